@@ -1,0 +1,8 @@
+"""Forecourt's library: everything that needs neither Prefect nor SQL."""
+
+import os
+
+# Numeric libraries read these once, on import. With several threads on a busy machine, LightGBM's
+# spinning waits have made a two-second fit take five minutes.
+for _pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(_pool, "1")

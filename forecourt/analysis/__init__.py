@@ -1,0 +1,1 @@
+"""The market report's statistics."""

@@ -1,0 +1,1 @@
+"""Drift, model decay and the decision to retrain."""

@@ -1,0 +1,1 @@
+"""From sightings to history: coverage, exits and re-posts."""

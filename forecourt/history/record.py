@@ -1,0 +1,67 @@
+"""A market's derived history, as the models and the report read it."""
+
+import datetime as dt
+from dataclasses import dataclass
+from enum import StrEnum
+
+import pandas as pd
+
+from forecourt.listings.record import DAY, NUMBER, TEXT
+
+# One or two absences are often a gap in the site's paging: the advert is seen again.
+ABSENCES_TO_GONE = 3
+# After this many days without a sighting, a listing no longer counts as stock or as a deal.
+FRESH_DAYS = 14
+
+
+class Status(StrEnum):
+    LIVE = "live"
+    MISSING = "missing"
+    GONE = "gone"
+
+
+# Beside the listing columns, which hold the last value that the advert gave for each field.
+# `price` is that of the last sighting.
+HISTORY_COLUMNS: dict[str, str] = {
+    "site": TEXT,
+    # "site:id". Unlike a row number, it does not depend on the order of loading.
+    "key": TEXT,
+    # The key of the car's first advert: re-posts share it.
+    "car": TEXT,
+    "status": TEXT,
+    "first_seen": DAY,
+    "last_seen": DAY,
+    # The last day on which we looked and the advert was not yet there. Unknown for stock found in place.
+    "absent_before": DAY,
+    # The first day after `last_seen` on which we looked and it was not there.
+    "absent_since": DAY,
+    # Whether its exit could have been seen. False for listings known only from samples.
+    "watched": "bool",
+    # Why a missing listing will never count as gone, or unknown.
+    "censored": TEXT,
+    "first_price": NUMBER,
+    "price_changes": "int64",
+    # Why the listing is kept out of the models, or unknown.
+    "excluded": TEXT,
+    # The price filter of the search that showed it.
+    "price_floor": NUMBER,
+    "price_cap": NUMBER,
+}
+PRICE_COLUMNS: dict[str, str] = {"key": TEXT, "date": DAY, "price": NUMBER}
+
+
+@dataclass(frozen=True)
+class History:
+    today: dt.date
+    # One row for each listing, sorted by key: the listing columns, extras and HISTORY_COLUMNS.
+    listings: pd.DataFrame
+    # Each listing's first price and each change, sorted by key and date: PRICE_COLUMNS.
+    prices: pd.DataFrame
+    # The days on which an exit could have been seen, in order. A gap is an outage.
+    looked_days: tuple[dt.date, ...]
+
+
+def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:
+    """Live, and seen lately enough to be believed."""
+    unchecked = pd.Timestamp(today) - listings["last_seen"]
+    return (listings["status"] == Status.LIVE) & (unchecked <= pd.Timedelta(days=FRESH_DAYS))

@@ -1,0 +1,1 @@
+"""How fast cars go: survival curves, Cox and the hazard model."""

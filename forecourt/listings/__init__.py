@@ -1,0 +1,1 @@
+"""The listing record, its vocabularies, numbers and units, and plausibility."""

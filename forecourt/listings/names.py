@@ -1,0 +1,35 @@
+"""How names are compared: without case, accents, spaces or punctuation."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import pandas as pd
+
+# Letters that Unicode does not split into a base letter and an accent.
+_PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "ø": "o", "đ": "d", "æ": "ae", "œ": "oe"})
+
+
+@lru_cache(maxsize=65_536)
+def fold(text: str) -> str:
+    """Lower-case words without accents, one space apart: 'Škoda  C-HR' gives 'skoda c hr'."""
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return " ".join(re.findall(r"[^\W_]+", plain))
+
+
+def name_key(text: str) -> str:
+    """The same key for 'C-HR', 'c hr' and 'CHR'."""
+    return fold(text).replace(" ", "")
+
+
+def name_keys(names: pd.Series) -> pd.Series:
+    """`name_key` for a column. An unknown name has the empty key."""
+    codes, distinct = pd.factorize(names)
+    keys = pd.array([*(name_key(str(name)) for name in distinct), ""], dtype="str")
+    return pd.Series(keys.take(codes), index=names.index)
+
+
+def model_keys(cars: pd.DataFrame) -> pd.Series:
+    """One key for each make and model."""
+    return name_keys(cars["make"]) + "/" + name_keys(cars["model"])

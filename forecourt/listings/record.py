@@ -1,0 +1,149 @@
+"""A listing as a source reads it, and the columns of a frame of listings."""
+
+import datetime as dt
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+import pandas as pd
+
+Unit = Literal["km", "mi"]
+
+TEXT = "str"
+NUMBER = "float64"
+DAY = "datetime64[s]"
+
+PANELS = (
+    "panel_roof",
+    "panel_hood",
+    "panel_trunk",
+    "panel_bumper_front",
+    "panel_bumper_rear",
+    *(
+        f"panel_{part}_{end}_{side}"
+        for part in ("door", "fender")
+        for end in ("front", "rear")
+        for side in ("left", "right")
+    ),
+)
+PANEL_STATES = ("original", "local_paint", "painted", "changed")
+
+# What an advert says about its car. Unknown is NaN or NaT, never 0 or "".
+DESCRIPTION: dict[str, str] = {
+    "url": TEXT,
+    "title": TEXT,
+    "make": TEXT,
+    "model": TEXT,
+    "trim": TEXT,
+    "year": NUMBER,
+    "month": NUMBER,
+    "mileage": NUMBER,
+    "fuel": TEXT,
+    "gearbox": TEXT,
+    "body": TEXT,
+    "drive": TEXT,
+    "engine_cc": NUMBER,
+    "engine_cc_low": NUMBER,
+    "engine_cc_high": NUMBER,
+    "power_hp": NUMBER,
+    "power_hp_low": NUMBER,
+    "power_hp_high": NUMBER,
+    "colour": TEXT,
+    "condition": TEXT,
+    "seller": TEXT,
+    "location": TEXT,
+    "posted": DAY,
+    "equipment": TEXT,
+    "heavy_damage": "boolean",
+    **dict.fromkeys(PANELS, TEXT),
+    "flags": TEXT,
+}
+COLUMNS: dict[str, str] = {"id": TEXT, "price": NUMBER, "currency": TEXT, **DESCRIPTION}
+
+# Other facts about the car travel as text columns with this prefix; numbers in them are written "55.4".
+EXTRA = "extra_"
+# Joins `equipment` and `flags`.
+SEPARATOR = "|"
+
+
+class Flag(StrEnum):
+    """What is kept of an advert's free text and small print."""
+
+    TEST = "test"
+    WANTED = "wanted"
+    INSTALMENT = "instalment"
+    WITHOUT_VAT = "without_vat"
+    SOLD = "sold"
+    DAMAGED = "damaged"
+    FOR_PARTS = "for_parts"
+    FOREIGN_PLATE = "foreign_plate"
+    OTHER_CURRENCY = "other_currency"
+    MODIFIED = "modified"
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One advert, with numbers read and words still in the site's own language."""
+
+    id: str
+    url: str | None = None
+    title: str | None = None
+    price: float | None = None
+    currency: str | None = None
+    make: str | None = None
+    model: str | None = None
+    trim: str | None = None
+    year: int | None = None
+    month: int | None = None
+    mileage: float | None = None
+    unit: Unit | None = None
+    fuel: str | None = None
+    gearbox: str | None = None
+    body: str | None = None
+    drive: str | None = None
+    engine_cc: float | None = None
+    engine_cc_low: float | None = None
+    engine_cc_high: float | None = None
+    power_hp: float | None = None
+    power_hp_low: float | None = None
+    power_hp_high: float | None = None
+    colour: str | None = None
+    condition: str | None = None
+    seller: str | None = None
+    location: str | None = None
+    posted: dt.date | None = None
+    equipment: tuple[str, ...] = ()
+    heavy_damage: bool | None = None
+    panels: Mapping[str, str] = field(default_factory=dict)
+    flags: tuple[Flag, ...] = ()
+    extras: Mapping[str, str] = field(default_factory=dict)
+
+
+def extra_columns(frame: pd.DataFrame) -> list[str]:
+    return sorted(name for name in frame.columns if name.startswith(EXTRA))
+
+
+def with_all_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with every listing column present and of its type. Other columns follow them."""
+    types = COLUMNS | dict.fromkeys(extra_columns(frame), TEXT)
+    others = [name for name in frame.columns if name not in types]
+    return frame.reindex(columns=[*types, *others]).astype(types)
+
+
+def to_frame(listings: Iterable[Listing]) -> pd.DataFrame:
+    """The listing columns, and `unit` for each mileage. `normalise` comes next."""
+    plain = [name for name in Listing.__slots__ if name not in ("equipment", "panels", "flags", "extras")]
+    rows = [
+        {name: getattr(listing, name) for name in plain}
+        | {"equipment": SEPARATOR.join(listing.equipment) or None}
+        | {"flags": SEPARATOR.join(sorted(set(listing.flags))) or None}
+        | dict(listing.panels)
+        | {EXTRA + name: value for name, value in listing.extras.items()}
+        for listing in listings
+    ]
+    return with_all_columns(pd.DataFrame(rows, columns=None if rows else ["unit"]))
+
+
+def has_flag(listings: pd.DataFrame, flag: Flag) -> pd.Series:
+    return listings["flags"].str.contains(flag.value, regex=False, na=False)

@@ -1,0 +1,41 @@
+"""What one search or file showed on one day."""
+
+import datetime as dt
+from dataclasses import dataclass
+from enum import StrEnum
+
+import pandas as pd
+
+# The site of listings from files, unless the user names one.
+FILE_SITE = "file"
+
+
+class Kind(StrEnum):
+    SEARCH = "search"
+    # A dated file with real ids. It makes a history if its ids recur from day to day.
+    FILE = "file"
+    # A saved page, or a file with no date or no ids. It ends no listing.
+    SAMPLE = "sample"
+
+
+class Completeness(StrEnum):
+    COMPLETE = "complete"
+    PARTIAL = "partial"
+    BLOCKED = "blocked"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    day: dt.date
+    site: str
+    # The search's URL or the file's name.
+    origin: str
+    kind: Kind
+    # Normalised, with the listing columns. An id may repeat; `history` settles which row counts.
+    listings: pd.DataFrame
+    status: Completeness = Completeness.COMPLETE
+    cause: str = ""
+    date_assumed: bool = False
+    # The search's price filter, in the market's currency.
+    price_floor: float | None = None
+    price_cap: float | None = None

@@ -1,0 +1,1 @@
+"""The fair price: features, index, model, ranges, comparables and ratings."""

@@ -1,0 +1,1 @@
+"""A made-up market with known truth, for the demo and the tests."""

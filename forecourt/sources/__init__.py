@@ -1,0 +1,1 @@
+"""Readers of sites' pages and of files. They parse; they never fetch."""
