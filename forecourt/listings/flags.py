@@ -1,0 +1,84 @@
+"""What is kept of an advert's free text: flags such as "sold" or "for parts"."""
+
+import re
+from functools import cache
+
+import pandas as pd
+
+from forecourt.listings.distinct import map_distinct
+from forecourt.listings.names import fold
+from forecourt.listings.record import SEPARATOR, TEXT, Flag
+from forecourt.listings.vocabulary import load_vocabulary, spellings
+
+# "Not an accident damaged car", "modifiye kesinlikle yoktur": how far a negation reaches, in words.
+_NEGATION_BEFORE = 4
+_NEGATION_AFTER = 2
+# The full stop of an abbreviation ends no clause: "zzgl. MwSt".
+_ABBREVIATION = re.compile(r"\b(zzgl|exkl|excl|ex)\.", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.,;!?|*/()\[\]\n•]|\s[-–]+\s")
+
+
+def _any_of(listed: str) -> str:
+    return "|".join(spellings(listed))
+
+
+@cache
+def _patterns(table: str) -> dict[str, re.Pattern[str]]:
+    entries = load_vocabulary("flags")[table]
+    return {name: re.compile(rf"\b(?:{_any_of(listed)})\b") for name, listed in entries.items()}
+
+
+def _words(text: str) -> str:
+    return fold(text.replace("+", " plus "))
+
+
+def _is_negated(match: re.Match[str]) -> bool:
+    negation = _patterns("negation")
+    before = match.string[: match.start()].split()[-_NEGATION_BEFORE:]
+    after = match.string[match.end() :].split()[:_NEGATION_AFTER]
+    # "Non runner no MOT" is not negated, but the form's answer in "Unfallfahrzeug: no" is.
+    if len(after) > 1 and after[0] in ("no", "non", "nem", "nie", "ei", "free"):
+        after = []
+    return bool(negation["before"].search(" ".join(before)) or negation["after"].search(" ".join(after)))
+
+
+def read_flags(text: str) -> tuple[Flag, ...]:
+    """The flags that a title or description raises, in alphabetical order."""
+    found = set()
+    for clause in map(_words, _CLAUSE_END.split(_ABBREVIATION.sub(r"\1 ", text))):
+        for name, pattern in _patterns("flags").items():
+            match = pattern.search(clause)
+            if match and not _is_negated(match) and not _patterns("negation")["services"].search(clause):
+                found.add(Flag(name))
+    return tuple(sorted(found))
+
+
+@cache
+def _any_flag() -> str:
+    return re.sub(r"[$^]", "", _any_of(",".join(load_vocabulary("flags")["flags"].values()))).replace(
+        "(", "(?:"
+    )
+
+
+def flags_in(texts: pd.Series) -> pd.Series:
+    """`read_flags` for a column, joined as in the `flags` column."""
+    if texts.isna().all():
+        return pd.Series(index=texts.index, dtype=TEXT)
+    # Few texts raise a flag, and one vectorised search finds those that might.
+    might = map_distinct(texts, _words).str.contains(_any_flag(), na=False)
+    return map_distinct(texts.where(might), lambda text: SEPARATOR.join(read_flags(text)) or None)
+
+
+def flag_where(condition: pd.Series, flag: Flag) -> pd.Series:
+    return pd.Series(flag.value, index=condition.index, dtype=TEXT).where(condition)
+
+
+def join_flags(first: pd.Series, *others: pd.Series) -> pd.Series:
+    """Each row's flags from several `flags` columns, once each and in order. Other words are dropped."""
+    joined = first.fillna("")
+    for column in others:
+        if column.notna().any():
+            joined = joined + SEPARATOR + column.fillna("")
+    return map_distinct(
+        joined, lambda text: SEPARATOR.join(sorted(set(text.split(SEPARATOR)) & set(Flag))) or None
+    )

@@ -1,0 +1,166 @@
+"""Brings listings from any source into one market's words, currency and unit."""
+
+import re
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.contacts import mask_contacts
+from forecourt.listings.distinct import map_distinct
+from forecourt.listings.flags import flag_where, flags_in, join_flags
+from forecourt.listings.names import fold
+from forecourt.listings.numbers import distance_factor
+from forecourt.listings.record import (
+    COLUMNS,
+    EXTRA,
+    NUMBER,
+    PANELS,
+    SEPARATOR,
+    TEXT,
+    Flag,
+    Unit,
+    extra_columns,
+    with_all_columns,
+)
+from forecourt.listings.vocabulary import is_unknown, read_make, read_word, words_for
+
+# Control characters, and the invisible ones that hide or reorder text.
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+# Counts that bear on price and that the canonical word would lose: "Manuális (6 fokozatú)", "Hatchback/3".
+_COUNTS = {
+    EXTRA + "gears": (
+        "gearbox",
+        re.compile(r"\b([3-9]|10) ?(?:speed|fokozat|gang|atrum|bieg|ileri|marchas|brzin)"),
+    ),
+    EXTRA + "doors": ("body", re.compile(r"^hatchback ([35])\b")),
+}
+
+
+def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
+    """The listing columns and extras, row for row. Normalising twice changes nothing.
+
+    An optional `unit` column names the unit of each mileage; the market's is assumed.
+    """
+    given = with_all_columns(frame)
+    columns = {name: given[name] for name in [*COLUMNS, *extra_columns(given)]}
+    for name, (field, pattern) in _COUNTS.items():
+        counts = map_distinct(given[field], partial(_count, pattern))
+        if counts.notna().any():
+            columns[name] = columns[name].fillna(counts) if name in columns else counts
+    for name, column in columns.items():
+        if column.dtype == NUMBER:
+            columns[name] = column.where(np.isfinite(column.to_numpy()))
+        elif column.dtype == TEXT and column.count():
+            columns[name] = map_distinct(column, _TIDIERS.get(name, _plain_detail))
+
+    foreign = columns["currency"].notna() & (columns["currency"] != currency.upper())
+    columns["flags"] = join_flags(
+        columns["flags"],
+        *(flags_in(given[name]) for name in ("title", "trim", "condition")),
+        flag_where(foreign & columns["price"].notna(), Flag.OTHER_CURRENCY),
+        flag_where(columns["condition"] == "damaged", Flag.DAMAGED),
+    )
+    columns["price"] = columns["price"].where(~foreign & (columns["price"] > 0))
+    columns["currency"] = pd.Series(currency.upper(), index=given.index, dtype=TEXT)
+    if "unit" in given:
+        other: Unit = "mi" if unit == "km" else "km"
+        converted = (columns["mileage"] * distance_factor(other, unit)).round()
+        columns["mileage"] = columns["mileage"].mask(given["unit"] == other, converted)
+    columns["month"] = columns["month"].where(columns["month"].between(1, 12))
+    columns |= _engine(columns)
+    return pd.DataFrame(columns)[[*COLUMNS, *sorted(set(columns) - set(COLUMNS))]]
+
+
+def _engine(columns: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    """Engines are built just under a round size, so a size range gives its top; a power range, its middle."""
+    sizes = {
+        name: column.where(column > 0)
+        for name, column in columns.items()
+        if name.startswith(("engine", "power"))
+    }
+    low, high = sizes["power_hp_low"], sizes["power_hp_high"]
+    return sizes | {
+        "engine_cc": sizes["engine_cc"].fillna(sizes["engine_cc_high"]).fillna(sizes["engine_cc_low"]),
+        "power_hp": sizes["power_hp"].fillna((low.fillna(high) + high.fillna(low)) / 2),
+    }
+
+
+def _count(pattern: re.Pattern[str], text: str) -> str | None:
+    found = pattern.search(fold(text))
+    return found[1] if found else None
+
+
+def _plain(text: str) -> str | None:
+    return " ".join(_CONTROL.sub("", text).split()) or None
+
+
+def _plain_detail(text: str) -> str | None:
+    plain = _plain(text)
+    return None if plain is None or is_unknown(plain) else plain
+
+
+def _masked(text: str) -> str | None:
+    return _plain_detail(mask_contacts(_plain(text) or ""))
+
+
+def _url(text: str) -> str | None:
+    url = _plain(text) or ""
+    return url.replace(" ", "%20") if url.lower().startswith(("http://", "https://")) else None
+
+
+def _word(field: str, text: str) -> str | None:
+    plain = _plain_detail(text)
+    if plain is None:
+        return None
+    word = read_word(field, plain)
+    # A seller that is neither private nor a dealer may be somebody's name.
+    if word or field in ("seller", "panel"):
+        return word
+    return words_for("other").find(plain) or _masked(plain.lower())
+
+
+def _name(text: str) -> str | None:
+    """'grandland_x' and 'GRANDLAND X' give 'Grandland X'. A name in mixed case is as its writer meant it."""
+    name = _plain_detail(text.replace("_", " "))
+    if name is None or words_for("other").find(name):
+        return None
+    return re.sub(r"[^\W_]+", _name_word, name) if name.islower() or name.isupper() else name
+
+
+def _name_word(match: re.Match[str]) -> str:
+    word = match[0]
+    if re.fullmatch(r"(?i)ix?\d\d?", word):
+        return word.lower()
+    if word[0].isdigit() or not word.isascii():
+        return word if word.isupper() else word.capitalize()
+    is_a_word = word.isalpha() and (len(word) > 3 or re.fullmatch(r"(?i)[^aeiou][aeiou].", word))
+    return word.capitalize() if is_a_word else word.upper()
+
+
+def _make(text: str) -> str | None:
+    return read_make(text) or _name(text)
+
+
+def _equipment(text: str) -> str | None:
+    items = (_plain(item) for item in text.split(SEPARATOR))
+    return SEPARATOR.join(dict.fromkeys(item for item in items if item)) or None
+
+
+_TIDIERS = {
+    "id": _plain,
+    "flags": _plain,
+    "url": _url,
+    "currency": lambda text: _plain(text.upper()),
+    "title": _masked,
+    "trim": _masked,
+    "location": _masked,
+    "make": _make,
+    "model": _name,
+    "equipment": _equipment,
+    **{
+        field: partial(_word, field)
+        for field in ("fuel", "gearbox", "body", "drive", "colour", "condition", "seller")
+    },
+    **dict.fromkeys(PANELS, partial(_word, "panel")),
+}

@@ -1,0 +1,115 @@
+"""Numbers as adverts write them: '1 250 000 Ft', '5.700', '45k', '10.03 Lakh', '151 - 175 HP'."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from forecourt.listings.names import fold
+from forecourt.listings.record import Unit
+
+KM_PER_MILE = 1.609344
+# Metric horsepower (PS, CV, LE), which adverts outside Britain and America mean by "hp".
+HP_PER_KW = 1.35962
+
+_NUMBER = re.compile(
+    r"\d{1,3}(?:[\s'’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+)*(?:[eE][+-]?\d{1,2}\b)?"
+)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
+_MULTIPLIERS = (
+    (
+        1e3,
+        re.compile(
+            r"(?:k|tkm|tsd|thousand|tukst|tys|tis|bin|ezer|eft|e ft|тыс|mil(?= (?:km|euro|kilo))\w*)\b"
+        ),
+    ),
+    (1e5, re.compile(r"(?:lakhs?|lacs?)\b")),
+    (1e6, re.compile(r"(?:mio|mln|mill?ion\w*|millones|milyon|millio|mft|m ft|млн)\b")),
+    (1e7, re.compile(r"(?:crores?|cr)\b")),
+)
+_UP_TO = re.compile(
+    r"\b(?:up to|under|below|less than|kadar|alti|bis|unter|hasta|do|lidz|alatt|ig|alle|tot|до)\b"
+)
+_AND_ABOVE = re.compile(r"\b(?:above|over|more|from|uzeri|ustu|ab|uber|desde|mas|od|powyzej|felett|yli|от)\b")
+_RANGE_LINK = re.compile(r"[^\W\d]{0,4}\s*(?:[-–—~]|to|bis|ile|a|do)\s*[^\w\s]?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    value: float
+    # The text from the number to the next one, which holds its unit.
+    after: str
+
+
+def _value(digits: str, decimal: str | None) -> float | None:
+    """A separator that could be either is the decimal mark only if it equals `decimal`."""
+    spaced = re.search(r"[\s'’]", digits)
+    digits, _, exponent = re.sub(r"[\s'’]", "", digits).lower().partition("e")
+    marks = re.findall(r"[.,]", digits)
+    whole, fraction = digits, ""
+    if marks and marks.count(marks[-1]) == 1:
+        could_group = len(marks) == 1 and _GROUPED.fullmatch(digits.replace(marks[0], "_"))
+        if spaced or exponent or marks[-1] == decimal or not could_group:
+            whole, _, fraction = digits.rpartition(marks[-1])
+    whole = re.sub(r"[.,]", "_", whole)
+    if "_" in whole and not _GROUPED.fullmatch(whole):
+        return None
+    value = float(f"{whole or 0}.{fraction}e{exponent or 0}")
+    return value if math.isfinite(value) else None
+
+
+def read_amounts(text: str, decimal: str | None = None) -> Iterator[Amount]:
+    """Each number in the text, up to the first that is malformed."""
+    numbers = list(_NUMBER.finditer(text))
+    for number, following in zip(numbers, [*numbers[1:], None], strict=False):
+        after = text[number.end() : following.start() if following else None]
+        words = fold(after)
+        scale = next((scale for scale, word in _MULTIPLIERS if word.match(words)), 1) if words else 1
+        # Nobody groups thousands in front of "million": 1.250 million is one and a quarter.
+        value = _value(number[0], number[0][-4:-3] if scale > 1e3 else decimal)
+        if value is None:
+            return
+        if re.fullmatch(r"\s*[^\w\s]?[-−][^\w\s]?", text[: number.start()]):
+            value = -value
+        yield Amount(round(value * scale, 6), after)
+
+
+def read_number(text: str, decimal: str | None = None) -> float | None:
+    """The first number in the text.
+
+    `decimal` ('.' or ',') settles only what is ambiguous, such as '5.700', which is otherwise 5700.
+    """
+    return next((amount.value for amount in read_amounts(text, decimal)), None)
+
+
+def decimal_mark(text: str) -> str | None:
+    """The decimal mark that the text's first number proves, if it proves one."""
+    number = _NUMBER.search(text)
+    marks = re.findall(r"[.,]", number[0]) if number else []
+    if not number or not marks or _value(number[0], ".") != _value(number[0], ","):
+        return None
+    if _value(number[0], None) is None:
+        return None
+    return marks[-1] if marks.count(marks[-1]) == 1 else {".": ",", ",": "."}[marks[-1]]
+
+
+def read_bounds(text: str, decimal: str | None = None) -> tuple[float | None, float | None]:
+    """The ends of '151 - 175 HP', 'up to 50' or '601 and above'. A plain number is both ends."""
+    text = re.sub(r"(?i)cm3", "cc", text)
+    amounts = list(read_amounts(text, decimal))
+    if not amounts:
+        return None, None
+    first = amounts[0]
+    if len(amounts) > 1 and _RANGE_LINK.fullmatch(first.after.strip()) and first.value <= amounts[1].value:
+        return first.value, amounts[1].value
+    if _UP_TO.search(fold(text)) or "<" in text:
+        return None, first.value
+    if _AND_ABOVE.search(fold(text)) or ">" in text or "+" in first.after:
+        return first.value, None
+    return first.value, first.value
+
+
+def distance_factor(source: Unit, target: Unit) -> float:
+    if source == target:
+        return 1.0
+    return KM_PER_MILE if source == "mi" else 1 / KM_PER_MILE

@@ -1,0 +1,179 @@
+"""Which listings to keep out of the models, and why.
+
+Prices are judged against the market, so the rules hold in any currency. Everything rests on medians,
+which neither the odd rows themselves nor the order of the rows can move.
+"""
+
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.names import name_key
+from forecourt.listings.record import SEPARATOR, TEXT, Flag
+
+FLAG_REASONS = {
+    Flag.TEST: "test advert",
+    Flag.WANTED: "wanted advert",
+    Flag.OTHER_CURRENCY: "price in another currency",
+    Flag.INSTALMENT: "price is an instalment",
+    Flag.WITHOUT_VAT: "price without VAT",
+    Flag.SOLD: "advertised as already sold",
+    Flag.FOR_PARTS: "sold for parts",
+    Flag.DAMAGED: "sold as damaged",
+    Flag.FOREIGN_PLATE: "foreign plates",
+}
+
+# Files use 1900 and the like for "unknown".
+OLDEST_YEAR = 1911
+# One limit serves miles and km: a few taxis pass it, and many typing errors.
+MOST_MILEAGE = 900_000
+MOST_MILEAGE_A_YEAR = 120_000
+# When this share of a market's mileages is impossible, merely high ones are not believed either.
+FAULTY_MILEAGE_SHARE = 0.05
+MOST_MILEAGE_A_YEAR_IF_FAULTY = 50_000
+# A car of this age with under 1% of its contemporaries' mileage shows thousands, or a placeholder.
+WELL_USED_AGE = 5
+LEAST_MILEAGE_SHARE = 0.01
+# From this age a price tells of condition and rarity more than of the model, and odometers have gone round.
+CLASSIC_AGE = 25
+LARGEST_JUMP = 5
+
+# The fewest cars whose median still stands if two of them are wrong.
+LEAST_COMPARABLES = 5
+# Cars in one band of ages are priced alike to within the tolerances below.
+_AGE_BANDS = np.array([2, 4, 6, 8, 10, 12, 14, 17, 20, CLASSIC_AGE, 35])
+# A price is absurd this many robust standard deviations from its comparables, kept between two ratios.
+TOLERATED_DEVIATIONS = 6
+TOLERATED_RATIOS = (4, 15)
+# Without comparables it may be a supercar or a wreck, so only the market's median can judge it.
+MARKET_RATIO_BELOW = 100
+MARKET_RATIO_ABOVE = 300
+# Even so, it is not a twentieth of what cars of its age cost.
+AGE_RATIO_BELOW = 20
+# 11111 or 123456 can be a real price, unless it is also this far from the comparables.
+PLACEHOLDER_RATIO = 3
+_KEYBOARD_RUNS = [int(str(digit) * length) for digit in range(1, 10) for length in range(4, 12)] + [
+    int("1234567890"[:length]) for length in range(3, 11)
+]
+
+
+def exclusions(listings: pd.DataFrame, today: dt.date) -> pd.Series:
+    """The reason to exclude each listing of a market's stock, or NaN.
+
+    With `lowest_price` and `highest_price`, or `first_price`, a price that has jumped is a reason too.
+    """
+    price, year = _numbers(listings, "price"), _numbers(listings, "year")
+    age = np.clip(today.year - year, 0, None)
+    rules = _flag_rules(listings["flags"]) | {
+        "no price": ~(price > 0),
+        "no year": np.isnan(year),
+        "impossible year": (year < OLDEST_YEAR) | (year > today.year + 1),
+    }
+    sound = ~np.logical_or.reduce(list(rules.values()))
+    rules |= _mileage_rules(_numbers(listings, "mileage"), age)
+    if sound.any():
+        for reason, broken in _price_rules(
+            price[sound], age[sound], _model_codes(listings)[:, sound]
+        ).items():
+            rules[reason] = np.zeros(len(listings), dtype=bool)
+            rules[reason][sound] = broken
+    rules["price jumped more than fivefold"] = _jumped(listings, price)
+    first_broken = np.select(list(rules.values()), range(len(rules)), default=len(rules))
+    return pd.Series(pd.array([*rules, None], dtype=TEXT).take(first_broken), index=listings.index)
+
+
+def impossible_mileage(mileage: np.ndarray, age: np.ndarray) -> np.ndarray:
+    """Whether no car of that age in years can have gone so far. Unknowns are possible."""
+    return (mileage < 0) | (mileage > MOST_MILEAGE) | (mileage > MOST_MILEAGE_A_YEAR * (age + 1))
+
+
+def _numbers(listings: pd.DataFrame, name: str) -> np.ndarray:
+    return listings[name].to_numpy(dtype=float, na_value=np.nan)
+
+
+def _flag_rules(flags: pd.Series) -> dict[str, np.ndarray]:
+    codes, distinct = pd.factorize(flags)
+    raised = [*(text.split(SEPARATOR) for text in distinct), []]
+    return {reason: np.array([flag in row for row in raised])[codes] for flag, reason in FLAG_REASONS.items()}
+
+
+def _mileage_rules(mileage: np.ndarray, age: np.ndarray) -> dict[str, np.ndarray]:
+    impossible = impossible_mileage(mileage, age)
+    if impossible.sum() >= max(LEAST_COMPARABLES, FAULTY_MILEAGE_SHARE * len(mileage)):
+        impossible |= mileage > MOST_MILEAGE_A_YEAR_IF_FAULTY * (age + 1)
+    well_used = (age >= WELL_USED_AGE) & (age < CLASSIC_AGE) & ~np.isnan(mileage) & ~impossible
+    usual = np.median(mileage[well_used]) if well_used.any() else 0
+    return {
+        "impossible mileage": impossible,
+        "mileage too low for its age": well_used & (mileage < LEAST_MILEAGE_SHARE * usual),
+    }
+
+
+def _jumped(listings: pd.DataFrame, price: np.ndarray) -> np.ndarray:
+    names = [name for name in ("first_price", "lowest_price", "highest_price") if name in listings]
+    prices = [price, *(_numbers(listings, name) for name in names)]
+    return np.fmax.reduce(prices) > LARGEST_JUMP * np.fmin.reduce(prices)
+
+
+def _model_codes(listings: pd.DataFrame) -> np.ndarray:
+    """A row of numbers for the makes and one for the models, which is 0 where the model is unknown."""
+    rows = []
+    for name in ("make", "model"):
+        codes, distinct = pd.factorize(listings[name])
+        keys = ["", *(name_key(text) for text in distinct.tolist())]
+        rows.append(np.unique(keys, return_inverse=True)[1][codes + 1])
+    makes, models = rows
+    return np.array(
+        [makes, np.where(models > 0, pd.factorize(makes * (models.max() + 1) + models)[0] + 1, 0)]
+    )
+
+
+def _medians(values: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, its group's median and whether the group is large enough. A small group's median is 0.
+
+    Log prices are packed with their group into one integer, as one plain sort is far faster than a groupby.
+    """
+    scale, offset = 2**20, 2**11
+    packed = np.sort((groups.astype(np.int64) << 32) + np.rint((values + offset) * scale).astype(np.int64))
+    sizes = np.bincount(groups)
+    starts = np.cumsum(sizes) - sizes
+    start, size = starts[groups], sizes[groups]
+    middle = (packed[start + (size - 1) // 2] % 2**32 + packed[start + size // 2] % 2**32) / (
+        2 * scale
+    ) - offset
+    enough = size >= LEAST_COMPARABLES
+    return np.where(enough, middle, 0), enough
+
+
+def _price_rules(price: np.ndarray, age: np.ndarray, codes: np.ndarray) -> dict[str, np.ndarray]:
+    makes, models = codes
+    bands = np.searchsorted(_AGE_BANDS, age, side="right")
+    from_market = np.log(price) - np.median(np.log(price))
+    age_level, age_known = _medians(from_market, bands)
+    from_age = gap = from_market - age_level
+    for groups in (makes, models):
+        level, model_known = _medians(gap, groups)
+        gap = gap - level
+    level, comparable = _medians(gap, models * (len(_AGE_BANDS) + 1) + bands)
+    gap = gap - level
+    comparable &= models > 0
+
+    deviation = np.zeros(len(price))
+    if comparable.any():
+        deviation[comparable] = 1.4826 * _medians(np.abs(gap[comparable]), bands[comparable])[0]
+    least, most = np.log(TOLERATED_RATIOS)
+    # The model's cars of other ages are a rougher guide, and no guide to a classic.
+    tolerance = np.where(comparable, np.clip(TOLERATED_DEVIATIONS * deviation, least, most), most)
+    judged = comparable | (model_known & (models > 0) & (age < CLASSIC_AGE))
+    low = (judged & (gap < -tolerance)) | (from_market < -np.log(MARKET_RATIO_BELOW))
+    low |= ~comparable & (age_known | (age < WELL_USED_AGE)) & (from_age < -np.log(AGE_RATIO_BELOW))
+    high = (judged & (gap > tolerance) & (age < CLASSIC_AGE)) | (from_market > np.log(MARKET_RATIO_ABOVE))
+    # 9999 is how bangers are priced, so nines are a placeholder only when they are too high.
+    far = np.where(price % 10 == 9, gap, np.abs(gap)) > np.log(PLACEHOLDER_RATIO)
+    return {
+        "placeholder price": (price <= 1)
+        | (np.isin(price, _KEYBOARD_RUNS) & (low | high | (comparable & far))),
+        "price far below similar cars": low,
+        "price far above similar cars": high,
+    }

@@ -1,0 +1,112 @@
+"""Words for makes, fuels and the like, from the data files in `vocabularies/`."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from forecourt.listings.names import fold, name_key
+
+_LONGEST_NAME_WORDS = 4
+
+
+@cache
+def load_vocabulary(name: str, package: str = "forecourt.listings") -> dict[str, Any]:
+    return tomllib.loads((files(package) / "vocabularies" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def spellings(listed: str) -> list[str]:
+    """The items of a vocabulary entry, which commas separate."""
+    return [spelling.strip() for spelling in listed.split(",")]
+
+
+class Vocabulary:
+    """Finds canonical words in text. `vocabularies/words.toml` explains how spellings are written."""
+
+    def __init__(self, entries: Mapping[str, str]) -> None:
+        self._patterns = {
+            word: re.compile("|".join(map(_pattern, spellings(listed)))) for word, listed in entries.items()
+        }
+        self._canonical = {fold(word): word for word in entries}
+
+    def find_all(self, text: str) -> list[str]:
+        words = fold(text)
+        if words in self._canonical:
+            return [self._canonical[words]]
+        return [word for word, pattern in self._patterns.items() if pattern.search(words)]
+
+    def find(self, text: str) -> str | None:
+        return next(iter(self.find_all(text)), None)
+
+
+def _pattern(spelling: str) -> str:
+    if spelling.startswith("="):
+        return f"^{fold(spelling)}$"
+    return rf"\b{fold(spelling)}" + ("" if spelling.endswith("*") else r"\b")
+
+
+@cache
+def words_for(field: str) -> Vocabulary:
+    return Vocabulary(load_vocabulary("words")[field])
+
+
+def is_unknown(text: str) -> bool:
+    """Whether the text only says that nothing is stated: '', '-', 'n/a', 'Belirtilmemiş'."""
+    return not fold(text) or words_for("unknown").find(text) is not None
+
+
+def read_answer(text: str) -> bool | None:
+    answer = words_for("answer").find(text)
+    return None if answer is None else answer == "yes"
+
+
+def read_fuel(text: str) -> str | None:
+    found = words_for("fuel").find_all(text)
+    if not found or found[0] in ("plug_in_hybrid", "mild_hybrid", "hydrogen"):
+        return next(iter(found), None)
+    # Many sites write a hybrid as its two fuels: "Elektro/Benzin".
+    if "hybrid" in found or ("electric" in found and len(found) > 1):
+        return "diesel_hybrid" if "diesel" in found else "hybrid"
+    return found[0]
+
+
+def read_word(field: str, text: str) -> str | None:
+    """The canonical word for a field such as fuel, gearbox or colour, if the text has one."""
+    return read_fuel(text) if field == "fuel" else words_for(field).find(text)
+
+
+@cache
+def _makes() -> dict[str, str]:
+    listed = load_vocabulary("makes")
+    makes = {name_key(make): make for make in spellings(listed["plain"])}
+    for make, others in listed["spellings"].items():
+        makes |= {name_key(spelling): make for spelling in (make, *spellings(others))}
+    return makes
+
+
+def read_make(text: str) -> str | None:
+    return _makes().get(name_key(text))
+
+
+def split_make(text: str) -> tuple[str | None, str]:
+    """'VW Golf 3' gives ('Volkswagen', 'Golf 3'). Text that starts with no known make is returned whole."""
+    ends = [word.end() for word in re.finditer(r"[^\W_]+", text)][:_LONGEST_NAME_WORDS]
+    for end in reversed(ends):
+        if make := read_make(text[:end]):
+            return make, text[end:].strip(" -_,:/)")
+    return None, text.strip()
+
+
+@cache
+def _long_models() -> re.Pattern[str]:
+    return re.compile("|".join(spellings(load_vocabulary("makes")["long_models"])))
+
+
+def split_model(text: str) -> tuple[str, str]:
+    """'Range Rover Sport 3.0 HSE' gives ('Range Rover Sport', '3.0 HSE'). Most models are one word."""
+    words = text.split()
+    lengths = range(min(len(words), _LONGEST_NAME_WORDS), 1, -1)
+    length = next((n for n in lengths if _long_models().fullmatch(fold(" ".join(words[:n])))), 1)
+    return " ".join(words[:length]), " ".join(words[length:])
