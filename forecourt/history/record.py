@@ -28,6 +28,7 @@ HISTORY_COLUMNS: dict[str, str] = {
     "key": TEXT,
     # The key of the car's first advert: re-posts share it.
     "car": TEXT,
+    "car_first_seen": DAY,
     "status": TEXT,
     "first_seen": DAY,
     "last_seen": DAY,
@@ -40,7 +41,10 @@ HISTORY_COLUMNS: dict[str, str] = {
     # Why a missing listing will never count as gone, or unknown.
     "censored": TEXT,
     "first_price": NUMBER,
+    "lowest_price": NUMBER,
+    "highest_price": NUMBER,
     "price_changes": "int64",
+    "last_change": DAY,
     # Why the listing is kept out of the models, or unknown.
     "excluded": TEXT,
     # The price filter of the search that showed it.
@@ -65,3 +69,14 @@ def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:
     """Live, and seen lately enough to be believed."""
     unchecked = pd.Timestamp(today) - listings["last_seen"]
     return (listings["status"] == Status.LIVE) & (unchecked <= pd.Timedelta(days=FRESH_DAYS))
+
+
+def days_listed(listings: pd.DataFrame) -> pd.Series:
+    """Days from the advert's first sighting to its last, both counted."""
+    return (listings["last_seen"] - listings["first_seen"]).dt.days + 1
+
+
+def days_on_market(listings: pd.DataFrame) -> pd.Series:
+    """As `days_listed`, but from the car's first advert or the posting date, whichever is earlier."""
+    start = listings[["car_first_seen", "posted"]].min(axis=1)
+    return (listings["last_seen"] - start).dt.days + 1

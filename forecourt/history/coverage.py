@@ -1,0 +1,173 @@
+"""Where we really looked on a day. Only there is absence evidence.
+
+A feed is one search, or one site's files. Its scopes are what it can cover or fail to cover: the
+search as a whole, or each make and model in the files.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+# A drop that lasts this many looks is the new scope, not a broken crawl.
+LOOKS_TO_ACCEPT = 7
+# Files make a history only if this share of ids recurs from the day before.
+RECURRING_SHARE = 0.5
+# One or two cars leave even the smallest scope on an ordinary day.
+SMALLEST_COLLAPSE = 3
+# A large market always has some rare model that halves by chance. Such drops hold back that model's
+# exits, but make the whole snapshot partial only from this share of it.
+NOTABLE_SHARE = 0.02
+# Fewer rows say nothing about a parser.
+ROWS_TO_JUDGE_FIELDS = 5
+WATCHED_FIELDS = (
+    *("price", "url", "title", "make", "model", "year", "mileage"),
+    *("fuel", "gearbox", "engine_cc", "power_hp"),
+)
+WHOLE_SEARCH = ""
+
+
+def collapsed(usual: int, count: int) -> bool:
+    """Whether a fall is too deep for ordinary exits: a third of a small scope, an eighth of a vast one."""
+    return usual - count >= max(SMALLEST_COLLAPSE, min(usual / 3, usual / 8 + 2 * math.sqrt(usual)))
+
+
+@dataclass(frozen=True)
+class Showing:
+    """What one feed showed on one day."""
+
+    is_search: bool
+    complete: bool
+    # Listings in each scope.
+    counts: Mapping[str, int]
+    # The share of rows that state each field. Empty where there are too few rows to tell.
+    field_shares: Mapping[str, float]
+    # Of the listings that each scope held when it was last shown, how many there were and are here again.
+    before: Mapping[str, int]
+    again: int
+
+
+@dataclass
+class Verdict:
+    # Scopes in which an absent listing counts as absent.
+    covered: set[str] = field(default_factory=set)
+    # Scopes whose drop has lasted: their absent listings are censored.
+    narrowed: set[str] = field(default_factory=set)
+    # Scopes in which a listing that we have not met is really new, with the last day we looked there.
+    new_since: dict[str, dt.date] = field(default_factory=dict)
+    # Why the feed's snapshots are held as partial.
+    causes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Scope:
+    usual: int = 0
+    low_looks: int = 0
+    # ISO dates: the last look that was believed, and the last day on which it showed any listing.
+    looked: str | None = None
+    shown: str | None = None
+
+
+@dataclass
+class Feed:
+    """What is usual for a feed. `judge` weighs a day against that, and learns from it."""
+
+    scopes: dict[str, Scope] = field(default_factory=dict)
+    field_shares: dict[str, float] = field(default_factory=dict)
+    low_field_looks: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Feed":
+        scopes = {name: Scope(**scope) for name, scope in stored["scopes"].items()}
+        return cls(scopes, dict(stored["field_shares"]), stored["low_field_looks"])
+
+    def judge(self, day: dt.date, showing: Showing) -> Verdict:
+        for name, count in showing.counts.items():
+            scope = self.scopes.setdefault(name, Scope())
+            scope.shown = day.isoformat() if count else scope.shown
+        if not showing.is_search and not _recurs(showing):
+            self._start_afresh(day, showing)
+            return Verdict()
+        verdict = Verdict(new_since=self._new_since(showing))
+        if showing.complete:
+            fields_lost = self._lost_fields(showing)
+            self._judge_counts(day, showing, verdict)
+            if fields_lost:
+                verdict.covered.clear()
+                verdict.causes.append(f"most listings have lost their {', '.join(fields_lost)}")
+        return verdict
+
+    def _start_afresh(self, day: dt.date, showing: Showing) -> None:
+        """A first file, or a sample: it ends nothing, but tomorrow's file may prove it a full look."""
+        self.field_shares = self.field_shares or dict(showing.field_shares)
+        for name, count in showing.counts.items():
+            scope = self.scopes[name]
+            if not collapsed(scope.usual, count):
+                scope.usual, scope.low_looks, scope.looked = count, 0, day.isoformat()
+
+    def _new_since(self, showing: Showing) -> dict[str, dt.date]:
+        # A surge is a collapse seen backwards: the scope has widened over old stock.
+        return {
+            name: dt.date.fromisoformat(looked)
+            for name, count in showing.counts.items()
+            if (looked := self.scopes[name].looked) and not collapsed(count, self.scopes[name].usual)
+        }
+
+    def _lost_fields(self, showing: Showing) -> list[str]:
+        if not showing.field_shares:
+            return []
+        lost = [
+            name
+            for name in WATCHED_FIELDS
+            if (usual := self.field_shares.get(name, 0)) >= 0.5 and showing.field_shares[name] < usual / 2
+        ]
+        self.low_field_looks = self.low_field_looks + 1 if lost else 0
+        if lost and self.low_field_looks < LOOKS_TO_ACCEPT:
+            return lost
+        self.field_shares, self.low_field_looks = dict(showing.field_shares), 0
+        return []
+
+    def _low_scopes(self, showing: Showing) -> set[str]:
+        makes = {_make(name) for name in showing.counts}
+        low = {
+            name
+            for name, scope in self.scopes.items()
+            if collapsed(scope.usual, showing.counts.get(name, 0)) or _make(name) not in makes
+        }
+        # A file cut short can thin every small model without collapsing any one of them.
+        rest = self.scopes.keys() - low
+        usual = sum(self.scopes[name].usual for name in rest)
+        return set(self.scopes) if collapsed(usual, sum(showing.counts.get(n, 0) for n in rest)) else low
+
+    def _judge_counts(self, day: dt.date, showing: Showing, verdict: Verdict) -> None:
+        low = self._low_scopes(showing)
+        usual_total = sum(scope.usual for scope in self.scopes.values())
+        drops: list[tuple[int, str]] = []
+        for name, scope in self.scopes.items():
+            count = showing.counts.get(name, 0)
+            if name not in low:
+                verdict.covered.add(name)
+            elif scope.low_looks + 1 < LOOKS_TO_ACCEPT:
+                scope.low_looks += 1
+                where = f" of {name.replace('/', ' ')}" if name else ""
+                drops.append((scope.usual - count, f"{count} listings{where} against a usual {scope.usual}"))
+                continue
+            else:
+                verdict.narrowed.add(name)
+            scope.usual, scope.low_looks, scope.looked = count, 0, day.isoformat()
+        if sum(drop for drop, _ in drops) >= max(SMALLEST_COLLAPSE, NOTABLE_SHARE * usual_total):
+            verdict.causes.extend(cause for drop, cause in sorted(drops, reverse=True)[:3] if drop > 0)
+
+
+def _make(scope: str) -> str:
+    return scope.partition("/")[0]
+
+
+def _recurs(showing: Showing) -> bool:
+    # Against the smaller day, so that neither a widened scope nor a partial file looks like a sample.
+    possible = sum(min(count, showing.before.get(name, 0)) for name, count in showing.counts.items())
+    return possible > 0 and showing.again > RECURRING_SHARE * possible

@@ -1,0 +1,284 @@
+"""The state of every listing, carried forward one day at a time.
+
+A day touches only the listings that it shows, those still open, and those recent enough to be
+re-posted. So a ledger may be opened on just these, and a day's cost does not grow with the history.
+"""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history import reposts
+from forecourt.history.coverage import (
+    ROWS_TO_JUDGE_FIELDS,
+    WATCHED_FIELDS,
+    WHOLE_SEARCH,
+    Feed,
+    Showing,
+    Verdict,
+)
+from forecourt.history.record import ABSENCES_TO_GONE, HISTORY_COLUMNS, PRICE_COLUMNS, Status
+from forecourt.history.sightings import Day, Look, listing_keys, settle
+from forecourt.listings.names import model_keys
+from forecourt.listings.plausibility import exclusions
+from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, TEXT, extra_columns
+from forecourt.listings.snapshot import Completeness, Kind
+
+# A listing that leaves within this share of a search's price limit may only have crossed it.
+NEAR_LIMIT = 0.05
+# After this long without a sighting or a look, we no longer claim that a listing is live.
+LAPSE_DAYS = 90
+
+NARROWED = "the search or file stopped covering it"
+LEFT_NEAR_LIMIT = "it left near the search's price limit"
+LAPSED = f"not checked for {LAPSE_DAYS} days"
+
+CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION}
+TRACK_COLUMNS: dict[str, str] = {
+    **{name: kind for name, kind in HISTORY_COLUMNS.items() if name not in ("site", "key")},
+    "price": NUMBER,
+    "known_price": NUMBER,
+    "digest": "int64",
+    # The feed and scope whose silence would count against it.
+    "scope": TEXT,
+    "absences": "int64",
+    # The listing that re-posts it, or 0.
+    "reposted_as": "int64",
+}
+_BLANKS = {"int64": 0, "bool": False, DAY: np.datetime64("NaT", "s"), NUMBER: np.nan, TEXT: None}
+
+
+def _feed_of(look: Look) -> str | None:
+    return {Kind.SEARCH: f"search {look.origin}", Kind.FILE: f"files {look.site}"}.get(look.kind)
+
+
+class Ledger:
+    def __init__(self, listings: pd.DataFrame | None = None, feeds: Mapping[str, Feed] | None = None) -> None:
+        """Open on `listings`, as the property of that name gave them, or on an empty market."""
+        if listings is None:
+            types = CAR_COLUMNS | TRACK_COLUMNS
+            listings = pd.DataFrame(columns=list(types), index=pd.Index([], dtype="int64")).astype(types)
+        self.feeds = defaultdict(Feed, feeds or {})
+        self.looked_days: list[dt.date] = []
+        # Why each look is held as partial, by day and look.
+        self.held: dict[tuple[dt.date, int], str] = {}
+        self._cars = listings[[*CAR_COLUMNS, *extra_columns(listings)]]
+        self._index = listings.index
+        self._track = {
+            name: listings[name].to_numpy(object, na_value=None, copy=True)
+            if kind == TEXT
+            else listings[name].to_numpy(kind, copy=True)
+            for name, kind in TRACK_COLUMNS.items()
+        }
+        self._prices: list[pd.DataFrame] = []
+
+    @property
+    def listings(self) -> pd.DataFrame:
+        """CAR_COLUMNS, extras and TRACK_COLUMNS, indexed by the listing's fingerprint."""
+        track = pd.DataFrame(self._track, index=self._index).astype(TRACK_COLUMNS)
+        return pd.concat([self._cars.loc[self._index], track], axis=1)
+
+    @property
+    def prices(self) -> pd.DataFrame:
+        """The first prices and changes since the ledger was opened: listing, date, price."""
+        types = {"listing": "int64", "date": PRICE_COLUMNS["date"], "price": NUMBER}
+        return pd.concat(self._prices or [pd.DataFrame(columns=list(types))], ignore_index=True).astype(types)
+
+    def advance(self, day: Day) -> None:
+        """Take in a day later than any before it. Call `judge_open` after the last."""
+        seen = settle(day)
+        known = len(self._index)
+        self._add(seen.index.difference(self._index))
+        rows = self._index.get_indexer(seen.index)
+        self._describe(day, rows, seen["digest"].to_numpy())
+        verdict = self._judge_coverage(day, rows)
+        self._note_sightings(day, seen, rows, verdict, is_new=rows >= known)
+        self._note_prices(day.date, rows, seen["price"].to_numpy())
+        self._note_absences(day.date, verdict)
+        self._link_reposts(day.date, known)
+
+    def judge_open(self, today: dt.date) -> None:
+        """Say which open listings are implausible. A closed one keeps the verdict of its last day."""
+        is_open = self._is_open()
+        self._judge(today, among=is_open, judged=is_open)
+
+    def _is_open(self) -> np.ndarray:
+        return (self._track["status"] != Status.GONE.value) & pd.isna(self._track["censored"])
+
+    def _add(self, listings: pd.Index) -> None:
+        self._index = self._index.append(listings)
+        for name, kind in TRACK_COLUMNS.items():
+            blanks = np.full(len(listings), _BLANKS[kind], dtype=self._track[name].dtype)
+            self._track[name] = np.concatenate([self._track[name], blanks])
+
+    def _describe(self, day: Day, rows: np.ndarray, digests: np.ndarray) -> None:
+        changed = self._track["digest"][rows] != digests
+        if not changed.any():
+            return
+        self._track["digest"][rows] = digests
+        cars = day.describe(digests[changed]).set_axis(self._index[rows[changed]])
+        replaced = self._cars.index.isin(cars.index)
+        if replaced.any():
+            # A field that goes empty has not changed: the page or the scraper has. Flags do lapse.
+            earlier = self._cars[replaced].assign(flags=None).astype({"flags": TEXT})
+            cars = pd.concat([earlier, cars]).groupby(level=0, sort=False).last()
+        self._cars = pd.concat([self._cars[~replaced], cars.assign(model_key=model_keys(cars))])
+
+    def _scopes(self, day: Day, sightings: pd.DataFrame) -> pd.Series:
+        """The scope of each sighting, as 'feed<tab>scope'. Samples have none."""
+        feeds = sightings["look"].map({number: _feed_of(look) for number, look in day.looks.items()})
+        files = [number for number, look in day.looks.items() if look.kind == Kind.FILE]
+        models = self._cars["model_key"].loc[sightings.index]
+        return feeds.astype(TEXT) + "\t" + models.where(sightings["look"].isin(files), WHOLE_SEARCH)
+
+    def _judge_coverage(self, day: Day, rows: np.ndarray) -> Verdict:
+        sightings = day.sightings.set_index("listing")
+        shown = self._scopes(day, sightings).rename("scope").reset_index().drop_duplicates()
+        counts = shown["scope"].value_counts().to_dict()
+        looks: dict[str, dict[int, Look]] = defaultdict(dict)
+        for number, look in day.looks.items():
+            if name := _feed_of(look):
+                looks[name][number] = look
+        whole = Verdict()
+        for name, its_looks in looks.items():
+            prefix = name + "\t"
+            its_counts = {s.removeprefix(prefix): n for s, n in counts.items() if s.startswith(prefix)}
+            showing = self._showing(name, list(its_looks.values()), its_counts, rows)
+            verdict = self.feeds[name].judge(day.date, showing)
+            whole.covered.update(prefix + scope for scope in verdict.covered)
+            whole.narrowed.update(prefix + scope for scope in verdict.narrowed)
+            whole.new_since.update({prefix + scope: since for scope, since in verdict.new_since.items()})
+            if verdict.causes:
+                self.held.update({(day.date, number): "; ".join(verdict.causes) for number in its_looks})
+        if whole.covered:
+            self.looked_days.append(day.date)
+        return whole
+
+    def _showing(self, feed: str, looks: list[Look], counts: dict[str, int], rows: np.ndarray) -> Showing:
+        complete = [look for look in looks if look.status == Completeness.COMPLETE]
+        total = sum(look.rows for look in complete)
+        shares = {
+            name: sum(look.stated.get(name, 0) for look in complete) / total
+            for name in (WATCHED_FIELDS if total >= ROWS_TO_JUDGE_FIELDS else ())
+        }
+        if looks[0].kind == Kind.SEARCH:
+            return Showing(True, bool(complete), {WHOLE_SEARCH: 0} | counts, shares, {}, 0)
+        prefix, scopes = feed + "\t", self.feeds[feed].scopes
+        last_shown = {prefix + name: scopes[name].shown for name in counts if name in scopes}
+        was_shown = _dates(self._track["scope"], last_shown) == self._track["last_seen"]
+        before = pd.Series(self._track["scope"][was_shown]).value_counts()
+        before_by_scope = {scope.removeprefix(prefix): count for scope, count in before.items()}
+        return Showing(False, bool(complete), counts, shares, before_by_scope, int(was_shown[rows].sum()))
+
+    def _note_sightings(
+        self, day: Day, seen: pd.DataFrame, rows: np.ndarray, verdict: Verdict, is_new: np.ndarray
+    ) -> None:
+        track, today = self._track, np.datetime64(day.date, "s")
+        scopes = self._scopes(day, seen).to_numpy(object, na_value=None)
+        scoped = pd.notna(scopes)
+        track["scope"][rows[scoped]] = scopes[scoped]
+        for limit in ("price_floor", "price_cap"):
+            limits = seen["look"].map({number: getattr(look, limit) for number, look in day.looks.items()})
+            track[limit][rows[scoped]] = limits.to_numpy(NUMBER, na_value=np.nan)[scoped]
+        new = rows[is_new]
+        track["first_seen"][new] = track["car_first_seen"][new] = today
+        track["car"][new] = listing_keys(self._cars[["site", "id"]].loc[self._index[new]]).to_numpy(object)
+        track["absent_before"][new] = _dates(scopes[is_new], verdict.new_since)
+        track["watched"][rows] |= pd.Index(scopes, dtype=object).isin(verdict.covered)
+        track["last_seen"][rows] = today
+        track["status"][rows] = Status.LIVE.value
+        for name in ("absences", "absent_since", "censored"):
+            track[name][rows] = _BLANKS[TRACK_COLUMNS[name]]
+        returned = rows[track["reposted_as"][rows] != 0]
+        for row in returned[np.argsort(track["first_seen"][returned])]:
+            self._unlink(row)
+
+    def _note_prices(self, date: dt.date, rows: np.ndarray, prices: np.ndarray) -> None:
+        track = self._track
+        track["price"][rows] = prices
+        differs = ~np.isnan(prices) & (prices != track["known_price"][rows])
+        rows, prices = rows[differs], prices[differs]
+        first = np.isnan(track["known_price"][rows])
+        track["first_price"][rows[first]] = prices[first]
+        track["price_changes"][rows[~first]] += 1
+        track["last_change"][rows[~first]] = np.datetime64(date, "s")
+        track["known_price"][rows] = prices
+        track["lowest_price"][rows] = np.fmin(track["lowest_price"][rows], prices)
+        track["highest_price"][rows] = np.fmax(track["highest_price"][rows], prices)
+        self._prices.append(
+            pd.DataFrame({"listing": self._index[rows], "date": np.datetime64(date, "s"), "price": prices})
+        )
+
+    def _note_absences(self, date: dt.date, verdict: Verdict) -> None:
+        track, today = self._track, np.datetime64(date, "s")
+        was_open = self._is_open()
+        unseen = was_open & (track["last_seen"] < today)
+        scopes = pd.Index(track["scope"], dtype=object)
+        absent = unseen & scopes.isin(verdict.covered)
+        track["absent_since"][absent & (track["absences"] == 0)] = today
+        track["absences"][absent] += 1
+        track["watched"][absent] = True
+        track["status"][absent] = Status.MISSING.value
+
+        confirmed = absent & (track["absences"] >= ABSENCES_TO_GONE)
+        near_limit = (track["known_price"] >= track["price_cap"] * (1 - NEAR_LIMIT)) | (
+            track["known_price"] <= track["price_floor"] * (1 + NEAR_LIMIT)
+        )
+        track["status"][confirmed & ~near_limit] = Status.GONE.value
+        for reason, censored in (
+            (LAPSED, unseen & ~absent & (track["last_seen"] < today - np.timedelta64(LAPSE_DAYS, "D"))),
+            (NARROWED, unseen & scopes.isin(verdict.narrowed)),
+            (LEFT_NEAR_LIMIT, confirmed & near_limit),
+        ):
+            track["status"][censored] = Status.MISSING.value
+            track["censored"][censored] = reason
+        self._judge(date, among=was_open, judged=was_open & ~self._is_open())
+
+    def _judge(self, today: dt.date, among: np.ndarray, judged: np.ndarray) -> None:
+        if judged.any():
+            prices = ("price", "first_price", "lowest_price", "highest_price")
+            stock = self._cars.loc[self._index[among]].assign(**{n: self._track[n][among] for n in prices})
+            reasons = exclusions(stock, today).to_numpy(object, na_value=None)
+            self._track["excluded"][judged] = reasons[judged[among]]
+
+    def _link_reposts(self, date: dt.date, known: int) -> None:
+        track = self._track
+        recent = track["last_seen"] >= np.datetime64(date, "s") - np.timedelta64(reposts.REPOST_DAYS, "D")
+        has_left = (track["absences"] > 0) & (track["reposted_as"] == 0)
+        if known == len(self._index) or not (recent & has_left).any():
+            return
+        rows = np.flatnonzero(recent)
+        pool = self._cars[["model_key", *reposts.COLUMNS]].loc[self._index[rows]].set_axis(rows)
+        links = reposts.find_reposts(
+            pool.assign(
+                known_price=track["known_price"][rows],
+                car=track["car"][rows],
+                is_new=rows >= known,
+                has_left=has_left[rows],
+            )
+        )
+        new, old = links.index.to_numpy(int), links.to_numpy(int)
+        track["reposted_as"][old] = self._index[new]
+        for name in ("car", "car_first_seen"):
+            track[name][new] = track[name][old]
+
+    def _unlink(self, row: int) -> None:
+        """An advert came back beside its supposed re-post, so they are two cars."""
+        track = self._track
+        later = self._index.get_loc(track["reposted_as"][row])
+        track["reposted_as"][row] = 0
+        car, since = listing_keys(self._cars.loc[[self._index[later]]]).iloc[0], track["first_seen"][later]
+        while True:
+            track["car"][later], track["car_first_seen"][later] = car, since
+            if not track["reposted_as"][later]:
+                return
+            later = self._index.get_loc(track["reposted_as"][later])
+
+
+def _dates(scopes: np.ndarray, by_scope: Mapping[str, dt.date | str | None]) -> np.ndarray:
+    """Each scope's date, or NaT where it has none."""
+    dates = np.array([*by_scope.values(), None], dtype=DAY)
+    return dates[pd.Index(list(by_scope), dtype=object).get_indexer(pd.Index(scopes, dtype=object))]

@@ -1,0 +1,75 @@
+"""Finding the advert that a new one repeats. A wrong link hides a car, so doubt means no link."""
+
+import numpy as np
+import pandas as pd
+
+REPOST_DAYS = 30
+# Below this, new and delivery-mileage cars share readings all the time.
+LEAST_MILEAGE = 1_000
+# A car may have been driven a little between its adverts.
+MILEAGE_GAIN = 500
+# Cars of a kind within this distance of each other may be twins from one fleet.
+TWIN_MILEAGE = 2_000
+CROWD = 200
+# Sellers round to this, so such a reading identifies nothing.
+ROUND_MILEAGE = 100
+# The new price over the old one.
+PRICE_RANGE = (0.8, 1.1)
+# Where both adverts state one of these, they must agree.
+FIXED_FIELDS = ("site", "month", "fuel", "gearbox", "body", "engine_cc", "colour", "seller")
+# Without an exact reading, this many of these must agree and none may differ.
+TELLING_FIELDS = ("title", "location", "colour", "month", "equipment")
+TELLING_AGREEMENTS = 2
+COLUMNS = sorted({"year", "mileage", *FIXED_FIELDS, *TELLING_FIELDS})
+
+
+def find_reposts(pool: pd.DataFrame) -> pd.Series:
+    """For each new advert that repeats an old one, the old one's label.
+
+    `pool` holds the adverts of the last REPOST_DAYS: COLUMNS, `model_key`, `known_price`, `car`, and the
+    booleans `is_new` and `has_left`. Adverts that are neither can only reveal twins.
+    """
+    pool = pool[(pool["mileage"] >= LEAST_MILEAGE) & pool["year"].notna() & (pool["model_key"] != "/")]
+    new_at, other_at = _neighbours(pool)
+    new, other = (pool.iloc[rows].reset_index(names="label") for rows in (new_at, other_at))
+    alike = ~_compare(new, other, FIXED_FIELDS)[1]
+    new, other = new[alike], other[alike]
+
+    gain = new["mileage"] - other["mileage"]
+    unrounded = (new["mileage"] % ROUND_MILEAGE != 0) & (other["mileage"] % ROUND_MILEAGE != 0)
+    exact = (gain == 0) & unrounded
+    agreements, differs = _compare(new, other, TELLING_FIELDS)
+    near = gain.between(0, MILEAGE_GAIN) & (agreements >= TELLING_AGREEMENTS) & ~differs
+
+    # A second car that fits as well as the first means twins, and we cannot tell which one came back.
+    exact_cars = other["car"].where(exact).groupby(new["label"]).transform("nunique")
+    near_cars = other["car"].where(~differs).groupby(new["label"]).transform("nunique")
+    ratio = new["known_price"] / other["known_price"]
+    fits = (exact & (exact_cars == 1)) | (near & (exact_cars == 0) & (near_cars == 1))
+    linked = fits & other["has_left"] & (ratio.between(*PRICE_RANGE) | (ratio.isna() & exact))
+
+    links = pd.Series(other["label"][linked].to_numpy(), index=new["label"][linked].to_numpy())
+    return links[~links.index.duplicated(keep=False) & ~links.duplicated(keep=False)]
+
+
+def _neighbours(pool: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Positions of each new advert and every other of its model and year within TWIN_MILEAGE."""
+    kind = pool.groupby(["model_key", "year"], sort=False).ngroup().to_numpy()
+    mileage = pool["mileage"].to_numpy()
+    place = kind * (mileage.max(initial=0) + 2 * TWIN_MILEAGE) + mileage
+    order = np.argsort(place)
+    new = np.flatnonzero(pool["is_new"])
+    first = np.searchsorted(place[order], place[new] - TWIN_MILEAGE, side="left")
+    sizes = np.searchsorted(place[order], place[new] + TWIN_MILEAGE, side="right") - first
+    # In a crowd nobody can be told apart, and pairing it up would take quadratic time.
+    sizes[sizes > CROWD] = 0
+    steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    new_at, other_at = np.repeat(new, sizes), order[np.repeat(first, sizes) + steps]
+    return new_at[new_at != other_at], other_at[new_at != other_at]
+
+
+def _compare(new: pd.DataFrame, other: pd.DataFrame, fields: tuple[str, ...]) -> tuple[pd.Series, pd.Series]:
+    """How many of the fields agree, and whether any that both state differs."""
+    left, right = new[list(fields)], other[list(fields)]
+    same = left == right
+    return same.sum(axis=1), (~same & left.notna() & right.notna()).any(axis=1)

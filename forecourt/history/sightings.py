@@ -1,0 +1,167 @@
+"""Snapshots in the form that is recorded: narrow sightings that point at shared descriptions."""
+
+import datetime as dt
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from forecourt.history.coverage import WATCHED_FIELDS
+from forecourt.listings.names import name_key
+from forecourt.listings.record import DESCRIPTION, extra_columns
+from forecourt.listings.snapshot import Completeness, Kind, Snapshot
+
+
+@dataclass(frozen=True)
+class Look:
+    """What history needs to know of a snapshot, beside its sightings."""
+
+    site: str
+    origin: str
+    kind: Kind
+    status: Completeness
+    rows: int
+    # How many rows state each of WATCHED_FIELDS.
+    stated: Mapping[str, int]
+    price_floor: float | None
+    price_cap: float | None
+
+
+@dataclass(frozen=True)
+class Day:
+    date: dt.date
+    looks: Mapping[int, Look]
+    # Columns: look, listing, digest, price.
+    sightings: pd.DataFrame
+    # Descriptions by digest. Few change from day to day, so they are fetched only when needed.
+    describe: Callable[[np.ndarray], pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Recording:
+    look: Look
+    # Columns: listing, digest, price.
+    sightings: pd.DataFrame
+    # Indexed by digest: site, id, the description and the extras.
+    descriptions: pd.DataFrame
+
+    @property
+    def digest(self) -> str:
+        """The same for the same rows, in any order."""
+        rows = self.sightings.sort_values(["digest", "price"])
+        content = rows["digest"].to_numpy("<i8").tobytes() + rows["price"].fillna(0).to_numpy("<f8").tobytes()
+        return hashlib.sha256(content).hexdigest()
+
+
+def fingerprints(texts: Iterable[str]) -> np.ndarray:
+    """64-bit hashes. They are stored, so they must never depend on a library's version."""
+    hashes = b"".join(hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(hashes, dtype="<i8").astype("int64")
+
+
+def is_evidence(status: Completeness, rows: int) -> bool:
+    """A crawl that failed before its first listing says nothing, and history passes over it."""
+    return rows > 0 or status == Completeness.COMPLETE
+
+
+def listing_keys(listings: pd.DataFrame) -> pd.Series:
+    return listings["site"] + ":" + listings["id"]
+
+
+def record(snapshot: Snapshot) -> Recording:
+    listings = snapshot.listings
+    descriptions = listings[["id", *DESCRIPTION, *extra_columns(listings)]].assign(site=snapshot.site)
+    digests = fingerprints(_spelled_out(descriptions))
+    sightings = pd.DataFrame(
+        {
+            "listing": fingerprints(listing_keys(descriptions).tolist()),
+            "digest": digests,
+            "price": listings["price"].to_numpy("float64"),
+        }
+    )
+    look = Look(
+        site=snapshot.site,
+        origin=snapshot.origin,
+        kind=snapshot.kind,
+        status=snapshot.status,
+        rows=len(listings),
+        stated={name: int(listings[name].count()) for name in WATCHED_FIELDS},
+        price_floor=snapshot.price_floor,
+        price_cap=snapshot.price_cap,
+    )
+    descriptions = descriptions.set_axis(digests)
+    return Recording(look, sightings.drop_duplicates(), descriptions[~descriptions.index.duplicated()])
+
+
+def day_of(date: dt.date, recordings: Sequence[Recording]) -> Day:
+    descriptions = pd.concat([recording.descriptions for recording in recordings])
+    descriptions = descriptions[~descriptions.index.duplicated()]
+    sightings = [recording.sightings.assign(look=number) for number, recording in enumerate(recordings)]
+    return Day(
+        date,
+        dict(enumerate(recording.look for recording in recordings)),
+        pd.concat(sightings, ignore_index=True),
+        lambda digests: descriptions.loc[digests],
+    )
+
+
+def settle(day: Day) -> pd.DataFrame:
+    """One sighting for each listing, indexed by listing, by a rule that ignores the order of loading.
+
+    A search or file beats a sample, and a complete snapshot a partial one. Then comes the row whose
+    title names its model, since a broken search files cars under the wrong one; then the lower price.
+    """
+    repeated = day.sightings["listing"].duplicated(keep=False)
+    if not repeated.any():
+        return day.sightings.set_index("listing")
+    rivals = day.sightings[repeated]
+    descriptions = day.describe(rivals["digest"].to_numpy())
+    ranked = sorted(day.looks, key=lambda number: _preference(day.looks[number]))
+    order = pd.DataFrame(
+        {
+            "listing": rivals["listing"],
+            "quality": rivals["look"].map({n: _preference(look)[0] for n, look in day.looks.items()}),
+            "mislabelled": [
+                not _names_model(title, model)
+                for title, model in zip(descriptions["title"], descriptions["model"], strict=True)
+            ],
+            "price": rivals["price"],
+            "blanks": -descriptions.count(axis=1).to_numpy(),
+            "digest": rivals["digest"],
+            "look": rivals["look"].map({number: rank for rank, number in enumerate(ranked)}),
+        }
+    )
+    winners = order.sort_values(list(order.columns)).drop_duplicates("listing").index
+    return pd.concat([day.sightings[~repeated], rivals.loc[winners]]).set_index("listing")
+
+
+def _preference(look: Look) -> tuple[int, bool, int, str, str]:
+    quality = 2 if look.kind == Kind.SAMPLE else int(look.status != Completeness.COMPLETE)
+    filtered = look.price_floor is not None or look.price_cap is not None
+    return quality, filtered, -look.rows, look.kind, look.origin
+
+
+def _names_model(title: object, model: object) -> bool:
+    # A single character, such as "5", stands in nearly every title by chance.
+    if not isinstance(title, str) or not isinstance(model, str):
+        return False
+    return len(name_key(model)) > 1 and name_key(model) in name_key(title)
+
+
+def _spelled_out(descriptions: pd.DataFrame) -> list[str]:
+    """Each row as text. Unknown fields are left out, so an empty column changes no digest."""
+    if descriptions.empty:
+        return []
+    columns = (
+        (name, pa.array(descriptions[name], from_pandas=True)) for name in sorted(descriptions.columns)
+    )
+    fields = [
+        pc.binary_join_element_wise(name, pc.cast(values, pa.string()), "=")
+        for name, values in columns
+        if values.null_count < len(values)
+    ]
+    return pc.binary_join_element_wise(*fields, "\x1f", null_handling="skip").to_pylist()
