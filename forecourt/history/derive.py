@@ -26,14 +26,7 @@ def derive_history(snapshots: Iterable[Snapshot]) -> History:
     today = shown[-1].day
     ledger.judge_open(today)
     currency = pd.concat([snapshot.listings["currency"].dropna().head(1) for snapshot in shown]).min()
-    listings = public_columns(ledger.listings, currency)
-    prices = ledger.prices.assign(key=lambda rows: listings["key"].loc[rows["listing"]].array)
-    return History(
-        today,
-        listings.sort_values("key", ignore_index=True),
-        prices[["key", "date", "price"]].sort_values(["key", "date"], ignore_index=True),
-        tuple(ledger.looked_days),
-    )
+    return History.of(today, public_columns(ledger.listings, currency), ledger.prices, ledger.looked_days)
 
 
 def public_columns(listings: pd.DataFrame, currency: str) -> pd.DataFrame:

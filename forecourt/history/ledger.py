@@ -63,8 +63,8 @@ class Ledger:
             listings = pd.DataFrame(columns=list(types), index=pd.Index([], dtype="int64")).astype(types)
         self.feeds = defaultdict(Feed, feeds or {})
         self.looked_days: list[dt.date] = []
-        # Why each look is held as partial, by day and look.
-        self.held: dict[tuple[dt.date, int], str] = {}
+        # Why each look is held as partial, by its number.
+        self.held: dict[int, str] = {}
         self._cars = listings[[*CAR_COLUMNS, *extra_columns(listings)]]
         self._index = listings.index
         self._track = {
@@ -152,7 +152,7 @@ class Ledger:
             whole.narrowed.update(prefix + scope for scope in verdict.narrowed)
             whole.new_since.update({prefix + scope: since for scope, since in verdict.new_since.items()})
             if verdict.causes:
-                self.held.update({(day.date, number): "; ".join(verdict.causes) for number in its_looks})
+                self.held.update(dict.fromkeys(its_looks, "; ".join(verdict.causes)))
         if whole.covered:
             self.looked_days.append(day.date)
         return whole
@@ -192,9 +192,8 @@ class Ledger:
         track["status"][rows] = Status.LIVE.value
         for name in ("absences", "absent_since", "censored"):
             track[name][rows] = _BLANKS[TRACK_COLUMNS[name]]
-        returned = rows[track["reposted_as"][rows] != 0]
-        for row in returned[np.argsort(track["first_seen"][returned])]:
-            self._unlink(row)
+        # An advert that is back beside its supposed re-post is another car.
+        self._unlink(rows)
 
     def _note_prices(self, date: dt.date, rows: np.ndarray, prices: np.ndarray) -> None:
         track = self._track
@@ -247,35 +246,40 @@ class Ledger:
     def _link_reposts(self, date: dt.date, known: int) -> None:
         track = self._track
         recent = track["last_seen"] >= np.datetime64(date, "s") - np.timedelta64(reposts.REPOST_DAYS, "D")
-        has_left = (track["absences"] > 0) & (track["reposted_as"] == 0)
-        if known == len(self._index) or not (recent & has_left).any():
+        if known == len(self._index) or not (recent & (track["absences"] > 0)).any():
             return
         rows = np.flatnonzero(recent)
         pool = self._cars[["model_key", *reposts.COLUMNS]].loc[self._index[rows]].set_axis(rows)
-        links = reposts.find_reposts(
+        found = reposts.find_reposts(
             pool.assign(
                 known_price=track["known_price"][rows],
                 car=track["car"][rows],
                 is_new=rows >= known,
-                has_left=has_left[rows],
+                is_shown=track["last_seen"][rows] == np.datetime64(date, "s"),
+                has_left=(track["absences"][rows] > 0) & (track["reposted_as"][rows] == 0),
             )
         )
-        new, old = links.index.to_numpy(int), links.to_numpy(int)
+        self._unlink(found.twins.astype(int))
+        new, old = found.links.index.to_numpy(int), found.links.to_numpy(int)
         track["reposted_as"][old] = self._index[new]
         for name in ("car", "car_first_seen"):
             track[name][new] = track[name][old]
 
-    def _unlink(self, row: int) -> None:
-        """An advert came back beside its supposed re-post, so they are two cars."""
+    def _unlink(self, rows: np.ndarray) -> None:
+        """Part these adverts from their re-posts, each of which becomes the first advert of a car."""
         track = self._track
-        later = self._index.get_loc(track["reposted_as"][row])
-        track["reposted_as"][row] = 0
-        car, since = listing_keys(self._cars.loc[[self._index[later]]]).iloc[0], track["first_seen"][later]
-        while True:
-            track["car"][later], track["car_first_seen"][later] = car, since
-            if not track["reposted_as"][later]:
-                return
-            later = self._index.get_loc(track["reposted_as"][later])
+        linked = rows[track["reposted_as"][rows] != 0]
+        if not len(linked):
+            return
+        chain = self._index.get_indexer(track["reposted_as"][linked])
+        track["reposted_as"][linked] = 0
+        cars = listing_keys(self._cars.loc[self._index[chain]]).to_numpy(object)
+        since = track["first_seen"][chain]
+        while len(chain):
+            track["car"][chain], track["car_first_seen"][chain] = cars, since
+            goes_on = track["reposted_as"][chain] != 0
+            chain = self._index.get_indexer(track["reposted_as"][chain[goes_on]])
+            cars, since = cars[goes_on], since[goes_on]
 
 
 def _dates(scopes: np.ndarray, by_scope: Mapping[str, dt.date | str | None]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A market's derived history, as the models and the report read it."""
 
 import datetime as dt
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -63,6 +64,19 @@ class History:
     prices: pd.DataFrame
     # The days on which an exit could have been seen, in order. A gap is an outage.
     looked_days: tuple[dt.date, ...]
+
+    @classmethod
+    def of(
+        cls, today: dt.date, listings: pd.DataFrame, prices: pd.DataFrame, looked_days: Iterable[dt.date]
+    ) -> "History":
+        """From listings indexed by their number, and prices that name it in a column `listing`."""
+        prices = prices.assign(key=listings["key"].loc[prices["listing"]].array)[list(PRICE_COLUMNS)]
+        return cls(
+            today,
+            listings.sort_values("key", ignore_index=True),
+            prices.sort_values(["key", "date"], ignore_index=True),
+            tuple(looked_days),
+        )
 
 
 def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:

@@ -1,5 +1,7 @@
 """Finding the advert that a new one repeats. A wrong link hides a car, so doubt means no link."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ LEAST_MILEAGE = 1_000
 MILEAGE_GAIN = 500
 # Cars of a kind within this distance of each other may be twins from one fleet.
 TWIN_MILEAGE = 2_000
+# Among more such cars nobody can be told apart, and pairing them up would take quadratic time.
 CROWD = 200
 # Sellers round to this, so such a reading identifies nothing.
 ROUND_MILEAGE = 100
@@ -23,11 +26,19 @@ TELLING_AGREEMENTS = 2
 COLUMNS = sorted({"year", "mileage", *FIXED_FIELDS, *TELLING_FIELDS})
 
 
-def find_reposts(pool: pd.DataFrame) -> pd.Series:
-    """For each new advert that repeats an old one, the old one's label.
+@dataclass(frozen=True)
+class Reposts:
+    # For each new advert that repeats an old one, the old one's label.
+    links: pd.Series
+    # Adverts that turn out to have a twin, so that earlier links from them are in doubt.
+    twins: np.ndarray
 
-    `pool` holds the adverts of the last REPOST_DAYS: COLUMNS, `model_key`, `known_price`, `car`, and the
-    booleans `is_new` and `has_left`. Adverts that are neither can only reveal twins.
+
+def find_reposts(pool: pd.DataFrame) -> Reposts:
+    """Weigh today's new adverts against those of the last REPOST_DAYS.
+
+    `pool` has COLUMNS, `model_key`, `known_price`, `car`, and the booleans `is_new`, `is_shown` (today)
+    and `has_left` (and not yet been re-posted).
     """
     pool = pool[(pool["mileage"] >= LEAST_MILEAGE) & pool["year"].notna() & (pool["model_key"] != "/")]
     new_at, other_at = _neighbours(pool)
@@ -39,17 +50,24 @@ def find_reposts(pool: pd.DataFrame) -> pd.Series:
     unrounded = (new["mileage"] % ROUND_MILEAGE != 0) & (other["mileage"] % ROUND_MILEAGE != 0)
     exact = (gain == 0) & unrounded
     agreements, differs = _compare(new, other, TELLING_FIELDS)
+    ratio = new["known_price"] / other["known_price"]
+    # A fleet's cars often share a round reading and every detail. Then the price must be the same too.
     near = gain.between(0, MILEAGE_GAIN) & (agreements >= TELLING_AGREEMENTS) & ~differs
+    near &= unrounded | (ratio == 1)
 
     # A second car that fits as well as the first means twins, and we cannot tell which one came back.
     exact_cars = other["car"].where(exact).groupby(new["label"]).transform("nunique")
     near_cars = other["car"].where(~differs).groupby(new["label"]).transform("nunique")
-    ratio = new["known_price"] / other["known_price"]
     fits = (exact & (exact_cars == 1)) | (near & (exact_cars == 0) & (near_cars == 1))
     linked = fits & other["has_left"] & (ratio.between(*PRICE_RANGE) | (ratio.isna() & exact))
 
     links = pd.Series(other["label"][linked].to_numpy(), index=new["label"][linked].to_numpy())
-    return links[~links.index.duplicated(keep=False) & ~links.duplicated(keep=False)]
+    identical = (gain == 0) & ~differs
+    beside_its_twin = (identical & other["is_shown"]).groupby(new["label"]).transform("any")
+    return Reposts(
+        links[~links.index.duplicated(keep=False) & ~links.duplicated(keep=False)],
+        other["label"][identical & beside_its_twin].unique(),
+    )
 
 
 def _neighbours(pool: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -61,7 +79,6 @@ def _neighbours(pool: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     new = np.flatnonzero(pool["is_new"])
     first = np.searchsorted(place[order], place[new] - TWIN_MILEAGE, side="left")
     sizes = np.searchsorted(place[order], place[new] + TWIN_MILEAGE, side="right") - first
-    # In a crowd nobody can be told apart, and pairing it up would take quadratic time.
     sizes[sizes > CROWD] = 0
     steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     new_at, other_at = np.repeat(new, sizes), order[np.repeat(first, sizes) + steps]

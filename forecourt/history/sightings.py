@@ -58,9 +58,10 @@ class Recording:
 
 
 def fingerprints(texts: Iterable[str]) -> np.ndarray:
-    """64-bit hashes. They are stored, so they must never depend on a library's version."""
+    """62-bit hashes. They are stored, so they must never depend on a library's version."""
     hashes = b"".join(hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
-    return np.frombuffer(hashes, dtype="<i8").astype("int64")
+    # Two spare bits, because pandas adds and subtracts an index's values to see if they form a range.
+    return (np.frombuffer(hashes, dtype="<u8") >> 2).astype("int64")
 
 
 def is_evidence(status: Completeness, rows: int) -> bool:

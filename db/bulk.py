@@ -1,0 +1,106 @@
+"""Frames in and out of PostgreSQL through COPY."""
+
+import io
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, cast
+
+import pandas as pd
+import psycopg
+import pyarrow as pa
+import sqlalchemy as sa
+from psycopg import sql
+from pyarrow import csv
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from forecourt.listings.record import DAY, EXTRA, TEXT, extra_columns
+
+_ARROW_TYPES: Mapping[type, pa.DataType] = {
+    sa.Integer: pa.int64(),
+    sa.Float: pa.float64(),
+    sa.Boolean: pa.bool_(),
+    sa.Date: pa.timestamp("s"),
+}
+
+
+def copy_in(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame) -> None:
+    """Append the frame's columns to the table. Its `extra_*` columns go into the column `extras`."""
+    if frame.empty:
+        return
+    if extras := extra_columns(frame):
+        frame = frame.drop(columns=extras).assign(extras=_packed(frame[extras]))
+    content = pa.BufferOutputStream()
+    columns = {name: pa.array(column, from_pandas=True) for name, column in frame.items()}
+    csv.write_csv(pa.table(columns), content, csv.WriteOptions(include_header=False))
+    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(
+        sql.Identifier(table.name), sql.SQL(", ").join(map(sql.Identifier, frame.columns))
+    )
+    with _cursor(connection) as cursor, cursor.copy(statement) as copy:
+        copy.write(memoryview(content.getvalue()).cast("B"))
+
+
+def copy_out(
+    connection: sa.Connection, query: sa.Select, types: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """The query's rows, with a column `extras` spread out again. `types` overrides columns' types."""
+    compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
+    statement = f"COPY ({compiled}) TO STDOUT (FORMAT csv, HEADER)".encode()
+    content = io.BytesIO()
+    with _cursor(connection) as cursor, cursor.copy(statement, compiled.params) as copy:
+        content.writelines(copy)
+    table = csv.read_csv(
+        pa.BufferReader(content.getbuffer()),
+        csv.ReadOptions(use_threads=False, block_size=1 << 26),
+        csv.ParseOptions(newlines_in_values=True),
+        csv.ConvertOptions(
+            column_types={name: _arrow_type(column) for name, column in query.selected_columns.items()},
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+            true_values=["t"],
+            false_values=["f"],
+        ),
+    )
+    frame = table.to_pandas(use_threads=False)
+    differing = {
+        name: kind for name, kind in (types or {}).items() if name in frame and frame[name].dtype != kind
+    }
+    frame = frame.astype(differing) if differing else frame
+    return pd.concat([frame, _unpacked(frame.pop("extras"))], axis=1) if "extras" in frame else frame
+
+
+def among(column: sa.ColumnElement[Any], values: Iterable[Any]) -> sa.ColumnElement[bool]:
+    """`column IN values`, sent as one array however many there are."""
+    return column == sa.any_(sa.literal(pd.Index(values).tolist(), ARRAY(column.type)))
+
+
+def to_parquet(frame: pd.DataFrame) -> bytes:
+    return frame.to_parquet(compression="zstd")
+
+
+def from_parquet(content: bytes) -> pd.DataFrame:
+    frame = pd.read_parquet(io.BytesIO(content))
+    return frame.astype(dict.fromkeys(frame.select_dtypes("datetime"), DAY))
+
+
+def _cursor(connection: sa.Connection) -> psycopg.Cursor:
+    return cast(psycopg.Connection, connection.connection.driver_connection).cursor()
+
+
+def _arrow_type(column: sa.ColumnElement[Any]) -> pa.DataType:
+    return next((arrow for kind, arrow in _ARROW_TYPES.items() if isinstance(column.type, kind)), pa.string())
+
+
+def _packed(extras: pd.DataFrame) -> pd.Series:
+    names = [name.removeprefix(EXTRA) for name in extras.columns]
+    rows = (
+        {name: value for name, value in zip(names, row, strict=True) if value is not None}
+        for row in extras.to_numpy(object, na_value=None)
+    )
+    return pd.Series([json.dumps(row) if row else None for row in rows], index=extras.index, dtype=TEXT)
+
+
+def _unpacked(extras: pd.Series) -> pd.DataFrame:
+    codes, distinct = pd.factorize(extras)
+    spread = pd.DataFrame([*map(json.loads, distinct), {}], dtype=TEXT)
+    return spread.take(codes).set_axis(extras.index).add_prefix(EXTRA)

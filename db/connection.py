@@ -1,0 +1,96 @@
+"""Reaching the database, with its schema brought up to date on first use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import psycopg
+import sqlalchemy as sa
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from db import server
+from forecourt.errors import ForecourtError
+from forecourt.settings import Settings
+from migrations.upgrade import upgrade
+
+CONNECT_SECONDS = 10
+
+
+class DatabaseUnavailable(ForecourtError):
+    """The server is down, unreachable or out of space. Trying again later may work."""
+
+
+def connection_string() -> str:
+    """How libpq reaches the database. Starts Forecourt's own cluster if that is the one in use."""
+    return _connection_string(*_whereabouts())
+
+
+def engine() -> sa.Engine:
+    return _engine(*_whereabouts())
+
+
+@contextmanager
+def transaction() -> Iterator[sa.Connection]:
+    """Commits at the end, or stores nothing."""
+    with _explained(), engine().begin() as connection:
+        yield connection
+
+
+@contextmanager
+def reading() -> Iterator[sa.Connection]:
+    """Sees the database as of one moment, so that an answer never mixes two models or days."""
+    with _explained(), engine().connect() as connection:
+        yield connection.execution_options(isolation_level="REPEATABLE READ")
+
+
+def _whereabouts() -> tuple[str | None, Path]:
+    settings = Settings()
+    return settings.database_url.get_secret_value() if settings.database_url else None, settings.home
+
+
+def _connection_string(url: str | None, home: Path) -> str:
+    if url is None:
+        sockets = server.Cluster(home).start()
+        return make_conninfo(host=str(sockets), port=server.PORT, user=server.USER, dbname=server.DATABASE)
+    try:
+        given = conninfo_to_dict(url.replace("postgresql+psycopg://", "postgresql://", 1))
+    except psycopg.ProgrammingError:
+        # The parser's own message would repeat the password.
+        raise ForecourtError(
+            "FORECOURT_DATABASE_URL is not a PostgreSQL URL: write it as postgresql://user:password@host/name."
+        ) from None
+    return make_conninfo("", **{"connect_timeout": CONNECT_SECONDS, **given})
+
+
+@cache
+def _engine(url: str | None, home: Path) -> sa.Engine:
+    def connect() -> psycopg.Connection:
+        # Asked for each connection, since a restarted cluster listens somewhere else.
+        return psycopg.connect(_connection_string(url, home), client_encoding="utf8")
+
+    created = sa.create_engine("postgresql+psycopg://", creator=connect, pool_pre_ping=True, max_overflow=40)
+    with _explained(), created.begin() as connection:
+        upgrade(connection)
+    return created
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (sa.exc.DBAPIError, psycopg.Error) as error:
+        cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
+        detail = " ".join(str(cause).partition("\n")[0].split())
+        if isinstance(cause, psycopg.errors.DiskFull):
+            raise DatabaseUnavailable(
+                "The database's disk is full: free some space and try again."
+            ) from error
+        if isinstance(cause, psycopg.OperationalError):
+            advice = (
+                "check FORECOURT_DATABASE_URL and that the server runs" if _whereabouts()[0] else "try again"
+            )
+            raise DatabaseUnavailable(f"The database cannot be reached ({detail}): {advice}.") from error
+        if isinstance(cause, psycopg.errors.InsufficientPrivilege):
+            raise ForecourtError(f"The database refused ({detail}): make this user its owner.") from error
+        raise

@@ -1,0 +1,74 @@
+"""The crawler's memory and pace, in the database, so that they outlast a crash and bind every worker."""
+
+import datetime as dt
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from db.bulk import among
+from db.connection import transaction
+from db.tables import adverts, crawl_pages, hosts
+from forecourt.crawling.memory import Record
+
+_NOW = sa.func.clock_timestamp(type_=sa.DateTime(timezone=True))
+
+
+@dataclass(frozen=True)
+class StoredMemory:
+    market_id: int
+    search_id: int
+    site: str
+    day: dt.date
+
+    def pages(self) -> dict[str, Record]:
+        query = sa.select(crawl_pages.c.url, crawl_pages.c.page).filter_by(
+            search_id=self.search_id, day=self.day
+        )
+        with transaction() as connection:
+            return dict(connection.execute(query).tuples().all())
+
+    def keep_page(self, url: str, page: Record) -> None:
+        _upsert(crawl_pages, {"search_id": self.search_id, "day": self.day, "url": url}, {"page": page})
+
+    def forget_pages(self, connection: sa.Connection) -> None:
+        connection.execute(crawl_pages.delete().filter_by(search_id=self.search_id))
+
+    def adverts(self, ids: Iterable[str]) -> dict[str, Record]:
+        query = sa.select(adverts.c.id, adverts.c.advert).filter_by(market_id=self.market_id, site=self.site)
+        with transaction() as connection:
+            return dict(connection.execute(query.where(among(adverts.c.id, list(ids)))).tuples().all())
+
+    def keep_advert(self, listing_id: str, advert: Record) -> None:
+        _upsert(
+            adverts, {"market_id": self.market_id, "site": self.site, "id": listing_id}, {"advert": advert}
+        )
+
+
+class SharedPacer:
+    """Keeps time by the database's clock, the only one that all workers share."""
+
+    def reserve(self, host: str, seconds: float) -> float:
+        slot = dt.timedelta(seconds=seconds)
+        booked = _book(host, _NOW + slot, sa.func.greatest(hosts.c.free_at, _NOW) + slot)
+        return max(0.0, booked - seconds)
+
+    def hold(self, host: str, seconds: float) -> None:
+        until = _NOW + dt.timedelta(seconds=seconds)
+        _book(host, until, sa.func.greatest(hosts.c.free_at, until))
+
+
+def _book(host: str, first: sa.ColumnElement, later: sa.ColumnElement) -> float:
+    """Set when the host is next free, and return how many seconds off that is."""
+    booking = insert(hosts).values(host=host, free_at=first)
+    booking = booking.on_conflict_do_update(index_elements=["host"], set_={"free_at": later})
+    with transaction() as connection:
+        return connection.execute(booking.returning(hosts.c.free_at - _NOW)).scalar_one().total_seconds()
+
+
+def _upsert(table: sa.Table, key: Record, values: Record) -> None:
+    with transaction() as connection:
+        connection.execute(
+            insert(table).values(key | values).on_conflict_do_update(index_elements=key, set_=values)
+        )

@@ -1,0 +1,74 @@
+"""Imports: batches of snapshots from files, which can be listed and taken back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.bulk import among, copy_out
+from db.markets import Market
+from db.snapshots import corrected_by, remove_snapshots, store_snapshot
+from db.tables import imports, snapshots
+from forecourt.errors import ForecourtError
+from forecourt.listings.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class StoredImport:
+    # None if every snapshot was there already.
+    number: int | None
+    added: int
+
+
+def store_import(
+    connection: sa.Connection,
+    market: Market,
+    paths: str,
+    batch: Iterable[Snapshot],
+    number: int | None = None,
+) -> StoredImport:
+    """Store the snapshots as a new import, or as more of import `number`. The caller holds the write lock."""
+    if number is None:
+        created = imports.insert().values(market_id=market.id, paths=paths)
+        number = connection.execute(created.returning(imports.c.id)).scalar_one()
+    added = sum(store_snapshot(connection, market, snapshot, import_id=number) for snapshot in batch)
+    return StoredImport(None if number in _drop_empty(connection, market) else number, added)
+
+
+def remove_corrected(connection: sa.Connection, market: Market, corrections: Iterable[Snapshot]) -> int:
+    """Make way for corrections. Returns the number of snapshots removed."""
+    outdated = [number for snapshot in corrections for number in corrected_by(connection, market, snapshot)]
+    return remove_snapshots(connection, market, among(snapshots.c.id, outdated))
+
+
+def list_imports(connection: sa.Connection, market: Market) -> pd.DataFrame:
+    query = (
+        sa.select(
+            imports.c.id.label("number"),
+            sa.cast(imports.c.added_at, sa.Date).label("imported_on"),
+            imports.c.paths,
+            sa.func.count().label("snapshots"),
+            sa.func.min(snapshots.c.day).label("first_day"),
+            sa.func.max(snapshots.c.day).label("last_day"),
+            sa.func.sum(snapshots.c.rows).label("rows"),
+        )
+        .join_from(imports, snapshots, snapshots.c.import_id == imports.c.id)
+        .where(imports.c.market_id == market.id)
+    )
+    return copy_out(connection, query.group_by(imports.c.id).order_by(imports.c.id))
+
+
+def remove_import(connection: sa.Connection, market: Market, number: int) -> int:
+    """Returns the number of snapshots removed."""
+    if number not in set(list_imports(connection, market)["number"]):
+        raise ForecourtError(f"Market {market.name} has no import {number}: see `forecourt list imports`.")
+    removed = remove_snapshots(connection, market, snapshots.c.import_id == number)
+    _drop_empty(connection, market)
+    return removed
+
+
+def _drop_empty(connection: sa.Connection, market: Market) -> list[int]:
+    empty = ~sa.exists().where(snapshots.c.import_id == imports.c.id)
+    dropped = imports.delete().where(imports.c.market_id == market.id, empty).returning(imports.c.id)
+    return list(connection.scalars(dropped))

@@ -1,0 +1,89 @@
+"""Reading the derived listings, their prices and their ratings."""
+
+import datetime as dt
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.bulk import among, copy_out
+from db.markets import Market
+from db.tables import RATING_COLUMNS, derivations, listings, prices, ratings
+from forecourt.history.derive import public_columns
+from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
+from forecourt.history.record import FRESH_DAYS, History, Status
+
+Condition = sa.ColumnElement[bool]
+
+# Spelt as in the partial index that serves it.
+IS_OPEN: Condition = sa.literal_column(
+    "(listings.status <> 'gone' AND listings.censored IS NULL)", sa.Boolean
+)
+
+
+def seen_since(date: dt.date) -> Condition:
+    """For a date no later than the market's today."""
+    return listings.c.last_seen.is_(None) | (listings.c.last_seen >= date)
+
+
+def is_in_stock(market: Market) -> Condition:
+    """`history.record.in_stock`, for queries."""
+    fresh = seen_since(market.require_today() - dt.timedelta(days=FRESH_DAYS))
+    return (listings.c.status == Status.LIVE.value) & fresh
+
+
+def read_ledger_rows(connection: sa.Connection, market: Market, *where: Condition) -> pd.DataFrame:
+    return _read(connection, market, _select(market).where(*where))
+
+
+def read_listings(connection: sa.Connection, market: Market, *where: Condition) -> pd.DataFrame:
+    """As `History.listings`, but indexed by the stored `listing` number."""
+    return public_columns(read_ledger_rows(connection, market, *where), market.currency).sort_values("key")
+
+
+def rated_listings(market: Market) -> sa.Select:
+    """A query for `read_rated`, to be narrowed and ordered."""
+    its_rating = (ratings.c.market_id == listings.c.market_id) & (ratings.c.listing == listings.c.listing)
+    rated = _select(market).add_columns(*(ratings.c[name] for name in RATING_COLUMNS))
+    return rated.select_from(listings.outerjoin(ratings, its_rating))
+
+
+def read_rated(connection: sa.Connection, market: Market, query: sa.Select) -> pd.DataFrame:
+    """As `read_listings`, in the query's order, with the ratings that live listings have."""
+    rows = _read(connection, market, query)
+    return pd.concat([public_columns(rows, market.currency), rows[list(RATING_COLUMNS)]], axis=1)
+
+
+def read_prices(connection: sa.Connection, market: Market, of: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Each first price and change, for all listings or for the rows of `of`: listing, date, price."""
+    query = sa.select(prices.c.listing, prices.c.date, prices.c.price).where(prices.c.market_id == market.id)
+    if of is not None:
+        query = query.where(among(prices.c.listing, of.index))
+    return copy_out(connection, query).sort_values(["listing", "date"], ignore_index=True)
+
+
+def read_looked_days(connection: sa.Connection, market: Market) -> tuple[dt.date, ...]:
+    return tuple(connection.scalar(sa.select(derivations.c.looked_days).filter_by(market_id=market.id)) or ())
+
+
+def read_history(connection: sa.Connection, market: Market) -> History:
+    return History.of(
+        market.require_today(),
+        read_listings(connection, market),
+        read_prices(connection, market),
+        read_looked_days(connection, market),
+    )
+
+
+def count_by_status(connection: sa.Connection, market: Market) -> dict[str, int]:
+    query = sa.select(listings.c.status, sa.func.count()).filter_by(market_id=market.id).group_by("status")
+    return {status.value: 0 for status in Status} | dict(connection.execute(query).tuples().all())
+
+
+def _select(market: Market) -> sa.Select:
+    columns = (column for column in listings.c if column.name != "market_id")
+    return sa.select(*columns).where(listings.c.market_id == market.id)
+
+
+def _read(connection: sa.Connection, market: Market, query: sa.Select) -> pd.DataFrame:
+    rows = copy_out(connection, query, CAR_COLUMNS | TRACK_COLUMNS).set_index("listing").rename_axis(None)
+    return rows.fillna({"last_seen": pd.Timestamp(market.today)}) if market.today else rows

@@ -1,0 +1,119 @@
+"""Markets, and the locks that keep two runs on one of them apart."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from db import tables
+from db.connection import transaction
+from db.tables import markets
+from forecourt.errors import ForecourtError
+from forecourt.listings.record import Unit
+
+LONGEST_NAME = 60
+
+
+class UnknownMarket(ForecourtError):
+    pass
+
+
+@dataclass(frozen=True)
+class Market:
+    id: int
+    name: str
+    currency: str
+    unit: Unit
+    column_map: Mapping[str, str]
+    made_up: bool
+    today: dt.date | None
+    champion: int | None
+    held: bool
+
+    def require_today(self) -> dt.date:
+        if self.today is None:
+            raise ForecourtError(
+                f"Market {self.name} has no listings yet: use `forecourt run` or `forecourt import` first."
+            )
+        return self.today
+
+
+class Lock(IntEnum):
+    # Around any change to the record or to what is derived from it.
+    WRITE = 1
+    DAILY = 2
+    RETRAIN = 3
+
+
+def all_markets(connection: sa.Connection) -> list[Market]:
+    return [Market(**row) for row in connection.execute(markets.select().order_by("name")).mappings()]
+
+
+def find_market(connection: sa.Connection, name: str) -> Market | None:
+    return next((market for market in all_markets(connection) if market.name.lower() == name.lower()), None)
+
+
+def get_market(connection: sa.Connection, name: str | None) -> Market:
+    """The named market or, with no name, the only one."""
+    if name is not None and (market := find_market(connection, name)):
+        return market
+    known = all_markets(connection)
+    if name is None and len(known) == 1:
+        return known[0]
+    if not known:
+        missing = "There is no market yet" if name is None else f"There is no market named {name!r}"
+        raise UnknownMarket(f"{missing}: start one with `forecourt add` or `forecourt import`.")
+    problem = "There are several markets" if name is None else f"There is no market named {name!r}"
+    raise UnknownMarket(f"{problem}: give --market with one of {', '.join(m.name for m in known)}.")
+
+
+def create_market(
+    connection: sa.Connection, name: str, currency: str, unit: Unit, made_up: bool = False
+) -> Market:
+    """The market of that name, made if there is none."""
+    if not re.fullmatch(rf"\w[\w .-]{{0,{LONGEST_NAME - 1}}}", name):
+        raise ForecourtError(
+            f"{name!r} cannot name a market: use up to {LONGEST_NAME} letters, digits, spaces, dots and dashes."
+        )
+    if find_market(connection, name) is None:
+        values = {"name": name, "currency": currency, "unit": unit, "made_up": made_up}
+        connection.execute(insert(markets).values(values).on_conflict_do_nothing())
+    return get_market(connection, name)
+
+
+def update_market(connection: sa.Connection, market: Market, **values: Any) -> Market:
+    changed = markets.update().where(markets.c.id == market.id).values(values).returning(markets)
+    return Market(**connection.execute(changed).mappings().one())
+
+
+def remove_market(connection: sa.Connection, market: Market) -> None:
+    lock_for_writing(connection, market.name)
+    its_snapshots = sa.select(tables.snapshots.c.id).where(tables.snapshots.c.market_id == market.id)
+    connection.execute(tables.sightings.delete().where(tables.sightings.c.snapshot_id.in_(its_snapshots)))
+    for table in (tables.descriptions, tables.listings, tables.prices, tables.ratings):
+        connection.execute(table.delete().where(table.c.market_id == market.id))
+    connection.execute(markets.delete().where(markets.c.id == market.id))
+
+
+def lock_for_writing(connection: sa.Connection, name: str | None) -> Market:
+    """Wait for other writers, then read the market as they left it. The lock ends with the transaction."""
+    _wait_for(connection, Lock.WRITE, get_market(connection, name))
+    return get_market(connection, name)
+
+
+@contextmanager
+def one_at_a_time(name: str, lock: Lock) -> Iterator[None]:
+    """Hold a lock across several transactions. PostgreSQL frees it if this process dies."""
+    with transaction() as connection:
+        _wait_for(connection, lock, get_market(connection, name))
+        yield
+
+
+def _wait_for(connection: sa.Connection, lock: Lock, market: Market) -> None:
+    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(int(lock), market.id)))

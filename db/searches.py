@@ -1,0 +1,90 @@
+"""The searches that markets follow."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from db.bulk import copy_out
+from db.markets import Market
+from db.snapshots import STATUS, remove_snapshots
+from db.tables import searches, snapshots
+from forecourt.crawling.search import Search
+from forecourt.errors import ForecourtError
+from forecourt.listings.snapshot import Completeness
+
+
+@dataclass(frozen=True)
+class StoredSearch:
+    id: int
+    site: str
+    search: Search
+
+
+def add_search(
+    connection: sa.Connection, market: Market, search: Search, site: str, filters: Mapping[str, object]
+) -> int:
+    """Follow the search, or change how it is followed. Returns its number."""
+    how = {
+        "source": search.source,
+        "delay_seconds": search.delay_seconds,
+        "filters": filters,
+        "followed": True,
+    }
+    added = insert(searches).values(market_id=market.id, url=search.url, site=site, **how)
+    added = added.on_conflict_do_update(index_elements=["market_id", "url"], set_=how)
+    return connection.execute(added.returning(searches.c.id)).scalar_one()
+
+
+def followed_searches(
+    connection: sa.Connection, market: Market, incomplete_on: dt.date | None = None
+) -> list[StoredSearch]:
+    query = searches.select().filter_by(market_id=market.id, followed=True).order_by(searches.c.id)
+    if incomplete_on:
+        done = (snapshots.c.day == incomplete_on) & (Completeness.COMPLETE.value == STATUS)
+        query = query.where(~sa.exists().where(snapshots.c.search_id == searches.c.id, done))
+    return [
+        StoredSearch(
+            row.id, row.site, Search(row.url, row.source, market.currency, market.unit, row.delay_seconds)
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def list_searches(connection: sa.Connection, market: Market) -> pd.DataFrame:
+    last = sa.select(sa.func.max(snapshots.c.day)).where(snapshots.c.search_id == searches.c.id)
+    query = sa.select(
+        searches.c.id.label("number"),
+        *(
+            searches.c.url,
+            searches.c.source,
+            searches.c.filters,
+            searches.c.delay_seconds,
+            searches.c.followed,
+        ),
+        last.scalar_subquery().label("last_crawled"),
+    )
+    return copy_out(connection, query.where(searches.c.market_id == market.id).order_by(searches.c.id))
+
+
+def find_search(connection: sa.Connection, market: Market, number_or_url: str) -> int:
+    named = (searches.c.url == number_or_url) | (sa.cast(searches.c.id, sa.Text) == number_or_url)
+    if number := connection.scalar(sa.select(searches.c.id).filter_by(market_id=market.id).where(named)):
+        return number
+    raise ForecourtError(
+        f"Market {market.name} has no search {number_or_url}: see `forecourt list searches`."
+    )
+
+
+def stop_following(connection: sa.Connection, search_id: int) -> None:
+    connection.execute(searches.update().filter_by(id=search_id).values(followed=False))
+
+
+def remove_search(connection: sa.Connection, market: Market, search_id: int) -> int:
+    """Forget the search and what it showed. Returns the number of snapshots removed."""
+    removed = remove_snapshots(connection, market, snapshots.c.search_id == search_id)
+    connection.execute(searches.delete().filter_by(id=search_id))
+    return removed

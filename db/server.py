@@ -1,0 +1,149 @@
+"""Forecourt's own PostgreSQL cluster: no network port, and a socket that only its owner can reach."""
+
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from db.programs import program_folder
+from forecourt.errors import ForecourtError
+from forecourt.settings import Settings, is_root
+
+USER = "forecourt"
+DATABASE = "postgres"
+PORT = 5432
+# Recovery after a crash may have a large import to replay.
+START_SECONDS = 300
+CONFIGURATION = f"""
+listen_addresses = ''
+port = {PORT}
+unix_socket_permissions = 0700
+shared_buffers = 256MB
+work_mem = 32MB
+max_wal_size = 2GB
+jit = off
+"""
+
+
+@dataclass(frozen=True)
+class Cluster:
+    home: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.home / "postgres"
+
+    @property
+    def data(self) -> Path:
+        return self.folder / "data"
+
+    def socket_folder(self) -> Path | None:
+        """Where the running server listens, or None if it does not."""
+        with suppress(OSError, IndexError), socket.socket(socket.AF_UNIX) as probe:
+            lines = (self.data / "postmaster.pid").read_text().splitlines()
+            folder = Path(lines[4])
+            # After a reboot, someone else could have made a folder of that name.
+            if folder.stat().st_uid == self.data.stat().st_uid:
+                probe.connect(str(folder / f".s.PGSQL.{PORT}"))
+                return folder
+        return None
+
+    def start(self) -> Path:
+        """Make and start the cluster as far as need be, and return its socket folder."""
+        if (folder := self.socket_folder()) and self._is_ready():
+            return folder
+        Settings(home=self.home).folder(self.folder.name)
+        with FileLock(self.home / "postgres.lock"):
+            if not self.data.exists():
+                self._create()
+            deadline = time.monotonic() + START_SECONDS
+            while self.socket_folder() and not self._is_ready() and time.monotonic() < deadline:
+                time.sleep(0.1)
+            return self.socket_folder() or self._launch()
+
+    def stop(self) -> bool:
+        """Whether there was a server to stop."""
+        if not (folder := self.socket_folder()):
+            return False
+        with FileLock(self.home / "postgres.lock"):
+            self._run("pg_ctl", "stop", "--pgdata={folder}/data", "--mode=fast")
+        shutil.rmtree(folder, ignore_errors=True)
+        return True
+
+    def _is_ready(self) -> bool:
+        with suppress(OSError):
+            return (self.data / "postmaster.pid").read_text().rstrip().endswith("ready")
+        return False
+
+    def _create(self) -> None:
+        # Made under another name, so that an interrupted first start leaves no half a cluster.
+        draft = self.folder / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        if is_root():
+            account = _unprivileged_account()
+            os.chown(self.folder, account.pw_uid, account.pw_gid)
+        options = (f"--username={USER}", "--auth=trust", "--encoding=UTF8", "--locale=C")
+        self._run("initdb", "--pgdata={folder}/draft", *options)
+        with (draft / "postgresql.conf").open("a") as configuration:
+            configuration.write(CONFIGURATION)
+        draft.rename(self.data)
+
+    def _launch(self) -> Path:
+        # A socket's path is limited to about 100 bytes, which neither the home nor TMPDIR need respect.
+        sockets = Path(tempfile.mkdtemp(prefix="forecourt-", dir="/tmp"))
+        if is_root():
+            os.chown(sockets, self.folder.stat().st_uid, self.folder.stat().st_gid)
+        try:
+            self._run(
+                *("pg_ctl", "start", "--pgdata={folder}/data", "--log={folder}/server.log"),
+                *(f"--options=-k {sockets}", f"--timeout={START_SECONDS}"),
+            )
+        except ForecourtError:
+            shutil.rmtree(sockets)
+            raise
+        return sockets
+
+    def _run(self, program: str, *arguments: str) -> None:
+        version = self.data / "PG_VERSION"
+        programs = program_folder(int(version.read_text()) if version.exists() else None)
+        owner = self.folder.stat()
+        # As root, the server runs under an account that may be unable to enter the home's parents.
+        # It is handed the open folder instead, so that no permission has to be loosened.
+        handle = os.open(self.folder, os.O_RDONLY)
+        folder = f"/proc/self/fd/{handle}" if is_root() else str(self.folder)
+        try:
+            result = subprocess.run(
+                [programs / program, *(argument.format(folder=folder) for argument in arguments)],
+                capture_output=True,
+                stdin=subprocess.DEVNULL,
+                text=True,
+                cwd="/",
+                env={"PATH": os.defpath, "LC_ALL": "C"},
+                pass_fds=[handle] if is_root() else [],
+                user=owner.st_uid if is_root() else None,
+                group=owner.st_gid if is_root() else None,
+                extra_groups=[] if is_root() else None,
+            )
+        finally:
+            os.close(handle)
+        if result.returncode:
+            complaint = (result.stderr.strip().splitlines() or ["no message"])[0]
+            raise ForecourtError(
+                f"PostgreSQL's {program} failed ({complaint}): check the free disk space and "
+                f"{self.folder / 'server.log'}."
+            )
+
+
+def _unprivileged_account() -> pwd.struct_passwd:
+    try:
+        return pwd.getpwnam("postgres")
+    except KeyError:
+        return pwd.getpwnam("nobody")

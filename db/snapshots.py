@@ -1,0 +1,161 @@
+"""The record: snapshots, their sightings and the descriptions that these point at."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from db.bulk import among, copy_in, copy_out
+from db.markets import Market
+from db.tables import derivations, descriptions, sightings, snapshots
+from forecourt.history.sightings import Day, Look, Recording, is_evidence, record
+from forecourt.listings.record import DESCRIPTION
+from forecourt.listings.snapshot import Completeness, Kind, Snapshot
+
+# A snapshot's status once history has weighed it.
+STATUS = sa.case((snapshots.c.held.is_(None), snapshots.c.status), else_=Completeness.PARTIAL.value)
+CAUSE = sa.func.concat_ws("; ", sa.func.nullif(snapshots.c.cause, ""), snapshots.c.held)
+
+
+def store_snapshot(
+    connection: sa.Connection,
+    market: Market,
+    snapshot: Snapshot,
+    *,
+    search_id: int | None = None,
+    import_id: int | None = None,
+) -> bool:
+    """Add the snapshot to the record, unless the same one is there. The caller holds the write lock."""
+    recording = record(snapshot)
+    identity = {
+        "market_id": market.id,
+        "search_id": search_id,
+        "site": snapshot.site,
+        "kind": snapshot.kind.value,
+        "status": snapshot.status.value,
+        "cause": snapshot.cause,
+        "digest": recording.digest,
+    }
+    # An undated file is the same file tomorrow.
+    same_day = snapshots.c.date_assumed if snapshot.date_assumed else snapshots.c.day == snapshot.day
+    if connection.scalar(sa.select(snapshots.c.id).filter_by(**identity).where(same_day).limit(1)):
+        return False
+    added = snapshots.insert().values(
+        **identity,
+        import_id=import_id,
+        day=snapshot.day,
+        date_assumed=snapshot.date_assumed,
+        origin=snapshot.origin,
+        rows=recording.look.rows,
+        listings=recording.sightings["listing"].nunique(),
+        stated=recording.look.stated,
+        price_floor=snapshot.price_floor,
+        price_cap=snapshot.price_cap,
+        pending=is_evidence(snapshot.status, recording.look.rows),
+    )
+    _store_sightings(connection, market, connection.scalar(added.returning(snapshots.c.id)), recording)
+    return True
+
+
+def remove_snapshots(connection: sa.Connection, market: Market, which: sa.ColumnElement[bool]) -> int:
+    """Forget these snapshots. The next derivation starts again from the first day."""
+    removed = snapshots.delete().where(snapshots.c.market_id == market.id, which).returning(snapshots.c.id)
+    ids = connection.scalars(removed).all()
+    if ids:
+        connection.execute(sightings.delete().where(among(sightings.c.snapshot_id, ids)))
+        kept = sa.select(snapshots.c.id).where(snapshots.c.market_id == market.id)
+        in_use = sa.exists().where(
+            sightings.c.digest == descriptions.c.digest, sightings.c.snapshot_id.in_(kept)
+        )
+        connection.execute(descriptions.delete().where(descriptions.c.market_id == market.id, ~in_use))
+        connection.execute(derivations.delete().where(derivations.c.market_id == market.id))
+    return len(ids)
+
+
+def corrected_by(connection: sa.Connection, market: Market, correction: Snapshot) -> list[int]:
+    """The imported snapshots of that day that have the correction's file name, or mostly its listings."""
+    corrected = record(correction).sightings["listing"].unique()
+    shared = (
+        sa.select(sa.func.count(sightings.c.listing.distinct()))
+        .where(sightings.c.snapshot_id == snapshots.c.id, among(sightings.c.listing, corrected))
+        .scalar_subquery()
+    )
+    same_day = snapshots.c.date_assumed if correction.date_assumed else snapshots.c.day == correction.day
+    query = sa.select(snapshots.c.id).where(
+        snapshots.c.market_id == market.id,
+        snapshots.c.import_id.is_not(None),
+        snapshots.c.site == correction.site,
+        same_day,
+        (snapshots.c.origin == correction.origin)
+        | (2 * shared > sa.func.least(snapshots.c.listings, len(corrected))),
+    )
+    return list(connection.scalars(query))
+
+
+def read_day(connection: sa.Connection, market: Market, date: dt.date, stored: Sequence[sa.Row]) -> Day:
+    looks = {
+        row.id: Look(
+            *(row.site, row.origin, Kind(row.kind), Completeness(row.status)),
+            *(row.rows, row.stated, row.price_floor, row.price_cap),
+        )
+        for row in stored
+    }
+    columns = (
+        sightings.c.snapshot_id.label("look"),
+        sightings.c.listing,
+        sightings.c.digest,
+        sightings.c.price,
+    )
+    seen = copy_out(connection, sa.select(*columns).where(among(sightings.c.snapshot_id, looks)))
+
+    def describe(digests: np.ndarray) -> pd.DataFrame:
+        query = sa.select(*(column for column in descriptions.c if column.name != "market_id")).where(
+            descriptions.c.market_id == market.id, among(descriptions.c.digest, pd.unique(digests))
+        )
+        return copy_out(connection, query, DESCRIPTION).set_index("digest").loc[digests].rename_axis(None)
+
+    return Day(date, looks, seen, describe)
+
+
+def list_snapshots(connection: sa.Connection, market: Market, since: dt.date | None = None) -> pd.DataFrame:
+    query = (
+        sa.select(
+            snapshots.c.day.label("date"),
+            *(snapshots.c.site, snapshots.c.origin, snapshots.c.kind),
+            STATUS.label("status"),
+            snapshots.c.listings,
+            CAUSE.label("cause"),
+            snapshots.c.date_assumed,
+        )
+        .where(snapshots.c.market_id == market.id, snapshots.c.day >= (since or dt.date.min))
+        .order_by(snapshots.c.day, snapshots.c.origin, snapshots.c.listings, snapshots.c.digest)
+    )
+    return copy_out(connection, query)
+
+
+def faults_on(connection: sa.Connection, market: Market, day: dt.date) -> list[str]:
+    """A sentence for each search or file that gave no complete snapshot on that day."""
+    shown = list_snapshots(connection, market, since=day)
+    shown = shown[shown["date"] == pd.Timestamp(day)]
+    sound = shown["origin"][shown["status"] == Completeness.COMPLETE]
+    faulty = shown[~shown["origin"].isin(sound)].drop_duplicates("origin", keep="last")
+    return [f"{row.origin} is {row.status}: {row.cause.rstrip('.')}." for row in faulty.itertuples()]
+
+
+def _store_sightings(
+    connection: sa.Connection, market: Market, snapshot_id: int, recording: Recording
+) -> None:
+    copy_in(connection, sightings, recording.sightings.assign(snapshot_id=snapshot_id))
+    # A look-up for each sighting, which a join planned on stale statistics would not promise.
+    described = sa.select(1).where(
+        descriptions.c.market_id == market.id, descriptions.c.digest == sightings.c.digest
+    )
+    new = connection.scalars(
+        sa.select(sightings.c.digest)
+        .distinct()
+        .where(sightings.c.snapshot_id == snapshot_id, described.scalar_subquery().is_(None))
+    ).all()
+    rows = recording.descriptions.loc[list(new)].reset_index(names="digest")
+    copy_in(connection, descriptions, rows.assign(market_id=market.id))

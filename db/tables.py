@@ -1,0 +1,250 @@
+"""The schema. Change it together with a migration; a test compares the two."""
+
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
+from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, TEXT
+
+metadata = sa.MetaData()
+
+_SQL_TYPES: Mapping[str, type[sa.types.TypeEngine]] = {
+    TEXT: sa.Text,
+    NUMBER: sa.Double,
+    DAY: sa.Date,
+    "int64": sa.BigInteger,
+    "bool": sa.Boolean,
+    "boolean": sa.Boolean,
+}
+
+
+def _columns(types: Mapping[str, str]) -> list[sa.Column]:
+    return [sa.Column(name, _SQL_TYPES[kind]) for name, kind in types.items()]
+
+
+def _id() -> sa.Column:
+    return sa.Column("id", sa.Integer, sa.Identity(), primary_key=True)
+
+
+def _owner(name: str, target: str, *, primary_key: bool = False, nullable: bool = False) -> sa.Column:
+    owner = sa.ForeignKey(target, ondelete="CASCADE")
+    return sa.Column(name, sa.Integer, owner, primary_key=primary_key, nullable=nullable)
+
+
+def market_column(*, primary_key: bool = False) -> sa.Column:
+    return _owner("market_id", "markets.id", primary_key=primary_key)
+
+
+def _bulk_market_column() -> sa.Column:
+    # No foreign key: checking one for every row would double the time of a COPY.
+    return sa.Column("market_id", sa.Integer, primary_key=True)
+
+
+def _now(name: str) -> sa.Column:
+    return sa.Column(name, sa.DateTime(timezone=True), nullable=False, server_default=sa.func.now())
+
+
+# What users set up.
+
+markets = sa.Table(
+    "markets",
+    metadata,
+    _id(),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("currency", sa.Text, nullable=False),
+    sa.Column("unit", sa.Text, nullable=False),
+    sa.Column("column_map", JSONB, nullable=False, server_default="{}"),
+    sa.Column("made_up", sa.Boolean, nullable=False, server_default=sa.false()),
+    # The date of the newest snapshot that holds listings.
+    sa.Column("today", sa.Date),
+    # The version of the models in use, and whether a rollback holds it there.
+    sa.Column("champion", sa.Integer),
+    sa.Column("held", sa.Boolean, nullable=False, server_default=sa.false()),
+)
+searches = sa.Table(
+    "searches",
+    metadata,
+    _id(),
+    market_column(),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("source", sa.Text, nullable=False),
+    sa.Column("site", sa.Text, nullable=False),
+    sa.Column("delay_seconds", sa.Double),
+    sa.Column("filters", JSONB, nullable=False),
+    sa.Column("followed", sa.Boolean, nullable=False, server_default=sa.true()),
+    _now("added_at"),
+    sa.UniqueConstraint("market_id", "url"),
+)
+imports = sa.Table(
+    "imports", metadata, _id(), market_column(), sa.Column("paths", sa.Text, nullable=False), _now("added_at")
+)
+events = sa.Table(
+    "events",
+    metadata,
+    _id(),
+    market_column(),
+    sa.Column("date", sa.Date, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("yearly", sa.Boolean, nullable=False),
+    sa.UniqueConstraint("market_id", "date", "text"),
+)
+
+# The record.
+
+snapshots = sa.Table(
+    "snapshots",
+    metadata,
+    _id(),
+    market_column(),
+    _owner("search_id", "searches.id", nullable=True),
+    _owner("import_id", "imports.id", nullable=True),
+    sa.Column("day", sa.Date, nullable=False),
+    sa.Column("date_assumed", sa.Boolean, nullable=False),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("site", "origin", "kind", "status", "cause")),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("rows", sa.Integer, nullable=False),
+    sa.Column("listings", sa.Integer, nullable=False),
+    sa.Column("stated", JSONB, nullable=False),
+    sa.Column("price_floor", sa.Double),
+    sa.Column("price_cap", sa.Double),
+    _now("stored_at"),
+    # Derived: whether history has yet to take it in, and why history holds it as partial.
+    sa.Column("pending", sa.Boolean, nullable=False),
+    sa.Column("held", sa.Text),
+    sa.Index("snapshots_by_day", "market_id", "day"),
+)
+sightings = sa.Table(
+    "sightings",
+    metadata,
+    # `listing` is a hash of the site and its id; `digest` is a hash of the description.
+    sa.Column("listing", sa.BigInteger, nullable=False),
+    sa.Column("digest", sa.BigInteger, nullable=False),
+    sa.Column("price", sa.Double),
+    sa.Column("snapshot_id", sa.Integer, nullable=False),
+    sa.Index("sightings_by_snapshot", "snapshot_id"),
+)
+descriptions = sa.Table(
+    "descriptions",
+    metadata,
+    _bulk_market_column(),
+    sa.Column("digest", sa.BigInteger, primary_key=True),
+    *_columns({"site": TEXT, "id": TEXT, **DESCRIPTION}),
+    sa.Column("extras", JSONB),
+)
+
+# Derived from the record.
+
+derivations = sa.Table(
+    "derivations",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("through", sa.Date, nullable=False),
+    sa.Column("feeds", JSONB, nullable=False),
+    sa.Column("looked_days", ARRAY(sa.Date), nullable=False),
+)
+# `last_seen` is NULL for a listing seen on its market's today, so that a day rewrites only what changed.
+listings = sa.Table(
+    "listings",
+    metadata,
+    _bulk_market_column(),
+    sa.Column("listing", sa.BigInteger, primary_key=True),
+    *_columns(CAR_COLUMNS | TRACK_COLUMNS),
+    sa.Column("extras", JSONB),
+    sa.Index("listings_by_last_seen", "market_id", "last_seen"),
+    sa.Index("listings_by_model", "market_id", "model_key"),
+    sa.Index("listings_open", "market_id", postgresql_where=sa.text("status <> 'gone' AND censored IS NULL")),
+)
+prices = sa.Table(
+    "prices",
+    metadata,
+    _bulk_market_column(),
+    sa.Column("listing", sa.BigInteger, primary_key=True),
+    sa.Column("date", sa.Date, primary_key=True),
+    sa.Column("price", sa.Double, nullable=False),
+)
+
+# Models, and what they say today.
+
+models = sa.Table(
+    "models",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("trained_through", sa.Date, nullable=False),
+    _now("trained_at"),
+    sa.Column("reason", sa.Text, nullable=False),
+    # The keys of the triggers that it answered, so that each fires once.
+    sa.Column("triggers", ARRAY(sa.Text), nullable=False),
+    sa.Column("promoted", sa.Boolean, nullable=False),
+    sa.Column("rolled_back", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("decision", sa.Text, nullable=False),
+    sa.Column("method", sa.Text, nullable=False),
+    sa.Column("errors", JSONB, nullable=False),
+    sa.Column("calibration", JSONB, nullable=False),
+    # These three are NULL once the version is pruned. `reference` is its training day's stock, as Parquet.
+    sa.Column("price_model", sa.LargeBinary),
+    sa.Column("hazard_model", sa.LargeBinary),
+    sa.Column("reference", sa.LargeBinary),
+)
+outlooks = sa.Table(
+    "outlooks",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("day", sa.Date, nullable=False),
+    sa.Column("calibration", JSONB, nullable=False),
+    sa.Column("context", JSONB, nullable=False),
+    # A cache, as Parquet: the price model's output for each recent listing.
+    sa.Column("estimates", sa.LargeBinary),
+)
+RATING_COLUMNS: dict[str, str] = {
+    **dict.fromkeys(("fair_price", "low", "high"), NUMBER),
+    "rating": TEXT,
+    **dict.fromkeys(("score", "gone_7d", "gone_14d", "gone_30d", "median_days_left"), NUMBER),
+}
+ratings = sa.Table(
+    "ratings",
+    metadata,
+    _bulk_market_column(),
+    sa.Column("listing", sa.BigInteger, primary_key=True),
+    *_columns(RATING_COLUMNS),
+)
+drift = sa.Table(
+    "drift",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("date", sa.Date, primary_key=True),
+    sa.Column("feature", sa.Text, primary_key=True),
+    sa.Column("metric", sa.Text, primary_key=True),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("value", sa.Double),
+    sa.Column("listings", sa.Integer, nullable=False),
+    sa.Column("alarm", sa.Boolean, nullable=False),
+)
+
+# The crawler's memory.
+
+crawl_pages = sa.Table(
+    "crawl_pages",
+    metadata,
+    _owner("search_id", "searches.id", primary_key=True),
+    sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("url", sa.Text, primary_key=True),
+    sa.Column("page", JSONB, nullable=False),
+)
+adverts = sa.Table(
+    "adverts",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("site", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("advert", JSONB, nullable=False),
+)
+hosts = sa.Table(
+    "hosts",
+    metadata,
+    sa.Column("host", sa.Text, primary_key=True),
+    sa.Column("free_at", sa.DateTime(timezone=True), nullable=False),
+)

@@ -1,0 +1,139 @@
+import itertools
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from db.connection import reading, transaction
+from db.derivation import derive
+from db.imports import list_imports, remove_corrected, remove_import, store_import
+from db.listings import read_history
+from db.markets import create_market, get_market, remove_market
+from db.snapshots import faults_on, list_snapshots, store_snapshot
+from db.tables import metadata
+from forecourt.history.derive import derive_history
+from forecourt.listings.snapshot import Completeness, Kind
+from forecourt.simulation.market import Scenario, simulate
+from tests.made_up import car, cars, day, shown
+
+pytestmark = pytest.mark.usefixtures("database")
+_names = (f"market-{number}" for number in itertools.count())
+
+
+def load(batches, name=None):
+    """Store and derive each batch of snapshots in turn."""
+    name = name or next(_names)
+    for batch in batches:
+        with transaction() as connection:
+            store_import(connection, create_market(connection, name, "EUR", "km"), "files", batch)
+            derive(connection, name)
+    return name
+
+
+def stored_history(name):
+    with reading() as connection:
+        return read_history(connection, get_market(connection, name))
+
+
+def assert_same(one, other):
+    assert (one.today, one.looked_days) == (other.today, other.looked_days)
+    pd.testing.assert_frame_equal(one.listings, other.listings)
+    pd.testing.assert_frame_equal(one.prices, other.prices)
+
+
+@pytest.mark.parametrize("kind", [Kind.SEARCH, Kind.FILE])
+def test_day_by_day_gives_the_same_history_as_all_at_once(kind):
+    scenario = Scenario(
+        stock=120, days=55, outage=range(8, 45), repost_share=0.4, fleet_share=0.3, missed_share=0.05
+    )
+    snapshots = list(simulate(scenario).snapshots(kind=kind))
+    assert_same(stored_history(load([snapshot] for snapshot in snapshots)), derive_history(snapshots))
+
+
+@st.composite
+def small_snapshots(draw):
+    rows = st.builds(
+        lambda number, twin, **fields: car(number % 3 if twin else number, id=f"ad{number}", **fields),
+        st.integers(0, 7),
+        st.booleans(),
+        price=st.sampled_from([None, 9_000, 9_500]),
+        model=st.sampled_from(["Corolla", "Corolla", "Yaris"]),
+        colour=st.sampled_from([None, "red"]),
+        extra_doors=st.sampled_from([None, "5", 'a "b",\nc\\']),
+    )
+    return shown(
+        draw(st.sampled_from([0, 1, 2, 3, 4, 5, 50, 150])),
+        draw(st.lists(rows, min_size=1, max_size=8)),
+        draw(st.sampled_from([Kind.SEARCH, Kind.SEARCH, Kind.FILE, Kind.SAMPLE])),
+        status=draw(st.sampled_from([Completeness.COMPLETE, Completeness.COMPLETE, Completeness.PARTIAL])),
+    )
+
+
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(small_snapshots(), min_size=3, max_size=7), st.randoms())
+def test_any_order_and_any_repeats_give_the_same_state(snapshots, random):
+    shuffled = random.sample([*snapshots, snapshots[0]], len(snapshots) + 1)
+    in_order = sorted(snapshots, key=lambda snapshot: snapshot.day)
+    expected = stored_history(load([snapshot] for snapshot in in_order))
+    assert_same(stored_history(load([snapshot] for snapshot in shuffled)), expected)
+
+
+def test_an_advert_back_after_months_is_parted_from_its_supposed_repost():
+    stock, old = cars(range(10, 30)), car(0)
+    days = [shown(0, [*stock, old]), shown(1, [*stock, old | {"id": "new"}])]
+    days += [shown(n, stock) for n in (2, 3, 4, 50)] + [shown(80, [*stock, old])]
+    history = stored_history(load([snapshot] for snapshot in days))
+    assert history.listings["car"].is_unique
+    assert_same(history, derive_history(days))
+
+
+def test_a_snapshot_is_stored_whole_or_not_at_all():
+    name = load([[shown(0, cars(range(5)))]])
+    with pytest.raises(KeyboardInterrupt), transaction() as connection:  # noqa: PT012
+        store_snapshot(connection, get_market(connection, name), shown(1, cars(range(9))))
+        raise KeyboardInterrupt
+    load([[]], name)
+    assert len(stored_history(name).listings) == 5
+
+
+def test_a_collapsed_snapshot_is_held_as_partial_with_its_cause():
+    name = load([[shown(0, cars(range(40))), shown(1, cars(range(10)))]])
+    with reading() as connection:
+        market = get_market(connection, name)
+        assert list_snapshots(connection, market)["status"].tolist() == ["complete", "partial"]
+        assert faults_on(connection, market, day(0)) == []
+        assert "10 listings against a usual 40" in faults_on(connection, market, day(1))[0]
+
+
+def test_a_correction_replaces_its_own_file_and_leaves_the_days_other_files():
+    golfs = shown(0, cars(range(50, 55), model="Golf"), Kind.FILE, "golfs.csv")
+    name = load([[shown(0, cars(range(5), price=900), Kind.FILE, "toyotas.csv"), golfs]])
+    correction = shown(0, cars(range(5), price=9_000), Kind.FILE, "toyotas-fixed.csv")
+    with transaction() as connection:
+        assert remove_corrected(connection, get_market(connection, name), [correction]) == 1
+    assert_same(stored_history(load([[correction]], name)), derive_history([correction, golfs]))
+
+
+def test_removing_an_import_leaves_the_history_as_if_it_had_never_been_loaded():
+    good = [shown(n, cars(range(10))) for n in range(3)]
+    name = load([good, [shown(9, cars(range(5, 30), price=1), Kind.FILE)]])
+    with transaction() as connection:
+        market = get_market(connection, name)
+        remove_import(connection, market, list_imports(connection, market)["number"].max())
+        derive(connection, name)
+    assert_same(stored_history(name), derive_history(good))
+
+
+def test_an_undated_file_loaded_on_two_days_is_one_snapshot():
+    name = load([shown(n, cars(range(3)), Kind.SAMPLE, date_assumed=True)] for n in (0, 5))
+    assert stored_history(name).today == day(0)
+
+
+def test_removing_a_market_leaves_nothing_of_it():
+    name = load([[shown(0, cars(range(5)))]])
+    with transaction() as connection:
+        remove_market(connection, get_market(connection, name))
+        assert not [
+            table.name for table in metadata.sorted_tables if connection.execute(table.select()).first()
+        ]

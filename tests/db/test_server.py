@@ -1,0 +1,65 @@
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from db.connection import DatabaseUnavailable, engine, transaction
+from db.markets import all_markets, create_market
+from db.server import Cluster
+from db.tables import metadata
+from forecourt.errors import ForecourtError
+from migrations.upgrade import VERSION_TABLE, upgrade
+
+
+def test_the_own_cluster_starts_once_stays_private_and_keeps_its_data(tmp_path, monkeypatch):
+    home = (
+        tmp_path / "a hôme with a name so long that no socket path could be made of it, even without the rest"
+    )
+    monkeypatch.setenv("FORECOURT_HOME", str(home))
+    cluster = Cluster(home)
+    try:
+        with ThreadPoolExecutor() as pool:
+            [sockets] = set(pool.map(lambda _: cluster.start(), range(3)))
+        with transaction() as connection:
+            create_market(connection, "fi", "EUR", "km")
+            assert connection.scalar(sa.text("SHOW listen_addresses")) == ""
+            assert connection.scalar(sa.text("SHOW fsync")) == "on"
+        assert {stat.S_IMODE(folder.stat().st_mode) for folder in (sockets, home, tmp_path)} == {0o700}
+        assert cluster.stop()
+        assert not cluster.stop()
+        assert not sockets.exists()
+        with transaction() as connection:
+            assert [market.name for market in all_markets(connection)] == ["fi"]
+    finally:
+        cluster.stop()
+
+
+def test_the_migrations_give_the_schema_that_the_code_expects(database):
+    with transaction() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_a_database_from_a_newer_release_is_refused(database):
+    with transaction() as connection:
+        connection.execute(sa.text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+        with pytest.raises(ForecourtError, match="upgrade Forecourt"):
+            upgrade(connection)
+
+
+def test_an_unreachable_database_is_explained_without_its_password(tmp_path, monkeypatch):
+    monkeypatch.setenv("FORECOURT_DATABASE_URL", f"postgresql://me:hunter2@/cars?host={tmp_path}")
+    with pytest.raises(DatabaseUnavailable, match="check FORECOURT_DATABASE_URL") as raised:
+        engine()
+    assert "hunter2" not in str(raised.value)
+    assert os.linesep not in str(raised.value)
+
+
+def test_a_url_of_another_database_is_refused(monkeypatch):
+    monkeypatch.setenv("FORECOURT_DATABASE_URL", "mysql://me:hunter2@localhost/cars")
+    with pytest.raises(ForecourtError, match="not a PostgreSQL URL"):
+        engine()

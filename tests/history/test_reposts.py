@@ -1,0 +1,67 @@
+import pytest
+
+from benchmarks.reposts import link_quality
+from forecourt.history.derive import derive_history
+from forecourt.history.record import days_on_market
+from forecourt.simulation.market import Scenario, simulate
+from tests.made_up import car, cars, shown
+
+STOCK = cars(range(10, 30))
+OLD = car(0, location="Oulu", colour="red")
+
+
+def history_with(*adverts_by_day):
+    days = [shown(n, [*STOCK, *adverts]) for n, adverts in enumerate(adverts_by_day)]
+    return derive_history(days).listings.set_index("id")
+
+
+def linked(listings):
+    return listings.loc["new", "car"] == listings.loc["ad0", "car"]
+
+
+def test_the_same_car_under_a_new_id_is_two_listings_and_one_car():
+    listings = history_with([OLD], [OLD], [], [], [], [], [OLD | {"id": "new", "price": 9_700}])
+    assert linked(listings)
+    assert listings.loc[["ad0", "new"], "status"].tolist() == ["gone", "live"]
+    assert days_on_market(listings)["new"] == 7
+
+
+def test_a_car_driven_a_little_between_adverts_is_linked_by_its_details():
+    assert linked(history_with([OLD], [], [OLD | {"id": "new", "mileage": OLD["mileage"] + 120}]))
+
+
+def test_twins_that_are_live_together_stay_two_cars():
+    twin = OLD | {"id": "new"}
+    assert not linked(history_with([OLD], [OLD, twin], [twin], [twin], [twin]))
+
+
+def test_a_link_is_undone_when_the_old_advert_comes_back():
+    twin = OLD | {"id": "new"}
+    assert linked(history_with([OLD], [twin]))
+    assert not linked(history_with([OLD], [twin], [OLD, twin]))
+
+
+def test_a_link_is_undone_when_a_third_advert_shows_that_there_is_a_fleet():
+    twin = OLD | {"id": "new"}
+    assert not linked(history_with([OLD], [twin], [twin, OLD | {"id": "third"}]))
+
+
+def test_a_round_mileage_alone_links_nothing():
+    old = car(0, mileage=200_000)
+    assert not linked(history_with([old], [], [old | {"id": "new"}]))
+
+
+@pytest.mark.parametrize(
+    "change", [{"colour": "blue"}, {"price": 15_000}, {"mileage": 49_990}, {"year": 2019}]
+)
+def test_a_car_that_differs_is_not_linked(change):
+    assert not linked(history_with([OLD], [], [OLD | {"id": "new"} | change]))
+
+
+def test_links_are_precise_in_a_market_with_fleets():
+    market = simulate(
+        Scenario(seed=1, stock=1_000, days=50, repost_share=0.2, fleet_share=0.2, missed_share=0.02)
+    )
+    quality = link_quality(market)
+    assert quality["precision"] >= 0.95
+    assert quality["recall"] >= 0.6

@@ -1,0 +1,37 @@
+"""Small hand-made markets for tests of history."""
+
+import datetime as dt
+
+import pandas as pd
+
+from forecourt.listings.record import with_all_columns
+from forecourt.listings.snapshot import Kind, Snapshot
+
+FIRST_DAY = dt.date(2026, 3, 1)
+
+
+def day(number):
+    return FIRST_DAY + dt.timedelta(days=number)
+
+
+def car(number, **fields):
+    """An advert that no other number resembles."""
+    return {
+        "id": f"ad{number}",
+        "price": 10_000 + 10 * number,
+        "currency": "EUR",
+        "make": "Toyota",
+        "model": "Corolla",
+        "year": 2018,
+        "mileage": 50_001 + 2_503 * number,
+        "gearbox": "manual",
+    } | fields
+
+
+def cars(numbers, **fields):
+    return [car(number, **fields) for number in numbers]
+
+
+def shown(number, rows, kind=Kind.SEARCH, origin="https://cars.example/all", **how):
+    """The snapshot of day `number`."""
+    return Snapshot(day(number), "cars.example", origin, kind, with_all_columns(pd.DataFrame(rows)), **how)
