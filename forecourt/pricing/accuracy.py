@@ -1,0 +1,34 @@
+"""How good estimates and ranges were. Every figure is in percent."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+# The share of asking prices that `low` to `high` should hold.
+COVERAGE = 0.90
+
+
+def accuracy(
+    price: ArrayLike, fair: ArrayLike, low: ArrayLike | None = None, high: ArrayLike | None = None
+) -> dict[str, float]:
+    """`cars`, `mape`, `median_ape` and `median_bias`; with a range, `coverage` and `interval_score` too.
+
+    Rows without a price or an estimate are left out. With none left, there is only `cars`.
+    """
+    asked, estimated = np.asarray(price, dtype=float), np.asarray(fair, dtype=float)
+    known = (asked > 0) & (estimated > 0)
+    if not known.any():
+        return {"cars": 0}
+    asked = asked[known]
+    error = estimated[known] / asked - 1
+    shares = {
+        "mape": np.abs(error).mean(),
+        "median_ape": np.median(np.abs(error)),
+        "median_bias": np.median(error),
+    }
+    if low is not None and high is not None:
+        lower, upper = np.asarray(low, dtype=float)[known], np.asarray(high, dtype=float)[known]
+        missed_by = np.abs(np.log(np.clip(asked, lower, upper) / asked))
+        shares["coverage"] = (missed_by == 0).mean()
+        # Gneiting and Raftery's score, on log prices: the width, plus a fine for each miss.
+        shares["interval_score"] = (np.log(upper / lower) + 2 / (1 - COVERAGE) * missed_by).mean()
+    return {"cars": len(asked)} | {name: round(100 * float(share), 3) for name, share in shares.items()}

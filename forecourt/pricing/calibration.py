@@ -1,0 +1,172 @@
+"""Where the market stands on a day, and how far asking prices stray from the estimates."""
+
+import datetime as dt
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from forecourt.pricing.features import digests
+from forecourt.pricing.observations import days_before, found_in_place, observations
+
+if TYPE_CHECKING:
+    from forecourt.pricing.model import PriceModel
+
+RECENT_DAYS = 28
+# The share of asking prices that lies below each edge.
+EDGES = {
+    "suspicious": 0.01,
+    "low": 0.05,
+    "great": 0.10,
+    "good": 0.30,
+    "fair": 0.70,
+    "overpriced": 0.90,
+    "high": 0.95,
+}
+# Student's t with 4 degrees of freedom, in mean absolute errors: how errors spread in a market too small to tell.
+USUAL_QUANTILES = dict(zip(EDGES, (-3.75, -2.13, -1.53, -0.57, 0.57, 1.53, 2.13), strict=True))
+USUAL_QUANTILE_CARS = 20
+# The training margins count as this many new listings, and move within these limits.
+TRAINING_MARGIN_CARS = 150
+STRETCH_LIMITS = (0.75, 1.6)
+# Daily steps of the level, in log price, from a calm market to a crisis. The listings decide between them.
+DAILY_STEPS = np.array([0.0005, 0.0015, 0.005, 0.015])
+STEP_ODDS = np.array([0.6, 0.3, 0.08, 0.02])
+DAILY_TREND = 0.0004
+# How well the level at training is known, and how far one day's mix of sellers moves that day's prices.
+TRAINED_LEVEL_ERROR = 0.01
+DAILY_MIX = 0.002
+# No market halves or doubles between two trainings: such prices are in error.
+MAX_LEVEL_MOVE = np.log(2)
+# One model's adverts of one day weigh at most this many times its usual daily number, or a few cars.
+FLOOD_FACTOR = 3.0
+FLOOD_MIN_CARS = 3.0
+# A median's standard error, in mean absolute errors, for one car.
+MEDIAN_ERROR = 1.35
+
+
+@dataclass(frozen=True)
+class Calibration:
+    day: dt.date
+    # Added to the model's log prices.
+    level: float
+    # For each of EDGES, its distance from the estimate, in units of the car's own `scale`.
+    quantiles: dict[str, float]
+    # The listings that it rests on.
+    cars: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"day": self.day.isoformat()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Calibration":
+        return cls(**stored | {"day": dt.date.fromisoformat(stored["day"])})
+
+
+class Errors(NamedTuple):
+    """Asking prices against estimates by models that never saw them."""
+
+    days_ago: np.ndarray
+    log_ratio: np.ndarray
+    scale: np.ndarray
+    weight: np.ndarray
+
+
+def calibrate(standard_errors: np.ndarray, recent: Errors, today: dt.date) -> Calibration:
+    """Conformal quantiles of out-of-fold errors, each divided by its car's scale."""
+    cars = len(standard_errors)
+    quantiles = dict(USUAL_QUANTILES)
+    if cars:
+        # The (n + 1) rule gives a finite sample its promised coverage.
+        seen = np.quantile(
+            standard_errors - np.median(standard_errors), list(EDGES.values()), method="weibull"
+        )
+        trust = cars / (cars + USUAL_QUANTILE_CARS)
+        blended = trust * seen + (1 - trust) * np.array(list(quantiles.values()))
+        quantiles = dict(zip(EDGES, blended.tolist(), strict=True))
+    level = _levels(recent, RECENT_DAYS)[0] if len(recent.weight) else 0.0
+    return Calibration(today, level, quantiles, cars)
+
+
+def recalibrate(
+    model: "PriceModel", recent: pd.DataFrame, estimates: pd.DataFrame, today: dt.date
+) -> Calibration:
+    """Today's level and margins, from stored listings first seen in the last RECENT_DAYS.
+
+    `estimates` has the index of `recent`. Listings that cannot speak for the market are left out here.
+    """
+    trained = model.calibration
+    errors = _new_listing_errors(model, recent, estimates, today)
+    if not len(errors.weight):
+        return replace(trained, day=today, cars=0)
+    level, levels = _levels(errors, (today - model.trained_through).days)
+    stretch = _stretch((errors.log_ratio - levels) / errors.scale, errors.weight, trained.quantiles)
+    quantiles = {edge: stretch * quantile for edge, quantile in trained.quantiles.items()}
+    return Calibration(today, trained.level + level, quantiles, len(errors.weight))
+
+
+def _new_listing_errors(
+    model: "PriceModel", recent: pd.DataFrame, estimates: pd.DataFrame, today: dt.date
+) -> Errors:
+    cars = observations(recent)
+    cars = cars[~found_in_place(cars) & ~model.has_seen(cars).to_numpy()]
+    known, days_ago = estimates.loc[cars.index], days_before(today, cars)
+    expected = (
+        known["log_price"] + model.calibration.level + model.ageing(-days_before(model.trained_through, cars))
+    )
+    log_ratio = (np.log(cars["price"]) - expected).to_numpy()
+    usable = (days_ago >= 0) & (days_ago <= RECENT_DAYS) & (np.abs(log_ratio) < MAX_LEVEL_MOVE)
+    usable &= ((known["model_cars"] > 0) & (known["outside"] == 0)).to_numpy()
+    cars, known, days_ago = cars[usable], known[usable], days_ago[usable]
+    if cars.empty:
+        return Errors(*np.empty((4, 0)))
+
+    batches = pd.Series(days_ago).groupby([days_ago, digests(cars, "make"), digests(cars, "model")])
+    usual_day = np.quantile(np.unique(days_ago, return_counts=True)[1], 0.5, method="lower")
+    allowed = np.maximum(
+        FLOOD_FACTOR * usual_day * known["model_cars"].to_numpy() / model.cars, FLOOD_MIN_CARS
+    )
+    weight = np.minimum(allowed / batches.transform("size").to_numpy(), 1)
+    return Errors(days_ago, log_ratio[usable], known["scale"].to_numpy(), weight)
+
+
+def _levels(errors: Errors, anchor_days_ago: int) -> tuple[float, np.ndarray]:
+    """The level today and on each listing's day: a random walk from zero, seen through daily medians."""
+    days, day_of = np.unique(errors.days_ago, return_inverse=True)
+    medians, variances = np.array([_day_median(errors, day_of == place) for place in range(len(days))]).T
+    elapsed = np.maximum(anchor_days_ago - np.append(days, 0), 0)
+    fixed = TRAINED_LEVEL_ERROR**2 + DAILY_TREND**2 * np.outer(elapsed, elapsed)
+    paths, log_odds = [], np.log(STEP_ODDS)
+    for place, step in enumerate(DAILY_STEPS):
+        covariance = fixed + step**2 * np.minimum.outer(elapsed, elapsed)
+        observed = covariance[:-1, :-1] + np.diag(variances)
+        pull = np.linalg.solve(observed, medians)
+        paths.append(covariance[:, :-1] @ pull)
+        log_odds[place] -= (medians @ pull + np.linalg.slogdet(observed)[1]) / 2
+    path = np.average(paths, axis=0, weights=np.exp(log_odds - log_odds.max()))
+    return float(path[-1]), path[day_of]
+
+
+def _day_median(errors: Errors, on_day: np.ndarray) -> tuple[float, float]:
+    """The median and its variance, which is larger on a day whose prices disagree more than they should."""
+    ratio, scale, weight = errors.log_ratio[on_day], errors.scale[on_day], errors.weight[on_day]
+    median = _quantile(ratio, 0.5, weight / scale)
+    scatter = max(np.average(np.abs(ratio - median) / scale, weights=weight), 1.0)
+    return median, (MEDIAN_ERROR * scatter) ** 2 / (weight / scale**2).sum() + DAILY_MIX**2
+
+
+def _stretch(standard_errors: np.ndarray, weight: np.ndarray, quantiles: dict[str, float]) -> float:
+    """The factor on the training margins that makes the range hold for these listings."""
+
+    def needed(lower: str, upper: str) -> float:
+        reach = standard_errors / np.where(standard_errors < 0, quantiles[lower], quantiles[upper])
+        return _quantile(reach, EDGES[upper] - EDGES[lower], weight)
+
+    # Odd rows fill the tails long before they move the middle, so the middle limits the stretch.
+    stretch = np.clip(min(needed("low", "high"), 1.3 * needed("good", "fair")), *STRETCH_LIMITS)
+    return float(stretch ** (weight.sum() / (weight.sum() + TRAINING_MARGIN_CARS)))
+
+
+def _quantile(values: np.ndarray, share: float, weights: np.ndarray) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))

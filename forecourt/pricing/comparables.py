@@ -1,0 +1,72 @@
+"""The stored listings that are most like a given car."""
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.record import Status
+from forecourt.pricing.features import digests, each, numbers
+from forecourt.pricing.observations import ROUND_MILEAGE, content_keys
+
+# Distances are in years: another fuel makes a car as different as two years do.
+OTHER_LABEL = {
+    "make": 20.0,
+    "model": 20.0,
+    "fuel": 2.0,
+    "gearbox": 1.2,
+    "trim": 1.0,
+    "body": 1.0,
+    "drive": 0.7,
+}
+# For each unit of log ratio, so a tenth more power is about half a year.
+LOG_RATIO = {"power_hp": 5.0, "engine_cc": 4.0, "mileage": 3.5}
+# Added to both mileages, or delivery mileages would seem far apart.
+MILEAGE_OFFSET = 20_000
+HEAVY_DAMAGE = 3.0
+# A live advert can be opened and bought, so it is preferred unless it is a much worse match.
+NOT_LIVE = 3.0
+# The part of a difference that is charged when the candidate does not say.
+UNSTATED_SHARE = 0.4
+
+
+def comparables(car: pd.Series | pd.DataFrame, candidates: pd.DataFrame, n: int = 5) -> pd.DataFrame:
+    """The `n` nearest rows of `candidates`, nearest first: each car once, never this one or its re-posts."""
+    car = car.to_frame().T if isinstance(car, pd.Series) else car
+    distance = _distances(car, candidates)
+    usable = (numbers(candidates, "price") > 0) & ~np.isnan(distance) & ~_same_car(car, candidates)
+    if "excluded" in candidates:
+        usable &= candidates["excluded"].isna().to_numpy()
+    rows = np.flatnonzero(usable)
+    nearest = candidates.iloc[rows[np.argsort(distance[rows], kind="stable")[: 10 * n]]]
+    return (nearest.drop_duplicates("car") if "car" in nearest else nearest).head(n)
+
+
+def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
+    distance = np.abs(numbers(candidates, "year") - np.nan_to_num(numbers(car, "year")))
+    for name, cost in OTHER_LABEL.items():
+        if own := digests(car, name)[0]:
+            theirs = digests(candidates, name)
+            distance += cost * np.where(theirs == 0, UNSTATED_SHARE, theirs != own)
+    for name, cost in LOG_RATIO.items():
+        offset = MILEAGE_OFFSET if name == "mileage" else 1
+        if (own := numbers(car, name)[0]) >= 0:
+            gap = cost * np.abs(np.log((np.abs(numbers(candidates, name)) + offset) / (own + offset)))
+            distance += np.nan_to_num(gap, nan=UNSTATED_SHARE * cost)
+    distance += HEAVY_DAMAGE * (
+        (numbers(candidates, "heavy_damage") == 1) != (numbers(car, "heavy_damage") == 1)
+    )
+    return distance + NOT_LIVE * each(
+        candidates, "status", lambda status: status != Status.LIVE, False
+    ).astype(bool)
+
+
+def _same_car(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
+    same = np.zeros(len(candidates), dtype=bool)
+    advertised = False
+    for name in ("key", "car", "url"):
+        if name in car and name in candidates and pd.notna(own := car[name].iloc[0]):
+            same |= (candidates[name] == own).to_numpy()
+            advertised = True
+    # A twin with a round mileage is often another car, unless it also asks the same price.
+    exact = numbers(car, "mileage") % ROUND_MILEAGE != 0
+    same_price = advertised & (numbers(candidates, "price") == numbers(car, "price"))
+    return same | ((content_keys(candidates) == content_keys(car)) & (exact | same_price))

@@ -1,0 +1,93 @@
+"""What moves one car's price, in money."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.record import EXTRA
+from forecourt.pricing.features import DAMAGE, KM_PER_UNIT, PANELS_UNSTATED, Features
+from forecourt.pricing.model import PriceModel
+
+MILEAGE_STEP = 10_000
+# Smaller effects are within the model's own noise.
+MIN_SHARE = 0.003
+MAX_DETAILS = 6
+# Details that are weighed together, and what to call them.
+_DETAILS = {
+    "trim": ("trim", "words"),
+    "engine": ("engine_cc", "power_hp"),
+    **{name: (name,) for name in ("fuel", "gearbox", "body", "drive", "colour", "condition", "seller")},
+    **{name: (name,) for name in ("location", "equipment")},
+}
+
+
+@dataclass(frozen=True)
+class Effect:
+    # Such as "mileage" or "gearbox".
+    factor: str
+    # Such as "Gearbox: automatic, against the usual for this model".
+    text: str
+    # Signed, in the market's currency.
+    amount: float
+
+
+def explain(model: PriceModel, car: pd.DataFrame, fair_price: float) -> list[Effect]:
+    """For a frame of one car: what its details add, largest first, then what more wear would take.
+
+    Each amount compares two estimates that differ in that one thing, so they need not add up.
+    """
+    if not fair_price > 0:
+        return []
+    features = model.reader.read(car)
+    extras = {
+        name.removeprefix(EXTRA): (name,)
+        for name in (*model.reader.numeric_extras, *model.reader.text_extras)
+    }
+    details = {
+        factor: names
+        for factor, names in (extras | _DETAILS).items()
+        if any(features.stated(n)[0] for n in names)
+    }
+    factors = [*details, "damage", "age", "mileage"]
+    variants = _variants(model, features, list(details.values()))
+    log_prices = model.log_prices(variants, model.held_out_by(car)[0])
+    change = dict(zip(factors, fair_price * np.expm1(log_prices[1:] - log_prices[0]), strict=True))
+
+    added = [
+        Effect(factor, _describe(car, factor, names), -change[factor]) for factor, names in details.items()
+    ]
+    if any(features.numbers[name][0] > 0 for name in ("panel_damage", "heavy_damage")):
+        added.append(Effect("damage", "Damage and repairs, against an undamaged car", -change["damage"]))
+    added = sorted(
+        (e for e in added if abs(e.amount) >= MIN_SHARE * fair_price), key=lambda e: -abs(e.amount)
+    )
+    return [
+        *added[:MAX_DETAILS],
+        Effect("age", "Each year older", change["age"]),
+        Effect("mileage", f"Each {MILEAGE_STEP:,} {model.reader.unit} more", change["mileage"]),
+    ]
+
+
+def _variants(model: PriceModel, car: Features, details: list[tuple[str, ...]]) -> Features:
+    """The car; the car without each detail in turn; undamaged; a year older; and further driven."""
+    variants = car[np.zeros(len(details) + 4, dtype=int)]
+    for row, names in enumerate(details, start=1):
+        variants.forget(names, np.array([row]))
+    variants.forget(DAMAGE, np.array([-3]))
+    if car.numbers["panels_not_original"][0] < PANELS_UNSTATED or car.numbers["panel_damage"][0] > 0:
+        variants.numbers["panels_not_original"][-3] = 0
+    for name in ("age", "years_old"):
+        variants.numbers[name][-2] += 1
+    variants.numbers["mileage"][-1] += MILEAGE_STEP * KM_PER_UNIT[model.reader.unit]
+    return variants
+
+
+def _describe(car: pd.DataFrame, factor: str, names: tuple[str, ...]) -> str:
+    stated = {name: car[name].iloc[0] for name in names if name in car and pd.notna(car[name].iloc[0])}
+    units = {"engine_cc": "cc", "power_hp": "hp"}
+    values = [f"{value:.0f} {units[name]}" if name in units else str(value) for name, value in stated.items()]
+    heading = factor.replace("_", " ").capitalize()
+    if values and factor != "equipment":
+        heading += f": {', '.join(values)}"
+    return f"{heading}, against the usual for this model"

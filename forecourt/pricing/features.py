@@ -1,0 +1,252 @@
+"""Reads cars into the facts that price them. Training and a single car take the same path."""
+
+import datetime as dt
+import hashlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.names import fold, name_key
+from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
+from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
+
+DAYS_PER_YEAR = 365.25
+KM_PER_UNIT = {"km": 1.0, "mi": 1.609344}
+# A well-used car said to have gone less than this a year shows thousands, or a placeholder.
+LEAST_KM_A_YEAR = 400
+# An extra column counts as a number where nearly all of its cells are one.
+NUMERIC_SHARE = 0.9
+# An extra column that almost no advert fills teaches nothing, and each one costs time.
+MIN_EXTRA_CARS = 20
+MAX_EXTRAS = 30
+
+# Text is compared by a 64-bit digest, so a stored model holds numbers and none of an advert's words.
+UNSTATED = np.uint64(0)
+CATEGORIES = ("trim", "fuel", "gearbox", "body", "drive", "colour", "condition", "seller", "location")
+PANEL_GROUPS = {
+    part: [place for place, panel in enumerate(PANELS) if part in panel]
+    for part in ("roof", "hood", "trunk", "door", "fender", "bumper")
+}
+_SEVERITY = {"original": 0.0, "local_paint": 1.0, "painted": 2.0, "changed": 3.0}
+# A single panel has a state. A group has counts of panels at least that bad, so that a worse
+# panel never lowers a count.
+DAMAGE = (
+    *("roof", "hood", "trunk"),
+    *(f"{part}_{state}" for part in ("door", "fender", "bumper") for state in list(_SEVERITY)[1:]),
+    *("panel_damage", "panels_not_original", "heavy_damage"),
+)
+PANELS_UNSTATED = len(PANELS)
+# More of any of these never raises a price.
+WEAR = ("age", "mileage", *DAMAGE)
+
+_WORD = re.compile(r"\d+[.,]\d+|[^\W_]+")
+# In a title these are years, mileages and prices, and the last would give the answer away.
+_AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
+
+
+@dataclass(frozen=True)
+class Features:
+    """One array for each fact, with an entry for each car."""
+
+    labels: dict[str, np.ndarray]
+    numbers: dict[str, np.ndarray]
+    # Each entry is an array of digests.
+    bags: dict[str, np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.numbers["age"])
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Features":
+        parts = (self.labels, self.numbers, self.bags)
+        return Features(*({name: values[rows] for name, values in part.items()} for part in parts))
+
+    def stated(self, name: str) -> np.ndarray:
+        if name in self.labels:
+            return self.labels[name] != UNSTATED
+        return ~np.isnan(self.numbers[name]) if name in self.numbers else sizes(self.bags[name]) > 0
+
+    def forget(self, names: tuple[str, ...], rows: np.ndarray) -> None:
+        """Makes those rows read as if their adverts had not stated those facts."""
+        for name in names:
+            if name in self.labels:
+                self.labels[name][rows] = UNSTATED
+            elif name in self.bags:
+                self.bags[name][rows] = _objects([()])
+            elif name in DAMAGE:
+                self.numbers[name][rows] = PANELS_UNSTATED if name == "panels_not_original" else 0
+            else:
+                self.numbers[name][rows] = np.nan
+
+    def on_reference_day(self) -> "Features":
+        """The same cars, as if they were newly advertised on the reference day."""
+        age = np.minimum(self.numbers["age"] + self.numbers["days_ago"] / DAYS_PER_YEAR, CLASSIC_AGE)
+        changed = {"age": age} | {name: np.zeros(len(self)) for name in ("days_ago", "found_in_place")}
+        return Features(self.labels, self.numbers | changed, self.bags)
+
+
+@dataclass(frozen=True)
+class FeatureReader:
+    unit: Unit
+    reference_day: dt.date
+    numeric_extras: list[str]
+    text_extras: list[str]
+
+    @classmethod
+    def for_market(cls, cars: pd.DataFrame, today: dt.date, unit: Unit) -> "FeatureReader":
+        filled = cars[extra_columns(cars)].count().sort_values(ascending=False, kind="stable")
+        extras = [name for name in filled.index[filled >= MIN_EXTRA_CARS] if cars[name].nunique() > 1]
+        extras = extras[:MAX_EXTRAS]
+        numeric = [n for n in extras if np.isfinite(numbers(cars, n)).sum() >= NUMERIC_SHARE * filled[n]]
+        return cls(unit, today, numeric, [name for name in extras if name not in numeric])
+
+    def read(
+        self, cars: pd.DataFrame, days_ago: np.ndarray | None = None, found_in_place: np.ndarray | None = None
+    ) -> Features:
+        """The cars as they were `days_ago` before the reference day. A column may be absent."""
+        days_ago = np.zeros(len(cars)) if days_ago is None else days_ago
+        labels = {name: digests(cars, name) for name in ("make", "model", *CATEGORIES, *self.text_extras)}
+        labels["model"] = combine(labels["make"], labels["model"])
+        words = zip(*(each(cars, name, _words, ()) for name in ("trim", "title")), strict=True)
+        bags = {
+            "words": _objects([tuple(sorted({*trim, *title})) for trim, title in words]),
+            "name": each(cars, "model", _fragments, ()),
+            "equipment": items(cars, "equipment"),
+            "flags": items(cars, "flags"),
+        }
+        age = age_in_years(cars, self.reference_day) - days_ago / DAYS_PER_YEAR
+        figures = {
+            "age": np.clip(age, -1, CLASSIC_AGE),
+            "classic_age": np.clip(age - CLASSIC_AGE, 0, CLASSIC_AGE),
+            "mileage": numbers(cars, "mileage") * KM_PER_UNIT[self.unit],
+            "years_old": self.reference_day.year - np.round(numbers(cars, "year")),
+            "days_ago": days_ago,
+            "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place.astype(float),
+            **{name: np.log(np.maximum(numbers(cars, name), 1)) for name in ("engine_cc", "power_hp")},
+            **_damage(cars),
+            **{name: numbers(cars, name) for name in self.numeric_extras},
+        }
+        return Features(labels, figures, bags)
+
+
+def age_in_years(cars: pd.DataFrame, day: dt.date) -> np.ndarray:
+    """From the middle of the month of registration, or of the year where no month is stated."""
+    month = numbers(cars, "month")
+    born = numbers(cars, "year") + np.where((month >= 1) & (month <= 12), (month - 0.5) / 12, 0.5)
+    return day.year + day.timetuple().tm_yday / DAYS_PER_YEAR - born
+
+
+def odd_mileage(cars: Features) -> np.ndarray:
+    age, mileage = cars.numbers["age"], cars.numbers["mileage"]
+    too_low = (age >= WELL_USED_AGE) & (mileage < LEAST_KM_A_YEAR * age)
+    return (too_low | impossible_mileage(mileage, np.maximum(cars.numbers["years_old"], 0))).astype(float)
+
+
+def numbers(cars: pd.DataFrame, name: str) -> np.ndarray:
+    if name not in cars:
+        return np.full(len(cars), np.nan)
+    column = cars[name]
+    if not pd.api.types.is_numeric_dtype(column):
+        column = pd.to_numeric(column, errors="coerce")
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def digest(text: str) -> int:
+    return (
+        int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()) if text else 0
+    )
+
+
+def digests(cars: pd.DataFrame, name: str, key: Callable[[str], str] = name_key) -> np.ndarray:
+    return each(cars, name, lambda text: digest(key(text)), 0).astype(np.uint64)
+
+
+def items(cars: pd.DataFrame, name: str) -> np.ndarray:
+    """The digests of each car's entries in a joined list, such as its equipment."""
+    return each(cars, name, lambda text: tuple(sorted({*map(_item, text.split(SEPARATOR))} - {0})), ())
+
+
+def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """One label for a combination of labels. It is unstated where one of the later ones is."""
+    for other in others:
+        mixed = (first ^ (first >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + other
+        first = np.where(other == UNSTATED, UNSTATED, mixed)
+    return first
+
+
+def look_up(known: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each label's place in the sorted array `known`, or -1."""
+    if not len(known):
+        return np.full(len(labels), -1)
+    places = np.minimum(np.searchsorted(known, labels), len(known) - 1)
+    return np.where(known[places] == labels, places, -1)
+
+
+def frequent(labels: np.ndarray, at_least: int, at_most: int) -> np.ndarray:
+    """The commonest stated labels, sorted for `look_up`."""
+    distinct, counts = np.unique(labels[labels != UNSTATED], return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:at_most]
+    return np.sort(distinct[commonest[counts[commonest] >= at_least]])
+
+
+def sizes(bag: np.ndarray) -> np.ndarray:
+    return np.fromiter(map(len, bag), dtype=np.int64, count=len(bag))
+
+
+def unpack(bag: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the digest of every entry."""
+    rows = np.repeat(np.arange(len(bag)), sizes(bag))
+    return rows, np.fromiter((entry for row in bag for entry in row), dtype=np.uint64, count=len(rows))
+
+
+def _objects(values: list) -> np.ndarray:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def each(cars: pd.DataFrame, name: str, read: Callable[[str], object], unstated: object) -> np.ndarray:
+    """`read` for each cell of a text column, called once for each distinct value."""
+    if name not in cars:
+        return _objects([unstated] * len(cars))
+    codes, distinct = cars[name].array.factorize()
+    return _objects([*(read(str(text)) for text in distinct.tolist()), unstated])[codes]
+
+
+@lru_cache(maxsize=65_536)
+def _item(text: str) -> int:
+    return digest(name_key(text))
+
+
+def _words(text: str) -> tuple[int, ...]:
+    return tuple(_item(word) for word in _WORD.findall(text) if not _AMOUNT.search(word))
+
+
+def _fragments(text: str) -> tuple[int, ...]:
+    """Runs of letters, which let a rare '320d Touring' borrow from '320' and '318d'."""
+    padded = f" {fold(text)} "
+    runs = {padded[start : start + size] for size in (2, 3, 4) for start in range(len(padded) - size + 1)}
+    return tuple(sorted(map(digest, runs)))
+
+
+def _damage(cars: pd.DataFrame) -> dict[str, np.ndarray]:
+    """An unstated panel counts as undamaged, but not as original: it lies between the two."""
+    panels = np.column_stack(
+        [each(cars, name, lambda state: _SEVERITY.get(state, np.nan), np.nan) for name in PANELS]
+    ).astype(float)
+    severity = np.nan_to_num(panels)
+    damage = {}
+    for part, places in PANEL_GROUPS.items():
+        if len(places) == 1:
+            damage[part] = severity[:, places[0]]
+            continue
+        for state, level in list(_SEVERITY.items())[1:]:
+            damage[f"{part}_{state}"] = (severity[:, places] >= level).sum(axis=1).astype(float)
+    said_damaged = each(cars, "flags", lambda text: Flag.DAMAGED in text.split(SEPARATOR), False)
+    return damage | {
+        "panel_damage": severity.sum(axis=1),
+        "panels_not_original": (panels != 0).sum(axis=1).astype(float),
+        "heavy_damage": np.fmax(numbers(cars, "heavy_damage"), said_damaged.astype(float)),
+    }

@@ -1,0 +1,41 @@
+"""Which prices are learnt from: each car's first asking price, on the day it was first seen."""
+
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+
+from forecourt.pricing.features import combine, digests, numbers
+
+# A first price this far from the last was a slip that the seller put right.
+MAX_PRICE_MOVE = 1.6
+# Sellers round mileages, so many different cars share a round one.
+ROUND_MILEAGE = 1000
+
+
+def observations(listings: pd.DataFrame) -> pd.DataFrame:
+    """One row for each usable car, sorted by key, with `price` the price to learn from.
+
+    Last prices would mix the market's level with cuts and with time on the market.
+    """
+    usable = listings["excluded"].isna() & (listings["price"] > 0) & listings["year"].notna()
+    cars = listings[usable & listings["mileage"].notna()].sort_values(["first_seen", "key"])
+    cars = cars.drop_duplicates("car").sort_values("key")
+    believable = (cars["first_price"] / cars["price"]).between(1 / MAX_PRICE_MOVE, MAX_PRICE_MOVE)
+    return cars.assign(price=cars["first_price"].where(believable, cars["price"]))
+
+
+def days_before(day: dt.date, cars: pd.DataFrame) -> np.ndarray:
+    """How long before `day` each car was first seen."""
+    return (np.datetime64(day) - cars["first_seen"].to_numpy()) / np.timedelta64(1, "D")
+
+
+def found_in_place(cars: pd.DataFrame) -> np.ndarray:
+    """Stock that was there when we first looked. Its prices have been cut, and its bargains are gone."""
+    return (cars["watched"] & cars["absent_before"].isna()).to_numpy()
+
+
+def content_keys(cars: pd.DataFrame) -> np.ndarray:
+    """Equal for adverts that may be one car posted twice."""
+    figures = (np.nan_to_num(numbers(cars, name)).view(np.uint64) + 1 for name in ("year", "mileage"))
+    return combine(digests(cars, "make"), digests(cars, "model") + 1, *figures)

@@ -1,0 +1,120 @@
+"""Turns estimates into today's prices, ranges and verdicts."""
+
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.plausibility import FLAG_REASONS, OLDEST_YEAR
+from forecourt.listings.record import SEPARATOR, TEXT
+from forecourt.pricing.calibration import Calibration
+from forecourt.pricing.features import each, numbers
+from forecourt.pricing.model import PriceModel
+from forecourt.pricing.observations import days_before
+
+# Of the same model within two years. Folds see four fifths of them, so this is about five in the market.
+MIN_COMPARABLES = 4
+# Past this likely error the range spans a factor of five or more, and a verdict would be a guess.
+MAX_SCALE = 0.4
+
+
+class Rating(StrEnum):
+    SUSPICIOUSLY_LOW = "suspiciously low"
+    GREAT = "great"
+    GOOD = "good"
+    FAIR = "fair"
+    HIGH = "high"
+    OVERPRICED = "overpriced"
+
+
+class Doubt(StrEnum):
+    NO_YEAR = "no year"
+    NO_MILEAGE = "no mileage"
+    ODD_YEAR = "odd year"
+    UNKNOWN_MODEL = "unknown model"
+    ODD_MILEAGE = "odd mileage"
+    FEW_COMPARABLES = "too few comparables"
+    OUTSIDE = "outside what the data covers"
+    PRICE_LIMIT = "near the price limit of the search"
+    SCATTERED = "prices of such cars vary too much"
+
+
+# The price at which each rating begins, and its edge in the calibration.
+BAND_COLUMNS = {
+    "great_from": "suspicious",
+    "good_from": "great",
+    "fair_from": "good",
+    "high_from": "fair",
+    "overpriced_from": "overpriced",
+}
+RATING_COLUMNS = ("fair_price", "low", "high", *BAND_COLUMNS, "score", "rating", "doubt")
+
+
+def rate(
+    model: PriceModel, calibration: Calibration, cars: pd.DataFrame, estimates: pd.DataFrame
+) -> pd.DataFrame:
+    """RATING_COLUMNS for each car, with `estimates` row for row.
+
+    `rating` is a Rating, or the reason for giving none, or unknown where no price is asked. `doubt` holds
+    that reason with or without a price. `score` is the saving in units of the car's likely error, and is
+    unknown in case of doubt. Cars are aged to the calibration's day, or to their `first_seen` if later.
+    """
+    days = np.full(len(cars), float((calibration.day - model.trained_through).days))
+    if "first_seen" in cars:
+        days = np.fmax(days, -days_before(model.trained_through, cars))
+    known = dict(zip(estimates.columns, estimates.to_numpy(dtype=float).T, strict=True))
+    fair = np.exp(known["log_price"] + calibration.level + model.ageing(days))
+    edges = {"low": "low", "high": "high"} | BAND_COLUMNS
+    money = {"fair_price": fair} | {
+        name: fair * np.exp(known["scale"] * calibration.quantiles[edge]) for name, edge in edges.items()
+    }
+    money = {name: _rounded(amounts) for name, amounts in money.items()}
+
+    price = numbers(cars, "price")
+    price[price <= 0] = np.nan
+    doubt = _doubts(cars, known, money, calibration.day.year)
+    sure = pd.isna(doubt)
+    verdict = np.array([rating.value for rating in Rating])[
+        sum(price >= money[name] for name in BAND_COLUMNS)
+    ]
+    rating = np.where(np.isnan(price), None, np.where(sure, verdict, doubt))
+    score = np.where(sure, np.log(fair / price) / known["scale"], np.nan)
+    words = {"rating": pd.array(rating, dtype=TEXT), "doubt": pd.array(doubt, dtype=TEXT)}
+    return pd.DataFrame(money | {"score": score} | words, cars.index)
+
+
+def _doubts(
+    cars: pd.DataFrame, known: dict[str, np.ndarray], money: dict[str, np.ndarray], this_year: int
+) -> np.ndarray:
+    year = numbers(cars, "year")
+    floor, cap = (
+        np.where(np.isnan(own := numbers(cars, name)), known[f"model_{name}"], own)
+        for name in ("price_floor", "price_cap")
+    )
+    rules = {
+        Doubt.NO_YEAR: np.isnan(year),
+        Doubt.NO_MILEAGE: np.isnan(numbers(cars, "mileage")),
+        Doubt.ODD_YEAR: (year < OLDEST_YEAR) | (year > this_year + 1),
+        Doubt.UNKNOWN_MODEL: ~(known["model_cars"] > 0),
+        Doubt.ODD_MILEAGE: known["odd_mileage"] > 0,
+        Doubt.FEW_COMPARABLES: known["comparables"] < MIN_COMPARABLES,
+        Doubt.OUTSIDE: known["outside"] > 0.5,
+        # The filter hid the dearer, or cheaper, cars of this kind, so the estimate leans away from it.
+        Doubt.PRICE_LIMIT: (money["high"] > cap) | (money["low"] < floor),
+        Doubt.SCATTERED: known["scale"] > MAX_SCALE,
+    }
+    reasons = np.array([*(doubt.value for doubt in rules), None])
+    doubt = reasons[np.argmax([*rules.values(), np.ones(len(cars), dtype=bool)], axis=0)]
+    for stated in (each(cars, "flags", _flag_reason, None), each(cars, "excluded", str, None)):
+        doubt = np.where(pd.isna(stated), doubt, stated)
+    return doubt
+
+
+def _flag_reason(flags: str) -> str | None:
+    return next((reason for flag, reason in FLAG_REASONS.items() if flag in flags.split(SEPARATOR)), None)
+
+
+def _rounded(amounts: np.ndarray) -> np.ndarray:
+    """To whole units, or to four figures where prices are small numbers, such as thousands."""
+    steps = 10 ** np.maximum(3 - np.floor(np.log10(amounts)), 0)
+    return np.round(amounts * steps) / steps

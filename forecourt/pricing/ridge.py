@@ -1,0 +1,142 @@
+"""Solves the hedonic regression: a robust ridge in which each term learns its own penalty."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from forecourt.pricing.cholesky import BlockCholesky
+from forecourt.pricing.features import Features
+from forecourt.pricing.terms import Term, design
+
+# Errors past this many standard deviations pull no harder (Huber's loss).
+HUBER_LIMIT = 1.3
+HUBER_STEPS = 6
+LEARNING_STEPS = 4
+# Made-up markets drawn from the prior, which show how much of each term the data can recover.
+DRAWS = 12
+# The expected size of a term, and of the noise, count as this many observations.
+PRIOR_WEIGHT = 2.0
+TYPICAL_NOISE = 0.12
+MIN_NOISE = 0.005
+MAD_TO_SD = 1.4826
+# What a market too small to tell is taken to lose, in log price, over a term's whole span.
+TYPICAL_WEAR = {"age": -2.0, "mileage": -0.9}
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """One regression problem. Its weights and variances describe the market, not any one car."""
+
+    terms: list[Term]
+    matrix: sparse.csr_array
+    precision: sparse.csr_array
+    owners: np.ndarray
+    log_price: np.ndarray
+    weights: np.ndarray
+    gram: sparse.csr_array
+    variances: np.ndarray
+    noise: float
+
+    @classmethod
+    def learn(cls, terms: list[Term], cars: Features, log_price: np.ndarray) -> "Ridge":
+        matrix, weights = design(terms, cars), np.ones(len(cars))
+        variances = np.array([term.prior**2 for term in terms])
+        blocks = [sparse.kron(sparse.eye_array(len(term.groups)), term.precision(), "coo") for term in terms]
+        structure = (terms, matrix, sparse.block_diag(blocks, "csr"), _owners(terms, cars))
+        ridge = cls(*structure, log_price, weights, _gram(matrix, weights), variances, TYPICAL_NOISE)
+        weights = _weights_by_age(cars.numbers["age"], log_price - matrix @ ridge.solve())
+        ridge = replace(ridge, weights=weights, gram=_gram(matrix, weights))
+        for _ in range(LEARNING_STEPS):
+            ridge = ridge._with_better_variances()
+        return ridge
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.cumsum([0, *(term.width for term in self.terms)])
+
+    def without(self, held_out: np.ndarray) -> "Ridge":
+        gram = self.gram - _gram(self.matrix[held_out], self.weights[held_out])
+        return replace(self, weights=np.where(held_out, 0, self.weights), gram=gram)
+
+    def factorise(self) -> BlockCholesky:
+        """The inverse of this matrix, times the noise's variance, is the coefficients' covariance."""
+        return BlockCholesky(self.gram + self._penalty(self.noise**2 / self.variances), self.owners)
+
+    def solve(self, factors: BlockCholesky | None = None) -> np.ndarray:
+        factors = factors or self.factorise()
+        expected = self._expected()
+        target = self.log_price - self.matrix @ expected
+        limit = HUBER_LIMIT * self.noise / np.sqrt(np.maximum(self.weights, 1e-9))
+        coefficients = factors.solve(self.matrix.T @ (self.weights * target))
+        # Drawing far prices in, rather than reweighting them, lets every step share one factorisation.
+        for _ in range(HUBER_STEPS):
+            fitted = self.matrix @ coefficients
+            drawn_in = fitted + np.clip(target - fitted, -limit, limit)
+            coefficients = factors.solve(self.matrix.T @ (self.weights * drawn_in))
+        return expected + coefficients
+
+    def _expected(self) -> np.ndarray:
+        parts = [np.zeros(term.width) for term in self.terms]
+        for term, part in zip(self.terms, parts, strict=True):
+            if not term.by and term.width == 2:
+                part += TYPICAL_WEAR.get(term.along, 0) * np.array([-0.5, 0.5])
+        unlevelled = self.log_price - self.matrix @ np.concatenate(parts)
+        parts[0] += np.median(unlevelled[self.weights > 0])
+        return np.concatenate(parts)
+
+    def _penalty(self, strengths: np.ndarray) -> sparse.csr_array:
+        return sparse.diags_array(np.repeat(strengths, np.diff(self.starts))) @ self.precision
+
+    def _with_better_variances(self) -> "Ridge":
+        """MacKay's update: a term's variance is its fitted size over its degrees of freedom."""
+        factors, random = self.factorise(), np.random.default_rng(0)
+        penalty = self._penalty(1 / self.variances)
+        truths = np.vstack(
+            [_draw(term, v, random) for term, v in zip(self.terms, self.variances, strict=True)]
+        )
+        errors = random.normal(0, self.noise, (len(self.weights), DRAWS)) * np.sqrt(self.weights)[:, None]
+        recovered = factors.solve(self.gram @ truths + self.matrix.T @ errors)
+        freedom = np.add.reduceat((recovered * (penalty @ recovered)).mean(axis=1), self.starts[:-1])
+
+        coefficients = self.solve(factors)
+        effects = coefficients - self._expected()
+        size = np.add.reduceat(effects * (penalty @ effects), self.starts[:-1]) * self.variances
+        priors = np.array([term.prior**2 for term in self.terms])
+        variances = (size + PRIOR_WEIGHT * priors) / (freedom + PRIOR_WEIGHT)
+
+        residuals = (self.log_price - self.matrix @ coefficients) * np.sqrt(self.weights)
+        squares = len(residuals) * (MAD_TO_SD * np.median(np.abs(residuals))) ** 2
+        spare = max(len(residuals) - freedom.sum(), 0)
+        noise = np.sqrt((squares + PRIOR_WEIGHT * TYPICAL_NOISE**2) / (spare + PRIOR_WEIGHT))
+        return replace(self, variances=variances, noise=max(float(noise), MIN_NOISE))
+
+
+def _gram(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
+    return matrix.T.tocsr() @ (sparse.diags_array(weights) @ matrix)
+
+
+def _owners(terms: list[Term], cars: Features) -> np.ndarray:
+    """For each coefficient, the car model that it is about, or -1."""
+    model = np.unique(cars.labels["model"], return_inverse=True)[1]
+    owners = []
+    for term in terms:
+        of_group = np.full(len(term.groups), -1)
+        if "model" in term.by:
+            rows, groups = term.members(cars)
+            of_group[groups] = model[rows]
+        owners.append(np.repeat(of_group, len(term.knots)))
+    return np.concatenate(owners)
+
+
+def _draw(term: Term, variance: float, random: np.random.Generator) -> np.ndarray:
+    root = np.linalg.cholesky(variance * np.linalg.inv(term.precision()))
+    return (root @ random.normal(size=(len(term.groups), len(term.knots), DRAWS))).reshape(term.width, DRAWS)
+
+
+def _weights_by_age(age: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """Old cars' prices scatter more, so each says less."""
+    errors = np.minimum(np.abs(residuals), np.quantile(np.abs(residuals), 0.98)) + MIN_NOISE
+    basis = np.vander(age - age.mean(), 3)
+    spread = basis @ np.linalg.lstsq(basis, errors / errors.mean())[0]
+    return np.clip(spread, 0.5, 3.0) ** -2

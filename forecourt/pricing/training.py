@@ -1,0 +1,186 @@
+"""Trains a market's price model on all of its listings."""
+
+import datetime as dt
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from forecourt.errors import ForecourtError
+from forecourt.listings.record import Unit
+from forecourt.pricing.accuracy import accuracy
+from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
+from forecourt.pricing.evidence import Evidence
+from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features, digests
+from forecourt.pricing.fold import Fold, hedonic_columns
+from forecourt.pricing.hedonic import Hedonic
+from forecourt.pricing.masking import with_masked_copies
+from forecourt.pricing.model import Lookup, PriceModel, take
+from forecourt.pricing.observations import content_keys, days_before, found_in_place, observations
+from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
+from forecourt.pricing.suggestions import spellings
+from forecourt.pricing.terms import choose_terms
+from forecourt.pricing.trees import TreeInputs, Trees, falling_with_wear
+from forecourt.pricing.uncertainty import Uncertainty, description_clues
+
+FOLDS = 5
+# With fewer cars there is too little to learn more than a model's level and the cost of wear.
+MIN_MODEL_CARS = 100
+# A price filter shapes what is known of a model when it applied to this share of its cars.
+FILTERED_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class _Lessons:
+    """The training cars, followed by copies of some with details left out."""
+
+    cars: Features
+    columns: dict[str, np.ndarray]
+    # For each row, the real car behind it.
+    source: np.ndarray
+    log_price: np.ndarray
+    fold: np.ndarray
+
+    @property
+    def real(self) -> np.ndarray:
+        return self.source == np.arange(len(self.source))
+
+
+def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
+    """`listings` is a history's. The result does not depend on the order of its rows."""
+    cars = observations(listings)
+    contents = content_keys(cars)
+    if len(np.unique(contents)) < 2:
+        raise ForecourtError(
+            "Prices need at least two different cars with a price, a year and a mileage: import or crawl more."
+        )
+    modelled = len(cars) >= MIN_MODEL_CARS
+    reader = FeatureReader.for_market(cars, today, unit)
+    real = reader.read(cars, days_before(today, cars), found_in_place(cars))
+    log_price, fold_of = np.log(cars["price"].to_numpy()), _assign_folds(real, contents)
+    ridge = Ridge.learn(choose_terms(real, detailed=modelled), real, log_price)
+
+    inputs = TreeInputs.for_market(real)
+    features, source = with_masked_copies(real) if modelled else (real, np.arange(len(cars)))
+    lessons = _Lessons(features, inputs.columns(features), source, log_price[source], fold_of[source])
+    folds = [_fit_fold(number, ridge, lessons, modelled) for number in range(fold_of.max() + 1)]
+    clues = _out_of_fold(folds, features, lessons.columns, lessons.fold)
+    errors = lessons.log_price - clues["log_price"]
+    uncertainties, scale = _fit_uncertainties(clues, errors, lessons.fold, modelled)
+
+    yearly_ageing = _yearly_ageing(folds[0].hedonic, real)
+    recent = _recent_errors(folds, inputs, real, log_price, fold_of, scale[lessons.real], yearly_ageing)
+    calibration = calibrate((errors / scale)[lessons.real], recent, today)
+    fair = np.exp(clues["log_price"])
+    low, high = (fair * np.exp(scale * calibration.quantiles[edge]) for edge in ("low", "high"))
+    return PriceModel(
+        method="model" if modelled else "comparables",
+        reader=reader,
+        inputs=inputs,
+        folds=folds,
+        uncertainties=uncertainties,
+        fold_by_key=_folds_by_key(listings, cars, fold_of),
+        fold_by_content=Lookup.of(contents, fold_of),
+        price_floors=_price_limits(cars["price_floor"], real, "min"),
+        price_caps=_price_limits(cars["price_cap"], real, "max"),
+        yearly_ageing=yearly_ageing,
+        cars=len(cars),
+        names=spellings(cars),
+        calibration=calibration,
+        errors=accuracy(cars["price"], *(values[lessons.real] for values in (fair, low, high))),
+    )
+
+
+def _assign_folds(cars: Features, contents: np.ndarray) -> np.ndarray:
+    """Twins share a fold. Each model and year is dealt out evenly, so that a rare one is in most folds."""
+    _, first, group = np.unique(contents, return_index=True, return_inverse=True)
+    order = np.lexsort((cars.numbers["years_old"][first], cars.labels["model"][first]))
+    return (np.argsort(order) % FOLDS).astype(np.int8)[group]
+
+
+def _fit_fold(number: int, ridge: Ridge, lessons: _Lessons, with_trees: bool) -> Fold:
+    rows = lessons.fold != number
+    seen = lessons.cars[rows & lessons.real]
+    hedonic = Hedonic.from_fit(ridge.terms, ridge.without(~rows[lessons.real]).solve(), seen)
+    if not with_trees:
+        return Fold(hedonic, Evidence.of(seen), None)
+    start, effects = hedonic_columns(hedonic, lessons.cars[rows])
+    columns = take(lessons.columns, rows) | effects
+    weights = ridge.weights[lessons.source[rows]]
+    settings = _tree_settings(len(seen), ridge.noise) | {"monotone_constraints": falling_with_wear(columns)}
+    return Fold(
+        hedonic, Evidence.of(seen), Trees.fit(columns, lessons.log_price[rows] - start, settings, weights)
+    )
+
+
+def _tree_settings(cars: int, noise: float) -> dict[str, Any]:
+    """Sized by the market rather than stopped early, so that no held-out price shapes the trees."""
+    return {
+        "objective": "huber",
+        "alpha": HUBER_LIMIT * noise,
+        "num_iterations": int(np.clip(3 * cars**0.5, 60, 700)),
+        "learning_rate": 0.08,
+        "num_leaves": int(np.clip(cars**0.5 / 3, 8, 63)),
+        "min_data_in_leaf": 10,
+        "feature_fraction": 0.6,
+        "lambda_l2": 5,
+    }
+
+
+def _out_of_fold(
+    folds: list[Fold], cars: Features, columns: dict[str, np.ndarray], fold_of: np.ndarray
+) -> dict[str, np.ndarray]:
+    held_out = [np.flatnonzero(fold_of == number) for number in range(len(folds))]
+    parts = [fold.clues(cars[rows], take(columns, rows)) for fold, rows in zip(folds, held_out, strict=True)]
+    order = np.argsort(np.concatenate(held_out))
+    return {
+        name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]
+    } | description_clues(cars)
+
+
+def _fit_uncertainties(
+    clues: dict[str, np.ndarray], errors: np.ndarray, fold_of: np.ndarray, with_trees: bool
+) -> tuple[list[Uncertainty], np.ndarray]:
+    uncertainties, scale = [], np.empty(len(errors))
+    for number in range(fold_of.max() + 1):
+        held_out = fold_of == number
+        uncertainties.append(Uncertainty.fit(take(clues, ~held_out), errors[~held_out], with_trees))
+        scale[held_out] = uncertainties[-1].scale(take(clues, held_out))
+    return uncertainties, scale
+
+
+def _yearly_ageing(hedonic: Hedonic, cars: Features) -> float:
+    older = replace(cars, numbers=cars.numbers | {"age": cars.numbers["age"] + 1})
+    return float(np.mean(hedonic.effects(older).get("age", 0.0) - hedonic.effects(cars).get("age", 0.0)))
+
+
+def _recent_errors(
+    folds: list[Fold],
+    inputs: TreeInputs,
+    cars: Features,
+    log_price: np.ndarray,
+    fold_of: np.ndarray,
+    scale: np.ndarray,
+    yearly_ageing: float,
+) -> Errors:
+    """The newest listings against what the model would say of them today, as `recalibrate` will see them."""
+    days_ago, in_place = cars.numbers["days_ago"], cars.numbers["found_in_place"] > 0
+    rows = (days_ago <= RECENT_DAYS) & (~in_place | in_place.all())
+    as_of_today = cars[rows].on_reference_day()
+    expected = _out_of_fold(folds, as_of_today, inputs.columns(as_of_today), fold_of[rows])["log_price"]
+    expected -= yearly_ageing * days_ago[rows] / DAYS_PER_YEAR
+    return Errors(days_ago[rows], log_price[rows] - expected, scale[rows], np.ones(rows.sum()))
+
+
+def _folds_by_key(listings: pd.DataFrame, cars: pd.DataFrame, fold_of: np.ndarray) -> Lookup:
+    by_car = Lookup.of(digests(cars, "car", str), fold_of)
+    folds = by_car.get(digests(listings, "car", str), -1)
+    keys = digests(listings, "key", str)[folds >= 0]
+    return Lookup.of(np.append(keys, by_car.keys), np.append(folds[folds >= 0], by_car.values))
+
+
+def _price_limits(limits: pd.Series, cars: Features, loosest: str) -> Lookup:
+    by_model = limits.groupby(cars.labels["model"])
+    limit = by_model.agg(loosest).where(by_model.count() >= FILTERED_SHARE * by_model.size())
+    return Lookup(limit.index.to_numpy(), limit.to_numpy())

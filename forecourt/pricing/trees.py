@@ -1,0 +1,91 @@
+"""Boosted trees: their inputs, their training and their stored form."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import lightgbm as lgb
+import numpy as np
+
+from forecourt.pricing.embedding import Embedding, mca, tf_idf_svd
+from forecourt.pricing.features import WEAR, Features, frequent, look_up, sizes
+
+NAME_AXES = 6
+EQUIPMENT_AXES = 4
+# Labels with more values reach the trees only through their hedonic effect, which overfits less.
+MAX_CATEGORIES = 24
+MIN_CATEGORY_CARS = 10
+
+_REPEATABLE = {"num_threads": 1, "deterministic": True, "force_col_wise": True, "seed": 0, "verbose": -1}
+# Prediction needs none of these lines, and they are half of a booster's text.
+_STATISTICS = re.compile(r"^(tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class TreeInputs:
+    """Turns features into columns. It learns from descriptions alone, never from prices."""
+
+    numbers: list[str]
+    categories: dict[str, np.ndarray]
+    embeddings: dict[str, Embedding]
+
+    @classmethod
+    def for_market(cls, cars: Features) -> "TreeInputs":
+        numbers = [name for name, values in cars.numbers.items() if len(np.unique(values)) > 1]
+        common = {
+            name: frequent(labels, MIN_CATEGORY_CARS, len(cars)) for name, labels in cars.labels.items()
+        }
+        embeddings = {name: tf_idf_svd(cars.bags[name], NAME_AXES) for name in ("name", "words")}
+        return cls(
+            numbers,
+            {name: known for name, known in common.items() if 0 < len(known) <= MAX_CATEGORIES},
+            embeddings | {"equipment": mca(cars.bags["equipment"], EQUIPMENT_AXES)},
+        )
+
+    def columns(self, cars: Features) -> dict[str, np.ndarray]:
+        columns = {name: cars.numbers[name] for name in self.numbers}
+        for name, known in self.categories.items():
+            columns[f"category {name}"] = look_up(known, cars.labels[name]) + 1.0
+        for name, embedding in self.embeddings.items():
+            columns |= {
+                f"{name} {axis}": scores for axis, scores in enumerate(embedding.place(cars.bags[name]).T)
+            }
+        return columns | {"equipment count": sizes(cars.bags["equipment"]).astype(float)}
+
+
+@dataclass(frozen=True)
+class Trees:
+    columns: list[str]
+    text: bytes
+
+    @classmethod
+    def fit(
+        cls,
+        columns: dict[str, np.ndarray],
+        target: np.ndarray,
+        settings: dict[str, Any],
+        weights: np.ndarray | None = None,
+    ) -> "Trees":
+        names = list(columns)
+        categorical = [place for place, name in enumerate(names) if name.startswith("category ")]
+        data = lgb.Dataset(_matrix(columns, names), target, weight=weights, categorical_feature=categorical)
+        booster = lgb.train(_REPEATABLE | settings, data, keep_training_booster=True)
+        return cls(names, _STATISTICS.sub("", booster.model_to_string()).encode())
+
+    @cached_property
+    def _booster(self) -> lgb.Booster:
+        return lgb.Booster(model_str=self.text.decode())
+
+    def predict(self, columns: dict[str, np.ndarray]) -> np.ndarray:
+        return np.asarray(self._booster.predict(_matrix(columns, self.columns), num_threads=1))
+
+
+def falling_with_wear(columns: dict[str, np.ndarray]) -> list[int]:
+    """LightGBM's monotone constraints: down with wear, and up with any effect that wear lowers."""
+    rising = ("hedonic", "hedonic wear")
+    return [-1 if name in (*WEAR, "years_old") else int(name in rising) for name in columns]
+
+
+def _matrix(columns: dict[str, np.ndarray], names: list[str]) -> np.ndarray:
+    return np.array([columns[name] for name in names], dtype=np.float32).T

@@ -1,0 +1,67 @@
+"""How far from the truth one car's estimate is likely to be: its mean absolute error in log price."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecourt.pricing.features import Features, odd_mileage
+from forecourt.pricing.trees import Trees
+
+# No error in training shows how wrong a make, model or mileage that was never seen can be.
+LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.25, "any": 0.01}
+OUTSIDE_FACTOR = 1.3
+# A small market's own errors are mixed with this many of a usual size.
+USUAL_ERROR = 0.15
+USUAL_ERROR_CARS = 4
+# One wild price must not widen the range of every car like it.
+ERROR_CAP_QUANTILE = 0.99
+MAX_CARS = 60_000
+_CLUES = ("age", "classic_age", "mileage", "panel_damage", "heavy_damage", "power_hp")
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    typical: float
+    trees: Trees | None
+
+    @classmethod
+    def fit(cls, clues: dict[str, np.ndarray], errors: np.ndarray, with_trees: bool) -> "Uncertainty":
+        sizes = np.abs(errors)
+        typical = float((sizes.sum() + USUAL_ERROR_CARS * USUAL_ERROR) / (len(sizes) + USUAL_ERROR_CARS))
+        if not with_trees:
+            return cls(typical, None)
+        sizes = np.clip(sizes, 1e-4, max(np.quantile(sizes, ERROR_CAP_QUANTILE), 1e-4))
+        some = slice(None, None, 1 + len(sizes) // MAX_CARS)
+        settings = {
+            "objective": "gamma",
+            "num_iterations": int(np.clip(len(sizes) ** 0.5, 30, 120)),
+            "learning_rate": 0.07,
+            "num_leaves": int(np.clip(len(sizes) ** 0.5 / 10, 4, 16)),
+            "min_data_in_leaf": 30,
+            "lambda_l2": 20,
+            "extra_trees": True,
+            "max_bin": 31,
+        }
+        return cls(
+            typical, Trees.fit({name: clue[some] for name, clue in clues.items()}, sizes[some], settings)
+        )
+
+    def scale(self, clues: dict[str, np.ndarray]) -> np.ndarray:
+        if self.trees is None:
+            scale = self.typical * np.sqrt(1 + 1 / (1 + clues["comparables"]))
+        else:
+            scale = self.trees.predict(clues)
+        cases = [clues["make_cars"] == 0, clues["odd_mileage"] > 0, clues["model_cars"] == 0]
+        least = [LEAST_SCALE[case] for case in ("unknown make", "odd mileage", "unknown model")]
+        return np.maximum(
+            scale * OUTSIDE_FACTOR ** clues["outside"], np.select(cases, least, LEAST_SCALE["any"])
+        )
+
+
+def description_clues(cars: Features) -> dict[str, np.ndarray]:
+    """What the description alone tells of a car's uncertainty."""
+    stated = {f"states {name}": cars.stated(name) for name in ("trim", "fuel", "engine_cc", "equipment")}
+    details = sum(cars.stated(name).astype(float) for name in (*cars.labels, *cars.numbers, *cars.bags))
+    clues = {name: cars.numbers[name] for name in (*_CLUES, "engine_cc", "panels_not_original")} | stated
+    yearly = cars.numbers["mileage"] / (cars.numbers["age"] + 2)
+    return clues | {"details": details, "yearly_mileage": yearly, "odd_mileage": odd_mileage(cars)}
