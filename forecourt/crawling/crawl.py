@@ -1,0 +1,64 @@
+"""One search on one day, as a snapshot."""
+
+import datetime as dt
+
+from forecourt.crawling.client import PoliteClient
+from forecourt.crawling.details import Details
+from forecourt.crawling.memory import CrawlMemory
+from forecourt.crawling.pacing import Pacer
+from forecourt.crawling.results import Results
+from forecourt.crawling.search import Search
+from forecourt.listings.normalise import normalise
+from forecourt.listings.record import Listing, to_frame
+from forecourt.listings.snapshot import Completeness, Kind, Snapshot
+from forecourt.sources import urls
+from forecourt.sources.privacy import without_vin
+from forecourt.sources.registry import source_named
+
+
+def crawl(search: Search, day: dt.date, memory: CrawlMemory, pacer: Pacer) -> Snapshot:
+    """Whatever the site or the network does shows as the snapshot's status and cause, and is not raised.
+
+    A complete snapshot may have a cause too: a note on advert pages that could not be read.
+    """
+    source, url = source_named(search.source), urls.first_page(urls.checked(search.url))
+    with PoliteClient(url, pacer, search.delay_seconds) as client:
+        results = Results(source, client, memory)
+        results.read(url)
+        details = Details(source, client, memory, day)
+        rows = details.complete(
+            list(results.rows.values()), results.page_count, may_fetch=not results.blocked
+        )
+
+    cars = [row for row in rows if _is_described(row)]
+    faults = results.faults
+    if rows and not faults and not cars:
+        faults = [f"None of the {len(rows):,} links on the result pages led to a readable advert."]
+    elif details.stopped and len(cars) < len(rows) and not faults:
+        faults = [f"{len(rows) - len(cars):,} links on the result pages could not be followed today."]
+    if results.blocked or (details.blocked and not cars):
+        status = Completeness.BLOCKED
+    else:
+        status = Completeness.PARTIAL if faults else Completeness.COMPLETE
+    notes = faults[:1] + (
+        [f"So it went with {len(faults) - 1} more parts of the search."] if faults[1:] else []
+    )
+    if details.failure:
+        notes.append(f"Some advert pages were not read. {details.failure}")
+    price_floor, price_cap = source.price_limits(url)
+    return Snapshot(
+        day=day,
+        site=source.site(url),
+        origin=search.url,
+        kind=Kind.SEARCH,
+        listings=normalise(to_frame(map(without_vin, cars)), search.currency, search.unit),
+        status=status,
+        cause=" ".join(notes),
+        price_floor=price_floor,
+        price_cap=price_cap,
+    )
+
+
+def _is_described(row: Listing) -> bool:
+    """A bare link is not known to be a car until its advert has been read."""
+    return any((row.make, row.title, row.year, row.mileage, row.price))

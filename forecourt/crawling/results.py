@@ -1,0 +1,154 @@
+"""Reads all the result pages of a search, splitting it where the site caps the pages."""
+
+from forecourt.crawling.client import DisallowedError, PoliteClient, RedirectedError
+from forecourt.crawling.memory import CrawlMemory
+from forecourt.crawling.records import page_from, page_record
+from forecourt.crawling.tally import Tally, is_capped, is_enough
+from forecourt.crawling.transfer import PassingError
+from forecourt.listings.record import Listing
+from forecourt.sources import urls
+from forecourt.sources.advert_ids import has_vin
+from forecourt.sources.document import Document
+from forecourt.sources.page import BlockedError, Page, PageError
+from forecourt.sources.source import Source
+
+# A national market of 100,000 listings at 20 a page, with room for splitting.
+MAX_PAGES = 6_000
+# Enough halvings to come down to one price and then one year.
+_MAX_SPLIT_DEPTH = 40
+# Parts whose totals add up to this much more than the whole show that the site ignored the filter.
+_OVERLAP = 1.25
+# An outage fails every part, and each failure has had its retries.
+_MAX_FAILED_PARTS = 3
+
+
+class _StopError(PageError):
+    """Ends the whole crawl, not just one part of it."""
+
+
+def check_same_search(asked: str, document: Document) -> None:
+    if document.url != asked and not urls.same_search(asked, document.url):
+        raise RedirectedError(
+            f"The search redirects to another one, {document.url}: check its spelling, or add that address "
+            "if it is the one you mean."
+        )
+
+
+class Results:
+    """After `read`: the rows found, and each reason why they are not the whole search."""
+
+    def __init__(self, source: Source, client: PoliteClient, memory: CrawlMemory) -> None:
+        self._source, self._client, self._memory = source, client, memory
+        self._remembered = memory.pages()
+        self._failed_parts = 0
+        self.rows: dict[str, Listing] = {}
+        self.page_count = 0
+        self.faults: list[str] = []
+        self.blocked = False
+
+    def read(self, url: str) -> None:
+        try:
+            first = self._page(url)
+            found = self._read_part(url, first, depth=0)
+            if not self.faults and not is_enough(found, first.total):
+                self.faults.append(f"The site claims {first.total:,} results, but its parts gave {found:,}.")
+        except PageError as error:
+            self.faults.insert(0, str(error))
+            self.blocked = isinstance(error, BlockedError)
+
+    def _page(self, url: str) -> Page:
+        if self.page_count >= MAX_PAGES:
+            raise _StopError(f"The search runs past the limit of {MAX_PAGES:,} pages: add narrower searches.")
+        self.page_count += 1
+        if url in self._remembered:
+            return page_from(self._remembered[url])
+        document = self._client.get(url)
+        check_same_search(url, document)
+        page = self._source.read(document)
+        if page.is_advert:
+            raise PageError("The address shows one advert, not results: add the address of a search.")
+        # An address with a VIN may not be kept, and a row without its address could not be completed.
+        if page.listings and not any(has_vin(row.url or "") for row in page.listings):
+            self._memory.keep_page(url, page_record(page))
+        return page
+
+    def _read_part(self, url: str, first: Page, depth: int) -> int:
+        """Returns how many of the results that `first` claims are accounted for."""
+        if is_capped(first) and (found := self._read_split(url, first, depth)) is not None:
+            return found
+        tally = Tally()
+        fault = self._walk(url, first, tally)
+        if fault is None and tally.is_whole():
+            return max(len(tally.sightings), tally.claimed or 0)
+        # A cap that the site does not announce shows only as pages that run out.
+        may_be_capped = len(tally.pages) > 1 and tally.claimed and not is_capped(first)
+        if may_be_capped and (found := self._read_split(url, first, depth)) is not None:
+            return found
+        shortfall = ""
+        if tally.claimed and tally.claimed > len(tally.sightings):
+            seen, missing = len(tally.sightings), tally.claimed - len(tally.sightings)
+            shortfall = (
+                f"The site claims {tally.claimed:,} results but served {seen:,}, so {missing:,} are missing."
+            )
+        self.faults.append(f"{shortfall} {fault or ''}".strip())
+        return len(tally.sightings)
+
+    def _walk(self, url: str, page: Page, tally: Tally) -> str | None:
+        """Follows the pager, and returns what cut it short, if anything did."""
+        visited = {url}
+        while True:
+            tally.add(page)
+            self._keep(page)
+            if not page.listings and page.total != 0:
+                return "The first page holds no adverts, yet does not say that the search is empty."
+            if not page.exhaustive:
+                return "A feed shows only the newest adverts: add the list's own address to see cars leave."
+            if page.next_url is None or (
+                tally.claimed and tally.ends_short and len(tally.sightings) >= tally.claimed
+            ):
+                return None
+            if page.next_url in visited:
+                return None if tally.is_used_up() or not tally.claimed else "The pager runs in a circle."
+            visited.add(page.next_url)
+            number = len(tally.pages) + 1
+            try:
+                page = self._page(page.next_url)
+            except (BlockedError, _StopError):
+                raise
+            except PageError as error:
+                return self._after_failure(error, number, tally)
+            if not tally.has_news(page):
+                symptom = "repeats earlier adverts" if page.listings else "holds no adverts"
+                return None if tally.is_used_up() else f"Page {number} {symptom}."
+
+    def _after_failure(self, error: PageError, number: int, tally: Tally) -> str | None:
+        """Some pagers lead one page past the end, which is no fault once the search is used up."""
+        if tally.is_used_up() and (tally.claimed or not isinstance(error, PassingError)):
+            return None
+        fault = f"Page {number} failed. {error}"
+        if isinstance(error, PassingError):
+            self._failed_parts += 1
+            if self._failed_parts >= _MAX_FAILED_PARTS:
+                raise _StopError(fault)
+        return fault
+
+    def _keep(self, page: Page) -> None:
+        for row in page.listings:
+            self.rows.setdefault(row.id, row)
+
+    def _read_split(self, url: str, first: Page, depth: int) -> int | None:
+        """Reads the search in parts. None if the site offers no sound way to divide it."""
+        parts = self._source.split(url, first) if depth < _MAX_SPLIT_DEPTH and not self._failed_parts else ()
+        try:
+            firsts = [self._page(part) for part in parts]
+        except DisallowedError:
+            return None
+        except (BlockedError, _StopError):
+            self._keep(first)
+            raise
+        except PageError:
+            return None
+        if not firsts or sum(page.total or 0 for page in firsts) > _OVERLAP * (first.total or 0):
+            return None
+        self._keep(first)
+        return sum(self._read_part(part, page, depth + 1) for part, page in zip(parts, firsts, strict=True))

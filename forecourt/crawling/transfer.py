@@ -1,0 +1,93 @@
+"""One HTTP request, bounded in time and size. It knows nothing of politeness."""
+
+import socket
+import threading
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import httpx
+
+from forecourt.sources.document import MAX_PAGE_BYTES, TOO_LARGE
+from forecourt.sources.page import PageError
+
+ROBOT_NAME = "Forecourt"
+USER_AGENT = f"{ROBOT_NAME}/{version('forecourt')} (used-car price tracker; obeys robots.txt)"
+# For connecting, and for each wait for more of the answer.
+SILENCE_SECONDS = 15.0
+# For the whole request, since a server that drips bytes is never silent.
+DEADLINE_SECONDS = 45.0
+
+
+class PassingError(PageError):
+    """A failure that may be gone at the next try."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+
+class Connection:
+    def __init__(self, use_proxy: bool) -> None:
+        headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", "Accept": "text/html,*/*;q=0.8"}
+        self._client = httpx.Client(headers=headers, timeout=SILENCE_SECONDS, trust_env=use_proxy)
+        self._sockets: list[socket.socket] = []
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(self, url: str) -> Answer:
+        late = threading.Event()
+        watchdog = threading.Timer(DEADLINE_SECONDS, self._hang_up, [late])
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            with self._client.stream("GET", url, extensions={"trace": self._note_socket}) as response:
+                answer = Answer(response.status_code, response.headers, _body(response))
+        except (httpx.HTTPError, zlib.error) as error:
+            if not late.is_set():
+                reason = str(error).rstrip(".")[:100] or type(error).__name__
+                raise PassingError(
+                    f"The request failed ({reason}): check the address and the network."
+                ) from error
+        except (httpx.InvalidURL, ValueError) as error:
+            raise PageError("The address, or one that it redirects to, is malformed.") from error
+        finally:
+            watchdog.cancel()
+        if late.is_set():
+            raise PageError(
+                f"The site took more than {DEADLINE_SECONDS:g} seconds over a page: try again later."
+            )
+        return answer
+
+    def _note_socket(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            still_open = [known for known in self._sockets if known.fileno() >= 0]
+            self._sockets = [*still_open, details["return_value"].get_extra_info("socket")]
+
+    def _hang_up(self, late: threading.Event) -> None:
+        """httpx has no deadline of its own, and only shutting the socket wakes a read that is under way."""
+        late.set()
+        for known in self._sockets:
+            with suppress(OSError):
+                socket.socket.shutdown(known, socket.SHUT_RDWR)
+
+
+def _body(response: httpx.Response) -> bytes:
+    """Unpacks here because httpx would unpack a small piece into any size before we could count it."""
+    is_packed = response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32) if is_packed else None
+    pieces, size = [], 0
+    for piece in response.iter_raw():
+        pieces.append(unpacker.decompress(piece, MAX_PAGE_BYTES + 1) if unpacker else piece)
+        size += len(pieces[-1])
+        if max(size, response.num_bytes_downloaded) > MAX_PAGE_BYTES:
+            raise PageError(TOO_LARGE)
+    if unpacker and pieces and not unpacker.eof:
+        raise zlib.error("the compressed page is cut short")
+    return b"".join(pieces)

@@ -1,0 +1,75 @@
+"""A lasting id for an advert on a site that we know nothing about."""
+
+import hashlib
+import re
+from urllib.parse import unquote, urlencode
+
+from forecourt.listings.record import Listing
+from forecourt.sources import urls
+
+_VIN = re.compile(r"(?<![a-z0-9])(?=[0-9]{0,16}[a-z])[a-hj-npr-z0-9]{13}[0-9]{4}(?![a-z0-9])", re.I)
+_ID_PARAMETER = re.compile(
+    r"(?:ad|advert|auto|car|item|listing|offer|stock|vehicle|v)?[-_]?id|stock|vehicle|car", re.I
+)
+_ID_IN_PATH = (
+    re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", re.I),
+    re.compile(r"/(\d{5,})(?:/|$)"),
+    # A shorter or a round number at the end of a slug may be a year, a price or a mileage.
+    re.compile(r"(?<![a-z0-9])(\d{7,}|\d{6}(?<!00))$", re.I),
+    re.compile(r"/(\d{6,})-[^/]*$"),
+)
+# "/car/17" and "/stock/ab123", but not "/ford/2018" or "/17/details".
+_SHORT_PATH = re.compile(r"(?:/[^/\d]+)?/(?!(?:19|20)\d\d$)([^/]*\d[^/]*)")
+_MAX_ID_LENGTH = 120
+
+
+def has_vin(written: str) -> bool:
+    return _VIN.search(written) is not None
+
+
+def _path(url: str) -> str:
+    return re.sub(r"(?:/index)?\.(?:html?|php|aspx?)$|/$", "", unquote(urls.path_of(url)))
+
+
+def numbered_id(url: str) -> str | None:
+    """The site's own number for the advert, which outlasts a change of headline."""
+    for name, value in urls.parameters(url):
+        if _ID_PARAMETER.fullmatch(name):
+            return impersonal(value)
+    path = _path(url)
+    return next((found[1] for pattern in _ID_IN_PATH if (found := pattern.search(path))), None)
+
+
+def address_id(url: str) -> str:
+    """The advert's number, or else the whole of its address on the site."""
+    if numbered := numbered_id(url):
+        return numbered
+    if query := urlencode(sorted(urls.filter_parameters(url))):
+        return impersonal(f"{_path(url).strip('/')}?{query}")
+    short = _SHORT_PATH.fullmatch(_path(url))
+    return impersonal(short[1] if short else _path(url).strip("/") or "/")
+
+
+def impersonal(name: str) -> str:
+    """A VIN is never stored, so an id that holds one is replaced by a digest."""
+    return digest(name) if has_vin(name) or len(name) > _MAX_ID_LENGTH or not name.isprintable() else name
+
+
+def described_id(car: Listing) -> str:
+    """For an advert with no address or number: what stays the same while the car is on sale."""
+    facts = (
+        car.make,
+        car.model,
+        car.trim,
+        car.year,
+        car.month,
+        car.mileage,
+        car.colour,
+        car.fuel,
+        car.gearbox,
+    )
+    return digest(repr(facts if car.mileage else (*facts, car.title)))
+
+
+def digest(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]

@@ -1,0 +1,254 @@
+"""arabam.com (Turkey). Rows come from the page's data or JSON-LD; adverts add the state of 13 panels."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from forecourt.listings.dates import read_date
+from forecourt.listings.names import fold
+from forecourt.listings.numbers import read_bounds
+from forecourt.listings.record import Flag, Listing
+from forecourt.listings.vocabulary import read_answer, read_word, split_make, split_model
+from forecourt.sources import links, urls, values
+from forecourt.sources.advert_ids import described_id
+from forecourt.sources.document import Document
+from forecourt.sources.json_ld import read_graph, read_vehicle, vehicle_url
+from forecourt.sources.merging import filled
+from forecourt.sources.page import Page
+from forecourt.sources.prices import own_text, read_price
+from forecourt.sources.source import Source
+from forecourt.sources.values import all_texts, at, count, first_text, items, known, number, text, year
+
+_HOME = "https://www.arabam.com/"
+_PAGE_CAP = 50
+_PANELS = {
+    "sag arka camurluk": "panel_fender_rear_right",
+    "sol arka camurluk": "panel_fender_rear_left",
+    "sag on camurluk": "panel_fender_front_right",
+    "sol on camurluk": "panel_fender_front_left",
+    "sag arka kapi": "panel_door_rear_right",
+    "sol arka kapi": "panel_door_rear_left",
+    "sag on kapi": "panel_door_front_right",
+    "sol on kapi": "panel_door_front_left",
+    "arka kaput": "panel_trunk",
+    "motor kaputu": "panel_hood",
+    "tavan": "panel_roof",
+    "on tampon": "panel_bumper_front",
+    "arka tampon": "panel_bumper_rear",
+}
+_ADVERT_PATH = re.compile(r"/ilan/.*/(\d+)/?$")
+_SLUG = re.compile(r"/ilan/([a-z-]+?)-satilik-([^/]+)/")
+
+
+class Arabam(Source):
+    name = "arabam"
+    hosts = ("arabam.com",)
+    currency = "TRY"
+    unit = "km"
+    terms = (
+        "Nothing is known of arabam.com's terms; its robots.txt is reported to disallow sorting and some "
+        "filters, and since autumn 2026 it often refuses plain clients, in which case `import` saved pages."
+    )
+    tested_on = "Excerpts of one result page and two adverts saved in autumn 2026; not tried live."
+    advert_fields = ("panels",)
+    price_parameters = ("minPrice", "maxPrice")
+    year_parameters = ("minYear", "maxYear")
+    advert_path = _ADVERT_PATH
+
+    def recognises(self, document: Document) -> bool:
+        return bool(
+            re.search(
+                r"/ilan/[a-z-]{1,30}-satilik-|window\.damage\s*=|desktop-information-price", document.text
+            )
+        )
+
+    def parse(self, document: Document) -> Page | None:
+        model = document.json_after(r"var model\s*=")
+        graph = read_graph(document)
+        described = []
+        for vehicle in graph.vehicles:
+            url = vehicle_url(vehicle.node, graph, document.address or _HOME)
+            described.append(read_vehicle(vehicle.node, graph, self.advert_id(url or "") or "", url))
+        is_search = at(model, "Documents") is not None or document.tree.css_first("tr.listing-list-item")
+        if not is_search and (
+            at(model, "DamageInfo") or document.tree.css_first(".property-item") or _panels(document)
+        ):
+            return Page((self._advert(document, model, described),), is_advert=True)
+        rows: dict[str, Listing] = {}
+        # From the most exact account of a row to the least.
+        for row in (*_data_rows(model, document), *_table_rows(document), *map(_named_by_slug, described)):
+            if row.id:
+                rows[row.id] = filled(rows[row.id], row) if row.id in rows else row
+        total, pages = count(at(model, "Total")), count(at(model, "TotalPages"))
+        if not rows and total is None:
+            return None
+        here = urls.page_number(document.address)
+        last_page = min(pages, _PAGE_CAP) if pages else None
+        if last_page:
+            next_url = urls.with_parameter(document.address, "page", here + 1) if here < last_page else None
+        else:
+            next_url = links.next_page(document)
+        return Page(tuple(rows.values()), next_url, total, last_page, parts=_subcategories(document, total))
+
+    def _advert(self, document: Document, model: Any, described: list[Listing]) -> Listing:
+        advert = _advert(document, model)
+        own_id = self.advert_id(document.address) or text(at(model, "Id"))
+        if same := next((car for car in described if car.id == (own_id or car.id)), None):
+            advert = filled(advert, replace(same, title=None, flags=()))
+        name = text(at(model, "Id")) or self.advert_id(advert.url or "") or (same and same.id)
+        return replace(advert, id=name or described_id(advert))
+
+
+def _names(written: str | None) -> dict[str, Any]:
+    make, rest = split_make(written or "")
+    model, trim = split_model(rest) if make else ("", "")
+    return {"make": make, "model": model or None, "trim": trim or None}
+
+
+def _named_by_slug(row: Listing) -> Listing:
+    """The JSON-LD's name is the seller's headline, so the model and the kind of seller come from the link."""
+    slug = _SLUG.search(row.url or "")
+    if not slug:
+        return row
+    model = _names(slug[2].replace("-", " "))["model"]
+    return replace(row, model=model.title() if model else None, trim=None, seller=slug[1].replace("-", " "))
+
+
+def _data_rows(model: Any, document: Document) -> list[Listing]:
+    rows = []
+    for row in items(at(model, "Documents")):
+        stated = [text(at(entry, "Value")) or "" for entry in items(at(row, "DetailedProperties"))]
+        price = read_price(text(at(row, "FormattedPrice")), "TRY")
+        rows.append(
+            Listing(
+                id=text(at(row, "Id")) or "",
+                url=urls.absolute(text(at(row, "Url")), document.address or _HOME),
+                title=text(at(row, "Title")),
+                price=price.amount,
+                currency=price.currency,
+                **_names(text(at(row, "ModelName"))),
+                year=year(at(row, "Year")),
+                mileage=number(at(row, "Km")),
+                unit="km",
+                fuel=next((word for word in stated if read_word("fuel", word)), None),
+                gearbox=next((word for word in stated if read_word("gearbox", word)), None),
+                location=text(at(row, "City")),
+                flags=price.flags,
+            )
+        )
+    return rows
+
+
+def _table_rows(document: Document) -> list[Listing]:
+    rows = []
+    for row in document.tree.css("tr.listing-list-item"):
+        price = read_price(own_text(row.css_first(".listing-price")), "TRY")
+        cells = all_texts(row, "td")
+        rows.append(
+            Listing(
+                id=text(row.attributes.get("data-imp-id")) or (row.id or "").removeprefix("listing"),
+                url=urls.absolute(values.first_link(row, "a[href*='/ilan/']"), document.address or _HOME),
+                price=price.amount,
+                currency=price.currency,
+                **_names(first_text(row, "td.listing-modelname")),
+                year=next((int(cell) for cell in cells if re.fullmatch(r"(19|20)\d\d", cell)), None),
+                mileage=next(
+                    (number(cell) for cell in cells if re.fullmatch(r"(?i)\d+(\.\d{3})+( km)?", cell)), None
+                ),
+                unit="km",
+                flags=price.flags,
+            )
+        )
+    return rows
+
+
+def _subcategories(document: Document, total: int | None) -> tuple[str, ...]:
+    """The makes, series or models below this search. They split it with no filter for robots.txt to bar."""
+    for facet in items(document.json_after(r"var facets\s*=")):
+        below = [entry for entry in items(at(facet, "SubCategories")) if count(at(entry, "Count"))]
+        paths = [text(entry.get("RelativeUrl")) or "" for entry in below]
+        if len(below) > 1 and all(paths) and sum(count(entry["Count"]) or 0 for entry in below) == total:
+            start = urls.first_page(document.address)
+            return tuple(urls.with_path(start, "/" + path.partition("?")[0].lstrip("/")) for path in paths)
+    return ()
+
+
+def _advert(document: Document, model: Any) -> Listing:
+    tree = document.tree
+    facts: dict[str, str] = {}
+    pairs = [all_texts(row, ".property-key, .property-value") for row in tree.css(".property-item")]
+    pairs += [all_texts(row, "span") for row in tree.css("#tab-car-information li")]
+    for pair in pairs:
+        if len(pair) == 2:
+            facts.setdefault(fold(pair[0]), pair[1])
+    heading = first_text(tree, ".product-name-container, h1")
+    names = (
+        {"make": facts["marka"], "model": facts.get("seri"), "trim": facts.get("model")}
+        if "marka" in facts
+        else _names(heading)
+    )
+    price = read_price(own_text(tree.css_first(".desktop-information-price")), "TRY")
+    posted = next((value for label, value in facts.items() if label.endswith("ilan tarihi")), None)
+    description = tree.css_first("#tab-description")
+    plate = facts.get("plaka uyrugu")
+    is_foreign = plate and re.search("mavi|yabanci|misafir", fold(plate))
+    panels = _panels(document)
+    if not panels and re.match("tamami or", fold(facts.get("boya degisen", ""))):
+        panels = dict.fromkeys(_PANELS.values(), "original")
+    return Listing(
+        id="",
+        url=document.address or None,
+        title=heading,
+        price=price.amount,
+        currency=price.currency,
+        **names,
+        year=year(facts.get("yil")),
+        mileage=number(facts.get("kilometre")),
+        unit="km",
+        fuel=facts.get("yakit tipi"),
+        gearbox=facts.get("vites tipi"),
+        body=facts.get("kasa tipi", "").partition(",")[0] or None,
+        drive=facts.get("cekis"),
+        **_size("engine_cc", facts.get("motor hacmi")),
+        **_size("power_hp", facts.get("motor gucu")),
+        colour=facts.get("renk"),
+        condition=facts.get("arac durumu"),
+        seller=facts.get("kimden"),
+        # Only the province, which comes last: the quarter before it is close to an address.
+        location=text(re.split("[,/]", first_text(tree, ".product-location") or "")[-1]),
+        posted=read_date(posted) if posted else None,
+        heavy_damage=read_answer(facts.get("agir hasar kaydi") or facts.get("agir hasarli") or ""),
+        panels=panels,
+        flags=(
+            *price.flags,
+            *values.flags(description and description.text(separator="\n")),
+            *([Flag.FOREIGN_PLATE] if is_foreign else []),
+        ),
+        extras=known(
+            plate_regime=plate
+            and ("foreign" if is_foreign else "domestic" if "turkiye" in fold(plate) else None),
+            insurance_claims=count(
+                at(model, "DamageInfo", "DamagePrice") or first_text(tree, ".tramer-info .property-value")
+            ),
+            use=facts.get("arac turu"),
+            warranty=facts.get("garanti durumu"),
+        ),
+    )
+
+
+def _size(name: str, written: str | None) -> dict[str, Any]:
+    """About a quarter of engines are given as a range, of which both ends are kept."""
+    low, high = read_bounds(written or "")
+    return {name: low} if low == high else {f"{name}_low": low, f"{name}_high": high}
+
+
+def _panels(document: Document) -> dict[str, str]:
+    """A panel that is "not stated" is left out: it is not known to be original."""
+    stated = [
+        (text(at(part, "Name")), text(at(part, "ValueDescription") or at(part, "ValueText")))
+        for part in items(document.json_after(r"window\.damage\s*="))
+    ]
+    for group in [] if stated else document.tree.css(".car-damage-info-item"):
+        stated += [(name, first_text(group, "p")) for name in all_texts(group, "li")]
+    states = {_PANELS.get(fold(name or "")): read_word("panel", state or "") for name, state in stated}
+    return {panel: state for panel, state in states.items() if panel and state}

@@ -1,0 +1,76 @@
+"""A fetched or saved page, and the limits on what is read."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_to_unicode
+
+from forecourt.sources.page import PageError
+from forecourt.sources.urls import absolute
+
+# The largest real page seen has 0.6 MB.
+MAX_PAGE_BYTES = 10_000_000
+# Building an HTML tree takes time that grows with the square of its depth. Real pages leave under 3,000 open.
+MAX_OPEN_TAGS = 25_000
+# Real data blocks nest about a dozen levels deep.
+MAX_JSON_DEPTH = 100
+
+TOO_LARGE = f"The page is larger than the limit of {MAX_PAGE_BYTES // 1_000_000} MB."
+TOO_DEEP = f"The page's data nests deeper than the limit of {MAX_JSON_DEPTH} levels."
+
+_SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url:\s*)(\S+)")
+# Sites print raw line breaks inside JSON strings, and browsers' readers put up with it.
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    # Empty for a saved page whose address is not known.
+    url: str = ""
+
+    @classmethod
+    def decode(cls, body: bytes, url: str = "", content_type: str | None = None) -> Self:
+        if len(body) > MAX_PAGE_BYTES:
+            raise PageError(TOO_LARGE)
+        return cls(html_to_unicode(content_type, body)[1], url)
+
+    @cached_property
+    def tree(self) -> LexborHTMLParser:
+        if self.text.count("<") - 2 * self.text.count("</") > MAX_OPEN_TAGS:
+            raise PageError(f"The page leaves more than the limit of {MAX_OPEN_TAGS:,} tags open.")
+        return LexborHTMLParser(self.text)
+
+    @cached_property
+    def address(self) -> str:
+        """Where the page came from or, failing that, where it says that it lives."""
+        saved_from = _SAVED_FROM.search(self.text, 0, 2_000)
+        return self.url or absolute(saved_from and saved_from[1]) or self.canonical or ""
+
+    @cached_property
+    def canonical(self) -> str | None:
+        for selector, name in (("link[rel=canonical]", "href"), ("meta[property='og:url']", "content")):
+            node = self.tree.css_first(selector)
+            if node and (url := absolute(node.attributes.get(name), self.url)):
+                return url
+        return None
+
+    def json_after(self, pattern: str) -> Any:
+        """The JSON value that follows the pattern's first match, or None. It needs no HTML tree."""
+        found = re.search(pattern, self.text)
+        return read_json(self.text, found.end()) if found else None
+
+
+def read_json(text: str, start: int = 0) -> Any:
+    """The object or array that begins at `start`, whatever follows it, or None if it is malformed."""
+    opening = re.compile(r"\s*(?=[\[{])").match(text, start)
+    try:
+        return _DECODER.raw_decode(text, opening.end())[0] if opening else None
+    except ValueError:
+        return None
+    except RecursionError:
+        raise PageError(TOO_DEEP) from None

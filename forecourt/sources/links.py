@@ -1,0 +1,138 @@
+"""The links on a result page of an unknown site: to the next page, and to the adverts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+from selectolax.lexbor import LexborNode
+
+from forecourt.listings.names import fold
+from forecourt.listings.vocabulary import split_make
+from forecourt.sources import urls
+from forecourt.sources.advert_ids import address_id
+from forecourt.sources.document import Document
+from forecourt.sources.values import node_text, text, year
+
+_NEXT_WORD = re.compile(
+    r"\b(?:next|weiter|nachste|suivante?|siguiente|successiva|avanti|volgende|nastepna|dalej|kovetkezo|sonraki"
+    r"|seuraava|nasta|proxima|seguinte|sledeca|dalsi|(?:load|show) more)\b"
+)
+_ARROWS = ("›", ">", "→", "❯", "»")
+_ADVERT_PATH = re.compile(
+    r"/(?:ads?|adverts?|autos?|cars?|fahrzeuge?|listings?|stock|vehicles?)/[^/]*\d", re.I
+)
+# How far above its link a result card is looked for.
+_CARD_DEPTH = 6
+
+Anchor = tuple[str, LexborNode]
+
+
+def anchors(document: Document) -> list[Anchor]:
+    """Each link to another page of the same host."""
+    base = document.address
+    host = urls.host_of(base)
+    nodes = document.tree.css("a[href]")
+    written = [node.attributes.get("href") for node in nodes]
+    resolved = {link: urls.absolute(link, base) for link in set(written)}
+    near = {link: url for link, url in resolved.items() if url and url != base and urls.host_of(url) == host}
+    return [(near[link], node) for link, node in zip(written, nodes, strict=True) if link in near]
+
+
+def next_page(document: Document) -> str | None:
+    base = document.address
+    here = urls.page_number(base)
+    nodes = document.tree.css("link[rel~=next i], a[rel~=next i]")
+    marked = [
+        url for node in nodes if (url := urls.absolute(node.attributes.get("href"), base)) and url != base
+    ]
+    if marked:
+        # Some pagers mark every numbered link as "next".
+        return _with_filters(
+            next((url for url in marked if urls.page_number(url) == here + 1), marked[0]), base
+        )
+    pager = [
+        (url, node) for url, node in anchors(document) if urls.search_path(url) == urls.search_path(base)
+    ]
+    # A pager that counts from 0 has no "page 2" on its first page, so its own word comes first.
+    named = [url for url, node in pager if _says_next(node)]
+    numbered = [url for url, _ in pager if urls.page_number(url) == here + 1]
+    arrowed = [url for arrow in _ARROWS for url, node in pager if node_text(node) == arrow]
+    found = next(
+        iter(named + sorted(numbered, key=lambda url: not urls.same_search(base, url)) + arrowed), None
+    )
+    return _with_filters(found, base) if found else None
+
+
+def _says_next(link: LexborNode) -> bool:
+    labels = [link.attributes.get(name) for name in ("aria-label", "title", "class")]
+    labels += [node_text(link), link.parent.attributes.get("class") if link.parent else None]
+    return bool(_NEXT_WORD.search(fold(text(" ".join(filter(None, labels))) or "")))
+
+
+def _with_filters(url: str, base: str) -> str:
+    """A pager that links to a bare '?page=2' would otherwise lead out of the search."""
+    paging = [(name, value) for name, value in urls.parameters(url) if urls.PAGE_PARAMETER.fullmatch(name)]
+    is_here = urls.host_of(url) == urls.host_of(base)
+    if paging and is_here and urls.same_search(url, base) and not urls.same_search(base, url):
+        return urls.with_parameter(base, *paging[0])
+    return url
+
+
+def cards(links: list[Anchor], ids: Collection[str]) -> dict[str, LexborNode]:
+    """For each advert's address id, the largest element that links to it and to no other of them."""
+    ours = [(name, node) for url, node in links if (name := address_id(url)) in ids]
+    lines = [(name, _ancestry(node)) for name, node in ours]
+    owners = defaultdict(set)
+    for name, line in lines:
+        for node in line:
+            owners[node.mem_id].add(name)
+    found: dict[str, LexborNode] = {}
+    for name, line in lines:
+        own = [node for node in line if len(owners[node.mem_id]) == 1]
+        if own:
+            found.setdefault(name, own[-1])
+    return found
+
+
+def _ancestry(node: LexborNode) -> list[LexborNode]:
+    line = [node]
+    while len(line) < _CARD_DEPTH and line[-1].tag not in ("article", "tr"):
+        parent = line[-1].parent
+        if parent is None or parent.tag in ("body", "main", "html"):
+            break
+        line.append(parent)
+    return line
+
+
+def advert_links(document: Document) -> list[str]:
+    """On a page without JSON-LD cars: the largest family of like links that look as if they lead to cars."""
+    furniture = {node.mem_id for node in document.tree.css("nav a, footer a, body > header a")}
+    here = urls.search_path(document.address)
+    families = defaultdict(list)
+    for url, node in anchors(document):
+        path = urls.search_path(url)
+        names = {name for name, _ in urls.filter_parameters(url)}
+        if node.mem_id not in furniture and path != here:
+            folders = path.strip("/").split("/")
+            families[folders[0] if len(folders) > 1 else "", len(folders), *sorted(names)].append((url, node))
+    best: list[str] = []
+    for family in families.values():
+        addresses = {address_id(url): url for url, _ in family}
+        likely = [
+            name for name, card in cards(family, addresses).items() if _shows_car(addresses[name], card)
+        ]
+        # Once most of a family show cars, the rest are taken too: a car may lack a year.
+        if 2 * len(likely) > len(addresses) > len(best):
+            best = list(addresses.values())
+    return best
+
+
+def _shows_car(url: str, card: LexborNode) -> bool:
+    words = node_text(card) or ""
+    signs = (
+        year(words),
+        split_make(re.sub(r"^\W*(?:19|20)\d\d", "", words).strip())[0],
+        re.search(r"\d[.,' ]?\d{3} ?(?:km|mi|€|zł|Ft|TL|kr)|[€£$] ?\d", words),
+        re.search(r"\d", url.partition(urls.host_of(url))[2]),
+    )
+    return sum(map(bool, signs)) >= 2 or bool(_ADVERT_PATH.search(urls.path_of(url)))

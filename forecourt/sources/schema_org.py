@@ -1,0 +1,178 @@
+"""Any dealer or marketplace that describes its cars in schema.org JSON-LD."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import reduce
+
+from forecourt.listings.record import Listing
+from forecourt.sources import links, urls
+from forecourt.sources.advert_ids import address_id, described_id, digest, has_vin, impersonal, numbered_id
+from forecourt.sources.document import Document
+from forecourt.sources.json_ld import Graph, Node, Vehicle, read_graph, read_vehicle, types, vehicle_url
+from forecourt.sources.merging import filled
+from forecourt.sources.page import Page
+from forecourt.sources.prices import card_price
+from forecourt.sources.source import Source
+from forecourt.sources.values import at, count, first_of, items, number, text
+
+_PRICE_WORD = "(?:price|preis|prix|precio|prezzo|prijs|cena|fiyat|hinta)"
+_PRICE_LIMITS = [
+    re.compile(rf"{word}{_PRICE_WORD}$|{_PRICE_WORD}{word}$")
+    for word in ("(?:min|from|von|gte?|low|od)", "(?:max|to|bis|lte?|high|do|under)")
+]
+# Stands in for the unknown address of a saved page, so that its relative links still give ids.
+_NOWHERE = "https://unknown.invalid/"
+_COUNT = r"(\d{1,3}(?:[,. ]\d{3})+|\d{1,6})"
+_PRINTED_TOTAL = re.compile(
+    rf"(?<!show )(?<![\d,.]){_COUNT} (?:results|matches|(?:cars|vehicles) found|treffer|ergebnisse|résultats"
+    r"|resultados|risultati|resultaten|wyników|találat|sonuç)\b(?! ?(?:per|pro|par|por|/))"
+    rf"|\b(?:showing|displaying|viewing|results) \d+(?: ?(?:-|–|to) ?\d+)? of {_COUNT}",
+    re.I,
+)
+
+
+class SchemaOrg(Source):
+    name = "schema-org"
+    tested_on = "Seven pages of four marketplaces, saved from 2022 to 2026; not tried live."
+    advert_fields = ("price", "make", "model", "year", "mileage", "fuel", "gearbox")
+
+    def advert_id(self, url: str) -> str | None:
+        return address_id(url)
+
+    def price_limits(self, url: str) -> tuple[float | None, float | None]:
+        given = [(re.sub("[^a-z]", "", name.lower()), value) for name, value in urls.parameters(url)]
+        low, high = (
+            first_of(number(value) or None for name, value in given if limit.search(name))
+            for limit in _PRICE_LIMITS
+        )
+        return low, high
+
+    def parse(self, document: Document) -> Page | None:
+        graph = read_graph(document)
+        cars = _cars(graph, document)
+        if advert := _subject(cars, document):
+            return Page((advert,), is_advert=True)
+        claimed = max((count(node.get("numberOfItems")) or 0 for node in graph.lists), default=0)
+        says_empty = graph.lists and not any(node.get("itemListElement") for node in graph.lists)
+        if says_empty and not cars and any(_is_empty(node) for node in graph.lists):
+            return Page((), total=claimed)
+        rows = [car for car, _ in cars] or _linked(graph, document)
+        if not rows:
+            return None
+        next_url = links.next_page(document)
+        # Many sites give the page's own size as the number of items.
+        total = claimed if claimed > len(rows) else _printed_total(document, len(rows))
+        if total is None and next_url is None and urls.page_number(document.address) <= 1:
+            total = claimed or None
+        return Page(_with_card_prices(rows, document), next_url, total)
+
+
+def _is_empty(item_list: Node) -> bool:
+    return item_list.get("itemListElement") == [] or count(item_list.get("numberOfItems")) == 0
+
+
+def _printed_total(document: Document, shown: int) -> int | None:
+    """Without it, a site that pages by script alone would seem to have sold every car past its first page."""
+    seen = document.tree.clone()
+    seen.strip_tags(["script", "style", "select", "template"])
+    words = " ".join(seen.text(separator=" ").replace("\xa0", " ").split())
+    totals = {count(found[1] or found[2]) for found in _PRINTED_TOTAL.finditer(words)}
+    total = totals.pop() if len(totals) == 1 else None
+    return total if total and total >= shown else None
+
+
+def _cars(graph: Graph, document: Document) -> list[tuple[Listing, bool]]:
+    """Each car once, with whether it appears only in lists. A page may describe a car in several blocks."""
+    read = []
+    for vehicle in graph.vehicles:
+        url = vehicle_url(vehicle.node, graph, document.address or _NOWHERE)
+        car = read_vehicle(vehicle.node, graph, _stock_number(vehicle, graph) or "", url)
+        # Some sites mark up the page's own title as a Car.
+        if car.price or car.year or car.mileage or car.flags or (url and vehicle.listed):
+            read.append((car, vehicle))
+    shared_urls = _shared([(car.url, car) for car, _ in read])
+    shared_numbers = _shared([(car.id, car) for car, _ in read])
+    found: dict[str, tuple[Listing, bool]] = {}
+    for car, vehicle in read:
+        url, stock = None if car.url in shared_urls else car.url, None if car.id in shared_numbers else car.id
+        vin = text(vehicle.node.get("vehicleIdentificationNumber"))
+        if url:
+            name = numbered_id(url) or stock or address_id(url)
+        else:
+            name = stock or (digest(vin) if vin else described_id(car))
+        car = replace(car, id=name, url=None if url and url.startswith(_NOWHERE) else url)
+        earlier, listed = found.get(url or name, (None, True))
+        found[url or name] = (filled(earlier, car) if earlier else car, listed and vehicle.listed)
+    return list(found.values())
+
+
+def _shared(named: list[tuple[str | None, Listing]]) -> set[str | None]:
+    """An address or stock number that different cars share identifies none of them."""
+    groups = defaultdict(list)
+    for name, car in named:
+        groups[name].append(car)
+    return {name for name, cars in groups.items() if not _are_one_car(cars)}
+
+
+def _are_one_car(cars: list[Listing]) -> bool:
+    stated = [(car.unit, car.mileage) for car in cars if car.mileage is not None]
+    stated += [(car.currency or "", car.price) for car in cars if car.price]
+    return len(set(stated)) == len(dict(stated))
+
+
+def _stock_number(vehicle: Vehicle, graph: Graph) -> str | None:
+    node = vehicle.node
+    given = [node.get("sku"), node.get("productID"), node.get("identifier"), at(node, "offers", "sku")]
+    vin = text(node.get("vehicleIdentificationNumber"))
+    names = (text(at(value, "value") or value) for value in map(graph.one, given))
+    return next((impersonal(name) for name in names if name and name != vin and not has_vin(name)), None)
+
+
+def _subject(cars: list[tuple[Listing, bool]], document: Document) -> Listing | None:
+    """The car that an advert page is about, as opposed to the similar cars shown with it."""
+    own = {address_id(url) for url in (document.address, document.canonical) if url}
+    standing = [car for car, listed in cars if not listed]
+    here = [car for car in standing if car.url and address_id(car.url) in own]
+    unplaced = [car for car in standing if not car.url]
+    parts = here + unplaced if _are_one_car(here + unplaced) else here
+    if not parts:
+        return standing[0] if len(standing) == 1 and not own else None
+    car = reduce(filled, parts)
+    if here or not document.address:
+        return car
+    has_own_id = car.id != described_id(parts[0])
+    name = numbered_id(document.address) or (car.id if has_own_id else address_id(document.address))
+    return replace(car, id=name, url=document.address)
+
+
+def _linked(graph: Graph, document: Document) -> list[Listing]:
+    """Bare rows for a page that only links to its adverts, with a price if the link comes with one."""
+    listed = max((_list_rows(node, graph, document) for node in graph.lists), key=len, default=[])
+    rows = listed or [Listing(address_id(url), url) for url in links.advert_links(document)]
+    return list({row.id: row for row in rows}.values())
+
+
+def _list_rows(item_list: Node, graph: Graph, document: Document) -> list[Listing]:
+    rows = []
+    for entry in items(item_list.get("itemListElement")):
+        item = graph.resolve(at(entry, "item") or entry)
+        node = {"url": at(entry, "url")} | item if isinstance(item, dict) else {"url": item}
+        url = vehicle_url(node, graph, document.address)
+        if url and "sitenavigationelement" not in types(node):
+            offered = read_vehicle(node, graph, "", url)
+            rows.append(Listing(address_id(url), url, price=offered.price, currency=offered.currency))
+    return rows
+
+
+def _with_card_prices(rows: list[Listing], document: Document) -> tuple[Listing, ...]:
+    """Where the JSON-LD has no prices, the markup's are the only way to see them change from day to day."""
+    if any(row.price for row in rows):
+        return tuple(rows)
+    names = [address_id(row.url) if row.url else "" for row in rows]
+    cards = links.cards(links.anchors(document), set(names))
+    prices = (card_price(cards[name]) if name in cards else None for name in names)
+    return tuple(
+        replace(row, price=price.amount, currency=price.currency) if price and price.amount else row
+        for row, price in zip(rows, prices, strict=True)
+    )
