@@ -28,7 +28,7 @@ _PLATE = re.compile(
     | [A-Z]{2}-\d{4}                                       # Latvia
     | \d{4}-?[B-DF-HJ-NP-TV-Z]{3}                          # Spain
     | \d{1,2}-[A-Z]{2,3}-\d{1,2} | [A-Z]{1,2}-\d{3}-[A-Z]{1,2}  # the Netherlands
-    )(?![\w-])""",
+    )(?![\w-]|\ ?(?i:cv|ch|ps|b?hp|kw|km|cc)\b)""",
     re.VERBOSE,
 )
 # "35 TDI 150", "XC60 AWD" and "GLC-220" have the shape of a plate.

@@ -1,6 +1,7 @@
 """Brings listings from any source into one market's words, currency and unit."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -27,6 +28,8 @@ from forecourt.listings.vocabulary import is_unknown, read_make, read_word, word
 
 # Control characters, and the invisible ones that hide or reorder text.
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+# From a microcar to a Viper or a Bugatti. Sites fill a required field with 0, 1 or 9900.
+_POSSIBLE = {"engine_cc": (100, 8500), "power_hp": (4, 2000)}
 # Counts that bear on price and that the canonical word would lose: "Manuális (6 fokozatú)", "Hatchback/3".
 _COUNTS = {
     EXTRA + "gears": (
@@ -75,9 +78,10 @@ def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
 def _engine(columns: dict[str, pd.Series]) -> dict[str, pd.Series]:
     """Engines are built just under a round size, so a size range gives its top; a power range, its middle."""
     sizes = {
-        name: column.where(column > 0)
+        name: column.where(column.between(*possible))
+        for field, possible in _POSSIBLE.items()
         for name, column in columns.items()
-        if name.startswith(("engine", "power"))
+        if name.startswith(field)
     }
     low, high = sizes["power_hp_low"], sizes["power_hp_high"]
     return sizes | {
@@ -147,7 +151,7 @@ def _equipment(text: str) -> str | None:
     return SEPARATOR.join(dict.fromkeys(item for item in items if item)) or None
 
 
-_TIDIERS = {
+_TIDIERS: dict[str, Callable[[str], str | None]] = {
     "id": _plain,
     "flags": _plain,
     "url": _url,

@@ -46,6 +46,8 @@ _AGE_BANDS = np.array([2, 4, 6, 8, 10, 12, 14, 17, 20, CLASSIC_AGE, 35])
 # A price is absurd this many robust standard deviations from its comparables, kept between two ratios.
 TOLERATED_DEVIATIONS = 6
 TOLERATED_RATIOS = (4, 15)
+# A version with this many times the usual engine, such as an AMG, is allowed the larger ratio.
+SPORTS_ENGINE_RATIO = 1.6
 # Without comparables it may be a supercar or a wreck, so only the market's median can judge it.
 MARKET_RATIO_BELOW = 100
 MARKET_RATIO_ABOVE = 300
@@ -73,9 +75,9 @@ def exclusions(listings: pd.DataFrame, today: dt.date) -> pd.Series:
     sound = ~np.logical_or.reduce(list(rules.values()))
     rules |= _mileage_rules(_numbers(listings, "mileage"), age)
     if sound.any():
-        for reason, broken in _price_rules(
-            price[sound], age[sound], _model_codes(listings)[:, sound]
-        ).items():
+        codes = _model_codes(listings)[:, sound]
+        engines = np.array([_numbers(listings, name)[sound] for name in ("engine_cc", "power_hp")])
+        for reason, broken in _price_rules(price[sound], age[sound], codes, engines).items():
             rules[reason] = np.zeros(len(listings), dtype=bool)
             rules[reason][sound] = broken
     rules["price jumped more than fivefold"] = _jumped(listings, price)
@@ -94,7 +96,7 @@ def _numbers(listings: pd.DataFrame, name: str) -> np.ndarray:
 
 def _flag_rules(flags: pd.Series) -> dict[str, np.ndarray]:
     codes, distinct = pd.factorize(flags)
-    raised = [*(text.split(SEPARATOR) for text in distinct), []]
+    raised: list[list[str]] = [*(text.split(SEPARATOR) for text in distinct), []]
     return {reason: np.array([flag in row for row in raised])[codes] for flag, reason in FLAG_REASONS.items()}
 
 
@@ -102,7 +104,9 @@ def _mileage_rules(mileage: np.ndarray, age: np.ndarray) -> dict[str, np.ndarray
     impossible = impossible_mileage(mileage, age)
     if impossible.sum() >= max(LEAST_COMPARABLES, FAULTY_MILEAGE_SHARE * len(mileage)):
         impossible |= mileage > MOST_MILEAGE_A_YEAR_IF_FAULTY * (age + 1)
-    well_used = (age >= WELL_USED_AGE) & (age < CLASSIC_AGE) & ~np.isnan(mileage) & ~impossible
+    # An old file imported without its date looks older than it was, so age counts from the youngest cars.
+    youngest = np.nanquantile(age, 0.02) if np.isfinite(age).any() else 0
+    well_used = (age - youngest >= WELL_USED_AGE) & (age < CLASSIC_AGE) & ~np.isnan(mileage) & ~impossible
     usual = np.median(mileage[well_used]) if well_used.any() else 0
     return {
         "impossible mileage": impossible,
@@ -146,7 +150,20 @@ def _medians(values: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.nda
     return np.where(enough, middle, 0), enough
 
 
-def _price_rules(price: np.ndarray, age: np.ndarray, codes: np.ndarray) -> dict[str, np.ndarray]:
+def _is_sports_version(engines: np.ndarray, models: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Whether each of these rows has a far larger or stronger engine than is usual in its model."""
+    found = np.zeros(len(rows), dtype=bool)
+    for engine in engines:
+        known = np.isin(models, models[rows]) & (engine > 0)
+        if known.any():
+            usual, enough = _medians(np.log(engine[known]), models[known])
+            found[known] |= enough & (engine[known] > SPORTS_ENGINE_RATIO * np.exp(usual))
+    return found & rows
+
+
+def _price_rules(
+    price: np.ndarray, age: np.ndarray, codes: np.ndarray, engines: np.ndarray
+) -> dict[str, np.ndarray]:
     makes, models = codes
     bands = np.searchsorted(_AGE_BANDS, age, side="right")
     from_market = np.log(price) - np.median(np.log(price))
@@ -168,7 +185,9 @@ def _price_rules(price: np.ndarray, age: np.ndarray, codes: np.ndarray) -> dict[
     judged = comparable | (model_known & (models > 0) & (age < CLASSIC_AGE))
     low = (judged & (gap < -tolerance)) | (from_market < -np.log(MARKET_RATIO_BELOW))
     low |= ~comparable & (age_known | (age < WELL_USED_AGE)) & (from_age < -np.log(AGE_RATIO_BELOW))
-    high = (judged & (gap > tolerance) & (age < CLASSIC_AGE)) | (from_market > np.log(MARKET_RATIO_ABOVE))
+    high = judged & (gap > tolerance) & (age < CLASSIC_AGE)
+    high &= ~_is_sports_version(engines, models, high & (gap <= most))
+    high |= from_market > np.log(MARKET_RATIO_ABOVE)
     # 9999 is how bangers are priced, so nines are a placeholder only when they are too high.
     far = np.where(price % 10 == 9, gap, np.abs(gap)) > np.log(PLACEHOLDER_RATIO)
     return {

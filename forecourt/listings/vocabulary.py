@@ -44,7 +44,8 @@ class Vocabulary:
 def _pattern(spelling: str) -> str:
     if spelling.startswith("="):
         return f"^{fold(spelling)}$"
-    return rf"\b{fold(spelling)}" + ("" if spelling.endswith("*") else r"\b")
+    start, end = ("" if is_open else r"\b" for is_open in (spelling[0] == "*", spelling[-1] == "*"))
+    return start + fold(spelling) + end
 
 
 @cache

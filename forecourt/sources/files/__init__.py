@@ -1,0 +1,1 @@
+"""Listings from files as their owners saved them."""

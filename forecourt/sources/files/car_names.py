@@ -1,0 +1,172 @@
+"""Works out make, model and trim where a file runs them together or has them only in a title."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.distinct import map_distinct
+from forecourt.listings.names import name_key
+from forecourt.listings.record import NUMBER, TEXT
+from forecourt.listings.vocabulary import read_make, split_make, split_model
+
+_LEAD_IN = re.compile(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d)\s+)+")
+_NOT_TRIM = re.compile(r"(?i)^(?:19|20)\d\d\b(?! ?cc)|\bfor sale\b.*")
+_ENGINE_SIZE = re.compile(r"(?<![\d.])\d[.,] ?\d(?!\d)")
+# A model column holds trims too when most of it, and this many different names, run on past the model.
+_LEAST_RUN_ON_NAMES = 10
+# A model is a broken search's label when this share of its titles name one of the file's other models.
+_MISLABELLED_SHARE = 0.15
+
+_Names = tuple[str | None, str | None, str | None]
+
+
+def find_make(title: str) -> tuple[str | None, str]:
+    """The make and what follows it in 'Used 2015 Ford Focus' or 'Ford_Focus'."""
+    return split_make(_LEAD_IN.sub("", title.replace("_", " ")))
+
+
+def complete_names(cars: pd.DataFrame, files: np.ndarray) -> tuple[pd.DataFrame, list[str]]:
+    """The cars with names in the right columns, and notes on the changes. `files` numbers each row's file."""
+    names = cars.reindex(columns=["make", "model", "trim", "title"]).astype(TEXT)
+    notes = []
+    has_models, has_trims = "model" in cars, "trim" in cars
+    runs_on = has_models and not has_trims and _runs_on(names["model"])
+    if runs_on:
+        notes.append("The model column also holds the trim, which was split from it.")
+    if not has_models and names[["make", "title"]].notna().any(axis=None):
+        notes.append("There is no model column, so the model is the word or known name after the make.")
+    found = _for_distinct(names, partial(_names, has_models=has_models, has_trims=has_trims, runs_on=runs_on))
+    if has_models and "title" in cars:
+        mislabelled = _mislabelled(found.assign(title=names["title"], file=files))
+        if mislabelled.any():
+            rest = map_distinct(names["title"][mislabelled], lambda title: _after_make(title, None))
+            found.loc[mislabelled, "model"] = None
+            found.loc[mislabelled, "trim"] = names["trim"][mislabelled].fillna(rest)
+            notes.append("The model is left unknown where a search's label contradicts its titles.")
+    if "year" not in cars and "age" not in cars and "title" in cars:
+        found["year"] = map_distinct(names["title"], _year, NUMBER)
+    return cars.assign(**found), notes
+
+
+def _for_distinct(names: pd.DataFrame, read: Callable[..., _Names]) -> pd.DataFrame:
+    codes = names.groupby(list(names), dropna=False, sort=False).ngroup().to_numpy()
+    distinct = names.iloc[np.unique(codes, return_index=True)[1]].fillna("")
+    found = [read(*row) for row in zip(*(distinct[name].tolist() for name in distinct), strict=True)]
+    return (
+        pd.DataFrame(found, columns=["make", "model", "trim"], dtype=TEXT).take(codes).set_axis(names.index)
+    )
+
+
+def _runs_on(models: pd.Series) -> bool:
+    run_on = models[map_distinct(models, lambda text: split_model(find_make(text)[1])[1] or None).notna()]
+    return 2 * len(run_on) > models.count() and run_on.nunique() >= _LEAST_RUN_ON_NAMES
+
+
+def _names(
+    make: str, model: str, trim: str, title: str, has_models: bool, has_trims: bool, runs_on: bool
+) -> _Names:
+    make, model = _make_and_model(make, model, title, has_models)
+    first, rest = split_model(model)
+    if (
+        rest
+        and not _ENGINE_SIZE.match(first)
+        and (runs_on or not has_models or (not has_trims and _ENGINE_SIZE.search(rest)))
+    ):
+        model, trim = first, trim or rest
+    if title and has_models and not has_trims and not trim:
+        trim = _NOT_TRIM.sub("", _trim(title, make, model) or "")
+    return make or None, model or None, trim or None
+
+
+def _make_and_model(make: str, model: str, title: str, has_models: bool) -> tuple[str, str]:
+    if not has_models:
+        in_make, rest = find_make(make)
+        if in_make and rest:
+            return in_make, rest
+        in_title, rest = find_make(title)
+        if make and read_make(make) != in_title:
+            return make, _after(title, make) or title
+        return (in_title, rest) if in_title else (make, "")
+    if not make:
+        in_model, rest = find_make(model)
+        return (in_model, rest) if in_model and rest else (find_make(title)[0] or "", model)
+    # A scraper that cuts at the first space gives the make "Land" and the model "Rover Defender".
+    joined, rest = split_make(f"{make} {model}")
+    if (
+        joined
+        and rest
+        and len(rest) < len(model)
+        and name_key(joined) == name_key(make + model[: -len(rest)])
+    ):
+        return joined, rest
+    repeated, rest = split_make(model)
+    # "Ford Focus" repeats its make, but "Mazda 3" and "MG ZS" are the models' names.
+    return make, rest if repeated and repeated == read_make(make) and len(rest) > 2 else model
+
+
+def _after(text: str, name: str) -> str | None:
+    """What follows the name at the start of the text, even with no space between: 'AudiA1Sportback'."""
+    wanted, seen = name_key(name), ""
+    for at, letter in enumerate(text):
+        seen += name_key(letter)
+        if not wanted or not wanted.startswith(seen):
+            break
+        if seen == wanted:
+            return text[at + 1 :]
+    return None
+
+
+def _after_make(title: str, make: str | None) -> str | None:
+    found, rest = find_make(title)
+    return rest if found else _after(title, make or "")
+
+
+def _trim(title: str, make: str, model: str) -> str | None:
+    rest = _after(_after_make(title, make) or title, model)
+    if rest is None:
+        return None
+    # 'BMW 320d' names the engine with the model's digits.
+    if model.isdigit() and re.match(r"[a-z]{1,2}\b", rest):
+        return model + rest
+    again = _after(rest, model)
+    return (again if again is not None and not again[:1].isalnum() else rest).replace("_", " ").strip(" -,:|")
+
+
+def _mislabelled(names: pd.DataFrame) -> pd.Series:
+    """Rows whose title contradicts a model that, in their file, often labels other models."""
+    rows = names.dropna(subset=["make", "model", "title"])
+    keys = _for_distinct(
+        rows[["make", "model", "title"]],
+        lambda make, model, title: (
+            name_key(make),
+            name_key(model),
+            name_key(_after_make(title, make) or ""),
+        ),
+    ).set_axis(["make", "model", "title"], axis=1)
+    mislabelled = pd.Series(False, index=names.index)
+    agree = _for_distinct(
+        keys, lambda _, model, title: (model if title.startswith(model) else None, None, None)
+    )
+    doubted = keys[agree["make"].isna() & (keys["title"] != "")]
+    if doubted.empty:
+        return mislabelled
+    groups = [rows["file"], keys["make"]]
+    models = keys["model"][agree["make"].notna()].groupby(groups).unique().map(tuple).to_dict()
+    places = zip(rows["file"][doubted.index].tolist(), doubted["make"].tolist(), strict=True)
+    names_another = [
+        title.startswith(models.get(place, ()))
+        for title, place in zip(doubted["title"].tolist(), places, strict=True)
+    ]
+    share = pd.Series(names_another, index=doubted.index, dtype=float).reindex(keys.index, fill_value=0)
+    broken = share.groupby([*groups, keys["model"]]).transform("mean") >= _MISLABELLED_SHARE
+    mislabelled[doubted.index] = broken[doubted.index]
+    return mislabelled
+
+
+def _year(title: str) -> float | None:
+    # Peugeot's 2008 is a model.
+    years = re.findall(r"\b(?:19[5-9]|20[0-4])\d\b(?! ?cc)", re.sub(r"(?i)peugeot\W+2008", "", title))
+    return float(years[0]) if len(set(years)) == 1 else None

@@ -1,0 +1,106 @@
+"""Reads a list of cars to value, or a dealer's stock: a row out for every row in."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from forecourt.errors import ForecourtError
+from forecourt.listings.record import DAY, NUMBER, TEXT, Flag, has_flag
+from forecourt.sources.files.columns import Column, columns_for, read_columns, require_mapped_columns
+from forecourt.sources.files.fields import read_fields
+from forecourt.sources.files.identity import stated_ids, why_not_ids
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.prices import read_price
+from forecourt.sources.files.quantities import read_dates, read_numbers
+from forecourt.sources.files.report import FileReport, RowNote
+from forecourt.sources.files.table import Table, naming, read_table
+
+
+@dataclass(frozen=True)
+class CarsReading:
+    """The frames share an index, which counts from 0."""
+
+    # The file's own columns and cells, as text.
+    table: pd.DataFrame
+    # Listing columns and extras; also `cost`, `stocked` and `days_in_stock` where the file gives them.
+    cars: pd.DataFrame
+    # By index label: what could not be read in that row.
+    problems: dict[int, str]
+    report: FileReport
+
+
+def read_cars(path: Path, options: ImportOptions) -> CarsReading:
+    """Only empty rows, titles, repeated headers and totals are left out. A price is not needed."""
+    if not path.exists() or path.is_dir():
+        raise ForecourtError(f"There is no file {path}; check the path.")
+    table = read_table(path, options)
+    require_mapped_columns([table], options)
+    day = options.date or options.today
+    files = np.zeros(len(table.row_numbers), dtype=int)
+    with naming(path):
+        if not files.size:
+            raise ForecourtError("it holds no cars; give a file with a header and one row a car.")
+        columns = read_columns([table], options)
+        fields = read_fields(columns, pd.Series(day.year, index=range(files.size)), files, options)
+        if fields.cars[["make", "model"]].isna().all(axis=None):
+            raise ForecourtError("no make or model was found; name their columns with --map COLUMN=model.")
+        cars = fields.cars.assign(**_stock(columns, fields.cars, options))
+    for column in columns_for("id", columns)[:1]:
+        ids = stated_ids(column)
+        if column.chosen or not why_not_ids(ids, cars, files, pd.Series(day, index=cars.index), dated=False):
+            cars["id"] = ids
+
+    numbers = pd.Series(table.row_numbers)
+    broken = numbers.map({note.row: note.reason for note in table.broken}).astype(TEXT)
+    # Cells that may be in the wrong columns must not be valued.
+    cars = cars.mask(broken.notna(), axis=0)
+    problems = broken.fillna(fields.unreadable)
+    foreign = problems.isna() & has_flag(cars, Flag.OTHER_CURRENCY)
+    problems = problems.mask(foreign, f"its price is not in {options.currency}")
+
+    kept = ~fields.totals
+    totals = [RowNote(number, "a total, not a car") for number in numbers[~kept].tolist()]
+    noted = problems[kept].dropna()
+    report = FileReport(
+        path.name,
+        int(kept.sum()),
+        tuple(
+            replace(r, field=None, how="it is not needed") if r.field == "date" else r
+            for r in fields.readings
+        ),
+        tuple(sorted([*table.skipped, *totals], key=lambda note: note.row)),
+        tuple(map(RowNote, numbers[noted.index].tolist(), noted.tolist())),
+        (*table.notes, *fields.notes),
+    )
+    return CarsReading(
+        _as_written(table)[kept].reset_index(drop=True),
+        cars[kept].reset_index(drop=True),
+        problems[kept].reset_index(drop=True).dropna().to_dict(),
+        report,
+    )
+
+
+def _stock(columns: list[Column], cars: pd.DataFrame, options: ImportOptions) -> dict[str, pd.Series]:
+    stock = {}
+    for column in columns_for("cost", columns)[:1]:
+        costs = read_price(column, options).values.reindex(columns=["price", "currency"])
+        own = costs["currency"].isna() | (costs["currency"] == options.currency)
+        stock["cost"] = costs["price"].astype(NUMBER).where(own & (costs["price"].astype(NUMBER) > 0))
+    for column in columns_for("stocked", columns)[:1]:
+        stock["stocked"] = read_dates(column, options).values["stocked"]
+    since = stock.get("stocked", cars["posted"]).astype(DAY)
+    days = (pd.Timestamp(options.date or options.today) - since).dt.days.astype(NUMBER)
+    for column in columns_for("days_in_stock", columns)[:1]:
+        days = read_numbers(column, options).values["days_in_stock"].fillna(days)
+    return stock | {"days_in_stock": days.where(days >= 0)} if days.notna().any() else stock
+
+
+def _as_written(table: Table) -> pd.DataFrame:
+    columns: dict[str, pd.Series] = {}
+    for at, (name, cells) in enumerate(zip(table.header, table.columns, strict=True), 1):
+        column = pd.Series(cells, dtype=TEXT)
+        if name or column.str.strip().any():
+            columns[name if name and name not in columns else f"{name or 'column'} ({at})"] = column
+    return pd.DataFrame(columns)

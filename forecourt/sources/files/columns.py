@@ -1,0 +1,186 @@
+"""Decides which column gives which field, by the user's word, the column's name and its cells."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+import pyarrow as pa
+
+from forecourt.errors import ForecourtError
+from forecourt.listings.distinct import map_distinct
+from forecourt.listings.names import fold, name_key
+from forecourt.listings.record import EXTRA, PANELS, TEXT
+from forecourt.listings.vocabulary import is_unknown, read_make, read_word
+from forecourt.sources.files.car_names import find_make
+from forecourt.sources.files.headers import Header, file_words, header_words, read_header, units_in
+from forecourt.sources.files.options import IGNORE, ImportOptions
+from forecourt.sources.files.table import Table
+
+# Two columns for one of these mean different things, such as a price in two currencies; one is chosen.
+_ONE_COLUMN = ("id", "date", "posted", "price", "cost", "mileage")
+_SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|#+)|\\N")
+_TIME_OF_DAY = r"[T ]+\d\d?:\d\d(:[\d.]+)?(Z| ?[+-][\d:]+| ?[AP]M)?$"
+# The commonest values of a column speak for it.
+_SAMPLED_VALUES = 200
+_LISTED_NAMES = 15
+# The share of its cells by which a column with an unknown name is taken for a field.
+_RECOGNISED_SHARE = 0.8
+
+
+def _is_word(field: str, text: str) -> bool:
+    # Shorter cells would be taken for a site's one-letter codes.
+    return 2 < len(text) < 30 and read_word(field, text) is not None
+
+
+_BY_CELLS: dict[str, Callable[[str], object]] = {
+    "make": read_make,
+    "title": lambda text: find_make(text)[0] and len(text) < 150 and "://" not in text,
+    **{field: partial(_is_word, field) for field in ("fuel", "gearbox", "body", "drive", "seller")},
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    header: Header
+    # Without outer spaces; NaN where nothing is stated.
+    cells: pd.Series
+    field: str | None
+    why: str = ""
+    # Named with --map or given with --set.
+    chosen: bool = False
+    constant: bool = False
+
+    def share(self, test: Callable[[str], object]) -> float:
+        """The share of stated cells that pass the test."""
+        counts = self.cells.value_counts().head(_SAMPLED_VALUES)
+        return sum(count for text, count in counts.items() if test(text)) / max(counts.sum(), 1)
+
+
+def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column]:
+    """The columns of tables that share a header, end to end, and then one for each constant."""
+    mapping = {_key(name): field for name, field in {**options.remembered_mapping, **options.mapping}.items()}
+    columns = []
+    for at, name in enumerate(tables[0].header):
+        chunks = [chunk for table in tables for chunk in table.columns[at].chunks]
+        cells = map_distinct(pd.Series(pa.chunked_array(chunks, pa.large_string()), dtype=TEXT), _stated)
+        header = read_header(name)
+        if mapping.get(_key(name), header.field) in ("date", "posted", "stocked"):
+            # Times would make every cell distinct, and slow to read.
+            cells = cells.str.replace(_TIME_OF_DAY, "", regex=True)
+        if _key(name) in mapping:
+            columns.append(Column(header, cells, mapping[_key(name)], "as mapped", chosen=True))
+        else:
+            columns.append(_confirmed(Column(header, cells, header.field)))
+    columns = _by_cells(_without_rivals(_series_as_model(columns), options.currency))
+    for field, value in options.constants.items():
+        cells = pd.Series(value, index=columns[0].cells.index, dtype=TEXT)
+        columns.append(
+            Column(Header(f"--set {field}"), cells, field, "where not stated", True, constant=True)
+        )
+    return columns
+
+
+def columns_for(field: str, columns: Sequence[Column]) -> list[Column]:
+    """The field's columns, each of which fills what those before it leave unknown."""
+    return sorted((c for c in columns if c.field == field), key=lambda c: (c.constant, c.header.rank))
+
+
+def require_mapped_columns(tables: Sequence[Table], options: ImportOptions) -> None:
+    """A misspelt --map would otherwise do nothing, unnoticed."""
+    names = list(dict.fromkeys(name for table in tables for name in table.header))
+    for name in options.mapping:
+        if _key(name) not in map(_key, names):
+            raise ForecourtError(f"There is no column '{name}' to map; choose among {list_names(names)}.")
+
+
+def list_names(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:30]) for name in names[:_LISTED_NAMES]) + ", ..." * (
+        len(names) > _LISTED_NAMES
+    )
+
+
+def _key(name: str) -> str:
+    return name_key(name) or name.strip()
+
+
+def _stated(text: str) -> str | None:
+    text = text.strip()
+    if text.isdigit():
+        return text
+    # Spreadsheets are told to keep text as it is with ="0123" or a leading apostrophe.
+    text = text[2:-1] if text.startswith('="') and text.endswith('"') else re.sub(r"^'(?=[=+@\d-])", "", text)
+    is_sign = len(text) == 1 and text in "€£$₺₽₹"
+    return None if (is_unknown(text) and not is_sign) or _SPREADSHEET_ERROR.fullmatch(text) else text
+
+
+def _confirmed(column: Column) -> Column:
+    """Drops a field that the cells contradict. In India, for one, "mileage" is fuel economy."""
+    if column.field == "mileage":
+        wrong = column.share(lambda text: units_in(re.sub(r"\d", " ", text)) & {"economy", "litre"}) > 0.5
+    elif column.field in PANELS:
+        wrong = column.share(lambda text: not read_word("panel", text)) > 0.5
+    elif column.field == "title" and header_words(column.header.name) == "full name":
+        wrong = column.share(_BY_CELLS["title"]) < 0.5
+    elif column.field == "id":
+        wrong = column.share(lambda text: re.fullmatch(r"(?i)yes|no|true|false|in stock", text)) > 0.5
+    else:
+        wrong = False
+    return replace(column, field=None) if wrong else column
+
+
+def _series_as_model(columns: list[Column]) -> list[Column]:
+    """Turkish sites call the model 'Seri' and the trim 'Model'."""
+    if not any(column.field == "series" for column in columns):
+        return columns
+    renamed = {"series": "model", "model": "trim"}
+    return [
+        replace(column, field=renamed[column.field])
+        if column.field in renamed and (column.field == "series" or not column.chosen)
+        else column
+        for column in columns
+    ]
+
+
+def _without_rivals(columns: list[Column], currency: str) -> list[Column]:
+    def precedence(column: Column) -> tuple[bool, bool, bool, int]:
+        foreign = bool(column.header.currencies) and currency not in column.header.currencies
+        return not column.chosen, not column.cells.count(), foreign, column.header.rank
+
+    kept = []
+    for column in columns:
+        leader = min((rival for rival in columns if rival.field == column.field), key=precedence)
+        is_twin = column.field == "mileage" and column.header.rank == leader.header.rank
+        displaced = leader.chosen or (column.field in _ONE_COLUMN and not is_twin)
+        if column.field and column is not leader and not column.chosen and displaced:
+            column = replace(column, field=IGNORE, why=f"'{leader.header.name}' gives the {column.field}")
+        kept.append(column)
+    return kept
+
+
+def _by_cells(columns: list[Column]) -> list[Column]:
+    """Finds missing fields under names that are unknown or vague, such as 'name' and 'type'."""
+    columns = list(columns)
+    for field, test in _BY_CELLS.items():
+        taken = {column.field for column in columns}
+        if field in taken or (field == "title" and {"model", "trim"} <= taken):
+            continue
+        # With no model column, a dealer's "Description" is the car's name.
+        free = (None, "remarks") if field == "title" and "model" not in taken else (None,)
+        for at, column in enumerate(columns):
+            if column.field in free and _may_hold(field, column) and column.share(test) >= _RECOGNISED_SHARE:
+                columns[at] = replace(column, field=field, why="recognised by its cells")
+                break
+    return columns
+
+
+def _may_hold(field: str, column: Column) -> bool:
+    words = header_words(column.header.name)
+    if fold(EXTRA) in words.split() or 2 * column.cells.count() < len(column.cells):
+        return False
+    if field in ("make", "title"):
+        # A dealer can be called "Ford Leeds".
+        return words in ("name", "nombre", "név") or not file_words("never_extra").find(words)
+    # One value, such as "manual" for the air conditioning, proves nothing.
+    return words in ("type", "vehicle type", "gear") or column.cells.nunique() > 1

@@ -1,0 +1,109 @@
+"""Decides on which day each row was seen."""
+
+import datetime as dt
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from forecourt.errors import ForecourtError
+from forecourt.listings.dates import read_date
+from forecourt.listings.names import fold
+from forecourt.listings.record import DAY
+from forecourt.sources.files.columns import Column, columns_for
+from forecourt.sources.files.options import IGNORE, ImportOptions
+from forecourt.sources.files.quantities import date_order, decide_date_order, read_dates
+
+_NAMED_DAY = re.compile(
+    r"""(?<!\d)(?:
+    20\d\d[-_./ ]\d\d?[-_./ ]\d\d?(?!\d) | 20\d\d[01]\d[0-3]\d(?=(?:\d{4}|\d{6})?(?!\d))
+    | \d\d?[-_. ]\d\d?[-_. ]20\d\d(?!\d) | \d\d?[-_. ]*[^\W\d_]{3,12}[-_. ]*20\d\d(?!\d)
+    ) | [^\W\d_]{3,12}[-_. ]\d\d?,?[-_. ]20\d\d(?!\d)""",
+    re.VERBOSE,
+)
+_DATE_ADVICE = "write dates as 2026-01-31, or give --date."
+# Names that do not say whether the advert was seen or posted on that day.
+_VAGUE_NAMES = ("date", "datum", "tarih", "fecha", "data")
+
+
+@dataclass(frozen=True)
+class FileDay:
+    day: dt.date
+    assumed: bool = False
+    note: str = ""
+
+
+def file_days(paths: Sequence[Path], options: ImportOptions) -> dict[Path, FileDay]:
+    """Each file's day if its rows state none: --date, its name, its folder's name, or else today."""
+    if options.date:
+        return dict.fromkeys(paths, FileDay(options.date))
+    named = {path: text for path in paths if (text := _named_day(path))}
+    order = decide_date_order(sorted(set(named.values())), options)
+    days = {}
+    for path in paths:
+        day = read_date(named.get(path, ""), order.day_first)
+        if day is None:
+            note = f"It has no date, so {options.today} is assumed; --date gives the real one."
+            days[path] = FileDay(options.today, assumed=True, note=note)
+        else:
+            days[path] = FileDay(day, note=f"Dated {day} by its name ({order.why})." if order.why else "")
+    return days
+
+
+def _named_day(path: Path) -> str | None:
+    folders = path.absolute().parent.parts
+    nested = "/".join(folders[-3:])
+    for name in (path.name, folders[-1], nested if re.fullmatch(r"[\d/]+", nested) else ""):
+        # The last date, since a range is named by its start and its end.
+        texts = [found[0] for found in _NAMED_DAY.finditer(name) if read_date(found[0])]
+        if texts:
+            return texts[-1]
+    return None
+
+
+def row_days(
+    columns: list[Column], files: np.ndarray, fallbacks: Sequence[FileDay], options: ImportOptions
+) -> tuple[list[Column], pd.Series, np.ndarray]:
+    """The columns with the date column settled, each row's day (or NaT) and whether it is assumed."""
+    fallback = pd.Series(np.array([file.day for file in fallbacks], dtype=DAY)[files])
+    assumed = np.array([file.assumed for file in fallbacks])[files]
+    column = next(iter(columns_for("date", columns)), None)
+    if column is None:
+        return columns, fallback, assumed
+
+    def settled(field: str, why: str) -> list[Column]:
+        return [replace(other, field=field, why=why) if other is column else other for other in columns]
+
+    if options.date:
+        return settled(IGNORE, "--date gives the day"), fallback, assumed
+    parsed = read_dates(column, options)
+    days = parsed.values["date"]
+    if days.isna().all():
+        if column.cells.count() and assumed.any():
+            example = column.cells.dropna().iloc[0][:40]
+            raise ForecourtError(f"'{example}' in '{column.header.name}' is not a date; {_DATE_ADVICE}")
+        return settled(IGNORE, "it holds no dates"), fallback, assumed
+    if _is_posting_date(column, days, fallback, assumed):
+        return settled("posted", "the files' names give the day"), fallback, assumed
+    if doubt := date_order(column, options).doubt:
+        if assumed.any() or days.groupby(files).nunique().max() > 1:
+            raise ForecourtError(
+                f"'{doubt}' in '{column.header.name}' could be day first or month first; {_DATE_ADVICE}"
+            )
+        return settled(IGNORE, "it is ambiguous, and the file's name gives the day"), fallback, assumed
+    by_file = days.groupby(files)
+    only_day = by_file.transform("min").where(by_file.transform("nunique") == 1)
+    undated = by_file.transform("count").to_numpy() == 0
+    days = days.fillna(only_day).fillna(fallback.where(~assumed | undated))
+    return settled("date", parsed.how), days, assumed & undated
+
+
+def _is_posting_date(column: Column, days: pd.Series, named: pd.Series, assumed: np.ndarray) -> bool:
+    """In files named day by day, a plain 'date' well before the file's day is the advert's own."""
+    if column.chosen or assumed.any() or fold(column.header.name) not in _VAGUE_NAMES:
+        return False
+    gaps = np.diff(np.unique(named))
+    return len(gaps) > 0 and bool(((named - days) > np.median(gaps)).mean() > 0.5)

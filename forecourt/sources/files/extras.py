@@ -1,0 +1,122 @@
+"""Keeps a file's other facts about the car, and nothing that is personal or gives the price away."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.contacts import mask_contacts
+from forecourt.listings.currencies import currencies_in
+from forecourt.listings.dates import read_date
+from forecourt.listings.distinct import map_distinct
+from forecourt.listings.names import fold
+from forecourt.listings.numbers import read_number
+from forecourt.listings.record import EXTRA, NUMBER
+from forecourt.listings.vocabulary import read_word
+from forecourt.sources.files.columns import Column
+from forecourt.sources.files.headers import file_words, header_words
+from forecourt.sources.files.quantities import decide_decimal, describe
+
+# A fact about a car is a few words; more is an advert's prose.
+_LONGEST_FACT = 60
+# Fewer rows than this can look like anything by chance.
+_LEAST_ROWS = 30
+# Power and age, the best honest predictors, stay below this rank correlation with price; valuations pass it.
+_RESTATING_CORRELATION = 0.95
+_QUANTITY = re.compile(r"[^\w\s]?\s?-?\d[\d\s.,'’]*(?:e[+-]?\d+)?(?P<unit>[^\d]{0,12}(?:100 ?km)?)")
+_PERSON = re.compile(r"[^\W\d_]+\.?(?: [^\W\d_]+\.?){1,2}")
+
+
+def extra_name(column: Column) -> str:
+    return EXTRA + header_words(column.header.name).replace(" ", "_").removeprefix(EXTRA)
+
+
+def is_prose(column: Column) -> bool:
+    return column.share(lambda text: len(text) > _LONGEST_FACT and text.count(" ") > 5) > 0.2
+
+
+def read_extra(column: Column) -> tuple[pd.Series, str]:
+    """Text, with quantities such as '1 393 kg' written as plain numbers."""
+    units = {
+        text: fold(found["unit"])
+        for text in column.cells.dropna().unique()
+        if (found := _QUANTITY.fullmatch(text))
+    }
+    usual = Counter(units.values()).most_common(1)
+    if usual and column.share(lambda text: units.get(text) in (usual[0][0], "")) >= 0.9:
+        decimal, how = decide_decimal(column.cells)
+
+        def plain(text: str) -> str | None:
+            number = read_number(text, decimal) if text in units else None
+            return None if number is None else f"{number:.12g}"
+
+        return map_distinct(column.cells, plain), describe("numbers", how)
+    return map_distinct(
+        column.cells, lambda text: mask_contacts(text) if len(text) <= _LONGEST_FACT else None
+    ), ""
+
+
+def reason_to_ignore(column: Column, prices: pd.Series) -> str | None:
+    """Why the column cannot be an extra, by its name or by its cells."""
+    words = header_words(column.header.name)
+    if not column.cells.count():
+        return "it is empty"
+    if not words:
+        return "it has no name"
+    if words in ("eur", "usd", "gbp") or (column.header.currencies and "tax" not in words):
+        return "it restates the price"
+    return file_words("never_extra").find(words) or _reason_in_cells(column, prices, is_tax="tax" in words)
+
+
+def _reason_in_cells(column: Column, prices: pd.Series, is_tax: bool) -> str | None:
+    if column.share(lambda text: re.search(r"://|www\.|^/\w|\.(?:jpe?g|png|webp)\b", text)) > 0.2:
+        return "it is a link or a picture"
+    if column.share(read_date) > 0.5:
+        return "it holds dates of an unknown kind"
+    if column.share(_is_contact) > 0.2 or _names_people(column):
+        return "it may identify a person"
+    if not is_tax and column.share(lambda text: currencies_in(text) and _QUANTITY.fullmatch(text)) > 0.5:
+        return "it is a sum of money, which may restate the price"
+    values = read_extra(column)[0]
+    numbers = pd.to_numeric(map_distinct(values, str), errors="coerce").astype(NUMBER)
+    if values.count() < _LEAST_ROWS:
+        return None
+    if numbers.count() < values.count() and values.nunique() > values.count() / 2:
+        return "nearly every row has its own value, as with names and codes"
+    if (numbers.diff().dropna() == 1).mean() > 0.9:
+        return "it counts the rows"
+    return "its values follow the price" if _follows(values, numbers, prices) else None
+
+
+def _is_contact(text: str) -> bool:
+    return not re.fullmatch(r"-?\d+[.,]\d+", text) and mask_contacts(text) != text
+
+
+def _names_people(column: Column) -> bool:
+    """Whether cells read like 'Anna Kovács' or 'Smith Ltd'. 'First Owner' and 'Second Owner' share a word."""
+    if column.share(lambda text: "business" in file_words("cells").find_all(text)) > 0.2:
+        return True
+    if (
+        column.share(
+            lambda text: _PERSON.fullmatch(text) and text.istitle() and not read_word("colour", text)
+        )
+        < 0.8
+    ):
+        return False
+    distinct = column.cells.dropna().unique().tolist()
+    commonest = Counter(word for text in distinct for word in set(text.split())).most_common(1)[0][1]
+    return len(distinct) > 2 and 2 * commonest <= len(distinct)
+
+
+def _follows(values: pd.Series, numbers: pd.Series, prices: pd.Series) -> bool:
+    known = values.notna() & (prices > 0)
+    values, numbers, prices = values[known], numbers[known], prices[known]
+    if len(values) < _LEAST_ROWS or values.nunique() < 2 or prices.nunique() < _LEAST_ROWS / 2:
+        return False
+    if numbers.nunique() > 1 and abs(numbers.rank().corr(prices.rank())) >= _RESTATING_CORRELATION:
+        return True
+    # Price bands, whatever they are called, do not overlap.
+    bands = prices.groupby(values).agg(["min", "max", "size"]).sort_values(["min", "max"])
+    several = bands[bands["size"] > 2]
+    return len(several) > 1 and bool(np.all(bands["max"].to_numpy()[:-1] <= bands["min"].to_numpy()[1:]))

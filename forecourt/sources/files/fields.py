@@ -1,0 +1,168 @@
+"""Reads the columns of a file into normalised listing columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.distinct import map_distinct
+from forecourt.listings.flags import join_flags
+from forecourt.listings.normalise import normalise
+from forecourt.listings.plausibility import LEAST_COMPARABLES, WELL_USED_AGE
+from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT
+from forecourt.sources.files import quantities, words
+from forecourt.sources.files.car_names import complete_names
+from forecourt.sources.files.columns import Column, columns_for
+from forecourt.sources.files.extras import extra_name, is_prose, read_extra, reason_to_ignore
+from forecourt.sources.files.headers import field_names, file_words
+from forecourt.sources.files.options import IGNORE, ImportOptions
+from forecourt.sources.files.prices import read_price
+from forecourt.sources.files.quantities import Parsed, describe
+from forecourt.sources.files.report import ColumnReading
+
+_READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
+    **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == TEXT), words.read_text),
+    **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == NUMBER), quantities.read_numbers),
+    **dict.fromkeys(("fuel", "gearbox", "body", "drive", "colour"), words.read_category),
+    **dict.fromkeys(("heavy_damage", "active"), words.read_yes_no),
+    **dict.fromkeys(("damaged", "sold"), words.read_flag_answer),
+    "price": read_price,
+    "currency": words.read_currencies,
+    "year": quantities.read_year,
+    "age": quantities.read_numbers,
+    "mileage": quantities.read_mileage,
+    "unit": words.read_unit,
+    "engine_cc": quantities.read_engine_size,
+    "power_hp": quantities.read_power,
+    "engine": quantities.read_engine,
+    "posted": quantities.read_dates,
+    "location": words.read_location,
+    "equipment": words.read_equipment,
+    "paintwork": words.read_paintwork,
+    "remarks": words.read_remarks,
+    "excluded": words.read_exclusions,
+}
+# A cell here that cannot be read changes the answer for its car, so it is reported.
+_REPORTED = ("price", "year", "mileage")
+# Whoever reads the file for these says how.
+_READ_ELSEWHERE = ("id", "date", "cost", "days_in_stock", "stocked")
+_SHOWN_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class Fields:
+    cars: pd.DataFrame
+    # One for each column, in the same order.
+    readings: list[ColumnReading]
+    # By row: a cell that could not be read.
+    unreadable: pd.Series
+    # Rows that the file marks as no longer listed.
+    inactive: pd.Series
+    totals: pd.Series
+    notes: list[str]
+
+
+def read_fields(
+    columns: Sequence[Column], years: pd.Series, files: np.ndarray, options: ImportOptions
+) -> Fields:
+    """`years` is the year in which each row was seen, and `files` numbers each row's file."""
+    columns = [replace(c, field="remarks") if c.field is None and is_prose(c) else c for c in columns]
+    values: dict[str, pd.Series] = {}
+    hows: dict[int, str] = {}
+    unreadable = pd.Series(index=years.index, dtype=TEXT)
+    for field in (name for name in field_names() if name in _READERS and name not in _READ_ELSEWHERE):
+        understood = pd.Series(False, index=years.index)
+        for column in (own := columns_for(field, columns)):
+            parsed = _READERS[field](column, options)
+            hows[id(column)] = parsed.how
+            _fill(values, parsed.values, field)
+            if field in _REPORTED:
+                understood |= parsed.values.notna().any(axis=1)
+        if own and field in _REPORTED:
+            unreadable = unreadable.fillna(_complaints(own[0], understood))
+
+    cars, notes = complete_names(pd.DataFrame(values, index=years.index), files)
+    if "age" in cars:
+        cars["year"] = (
+            cars.get("year", years * np.nan)
+            .astype(NUMBER)
+            .fillna(years - np.floor(cars["age"].astype(NUMBER)))
+        )
+    if "mileage" in cars:
+        cars["unit"] = (
+            cars.reindex(columns=["unit"])["unit"].astype(TEXT).fillna(options.file_unit or options.unit)
+        )
+        if _in_thousands(cars, years):
+            cars["mileage"] = (cars["mileage"] * 1000).round()
+            notes.append("Mileages are read as thousands, since even the old cars show under 1,000.")
+
+    prices = cars.reindex(columns=["price"])["price"].astype(NUMBER)
+    readings = []
+    for column in columns:
+        reading = ColumnReading(
+            column.header.name, column.field, describe(column.why, hows.get(id(column), ""))
+        )
+        if column.field == IGNORE:
+            reading = replace(reading, field=None)
+        elif column.field is None or column.field.startswith(EXTRA):
+            reading = _add_extra(cars, column, prices)
+        readings.append(reading)
+    inactive = cars["active"].eq(False).fillna(False).astype(bool) if "active" in cars else years < 0
+    cars = normalise(cars, options.currency, options.unit)
+    return Fields(cars, readings, unreadable, inactive, _totals(columns, cars), notes)
+
+
+def _fill(values: dict[str, pd.Series], found: pd.DataFrame, field: str) -> None:
+    """Adds what one column gives to what the columns before it gave."""
+    if field in COLUMNS and field not in found:
+        found = found.assign(**{field: np.nan})
+    if field == "mileage" and "mileage" in values and "unit" in found:
+        found = found.assign(unit=found["unit"].where(values["mileage"].isna()))
+    if field == "year" and "year" in values and "month" in found:
+        # The month of a registration in 2020 says nothing of model year 2019.
+        found = found.assign(
+            month=found["month"].where(values["year"].fillna(found["year"]) == found["year"])
+        )
+    for name in found:
+        column = found[name].astype(COLUMNS.get(name, found[name].dtype))
+        if name not in values:
+            values[name] = column
+        elif name == "flags":
+            values[name] = join_flags(values[name], column)
+        else:
+            values[name] = values[name].where(values[name].notna(), column)
+
+
+def _complaints(column: Column, understood: pd.Series) -> pd.Series:
+    return map_distinct(
+        column.cells.where(~understood),
+        lambda text: f"cannot read the {column.field} {text[:_SHOWN_CHARACTERS]!r}",
+    )
+
+
+def _in_thousands(cars: pd.DataFrame, years: pd.Series) -> bool:
+    if "year" not in cars:
+        return False
+    well_used = cars["mileage"][(years - cars["year"] >= WELL_USED_AGE) & (cars["mileage"] > 0)]
+    return well_used.nunique() >= LEAST_COMPARABLES and cars["mileage"].max() < 1000
+
+
+def _add_extra(cars: pd.DataFrame, column: Column, prices: pd.Series) -> ColumnReading:
+    name = column.field or extra_name(column)
+    reason = None if column.constant else reason_to_ignore(column, prices)
+    if reason or (name in cars and not column.constant):
+        return ColumnReading(column.header.name, None, reason or f"another column gives {name}")
+    values, how = read_extra(column)
+    cars[name] = cars[name].fillna(values) if name in cars else values
+    return ColumnReading(column.header.name, name, describe(column.why, how))
+
+
+def _totals(columns: Sequence[Column], cars: pd.DataFrame) -> pd.Series:
+    """Rows with no year whose first words are 'Total' or the like."""
+    undated = cars.index[cars["year"].isna()]
+    first = pd.Series(index=undated, dtype=TEXT)
+    for column in columns:
+        if not column.constant and len(undated):
+            first = first.fillna(column.cells[undated])
+    return map_distinct(first, file_words("rows").find).notna().reindex(cars.index, fill_value=False)

@@ -1,0 +1,90 @@
+"""What a column's name says: its field, unit and currency."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+from forecourt.listings.currencies import currencies_in
+from forecourt.listings.names import fold, name_key
+from forecourt.listings.record import COLUMNS
+from forecourt.listings.vocabulary import Vocabulary, load_vocabulary, spellings
+
+# Longer text is a sentence, not a name.
+_LONGEST_NAME = 100
+
+
+@dataclass(frozen=True)
+class Header:
+    name: str
+    field: str | None = None
+    # Among the names of one field, the lower leads.
+    rank: int = 0
+    units: frozenset[str] = frozenset()
+    # Those that its currency sign can mean.
+    currencies: tuple[str, ...] = ()
+
+
+def _listed(table: str) -> Any:
+    return load_vocabulary("headers", "forecourt.sources.files")[table]
+
+
+@cache
+def file_words(table: str) -> Vocabulary:
+    return Vocabulary(_listed(table))
+
+
+@cache
+def field_names() -> tuple[str, ...]:
+    """What a column can be read as: the listing's columns, and those from which they are worked out."""
+    return tuple(dict.fromkeys([*COLUMNS, *_listed("fields")]))
+
+
+@cache
+def _fields() -> dict[str, tuple[str, int]]:
+    fields = {name_key(field): (field, 0) for field in COLUMNS}
+    for field, listed in _listed("fields").items():
+        fields |= {name_key(name): (field, rank) for rank, name in enumerate(spellings(listed))}
+    return fields
+
+
+@cache
+def _unit_words() -> dict[str, set[str]]:
+    units: dict[str, set[str]] = {}
+    for unit, listed in _listed("units").items():
+        for word in spellings(listed):
+            units.setdefault(fold(word), set()).add(unit)
+    return units
+
+
+def units_in(text: str) -> frozenset[str]:
+    return frozenset(unit for word in fold(text).split() for unit in _unit_words().get(word, ()))
+
+
+def header_words(name: str) -> str:
+    """'yearOfRegistration' gives 'year of registration'."""
+    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])(?!(?<=k)W)", " ", name))
+
+
+@cache
+def _filler() -> set[str]:
+    return {fold(word) for word in spellings(_listed("filler"))}
+
+
+@lru_cache(maxsize=4096)
+def read_header(name: str) -> Header:
+    if len(name) > _LONGEST_NAME:
+        return Header(name)
+    words = header_words(name).split()
+    meant = [word for word in words if word not in _filler()]
+    bare = [word for word in meant if word not in _unit_words() and not currencies_in(word)]
+    unscaled = [word for word in meant if "thousand" not in units_in(word)]
+    # A twin: "mileage2", "Price.1".
+    twin = re.sub(r"(?<=\D)\d$", "", "".join(meant))
+    keys = ("".join(words), "".join(meant), "".join(bare), "".join(unscaled), twin)
+    field, rank = next((_fields()[key] for key in keys if key in _fields()), (None, 0))
+    units = units_in(" ".join(words))
+    # "km/l" is fuel economy.
+    if field == "mileage" and units & {"litre", "economy"}:
+        field = None
+    return Header(name, field, rank, units, currencies_in(name) or currencies_in(" ".join(words)))

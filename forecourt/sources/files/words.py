@@ -1,0 +1,123 @@
+"""Reads columns of words: answers, equipment, places and remarks. `normalise` unifies them afterwards."""
+
+import re
+
+import pandas as pd
+
+from forecourt.listings.contacts import mask_contacts
+from forecourt.listings.currencies import read_currency
+from forecourt.listings.distinct import map_distinct
+from forecourt.listings.flags import flag_where, flags_in
+from forecourt.listings.names import fold
+from forecourt.listings.plausibility import FLAG_REASONS
+from forecourt.listings.record import EXTRA, PANELS, SEPARATOR, Flag
+from forecourt.listings.vocabulary import read_answer, read_word
+from forecourt.sources.files.columns import Column
+from forecourt.sources.files.headers import file_words, units_in
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.quantities import Parsed, distance_unit, parse_cells
+
+# Longer items are an advert's prose.
+_LONGEST_EQUIPMENT = 80
+_POSTCODE = re.compile(r"\b(?:[A-Z]{1,2}-)?\d\d-?\d{2,4}\b|\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b")
+
+
+def _one(column: Column, values: pd.Series, how: str = "") -> Parsed:
+    return Parsed(values.to_frame(column.field), how)
+
+
+def read_text(column: Column, options: ImportOptions) -> Parsed:
+    return _one(column, column.cells)
+
+
+def read_category(column: Column, options: ImportOptions) -> Parsed:
+    """A number here is a neighbour's value or a private code, unless the column is in a site's codes."""
+    field = str(column.field)
+    has_junk = column.share(lambda text: text.isdigit() and not read_word(field, text)) > 0.01
+    return _one(
+        column, map_distinct(column.cells, lambda text: None if _is_junk(field, text, has_junk) else text)
+    )
+
+
+def _is_junk(field: str, text: str, has_junk: bool) -> bool:
+    return not re.search(r"[^\W\d_]", text) and (has_junk or not read_word(field, text))
+
+
+def read_yes_no(column: Column, options: ImportOptions) -> Parsed:
+    return _one(column, map_distinct(column.cells, read_answer, "boolean"))
+
+
+def read_flag_answer(column: Column, options: ImportOptions) -> Parsed:
+    said = map_distinct(column.cells, read_answer, "boolean").fillna(False)
+    return Parsed(flag_where(said, Flag(str(column.field))).to_frame("flags"), "'yes' raises the flag")
+
+
+def read_remarks(column: Column, options: ImportOptions) -> Parsed:
+    return Parsed(flags_in(column.cells).to_frame("flags"), "read for flags such as 'sold', and not stored")
+
+
+def read_exclusions(column: Column, options: ImportOptions) -> Parsed:
+    flags = {reason: flag.value for flag, reason in FLAG_REASONS.items()}
+    return Parsed(
+        map_distinct(column.cells, flags.get).to_frame("flags"), "read for flags, and judged afresh"
+    )
+
+
+def read_currencies(column: Column, options: ImportOptions) -> Parsed:
+    return _one(
+        column,
+        map_distinct(column.cells, lambda text: read_currency(text, options.currency) or text),
+    )
+
+
+def read_unit(column: Column, options: ImportOptions) -> Parsed:
+    return _one(column, map_distinct(column.cells, lambda text: distance_unit(units_in(text))))
+
+
+def read_equipment(column: Column, options: ImportOptions) -> Parsed:
+    marks = (mark for mark in (SEPARATOR, ";") if column.cells.str.contains(mark, regex=False).any())
+    separator = next(marks, ",")
+    items = column.cells.str.split(separator, regex=False).explode().astype("str")
+    kept = {item: _equipment_item(item) for item in items.dropna().unique().tolist()}
+    return _one(
+        column,
+        map_distinct(
+            column.cells,
+            lambda text: SEPARATOR.join(filter(None, map(kept.get, text.split(separator)))) or None,
+        ),
+    )
+
+
+def _equipment_item(item: str) -> str | None:
+    item = item.strip(" \t\r\n[]'\"")
+    is_furniture = item.isdigit() or "not_equipment" in file_words("cells").find_all(item)
+    return None if is_furniture or len(item) > _LONGEST_EQUIPMENT or mask_contacts(item) != item else item
+
+
+def read_location(column: Column, options: ImportOptions) -> Parsed:
+    return _one(column, map_distinct(column.cells, _town))
+
+
+def _town(text: str) -> str | None:
+    """A place with a number in it may be an address, of which only the town is kept."""
+    if not re.search(r"\d", text):
+        return text
+    parts = (_POSTCODE.sub("", part).strip(" -()") for part in reversed(text.split(",")))
+    return next((part for part in parts if part and not re.search(r"\d", part)), None)
+
+
+def read_paintwork(column: Column, options: ImportOptions) -> Parsed:
+    """Turkish summaries: 'Tamamı orjinal' (all original) or '1 değişen, 2 boyalı' (1 changed, 2 painted)."""
+
+    def read(text: str) -> dict[str, object]:
+        counts = {read_word("panel", words): count for count, words in re.findall(r"(\d+) (\D+)", fold(text))}
+        if fold(text).startswith("tamami"):
+            counts = {read_word("panel", text): str(len(PANELS))}
+        if not set(counts) - {None}:
+            return {}
+        return {
+            f"{EXTRA}{state}_panels": counts.get(state, "0")
+            for state in ("changed", "painted", "local_paint")
+        }
+
+    return Parsed(parse_cells(column.cells, read), "counts of changed, painted and locally painted panels")
