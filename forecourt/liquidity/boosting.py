@@ -1,0 +1,122 @@
+"""A calibrated chance of an exit: boosted trees for the car, and a falling curve for its price."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from forecourt.liquidity.features import Columns
+from forecourt.pricing.model import take
+from forecourt.pricing.trees import Trees
+
+# Fewer exits give not even the market's average rate to within a third.
+MIN_EXITS = 10
+# Quantiles of the price gap at which its slope may change. The curve is flat beyond the outer two.
+KNOT_QUANTILES = (0.02, 0.25, 0.75, 0.98)
+# Neighbouring slopes are pulled together as if they differed by about this much, so few exits give one line.
+SLOPE_SPREAD = 1.5
+TREES: dict[str, Any] = {
+    "objective": "cross_entropy",
+    "num_iterations": 60,
+    "learning_rate": 0.1,
+    "num_leaves": 12,
+    # About this many exits in a leaf.
+    "min_sum_hessian_in_leaf": 20,
+    "lambda_l2": 50,
+    "feature_fraction": 0.6,
+    "max_bin": 31,
+    "cat_smooth": 50,
+    "cat_l2": 50,
+}
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Runs of days, on each of which a car could have gone."""
+
+    columns: Columns
+    gap: np.ndarray
+    # The digest of the car.
+    car: np.ndarray
+    days: np.ndarray
+    # Whether the run ended with its exit.
+    gone: np.ndarray
+    weight: np.ndarray
+
+
+@dataclass(frozen=True)
+class Chance:
+    """The log odds are `intercept + trust * trees + curve(gap)`."""
+
+    # Each fold's trees never saw the cars that `_fold_of` gives it.
+    folds: list[Trees]
+    intercept: float
+    trust: float
+    knots: np.ndarray
+    # At each knot. It never rises, so a higher price never gives a higher chance.
+    curve: np.ndarray
+
+    @classmethod
+    def fit(cls, trials: Trials, folds: int) -> "Chance | None":
+        """None where too few cars went."""
+        if len(np.unique(trials.car[trials.gone])) < MIN_EXITS:
+            return None
+        fold, scores, trees = _fold_of(trials.car, folds), np.zeros(len(trials.car)), []
+        share, weight = trials.gone / trials.days, trials.days * trials.weight
+        usual = np.average(share, weights=weight)
+        for number in range(folds):
+            held = fold == number
+            # With a handful of cars, one fold may hold every exit.
+            taught = ~held if trials.gone[~held].any() else np.ones_like(held)
+            trees.append(Trees.fit(take(trials.columns, taught), share[taught], TREES, weight[taught]))
+            scores[held] = _log_odds(trees[-1].predict(take(trials.columns, held))) - _log_odds(usual)
+        knots = np.unique(np.quantile(trials.gap, KNOT_QUANTILES))
+        intercept, trust, curve = _calibrate(scores, trials.gap, knots, share, weight)
+        return cls(trees, float(intercept - trust * _log_odds(usual)), trust, knots, curve)
+
+    def scores(self, columns: Columns, car: np.ndarray) -> np.ndarray:
+        """The log odds apart from the price. A car with a digest gets the fold that never saw it."""
+        fold, total = _fold_of(car, len(self.folds)), np.zeros(len(car))
+        for number, trees in enumerate(self.folds):
+            rows = (fold == number) | (car == 0)
+            if rows.any():
+                total[rows] += _log_odds(trees.predict(take(columns, rows)))
+        return self.intercept + self.trust * total / np.where(car == 0, len(self.folds), 1)
+
+    def hazard(self, scores: np.ndarray, gap: np.ndarray) -> np.ndarray:
+        """Minus the log of the chance of staying."""
+        return np.logaddexp(0, scores + np.interp(gap, self.knots, self.curve))
+
+
+def _fold_of(car: np.ndarray, folds: int) -> np.ndarray:
+    return car % np.uint64(folds)
+
+
+def _log_odds(chance: np.ndarray) -> np.ndarray:
+    chance = np.clip(chance, 1e-6, 1 - 1e-6)
+    return np.log(chance / (1 - chance))
+
+
+def _calibrate(
+    scores: np.ndarray, gap: np.ndarray, knots: np.ndarray, share: np.ndarray, weight: np.ndarray
+) -> tuple[float, float, np.ndarray]:
+    """A logistic regression on the out-of-fold scores and the price gap, with the signs held."""
+    # Only training needs it, and it is slow to import.
+    from scipy.optimize import minimize
+
+    # How far along each stretch between two knots the gap lies.
+    widths = np.diff(knots)
+    along = np.clip((gap[:, None] - knots[:-1]) / widths, 0, 1)
+    design = np.column_stack([np.ones(len(gap)), scores, along])
+    bends = np.diff(np.eye(design.shape[1])[2:] / widths[:, None], axis=0) / SLOPE_SPREAD
+
+    def loss(terms: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds, bent = design @ terms, bends @ terms
+        hazard = np.logaddexp(0, log_odds)
+        value = weight @ (hazard - share * log_odds) + bent @ bent / 2
+        return value, design.T @ (weight * (-np.expm1(-hazard) - share)) + bends.T @ bent
+
+    start = np.array([_log_odds(np.average(share, weights=weight)), 1, *np.zeros(len(widths))])
+    bounds = [(None, None), (0, None), *[(None, 0)] * len(widths)]
+    terms = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x
+    return terms[0], float(terms[1]), np.append(0, np.cumsum(terms[2:]))

@@ -1,0 +1,78 @@
+"""What the selling odds need to know of today's market, small enough to store with each day."""
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.record import FRESH_DAYS
+from forecourt.liquidity.rivals import WINDOW_DAYS, Rivalry
+from forecourt.liquidity.serials import Serials, learn_serials, with_serial_dates
+from forecourt.liquidity.spells import stays, watch_of
+from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
+from forecourt.listings.names import model_keys
+from forecourt.pricing.features import look_up
+
+# `market_context` needs the listings seen in this many days: the window, and time to confirm its last exits.
+RECENT_DAYS = WINDOW_DAYS + FRESH_DAYS + 1
+
+
+@dataclass(frozen=True)
+class MarketContext:
+    # From the first look to the latest, counted only as far back as the recent listings show.
+    history_days: int
+    # For each kind of group: its sorted labels, and the stock and the pace of each.
+    groups: dict[str, dict[str, list]]
+    serials: Serials
+    # SUPPLY_COLUMNS, as lists. Unknown is None.
+    models: dict[str, list]
+
+    def to_json(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "MarketContext":
+        return cls(**stored)
+
+    @cached_property
+    def supply(self) -> pd.DataFrame:
+        """As `model_supply` gave it."""
+        return pd.DataFrame(self.models, columns=list(SUPPLY_COLUMNS)).astype(SUPPLY_COLUMNS)
+
+    def days_supply(self, cars: pd.DataFrame) -> pd.Series:
+        """That of each car's model, or unknown."""
+        return model_keys(cars).map(self.supply.set_index("model_key")["days_supply"]).astype(float)
+
+    def on(self, name: str, labels: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `Rivalry.on`, for the context's own day."""
+        known, stock, pace = self._arrays[name]
+        places = look_up(known, labels)
+        return stock[places], pace[places]
+
+    @cached_property
+    def _arrays(self) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        # The last entry serves a group that has held no advert.
+        return {
+            name: (np.array(g["labels"], np.uint64), np.array([*g["stock"], 0]), np.array([*g["pace"], 1.0]))
+            for name, g in self.groups.items()
+        }
+
+
+def market_context(recent: pd.DataFrame, looked_days: Sequence[dt.date], today: dt.date) -> MarketContext:
+    """`recent` holds the listings seen in the last RECENT_DAYS, or more, as `History.listings` has them."""
+    watch, serials = watch_of(recent, looked_days), learn_serials(recent)
+    dated = with_serial_dates(recent, serials)
+    watched = stays(dated, max(watch.began, watch.settled - WINDOW_DAYS), watch.settled)
+    rivalry = Rivalry(recent, watched, watch.lag)
+    groups = {}
+    for name, labels in rivalry.labels().items():
+        stock, pace = rivalry.on(name, labels, np.full(len(labels), watch.latest))
+        groups[name] = {"labels": labels.tolist(), "stock": stock.tolist(), "pace": pace.round(3).tolist()}
+    supply = model_supply(recent, looked_days, today).round(4)
+    return MarketContext(
+        watch.days, groups, serials, supply.astype(object).where(supply.notna(), None).to_dict("list")
+    )

@@ -1,0 +1,99 @@
+"""What the hazard model knows of a car on a day. Training and serving take the same path."""
+
+import datetime as dt
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from forecourt.liquidity.days import day_numbers, start_bounds
+from forecourt.liquidity.rivals import group_labels
+from forecourt.pricing.features import (
+    DAYS_PER_YEAR,
+    UNSTATED,
+    age_in_years,
+    digests,
+    frequent,
+    look_up,
+    numbers,
+)
+
+Columns = dict[str, np.ndarray]
+
+CATEGORIES = ("make", "model", "fuel", "gearbox", "seller")
+# Rarer values are told apart by their group's pace alone.
+MIN_CATEGORY_CARS = 50
+MAX_CATEGORIES = 30
+# What a person who types in a car may leave out.
+DETAILS = ("engine_cc", "place stock", "place pace", "category fuel", "category gearbox", "category seller")
+# The listing columns that are read.
+READ_COLUMNS = (
+    *CATEGORIES,
+    *("year", "month", "mileage", "engine_cc", "location", "car", "posted", "excluded", "first_price"),
+    *("first_seen", "car_first_seen", "absent_before", "issued"),
+)
+
+
+class Surroundings(Protocol):
+    def on(self, name: str, labels: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+
+
+@dataclass(frozen=True)
+class Describer:
+    # The digests of each category's common values.
+    categories: dict[str, np.ndarray]
+
+    @classmethod
+    def for_market(cls, listings: pd.DataFrame) -> "Describer":
+        return cls(
+            {
+                name: frequent(digests(listings, name), MIN_CATEGORY_CARS, MAX_CATEGORIES)
+                for name in CATEGORIES
+            }
+        )
+
+    def describe(self, cars: pd.DataFrame, days: np.ndarray, surroundings: Surroundings) -> Columns:
+        """Each car on its day. Nothing here moves with `price`: that enters through `price_gap` alone."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            columns = {
+                "fair_price": np.log(numbers(cars, "fair_price")),
+                "car_age": age_in_years(cars, dt.date(1970, 1, 1)) + days / DAYS_PER_YEAR,
+                "mileage": numbers(cars, "mileage"),
+                "engine_cc": numbers(cars, "engine_cc"),
+                **_advert(cars, days),
+            }
+        for name, labels in group_labels(cars).items():
+            for figure, values in zip(("stock", "pace"), surroundings.on(name, labels, days), strict=True):
+                columns[f"{name} {figure}"] = np.where(labels == UNSTATED, np.nan, values)
+        for name, known in self.categories.items():
+            labels = digests(cars, name)
+            columns[f"category {name}"] = np.where(labels == UNSTATED, np.nan, look_up(known, labels) + 1)
+        return columns
+
+
+def price_gap(cars: pd.DataFrame) -> np.ndarray:
+    """The log of price-to-value. A car with no believable price or value is taken to be fairly priced."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        gap = np.log(numbers(cars, "price") / numbers(cars, "fair_price"))
+    believable = cars["excluded"].isna().to_numpy() if "excluded" in cars else True
+    return np.where(np.isfinite(gap) & believable, gap, 0)
+
+
+def _advert(cars: pd.DataFrame, days: np.ndarray) -> Columns:
+    """A car with no history has a fresh advert."""
+    earliest, latest = start_bounds(cars)
+    first_seen, car_first_seen = day_numbers(cars, "first_seen"), day_numbers(cars, "car_first_seen")
+    start = np.fmin(latest, days)
+    changes = np.nan_to_num(numbers(cars, "price_changes"))
+    return {
+        "age": days - np.fmin(start, car_first_seen),
+        "start_known": (~np.isnan(earliest) | np.isnan(first_seen)).astype(float),
+        "id_lag": np.fmax(start - numbers(cars, "issued"), 0),
+        "is_repost": (car_first_seen < first_seen).astype(float),
+        "price_changes": changes,
+        "changes_a_day": changes / (days - np.fmin(first_seen, days) + 7),
+        "days_at_price": days - np.fmin(np.fmax(day_numbers(cars, "last_change"), first_seen), days),
+        "cut": np.nan_to_num(np.log(numbers(cars, "first_price") / numbers(cars, "lowest_price"))),
+        "rise": np.nan_to_num(np.log(numbers(cars, "highest_price") / numbers(cars, "first_price"))),
+    }

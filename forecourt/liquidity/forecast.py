@@ -1,0 +1,80 @@
+"""The chance that a car is gone by each coming day, at any price."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forecourt.liquidity.boosting import Chance
+from forecourt.liquidity.features import Columns
+from forecourt.liquidity.landmarks import (
+    STEPS,
+    Landmarks,
+    ahead,
+    days_to_expiry,
+    demand_trials,
+    expiry_trials,
+)
+from forecourt.pricing.features import digests
+from forecourt.pricing.model import take
+
+_STEP_DAYS = np.diff(STEPS, append=np.inf)
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """Two risks compete for an advert: demand for its car, and the site's expiry."""
+
+    demand: Chance
+    expiry: Chance | None
+    expiry_ages: list[int]
+
+    @classmethod
+    def fit(
+        cls, landmarks: Landmarks, expiry_ages: tuple[int, ...], until: int, folds: int
+    ) -> "Forecaster | None":
+        demand = Chance.fit(demand_trials(landmarks, until), folds)
+        expiry = Chance.fit(expiry_trials(landmarks, expiry_ages, until), folds)
+        return cls(demand, expiry, list(expiry_ages)) if demand else None
+
+    def forecast(self, cars: pd.DataFrame, days: np.ndarray, columns: Columns) -> "Forecast":
+        car = digests(cars, "car", str)
+        rows, steps = np.divmod(np.arange(len(cars) * len(STEPS)), len(STEPS))
+        demand = self.demand.scores(ahead(columns, rows, steps), car[rows]).reshape(-1, len(STEPS))
+        wait, expiry = days_to_expiry(cars, days, tuple(self.expiry_ages)), np.full(len(cars), -np.inf)
+        if self.expiry:
+            due = wait <= STEPS[-1]
+            expiry[due] = self.expiry.scores(take(columns | {"wait": wait}, due), car[due])
+        return Forecast(self, demand, expiry, wait)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """For some cars. Its methods take the log of each one's price-to-value."""
+
+    forecaster: Forecaster
+    # Log odds apart from the price: of a day's exit at each of STEPS, and of the expiry in `wait` days.
+    demand: np.ndarray
+    expiry: np.ndarray
+    wait: np.ndarray
+
+    def gone_within(self, days: int, gap: np.ndarray) -> np.ndarray:
+        """The chance that the advert is gone, for whatever reason."""
+        hazard = self.demand_within(days, gap)
+        if expiry := self.forecaster.expiry:
+            hazard = hazard + np.where(self.wait <= days, expiry.hazard(self.expiry, gap), 0)
+        return -np.expm1(-hazard)
+
+    def demand_within(self, days: np.ndarray | float, gap: np.ndarray) -> np.ndarray:
+        """The cumulative hazard of demand alone."""
+        return (self._daily(gap) * np.clip(np.reshape(days, (-1, 1)) - STEPS, 0, _STEP_DAYS)).sum(axis=1)
+
+    def median_days(self, gap: np.ndarray) -> np.ndarray:
+        """Until demand has taken half of such cars."""
+        daily = self._daily(gap)
+        before = np.cumsum(daily[:, :-1] * _STEP_DAYS[:-1], axis=1)
+        wanting = np.log(2) - np.column_stack([np.zeros(len(daily)), before])
+        return np.clip(wanting / daily, 0, _STEP_DAYS).sum(axis=1)
+
+    def _daily(self, gap: np.ndarray) -> np.ndarray:
+        return self.forecaster.demand.hazard(self.demand, gap[:, None])

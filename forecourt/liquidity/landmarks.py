@@ -1,0 +1,150 @@
+"""The hazard model's lessons: a listing as it stood on a past day, and what became of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.record import History
+from forecourt.liquidity.boosting import Trials
+from forecourt.liquidity.days import day_number, day_numbers, start_bounds
+from forecourt.liquidity.expiry import SLACK_DAYS
+from forecourt.liquidity.features import DETAILS, READ_COLUMNS, Columns, Describer, price_gap
+from forecourt.liquidity.past_prices import PastPrices
+from forecourt.liquidity.rivals import Rivalry
+from forecourt.liquidity.serials import learn_serials, with_serial_dates
+from forecourt.liquidity.spells import Stays, Watch, stays
+from forecourt.pricing.features import digests
+from forecourt.pricing.model import take
+
+# Days ahead at which the daily hazard may change. The last one holds from then on.
+STEPS = np.array([0, 7, 14, 30])
+LAST_STEP_DAYS = 30
+# One day a week of each listing teaches nearly all that its days can. Small markets can afford more
+# of them, and large ones make do with fewer.
+USUAL_STRIDE, SHORTEST_STRIDE = 7, 2
+FEWEST_LANDMARKS, MOST_LANDMARKS = 10_000, 100_000
+# Demand moves with the seasons, so a day this long ago counts half.
+HALF_LIFE_DAYS = 90
+# These lessons leave the details out, so that a car typed in without them gets the average answer.
+BARE_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    cars: pd.DataFrame
+    days: np.ndarray
+    columns: Columns
+    # The rows of `Stays.adverts` for each.
+    outcomes: pd.DataFrame
+    # How many of a listing's days each stands for.
+    stride: int
+
+
+class Past:
+    """A market's history, ready to be asked about any of its days."""
+
+    def __init__(self, history: History, fair: pd.Series, watch: Watch) -> None:
+        listings = history.listings.reset_index(drop=True)
+        self.watch = watch
+        self.describer = Describer.for_market(listings)
+        self._listings = with_serial_dates(listings, learn_serials(listings))
+        self._looked = [day_number(day) for day in history.looked_days]
+        self._prices = PastPrices(history, fair)
+        self.stays = self.stays_until(watch.settled)
+        self._rivalry = Rivalry(listings, self.stays, watch.lag)
+
+    def stays_until(self, day: int) -> Stays:
+        return stays(self._listings, self.watch.began, day)
+
+    def last_look_by(self, day: int) -> int:
+        return max((look for look in self._looked if look <= day), default=self.watch.began)
+
+    def sample(self, known: Stays) -> Landmarks:
+        """Evenly spaced days of each listing, so that listings weigh as they do in the live stock."""
+        adverts, first, last = self._spans(known)
+        total = (last - first + 1).sum()
+        stride = int(
+            max(np.clip(total // FEWEST_LANDMARKS, SHORTEST_STRIDE, USUAL_STRIDE), total // MOST_LANDMARKS)
+        )
+        random = np.random.default_rng(0)
+        start = first + random.integers(stride, size=len(first))
+        counts = ((last - start) // stride + 1).astype(int)
+        rows = np.repeat(np.arange(len(first)), counts)
+        days = start[rows] + stride * (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows])
+        # No day of an outage has a price that we saw.
+        seen = np.isin(days, self._looked) | (days == first[rows])
+        landmarks = self._landmarks(adverts.iloc[rows[seen]], days[seen], stride)
+        bare = random.random(len(landmarks.days)) < BARE_SHARE
+        blanked = {name: np.where(bare, np.nan, landmarks.columns[name]) for name in DETAILS}
+        return replace(landmarks, columns=landmarks.columns | blanked)
+
+    def live_on(self, day: int) -> Landmarks:
+        adverts, first, last = self._spans(self.stays)
+        live = adverts[(first <= day) & (day <= last)]
+        return self._landmarks(live, np.full(len(live), float(day)), 1)
+
+    def _spans(self, known: Stays) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+        """The plausible adverts, with the first and last day on show that has a known next day."""
+        adverts = known.adverts
+        last = np.minimum(day_numbers(self._listings, "last_seen")[adverts.index], adverts["car_end"] - 1)
+        usable = self._listings["excluded"].isna().to_numpy()[adverts.index] & (adverts["entry"] <= last)
+        return adverts[usable], adverts["entry"][usable].to_numpy(), last[usable].to_numpy()
+
+    def _landmarks(self, adverts: pd.DataFrame, days: np.ndarray, stride: int) -> Landmarks:
+        rows = adverts.index.to_numpy()
+        cars = self._listings.filter(READ_COLUMNS).take(rows).assign(**self._prices.columns_on(rows, days))
+        return Landmarks(cars, days, self.describer.describe(cars, days, self._rivalry), adverts, stride)
+
+
+def ahead(columns: Columns, rows: np.ndarray, steps: np.ndarray) -> Columns:
+    """The columns of those rows, for the stretch of days that begins at each of those STEPS."""
+    return take(columns, rows) | {"ahead": STEPS[steps], "age_then": columns["age"][rows] + STEPS[steps]}
+
+
+def demand_trials(landmarks: Landmarks, until: int) -> Trials:
+    """Each stretch that a landmark's car began on the market. Censoring cuts a stretch short."""
+    left = landmarks.outcomes["car_end"].to_numpy() - landmarks.days
+    rows, steps = np.nonzero(left[:, None] > STEPS)
+    ends = np.append(STEPS[1:], STEPS[-1] + LAST_STEP_DAYS)[steps]
+    days_ago = until - landmarks.days[rows] - STEPS[steps]
+    return Trials(
+        ahead(landmarks.columns, rows, steps),
+        price_gap(landmarks.cars)[rows],
+        digests(landmarks.cars, "car", str)[rows],
+        days=np.minimum(left[rows], ends) - STEPS[steps],
+        gone=landmarks.outcomes["gone"].to_numpy()[rows] & (left[rows] <= ends),
+        weight=_weight(landmarks, days_ago),
+    )
+
+
+def days_to_expiry(cars: pd.DataFrame, days: np.ndarray, ages: tuple[int, ...]) -> np.ndarray:
+    """Until each stored advert's next expiry. Infinite where it has none, or none that we can date."""
+    earliest, latest = start_bounds(cars)
+    start = np.where(np.isnan(day_numbers(cars, "first_seen")), np.nan, np.round((earliest + latest) / 2))
+    waits = start[:, None] + np.array(ages) - days[:, None]
+    return np.where(waits > 0, waits, np.inf).min(axis=1, initial=np.inf)
+
+
+def expiry_trials(landmarks: Landmarks, ages: tuple[int, ...], until: int) -> Trials:
+    """One trial for each landmark whose advert lasted until its expiry day."""
+    wait = days_to_expiry(landmarks.cars, landmarks.days, ages)
+    due, outcomes = landmarks.days + wait, landmarks.outcomes
+    end, expired = outcomes["car_end"].to_numpy(), outcomes["expired"].to_numpy()
+    expired = expired & (end <= due + SLACK_DAYS) & outcomes["is_last"].to_numpy()
+    rows = np.flatnonzero(
+        (expired | (end >= due + SLACK_DAYS)) & (due + SLACK_DAYS <= until) & (wait <= STEPS[-1])
+    )
+    return Trials(
+        take(landmarks.columns | {"wait": wait}, rows),
+        price_gap(landmarks.cars)[rows],
+        digests(landmarks.cars, "car", str)[rows],
+        days=np.ones(len(rows)),
+        gone=expired[rows],
+        weight=_weight(landmarks, until - due[rows]),
+    )
+
+
+def _weight(landmarks: Landmarks, days_ago: np.ndarray) -> np.ndarray:
+    # Closer landmarks repeat each exit more often, and must not pass for more evidence.
+    return min(landmarks.stride / USUAL_STRIDE, 1) * 0.5 ** (days_ago / HALF_LIFE_DAYS)

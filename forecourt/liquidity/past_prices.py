@@ -1,0 +1,67 @@
+"""Each listing's asking price and fair price as they stood on a past day."""
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.record import History
+from forecourt.liquidity.days import dates_of, day_keys, day_numbers
+from forecourt.pricing.observations import found_in_place
+
+# The median of this many new adverts gives the level to about 1%.
+CARS_PER_LEVEL = 200
+
+
+class PastPrices:
+    """`fair` is each listing's out-of-fold fair price today. Rows are places in `history.listings`."""
+
+    def __init__(self, history: History, fair: pd.Series) -> None:
+        listings = history.listings
+        self._fair = fair.reindex(listings.index).where(lambda price: price > 0).to_numpy(float)
+        self._level_days, self._levels = _levels(listings, self._fair)
+        rows = pd.Index(listings["key"]).get_indexer(history.prices["key"])
+        changes = pd.DataFrame({"row": rows, "day": day_numbers(history.prices, "date")})
+        changes["price"] = history.prices["price"].to_numpy()
+        # A row that matches nothing comes first, for listings that had no price yet.
+        nothing = pd.DataFrame({"row": [-1], "day": [0.0], "price": [np.nan]})
+        self.changes = pd.concat([nothing, changes]).sort_values(["row", "day"], ignore_index=True)
+
+    def fair_on(self, rows: np.ndarray, days: np.ndarray) -> np.ndarray:
+        return self._fair[rows] * np.exp(np.interp(days, self._level_days, self._levels))
+
+    def price_on(self, rows: np.ndarray, days: np.ndarray) -> np.ndarray:
+        return self.changes["price"].to_numpy()[self._places(rows, days)]
+
+    def columns_on(self, rows: np.ndarray, days: np.ndarray) -> dict[str, np.ndarray]:
+        """The listings' price columns, without what came later."""
+        places, prices = self._places(rows, days), self.changes.groupby("row")["price"]
+        count = prices.cumcount().to_numpy()[places]
+        return {
+            "price": self.price_on(rows, days),
+            "fair_price": self.fair_on(rows, days),
+            "lowest_price": prices.cummin().to_numpy()[places],
+            "highest_price": prices.cummax().to_numpy()[places],
+            "price_changes": count,
+            "last_change": dates_of(np.where(count > 0, self.changes["day"].to_numpy()[places], np.nan)),
+        }
+
+    def _places(self, rows: np.ndarray, days: np.ndarray) -> np.ndarray:
+        known = self.changes["row"].to_numpy()
+        keys = day_keys(known, self.changes["day"].to_numpy())
+        places = np.searchsorted(keys, day_keys(rows, days), side="right") - 1
+        return np.where(known[places] == rows, places, 0)
+
+
+def _levels(listings: pd.DataFrame, fair: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log of a car's fair price on some days over its fair price today.
+
+    New adverts' first prices, set against today's fair prices, are a constant-quality index. Unlike the
+    price index it follows the same cars, so it also gives back the value that they have lost with age.
+    """
+    gaps = pd.DataFrame({"day": day_numbers(listings, "first_seen"), "gap": listings["first_price"] / fair})
+    is_new = ~found_in_place(listings) & (listings["car"] == listings["key"]) & listings["excluded"].isna()
+    gaps = gaps[is_new].dropna()
+    if len(gaps) < CARS_PER_LEVEL:
+        return np.zeros(1), np.zeros(1)
+    period = (gaps["day"].rank(method="min") - 1) * (len(gaps) // CARS_PER_LEVEL) // len(gaps)
+    levels = gaps.groupby(period).agg({"day": "mean", "gap": "median"})
+    return levels["day"].to_numpy(), np.log(levels["gap"].to_numpy())

@@ -1,0 +1,136 @@
+"""How long each advert and each car was watched, and whether it was seen to go.
+
+An advert is on show from its start to the day before its exit, so one seen on a single day lasted 1.
+It can be seen to go on the days after `entry`, up to and including `end`.
+"""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.record import ABSENCES_TO_GONE, History, Status
+from forecourt.liquidity.days import dates_of, day_number, day_numbers, start_bounds
+from forecourt.liquidity.expiry import SLACK_DAYS, find_expiries
+
+# Multiples of an irrational number fill the unit interval evenly, and alike on every run.
+_START_STEP, _EXIT_STEP = np.sqrt(2), (1 + np.sqrt(5)) / 2
+
+
+@dataclass(frozen=True)
+class Watch:
+    """The time for which a market has been watched, in day numbers."""
+
+    began: int
+    # The last day whose exits are all confirmed. Later days would add their survivors to a rate, but not
+    # their exits, which are still only missing.
+    settled: int
+    latest: int
+
+    @property
+    def days(self) -> int:
+        return self.latest - self.began
+
+    @property
+    def lag(self) -> int:
+        return self.latest - self.settled
+
+
+@dataclass(frozen=True)
+class Stays:
+    """The watched adverts, in day numbers."""
+
+    # Indexed like the listings. For the advert: `start` (unknown for stock found in place), `entry` and
+    # `end`. For its car, across re-posts: `car_end`, and whether it was then `gone` or had `expired`.
+    # `is_last` marks the car's newest advert.
+    adverts: pd.DataFrame
+    expiry_ages: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Spells:
+    # A row for each car, labelled as its newest advert is in the listings: `car`, `start_known`, `start`,
+    # `entry` and `duration` (both in days from `start`), `gone` and `expired`. Where the start is not
+    # known, `start` is the first sighting.
+    cars: pd.DataFrame
+    expiry_ages: tuple[int, ...]
+
+
+def watch_of(listings: pd.DataFrame, looked_days: Sequence[dt.date]) -> Watch:
+    if not looked_days:
+        return Watch(0, 0, 0)
+    # The first file of a series ends no listing, so it is not a looked day. Yet the watch began with it.
+    ended = day_numbers(listings, "last_seen")[listings["absent_since"].notna()]
+    earlier = np.append(ended, day_numbers(listings, "absent_before"))
+    began = int(np.nanmin(earlier, initial=day_number(looked_days[0])))
+    confirmed = len(looked_days) >= ABSENCES_TO_GONE
+    settled = day_number(looked_days[-ABSENCES_TO_GONE]) if confirmed else began
+    return Watch(began, settled, day_number(looked_days[-1]))
+
+
+def stays(listings: pd.DataFrame, since: int, until: int) -> Stays:
+    """What the days from `since` to `until` showed. `until` must not pass the watch's settled day."""
+    watched = listings["watched"].to_numpy(bool) & (day_numbers(listings, "first_seen") <= until)
+    columns = ["car", "status", "posted", "first_seen", "last_seen", "absent_before", "absent_since"]
+    listings = listings[columns][watched]
+    first, last, absent = (
+        day_numbers(listings, name) for name in ("first_seen", "last_seen", "absent_since")
+    )
+    earliest, latest = start_bounds(listings)
+    start = _spread(earliest, latest, _START_STEP)
+
+    car = pd.factorize(listings["car"])[0]
+    order = np.lexsort((first, last, car))
+    newest = order[np.diff(car[order], append=-1) != 0][car]
+    is_last = newest == np.arange(len(car))
+    entry = np.maximum(first, since)
+    end = np.minimum(last, until)
+    left = is_last & (listings["status"] == Status.GONE).to_numpy(bool) & (absent <= until)
+    end[left] = _spread(last + 1, absent, _EXIT_STEP)[left]
+    left &= end > entry
+
+    dated = ~np.isnan(start) & (end > entry)
+    expiries = find_expiries(start[dated], entry[dated], end[dated], left[dated])
+    expired = np.zeros(len(car), dtype=bool)
+    sharp = (latest - earliest) + (absent - last - 1) <= SLACK_DAYS
+    for age, ordinary_share in expiries.items():
+        opens, closes = earliest + age - SLACK_DAYS, latest + age + SLACK_DAYS
+        hit = left & (absent >= opens) & (last < closes)
+        # Some cars do go on those days. Nothing tells us which, so an even share stands in for them.
+        expired |= hit & ~(sharp & (_even_shares(len(car), _EXIT_STEP) < ordinary_share))
+        # Where an outage hides the age at exit, nothing counts from the first day that may have been it.
+        end = np.where(hit & ~sharp, np.minimum(last, opens - 1), end)
+    end = np.maximum(end, entry)
+    adverts = {"start": start, "entry": entry, "end": end, "is_last": is_last, "car_end": end[newest]}
+    outcomes = {"gone": (left & ~expired)[newest], "expired": expired[newest]}
+    return Stays(pd.DataFrame(adverts | outcomes, index=listings.index), tuple(expiries))
+
+
+def spells(history: History) -> Spells:
+    """Each plausible car's time on the market."""
+    listings = history.listings
+    watch = watch_of(listings, history.looked_days)
+    watched = stays(listings, watch.began, watch.settled)
+    adverts = watched.adverts.assign(car=listings["car"].loc[watched.adverts.index])
+    first = adverts.sort_values("entry", kind="stable").drop_duplicates("car").set_index("car")
+    last = adverts[adverts["is_last"] & listings["excluded"].loc[adverts.index].isna()]
+    known_start, entry = (first[name].loc[last["car"]].to_numpy() for name in ("start", "entry"))
+    start = np.fmin(known_start, entry)
+    cars = last[["car", "gone", "expired"]].assign(
+        start_known=~np.isnan(known_start),
+        start=dates_of(start),
+        entry=entry - start,
+        duration=last["end"] - start,
+    )
+    return Spells(cars[cars["duration"] > cars["entry"]], watched.expiry_ages)
+
+
+def _spread(earliest: np.ndarray, latest: np.ndarray, step: float) -> np.ndarray:
+    """A day within each interval. Those that share an outage are spread evenly over it."""
+    return earliest + np.floor(_even_shares(len(earliest), step) * (latest - earliest + 1))
+
+
+def _even_shares(count: int, step: float) -> np.ndarray:
+    return np.arange(1, count + 1) * step % 1

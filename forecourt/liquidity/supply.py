@@ -1,0 +1,98 @@
+"""Days' supply, sellers' cuts, and the flow of adverts on and off the market."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.record import FRESH_DAYS, History, Status, in_stock
+from forecourt.liquidity.days import dates_of, day_number, day_numbers
+from forecourt.liquidity.rivals import WINDOW_DAYS
+from forecourt.liquidity.spells import stays, watch_of
+from forecourt.listings.names import model_keys
+from forecourt.listings.record import DAY, NUMBER, TEXT
+from forecourt.pricing.observations import found_in_place
+
+SUPPLY_COLUMNS = {
+    "model_key": TEXT,
+    "make": TEXT,
+    "model": TEXT,
+    "stock": "int64",
+    "exits": "int64",
+    "days_supply": NUMBER,
+    "cut_share": NUMBER,
+    "cut_depth": NUMBER,
+}
+FLOW_COLUMNS = {"date": DAY, "stock": "int64", "inflow": NUMBER, "outflow": NUMBER}
+# With fewer exits, a rate could as well be half or twice as high.
+MIN_EXITS = 5
+
+
+def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: dt.date) -> pd.DataFrame:
+    """SUPPLY_COLUMNS for each model seen in the last WINDOW_DAYS, the best stocked first.
+
+    `days_supply` is the live stock over the daily exits. `cut_share` of the adverts stand below their
+    first price, by a median share of `cut_depth`.
+    """
+    watch = watch_of(listings, looked_days)
+    since = max(watch.began, watch.settled - WINDOW_DAYS)
+    adverts = stays(listings, since, watch.settled).adverts
+    first_seen = pd.Series(day_numbers(listings, "first_seen"), listings.index)
+    cut = (1 - listings["price"] / listings["first_price"]).where(listings["watched"])
+    cars = listings[["make", "model"]].assign(
+        model_key=model_keys(listings),
+        stock=in_stock(listings, today),
+        exits=(adverts["gone"] & adverts["is_last"]).reindex(listings.index, fill_value=False),
+        first_seen=first_seen,
+        found=first_seen.where(found_in_place(listings)),
+        cut_share=(cut > 0).astype(float).where(cut.notna()),
+        cut_depth=cut.where(cut > 0),
+    )
+    recent = cars["stock"] | cars["exits"] | (day_numbers(listings, "last_seen") >= since)
+    models = cars[recent & listings["excluded"].isna() & listings["model"].notna()].groupby("model_key")
+    table = models.agg(
+        {
+            "make": "first",
+            "model": "first",
+            "stock": "sum",
+            "exits": "sum",
+            "first_seen": "min",
+            "found": "min",
+        }
+        | {"cut_share": "mean", "cut_depth": "median"}
+    )
+    # A model whose first adverts were found in place has been watched only since then.
+    added = table["found"].where(table["found"] == table["first_seen"])
+    days = watch.settled - np.fmax(added, since)
+    table["days_supply"] = (table["stock"] * days / table["exits"]).where(table["exits"] >= MIN_EXITS)
+    table = table.reset_index().sort_values("stock", ascending=False, kind="stable", ignore_index=True)
+    return table[list(SUPPLY_COLUMNS)].astype(SUPPLY_COLUMNS)
+
+
+def daily_flows(history: History) -> pd.DataFrame:
+    """FLOW_COLUMNS for each looked day: cars on offer, new since the look before, and gone since then.
+
+    A re-post is neither, nor is stock found in place. Outflow is unknown until it can have been confirmed.
+    """
+    listings = history.listings[history.listings["watched"]]
+    days = np.array([day_number(day) for day in history.looked_days], dtype=float)
+    first, last = day_numbers(listings, "first_seen"), day_numbers(listings, "last_seen")
+    is_new = listings["absent_before"].notna() & (listings["car"] == listings["key"])
+    is_last = listings["last_seen"] == listings.groupby("car")["last_seen"].transform("max")
+    absent = day_numbers(listings, "absent_since")
+    exits = absent[is_last & (listings["status"] == Status.GONE)]
+
+    def so_far(events: np.ndarray) -> np.ndarray:
+        return np.searchsorted(np.sort(events), days, side="right")
+
+    # An advert stays in the stock through a look that did not cover it.
+    off = np.where(listings["status"] == Status.LIVE, last + FRESH_DAYS + 1, np.fmax(absent, last + 1))
+    settled = watch_of(listings, history.looked_days).settled
+    flows = {
+        "date": dates_of(days),
+        "stock": so_far(first) - so_far(off),
+        "inflow": np.diff(so_far(first[is_new]), prepend=0),
+        "outflow": np.where(days <= settled, np.diff(so_far(exits), prepend=0), np.nan),
+    }
+    return pd.DataFrame(flows).astype(FLOW_COLUMNS)
