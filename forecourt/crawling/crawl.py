@@ -30,19 +30,17 @@ def crawl(search: Search, day: dt.date, memory: CrawlMemory, pacer: Pacer) -> Sn
             list(results.rows.values()), results.page_count, may_fetch=not results.blocked
         )
 
-    cars = [row for row in rows if _is_described(row)]
+    # A bare link is not known to be a car until an advert has been read. Then its price is worth keeping.
+    has_cars = any(map(_is_described, rows))
+    cars = [row for row in rows if _is_described(row) or (has_cars and row.price)]
     faults = results.faults
-    if rows and not faults and not cars:
-        faults = [f"None of the {len(rows):,} links on the result pages led to a readable advert."]
-    elif details.stopped and len(cars) < len(rows) and not faults:
-        faults = [f"{len(rows) - len(cars):,} links on the result pages could not be followed today."]
+    if not faults and len(cars) < len(rows) and (details.stopped or not cars):
+        faults = [f"Of {len(rows):,} links on the result pages, only {len(cars):,} led to a readable advert."]
     if results.blocked or (details.blocked and not cars):
         status = Completeness.BLOCKED
     else:
         status = Completeness.PARTIAL if faults else Completeness.COMPLETE
-    notes = faults[:1] + (
-        [f"So it went with {len(faults) - 1} more parts of the search."] if faults[1:] else []
-    )
+    notes = faults[:1] + ([f"{len(faults) - 1} more of the search's parts fell short."] if faults[1:] else [])
     if details.failure:
         notes.append(f"Some advert pages were not read. {details.failure}")
     price_floor, price_cap = source.price_limits(url)
@@ -60,5 +58,4 @@ def crawl(search: Search, day: dt.date, memory: CrawlMemory, pacer: Pacer) -> Sn
 
 
 def _is_described(row: Listing) -> bool:
-    """A bare link is not known to be a car until its advert has been read."""
-    return any((row.make, row.title, row.year, row.mileage, row.price))
+    return any((row.make, row.title, row.year, row.mileage))

@@ -4,12 +4,13 @@ import math
 import re
 from typing import Any
 
+from forecourt.listings.currencies import read_currency
 from forecourt.listings.dates import read_date
 from forecourt.listings.record import Flag, Listing
 from forecourt.sources import urls
 from forecourt.sources.document import Document, read_json
 from forecourt.sources.page import Page
-from forecourt.sources.prices import read_currency, read_price
+from forecourt.sources.prices import read_price
 from forecourt.sources.source import Source
 from forecourt.sources.values import (
     amount_in,
@@ -171,7 +172,7 @@ def _price(item: Any) -> tuple[float | None, str | None, tuple[Flag, ...]]:
     if at(public, "onRequestOnly") is True:
         return None, None, ()
     # The platform's only dollar is the Canadian one.
-    currency = read_currency(shown, "CAD") if shown and "$" in shown else read_currency(shown)
+    currency = read_currency(shown or "", "CAD")
     exact = number(at(public, "priceRaw") or at(item, "price", "priceRaw") or at(item, "tracking", "price"))
     if exact:
         return exact, currency, ()

@@ -41,8 +41,12 @@ class Document:
 
     @cached_property
     def tree(self) -> LexborHTMLParser:
-        if self.text.count("<") - 2 * self.text.count("</") > MAX_OPEN_TAGS:
-            raise PageError(f"The page leaves more than the limit of {MAX_OPEN_TAGS:,} tags open.")
+        still_open = 0
+        for start in range(0, len(self.text), MAX_OPEN_TAGS):
+            piece = self.text[start : start + MAX_OPEN_TAGS]
+            still_open = max(still_open + piece.count("<") - 2 * piece.count("</"), 0)
+            if still_open > MAX_OPEN_TAGS:
+                raise PageError(f"The page leaves more than the limit of {MAX_OPEN_TAGS:,} tags open.")
         return LexborHTMLParser(self.text)
 
     @cached_property

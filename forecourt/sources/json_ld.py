@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from forecourt.listings.currencies import read_currency
 from forecourt.listings.dates import read_date
 from forecourt.listings.numbers import HP_PER_KW
 from forecourt.listings.record import PANEL_STATES, PANELS, Flag, Listing, Unit
@@ -13,7 +14,7 @@ from forecourt.listings.vocabulary import read_make, split_make, split_model
 from forecourt.sources import urls, values
 from forecourt.sources.document import MAX_JSON_DEPTH, TOO_DEEP, Document, read_json
 from forecourt.sources.page import PageError
-from forecourt.sources.prices import RATE, Price, read_currency
+from forecourt.sources.prices import RATE, Price
 from forecourt.sources.values import at, first_of, items, number
 
 Node = dict[str, Any]
@@ -91,6 +92,9 @@ def read_graph(document: Document) -> Graph:
     for vehicle in graph.vehicles:
         if (name := values.text(vehicle.node.get("@id"))) and name in offered:
             vehicle.node.setdefault("offers", offered[name])
+    # Shop plug-ins put the price in a Product of their own, beside the page's one car.
+    if len(graph.vehicles) == len(graph.offers) == 1 and not graph.lists:
+        graph.vehicles[0].node.setdefault("offers", graph.offers[0])
     return graph
 
 

@@ -11,7 +11,7 @@ from forecourt.listings.vocabulary import split_make
 from forecourt.sources import urls
 from forecourt.sources.advert_ids import address_id
 from forecourt.sources.document import Document
-from forecourt.sources.values import node_text, text, year
+from forecourt.sources.values import count, node_text, text, year
 
 _NEXT_WORD = re.compile(
     r"\b(?:next|weiter|nachste|suivante?|siguiente|successiva|avanti|volgende|nastepna|dalej|kovetkezo|sonraki"
@@ -21,8 +21,11 @@ _ARROWS = ("›", ">", "→", "❯", "»")
 _ADVERT_PATH = re.compile(
     r"/(?:ads?|adverts?|autos?|cars?|fahrzeuge?|listings?|stock|vehicles?)/[^/]*\d", re.I
 )
+_POSITION = re.compile(rf"{urls.PAGE_PARAMETER.pattern}|p|pn|start|offset|skip|from", re.I)
 # How far above its link a result card is looked for.
 _CARD_DEPTH = 6
+# The adverts are among the most numerous kinds of link on a result page.
+_FAMILIES = 8
 
 Anchor = tuple[str, LexborNode]
 
@@ -53,14 +56,30 @@ def next_page(document: Document) -> str | None:
     pager = [
         (url, node) for url, node in anchors(document) if urls.search_path(url) == urls.search_path(base)
     ]
-    # A pager that counts from 0 has no "page 2" on its first page, so its own word comes first.
     named = [url for url, node in pager if _says_next(node)]
+    # A pager may count from 0 or by an offset, so what it shows comes before what its addresses say.
+    shown = _next_by_label(pager, base)
     numbered = [url for url, _ in pager if urls.page_number(url) == here + 1]
     arrowed = [url for arrow in _ARROWS for url, node in pager if node_text(node) == arrow]
-    found = next(
-        iter(named + sorted(numbered, key=lambda url: not urls.same_search(base, url)) + arrowed), None
-    )
+    found = next(iter(named + shown + numbered + arrowed), None)
     return _with_filters(found, base) if found else None
+
+
+def _next_by_label(pager: list[Anchor], base: str) -> list[str]:
+    """Of the links labelled with a page's number, those ahead of this page, nearest first."""
+    ahead = []
+    for url, node in pager:
+        label = node_text(node) or ""
+        added = set(urls.filter_parameters(url)) - set(urls.filter_parameters(base))
+        only_pages = all(_POSITION.fullmatch(name) for name, _ in added)
+        if only_pages and label.isdecimal() and 1 < int(label) <= _position(url) + 1:
+            ahead += [url] if _position(url) > _position(base) else []
+    return sorted(ahead, key=_position)
+
+
+def _position(url: str) -> int:
+    given = (count(value) for name, value in urls.parameters(url) if _POSITION.fullmatch(name))
+    return next(given, urls.page_number(url) if urls.page_number(url) > 1 else 0) or 0
 
 
 def _says_next(link: LexborNode) -> bool:
@@ -115,16 +134,15 @@ def advert_links(document: Document) -> list[str]:
         if node.mem_id not in furniture and path != here:
             folders = path.strip("/").split("/")
             families[folders[0] if len(folders) > 1 else "", len(folders), *sorted(names)].append((url, node))
-    best: list[str] = []
-    for family in families.values():
-        addresses = {address_id(url): url for url, _ in family}
+    distinct = [({address_id(url): url for url, _ in family}, family) for family in families.values()]
+    for addresses, family in sorted(distinct, key=lambda entry: -len(entry[0]))[:_FAMILIES]:
         likely = [
             name for name, card in cards(family, addresses).items() if _shows_car(addresses[name], card)
         ]
         # Once most of a family show cars, the rest are taken too: a car may lack a year.
-        if 2 * len(likely) > len(addresses) > len(best):
-            best = list(addresses.values())
-    return best
+        if 2 * len(likely) > len(addresses):
+            return list(addresses.values())
+    return []
 
 
 def _shows_car(url: str, card: LexborNode) -> bool:

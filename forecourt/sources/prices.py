@@ -1,24 +1,18 @@
 """An asking price in a page's markup, told apart from old prices, footnotes and monthly rates."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from forecourt.listings.currencies import currencies_in, read_currency
 from forecourt.listings.record import Flag
 from forecourt.sources.values import number, text
 
-_SYMBOLS = {
-    "€": "EUR", "£": "GBP", "₺": "TRY", "TL": "TRY", "Ft": "HUF", "zł": "PLN", "Kč": "CZK", "₴": "UAH",
-    "грн": "UAH", "₹": "INR", "R$": "BRL", "US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD", "NZ$": "NZD",
-}  # fmt: skip
-_CODES = {*_SYMBOLS.values(), "AED", "BGN", "CHF", "DKK", "MXN", "NOK", "RON", "RSD", "SEK", "ZAR"}
-_DOLLARS = ("USD", "CAD", "AUD", "NZD", "MXN")
-_SIGN = "|".join(map(re.escape, sorted({*_SYMBOLS, *_CODES, "$"}, key=len, reverse=True)))
-_CURRENCY = re.compile(rf"(?<![^\W\d])(?:{_SIGN})(?![^\W\d])")
-_DIGITS = r"\d[\d .,']{0,18}(?:[,.]-+)?"
-_ONLY_MONEY = re.compile(rf"(?:{_SIGN}) ?{_DIGITS}\*?|{_DIGITS} ?(?:{_SIGN}|kr\.?)\*?")
-
+# Several times the size of a real result card.
+_CARD_ELEMENTS = 500
+_BARE_AMOUNT = re.compile(r"[^\d ]{0,4} ?\d[\d .,']{0,18}(?:[,.]-+)? ?[^\d ]{0,4}")
 RATE = re.compile(
     r"month|\bmo\b|\bp/?m\b|\bpcm\b|\bp/?w\b|week|/ ?day|per day|monat|\bmtl\b|\bmois\b|\bmaand|\bmnd\b"
     r"|\bmese?\b|mēn|dienā|/ ?hó|\bhavi\b|aylık|taksit|/ ?ay\b|mies|/ ?kk\b",
@@ -38,21 +32,12 @@ class Price:
     flags: tuple[Flag, ...] = ()
 
 
-def read_currency(written: str | None, usual: str | None = None) -> str | None:
-    """`usual` is the site's currency. It serves where none is named, and says which dollar '$' is."""
-    found = _CURRENCY.search(written or "")
-    if not found:
-        return usual
-    if found[0] == "$":
-        return usual if usual in _DOLLARS else "USD"
-    return _SYMBOLS.get(found[0], found[0])
-
-
 def read_price(written: str | None, usual: str | None = None) -> Price:
+    """`usual` is the site's currency. It serves where none is named, and says which dollar '$' is."""
     if written and RATE.search(written):
         return Price(flags=(Flag.INSTALMENT,))
     amount = number(written)
-    return Price(amount, read_currency(written, usual)) if amount else Price()
+    return Price(amount, read_currency(written or "", usual) or usual) if amount else Price()
 
 
 def own_text(node: LexborNode | None) -> str | None:
@@ -68,26 +53,34 @@ def _is_aside(node: LexborNode | None) -> bool:
     return any(part and part.tag in ("sup", "s", "del", "strike", "script", "style") for part in nearest)
 
 
-def card_price(card: LexborNode, usual: str | None = None) -> Price:
+def card_price(card: LexborNode) -> Price:
     """The price on a result card of an unknown site, if exactly one amount on it can be the price."""
     for name, selector in (("data-price", "[data-price]"), ("content", "[itemprop=price][content]")):
         if marked := card.css_first(selector):
-            return read_price(text(marked.attributes.get(name)), usual)
+            return _unambiguous(text(marked.attributes.get(name)) or "")
     prices = set()
-    for node in card.traverse():
-        written = text(node.text(deep=False))
-        if written and _ONLY_MONEY.fullmatch(written) and not _is_aside(node) and _is_asked(node, card):
-            prices.add(read_price(written, usual))
+    for node in islice(card.traverse(), _CARD_ELEMENTS):
+        written = text(node.text(deep=False)) or ""
+        if _BARE_AMOUNT.fullmatch(written) and currencies_in(written) and _is_asked(node, card):
+            prices.add(_unambiguous(written))
     return prices.pop() if len(prices) == 1 else Price()
 
 
+def _unambiguous(written: str) -> Price:
+    """On an unknown site, '$' or 'kr' is left for the advert or the market to settle."""
+    price = read_price(written)
+    return price if len(currencies_in(written)) == 1 else replace(price, currency=None)
+
+
 def _is_asked(node: LexborNode, card: LexborNode) -> bool:
-    """Judges an amount by its class and the words next to it, unless those stand by another amount."""
-    around = [node] if node.parent is None or node.parent.mem_id == card.mem_id else [node, node.parent]
-    words = [re.sub(r"[-_]|(?<=[a-z])(?=[A-Z])", " ", part.attributes.get("class") or "") for part in around]
-    beside = [own_text(node), own_text(around[-1])]
+    """Judges an amount by its class and by the words around it, unless those stand by another amount."""
+    wrapper = node if node.parent is None or node.parent.mem_id == card.mem_id else node.parent
+    classes = " ".join(part.attributes.get("class") or "" for part in (node, wrapper))
+    words = [re.sub(r"[-_]|(?<=[a-z])(?=[A-Z])", " ", classes), own_text(node) or ""]
+    if len(re.findall(r"\d[\d .,']*", around := own_text(wrapper) or "")) == 1:
+        words.append(around)
     for sibling in (node.prev, node.next):
         if sibling is not None and sibling.tag in ("-text", "span", "small", "dt"):
-            beside.append(text(sibling.text()))
-    words += [line for line in beside if line and len(_CURRENCY.findall(line)) <= (line in beside[:2])]
-    return not any(RATE.search(line) or _NOT_ASKED.search(line) for line in words)
+            label = text(sibling.text()) or ""
+            words += [] if currencies_in(label) else [label]
+    return not _is_aside(node) and not any(RATE.search(line) or _NOT_ASKED.search(line) for line in words)

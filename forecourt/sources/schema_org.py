@@ -57,7 +57,7 @@ class SchemaOrg(Source):
         says_empty = graph.lists and not any(node.get("itemListElement") for node in graph.lists)
         if says_empty and not cars and any(_is_empty(node) for node in graph.lists):
             return Page((), total=claimed)
-        rows = [car for car, _ in cars] or _linked(graph, document)
+        rows = _with_linked([car for car, _ in cars], graph, document)
         if not rows:
             return None
         next_url = links.next_page(document)
@@ -112,12 +112,15 @@ def _shared(named: list[tuple[str | None, Listing]]) -> set[str | None]:
     groups = defaultdict(list)
     for name, car in named:
         groups[name].append(car)
-    return {name for name, cars in groups.items() if not _are_one_car(cars)}
+    return {name for name, cars in groups.items() if not _are_one_car(cars, by_id=True)}
 
 
-def _are_one_car(cars: list[Listing]) -> bool:
-    stated = [(car.unit, car.mileage) for car in cars if car.mileage is not None]
+def _are_one_car(cars: list[Listing], by_id: bool = False) -> bool:
+    stated: list[tuple[str | None, object]] = [
+        (car.unit, car.mileage) for car in cars if car.mileage is not None
+    ]
     stated += [(car.currency or "", car.price) for car in cars if car.price]
+    stated += [("id", car.id) for car in cars if car.id and by_id]
     return len(set(stated)) == len(dict(stated))
 
 
@@ -135,7 +138,7 @@ def _subject(cars: list[tuple[Listing, bool]], document: Document) -> Listing | 
     standing = [car for car, listed in cars if not listed]
     here = [car for car in standing if car.url and address_id(car.url) in own]
     unplaced = [car for car in standing if not car.url]
-    parts = here + unplaced if _are_one_car(here + unplaced) else here
+    parts = here + unplaced if _are_one_car(here + unplaced) and len(unplaced) <= 1 else here
     if not parts:
         return standing[0] if len(standing) == 1 and not own else None
     car = reduce(filled, parts)
@@ -146,11 +149,17 @@ def _subject(cars: list[tuple[Listing, bool]], document: Document) -> Listing | 
     return replace(car, id=name, url=document.address)
 
 
-def _linked(graph: Graph, document: Document) -> list[Listing]:
-    """Bare rows for a page that only links to its adverts, with a price if the link comes with one."""
+def _with_linked(cars: list[Listing], graph: Graph, document: Document) -> list[Listing]:
+    """Adds a bare row for each advert that the page only links to, with a price if the link has one."""
     listed = max((_list_rows(node, graph, document) for node in graph.lists), key=len, default=[])
-    rows = listed or [Listing(address_id(url), url) for url in links.advert_links(document)]
-    return list({row.id: row for row in rows}.values())
+    if not cars and not listed:
+        listed = [Listing(address_id(url), url) for url in links.advert_links(document)]
+    bare = {row.id: row for row in listed}
+    described = {address_id(car.url) for car in cars if car.url}
+    # A list that holds none of the page's cars is about something else.
+    if cars and not described & set(bare):
+        return cars
+    return cars + [row for name, row in bare.items() if name not in described]
 
 
 def _list_rows(item_list: Node, graph: Graph, document: Document) -> list[Listing]:

@@ -34,7 +34,7 @@ class SsLv(Source):
     unit = "km"
     terms = (
         "Two readers in 2026 found no ban on automated access in the rules of ss.com, but EU database "
-        "right still applies to repeated extraction; robots.txt allows the Latvian pages, not the English ones."
+        "right still applies to repeated extraction; robots.txt disallows the English pages."
     )
     tested_on = "Excerpts of a list, a feed and an advert saved in 2026, without a pager; not tried live."
     advert_fields = ("gearbox", "body")
