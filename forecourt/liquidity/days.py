@@ -39,3 +39,16 @@ def start_bounds(cars: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 def day_keys(groups: np.ndarray, days: np.ndarray) -> np.ndarray:
     """One number that sorts by group and then by day."""
     return groups * _MORE_THAN_ANY_DAY + days
+
+
+def total_at_risk(entry: np.ndarray, end: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """For each whole day from 0, the count or weight of those with entry < day <= end. The last has none."""
+    size = end.max(initial=0) + 2
+    return np.cumsum(np.bincount(entry + 1, weights, size) - np.bincount(end + 1, weights, size))
+
+
+def every_day(first: np.ndarray, last: np.ndarray, stride: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """The days from each `first` to its `last`, and the place of the pair that each belongs to."""
+    counts = np.maximum((last - first) // stride + 1, 0).astype(int)
+    rows = np.repeat(np.arange(len(first)), counts)
+    return first[rows] + stride * (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]), rows

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from forecourt.liquidity.days import total_at_risk
+
 # Quick exits in the first days are demand, however many there are.
 YOUNGEST_EXPIRY = 7
 # A crawl that runs just before or after the site's own clean-up moves an expiry by this many days.
@@ -23,14 +25,13 @@ def find_expiries(
     The adverts began on `start` and were watched from `entry` to `end`, on which some `left`.
     """
     entry_age, end_age = (entry - start).astype(int), (end - start).astype(int)
-    size = end_age.max(initial=0) + 2
-    exits = np.bincount(end_age[left], minlength=size)
-    at_risk = np.cumsum(np.bincount(entry_age + 1, minlength=size) - np.bincount(end_age + 1, minlength=size))
+    at_risk = total_at_risk(entry_age, end_age)
+    exits = np.bincount(end_age[left], minlength=len(at_risk))
     found: dict[int, float] = {}
     for age in map(int, np.argsort(-exits, kind="stable")[: (exits >= SPIKE_EXITS).sum()]):
         if age < YOUNGEST_EXPIRY or any(abs(age - other) <= 2 * SLACK_DAYS for other in found):
             continue
-        distance = np.abs(np.arange(size) - age)
+        distance = np.abs(np.arange(len(exits)) - age)
         near = (distance > SLACK_DAYS) & (distance <= NEIGHBOUR_DAYS)
         rate = (exits[near].sum() + 1) / (at_risk[near].sum() + 1)
         expected = rate * at_risk[age]

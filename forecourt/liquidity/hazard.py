@@ -130,7 +130,7 @@ def _backtest(past: Past) -> dict[str, float]:
     forecast = forecaster.forecast(live.cars, live.days, live.columns)
     days_left = live.outcomes["car_end"].to_numpy() - cut
     left = (live.outcomes["gone"] | live.outcomes["expired"]).to_numpy()
-    errors = {}
+    errors: dict[str, float] = {}
     for days in horizons:
         scored = left | (days_left >= days)
         gone, guess = (

@@ -63,15 +63,17 @@ def price_for_days(
         TOO_FAST: forecast.median_days(low) > days,
         TOO_SLOW: forecast.median_days(high) < days,
     }
-    reasons = np.select(list(faults.values()), np.array(list(faults), dtype=object), None)
+    reasons = np.select(list(faults.values()), list(faults), "")
     for _ in range(HALVINGS):
         middle = (low + high) / 2
         in_time = forecast.median_days(middle) <= days
         low, high = np.where(in_time, middle, low), np.where(in_time, high, middle)
-    answered = pd.isna(reasons)
+    answered = reasons == ""
     prices = _round_down(np.where(answered, fair * np.exp(low), np.nan))
     medians = forecast.median_days(np.nan_to_num(np.log(prices / fair))).round(1)
-    return _suggestions(cars, prices, np.where(answered, medians, np.nan), reasons)
+    return _suggestions(
+        cars, prices, np.where(answered, medians, np.nan), np.where(answered, np.array(None), reasons)
+    )
 
 
 def _suggestions(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from forecourt.history.record import History
 from forecourt.liquidity.boosting import Trials
-from forecourt.liquidity.days import day_number, day_numbers, start_bounds
+from forecourt.liquidity.days import day_number, day_numbers, every_day, start_bounds
 from forecourt.liquidity.expiry import SLACK_DAYS
 from forecourt.liquidity.features import DETAILS, READ_COLUMNS, Columns, Describer, price_gap
 from forecourt.liquidity.past_prices import PastPrices
@@ -68,10 +68,7 @@ class Past:
             max(np.clip(total // FEWEST_LANDMARKS, SHORTEST_STRIDE, USUAL_STRIDE), total // MOST_LANDMARKS)
         )
         random = np.random.default_rng(0)
-        start = first + random.integers(stride, size=len(first))
-        counts = ((last - start) // stride + 1).astype(int)
-        rows = np.repeat(np.arange(len(first)), counts)
-        days = start[rows] + stride * (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows])
+        days, rows = every_day(first + random.integers(stride, size=len(first)), last, stride)
         # No day of an outage has a price that we saw.
         seen = np.isin(days, self._looked) | (days == first[rows])
         landmarks = self._landmarks(adverts.iloc[rows[seen]], days[seen], stride)

@@ -7,8 +7,9 @@ from forecourt.history.record import History
 from forecourt.liquidity.days import dates_of, day_keys, day_numbers
 from forecourt.pricing.observations import found_in_place
 
-# The median of this many new adverts gives the level to about 1%.
-CARS_PER_LEVEL = 200
+# The median of this many new adverts gives the level to about 1%. A level spans whole weeks, since
+# dealers post on weekdays and private sellers at weekends.
+CARS_PER_LEVEL = 250
 
 
 class PastPrices:
@@ -62,6 +63,7 @@ def _levels(listings: pd.DataFrame, fair: np.ndarray) -> tuple[np.ndarray, np.nd
     gaps = gaps[is_new].dropna()
     if len(gaps) < CARS_PER_LEVEL:
         return np.zeros(1), np.zeros(1)
-    period = (gaps["day"].rank(method="min") - 1) * (len(gaps) // CARS_PER_LEVEL) // len(gaps)
+    week = (gaps["day"].max() - gaps["day"]) // 7
+    period = (week.rank(method="average") - 1) * (len(gaps) // CARS_PER_LEVEL) // len(gaps)
     levels = gaps.groupby(period).agg({"day": "mean", "gap": "median"})
     return levels["day"].to_numpy(), np.log(levels["gap"].to_numpy())

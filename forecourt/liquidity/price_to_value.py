@@ -1,0 +1,51 @@
+"""Asking prices against fair prices, as they stood at the time."""
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.record import History
+from forecourt.liquidity.days import dates_of, day_numbers
+from forecourt.liquidity.past_prices import PastPrices
+from forecourt.listings.record import DAY, NUMBER, TEXT
+from forecourt.pricing.calibration import Calibration
+from forecourt.pricing.model import PriceModel
+from forecourt.pricing.rating import Rating, rate
+
+QUANTILES = {"min": 0.0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "max": 1.0}
+PERIOD_COLUMNS = {"date": DAY, "listings": "int64"} | dict.fromkeys([*QUANTILES, "sd"], NUMBER)
+# As many as a table can show.
+PERIODS = 12
+
+
+def price_to_value_by_period(history: History, fair: pd.Series) -> pd.DataFrame:
+    """PERIOD_COLUMNS for the stock on evenly spaced days: price over fair price, less 1."""
+    listings, prices = history.listings, PastPrices(history, fair)
+    first, last = day_numbers(listings, "first_seen"), day_numbers(listings, "last_seen")
+    seen = np.unique(np.concatenate([first, last]))
+    table = []
+    for day in np.unique(np.quantile(seen, np.linspace(0, 1, PERIODS), method="nearest")):
+        rows = np.flatnonzero((first <= day) & (day <= last) & listings["excluded"].isna())
+        days = np.full(len(rows), day)
+        gaps = pd.Series(prices.price_on(rows, days) / prices.fair_on(rows, days) - 1).dropna()
+        if len(gaps):
+            table.append([dates_of(days)[0], len(gaps), *gaps.quantile(list(QUANTILES.values())), gaps.std()])
+    return pd.DataFrame(table, columns=list(PERIOD_COLUMNS)).astype(PERIOD_COLUMNS)
+
+
+def first_ratings(
+    history: History, model: PriceModel, calibration: Calibration, estimates: pd.DataFrame
+) -> pd.Series:
+    """The Rating of each listing's car at its first price and that day's level, or unknown.
+
+    Curves by the last rating would credit the cheap ratings with all the days that passed before a cut.
+    """
+    listings = history.listings
+    fair = rate(model, calibration, listings, estimates)["fair_price"]
+    fair_then = PastPrices(history, fair).fair_on(
+        np.arange(len(listings)), day_numbers(listings, "first_seen")
+    )
+    as_if_today = listings.assign(price=listings["first_price"] * fair / fair_then)
+    ratings = rate(model, calibration, as_if_today, estimates)["rating"]
+    return (
+        listings["car"].map(ratings.where(ratings.isin(list(Rating))).set_axis(listings["key"])).astype(TEXT)
+    )
