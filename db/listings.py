@@ -1,6 +1,7 @@
 """Reading the derived listings, their prices and their ratings."""
 
 import datetime as dt
+from collections.abc import Iterable
 
 import pandas as pd
 import sqlalchemy as sa
@@ -74,9 +75,35 @@ def read_history(connection: sa.Connection, market: Market) -> History:
     )
 
 
+def read_columns(
+    connection: sa.Connection, market: Market, names: Iterable[str], *where: Condition
+) -> pd.DataFrame:
+    """A few columns of many listings, indexed by the stored `listing` number."""
+    query = _select(market).with_only_columns(listings.c.listing, *(listings.c[name] for name in names))
+    return _read(connection, market, query.where(*where))
+
+
+def count_arrivals(connection: sa.Connection, market: Market, since: dt.date) -> pd.Series:
+    """How many usable cars were first seen on each day."""
+    query = sa.select(listings.c.first_seen, sa.func.count().label("cars")).where(
+        listings.c.market_id == market.id,
+        seen_since(since),
+        listings.c.first_seen == listings.c.car_first_seen,
+        listings.c.excluded.is_(None),
+    )
+    return copy_out(connection, query.group_by(listings.c.first_seen)).set_index("first_seen")["cars"]
+
+
 def count_by_status(connection: sa.Connection, market: Market) -> dict[str, int]:
     query = sa.select(listings.c.status, sa.func.count()).filter_by(market_id=market.id).group_by("status")
     return {status.value: 0 for status in Status} | dict(connection.execute(query).tuples().all())
+
+
+def count_exclusions(connection: sa.Connection, market: Market) -> dict[str, int]:
+    """By reason, the commonest first."""
+    excluded = sa.select(listings.c.excluded, sa.func.count()).where(listings.c.excluded.is_not(None))
+    query = excluded.filter_by(market_id=market.id).group_by("excluded").order_by(sa.func.count().desc())
+    return dict(connection.execute(query).tuples().all())
 
 
 def _select(market: Market) -> sa.Select:
@@ -86,4 +113,8 @@ def _select(market: Market) -> sa.Select:
 
 def _read(connection: sa.Connection, market: Market, query: sa.Select) -> pd.DataFrame:
     rows = copy_out(connection, query, CAR_COLUMNS | TRACK_COLUMNS).set_index("listing").rename_axis(None)
-    return rows.fillna({"last_seen": pd.Timestamp(market.today)}) if market.today else rows
+    return (
+        rows.fillna({"last_seen": pd.Timestamp(market.today)})
+        if "last_seen" in rows and market.today
+        else rows
+    )

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
+import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from db import tables
+from db.bulk import copy_out
 from db.connection import transaction
 from db.tables import markets
 from forecourt.errors import ForecourtError
@@ -21,6 +23,10 @@ LONGEST_NAME = 60
 
 
 class UnknownMarket(ForecourtError):
+    pass
+
+
+class NoModelYet(ForecourtError):
     pass
 
 
@@ -43,16 +49,34 @@ class Market:
             )
         return self.today
 
+    def require_champion(self) -> int:
+        self.require_today()
+        if self.champion is None:
+            raise NoModelYet(
+                f"Market {self.name} has no model yet: use `forecourt retrain --market {self.name}`."
+            )
+        return self.champion
+
 
 class Lock(IntEnum):
     # Around any change to the record or to what is derived from it.
     WRITE = 1
     DAILY = 2
     RETRAIN = 3
+    NOTICES = 4
+    # Taken with a search's number in place of the market's.
+    CRAWL = 5
 
 
 def all_markets(connection: sa.Connection) -> list[Market]:
     return [Market(**row) for row in connection.execute(markets.select().order_by("name")).mappings()]
+
+
+def list_markets(connection: sa.Connection) -> pd.DataFrame:
+    shown = (
+        markets.c[name] for name in ("name", "currency", "unit", "today", "champion", "column_map", "made_up")
+    )
+    return copy_out(connection, sa.select(*shown).order_by(markets.c.name))
 
 
 def find_market(connection: sa.Connection, name: str) -> Market | None:
@@ -79,7 +103,7 @@ def create_market(
     """The market of that name, made if there is none."""
     if not re.fullmatch(rf"\w[\w .-]{{0,{LONGEST_NAME - 1}}}", name):
         raise ForecourtError(
-            f"{name!r} cannot name a market: use up to {LONGEST_NAME} letters, digits, spaces, dots and dashes."
+            f"{name!r} cannot name a market: use up to {LONGEST_NAME} letters, digits, spaces and dashes."
         )
     if find_market(connection, name) is None:
         values = {"name": name, "currency": currency, "unit": unit, "made_up": made_up}
@@ -103,17 +127,17 @@ def remove_market(connection: sa.Connection, market: Market) -> None:
 
 def lock_for_writing(connection: sa.Connection, name: str | None) -> Market:
     """Wait for other writers, then read the market as they left it. The lock ends with the transaction."""
-    _wait_for(connection, Lock.WRITE, get_market(connection, name))
+    _wait_for(connection, Lock.WRITE, get_market(connection, name).id)
     return get_market(connection, name)
 
 
 @contextmanager
-def one_at_a_time(name: str, lock: Lock) -> Iterator[None]:
+def one_at_a_time(lock: Lock, number: int) -> Iterator[None]:
     """Hold a lock across several transactions. PostgreSQL frees it if this process dies."""
     with transaction() as connection:
-        _wait_for(connection, lock, get_market(connection, name))
+        _wait_for(connection, lock, number)
         yield
 
 
-def _wait_for(connection: sa.Connection, lock: Lock, market: Market) -> None:
-    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(int(lock), market.id)))
+def _wait_for(connection: sa.Connection, lock: Lock, number: int) -> None:
+    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(int(lock), number)))

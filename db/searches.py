@@ -16,6 +16,9 @@ from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import Completeness
 
+# A daily crawl, and half a day's grace.
+STALE_AFTER = dt.timedelta(hours=36)
+
 
 @dataclass(frozen=True)
 class StoredSearch:
@@ -52,6 +55,20 @@ def followed_searches(
         )
         for row in connection.execute(query)
     ]
+
+
+def is_stale(connection: sa.Connection, market: Market) -> bool:
+    """Whether a search that the market follows has been silent for too long. Files never go stale."""
+    answered = (snapshots.c.rows > 0) | (snapshots.c.status == Completeness.COMPLETE.value)
+    heard = sa.select(sa.func.max(snapshots.c.stored_at)).where(
+        snapshots.c.search_id == searches.c.id, answered
+    )
+    silent = sa.func.coalesce(heard.scalar_subquery(), searches.c.added_at) < sa.func.now() - STALE_AFTER
+    return bool(
+        connection.scalar(
+            sa.select(searches.c.id).filter_by(market_id=market.id, followed=True).where(silent)
+        )
+    )
 
 
 def list_searches(connection: sa.Connection, market: Market) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from db.bulk import among, copy_in, copy_out
 from db.markets import Market
-from db.tables import derivations, descriptions, sightings, snapshots
+from db.tables import derivations, descriptions, models, sightings, snapshots
 from forecourt.history.sightings import Day, Look, Recording, is_evidence, record
 from forecourt.listings.record import DESCRIPTION
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
@@ -61,8 +61,9 @@ def store_snapshot(
 
 def remove_snapshots(connection: sa.Connection, market: Market, which: sa.ColumnElement[bool]) -> int:
     """Forget these snapshots. The next derivation starts again from the first day."""
-    removed = snapshots.delete().where(snapshots.c.market_id == market.id, which).returning(snapshots.c.id)
-    ids = connection.scalars(removed).all()
+    removed = snapshots.delete().where(snapshots.c.market_id == market.id, which)
+    rows = connection.execute(removed.returning(snapshots.c.id, snapshots.c.stored_at)).all()
+    ids = [row.id for row in rows]
     if ids:
         connection.execute(sightings.delete().where(among(sightings.c.snapshot_id, ids)))
         kept = sa.select(snapshots.c.id).where(snapshots.c.market_id == market.id)
@@ -71,6 +72,10 @@ def remove_snapshots(connection: sa.Connection, market: Market, which: sa.Column
         )
         connection.execute(descriptions.delete().where(descriptions.c.market_id == market.id, ~in_use))
         connection.execute(derivations.delete().where(derivations.c.market_id == market.id))
+        # A snapshot stored after a model was trained cannot have misled it.
+        first_stored = min(row.stored_at for row in rows)
+        misled = models.update().where(models.c.market_id == market.id, models.c.trained_at >= first_stored)
+        connection.execute(misled.values(outdated=True))
     return len(ids)
 
 
@@ -135,13 +140,26 @@ def list_snapshots(connection: sa.Connection, market: Market, since: dt.date | N
     return copy_out(connection, query)
 
 
-def faults_on(connection: sa.Connection, market: Market, day: dt.date) -> list[str]:
-    """A sentence for each search or file that gave no complete snapshot on that day."""
-    shown = list_snapshots(connection, market, since=day)
-    shown = shown[shown["date"] == pd.Timestamp(day)]
-    sound = shown["origin"][shown["status"] == Completeness.COMPLETE]
-    faulty = shown[~shown["origin"].isin(sound)].drop_duplicates("origin", keep="last")
-    return [f"{row.origin} is {row.status}: {row.cause.rstrip('.')}." for row in faulty.itertuples()]
+def faults_by_day(connection: sa.Connection, market: Market, since: dt.date) -> dict[dt.date, list[str]]:
+    """For each day with snapshots, a sentence on each search or file that gave no complete one."""
+    faults = {}
+    for day, shown in list_snapshots(connection, market, since).groupby("date"):
+        sound = shown["origin"][shown["status"] == Completeness.COMPLETE]
+        faulty = shown[~shown["origin"].isin(sound)].drop_duplicates("origin", keep="last")
+        faults[day.date()] = [
+            f"{r.origin} is {r.status}: {r.cause.rstrip('.')}." for r in faulty.itertuples()
+        ]
+    return faults
+
+
+def last_snapshot_day(connection: sa.Connection, market: Market) -> dt.date | None:
+    return connection.scalar(
+        sa.select(sa.func.max(snapshots.c.day)).where(snapshots.c.market_id == market.id)
+    )
+
+
+def sites_of(connection: sa.Connection, market: Market) -> list[str]:
+    return list(connection.scalars(sa.select(snapshots.c.site).filter_by(market_id=market.id).distinct()))
 
 
 def _store_sightings(

@@ -179,6 +179,8 @@ models = sa.Table(
     sa.Column("triggers", ARRAY(sa.Text), nullable=False),
     sa.Column("promoted", sa.Boolean, nullable=False),
     sa.Column("rolled_back", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Whether some of what it learnt from has since been removed or corrected.
+    sa.Column("outdated", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("decision", sa.Text, nullable=False),
     sa.Column("method", sa.Text, nullable=False),
     sa.Column("errors", JSONB, nullable=False),
@@ -216,12 +218,35 @@ drift = sa.Table(
     metadata,
     market_column(primary_key=True),
     sa.Column("date", sa.Date, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
     sa.Column("feature", sa.Text, primary_key=True),
     sa.Column("metric", sa.Text, primary_key=True),
-    sa.Column("version", sa.Integer, nullable=False),
     sa.Column("value", sa.Double),
     sa.Column("listings", sa.Integer, nullable=False),
     sa.Column("alarm", sa.Boolean, nullable=False),
+)
+reports = sa.Table(
+    "reports",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("day", sa.Date, nullable=False),
+    sa.Column("html_gzip", sa.LargeBinary, nullable=False),
+)
+# An outbox. A notice is written once for its key, and kept until it has been sent.
+notices = sa.Table(
+    "notices",
+    metadata,
+    _id(),
+    market_column(),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+    # Digests of the targets that have had it, since one may fail while another does not.
+    sa.Column("delivered_to", ARRAY(sa.Text), nullable=False, server_default="{}"),
+    sa.Column("sent", sa.Boolean, nullable=False, server_default=sa.false()),
+    _now("added_at"),
+    sa.UniqueConstraint("market_id", "key"),
 )
 
 # The crawler's memory.

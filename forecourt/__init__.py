@@ -6,3 +6,5 @@ import os
 # spinning waits have made a two-second fit take five minutes.
 for _pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(_pool, "1")
+# Evidently and Prefect both heed this, and both would otherwise report their use.
+os.environ["DO_NOT_TRACK"] = "1"

@@ -41,7 +41,6 @@ TRACK_COLUMNS: dict[str, str] = {
     **{name: kind for name, kind in HISTORY_COLUMNS.items() if name not in ("site", "key")},
     "price": NUMBER,
     "known_price": NUMBER,
-    "digest": "int64",
     # The feed and scope whose silence would count against it.
     "scope": TEXT,
     "absences": "int64",

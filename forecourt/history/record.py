@@ -30,6 +30,8 @@ HISTORY_COLUMNS: dict[str, str] = {
     # The key of the car's first advert: re-posts share it.
     "car": TEXT,
     "car_first_seen": DAY,
+    # A hash of the advert's last description. While it stands, so does the price model's estimate.
+    "digest": "int64",
     "status": TEXT,
     "first_seen": DAY,
     "last_seen": DAY,

@@ -111,6 +111,7 @@ def upgrade() -> None:
         sa.Column("flags", sa.Text()),
         sa.Column("car", sa.Text()),
         sa.Column("car_first_seen", sa.Date()),
+        sa.Column("digest", sa.BigInteger()),
         sa.Column("status", sa.Text()),
         sa.Column("first_seen", sa.Date()),
         sa.Column("last_seen", sa.Date()),
@@ -128,7 +129,6 @@ def upgrade() -> None:
         sa.Column("price_cap", sa.Double()),
         sa.Column("price", sa.Double()),
         sa.Column("known_price", sa.Double()),
-        sa.Column("digest", sa.BigInteger()),
         sa.Column("scope", sa.Text()),
         sa.Column("absences", sa.BigInteger()),
         sa.Column("reposted_as", sa.BigInteger()),
@@ -211,14 +211,14 @@ def upgrade() -> None:
         "drift",
         sa.Column("market_id", sa.Integer(), nullable=False),
         sa.Column("date", sa.Date(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("feature", sa.Text(), nullable=False),
         sa.Column("metric", sa.Text(), nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("value", sa.Double()),
         sa.Column("listings", sa.Integer(), nullable=False),
         sa.Column("alarm", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("market_id", "date", "feature", "metric"),
+        sa.PrimaryKeyConstraint("market_id", "date", "version", "feature", "metric"),
     )
     op.create_table(
         "events",
@@ -250,6 +250,7 @@ def upgrade() -> None:
         sa.Column("triggers", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.Column("promoted", sa.Boolean(), nullable=False),
         sa.Column("rolled_back", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("outdated", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("decision", sa.Text(), nullable=False),
         sa.Column("method", sa.Text(), nullable=False),
         sa.Column("errors", postgresql.JSONB(), nullable=False),
@@ -261,6 +262,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("market_id", "version"),
     )
     op.create_table(
+        "notices",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("market_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("delivered_to", postgresql.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("sent", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("added_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("market_id", "key"),
+    )
+    op.create_table(
         "outlooks",
         sa.Column("market_id", sa.Integer(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
@@ -270,6 +285,15 @@ def upgrade() -> None:
         sa.Column("estimates", sa.LargeBinary()),
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("market_id"),
+    )
+    op.create_table(
+        "reports",
+        sa.Column("market_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("html_gzip", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("market_id", "kind"),
     )
     op.create_table(
         "searches",

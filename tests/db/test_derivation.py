@@ -10,7 +10,7 @@ from db.derivation import derive
 from db.imports import list_imports, remove_corrected, remove_import, store_import
 from db.listings import read_history
 from db.markets import create_market, get_market, remove_market
-from db.snapshots import faults_on, list_snapshots, store_snapshot
+from db.snapshots import faults_by_day, list_snapshots, store_snapshot
 from db.tables import metadata
 from forecourt.history.derive import derive_history
 from forecourt.listings.snapshot import Completeness, Kind
@@ -102,8 +102,9 @@ def test_a_collapsed_snapshot_is_held_as_partial_with_its_cause():
     with reading() as connection:
         market = get_market(connection, name)
         assert list_snapshots(connection, market)["status"].tolist() == ["complete", "partial"]
-        assert faults_on(connection, market, day(0)) == []
-        assert "10 listings against a usual 40" in faults_on(connection, market, day(1))[0]
+        faults = faults_by_day(connection, market, since=day(0))
+        assert faults[day(0)] == []
+        assert "10 listings against a usual 40" in faults[day(1)][0]
 
 
 def test_a_correction_replaces_its_own_file_and_leaves_the_days_other_files():

@@ -1,0 +1,37 @@
+"""The car at an advert's address."""
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.crawls import SharedPacer
+from db.lookups import find_listing
+from db.markets import Market
+from db.searches import followed_searches
+from forecourt.crawling.advert import advert_key, fetch_advert
+from forecourt.errors import ForecourtError
+from forecourt.listings.normalise import normalise
+from forecourt.listings.record import to_frame
+from forecourt.sources.urls import checked, host_of
+
+
+def car_at(connection: sa.Connection, market: Market, url: str, any_host: bool) -> pd.DataFrame:
+    """The stored listing, or else the advert as fetched now.
+
+    Without `any_host`, only a host that the market follows is asked: a web page must not be able to
+    send this machine's requests wherever it likes.
+    """
+    url = checked(url)
+    followed = [stored.search for stored in followed_searches(connection, market)]
+    source = next((search.source for search in followed if host_of(search.url) == host_of(url)), None)
+    if len(stored := find_listing(connection, market, url, *advert_key(url, source))):
+        return stored
+    if source is None and not any_host:
+        raise ForecourtError(
+            f"Market {market.name} neither has this advert nor follows its site: type the car in instead."
+        )
+    _, listing = fetch_advert(url, source, SharedPacer())
+    if listing.price and listing.currency not in (None, market.currency):
+        raise ForecourtError(
+            f"The advert is priced in {listing.currency}, but market {market.name} is in {market.currency}."
+        )
+    return normalise(to_frame([listing]), market.currency, market.unit)

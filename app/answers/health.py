@@ -1,0 +1,43 @@
+"""How each market is doing."""
+
+import datetime as dt
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.listings import count_by_status
+from db.markets import Market, all_markets, get_market
+from db.models import read_champion
+from db.searches import followed_searches, is_stale
+from db.snapshots import faults_by_day, last_snapshot_day
+
+COLUMNS = (
+    *("market", "currency", "unit", "today", "live", "missing", "gone", "searches"),
+    *("model", "trained_through", "mape", "made_up", "stale", "faults"),
+)
+
+
+def market_states(connection: sa.Connection, name: str | None = None) -> pd.DataFrame:
+    markets = [get_market(connection, name)] if name else all_markets(connection)
+    states = pd.DataFrame([_state(connection, market) for market in markets], columns=COLUMNS)
+    return states.astype({"stale": bool})
+
+
+def _state(connection: sa.Connection, market: Market) -> dict[str, object]:
+    champion = read_champion(connection, market)
+    last_day = last_snapshot_day(connection, market) or dt.date.max
+    faults = faults_by_day(connection, market, since=last_day).get(last_day)
+    return {
+        "market": market.name,
+        "currency": market.currency,
+        "unit": market.unit,
+        "today": market.today,
+        **count_by_status(connection, market),
+        "searches": len(followed_searches(connection, market)),
+        "model": market.champion,
+        "trained_through": champion and champion.trained_through,
+        "mape": champion and champion.errors.get("later_mape", champion.errors["mape"]),
+        "made_up": market.made_up,
+        "stale": is_stale(connection, market),
+        "faults": " ".join(faults) if faults else None,
+    }

@@ -1,0 +1,67 @@
+"""What a car is worth, why, and how fast it will go."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.lookups import comparable_candidates, with_stored_history
+from db.markets import Market
+from db.outlooks import load_appraiser
+from forecourt.appraisal import Appraiser
+from forecourt.liquidity.hazard import HORIZONS
+from forecourt.liquidity.ladder import price_ladder
+from forecourt.pricing.comparables import comparables
+from forecourt.pricing.explanation import Effect, explain
+from forecourt.pricing.suggestions import suggestions
+
+
+@dataclass(frozen=True)
+class Valuation:
+    appraiser: Appraiser
+    # The car's columns and those of its appraisal.
+    car: pd.Series
+    effects: list[Effect]
+    comparables: pd.DataFrame
+    ladder: pd.DataFrame
+    # Names that the user may have meant.
+    suggestions: list[str]
+    days_supply: float
+
+
+def value_cars(
+    connection: sa.Connection, market: Market, cars: pd.DataFrame
+) -> tuple[Appraiser, pd.DataFrame]:
+    """The normalised cars with their appraisal. One that is a stored listing is valued as that listing."""
+    appraiser = load_appraiser(connection, market)
+    if "key" not in cars:
+        cars = with_stored_history(connection, market, cars)
+    return appraiser, pd.concat([cars, appraiser.appraise(cars)], axis=1)
+
+
+def value_car(connection: sa.Connection, market: Market, car: pd.DataFrame) -> Valuation:
+    """For a frame of one car."""
+    appraiser, valued = value_cars(connection, market, car)
+    models, row = appraiser.models, valued.iloc[0]
+    ladder = price_ladder(models.hazard, valued, appraiser.context, appraiser.day)
+    # Where there is no verdict, finer figures would only lend the estimate weight that it lacks.
+    is_sure = pd.isna(row["doubt"])
+    make, model = (row[name] if pd.notna(row[name]) else None for name in ("make", "model"))
+    return Valuation(
+        appraiser=appraiser,
+        car=row,
+        effects=explain(models.price, valued, row["fair_price"]) if is_sure else [],
+        comparables=comparables(valued, comparable_candidates(connection, market, valued)),
+        ladder=ladder if is_sure else ladder.iloc[:0],
+        suggestions=suggestions(models.price.names, make, model),
+        days_supply=float(appraiser.context.days_supply(valued).iloc[0]),
+    )
+
+
+def caveats(appraiser: Appraiser) -> list[str]:
+    """What holds for every answer in this market today."""
+    hazard = appraiser.models.hazard
+    notes = [why for days in HORIZONS if (why := hazard.why_empty(days, appraiser.context))]
+    if appraiser.models.price.method == "comparables":
+        notes.insert(0, "The market is too small to model, so prices rest on comparables alone.")
+    return list(dict.fromkeys(notes))

@@ -1,0 +1,37 @@
+"""`demo`: the whole loop on a made-up market, apart from any real data."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+def demo_home() -> Path:
+    from forecourt.settings import Settings
+
+    home = Settings().home
+    return home if os.environ.get("FORECOURT_IN_DEMO") else home / "demo"
+
+
+def use_demo_data() -> None:
+    """From here on, this process and its children see only the demo's own database and Prefect state."""
+    from forecourt.settings import Settings
+
+    if not os.environ.get("FORECOURT_IN_DEMO"):
+        os.environ.update(FORECOURT_HOME=str(Settings().folder("demo")), FORECOURT_IN_DEMO="1")
+    for name in ("FORECOURT_DATABASE_URL", "FORECOURT_NOTIFY", "PREFECT_API_URL"):
+        os.environ.pop(name, None)
+
+
+@app.command()
+def demo(
+    serve: Annotated[bool, typer.Option(help="Afterwards, serve the web page on the demo's data.")] = True,
+) -> None:
+    """Scrape a made-up market over loopback, catch a price shock, retrain and value a car."""
+    use_demo_data()
+    from app.cli.demo_story import play
+
+    play()

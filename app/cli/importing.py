@@ -1,0 +1,78 @@
+"""`import`."""
+
+import datetime as dt
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import CurrencyOption, MapOption, MarketOption, SetOption, UnitOption, iso_date, pairs
+
+app = typer.Typer()
+
+
+def _day_option(name: str, help: str) -> typer.models.OptionInfo:
+    return typer.Option(name, parser=iso_date, metavar="YYYY-MM-DD", help=help)
+
+
+@app.command("import")
+def import_files(
+    paths: Annotated[list[Path], typer.Argument(help="Files, folders of dated files, or saved pages.")],
+    market: MarketOption = None,
+    currency: CurrencyOption = None,
+    unit: UnitOption = None,
+    date: Annotated[dt.date | None, _day_option("--date", "The day on which the listings were seen.")] = None,
+    until: Annotated[dt.date | None, _day_option("--until", "Leave out later days.")] = None,
+    mapping: MapOption = None,
+    constants: SetOption = None,
+    site: Annotated[
+        str | None, typer.Option(help="The site that the ids belong to, such as autoscout24.lu.")
+    ] = None,
+    replay: Annotated[bool, typer.Option("--replay", help="Pass each day through the daily flow.")] = False,
+    alerts: Annotated[bool, typer.Option(help="Whether a replay sends its days' notifications.")] = True,
+    replace: Annotated[bool, typer.Option("--replace", help="These files correct earlier ones.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how they read, and store nothing.")
+    ] = False,
+) -> None:
+    """Store listings from files and derive their history."""
+    from app.cli import loading
+    from app.cli.file_reports import show_reports
+    from app.cli.new_market import destination
+    from app.cli.output import progress, say
+    from forecourt import clock
+    from forecourt.errors import ForecourtError
+    from forecourt.listings.snapshot import FILE_SITE
+    from forecourt.sources.files.options import ImportOptions
+    from forecourt.sources.files.snapshots import read_import
+
+    stated_currency, stated_unit = loading.stated_by_pages(paths) if currency is None else (None, None)
+    into = destination(market, currency or stated_currency, unit or stated_unit)
+    options = ImportOptions(
+        currency=into.currency,
+        unit=into.unit,
+        file_unit=unit,
+        today=clock.today(),
+        date=date,
+        until=until,
+        mapping=pairs("--map", mapping, split_at_last=True),
+        remembered_mapping=into.market.column_map if into.market else {},
+        constants=pairs("--set", constants),
+        site=site.strip().lower().removeprefix("www.") if site else FILE_SITE,
+    )
+    with progress("Reading."):
+        reading = read_import(paths, options)
+    show_reports(reading.reports)
+    if not reading.snapshots:
+        raise ForecourtError(
+            f"No listings were found{f' up to {until}' if until else ''}: nothing was stored."
+        )
+    load = loading.Load(
+        into, ", ".join(path.resolve().name for path in paths), reading.snapshots, options.mapping, replace
+    )
+    if dry_run:
+        say(f"Dry run: {load.summary} would go into market {into.name}. Nothing was stored.")
+    elif replay:
+        loading.replay(load, alerts)
+    else:
+        loading.store(load)

@@ -1,0 +1,122 @@
+"""Putting the snapshots of an import into a market, all at once or day by day."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from app.cli.new_market import Destination
+from app.cli.output import progress, say
+from app.wording import count
+from db.connection import reading, transaction
+from db.derivation import derive
+from db.imports import StoredImport, remove_corrected, store_import
+from db.listings import count_by_status, count_exclusions
+from db.markets import Market, create_market, get_market, lock_for_writing, update_market
+from db.snapshots import faults_by_day
+from forecourt.listings.record import Unit
+from forecourt.listings.snapshot import Snapshot
+from forecourt.sources.files.folders import find_files, is_page
+from forecourt.sources.registry import read_saved_page
+
+FAULTS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Load:
+    into: Destination
+    paths: str
+    # By day.
+    snapshots: Sequence[Snapshot]
+    mapping: Mapping[str, str]
+    replace: bool
+
+    @property
+    def summary(self) -> str:
+        first, last = self.snapshots[0].day, self.snapshots[-1].day
+        rows = count(sum(len(snapshot.listings) for snapshot in self.snapshots), "row")
+        return f"{rows} of {first}" if first == last else f"{rows} from {first} to {last}"
+
+
+def stated_by_pages(paths: Sequence[Path]) -> tuple[str | None, Unit | None]:
+    """The currency and unit that the first saved page names, if there is one."""
+    page = next(filter(is_page, find_files(paths)), None)
+    listings = read_saved_page(page).page.listings if page else ()
+    currency = next((listing.currency for listing in listings if listing.currency), None)
+    return currency, next((listing.unit for listing in listings if listing.unit), None)
+
+
+def store(load: Load) -> None:
+    with progress(f"Storing {load.summary} and deriving the history."), transaction() as connection:
+        stored = store_import(connection, _prepare(connection, load), load.paths, load.snapshots)
+        market = derive_and_rate(connection, load.into.name)
+    _report(load, stored)
+    say(f"Next: forecourt retrain --market {market.name}")
+
+
+def replay(load: Load, alerts: bool) -> None:
+    from flows.daily import review
+
+    with transaction() as connection:
+        market = _prepare(connection, load)
+        # A market cannot live through a day that it has already left behind.
+        past = [snapshot for snapshot in load.snapshots if market.today and snapshot.day < market.today]
+        stored = store_import(connection, market, load.paths, past)
+        derive_and_rate(connection, market.name)
+    added = stored.added
+    for day, snapshots in groupby(load.snapshots[len(past) :], key=lambda snapshot: snapshot.day):
+        with progress(f"Replaying {day}."):
+            with transaction() as connection:
+                market = lock_for_writing(connection, market.name)
+                stored = store_import(connection, market, load.paths, snapshots, stored.number)
+            added += stored.added
+            review(market.name, day, alerts)
+    _report(load, StoredImport(stored.number, added))
+
+
+def derive_and_rate(connection: sa.Connection, name: str) -> Market:
+    """After a change to the record. A verdict must not outlive the price that it was about."""
+    market = derive(connection, name)
+    if market.champion and market.today:
+        from db.outlooks import refresh_outlook
+
+        refresh_outlook(connection, market)
+    return market
+
+
+def _prepare(connection: sa.Connection, load: Load) -> Market:
+    create_market(connection, load.into.name, load.into.currency, load.into.unit)
+    market = lock_for_writing(connection, load.into.name)
+    if load.replace:
+        say(f"Replacing {count(remove_corrected(connection, market, load.snapshots), 'earlier snapshot')}.")
+    return update_market(connection, market, column_map={**market.column_map, **load.mapping})
+
+
+def _report(load: Load, stored: StoredImport) -> None:
+    with reading() as connection:
+        market = get_market(connection, load.into.name)
+        statuses, exclusions = count_by_status(connection, market), count_exclusions(connection, market)
+        by_day = faults_by_day(connection, market, since=load.snapshots[0].day)
+    days = {snapshot.day for snapshot in load.snapshots}
+    faults = [fault for day, of_day in by_day.items() if day in days for fault in of_day]
+    for fault in faults[:FAULTS_SHOWN]:
+        say(fault, "yellow")
+    if more := faults[FAULTS_SHOWN:]:
+        say(f"{len(more)} more are partial: see `forecourt export snapshots`.", "yellow")
+    known = len(load.snapshots) - stored.added
+    added = (
+        f"Import {stored.number} added {count(stored.added, 'snapshot')}"
+        if stored.added
+        else "Nothing is new"
+    )
+    say(f"{added}{f'; {known:,} had been stored before' if known else ''}.")
+    held = ", ".join(f"{number:,} {status}" for status, number in statuses.items())
+    say(
+        f"Market {market.name} ({market.currency}, {market.unit}) has {count(sum(statuses.values()), 'listing')}: {held}."
+    )
+    if exclusions:
+        say(
+            f"Kept, but excluded from the models: {'; '.join(f'{why} ({n:,})' for why, n in exclusions.items())}."
+        )

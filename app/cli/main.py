@@ -1,0 +1,61 @@
+"""The `forecourt` command. Commands import what they need when they run, so that starting stays quick."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from app.cli import collecting, demo, exporting, importing, managing, modelling, operating, valuing
+from forecourt.errors import ForecourtError
+
+app = typer.Typer(
+    help="Watches a used-car market and says whether a price is fair and how fast a car will go.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (demo, collecting, importing, valuing, modelling, exporting, managing, operating):
+    app.add_typer(commands.app)
+
+
+@app.callback()
+def choose_data(
+    use_demo: Annotated[bool, typer.Option("--demo", help="Work on the demo's made-up data.")] = False,
+) -> None:
+    if use_demo:
+        demo.use_demo_data()
+
+
+def main() -> None:
+    # Runs log to the Prefect UI. Here, their progress and one sentence on a failure are enough.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    logging.getLogger().addHandler(logging.NullHandler())
+    try:
+        sys.exit(app(standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), getattr(error, "exit_code", 2))
+    except typer.Abort:
+        _fail("Stopped.", 130)
+    except ForecourtError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(_explained(error))
+
+
+def _explained(error: OSError) -> str:
+    if "libgomp" in str(error) or "libomp" in str(error):
+        install = "brew install libomp" if sys.platform == "darwin" else "apt install libgomp1"
+        return f"LightGBM needs the system's OpenMP library: install it, for example with `{install}`."
+    if error.filename:
+        return f"{error.filename} cannot be used ({error.strerror}): check the path and its permissions."
+    return f"The system refused ({error.strerror or error}): put that right and try again."
+
+
+def _fail(sentence: str, code: int = 1) -> None:
+    from app.cli.output import say
+
+    say(sentence)
+    sys.exit(code)

@@ -1,0 +1,126 @@
+"""`list` and `remove`, so that no mistake is permanent."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from app.cli.options import Format, FormatOption, MarketOption, YesOption
+from forecourt.errors import ForecourtError
+
+app = typer.Typer()
+remove = typer.Typer(help="Take back an import, a search, an event or a market.", no_args_is_help=True)
+app.add_typer(remove, name="remove")
+
+
+@app.command("list")
+def list_things(
+    what: Annotated[Literal["markets", "searches", "imports", "events"], typer.Argument()],
+    market: MarketOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """List the markets, or a market's searches, imports or events."""
+    from app.cli.output import show
+    from db.connection import reading
+    from db.events import list_events
+    from db.imports import list_imports
+    from db.markets import get_market, list_markets
+    from db.searches import list_searches
+
+    of_market = {"searches": list_searches, "imports": list_imports, "events": list_events}
+    with reading() as connection:
+        rows = (
+            list_markets(connection)
+            if what == "markets"
+            else of_market[what](connection, get_market(connection, market))
+        )
+    show(rows, format)
+
+
+@remove.command("import")
+def remove_import(
+    number: Annotated[int, typer.Argument(help="From `forecourt list imports`.")], market: MarketOption = None
+) -> None:
+    """Forget an import, and derive the history again without it."""
+    from app.cli.loading import derive_and_rate
+    from db import imports
+    from db.connection import transaction
+    from db.markets import lock_for_writing
+
+    with transaction() as connection:
+        chosen = lock_for_writing(connection, market)
+        removed = imports.remove_import(connection, chosen, number)
+        derive_and_rate(connection, chosen.name)
+    _say_removed(removed, chosen.champion)
+
+
+@remove.command("search")
+def remove_search(
+    search: Annotated[str, typer.Argument(help="Its URL, or its number from `forecourt list searches`.")],
+    market: MarketOption = None,
+    keep_history: Annotated[bool, typer.Option("--keep-history", help="Only stop crawling it.")] = False,
+    yes: YesOption = False,
+) -> None:
+    """Forget a search and all that it showed, and derive the history again."""
+    from app.cli.loading import derive_and_rate
+    from app.cli.output import say
+    from db import searches
+    from db.connection import transaction
+    from db.markets import get_market, lock_for_writing
+
+    with transaction() as connection:
+        chosen = get_market(connection, market)
+        number = searches.find_search(connection, chosen, search)
+        if keep_history:
+            searches.stop_following(connection, number)
+            return say(f"Search {number} is no longer crawled. `forecourt add` takes it up again.")
+        _confirm(f"Search {number}'s snapshots cannot be crawled again", yes)
+        removed = searches.remove_search(connection, lock_for_writing(connection, chosen.name), number)
+        derive_and_rate(connection, chosen.name)
+    return _say_removed(removed, chosen.champion)
+
+
+@remove.command("event")
+def remove_event(
+    number: Annotated[int, typer.Argument(help="From `forecourt list events`.")], market: MarketOption = None
+) -> None:
+    """Take an event out of the calendar."""
+    from app.cli.output import say
+    from db import events
+    from db.connection import transaction
+    from db.markets import get_market
+
+    with transaction() as connection:
+        events.remove_event(connection, get_market(connection, market), number)
+    say(f"Removed event {number}.")
+
+
+@remove.command("market")
+def remove_market(name: Annotated[str, typer.Argument()], yes: YesOption = False) -> None:
+    """Forget a market, with its listings and models."""
+    from app.cli.output import say
+    from db import markets
+    from db.connection import transaction
+
+    with transaction() as connection:
+        chosen = markets.get_market(connection, name)
+        _confirm(f"Market {chosen.name}'s history and models will be lost", yes)
+        markets.remove_market(connection, chosen)
+    say(f"Removed market {chosen.name}.")
+
+
+def _confirm(loss: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise ForecourtError(f"{loss}: add --yes to go ahead.")
+    typer.confirm(f"{loss}. Go ahead?", abort=True, err=True)
+
+
+def _say_removed(snapshots: int, champion: int | None) -> None:
+    from app.cli.output import say
+    from app.wording import count
+
+    say(f"Removed {count(snapshots, 'snapshot')} and derived the history again.")
+    if champion and snapshots:
+        say("A model that learnt from them is replaced by the next `forecourt run` or `forecourt retrain`.")

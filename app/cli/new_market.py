@@ -1,0 +1,43 @@
+"""Which market a search or an import goes into, and its currency and unit if it is new."""
+
+from dataclasses import dataclass
+
+from babel.numbers import is_currency
+
+from db.connection import reading
+from db.markets import Market, find_market, get_market
+from forecourt.errors import ForecourtError
+from forecourt.listings.record import Unit
+
+# Everywhere else, cars count kilometres.
+MAY_USE_MILES = ("GBP", "USD")
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str
+    currency: str
+    unit: Unit
+    # None until it has been made.
+    market: Market | None
+
+
+def existing_market(name: str | None) -> Market | None:
+    with reading() as connection:
+        return find_market(connection, name) if name else get_market(connection, None)
+
+
+def destination(name: str | None, currency: str | None, unit: Unit | None) -> Destination:
+    market, currency = existing_market(name), currency.strip().upper() if currency else None
+    if market:
+        if currency and currency != market.currency:
+            raise ForecourtError(
+                f"Market {market.name} is in {market.currency}, and currencies are never mixed: "
+                f"use another --market for {currency}."
+            )
+        return Destination(market.name, market.currency, market.unit, market)
+    if not currency or not is_currency(currency):
+        raise ForecourtError(f"Market {name} is new: give its --currency as a code such as EUR, GBP or TRY.")
+    if unit is None and currency in MAY_USE_MILES:
+        raise ForecourtError(f"Market {name} is new: say whether its mileages are --unit km or --unit mi.")
+    return Destination(str(name), currency, unit or "km", None)

@@ -1,0 +1,113 @@
+"""Data goes to standard output, and everything else to standard error."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from app.cli.options import Format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Rich takes about a millisecond a cell, and nobody reads a longer table on a screen.
+LONGEST_TABLE = 500
+# They could move the cursor or retitle the terminal.
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+_messages = Console(stderr=True, soft_wrap=True)
+
+
+def say(message: str, style: str = "") -> None:
+    _messages.print(_text(message, style))
+
+
+def write(line: str = "", style: str = "") -> None:
+    _console().print(_text(line, style), soft_wrap=True)
+
+
+def write_json(value: object) -> None:
+    _write_bytes(json.dumps(value, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def show(frame: "pd.DataFrame", format: Format, brief: Sequence[str] | None = None) -> None:
+    """`brief` names the columns that fit a screen. CSV and JSON have them all."""
+    from app.tabular import to_csv, to_records
+
+    if format == Format.CSV:
+        _write_bytes(to_csv(frame))
+    elif format == Format.JSON:
+        write_json(to_records(frame))
+    else:
+        shown = frame[[name for name in brief or frame.columns if name in frame]]
+        rows = [[_cell(value) for value in row.values()] for row in to_records(shown.head(LONGEST_TABLE))]
+        numeric = set(shown.select_dtypes("number"))
+        _console().print(table(list(shown.columns), rows, numeric))
+        if len(shown) > LONGEST_TABLE:
+            say(f"These are the first {LONGEST_TABLE} of {len(shown):,} rows; --format csv gives them all.")
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: set[str] | None = None) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in header:
+        is_number = name in (numeric or ())
+        drawn.add_column(
+            _text(name), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
+        )
+    for row in rows:
+        drawn.add_row(*map(_text, row))
+    return drawn
+
+
+def write_table(drawn: Table) -> None:
+    _console().print(drawn)
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[None]:
+    """A spinner on a terminal, and a line for whatever the flows report meanwhile."""
+    log, handler = logging.getLogger("forecourt"), _Progress(logging.INFO)
+    log.addHandler(handler)
+    try:
+        if not _messages.is_terminal:
+            say(activity)
+        with _messages.status(_text(activity)):
+            yield
+    finally:
+        log.removeHandler(handler)
+
+
+class _Progress(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"  {record.getMessage()}", "dim" if record.levelno == logging.INFO else "yellow")
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else 400)
+
+
+def _text(content: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub(" ", content), style)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return "" if value is None else str(value)
+
+
+def _write_bytes(content: str) -> None:
+    # Always UTF-8, whatever the terminal's locale.
+    sys.stdout.flush()
+    sys.stdout.buffer.write(content.encode())
+    sys.stdout.buffer.flush()

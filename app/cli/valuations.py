@@ -1,0 +1,197 @@
+"""Printing valuations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import sqlalchemy as sa
+
+from app import wording
+from app.answers.typed_car import read_detail, typed_car
+from app.answers.valuation import Valuation, caveats, value_car, value_cars
+from app.cli.options import Format
+from app.cli.output import say, show, table, write, write_json, write_table
+from app.tabular import ANSWER_COLUMNS, to_records, with_plain_extras
+from db.listings import read_prices
+from db.markets import Market
+from forecourt.liquidity.hazard import GONE_COLUMNS
+from forecourt.liquidity.ladder import ASSOCIATION
+from forecourt.listings.record import COLUMNS, Unit, extra_columns
+from forecourt.pricing.rating import BAND_COLUMNS
+
+if TYPE_CHECKING:
+    from forecourt.sources.files.cars import CarsReading
+
+ANSWERS = (*ANSWER_COLUMNS, "median_days_left", *BAND_COLUMNS, "doubt")
+COMPARABLE_COLUMNS = (
+    "id",
+    "url",
+    "title",
+    "make",
+    "model",
+    "trim",
+    "year",
+    "mileage",
+    "price",
+    "status",
+    "last_seen",
+)
+
+
+def read_file(
+    market: Market, path: Path, mapping: Mapping[str, str], constants: Mapping[str, str], unit: Unit | None
+) -> "CarsReading":
+    from app.cli.file_reports import show_problems
+    from forecourt.sources.files.cars import read_cars
+    from forecourt.sources.files.options import ImportOptions
+
+    options = ImportOptions(
+        market.currency,
+        market.unit,
+        unit,
+        mapping=mapping,
+        remembered_mapping=market.column_map,
+        constants=constants,
+    )
+    cars = read_cars(path, options)
+    show_problems([cars.report])
+    return cars
+
+
+def show_file(connection: sa.Connection, market: Market, read: "CarsReading", format: Format) -> None:
+    appraiser, valued = value_cars(connection, market, read.cars)
+    answers = valued[list(ANSWERS)].assign(as_of=appraiser.day)
+    # In a file with no prices there is no verdict to replace, but the reason for doubt still belongs there.
+    answers["rating"] = answers["rating"].fillna(answers["doubt"])
+    given = read.table.drop(columns=answers.columns, errors="ignore")
+    if format == Format.TABLE:
+        given = valued[["id", "make", "model", "year", "mileage", "price"]].dropna(axis=1, how="all")
+    show(pd.concat([given, answers], axis=1), format, [*given.columns, *ANSWER_COLUMNS])
+    say(" ".join([wording.as_of(market, appraiser.day), *caveats(appraiser)]))
+
+
+def show_typed(
+    connection: sa.Connection, market: Market, fields: Mapping[str, str], unit: Unit | None, format: Format
+) -> None:
+    _show_one(market, value_car(connection, market, typed_car(fields, market, unit)), format)
+
+
+def show_advert(
+    connection: sa.Connection, market: Market, url: str, price: str | None, format: Format
+) -> None:
+    from app.answers.adverts import car_at
+
+    car = car_at(connection, market, url, any_host=True)
+    prices = read_prices(connection, market, of=car) if "key" in car else None
+    if price:
+        car = car.assign(price=read_detail("price", price))
+    _show_one(market, value_car(connection, market, car), format, prices)
+
+
+def _show_one(
+    market: Market, valuation: Valuation, format: Format, prices: pd.DataFrame | None = None
+) -> None:
+    if format == Format.TABLE:
+        return write_valuation(market, valuation, prices)
+    car = valuation.car.to_frame().T.infer_objects()
+    stated = car[[*COLUMNS, *extra_columns(car)]].dropna(axis=1)
+    row = with_plain_extras(pd.concat([stated, car[list(ANSWERS)]], axis=1)).assign(
+        as_of=valuation.appraiser.day
+    )
+    row["rating"] = row["rating"].fillna(row["doubt"])
+    if format == Format.CSV:
+        show(row, format)
+    else:
+        evidence = {
+            "effects": [asdict(effect) | {"amount": round(effect.amount)} for effect in valuation.effects],
+            "comparables": to_records(valuation.comparables[list(COMPARABLE_COLUMNS)]),
+            "ladder": to_records(valuation.ladder),
+            "suggestions": valuation.suggestions,
+            "made_up": market.made_up,
+        }
+        write_json([to_records(row)[0] | evidence])
+    return say(" ".join(_footnotes(market, valuation)))
+
+
+def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame | None = None) -> None:
+    car = valuation.car
+    write(f"{wording.car_name(car)}, {wording.distance(car['mileage'], market)}", "bold")
+    _write_verdict(market, car)
+    if prices is not None and len(prices):
+        changes = ", ".join(
+            f"{wording.money(row.price, market)} on {row.date:%Y-%m-%d}" for row in prices.itertuples()
+        )
+        write(f"Advert      {car['status']}, last seen {car['last_seen']:%Y-%m-%d}; asked {changes}")
+    if odds := [
+        f"{wording.percent(car[name])} within {days} days"
+        for days, name in GONE_COLUMNS.items()
+        if pd.notna(car[name])
+    ]:
+        write(f"Gone        {', '.join(odds)}")
+    if pd.notna(valuation.days_supply):
+        write(f"Supply      {valuation.days_supply:.0f} days of this model at the recent pace")
+    effects = [
+        (effect.text, wording.money(effect.amount, market, signed=True)) for effect in valuation.effects
+    ]
+    _write_section(["What moves the price", "Amount"], effects, numeric=1)
+    _write_section(
+        ["Comparables", "Mileage", "Price", "Status", "Link"],
+        [
+            (
+                wording.car_name(row),
+                wording.distance(row["mileage"], market),
+                wording.money(row["price"], market),
+            )
+            + (row["status"], row["url"] if pd.notna(row["url"]) else "")
+            for _, row in valuation.comparables.iterrows()
+        ],
+        numeric=2,
+    )
+    _write_section(
+        ["At a price of", *(f"Gone in {days} d" for days in GONE_COLUMNS), "Median days"],
+        [
+            (
+                wording.money(rung["price"], market),
+                *(wording.percent(rung[name]) for name in GONE_COLUMNS.values()),
+            )
+            + (wording.whole(rung["median_days_left"]),)
+            for _, rung in valuation.ladder.iterrows()
+        ],
+        numeric=4,
+    )
+    write()
+    for note in [ASSOCIATION] * bool(len(valuation.ladder)) + _footnotes(market, valuation):
+        write(note, "dim")
+
+
+def _write_verdict(market: Market, car: pd.Series) -> None:
+    fair, low, high, asked = (
+        wording.money(car[name], market) for name in ("fair_price", "low", "high", "price")
+    )
+    if pd.notna(car["doubt"]):
+        write(f"No verdict  {car['doubt']}", "yellow")
+    elif pd.notna(car["rating"]):
+        gap = wording.money(car["price"] - car["fair_price"], market, signed=True)
+        write(f"Verdict     {car['rating']}: {asked} is {gap} against the fair price", "bold")
+    if pd.notna(car["fair_price"]):
+        label = "Fair price " if pd.isna(car["doubt"]) else "Rough guess"
+        write(f"{label} {fair}; nine in ten such cars ask {low} to {high}")
+    if pd.isna(car["doubt"]):
+        bands = (
+            f"{name.removesuffix('_from')} from {wording.money(car[name], market)}" for name in BAND_COLUMNS
+        )
+        write(f"Bands       {', '.join(bands)}")
+
+
+def _write_section(header: list[str], rows: Sequence[Sequence[str]], numeric: int) -> None:
+    if rows:
+        write()
+        write_table(table(header, rows, set(header[1 : 1 + numeric])))
+
+
+def _footnotes(market: Market, valuation: Valuation) -> list[str]:
+    meant = [f"Did you mean {' or '.join(valuation.suggestions)}?"] if valuation.suggestions else []
+    dated = f"{wording.as_of(market, valuation.appraiser.day)} These are asking prices, not sale prices."
+    return [*meant, *caveats(valuation.appraiser), dated]

@@ -1,0 +1,97 @@
+"""Model versions: storing, promoting, rolling back and pruning them."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.markets import Market, update_market
+from db.tables import models
+from forecourt.errors import ForecourtError
+
+# The champion, and those that a rollback may return to. Older versions keep only their row.
+KEPT_VERSIONS = 4
+_HEAVY = ("price_model", "hazard_model", "reference")
+_ERRORS = ("cars", "mape", "median_ape", "median_bias", "coverage")
+
+
+@dataclass(frozen=True)
+class Version:
+    """A row of `models`, without the models themselves."""
+
+    version: int
+    trained_through: dt.date
+    trained_at: dt.datetime
+    reason: str
+    triggers: Sequence[str]
+    promoted: bool
+    rolled_back: bool
+    outdated: bool
+    decision: str
+    method: str
+    errors: dict[str, float]
+    pruned: bool
+
+
+def read_versions(connection: sa.Connection, market: Market) -> list[Version]:
+    """Oldest first."""
+    light = (column for column in models.c if column.name in Version.__annotations__)
+    query = sa.select(*light, models.c.price_model.is_(None).label("pruned")).filter_by(market_id=market.id)
+    return [Version(**row) for row in connection.execute(query.order_by(models.c.version)).mappings()]
+
+
+def read_champion(connection: sa.Connection, market: Market) -> Version | None:
+    return next((v for v in read_versions(connection, market) if v.version == market.champion), None)
+
+
+def list_versions(connection: sa.Connection, market: Market) -> pd.DataFrame:
+    rows = [
+        {name: getattr(version, name) for name in ("version", "trained_through", "reason", "promoted")}
+        | {"champion": version.version == market.champion}
+        | dict.fromkeys((*_ERRORS, *(f"later_{name}" for name in _ERRORS)))
+        | version.errors
+        | {name: getattr(version, name) for name in ("method", "decision", "rolled_back", "pruned")}
+        for version in read_versions(connection, market)
+    ]
+    columns = None if rows else ["version", "trained_through", "reason", "promoted", "champion", *_ERRORS]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def read_part(connection: sa.Connection, market: Market, part: str) -> bytes:
+    """The champion's `price_model`, `hazard_model` or `reference`."""
+    query = sa.select(models.c[part]).filter_by(market_id=market.id, version=market.champion)
+    return connection.execute(query).scalar_one()
+
+
+def add_version(connection: sa.Connection, market: Market, **row: object) -> int:
+    """The caller holds the write lock."""
+    version = max((stored.version for stored in read_versions(connection, market)), default=0) + 1
+    connection.execute(models.insert().values(market_id=market.id, version=version, **row))
+    return version
+
+
+def promote(connection: sa.Connection, market: Market, version: int) -> Market:
+    standing = [v.version for v in read_versions(connection, market) if v.promoted and not v.rolled_back]
+    old = models.c.version.not_in(standing[-KEPT_VERSIONS:]) & models.c.price_model.is_not(None)
+    connection.execute(
+        models.update().filter_by(market_id=market.id).where(old).values(dict.fromkeys(_HEAVY))
+    )
+    return update_market(connection, market, champion=version)
+
+
+def roll_back(connection: sa.Connection, market: Market) -> Market:
+    """Return to the champion before this one, and hold it until a person retrains."""
+    earlier = [
+        version.version
+        for version in read_versions(connection, market)
+        if version.version < (market.champion or 0) and not version.pruned and not version.rolled_back
+    ]
+    if not earlier:
+        raise ForecourtError(
+            f"Market {market.name} keeps no earlier model to return to: see `forecourt models`."
+        )
+    undone = models.update().filter_by(market_id=market.id, version=market.champion)
+    connection.execute(undone.values(rolled_back=True))
+    return update_market(connection, market, champion=earlier[-1], held=True)

@@ -1,0 +1,80 @@
+"""What the champion says today: the market's level and pace, and a rating for each live listing."""
+
+import datetime as dt
+
+import pandas as pd
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from db.bulk import copy_in, from_parquet, to_parquet
+from db.listings import IS_OPEN, read_listings, read_looked_days, seen_since
+from db.markets import Market
+from db.models import read_part
+from db.tables import RATING_COLUMNS, models, outlooks, ratings
+from forecourt.appraisal import OUTLOOK_DAYS, Appraiser, Models
+from forecourt.history.record import Status
+from forecourt.liquidity.context import MarketContext
+from forecourt.liquidity.hazard import HazardModel
+from forecourt.pricing.calibration import Calibration
+from forecourt.pricing.model import ESTIMATE_COLUMNS, PriceModel
+
+# An estimate stands while the advert's description and its link to earlier adverts do.
+_ESTIMATED_FROM = ["digest", "car"]
+
+# Each market's champion, once loaded, with the moment at which it was stored.
+_loaded: dict[int, tuple[dt.datetime, Models]] = {}
+
+
+def load_models(connection: sa.Connection, market: Market) -> Models:
+    champion = {"market_id": market.id, "version": market.require_champion()}
+    stored_at = connection.execute(sa.select(models.c.trained_at).filter_by(**champion)).scalar_one()
+    loaded = _loaded.get(market.id)
+    if loaded is None or loaded[0] != stored_at:
+        price = PriceModel.from_bytes(read_part(connection, market, "price_model"))
+        hazard = HazardModel.from_bytes(read_part(connection, market, "hazard_model"))
+        loaded = _loaded[market.id] = stored_at, Models(price, hazard)
+    return loaded[1]
+
+
+def load_appraiser(connection: sa.Connection, market: Market) -> Appraiser:
+    champion = load_models(connection, market)
+    query = sa.select(outlooks.c.calibration, outlooks.c.context).filter_by(market_id=market.id)
+    calibration, context = connection.execute(query).one()
+    return Appraiser(champion, Calibration.from_dict(calibration), MarketContext.from_json(context))
+
+
+def read_estimates(connection: sa.Connection, market: Market, listings: pd.DataFrame) -> pd.DataFrame:
+    """The champion's estimates of stored listings. Only new or changed cars go through the price model."""
+    cache = sa.select(outlooks.c.estimates).filter_by(market_id=market.id, version=market.champion)
+    known = []
+    if content := connection.scalar(cache):
+        cached = from_parquet(content)
+        cached = cached[cached.index.isin(listings.index)]
+        stands = (cached[_ESTIMATED_FROM] == listings.loc[cached.index, _ESTIMATED_FROM]).all(axis=1)
+        known.append(cached.loc[stands, list(ESTIMATE_COLUMNS)])
+    new = listings.drop(known[0].index) if known else listings
+    return pd.concat([*known, load_models(connection, market).price.estimate(new)]).loc[listings.index]
+
+
+def refresh_outlook(connection: sa.Connection, market: Market) -> int:
+    """Re-level the champion, rate every live listing and return their number. Needs the write lock."""
+    today = market.require_today()
+    recent = read_listings(connection, market, seen_since(today - dt.timedelta(days=OUTLOOK_DAYS)) | IS_OPEN)
+    estimates = read_estimates(connection, market, recent)
+    champion, looked_days = load_models(connection, market), read_looked_days(connection, market)
+    appraiser = Appraiser.for_day(champion, recent, estimates, looked_days, today)
+    live = recent["status"] == Status.LIVE
+    rated = appraiser.appraise(recent[live], estimates[live])[list(RATING_COLUMNS)]
+
+    connection.execute(ratings.delete().filter_by(market_id=market.id))
+    copy_in(connection, ratings, rated.reset_index(names="listing").assign(market_id=market.id))
+    outlook = {
+        "version": market.champion,
+        "day": today,
+        "calibration": appraiser.calibration.to_dict(),
+        "context": appraiser.context.to_json(),
+        "estimates": to_parquet(pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1)),
+    }
+    stored = insert(outlooks).values(market_id=market.id, **outlook)
+    connection.execute(stored.on_conflict_do_update(index_elements=["market_id"], set_=outlook))
+    return len(rated)

@@ -1,0 +1,30 @@
+"""Sending plain text to the Apprise targets in FORECOURT_NOTIFY."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+from forecourt.settings import Settings
+
+
+@dataclass(frozen=True)
+class Target:
+    url: str
+
+    @property
+    def digest(self) -> str:
+        """Names the target without its token."""
+        return hashlib.sha256(self.url.encode()).hexdigest()[:16]
+
+    def send(self, title: str, body: str) -> bool:
+        from apprise import Apprise, NotifyFormat
+
+        # Declared as text, so that Apprise escapes it for services that show HTML.
+        return bool(Apprise(self.url).notify(title=title, body=body, body_format=NotifyFormat.TEXT))
+
+
+def targets() -> list[Target]:
+    listed = Settings().notify
+    # A comma separates targets only before a scheme: inside a URL it separates recipients.
+    urls = re.split(r"\s*,?\s+|,(?=\w+://)", listed.get_secret_value()) if listed else []
+    return [Target(url) for url in dict.fromkeys(urls) if url]

@@ -1,0 +1,131 @@
+"""The daily drift check, and the decision to retrain."""
+
+import datetime as dt
+from dataclasses import asdict, dataclass
+from itertools import takewhile
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db import tables
+from db.connection import reading, transaction
+from db.drift import read_samples, store_measures
+from db.events import read_events
+from db.listings import count_arrivals, read_listings, seen_since
+from db.markets import Market, get_market
+from db.models import read_champion, read_versions
+from db.outlooks import load_appraiser, load_models, read_estimates
+from db.reports import store_report
+from db.snapshots import faults_by_day
+from forecourt.drift import decay, distributions
+from forecourt.drift.calendar import EVENT_DAYS
+from forecourt.drift.measure import Measure
+from forecourt.drift.report import evidently_report
+from forecourt.drift.triggers import Attempt, Champion, Situation, Trigger, due
+from forecourt.history.coverage import LOOKS_TO_ACCEPT
+from tasks.step import log, publish_table, step
+
+
+@dataclass(frozen=True)
+class Samples:
+    market: Market
+    reference: pd.DataFrame
+    current: pd.DataFrame
+
+
+@step
+def load_samples(market_name: str) -> Samples:
+    with reading() as connection:
+        market = get_market(connection, market_name)
+        return Samples(market, *read_samples(connection, market))
+
+
+@step
+def psi(samples: Samples) -> list[Measure]:
+    frames = samples.reference, samples.current
+    return distributions.psi(*frames) + distributions.unknown_shares(*frames)
+
+
+@step
+def ks(samples: Samples) -> list[Measure]:
+    return distributions.ks(samples.reference, samples.current)
+
+
+@step
+def emd(samples: Samples) -> list[Measure]:
+    return distributions.emd(samples.reference, samples.current)
+
+
+@step
+def measure_decay(market: Market) -> list[Measure]:
+    today = market.require_today()
+    with reading() as connection:
+        model = load_models(connection, market).price
+        since = today - dt.timedelta(days=decay.WINDOW_DAYS)
+        recent = read_listings(connection, market, seen_since(since), tables.listings.c.first_seen >= since)
+        estimates = read_estimates(connection, market, recent)
+    return decay.decay_of(model, recent, estimates, today)
+
+
+@step
+def record_drift(market: Market, measures: list[Measure]) -> list[Measure]:
+    measures = distributions.with_shift_alarms(measures)
+    with transaction() as connection:
+        store_measures(connection, market, measures)
+    if measures:
+        about = f"Market {market.name} on {market.today}, against model version {market.champion}"
+        publish_table(market.name, "drift", pd.DataFrame(map(asdict, measures)), about)
+    return measures
+
+
+@step
+def keep_drift_report(samples: Samples) -> None:
+    html = evidently_report(samples.reference, samples.current)
+    with transaction() as connection:
+        store_report(connection, samples.market, "drift", html)
+
+
+@step
+def find_faults(market: Market, day: dt.date, samples: Samples | None) -> list[list[str]]:
+    """What was wrong with the sources on `day`, and on each day before it while something was."""
+    with reading() as connection:
+        faults = faults_by_day(connection, market, since=day - dt.timedelta(days=2 * LOOKS_TO_ACCEPT))
+    if samples and (garbled := distributions.garbled(samples.reference, samples.current)):
+        return [faults.get(day, []) + garbled]
+    earlier = (faults[date] for date in sorted(faults, reverse=True) if date < day)
+    return list(takewhile(bool, [faults.get(day, []), *earlier]))
+
+
+@step
+def decide_on_retraining(samples: Samples, measures: list[Measure], faulty_days: int) -> list[Trigger]:
+    market, today = samples.market, samples.market.require_today()
+    with reading() as connection:
+        champion, events = _champion(connection, market), read_events(connection, market)
+        since = min(
+            today - dt.timedelta(days=EVENT_DAYS if events else 0),
+            champion.trained_through if champion else today,
+        )
+        situation = Situation(
+            today=today,
+            champion=champion,
+            arrivals=count_arrivals(connection, market, since),
+            stock=int(samples.current["usable"].sum()),
+            attempts=[Attempt(v.trained_through, v.triggers) for v in read_versions(connection, market)],
+            measures=measures,
+            events=events,
+            faulty_days=faulty_days,
+            held=market.held,
+        )
+    triggers = due(situation)
+    for trigger in triggers:
+        log.info("%s: retraining %s because of %s.", today, market.name, trigger.reason)
+    return triggers
+
+
+def _champion(connection: sa.Connection, market: Market) -> Champion | None:
+    version = read_champion(connection, market)
+    if version is None:
+        return None
+    appraiser = load_appraiser(connection, market)
+    outgrown = appraiser.models.hazard.is_outgrown(appraiser.context)
+    return Champion(version.trained_through, appraiser.models.price.cars, version.outdated, outgrown)

@@ -1,0 +1,27 @@
+"""Finding the markets that a run is about."""
+
+import datetime as dt
+
+from db.connection import reading, transaction
+from db.derivation import derive
+from db.markets import Market, all_markets, get_market
+from forecourt.errors import ForecourtError
+from tasks.step import step
+
+
+@step
+def choose_markets(name: str | None, made_up_day: dt.date | None) -> list[Market]:
+    with reading() as connection:
+        markets = [get_market(connection, name)] if name else all_markets(connection)
+    if made_up_day and not all(market.made_up for market in markets):
+        raise ForecourtError("Only a made-up market can be crawled under another date: leave the day out.")
+    return markets
+
+
+@step
+def market_with_listings(name: str | None) -> Market:
+    with transaction() as connection:
+        # A run that was killed may have stored snapshots without deriving them.
+        market = derive(connection, get_market(connection, name).name)
+    market.require_today()
+    return market
