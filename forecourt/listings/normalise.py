@@ -1,6 +1,7 @@
 """Brings listings from any source into one market's words, currency and unit."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import partial
 
@@ -96,7 +97,7 @@ def _count(pattern: re.Pattern[str], text: str) -> str | None:
 
 
 def _plain(text: str) -> str | None:
-    return " ".join(_CONTROL.sub("", text).split()) or None
+    return " ".join(unicodedata.normalize("NFC", _CONTROL.sub("", text)).split()) or None
 
 
 def _plain_detail(text: str) -> str | None:

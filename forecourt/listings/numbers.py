@@ -60,6 +60,7 @@ def _value(digits: str, decimal: str | None) -> float | None:
 
 def read_amounts(text: str, decimal: str | None = None) -> Iterator[Amount]:
     """Each number in the text, up to the first that is malformed."""
+    text = text.replace("．", ".").replace("，", ",")
     numbers = list(_NUMBER.finditer(text))
     for number, following in zip(numbers, [*numbers[1:], None], strict=False):
         after = text[number.end() : following.start() if following else None]

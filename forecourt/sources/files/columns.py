@@ -84,7 +84,9 @@ def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column
 
 def columns_for(field: str, columns: Sequence[Column]) -> list[Column]:
     """The field's columns, each of which fills what those before it leave unknown."""
-    return sorted((c for c in columns if c.field == field), key=lambda c: (c.constant, c.header.rank))
+    return sorted(
+        (c for c in columns if c.field == field), key=lambda c: (c.constant, c.header.rank, c.header.name)
+    )
 
 
 def require_mapped_columns(tables: Sequence[Table], options: ImportOptions) -> None:
@@ -106,7 +108,7 @@ def _key(name: str) -> str:
 
 
 def _stated(text: str) -> str | None:
-    text = text.strip()
+    text = text.strip().replace("\xa0", " ")
     if text.isdigit():
         return text
     # Spreadsheets are told to keep text as it is with ="0123" or a leading apostrophe.

@@ -5,29 +5,41 @@ import datetime as dt
 import gzip
 import io
 import json
+import math
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import SEPARATOR
 from forecourt.sources.files import limits
+from forecourt.sources.files.headers import read_header
 
 # Titles and notes above a header take fewer rows than this.
 HEAD_ROWS = 40
+_HEAD_CHARACTERS = 30_000
 _SEPARATORS = ",;\t|"
-# What spreadsheets save in the countries whose words the vocabularies hold.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1254", "cp1257", "cp1251"]
+_UNICODE = ("utf_8", "utf_16")
+# What Windows saves text in, and the currencies of the countries where it does.
+_CODE_PAGES = {
+    "cp1252": (),
+    "cp1250": ("HUF", "PLN", "CZK", "RON", "RSD"),
+    "cp1254": ("TRY",),
+    "cp1251": ("RUB", "UAH", "BGN", "BYN", "KZT"),
+    "cp1257": (),
+}
+# The share of odd letters at which the library itself gives an encoding up.
+_GARBLED = 0.2
 
 
 class BrokenRow(list[str]):
@@ -42,8 +54,8 @@ class Grid:
     sheet: str = ""
 
 
-def read_grids(path: Path, header_score: Callable[[Sequence[str]], int]) -> list[Grid]:
-    """One grid, or one for each visible sheet. A CSV's separator is the one that gives the best header."""
+def read_grids(path: Path, currency: str, header_score: Callable[[Sequence[str]], int]) -> list[Grid]:
+    """One grid, or one for each visible sheet. CSV is read in the way that gives the best header."""
     try:
         data = _unpacked(path)
         if data.startswith(b"PAR1"):
@@ -61,11 +73,27 @@ def read_grids(path: Path, header_score: Callable[[Sequence[str]], int]) -> list
         raise ForecourtError("it is damaged, cut short or locked with a password; save it again.") from error
     except OSError as error:
         raise ForecourtError(f"it cannot be read ({error.strerror or 'damaged'}); check the file.") from error
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if decoded is None:
+    texts = _decodings(data, currency)
+    if not texts:
         raise ForecourtError("it is not a table; save it as CSV, a workbook, Parquet or JSON Lines.")
-    text = str(decoded).lstrip("\ufeff")
-    return [_json(text) if re.match(r'\s*(\[\s*[\[\]{]|\{\s*")', text) else _csv(text, header_score)]
+    if re.match(r'\s*(\[\s*[\[\]{]|\{\s*")', texts[0]):
+        return [_json(texts[0])]
+    text, separator = max(product(texts, _SEPARATORS), key=lambda way: _fitness(way[0], way[1], header_score))
+    return [Grid(_csv_rows(text, separator))]
+
+
+def _decodings(data: bytes, currency: str) -> list[str]:
+    """The text in each encoding that fits, likeliest first. A short file's letters can mislead."""
+    local = next((page for page, currencies in _CODE_PAGES.items() if currency in currencies), "cp1252")
+
+    def doubt(found: CharsetMatch) -> tuple[bool, bool]:
+        names = found.could_be_from_charset
+        return not (found.bom or "utf_8" in names), local not in names or found.chaos > _GARBLED
+
+    found = from_bytes(
+        data, cp_isolation=[*_UNICODE, *_CODE_PAGES], threshold=math.inf, preemptive_behaviour=False
+    )
+    return [str(text).lstrip("\ufeff") for text in sorted(found, key=doubt)]
 
 
 def _unpacked(path: Path) -> bytes:
@@ -82,16 +110,12 @@ def _unpacked(path: Path) -> bytes:
     return gzip.decompress(data)
 
 
-def _csv(text: str, header_score: Callable[[Sequence[str]], int]) -> Grid:
-    head = text[: limits.CELL_CHARACTERS]
-
-    def fitness(separator: str) -> tuple[int, int]:
-        rows = list(
-            islice(filter(any, csv.reader(io.StringIO(head, newline=""), delimiter=separator)), HEAD_ROWS)
-        )
-        return max(map(header_score, rows), default=0), sum(len(row) > 1 for row in rows)
-
-    return Grid(_csv_rows(text, max(_SEPARATORS, key=fitness)))
+def _fitness(text: str, separator: str, header_score: Callable[[Sequence[str]], int]) -> tuple[int, int]:
+    reader = csv.reader(io.StringIO(text[:_HEAD_CHARACTERS], newline=""), delimiter=separator)
+    rows = [row for row in islice(filter(any, reader), HEAD_ROWS) if len(row) > 1]
+    # Rows of cars hold numbers, and a header hardly ever does.
+    worded = (row for row in rows if sum(cell[:1].isdigit() for cell in row) < len(row) / 5)
+    return max(map(header_score, worded), default=0), len(rows)
 
 
 def _csv_rows(text: str, separator: str) -> Iterator[list[str]]:
@@ -139,7 +163,7 @@ def _workbook(data: bytes) -> list[Grid]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     grids = []
     for name in (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible):
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         limits.check_shape(sheet.height, sheet.width)
         rows = ([_text(cell) for cell in row] for row in sheet.to_python())
         grids.append(Grid(rows, first_row=sheet.start[0] + 1 if sheet.start else 1, sheet=name))
@@ -195,13 +219,9 @@ def _cars_in(document: Any) -> list[Any]:
     """The records of `[...]`, or of an envelope such as `{"total": 2, "listings": [...]}`."""
     if isinstance(document, list):
         return document
-    lists = [
-        value
-        for value in document.values()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
-    longest: list[Any] = max(lists, key=len, default=[{}])
-    return longest if len(longest[0]) >= len(document) or len(longest) > len(document) else [document]
+    if any(read_header(key).field in ("price", "model") for key in document):
+        return [document]
+    return max((value for value in document.values() if isinstance(value, list)), key=len, default=[document])
 
 
 def _flattened(record: Any, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, str]]:

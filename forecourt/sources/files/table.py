@@ -53,7 +53,11 @@ def read_table(path: Path, options: ImportOptions) -> Table:
     mapped = frozenset(name_key(name) for name in (*options.mapping, *options.remembered_mapping))
     score = partial(_header_score, mapped=mapped)
     with naming(path):
-        tables = [table for grid in read_grids(path, score) if (table := _table(path, grid, mapped))]
+        tables = [
+            table
+            for grid in read_grids(path, options.currency, score)
+            if (table := _table(path, grid, mapped))
+        ]
         if not tables:
             raise ForecourtError("it is empty; give a file with a header and one row a car.")
     (sheet, best), *others = sorted(tables, key=lambda found: -min(score(found[1].header), _SURE_HEADER))
