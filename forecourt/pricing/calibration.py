@@ -24,7 +24,7 @@ EDGES = {
     "overpriced": 0.90,
     "high": 0.95,
 }
-# Student's t with 4 degrees of freedom, in mean absolute errors: how errors spread in a market too small to tell.
+# For a market too small to tell: Student's t with 4 degrees of freedom, in mean absolute errors.
 USUAL_QUANTILES = dict(zip(EDGES, (-3.75, -2.13, -1.53, -0.57, 0.57, 1.53, 2.13), strict=True))
 USUAL_QUANTILE_CARS = 20
 # The training margins count as this many new listings, and move within these limits.
@@ -61,7 +61,7 @@ class Calibration:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Calibration":
-        return cls(**stored | {"day": dt.date.fromisoformat(stored["day"])})
+        return cls(dt.date.fromisoformat(stored["day"]), stored["level"], stored["quantiles"], stored["cars"])
 
 
 class Errors(NamedTuple):
@@ -110,7 +110,7 @@ def _new_listing_errors(
     model: "PriceModel", recent: pd.DataFrame, estimates: pd.DataFrame, today: dt.date
 ) -> Errors:
     cars = observations(recent)
-    cars = cars[~found_in_place(cars) & ~model.has_seen(cars).to_numpy()]
+    cars = cars[(found_in_place(cars) <= 0) & ~model.has_seen(cars).to_numpy()]
     known, days_ago = estimates.loc[cars.index], days_before(today, cars)
     expected = (
         known["log_price"] + model.calibration.level + model.ageing(-days_before(model.trained_through, cars))

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from forecourt.listings.numbers import distance_factor
 from forecourt.listings.record import EXTRA
-from forecourt.pricing.features import DAMAGE, KM_PER_UNIT, PANELS_UNSTATED, Features
+from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, Features
 from forecourt.pricing.model import PriceModel
 
 MILEAGE_STEP = 10_000
+# Trees move in jumps, so a slope is measured this many years, and mileage steps, to each side.
+AGE_REACH = 1
+MILEAGE_REACH = 2
 # Smaller effects are within the model's own noise.
 MIN_SHARE = 0.003
 MAX_DETAILS = 6
@@ -49,10 +53,13 @@ def explain(model: PriceModel, car: pd.DataFrame, fair_price: float) -> list[Eff
         for factor, names in (extras | _DETAILS).items()
         if any(features.stated(n)[0] for n in names)
     }
-    factors = [*details, "damage", "age", "mileage"]
-    variants = _variants(model, features, list(details.values()))
-    log_prices = model.log_prices(variants, model.held_out_by(car)[0])
-    change = dict(zip(factors, fair_price * np.expm1(log_prices[1:] - log_prices[0]), strict=True))
+    variants, steps = _variants(model, features, list(details.values()))
+    own, *others, younger, older, less_driven, more_driven = model.log_prices(
+        variants, model.held_out_by(car)[0]
+    )
+    without = dict(zip([*details, "damage"], np.array(others) - own, strict=True))
+    slopes = {"age": (older - younger) / (2 * AGE_REACH), "mileage": (more_driven - less_driven) / steps}
+    change = {factor: float(fair_price * np.expm1(gap)) for factor, gap in (without | slopes).items()}
 
     added = [
         Effect(factor, _describe(car, factor, names), -change[factor]) for factor, names in details.items()
@@ -69,24 +76,31 @@ def explain(model: PriceModel, car: pd.DataFrame, fair_price: float) -> list[Eff
     ]
 
 
-def _variants(model: PriceModel, car: Features, details: list[tuple[str, ...]]) -> Features:
-    """The car; the car without each detail in turn; undamaged; a year older; and further driven."""
-    variants = car[np.zeros(len(details) + 4, dtype=int)]
-    for row, names in enumerate(details, start=1):
+def _variants(model: PriceModel, car: Features, details: list[tuple[str, ...]]) -> tuple[Features, float]:
+    """The car; without each detail in turn; undamaged; younger and older; less and more driven.
+
+    With them comes the distance between the last two, in mileage steps.
+    """
+    variants = car[np.zeros(len(details) + 6, dtype=int)]
+    for row, names in enumerate([*details, DAMAGE], start=1):
         variants.forget(names, np.array([row]))
-    variants.forget(DAMAGE, np.array([-3]))
     if car.numbers["panels_not_original"][0] < PANELS_UNSTATED or car.numbers["panel_damage"][0] > 0:
-        variants.numbers["panels_not_original"][-3] = 0
+        variants.numbers["panels_not_original"][-5] = 0
     for name in ("age", "years_old"):
-        variants.numbers[name][-2] += 1
-    variants.numbers["mileage"][-1] += MILEAGE_STEP * KM_PER_UNIT[model.reader.unit]
-    return variants
+        variants.numbers[name][-4:-2] += [-AGE_REACH, AGE_REACH]
+    step = MILEAGE_STEP * distance_factor(model.reader.unit, "km")
+    mileages = np.maximum(max(car.numbers["mileage"][0], 0) + step * MILEAGE_REACH * np.array([-1, 1]), 0)
+    variants.numbers["mileage"][-2:] = mileages
+    return variants, np.ptp(mileages) / step
 
 
 def _describe(car: pd.DataFrame, factor: str, names: tuple[str, ...]) -> str:
     stated = {name: car[name].iloc[0] for name in names if name in car and pd.notna(car[name].iloc[0])}
     units = {"engine_cc": "cc", "power_hp": "hp"}
-    values = [f"{value:.0f} {units[name]}" if name in units else str(value) for name, value in stated.items()]
+    values = [
+        f"{value:.0f} {units[name]}" if name in units else str(value).replace("_", " ")
+        for name, value in stated.items()
+    ]
     heading = factor.replace("_", " ").capitalize()
     if values and factor != "equipment":
         heading += f": {', '.join(values)}"

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.names import fold, name_key
+from forecourt.listings.numbers import distance_factor
 from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
 
 DAYS_PER_YEAR = 365.25
-KM_PER_UNIT = {"km": 1.0, "mi": 1.609344}
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
 LEAST_KM_A_YEAR = 400
 # An extra column counts as a number where nearly all of its cells are one.
@@ -40,6 +40,7 @@ DAMAGE = (
     *("panel_damage", "panels_not_original", "heavy_damage"),
 )
 PANELS_UNSTATED = len(PANELS)
+TIMING = ("classic_age", "years_old", "days_ago", "found_in_place")
 # More of any of these never raises a price.
 WEAR = ("age", "mileage", *DAMAGE)
 
@@ -82,9 +83,9 @@ class Features:
                 self.numbers[name][rows] = np.nan
 
     def on_reference_day(self) -> "Features":
-        """The same cars, as if they were newly advertised on the reference day."""
+        """The same cars, as if they had been first seen on the reference day."""
         age = np.minimum(self.numbers["age"] + self.numbers["days_ago"] / DAYS_PER_YEAR, CLASSIC_AGE)
-        changed = {"age": age} | {name: np.zeros(len(self)) for name in ("days_ago", "found_in_place")}
+        changed = {"age": age, "days_ago": np.zeros(len(self))}
         return Features(self.labels, self.numbers | changed, self.bags)
 
 
@@ -121,10 +122,10 @@ class FeatureReader:
         figures = {
             "age": np.clip(age, -1, CLASSIC_AGE),
             "classic_age": np.clip(age - CLASSIC_AGE, 0, CLASSIC_AGE),
-            "mileage": numbers(cars, "mileage") * KM_PER_UNIT[self.unit],
+            "mileage": numbers(cars, "mileage") * distance_factor(self.unit, "km"),
             "years_old": self.reference_day.year - np.round(numbers(cars, "year")),
             "days_ago": days_ago,
-            "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place.astype(float),
+            "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place,
             **{name: np.log(np.maximum(numbers(cars, name), 1)) for name in ("engine_cc", "power_hp")},
             **_damage(cars),
             **{name: numbers(cars, name) for name in self.numeric_extras},
@@ -172,10 +173,11 @@ def items(cars: pd.DataFrame, name: str) -> np.ndarray:
 
 def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     """One label for a combination of labels. It is unstated where one of the later ones is."""
+    unstated = np.zeros(len(first), dtype=bool)
     for other in others:
-        mixed = (first ^ (first >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + other
-        first = np.where(other == UNSTATED, UNSTATED, mixed)
-    return first
+        first = (first ^ (first >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + other
+        unstated |= other == UNSTATED
+    return np.where(unstated, UNSTATED, first)
 
 
 def look_up(known: np.ndarray, labels: np.ndarray) -> np.ndarray:

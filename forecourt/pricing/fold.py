@@ -5,43 +5,62 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import WEAR, Features
-from forecourt.pricing.hedonic import Hedonic
-from forecourt.pricing.trees import Trees
+from forecourt.pricing.features import WEAR
+from forecourt.pricing.hedonic import Hedonic, Placed
+from forecourt.pricing.trees import Columns, Trees
 
 # The trees may only steepen the fall with wear. Starting them from less than the regression's
 # whole fall lets them flatten it too.
-WEAR_KEPT = 0.7
+WEAR_KEPT = 0.8
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The regression's log price for some cars, in parts."""
+
+    # The market's level on each car's day, which is all but the same for any car on the reference day.
+    level: np.ndarray
+    unworn: np.ndarray
+    wear: np.ndarray
+
+    @classmethod
+    def of(cls, hedonic: Hedonic, placed: Placed) -> "Regression":
+        effects, none = hedonic.effects(placed), np.zeros(len(placed.cars))
+        level, wear = (
+            sum((effects.pop(name, none) for name in names), none)
+            for names in (("days_ago", "found_in_place"), WEAR)
+        )
+        return cls(level, sum(effects.values(), none), wear)
+
+    @property
+    def log_price(self) -> np.ndarray:
+        return self.level + self.unworn + self.wear
+
+    @property
+    def start(self) -> np.ndarray:
+        """What the trees add to."""
+        return self.level + self.unworn + WEAR_KEPT * self.wear
+
+    @property
+    def columns(self) -> Columns:
+        return {"hedonic": self.unworn + self.wear, "hedonic wear": self.wear, "hedonic unworn": self.unworn}
 
 
 @dataclass(frozen=True)
 class Fold:
     hedonic: Hedonic
     evidence: Evidence
-    # What the regression leaves. None in a market too small to model.
+    # None in a market too small to model.
     trees: Trees | None
 
-    def log_price(self, cars: Features, columns: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The estimate, and the regression's alone."""
-        start, effects = hedonic_columns(self.hedonic, cars)
-        if self.trees is None:
-            return (regression := start + (1 - WEAR_KEPT) * effects["hedonic wear"]), regression
-        return start + self.trees.predict(columns | effects), start + (1 - WEAR_KEPT) * effects[
-            "hedonic wear"
-        ]
+    def predict(self, placed: Placed, columns: Columns) -> Columns:
+        """`log_price`, and the `correction` that the trees made to the regression's."""
+        regression = Regression.of(self.hedonic, placed)
+        log_price = regression.log_price
+        if self.trees is not None:
+            log_price = regression.start + self.trees.predict(columns | regression.columns)
+        return {"log_price": log_price, "correction": log_price - regression.log_price}
 
-    def clues(self, cars: Features, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """The estimate, with what this fold knows of how sure it is."""
-        log_price, regression = self.log_price(cars, columns)
-        return {"log_price": log_price, "correction": log_price - regression} | self.evidence.about(cars)
-
-
-def hedonic_columns(hedonic: Hedonic, cars: Features) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The log price that the trees start from, and what they are told of the regression."""
-    effects = hedonic.effects(cars)
-    level = effects.pop("days_ago", 0) + effects.pop("found_in_place", 0)
-    wear = sum((effects.pop(name) for name in WEAR if name in effects), np.zeros(len(cars)))
-    unworn = np.sum(list(effects.values()), axis=0)
-    columns = {f"effect {name}": effects[name] for name in effects if name not in cars.numbers}
-    columns |= {"hedonic": unworn + wear, "hedonic wear": wear, "hedonic unworn": unworn}
-    return level + unworn + WEAR_KEPT * wear, columns
+    def clues(self, placed: Placed, columns: Columns) -> Columns:
+        """The prediction, with what this fold has seen of such cars."""
+        return self.predict(placed, columns) | self.evidence.about(placed.cars)

@@ -2,24 +2,14 @@
 
 import numpy as np
 
-from forecourt.pricing.features import DAMAGE, Features
+from forecourt.pricing.features import DAMAGE, TIMING, Features
 
 # Each copy costs training time and takes a little of the trees' attention from full adverts.
 COPY_SHARE = 0.25
 MIN_COPIES = 600
 # The rest of the copies keep each detail with even odds.
 BARE_SHARE = 0.6
-_ESSENTIAL = (
-    "make",
-    "model",
-    "name",
-    "age",
-    "classic_age",
-    "years_old",
-    "mileage",
-    "days_ago",
-    "found_in_place",
-)
+_ESSENTIAL = ("make", "model", "name", "age", "mileage", *TIMING)
 
 
 def with_masked_copies(cars: Features) -> tuple[Features, np.ndarray]:

@@ -13,7 +13,7 @@ from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
 from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features, digests, look_up, numbers
 from forecourt.pricing.fold import Fold
-from forecourt.pricing.hedonic import Hedonic
+from forecourt.pricing.hedonic import Hedonic, Placed
 from forecourt.pricing.observations import ROUND_MILEAGE, content_keys
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.terms import Term
@@ -37,7 +37,7 @@ ESTIMATE_COLUMNS = (
     "model_price_floor",
     "model_price_cap",
 )
-CHUNK_ROWS = 50_000
+CHUNK_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Lookup:
 class PriceModel:
     method: Literal["model", "comparables"]
     reader: FeatureReader
+    terms: list[Term]
     inputs: TreeInputs
     folds: list[Fold]
     # For each fold, learnt from the other folds' errors.
@@ -92,17 +93,20 @@ class PriceModel:
 
         A stored listing, known by its `key` or `car`, is estimated by the fold that never saw it.
         """
+        features, held_out_by = self.reader.read(cars), self.held_out_by(cars)
+        describable = features.stated("age") & features.stated("mileage")
         values = np.full((len(cars), len(ESTIMATE_COLUMNS)), np.nan)
-        for start in range(0, len(cars), CHUNK_ROWS):
-            chunk = cars if len(cars) <= CHUNK_ROWS else cars.iloc[start : start + CHUNK_ROWS]
-            values[start : start + CHUNK_ROWS] = self._estimate(
-                self.reader.read(chunk), self.held_out_by(chunk)
-            )
+        for number in np.unique(held_out_by[describable]):
+            rows = np.flatnonzero(describable & (held_out_by == number))
+            for chunk in np.array_split(rows, 1 + len(rows) // CHUNK_ROWS):
+                values[chunk] = self._estimate(features[chunk], number)
         return pd.DataFrame(values, cars.index, _ESTIMATE_INDEX)
 
     def held_out_by(self, cars: pd.DataFrame) -> np.ndarray:
         """For each stored listing, the one fold that saw neither it nor its twins. Otherwise -1."""
-        stored = (digests(cars, "key", str) | digests(cars, "car", str)) != 0
+        if "key" not in cars and "car" not in cars:
+            return np.full(len(cars), -1)
+        stored = cars.filter(["key", "car"]).notna().any(axis=1).to_numpy()
         by_key = self._fold_by_key(cars)
         return np.where(stored & (by_key < 0), self.fold_by_content.get(content_keys(cars), -1), by_key)
 
@@ -113,9 +117,9 @@ class PriceModel:
 
     def log_prices(self, cars: Features, held_out_by: int) -> np.ndarray:
         """`log_price` alone, by one fold or, given -1, by all."""
-        columns = self.inputs.columns(cars)
-        folds = self.folds if held_out_by < 0 else [self.folds[held_out_by]]
-        return np.mean([fold.log_price(cars, columns)[0] for fold in folds], axis=0)
+        placed, columns = Placed(self.terms, cars), self.inputs.columns(cars)
+        folds = [self.folds[number] for number in self._voters(held_out_by)]
+        return np.mean([fold.predict(placed, columns)["log_price"] for fold in folds], axis=0)
 
     def to_bytes(self) -> bytes:
         return FORMAT.to_bytes(2) + pack(self)
@@ -132,25 +136,19 @@ class PriceModel:
         by_car = self.fold_by_key.get(digests(cars, "car", str), -1)
         return self.fold_by_key.get(digests(cars, "key", str), by_car)
 
-    def _estimate(self, cars: Features, held_out_by: np.ndarray) -> np.ndarray:
-        describable = cars.stated("age") & cars.stated("mileage")
-        columns, described = self.inputs.columns(cars), description_clues(cars)
-        averaged = ESTIMATE_COLUMNS[:-2]
-        totals, votes = np.zeros((len(cars), len(averaged))), np.zeros((len(cars), 1))
-        for number, (fold, uncertainty) in enumerate(zip(self.folds, self.uncertainties, strict=True)):
-            rows = describable & ((held_out_by == number) | (held_out_by < 0))
-            if not rows.any():
-                continue
-            clues = fold.clues(cars[rows], take(columns, rows)) | take(described, rows)
-            clues["scale"] = uncertainty.scale(clues)
-            totals[rows] += np.column_stack([clues[name] for name in averaged])
-            votes[rows] += 1
-        limits = [limit.get(cars.labels["model"], np.nan) for limit in (self.price_floors, self.price_caps)]
-        return np.column_stack([totals / np.where(votes > 0, votes, np.nan), *limits])
+    def _voters(self, held_out_by: int) -> range:
+        return range(len(self.folds)) if held_out_by < 0 else range(held_out_by, held_out_by + 1)
 
-
-def take(columns: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, np.ndarray]:
-    return {name: values[rows] for name, values in columns.items()}
+    def _estimate(self, cars: Features, held_out_by: int) -> np.ndarray:
+        placed, columns, shared = Placed(self.terms, cars), self.inputs.columns(cars), description_clues(cars)
+        shared["model_price_floor"] = self.price_floors.get(cars.labels["model"], np.nan)
+        shared["model_price_cap"] = self.price_caps.get(cars.labels["model"], np.nan)
+        votes = []
+        for number in self._voters(held_out_by):
+            clues = self.folds[number].clues(placed, columns) | shared
+            clues["scale"] = self.uncertainties[number].scale(clues)
+            votes.append([clues[name] for name in ESTIMATE_COLUMNS])
+        return np.mean(votes, axis=0).T
 
 
 _ESTIMATE_INDEX = pd.Index(ESTIMATE_COLUMNS)

@@ -11,6 +11,10 @@ from forecourt.pricing.features import combine, digests, numbers
 MAX_PRICE_MOVE = 1.6
 # Sellers round mileages, so many different cars share a round one.
 ROUND_MILEAGE = 1000
+# A day of samples is a whole stock if it holds this many times the usual rows of enough days around it.
+STOCK_DAY_FACTOR = 8
+STOCK_WINDOW_DAYS = 29
+STOCK_MIN_DAYS = 7
 
 
 def observations(listings: pd.DataFrame) -> pd.DataFrame:
@@ -31,8 +35,20 @@ def days_before(day: dt.date, cars: pd.DataFrame) -> np.ndarray:
 
 
 def found_in_place(cars: pd.DataFrame) -> np.ndarray:
-    """Stock that was there when we first looked. Its prices have been cut, and its bargains are gone."""
-    return (cars["watched"] & cars["absent_before"].isna()).to_numpy()
+    """1 for stock that was there when we first looked, and 0 for a new arrival.
+
+    Standing stock is priced unlike new arrivals: its prices have been cut, and its bargains are gone.
+    Samples do not say which is which, but a table of each advert's last sighting shows its stock as one
+    crowded day. Together its rows stand for all arrivals, so they are centred on 0.
+    """
+    watched = cars["watched"].to_numpy(dtype=bool)
+    in_place = (watched & cars["absent_before"].isna().to_numpy()).astype(float)
+    if not watched.all():
+        daily = cars["first_seen"][~watched].value_counts().sort_index()
+        around = daily.rolling(f"{STOCK_WINDOW_DAYS}D", center=True, min_periods=STOCK_MIN_DAYS).median()
+        crowded = cars["first_seen"][~watched].map(daily > STOCK_DAY_FACTOR * around).to_numpy(dtype=float)
+        in_place[~watched] = crowded - crowded.mean()
+    return in_place
 
 
 def content_keys(cars: pd.DataFrame) -> np.ndarray:

@@ -77,7 +77,8 @@ def rate(
     verdict = np.array([rating.value for rating in Rating])[
         sum(price >= money[name] for name in BAND_COLUMNS)
     ]
-    rating = np.where(np.isnan(price), None, np.where(sure, verdict, doubt))
+    rating = np.where(sure, verdict, doubt)
+    rating[np.isnan(price)] = None
     score = np.where(sure, np.log(fair / price) / known["scale"], np.nan)
     words = {"rating": pd.array(rating, dtype=TEXT), "doubt": pd.array(doubt, dtype=TEXT)}
     return pd.DataFrame(money | {"score": score} | words, cars.index)

@@ -7,12 +7,14 @@ from scipy import sparse
 
 from forecourt.pricing.cholesky import BlockCholesky
 from forecourt.pricing.features import Features
-from forecourt.pricing.terms import Term, design
+from forecourt.pricing.terms import TYPICAL_WEAR, Term, design, starts
 
 # Errors past this many standard deviations pull no harder (Huber's loss).
 HUBER_LIMIT = 1.3
-HUBER_STEPS = 6
-LEARNING_STEPS = 4
+HUBER_STEPS = 8
+# Any stride under 2 converges, and a long one does so sooner.
+HUBER_STRIDE = 1.5
+LEARNING_STEPS = 3
 # Made-up markets drawn from the prior, which show how much of each term the data can recover.
 DRAWS = 12
 # The expected size of a term, and of the noise, count as this many observations.
@@ -20,8 +22,6 @@ PRIOR_WEIGHT = 2.0
 TYPICAL_NOISE = 0.12
 MIN_NOISE = 0.005
 MAD_TO_SD = 1.4826
-# What a market too small to tell is taken to lose, in log price, over a term's whole span.
-TYPICAL_WEAR = {"age": -2.0, "mileage": -0.9}
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,6 @@ class Ridge:
             ridge = ridge._with_better_variances()
         return ridge
 
-    @property
-    def starts(self) -> np.ndarray:
-        return np.cumsum([0, *(term.width for term in self.terms)])
-
     def without(self, held_out: np.ndarray) -> "Ridge":
         gram = self.gram - _gram(self.matrix[held_out], self.weights[held_out])
         return replace(self, weights=np.where(held_out, 0, self.weights), gram=gram)
@@ -73,7 +69,8 @@ class Ridge:
         for _ in range(HUBER_STEPS):
             fitted = self.matrix @ coefficients
             drawn_in = fitted + np.clip(target - fitted, -limit, limit)
-            coefficients = factors.solve(self.matrix.T @ (self.weights * drawn_in))
+            step = factors.solve(self.matrix.T @ (self.weights * drawn_in)) - coefficients
+            coefficients += HUBER_STRIDE * step
         return expected + coefficients
 
     def _expected(self) -> np.ndarray:
@@ -86,7 +83,7 @@ class Ridge:
         return np.concatenate(parts)
 
     def _penalty(self, strengths: np.ndarray) -> sparse.csr_array:
-        return sparse.diags_array(np.repeat(strengths, np.diff(self.starts))) @ self.precision
+        return sparse.diags_array(np.repeat(strengths, np.diff(starts(self.terms)))) @ self.precision
 
     def _with_better_variances(self) -> "Ridge":
         """MacKay's update: a term's variance is its fitted size over its degrees of freedom."""
@@ -97,11 +94,11 @@ class Ridge:
         )
         errors = random.normal(0, self.noise, (len(self.weights), DRAWS)) * np.sqrt(self.weights)[:, None]
         recovered = factors.solve(self.gram @ truths + self.matrix.T @ errors)
-        freedom = np.add.reduceat((recovered * (penalty @ recovered)).mean(axis=1), self.starts[:-1])
+        freedom = np.add.reduceat((recovered * (penalty @ recovered)).mean(axis=1), starts(self.terms)[:-1])
 
         coefficients = self.solve(factors)
         effects = coefficients - self._expected()
-        size = np.add.reduceat(effects * (penalty @ effects), self.starts[:-1]) * self.variances
+        size = np.add.reduceat(effects * (penalty @ effects), starts(self.terms)[:-1]) * self.variances
         priors = np.array([term.prior**2 for term in self.terms])
         variances = (size + PRIOR_WEIGHT * priors) / (freedom + PRIOR_WEIGHT)
 

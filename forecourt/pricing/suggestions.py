@@ -23,7 +23,7 @@ def spellings(cars: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def suggestions(names: dict[str, list[str]], make: str | None, model: str | None, n: int = 3) -> list[str]:
-    """The nearest 'Make Model' names among `PriceModel.names`. None if the car is known or nothing is near."""
+    """The nearest 'Make Model' names in `PriceModel.names`: none if the car is known or nothing is near."""
     make_key, model_key = name_key(make or ""), name_key(model or "")
     scores = {}
     for known_make, models in names.items():

@@ -1,14 +1,15 @@
 """The terms of the hedonic regression: which effects a price may have, and their design matrix."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from forecourt.listings.plausibility import CLASSIC_AGE
 from forecourt.pricing.features import (
-    CATEGORIES,
     DAMAGE,
+    TIMING,
     UNSTATED,
     WEAR,
     Features,
@@ -23,6 +24,7 @@ GRIDS = {
     "age": np.arange(-1.0, CLASSIC_AGE + 1),
     "mileage": 1000.0 * np.array([0, 1, 5, 10, 20, 35, 50, 75, 100, 130, 160, 200, 250, 300, 400, 500, 700]),
     **{name: np.arange(5.0) for name in DAMAGE},
+    "heavy_damage": np.array([0.0, 1]),
     "panel_damage": np.array([0.0, 1, 2, 4, 8, 16, 39]),
     "panels_not_original": np.array([0.0, 1, 13]),
 }
@@ -35,6 +37,8 @@ MAX_GROUPS = 50_000
 # Below these counts a group's own line would barely leave the market's.
 MIN_CARS_FOR_SLOPE = 6
 MIN_CARS_FOR_CURVE = 12
+# What a market that cannot tell is taken to lose, in log price, over the whole of each grid.
+TYPICAL_WEAR = {"age": -2.0, "mileage": -0.9, "heavy_damage": -0.2}
 _NO_KNOTS = np.zeros(1)
 
 
@@ -66,6 +70,15 @@ class Term:
         known = groups >= 0
         return rows[known], groups[known]
 
+    def group_of(self, cars: Features) -> np.ndarray:
+        """Each car's group, or -1, in a term that has no bag."""
+        return look_up(self.groups, _memberships(cars, self.by)[1])
+
+    @cached_property
+    def to_grid(self) -> np.ndarray:
+        """Carries a line along wear from its knots to that wear's grid."""
+        return np.array([np.interp(GRIDS[self.along], self.knots, unit) for unit in np.eye(len(self.knots))])
+
     def entries(self, cars: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows, columns and values of this term's part of the design matrix."""
         rows, groups = self.members(cars)
@@ -88,6 +101,11 @@ def between(knots: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarr
     place = np.interp(values, knots, np.arange(len(knots)))
     left = np.minimum(place.astype(int), len(knots) - 2)
     return left, place - left
+
+
+def starts(terms: list[Term]) -> np.ndarray:
+    """Each term's first column in the design matrix, and then the number of columns."""
+    return np.cumsum([0, *(term.width for term in terms)])
 
 
 def index_days(days_ago: np.ndarray) -> np.ndarray:
@@ -115,6 +133,7 @@ def choose_terms(cars: Features, detailed: bool = True) -> list[Term]:
         _constant(cars, ["model"], 0.2),
         _line(cars, [], "age", 0.5, straight=True),
         _line(cars, [], "mileage", 0.3, straight=True),
+        _line(cars, [], "heavy_damage", 0.1, straight=True),
         _line(cars, [], "days_ago", 0.1, straight=True),
         *(_details(cars) if detailed else []),
     ]
@@ -122,27 +141,34 @@ def choose_terms(cars: Features, detailed: bool = True) -> list[Term]:
 
 
 def _details(cars: Features) -> list[Term | None]:
-    extras = [name for name in cars.labels if name not in ("make", "model", *CATEGORIES)]
-    measures = [
-        name for name in cars.numbers if name not in (*WEAR, "years_old", "days_ago", "found_in_place")
-    ]
+    labels = [name for name in cars.labels if name not in ("make", "model", "trim")]
+    engine = ["engine_cc", "power_hp"]
+    measures = [name for name in cars.numbers if name not in (*WEAR, *TIMING)]
+    versions = [[name] for name in ("trim", "fuel", "gearbox", "body", "drive", "words", *measures)]
+    versions += [["engine_cc", "gearbox", name] for name in ("fuel", *measures) if name != "engine_cc"]
     return [
+        # The market as a whole.
         _line(cars, [], "days_ago", 0.005),
-        _line(cars, [], "found_in_place", 0.02),
-        *(_line(cars, [], name, 0.05) for name in ("age", "mileage", *measures)),
-        *(_line(cars, [], name, 0.01) for name in DAMAGE),
-        *(_line(cars, [], name, 0.2, straight=True) for name in ("engine_cc", "power_hp")),
-        _line(cars, ["model"], "age", 0.03),
-        *(
-            _line(cars, [group], name, 0.1, straight=True)
-            for group in ("make", "model", "fuel", "gearbox", "body")
-            for name in ("age", "mileage")
-        ),
-        *(_line(cars, ["model"], name, 0.1, straight=True) for name in measures),
-        *(_constant(cars, [name], 0.04) for name in (*CATEGORIES, *extras) if name != "trim"),
-        *(_constant(cars, ["model", name], 0.03) for name in ("trim", "fuel", "gearbox", "body", "drive")),
+        _line(cars, [], "found_in_place", 0.04),
+        *(_line(cars, [], name, 0.05) for name in ("age", "mileage", "classic_age", *measures)),
+        *(_line(cars, [], name, 0.01) for name in DAMAGE if name != "heavy_damage"),
+        *(_line(cars, [], name, 0.2, straight=True) for name in engine),
+        *(_constant(cars, [name], 0.04) for name in labels),
         *(_constant(cars, [name], 0.02) for name in ("words", "equipment", "flags")),
-        _constant(cars, ["model", "words"], 0.02),
+        # Kinds of car lose value at their own pace.
+        *(_line(cars, [name], "age", 0.07, straight=True) for name in ("make", "model", *labels)),
+        *(
+            _line(cars, [name], "mileage", 0.07, straight=True)
+            for name in ("make", "model", "fuel", "gearbox")
+        ),
+        *(_line(cars, [group], name, 0.05, straight=True) for group in ("make", "fuel") for name in engine),
+        _line(cars, ["fuel"], "age", 0.02),
+        # Each model's generations, engines and versions.
+        _line(cars, ["model"], "age", 0.03),
+        _line(cars, ["model"], "mileage", 0.015),
+        _line(cars, ["model", "engine_cc"], "age", 0.015),
+        *(_line(cars, ["model"], name, 0.08, straight=True) for name in ("classic_age", *measures)),
+        *(_constant(cars, ["model", *version], 0.025) for version in versions),
         _constant(cars, ["make", "name"], 0.02),
     ]
 
@@ -165,12 +191,14 @@ def _line(cars: Features, by: list[str], along: str, prior: float, straight: boo
         (MIN_CARS_FOR_SLOPE if straight else MIN_CARS_FOR_CURVE) if by else 1,
         MAX_GROUPS,
     )
-    if not len(groups) or np.ptp(values[stated]) == 0:
+    if not len(groups) or (np.ptp(values[stated]) == 0 and (by or along not in TYPICAL_WEAR)):
         return None
     if along in GRIDS:
         knots = GRIDS[along]
     elif along == "days_ago":
         knots = index_days(values)
+    elif along == "found_in_place":
+        knots = np.array([-1.0, 1.0])
     else:
         knots = np.unique(np.quantile(values[stated], [0.002, 0.02, *np.arange(0.1, 1, 0.1), 0.98, 0.998]))
     if len(knots) < 2:
@@ -181,7 +209,16 @@ def _line(cars: Features, by: list[str], along: str, prior: float, straight: boo
 def _memberships(cars: Features, by: list[str]) -> tuple[np.ndarray, np.ndarray]:
     if not by:
         return np.arange(len(cars)), np.full(len(cars), UNSTATED + 1)
-    rows, last = (
-        unpack(cars.bags[by[-1]]) if by[-1] in cars.bags else (np.arange(len(cars)), cars.labels[by[-1]])
-    )
-    return rows, combine(*(cars.labels[name][rows] for name in by[:-1]), last)
+    if by[-1] in cars.bags:
+        rows, last = unpack(cars.bags[by[-1]])
+    else:
+        rows, last = np.arange(len(cars)), _labels(cars, by[-1])
+    return rows, combine(*(_labels(cars, name)[rows] for name in by[:-1]), last)
+
+
+def _labels(cars: Features, name: str) -> np.ndarray:
+    """As a label, a number makes a group of each of its values."""
+    if name in cars.numbers:
+        values = cars.numbers[name].astype(np.float32)
+        return np.where(np.isnan(values), UNSTATED, values.view(np.uint32).astype(np.uint64) + 1)
+    return cars.labels[name]

@@ -13,15 +13,15 @@ from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
 from forecourt.pricing.evidence import Evidence
 from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features, digests
-from forecourt.pricing.fold import Fold, hedonic_columns
-from forecourt.pricing.hedonic import Hedonic
+from forecourt.pricing.fold import Fold, Regression
+from forecourt.pricing.hedonic import Hedonic, Placed
 from forecourt.pricing.masking import with_masked_copies
-from forecourt.pricing.model import Lookup, PriceModel, take
+from forecourt.pricing.model import Lookup, PriceModel
 from forecourt.pricing.observations import content_keys, days_before, found_in_place, observations
 from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
 from forecourt.pricing.suggestions import spellings
-from forecourt.pricing.terms import choose_terms
-from forecourt.pricing.trees import TreeInputs, Trees, falling_with_wear
+from forecourt.pricing.terms import Term, choose_terms
+from forecourt.pricing.trees import Columns, TreeInputs, Trees, falling_with_wear, take
 from forecourt.pricing.uncertainty import Uncertainty, description_clues
 
 FOLDS = 5
@@ -29,14 +29,16 @@ FOLDS = 5
 MIN_MODEL_CARS = 100
 # A price filter shapes what is known of a model when it applied to this share of its cars.
 FILTERED_SHARE = 0.8
+# Enough to measure the typical cost of a year.
+AGEING_CARS = 5000
 
 
 @dataclass(frozen=True)
 class _Lessons:
     """The training cars, followed by copies of some with details left out."""
 
-    cars: Features
-    columns: dict[str, np.ndarray]
+    placed: Placed
+    columns: Columns
     # For each row, the real car behind it.
     source: np.ndarray
     log_price: np.ndarray
@@ -53,7 +55,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     contents = content_keys(cars)
     if len(np.unique(contents)) < 2:
         raise ForecourtError(
-            "Prices need at least two different cars with a price, a year and a mileage: import or crawl more."
+            "Prices need two or more different cars with a price, a year and a mileage: add some listings."
         )
     modelled = len(cars) >= MIN_MODEL_CARS
     reader = FeatureReader.for_market(cars, today, unit)
@@ -63,20 +65,31 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
 
     inputs = TreeInputs.for_market(real)
     features, source = with_masked_copies(real) if modelled else (real, np.arange(len(cars)))
-    lessons = _Lessons(features, inputs.columns(features), source, log_price[source], fold_of[source])
+    lessons = _Lessons(
+        Placed(ridge.terms, features), inputs.columns(features), source, log_price[source], fold_of[source]
+    )
     folds = [_fit_fold(number, ridge, lessons, modelled) for number in range(fold_of.max() + 1)]
-    clues = _out_of_fold(folds, features, lessons.columns, lessons.fold)
+    clues = _out_of_fold(folds, ridge.terms, inputs, features, lessons.fold)
     errors = lessons.log_price - clues["log_price"]
     uncertainties, scale = _fit_uncertainties(clues, errors, lessons.fold, modelled)
 
-    yearly_ageing = _yearly_ageing(folds[0].hedonic, real)
-    recent = _recent_errors(folds, inputs, real, log_price, fold_of, scale[lessons.real], yearly_ageing)
+    yearly_ageing = _yearly_ageing(folds[0].hedonic, ridge.terms, real)
+    # The newest cars against what the model would say of them today, just as `recalibrate` will see them.
+    newest = np.flatnonzero(real.numbers["days_ago"] <= RECENT_DAYS)
+    days_ago, expected = real.numbers["days_ago"][newest], clues["log_price"][newest]
+    if days_ago.any():
+        expected = _out_of_fold(folds, ridge.terms, inputs, real[newest].on_reference_day(), fold_of[newest])[
+            "log_price"
+        ]
+        expected -= yearly_ageing * days_ago / DAYS_PER_YEAR
+    recent = Errors(days_ago, log_price[newest] - expected, scale[newest], np.ones(len(newest)))
     calibration = calibrate((errors / scale)[lessons.real], recent, today)
     fair = np.exp(clues["log_price"])
     low, high = (fair * np.exp(scale * calibration.quantiles[edge]) for edge in ("low", "high"))
     return PriceModel(
         method="model" if modelled else "comparables",
         reader=reader,
+        terms=ridge.terms,
         inputs=inputs,
         folds=folds,
         uncertainties=uncertainties,
@@ -101,17 +114,16 @@ def _assign_folds(cars: Features, contents: np.ndarray) -> np.ndarray:
 
 def _fit_fold(number: int, ridge: Ridge, lessons: _Lessons, with_trees: bool) -> Fold:
     rows = lessons.fold != number
-    seen = lessons.cars[rows & lessons.real]
-    hedonic = Hedonic.from_fit(ridge.terms, ridge.without(~rows[lessons.real]).solve(), seen)
+    seen = rows & lessons.real
+    hedonic = Hedonic.from_fit(ridge.without(~rows[lessons.real]).solve(), lessons.placed, seen)
+    evidence = Evidence.of(lessons.placed.cars[seen])
     if not with_trees:
-        return Fold(hedonic, Evidence.of(seen), None)
-    start, effects = hedonic_columns(hedonic, lessons.cars[rows])
-    columns = take(lessons.columns, rows) | effects
-    weights = ridge.weights[lessons.source[rows]]
-    settings = _tree_settings(len(seen), ridge.noise) | {"monotone_constraints": falling_with_wear(columns)}
-    return Fold(
-        hedonic, Evidence.of(seen), Trees.fit(columns, lessons.log_price[rows] - start, settings, weights)
-    )
+        return Fold(hedonic, evidence, None)
+    regression = Regression.of(hedonic, lessons.placed)
+    columns = take(lessons.columns | regression.columns, rows)
+    settings = _tree_settings(seen.sum(), ridge.noise) | {"monotone_constraints": falling_with_wear(columns)}
+    left, weights = lessons.log_price - regression.start, ridge.weights[lessons.source]
+    return Fold(hedonic, evidence, Trees.fit(columns, left[rows], settings, weights[rows]))
 
 
 def _tree_settings(cars: int, noise: float) -> dict[str, Any]:
@@ -129,10 +141,14 @@ def _tree_settings(cars: int, noise: float) -> dict[str, Any]:
 
 
 def _out_of_fold(
-    folds: list[Fold], cars: Features, columns: dict[str, np.ndarray], fold_of: np.ndarray
-) -> dict[str, np.ndarray]:
-    held_out = [np.flatnonzero(fold_of == number) for number in range(len(folds))]
-    parts = [fold.clues(cars[rows], take(columns, rows)) for fold, rows in zip(folds, held_out, strict=True)]
+    folds: list[Fold], terms: list[Term], inputs: TreeInputs, cars: Features, fold_of: np.ndarray
+) -> Columns:
+    numbers = np.unique(fold_of)
+    held_out = [np.flatnonzero(fold_of == number) for number in numbers]
+    parts = [
+        folds[number].clues(Placed(terms, cars[rows]), inputs.columns(cars[rows]))
+        for number, rows in zip(numbers, held_out, strict=True)
+    ]
     order = np.argsort(np.concatenate(held_out))
     return {
         name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]
@@ -140,7 +156,7 @@ def _out_of_fold(
 
 
 def _fit_uncertainties(
-    clues: dict[str, np.ndarray], errors: np.ndarray, fold_of: np.ndarray, with_trees: bool
+    clues: Columns, errors: np.ndarray, fold_of: np.ndarray, with_trees: bool
 ) -> tuple[list[Uncertainty], np.ndarray]:
     uncertainties, scale = [], np.empty(len(errors))
     for number in range(fold_of.max() + 1):
@@ -150,27 +166,11 @@ def _fit_uncertainties(
     return uncertainties, scale
 
 
-def _yearly_ageing(hedonic: Hedonic, cars: Features) -> float:
+def _yearly_ageing(hedonic: Hedonic, terms: list[Term], cars: Features) -> float:
+    cars = cars[:: 1 + len(cars) // AGEING_CARS]
     older = replace(cars, numbers=cars.numbers | {"age": cars.numbers["age"] + 1})
-    return float(np.mean(hedonic.effects(older).get("age", 0.0) - hedonic.effects(cars).get("age", 0.0)))
-
-
-def _recent_errors(
-    folds: list[Fold],
-    inputs: TreeInputs,
-    cars: Features,
-    log_price: np.ndarray,
-    fold_of: np.ndarray,
-    scale: np.ndarray,
-    yearly_ageing: float,
-) -> Errors:
-    """The newest listings against what the model would say of them today, as `recalibrate` will see them."""
-    days_ago, in_place = cars.numbers["days_ago"], cars.numbers["found_in_place"] > 0
-    rows = (days_ago <= RECENT_DAYS) & (~in_place | in_place.all())
-    as_of_today = cars[rows].on_reference_day()
-    expected = _out_of_fold(folds, as_of_today, inputs.columns(as_of_today), fold_of[rows])["log_price"]
-    expected -= yearly_ageing * days_ago[rows] / DAYS_PER_YEAR
-    return Errors(days_ago[rows], log_price[rows] - expected, scale[rows], np.ones(rows.sum()))
+    now, later = (Placed(terms, these).wear_effect("age", hedonic.coefficients) for these in (cars, older))
+    return float(np.mean(later - now))
 
 
 def _folds_by_key(listings: pd.DataFrame, cars: pd.DataFrame, fold_of: np.ndarray) -> Lookup:

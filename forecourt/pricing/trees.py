@@ -11,6 +11,8 @@ import numpy as np
 from forecourt.pricing.embedding import Embedding, mca, tf_idf_svd
 from forecourt.pricing.features import WEAR, Features, frequent, look_up, sizes
 
+Columns = dict[str, np.ndarray]
+
 NAME_AXES = 6
 EQUIPMENT_AXES = 4
 # Labels with more values reach the trees only through their hedonic effect, which overfits less.
@@ -32,18 +34,23 @@ class TreeInputs:
 
     @classmethod
     def for_market(cls, cars: Features) -> "TreeInputs":
-        numbers = [name for name, values in cars.numbers.items() if len(np.unique(values)) > 1]
+        numbers = [
+            name
+            for name, values in cars.numbers.items()
+            if len(np.unique(values)) > 1 and name not in ("days_ago", "found_in_place")
+        ]
         common = {
             name: frequent(labels, MIN_CATEGORY_CARS, len(cars)) for name, labels in cars.labels.items()
         }
         embeddings = {name: tf_idf_svd(cars.bags[name], NAME_AXES) for name in ("name", "words")}
+        embeddings["equipment"] = mca(cars.bags["equipment"], EQUIPMENT_AXES)
         return cls(
             numbers,
             {name: known for name, known in common.items() if 0 < len(known) <= MAX_CATEGORIES},
-            embeddings | {"equipment": mca(cars.bags["equipment"], EQUIPMENT_AXES)},
+            {name: embedding for name, embedding in embeddings.items() if len(embedding.centre)},
         )
 
-    def columns(self, cars: Features) -> dict[str, np.ndarray]:
+    def columns(self, cars: Features) -> Columns:
         columns = {name: cars.numbers[name] for name in self.numbers}
         for name, known in self.categories.items():
             columns[f"category {name}"] = look_up(known, cars.labels[name]) + 1.0
@@ -62,7 +69,7 @@ class Trees:
     @classmethod
     def fit(
         cls,
-        columns: dict[str, np.ndarray],
+        columns: Columns,
         target: np.ndarray,
         settings: dict[str, Any],
         weights: np.ndarray | None = None,
@@ -77,15 +84,19 @@ class Trees:
     def _booster(self) -> lgb.Booster:
         return lgb.Booster(model_str=self.text.decode())
 
-    def predict(self, columns: dict[str, np.ndarray]) -> np.ndarray:
+    def predict(self, columns: Columns) -> np.ndarray:
         return np.asarray(self._booster.predict(_matrix(columns, self.columns), num_threads=1))
 
 
-def falling_with_wear(columns: dict[str, np.ndarray]) -> list[int]:
+def take(columns: Columns, rows: np.ndarray) -> Columns:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def falling_with_wear(columns: Columns) -> list[int]:
     """LightGBM's monotone constraints: down with wear, and up with any effect that wear lowers."""
     rising = ("hedonic", "hedonic wear")
     return [-1 if name in (*WEAR, "years_old") else int(name in rising) for name in columns]
 
 
-def _matrix(columns: dict[str, np.ndarray], names: list[str]) -> np.ndarray:
+def _matrix(columns: Columns, names: list[str]) -> np.ndarray:
     return np.array([columns[name] for name in names], dtype=np.float32).T

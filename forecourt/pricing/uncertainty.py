@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecourt.pricing.features import Features, odd_mileage
-from forecourt.pricing.trees import Trees
+from forecourt.pricing.trees import Columns, Trees
 
 # No error in training shows how wrong a make, model or mileage that was never seen can be.
-LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.25, "any": 0.01}
+LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.35, "any": 0.01}
 OUTSIDE_FACTOR = 1.3
 # A small market's own errors are mixed with this many of a usual size.
 USUAL_ERROR = 0.15
@@ -25,7 +25,7 @@ class Uncertainty:
     trees: Trees | None
 
     @classmethod
-    def fit(cls, clues: dict[str, np.ndarray], errors: np.ndarray, with_trees: bool) -> "Uncertainty":
+    def fit(cls, clues: Columns, errors: np.ndarray, with_trees: bool) -> "Uncertainty":
         sizes = np.abs(errors)
         typical = float((sizes.sum() + USUAL_ERROR_CARS * USUAL_ERROR) / (len(sizes) + USUAL_ERROR_CARS))
         if not with_trees:
@@ -46,7 +46,7 @@ class Uncertainty:
             typical, Trees.fit({name: clue[some] for name, clue in clues.items()}, sizes[some], settings)
         )
 
-    def scale(self, clues: dict[str, np.ndarray]) -> np.ndarray:
+    def scale(self, clues: Columns) -> np.ndarray:
         if self.trees is None:
             scale = self.typical * np.sqrt(1 + 1 / (1 + clues["comparables"]))
         else:
@@ -58,7 +58,7 @@ class Uncertainty:
         )
 
 
-def description_clues(cars: Features) -> dict[str, np.ndarray]:
+def description_clues(cars: Features) -> Columns:
     """What the description alone tells of a car's uncertainty."""
     stated = {f"states {name}": cars.stated(name) for name in ("trim", "fuel", "engine_cc", "equipment")}
     details = sum(cars.stated(name).astype(float) for name in (*cars.labels, *cars.numbers, *cars.bags))
