@@ -5,15 +5,12 @@ import datetime as dt
 from prefect import flow, unmapped
 from prefect.runtime import flow_run
 
-from db.markets import Lock, Market, one_at_a_time
 from flows.failures import SourceFault, notify_failure
-from flows.retrain import retrain
+from flows.review import review
 from forecourt import clock
-from forecourt.drift.measure import Measure
 from forecourt.errors import ForecourtError
-from tasks import alerts, collecting, drift
+from tasks import collecting
 from tasks.markets import choose_markets
-from tasks.rating import rate_listings
 
 
 def _daily_run_name() -> str:
@@ -42,34 +39,3 @@ def daily(market: str | None = None, again: bool = False, made_up_day: dt.date |
             faults.extend(outcome)
     if failures or faults:
         raise (ForecourtError if failures else SourceFault)(" ".join(failures + faults))
-
-
-@flow(name="review", flow_run_name="{market} {day}")
-def review(market: str, day: dt.date, alert: bool = True) -> list[str]:
-    """The daily flow after the crawl, for one market. Returns what is wrong with its sources."""
-    derived = collecting.derive_history(market, day)
-    with one_at_a_time(Lock.DAILY, derived.id):
-        samples = drift.load_samples(market) if derived.today else None
-        faults = drift.find_faults(derived, day, samples)
-        if alert and faults:
-            alerts.queue_fault_notice(derived, day, faults[0])
-        try:
-            if samples:
-                _keep_models_fresh(samples, faulty_days=len(faults))
-        finally:
-            if alert:
-                alerts.send_notices(derived)
-    return faults[0] if faults else []
-
-
-def _keep_models_fresh(samples: drift.Samples, faulty_days: int) -> None:
-    market: Market = samples.market
-    measures: list[Measure] = []
-    if market.champion:
-        rate_listings(market.name)
-        measures = drift.psi(samples) + drift.ks(samples) + drift.emd(samples) + drift.measure_decay(market)
-        measures = drift.record_drift(market, measures)
-    if triggers := drift.decide_on_retraining(samples, measures, faulty_days):
-        if any(trigger.is_alarm for trigger in triggers):
-            drift.keep_drift_report(samples)
-        retrain(market.name, "; ".join(t.reason for t in triggers), [trigger.key for trigger in triggers])

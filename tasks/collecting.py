@@ -1,4 +1,4 @@
-"""Crawling searches into the record, and deriving history from it."""
+"""Crawling searches into the record."""
 
 import datetime as dt
 from collections import defaultdict
@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from db.connection import DatabaseUnavailable, reading, transaction
 from db.crawls import SharedPacer, StoredMemory
-from db.derivation import derive
 from db.markets import Lock, Market, get_market, lock_for_writing, one_at_a_time
 from db.searches import StoredSearch, followed_searches
-from db.snapshots import list_snapshots, store_snapshot
+from db.snapshots import store_snapshot
 from forecourt.crawling.crawl import crawl
 from forecourt.sources.urls import host_of
-from tasks.step import log, publish_table, step
+from tasks.step import log, step
 
 
 @dataclass(frozen=True)
@@ -45,16 +44,6 @@ def collect_host(errands: list[Errand], day: dt.date, again: bool) -> list[str]:
             log.debug("Search %s broke down.", errand.search, exc_info=True)
             failures.append(f"Search {errand.search} of market {errand.market} broke down: {error}")
     return failures
-
-
-@step
-def derive_history(market_name: str, day: dt.date) -> Market:
-    with transaction() as connection:
-        market = derive(connection, market_name)
-        shown = list_snapshots(connection, market, since=day)
-    if len(shown):
-        publish_table(market.name, "snapshots", shown, f"What market {market.name} showed on {day}")
-    return market
 
 
 def _collect(errand: Errand, day: dt.date, again: bool) -> None:

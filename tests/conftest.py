@@ -1,5 +1,12 @@
+import io
 import itertools
+import json
 import os
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -13,23 +20,25 @@ settings.load_profile("seeded")
 _database_numbers = itertools.count()
 
 
-@pytest.fixture(scope="session", autouse=True)
-def private_home(tmp_path_factory):
-    """No test may touch the data, or use the notification targets, of whoever runs it."""
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("FORECOURT_", "PREFECT_"))]:
-            patch.delenv(name)
-        home = tmp_path_factory.mktemp("home")
-        patch.setenv("FORECOURT_HOME", str(home))
-        yield home
+def pytest_configure(config):
+    """No test may touch the data or the notification targets of whoever runs it.
+
+    This cannot wait for a fixture: Prefect reads its settings when a test module imports a flow.
+    """
+    for name in list(os.environ):
+        if name.startswith(("FORECOURT_", "PREFECT_")) and name != "FORECOURT_TEST_DATA":
+            del os.environ[name]
+    home = os.environ["FORECOURT_HOME"] = tempfile.mkdtemp(prefix="forecourt-tests-")
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
 
 
 @pytest.fixture(scope="session")
-def new_database(private_home):
+def new_database(tmp_path_factory):
     """A function that makes an empty database on a real PostgreSQL, and returns its URL."""
     from db.server import DATABASE, USER, Cluster
 
-    cluster = Cluster(private_home)
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
     sockets = cluster.start()
 
     def create():
@@ -52,3 +61,60 @@ def database(new_database, monkeypatch):
     used = engine()
     yield url
     used.dispose()
+
+
+@pytest.fixture(scope="session")
+def prefect_api():
+    """The URL of the real Prefect server that this process's flows use.
+
+    Give it to a child process as PREFECT_API_URL, to spare it the start of its own.
+    """
+    import tasks  # noqa: F401  (prepares Prefect's settings)
+
+    # isort: split
+    from prefect.client.orchestration import get_client
+    from prefect.server.api.server import SubprocessASGIServer
+
+    yield str(get_client(sync_client=True).api_url).rstrip("/")
+    SubprocessASGIServer().stop()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        """Standard output, read as CSV."""
+        import pandas as pd
+
+        return pd.read_csv(io.StringIO(self.out), dtype={"id": str}, low_memory=False)
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs `forecourt` in this process, and requires it to succeed unless `fails`."""
+    from app.cli.main import main
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["forecourt", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        outcome = Outcome(ended.value.code or 0, *capsys.readouterr())
+        assert bool(outcome.code) == fails, outcome.err
+        return outcome
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The installed `forecourt`, for tests that need a process of its own."""
+    return str(Path(sys.executable).with_name("forecourt"))

@@ -58,17 +58,14 @@ def add(
             preview.filters,
         )
     claimed = "" if preview.page.total is None else f", of {preview.page.total:,} in all"
-    say(
-        f"Source {preview.source} read {count(len(preview.page.listings), 'listing')} on the first page{claimed}."
-    )
+    read = count(len(preview.page.listings), "listing")
+    say(f"Source {preview.source} read {read} on the first page{claimed}.")
     show(_as_read(preview.page).head(SAMPLE_ROWS), Format.TABLE, BRIEF)
     say(f"Filters: {', '.join(f'{name}={value}' for name, value in preview.filters.items()) or 'none'}.")
     say(f"Terms: {preview.terms}")
     for warning in preview.warnings:
         say(warning, "yellow")
-    say(
-        f"Market {into.name} ({into.currency}, {into.unit}) follows it as search {number}. Next: forecourt run"
-    )
+    say(f"Market {into.name} ({into.currency}, {into.unit}) has it as search {number}. Next: forecourt run")
 
 
 @app.command()

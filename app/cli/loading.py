@@ -57,7 +57,7 @@ def store(load: Load) -> None:
 
 
 def replay(load: Load, alerts: bool) -> None:
-    from flows.daily import review
+    from flows.review import review
 
     with transaction() as connection:
         market = _prepare(connection, load)
@@ -113,10 +113,7 @@ def _report(load: Load, stored: StoredImport) -> None:
     )
     say(f"{added}{f'; {known:,} had been stored before' if known else ''}.")
     held = ", ".join(f"{number:,} {status}" for status, number in statuses.items())
-    say(
-        f"Market {market.name} ({market.currency}, {market.unit}) has {count(sum(statuses.values()), 'listing')}: {held}."
-    )
-    if exclusions:
-        say(
-            f"Kept, but excluded from the models: {'; '.join(f'{why} ({n:,})' for why, n in exclusions.items())}."
-        )
+    total = count(sum(statuses.values()), "listing")
+    say(f"Market {market.name} ({market.currency}, {market.unit}) has {total}: {held}.")
+    if reasons := "; ".join(f"{reason} ({number:,})" for reason, number in exclusions.items()):
+        say(f"Kept, but excluded from the models: {reasons}.")

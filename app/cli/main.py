@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from app.cli import collecting, demo, exporting, importing, managing, modelling, operating, valuing
+from app.cli import (
+    collecting,
+    demo,
+    exporting,
+    importing,
+    managing,
+    modelling,
+    operating,
+    reporting,
+    serving,
+    shopping,
+    valuing,
+)
 from forecourt.errors import ForecourtError
 
 app = typer.Typer(
@@ -17,7 +29,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, collecting, importing, valuing, modelling, exporting, managing, operating):
+for commands in (
+    *(demo, collecting, importing, valuing, shopping, serving, reporting),
+    *(modelling, exporting, managing, operating),
+):
     app.add_typer(commands.app)
 
 

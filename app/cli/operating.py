@@ -29,7 +29,7 @@ def status(
         say(faults, "yellow")
     if stale := states["market"][states["stale"]].tolist():
         raise ForecourtError(
-            f"No fresh listings for {', '.join(stale)}: check that `forecourt up` runs, or use `forecourt run`."
+            f"No fresh listings for {', '.join(stale)}: start `forecourt up`, or use `forecourt run`."
         )
 
 

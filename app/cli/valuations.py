@@ -143,8 +143,9 @@ def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame |
                 wording.car_name(row),
                 wording.distance(row["mileage"], market),
                 wording.money(row["price"], market),
+                row["status"],
+                row["url"] if pd.notna(row["url"]) else "",
             )
-            + (row["status"], row["url"] if pd.notna(row["url"]) else "")
             for _, row in valuation.comparables.iterrows()
         ],
         numeric=2,
@@ -155,8 +156,8 @@ def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame |
             (
                 wording.money(rung["price"], market),
                 *(wording.percent(rung[name]) for name in GONE_COLUMNS.values()),
+                wording.whole(rung["median_days_left"]),
             )
-            + (wording.whole(rung["median_days_left"]),)
             for _, rung in valuation.ladder.iterrows()
         ],
         numeric=4,

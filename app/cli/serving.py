@@ -1,0 +1,5 @@
+"""`web`."""
+
+import typer
+
+app = typer.Typer()

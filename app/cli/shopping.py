@@ -1,0 +1,5 @@
+"""`deals`, `stock` and `watch`."""
+
+import typer
+
+app = typer.Typer()
