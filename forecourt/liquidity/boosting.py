@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from forecourt.liquidity.features import Columns
-from forecourt.pricing.model import take
-from forecourt.pricing.trees import Trees
+from forecourt.pricing.trees import Columns, Trees, take
 
 # Fewer exits give not even the market's average rate to within a third.
 MIN_EXITS = 10

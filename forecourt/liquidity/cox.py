@@ -177,6 +177,7 @@ def _median_days(times: pd.DataFrame, terms: pd.DataFrame, effects: pd.Series) -
     days = np.flatnonzero(total_at_risk(entry, end) >= MIN_AT_RISK)
     # Breslow's cumulative hazard for the typical car at its fair price.
     baseline = np.append(0, np.cumsum(exits[days] / at_risk[days]))
-    steps = np.linspace(*terms[PRICE_TERM].quantile([0.02, 0.98]), PRICE_POINTS)
+    lowest, highest = terms[PRICE_TERM].quantile([0.02, 0.98])
+    steps = np.linspace(lowest, highest, PRICE_POINTS)
     medians = np.interp(np.log(2) / np.exp(effects[PRICE_TERM] * steps), baseline, [0, *days], right=np.nan)
     return pd.DataFrame({"price_to_value": np.exp(steps * PRICE_STEP), "median_days": medians})

@@ -18,8 +18,7 @@ from forecourt.pricing.features import (
     look_up,
     numbers,
 )
-
-Columns = dict[str, np.ndarray]
+from forecourt.pricing.trees import Columns
 
 CATEGORIES = ("make", "model", "fuel", "gearbox", "seller")
 # Rarer values are told apart by their group's pace alone.

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from forecourt.liquidity.boosting import Chance
-from forecourt.liquidity.features import Columns
 from forecourt.liquidity.landmarks import (
     STEPS,
     Landmarks,
@@ -16,7 +15,7 @@ from forecourt.liquidity.landmarks import (
     expiry_trials,
 )
 from forecourt.pricing.features import digests
-from forecourt.pricing.model import take
+from forecourt.pricing.trees import Columns, take
 
 _STEP_DAYS = np.diff(STEPS, append=np.inf)
 

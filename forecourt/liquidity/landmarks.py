@@ -9,13 +9,13 @@ from forecourt.history.record import History
 from forecourt.liquidity.boosting import Trials
 from forecourt.liquidity.days import day_number, day_numbers, every_day, start_bounds
 from forecourt.liquidity.expiry import SLACK_DAYS
-from forecourt.liquidity.features import DETAILS, READ_COLUMNS, Columns, Describer, price_gap
+from forecourt.liquidity.features import DETAILS, READ_COLUMNS, Describer, price_gap
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import Rivalry
 from forecourt.liquidity.serials import learn_serials, with_serial_dates
 from forecourt.liquidity.spells import Stays, Watch, stays
 from forecourt.pricing.features import digests
-from forecourt.pricing.model import take
+from forecourt.pricing.trees import Columns, take
 
 # Days ahead at which the daily hazard may change. The last one holds from then on.
 STEPS = np.array([0, 7, 14, 30])

@@ -5,7 +5,7 @@ import pandas as pd
 
 from forecourt.history.record import History
 from forecourt.liquidity.days import dates_of, day_keys, day_numbers
-from forecourt.pricing.observations import found_in_place
+from forecourt.liquidity.spells import is_arrival
 
 # The median of this many new adverts gives the level to about 1%. A level spans whole weeks, since
 # dealers post on weekdays and private sellers at weekends.
@@ -59,8 +59,7 @@ def _levels(listings: pd.DataFrame, fair: np.ndarray) -> tuple[np.ndarray, np.nd
     price index it follows the same cars, so it also gives back the value that they have lost with age.
     """
     gaps = pd.DataFrame({"day": day_numbers(listings, "first_seen"), "gap": listings["first_price"] / fair})
-    is_new = ~found_in_place(listings) & (listings["car"] == listings["key"]) & listings["excluded"].isna()
-    gaps = gaps[is_new].dropna()
+    gaps = gaps[is_arrival(listings) & listings["excluded"].isna()].dropna()
     if len(gaps) < CARS_PER_LEVEL:
         return np.zeros(1), np.zeros(1)
     week = (gaps["day"].max() - gaps["day"]) // 7

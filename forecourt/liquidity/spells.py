@@ -58,6 +58,11 @@ class Spells:
     expiry_ages: tuple[int, ...]
 
 
+def is_arrival(listings: pd.DataFrame) -> pd.Series:
+    """Neither a re-post nor stock found in place."""
+    return listings["absent_before"].notna() & (listings["car"] == listings["key"])
+
+
 def watch_of(listings: pd.DataFrame, looked_days: Sequence[dt.date]) -> Watch:
     if not looked_days:
         return Watch(0, 0, 0)

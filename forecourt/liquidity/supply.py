@@ -9,10 +9,9 @@ import pandas as pd
 from forecourt.history.record import FRESH_DAYS, History, Status, in_stock
 from forecourt.liquidity.days import dates_of, day_number, day_numbers
 from forecourt.liquidity.rivals import WINDOW_DAYS
-from forecourt.liquidity.spells import stays, watch_of
+from forecourt.liquidity.spells import is_arrival, stays, watch_of
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import DAY, NUMBER, TEXT
-from forecourt.pricing.observations import found_in_place
 
 SUPPLY_COLUMNS = {
     "model_key": TEXT,
@@ -45,7 +44,7 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
         stock=in_stock(listings, today),
         exits=(adverts["gone"] & adverts["is_last"]).reindex(listings.index, fill_value=False),
         first_seen=first_seen,
-        found=first_seen.where(found_in_place(listings)),
+        found=first_seen.where(listings["watched"] & listings["absent_before"].isna()),
         cut_share=(cut > 0).astype(float).where(cut.notna()),
         cut_depth=cut.where(cut > 0),
     )
@@ -78,7 +77,6 @@ def daily_flows(history: History) -> pd.DataFrame:
     listings = history.listings[history.listings["watched"]]
     days = np.array([day_number(day) for day in history.looked_days], dtype=float)
     first, last = day_numbers(listings, "first_seen"), day_numbers(listings, "last_seen")
-    is_new = listings["absent_before"].notna() & (listings["car"] == listings["key"])
     is_last = listings["last_seen"] == listings.groupby("car")["last_seen"].transform("max")
     absent = day_numbers(listings, "absent_since")
     exits = absent[is_last & (listings["status"] == Status.GONE)]
@@ -92,7 +90,7 @@ def daily_flows(history: History) -> pd.DataFrame:
     flows = {
         "date": dates_of(days),
         "stock": so_far(first) - so_far(off),
-        "inflow": np.diff(so_far(first[is_new]), prepend=0),
+        "inflow": np.diff(so_far(first[is_arrival(listings)]), prepend=0),
         "outflow": np.where(days <= settled, np.diff(so_far(exits), prepend=0), np.nan),
     }
     return pd.DataFrame(flows).astype(FLOW_COLUMNS)
