@@ -10,6 +10,7 @@ from typing import Any
 from forecourt.listings.names import fold, name_key
 
 _LONGEST_NAME_WORDS = 4
+_LONGEST_UNKNOWN = 24
 
 
 @cache
@@ -55,6 +56,8 @@ def words_for(field: str) -> Vocabulary:
 
 def is_unknown(text: str) -> bool:
     """Whether the text only says that nothing is stated: '', '-', 'n/a', 'Belirtilmemiş'."""
+    if len(text) > _LONGEST_UNKNOWN:
+        return not re.search(r"[^\W_]", text)
     return not fold(text) or words_for("unknown").find(text) is not None
 
 
@@ -96,7 +99,7 @@ def split_make(text: str) -> tuple[str | None, str]:
     ends = [word.end() for word in re.finditer(r"[^\W_]+", text)][:_LONGEST_NAME_WORDS]
     for end in reversed(ends):
         if make := read_make(text[:end]):
-            return make, text[end:].strip(" -_,:/)")
+            return make, text[end:].lstrip(" -_,:/)").rstrip()
     return None, text.strip()
 
 

@@ -14,7 +14,7 @@ from forecourt.listings.vocabulary import read_make, split_make, split_model
 
 _LEAD_IN = re.compile(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d)\s+)+")
 _NOT_TRIM = re.compile(r"(?i)^(?:19|20)\d\d\b(?! ?cc)|\bfor sale\b.*")
-_ENGINE_SIZE = re.compile(r"(?<![\d.])\d[.,] ?\d(?!\d)")
+ENGINE_SIZE = re.compile(r"(?<![\d.])\d[.,] ?\d(?!\d)")
 # A model column holds trims too when most of it, and this many different names, run on past the model.
 _LEAST_RUN_ON_NAMES = 10
 # A model is a broken search's label when this share of its titles name one of the file's other models.
@@ -72,8 +72,8 @@ def _names(
     first, rest = split_model(model)
     if (
         rest
-        and not _ENGINE_SIZE.match(first)
-        and (runs_on or not has_models or (not has_trims and _ENGINE_SIZE.search(rest)))
+        and not ENGINE_SIZE.match(first)
+        and (runs_on or not has_models or (not has_trims and ENGINE_SIZE.search(rest)))
     ):
         model, trim = first, trim or rest
     if title and has_models and not has_trims and not trim:
@@ -89,7 +89,10 @@ def _make_and_model(make: str, model: str, title: str, has_models: bool) -> tupl
         in_title, rest = find_make(title)
         if make and read_make(make) != in_title:
             return make, _after(title, make) or title
-        return (in_title, rest) if in_title else (make, "")
+        if in_title:
+            return in_title, rest
+        # With no make in it, a title is a model only if it says nothing else.
+        return make, "" if split_model(title)[1] else title
     if not make:
         in_model, rest = find_make(model)
         return (in_model, rest) if in_model and rest else (find_make(title)[0] or "", model)

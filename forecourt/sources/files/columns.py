@@ -13,7 +13,7 @@ from forecourt.listings.distinct import map_distinct
 from forecourt.listings.names import fold, name_key
 from forecourt.listings.record import EXTRA, PANELS, TEXT
 from forecourt.listings.vocabulary import is_unknown, read_make, read_word
-from forecourt.sources.files.car_names import find_make
+from forecourt.sources.files.car_names import ENGINE_SIZE, find_make
 from forecourt.sources.files.headers import Header, file_words, header_words, read_header, units_in
 from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.table import Table
@@ -26,7 +26,7 @@ _TIME_OF_DAY = r"[T ]+\d\d?:\d\d(:[\d.]+)?(Z| ?[+-][\d:]+| ?[AP]M)?$"
 _SAMPLED_VALUES = 200
 _LISTED_NAMES = 15
 # The share of its cells by which a column with an unknown name is taken for a field.
-_RECOGNISED_SHARE = 0.8
+_RECOGNISED_SHARE = 0.7
 
 
 def _is_word(field: str, text: str) -> bool:
@@ -37,6 +37,7 @@ def _is_word(field: str, text: str) -> bool:
 _BY_CELLS: dict[str, Callable[[str], object]] = {
     "make": read_make,
     "title": lambda text: find_make(text)[0] and len(text) < 150 and "://" not in text,
+    "trim": lambda text: len(text) < 70 and ENGINE_SIZE.search(text),
     **{field: partial(_is_word, field) for field in ("fuel", "gearbox", "body", "drive", "seller")},
 }
 
@@ -166,23 +167,26 @@ def _by_cells(columns: list[Column]) -> list[Column]:
     columns = list(columns)
     for field, test in _BY_CELLS.items():
         taken = {column.field for column in columns}
-        if field in taken or (field == "title" and {"model", "trim"} <= taken):
-            continue
-        # With no model column, a dealer's "Description" is the car's name.
-        free = (None, "remarks") if field == "title" and "model" not in taken else (None,)
         for at, column in enumerate(columns):
-            if column.field in free and _may_hold(field, column) and column.share(test) >= _RECOGNISED_SHARE:
+            if (
+                field not in taken
+                and _may_hold(field, column, taken)
+                and column.share(test) >= _RECOGNISED_SHARE
+            ):
                 columns[at] = replace(column, field=field, why="recognised by its cells")
                 break
     return columns
 
 
-def _may_hold(field: str, column: Column) -> bool:
+def _may_hold(field: str, column: Column, taken: set[str | None]) -> bool:
     words = header_words(column.header.name)
-    if fold(EXTRA) in words.split() or 2 * column.cells.count() < len(column.cells):
+    if column.chosen or fold(EXTRA) in words.split() or 2 * column.cells.count() < len(column.cells):
         return False
+    # A dealer's "Description" is the trim or, with no model column, the car's whole name.
+    if field == "trim" or column.field:
+        return column.field == "remarks" and field == ("trim" if "model" in taken else "title")
     if field in ("make", "title"):
-        # A dealer can be called "Ford Leeds".
-        return words in ("name", "nombre", "név") or not file_words("never_extra").find(words)
+        # But a dealer can be called "Ford Leeds".
+        return words in ("name", "nombre", "nev") or not file_words("never_extra").find(words)
     # One value, such as "manual" for the air conditioning, proves nothing.
     return words in ("type", "vehicle type", "gear") or column.cells.nunique() > 1

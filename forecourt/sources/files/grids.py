@@ -10,6 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
@@ -40,6 +41,10 @@ _CODE_PAGES = {
 }
 # The share of odd letters at which the library itself gives an encoding up.
 _GARBLED = 0.2
+_DAMAGE = (
+    *(OSError, EOFError, ValueError, OverflowError, RuntimeError),
+    *(zlib.error, zipfile.BadZipFile, CalamineError, pa.ArrowException),
+)
 
 
 class BrokenRow(list[str]):
@@ -56,23 +61,12 @@ class Grid:
 
 def read_grids(path: Path, currency: str, header_score: Callable[[Sequence[str]], int]) -> list[Grid]:
     """One grid, or one for each visible sheet. CSV is read in the way that gives the best header."""
-    try:
+    with _explained():
         data = _unpacked(path)
-        if data.startswith(b"PAR1"):
-            return [_parquet(data)]
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return _workbook(data)
-    except (
-        EOFError,
-        zlib.error,
-        gzip.BadGzipFile,
-        zipfile.BadZipFile,
-        CalamineError,
-        pa.ArrowException,
-    ) as error:
-        raise ForecourtError("it is damaged, cut short or locked with a password; save it again.") from error
-    except OSError as error:
-        raise ForecourtError(f"it cannot be read ({error.strerror or 'damaged'}); check the file.") from error
+    if data.startswith(b"PAR1"):
+        return [Grid(_parquet_rows(data), first_row=0)]
     texts = _decodings(data, currency)
     if not texts:
         raise ForecourtError("it is not a table; save it as CSV, a workbook, Parquet or JSON Lines.")
@@ -80,6 +74,16 @@ def read_grids(path: Path, currency: str, header_score: Callable[[Sequence[str]]
         return [_json(texts[0])]
     text, separator = max(product(texts, _SEPARATORS), key=lambda way: _fitness(way[0], way[1], header_score))
     return [Grid(_csv_rows(text, separator))]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise ForecourtError(f"it cannot be read ({error.strerror}); check the file.") from error
+        raise ForecourtError("it is damaged, cut short or locked with a password; save it again.") from error
 
 
 def _decodings(data: bytes, currency: str) -> list[str]:
@@ -184,19 +188,28 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
             limits.check_shape(rows, columns)
 
 
-def _parquet(data: bytes) -> Grid:
-    file = pq.ParquetFile(pa.BufferReader(data))
-    sizes = file.metadata
-    limits.check_shape(sizes.num_rows, sizes.num_columns)
-    limits.check_unpacked_size(sum(sizes.row_group(n).total_byte_size for n in range(sizes.num_row_groups)))
-    records: list[dict[str, str]] = []
-    size = 0
-    # Repeated values are stored once, so the size is known only as they are read.
-    for batch in file.iter_batches(batch_size=1000):
-        size += batch.nbytes
-        limits.check_unpacked_size(size)
-        records += (dict(_flattened(record)) for record in batch.to_pylist())
-    return _records(records)
+def _parquet_rows(data: bytes) -> Iterator[list[str]]:
+    with _explained():
+        file = pq.ParquetFile(pa.BufferReader(data))
+        sizes = file.metadata
+        limits.check_shape(sizes.num_rows, sizes.num_columns)
+        limits.check_unpacked_size(
+            sum(sizes.row_group(n).total_byte_size for n in range(sizes.num_row_groups))
+        )
+        yield _flat_table(file.schema_arrow.empty_table()).column_names
+        size = 0
+        # Repeated values are stored once, so the size is known only as they are read.
+        for batch in file.iter_batches(batch_size=1000):
+            size += batch.nbytes
+            limits.check_unpacked_size(size)
+            columns = _flat_table(pa.table(batch)).columns
+            yield from map(list, zip(*(map(_text, column.to_pylist()) for column in columns), strict=True))
+
+
+def _flat_table(table: pa.Table) -> pa.Table:
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table
 
 
 def _json(text: str) -> Grid:

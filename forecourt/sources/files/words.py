@@ -102,7 +102,7 @@ def _town(text: str) -> str | None:
     """A place with a number in it may be an address, of which only the town is kept."""
     if not re.search(r"\d", text):
         return text
-    parts = (_POSTCODE.sub("", part).strip(" -()") for part in reversed(text.split(",")))
+    parts = (_POSTCODE.sub("", part).replace("()", "").strip(" -") for part in reversed(text.split(",")))
     return next((part for part in parts if part and not re.search(r"\d", part)), None)
 
 

@@ -132,6 +132,8 @@ def test_twin_columns_fill_each_other(imported):
         ("make,model", "Land,Rover Defender", ["Land Rover", "Defender", None]),
         ("make,model", "SEAT,LEON 1.9 TDI", ["SEAT", "Leon", "1.9 TDI"]),
         ("make,model", "Skoda,Octavia Combi", ["Škoda", "Octavia Combi", None]),
+        ("make,model,Description", "Ford,Fiesta,1.0 Zetec 5dr", ["Ford", "Fiesta", "1.0 Zetec 5dr"]),
+        ("Car_Name", "ritz", [None, "Ritz", None]),
         ("model", "VW Golf", ["Volkswagen", "Golf", None]),
         ("Marka,Seri,Model", "Honda,Civic,1.4 S", ["Honda", "Civic", "1.4 S"]),
         ("make,model,title", "audi,a1,AudiA1Sportback", ["Audi", "A1", "Sportback"]),
