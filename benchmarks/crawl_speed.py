@@ -103,7 +103,7 @@ def json_ld(cars: list[dict[str, Any]], pages: int) -> str:
 def made_up_site(name: str, pages: int) -> dict[str, bytes]:
     source, markup_kilobytes, data_kilobytes = SITES[name]
     rng = random.Random(0)
-    block = '<div class="menu-item menu-item--wide" data-test="menu"><a href="/help/{0}"><span>{1}</span></a></div>'
+    block = '<div class="menu-item--wide" data-test="menu"><a href="/help/{0}"><span>{1}</span></a></div>'
     markup = "".join(block.format(n, escape(rng.choice(WORDS))) for n in range(markup_kilobytes * 10))
     site = {}
     for page in range(1, pages + 1):

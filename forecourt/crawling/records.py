@@ -2,19 +2,21 @@
 
 import datetime as dt
 from dataclasses import fields
+from operator import attrgetter
 
 from forecourt.crawling.memory import Record
 from forecourt.listings.record import Flag, Listing
 from forecourt.sources.page import Page
 from forecourt.sources.privacy import storable
 
-_LISTING_FIELDS = [field.name for field in fields(Listing)]
-_UNKNOWN: tuple[object, ...] = (None, (), {})
+_FIELDS = [field.name for field in fields(Listing)]
+_values = attrgetter(*_FIELDS)
 
 
 def listing_record(listing: Listing) -> Record:
-    listing = storable(listing)
-    record = {name: value for name in _LISTING_FIELDS if (value := getattr(listing, name)) not in _UNKNOWN}
+    """Only what is known, and nothing about a person."""
+    stated = zip(_FIELDS, _values(storable(listing)), strict=True)
+    record = {name: value for name, value in stated if value is not None}
     if listing.posted:
         record["posted"] = listing.posted.isoformat()
     return record

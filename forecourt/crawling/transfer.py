@@ -1,7 +1,9 @@
 """One HTTP request, bounded in time and size. It knows nothing of politeness."""
 
+import math
 import socket
 import threading
+import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ USER_AGENT = f"{ROBOT_NAME}/{version('forecourt')} (used-car price tracker; obey
 SILENCE_SECONDS = 15.0
 # For the whole request, since a server that drips bytes is never silent.
 DEADLINE_SECONDS = 45.0
+_WATCH_SECONDS = 0.25
 
 
 class PassingError(PageError):
@@ -37,20 +40,21 @@ class Connection:
         headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", "Accept": "text/html,*/*;q=0.8"}
         self._client = httpx.Client(headers=headers, timeout=SILENCE_SECONDS, trust_env=use_proxy)
         self._sockets: list[socket.socket] = []
+        self._deadline = math.inf
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def close(self) -> None:
+        self._closed.set()
         self._client.close()
 
     def get(self, url: str) -> Answer:
-        late = threading.Event()
-        watchdog = threading.Timer(DEADLINE_SECONDS, self._hang_up, [late])
-        watchdog.daemon = True
-        watchdog.start()
+        deadline = self._deadline = time.monotonic() + DEADLINE_SECONDS
         try:
             with self._client.stream("GET", url, extensions={"trace": self._note_socket}) as response:
                 answer = Answer(response.status_code, response.headers, _body(response))
         except (httpx.HTTPError, zlib.error) as error:
-            if not late.is_set():
+            if time.monotonic() < deadline:
                 reason = str(error).rstrip(".")[:100] or type(error).__name__
                 raise PassingError(
                     f"The request failed ({reason}): check the address and the network."
@@ -58,8 +62,8 @@ class Connection:
         except (httpx.InvalidURL, ValueError) as error:
             raise PageError("The address, or one that it redirects to, is malformed.") from error
         finally:
-            watchdog.cancel()
-        if late.is_set():
+            self._deadline = math.inf
+        if time.monotonic() >= deadline:
             raise PageError(
                 f"The site took more than {DEADLINE_SECONDS:g} seconds over a page: try again later."
             )
@@ -70,12 +74,12 @@ class Connection:
             still_open = [known for known in self._sockets if known.fileno() >= 0]
             self._sockets = [*still_open, details["return_value"].get_extra_info("socket")]
 
-    def _hang_up(self, late: threading.Event) -> None:
+    def _watch(self) -> None:
         """httpx has no deadline of its own, and only shutting the socket wakes a read that is under way."""
-        late.set()
-        for known in self._sockets:
-            with suppress(OSError):
-                socket.socket.shutdown(known, socket.SHUT_RDWR)
+        while not self._closed.wait(_WATCH_SECONDS):
+            for known in self._sockets if time.monotonic() >= self._deadline else ():
+                with suppress(OSError):
+                    socket.socket.shutdown(known, socket.SHUT_RDWR)
 
 
 def _body(response: httpx.Response) -> bytes:

@@ -33,7 +33,7 @@ def _path(url: str) -> str:
 
 def numbered_id(url: str) -> str | None:
     """The site's own number for the advert, which outlasts a change of headline."""
-    for name, value in urls.parameters(url):
+    for name, value in urls.parameters(url) if "?" in url else ():
         if _ID_PARAMETER.fullmatch(name):
             return impersonal(value)
     path = _path(url)

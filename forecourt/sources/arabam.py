@@ -143,7 +143,7 @@ def _table_rows(document: Document) -> list[Listing]:
     rows = []
     for row in document.tree.css("tr.listing-list-item"):
         price = read_price(own_text(row.css_first(".listing-price")), "TRY")
-        cells = all_texts(row, "td")
+        cells = values.cell_texts(row)
         rows.append(
             Listing(
                 id=text(row.attributes.get("data-imp-id")) or (row.id or "").removeprefix("listing"),

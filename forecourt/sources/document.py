@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -14,14 +16,18 @@ from forecourt.sources.urls import absolute
 
 # The largest real page seen has 0.6 MB.
 MAX_PAGE_BYTES = 10_000_000
-# Building an HTML tree takes time that grows with the square of its depth. Real pages leave under 3,000 open.
+# Building an HTML tree takes time that grows with the square of its depth. Real pages leave under 500 open.
 MAX_OPEN_TAGS = 25_000
+# A row nested in other rows is read once for each of them. Real pages are under 50 elements deep.
+MAX_ELEMENT_DEPTH = 200
 # Real data blocks nest about a dozen levels deep.
 MAX_JSON_DEPTH = 100
 
 TOO_LARGE = f"The page is larger than the limit of {MAX_PAGE_BYTES // 1_000_000} MB."
 TOO_DEEP = f"The page's data nests deeper than the limit of {MAX_JSON_DEPTH} levels."
 
+_TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
+_LONGEST_TAG = 5_000
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url:\s*)(\S+)")
 # Sites print raw line breaks inside JSON strings, and browsers' readers put up with it.
 _DECODER = json.JSONDecoder(strict=False)
@@ -41,13 +47,12 @@ class Document:
 
     @cached_property
     def tree(self) -> LexborHTMLParser:
-        still_open = 0
-        for start in range(0, len(self.text), MAX_OPEN_TAGS):
-            piece = self.text[start : start + MAX_OPEN_TAGS]
-            still_open = max(still_open + piece.count("<") - 2 * piece.count("</"), 0)
-            if still_open > MAX_OPEN_TAGS:
-                raise PageError(f"The page leaves more than the limit of {MAX_OPEN_TAGS:,} tags open.")
-        return LexborHTMLParser(self.text)
+        if self.text.count("<") > MAX_OPEN_TAGS:
+            _refuse_open_tags(self.text)
+        tree = LexborHTMLParser(self.text)
+        if tree.css_first("* > " * MAX_ELEMENT_DEPTH + "*"):
+            raise PageError(f"The page's elements nest deeper than the limit of {MAX_ELEMENT_DEPTH} levels.")
+        return tree
 
     @cached_property
     def address(self) -> str:
@@ -63,10 +68,36 @@ class Document:
                 return url
         return None
 
+    def tags_with(self, pattern: str) -> Iterator[tuple[str, int]]:
+        """Each opening tag that holds the pattern, and where it ends. Far quicker than building the tree."""
+        searched = last_tag = 0
+        in_comment = False
+        for found in re.finditer(pattern, self.text):
+            start, searched = self.text.rfind("<", searched, found.start()), found.end()
+            end = self.text.find(">", start, start + _LONGEST_TAG) + 1 if start >= 0 else 0
+            if end <= found.end():
+                continue
+            opened, closed = (self.text.rfind(mark, last_tag, start) for mark in ("<!--", "-->"))
+            last_tag, in_comment = end, in_comment if opened == closed else opened > closed
+            if not in_comment:
+                yield self.text[start:end], end
+
     def json_after(self, pattern: str) -> Any:
         """The JSON value that follows the pattern's first match, or None. It needs no HTML tree."""
         found = re.search(pattern, self.text)
         return read_json(self.text, found.end()) if found else None
+
+
+def _refuse_open_tags(text: str) -> None:
+    by_name: Counter[str] = Counter()
+    still_open = 0
+    for tag in _TAG.finditer(text):
+        closes, name = tag.groups()
+        step = -min(by_name[name], 1) if closes else 1
+        by_name[name] += step
+        still_open += step
+        if still_open > MAX_OPEN_TAGS:
+            raise PageError(f"The page leaves more than the limit of {MAX_OPEN_TAGS:,} tags open.")
 
 
 def read_json(text: str, start: int = 0) -> Any:

@@ -137,7 +137,7 @@ def _row(row: LexborNode, base: str) -> Listing | None:
 
 def _advert(document: Document) -> Listing:
     tree = document.tree
-    rows = (all_texts(row, "td") for row in tree.css("table.hirdetesadatok tr"))
+    rows = (values.cell_texts(row) for row in tree.css("table.hirdetesadatok tr"))
     facts = {fold(cells[0]): cells[1] for cells in rows if len(cells) >= 2}
     prices = (read_price(facts.get(label), "HUF") for label in _PRICE_LABELS)
     no_price = Price(flags=(Flag.INSTALMENT,) if "havi reszlet" in facts else ())

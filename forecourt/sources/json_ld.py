@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from forecourt.listings.currencies import read_currency
@@ -19,6 +20,8 @@ from forecourt.sources.values import at, first_of, items, number
 
 Node = dict[str, Any]
 
+_SCRIPT = re.compile(r"<script\s[^>]*ld\+json", re.I)
+_SCRIPT_END = re.compile("</script", re.I)
 _VEHICLE_TYPES = {"car", "vehicle", "motorizedvehicle", "automobile"}
 # These make a plain Product a car.
 _VEHICLE_FACTS = (
@@ -37,6 +40,8 @@ _FINANCE = re.compile(
 _LIST_PRICE = re.compile(r"ListPrice|MSRP|SRP|Strikethrough|InvoicePrice", re.I)
 _MILES = re.compile(r"(?<![a-z])(?:smi|mi|miles?)\b", re.I)
 _KILOMETRES = re.compile(r"(?<![a-z])(?:kmt?|kms|kilomet\w+)\b", re.I)
+# A site has few models and many cars.
+_split_model_name = lru_cache(maxsize=4_096)(split_make)
 
 
 @dataclass(frozen=True)
@@ -58,35 +63,49 @@ class Graph:
 
     def resolve(self, value: Any) -> Any:
         """A node that is only an `@id` stands for the node of that name."""
-        name = at(value, "@id")
+        name = value.get("@id") if isinstance(value, dict) else None
         return self.named.get(name, {}) | value if isinstance(name, str) else value
 
     def one(self, value: Any) -> Any:
-        return self.resolve(first_of(items(value)))
+        return self.resolve(first_of(value) if isinstance(value, list) else value)
 
     def text(self, value: Any) -> str | None:
         """Text that may be bare, a named thing, or only a link such as '/cars/rolls-royce#brand'."""
-        value = self.one(value)
+        if value is None:
+            return None
+        value = value if isinstance(value, str) else self.one(value)
         if isinstance(value, dict):
-            link = re.search(r"/([^/#]+)/?#(?:brand|model)$", values.text(value.get("@id")) or "")
-            value = first_of(
-                [value.get("name"), value.get("@value"), value.get("value"), link and link[1].title()]
-            )
+            value = value.get("name") or value.get("@value") or value.get("value") or _name_in_link(value)
         written = values.text(value)
         return values.text(html.unescape(written)) if written and "&" in written else written
 
 
+def _name_in_link(node: Node) -> str | None:
+    link = re.search(r"/([^/#]+)/?#(?:brand|model)$", values.text(node.get("@id")) or "")
+    return link[1].title() if link else None
+
+
 def types(node: Any) -> set[str]:
-    return {re.split("[/:#]", name)[-1].lower() for name in items(at(node, "@type")) if isinstance(name, str)}
+    named = node.get("@type") if isinstance(node, dict) else None
+    return {_type(name) for name in items(named) if isinstance(name, str)} if named else set()
+
+
+@lru_cache(maxsize=256)
+def _type(name: str) -> str:
+    return re.split("[/:#]", name[-100:])[-1].lower()
 
 
 def read_graph(document: Document) -> Graph:
     graph = Graph()
-    for script in document.tree.css("script[type*='ld+json' i]"):
-        block = script.text()
-        # Some templates wrap the block in a comment or a CDATA section.
-        start = re.search(r"\{|(?<!<!)(?<!CDATA)\[", block)
-        _collect(read_json(block, start.start()) if start else None, graph, {}, listed=False, depth=0)
+    for tag, end in document.tags_with(r"\+(?:json|JSON)"):
+        if _SCRIPT.match(tag):
+            closing = _SCRIPT_END.search(document.text, end)
+            block = document.text[end : closing.start() if closing else None]
+            # Some templates wrap the block in a comment or a CDATA section.
+            start = re.search(r"\{|(?<!<!)(?<!CDATA)\[", block)
+            _collect(read_json(block, start.start()) if start else None, graph, {}, listed=False, depth=0)
+            if not closing:
+                break
     # In a flat @graph, the offer may point to its car and not the other way.
     offered = {values.text(at(offer, "itemOffered", "@id")): offer for offer in graph.offers}
     for vehicle in graph.vehicles:
@@ -107,7 +126,7 @@ def _collect(data: Any, graph: Graph, inherited: Node, listed: bool, depth: int)
     elif isinstance(data, dict):
         inherited = _note(data, graph, inherited, listed)
         for key, value in data.items():
-            if isinstance(value, dict | list) and key not in _NOT_ON_OFFER:
+            if type(value) in (dict, list) and key not in _NOT_ON_OFFER:
                 passed = inherited if key in ("offers", "itemOffered", "item") else {}
                 _collect(value, graph, passed, listed or key in _ASIDE, depth + 1)
 
@@ -130,9 +149,10 @@ def _note(node: Node, graph: Graph, inherited: Node, listed: bool) -> Node:
 
 
 def vehicle_url(node: Node, graph: Graph, base: str) -> str | None:
+    if url := urls.absolute(values.text(node.get("url"), urls.MAX_URL_LENGTH), base):
+        return url
     page = graph.one(node.get("mainEntityOfPage"))
     links = [
-        node.get("url"),
         at(graph.one(node.get("offers")), "url"),
         at(page, "url"),
         at(page, "@id") or page,
@@ -188,16 +208,19 @@ def read_vehicle(node: Node, graph: Graph, listing_id: str, url: str | None) -> 
         else "dealer"
         if "autodealer" in types(seller)
         else None,
-        location=values.text(re.sub(r"\S*\d\S*", "", town or "")),
+        location=town and values.text(re.sub(r"\S*\d\S*", "", town)),
         posted=read_date(posted) if posted else None,
         # Other properties are left alone: plates and VINs turn up among them.
         equipment=tuple(name for name, value in properties.items() if name and value is True),
         heavy_damage=heavy_damage if isinstance(heavy_damage, bool) else None,
-        panels={name: properties[name] for name in PANELS if properties.get(name) in PANEL_STATES},
+        panels={
+            name: state for name, state in properties.items() if name in PANELS and state in PANEL_STATES
+        },
         flags=(*price.flags, *values.flags(node.get("description")), *([Flag.SOLD] if sold else [])),
     )
 
 
+@lru_cache(maxsize=1_024)
 def _term(written: str | None) -> str | None:
     """'https://schema.org/UsedCondition' gives 'Used'. A bare number is a site's private code."""
     if written is None or written.isdecimal():
@@ -216,10 +239,10 @@ def _names(node: Node, graph: Graph, title: str | None) -> tuple[str | None, str
     make = graph.text(node.get("brand")) or graph.text(node.get("manufacturer"))
     model, trim = graph.text(node.get("model")), graph.text(node.get("vehicleConfiguration"))
     headline = re.sub(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d|\(\d\d\)) )+", "", title or "")
-    named_make, rest = split_make(headline)
+    named_make, rest = (None, "") if make and model and trim else split_make(headline)
     make = read_make(make) or make if make else named_make
     if model:
-        repeated, bare = split_make(model)
+        repeated, bare = _split_model_name(model)
         if bare and repeated == make:
             model = bare
         if named_make and rest.lower().startswith(model.lower() + " "):
@@ -308,8 +331,10 @@ def _is_finance(terms: Node, with_specification: bool = True) -> bool:
     if any(at(node, "unitCode") in ("MON", "WEE", "DAY", "ANN") for node in (terms, quantity)):
         return True
     keys = ("businessFunction", "priceType", "priceComponentType", "category", "name", "unitText", "price")
-    words = " ".join(filter(None, map(values.text, [*map(terms.get, keys), at(quantity, "unitText")])))
-    if _FINANCE.search(words) or RATE.search(words):
+    words = " ".join(
+        word for word in (*map(terms.get, keys), at(quantity, "unitText")) if isinstance(word, str)
+    )
+    if words and (_FINANCE.search(words) or RATE.search(words)):
         return True
     # An offer may repeat, as its own price, the monthly rate of its specification.
     specifications = items(terms.get("priceSpecification")) if with_specification else []

@@ -44,7 +44,8 @@ def anchors(document: Document) -> list[Anchor]:
 def next_page(document: Document) -> str | None:
     base = document.address
     here = urls.page_number(base)
-    nodes = document.tree.css("link[rel~=next i], a[rel~=next i]")
+    tags = "".join(tag for tag, _ in document.tags_with(r"""rel=["']?[\w ]{0,30}[Nn]ext\b"""))
+    nodes = Document(tags).tree.css("link[rel~=next i], a[rel~=next i]")
     marked = [
         url for node in nodes if (url := urls.absolute(node.attributes.get("href"), base)) and url != base
     ]

@@ -1,6 +1,7 @@
 """A listing as it may be stored: about a car, not a person."""
 
 from dataclasses import replace
+from typing import Any
 
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.record import Listing
@@ -14,9 +15,6 @@ def without_vin(listing: Listing) -> Listing:
 
 def storable(listing: Listing) -> Listing:
     """For a listing that is kept or shown without passing through `normalise`, which masks contacts too."""
-    return replace(
-        without_vin(listing),
-        title=listing.title and mask_contacts(listing.title),
-        trim=listing.trim and mask_contacts(listing.trim),
-        location=listing.location and mask_contacts(listing.location),
-    )
+    written = {name: words for name in ("title", "trim", "location") if (words := getattr(listing, name))}
+    masked: dict[str, Any] = {name: mask_contacts(words) for name, words in written.items()}
+    return without_vin(listing if masked == written else replace(listing, **masked))

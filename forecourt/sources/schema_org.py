@@ -87,40 +87,48 @@ def _cars(graph: Graph, document: Document) -> list[tuple[Listing, bool]]:
     read = []
     for vehicle in graph.vehicles:
         url = vehicle_url(vehicle.node, graph, document.address or _NOWHERE)
-        car = read_vehicle(vehicle.node, graph, _stock_number(vehicle, graph) or "", url)
+        stock = _stock_number(vehicle, graph)
+        car = read_vehicle(vehicle.node, graph, _own_id(url, stock) or "", url)
         # Some sites mark up the page's own title as a Car.
         if car.price or car.year or car.mileage or car.flags or (url and vehicle.listed):
-            read.append((car, vehicle))
-    shared_urls = _shared([(car.url, car) for car, _ in read])
-    shared_numbers = _shared([(car.id, car) for car, _ in read])
+            read.append((car, stock, vehicle))
+    shared_urls = _shared([(car.url, stock, car) for car, stock, _ in read])
+    shared_numbers = _shared([(stock, None, car) for car, stock, _ in read])
     found: dict[str, tuple[Listing, bool]] = {}
-    for car, vehicle in read:
-        url, stock = None if car.url in shared_urls else car.url, None if car.id in shared_numbers else car.id
-        vin = text(vehicle.node.get("vehicleIdentificationNumber"))
-        if url:
-            name = numbered_id(url) or stock or address_id(url)
-        else:
-            name = stock or (digest(vin) if vin else described_id(car))
-        car = replace(car, id=name, url=None if url and url.startswith(_NOWHERE) else url)
-        earlier, listed = found.get(url or name, (None, True))
-        found[url or name] = (filled(earlier, car) if earlier else car, listed and vehicle.listed)
+    for car, stock, vehicle in read:
+        url = None if car.url in shared_urls else car.url
+        if not car.id or url != car.url or stock in shared_numbers:
+            vin = text(vehicle.node.get("vehicleIdentificationNumber"))
+            name = _own_id(url, None if stock in shared_numbers else stock)
+            car = replace(car, id=name or (digest(vin) if vin else described_id(car)), url=url)
+        if url and url.startswith(_NOWHERE):
+            car = replace(car, url=None)
+        earlier, listed = found.get(url or car.id, (None, True))
+        found[url or car.id] = (filled(earlier, car) if earlier else car, listed and vehicle.listed)
     return list(found.values())
 
 
-def _shared(named: list[tuple[str | None, Listing]]) -> set[str | None]:
-    """An address or stock number that different cars share identifies none of them."""
-    groups = defaultdict(list)
-    for name, car in named:
-        groups[name].append(car)
-    return {name for name, cars in groups.items() if not _are_one_car(cars, by_id=True)}
+def _own_id(url: str | None, stock: str | None) -> str | None:
+    return (numbered_id(url) or stock or address_id(url)) if url else stock
 
 
-def _are_one_car(cars: list[Listing], by_id: bool = False) -> bool:
-    stated: list[tuple[str | None, object]] = [
+def _shared(named: list[tuple[str | None, str | None, Listing]]) -> set[str]:
+    """An address or stock number that different cars share identifies none of them.
+
+    Each entry is such a name, the car's stock number and the car.
+    """
+    cars, numbers = defaultdict(list), defaultdict(set)
+    for name, stock, car in named:
+        cars[name].append(car)
+        numbers[name].update([stock] if stock else [])
+    return {name for name in cars if name and (len(numbers[name]) > 1 or not _are_one_car(cars[name]))}
+
+
+def _are_one_car(cars: list[Listing]) -> bool:
+    stated: list[tuple[str | None, float]] = [
         (car.unit, car.mileage) for car in cars if car.mileage is not None
     ]
     stated += [(car.currency or "", car.price) for car in cars if car.price]
-    stated += [("id", car.id) for car in cars if car.id and by_id]
     return len(set(stated)) == len(dict(stated))
 
 
@@ -128,14 +136,16 @@ def _stock_number(vehicle: Vehicle, graph: Graph) -> str | None:
     node = vehicle.node
     given = [node.get("sku"), node.get("productID"), node.get("identifier"), at(node, "offers", "sku")]
     vin = text(node.get("vehicleIdentificationNumber"))
-    names = (text(at(value, "value") or value) for value in map(graph.one, given))
+    names = (text(at(value, "value") or value) for value in map(graph.one, filter(None, given)))
     return next((impersonal(name) for name in names if name and name != vin and not has_vin(name)), None)
 
 
 def _subject(cars: list[tuple[Listing, bool]], document: Document) -> Listing | None:
     """The car that an advert page is about, as opposed to the similar cars shown with it."""
-    own = {address_id(url) for url in (document.address, document.canonical) if url}
     standing = [car for car, listed in cars if not listed]
+    if not standing:
+        return None
+    own = {address_id(url) for url in (document.address, document.canonical) if url}
     here = [car for car in standing if car.url and address_id(car.url) in own]
     unplaced = [car for car in standing if not car.url]
     parts = here + unplaced if _are_one_car(here + unplaced) and len(unplaced) <= 1 else here
@@ -151,7 +161,10 @@ def _subject(cars: list[tuple[Listing, bool]], document: Document) -> Listing | 
 
 def _with_linked(cars: list[Listing], graph: Graph, document: Document) -> list[Listing]:
     """Adds a bare row for each advert that the page only links to, with a price if the link has one."""
-    listed = max((_list_rows(node, graph, document) for node in graph.lists), key=len, default=[])
+    longer = [node for node in graph.lists if len(items(node.get("itemListElement"))) > len(cars)]
+    if cars and not longer:
+        return cars
+    listed = max((_list_rows(node, graph, document) for node in longer), key=len, default=[])
     if not cars and not listed:
         listed = [Listing(address_id(url), url) for url in links.advert_links(document)]
     bare = {row.id: row for row in listed}

@@ -17,7 +17,7 @@ from forecourt.sources.document import Document
 from forecourt.sources.page import Page
 from forecourt.sources.prices import own_text, read_price
 from forecourt.sources.source import Source
-from forecourt.sources.values import all_texts, first_link, first_text, node_text, number
+from forecourt.sources.values import all_texts, cell_texts, first_link, first_text, number
 
 _HOME = "https://www.ss.com/"
 _ADVERT_PATH = re.compile(r"/msg/.*/([a-z0-9]+)\.html$")
@@ -68,7 +68,7 @@ class SsLv(Source):
 
 
 def _table_row(row: LexborNode, base: str) -> Listing | None:
-    cells = [node_text(cell) or "-" for cell in row.css("td[class*=msga2-]")]
+    cells = cell_texts(row, "msga2-")
     return _listing(urls.absolute(first_link(row, "a.am"), base), first_text(row, "a.am"), cells)
 
 
@@ -123,9 +123,7 @@ def _feed(document: Document) -> Page | None:
 
 def _advert(document: Document) -> Listing:
     tree = document.tree
-    pairs = [
-        all_texts(row, "td") for row in tree.css("tr:has(> td.ads_contacts_name), tr:has(> td.ads_opt_name)")
-    ]
+    pairs = [cell_texts(row) for row in tree.css("tr:has(> td.ads_contacts_name), tr:has(> td.ads_opt_name)")]
     contacts = {fold(pair[0]): pair[1] for pair in pairs if len(pair) == 2}
     make, model = split_make(first_text(tree, "#tdo_31") or "")
     year, month = read_year_month(first_text(tree, "#tdo_18") or "", dt.date.today())

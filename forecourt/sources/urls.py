@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from functools import lru_cache
 from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urljoin, urlsplit
 
 from forecourt.errors import ForecourtError
@@ -17,6 +18,8 @@ _NO_FILTER = re.compile(
     rf"{_PAGE_WORDS}|sort\w*|order\w*|desc|take|size|utm_\w+|\w*clid|ref|source|(?:search|query|session)_?id",
     re.I,
 )
+# Most links are this plain, and joining them by hand is ten times quicker than `urljoin`.
+_FROM_ROOT = re.compile(r"(?:/[\w-][\w.-]*+)++/?", re.ASCII)
 # What a site may add to a path without changing the search: a language or an index file.
 _LANGUAGE_PREFIX = re.compile(r"^/[a-z]{2}(?:[-_][a-z]{2})?(?=/|$)")
 _INDEX_FILE = re.compile(r"/index\.\w+$")
@@ -26,6 +29,8 @@ def absolute(link: str | None, base: str = "") -> str | None:
     """The web address that a link leads to, or None if it is not one."""
     if not link or len(link) > MAX_URL_LENGTH:
         return None
+    if _FROM_ROOT.fullmatch(link) and (origin := _origin(base)):
+        return origin + link
     try:
         url = link.strip() if link.startswith(("https://", "http://")) else urljoin(base, link.strip())
         parts = urlsplit(url)
@@ -33,6 +38,12 @@ def absolute(link: str | None, base: str = "") -> str | None:
     except ValueError:
         return None
     return url.partition("#")[0] if is_web and parts.username is None and url.isprintable() else None
+
+
+@lru_cache(maxsize=64)
+def _origin(url: str) -> str | None:
+    address = absolute(url) if url.startswith("http") else None
+    return address and urljoin(address, "/").removesuffix("/")
 
 
 def checked(url: str) -> str:

@@ -38,6 +38,8 @@ def items(data: Any) -> list[Any]:
 
 
 def text(value: Any, limit: int = MAX_FIELD_LENGTH) -> str | None:
+    if value is None:
+        return None
     if isinstance(value, str):
         words = " ".join(value[: 4 * limit].split())[:limit]
         return (words if words.isprintable() else _UNSTORABLE.sub("", words)) or None
@@ -56,7 +58,7 @@ def count(value: Any) -> int | None:
 
 
 def year(value: Any) -> int | None:
-    found = _YEAR.search(text(value) or "")
+    found = value and _YEAR.search(text(value) or "")
     return int(found[0]) if found else None
 
 
@@ -95,6 +97,12 @@ def first_text(
 
 def all_texts(within: LexborNode | LexborHTMLParser, selector: str) -> tuple[str, ...]:
     return tuple(filter(None, map(node_text, within.css(selector))))
+
+
+def cell_texts(row: LexborNode, class_part: str = "") -> list[str]:
+    """A table row's own cells, without those of any table inside it. An empty cell is "-"."""
+    cells = (cell for cell in row.iter() if class_part in (cell.attributes.get("class") or ""))
+    return [node_text(cell) or "-" for cell in cells if cell.tag in ("td", "th")]
 
 
 def first_link(within: LexborNode | LexborHTMLParser, selector: str) -> str | None:
