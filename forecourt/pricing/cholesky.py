@@ -2,10 +2,10 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, inv
 
 # Small blocks are eliminated together, up to about this many unknowns at a time.
-BATCH = 96
+BATCH = 128
 
 
 class BlockCholesky:
@@ -25,13 +25,13 @@ class BlockCholesky:
         rows = system[self.owned]
         inner, border = rows[:, self.owned], rows[:, self.shared]
         for start, end in zip(starts, [*starts[1:], len(self.owned)], strict=False):
-            factor = cho_factor(inner[start:end, start:end].toarray(), check_finite=False)
+            inverse = inv(inner[start:end, start:end].toarray(), check_finite=False, assume_a="pos")
             links = border[start:end].toarray()
             met = np.flatnonzero(links.any(axis=0))
             links = links[:, met]
-            through = cho_solve(factor, links, check_finite=False)
-            remainder[np.ix_(met, met)] -= links.T @ through
-            self.batches.append((self.owned[start:end], factor, met, through))
+            through = inverse @ links
+            remainder.ravel()[(met[:, None] * len(remainder) + met).ravel()] -= (links.T @ through).ravel()
+            self.batches.append((self.owned[start:end], inverse, met, through))
         self.factor = cho_factor(remainder, overwrite_a=True, check_finite=False)
 
     def solve(self, right: np.ndarray) -> np.ndarray:
@@ -40,6 +40,6 @@ class BlockCholesky:
             shared[met] -= through.T @ right[places]
         solution = np.empty_like(right)
         solution[self.shared] = shared = cho_solve(self.factor, shared, check_finite=False)
-        for places, factor, met, through in self.batches:
-            solution[places] = cho_solve(factor, right[places], check_finite=False) - through @ shared[met]
+        for places, inverse, met, through in self.batches:
+            solution[places] = inverse @ right[places] - through @ shared[met]
         return solution

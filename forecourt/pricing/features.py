@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -202,7 +203,7 @@ def sizes(bag: np.ndarray) -> np.ndarray:
 def unpack(bag: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row and the digest of every entry."""
     rows = np.repeat(np.arange(len(bag)), sizes(bag))
-    return rows, np.fromiter((entry for row in bag for entry in row), dtype=np.uint64, count=len(rows))
+    return rows, np.fromiter(chain.from_iterable(bag), dtype=np.uint64, count=len(rows))
 
 
 def _objects(values: list) -> np.ndarray:

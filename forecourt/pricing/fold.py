@@ -62,5 +62,5 @@ class Fold:
         return {"log_price": log_price, "correction": log_price - regression.log_price}
 
     def clues(self, placed: Placed, columns: Columns) -> Columns:
-        """The prediction, with what this fold has seen of such cars."""
-        return self.predict(placed, columns) | self.evidence.about(placed.cars)
+        """The columns and the prediction, with what this fold has seen of such cars."""
+        return columns | self.predict(placed, columns) | self.evidence.about(placed.cars)

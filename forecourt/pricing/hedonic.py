@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from forecourt.pricing.features import TIMING, WEAR, Features, look_up
+from forecourt.pricing.features import TIMING, UNSTATED, WEAR, Features, combine, look_up
 from forecourt.pricing.terms import GRIDS, Term, between, starts
 
 # Facts that no car lacks, or whose absence is itself the fact.
 _NEVER_FILLED_IN = ("make", "model", "name", "flags", *TIMING, *WEAR)
-# A model's usual equipment, engine and so on lean on the whole market's as if it gave this many cars.
-MARKET_WEIGHT = 0.3
+# What a car does not state is taken from its kin: the narrowest of these groups that training saw.
+_KIN = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
+# Each group leans on the next wider one as if that gave this many cars.
+WIDER_KIN_CARS = 0.5
 # A fact that this share of adverts state is missing only by accident.
 CUSTOMARY_SHARE = 0.95
 
@@ -19,11 +22,22 @@ CUSTOMARY_SHARE = 0.95
 class _Line:
     """A term along one kind of wear."""
 
-    columns: slice
-    # Carries values from the term's knots to the grid.
-    to_grid: np.ndarray
-    # Each car's group, or -1. None for a line that all cars share.
-    groups: np.ndarray | None
+    term: Term
+    start: int
+    # Each car's group, or -1. A line that all cars share has one entry.
+    groups: np.ndarray
+
+    @property
+    def name(self) -> str:
+        return f"line {self.start}"
+
+    @property
+    def fact(self) -> str:
+        return self.term.by[-1] if self.term.by else self.term.along
+
+    def values(self, coefficients: np.ndarray) -> np.ndarray:
+        table = coefficients[self.start : self.start + self.term.width].reshape(-1, len(self.term.knots))
+        return table[self.groups] * (self.groups >= 0)[:, None]
 
 
 class Placed:
@@ -31,13 +45,11 @@ class Placed:
 
     def __init__(self, terms: list[Term], cars: Features) -> None:
         self.cars = cars
-        self.lines: dict[str, list[_Line]] = {}
+        self.lines: list[_Line] = []
         entries: dict[str, list[tuple[np.ndarray, ...]]] = {}
         for term, start in zip(terms, starts(terms), strict=False):
             if term.along in WEAR:
-                groups = term.group_of(cars) if term.by else None
-                line = _Line(slice(start, start + term.width), term.to_grid, groups)
-                self.lines.setdefault(term.along, []).append(line)
+                self.lines.append(_Line(term, start, term.group_of(cars) if term.by else np.zeros(1, int)))
             else:
                 rows, columns, amounts = term.entries(cars)
                 entries.setdefault(term.subject, []).append((rows, start + columns, amounts))
@@ -45,61 +57,100 @@ class Placed:
             name: [np.concatenate(part) for part in zip(*parts, strict=True)]
             for name, parts in entries.items()
         }
-        self.on_grid = {name: between(GRIDS[name], cars.numbers[name]) for name in self.lines}
-        self.stated = {name: cars.stated(name) for name in entries if name not in _NEVER_FILLED_IN}
+        self.on_grid = {name: between(GRIDS[name], cars.numbers[name]) for name in WEAR}
+        facts = sorted({*entries, *(line.fact for line in self.lines)} - {*_NEVER_FILLED_IN})
+        self.stated = {name: cars.stated(name) for name in facts}
+        self.kin = np.array([combine(*(cars.labels[name] for name in names)) for names in _KIN])
 
-    def plain_effects(self, coefficients: np.ndarray) -> dict[str, np.ndarray]:
-        return {
-            name: np.bincount(rows, amounts * coefficients[columns], len(self.cars)).astype(float)
-            for name, (rows, columns, amounts) in self.entries.items()
-        }
-
-    def wear_effect(self, name: str, coefficients: np.ndarray) -> np.ndarray:
-        """Each car's own curve along one kind of wear, made to fall throughout, read at the car's value."""
-        curve = np.zeros((1, len(GRIDS[name])))
-        for line in self.lines[name]:
-            values = coefficients[line.columns].reshape(-1, len(line.to_grid))
-            if line.groups is not None:
-                values = values[line.groups] * (line.groups >= 0)[:, None]
-            curve = curve + values @ line.to_grid
-        # The mean of the two falling envelopes changes a curve only around the place where it rises.
-        curve = np.minimum.accumulate(curve, axis=1) + np.maximum.accumulate(curve[:, ::-1], axis=1)[:, ::-1]
-        (left, share), rows = self.on_grid[name], np.arange(len(curve))
-        return (curve[rows, left] + share * (curve[rows, left + 1] - curve[rows, left])) / 2
+    def effect(self, name: str, coefficients: np.ndarray) -> np.ndarray:
+        rows, columns, amounts = self.entries[name]
+        return np.bincount(rows, amounts * coefficients[columns], len(self.cars)).astype(float)
 
 
 @dataclass(frozen=True)
 class Hedonic:
     coefficients: np.ndarray
-    models: np.ndarray
     # For each optional fact, the share of cars that state it.
     stated: dict[str, float]
-    # A row for each of those facts: its mean effect in each of `models`, then in the market.
+    kin: np.ndarray
+    # The mean of each optional effect and line: a row for each of `kin`, then one for the market.
     usual: np.ndarray
+    usual_columns: dict[str, list[int]]
 
     @classmethod
     def from_fit(cls, coefficients: np.ndarray, placed: Placed, seen: np.ndarray) -> "Hedonic":
         """`seen` marks the placed cars that the coefficients were fitted on."""
-        models, model = np.unique(placed.cars.labels["model"][seen], return_inverse=True)
-        effects, usual = placed.plain_effects(coefficients), []
-        for name in placed.stated:
-            effect = effects[name][seen]
-            totals = np.bincount(model, effect) + MARKET_WEIGHT * effect.mean()
-            usual.append(np.append(totals / (np.bincount(model) + MARKET_WEIGHT), effect.mean()))
+        parts = {
+            name: placed.effect(name, coefficients)[seen, None]
+            for name in placed.entries
+            if name in placed.stated
+        }
+        parts |= {
+            line.name: line.values(coefficients)[seen] for line in placed.lines if line.fact in placed.stated
+        }
+        ends = np.cumsum([0, *(part.shape[1] for part in parts.values())]).tolist()
+        values = np.hstack([np.empty((seen.sum(), 0), np.float32), *parts.values()], dtype=np.float32)
         stated = {name: float(rows[seen].mean()) for name, rows in placed.stated.items()}
-        return cls(coefficients, models, stated, np.array(usual))
+        columns = {name: ends[place : place + 2] for place, name in enumerate(parts)}
+        return cls(coefficients, stated, *_kin_means(placed.kin[:, seen], values), columns)
 
     def effects(self, placed: Placed) -> dict[str, np.ndarray]:
-        """What each fact adds to each car's log price.
+        """What each fact adds to each car's log price."""
+        kin, lacking = self._narrowest_kin(placed), self._lacking(placed)
 
-        An unstated fact takes its model's usual effect, unless leaving it out says something. It does
-        where adverts often leave it out and this one is otherwise complete.
+        def fill(name: str, fact: str) -> np.ndarray | float:
+            if fact not in lacking:
+                return 0.0
+            return lacking[fact][:, None] * self.usual[kin, slice(*self.usual_columns[name])]
+
+        effects = {
+            name: placed.effect(name, self.coefficients) + np.ravel(fill(name, name))
+            for name in placed.entries
+        }
+        curves: dict[str, np.ndarray] = {}
+        for line in placed.lines:
+            values = line.values(self.coefficients) + fill(line.name, line.fact)
+            curves[line.term.along] = curves.get(line.term.along, 0) + values @ line.term.to_grid
+        return effects | {name: _read_falling(curve, *placed.on_grid[name]) for name, curve in curves.items()}
+
+    def _narrowest_kin(self, placed: Placed) -> np.ndarray:
+        kin = np.full(len(placed.cars), -1)
+        for labels in placed.kin:
+            kin = np.where((found := look_up(self.kin, labels)) >= 0, found, kin)
+        return kin
+
+    def _lacking(self, placed: Placed) -> dict[str, np.ndarray]:
+        """How much of its kin's usual effect each car takes, for each fact that some car does not state.
+
+        It takes all of it, unless leaving the fact out says something. That is so where adverts often
+        leave it out and this one is otherwise complete: the fit has then priced the silence.
         """
-        effects = placed.plain_effects(self.coefficients)
-        model = look_up(self.models, placed.cars.labels["model"])
         customary = [placed.stated[name] for name, share in self.stated.items() if share >= CUSTOMARY_SHARE]
         complete = np.mean(customary, axis=0) ** 2 if customary else 1.0
-        for (name, share), usual in zip(self.stated.items(), self.usual, strict=True):
-            telling = complete * min((1 - share) / (1 - CUSTOMARY_SHARE), 1)
-            effects[name] = np.where(placed.stated[name], effects[name], (1 - telling) * usual[model])
-        return effects | {name: placed.wear_effect(name, self.coefficients) for name in placed.lines}
+        return {
+            name: ~placed.stated[name] * (1 - complete * min((1 - share) / (1 - CUSTOMARY_SHARE), 1))
+            for name, share in self.stated.items()
+            if not placed.stated[name].all()
+        }
+
+
+def _kin_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    kin = np.unique(labels[labels != UNSTATED])
+    means = np.tile(values.mean(axis=0, dtype=float), (len(kin) + 1, 1))
+    wider = np.full(len(values), -1)
+    for level in labels:
+        group = look_up(kin, level)
+        rows = np.flatnonzero(group >= 0)
+        members = sparse.csr_array((np.ones(len(rows)), (group[rows], rows)), (len(kin), len(values)))
+        groups, first, counts = np.unique(group[rows], return_index=True, return_counts=True)
+        totals = (members @ values)[groups] + WIDER_KIN_CARS * means[wider[rows[first]]]
+        means[groups], wider = totals / (counts[:, None] + WIDER_KIN_CARS), np.where(group >= 0, group, wider)
+    return kin, means.astype(np.float32)
+
+
+def _read_falling(curves: np.ndarray, left: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Each car's curve at its own wear, once the curve has been made to fall throughout."""
+    # The mean of the two falling envelopes changes a curve only around the place where it rises.
+    curves = np.minimum.accumulate(curves, axis=1) + np.maximum.accumulate(curves[:, ::-1], axis=1)[:, ::-1]
+    rows = np.arange(len(curves))
+    return (curves[rows, left] + share * (curves[rows, left + 1] - curves[rows, left])) / 2

@@ -5,10 +5,10 @@ import numpy as np
 from forecourt.pricing.features import DAMAGE, TIMING, Features
 
 # Each copy costs training time and takes a little of the trees' attention from full adverts.
-COPY_SHARE = 0.25
-MIN_COPIES = 600
+COPY_SHARE = 0.3
+MIN_COPIES = 3000
 # The rest of the copies keep each detail with even odds.
-BARE_SHARE = 0.6
+BARE_SHARE = 0.5
 _ESSENTIAL = ("make", "model", "name", "age", "mileage", *TIMING)
 
 

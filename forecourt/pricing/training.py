@@ -169,7 +169,7 @@ def _fit_uncertainties(
 def _yearly_ageing(hedonic: Hedonic, terms: list[Term], cars: Features) -> float:
     cars = cars[:: 1 + len(cars) // AGEING_CARS]
     older = replace(cars, numbers=cars.numbers | {"age": cars.numbers["age"] + 1})
-    now, later = (Placed(terms, these).wear_effect("age", hedonic.coefficients) for these in (cars, older))
+    now, later = (hedonic.effects(Placed(terms, these))["age"] for these in (cars, older))
     return float(np.mean(later - now))
 
 

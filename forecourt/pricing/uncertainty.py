@@ -16,7 +16,6 @@ USUAL_ERROR_CARS = 4
 # One wild price must not widen the range of every car like it.
 ERROR_CAP_QUANTILE = 0.99
 MAX_CARS = 60_000
-_CLUES = ("age", "classic_age", "mileage", "panel_damage", "heavy_damage", "power_hp")
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Uncertainty:
         some = slice(None, None, 1 + len(sizes) // MAX_CARS)
         settings = {
             "objective": "gamma",
-            "num_iterations": int(np.clip(len(sizes) ** 0.5, 30, 120)),
+            "num_iterations": int(np.clip(2 * len(sizes) ** 0.5, 40, 200)),
             "learning_rate": 0.07,
             "num_leaves": int(np.clip(len(sizes) ** 0.5 / 10, 4, 16)),
             "min_data_in_leaf": 30,
@@ -62,6 +61,5 @@ def description_clues(cars: Features) -> Columns:
     """What the description alone tells of a car's uncertainty."""
     stated = {f"states {name}": cars.stated(name) for name in ("trim", "fuel", "engine_cc", "equipment")}
     details = sum(cars.stated(name).astype(float) for name in (*cars.labels, *cars.numbers, *cars.bags))
-    clues = {name: cars.numbers[name] for name in (*_CLUES, "engine_cc", "panels_not_original")} | stated
     yearly = cars.numbers["mileage"] / (cars.numbers["age"] + 2)
-    return clues | {"details": details, "yearly_mileage": yearly, "odd_mileage": odd_mileage(cars)}
+    return stated | {"details": details, "yearly_mileage": yearly, "odd_mileage": odd_mileage(cars)}
