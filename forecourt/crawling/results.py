@@ -123,7 +123,7 @@ class Results:
 
     def _after_failure(self, error: PageError, number: int, tally: Tally) -> str | None:
         """Some pagers lead one page past the end, which is no fault once the search is used up."""
-        if tally.is_used_up() and (tally.claimed or not isinstance(error, PassingError)):
+        if tally.is_used_up() and not isinstance(error, PassingError):
             return None
         fault = f"Page {number} failed. {error}"
         if isinstance(error, PassingError):

@@ -13,6 +13,8 @@ _DRIFT_SHARE = 0.05
 _DRIFT_COUNT = 2
 # More ids than this on every page are a page served again, not paid slots.
 _PAID_SLOTS = 5
+# Paid slots and new adverts add a few per cent to a search, not a quarter.
+_OUTRUN = 1.25
 
 
 @dataclass
@@ -31,7 +33,9 @@ class Tally:
 
     @property
     def claimed(self) -> int | None:
-        return self.pages[0].total
+        """None also if the pages have outrun the total so far that it must have counted something else."""
+        total = self.pages[0].total
+        return None if total and len(self.sightings) > _OUTRUN * total + _PAID_SLOTS else total
 
     @property
     def expected(self) -> int | None:

@@ -62,7 +62,7 @@ class SchemaOrg(Source):
             return None
         next_url = links.next_page(document)
         # Many sites give the page's own size as the number of items.
-        total = claimed if claimed > len(rows) else _printed_total(document, len(rows))
+        total = claimed if claimed > len(rows) else _printed_total(document, len(rows) + bool(next_url))
         if total is None and next_url is None and urls.page_number(document.address) <= 1:
             total = claimed or None
         return Page(_with_card_prices(rows, document), next_url, total)
@@ -72,14 +72,14 @@ def _is_empty(item_list: Node) -> bool:
     return item_list.get("itemListElement") == [] or count(item_list.get("numberOfItems")) == 0
 
 
-def _printed_total(document: Document, shown: int) -> int | None:
+def _printed_total(document: Document, at_least: int) -> int | None:
     """Without it, a site that pages by script alone would seem to have sold every car past its first page."""
     seen = document.tree.clone()
     seen.strip_tags(["script", "style", "select", "template"])
     words = " ".join(seen.text(separator=" ").replace("\xa0", " ").split())
     totals = {count(found[1] or found[2]) for found in _PRINTED_TOTAL.finditer(words)}
     total = totals.pop() if len(totals) == 1 else None
-    return total if total and total >= shown else None
+    return total if total and total >= at_least else None
 
 
 def _cars(graph: Graph, document: Document) -> list[tuple[Listing, bool]]:

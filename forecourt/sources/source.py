@@ -43,7 +43,13 @@ class Source(ABC):
 
     def read(self, document: Document) -> Page:
         """`parse`, with a PageError for a challenge or a page that is not understood."""
-        page = self.parse(document)
+        try:
+            page = self.parse(document)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            # A site's new markup must cost one snapshot, not the run.
+            raise PageError(
+                f"The {self.name} source failed on the page ({type(error).__name__}): tell its author."
+            ) from error
         if page is None or not page.listings:
             refuse_challenge(document)
         if page is None:

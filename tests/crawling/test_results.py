@@ -92,6 +92,14 @@ def test_without_a_total_a_dead_next_link_is_the_end_only_after_a_short_page(las
     assert outcome(numbered(first, second), source="schema-org") == (3 + last_size, status)
 
 
+def test_a_total_that_only_counts_one_page_does_not_excuse_a_missing_page():
+    pages = [
+        item_list(map(whole_car, range(n, n + 20)), NEXT.format(n // 20 + 2), numberOfItems=21)
+        for n in (0, 20)
+    ]
+    assert outcome(numbered(*pages), source="schema-org") == (40, "partial")
+
+
 def test_a_site_that_pages_by_script_alone_is_partial():
     page = item_list(map(whole_car, range(3)), "<p>Showing 1 - 3 of <b>40</b></p><button>More</button>")
     assert outcome(page, source="schema-org") == (3, "partial")

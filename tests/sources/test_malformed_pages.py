@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from forecourt.crawling.records import page_from, page_record
 from forecourt.listings.record import to_frame
 from forecourt.sources.document import MAX_PAGE_BYTES, Document
-from forecourt.sources.page import PageError
+from forecourt.sources.page import Page, PageError
 from forecourt.sources.registry import read_saved_page, source_for_page, source_named
 from tests.sources.samples import BY_SOURCE
 
@@ -32,7 +32,8 @@ def check(source, text):
         document = Document(text, url)
         with suppress(PageError):
             source_for_page(document)
-            page = source_named(source).read(document)
+            # Not `read`, which would turn a parser's slip into a PageError.
+            page = source_named(source).parse(document) or Page(())
             stored = json.dumps(page_record(page), allow_nan=False, ensure_ascii=False).encode()
             assert not re.search(rb"(?<!\\)\\u0000", stored)
             assert all(row.id for row in page_from(json.loads(stored)).listings)

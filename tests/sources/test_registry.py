@@ -83,3 +83,10 @@ def test_the_manuals_example_works_through_its_entry_point(example):
     assert snapshot.listings[["id", "make", "price", "mileage"]].to_numpy().tolist() == [
         ["17", "Ford", 8_995, 42_000]
     ]
+
+
+def test_a_source_that_trips_over_new_markup_costs_only_that_snapshot(example, monkeypatch):
+    monkeypatch.setattr(source_named("motorlot"), "row", lambda card, _: card.attributes["data-gone"])
+    with serve({"/stock": example}) as site:
+        snapshot = run(site.url("/stock"), "motorlot")
+    assert (snapshot.status, "KeyError" in snapshot.cause) == ("partial", True)
