@@ -1,0 +1,18 @@
+"""The market report's flow."""
+
+from prefect import flow
+
+from flows.failures import notify_failure
+from tasks.markets import market_with_listings
+from tasks.report import keep_report, load_study, write_report
+
+
+@flow(name="report", on_failure=[notify_failure], on_crashed=[notify_failure])
+def report(market: str | None = None) -> None:
+    """Write the market report, and keep it for the web page.
+
+    Args:
+        market: May be left out when there is only one.
+    """
+    chosen, study = load_study(market_with_listings(market).name)
+    keep_report(chosen, write_report(study))

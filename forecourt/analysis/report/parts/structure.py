@@ -1,0 +1,51 @@
+"""The section on groups and axes."""
+
+from forecourt.analysis import structure
+from forecourt.analysis.report import charts
+from forecourt.analysis.report.exhibit import Exhibit, Topics
+from forecourt.analysis.report.words import basis, heading, listed
+from forecourt.analysis.study import SAMPLE_CARS, Study
+from forecourt.analysis.support import some
+
+
+def _clusters(study: Study) -> Exhibit:
+    cars = some(study.cars, SAMPLE_CARS)
+    scores = structure.standard_scores(cars)
+    table = structure.silhouettes(scores)
+    count, best = table.loc[table["silhouette"].idxmax()]
+    if best >= structure.CLEAR_SILHOUETTE:
+        verdict = f"fall into {count:.0f} clear groups"
+    elif best >= structure.WEAK_SILHOUETTE:
+        verdict = f"fall only loosely into {count:.0f} groups"
+    else:
+        verdict = "fall into no natural groups"
+    plot = charts.lines(
+        "Silhouette by number of clusters",
+        {"": table},
+        ("clusters", "clusters"),
+        ("silhouette", "silhouette"),
+        dots=True,
+    )
+    return Exhibit(
+        f"KMeans on standardised {listed(map(heading, scores.columns))}, for {basis(len(cars), study)}. "
+        f"A silhouette under {structure.WEAK_SILHOUETTE} means no structure, and one over "
+        f"{structure.CLEAR_SILHOUETTE} a clear one. The profiles are medians, for the best number of "
+        "clusters.",
+        {"Silhouettes": table, "Cluster profiles": structure.cluster_profiles(cars, scores, int(count))},
+        [plot.update_yaxes(rangemode="tozero").update_layout(height=260)],
+        f"By their figures the cars {verdict} (silhouette {best:.2f}).",
+    )
+
+
+def _axes(study: Study) -> Exhibit:
+    table = structure.loadings(structure.standard_scores(some(study.cars, SAMPLE_CARS)))
+    grid = table.set_index("component").drop(columns="variance_pct").rename(columns=heading)
+    return Exhibit(
+        f"These principal components hold {table['variance_pct'].sum():.0f}% of the variance of the same "
+        "figures. Figures with large weights of one sign rise together.",
+        {"PCA loadings": table},
+        [charts.heatmap("PCA loadings", grid, -1)],
+    )
+
+
+TOPICS: Topics = {"Clusters": _clusters, "Principal components": _axes}

@@ -1,0 +1,79 @@
+"""The section on how the market moved."""
+
+from forecourt.analysis import periods
+from forecourt.analysis.report import charts
+from forecourt.analysis.report.exhibit import Exhibit, Topics
+from forecourt.analysis.report.words import basis, change, is_clear
+from forecourt.analysis.study import Study
+from forecourt.analysis.support import MIN_CARS, require, some
+from forecourt.drift.distributions import PSI_LIMIT
+from forecourt.pricing.index import price_index
+
+# Each backtest trains a whole price model.
+BACKTEST_CARS = 20_000
+
+
+def _index(study: Study) -> Exhibit:
+    periods.require_time(study.cars)
+    table = price_index(study.cars, study.unit)
+    require(len(table) > 1, "The history is too short for a second point of the index.")
+    moved = table[["index", "low", "high"]].iloc[-1] - 100
+    first, last = (day.date() for day in table["date"].iloc[[0, -1]])
+    plot = charts.lines("Constant-quality index", {"": table}, ("date", ""), ("index", "index"), dots=True)
+    return Exhibit(
+        "What the same kind of car, at the same age, was first offered for: 100 at the start, with a 90% "
+        "interval. It is smoothed, so a point with few new cars (n) leans on its neighbours.",
+        {"Price index": table},
+        [plot.add_hline(100, line=charts.GUIDE)],
+        f"From {first} to {last}, like-for-like asking prices changed by {change(moved, 'index')[:-1]}, a "
+        f"90% interval){'' if is_clear(moved) else ', which is no measurable change'}.",
+    )
+
+
+def _drift(study: Study) -> Exhibit:
+    spans = periods.periods(study.cars)
+    table = periods.drift_between(study.history, spans)
+    highest = table["price_psi"][table["basis"] == "full"].max()
+    return Exhibit(
+        "PSI, KS and the earth mover's distance (EMD) compare the adverts on offer in two periods, whatever "
+        f"their mix. A PSI under {PSI_LIMIT:.2f} is customarily stable, and EMD is in {study.currency}. The "
+        "disjoint rows leave out cars seen in both, as the KS test requires; its p has Holm's correction.",
+        {"Periods": spans, "Drift between periods": table},
+        finding=f"The spread of prices on offer {'moved' if highest >= PSI_LIMIT else 'was stable'} between "
+        f"periods (highest PSI {highest:.3f}).",
+    )
+
+
+def _backtests(study: Study) -> Exhibit:
+    spans, cars = periods.periods(study.cars), some(study.cars, BACKTEST_CARS)
+    table = periods.backtests(cars, spans, study.unit)
+    curves = {
+        f"trained on period {'1 to ' if arm == 'cumulative' and through > 1 else ''}{through}": rows
+        for (through, arm), rows in table.groupby(["trained_through", "training"])
+    }
+    plot = charts.lines(
+        "Error on later cars", curves, ("tested_on", "period tested"), ("mape_pct", "MAPE, %"), dots=True
+    )
+    last = table[(table["tested_on"] == table["tested_on"].max()) & (table["training"] == "cumulative")]
+    stale, fresh = last.iloc[0], last.iloc[-1]
+    finding = (
+        f"On the {fresh['cars']:,} new cars of the last period, a model trained on all earlier ones is off "
+        f"by {fresh['mape_pct']:.1f}%, and its range holds {fresh['covered_pct']:.0f}%."
+    )
+    if len(last) > 1:
+        finding += (
+            f"One that stopped learning at period {stale['trained_through']} is off by "
+            f"{stale['mape_pct']:.1f}%."
+        )
+    return Exhibit(
+        "Forecourt's model, trained on one period (single) or on all up to it (cumulative), prices later "
+        "cars that it has not seen, without the daily re-levelling. Periods differ in their mix, so "
+        "compare models within a tested period. A positive bias is an estimate too high. On "
+        f"{basis(len(cars), study)}.",
+        {"Backtests": table},
+        [plot.update_xaxes(dtick=1)],
+        finding if fresh["cars"] >= MIN_CARS else "",
+    )
+
+
+TOPICS: Topics = {"The price index": _index, "Drift between periods": _drift, "Backtests": _backtests}

@@ -1,0 +1,53 @@
+"""The report as one HTML file that needs nothing else."""
+
+import base64
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from forecourt.analysis.report.exhibit import Section
+from forecourt.analysis.report.words import cells, heading
+from forecourt.analysis.study import Study
+from forecourt.listings.names import fold
+from forecourt.spreadsheets import to_csv
+
+# A longer table starts folded, and one longer still is whole only in its CSV.
+OPEN_ROWS, SHOWN_ROWS = 16, 200
+
+
+@dataclass(frozen=True)
+class _Table:
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[tuple[str, ...]]
+    length: int
+    csv_base64: str
+
+
+def render(study: Study, sections: Sequence[Section]) -> str:
+    pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    pages.filters |= {
+        "laid_out": lambda table: _laid_out(table, study.made_up),
+        "slug": lambda text: fold(text).replace(" ", "-"),
+        "plotted": lambda figure: json.loads(figure.to_json()),
+    }
+    return pages.get_template("report.html").render(
+        study=study, sections=sections, plotly=get_plotlyjs(), open_rows=OPEN_ROWS
+    )
+
+
+def _laid_out(table: pd.DataFrame, made_up: bool) -> _Table:
+    shown = table.head(SHOWN_ROWS).infer_objects()
+    # A saved table leaves the page's label behind.
+    saved = table.assign(made_up=True) if made_up else table
+    return _Table(
+        headings=[heading(name) for name in shown.columns],
+        numeric=[name in shown.select_dtypes("number") for name in shown.columns],
+        rows=list(zip(*(cells(column) for _, column in shown.items()), strict=True)),
+        length=len(table),
+        csv_base64=base64.b64encode(to_csv(saved).encode()).decode(),
+    )

@@ -1,0 +1,118 @@
+"""One market, with the results that several statistics need, each worked out once."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from forecourt.analysis.cars import model_inputs, modelled_cars
+from forecourt.analysis.hedonic import Regression, hedonic_regression
+from forecourt.analysis.importance import light_errors
+from forecourt.analysis.models import out_of_fold
+from forecourt.analysis.support import MIN_CARS, require, require_cars, some
+from forecourt.history.record import History, Status
+from forecourt.liquidity.cox import CoxStudy, cox_study
+from forecourt.liquidity.spells import Spells, spells
+from forecourt.listings.record import Unit
+from forecourt.pricing.model import PriceModel
+from forecourt.pricing.observations import content_keys
+from forecourt.pricing.rating import rate
+from forecourt.pricing.training import MIN_MODEL_CARS, train
+
+# More cars would add minutes and no visible precision.
+MAX_CARS = 100_000
+# For whatever takes dozens of fits.
+SAMPLE_CARS = 10_000
+
+
+class Study:
+    """It trains its own price model, so that every car has a fold whatever the age of the champion."""
+
+    def __init__(
+        self,
+        history: History,
+        *,
+        name: str,
+        currency: str,
+        unit: Unit,
+        sightings: int,
+        made_up: bool = False,
+        date_assumed: bool = False,
+    ) -> None:
+        self.history = history
+        self.name, self.currency, self.unit = name, currency, unit
+        self.sightings, self.made_up, self.date_assumed = sightings, made_up, date_assumed
+
+    @cached_property
+    def all_cars(self) -> pd.DataFrame:
+        return modelled_cars(self.history)
+
+    @cached_property
+    def cars(self) -> pd.DataFrame:
+        require_cars(self.all_cars)
+        require(self.all_cars["price"].nunique() > 1, "Every car has the same price.")
+        return some(self.all_cars, MAX_CARS)
+
+    @cached_property
+    def regression(self) -> Regression:
+        return hedonic_regression(self.cars, self.unit)
+
+    @cached_property
+    def model(self) -> PriceModel:
+        return self.train(self.cars)
+
+    @cached_property
+    def held_out(self) -> pd.DataFrame:
+        """`cars`, with the columns of `out_of_fold`."""
+        return self.cars.join(out_of_fold(self.model, self.cars))
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """As `held_out`, for at most SAMPLE_CARS and a model that learnt from those alone."""
+        require_cars(self.cars, MIN_MODEL_CARS)
+        if len(self.cars) <= SAMPLE_CARS:
+            return self.held_out
+        cars = some(self.cars, SAMPLE_CARS)
+        return cars.join(out_of_fold(self.train(cars), cars))
+
+    @cached_property
+    def inputs(self) -> pd.DataFrame:
+        return model_inputs(self.sample, self.unit)
+
+    @cached_property
+    def light_errors(self) -> pd.Series:
+        """Of the light model with all its inputs."""
+        return light_errors(self.inputs, self.sample)
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        return self.model.estimate(self.history.listings)
+
+    @cached_property
+    def fair(self) -> pd.Series:
+        """Each listing's fair price today."""
+        return rate(self.model, self.model.calibration, self.history.listings, self.estimates)["fair_price"]
+
+    @cached_property
+    def spells(self) -> Spells:
+        self._require_exits()
+        return spells(self.history)
+
+    @cached_property
+    def cox(self) -> CoxStudy:
+        self._require_exits()
+        return cox_study(self.history, self.fair)
+
+    def train(self, cars: pd.DataFrame) -> PriceModel:
+        different = len(np.unique(content_keys(cars)))
+        require(
+            different >= MIN_CARS,
+            f"Measuring a price model takes {MIN_CARS} different cars, and there are {different}.",
+        )
+        return train(cars, self.history.today, self.unit)
+
+    def _require_exits(self) -> None:
+        require(
+            (self.history.listings["status"] == Status.GONE).any(),
+            "No car has been seen to go yet: that takes complete snapshots of the market on several days.",
+        )

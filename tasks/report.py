@@ -1,0 +1,42 @@
+"""Writing and keeping a market's report."""
+
+from db.connection import reading, transaction
+from db.listings import read_history
+from db.markets import Market, get_market
+from db.reports import store_report
+from db.snapshots import list_snapshots
+from forecourt.analysis.report.render import render
+from forecourt.analysis.report.sections import write_sections
+from forecourt.analysis.study import Study
+from tasks.step import log, publish_card, step
+
+
+@step
+def load_study(market_name: str) -> tuple[Market, Study]:
+    with reading() as connection:
+        market = get_market(connection, market_name)
+        history, snapshots = read_history(connection, market), list_snapshots(connection, market)
+    return market, Study(
+        history,
+        name=market.name,
+        currency=market.currency,
+        unit=market.unit,
+        sightings=int(snapshots["listings"].sum()),
+        made_up=market.made_up,
+        date_assumed=bool(snapshots["date_assumed"].any()),
+    )
+
+
+@step
+def write_report(study: Study) -> str:
+    sections = write_sections(study, log.info)
+    findings = {section.title: " ".join(section.findings) for section in sections if section.findings}
+    title = f"Market {study.name}{' (made-up data)' if study.made_up else ''} as of {study.history.today}"
+    publish_card(study.name, "report", title, dict(findings))
+    return render(study, sections)
+
+
+@step
+def keep_report(market: Market, html: str) -> None:
+    with transaction() as connection:
+        store_report(connection, market, "market", html)
