@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -66,6 +66,8 @@ class Lock(IntEnum):
     NOTICES = 4
     # Taken with a search's number in place of the market's.
     CRAWL = 5
+    # Which of several daily runs reviews the market.
+    CLAIM = 6
 
 
 def all_markets(connection: sa.Connection) -> list[Market]:
@@ -132,11 +134,18 @@ def lock_for_writing(connection: sa.Connection, name: str | None) -> Market:
 
 
 @contextmanager
-def one_at_a_time(lock: Lock, number: int) -> Iterator[None]:
-    """Hold a lock across several transactions. PostgreSQL frees it if this process dies."""
+def one_at_a_time(lock: Lock, number: int, wait: bool = True) -> Iterator[bool]:
+    """Hold a lock across several transactions. PostgreSQL frees it if this process dies.
+
+    Yields whether the lock is held, which it always is with `wait`.
+    """
     with transaction() as connection:
-        _wait_for(connection, lock, number)
-        yield
+        if wait:
+            _wait_for(connection, lock, number)
+        yield wait or bool(connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(int(lock), number))))
+        # If the server has restarted meanwhile, the lock is gone but the work is done.
+        with suppress(sa.exc.OperationalError):
+            connection.rollback()
 
 
 def _wait_for(connection: sa.Connection, lock: Lock, number: int) -> None:
