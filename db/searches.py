@@ -59,16 +59,18 @@ def followed_searches(
 
 def is_stale(connection: sa.Connection, market: Market) -> bool:
     """Whether a search that the market follows has been silent for too long. Files never go stale."""
+    return bool(silent_searches(connection, market))
+
+
+def silent_searches(connection: sa.Connection, market: Market) -> dict[str, dt.datetime]:
+    """Since when each has been silent, by URL."""
     answered = (snapshots.c.rows > 0) | (snapshots.c.status == Completeness.COMPLETE.value)
     heard = sa.select(sa.func.max(snapshots.c.stored_at)).where(
         snapshots.c.search_id == searches.c.id, answered
     )
-    silent = sa.func.coalesce(heard.scalar_subquery(), searches.c.added_at) < sa.func.now() - STALE_AFTER
-    return bool(
-        connection.scalar(
-            sa.select(searches.c.id).filter_by(market_id=market.id, followed=True).where(silent)
-        )
-    )
+    since = sa.func.coalesce(heard.scalar_subquery(), searches.c.added_at)
+    query = sa.select(searches.c.url, since).filter_by(market_id=market.id, followed=True)
+    return dict(connection.execute(query.where(since < sa.func.now() - STALE_AFTER)).tuples().all())
 
 
 def list_searches(connection: sa.Connection, market: Market) -> pd.DataFrame:
