@@ -23,9 +23,9 @@ def stored_revision(connection: sa.Connection) -> str | None:
     return connection.scalar(sa.select(sa.column("version_num")).select_from(sa.table(VERSION_TABLE)))
 
 
-def upgrade(connection: sa.Connection) -> None:
-    stored = stored_revision(connection)
-    if stored == revisions()[-1]:
+def upgrade(connection: sa.Connection, to: str | None = None) -> None:
+    stored, to = stored_revision(connection), to or revisions()[-1]
+    if stored == to:
         return
     if stored is not None and stored not in revisions():
         raise ForecourtError("This database was written by a newer Forecourt: upgrade Forecourt to open it.")
@@ -36,4 +36,4 @@ def upgrade(connection: sa.Connection) -> None:
     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(UPGRADE_LOCK)))
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, to)
