@@ -10,20 +10,18 @@ import sqlalchemy as sa
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from db import server
+from db.server import DatabaseUnavailable
 from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
 from migrations.upgrade import upgrade
 
 CONNECT_SECONDS = 10
-
-
-class DatabaseUnavailable(ForecourtError):
-    """The server is down, unreachable or out of space. Trying again later may work."""
-
-
-def connection_string() -> str:
-    """How libpq reaches the database. Starts Forecourt's own cluster if that is the one in use."""
-    return _connection_string(*_whereabouts())
+# The server frees the locks of a machine that has died within two minutes, and not the usual two hours.
+# A lock is held by a transaction that stands idle, which some hosted servers would otherwise end.
+_SESSION = (
+    "SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6; "
+    "SET idle_in_transaction_session_timeout = 0"
+)
 
 
 def engine() -> sa.Engine:
@@ -60,14 +58,18 @@ def _connection_string(url: str | None, home: Path) -> str:
         raise ForecourtError(
             "FORECOURT_DATABASE_URL is not a PostgreSQL URL: write it as postgresql://user:password@host/name."
         ) from None
-    return make_conninfo("", **{"connect_timeout": CONNECT_SECONDS, **given})
+    return make_conninfo("", **{"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 60, **given})
 
 
 @cache
 def _engine(url: str | None, home: Path) -> sa.Engine:
     def connect() -> psycopg.Connection:
         # Asked for each connection, since a restarted cluster listens somewhere else.
-        return psycopg.connect(_connection_string(url, home), client_encoding="utf8")
+        connection = psycopg.connect(_connection_string(url, home), client_encoding="utf8")
+        if url:
+            connection.execute(_SESSION)
+            connection.commit()
+        return connection
 
     created = sa.create_engine("postgresql+psycopg://", creator=connect, pool_pre_ping=True, max_overflow=40)
     with _explained(), created.begin() as connection:

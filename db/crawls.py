@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import among
 from db.connection import transaction
-from db.tables import adverts, crawl_pages, hosts
+from db.tables import adverts, crawl_pages, hosts, snapshots
 from forecourt.crawling.memory import Record
 
 _NOW = sa.func.clock_timestamp(type_=sa.DateTime(timezone=True))
@@ -57,6 +57,11 @@ class SharedPacer:
     def hold(self, host: str, seconds: float) -> None:
         until = _NOW + dt.timedelta(seconds=seconds)
         _book(host, until, sa.func.greatest(hosts.c.free_at, until))
+
+
+def last_stored(connection: sa.Connection, day: dt.date, **owner: int) -> dt.datetime | None:
+    """When the newest of that day's snapshots of a `search_id` or `market_id` was stored."""
+    return connection.scalar(sa.select(sa.func.max(snapshots.c.stored_at)).filter_by(day=day, **owner))
 
 
 def _book(host: str, first: sa.ColumnElement, later: sa.ColumnElement) -> float:

@@ -30,7 +30,17 @@ shared_buffers = 256MB
 work_mem = 32MB
 max_wal_size = 2GB
 jit = off
+# One file for each day of the week, written over a week later.
+logging_collector = on
+log_filename = '%a.log'
+log_truncate_on_rotation = on
+log_checkpoints = off
+log_min_error_statement = panic
 """
+
+
+class DatabaseUnavailable(ForecourtError):
+    """The server is down, unreachable or out of space. Trying again later may work."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +107,8 @@ class Cluster:
         draft.rename(self.data)
 
     def _launch(self) -> Path:
+        # It holds only what the server says before its own log opens.
+        (self.folder / "server.log").unlink(missing_ok=True)
         # A socket's path is limited to about 100 bytes, which neither the home nor TMPDIR need respect.
         sockets = Path(tempfile.mkdtemp(prefix="forecourt-", dir="/tmp"))
         if is_root():
@@ -136,9 +148,9 @@ class Cluster:
             os.close(handle)
         if result.returncode:
             complaint = (result.stderr.strip().splitlines() or ["no message"])[0]
-            raise ForecourtError(
-                f"PostgreSQL's {program} failed ({complaint}): check the free disk space and "
-                f"{self.folder / 'server.log'}."
+            raise DatabaseUnavailable(
+                f"PostgreSQL's {program} failed ({complaint}): check the free disk space, "
+                f"{self.folder / 'server.log'} and {self.data / 'log'}."
             )
 
 

@@ -1,11 +1,14 @@
 """What happens when a run fails or crashes."""
 
+import sys
 from typing import Any
 
 from prefect.client.schemas import FlowRun, State
+from prefect.results import ResultRecord
 
+from db.markets import UnknownMarket
 from forecourt.errors import ForecourtError
-from forecourt.notifying import targets
+from tasks.alerts import tell_of_ending
 
 
 class SourceFault(ForecourtError):
@@ -13,11 +16,11 @@ class SourceFault(ForecourtError):
 
 
 def notify_failure(flow: Any, flow_run: FlowRun, state: State) -> None:
-    """Sent at once rather than through the outbox, because the database may be what failed."""
+    cause = state.data.result if isinstance(state.data, ResultRecord) else state.data
     # A subflow's failure is reported by the run that started it.
-    if flow_run.parent_task_run_id or isinstance(state.data, SourceFault):
+    if flow_run.parent_task_run_id or isinstance(cause, SourceFault):
         return
-    for target in targets():
-        target.send(
-            f"Forecourt: {flow.name} run '{flow_run.name}' {state.type.value.lower()}", state.message or ""
-        )
+    # Whoever mistypes a market, presses Ctrl-C or sits at the terminal knows already.
+    is_watched = not flow_run.deployment_id and sys.stderr.isatty()
+    if not (is_watched or isinstance(cause, UnknownMarket | KeyboardInterrupt)):
+        tell_of_ending(flow.name, flow_run, state)

@@ -16,6 +16,13 @@ class Target:
         """Names the target without its token."""
         return hashlib.sha256(self.url.encode()).hexdigest()[:16]
 
+    @property
+    def service(self) -> str | None:
+        """None if Apprise cannot read the URL."""
+        from apprise import Apprise
+
+        return next((str(known.service_name) for known in Apprise(self.url)), None)
+
     def send(self, title: str, body: str) -> bool:
         from apprise import Apprise, NotifyFormat
 
@@ -28,3 +35,8 @@ def targets() -> list[Target]:
     # A comma separates targets only before a scheme: inside a URL it separates recipients.
     urls = re.split(r"\s*,?\s+|,(?=\w+://)", listed.get_secret_value()) if listed else []
     return [Target(url) for url in dict.fromkeys(urls) if url]
+
+
+def send_now(title: str, body: str) -> None:
+    for target in targets():
+        target.send(title, body)

@@ -3,11 +3,35 @@
 import datetime as dt
 import hashlib
 
+from prefect.client.schemas import FlowRun, State
+
 from db.connection import reading, transaction
 from db.markets import Lock, Market, one_at_a_time
 from db.notices import add_notice, note_delivery, unsent_notices
-from forecourt.notifying import targets
+from db.searches import silent_searches
+from forecourt.notifying import send_now, targets
 from tasks.step import log, step
+
+
+def tell_of_ending(flow_name: str, run: FlowRun, state: State) -> None:
+    """Sent at once rather than through the outbox, because the database may be what failed."""
+    send_now(f"Forecourt: {flow_name} run '{run.name}' {state.type.value.lower()}", state.message or run.name)
+
+
+@step
+def queue_silence_notices(market: Market) -> None:
+    """One notice for all the searches that have fallen silent since the last."""
+    if not targets():
+        return
+    with transaction() as connection:
+        silent = silent_searches(connection, market)
+        if silent:
+            since = {url: moment.astimezone(dt.UTC) for url, moment in sorted(silent.items())}
+            body = "\n".join(
+                f"{url} has given nothing since {at:%Y-%m-%d %H:%M} UTC." for url, at in since.items()
+            )
+            key = f"silence {max(since.values()).isoformat()}"
+            add_notice(connection, market, key, f"Forecourt: market {market.name} has gone silent", body)
 
 
 @step

@@ -1,23 +1,47 @@
 """Crawling searches into the record."""
 
-import datetime as dt
+import threading
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from db.connection import DatabaseUnavailable, reading, transaction
-from db.crawls import SharedPacer, StoredMemory
+from db.crawls import SharedPacer, StoredMemory, last_stored
 from db.markets import Lock, Market, get_market, lock_for_writing, one_at_a_time
 from db.searches import StoredSearch, followed_searches
 from db.snapshots import store_snapshot
 from forecourt.crawling.crawl import crawl
 from forecourt.sources.urls import host_of
+from tasks.sharing import Round
 from tasks.step import log, step
+
+# Each holds two connections to the database, and spends most of its time waiting for its host.
+HOSTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class Errand:
     market: str
     search: int
+
+
+@dataclass(frozen=True)
+class Collected:
+    # A sentence for each search that broke down. What a site does is in its snapshot instead.
+    failures: list[str] = field(default_factory=list)
+    # The searches that another run was busy with.
+    taken: list[Errand] = field(default_factory=list)
+
+
+class _StoppablePacer(SharedPacer):
+    """A thread cannot be interrupted, so a crawl looks before each request whether its run has ended."""
+
+    def __init__(self, ended: threading.Event) -> None:
+        self._ended = ended
+
+    def reserve(self, host: str, seconds: float) -> float:
+        if self._ended.is_set():
+            raise SystemExit("The run was stopped.")
+        return super().reserve(host, seconds)
 
 
 @step
@@ -32,34 +56,38 @@ def errands_by_host(markets: list[Market]) -> list[list[Errand]]:
 
 
 @step
-def collect_host(errands: list[Errand], day: dt.date, again: bool) -> list[str]:
-    """Returns a sentence for each search that broke down. What a site does is in its snapshot instead."""
-    failures = []
+def collect_host(errands: list[Errand], today: Round, wait: bool) -> Collected:
+    collected = Collected()
     for errand in errands:
         try:
-            _collect(errand, day, again)
+            with one_at_a_time(Lock.CRAWL, errand.search, wait) as is_ours:
+                if is_ours:
+                    _collect(errand, today)
+                else:
+                    collected.taken.append(errand)
         except DatabaseUnavailable:
             raise
         except Exception as error:  # a fault in one source must not cost the others their day
             log.debug("Search %s broke down.", errand.search, exc_info=True)
-            failures.append(f"Search {errand.search} of market {errand.market} broke down: {error}")
-    return failures
+            collected.failures.append(f"Search {errand.search} of market {errand.market} broke down: {error}")
+    return collected
 
 
-def _collect(errand: Errand, day: dt.date, again: bool) -> None:
-    with one_at_a_time(Lock.CRAWL, errand.search):
-        # Asked under the lock, so that of two runs at once only one crawls.
-        with reading() as connection:
-            market = get_market(connection, errand.market)
-            due = followed_searches(connection, market, incomplete_on=None if again else day)
-        for stored in due:
-            if stored.id == errand.search:
-                _crawl_and_store(market, stored, day)
+def _collect(errand: Errand, today: Round) -> None:
+    # Asked under the lock, so that of two runs at once only one crawls.
+    with reading() as connection:
+        market = get_market(connection, errand.market)
+        wanted = followed_searches(connection, market, incomplete_on=None if today.again else today.day)
+        crawled = last_stored(connection, today.day, search_id=errand.search)
+    for stored in wanted:
+        if stored.id == errand.search and not today.is_answered_by(crawled):
+            _crawl_and_store(market, stored, today)
 
 
-def _crawl_and_store(market: Market, stored: StoredSearch, day: dt.date) -> None:
+def _crawl_and_store(market: Market, stored: StoredSearch, today: Round) -> None:
+    day = today.day
     memory = StoredMemory(market.id, stored.id, stored.site, day)
-    snapshot = crawl(stored.search, day, memory, SharedPacer())
+    snapshot = crawl(stored.search, day, memory, _StoppablePacer(today.ended))
     with transaction() as connection:
         store_snapshot(connection, lock_for_writing(connection, market.name), snapshot, search_id=stored.id)
         memory.forget_pages(connection)

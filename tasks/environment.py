@@ -1,13 +1,15 @@
-"""Prefect's settings. It reads them on import, so this module must not import it."""
+"""Prefect's settings and server. Prefect reads its settings on import, so this module must not import it."""
 
+import atexit
 import os
 import socket
-from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
+from forecourt.lifeline import Child, python
+from forecourt.presence import announced
 from forecourt.settings import Settings
 
+LOOPBACK = "127.0.0.1"
 PRIVATE = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
@@ -17,36 +19,50 @@ PRIVATE = {
     "PYTHONSAFEPATH": "1",
 }
 DEFAULTS = {
-    # A first start migrates Prefect's database, which can take most of the default 20 seconds.
-    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
-    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+    # A first request waits for the server to start, and a first start builds Prefect's database.
+    "PREFECT_API_REQUEST_TIMEOUT": "300",
     "PREFECT_LOGGING_EXTRA_LOGGERS": "forecourt",
+    # By default Prefect forgets only events, and keeps every run with its logs and artifacts.
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": "P90D",
 }
+# A server that lasts for one command records its runs, and starts none.
+_TEMPORARY = {"PREFECT_SERVER_UI_ENABLED": "false", "PREFECT_SERVER_SERVICES_SCHEDULER_ENABLED": "false"}
 
 
 def server_address_file() -> Path:
-    """Where `forecourt up` leaves its API's address."""
+    """Where `forecourt up` announces its API's address."""
     return Settings().home / "prefect" / "api-url"
 
 
-def running_server() -> str | None:
-    """The API address of the Prefect server that flows should report to, if there is one."""
-    if given := os.environ.get("PREFECT_API_URL"):
-        return given
-    with suppress(OSError, ValueError):
-        url = server_address_file().read_text().strip()
-        with socket.create_connection((urlsplit(url).hostname, urlsplit(url).port or 80), timeout=2):
-            return url
-    return None
-
-
 def prepare_prefect() -> None:
-    """Keep Prefect's state in Forecourt's home, away from any profile of the user's own."""
+    """Keep Prefect's state in Forecourt's home, away from the user's own profiles, and find a server."""
     home = Settings().folder("prefect")
     os.environ.update(
         PRIVATE | {"PREFECT_HOME": str(home), "PREFECT_PROFILES_PATH": str(home / "profiles.toml")}
     )
     for name, value in DEFAULTS.items():
         os.environ.setdefault(name, value)
-    if url := running_server():
-        os.environ["PREFECT_API_URL"] = url
+    # A proxy that is set for crawling cannot reach a server on this machine.
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"
+    if direct != "*" and LOOPBACK not in direct.split(","):
+        os.environ["no_proxy"] = f"{direct},{LOOPBACK}"
+    if not os.environ.get("PREFECT_API_URL"):
+        if url := announced(server_address_file()):
+            os.environ["PREFECT_API_URL"] = url
+        else:
+            _start_temporary_server()
+
+
+def _start_temporary_server() -> None:
+    """It starts while this process imports its libraries. Early requests wait in the socket's queue.
+
+    Prefect's own temporary server starts only at the first request, outlives a killed run, and fails
+    when two of them build a new database at once.
+    """
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        os.environ["PREFECT_API_URL"] = f"http://{LOOPBACK}:{listener.getsockname()[1]}/api"
+        command = python("tasks.prefect_server", listener.fileno())
+        server = Child(command, Settings().folder("logs") / "prefect.log", [listener.fileno()], _TEMPORARY)
+    # Registered before Prefect's own exit handlers, so it runs after they have sent the last events.
+    atexit.register(server.stop)

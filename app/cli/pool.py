@@ -1,0 +1,61 @@
+"""`pool`: the parts of a work pool, one process each, as docker-compose.yml runs them."""
+
+import os
+from typing import Annotated, NoReturn
+
+import typer
+
+from app.cli.scheduling import DAILY_AT, PREFECT_PORT, AtOption, PrefectPortOption
+from app.cli.serving import LOOPBACK
+from forecourt.errors import ForecourtError
+
+app = typer.Typer(help="Spread the daily flow over several machines.", no_args_is_help=True)
+
+
+@app.command()
+def server(
+    prefect_port: PrefectPortOption = PREFECT_PORT,
+    host: Annotated[str, typer.Option(help="Any but loopback needs PREFECT_API_AUTH_STRING.")] = LOOPBACK,
+) -> None:
+    """Run the Prefect server and its UI."""
+    from app.cli.output import say
+    from app.cli.running import listen_for_prefect
+    from app.web.listening import address_of
+
+    listener = listen_for_prefect(host, prefect_port)
+    os.environ["PREFECT_API_URL"] = f"{address_of(listener)}/api"
+    from tasks.prefect_server import serve
+
+    say(f"Prefect UI:  {address_of(listener)}", "bold")
+    serve(listener)
+
+
+@app.command()
+def deploy(at: AtOption = DAILY_AT) -> None:
+    """Create the work pool and its deployments, or change their time."""
+    _require("PREFECT_API_URL")
+    from app.cli.output import say
+    from deployments.pool import deploy_all
+    from deployments.schedule import schedule_daily
+
+    schedule = schedule_daily(at)
+    deploy_all()
+    say(f"The work pool runs the daily flow {schedule}.")
+
+
+@app.command()
+def work() -> NoReturn:
+    """Run a worker. It shares only PostgreSQL and the Prefect server with the others."""
+    # Without the second, each worker would fill a database of its own.
+    _require("PREFECT_API_URL", "FORECOURT_DATABASE_URL")
+    from db.connection import engine
+    from deployments.pool import become_worker
+
+    engine().dispose()
+    become_worker()
+
+
+def _require(*names: str) -> None:
+    for name in names:
+        if not os.environ.get(name):
+            raise ForecourtError(f"The parts of a work pool find each other through {name}: set it.")

@@ -1,0 +1,114 @@
+"""What `up` runs, in the order in which it starts. It stops in the reverse."""
+
+import datetime as dt
+import os
+import shutil
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import httpx
+
+from app.cli.output import progress, say
+from app.cli.running import listen_for_prefect, take_over
+from app.cli.services import Keeper, Service, alarm
+from app.cli.serving import LOOPBACK
+from app.web.guard import HEALTH_PATH
+from app.web.listening import address_of, listen
+from db.connection import engine
+from db.server import Cluster
+from forecourt.lifeline import python
+from forecourt.notifying import targets
+from forecourt.presence import announce, announced
+from forecourt.settings import Settings
+
+# A day's crawl of a large market and a new model need a good part of this.
+LOW_DISK_BYTES = 500 * 2**20
+TEND_SECONDS = 0.5
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
+    settings = Settings()
+    signals: list[int] = []
+    for number in _STOP_SIGNALS:
+        # Under nohup, a closed terminal must stay harmless.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: signals.append(received))
+    with ExitStack() as stack:
+        alive = stack.enter_context(take_over())
+        web = stack.enter_context(listen(host, port))
+        prefect = stack.enter_context(listen_for_prefect(LOOPBACK, prefect_port))
+        # Set before the imports, which would otherwise start a temporary server.
+        api = os.environ["PREFECT_API_URL"] = f"{address_of(prefect)}/api"
+        from deployments.schedule import schedule_daily
+        from tasks.environment import server_address_file
+
+        schedule, keepers = schedule_daily(at), []
+        with progress("Starting PostgreSQL, Prefect and the web page."):
+            if not settings.database_url:
+                stack.callback(Cluster(settings.home).stop)
+            engine().dispose()
+            for service in _services(web, prefect, alive):
+                keepers.append(Keeper(service))
+                stack.callback(keepers[-1].stop)
+            stack.enter_context(announce(server_address_file(), api))
+            while not signals and not all(keeper.is_ready() for keeper in keepers):
+                time.sleep(TEND_SECONDS)
+        if not signals:
+            _introduce(address_of(web), address_of(prefect), schedule)
+        _tend(keepers, settings.home, lambda: bool(signals))
+    say("Forecourt has stopped.")
+
+
+def _services(web: socket.socket, prefect: socket.socket, alive: int) -> list[Service]:
+    ready = Settings().folder("run") / "scheduler"
+    return [
+        Service(
+            "prefect",
+            python("tasks.prefect_server", prefect.fileno()),
+            [prefect.fileno(), alive],
+            lambda: _answers(f"{address_of(prefect)}/api/health"),
+        ),
+        Service("scheduler", python("deployments.scheduler", ready), [alive], lambda: bool(announced(ready))),
+        Service(
+            "web",
+            python("app.cli.web_service", web.fileno()),
+            [web.fileno(), alive],
+            lambda: _answers(address_of(web) + HEALTH_PATH),
+        ),
+    ]
+
+
+def _answers(url: str) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(url, timeout=2, trust_env=False).is_success
+    return False
+
+
+def _introduce(web: str, prefect: str, schedule: str) -> None:
+    say(f"Web page:    {web}", "bold")
+    say(f"Prefect UI:  {prefect}", "bold")
+    database = "FORECOURT_DATABASE_URL" if Settings().database_url else Cluster(Settings().home).folder
+    say(f"PostgreSQL:  {database}")
+    say(f"The daily flow runs {schedule}. Ctrl-C or `forecourt down` stops everything.")
+    if not targets():
+        say("Nobody will hear of a failure: set FORECOURT_NOTIFY.", "yellow")
+
+
+def _tend(keepers: list[Keeper], home: Path, should_stop: Callable[[], bool]) -> None:
+    warned = False
+    while not should_stop():
+        for keeper in keepers:
+            keeper.tend()
+        # On a full disk Prefect can start no run, so no run can report it.
+        free = shutil.disk_usage(home).free
+        if free < LOW_DISK_BYTES and not warned:
+            alarm(
+                "the disk is nearly full", f"Only {free / 2**20:,.0f} MB are free in {home}: free some space."
+            )
+        warned = free < LOW_DISK_BYTES * (2 if warned else 1)
+        time.sleep(TEND_SECONDS)

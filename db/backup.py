@@ -1,0 +1,148 @@
+"""A backup is a zip file: a manifest, and each of our tables in the text format of PostgreSQL's COPY.
+
+Unlike pg_dump's, it needs no program that matches the server's version, holds no SQL to run, and leaves
+out whatever else shares the database.
+"""
+
+import io
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO, Literal
+
+import psycopg
+import sqlalchemy as sa
+from psycopg import sql
+from pydantic import BaseModel, ValidationError
+
+from db.connection import reading, transaction
+from db.markets import all_markets
+from db.tables import metadata
+from forecourt.errors import ForecourtError
+from migrations.upgrade import VERSION_TABLE, revisions, upgrade
+
+MANIFEST = "manifest.json"
+_MANIFEST_BYTES = 2**20
+_PIECE_BYTES = 2**20
+# What zipfile raises for damage depends on the byte that was hit.
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError, ValidationError)
+
+
+class Manifest(BaseModel, frozen=True):
+    format: Literal["forecourt-backup"]
+    revision: str
+    markets: list[str]
+    # Each table's columns. A table comes after those that it refers to.
+    tables: dict[str, list[str]]
+
+
+def back_up(path: Path, replace: bool = False) -> Manifest:
+    """The database as of one moment, even while a run writes to it."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise ForecourtError(f"{path} cannot be written: name a file in a folder that exists.")
+    if path.exists() and not replace:
+        raise ForecourtError(f"{path} exists: name another file, or add --replace.")
+    # Only its owner can read it, and it takes the name only once it is whole.
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            manifest = _write(file)
+            file.flush()
+            os.fsync(handle)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return manifest
+
+
+def restore(path: Path, replace: bool = False) -> Manifest:
+    """In one transaction, so that a failure leaves the database as it was."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            with archive.open(MANIFEST) as entry:
+                manifest = Manifest.model_validate_json(entry.read(_MANIFEST_BYTES))
+            if manifest.revision not in revisions():
+                raise ForecourtError(
+                    f"{path} was written by a newer Forecourt: upgrade Forecourt to restore it."
+                )
+            with transaction() as connection:
+                _clear(connection, replace)
+                _load(connection, archive, manifest)
+    except (*_UNREADABLE, psycopg.DataError, psycopg.IntegrityError, psycopg.ProgrammingError):
+        raise ForecourtError(
+            f"{path} is damaged or not a Forecourt backup, so nothing was changed: try another copy."
+        ) from None
+    return manifest
+
+
+def _write(file: IO[bytes]) -> Manifest:
+    with (
+        reading() as connection,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        connection.exec_driver_sql("SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3")
+        manifest = Manifest(
+            format="forecourt-backup",
+            revision=revisions()[-1],
+            markets=[market.name for market in all_markets(connection)],
+            tables={table.name: table.columns.keys() for table in metadata.sorted_tables},
+        )
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+        for name, columns in manifest.tables.items():
+            with (
+                archive.open(name, "w", force_zip64=True) as entry,
+                _copy(connection, name, columns, "TO STDOUT") as rows,
+                # COPY gives a row at a time, and zipfile is slow for each write.
+                io.BufferedWriter(entry, _PIECE_BYTES) as buffered,
+            ):
+                for row in rows:
+                    buffered.write(row)
+    return manifest
+
+
+def _clear(connection: sa.Connection, replace: bool) -> None:
+    busy = (
+        "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database "
+        "WHERE locktype = 'advisory' AND datname = current_database()"
+    )
+    if connection.exec_driver_sql(busy).scalar():
+        raise ForecourtError("A run or an import is using the database: restore once it has ended.")
+    connection.exec_driver_sql("LOCK TABLE markets")
+    if not replace and (names := [market.name for market in all_markets(connection)]):
+        raise ForecourtError(f"Restoring would erase what is stored now ({', '.join(names)}): add --replace.")
+    metadata.drop_all(connection)
+    connection.exec_driver_sql(f"DROP TABLE {VERSION_TABLE}")
+
+
+def _load(connection: sa.Connection, archive: zipfile.ZipFile, manifest: Manifest) -> None:
+    """Into the schema of the backup's own time, which is then brought up to date."""
+    others = set(sa.inspect(connection).get_table_names())
+    upgrade(connection, to=manifest.revision)
+    ours = set(sa.inspect(connection).get_table_names()) - others - {VERSION_TABLE}
+    if set(manifest.tables) != ours:
+        raise ValueError("The manifest lists other tables than its revision has.")
+    for name, columns in manifest.tables.items():
+        with archive.open(name) as entry, _copy(connection, name, columns, "FROM STDIN") as rows:
+            shutil.copyfileobj(entry, rows, _PIECE_BYTES)
+        if "id" in columns and (
+            numbers := connection.scalar(sa.select(sa.func.pg_get_serial_sequence(name, "id")))
+        ):
+            last = sa.select(sa.func.max(sa.column("id"))).select_from(sa.table(name)).scalar_subquery()
+            connection.execute(sa.select(sa.func.setval(numbers, last)))
+    upgrade(connection)
+    connection.exec_driver_sql(f"ANALYZE {', '.join(metadata.tables)}")
+
+
+@contextmanager
+def _copy(
+    connection: sa.Connection, table: str, columns: list[str], direction: str
+) -> Iterator[psycopg.Copy]:
+    names = sql.SQL(", ").join(map(sql.Identifier, columns))
+    statement = sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), names, sql.SQL(direction))
+    with closing(connection.connection.cursor()) as cursor, cursor.copy(statement) as copy:
+        yield copy

@@ -1,0 +1,42 @@
+"""The work pool, through Prefect's own command line."""
+
+import os
+import subprocess
+import tempfile
+from typing import NoReturn
+
+from deployments.schedule import DEFINITIONS, POOL
+from forecourt.errors import ForecourtError
+from forecourt.lifeline import python
+
+
+def deploy_all() -> None:
+    _prefect("work-pool", "create", POOL, "--type=process", "--overwrite")
+    _prefect("deploy", "--all", f"--prefect-file={DEFINITIONS}")
+
+
+def become_worker() -> NoReturn:
+    # The command line keeps Prefect's log to itself, but it is all that a worker has to say.
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "INFO"
+    # One run at a time, so that the copies of a daily run go to different workers.
+    command = python(
+        "prefect", "--no-prompt", "worker", "start", f"--pool={POOL}", "--type=process", "--limit=1"
+    )
+    os.execv(command[0], command)
+
+
+def _prefect(*arguments: str) -> None:
+    # Prefect may write files of its own into the current folder.
+    with tempfile.TemporaryDirectory() as folder:
+        done = subprocess.run(
+            python("prefect", "--no-prompt", *arguments),
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+    if done.returncode:
+        complaint = " ".join(done.stdout.strip().splitlines()[-2:])
+        raise ForecourtError(
+            f"Prefect refused ({complaint}): check PREFECT_API_URL and PREFECT_API_AUTH_STRING."
+        )

@@ -1,0 +1,25 @@
+"""The deployments' one definition, and the time of day that it leaves open."""
+
+import datetime as dt
+import os
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from tzlocal import get_localzone_name
+
+from forecourt.errors import ForecourtError
+
+DEFINITIONS = Path(__file__).with_name("prefect.yaml")
+POOL = "forecourt"
+
+
+def schedule_daily(at: dt.time) -> str:
+    """Set the variables that prefect.yaml reads, and return the schedule in words."""
+    try:
+        zone = ZoneInfo(get_localzone_name() or "UTC").key
+    except (KeyError, ValueError):
+        raise ForecourtError(
+            "This machine's time zone has no name: set TZ to one like Europe/Berlin."
+        ) from None
+    os.environ.update(FORECOURT_DAILY_CRON=f"{at.minute} {at.hour} * * *", FORECOURT_TIME_ZONE=zone)
+    return f"every day at {at:%H:%M} ({zone})"

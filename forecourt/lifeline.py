@@ -1,0 +1,93 @@
+"""Child processes that cannot outlive their parent, even if it is killed outright.
+
+Each runs under a guardian, this module as a program, which holds one end of a pipe to the parent. When
+the pipe closes or the child ends, the guardian takes their whole process group down.
+"""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+# Time to finish a request and record a state. All that matters is in PostgreSQL, so a kill loses nothing.
+GRACE_SECONDS = 20
+# A log and its one predecessor never take more than twice this.
+LOG_BYTES = 5 * 2**20
+
+
+def python(module: str, *arguments: object) -> list[str]:
+    # Without -P, a db.py or tasks.py in the current folder would hide our packages.
+    return [sys.executable, "-P", "-u", "-m", module, *map(str, arguments)]
+
+
+class Child:
+    def __init__(
+        self, command: Sequence[str], log: Path, fds: Sequence[int] = (), env: Mapping[str, str] | None = None
+    ) -> None:
+        self._guardian = subprocess.Popen(
+            python(__name__, log, *command),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            cwd=log.parent,
+            env={**os.environ, **(env or {})},
+            pass_fds=fds,
+            # Out of reach of the terminal's Ctrl-C, so that the parent decides the order of stopping.
+            start_new_session=True,
+        )
+
+    def is_running(self) -> bool:
+        return self._guardian.poll() is None
+
+    def stop(self) -> None:
+        if (pipe := self._guardian.stdin) and not pipe.closed:
+            # Closing is not enough while a fork of this process holds the pipe too.
+            with pipe, suppress(BrokenPipeError):
+                pipe.write(b".")
+            self._guardian.wait()
+            # Only a guardian that was itself killed leaves any of its group behind.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._guardian.pid, signal.SIGKILL)
+
+
+def _guard(log: Path, command: Sequence[str]) -> None:
+    # A full disk costs log lines and nothing else.
+    logging.raiseExceptions = False
+    handler = RotatingFileHandler(log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
+    child = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        close_fds=False,
+    )
+
+    def keep_output() -> None:
+        for line in child.stdout or ():
+            handler.handle(logging.makeLogRecord({"msg": line.rstrip()}))
+
+    def end_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        child.terminate()
+        threading.Timer(GRACE_SECONDS, child.kill).start()
+
+    output = threading.Thread(target=keep_output, daemon=True)
+    output.start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    child.wait()
+    output.join(timeout=1)
+
+
+if __name__ == "__main__":
+    try:
+        _guard(Path(sys.argv[1]), sys.argv[2:])
+    finally:
+        os.killpg(os.getpid(), signal.SIGKILL)

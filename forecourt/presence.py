@@ -1,0 +1,43 @@
+"""Small files that speak for a live process. One left behind by a dead process says nothing."""
+
+import fcntl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+POLL_SECONDS = 0.05
+
+
+@contextmanager
+def announce(path: Path, text: str, patience: float = 1.0) -> Iterator[int]:
+    """Raises BlockingIOError if another process keeps announcing there for `patience` seconds.
+
+    Yields a file descriptor. The announcement stands for as long as any process holds a copy of it.
+    """
+    deadline = time.monotonic() + patience
+    path.touch(mode=0o600)
+    with path.open("r+") as file:
+        while True:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(POLL_SECONDS)
+        file.truncate()
+        print(text, file=file, flush=True)
+        yield file.fileno()
+
+
+def announced(path: Path) -> str | None:
+    try:
+        with path.open() as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return file.read().strip()
+    except FileNotFoundError:
+        pass
+    return None

@@ -1,0 +1,42 @@
+"""Runs that died together with whatever would have reported them. Prefect shows these as running for ever."""
+
+import datetime as dt
+
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.schemas import FlowRun, State
+from prefect.client.schemas.objects import StateType
+from prefect.events.filters import EventFilter
+from prefect.states import Cancelled, Crashed
+
+from tasks.alerts import tell_of_ending
+from tasks.runs import unfinished_runs
+from tasks.step import step
+
+# A live run sends a heartbeat every three minutes.
+LOST_AFTER = dt.timedelta(hours=1)
+
+
+@step
+def close_lost_runs() -> None:
+    since = dt.datetime.now(dt.UTC) - LOST_AFTER
+    with get_client(sync_client=True) as client:
+        for run in unfinished_runs(client, parent_task_run_id={"is_null_": True}):
+            lately = EventFilter.model_validate(
+                {"occurred": {"since": since}, "resource": {"id": [f"prefect.flow-run.{run.id}"]}}
+            )
+            if run.state and run.state.timestamp < since and not client.read_events(lately, limit=1).events:
+                close_run(client, run)
+
+
+def close_run(client: SyncPrefectClient, run: FlowRun) -> None:
+    for subflow in unfinished_runs(client, parent_flow_run_id={"any_": [run.id]}):
+        close_run(client, subflow)
+    if run.state_type == StateType.CANCELLING:
+        client.set_flow_run_state(run.id, Cancelled(), force=True)
+        return
+    crashed: State = Crashed(
+        message="Its process or machine stopped without a word. The next run makes up for it."
+    )
+    client.set_flow_run_state(run.id, crashed, force=True)
+    if run.deployment_id and not run.parent_task_run_id:
+        tell_of_ending(client.read_flow(run.flow_id).name, run, crashed)

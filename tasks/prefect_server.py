@@ -1,0 +1,103 @@
+"""The Prefect server, on a socket that is already open: `python -m tasks.prefect_server FD`."""
+
+import asyncio
+import gc
+import os
+import socket
+import sqlite3
+import sys
+import time
+import zlib
+from contextlib import closing
+from http import HTTPStatus
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from filelock import FileLock
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from forecourt.sources.urls import absolute, is_loopback
+
+# Prefect keeps a file for each failed run's exception and never deletes it. Nothing here reads them.
+_RESULT_SECONDS = 7 * 24 * 3600
+
+
+def serve(listener: socket.socket) -> None:
+    home, password = Path(os.environ["PREFECT_HOME"]), os.environ.get("PREFECT_API_AUTH_STRING")
+    os.environ.update(
+        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
+        PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
+        PREFECT_SERVER_UI_API_URL="/api",
+        # The default is inside Prefect's package, which this user may be unable to write.
+        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
+        **({"PREFECT_SERVER_API_AUTH_STRING": password} if password else {}),
+    )
+    # Starting makes many lasting objects and little garbage.
+    gc.disable()
+    from prefect.server.api.server import create_app
+
+    with FileLock(home / "database.lock"):
+        _migrate(home / "prefect.db")
+        _forget_old_results(home / "storage")
+    # Connections inherit this. Without it, a small answer waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    site = _guarded(create_app(final=True), by_any_name=bool(password))
+    gc.freeze()
+    gc.enable()
+    settings = uvicorn.Config(site, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
+    uvicorn.Server(settings).run([listener])
+
+
+def _migrate(database: Path) -> None:
+    """Once for each release of Prefect, which the file's `user_version` then names."""
+    from prefect.server.database import provide_database_interface
+
+    release = zlib.crc32(version("prefect").encode()) >> 1
+    with closing(sqlite3.connect(database, timeout=60)) as connection:
+        [stamp] = connection.execute("PRAGMA user_version").fetchone()
+    if stamp == release:
+        return
+    if not stamp:
+        # A first start was cut short. No run has been recorded yet.
+        for part in database.parent.glob(f"{database.name}*"):
+            part.unlink()
+    asyncio.run(provide_database_interface().create_db())
+    with closing(sqlite3.connect(database, timeout=60)) as connection:
+        connection.execute(f"PRAGMA user_version = {release}")
+
+
+def _forget_old_results(folder: Path) -> None:
+    for result in folder.glob("*"):
+        if result.is_file() and result.stat().st_mtime < time.time() - _RESULT_SECONDS:
+            result.unlink()
+
+
+def _guarded(prefect: ASGIApp, by_any_name: bool) -> ASGIApp:
+    """Prefect's own default lets any page that is open in the user's browser call its API."""
+
+    async def site(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            answer = prefect
+        elif _is_from_another_site(Headers(scope=scope), by_any_name):
+            answer = PlainTextResponse("Open the Prefect UI at localhost.", HTTPStatus.FORBIDDEN)
+        elif scope["path"].startswith("/api/collections/"):
+            answer = PlainTextResponse("Prefect would fetch this from GitHub.", HTTPStatus.NOT_FOUND)
+        else:
+            answer = prefect
+        await answer(scope, receive, send)
+
+    return site
+
+
+def _is_from_another_site(headers: Headers, by_any_name: bool) -> bool:
+    host = headers.get("host", "")
+    if "origin" in headers and headers["origin"].partition("://")[2] != host:
+        return True
+    return not by_any_name and not ((address := absolute(f"http://{host}")) and is_loopback(address))
+
+
+if __name__ == "__main__":
+    serve(socket.socket(fileno=int(sys.argv[1])))
