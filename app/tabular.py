@@ -1,6 +1,8 @@
 """Frames as CSV and JSON, the same from the command line and the web page."""
 
+import io
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -14,6 +16,7 @@ _MORE_COLUMNS = ("median_days_left", "site", "start_seen", "censored", "repost_o
 # A spreadsheet would run text that starts like this.
 _FORMULA = r"\s*[=+\-@\t\r]"
 _PLAIN_NUMBER = r"\s*[+-]?[\d.,]*\s*"
+_WIDEST_PIXELS = 300
 
 
 def listing_table(rated: pd.DataFrame) -> pd.DataFrame:
@@ -50,6 +53,27 @@ def to_csv(frame: pd.DataFrame) -> str:
     header = inert(pd.Series(plain.columns, dtype=TEXT)).tolist()
     # With this line ending, a carriage return inside a cell is quoted too.
     return plain.to_csv(index=False, header=header, float_format="%.10g", lineterminator="\r\n")
+
+
+def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
+    """Numbers are numbers, and text is text whatever it starts with. The notes have a sheet of their own."""
+    from xlsxwriter import Workbook
+
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet("Cars"), book.add_format({"bold": True})
+        for column, name in enumerate(frame.columns):
+            sheet.write_string(0, column, name, bold)
+        for row, record in enumerate(to_records(frame), start=1):
+            for column, value in enumerate(record.values()):
+                (sheet.write_string if isinstance(value, str) else sheet.write)(row, column, value)
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
+        sheet.autofit(_WIDEST_PIXELS)
+        about = book.add_worksheet("Notes")
+        for row, note in enumerate(notes):
+            about.write_string(row, 0, note)
+    return content.getvalue()
 
 
 def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:

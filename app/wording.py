@@ -1,53 +1,40 @@
-"""Figures in words, the same from the command line and the web page."""
+"""Sentences that the command line and the web page share."""
 
 import datetime as dt
-import math
-from collections.abc import Mapping
-from typing import Any
-
-from babel.numbers import format_currency
 
 from db.markets import Market
 from forecourt import clock
+from forecourt.filters import BOUNDED, WORDS, CarFilter
+from forecourt.phrases import MADE_UP, distance, money, whole
 
-MADE_UP = "Made-up data: none of these cars exists."
 # A daily crawl leaves yesterday's data for most of the day.
 CURRENT_DAYS = 1
-UNKNOWN = "–"
-
-
-def money(amount: float | None, market: Market, signed: bool = False) -> str:
-    if amount is None or math.isnan(amount):
-        return UNKNOWN
-    pattern = "+¤#,##0;−¤#,##0" if signed else "¤#,##0"
-    text = format_currency(amount, market.currency, pattern, locale="en", currency_digits=False)
-    return text.replace(market.currency, f"{market.currency}\N{NO-BREAK SPACE}")
-
-
-def distance(mileage: float | None, market: Market) -> str:
-    return UNKNOWN if mileage is None or math.isnan(mileage) else f"{mileage:,.0f} {market.unit}"
-
-
-def percent(share: float | None) -> str:
-    return UNKNOWN if share is None or math.isnan(share) else f"{share:.0%}"
-
-
-def whole(number: float | None) -> str:
-    return UNKNOWN if number is None or math.isnan(number) else f"{number:.0f}"
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def car_name(car: Mapping[str, Any]) -> str:
-    words = [whole(car["year"]), car["make"], car["model"], car["trim"]]
-    return " ".join(word for word in words if isinstance(word, str) and word != UNKNOWN) or "A car"
+def age_if_old(day: dt.date) -> str | None:
+    age = (clock.today() - day).days
+    return f"{age:,} days ago" if age > CURRENT_DAYS else None
 
 
 def as_of(market: Market, day: dt.date | None = None) -> str:
     """The date that an answer holds for, its age if it is old, and whether it is made up."""
     day = day or market.require_today()
-    age = (clock.today() - day).days
-    old = f", {age:,} days ago" if age > CURRENT_DAYS else ""
+    old = f", {age}" if (age := age_if_old(day)) else ""
     return f"Market {market.name} as of {day}{old}.{f' {MADE_UP}' if market.made_up else ''}"
+
+
+def wanted(cars: CarFilter, market: Market) -> str:
+    """Such as "Toyota Corolla, hybrid, from 2018, up to €20,000"."""
+    parts = [" ".join(filter(None, [cars.make, cars.model])) or "Any car"]
+    parts += [word.replace("_", " ") for name in WORDS if (word := getattr(cars, name))]
+    parts += [f"in {cars.location}"] if cars.location else []
+    for name in BOUNDED:
+        for lead, bound in zip(("from", "up to"), cars.bounds(name), strict=True):
+            if bound is not None:
+                spelt = {"price": money(bound, market.currency), "mileage": distance(bound, market.unit)}
+                parts.append(f"{lead} {spelt.get(name, whole(bound))}")
+    return ", ".join(parts)

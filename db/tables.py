@@ -7,6 +7,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
 from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, TEXT
+from forecourt.watching import MARK_COLUMNS
 
 metadata = sa.MetaData()
 
@@ -89,6 +90,26 @@ events = sa.Table(
     sa.Column("text", sa.Text, nullable=False),
     sa.Column("yearly", sa.Boolean, nullable=False),
     sa.UniqueConstraint("market_id", "date", "text"),
+)
+# Either a saved filter or one listing.
+watches = sa.Table(
+    "watches",
+    metadata,
+    _id(),
+    market_column(),
+    sa.Column("filter", JSONB(none_as_null=True)),
+    sa.Column("listing", sa.BigInteger),
+    _now("added_at"),
+    sa.UniqueConstraint("market_id", "filter"),
+    sa.UniqueConstraint("market_id", "listing"),
+)
+# What each watch last told of each of its cars.
+watch_marks = sa.Table(
+    "watch_marks",
+    metadata,
+    _owner("watch_id", "watches.id", primary_key=True),
+    sa.Column("listing", sa.BigInteger, primary_key=True),
+    *_columns(MARK_COLUMNS),
 )
 
 # The record.

@@ -21,10 +21,9 @@ def car_at(connection: sa.Connection, market: Market, url: str, any_host: bool) 
     send this machine's requests wherever it likes.
     """
     url = checked(url)
-    followed = [stored.search for stored in followed_searches(connection, market)]
-    source = next((search.source for search in followed if host_of(search.url) == host_of(url)), None)
-    if len(stored := find_listing(connection, market, url, *advert_key(url, source))):
+    if len(stored := stored_advert(connection, market, url)):
         return stored
+    source = _source_followed(connection, market, url)
     if source is None and not any_host:
         raise ForecourtError(
             f"Market {market.name} neither has this advert nor follows its site: type the car in instead."
@@ -35,3 +34,14 @@ def car_at(connection: sa.Connection, market: Market, url: str, any_host: bool) 
             f"The advert is priced in {listing.currency}, but market {market.name} is in {market.currency}."
         )
     return normalise(to_frame([listing]), market.currency, market.unit)
+
+
+def stored_advert(connection: sa.Connection, market: Market, url: str) -> pd.DataFrame:
+    """One row or none."""
+    url = checked(url)
+    return find_listing(connection, market, url, *advert_key(url, _source_followed(connection, market, url)))
+
+
+def _source_followed(connection: sa.Connection, market: Market, url: str) -> str | None:
+    followed = (stored.search for stored in followed_searches(connection, market))
+    return next((search.source for search in followed if host_of(search.url) == host_of(url)), None)

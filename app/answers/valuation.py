@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 import sqlalchemy as sa
 
+from app.tabular import ANSWER_COLUMNS
 from db.lookups import comparable_candidates, with_stored_history
 from db.markets import Market
 from db.outlooks import load_appraiser
@@ -13,7 +14,13 @@ from forecourt.liquidity.hazard import HORIZONS
 from forecourt.liquidity.ladder import price_ladder
 from forecourt.pricing.comparables import comparables
 from forecourt.pricing.explanation import Effect, explain
+from forecourt.pricing.rating import BAND_COLUMNS
 from forecourt.pricing.suggestions import suggestions
+
+ANSWERS = (*ANSWER_COLUMNS, "median_days_left", *BAND_COLUMNS, "doubt")
+COMPARABLES = 5
+# Enough to show how price falls with mileage, and few enough to be much the same car.
+NEIGHBOURS = 40
 
 
 @dataclass(frozen=True)
@@ -22,11 +29,16 @@ class Valuation:
     # The car's columns and those of its appraisal.
     car: pd.Series
     effects: list[Effect]
-    comparables: pd.DataFrame
+    # The most similar listings, nearest first.
+    neighbours: pd.DataFrame
     ladder: pd.DataFrame
     # Names that the user may have meant.
     suggestions: list[str]
     days_supply: float
+
+    @property
+    def comparables(self) -> pd.DataFrame:
+        return self.neighbours.head(COMPARABLES)
 
 
 def value_cars(
@@ -51,7 +63,7 @@ def value_car(connection: sa.Connection, market: Market, car: pd.DataFrame) -> V
         appraiser=appraiser,
         car=row,
         effects=explain(models.price, valued, row["fair_price"]) if is_sure else [],
-        comparables=comparables(valued, comparable_candidates(connection, market, valued)),
+        neighbours=comparables(valued, comparable_candidates(connection, market, valued), NEIGHBOURS),
         ladder=ladder if is_sure else ladder.iloc[:0],
         suggestions=suggestions(models.price.names, make, model),
         days_supply=float(appraiser.context.days_supply(valued).iloc[0]),

@@ -1,7 +1,6 @@
 """Printing valuations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,52 +9,30 @@ import sqlalchemy as sa
 
 from app import wording
 from app.answers.typed_car import read_detail, typed_car
-from app.answers.valuation import Valuation, caveats, value_car, value_cars
+from app.answers.valuation import ANSWERS, Valuation, caveats, value_car, value_cars
+from app.answers.valuation_record import valuation_record, valuation_row
 from app.cli.options import Format
 from app.cli.output import say, show, table, write, write_json, write_table
-from app.tabular import ANSWER_COLUMNS, to_records, with_plain_extras
+from app.tabular import ANSWER_COLUMNS
 from db.listings import read_prices
 from db.markets import Market
+from forecourt import phrases
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
-from forecourt.listings.record import COLUMNS, Unit, extra_columns
+from forecourt.listings.record import Unit
 from forecourt.pricing.rating import BAND_COLUMNS
 
 if TYPE_CHECKING:
     from forecourt.sources.files.cars import CarsReading
 
-ANSWERS = (*ANSWER_COLUMNS, "median_days_left", *BAND_COLUMNS, "doubt")
-COMPARABLE_COLUMNS = (
-    "id",
-    "url",
-    "title",
-    "make",
-    "model",
-    "trim",
-    "year",
-    "mileage",
-    "price",
-    "status",
-    "last_seen",
-)
-
 
 def read_file(
     market: Market, path: Path, mapping: Mapping[str, str], constants: Mapping[str, str], unit: Unit | None
 ) -> "CarsReading":
+    from app.answers.car_file import read_car_file
     from app.cli.file_reports import show_problems
-    from forecourt.sources.files.cars import read_cars
-    from forecourt.sources.files.options import ImportOptions
 
-    options = ImportOptions(
-        market.currency,
-        market.unit,
-        unit,
-        mapping=mapping,
-        remembered_mapping=market.column_map,
-        constants=constants,
-    )
-    cars = read_cars(path, options)
+    cars = read_car_file(market, path, mapping, constants, unit)
     show_problems([cars.report])
     return cars
 
@@ -95,37 +72,25 @@ def _show_one(
 ) -> None:
     if format == Format.TABLE:
         return write_valuation(market, valuation, prices)
-    car = valuation.car.to_frame().T.infer_objects()
-    stated = car[[*COLUMNS, *extra_columns(car)]].dropna(axis=1)
-    row = with_plain_extras(pd.concat([stated, car[list(ANSWERS)]], axis=1)).assign(
-        as_of=valuation.appraiser.day
-    )
-    row["rating"] = row["rating"].fillna(row["doubt"])
     if format == Format.CSV:
-        show(row, format)
+        show(valuation_row(valuation), format)
     else:
-        evidence = {
-            "effects": [asdict(effect) | {"amount": round(effect.amount)} for effect in valuation.effects],
-            "comparables": to_records(valuation.comparables[list(COMPARABLE_COLUMNS)]),
-            "ladder": to_records(valuation.ladder),
-            "suggestions": valuation.suggestions,
-            "made_up": market.made_up,
-        }
-        write_json([to_records(row)[0] | evidence])
+        write_json([valuation_record(market, valuation)])
     return say(" ".join(_footnotes(market, valuation)))
 
 
 def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame | None = None) -> None:
     car = valuation.car
-    write(f"{wording.car_name(car)}, {wording.distance(car['mileage'], market)}", "bold")
+    write(f"{phrases.car_name(car)}, {phrases.distance(car['mileage'], market.unit)}", "bold")
     _write_verdict(market, car)
     if prices is not None and len(prices):
         changes = ", ".join(
-            f"{wording.money(row.price, market)} on {row.date:%Y-%m-%d}" for row in prices.itertuples()
+            f"{phrases.money(row.price, market.currency)} on {row.date:%Y-%m-%d}"
+            for row in prices.itertuples()
         )
         write(f"Advert      {car['status']}, last seen {car['last_seen']:%Y-%m-%d}; asked {changes}")
     if odds := [
-        f"{wording.percent(car[name])} within {days} days"
+        f"{phrases.percent(car[name])} within {days} days"
         for days, name in GONE_COLUMNS.items()
         if pd.notna(car[name])
     ]:
@@ -133,16 +98,17 @@ def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame |
     if pd.notna(valuation.days_supply):
         write(f"Supply      {valuation.days_supply:.0f} days of this model at the recent pace")
     effects = [
-        (effect.text, wording.money(effect.amount, market, signed=True)) for effect in valuation.effects
+        (effect.text, phrases.money(effect.amount, market.currency, signed=True))
+        for effect in valuation.effects
     ]
     _write_section(["What moves the price", "Amount"], effects, numeric=1)
     _write_section(
         ["Comparables", "Mileage", "Price", "Status", "Link"],
         [
             (
-                wording.car_name(row),
-                wording.distance(row["mileage"], market),
-                wording.money(row["price"], market),
+                phrases.car_name(row),
+                phrases.distance(row["mileage"], market.unit),
+                phrases.money(row["price"], market.currency),
                 row["status"],
                 row["url"] if pd.notna(row["url"]) else "",
             )
@@ -154,9 +120,9 @@ def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame |
         ["At a price of", *(f"Gone in {days} d" for days in GONE_COLUMNS), "Median days"],
         [
             (
-                wording.money(rung["price"], market),
-                *(wording.percent(rung[name]) for name in GONE_COLUMNS.values()),
-                wording.whole(rung["median_days_left"]),
+                phrases.money(rung["price"], market.currency),
+                *(phrases.percent(rung[name]) for name in GONE_COLUMNS.values()),
+                phrases.whole(rung["median_days_left"]),
             )
             for _, rung in valuation.ladder.iterrows()
         ],
@@ -169,19 +135,20 @@ def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame |
 
 def _write_verdict(market: Market, car: pd.Series) -> None:
     fair, low, high, asked = (
-        wording.money(car[name], market) for name in ("fair_price", "low", "high", "price")
+        phrases.money(car[name], market.currency) for name in ("fair_price", "low", "high", "price")
     )
     if pd.notna(car["doubt"]):
         write(f"No verdict  {car['doubt']}", "yellow")
     elif pd.notna(car["rating"]):
-        gap = wording.money(car["price"] - car["fair_price"], market, signed=True)
+        gap = phrases.money(car["price"] - car["fair_price"], market.currency, signed=True)
         write(f"Verdict     {car['rating']}: {asked} is {gap} against the fair price", "bold")
     if pd.notna(car["fair_price"]):
         label = "Fair price " if pd.isna(car["doubt"]) else "Rough guess"
         write(f"{label} {fair}; nine in ten such cars ask {low} to {high}")
     if pd.isna(car["doubt"]):
         bands = (
-            f"{name.removesuffix('_from')} from {wording.money(car[name], market)}" for name in BAND_COLUMNS
+            f"{name.removesuffix('_from')} from {phrases.money(car[name], market.currency)}"
+            for name in BAND_COLUMNS
         )
         write(f"Bands       {', '.join(bands)}")
 
@@ -194,5 +161,5 @@ def _write_section(header: list[str], rows: Sequence[Sequence[str]], numeric: in
 
 def _footnotes(market: Market, valuation: Valuation) -> list[str]:
     meant = [f"Did you mean {' or '.join(valuation.suggestions)}?"] if valuation.suggestions else []
-    dated = f"{wording.as_of(market, valuation.appraiser.day)} These are asking prices, not sale prices."
+    dated = f"{wording.as_of(market, valuation.appraiser.day)} {phrases.ASKING}"
     return [*meant, *caveats(valuation.appraiser), dated]

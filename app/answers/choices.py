@@ -1,0 +1,62 @@
+"""What a form can offer: the names and details that a market's cars really have."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.editions import edition_of
+from db.lookups import count_values, stated_fields
+from db.markets import Market
+from forecourt.listings.names import name_key
+from forecourt.listings.record import PANELS
+from forecourt.listings.vocabulary import read_make
+from forecourt.pricing.suggestions import spellings
+
+LISTED = ("fuel", "gearbox", "body", "drive", "colour", "seller", "location")
+# A longer list is no help in a form.
+MOST_OFFERED = 200
+
+
+@dataclass(frozen=True)
+class Choices:
+    # Each make's models.
+    names: dict[str, list[str]]
+    # For each of LISTED that the market's adverts state, its values.
+    words: dict[str, list[str]]
+    # Which other fields they state.
+    stated: frozenset[str]
+
+    @property
+    def makes(self) -> list[str]:
+        return sorted(self.names, key=name_key)
+
+    def models(self, make: str) -> list[str]:
+        key = name_key(read_make(make) or make)
+        return next((sorted(m, key=name_key) for name, m in self.names.items() if name_key(name) == key), [])
+
+
+_known: dict[int, tuple[object, Choices]] = {}
+
+
+def choices_in(connection: sa.Connection, market: Market) -> Choices:
+    edition = edition_of(connection, market)
+    if market.id not in _known or _known[market.id][0] != edition:
+        _known[market.id] = edition, _read_choices(connection, market)
+    return _known[market.id][1]
+
+
+def trims_of(connection: sa.Connection, market: Market, make: str, model: str) -> list[str]:
+    """The commonest first."""
+    car = pd.DataFrame({"make": [read_make(make) or make], "model": [model]})
+    return count_values(connection, market, ["trim"], of=car)["trim"].head(MOST_OFFERED).tolist()
+
+
+def _read_choices(connection: sa.Connection, market: Market) -> Choices:
+    words = {name: count_values(connection, market, [name])[name].head(MOST_OFFERED) for name in LISTED}
+    models = count_values(connection, market, ["make", "model"])
+    return Choices(
+        spellings(models.loc[models.index.repeat(models["cars"])]),
+        {name: sorted(values, key=name_key) for name, values in words.items() if len(values)},
+        stated_fields(connection, market, ["trim", "engine_cc", "power_hp", "heavy_damage", *PANELS]),
+    )

@@ -1,0 +1,98 @@
+"""Watches, and the marks that record what each last told."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.bulk import among, copy_in, copy_out
+from db.deals import is_good_deal, is_offered
+from db.listings import Condition, rated_listings, read_columns, read_rated
+from db.lookups import is_advert_of
+from db.markets import Market
+from db.tables import listings, watch_marks, watches
+from forecourt.errors import ForecourtError
+from forecourt.filters import CarFilter
+from forecourt.watching import MARK_COLUMNS, catch_up, long_gone, merged
+
+
+@dataclass(frozen=True)
+class Watch:
+    number: int
+    # One or the other.
+    filter: CarFilter | None
+    listing: int | None
+    added_at: dt.datetime
+
+
+def read_watches(connection: sa.Connection, market: Market) -> list[Watch]:
+    return [
+        Watch(row.id, None if row.filter is None else CarFilter(**row.filter), row.listing, row.added_at)
+        for row in connection.execute(watches.select().filter_by(market_id=market.id).order_by(watches.c.id))
+    ]
+
+
+def add_watch(connection: sa.Connection, market: Market, what: CarFilter | int) -> Watch:
+    """On a filter, or on a stored `listing` number. What holds today is no news. Needs the write lock."""
+    wanted, listing = (what, None) if isinstance(what, CarFilter) else (None, what)
+    added = watches.insert().values(market_id=market.id, filter=wanted and wanted.stated(), listing=listing)
+    row = connection.execute(added.returning(watches)).one()
+    watch = Watch(row.id, wanted, listing, row.added_at)
+    store_marks(connection, watch, _catch_up(connection, market, watch, pd.Series())[1])
+    return watch
+
+
+def remove_watch(connection: sa.Connection, market: Market, number: int) -> None:
+    if number not in {watch.number for watch in read_watches(connection, market)}:
+        raise ForecourtError(f"Market {market.name} has no watch {number}: see `forecourt watch list`.")
+    connection.execute(watches.delete().filter_by(id=number))
+
+
+def read_marks(connection: sa.Connection, watch: Watch) -> pd.DataFrame:
+    query = sa.select(watch_marks.c.listing, *(watch_marks.c[name] for name in MARK_COLUMNS))
+    return copy_out(connection, query.filter_by(watch_id=watch.number)).set_index("listing").rename_axis(None)
+
+
+def store_marks(connection: sa.Connection, watch: Watch, marks: pd.DataFrame) -> None:
+    connection.execute(watch_marks.delete().filter_by(watch_id=watch.number))
+    copy_in(connection, watch_marks, marks.reset_index(names="listing").assign(watch_id=watch.number))
+
+
+def read_news(
+    connection: sa.Connection, market: Market
+) -> tuple[pd.DataFrame, list[tuple[Watch, pd.DataFrame]]]:
+    """What the watches have to tell, each car once, and the marks to store once it has been told."""
+    found, marks = [], []
+    if market.today and (watching := read_watches(connection, market)):
+        told = _cars_told_as_deals(connection, market)
+        for watch in watching:
+            news, after = _catch_up(connection, market, watch, told)
+            found.append(news)
+            marks.append((watch, after))
+    return merged(found), marks
+
+
+def _cars_told_as_deals(connection: sa.Connection, market: Market) -> pd.Series:
+    told = sa.select(watch_marks.c.listing).join(watches).where(watches.c.market_id == market.id)
+    numbers = connection.scalars(told.where(watch_marks.c.deal)).all()
+    return read_columns(connection, market, ["car"], among(listings.c.listing, numbers))["car"]
+
+
+def _catch_up(
+    connection: sa.Connection, market: Market, watch: Watch, told_deals: pd.Series
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`catch_up` on the cars that the watch wants now or has marked."""
+    marks = read_marks(connection, watch)
+    wanted: Condition = listings.c.listing == watch.listing
+    deals: list[int] = []
+    if watch.filter:
+        wanted = is_offered(market, watch.filter)
+        good = rated_listings(market).where(is_good_deal(market, watch.filter))
+        deals += connection.scalars(good.with_only_columns(listings.c.listing))
+    followed = wanted | among(listings.c.listing, marks.index)
+    cars = read_columns(connection, market, ["make", "model", "car"], followed)
+    adverts = read_rated(connection, market, rated_listings(market).where(is_advert_of(cars)))
+    news, after = catch_up(adverts.assign(deal=adverts.index.isin(deals)), marks, told_deals)
+    forgotten = long_gone(adverts, market.require_today()) if watch.filter else []
+    return news, after[~after.index.isin(forgotten)]

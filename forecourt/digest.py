@@ -1,0 +1,54 @@
+"""The watches' news as one plain-text message."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+import pandas as pd
+
+from forecourt.phrases import car_name, distance, money
+from forecourt.watching import Change
+
+HEADINGS = {
+    Change.DEAL: "New good deals",
+    Change.PRICE: "Price changes",
+    Change.BACK: "Back on the market",
+    Change.GONE: "Gone",
+}
+# Nobody reads a longer list in a message. The rest are counted.
+LONGEST_LIST = 200
+# Chat services would read these in a seller's words as a mention, a tag or a link.
+_LOOK_ALIKES = str.maketrans("@<>[]", "＠‹›()")
+
+
+def summary(news: pd.DataFrame) -> str:
+    counts = news["change"].value_counts()
+    return ", ".join(f"{name.lower()}: {counts[kind]:,}" for kind, name in HEADINGS.items() if kind in counts)
+
+
+def digest(news: pd.DataFrame, currency: str, unit: str) -> str:
+    sections = []
+    for kind, heading in HEADINGS.items():
+        if len(cars := news[news["change"] == kind]):
+            lines = [_entry(car, currency, unit) for car in cars.head(LONGEST_LIST).to_dict("records")]
+            more = [f"and {len(cars) - LONGEST_LIST:,} more: narrow the watch"] * (len(cars) > LONGEST_LIST)
+            sections.append("\n".join([heading, *lines, *more]))
+    return "\n\n".join(sections)
+
+
+def what_happened(car: Mapping[str, Any], currency: str) -> str:
+    asked = money(car["price"], currency)
+    if car["change"] == Change.GONE:
+        return f"last asked {asked} on {car['last_seen']:%Y-%m-%d}"
+    if abs(car["price"] - car["was"]) > 0:
+        asked += f" (was {money(car['was'], currency)})"
+    if pd.isna(car["score"]):
+        return asked if pd.isna(car["rating"]) else f"{asked}, no verdict: {car['rating']}"
+    return f"{asked}, {car['rating']} against a fair {money(car['fair_price'], currency)}"
+
+
+def _entry(car: Mapping[str, Any], currency: str, unit: str) -> str:
+    name = f"{car_name(car)}, {distance(car['mileage'], unit)}".translate(_LOOK_ALIKES)
+    listing = f"listing {car['id']}".translate(_LOOK_ALIKES)
+    where = quote(car["url"], safe="%/:?#&=+,;") if pd.notna(car["url"]) else listing
+    return f"- {name}: {what_happened(car, currency)}\n  {where}"

@@ -1,0 +1,36 @@
+"""Figures and cars in words, the same on a page, in a terminal and in a notification."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from babel.numbers import format_currency
+
+MADE_UP = "Made-up data: none of these cars exists."
+ASKING = "These are asking prices, not sale prices."
+UNKNOWN = "–"
+
+
+def money(amount: float | None, currency: str, signed: bool = False) -> str:
+    if amount is None or math.isnan(amount):
+        return UNKNOWN
+    pattern = "+¤#,##0;−¤#,##0" if signed else "¤#,##0;−¤#,##0"
+    text = format_currency(round(amount), currency, pattern, locale="en", currency_digits=False)
+    return text.replace(currency, f"{currency}\N{NO-BREAK SPACE}")
+
+
+def distance(mileage: float | None, unit: str) -> str:
+    return UNKNOWN if mileage is None or math.isnan(mileage) else f"{mileage:,.0f} {unit}"
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None or math.isnan(share) else f"{share:.0%}"
+
+
+def whole(number: float | None) -> str:
+    return UNKNOWN if number is None or math.isnan(number) else f"{number:.0f}"
+
+
+def car_name(car: Mapping[str, Any]) -> str:
+    words = [whole(car["year"]), car["make"], car["model"], car["trim"]]
+    return " ".join(word for word in words if isinstance(word, str) and word != UNKNOWN) or "A car"

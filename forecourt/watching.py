@@ -1,0 +1,69 @@
+"""What a watch has to tell: the difference between its cars now and the marks left by the last digest."""
+
+import datetime as dt
+from collections.abc import Sequence
+from enum import StrEnum
+
+import pandas as pd
+
+from forecourt.history.record import Status
+from forecourt.listings.record import NUMBER, TEXT
+
+# A mark holds what the watcher last heard of an advert: its price, whether it was gone, whether a deal.
+MARK_COLUMNS = {"price": NUMBER, "gone": "bool", "deal": "bool"}
+# Long after a car could still come back as a re-post, a saved filter forgets it.
+FORGET_DAYS = 90
+
+
+class Change(StrEnum):
+    DEAL = "new good deal"
+    PRICE = "price change"
+    BACK = "back on the market"
+    GONE = "gone"
+
+
+def catch_up(
+    adverts: pd.DataFrame, marks: pd.DataFrame, told_deals: pd.Series
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The news, and the marks that follow it. Both are labelled by each car's newest advert.
+
+    `adverts` are the stored listings of the cars followed, with `deal` true for a good deal that the watch
+    is after. `told_deals` are the cars that any watch has already named as deals. A re-post is the same
+    car, so it is neither an exit nor a new deal. The news has the advert's columns, `change`, and the
+    price that it `was`.
+    """
+    in_order = adverts.sort_values(["last_seen", "first_seen", "key"])
+    cars = in_order.drop_duplicates("car", keep="last")
+    heard = in_order[["car"]].join(marks, how="inner").drop_duplicates("car", keep="last")
+    before = heard.set_index("car").reindex(cars["car"]).set_axis(cars.index)
+
+    is_gone, was_gone = cars["status"] == Status.GONE, before["gone"].eq(True)
+    # A missing advert may be a gap in the site's paging, so it leaves the mark as it was.
+    gone = is_gone | (was_gone & (cars["status"] == Status.MISSING))
+    changes = {
+        Change.GONE: is_gone & before["gone"].eq(False),
+        Change.DEAL: cars["deal"] & ~cars["car"].isin(told_deals),
+        Change.BACK: was_gone & ~gone,
+        Change.PRICE: ~gone & ((cars["price"] - before["price"]).abs() > 0),
+    }
+    change = pd.Series(None, cars.index, object).case_when(
+        [(rule, kind.value) for kind, rule in changes.items()]
+    )
+    news = cars.assign(change=change, was=before["price"])[change.notna()]
+    deal = cars["deal"] | before["deal"].eq(True)
+    after = pd.DataFrame({"price": cars["price"].fillna(before["price"]), "gone": gone, "deal": deal})
+    return news, after.astype(MARK_COLUMNS)
+
+
+def merged(news: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The news of several watches, each car once, in the order of Change and then the best value first."""
+    if not news:
+        return pd.DataFrame(columns=["change", "was"])
+    together = pd.concat(news).astype({"change": pd.CategoricalDtype([change.value for change in Change])})
+    ranked = together.sort_values(["change", "score", "key"], ascending=[True, False, True])
+    return ranked.drop_duplicates("car").astype({"change": TEXT})
+
+
+def long_gone(adverts: pd.DataFrame, today: dt.date) -> pd.Index:
+    unseen = pd.Timestamp(today) - adverts["last_seen"]
+    return adverts.index[(adverts["status"] != Status.LIVE) & (unseen > pd.Timedelta(days=FORGET_DAYS))]
