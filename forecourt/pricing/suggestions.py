@@ -27,7 +27,7 @@ def suggestions(names: dict[str, list[str]], make: str | None, model: str | None
     make_key, model_key = name_key(make or ""), name_key(model or "")
     scores = {}
     for known_make, models in names.items():
-        make_likeness = _likeness(make_key, name_key(known_make))
+        make_likeness = _likeness(make_key, name_key(known_make)) if make_key else MIN_LIKENESS
         for known_model in models:
             if (make_key, model_key) == (name_key(known_make), name_key(known_model)):
                 return []

@@ -31,6 +31,9 @@ MIN_MODEL_CARS = 100
 FILTERED_SHARE = 0.8
 # Enough to measure the typical cost of a year.
 AGEING_CARS = 5000
+# The regression learns from every car. Past these numbers the trees and the level gain next to nothing.
+MAX_TREE_ROWS = 200_000
+MAX_LEVEL_CARS = 50_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
 
     yearly_ageing = _yearly_ageing(folds[0].hedonic, ridge.terms, real)
     # The newest cars against what the model would say of them today, just as `recalibrate` will see them.
-    newest = np.flatnonzero(real.numbers["days_ago"] <= RECENT_DAYS)
+    newest = _at_most(MAX_LEVEL_CARS, real.numbers["days_ago"] <= RECENT_DAYS)
     days_ago, expected = real.numbers["days_ago"][newest], clues["log_price"][newest]
     if days_ago.any():
         expected = _out_of_fold(folds, ridge.terms, inputs, real[newest].on_reference_day(), fold_of[newest])[
@@ -105,6 +108,12 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     )
 
 
+def _at_most(limit: int, chosen: np.ndarray) -> np.ndarray:
+    """The places of the chosen rows, thinned evenly."""
+    rows = np.flatnonzero(chosen)
+    return rows[np.linspace(0, len(rows) - 1, min(limit, len(rows))).round().astype(int)]
+
+
 def _assign_folds(cars: Features, contents: np.ndarray) -> np.ndarray:
     """Twins share a fold. Each model and year is dealt out evenly, so that a rare one is in most folds."""
     _, first, group = np.unique(contents, return_index=True, return_inverse=True)
@@ -120,6 +129,7 @@ def _fit_fold(number: int, ridge: Ridge, lessons: _Lessons, with_trees: bool) ->
     if not with_trees:
         return Fold(hedonic, evidence, None)
     regression = Regression.of(hedonic, lessons.placed)
+    rows = _at_most(MAX_TREE_ROWS, rows)
     columns = take(lessons.columns | regression.columns, rows)
     settings = _tree_settings(seen.sum(), ridge.noise) | {"monotone_constraints": falling_with_wear(columns)}
     left, weights = lessons.log_price - regression.start, ridge.weights[lessons.source]
@@ -167,7 +177,7 @@ def _fit_uncertainties(
 
 
 def _yearly_ageing(hedonic: Hedonic, terms: list[Term], cars: Features) -> float:
-    cars = cars[:: 1 + len(cars) // AGEING_CARS]
+    cars = cars[_at_most(AGEING_CARS, np.ones(len(cars)))]
     older = replace(cars, numbers=cars.numbers | {"age": cars.numbers["age"] + 1})
     now, later = (hedonic.effects(Placed(terms, these))["age"] for these in (cars, older))
     return float(np.mean(later - now))

@@ -9,7 +9,9 @@ from forecourt.pricing.trees import Columns, Trees
 
 # No error in training shows how wrong a make, model or mileage that was never seen can be.
 LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.35, "any": 0.01}
-OUTSIDE_FACTOR = 1.3
+# Nor how wrong it is to carry a model's prices past its oldest, newest or most driven car.
+ERROR_PER_STEP_BEYOND = 0.05
+MAX_STEPS_BEYOND = 10
 # A small market's own errors are mixed with this many of a usual size.
 USUAL_ERROR = 0.15
 USUAL_ERROR_CARS = 4
@@ -52,9 +54,8 @@ class Uncertainty:
             scale = self.trees.predict(clues)
         cases = [clues["make_cars"] == 0, clues["odd_mileage"] > 0, clues["model_cars"] == 0]
         least = [LEAST_SCALE[case] for case in ("unknown make", "odd mileage", "unknown model")]
-        return np.maximum(
-            scale * OUTSIDE_FACTOR ** clues["outside"], np.select(cases, least, LEAST_SCALE["any"])
-        )
+        beyond = ERROR_PER_STEP_BEYOND * np.minimum(clues["steps_beyond"], MAX_STEPS_BEYOND)
+        return np.maximum(np.hypot(scale, beyond), np.select(cases, least, LEAST_SCALE["any"]))
 
 
 def description_clues(cars: Features) -> Columns:
