@@ -96,14 +96,14 @@ def count_arrivals(connection: sa.Connection, market: Market, since: dt.date) ->
 
 def count_by_status(connection: sa.Connection, market: Market) -> dict[str, int]:
     query = sa.select(listings.c.status, sa.func.count()).filter_by(market_id=market.id).group_by("status")
-    return {status.value: 0 for status in Status} | dict(connection.execute(query).tuples().all())
+    return {status.value: 0 for status in Status} | dict(connection.execute(query).all())
 
 
 def count_exclusions(connection: sa.Connection, market: Market) -> dict[str, int]:
     """By reason, the commonest first."""
     excluded = sa.select(listings.c.excluded, sa.func.count()).where(listings.c.excluded.is_not(None))
     query = excluded.filter_by(market_id=market.id).group_by("excluded").order_by(sa.func.count().desc())
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def _select(market: Market) -> sa.Select:

@@ -33,4 +33,4 @@ def read_report(connection: sa.Connection, market: Market, kind: ReportKind) -> 
 
 def report_days(connection: sa.Connection, market: Market) -> dict[ReportKind, dt.date]:
     query = sa.select(reports.c.kind, reports.c.day).filter_by(market_id=market.id)
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())

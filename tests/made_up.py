@@ -1,4 +1,4 @@
-"""Small hand-made markets for tests of history."""
+"""Small made-up markets for tests."""
 
 import datetime as dt
 
@@ -35,3 +35,13 @@ def cars(numbers, **fields):
 def shown(number, rows, kind=Kind.SEARCH, origin="https://cars.example/all", **how):
     """The snapshot of day `number`."""
     return Snapshot(day(number), "cars.example", origin, kind, with_all_columns(pd.DataFrame(rows)), **how)
+
+
+def write_days(market, folder, change=lambda number, rows: rows):
+    """A simulated market as a folder of dated files. `change` may spoil a day's rows."""
+    folder = folder / "days"
+    folder.mkdir()
+    for number, snapshot in enumerate(market.snapshots()):
+        rows = change(number, snapshot.listings.dropna(axis=1, how="all"))
+        rows.to_csv(folder / f"{snapshot.day}.csv", index=False, float_format="%.0f")
+    return folder

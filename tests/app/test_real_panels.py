@@ -1,0 +1,76 @@
+"""The two real panels, through the command line."""
+
+import random
+
+import pandas as pd
+import pytest
+
+from tests.shared_data import DATA, needs_data
+
+pytestmark = [needs_data, pytest.mark.usefixtures("database")]
+
+FINLAND = DATA / "panels/fi-nettiauto"
+LUXEMBOURG = DATA / "panels/lu-autoscout24"
+IN_EUROS = ("--currency", "EUR", "--unit", "km")
+
+
+def test_the_finnish_panel_gives_its_history_in_any_order_and_a_sensible_price(cli, prefect_api):
+    cli("import", FINLAND, "--market", "fi", *IN_EUROS)
+    exported = cli("export", "listings")
+    listings, prices = exported.rows, cli("export", "prices")
+    assert len(listings) == 18_232
+    assert listings["price_changes"].sum() == pytest.approx(16_602, rel=0.005)
+    assert len(prices.rows) - prices.rows["id"].nunique() == listings["price_changes"].sum()
+
+    snapshots = cli("export", "snapshots").rows
+    assert snapshots.query("status != 'complete'")["date"].tolist() == ["2026-07-16"]
+    exits = listings.query("model == 'Corolla' and status == 'gone'")["last_seen"].value_counts()
+    assert exits["2026-07-15"] < 3 * exits.median()
+    for model, added_on in (("Octavia", "2026-06-02"), ("Yaris", "2026-06-28"), ("Auris", "2026-06-30")):
+        of_model = listings[listings["model"] == model]
+        assert of_model["start_seen"].equals(of_model["first_seen"] > added_on)
+
+    days = sorted(FINLAND.glob("*.csv.gz"))
+    random.Random(0).shuffle(days)
+    cli("import", *days[:8], "--market", "shuffled", *IN_EUROS)
+    cli("import", *days[4:], "--market", "shuffled")
+    assert cli("export", "listings", "--market", "shuffled").out == exported.out
+    assert cli("export", "prices", "--market", "shuffled").out == prices.out
+
+    cli("retrain", "--market", "fi")
+    car = ("--make", "Toyota", "--model", "Corolla", "--year", 2020, "--mileage", 90_000, "--price", 21_000)
+    [answer] = cli("value", "--market", "fi", *car, "--format", "json").json
+    alike = listings.query("model == 'Corolla' and year == 2020 and 70_000 < mileage < 110_000")["price"]
+    assert answer["fair_price"] == pytest.approx(alike.median(), rel=0.06)
+    assert alike.between(answer["low"], answer["high"]).mean() > 0.7
+    assert answer["rating"] in ("good", "fair")
+    assert 0 < answer["gone_7d"] < answer["gone_14d"] < answer["gone_30d"] < 1
+
+
+def test_the_finnish_panel_replays_and_an_event_causes_one_retrain(cli, prefect_api):
+    cli("import", FINLAND, "--market", "fi", *IN_EUROS, "--until", "2026-05-16")
+    cli("event", "add", "2026-07-01", "car tax change")
+    cli("import", FINLAND, "--replay")
+    versions, drift = cli("export", "models").rows, cli("export", "drift").rows
+    assert versions[versions["reason"].str.contains("event: car tax change")]["trained_through"].tolist() == [
+        "2026-07-01"
+    ]
+    assert "2026-07-16" not in set(versions["trained_through"])
+    assert drift["date"].nunique() == 75
+    assert {"psi", "ks", "emd"} <= set(drift.query("date == '2026-07-01' and feature == 'price'")["metric"])
+
+
+def test_the_luxembourg_panel_imports_with_its_faults_handled(cli):
+    cli("import", LUXEMBOURG, "--market", "lu", *IN_EUROS)
+    listings = cli("export", "listings").rows
+    assert len(listings) == 5_180
+    assert listings[listings["title"].str.contains("TEST LISTING", na=False)]["excluded"].notna().all()
+    # The broken search's rows vanish together, and the search for the 530 stops.
+    assert (listings.query("last_seen == '2026-07-21'")["status"] == "gone").sum() < 20
+    assert "gone" not in set(listings.query("model == '530' and last_seen == '2025-12-04'")["status"])
+    assert not listings.query("model == 'A5' and first_seen == '2025-12-12'")["start_seen"].any()
+    # No car is modelled under the broken search's name.
+    assert listings.query("model == '5'")["excluded"].notna().all()
+    early = listings[pd.to_datetime(listings["first_seen"]) < "2025-09-01"]
+    assert early["gearbox"].notna().mean() > 0.9
+    assert listings["repost_of"].count() > 50

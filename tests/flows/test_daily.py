@@ -1,0 +1,105 @@
+"""The whole loop, from a served page to a retrained model."""
+
+import datetime as dt
+import json
+import re
+
+import pytest
+
+from forecourt import clock
+from forecourt.simulation import site as made_up
+from forecourt.simulation.market import Scenario, simulate
+from tests.loopback import Reply, serve
+from tests.shared_data import DATA, needs_data
+
+pytestmark = pytest.mark.usefixtures("database", "prefect_api")
+
+CHALLENGE = "<html><head><title>Just a moment...</title></head><script>window._cf_chl_opt={}</script></html>"
+
+
+@pytest.fixture
+def on_day(monkeypatch):
+    return lambda day: monkeypatch.setattr(clock, "today", lambda: day)
+
+
+def as_whole_search(page):
+    """The saved first page, claiming no more results than it shows."""
+    data = re.search(r'<script id="__NEXT_DATA__"[^>]*>(.*?)</script>', page, re.S)
+    content = json.loads(data[1])
+    content["props"]["pageProps"] |= {"numberOfResults": 20, "numberOfPages": 1}
+    return page[: data.start(1)] + json.dumps(content) + page[data.end(1) :]
+
+
+@needs_data
+def test_a_saved_autoscout24_page_gives_its_listings_and_challenge_pages_end_none(cli, on_day):
+    page = (DATA / "pages/autoscout24/search-1.html").read_text()
+    expected = json.loads((DATA / "pages/autoscout24/search-1.expected.json").read_text())["listing_ids"]
+    first = dt.date(2026, 7, 5)
+    with serve({"/lst/bmw/320": page}) as site:
+        on_day(first)
+        assert "20 listings" in cli("add", site.url("/lst/bmw/320"), "--market", "de").err
+        assert "partial" in cli("run", fails=True).err
+        assert sorted(cli("export", "listings").rows["id"]) == sorted(expected)
+
+        site.pages["/lst/bmw/320"] = as_whole_search(page)
+        cli("run")
+        for number, status in enumerate((200, 403, 403, 200), start=1):
+            on_day(first + dt.timedelta(days=number))
+            site.pages["/lst/bmw/320"] = Reply((DATA / "pages/challenge/other-1.html").read_text(), status)
+            assert "blocked" in cli("run", fails=True).err
+    assert cli("export", "listings").rows["status"].tolist() == ["live"] * 20
+    assert cli("export", "snapshots").rows["status"].tolist()[-4:] == ["blocked"] * 4
+
+
+def test_one_blocked_search_does_not_stop_another_and_the_operator_is_told_once(cli, on_day, monkeypatch):
+    market = simulate(Scenario(stock=40, days=2))
+    with made_up.serve(market) as good, serve({"/cars": good.page("/cars")}) as bad, serve() as inbox:
+        monkeypatch.setattr(
+            "forecourt.notifying.Target.send", lambda _, *notice: not inbox.requests.append(notice)
+        )
+        monkeypatch.setenv("FORECOURT_NOTIFY", "json://127.0.0.1/")
+        cli("add", bad.url("/cars"), "--market", "m")
+        cli("add", good.url)
+        bad.pages["/cars"] = CHALLENGE
+        for _ in range(2):
+            assert bad.url("/cars") in cli("run", fails=True).err
+    assert len(cli("export", "listings").rows) == len(market.snapshot(market.days[-1]).listings)
+    assert ["blocked" in body for _, body in inbox.requests] == [True]
+
+
+def test_the_same_page_on_two_days_brings_nothing_new(cli, on_day):
+    market = simulate(Scenario(stock=40, days=2))
+    with made_up.serve(market) as site:
+        cli("add", site.url, "--market", "m")
+        for day in market.days:
+            on_day(day)
+            cli("run")
+    listings = cli("export", "listings").rows
+    assert set(listings["first_seen"]) == {str(market.days[0])}
+    assert set(listings["days_listed"]) == {2}
+    assert cli("export", "models").rows["reason"].tolist() == ["first model"]
+    assert {"psi", "emd"} <= set(cli("export", "drift").rows["metric"])
+
+
+def test_a_search_can_be_listed_paused_and_removed(cli):
+    with made_up.serve(simulate(Scenario(stock=10, days=1))) as site:
+        cli("add", site.url, "--market", "m")
+        cli("run")
+        assert "in EUR" in cli("add", site.url, "--currency", "HUF", fails=True).err
+    assert cli("list", "searches", "--format", "csv").rows["url"].tolist() == [site.url]
+    cli("remove", "search", site.url, "--keep-history")
+    cli("run")
+    assert "--yes" in cli("remove", "search", site.url, fails=True).err
+    assert len(cli("export", "listings").rows) > 0
+    cli("remove", "search", site.url, "--yes")
+    assert cli("export", "listings").rows.empty
+
+
+def test_a_real_market_cannot_be_crawled_under_another_date(cli):
+    from flows.daily import daily
+    from forecourt.errors import ForecourtError
+
+    with made_up.serve(simulate(Scenario(stock=10, days=1))) as site:
+        cli("add", site.url, "--market", "m")
+        with pytest.raises(ForecourtError, match="made-up"):
+            daily("m", made_up_day=dt.date(2026, 1, 1))

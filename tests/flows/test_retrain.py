@@ -1,0 +1,88 @@
+import pytest
+
+from db.models import KEPT_VERSIONS
+from forecourt.simulation.market import Scenario, simulate
+from tests.made_up import write_days
+
+pytestmark = pytest.mark.usefixtures("database", "prefect_api")
+
+NEW_MARKET = ("--market", "m", "--currency", "EUR")
+
+
+def champion(cli):
+    return cli("export", "models").rows.query("champion")["version"].item()
+
+
+def test_a_replayed_shock_causes_a_retrain_and_keeps_evidentlys_report(cli, tmp_path):
+    market = simulate(Scenario(stock=400, days=7, shock_day=2, shock_size=0.15))
+    cli("import", write_days(market, tmp_path), *NEW_MARKET, "--replay")
+    reasons = cli("export", "models").rows["reason"]
+    assert [reason.split(":")[0] for reason in reasons] == ["first model", "decay"]
+    assert cli("export", "drift").rows.query("alarm")["date"].min() >= str(market.days[2])
+    cli("drift", "--kept", "--output", tmp_path / "drift.html")
+    assert "log_price" in (tmp_path / "drift.html").read_text()
+
+
+def test_garbled_prices_cause_no_retrain(cli, tmp_path):
+    market = simulate(Scenario(stock=60, days=4))
+    folder = write_days(
+        market, tmp_path, lambda day, rows: rows.assign(price=rows["price"] * (100 if day > 1 else 1))
+    )
+    cli("import", folder, *NEW_MARKET, "--until", market.days[1], "--replay")
+    cli("event", "add", market.days[2], "a new tax")
+    cli("import", folder, "--replay")
+    assert cli("export", "models").rows["reason"].tolist() == ["first model"]
+
+
+def test_a_rollback_restores_the_old_answers_and_holds_until_a_person_retrains(cli, tmp_path):
+    market = simulate(Scenario(stock=60, days=4))
+    folder = write_days(market, tmp_path)
+    cli("import", folder, *NEW_MARKET, "--until", market.days[1])
+    cli("retrain")
+    assert "no earlier model" in cli("models", "rollback", fails=True).err
+    before = cli("export", "listings").out
+    cli("retrain")
+    assert champion(cli) == 2
+    cli("models", "rollback")
+    assert (champion(cli), cli("export", "listings").out) == (1, before)
+
+    cli("event", "add", market.days[2], "a new tax")
+    cli("import", folder, "--replay")
+    assert len(cli("export", "models").rows) == 2
+    cli("retrain")
+    assert "held" not in cli("models").err
+
+
+def test_old_versions_are_pruned_and_keep_their_rows(cli, tmp_path):
+    cli("import", write_days(simulate(Scenario(stock=30, days=1)), tmp_path), *NEW_MARKET)
+    for _ in range(KEPT_VERSIONS + 1):
+        cli("retrain")
+    versions = cli("export", "models").rows
+    assert versions["pruned"].tolist() == [True] + [False] * KEPT_VERSIONS
+    assert versions["mape"].notna().all()
+
+
+def test_a_model_that_learnt_from_a_removed_import_is_replaced_without_a_contest(cli, tmp_path):
+    market = simulate(Scenario(stock=60, days=3))
+    folder = write_days(market, tmp_path)
+    cli("import", folder, *NEW_MARKET, "--until", market.days[0])
+    cli("import", folder)
+    cli("retrain")
+    cli("remove", "import", 2)
+    cli("run")
+    last = cli("export", "models").rows.iloc[-1]
+    assert last[["reason", "champion", "trained_through"]].tolist() == [
+        "data was removed or corrected",
+        True,
+        str(market.days[0]),
+    ]
+
+
+def test_an_import_rates_its_listings_with_the_model_in_use(cli, tmp_path):
+    market = simulate(Scenario(stock=60, days=3))
+    folder = write_days(market, tmp_path)
+    cli("import", folder, *NEW_MARKET, "--until", market.days[0])
+    cli("retrain")
+    cli("import", folder)
+    listings = cli("export", "listings").rows
+    assert listings["fair_price"].notna().tolist() == (listings["status"] == "live").tolist()
