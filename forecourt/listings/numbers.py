@@ -15,7 +15,7 @@ HP_PER_KW = 1.35962
 _NUMBER = re.compile(
     r"\d{1,3}(?:[\s'’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+)*(?:[eE][+-]?\d{1,2}\b)?"
 )
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
+_GROUPED = re.compile(r"(?!0)\d{1,3}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
 _MULTIPLIERS = (
     (
         1e3,
@@ -60,7 +60,6 @@ def _value(digits: str, decimal: str | None) -> float | None:
 
 def read_amounts(text: str, decimal: str | None = None) -> Iterator[Amount]:
     """Each number in the text, up to the first that is malformed."""
-    text = text.replace("．", ".").replace("，", ",")
     numbers = list(_NUMBER.finditer(text))
     for number, following in zip(numbers, [*numbers[1:], None], strict=False):
         after = text[number.end() : following.start() if following else None]

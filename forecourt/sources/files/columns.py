@@ -22,6 +22,7 @@ from forecourt.sources.files.table import Table
 _ONE_COLUMN = ("id", "date", "posted", "price", "cost", "mileage")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|#+)|\\N")
 _TIME_OF_DAY = r"[T ]+\d\d?:\d\d(:[\d.]+)?(Z| ?[+-][\d:]+| ?[AP]M)?$"
+_PLAIN_FORMS = str.maketrans("\xa0．，０１２３４５６７８９", " .,0123456789")
 # The commonest values of a column speak for it.
 _SAMPLED_VALUES = 200
 _LISTED_NAMES = 15
@@ -109,7 +110,7 @@ def _key(name: str) -> str:
 
 
 def _stated(text: str) -> str | None:
-    text = text.strip().replace("\xa0", " ")
+    text = text.strip() if text.isascii() else text.strip().translate(_PLAIN_FORMS)
     if text.isdigit():
         return text
     # Spreadsheets are told to keep text as it is with ="0123" or a leading apostrophe.

@@ -63,7 +63,7 @@ def units_in(text: str) -> frozenset[str]:
 
 def header_words(name: str) -> str:
     """'yearOfRegistration' gives 'year of registration'."""
-    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])(?!(?<=k)W)", " ", name))
+    return re.sub(r"\bk w", "kw", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 @cache
