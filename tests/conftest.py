@@ -67,16 +67,11 @@ def database(new_database, monkeypatch):
 def prefect_api():
     """The URL of the real Prefect server that this process's flows use.
 
-    Give it to a child process as PREFECT_API_URL, to spare it the start of its own.
+    Child processes find it in PREFECT_API_URL, which spares them the start of their own.
     """
-    import tasks  # noqa: F401  (prepares Prefect's settings)
+    import tasks  # noqa: F401  (starts the server)
 
-    # isort: split
-    from prefect.client.orchestration import get_client
-    from prefect.server.api.server import SubprocessASGIServer
-
-    yield str(get_client(sync_client=True).api_url).rstrip("/")
-    SubprocessASGIServer().stop()
+    return os.environ["PREFECT_API_URL"]
 
 
 @dataclass(frozen=True)
