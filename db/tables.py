@@ -164,6 +164,9 @@ derivations = sa.Table(
     sa.Column("through", sa.Date, nullable=False),
     sa.Column("feeds", JSONB, nullable=False),
     sa.Column("looked_days", ARRAY(sa.Date), nullable=False),
+    # A copy, as Parquet, of the listings that tomorrow can touch: it loads ten times faster than their rows.
+    # A migration that changes `listings` deletes this row, and the history is derived again.
+    sa.Column("in_play", sa.LargeBinary, nullable=False),
 )
 # `last_seen` is NULL for a listing seen on its market's today, so that a day rewrites only what changed.
 listings = sa.Table(

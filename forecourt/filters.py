@@ -26,12 +26,12 @@ class CarFilter:
     body: str | None = None
     seller: str | None = None
     location: str | None = None
-    min_price: float | None = None
-    max_price: float | None = None
-    min_year: float | None = None
-    max_year: float | None = None
-    min_mileage: float | None = None
-    max_mileage: float | None = None
+    min_price: int | None = None
+    max_price: int | None = None
+    min_year: int | None = None
+    max_year: int | None = None
+    min_mileage: int | None = None
+    max_mileage: int | None = None
 
     def __post_init__(self) -> None:
         for name in BOUNDED:
@@ -45,7 +45,7 @@ class CarFilter:
         given = {field.name: " ".join(str(typed.get(field.name) or "").split()) for field in fields(cls)}
         return cls(**{name: _read(name, text) for name, text in given.items() if text})
 
-    def bounds(self, name: str) -> tuple[float | None, float | None]:
+    def bounds(self, name: str) -> tuple[int | None, int | None]:
         return getattr(self, f"min_{name}"), getattr(self, f"max_{name}")
 
     def stated(self) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def _read(name: str, text: str) -> Any:
         number = read_number(text)
         if number is None or not 0 <= number < math.inf:
             raise ForecourtError(f"Give the {label} as a positive number, not {text!r}.")
-        return float(number)
+        return round(number)
     if not name_key(text):
         raise ForecourtError(f"Give the {label} as a name, not {text!r}.")
     if name in WORDS:

@@ -1,5 +1,7 @@
 """The car at an advert's address."""
 
+from enum import Enum, auto
+
 import pandas as pd
 import sqlalchemy as sa
 
@@ -14,17 +16,23 @@ from forecourt.listings.record import to_frame
 from forecourt.sources.urls import checked, host_of
 
 
-def car_at(connection: sa.Connection, market: Market, url: str, any_host: bool) -> pd.DataFrame:
-    """The stored listing, or else the advert as fetched now.
+class Reach(Enum):
+    """Where an advert may come from. A web page must not send this machine's requests wherever it likes."""
 
-    Without `any_host`, only a host that the market follows is asked: a web page must not be able to
-    send this machine's requests wherever it likes.
-    """
+    STORED = auto()
+    FOLLOWED_HOSTS = auto()
+    ANY_HOST = auto()
+
+
+def car_at(connection: sa.Connection, market: Market, url: str, reach: Reach) -> pd.DataFrame:
+    """The stored listing, or else the advert as fetched now."""
     url = checked(url)
     if len(stored := stored_advert(connection, market, url)):
         return stored
     source = _source_followed(connection, market, url)
-    if source is None and not any_host:
+    if source and reach == Reach.STORED:
+        raise ForecourtError("A link from another site cannot have an advert fetched: ask for it again here.")
+    if source is None and reach != Reach.ANY_HOST:
         raise ForecourtError(
             f"Market {market.name} neither has this advert nor follows its site: type the car in instead."
         )

@@ -35,3 +35,18 @@ def demo(
     from app.cli.demo_story import play
 
     play()
+    if serve:
+        _serve()
+
+
+def _serve() -> None:
+    from app.cli.serving import LOOPBACK, PORT, serve_on
+    from app.web.listening import PortTaken, listen
+
+    # The Prefect server of the demo's own runs has no UI to link to.
+    os.environ.pop("PREFECT_API_URL", None)
+    try:
+        listener = listen(LOOPBACK, PORT)
+    except PortTaken:
+        listener = listen(LOOPBACK, 0)
+    serve_on(listener)

@@ -8,11 +8,12 @@ import pandas as pd
 from app.answers.deals import TOO_GOOD, Deals
 from app.cli.options import Format
 from app.cli.output import say, show
-from app.tabular import listing_table, to_csv
+from app.tabular import listing_table
 from app.wording import as_of, count
 from db.markets import Market
 from forecourt.phrases import ASKING, car_name, percent
 from forecourt.pricing.rating import Rating
+from forecourt.spreadsheets import to_csv
 
 if TYPE_CHECKING:
     from app.answers.stock import StockReview

@@ -58,9 +58,9 @@ def show_typed(
 def show_advert(
     connection: sa.Connection, market: Market, url: str, price: str | None, format: Format
 ) -> None:
-    from app.answers.adverts import car_at
+    from app.answers.adverts import Reach, car_at
 
-    car = car_at(connection, market, url, any_host=True)
+    car = car_at(connection, market, url, Reach.ANY_HOST)
     prices = read_prices(connection, market, of=car) if "key" in car else None
     if price:
         car = car.assign(price=read_detail("price", price))

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.answers.adverts import Reach
 from app.web.rendering import problem
 from forecourt.sources.urls import absolute, is_loopback
 
@@ -61,7 +62,11 @@ class Guard:
         return HTTPException(HTTPStatus.UNAUTHORIZED, "Give the password, with any user name.", challenge)
 
 
-def is_cross_site(headers: Headers) -> bool:
+def reach_of(request: Request) -> Reach:
+    return Reach.STORED if _is_cross_site(request.headers) else Reach.FOLLOWED_HOSTS
+
+
+def _is_cross_site(headers: Headers) -> bool:
     """Whether a browser sent the request for another site's page. Other programs send neither header."""
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
@@ -82,7 +87,7 @@ def _misuse(request: Request) -> HTTPException | None:
         return HTTPException(HTTPStatus.BAD_REQUEST, "The address holds a null character: take it out.")
     if request.method in ("GET", "HEAD"):
         return None
-    if is_cross_site(headers):
+    if _is_cross_site(headers):
         return HTTPException(HTTPStatus.FORBIDDEN, "Another site sent this form: use Forecourt's own page.")
     if "transfer-encoding" in headers:
         return HTTPException(HTTPStatus.LENGTH_REQUIRED, "Send the form with a Content-Length.")

@@ -1,19 +1,99 @@
 """The whole site."""
 
-from fastapi import FastAPI
-from fastapi.responses import PlainTextResponse
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from http import HTTPStatus
+from importlib.metadata import version
 
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from app.answers.choices import choices_in
+from app.answers.overview import Overviews
+from app.web import api
 from app.web.guard import HEALTH_PATH, Guard
+from app.web.jobs import Jobs
+from app.web.pages import checking, deals, health, market, stock, watches
+from app.web.rendering import API_PREFIX, page, problem
+from db.connection import DatabaseUnavailable, reading
+from db.lookups import UnknownListing
+from db.markets import NoModelYet, UnknownMarket, all_markets
+from db.outlooks import load_models
+from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
+
+_STATUSES = {
+    UnknownMarket: HTTPStatus.NOT_FOUND,
+    UnknownListing: HTTPStatus.NOT_FOUND,
+    NoModelYet: HTTPStatus.CONFLICT,
+    DatabaseUnavailable: HTTPStatus.SERVICE_UNAVAILABLE,
+}
 
 
 def create_site() -> FastAPI:
-    site = FastAPI(title="Forecourt", docs_url=None, redoc_url=None)
+    # FastAPI's own documentation pages load their scripts from another host.
+    site = FastAPI(
+        title="Forecourt",
+        summary="Valuations, listings and their history. All prices are asking prices.",
+        version=version("forecourt"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=_lifespan,
+    )
+    site.state.jobs, site.state.overviews = Jobs(), Overviews()
     password = Settings().web_password
     site.add_middleware(Guard, password=password.get_secret_value() if password else None)
-
-    @site.get(HEALTH_PATH, include_in_schema=False)
-    async def is_up() -> PlainTextResponse:
-        return PlainTextResponse("ok")
-
+    for pages in (checking, deals, stock, watches, market, health):
+        site.include_router(pages.router, include_in_schema=False)
+    site.include_router(api.router)
+    site.mount("/static", StaticFiles(packages=[("app.web", "static")]))
+    site.get(HEALTH_PATH, include_in_schema=False)(_is_up)
+    for kind in (ForecourtError, RequestValidationError, HTTPException, Exception):
+        site.add_exception_handler(kind, _explain)
     return site
+
+
+@asynccontextmanager
+async def _lifespan(site: FastAPI) -> AsyncIterator[None]:
+    warming = threading.Thread(target=_warm_up, args=[site.state.overviews], daemon=True)
+    warming.start()
+    yield
+    warming.join()
+    site.state.jobs.close()
+    site.state.overviews.close()
+
+
+def _warm_up(overviews: Overviews) -> None:
+    """So that the first visitor does not wait. Whatever fails here is explained on the page that needs it."""
+    with suppress(ForecourtError), reading() as connection:
+        markets = [each for each in all_markets(connection) if each.today and each.champion]
+        for each in markets:
+            load_models(connection, each)
+            choices_in(connection, each)
+        for each in markets:
+            overviews.of(connection, each)
+
+
+async def _is_up() -> Response:
+    return PlainTextResponse("ok")
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, UnknownMarket) and request.method == "GET":
+        if not request.state.markets and not request.url.path.startswith(API_PREFIX):
+            return page(request, "welcome.html")
+        error = UnknownMarket(str(error).replace("give --market with", "give `market` as"))
+    if isinstance(error, ForecourtError):
+        return problem(request, str(error), _STATUSES.get(type(error), HTTPStatus.BAD_REQUEST))
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        sentence = f"Check the value of `{fault['loc'][-1]}`. {fault['msg']}."
+        return problem(request, sentence, HTTPStatus.UNPROCESSABLE_ENTITY)
+    if isinstance(error, HTTPException):
+        sentence = "There is no such page." if error.status_code == HTTPStatus.NOT_FOUND else error.detail
+        return problem(request, sentence, error.status_code, error.headers)
+    return problem(request, "Forecourt failed: its log has the details.", HTTPStatus.INTERNAL_SERVER_ERROR)

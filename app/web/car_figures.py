@@ -1,0 +1,80 @@
+"""The figures about one car."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from app.answers.listing import Story
+from app.answers.valuation import COMPARABLES, Valuation
+from app.web import formats
+from app.web.charts import Chart, date_axis, number_axis
+from app.web.rendering import address
+from db.markets import Market
+from forecourt.liquidity.days import day_numbers
+from forecourt.phrases import car_name, distance, money
+from forecourt.pricing.rating import BAND_COLUMNS, Rating
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Each rating has an equal share of the width. Places are in percent of it."""
+
+    ratings: list[str]
+    # The prices at which they meet.
+    edges: list[str]
+    fair: float
+    asked: float | None
+
+
+def gauge(car: pd.Series) -> Gauge:
+    edges = car[list(BAND_COLUMNS)].to_numpy(float)
+    prices = [2 * edges[0] - edges[1], *edges, 2 * edges[-1] - edges[-2]]
+    places = np.interp([car["fair_price"], car["price"]], prices, np.linspace(0, 100, len(prices)))
+    fair, asked = places.clip(1.5, 98.5).round(1)
+    return Gauge(list(Rating), [formats.short(e) for e in edges], fair, None if np.isnan(asked) else asked)
+
+
+def price_and_mileage(market: Market, valuation: Valuation) -> Chart | None:
+    car, others = valuation.car, valuation.neighbours
+    if others["mileage"].isna().all():
+        return None
+    is_sure = pd.isna(car["doubt"])
+    own_prices = [car["price"], *(car[["low", "high"]] if is_sure else [])]
+    chart = Chart(
+        f"Asking price against mileage, for this car and the {len(others)} most like it.",
+        number_axis([*others["mileage"], car["mileage"]], f"Mileage, {market.unit}"),
+        number_axis([*others["price"], *own_prices], f"Asking price, {market.currency}"),
+    )
+    if is_sure:
+        chart.line([car["mileage"]] * 2, [car["low"], car["high"]], "range")
+    shown = others[["site", "id", "year", "make", "model", "trim", "mileage", "price"]].to_dict("records")
+    for rank, other in reversed(list(enumerate(shown, start=1))):
+        if pd.notna(other["mileage"]):
+            facts = [car_name(other), distance(other["mileage"], market.unit)]
+            title = ", ".join([*facts, money(other["price"], market.currency)])
+            style, text = ("near", str(rank)) if rank <= COMPARABLES else ("far", "")
+            link = address(market, "/listing", site=other["site"], id=other["id"])
+            chart.dot(other["mileage"], other["price"], style, title, text, link)
+    price = car["price"] if pd.notna(car["price"]) or not is_sure else car["fair_price"]
+    if pd.notna(price) and pd.notna(car["mileage"]):
+        chart.dot(car["mileage"], price, "own", f"This car: {money(price, market.currency)}")
+    return chart
+
+
+def price_history(market: Market, story: Story) -> Chart | None:
+    prices = story.prices
+    if prices["price"].nunique() < 2:
+        return None
+    days, end = day_numbers(prices, "date"), day_numbers(story.adverts, "last_seen").max()
+    chart = Chart(
+        "The asking price from day to day. The table beside it has the same figures.",
+        date_axis([*days, end]),
+        number_axis(
+            [0.97 * prices["price"].min(), 1.01 * prices["price"].max()], f"Asking price, {market.currency}"
+        ),
+    )
+    chart.line([*days, end], [*prices["price"], prices["price"].iloc[-1]], "s1", steps=True)
+    for day, date, price in zip(days, prices["date"], prices["price"], strict=True):
+        chart.dot(day, price, "s1", f"{formats.day(date)}: {money(price, market.currency)}")
+    return chart

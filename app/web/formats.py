@@ -1,0 +1,42 @@
+"""How a page writes dates, figures and stored words."""
+
+import datetime as dt
+import math
+import re
+
+from markupsafe import Markup, escape
+
+from forecourt.phrases import UNKNOWN, percent
+
+_ACRONYMS = {"suv", "mpv", "lpg", "cng"}
+_SCALES = ((1e9, "bn"), (1e6, "M"), (1e3, "k"))
+
+
+def day(date: dt.date | None, year: bool = True) -> str:
+    return UNKNOWN if date is None else f"{date.day} {date:%b}{f' {date.year}' if year else ''}"
+
+
+def figure(number: float | None, pattern: str = ",.0f") -> str:
+    return UNKNOWN if number is None or math.isnan(number) else format(number, pattern).replace("-", "−")
+
+
+def short(number: float) -> str:
+    """For an axis: 12.5k, 1.25M."""
+    scale, mark = next(((scale, mark) for scale, mark in _SCALES if abs(number) >= 0.9995 * scale), (1, ""))
+    return f"{float(f'{number / scale:.3g}'):g}{mark}"
+
+
+def chance(share: float | None) -> str:
+    """No advert is sure to go, or to stay."""
+    text = percent(share)
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text)
+
+
+def words(stored: str) -> str:
+    """'plug_in_hybrid' gives 'Plug in hybrid'."""
+    return stored.upper() if stored in _ACRONYMS else (stored[:1].upper() + stored[1:]).replace("_", " ")
+
+
+def with_code(sentence: str) -> Markup:
+    """A sentence for a terminal, with the commands that it quotes set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))

@@ -1,0 +1,137 @@
+"""The figures about a market and its health. Each is None where there is nothing to draw."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from app.web import formats
+from app.web.charts import Chart, date_axis, number_axis
+from db.markets import Market
+from forecourt.drift.distributions import DECISIVE, PSI_LIMIT
+from forecourt.liquidity.days import day_numbers
+from forecourt.listings.snapshot import Completeness
+from forecourt.phrases import percent
+
+# Three quarters of most markets' cars have gone by then.
+LONGEST_STAY = 120
+
+
+def price_index(index: pd.DataFrame) -> Chart | None:
+    if len(index) < 2:
+        return None
+    days, last = day_numbers(index, "date"), index["index"].iloc[-1]
+    chart = Chart(
+        f"The price index, from 100 on {formats.day(index['date'].iloc[0])} to {last:.1f}.",
+        date_axis(days),
+        number_axis([*index["low"], *index["high"], 98, 102], "Index", least_step=1),
+    )
+    chart.band(days, index["low"], index["high"], "s1")
+    chart.line(days[[0, -1]], [100, 100], "rule")
+    chart.line(days, index["index"], "s1")
+    return chart
+
+
+def stock(flows: pd.DataFrame) -> Chart | None:
+    if len(flows) < 2:
+        return None
+    days, cars = day_numbers(flows, "date"), flows["stock"]
+    chart = Chart(
+        f"Cars on offer each day, from {cars.iloc[0]:,} to {cars.iloc[-1]:,}.",
+        date_axis(days),
+        number_axis([0, *cars], "Cars", least_step=1),
+    )
+    chart.band(days, 0 * cars, cars, "s1")
+    chart.line(days, cars, "s1")
+    return chart
+
+
+def inflow_and_outflow(flows: pd.DataFrame) -> Chart | None:
+    """A week's mean, since adverts follow the weekday. A count after an outage is spread over it."""
+    if len(flows) < 2:
+        return None
+    looks = flows.set_index("date")[["inflow", "outflow"]]
+    daily = looks.div(looks.index.diff().days, axis=0).iloc[1:].asfreq("D", method="bfill")
+    means = daily.rolling(7, min_periods=1).mean().where(daily.notna()).reset_index()
+    days = day_numbers(means, "date")
+    chart = Chart(
+        "New and gone cars a day, each as the mean of seven days.",
+        date_axis(days),
+        number_axis([0, *means["inflow"], *means["outflow"]], "Cars a day", least_step=1),
+    )
+    chart.line(days, means["inflow"], "s1", "New")
+    chart.line(days, means["outflow"], "s2", "Gone")
+    return chart
+
+
+def depreciation(market: Market, prices: pd.DataFrame, names: Sequence[str]) -> Chart | None:
+    prices = prices[prices["name"].isin(names) & prices["name"].duplicated(keep=False)]
+    if prices.empty:
+        return None
+    chart = Chart(
+        f"Median asking price by age, for {', '.join(prices['name'].unique())}.",
+        number_axis(prices["age"], "Age, years", least_step=1),
+        number_axis([0, *prices["price"]], f"Median asking price, {market.currency}"),
+        keyed=True,
+    )
+    for number, name in enumerate(names, start=1):
+        own = prices[prices["name"] == name]
+        chart.line(own["age"], own["price"], f"s{number}", name)
+    return chart
+
+
+def of_known_start(curves: pd.DataFrame) -> pd.DataFrame:
+    """Stock found in place says less about time on the market, so it is shown only for want of better."""
+    return curves[curves["start_known"]] if curves["start_known"].any() else curves
+
+
+def survival(curves: pd.DataFrame, groups: Sequence[str]) -> Chart | None:
+    curves = of_known_start(curves[curves["group"].isin(groups) & (curves["day"] <= LONGEST_STAY)])
+    if curves.empty:
+        return None
+    chart = Chart(
+        f"The share of cars still on the market after each number of days: {', '.join(groups)}.",
+        number_axis(curves["day"], "Days on the market", least_step=1),
+        number_axis([0, 1], "Still on the market", percent),
+        keyed=True,
+    )
+    chart.line([chart.x.low, chart.x.high], [0.5, 0.5], "rule")
+    for number, group in enumerate(groups, start=1):
+        if len(curve := curves[curves["group"] == group]):
+            chart.band(curve["day"], curve["low"], curve["high"], f"s{number}")
+            chart.line(curve["day"], curve["survival"], f"s{number}", formats.words(group))
+    return chart
+
+
+def snapshots(shown: pd.DataFrame) -> Chart | None:
+    if shown.empty:
+        return None
+    # A second look on one day stands in for the first.
+    best = shown.sort_values("listings").drop_duplicates(["date", "origin"], keep="last")
+    by_day = best.groupby("date", as_index=False).agg(listings=("listings", "sum"), statuses=("status", set))
+    days = day_numbers(by_day, "date")
+    chart = Chart(
+        f"Listings seen on each of {len(by_day)} days. The list below names each fault.",
+        date_axis([min(days[0], days[-1] - 13), days[-1]], margin=0.6),
+        number_axis([0, *by_day["listings"]], "Listings seen", least_step=1),
+    )
+    for day, row in zip(days, by_day.itertuples(), strict=True):
+        status = row.statuses.pop() if len(row.statuses) == 1 else Completeness.PARTIAL.value
+        chart.bar(day, row.listings, status, f"{formats.day(row.date)}: {row.listings:,} listings, {status}")
+    return chart
+
+
+def drift(measures: pd.DataFrame) -> Chart | None:
+    psi = measures[(measures["metric"] == "psi") & measures["feature"].isin(DECISIVE)]
+    psi = psi.drop_duplicates(["date", "feature"])
+    if psi["date"].nunique() < 2:
+        return None
+    chart = Chart(
+        "The population stability index of each feature, by day.",
+        date_axis(day_numbers(psi, "date")),
+        number_axis([0, 1.1 * PSI_LIMIT, *psi["value"]], "PSI against the training day"),
+    )
+    chart.line([chart.x.low, chart.x.high], [PSI_LIMIT] * 2, "rule", "Limit")
+    for number, feature in enumerate(DECISIVE, start=1):
+        own = psi[psi["feature"] == feature]
+        chart.line(day_numbers(own, "date"), own["value"], f"s{number}", formats.words(feature))
+    return chart

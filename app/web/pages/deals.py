@@ -1,0 +1,58 @@
+"""The deals, and their export."""
+
+import math
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from app.answers.choices import choices_in
+from app.answers.deals import PAGE_SIZE, TOO_GOOD, Kind, find_deals
+from app.answers.valuation import caveats
+from app.answers.watches import find_watch
+from app.tabular import listing_table, listings_csv
+from app.web.rendering import download, page, visiting
+from db.deals import Order
+from db.outlooks import load_appraiser
+from forecourt.errors import ForecourtError
+from forecourt.filters import CarFilter
+
+router = APIRouter()
+
+
+@router.get("/deals")
+def deals(
+    request: Request,
+    suspicious: bool = False,
+    sort: Order = "best",
+    number: Annotated[int, Query(alias="page", ge=1)] = 1,
+) -> Response:
+    with visiting(request) as (connection, market):
+        market.require_champion()
+        form = {"choices": choices_in(connection, market), "sort": sort, "suspicious": suspicious}
+        try:
+            wanted = CarFilter.read(request.query_params)
+        except ForecourtError as error:
+            return page(request, "deals.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
+        kind: Kind = "suspicious" if suspicious else "sound"
+        found = find_deals(connection, market, wanted, kind, sort, PAGE_SIZE, number)
+        return page(
+            request,
+            "deals.html",
+            **form,
+            deals=found,
+            cars=listing_table(found.rows).assign(first_price=found.rows["first_price"]),
+            wanted={name: request.query_params[name] for name in wanted.stated()},
+            number=number,
+            pages=math.ceil(found.total(kind) / PAGE_SIZE),
+            watch=find_watch(connection, market, wanted),
+            caveats=caveats(load_appraiser(connection, market)),
+            too_good=TOO_GOOD,
+        )
+
+
+@router.get("/deals.csv")
+def export(request: Request, sort: Order = "best") -> Response:
+    with visiting(request) as (connection, market):
+        found = find_deals(connection, market, CarFilter.read(request.query_params), order=sort)
+    return download(listings_csv(found.rows), f"{'made-up-' * market.made_up}deals-{market.today}.csv")

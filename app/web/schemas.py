@@ -1,0 +1,98 @@
+"""The shapes of the API's questions and answers, as OpenAPI publishes them."""
+
+import datetime as dt
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from app.answers.typed_car import REQUIRED
+from app.answers.valuation import ANSWERS
+from app.answers.valuation_record import COMPARABLE_COLUMNS
+from app.tabular import LISTING_COLUMNS
+from forecourt.filters import CarFilter
+from forecourt.history.record import HISTORY_COLUMNS
+from forecourt.liquidity.ladder import LADDER_COLUMNS
+from forecourt.listings.record import COLUMNS, DAY, NUMBER, TEXT
+from forecourt.pricing.explanation import Effect
+
+LONGEST_PAGE = 1_000
+_KINDS = COLUMNS | HISTORY_COLUMNS | {"date": DAY, "start_seen": "bool"}
+_KINDS |= dict.fromkeys(("rating", "doubt", "repost_of"), TEXT)
+_TYPES = {TEXT: str, NUMBER: float, DAY: dt.date, "int64": int, "bool": bool, "boolean": bool}
+
+
+class _Open(BaseModel):
+    """A market's own columns about its cars come beside the named ones."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+def _row(name: str, columns: Iterable[str]) -> Any:
+    """Every column may be unknown. One that is no listing column is a computed number."""
+    typed: dict[str, Any] = {column: (_TYPES[_KINDS.get(column, NUMBER)] | None, None) for column in columns}
+    return create_model(name, __base__=_Open, **typed)
+
+
+Listing = _row("Listing", LISTING_COLUMNS)
+Comparable = _row("Comparable", COMPARABLE_COLUMNS)
+Rung = _row("Rung", LADDER_COLUMNS)
+Price = _row("Price", ("id", "date", "price"))
+Appraised = _row("Appraised", (*REQUIRED, "price", *ANSWERS))
+
+
+class Dated(BaseModel):
+    market: str
+    currency: str
+    unit: str
+    as_of: dt.date | None = Field(description="The date of the market's newest listings.")
+    made_up: bool
+
+
+class Valuation(Dated, Appraised):
+    effects: list[Effect]
+    comparables: list[Comparable]  # type: ignore[valid-type]
+    ladder: list[Rung]  # type: ignore[valid-type]
+    suggestions: list[str] = Field(description="Names that may have been meant, for an unknown model.")
+    notes: list[str]
+
+
+class Listings(Dated):
+    total: int = Field(description="On all pages.")
+    listings: list[Listing]  # type: ignore[valid-type]
+
+
+class History(Dated):
+    listing: Listing  # type: ignore[valid-type]
+    days_on_market: int = Field(description="Across every advert for the car.")
+    start_known: bool = Field(description="False if the car was there at the first look.")
+    adverts: list[Listing]  # type: ignore[valid-type]
+    prices: list[Price]  # type: ignore[valid-type]
+
+
+class Names(BaseModel):
+    makes: list[str]
+    models: list[str]
+    trims: list[str]
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="One sentence that says what to do.")
+
+
+class InMarket(BaseModel):
+    market: str | None = Field(None, description="May be left out when there is only one.")
+
+
+class Paged(InMarket):
+    page: int = Field(1, ge=1, le=1_000_000)
+    limit: int = Field(100, ge=1, le=LONGEST_PAGE)
+
+
+def _texts(names: Iterable[str]) -> dict[str, Any]:
+    return dict.fromkeys(names, (str | None, None))
+
+
+CarQuery = create_model("CarQuery", __base__=InMarket, **_texts(dict.fromkeys([*REQUIRED, *COLUMNS])))
+FilterQuery = create_model("FilterQuery", __base__=Paged, **_texts(field.name for field in fields(CarFilter)))

@@ -1,0 +1,48 @@
+// Conveniences only: every page works without this file.
+
+// Offer the models of the chosen make, and the trims of the chosen model.
+for (const form of document.querySelectorAll("form[data-names]")) {
+  let asked = 0;
+  const offer = async () => {
+    const turn = ++asked;
+    const [market, make, model] = ["market", "make", "model"].map((name) => form.elements[name].value);
+    const answer = await fetch(`${location.origin}/api/names?${new URLSearchParams({ market, make, model })}`);
+    const names = answer.ok ? await answer.json() : null;
+    if (!names || turn !== asked) return;
+    for (const kind of ["models", "trims"]) {
+      document.getElementById(kind)?.replaceChildren(...names[kind].map((name) => new Option(name)));
+    }
+  };
+  form.elements.make.addEventListener("input", offer);
+  form.elements.model.addEventListener("change", offer);
+}
+
+// Keep empty fields out of a result's address.
+for (const form of document.querySelectorAll("form[method=get]")) {
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+  });
+}
+
+for (const select of document.querySelectorAll("select[data-submits]")) {
+  select.addEventListener("change", () => select.form.requestSubmit());
+}
+
+for (const input of document.querySelectorAll("input[data-megabytes]")) {
+  input.addEventListener("change", () => {
+    const limit = input.dataset.megabytes;
+    input.setCustomValidity(input.files[0]?.size > limit * 2 ** 20 ? `The limit is ${limit} MB.` : "");
+  });
+}
+
+// On a phone the results come first, and the filters are a tap away.
+for (const details of document.querySelectorAll("details[data-wide]")) {
+  details.open = matchMedia("(min-width: 56rem)").matches;
+}
+
+// While a job runs, look again now and then, but never under someone who is typing.
+if (document.querySelector("[data-running]")) {
+  let edited = false;
+  document.addEventListener("input", () => (edited = true));
+  setInterval(() => edited || location.reload(), 4000);
+}
