@@ -15,11 +15,13 @@ KNOT_QUANTILES = (0.02, 0.25, 0.75, 0.98)
 SLOPE_SPREAD = 1.5
 TREES: dict[str, Any] = {
     "objective": "cross_entropy",
-    "num_iterations": 60,
+    "num_iterations": 80,
     "learning_rate": 0.1,
-    "num_leaves": 12,
+    "num_leaves": 24,
+    # Exits are noisy, and thresholds drawn at random follow the noise less than the best ones do.
+    "extra_trees": True,
     # About this many exits in a leaf.
-    "min_sum_hessian_in_leaf": 20,
+    "min_sum_hessian_in_leaf": 10,
     "lambda_l2": 50,
     "feature_fraction": 0.6,
     "max_bin": 31,

@@ -18,7 +18,7 @@ from forecourt.liquidity.days import total_at_risk
 from forecourt.liquidity.spells import spells
 
 # A larger market is sampled. This many cars give the price effect to within about a tenth.
-MAX_CARS = 12_000
+MAX_CARS = 10_000
 MIN_EXITS = 100
 FOLDS = 5
 # Per exit, on standardised terms. The largest leaves out even a term that doubles the hazard per SD.
@@ -72,7 +72,7 @@ def cox_study(history: History, fair: pd.Series) -> CoxStudy:
         terms = table.terms.loc[:, (chosen != 0) | (chosen.index == PRICE_TERM)]
         refit = _fit(table.times, terms)
         split_day = int(table.times["end"][table.times["gone"]].median())
-        proportionality = _proportionality(table.times, terms, split_day)
+        checks = proportionality(table.times, terms, split_day)
     except ConvergenceError as error:
         raise ForecourtError(
             "The Cox model does not converge on this history: it needs more exits."
@@ -88,7 +88,7 @@ def cox_study(history: History, fair: pd.Series) -> CoxStudy:
         .assign(imputed=table.imputed, selected=chosen != 0)
         .reset_index(names="term"),
         concordance=float(path["concordance"][path["chosen"]].iloc[0]),
-        proportionality=proportionality,
+        proportionality=checks,
         split_day=split_day,
         median_days=_median_days(table.times, terms, refit.params_),
     )
@@ -150,7 +150,7 @@ def _ratios(fit: CoxPHFitter) -> pd.DataFrame:
     return pd.DataFrame({"hazard_ratio": fit.hazard_ratios_, "low": low, "high": high, "p": fit.summary["p"]})
 
 
-def _proportionality(times: pd.DataFrame, terms: pd.DataFrame, split_day: int) -> pd.DataFrame:
+def proportionality(times: pd.DataFrame, terms: pd.DataFrame, split_day: int) -> pd.DataFrame:
     """Fits the days before and after the split apart. Residual tests do not allow for delayed entry."""
     early = times.assign(
         end=times["end"].clip(upper=split_day), gone=times["gone"] & (times["end"] <= split_day)

@@ -17,29 +17,36 @@ SPIKE_EXITS = 10
 LARGEST_SHARE_OF_ONE_DATE = 0.5
 
 
-def find_expiries(
-    start: np.ndarray, entry: np.ndarray, end: np.ndarray, left: np.ndarray
-) -> dict[int, float]:
-    """Each expiry age, with the share of the exits around it that ordinary demand explains.
+class ExitsByAge:
+    def __init__(self, start: np.ndarray, entry: np.ndarray, end: np.ndarray, left: np.ndarray) -> None:
+        """Adverts that began on `start`, if known, and were watched from `entry` to `end`, when some `left`."""
+        dated = ~np.isnan(start) & (end > entry)
+        entry_age, end_age = (entry - start)[dated].astype(int), (end - start)[dated].astype(int)
+        self._ages, self._dates = end_age[left[dated]], end[dated & left]
+        self._at_risk = total_at_risk(entry_age, end_age)
+        self._exits = np.bincount(self._ages, minlength=len(self._at_risk))
 
-    The adverts began on `start` and were watched from `entry` to `end`, on which some `left`.
-    """
-    entry_age, end_age = (entry - start).astype(int), (end - start).astype(int)
-    at_risk = total_at_risk(entry_age, end_age)
-    exits = np.bincount(end_age[left], minlength=len(at_risk))
-    found: dict[int, float] = {}
-    for age in map(int, np.argsort(-exits, kind="stable")[: (exits >= SPIKE_EXITS).sum()]):
-        if age < YOUNGEST_EXPIRY or any(abs(age - other) <= 2 * SLACK_DAYS for other in found):
-            continue
-        distance = np.abs(np.arange(len(exits)) - age)
+    def spikes(self) -> tuple[int, ...]:
+        exits = self._exits
+        found: list[int] = []
+        for age in map(int, np.argsort(-exits, kind="stable")[: (exits >= SPIKE_EXITS).sum()]):
+            if age < YOUNGEST_EXPIRY or any(abs(age - other) <= 2 * SLACK_DAYS for other in found):
+                continue
+            expected = self._ordinary_rate(age) * self._at_risk[age]
+            on_one_date = np.unique_counts(self._dates[self._ages == age]).counts.max()
+            if (
+                exits[age] >= max(SPIKE_RATIO * expected, expected + SPIKE_EXITS)
+                and on_one_date <= LARGEST_SHARE_OF_ONE_DATE * exits[age]
+            ):
+                found.append(age)
+        return tuple(sorted(found))
+
+    def ordinary_share(self, age: int) -> float:
+        """The share of the exits around an expiry age that demand explains."""
+        around = slice(age - SLACK_DAYS, age + SLACK_DAYS + 1)
+        return self._ordinary_rate(age) * self._at_risk[around].sum() / max(self._exits[around].sum(), 1)
+
+    def _ordinary_rate(self, age: int) -> float:
+        distance = np.abs(np.arange(len(self._exits)) - age)
         near = (distance > SLACK_DAYS) & (distance <= NEIGHBOUR_DAYS)
-        rate = (exits[near].sum() + 1) / (at_risk[near].sum() + 1)
-        expected = rate * at_risk[age]
-        on_one_date = np.unique_counts(end[left & (end_age == age)]).counts.max()
-        if (
-            exits[age] >= max(SPIKE_RATIO * expected, expected + SPIKE_EXITS)
-            and on_one_date <= LARGEST_SHARE_OF_ONE_DATE * exits[age]
-        ):
-            around = distance <= SLACK_DAYS
-            found[age] = rate * at_risk[around].sum() / exits[around].sum()
-    return dict(sorted(found.items()))
+        return (self._exits[near].sum() + 1) / (self._at_risk[near].sum() + 1)

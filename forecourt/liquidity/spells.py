@@ -13,7 +13,7 @@ import pandas as pd
 
 from forecourt.history.record import ABSENCES_TO_GONE, History, Status
 from forecourt.liquidity.days import dates_of, day_number, day_numbers, start_bounds
-from forecourt.liquidity.expiry import SLACK_DAYS, find_expiries
+from forecourt.liquidity.expiry import SLACK_DAYS, ExitsByAge
 
 # Multiples of an irrational number fill the unit interval evenly, and alike on every run.
 _START_STEP, _EXIT_STEP = np.sqrt(2), (1 + np.sqrt(5)) / 2
@@ -96,21 +96,27 @@ def stays(listings: pd.DataFrame, since: int, until: int) -> Stays:
     end[left] = _spread(last + 1, absent, _EXIT_STEP)[left]
     left &= end > entry
 
-    dated = ~np.isnan(start) & (end > entry)
-    expiries = find_expiries(start[dated], entry[dated], end[dated], left[dated])
+    # Starts and exits that an outage hides would smear a spike over the ages around it.
+    sharp_start, sharp_exit = latest - earliest <= SLACK_DAYS, absent - last <= 1 + SLACK_DAYS
+    dated = np.where(sharp_start, start, np.nan)
+    expiry_ages = ExitsByAge(dated, entry, end, left & sharp_exit).spikes()
     expired = np.zeros(len(car), dtype=bool)
-    sharp = (latest - earliest) + (absent - last - 1) <= SLACK_DAYS
-    for age, ordinary_share in expiries.items():
+    for age in expiry_ages:
         opens, closes = earliest + age - SLACK_DAYS, latest + age + SLACK_DAYS
         hit = left & (absent >= opens) & (last < closes)
+        # Where an outage hides the age, nothing counts from the first day that may have been the expiry.
+        hidden = (hit & ~sharp_exit) | (~sharp_start & (entry < closes) & (hit | (end >= opens)))
+        end = np.where(hidden, np.minimum(last, opens - 1), end)
+        left &= ~hidden
         # Some cars do go on those days. Nothing tells us which, so an even share stands in for them.
-        expired |= hit & ~(sharp & (_even_shares(len(car), _EXIT_STEP) < ordinary_share))
-        # Where an outage hides the age at exit, nothing counts from the first day that may have been it.
-        end = np.where(hit & ~sharp, np.minimum(last, opens - 1), end)
+        ordinary = _even_shares(len(car), _EXIT_STEP) < ExitsByAge(dated, entry, end, left).ordinary_share(
+            age
+        )
+        expired |= hit & (hidden | ~ordinary)
     end = np.maximum(end, entry)
     adverts = {"start": start, "entry": entry, "end": end, "is_last": is_last, "car_end": end[newest]}
     outcomes = {"gone": (left & ~expired)[newest], "expired": expired[newest]}
-    return Stays(pd.DataFrame(adverts | outcomes, index=listings.index), tuple(expiries))
+    return Stays(pd.DataFrame(adverts | outcomes, index=listings.index), expiry_ages)
 
 
 def spells(history: History) -> Spells:

@@ -1,0 +1,91 @@
+"""How well the selling odds foretell real exits, and whether a made-up market's truth is recovered.
+
+    python benchmarks/selling_odds.py DATA_FOLDER [--only panels|simulated]
+
+DATA_FOLDER holds `panels/` and `benchmarks/score_speed.py`. The panels go through the command line.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.derive import derive_history
+from forecourt.liquidity.covariates import PRICE_STEP
+from forecourt.liquidity.cox import cox_study
+from forecourt.liquidity.curves import median_days, survival_curves
+from forecourt.liquidity.spells import spells
+from forecourt.pricing.rating import rate
+from forecourt.pricing.training import train
+from forecourt.simulation.market import UNIT, Scenario, simulate
+
+# Each leaves more than 30 days of its panel on either side.
+CUT_OFFS = (
+    ("fi-nettiauto", "2026-07-05"),
+    ("fi-nettiauto", "2026-06-28"),
+    ("fi-nettiauto", "2026-06-21"),
+    ("lu-autoscout24", "2026-06-01"),
+)
+
+
+def score_panel(data: Path, panel: str, day: str, home: Path) -> list[dict]:
+    def forecourt(*arguments: str) -> str:
+        command = [str(Path(sys.executable).with_name("forecourt")), *arguments]
+        settings = os.environ | {"FORECOURT_HOME": str(home)}
+        settings.pop("FORECOURT_DATABASE_URL", None)
+        return subprocess.run(command, env=settings, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    folder, listings = str(data / "panels" / panel), home / "listings.csv"
+    try:
+        forecourt("import", folder, "--market", "m", "--currency", "EUR", "--unit", "km", "--until", day)
+        forecourt("retrain")
+        listings.write_text(forecourt("export", "listings", "--format", "csv"))
+    finally:
+        forecourt("down")
+    scorer = [sys.executable, str(data / "benchmarks" / "score_speed.py"), folder, day, str(listings)]
+    lines = subprocess.run(scorer, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    return [{"panel": panel, "until": day} | json.loads(line) for line in lines]
+
+
+def recover(seed: int) -> dict:
+    """With day-one stock, missed sightings and an outage, and fair prices from the price model."""
+    market = simulate(Scenario(seed=seed, stock=2_000, days=70, missed_share=0.02, outage=range(35, 49)))
+    history = derive_history(market.snapshots())
+    model = train(history.listings, history.today, UNIT)
+    fair = rate(model, model.calibration, history.listings, model.estimate(history.listings))["fair_price"]
+    medians = median_days(survival_curves(spells(history)))
+    price = cox_study(history, fair).hazard_ratios.iloc[0]
+    effects = {name: np.log(price[name]) / PRICE_STEP for name in ("hazard_ratio", "low", "high")}
+    return {
+        "seed": seed,
+        "true median": market.truth.median_days,
+        "median": medians["median"][medians["start_known"]].item(),
+        "true effect": market.truth.price_effect,
+        "effect": effects.pop("hazard_ratio"),
+    } | effects
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=("panels", "simulated"))
+    parser.add_argument("--seeds", type=int, default=5)
+    options = parser.parse_args()
+    if options.only != "simulated":
+        for panel, day in CUT_OFFS:
+            with tempfile.TemporaryDirectory() as home:
+                scores = score_panel(options.data.resolve(), panel, day, Path(home))
+            print(pd.DataFrame(scores).to_string(index=False), flush=True)
+    if options.only != "panels":
+        print("Made-up data:")
+        print(pd.DataFrame(map(recover, range(options.seeds))).round(2).to_string(index=False))
+
+
+if __name__ == "__main__":
+    main()
