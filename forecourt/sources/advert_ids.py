@@ -20,6 +20,7 @@ _ID_IN_PATH = (
 )
 # "/car/17" and "/stock/ab123", but not "/ford/2018" or "/17/details".
 _SHORT_PATH = re.compile(r"(?:/[^/\d]+)?/(?!(?:19|20)\d\d$)([^/]*\d[^/]*)")
+_FILE_ENDING = re.compile(r"\.(?:html?|php|aspx?)$")
 _MAX_ID_LENGTH = 120
 
 
@@ -28,7 +29,7 @@ def has_vin(written: str) -> bool:
 
 
 def _path(url: str) -> str:
-    return re.sub(r"(?:/index)?\.(?:html?|php|aspx?)$|/$", "", unquote(urls.path_of(url)))
+    return _FILE_ENDING.sub("", unquote(urls.path_of(url))).removesuffix("/index").removesuffix("/")
 
 
 def numbered_id(url: str) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from html import unescape
 
 from selectolax.lexbor import LexborNode
 
@@ -17,6 +18,8 @@ _NEXT_WORD = re.compile(
     r"\b(?:next|weiter|nachste|suivante?|siguiente|successiva|avanti|volgende|nastepna|dalej|kovetkezo|sonraki"
     r"|seuraava|nasta|proxima|seguinte|sledeca|dalsi|(?:load|show) more)\b"
 )
+_REL_NEXT = r"""rel=["']?(?:\w+ )?[Nn]ext\b"""
+_HREF = re.compile(r"""<(?:a|link)\b[^>]*?\shref=(?:"([^"]+)"|'([^']+)'|([^\s"'>]+))""", re.I)
 _ARROWS = ("›", ">", "→", "❯", "»")
 _ADVERT_PATH = re.compile(
     r"/(?:ads?|adverts?|autos?|cars?|fahrzeuge?|listings?|stock|vehicles?)/[^/]*\d", re.I
@@ -44,11 +47,9 @@ def anchors(document: Document) -> list[Anchor]:
 def next_page(document: Document) -> str | None:
     base = document.address
     here = urls.page_number(base)
-    tags = "".join(tag for tag, _ in document.tags_with(r"""rel=["']?[\w ]{0,30}[Nn]ext\b"""))
-    nodes = Document(tags).tree.css("link[rel~=next i], a[rel~=next i]")
-    marked = [
-        url for node in nodes if (url := urls.absolute(node.attributes.get("href"), base)) and url != base
-    ]
+    hrefs = (_HREF.match(tag) for tag, _ in document.tags_with(_REL_NEXT))
+    written = (_unescaped(href[1] or href[2] or href[3]) for href in hrefs if href)
+    marked = [url for link in written if (url := urls.absolute(link, base)) and url != base]
     if marked:
         # Some pagers mark every numbered link as "next".
         return _with_filters(
@@ -64,6 +65,11 @@ def next_page(document: Document) -> str | None:
     arrowed = [url for arrow in _ARROWS for url, node in pager if node_text(node) == arrow]
     found = next(iter(named + shown + numbered + arrowed), None)
     return _with_filters(found, base) if found else None
+
+
+def _unescaped(link: str) -> str:
+    """Only whole entities, as a browser reads an attribute: "&region=1" holds no ® sign."""
+    return re.sub(r"&#?\w+;", lambda entity: unescape(entity[0]), link)
 
 
 def _next_by_label(pager: list[Anchor], base: str) -> list[str]:

@@ -121,7 +121,8 @@ def _shared(named: list[tuple[str | None, str | None, Listing]]) -> set[str]:
     for name, stock, car in named:
         cars[name].append(car)
         numbers[name].update([stock] if stock else [])
-    return {name for name in cars if name and (len(numbers[name]) > 1 or not _are_one_car(cars[name]))}
+    repeated = (name for name in cars if len(cars[name]) > 1)
+    return {name for name in repeated if name and (len(numbers[name]) > 1 or not _are_one_car(cars[name]))}
 
 
 def _are_one_car(cars: list[Listing]) -> bool:

@@ -163,6 +163,8 @@ def test_an_id_outlasts_a_change_of_price():
 @pytest.mark.parametrize(
     ("path", "pager", "expected"),
     [
+        ("/cars", "<link href='?a=1&amp;page=2&region=1' rel=next>", "/cars?a=1&page=2&region=1"),
+        ("/cars", '<!-- <a rel="next" href="?page=2">Next</a> -->', None),
         ("/cars?eq=1&eq=15", '<a rel="next" href="?page=2">More</a>', "/cars?eq=1&eq=15&page=2"),
         (
             "/cars?page=2",
