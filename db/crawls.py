@@ -27,7 +27,7 @@ class StoredMemory:
             search_id=self.search_id, day=self.day
         )
         with transaction() as connection:
-            return dict(connection.execute(query).tuples().all())
+            return dict(connection.execute(query).all())
 
     def keep_page(self, url: str, page: Record) -> None:
         _upsert(crawl_pages, {"search_id": self.search_id, "day": self.day, "url": url}, {"page": page})
@@ -38,7 +38,7 @@ class StoredMemory:
     def adverts(self, ids: Iterable[str]) -> dict[str, Record]:
         query = sa.select(adverts.c.id, adverts.c.advert).filter_by(market_id=self.market_id, site=self.site)
         with transaction() as connection:
-            return dict(connection.execute(query.where(among(adverts.c.id, list(ids)))).tuples().all())
+            return dict(connection.execute(query.where(among(adverts.c.id, list(ids)))).all())
 
     def keep_advert(self, listing_id: str, advert: Record) -> None:
         _upsert(

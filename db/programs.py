@@ -1,11 +1,13 @@
 """Finding PostgreSQL's programs, or installing them where the machine has none."""
 
 import asyncio
+import os
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -53,13 +55,23 @@ def _major_of(folder: Path) -> int:
     return int(version[0]) if (version := re.search(r"\d+", banner)) else 0
 
 
+@contextmanager
+def _readable_by_the_server() -> Iterator[None]:
+    """Root's cluster runs under another account, which a strict umask would shut out of the programs."""
+    strict = os.umask(0o022)
+    try:
+        _installations().mkdir(parents=True, exist_ok=True)
+        if is_root():
+            ROOT_HOME.chmod(0o711)
+        yield
+    finally:
+        os.umask(strict)
+
+
 def _install(major: int) -> Path:
     from rattler import Gateway, VirtualPackage, install, solve
 
     prefix = _installations() / f"postgresql-{major}"
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    if is_root():
-        ROOT_HOME.chmod(0o711)
     cache = prefix.with_name(f"downloads-{major}")
 
     async def fetch() -> None:
@@ -71,8 +83,10 @@ def _install(major: int) -> Path:
         )
         await install(records, target_prefix=prefix, cache_dir=cache, show_progress=False)
 
-    with FileLock(prefix.with_suffix(".lock")):
+    with _readable_by_the_server(), FileLock(prefix.with_suffix(".lock")):
         if not (prefix / "installed").exists():
+            # What an interrupted installation left.
+            shutil.rmtree(prefix, ignore_errors=True)
             print(f"Installing PostgreSQL {major} from conda-forge into {prefix}.", file=sys.stderr)
             try:
                 asyncio.run(fetch())

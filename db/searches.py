@@ -70,7 +70,7 @@ def silent_searches(connection: sa.Connection, market: Market) -> dict[str, dt.d
     )
     since = sa.func.coalesce(heard.scalar_subquery(), searches.c.added_at)
     query = sa.select(searches.c.url, since).filter_by(market_id=market.id, followed=True)
-    return dict(connection.execute(query.where(since < sa.func.now() - STALE_AFTER)).tuples().all())
+    return dict(connection.execute(query.where(since < sa.func.now() - STALE_AFTER)).all())
 
 
 def list_searches(connection: sa.Connection, market: Market) -> pd.DataFrame:

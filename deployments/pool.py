@@ -16,12 +16,12 @@ def deploy_all() -> None:
 
 
 def become_worker() -> NoReturn:
-    # The command line keeps Prefect's log to itself, but it is all that a worker has to say.
-    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "INFO"
     # One run at a time, so that the copies of a daily run go to different workers.
     command = python(
         "prefect", "--no-prompt", "worker", "start", f"--pool={POOL}", "--type=process", "--limit=1"
     )
+    if os.environ.get("PREFECT_WORKER_WEBSERVER_PORT"):
+        command.append("--with-healthcheck")
     os.execv(command[0], command)
 
 

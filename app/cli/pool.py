@@ -19,9 +19,10 @@ def server(
 ) -> None:
     """Run the Prefect server and its UI."""
     from app.cli.output import say
-    from app.cli.running import listen_for_prefect
+    from app.cli.running import listen_for_prefect, show_prefect_log
     from app.web.listening import address_of
 
+    show_prefect_log()
     listener = listen_for_prefect(host, prefect_port)
     os.environ["PREFECT_API_URL"] = f"{address_of(listener)}/api"
     from tasks.prefect_server import serve
@@ -48,10 +49,12 @@ def work() -> NoReturn:
     """Run a worker. It shares only PostgreSQL and the Prefect server with the others."""
     # Without the second, each worker would fill a database of its own.
     _require("PREFECT_API_URL", "FORECOURT_DATABASE_URL")
+    from app.cli.running import show_prefect_log
     from db.connection import engine
     from deployments.pool import become_worker
 
     engine().dispose()
+    show_prefect_log()
     become_worker()
 
 

@@ -49,6 +49,11 @@ def stop_supervisor(home: Path) -> bool:
     return bool(pid)
 
 
+def show_prefect_log() -> None:
+    """Other commands hide it, but it is all that a service has to say."""
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "INFO"
+
+
 def listen_for_prefect(host: str, port: int) -> socket.socket:
     # Whoever can reach a work pool's server can have its workers run any command.
     if not is_loopback(f"http://{host}") and not os.environ.get("PREFECT_API_AUTH_STRING"):

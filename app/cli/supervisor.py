@@ -6,14 +6,14 @@ import shutil
 import signal
 import socket
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
 
 from app.cli.output import progress, say
-from app.cli.running import listen_for_prefect, take_over
+from app.cli.running import listen_for_prefect, show_prefect_log, take_over
 from app.cli.services import Keeper, Service, alarm
 from app.cli.serving import LOOPBACK
 from app.web.guard import HEALTH_PATH
@@ -33,15 +33,12 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
     settings = Settings()
-    signals: list[int] = []
-    for number in _STOP_SIGNALS:
-        # Under nohup, a closed terminal must stay harmless.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda received, _: signals.append(received))
     with ExitStack() as stack:
         alive = stack.enter_context(take_over())
         web = stack.enter_context(listen(host, port))
         prefect = stack.enter_context(listen_for_prefect(LOOPBACK, prefect_port))
+        signals = stack.enter_context(_noting_signals())
+        show_prefect_log()
         # Set before the imports, which would otherwise start a temporary server.
         api = os.environ["PREFECT_API_URL"] = f"{address_of(prefect)}/api"
         from deployments.schedule import schedule_daily
@@ -62,6 +59,22 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
             _introduce(address_of(web), address_of(prefect), schedule)
         _tend(keepers, settings.home, lambda: bool(signals))
     say("Forecourt has stopped.")
+
+
+@contextmanager
+def _noting_signals() -> Iterator[list[int]]:
+    """A second Ctrl-C then cannot break off the stopping."""
+    noted: list[int] = []
+    before = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+    for number, handler in before.items():
+        # Under nohup, a closed terminal must stay harmless.
+        if number != signal.SIGHUP or handler != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: noted.append(received))
+    try:
+        yield noted
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _services(web: socket.socket, prefect: socket.socket, alive: int) -> list[Service]:
