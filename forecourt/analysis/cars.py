@@ -6,7 +6,7 @@ import pandas as pd
 from forecourt.history.record import History
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import EXTRA, PANEL_STATES, PANELS, TEXT, Unit
-from forecourt.pricing.embedding import equipment_scores, fit_equipment
+from forecourt.pricing.embedding import equipment_scores, fit_equipment, tf_idf_svd
 from forecourt.pricing.features import (
     CATEGORIES,
     DAYS_PER_YEAR,
@@ -21,9 +21,12 @@ from forecourt.pricing.segment import segment
 
 PANEL_COUNTS = {state: f"panels_{state}" for state in PANEL_STATES[1:]}
 MEASURES = ("age", "mileage", "engine_cc", "power_hp", *PANEL_COUNTS.values(), "equipment_items")
+# Where the trim is free text, few cars share one, and only its words say anything.
+WORD_AXES = tuple(f"words_{axis}" for axis in range(12))
 # Inputs that stand in for each other, and so are left out together.
 _GROUPS = {
     "make and model": ("make", "model"),
+    "trim and title": ("trim", *WORD_AXES),
     "engine": ("engine_cc", "power_hp"),
     "damage": (*PANEL_COUNTS.values(), "heavy_damage"),
     "body and drive": ("body", "drive"),
@@ -55,10 +58,13 @@ def model_inputs(cars: pd.DataFrame, unit: Unit) -> pd.DataFrame:
     reader = FeatureReader.for_market(cars, cars["first_seen"].max().date(), unit)
     figures = (*MEASURES, "heavy_damage", *_GROUPS["date"], *reader.numeric_extras)
     labels = cars.assign(model=cars["name"])[["make", "model", *CATEGORIES, *reader.text_extras]]
+    words = reader.read(cars).bags["words"]
+    word_scores = tf_idf_svd(words, len(WORD_AXES)).place(words)
     table = pd.concat(
         [
             pd.DataFrame({name: numbers(cars, name) for name in figures}, cars.index),
             equipment_scores(fit_equipment(cars), cars),
+            pd.DataFrame(word_scores, cars.index, WORD_AXES[: word_scores.shape[1]]),
             labels.astype("category"),
         ],
         axis=1,

@@ -8,7 +8,7 @@ from scipy import stats
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.diagnostic import het_breuschpagan
 
-from forecourt.analysis.support import ALPHA, MIN_CARS, percent_change, require, require_cars
+from forecourt.analysis.support import ALPHA, MIN_CARS, percent_change, require
 from forecourt.analysis.terms import MILEAGE_STEP, hedonic_terms
 from forecourt.drift.distributions import holm
 from forecourt.listings.plausibility import CLASSIC_AGE
@@ -85,8 +85,7 @@ def hedonic_regression(cars: pd.DataFrame, unit: Unit, by_item: bool = False) ->
 
 def depreciation(cars: pd.DataFrame) -> pd.DataFrame:
     """For the commonest models, the change in price for a year: with its usual mileage, and alone."""
-    cars, rows = cars[cars["age"] < CLASSIC_AGE], []
-    require_cars(cars)
+    cars, rows = cars[(cars["age"] < CLASSIC_AGE) & cars["model"].notna()], []
     for name, count in cars["name"].value_counts().head(DEPRECIATION_MODELS).items():
         own = cars[cars["name"] == name]
         if count < MIN_CARS or own["age"].std() < MIN_AGE_SPREAD or own["mileage"].nunique() == 1:

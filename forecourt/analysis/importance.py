@@ -7,7 +7,7 @@ import lightgbm as lgb
 import numpy as np
 import pandas as pd
 
-from forecourt.analysis.cars import input_groups
+from forecourt.analysis.cars import WORD_AXES, input_groups
 from forecourt.analysis.support import mean_with_interval, percent_errors, require, some
 
 SHAP_CARS = 2_000
@@ -38,17 +38,19 @@ def light_errors(inputs: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
     return percent_errors(cars["price"], np.exp(log_price))
 
 
-def leave_one_group_out(inputs: pd.DataFrame, cars: pd.DataFrame, full: pd.Series) -> pd.DataFrame:
-    """How many points the MAPE rises over that of the `full` errors, without each group of inputs."""
+def leave_one_group_out(inputs: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
+    """How many points the MAPE rises without each group of inputs."""
+    full, groups = light_errors(inputs, cars), input_groups(inputs)
+    require(len(groups) > 1, "The cars differ in only one way, so there is nothing to rank.")
     rows = [
         {"group": group} | _rise(light_errors(inputs.drop(columns=names), cars), full)
-        for group, names in input_groups(inputs).items()
+        for group, names in groups.items()
     ]
     return pd.DataFrame(rows).sort_values("rise_points", ascending=False, ignore_index=True)
 
 
-def brand_ablation(inputs: pd.DataFrame, cars: pd.DataFrame, full: pd.Series) -> pd.DataFrame:
-    """The error with each way of naming the car, all else kept."""
+def brand_ablation(inputs: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
+    """The error with each way of naming the car. No arm reads titles, which would name it anyway."""
     require(cars["make"].nunique() > 1, "The market has one make, so the make can tell no cars apart.")
     arms = {
         "make, model and trim": [],
@@ -56,14 +58,13 @@ def brand_ablation(inputs: pd.DataFrame, cars: pd.DataFrame, full: pd.Series) ->
         "make only": ["model", "trim"],
         "no name": ["make", "model", "trim"],
     }
-    rows = [
-        {"names_given": arm}
-        | _rise(
-            light_errors(inputs.drop(columns=left_out, errors="ignore"), cars) if left_out else full, full
-        )
+    errors = {
+        arm: light_errors(inputs.drop(columns=[*left_out, *WORD_AXES], errors="ignore"), cars)
         for arm, left_out in arms.items()
-    ]
-    return pd.DataFrame(rows)
+    }
+    return pd.DataFrame(
+        [{"names_given": arm} | _rise(errors[arm], errors["make, model and trim"]) for arm in arms]
+    )
 
 
 def shap_values(inputs: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:

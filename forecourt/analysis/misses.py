@@ -1,5 +1,7 @@
 """Where the price model goes wrong. `cars` have the columns of `models.out_of_fold`."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from statsmodels.genmod.families import Binomial
@@ -46,7 +48,7 @@ def large_errors(cars: pd.DataFrame) -> pd.DataFrame:
     groupings = {
         "comparables": _bands(cars["comparables"], COMPARABLE_BANDS),
         "age": _bands(cars["age"], AGE_BANDS),
-        "segment": cars["segment"].astype(pd.CategoricalDtype(SEGMENTS)),
+        "segment": cars["segment"].fillna("unknown").astype(pd.CategoricalDtype([*SEGMENTS, "unknown"])),
     }
     tables = {by: shares_by(groups, is_large(cars), "large_pct") for by, groups in groupings.items()}
     return pd.concat(tables, names=["by"]).reset_index(level="by").reset_index(drop=True)
@@ -55,8 +57,12 @@ def large_errors(cars: pd.DataFrame) -> pd.DataFrame:
 def worst_cases(cars: pd.DataFrame, in_money: bool) -> pd.DataFrame:
     gap = cars["price"] - cars["fair_price"] if in_money else np.log(cars["price"] / cars["fair_price"])
     worst = cars.loc[gap.abs().nlargest(WORST_CASES).index]
-    table = worst[["id", "name", "trim", "year", "mileage", "comparables", "price", "fair_price"]]
-    return table.assign(above_estimate_pct=residuals(worst)).dropna(axis=1, how="all").reset_index(drop=True)
+    table = worst[["name", "trim", "year", "mileage", "comparables", "price", "fair_price"]]
+    return (
+        table.assign(residual_pct=residuals(worst), id=worst["id"])
+        .dropna(axis=1, how="all")
+        .reset_index(drop=True)
+    )
 
 
 def coverage(cars: pd.DataFrame) -> pd.DataFrame:
@@ -72,6 +78,7 @@ def coverage(cars: pd.DataFrame) -> pd.DataFrame:
 def modification_odds(cars: pd.DataFrame) -> pd.DataFrame:
     """The odds of a large error where the advert mentions a modification: raw, and with like cars."""
     flagged, large = has_flag(cars, Flag.MODIFIED), is_large(cars)
+    require(flagged.any(), "No advert is known to mention a modification.")
     require(
         np.bincount(2 * flagged + large, minlength=4).min() >= MIN_CELL_CARS,
         f"Adverts that mention a modification number {flagged.sum():,}, with a large error in "
@@ -91,11 +98,14 @@ def modification_odds(cars: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["estimate", "flagged_cars", "odds_ratio", "low", "high"])
 
 
-def title_gain(cars: pd.DataFrame, without_titles: pd.Series) -> pd.DataFrame:
-    """From the estimates of a model that was denied the adverts' titles."""
-    read, denied = (percent_errors(cars["price"], fair) for fair in (cars["fair_price"], without_titles))
-    means = {"cars": len(cars), "with_titles_mape_pct": read.mean(), "without_mape_pct": denied.mean()}
-    return pd.DataFrame([means | mean_with_interval(denied - read, "gain_points")])
+def title_gain(cars: pd.DataFrame, denied: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """`denied` has the estimates of models that were not given some of the words, by what they lacked."""
+    read, rows = percent_errors(cars["price"], cars["fair_price"]), []
+    for words, estimates in denied.items():
+        errors = percent_errors(cars["price"], estimates)
+        means = {"words": words, "mape_with_pct": read.mean(), "mape_without_pct": errors.mean()}
+        rows.append(means | mean_with_interval(errors - read, "gain_points"))
+    return pd.DataFrame(rows)
 
 
 def _bands(values: pd.Series, tops: dict[str, float]) -> pd.Series:

@@ -13,6 +13,7 @@ from forecourt.liquidity.days import day_numbers
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
+from forecourt.pricing.observations import content_keys
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import MIN_MODEL_CARS, train
 
@@ -75,28 +76,27 @@ def drift_between(history: History, spans: pd.DataFrame) -> pd.DataFrame:
 def backtests(cars: pd.DataFrame, spans: pd.DataFrame, unit: Unit) -> pd.DataFrame:
     """Models trained on one period (`single`) or on all up to it (`cumulative`), tried on later periods.
 
-    Both are tried on the cars that the cumulative one has not seen, with no re-levelling.
+    In a period, all are tried on the same cars: those that none has seen. None is re-levelled.
     """
     period = np.searchsorted(spans["last_day"], cars["first_seen"]) + 1
-    rows = []
-    for span in spans.iloc[:-1].itertuples():
-        arms = {"cumulative": cars[period <= span.period]}
-        if span.period > 1:
-            arms["single"] = cars[period == span.period]
-        unseen = period > span.period
+    models, rows = {}, []
+    for number, last_day in zip(spans["period"][:-1], spans["last_day"], strict=False):
+        arms = {"cumulative": period <= number} | ({"single": period == number} if number > 1 else {})
         for arm, known in arms.items():
-            if len(known.drop_duplicates(["name", "year", "mileage"])) < MIN_MODEL_CARS:
-                continue
-            model = train(known, span.last_day.date(), unit)
-            unseen = unseen & ~model.has_seen(cars).to_numpy()
-            tried = cars[unseen]
-            tried = tried.join(rate(model, model.calibration, tried, model.estimate(tried)))
-            for later, these in tried.groupby(period[unseen]):
-                errors = accuracy(these["price"], these["fair_price"], these["low"], these["high"])
-                figures = (errors[name] for name in ("cars", "mape", "median_bias", "coverage"))
-                rows.append([arm, span.period, len(known), later, *figures])
-    require(rows, f"No earlier period has the {MIN_MODEL_CARS} different cars that a model needs.")
-    columns = ["training", "trained_through", "training_cars", "tested_on", "cars"]
+            if len(np.unique(content_keys(cars[known]))) >= MIN_MODEL_CARS:
+                models[arm, number] = train(cars[known], last_day.date(), unit)
+        tried = cars[period == number + 1]
+        for model in models.values():
+            tried = tried[~model.has_seen(tried)]
+        for trained, model in models.items() if len(tried) >= MIN_CARS else ():
+            rated = rate(model, model.calibration, tried, model.estimate(tried))
+            errors = accuracy(tried["price"], rated["fair_price"], rated["low"], rated["high"])
+            figures = (errors[name] for name in ("cars", "mape", "median_bias", "coverage"))
+            rows.append([number + 1, *trained, model.cars, *figures])
+    require(
+        rows, f"A backtest needs {MIN_MODEL_CARS} different cars, and {MIN_CARS} new ones in a later period."
+    )
+    columns = ["tested_on", "training", "trained_through", "training_cars", "cars"]
     return pd.DataFrame(rows, columns=[*columns, "mape_pct", "median_bias_pct", "covered_pct"])
 
 

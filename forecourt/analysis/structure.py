@@ -11,9 +11,11 @@ from forecourt.analysis.support import require, varying
 
 CLUSTER_COUNTS = range(2, 9)
 # A silhouette compares every car with every other.
-SILHOUETTE_CARS = 3_000
+SILHOUETTE_CARS = 2_000
 # Kaufman and Rousseeuw's lines: no structure below the first, a weak one below the second.
 WEAK_SILHOUETTE, CLEAR_SILHOUETTE = 0.25, 0.5
+# KMeans cuts even one long cloud into pieces that score well. Groups must beat such a cloud by this much.
+MIN_LEAD = 0.15
 COMPONENTS = 3
 # So that a few freak values do not get a cluster to themselves.
 WIDEST_Z = 4
@@ -34,14 +36,13 @@ def standard_scores(cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def silhouettes(scores: pd.DataFrame) -> pd.DataFrame:
+    """For each number of clusters. The `floor` is that of one normal cloud with the same covariance."""
+    cloud = np.random.default_rng(0).multivariate_normal(scores.mean(), scores.cov(), SILHOUETTE_CARS)
     rows = [
-        (
-            count,
-            silhouette_score(scores, clusters(scores, count), sample_size=SILHOUETTE_CARS, random_state=0),
-        )
+        (count, _silhouette(scores, count), _silhouette(pd.DataFrame(cloud), count))
         for count in CLUSTER_COUNTS
     ]
-    return pd.DataFrame(rows, columns=["clusters", "silhouette"])
+    return pd.DataFrame(rows, columns=["clusters", "silhouette", "floor"])
 
 
 def clusters(scores: pd.DataFrame, count: int) -> pd.Series:
@@ -61,3 +62,7 @@ def loadings(scores: pd.DataFrame) -> pd.DataFrame:
     names = [f"PC{number}" for number in np.arange(pca.n_components_) + 1]
     shares = pd.DataFrame({"component": names, "variance_pct": 100 * pca.explained_variance_ratio_})
     return shares.join(pd.DataFrame(pca.components_, columns=scores.columns))
+
+
+def _silhouette(scores: pd.DataFrame, count: int) -> float:
+    return silhouette_score(scores, clusters(scores, count), sample_size=SILHOUETTE_CARS, random_state=0)

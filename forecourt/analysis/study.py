@@ -7,7 +7,6 @@ import pandas as pd
 
 from forecourt.analysis.cars import model_inputs, modelled_cars
 from forecourt.analysis.hedonic import Regression, hedonic_regression
-from forecourt.analysis.importance import light_errors
 from forecourt.analysis.models import out_of_fold
 from forecourt.analysis.support import MIN_CARS, require, require_cars, some
 from forecourt.history.record import History, Status
@@ -78,11 +77,6 @@ class Study:
     @cached_property
     def inputs(self) -> pd.DataFrame:
         return model_inputs(self.sample, self.unit)
-
-    @cached_property
-    def light_errors(self) -> pd.Series:
-        """Of the light model with all its inputs."""
-        return light_errors(self.inputs, self.sample)
 
     @cached_property
     def estimates(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from forecourt.analysis.report.exhibit import Section
+from forecourt.analysis.report.sections import OPENING
 from forecourt.analysis.report.words import cells, heading
 from forecourt.analysis.study import Study
 from forecourt.listings.names import fold
@@ -36,7 +37,11 @@ def render(study: Study, sections: Sequence[Section]) -> str:
         "plotted": lambda figure: json.loads(figure.to_json()),
     }
     return pages.get_template("report.html").render(
-        study=study, sections=sections, plotly=get_plotlyjs(), open_rows=OPEN_ROWS
+        study=study,
+        sections=sections,
+        opening=sorted(sections, key=lambda section: OPENING.index(section.title)),
+        plotly=get_plotlyjs(),
+        open_rows=OPEN_ROWS,
     )
 
 
@@ -47,7 +52,7 @@ def _laid_out(table: pd.DataFrame, made_up: bool) -> _Table:
     return _Table(
         headings=[heading(name) for name in shown.columns],
         numeric=[name in shown.select_dtypes("number") for name in shown.columns],
-        rows=list(zip(*(cells(column) for _, column in shown.items()), strict=True)),
+        rows=cells(shown),
         length=len(table),
         csv_base64=base64.b64encode(to_csv(saved).encode()).decode(),
     )

@@ -28,6 +28,18 @@ SECTIONS: dict[str, Topics] = {
     "Time": trends.TOPICS,
     "Liquidity": liquidity.TOPICS,
 }
+# The findings begin with the market, and come to the methods last.
+OPENING = (
+    "Data",
+    "Price effects",
+    "Time",
+    "Liquidity",
+    "Models",
+    "Errors",
+    "Importance",
+    "Dependence",
+    "Structure",
+)
 
 
 def write_sections(study: Study, progress: Callable[[str], None]) -> list[Section]:

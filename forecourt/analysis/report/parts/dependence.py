@@ -1,7 +1,5 @@
 """The section on how fields depend on each other."""
 
-import pandas as pd
-
 from forecourt.analysis import dependence
 from forecourt.analysis.importance import brand_ablation
 from forecourt.analysis.report import charts
@@ -31,7 +29,7 @@ def _associations(study: Study) -> Exhibit:
 def _correlations(study: Study) -> Exhibit:
     table = dependence.correlations(study.cars)
     half = table.pivot(index="first", columns="second", values="spearman")
-    grid = pd.DataFrame(half.combine_first(half.T)).rename(index=heading, columns=heading)
+    grid = half.combine_first(half.T).sort_index().sort_index(axis=1).rename(index=heading, columns=heading)
     return Exhibit(
         "Spearman's correlation is of ranks, so a few extreme cars do not sway it.",
         {"Correlations": table},
@@ -40,7 +38,7 @@ def _correlations(study: Study) -> Exhibit:
 
 
 def _brand(study: Study) -> Exhibit:
-    table = brand_ablation(study.inputs, study.sample, study.light_errors)
+    table = brand_ablation(study.inputs, study.sample)
     full, unbranded, make_only, _ = (row for _, row in table.iterrows())
     adds = unbranded["low"] > 0
     finding = (
@@ -50,8 +48,8 @@ def _brand(study: Study) -> Exhibit:
         + f"{make_only['mape_pct']:.1f}%{'' if is_clear(make_only) else ', which chance could explain'}."
     )
     return Exhibit(
-        "A light LightGBM is given each set of names, and everything else. MAPE is the mean absolute error "
-        f"as a percentage of the asking price, out of fold, on {basis(len(study.sample), study)}.",
+        "A light LightGBM is given each set of names, and all else but titles. MAPE is the mean absolute "
+        f"error as a percentage of the asking price, out of fold, on {basis(len(study.sample), study)}.",
         {"Brand ablation": table},
         finding=finding,
     )

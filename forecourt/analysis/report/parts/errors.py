@@ -4,7 +4,7 @@ from forecourt.analysis import misses
 from forecourt.analysis.models import out_of_fold
 from forecourt.analysis.report import charts
 from forecourt.analysis.report.exhibit import Exhibit, Topics
-from forecourt.analysis.report.words import basis, is_clear
+from forecourt.analysis.report.words import basis, is_clear, share_in_words
 from forecourt.analysis.study import Study
 from forecourt.analysis.support import MIN_CARS, require, some
 from forecourt.pricing.accuracy import COVERAGE
@@ -36,7 +36,7 @@ def _large(study: Study) -> Exhibit:
     )
     worst = table.loc[table["low"].idxmax()]
     if worst["low"] > share:
-        finding += f" That rises to {worst['large_pct']:.0f}% for cars with {labels[worst.name]}."
+        finding += f" In the group “{labels[worst.name]}” it is {share_in_words(worst, 'large_pct')}."
     return Exhibit(
         f"An error is large when one figure is over {misses.LARGE_RATIO} times the other. Comparables are "
         "the training cars of the same model and about the same year. Age is in years.",
@@ -60,18 +60,15 @@ def _coverage(study: Study) -> Exhibit:
     table, promised = misses.coverage(study.held_out), 100 * COVERAGE
     labels = table["estimates_from"].map("{:,.0f}".format) + table["to"].map(" to {:,.0f}".format)
     lowest = table.loc[table["covered_pct"].idxmin()]
-    verdict = "short of the promise" if lowest["high"] < promised else "no measurable shortfall"
+    verdict = "which falls short" if lowest["high"] < promised else "which is no measurable shortfall"
+    title = "Asking prices inside the range, by estimate"
     return Exhibit(
         f"The {promised:.0f}% range is set from these same errors, so it holds overall by construction. The "
         "test is whether it holds in each quarter of the estimates; the backtests try it on later cars.",
         {"Coverage by price band": table},
-        [
-            charts.intervals(
-                "Asking prices inside the range", labels, table, "covered_pct", "% of cars", promised
-            )
-        ],
-        f"In its worst price band the {promised:.0f}% range holds {lowest['covered_pct']:.1f}% of prices: "
-        f"{verdict}.",
+        [charts.intervals(title, labels, table, "covered_pct", "% of cars", promised)],
+        f"In its worst price band the {promised:.0f}% range holds the price of "
+        f"{share_in_words(lowest, 'covered_pct')} of cars, {verdict}.",
     )
 
 
@@ -93,14 +90,22 @@ def _modified(study: Study) -> Exhibit:
 def _titles(study: Study) -> Exhibit:
     require(study.cars["title"].count() >= MIN_CARS, f"Fewer than {MIN_CARS} adverts have a title.")
     untitled = study.sample[study.cars.columns].assign(title=None)
-    table = misses.title_gain(study.sample, out_of_fold(study.train(untitled), untitled)["fair_price"])
-    gain = table.iloc[0]
+    arms = {"titles": untitled}
+    if untitled["trim"].notna().any():
+        arms["titles and trims"] = untitled.assign(trim=None)
+    denied = {words: out_of_fold(study.train(cars), cars)["fair_price"] for words, cars in arms.items()}
+    table = misses.title_gain(study.sample, denied)
+    gains = [
+        f"{row.words} take {row.gain_points:.2f} points off the mean error"
+        if row.low > 0
+        else f"{row.words} bring no measurable gain"
+        for row in table.itertuples()
+    ]
     return Exhibit(
-        f"Forecourt's model with and without the words of the titles, on {basis(len(untitled), study)}.",
+        f"Forecourt's model, trained again without these words, on {basis(len(untitled), study)}. A trim is "
+        "often read from the title, and then the title adds little to it.",
         {"Gain from titles": table},
-        finding=f"Reading the adverts' titles takes {gain['gain_points']:.2f} points off the mean error."
-        if gain["low"] > 0
-        else "Reading the adverts' titles brings no measurable gain.",
+        finding=f"Of the adverts' words, {'; '.join(gains)}.",
     )
 
 

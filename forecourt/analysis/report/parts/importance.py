@@ -11,13 +11,14 @@ NAMED_GROUPS = 3
 
 
 def _left_out(study: Study) -> Exhibit:
-    table = importance.leave_one_group_out(study.inputs, study.sample, study.light_errors)
+    table = importance.leave_one_group_out(study.inputs, study.sample)
+    full = (table["mape_pct"] - table["rise_points"]).iloc[0]
     needed = [
         f"{row.group} (+{row.rise_points:.1f})"
         for row in table[table["low"] > 0].head(NAMED_GROUPS).itertuples()
     ]
     return Exhibit(
-        f"A light LightGBM, with a MAPE of {study.light_errors.mean():.1f}% on "
+        f"A light LightGBM, with a MAPE of {full:.1f}% on "
         f"{basis(len(study.sample), study)}, is refitted without each group of facts. The rise is what the "
         "other facts cannot make up for, so facts that overlap each look small.",
         {"Leave one group out": table},

@@ -89,6 +89,7 @@ def _lasso(study: Study) -> Exhibit:
     by_term = dict(list(cox.path_coefficients.groupby("term")))
     # The terms that enter first, as many as there are colours.
     first = cox.path_coefficients.query("coefficient != 0")["term"].unique()[: len(charts.COLOURS)]
+    used = f"{f'a random {cox.cars:,} of ' if cox.cars < cox.eligible_cars else ''}the {cox.eligible_cars:,}"
     penalty = ("penalty", "penalty")
     plots = [
         charts.lines(
@@ -105,7 +106,7 @@ def _lasso(study: Study) -> Exhibit:
         ),
     ]
     return Exhibit(
-        f"A Cox model of {cox.cars:,} of the {cox.eligible_cars:,} cars whose arrival was seen, with "
+        f"A Cox model of {used} cars whose arrival was seen, with "
         f"{cox.exits:,} exits. The dotted line is the largest penalty within a standard error of the best. "
         f"It keeps {chosen['terms']} of {len(by_term)} terms, and ranks {cox.concordance:.0%} of pairs "
         "rightly, where a coin would rank 50%.",

@@ -14,7 +14,7 @@ def _ladder(study: Study) -> Exhibit:
         "The plainest estimate is the median price of the same model and year, failing that of the model, "
         f"and failing that of the market. Both are measured out of fold, on {basis(len(study.cars), study)}.",
         {"Comparable-median ladder": table},
-        finding="On cars that it has not seen, Forecourt's model is off by "
+        finding="In cross-validation, Forecourt's model is off by "
         f"{overall['forecourt_mape_pct']:.1f}% on average, and the median of comparable cars by "
         f"{overall['comparable_median_mape_pct']:.1f}%.",
     )

@@ -12,28 +12,25 @@ def _clusters(study: Study) -> Exhibit:
     cars = some(study.cars, SAMPLE_CARS)
     scores = structure.standard_scores(cars)
     table = structure.silhouettes(scores)
-    count, best = table.loc[table["silhouette"].idxmax()]
-    if best >= structure.CLEAR_SILHOUETTE:
-        verdict = f"fall into {count:.0f} clear groups"
-    elif best >= structure.WEAK_SILHOUETTE:
+    count, best, floor = table.loc[table["silhouette"].idxmax()]
+    if best < structure.WEAK_SILHOUETTE or best - floor < structure.MIN_LEAD:
+        verdict = "show no natural groups"
+    elif best < structure.CLEAR_SILHOUETTE:
         verdict = f"fall only loosely into {count:.0f} groups"
     else:
-        verdict = "fall into no natural groups"
-    plot = charts.lines(
-        "Silhouette by number of clusters",
-        {"": table},
-        ("clusters", "clusters"),
-        ("silhouette", "silhouette"),
-        dots=True,
-    )
+        verdict = f"split well into {count:.0f} groups"
+    curves = {"these cars": table, "one smooth cloud": table.assign(silhouette=table["floor"])}
+    axes = ("clusters", "clusters"), ("silhouette", "silhouette")
+    plot = charts.lines("Silhouette by number of clusters", curves, *axes, dots=True)
+    figures = listed(map(heading, scores.columns))
     return Exhibit(
-        f"KMeans on standardised {listed(map(heading, scores.columns))}, for {basis(len(cars), study)}. "
-        f"A silhouette under {structure.WEAK_SILHOUETTE} means no structure, and one over "
-        f"{structure.CLEAR_SILHOUETTE} a clear one. The profiles are medians, for the best number of "
-        "clusters.",
+        f"KMeans on standardised {figures}, for {basis(len(cars), study)}. A silhouette under "
+        f"{structure.WEAK_SILHOUETTE}, or near the floor that one smooth cloud of the same shape scores, "
+        "means no structure. The profiles are medians, for the best number of clusters.",
         {"Silhouettes": table, "Cluster profiles": structure.cluster_profiles(cars, scores, int(count))},
         [plot.update_yaxes(rangemode="tozero").update_layout(height=260)],
-        f"By their figures the cars {verdict} (silhouette {best:.2f}).",
+        f"By their figures the cars {verdict}: the best silhouette is {best:.2f}, where one smooth cloud "
+        f"would score {floor:.2f}.",
     )
 
 
