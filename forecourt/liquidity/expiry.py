@@ -19,7 +19,7 @@ LARGEST_SHARE_OF_ONE_DATE = 0.5
 
 class ExitsByAge:
     def __init__(self, start: np.ndarray, entry: np.ndarray, end: np.ndarray, left: np.ndarray) -> None:
-        """Adverts that began on `start`, if known, and were watched from `entry` to `end`, when some `left`."""
+        """Adverts that began on `start`, if known, watched from `entry` to `end`, when some `left`."""
         dated = ~np.isnan(start) & (end > entry)
         entry_age, end_age = (entry - start)[dated].astype(int), (end - start)[dated].astype(int)
         self._ages, self._dates = end_age[left[dated]], end[dated & left]

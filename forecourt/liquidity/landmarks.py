@@ -68,7 +68,9 @@ class Past:
             max(np.clip(total // FEWEST_LANDMARKS, SHORTEST_STRIDE, USUAL_STRIDE), total // MOST_LANDMARKS)
         )
         random = np.random.default_rng(0)
-        days, rows = every_day(first + random.integers(stride, size=len(first)), last, stride)
+        # Where looks are days apart, most days are lost below, and so fewer are skipped here.
+        step = max(stride // int(np.median(np.diff([self.watch.began - 1, *self._looked]))), 1)
+        days, rows = every_day(first + random.integers(step, size=len(first)), last, step)
         # No day of an outage has a price that we saw.
         seen = np.isin(days, self._looked) | (days == first[rows])
         landmarks = self._landmarks(adverts.iloc[rows[seen]], days[seen], stride)

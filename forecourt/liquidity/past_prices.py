@@ -64,5 +64,5 @@ def _levels(listings: pd.DataFrame, fair: np.ndarray) -> tuple[np.ndarray, np.nd
         return np.zeros(1), np.zeros(1)
     week = (gaps["day"].max() - gaps["day"]) // 7
     period = (week.rank(method="average") - 1) * (len(gaps) // CARS_PER_LEVEL) // len(gaps)
-    levels = gaps.groupby(period).agg({"day": "mean", "gap": "median"}).sort_values("day")
+    levels = gaps.groupby(period.to_numpy()).agg({"day": "mean", "gap": "median"}).sort_values("day")
     return levels["day"].to_numpy(), np.log(levels["gap"].to_numpy())
