@@ -6,7 +6,7 @@ re-posted. So a ledger may be opened on just these, and a day's cost does not gr
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -55,13 +55,18 @@ def _feed_of(look: Look) -> str | None:
 
 
 class Ledger:
-    def __init__(self, listings: pd.DataFrame | None = None, feeds: Mapping[str, Feed] | None = None) -> None:
+    def __init__(
+        self,
+        listings: pd.DataFrame | None = None,
+        feeds: Mapping[str, Feed] | None = None,
+        looked_days: Iterable[dt.date] = (),
+    ) -> None:
         """Open on `listings`, as the property of that name gave them, or on an empty market."""
         if listings is None:
             types = CAR_COLUMNS | TRACK_COLUMNS
             listings = pd.DataFrame(columns=list(types), index=pd.Index([], dtype="int64")).astype(types)
         self.feeds = defaultdict(Feed, feeds or {})
-        self.looked_days: list[dt.date] = []
+        self.looked_days = list(looked_days)
         # Why each look is held as partial, by its number.
         self.held: dict[int, str] = {}
         self._cars = listings[[*CAR_COLUMNS, *extra_columns(listings)]]
@@ -104,6 +109,13 @@ class Ledger:
         is_open = self._is_open()
         self._judge(today, among=is_open, judged=is_open)
 
+    def in_play(self, today: dt.date | None) -> np.ndarray:
+        """Which of `listings` a later day can touch without showing them."""
+        return self._is_open() | self._is_recent(today)
+
+    def _is_recent(self, date: dt.date | None) -> np.ndarray:
+        return self._track["last_seen"] >= np.datetime64(date, "s") - np.timedelta64(reposts.REPOST_DAYS, "D")
+
     def _is_open(self) -> np.ndarray:
         return (self._track["status"] != Status.GONE.value) & pd.isna(self._track["censored"])
 
@@ -122,8 +134,9 @@ class Ledger:
         replaced = self._cars.index.isin(cars.index)
         if replaced.any():
             # A field that goes empty has not changed: the page or the scraper has. Flags do lapse.
-            earlier = self._cars[replaced].assign(flags=None).astype({"flags": TEXT})
-            cars = pd.concat([earlier, cars]).groupby(level=0, sort=False).last()
+            earlier = self._cars[replaced].drop(columns=["flags", "model_key"]).dropna(axis=1, how="all")
+            known = earlier.reindex(cars.index).items()
+            cars = cars.assign(**{n: cars[n].fillna(old) if n in cars else old for n, old in known})
         self._cars = pd.concat([self._cars[~replaced], cars.assign(model_key=model_keys(cars))])
 
     def _scopes(self, day: Day, sightings: pd.DataFrame) -> pd.Series:
@@ -243,8 +256,7 @@ class Ledger:
             self._track["excluded"][judged] = reasons[judged[among]]
 
     def _link_reposts(self, date: dt.date, known: int) -> None:
-        track = self._track
-        recent = track["last_seen"] >= np.datetime64(date, "s") - np.timedelta64(reposts.REPOST_DAYS, "D")
+        track, recent = self._track, self._is_recent(date)
         if known == len(self._index) or not (recent & (track["absences"] > 0)).any():
             return
         rows = np.flatnonzero(recent)

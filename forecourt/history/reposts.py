@@ -41,6 +41,9 @@ def find_reposts(pool: pd.DataFrame) -> Reposts:
     and `has_left` (and not yet been re-posted).
     """
     pool = pool[(pool["mileage"] >= LEAST_MILEAGE) & pool["year"].notna() & (pool["model_key"] != "/")]
+    # Pairs are many, so text is compared by number.
+    texts = pool.select_dtypes(["str", "object"])
+    pool = pool.assign(**{name: _numbered(column) for name, column in texts.items()})
     new_at, other_at = _neighbours(pool)
     new, other = (pool.iloc[rows].reset_index(names="label") for rows in (new_at, other_at))
     alike = ~_compare(new, other, FIXED_FIELDS)[1]
@@ -85,8 +88,14 @@ def _neighbours(pool: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return new_at[new_at != other_at], other_at[new_at != other_at]
 
 
-def _compare(new: pd.DataFrame, other: pd.DataFrame, fields: tuple[str, ...]) -> tuple[pd.Series, pd.Series]:
+def _compare(
+    new: pd.DataFrame, other: pd.DataFrame, fields: tuple[str, ...]
+) -> tuple[np.ndarray, np.ndarray]:
     """How many of the fields agree, and whether any that both state differs."""
-    left, right = new[list(fields)], other[list(fields)]
-    same = left == right
-    return same.sum(axis=1), (~same & left.notna() & right.notna()).any(axis=1)
+    gaps = np.abs(new[list(fields)].to_numpy(float) - other[list(fields)].to_numpy(float))
+    return (gaps == 0).sum(axis=1), (gaps > 0).any(axis=1)
+
+
+def _numbered(texts: pd.Series) -> np.ndarray:
+    codes = pd.factorize(texts)[0]
+    return np.where(codes < 0, np.nan, codes)
