@@ -1,0 +1,161 @@
+"""A small made-up market behind a site that a test can watch and stall, and runs that it can kill."""
+
+import datetime as dt
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import threading
+import time
+from contextlib import contextmanager
+
+import psycopg
+
+from db.connection import reading, transaction
+from db.derivation import derive
+from db.markets import create_market, get_market
+from db.searches import add_search
+from db.snapshots import list_snapshots, store_snapshot
+from forecourt import clock
+from forecourt.crawling.search import Search
+from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
+from forecourt.simulation.site import MarketSite
+from tests.loopback import Reply, serve
+
+# Generous, since it is only reached by a test that fails.
+PATIENCE_SECONDS = 300
+PAGE_SIZE = 15
+SITE = "127.0.0.1"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return outcome
+
+
+def query(url, statement, *values):
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement, values or None)
+        return cursor.fetchall() if cursor.description is not None else None
+
+
+class Scene:
+    """The market's last day is today. It is served, and the days before it can be stored."""
+
+    def __init__(self, site, name, seed, stock, days):
+        self.site, self.name, self.url = site, name, site.url(f"/{name}/cars")
+        self.market = simulate(Scenario(seed=seed, stock=stock, days=days, last_day=clock.today()))
+        self.cars = len(self.market.snapshot(clock.today()).listings)
+        self.pages = list(range(1, -(-self.cars // PAGE_SIZE) + 1))
+        with MarketSite(self.market, PAGE_SIZE) as self._pages:
+            site.pages[f"/{name}/cars"] = self._answer
+        self.blocked = False
+        self._stalls = {}
+
+    def follow(self, delay=None, past=False):
+        with transaction() as connection:
+            market = create_market(connection, self.name, CURRENCY, UNIT, made_up=True)
+            search = add_search(
+                connection, market, Search(self.url, "schema-org", CURRENCY, UNIT, delay), SITE, {}
+            )
+            for day in self.market.days[:-1] if past else ():
+                snapshot = self.market.snapshot(day, site=SITE, origin=self.url)
+                store_snapshot(connection, market, snapshot, search_id=search)
+            derive(connection, self.name)
+        return self
+
+    @property
+    def asked(self):
+        """The numbers of the result pages that were asked for, in order."""
+        ours = [request for request in self.site.requests if request.path == f"/{self.name}/cars"]
+        return [int(request.query.get("page", 1)) for request in ours]
+
+    @property
+    def stored_today(self):
+        with reading() as connection:
+            shown = list_snapshots(connection, get_market(connection, self.name), since=clock.today())
+        return list(zip(shown["status"], shown["listings"], strict=True))
+
+    @contextmanager
+    def stalling(self, page):
+        """The next request for that page is not answered until the end of the block."""
+        gate = self._stalls[page] = threading.Event()
+        try:
+            yield lambda: page not in self._stalls
+        finally:
+            gate.set()
+
+    def _answer(self, request):
+        number = int(request.query.get("page", 1))
+        if gate := self._stalls.pop(number, None):
+            gate.wait()
+        if self.blocked:
+            return Reply("Go away", 403)
+        return self._pages.page(f"/cars?page={number}").replace('href="/cars', f'href="/{self.name}/cars')
+
+
+@contextmanager
+def scenes():
+    """A function that adds a market to one site."""
+    with serve() as site:
+        yield lambda name="lots", seed=0, stock=60, days=4: Scene(site, name, seed, stock, days)
+
+
+def start(target, *arguments):
+    """Calls `target` in a process of its own, forked from one that has already imported the flows."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["flows.daily", "flows.watchdog", "app.cli.main", __name__])
+    process = context.Process(target=_call, args=(dict(os.environ), target, arguments), daemon=True)
+    process.start()
+    return process
+
+
+def ending(process):
+    process.join(PATIENCE_SECONDS)
+    return process.exitcode
+
+
+def command(*arguments):
+    from app.cli.main import main
+
+    sys.argv = ["forecourt", *arguments]
+    main()
+
+
+def command_without_room(*arguments):
+    """No file can grow past a few hundred bytes."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
+    command(*arguments)
+
+
+def run_until_training():
+    """Dies between the price model and the selling odds, where nothing outside can hold it."""
+    from tasks import training
+
+    training.train_hazard = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+    command("run")
+
+
+def missed_run(days_ago):
+    """The daily flow, as the scheduler starts it when it is late."""
+    from prefect.client.orchestration import get_client
+    from prefect.flow_engine import run_flow
+    from prefect.states import Scheduled
+
+    from flows.daily import daily
+
+    due = dt.datetime.now(dt.UTC) - dt.timedelta(days=days_ago)
+    run = get_client(sync_client=True).create_flow_run(daily, state=Scheduled(scheduled_time=due))
+    sys.exit(run_flow(daily, run, {"market": None, "made_up_day": None}, return_type="state").is_failed())
+
+
+def _call(environment, target, arguments):
+    # A test run in the background inherits an ignored Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.environ.clear()
+    os.environ.update(environment)
+    target(*arguments)
