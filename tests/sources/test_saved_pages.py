@@ -20,8 +20,7 @@ PLAIN = "listing_id price currency year month mileage engine_cc seller_type post
 # The recorded words that Forecourt spells another way.
 WORDS = {
     "petrol+lpg": ["lpg"],
-    "electric": ["electric", "електро"],
-    "single-speed": ["automatic", "редуктор"],
+    "single-speed": ["automatic"],
     "automatic or semi-automatic": ["automatic", "semi_automatic"],
 }
 STATES = {"replaced": "changed", "unspecified": None}

@@ -5,20 +5,19 @@ import datetime as dt
 import gzip
 import io
 import json
-import math
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from charset_normalizer import CharsetMatch, from_bytes
+from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from forecourt.errors import ForecourtError
@@ -29,18 +28,15 @@ from forecourt.sources.files.headers import read_header
 # Titles and notes above a header take fewer rows than this.
 HEAD_ROWS = 40
 _HEAD_CHARACTERS = 30_000
+# Pictures and programs show a NUL this early. A table may have a stray one in a later cell.
+_SIGNATURE_CHARACTERS = 16
 _SEPARATORS = ",;\t|"
-_UNICODE = ("utf_8", "utf_16")
-# What Windows saves text in, and the currencies of the countries where it does.
+# What Windows saves text in, by the currency of the country. Elsewhere it is cp1252.
 _CODE_PAGES = {
-    "cp1252": (),
-    "cp1250": ("HUF", "PLN", "CZK", "RON", "RSD"),
-    "cp1254": ("TRY",),
-    "cp1251": ("RUB", "UAH", "BGN", "BYN", "KZT"),
-    "cp1257": (),
+    **dict.fromkeys(("HUF", "PLN", "CZK", "RON", "RSD"), "cp1250"),
+    **dict.fromkeys(("RUB", "UAH", "BGN", "BYN", "KZT"), "cp1251"),
+    "TRY": "cp1254",
 }
-# The share of odd letters at which the library itself gives an encoding up.
-_GARBLED = 0.2
 _DAMAGE = (
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError),
     *(zlib.error, zipfile.BadZipFile, CalamineError, pa.ArrowException),
@@ -67,13 +63,17 @@ def read_grids(path: Path, currency: str, header_score: Callable[[Sequence[str]]
             return _workbook(data)
     if data.startswith(b"PAR1"):
         return [Grid(_parquet_rows(data), first_row=0)]
-    texts = _decodings(data, currency)
-    if not texts:
+    text = (
+        UnicodeDammit(data, user_encodings=["utf-8", _CODE_PAGES.get(currency, "cp1252")]).unicode_markup
+        or ""
+    )
+    if "\0" in text[:_SIGNATURE_CHARACTERS]:
         raise ForecourtError("it is not a table; save it as CSV, a workbook, Parquet or JSON Lines.")
-    if re.match(r'\s*(\[\s*[\[\]{]|\{\s*")', texts[0]):
-        return [_json(texts[0])]
-    text, separator = max(product(texts, _SEPARATORS), key=lambda way: _fitness(way[0], way[1], header_score))
-    return [Grid(_csv_rows(text, separator))]
+    if re.match(r'\s*(\[\s*[\[\]{]|\{\s*")', text):
+        return [_json(text)]
+    return [
+        Grid(_csv_rows(text, max(_SEPARATORS, key=lambda separator: _fitness(text, separator, header_score))))
+    ]
 
 
 @contextmanager
@@ -84,20 +84,6 @@ def _explained() -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror:
             raise ForecourtError(f"it cannot be read ({error.strerror}); check the file.") from error
         raise ForecourtError("it is damaged, cut short or locked with a password; save it again.") from error
-
-
-def _decodings(data: bytes, currency: str) -> list[str]:
-    """The text in each encoding that fits, likeliest first. A short file's letters can mislead."""
-    local = next((page for page, currencies in _CODE_PAGES.items() if currency in currencies), "cp1252")
-
-    def doubt(found: CharsetMatch) -> tuple[bool, bool]:
-        names = found.could_be_from_charset
-        return not (found.bom or "utf_8" in names), local not in names or found.chaos > _GARBLED
-
-    found = from_bytes(
-        data, cp_isolation=[*_UNICODE, *_CODE_PAGES], threshold=math.inf, preemptive_behaviour=False
-    )
-    return [str(text).lstrip("\ufeff") for text in sorted(found, key=doubt)]
 
 
 def _unpacked(path: Path) -> bytes:

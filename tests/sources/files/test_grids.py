@@ -68,8 +68,10 @@ def test_a_file_reads_the_same_however_it_was_saved(imported, way):
     assert listings["id"].tolist() == imported(CSV)[0]["id"].tolist()
 
 
-def test_a_short_file_is_decoded_so_that_its_header_makes_sense(imported):
-    listings, _ = imported("Marka;Seri;Yıl;Fiyat;İl\nTofaş;Şahin;1998;4.000;Iğdır\n".encode("cp1254"))
+def test_a_file_may_be_in_the_code_page_of_the_markets_country(imported):
+    listings, _ = imported(
+        "Marka;Seri;Yıl;Fiyat;İl\nTofaş;Şahin;1998;4.000;Iğdır\n".encode("cp1254"), currency="TRY"
+    )
     assert listings.loc[0, ["model", "year", "location"]].tolist() == ["Şahin", 1998, "Iğdır"]
 
 
@@ -105,6 +107,7 @@ def test_a_last_row_that_is_cut_off_is_set_aside(imported):
         (gzip.compress(CSV.encode())[:-20], "damaged"),
         (workbook(Cars=ROWS)[:500], "damaged"),
         (b"PAR1 nonsense", "damaged"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a table"),
         ('make,price\nKia,"1\nKia,2\n', "line 2 is never closed"),
         ('{"price": 1}\n{"price": \n', "not valid JSON"),
         ("[[1, 2]]", "not a list of records"),
