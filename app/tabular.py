@@ -1,15 +1,17 @@
 """Frames as CSV, JSON and workbooks, the same from the command line and the web page."""
 
+import datetime as dt
 import io
-import json
+import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from forecourt.history.record import days_listed, days_on_market
 from forecourt.listings.record import COLUMNS, EXTRA, extra_columns
-from forecourt.spreadsheets import plain, to_csv
+from forecourt.spreadsheets import to_csv
 
 ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d")
 _HISTORY_COLUMNS = ("status", "first_seen", "last_seen", "days_listed", "price_changes", "excluded")
@@ -38,9 +40,12 @@ def listing_table(rated: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_plain_extras(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.rename(columns=plain_names(list(frame.columns)))
+
+
+def plain_names(columns: Sequence[str]) -> dict[str, str]:
     """Other columns about the car go by their own names again, where no field has the name."""
-    names = {name: name.removeprefix(EXTRA) for name in extra_columns(frame)}
-    return frame.rename(columns={name: short for name, short in names.items() if short not in frame})
+    return {name: short for name in columns if (short := name.removeprefix(EXTRA)) not in columns}
 
 
 def listings_csv(rated: pd.DataFrame) -> str:
@@ -69,4 +74,19 @@ def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
 
 
 def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    return json.loads(plain(frame).to_json(orient="records", double_precision=10))
+    """As JSON holds them: dates as ISO text, whole numbers without a decimal point, unknown as None."""
+    names, rows = list(frame.columns), frame.to_numpy(object).tolist()
+    return [dict(zip(names, map(to_cell, row), strict=True)) for row in rows]
+
+
+def to_cell(value: Any) -> Any:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        is_whole = value.is_integer() and abs(value) < 2**53
+        return int(value) if is_whole else round(value, 10) if math.isfinite(value) else None
+    if value is pd.NaT or value is pd.NA:
+        return None
+    return value.isoformat()[:10] if isinstance(value, dt.date) else value

@@ -15,12 +15,14 @@ from forecourt.errors import ForecourtError
 from forecourt.history.record import HISTORY_COLUMNS
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.names import model_keys
+from forecourt.listings.record import DAY, DESCRIPTION
 
 # The nearest by year and mileage are fetched, and `pricing.comparables` chooses among them.
 CANDIDATES = 150
 MILEAGE_PER_YEAR = 20_000
 # In years, as `pricing.comparables` weighs these.
 OTHER_FUEL, NOT_IN_STOCK = 2, 3
+_COMPARED = ("site", "id", "car", "status", "last_seen", "price", *DESCRIPTION)
 
 
 class UnknownListing(ForecourtError):
@@ -66,14 +68,17 @@ def read_live_of_models(connection: sa.Connection, market: Market, cars: pd.Data
 
 def read_adverts_of(connection: sa.Connection, market: Market, car: pd.DataFrame) -> pd.DataFrame:
     """Every advert for the stored car, oldest first."""
-    return read_listings(connection, market, is_advert_of(car)).sort_values(["first_seen", "key"])
+    same_car = is_advert_of(car)
+    if connection.scalar(sa.select(sa.func.count()).where(listings.c.market_id == market.id, same_car)) == 1:
+        return car
+    return read_listings(connection, market, same_car).sort_values(["first_seen", "key"])
 
 
 def with_stored_history(connection: sa.Connection, market: Market, cars: pd.DataFrame) -> pd.DataFrame:
     """The cars, with the history of those that are stored listings: the same id or URL, model and year."""
-    ids, urls = cars["id"].dropna().unique(), cars["url"].dropna().unique()
-    if not len(ids) and not len(urls):
+    if not cars["id"].count() and not cars["url"].count():
         return cars
+    ids, urls = cars["id"].dropna().unique(), cars["url"].dropna().unique()
     named = among(listings.c.listing, _numbers(sites_of(connection, market), ids))
     if len(urls):
         named |= of_models(cars) & among(listings.c.url, urls)
@@ -100,7 +105,8 @@ def with_history_of(cars: pd.DataFrame, stored: pd.DataFrame, matched: pd.Series
 
 def comparable_candidates(connection: sa.Connection, market: Market, car: pd.DataFrame) -> pd.DataFrame:
     """The nearest usable listings of the car's model. Another model would be no evidence."""
-    year, mileage, fuel = car.iloc[0][["year", "mileage", "fuel"]]
+    year, mileage, fuel = (car[name].iloc[0] for name in ("year", "mileage", "fuel"))
+    model_key = model_keys(car).iloc[0]
     distance: sa.ColumnElement = sa.case((is_in_stock(market), 0), else_=NOT_IN_STOCK)
     if pd.notna(year):
         distance += sa.func.abs(listings.c.year - float(year))
@@ -108,11 +114,18 @@ def comparable_candidates(connection: sa.Connection, market: Market, car: pd.Dat
         distance += sa.func.abs(listings.c.mileage - float(mileage)) / MILEAGE_PER_YEAR
     if pd.notna(fuel):
         distance += sa.case((listings.c.fuel == fuel, 0), else_=OTHER_FUEL)
-    of_model = sa.select(listings.c.listing).filter_by(market_id=market.id, model_key=model_keys(car).iloc[0])
-    nearest = (
-        of_model.where(listings.c.excluded.is_(None)).order_by(distance, listings.c.listing).limit(CANDIDATES)
+    columns = [listings.c[name] for name in _COMPARED]
+    of_model = sa.select(*columns).filter_by(market_id=market.id, model_key=model_key, excluded=None)
+    rows = connection.execute(of_model.order_by(distance, listings.c.listing).limit(CANDIDATES)).all()
+    # Every valuation waits for this, and typing each column as `read_listings` does would double its time.
+    found = pd.DataFrame(
+        np.array([tuple(row) for row in rows], object).reshape(-1, len(columns)), dtype=object
     )
-    return read_listings(connection, market, among(listings.c.listing, connection.scalars(nearest).all()))
+    found.columns = pd.Index(_COMPARED)
+    return found.assign(
+        **{name: found[name].to_numpy(float) for name in ("year", "mileage", "price")},
+        last_seen=np.array([day or market.today for day in found["last_seen"]], DAY),
+    )
 
 
 def count_values(

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from babel.numbers import format_currency
+from babel.numbers import get_currency_symbol
 
 MADE_UP = "Made-up data: none of these cars exists."
 ASKING = "These are asking prices, not sale prices."
@@ -14,9 +15,8 @@ UNKNOWN = "–"
 def money(amount: float | None, currency: str, signed: bool = False) -> str:
     if amount is None or math.isnan(amount):
         return UNKNOWN
-    pattern = "+¤#,##0;−¤#,##0" if signed else "¤#,##0;−¤#,##0"
-    text = format_currency(round(amount), currency, pattern, locale="en", currency_digits=False)
-    return text.replace(currency, f"{currency}\N{NO-BREAK SPACE}")
+    units = round(amount)
+    return f"{'−' if units < 0 else '+' * signed}{_symbol(currency)}{abs(units):,}"
 
 
 def distance(mileage: float | None, unit: str) -> str:
@@ -34,3 +34,9 @@ def whole(number: float | None) -> str:
 def car_name(car: Mapping[str, Any]) -> str:
     words = [whole(car["year"]), car["make"], car["model"], car["trim"]]
     return " ".join(word for word in words if isinstance(word, str) and word != UNKNOWN) or "A car"
+
+
+@cache
+def _symbol(currency: str) -> str:
+    symbol = get_currency_symbol(currency, "en")
+    return f"{symbol}\N{NO-BREAK SPACE}" if symbol.isalpha() else symbol

@@ -11,6 +11,7 @@ from db.connection import reading
 from db.editions import edition_of
 from db.listings import read_history
 from db.markets import Market, get_market
+from forecourt.appraisal import OUTLOOK_DAYS
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells
@@ -73,7 +74,9 @@ def _read_overview(market_name: str) -> Overview:
 def overview_of(history: History, unit: Unit) -> Overview:
     listings = history.listings
     stock = listings[in_stock(listings, history.today) & listings["excluded"].isna()]
-    supply = model_supply(listings, history.looked_days, history.today).head(MODELS_SHOWN)
+    # From the same listings as the days' supply in a valuation.
+    recent = listings["last_seen"] >= pd.Timestamp(history.today) - pd.Timedelta(days=OUTLOOK_DAYS)
+    supply = model_supply(listings[recent], history.looked_days, history.today).head(MODELS_SHOWN)
     supply = supply.assign(name=(supply["make"].fillna("") + " " + supply["model"]).str.strip())
     names = model_keys(listings).map(supply.set_index("model_key")["name"])
     stays = spells(history)

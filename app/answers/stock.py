@@ -6,19 +6,20 @@ import pandas as pd
 import sqlalchemy as sa
 
 from app.answers.valuation import caveats, value_cars
-from app.tabular import ANSWER_COLUMNS, to_xlsx
+from app.tabular import to_xlsx
 from app.wording import as_of
 from db.lookups import read_live_of_models, with_history_of, with_stored_history
 from db.markets import Market
 from forecourt.errors import ForecourtError
 from forecourt.history.record import days_on_market
+from forecourt.liquidity.hazard import ODDS_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION, price_for_days
 from forecourt.listings.record import DAY, NUMBER, TEXT
 from forecourt.phrases import ASKING
 from forecourt.sources.files.cars import CarsReading
 from forecourt.stock import own_adverts, standing
 
-TARGET_DAYS, LONGEST_TARGET = 21, 365
+TARGET_DAYS, LONGEST_TARGET = 30, 365
 # Or an empty cell. A leading zero, or a sixteenth digit, would be lost in a spreadsheet's number.
 _WHOLE_NUMBER = r"(0|[1-9][0-9]{0,14})?"
 
@@ -60,7 +61,9 @@ def review_stock(
     cars, own = _with_own_adverts(connection, market, read.cars, live)
     advertised = cars["key"].notna() if "key" in cars else pd.Series(False, cars.index)
     if advertised.any():
-        stock["days_in_stock"] = stock["days_in_stock"].fillna(days_on_market(cars))
+        # An undated advert seen in a sample says nothing of how long it has stood.
+        is_timed = cars["watched"] | cars["posted"].notna()
+        stock["days_in_stock"] = stock["days_in_stock"].fillna(days_on_market(cars).where(is_timed))
     # The odds depend on how long a car has stood. Its advert, where there is one, knows that better.
     since = pd.Timestamp(market.require_today()) - pd.to_timedelta(stock["days_in_stock"].clip(0, 9999), "D")
     cars["posted"] = cars["posted"].fillna(since.mask(advertised)).astype(DAY)
@@ -71,8 +74,11 @@ def review_stock(
     suggested = price_for_days(hazard, valued.assign(fair_price=sure), context, appraiser.day, days)
     answers = pd.concat(
         [
-            valued[list(ANSWER_COLUMNS)].assign(rating=valued["rating"].fillna(valued["doubt"])),
-            valued[["median_days_left"]].assign(price_to_value=(valued["price"] / sure).round(3)),
+            valued[["fair_price", "low", "high"]],
+            valued["rating"].fillna(valued["doubt"]),
+            # Odds rest on the price against the fair price, so they share its doubt.
+            valued[list(ODDS_COLUMNS)].where(sure.notna(), axis=0),
+            (valued["price"] / sure).round(3).rename("price_to_value"),
             standing(valued, live[live["excluded"].isna() & ~live["car"].isin(own)]),
             context.days_supply(valued).round().rename("days_supply"),
             stock["days_in_stock"],

@@ -18,8 +18,9 @@ _YES_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0
 
 
 def fields_among(given: Mapping[str, str]) -> dict[str, str]:
-    """Those of an address's parameters that describe a car."""
-    return {name: text for name, text in given.items() if name in COLUMNS or name.startswith(EXTRA)}
+    """Those of an address's parameters that describe a car. `other_panels` serves each panel not named."""
+    named = {name: text for name, text in given.items() if name in COLUMNS or name.startswith(EXTRA)}
+    return named | {panel: named.get(panel) or given.get("other_panels", "") for panel in PANELS}
 
 
 def typed_car(fields: Mapping[str, str | None], market: Market, unit: Unit | None = None) -> pd.DataFrame:

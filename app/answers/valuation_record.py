@@ -3,28 +3,29 @@
 from dataclasses import asdict
 from typing import Any
 
-import pandas as pd
-
 from app.answers.valuation import ANSWERS, Valuation, caveats
-from app.tabular import to_records, with_plain_extras
+from app.tabular import plain_names, to_cell, to_records
 from db.markets import Market
 from forecourt.liquidity.ladder import ASSOCIATION
-from forecourt.listings.record import COLUMNS, extra_columns
+from forecourt.listings.record import COLUMNS, EXTRA
 
 COMPARABLE_COLUMNS = (
     *("id", "url", "title", "make", "model", "trim", "year", "mileage", "price", "status", "last_seen"),
 )
 
 
-def valuation_row(valuation: Valuation) -> pd.DataFrame:
-    car = valuation.car.to_frame().T.infer_objects()
-    stated = car[[*COLUMNS, *extra_columns(car)]].dropna(axis=1)
-    row = with_plain_extras(pd.concat([stated, car[list(ANSWERS)]], axis=1))
-    return row.assign(rating=row["rating"].fillna(row["doubt"]), as_of=valuation.appraiser.day)
+def valuation_row(valuation: Valuation) -> dict[str, Any]:
+    """What is stated of the car, then the answers."""
+    car = {name: to_cell(value) for name, value in valuation.car.items()}
+    names = [*COLUMNS, *sorted(name for name in car if name.startswith(EXTRA))]
+    stated = [name for name in names if car[name] is not None]
+    plain = plain_names([*stated, *ANSWERS])
+    row = {plain.get(name, name): car[name] for name in [*stated, *ANSWERS]}
+    return row | {"rating": row["rating"] or row["doubt"], "as_of": to_cell(valuation.appraiser.day)}
 
 
 def valuation_record(market: Market, valuation: Valuation) -> dict[str, Any]:
-    return to_records(valuation_row(valuation))[0] | {
+    return valuation_row(valuation) | {
         "effects": [asdict(effect) | {"amount": round(effect.amount)} for effect in valuation.effects],
         "comparables": to_records(valuation.comparables[list(COMPARABLE_COLUMNS)]),
         "ladder": to_records(valuation.ladder),

@@ -68,7 +68,7 @@ def stock(
     file: Annotated[Path, typer.Argument(help="A row for each car; a cost and a stock date if you like.")],
     market: MarketOption = None,
     days: Annotated[
-        int | None, typer.Option("--days", "--target-days", help="Suggest a price to go within these days.")
+        int | None, typer.Option("--days", "--target-days", help="Suggest a price to go in these days: 30.")
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a .csv or .xlsx file.")] = None,
     mapping: MapOption = None,

@@ -73,7 +73,7 @@ def _show_one(
     if format == Format.TABLE:
         return write_valuation(market, valuation, prices)
     if format == Format.CSV:
-        show(valuation_row(valuation), format)
+        show(pd.DataFrame([valuation_row(valuation)]), format)
     else:
         write_json([valuation_record(market, valuation)])
     return say(" ".join(_footnotes(market, valuation)))

@@ -9,7 +9,7 @@ from app.answers.listing import Story
 from app.answers.valuation import COMPARABLES, Valuation
 from app.web import formats
 from app.web.charts import Chart, date_axis, number_axis
-from app.web.rendering import address
+from app.web.rendering import address, rows
 from db.markets import Market
 from forecourt.liquidity.days import day_numbers
 from forecourt.phrases import car_name, distance, money
@@ -28,7 +28,7 @@ class Gauge:
 
 
 def gauge(car: pd.Series) -> Gauge:
-    edges = car[list(BAND_COLUMNS)].to_numpy(float)
+    edges = [car[name] for name in BAND_COLUMNS]
     prices = [2 * edges[0] - edges[1], *edges, 2 * edges[-1] - edges[-2]]
     places = np.interp([car["fair_price"], car["price"]], prices, np.linspace(0, 100, len(prices)))
     fair, asked = places.clip(1.5, 98.5).round(1)
@@ -40,7 +40,7 @@ def price_and_mileage(market: Market, valuation: Valuation) -> Chart | None:
     if others["mileage"].isna().all():
         return None
     is_sure = pd.isna(car["doubt"])
-    own_prices = [car["price"], *(car[["low", "high"]] if is_sure else [])]
+    own_prices = [car["price"], *([car["low"], car["high"]] if is_sure else [])]
     chart = Chart(
         f"Asking price against mileage, for this car and the {len(others)} most like it.",
         number_axis([*others["mileage"], car["mileage"]], f"Mileage, {market.unit}"),
@@ -48,9 +48,8 @@ def price_and_mileage(market: Market, valuation: Valuation) -> Chart | None:
     )
     if is_sure:
         chart.line([car["mileage"]] * 2, [car["low"], car["high"]], "range")
-    shown = others[["site", "id", "year", "make", "model", "trim", "mileage", "price"]].to_dict("records")
-    for rank, other in reversed(list(enumerate(shown, start=1))):
-        if pd.notna(other["mileage"]):
+    for rank, other in reversed(list(enumerate(rows(others), start=1))):
+        if other["mileage"] is not None:
             facts = [car_name(other), distance(other["mileage"], market.unit)]
             title = ", ".join([*facts, money(other["price"], market.currency)])
             style, text = ("near", str(rank)) if rank <= COMPARABLES else ("far", "")

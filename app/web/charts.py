@@ -18,7 +18,7 @@ from forecourt.liquidity.days import dates_of
 MOST_TICKS = 5
 # In percent of the height: a line of text.
 LABEL_GAP = 7.5
-_DAY_STEPS = (1, 2, 7, 14, 28)
+_DAY_STEPS = (1, 2, 7, 14, 21, 28)
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,9 @@ class Axis:
     ticks: Sequence[tuple[float, str]]
     title: str = ""
 
-    def place(self, values: Any) -> Any:
-        return np.round(100 * (np.asarray(values, dtype=float) - self.low) / (self.high - self.low), 2)
+    def place(self, value: float, downwards: bool = False) -> float:
+        share = float(value - self.low) / float(self.high - self.low)
+        return round(100 * (1 - share if downwards else share), 2)
 
 
 def number_axis(
@@ -55,7 +56,7 @@ def date_axis(days: Any, margin: float = 0) -> Axis:
     step = next((step for step in _DAY_STEPS if (last - first) / step < MOST_TICKS), None)
     dates = pd.DatetimeIndex(dates_of(np.arange(first, last + 1)))
     if step:
-        ticks = [(first + at, formats.day(dates[at], year=False)) for at in range(0, len(dates), step)]
+        ticks = [(first + at, formats.day(dates[at], year=False)) for at in range(len(dates))[::-step]]
     else:
         months = np.flatnonzero(dates.day == 1)
         ticks = [(first + at, f"{dates[at]:%b %Y}") for at in months[:: math.ceil(len(months) / 4)]]
@@ -79,11 +80,11 @@ class Chart:
         """Unknown values leave a gap. The label stands beside the frame, level with the line's end."""
         points, moves = self._points(xs, ys), []
         for (_, before), (x, y) in zip([(0, np.nan), *points], points, strict=False):
-            if not np.isnan(y):
-                moves.append(f"M{x},{y}h0" if np.isnan(before) else f"H{x}V{y}" if steps else f"L{x},{y}")
+            if not math.isnan(y):
+                moves.append(f"M{x},{y}h0" if math.isnan(before) else f"H{x}V{y}" if steps else f"L{x},{y}")
         self.paths.append({"d": "".join(moves), "style": f"line {style}"})
         if label and moves:
-            end = next(y for _, y in reversed(points) if not np.isnan(y))
+            end = next(y for _, y in reversed(points) if not math.isnan(y))
             self._labels.append({"y": end, "text": label, "style": style})
 
     def band(self, xs: Any, lows: Any, highs: Any, style: str) -> None:
@@ -91,7 +92,7 @@ class Chart:
         self.paths.append({"d": f"M{'L'.join(f'{x},{y}' for x, y in outline)}Z", "style": f"band {style}"})
 
     def dot(self, x: float, y: float, style: str, title: str, text: str = "", link: str = "") -> None:
-        [(left, top)] = self._points([x], [y])
+        left, top = self.x.place(x), self.y.place(y, downwards=True)
         self.dots.append({"x": left, "y": top, "style": style, "title": title, "text": text, "link": link})
 
     def bar(self, x: float, y: float, style: str, title: str) -> None:
@@ -113,4 +114,4 @@ class Chart:
         return [label | {"y": y} for label, y in zip(labels, spread.round(2), strict=True)]
 
     def _points(self, xs: Iterable[float], ys: Iterable[float]) -> list[tuple[float, float]]:
-        return list(zip(self.x.place(xs).tolist(), (100 - self.y.place(ys)).round(2).tolist(), strict=True))
+        return [(self.x.place(x), self.y.place(y, downwards=True)) for x, y in zip(xs, ys, strict=True)]

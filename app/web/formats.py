@@ -3,9 +3,12 @@
 import datetime as dt
 import math
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from markupsafe import Markup, escape
 
+from forecourt.listings.record import PANEL_STATES, PANELS
 from forecourt.phrases import UNKNOWN, percent
 
 _ACRONYMS = {"suv", "mpv", "lpg", "cng"}
@@ -21,8 +24,10 @@ def figure(number: float | None, pattern: str = ",.0f") -> str:
 
 
 def short(number: float) -> str:
-    """For an axis: 12.5k, 1.25M."""
-    scale, mark = next(((scale, mark) for scale, mark in _SCALES if abs(number) >= 0.9995 * scale), (1, ""))
+    """For an axis, to three figures: 2,420, 12.5k, 1.25M."""
+    if abs(number) < 10_000:
+        return f"{float(f'{number:.3g}'):,g}"
+    scale, mark = next(pair for pair in _SCALES if abs(number) >= 0.9995 * pair[0])
     return f"{float(f'{number / scale:.3g}'):g}{mark}"
 
 
@@ -35,6 +40,10 @@ def chance(share: float | None) -> str:
 def words(stored: str) -> str:
     """'plug_in_hybrid' gives 'Plug in hybrid'."""
     return stored.upper() if stored in _ACRONYMS else (stored[:1].upper() + stored[1:]).replace("_", " ")
+
+
+def panels_repaired(car: Mapping[str, Any]) -> int:
+    return sum(car[panel] in PANEL_STATES[1:] for panel in PANELS)
 
 
 def with_code(sentence: str) -> Markup:

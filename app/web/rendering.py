@@ -117,6 +117,7 @@ templates.filters |= {
     "figure": formats.figure,
     "words": formats.words,
     "with_code": formats.with_code,
+    "panels_repaired": formats.panels_repaired,
     "chance": formats.chance,
 }
 templates.globals |= {"to": _to, "MADE_UP": phrases.MADE_UP, "ASKING": phrases.ASKING}

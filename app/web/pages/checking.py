@@ -112,7 +112,8 @@ def _valuation(connection: sa.Connection, market: Market, car: pd.DataFrame) -> 
 def _described(car: pd.Series) -> dict[str, str]:
     """The car as the form would send it."""
     names = [*REQUIRED, "trim", "price", *LISTED, "engine_cc", "power_hp", "condition", *PANELS]
-    typed = {name: v if isinstance(v, str) else whole(v) for name, v in car[names].dropna().items()}
+    stated = {name: car[name] for name in names if pd.notna(car[name])}
+    typed = {name: value if isinstance(value, str) else whole(value) for name, value in stated.items()}
     if pd.notna(car["heavy_damage"]):
         typed["heavy_damage"] = "yes" if car["heavy_damage"] else "no"
     return typed

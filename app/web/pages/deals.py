@@ -10,12 +10,13 @@ from app.answers.choices import choices_in
 from app.answers.deals import PAGE_SIZE, TOO_GOOD, Kind, find_deals
 from app.answers.valuation import caveats
 from app.answers.watches import find_watch
-from app.tabular import listing_table, listings_csv
+from app.tabular import listings_csv
 from app.web.rendering import download, page, visiting
 from db.deals import Order
 from db.outlooks import load_appraiser
 from forecourt.errors import ForecourtError
 from forecourt.filters import CarFilter
+from forecourt.history.record import days_on_market
 
 router = APIRouter()
 
@@ -41,7 +42,7 @@ def deals(
             "deals.html",
             **form,
             deals=found,
-            cars=listing_table(found.rows).assign(first_price=found.rows["first_price"]),
+            cars=found.rows.assign(days_on_market=days_on_market(found.rows)),
             wanted={name: request.query_params[name] for name in wanted.stated()},
             number=number,
             pages=math.ceil(found.total(kind) / PAGE_SIZE),

@@ -14,9 +14,10 @@ from db.drift import list_measures
 from db.models import list_versions
 from db.reports import report_days
 from db.searches import is_stale
-from db.snapshots import faults_by_day, last_snapshot_day, list_snapshots
+from db.snapshots import last_snapshot_day, list_snapshots
 from forecourt.drift.calendar import LONGEST_TEXT, Event
 from forecourt.drift.measure import NEW_LISTINGS
+from forecourt.listings.snapshot import Completeness
 from forecourt.presence import announced
 from forecourt.settings import Settings
 from forecourt.sources.urls import absolute
@@ -35,7 +36,6 @@ def health(request: Request) -> Response:
             list_snapshots(connection, market, since),
             list_measures(connection, market, since),
         )
-        faults = faults_by_day(connection, market, since)
         latest = _latest(measures)
         is_decay = latest["feature"] == NEW_LISTINGS
         return page(
@@ -44,7 +44,7 @@ def health(request: Request) -> Response:
             last_day=last_day,
             stale=is_stale(connection, market),
             snapshots=market_figures.snapshots(snapshots),
-            faults=[(day, fault) for day in sorted(faults, reverse=True) for fault in faults[day]],
+            faults=snapshots[snapshots["status"] != Completeness.COMPLETE][::-1],
             drift=market_figures.drift(measures),
             shifts=latest[~is_decay],
             decay=latest[is_decay],
