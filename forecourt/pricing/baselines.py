@@ -7,10 +7,10 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import KFold
 
-from forecourt.listings.names import model_keys
+from forecourt.listings.names import model_keys, name_keys
 from forecourt.listings.record import PANEL_STATES, PANELS, extra_columns
 from forecourt.pricing.accuracy import COVERAGE
-from forecourt.pricing.features import NUMERIC_SHARE, PANEL_GROUPS, numbers
+from forecourt.pricing.features import CATEGORIES, NUMERIC_SHARE, PANEL_GROUPS, numbers
 
 NAME_COMPONENTS = 16
 RECIPE_FOLDS = 5
@@ -26,11 +26,14 @@ _SETTINGS = {
 
 
 def comparable_median(known: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
-    """The median price of the same model and year; failing that of the model; failing that of all."""
-    theirs, ours = (frame[["year"]].assign(model=model_keys(frame)) for frame in (known, cars))
+    """The median price of the same version and year; failing that of the version, the model, or all cars."""
+    theirs, ours = (
+        frame[["year"]].assign(model=model_keys(frame), trim=name_keys(frame["trim"]))
+        for frame in (known, cars)
+    )
     theirs["price"] = known["price"]
     estimate = pd.Series(np.nan, cars.index)
-    for rung in (["model", "year"], ["model"]):
+    for rung in (["model", "trim", "year"], ["model", "trim"], ["model"]):
         estimate = estimate.fillna(ours.join(theirs.groupby(rung)["price"].median(), on=rung)["price"])
     return estimate.fillna(known["price"].median())
 
@@ -64,13 +67,15 @@ def _recipe_table(cars: pd.DataFrame, known: int) -> pd.DataFrame:
     for part, places in PANEL_GROUPS.items():
         states = cars[[PANELS[place] for place in places]]
         columns |= {f"{part}_{state}": (states == state).sum(axis=1).to_numpy() for state in PANEL_STATES[1:]}
+    labels = {name: cars[name] for name in ("make", "model", *CATEGORIES)}
     for place, name in enumerate(extra_columns(cars)):
         if np.isfinite(values := numbers(cars, name)).sum() >= NUMERIC_SHARE * cars[name].count():
             columns[f"extra_{place}"] = values
+        else:
+            labels[f"extra_{place}"] = cars[name]
     names = cars["model"].fillna("") + " " + cars["trim"].fillna("") + " car"
     vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4)).fit(names[:known])
     fragments = vectoriser.transform(names)
     svd = TruncatedSVD(min(NAME_COMPONENTS, fragments.shape[1] - 1), random_state=0).fit(fragments[:known])
     columns |= {f"name_{axis}": scores for axis, scores in enumerate(svd.transform(fragments).T)}
-    labels = cars[["make", "model", "fuel", "gearbox", "body", "drive"]].astype("category")
-    return pd.DataFrame(columns).join(labels)
+    return pd.DataFrame(columns).join(pd.DataFrame(labels).astype("category"))

@@ -19,6 +19,9 @@ from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_colum
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
 LEAST_KM_A_YEAR = 400
+# On a car this old, a mileage in this range is in thousands: the seller wrote 240 for 240,000.
+SHORTHAND_AGE = 8
+SHORTHAND_RANGE = (20, 1000)
 # An extra column counts as a number where nearly all of its cells are one.
 NUMERIC_SHARE = 0.9
 # An extra column that almost no advert fills teaches nothing, and each one costs time.
@@ -41,7 +44,10 @@ DAMAGE = (
     *("panel_damage", "panels_not_original", "heavy_damage"),
 )
 PANELS_UNSTATED = len(PANELS)
-TIMING = ("classic_age", "years_old", "days_ago", "found_in_place")
+# Numbers that tell of the advert and not of the car.
+CIRCUMSTANCES = ("days_ago", "found_in_place", "odd_mileage")
+# Numbers that follow from the year, the mileage and the day, so that every car has them.
+DERIVED = ("classic_age", "years_old", *CIRCUMSTANCES)
 # More of any of these never raises a price.
 WEAR = ("age", "mileage", *DAMAGE)
 
@@ -120,11 +126,16 @@ class FeatureReader:
             "flags": items(cars, "flags"),
         }
         age = age_in_years(cars, self.reference_day) - days_ago / DAYS_PER_YEAR
+        years_old = self.reference_day.year - np.round(numbers(cars, "year"))
+        mileage, to_km = numbers(cars, "mileage"), distance_factor(self.unit, "km")
+        shorthand = (years_old >= SHORTHAND_AGE) & (np.digitize(mileage, SHORTHAND_RANGE) == 1)
+        too_low = (age >= WELL_USED_AGE) & (mileage * to_km < LEAST_KM_A_YEAR * np.minimum(age, CLASSIC_AGE))
         figures = {
             "age": np.clip(age, -1, CLASSIC_AGE),
             "classic_age": np.clip(age - CLASSIC_AGE, 0, CLASSIC_AGE),
-            "mileage": numbers(cars, "mileage") * distance_factor(self.unit, "km"),
-            "years_old": self.reference_day.year - np.round(numbers(cars, "year")),
+            "mileage": np.where(shorthand, 1000 * mileage, mileage) * to_km,
+            "odd_mileage": (too_low | impossible_mileage(mileage, np.maximum(years_old, 0))).astype(float),
+            "years_old": years_old,
             "days_ago": days_ago,
             "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place,
             **{name: np.log(np.maximum(numbers(cars, name), 1)) for name in ("engine_cc", "power_hp")},
@@ -139,12 +150,6 @@ def age_in_years(cars: pd.DataFrame, day: dt.date) -> np.ndarray:
     month = numbers(cars, "month")
     born = numbers(cars, "year") + np.where((month >= 1) & (month <= 12), (month - 0.5) / 12, 0.5)
     return day.year + day.timetuple().tm_yday / DAYS_PER_YEAR - born
-
-
-def odd_mileage(cars: Features) -> np.ndarray:
-    age, mileage = cars.numbers["age"], cars.numbers["mileage"]
-    too_low = (age >= WELL_USED_AGE) & (mileage < LEAST_KM_A_YEAR * age)
-    return (too_low | impossible_mileage(mileage, np.maximum(cars.numbers["years_old"], 0))).astype(float)
 
 
 def numbers(cars: pd.DataFrame, name: str) -> np.ndarray:

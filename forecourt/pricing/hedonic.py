@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from forecourt.pricing.features import TIMING, UNSTATED, WEAR, Features, combine, look_up
+from forecourt.pricing.features import DERIVED, UNSTATED, WEAR, Features, combine, look_up
 from forecourt.pricing.terms import GRIDS, Term, between, starts
 
 # Facts that no car lacks, or whose absence is itself the fact.
-_NEVER_FILLED_IN = ("make", "model", "name", "flags", *TIMING, *WEAR)
+_NEVER_FILLED_IN = ("make", "model", "name", "flags", *DERIVED, *WEAR)
 # What a car does not state is taken from its kin: the narrowest of these groups that training saw.
 _KIN = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
 # Each group leans on the next wider one as if that gave this many cars.

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from forecourt.pricing.features import DAMAGE, TIMING, Features
+from forecourt.pricing.features import DAMAGE, DERIVED, Features
 
 # Each copy costs training time and takes a little of the trees' attention from full adverts.
 COPY_SHARE = 0.3
 MIN_COPIES = 3000
 # The rest of the copies keep each detail with even odds.
 BARE_SHARE = 0.5
-_ESSENTIAL = ("make", "model", "name", "age", "mileage", *TIMING)
+_ESSENTIAL = ("make", "model", "name", "age", "mileage", *DERIVED)
 
 
 def with_masked_copies(cars: Features) -> tuple[Features, np.ndarray]:

@@ -9,7 +9,7 @@ from scipy import sparse
 from forecourt.listings.plausibility import CLASSIC_AGE
 from forecourt.pricing.features import (
     DAMAGE,
-    TIMING,
+    DERIVED,
     UNSTATED,
     WEAR,
     Features,
@@ -143,7 +143,7 @@ def choose_terms(cars: Features, detailed: bool = True) -> list[Term]:
 def _details(cars: Features) -> list[Term | None]:
     labels = [name for name in cars.labels if name not in ("make", "model", "trim")]
     engine = ["engine_cc", "power_hp"]
-    measures = [name for name in cars.numbers if name not in (*WEAR, *TIMING)]
+    measures = [name for name in cars.numbers if name not in (*WEAR, *DERIVED)]
     versions = [[name] for name in ("trim", "fuel", "gearbox", "body", "drive", "words", *measures)]
     versions += [["engine_cc", "gearbox", name] for name in ("fuel", *measures) if name != "engine_cc"]
     return [

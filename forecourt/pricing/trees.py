@@ -9,7 +9,7 @@ import lightgbm as lgb
 import numpy as np
 
 from forecourt.pricing.embedding import Embedding, mca, tf_idf_svd
-from forecourt.pricing.features import WEAR, Features, frequent, look_up, sizes
+from forecourt.pricing.features import CIRCUMSTANCES, WEAR, Features, frequent, look_up, sizes
 
 Columns = dict[str, np.ndarray]
 
@@ -37,7 +37,7 @@ class TreeInputs:
         numbers = [
             name
             for name, values in cars.numbers.items()
-            if len(np.unique(values)) > 1 and name not in ("days_ago", "found_in_place")
+            if len(np.unique(values)) > 1 and name not in CIRCUMSTANCES
         ]
         common = {
             name: frequent(labels, MIN_CATEGORY_CARS, len(cars)) for name, labels in cars.labels.items()

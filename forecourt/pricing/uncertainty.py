@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecourt.pricing.features import Features, odd_mileage
+from forecourt.pricing.features import Features
 from forecourt.pricing.trees import Columns, Trees
 
 # No error in training shows how wrong a make, model or mileage that was never seen can be.
@@ -63,4 +63,4 @@ def description_clues(cars: Features) -> Columns:
     stated = {f"states {name}": cars.stated(name) for name in ("trim", "fuel", "engine_cc", "equipment")}
     details = sum(cars.stated(name).astype(float) for name in (*cars.labels, *cars.numbers, *cars.bags))
     yearly = cars.numbers["mileage"] / (cars.numbers["age"] + 2)
-    return stated | {"details": details, "yearly_mileage": yearly, "odd_mileage": odd_mileage(cars)}
+    return stated | {"details": details, "yearly_mileage": yearly, "odd_mileage": cars.numbers["odd_mileage"]}

@@ -40,7 +40,7 @@ def test_a_barely_described_car_gets_a_wider_range(trained):
 
 
 WORSE = {
-    "mileage": [0, 900, 20_000, 20_001, 60_000, 95_500, 140_000, 260_000, 500_000, 2_000_000],
+    "mileage": [0, 1000, 20_000, 20_001, 60_000, 95_500, 140_000, 260_000, 500_000, 2_000_000],
     "year": list(range(2028, 2001, -1)),
     "heavy_damage": pd.array([False, None, True]),
     **dict.fromkeys(PANELS, ("original", None, "local_paint", "painted", "changed")),
@@ -58,6 +58,12 @@ def test_more_wear_never_raises_an_estimate(trained, data):
     for field in ("mileage", "year", "heavy_damage", data.draw(st.sampled_from(PANELS))):
         cars = car.iloc[[0] * len(WORSE[field])].assign(**{field: WORSE[field]})
         assert np.diff(trained.model.estimate(cars)["log_price"]).max() <= 1e-9
+
+
+def test_an_old_car_with_its_mileage_in_thousands_is_not_priced_as_new(trained, typed):
+    valued = trained.value(typed(year=2014, mileage=[170, 170_000]))
+    assert valued["fair_price"][0] == valued["fair_price"][1]
+    assert valued["doubt"][0] == "odd mileage"
 
 
 def test_one_car_is_priced_as_it_is_among_many(trained):
