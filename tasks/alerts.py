@@ -2,8 +2,12 @@
 
 import datetime as dt
 import hashlib
+from contextlib import suppress
 
+import httpx
+from prefect.client.orchestration import get_client
 from prefect.client.schemas import FlowRun, State
+from prefect.exceptions import PrefectException
 
 from db.connection import reading, transaction
 from db.markets import Lock, Market, one_at_a_time
@@ -15,6 +19,10 @@ from tasks.step import log, step
 
 def tell_of_ending(flow_name: str, run: FlowRun, state: State) -> None:
     """Sent at once rather than through the outbox, because the database may be what failed."""
+    if run.start_time is None:
+        # Whatever started a killed run knows only the random name that it had before it began.
+        with suppress(httpx.HTTPError, PrefectException), get_client(sync_client=True) as client:
+            run = client.read_flow_run(run.id)
     send_now(f"Forecourt: {flow_name} run '{run.name}' {state.type.value.lower()}", state.message or run.name)
 
 

@@ -22,12 +22,21 @@ DEFAULTS = {
     # A first request waits for the server to start, and a first start builds Prefect's database.
     "PREFECT_API_REQUEST_TIMEOUT": "300",
     "PREFECT_LOGGING_EXTRA_LOGGERS": "forecourt",
+    # Written one at a time, the tasks' states are the server's largest cost, and it falls behind.
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "2",
     # By default Prefect forgets only events, and keeps every run with its logs and artifacts.
     "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
     "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": "P90D",
 }
 # A server that lasts for one command records its runs, and starts none.
-_TEMPORARY = {"PREFECT_SERVER_UI_ENABLED": "false", "PREFECT_SERVER_SERVICES_SCHEDULER_ENABLED": "false"}
+_TEMPORARY = {
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    **{
+        f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false"
+        for service in ("SCHEDULER", "TRIGGERS", "LATE_RUNS", "PAUSE_EXPIRATIONS", "REPOSSESSOR", "FOREMAN")
+    },
+}
 
 
 def server_address_file() -> Path:
