@@ -58,6 +58,12 @@ def main() -> None:
         _fail(str(error))
     except OSError as error:
         _fail(_explained(error))
+    except Exception as error:
+        from app.cli.prefect_faults import report_prefect_fault
+
+        if not (sentence := report_prefect_fault(error)):
+            raise
+        _fail(sentence)
 
 
 def _explained(error: OSError) -> str:
