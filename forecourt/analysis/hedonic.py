@@ -1,6 +1,6 @@
 """What each fact adds to the asking price, between cars of the same model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.diagnostic import het_breuschpagan
 
 from forecourt.analysis.support import ALPHA, MIN_CARS, percent_change, require
-from forecourt.analysis.terms import MILEAGE_STEP, hedonic_terms
+from forecourt.analysis.terms import AGE, MILEAGE_STEP, hedonic_terms
 from forecourt.drift.distributions import holm
 from forecourt.listings.plausibility import CLASSIC_AGE
 from forecourt.listings.record import Unit
@@ -46,7 +46,12 @@ class Regression:
 
 
 def hedonic_regression(cars: pd.DataFrame, unit: Unit, by_item: bool = False) -> Regression:
-    """OLS on log prices with a level for each model, centred on the median car."""
+    """OLS on log prices, centred on the median car, with a level for each model.
+
+    Common models also age at their own rates. With one rate for all, whatever the young cars of a
+    slow-ageing model share, such as a hybrid engine, would look like a discount. Only the effect of age
+    itself comes from a fit with one rate.
+    """
     cars = cars[cars["age"] < CLASSIC_AGE]
     cars = cars[cars.duplicated("name", keep=False)]
     require(
@@ -54,33 +59,17 @@ def hedonic_regression(cars: pd.DataFrame, unit: Unit, by_item: bool = False) ->
         f"This needs {MIN_CARS} cars under {CLASSIC_AGE} years old that share their model with another, "
         f"and there are {len(cars)}.",
     )
-    log_price, terms = np.log(cars["price"]), hedonic_terms(cars, unit, by_item)
-    prices, design = (each - each.groupby(cars["name"]).transform("mean") for each in (log_price, terms))
-    freedom = len(cars) - cars["name"].nunique()
-    design = _independent(design.loc[:, design.std() > 1e-9].iloc[:, : freedom // CARS_PER_TERM])
-    require(design.shape[1] and prices.std() > 1e-9, "Cars of the same model do not differ enough here.")
-
-    spread = design.std().to_numpy()
-    scaled = design.to_numpy() / spread
-    fit = OLS(prices.to_numpy(), scaled).fit(cov_type="HC3")
-    clustered_by, clusters = _clusters(cars)
-    count = clusters.max() + 1
-    # A bootstrap over a few clusters can come out narrow by luck, so it never undercuts the robust error.
-    robust = fit.bse * np.sqrt(len(cars) / freedom)
-    error = np.fmax(_bootstrap_errors(scaled, prices.to_numpy(), clusters), robust) / spread
-    effects = _effects(fit.params / spread, error, count - 1).set_axis(design.columns).reset_index()
-    effects["vif"] = np.diag(fit.normalized_cov_params) * (len(cars) - 1)
-    effects["clear"] = effects.groupby("kind")["p"].transform(lambda p: holm(p.to_numpy())) < ALPHA
-    return Regression(
-        effects=effects[effects["kind"] != "control"].reset_index(drop=True),
-        assumptions=_assumptions(fit.resid, scaled),
-        cars=len(cars),
-        median_age=cars["age"].median(),
-        median_mileage=cars["mileage"].median(),
-        r_squared=1 - fit.ssr / (len(cars) * log_price.var(ddof=0)),
-        clustered_by=clustered_by,
-        clusters=count,
+    terms, common = (
+        hedonic_terms(cars, unit, by_item),
+        cars.groupby("name")["age"].transform("size") >= MIN_CARS,
     )
+    pooled, own = (_fit(cars, terms, own_rate) for own_rate in (common & False, common))
+    effects = pd.concat(
+        [pooled.effects[pooled.effects["term"] == AGE], own.effects[own.effects["term"] != AGE]],
+        ignore_index=True,
+    )
+    effects["clear"] = effects.groupby("kind")["p"].transform(lambda p: holm(p.to_numpy())) < ALPHA
+    return replace(own, effects=effects[effects["kind"] != "control"].reset_index(drop=True))
 
 
 def depreciation(cars: pd.DataFrame) -> pd.DataFrame:
@@ -98,6 +87,44 @@ def depreciation(cars: pd.DataFrame) -> pd.DataFrame:
     require(rows, f"No model has {MIN_CARS} cars that differ enough in age and mileage.")
     columns = ["model", "cars", "median_age", "per_year_pct", "low", "high", "age_alone_pct", "mileage_pct"]
     return pd.DataFrame(rows, columns=columns).sort_values("per_year_pct", ascending=False, ignore_index=True)
+
+
+def _fit(cars: pd.DataFrame, terms: pd.DataFrame, own_rate: pd.Series) -> Regression:
+    log_price = np.log(cars["price"])
+    prices, design = _within(log_price.to_frame(), cars, own_rate)["price"], _within(terms, cars, own_rate)
+    freedom = len(cars) - cars["name"].nunique() - cars["name"][own_rate].nunique()
+    design = _independent(design.loc[:, design.std() > 1e-9].iloc[:, : freedom // CARS_PER_TERM])
+    require(design.shape[1] and prices.std() > 1e-9, "Cars of the same model do not differ enough here.")
+
+    spread = design.std().to_numpy()
+    scaled = design.to_numpy() / spread
+    fit = OLS(prices.to_numpy(), scaled).fit(cov_type="HC3")
+    clustered_by, clusters = _clusters(cars)
+    count = clusters.max() + 1
+    # A bootstrap over a few clusters can come out narrow by luck, so it never undercuts the robust error.
+    robust = fit.bse * np.sqrt(len(cars) / freedom)
+    error = np.fmax(_bootstrap_errors(scaled, prices.to_numpy(), clusters), robust) / spread
+    effects = _effects(fit.params / spread, error, count - 1).set_axis(design.columns).reset_index()
+    return Regression(
+        effects=effects.assign(vif=np.diag(fit.normalized_cov_params) * (len(cars) - 1)),
+        assumptions=_assumptions(fit.resid, scaled),
+        cars=len(cars),
+        median_age=cars["age"].median(),
+        median_mileage=cars["mileage"].median(),
+        r_squared=1 - fit.ssr / (len(cars) * log_price.var(ddof=0)),
+        clustered_by=clustered_by,
+        clusters=count,
+    )
+
+
+def _within(table: pd.DataFrame, cars: pd.DataFrame, own_rate: pd.Series) -> pd.DataFrame:
+    """What is left of each column after its model's mean and, where `own_rate`, its model's trend in age."""
+    models = cars["name"]
+    varies = cars["age"].groupby(models).transform("nunique") > 1
+    age = (cars["age"] - cars["age"].groupby(models).transform("mean")).where(own_rate & varies, 0)
+    direction = (age / np.sqrt((age**2).groupby(models).transform("sum"))).fillna(0)
+    trend = table.mul(direction, axis=0).groupby(models).transform("sum").mul(direction, axis=0)
+    return table - table.groupby(models).transform("mean") - trend
 
 
 def _independent(design: pd.DataFrame) -> pd.DataFrame:

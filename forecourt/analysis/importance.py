@@ -16,9 +16,9 @@ _SETTINGS = {
     "learning_rate": 0.12,
     "num_leaves": 20,
     "min_data_in_leaf": 10,
-    # The defaults would give no level of its own to a model with under a hundred cars.
-    "min_data_per_group": 10,
-    "cat_smooth": 5,
+    "feature_fraction": 0.6,
+    # One value against the rest. Free splits of hundreds of rare models learn their noise.
+    "max_cat_to_onehot": 100_000,
     "max_bin": 63,
     "num_threads": 1,
     "deterministic": True,

@@ -23,13 +23,20 @@ from sklearn.svm import LinearSVR
 from sklearn.tree import DecisionTreeRegressor
 
 from forecourt.analysis.support import mean_with_interval, percent_errors
+from forecourt.listings.names import name_keys
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.baselines import comparable_median, recipe
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 
 FORECOURT, LADDER, RECIPE = "Forecourt", "comparable median", "LightGBM recipe"
-TIERS = ("same model and year", "same model", "whole market")
+# The rungs of `comparable_median`, and what the cars on each have in common.
+TIERS = {
+    "same version and year": ["name", "version", "year"],
+    "same version": ["name", "version"],
+    "same model": ["name"],
+}
+LAST_TIER = "whole market"
 
 # From the cars to learn from and the cars to price, to their prices.
 Pricer = Callable[[pd.DataFrame, pd.DataFrame], pd.Series]
@@ -58,7 +65,7 @@ def cross_validate(pricer: Pricer, cars: pd.DataFrame) -> pd.Series:
 def ladder_by_tier(cars: pd.DataFrame) -> pd.DataFrame:
     """The comparable median's error on each rung that it had to use, beside Forecourt's on the same cars."""
     cars = cars.assign(ladder=cross_validate(comparable_median, cars), tier=cross_validate(_tier, cars))
-    groups = {TIERS[tier]: these for tier, these in cars.groupby("tier")} | {"all cars": cars}
+    groups = {[*TIERS, LAST_TIER][tier]: these for tier, these in cars.groupby("tier")} | {"all cars": cars}
     rows = [
         (name, len(these), *(accuracy(these["price"], these[by])["mape"] for by in ("ladder", "fair_price")))
         for name, these in groups.items()
@@ -108,9 +115,12 @@ def compare(cars: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tier(known: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
-    theirs, ours = (pd.MultiIndex.from_frame(frame[["name", "year"]]) for frame in (known, cars))
-    same_year = ours.isin(theirs)
-    return pd.Series(np.select([same_year, cars["name"].isin(known["name"])], [0, 1], 2), cars.index)
+    theirs, ours = (frame.assign(version=name_keys(frame["trim"])) for frame in (known, cars))
+    matched = [
+        pd.MultiIndex.from_frame(ours[fields]).isin(pd.MultiIndex.from_frame(theirs[fields]))
+        for fields in TIERS.values()
+    ]
+    return pd.Series(np.select(matched, range(len(TIERS)), len(TIERS)), cars.index)
 
 
 def _learn(

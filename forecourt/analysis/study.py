@@ -21,7 +21,7 @@ from forecourt.pricing.training import MIN_MODEL_CARS, train
 # More cars would add minutes and no visible precision.
 MAX_CARS = 100_000
 # For whatever takes dozens of fits.
-SAMPLE_CARS = 10_000
+SAMPLE_CARS = 6_000
 
 
 class Study:

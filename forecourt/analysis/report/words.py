@@ -74,7 +74,7 @@ def basis(used: int, study: Study) -> str:
 
 def _decimals(figures: pd.Series) -> int:
     size = figures.abs().median()
-    if size >= 100 or (figures % 1 == 0).all():
+    if (size >= 100 and not str(figures.name).endswith("_pct")) or (figures % 1 == 0).all():
         return 0
     return 1 if size >= 10 else 2 if size >= 0.2 else 3
 

@@ -40,16 +40,16 @@ def _correlations(study: Study) -> Exhibit:
 def _brand(study: Study) -> Exhibit:
     table = brand_ablation(study.inputs, study.sample)
     full, unbranded, make_only, _ = (row for _, row in table.iterrows())
-    adds = unbranded["low"] > 0
+    gain = f"{unbranded['rise_points']:.2f} points of error" if unbranded["low"] > 0 else "nothing measurable"
     finding = (
-        f"Once the model is known, the make {'still helps' if adds else 'adds nothing measurable'}"
-        + (f", by {unbranded['rise_points']:.2f} points of error. " if adds else ". ")
-        + f"With the make alone, a light model's mean error goes from {full['mape_pct']:.1f}% to "
-        + f"{make_only['mape_pct']:.1f}%{'' if is_clear(make_only) else ', which chance could explain'}."
+        f"A light price model that knows the car's model gains {gain} from its make. Given only the make, "
+        f"its mean error goes from {full['mape_pct']:.1f}% to "
+        f"{make_only['mape_pct']:.1f}%{'' if is_clear(make_only) else ', which could be chance'}."
     )
     return Exhibit(
-        "A light LightGBM is given each set of names, and all else but titles. MAPE is the mean absolute "
-        f"error as a percentage of the asking price, out of fold, on {basis(len(study.sample), study)}.",
+        "A light LightGBM is given each set of names, and all else but titles. The model implies the make, "
+        "so the make can only help where a model is too rare to learn. MAPE is the mean absolute error as "
+        f"a percentage of the asking price, out of fold, on {basis(len(study.sample), study)}.",
         {"Brand ablation": table},
         finding=finding,
     )

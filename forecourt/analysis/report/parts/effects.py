@@ -27,12 +27,13 @@ def _regression(study: Study) -> Exhibit:
     ]
     median = f"{fit.median_age:.1f} years old with {fit.median_mileage:,.0f} {study.unit}"
     return Exhibit(
-        f"OLS on the log prices of {fit.cars:,} cars under {CLASSIC_AGE} years old (R² {fit.r_squared:.3f}). "
-        "Each model has its own level, and the commonest trims and the date are held fixed. Age and mileage "
-        f"are centred on the median car, {median}; their squares and product only bend the curve. Intervals "
-        f"come from {hedonic.DRAWS} bootstrap draws of {fit.clusters} {fit.clustered_by}. An effect is "
-        "“clear” if it survives Holm's correction. These are associations: whatever else comes with a "
-        "trait is in its effect.",
+        f"OLS on the log prices of {fit.cars:,} cars under {CLASSIC_AGE} years old (R² "
+        f"{fit.r_squared:.3f}), with a level for each model and a rate of ageing for each common one; the "
+        "age row pools those rates. Each effect holds the other terms, the commonest trims and the date "
+        "fixed, so a fuel's is at equal engine size and gearbox. Age and mileage are centred on the median "
+        f"car, {median}. Intervals come from {hedonic.DRAWS} bootstrap draws of {fit.clusters} "
+        f"{fit.clustered_by}. An effect is “clear” if it survives Holm's correction. These are "
+        "associations: whatever else comes with a trait is in its effect.",
         {"Hedonic effects": table},
         [_plot("Effects between cars of the same model", _of(fit, "wear", "detail"))],
         f"At the median car, {median}, asking prices change by {' and by '.join(wear)}." if wear else "",

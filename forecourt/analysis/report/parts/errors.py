@@ -34,8 +34,8 @@ def _large(study: Study) -> Exhibit:
     finding = (
         f"For {share:.1f}% of cars, the price or the estimate is over {misses.LARGE_RATIO} times the other."
     )
-    worst = table.loc[table["low"].idxmax()]
-    if worst["low"] > share:
+    worst = table.loc[table["low"].where(table["cars"] >= MIN_CARS, 0).idxmax()]
+    if worst["low"] > share and worst["cars"] >= MIN_CARS:
         finding += f" In the group “{labels[worst.name]}” it is {share_in_words(worst, 'large_pct')}."
     return Exhibit(
         f"An error is large when one figure is over {misses.LARGE_RATIO} times the other. Comparables are "

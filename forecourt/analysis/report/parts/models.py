@@ -11,8 +11,9 @@ def _ladder(study: Study) -> Exhibit:
     table = models.ladder_by_tier(study.held_out)
     overall = table.iloc[-1]
     return Exhibit(
-        "The plainest estimate is the median price of the same model and year, failing that of the model, "
-        f"and failing that of the market. Both are measured out of fold, on {basis(len(study.cars), study)}.",
+        "The plainest estimate is the median price of the same version (model and trim) and year; failing "
+        "that of the version, of the model, and of the market. Both are measured out of fold, on "
+        f"{basis(len(study.cars), study)}.",
         {"Comparable-median ladder": table},
         finding="In cross-validation, Forecourt's model is off by "
         f"{overall['forecourt_mape_pct']:.1f}% on average, and the median of comparable cars by "
