@@ -19,9 +19,10 @@ def own_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     They share model and year, and either a mileage that is not round or else, since adverts round
     mileages, the asking price and nearly the mileage.
     """
-    pairs = _described(cars, "row").merge(
-        _described(adverts, "advert").assign(first_price=adverts["first_price"]),
-        on=["model_key", "year"],
+    own = _described(cars, "row")
+    pairs = pd.concat(own.assign(thousands=own["thousands"] + step) for step in (-1, 0, 1)).merge(
+        _described(adverts, "advert").join(adverts["first_price"]),
+        on=["model_key", "year", "thousands"],
         suffixes=("", "_asked"),
     )
     gap = (pairs["mileage"] - pairs["mileage_asked"]).abs()
@@ -29,8 +30,8 @@ def own_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     same_price = pairs["price"] == pairs["price_asked"]
     same = exact | ((gap < ROUND_MILEAGE) & (same_price | (pairs["price"] == pairs["first_price"])))
     for name in _TELLTALES:
-        own, theirs = pairs[name], pairs[f"{name}_asked"]
-        same &= own.isna() | theirs.isna() | (own == theirs)
+        ours, theirs = pairs[name], pairs[f"{name}_asked"]
+        same &= ours.isna() | theirs.isna() | (ours == theirs)
     ranked = pairs.assign(gap=gap, repriced=~same_price)[same].sort_values(["gap", "repriced", "advert"])
     return ranked[["row", "advert"]]
 
@@ -63,5 +64,5 @@ def _rank(own: float, others: np.ndarray) -> float:
 
 
 def _described(cars: pd.DataFrame, label: str) -> pd.DataFrame:
-    described = cars[list(_COMPARED)].assign(model_key=model_keys(cars), **{label: cars.index})
-    return described[cars["model"].notna() & cars["year"].notna()]
+    keys = {label: cars.index, "model_key": model_keys(cars), "thousands": cars["mileage"] // ROUND_MILEAGE}
+    return cars[list(_COMPARED)].assign(**keys)[cars[["model", "year", "mileage"]].notna().all(axis=1)]

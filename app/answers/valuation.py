@@ -72,8 +72,14 @@ def value_car(connection: sa.Connection, market: Market, car: pd.DataFrame) -> V
 
 def caveats(appraiser: Appraiser) -> list[str]:
     """What holds for every answer in this market today."""
-    hazard = appraiser.models.hazard
-    notes = [why for days in HORIZONS if (why := hazard.why_empty(days, appraiser.context))]
-    if appraiser.models.price.method == "comparables":
-        notes.insert(0, "The market is too small to model, so prices rest on comparables alone.")
-    return list(dict.fromkeys(notes))
+    return price_caveats(appraiser) + odds_caveats(appraiser)
+
+
+def price_caveats(appraiser: Appraiser) -> list[str]:
+    is_small = appraiser.models.price.method == "comparables"
+    return ["The market is too small to model, so prices rest on comparables alone."] * is_small
+
+
+def odds_caveats(appraiser: Appraiser) -> list[str]:
+    reasons = (appraiser.models.hazard.why_empty(days, appraiser.context) for days in HORIZONS)
+    return list(dict.fromkeys(filter(None, reasons)))

@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 
 from app.answers.adverts import car_at
 from app.answers.choices import choices_in, trims_of
-from app.answers.deals import Kind, find_deals
+from app.answers.deals import find_deals
 from app.answers.listing import story_of
 from app.answers.typed_car import fields_among, typed_car
 from app.answers.valuation import value_car
@@ -17,22 +17,12 @@ from app.web import schemas
 from app.web.guard import reach_of
 from app.web.rendering import page, visiting
 from db.connection import reading
-from db.deals import Order, page_of_listings, read_in_order
+from db.deals import page_of_listings, read_in_order
 from db.lookups import read_listing
 from db.markets import Market, all_markets
 from forecourt.filters import CarFilter
-from forecourt.history.record import Status
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": schemas.Problem}})
-
-
-class ListingsQuery(schemas.FilterQuery):  # type: ignore[valid-type, misc]
-    status: Status | None = None
-
-
-class DealsQuery(schemas.FilterQuery):  # type: ignore[valid-type, misc]
-    sort: Order = "best"
-    kind: Kind = "all"
 
 
 @router.get("", include_in_schema=False)
@@ -48,7 +38,7 @@ def markets() -> Response:
 
 
 @router.get("/value", response_model=schemas.Valuation)
-def value(request: Request, _: Annotated[schemas.CarQuery, Query()]) -> Response:  # type: ignore[valid-type]
+def value(request: Request, _: Annotated[schemas.CarQuery, Query()]) -> Response:
     """Value an advert by `url`, or a car by `make`, `model`, `year`, `mileage` and perhaps `price`."""
     with visiting(request) as (connection, market):
         market.require_champion()
@@ -60,7 +50,7 @@ def value(request: Request, _: Annotated[schemas.CarQuery, Query()]) -> Response
 
 
 @router.get("/listings", response_model=schemas.Listings)
-def listings(request: Request, query: Annotated[ListingsQuery, Query()]) -> Response:
+def listings(request: Request, query: Annotated[schemas.ListingsQuery, Query()]) -> Response:
     """A page of the stored listings that match. Live ones have their ratings."""
     with visiting(request) as (connection, market):
         market.require_today()
@@ -87,7 +77,7 @@ def history(request: Request, id: str, market: str | None = None, site: str | No
 
 
 @router.get("/deals", response_model=schemas.Listings)
-def deals(request: Request, query: Annotated[DealsQuery, Query()]) -> Response:
+def deals(request: Request, query: Annotated[schemas.DealsQuery, Query()]) -> Response:
     """A page of the live listings that ask less than their fair price. Suspiciously low ones come last."""
     with visiting(request) as (connection, market):
         wanted = CarFilter.read(request.query_params)

@@ -37,7 +37,7 @@ def visiting(request: Request, writes: bool = False) -> Iterator[tuple[sa.Connec
     with transaction() if writes else reading() as connection:
         markets = request.state.markets = all_markets(connection)
         name = request.query_params.get("market") or None
-        if name is None and markets and not writes and not request.url.path.startswith(API_PREFIX):
+        if name is None and markets and not writes and not request.scope["path"].startswith(API_PREFIX):
             name = max(markets, key=lambda market: market.champion is not None).name
         market = request.state.market = get_market(connection, name)
         yield connection, market
@@ -49,9 +49,9 @@ def address(market: Market | None, path: str, /, **query: Any) -> str:
     return f"{path}?{stated}" if stated else path
 
 
-def page(request: Request, template: str, status: int = HTTPStatus.OK, **values: Any) -> HTMLResponse:
+def page(request: Request, template: str, status: int = HTTPStatus.OK, /, **values: Any) -> HTMLResponse:
     context = {
-        "path": request.url.path,
+        "path": request.scope["path"],
         "typed": dict(request.query_params),
         "market": getattr(request.state, "market", None),
         "markets": getattr(request.state, "markets", []),

@@ -1,5 +1,8 @@
 """The shapes of the API's questions and answers, as OpenAPI publishes them."""
 
+# The rows' fields are made from the lists of columns, which mypy cannot follow.
+# mypy: disable-error-code="valid-type, misc"
+
 import datetime as dt
 from collections.abc import Iterable
 from dataclasses import fields
@@ -7,12 +10,14 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
+from app.answers.deals import Kind
 from app.answers.typed_car import REQUIRED
 from app.answers.valuation import ANSWERS
 from app.answers.valuation_record import COMPARABLE_COLUMNS
 from app.tabular import LISTING_COLUMNS
+from db.deals import Order
 from forecourt.filters import CarFilter
-from forecourt.history.record import HISTORY_COLUMNS
+from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.liquidity.ladder import LADDER_COLUMNS
 from forecourt.listings.record import COLUMNS, DAY, NUMBER, TEXT
 from forecourt.pricing.explanation import Effect
@@ -52,23 +57,23 @@ class Dated(BaseModel):
 
 class Valuation(Dated, Appraised):
     effects: list[Effect]
-    comparables: list[Comparable]  # type: ignore[valid-type]
-    ladder: list[Rung]  # type: ignore[valid-type]
+    comparables: list[Comparable]
+    ladder: list[Rung]
     suggestions: list[str] = Field(description="Names that may have been meant, for an unknown model.")
     notes: list[str]
 
 
 class Listings(Dated):
     total: int = Field(description="On all pages.")
-    listings: list[Listing]  # type: ignore[valid-type]
+    listings: list[Listing]
 
 
 class History(Dated):
-    listing: Listing  # type: ignore[valid-type]
+    listing: Listing
     days_on_market: int = Field(description="Across every advert for the car.")
     start_known: bool = Field(description="False if the car was there at the first look.")
-    adverts: list[Listing]  # type: ignore[valid-type]
-    prices: list[Price]  # type: ignore[valid-type]
+    adverts: list[Listing]
+    prices: list[Price]
 
 
 class Names(BaseModel):
@@ -94,5 +99,18 @@ def _texts(names: Iterable[str]) -> dict[str, Any]:
     return dict.fromkeys(names, (str | None, None))
 
 
-CarQuery = create_model("CarQuery", __base__=InMarket, **_texts(dict.fromkeys([*REQUIRED, *COLUMNS])))
-FilterQuery = create_model("FilterQuery", __base__=Paged, **_texts(field.name for field in fields(CarFilter)))
+_CarFields = create_model("CarFields", __base__=InMarket, **_texts(dict.fromkeys([*REQUIRED, *COLUMNS])))
+_Filtered = create_model("Filtered", __base__=Paged, **_texts(field.name for field in fields(CarFilter)))
+
+
+class CarQuery(_CarFields):
+    """Listing fields as text, read as the form's are."""
+
+
+class ListingsQuery(_Filtered):
+    status: Status | None = None
+
+
+class DealsQuery(_Filtered):
+    sort: Order = "best"
+    kind: Kind = "all"

@@ -84,7 +84,7 @@ async def _is_up() -> Response:
 
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, UnknownMarket) and request.method == "GET":
-        if not request.state.markets and not request.url.path.startswith(API_PREFIX):
+        if not request.state.markets and not request.scope["path"].startswith(API_PREFIX):
             return page(request, "welcome.html")
         error = UnknownMarket(str(error).replace("give --market with", "give `market` as"))
     if isinstance(error, ForecourtError):

@@ -12,7 +12,7 @@ from app.answers.choices import LISTED, choices_in, trims_of
 from app.answers.deals import TOO_GOOD
 from app.answers.listing import story_of
 from app.answers.typed_car import REQUIRED, fields_among, typed_car
-from app.answers.valuation import caveats, value_car
+from app.answers.valuation import odds_caveats, price_caveats, value_car
 from app.answers.watches import find_watch
 from app.web import car_figures
 from app.web.guard import reach_of
@@ -100,7 +100,8 @@ def _valuation(connection: sa.Connection, market: Market, car: pd.DataFrame) -> 
         "car": fields(valuation.car),
         "gauge": car_figures.gauge(valuation.car) if pd.isna(valuation.car["doubt"]) else None,
         "scatter": car_figures.price_and_mileage(market, valuation),
-        "caveats": caveats(valuation.appraiser),
+        "price_caveats": price_caveats(valuation.appraiser),
+        "odds_caveats": odds_caveats(valuation.appraiser),
         "too_good": TOO_GOOD,
         "described": _described(valuation.car),
         "meanings": {f"{make} {model}": (make, model) for make in names for model in names[make]},

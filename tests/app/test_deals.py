@@ -1,0 +1,70 @@
+import pandas as pd
+import pytest
+
+from forecourt.listings.snapshot import Kind
+from tests.trained_market import on_offer, rated, show, typical_car, use_trained_market
+
+
+@pytest.fixture(autouse=True)
+def market(new_database, prefect_api, monkeypatch):
+    yield from use_trained_market(new_database, monkeypatch)
+
+
+def deals(cli, *options):
+    return cli("deals", "--format", "csv", *options).rows
+
+
+def test_deals_are_the_exported_listings_with_a_verdict_below_their_fair_price(cli):
+    exported, found = cli("export", "listings").rows, deals(cli)
+    verdicts = ("suspiciously low", "great", "good", "fair")
+    cheap = exported[exported["rating"].isin(verdicts)].query("status == 'live' and price < fair_price")
+    assert list(found.columns) == list(exported.columns)
+    assert len(found) > 50
+    assert set(found["id"]) == set(cheap["id"])
+
+
+def test_the_surest_saving_comes_first_and_a_suspicious_one_last(cli):
+    bait, adverts = typical_car(), on_offer()
+    adverts.loc[bait["id"], "price"] = round(0.45 * bait["price"])
+    show(adverts)
+    found = deals(cli)
+    is_suspicious = found["rating"] == "suspiciously low"
+    assert bait["id"] in set(found["id"][is_suspicious])
+    assert is_suspicious.is_monotonic_increasing
+    assert rated()["score"][found["id"][~is_suspicious]].is_monotonic_decreasing
+    assert list(deals(cli, "--suspicious")["id"]) == list(found["id"][is_suspicious])
+    assert list(deals(cli, "--no-suspicious")["id"]) == list(found["id"][~is_suspicious])
+
+    size = int((~is_suspicious).sum()) // 2 + 1
+    pages = [deals(cli, "--limit", size, "--page", number) for number in (1, 2, 3, 10**12)]
+    assert list(pd.concat(pages)["id"]) == list(found["id"])
+
+
+def test_filters_ignore_letter_case_and_read_numbers_as_people_write_them(cli):
+    everything = deals(cli)
+    make, gearbox = everything["make"].mode()[0], everything["gearbox"].mode()[0]
+    found = deals(cli, "--make", make.upper(), "--gearbox", gearbox.title(), "--max-mileage", "150 000")
+    expected = everything.query("make == @make and gearbox == @gearbox and mileage <= 150000")
+    assert len(found) > 0
+    assert list(found["id"]) == list(expected["id"])
+    assert deals(cli, "--sort", "price", "--no-suspicious")["price"].is_monotonic_increasing
+    assert deals(cli, "--model", "No such").empty
+
+
+def test_a_bad_filter_is_refused_in_a_sentence(cli):
+    assert "positive number" in cli("deals", "--max-price", "cheap", fails=True).err
+    assert "swap" in cli("deals", "--min-year", 2020, "--max-year", 2010, fails=True).err
+
+
+def test_a_listing_long_unchecked_is_no_deal(cli):
+    checked = on_offer().head(60)
+    show(checked, after=20, kind=Kind.SAMPLE)
+    assert (rated()["status"] == "live").sum() > 400
+    assert set() < set(deals(cli)["id"]) <= set(checked["id"])
+
+
+def test_the_table_states_the_date_and_that_there_is_more(cli):
+    shown = cli("deals")
+    assert len(shown.out.splitlines()) == 22
+    assert "as of 2026-06-30" in shown.err
+    assert "--page" in shown.err

@@ -1,0 +1,108 @@
+"""The buyer's and the dealer's paths, in Chromium, on a desktop and on a phone."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.trained_market import rated
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="There is no chromium on the PATH.")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+
+
+@pytest.fixture(params=[1200, 360], ids=["desktop", "phone"])
+def page(request, web, browser):
+    """It fails the test on a console error or a request to another host."""
+    faults, home = [], str(web.base_url)
+    with browser.new_context(base_url=home, viewport={"width": request.param, "height": 800}) as context:
+        page = context.new_page()
+        page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", lambda asked: None if asked.url.startswith(home) else faults.append(asked.url))
+        yield page
+    assert faults == []
+
+
+def arrives_at(page, heading):
+    expect(page.get_by_role("heading", name=heading).first).to_be_visible(timeout=30_000)
+    page.wait_for_load_state()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{heading} scrolls sideways"
+
+
+def test_a_buyer_checks_a_car_finds_a_deal_and_watches_it(page, typed):
+    page.goto("/")
+    arrives_at(page, "Is the price fair?")
+    page.get_by_label("Make").fill(typed["make"])
+    expect(page.locator("#models option", has_text=typed["model"])).to_have_count(1, timeout=30_000)
+    for label in ("Model", "Year", "Mileage"):
+        page.get_by_label(label).fill(str(typed[label.lower()]))
+    page.get_by_label("Asking price").fill("99,000")
+    page.get_by_role("button", name="Check the price").click()
+    for heading in (
+        "Overpriced",
+        "Cars like it",
+        "What moves the price",
+        "How fast it will go",
+        "price ladder",
+    ):
+        arrives_at(page, heading)
+    expect(page.locator(".comparables > li")).to_have_count(5)
+    page.goto(page.url)
+    arrives_at(page, "Overpriced")
+
+    page.get_by_role("link", name="Deals on this model").click()
+    arrives_at(page, "Deals")
+    page.get_by_label("Order").select_option("price")
+    page.wait_for_url("**sort=price*")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    cheapest = pd.read_csv(download.value.path()).iloc[0]
+    assert cheapest["model"] == typed["model"]
+    page.locator(".deals a").first.click()
+    arrives_at(page, "Its history")
+    expect(page.get_by_role("link", name="Open the advert")).to_have_attribute("href", cheapest["url"])
+    page.get_by_role("button", name="Watch this car").click()
+    arrives_at(page, "Watches")
+
+    page.get_by_role("link", name="Check", exact=True).click()
+    page.get_by_label("Its address").fill(cheapest["url"])
+    page.get_by_role("button", name="Check the advert").click()
+    page.get_by_role("link", name="Watching").click()
+    page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("Nothing yet")).to_be_visible(timeout=30_000)
+
+
+def test_a_dealer_reviews_stock_reads_the_market_and_notes_an_event(page, tmp_path):
+    stock = rated().query("status == 'live'").head(12)[["make", "model", "year", "mileage", "price"]]
+    stock.assign(cost=stock["price"] - 500).to_csv(
+        tmp_path / "my stock.csv", index=False, float_format="%.0f"
+    )
+    page.goto("/stock")
+    page.get_by_label("Stock list").set_input_files(tmp_path / "my stock.csv")
+    page.get_by_role("button", name="Review the stock").click()
+    arrives_at(page, "How the file was read")
+    expect(page.get_by_text("margin €500")).to_have_count(12)
+    for name, start in {"Download CSV": b"make,model", "Download xlsx": b"PK"}.items():
+        with page.expect_download() as download:
+            page.get_by_role("link", name=name).click()
+        assert download.value.path().read_bytes().startswith(start)
+
+    page.get_by_role("link", name="Market", exact=True).click()
+    arrives_at(page, "Price index")
+    expect(page.locator(".chart")).to_have_count(5)
+    page.get_by_role("link", name="Health").click()
+    arrives_at(page, "Model versions")
+    page.get_by_label("Date").fill("2027-01-01")
+    page.get_by_label("What happens").fill("A new road tax")
+    page.get_by_role("button", name="Add the event").click()
+    expect(page.get_by_text("A new road tax")).to_be_visible(timeout=30_000)
