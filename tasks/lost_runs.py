@@ -17,8 +17,8 @@ LOST_AFTER = dt.timedelta(hours=1)
 
 
 @step
-def close_lost_runs() -> None:
-    since = dt.datetime.now(dt.UTC) - LOST_AFTER
+def close_lost_runs(since: dt.datetime) -> None:
+    """Those that have given no sign of life since then."""
     with get_client(sync_client=True) as client:
         for run in unfinished_runs(client, parent_task_run_id={"is_null_": True}):
             lately = EventFilter.model_validate(

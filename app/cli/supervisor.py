@@ -57,7 +57,7 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
                 time.sleep(TEND_SECONDS)
         if not signals:
             _introduce(address_of(web), address_of(prefect), schedule)
-        _tend(keepers, settings.home, lambda: bool(signals))
+        tend(keepers, settings.home, lambda: bool(signals))
     say("Forecourt has stopped.")
 
 
@@ -112,7 +112,7 @@ def _introduce(web: str, prefect: str, schedule: str) -> None:
         say("Nobody will hear of a failure: set FORECOURT_NOTIFY.", "yellow")
 
 
-def _tend(keepers: list[Keeper], home: Path, should_stop: Callable[[], bool]) -> None:
+def tend(keepers: list[Keeper], home: Path, should_stop: Callable[[], bool]) -> None:
     warned = False
     while not should_stop():
         for keeper in keepers:

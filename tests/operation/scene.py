@@ -1,4 +1,4 @@
-"""A small made-up market behind a site that a test can watch and stall, and runs that it can kill."""
+"""A small made-up market behind a site that a test can watch, and runs that it can stall and kill."""
 
 import datetime as dt
 import multiprocessing
@@ -6,17 +6,18 @@ import os
 import resource
 import signal
 import sys
-import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psycopg
+import sqlalchemy as sa
 
-from db.connection import reading, transaction
+from db.connection import DatabaseUnavailable, reading, transaction
 from db.derivation import derive
 from db.markets import create_market, get_market
 from db.searches import add_search
 from db.snapshots import list_snapshots, store_snapshot
+from db.tables import crawl_pages, searches
 from forecourt import clock
 from forecourt.crawling.search import Search
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
@@ -54,7 +55,6 @@ class Scene:
         with MarketSite(self.market, PAGE_SIZE) as self._pages:
             site.pages[f"/{name}/cars"] = self._answer
         self.blocked = False
-        self._stalls = {}
 
     def follow(self, delay=None, past=False):
         with transaction() as connection:
@@ -82,17 +82,20 @@ class Scene:
 
     @contextmanager
     def stalling(self, page):
-        """The next request for that page is not answered until the end of the block."""
-        gate = self._stalls[page] = threading.Event()
-        try:
-            yield lambda: page not in self._stalls
-        finally:
-            gate.set()
+        """A crawl that has read that page waits to keep it, behind a row that is never committed.
+
+        Yields a function that tells whether one does. A silent site would not do: crawls time out.
+        """
+        with suppress(DatabaseUnavailable), transaction() as connection:
+            search = connection.scalar(sa.select(searches.c.id).filter_by(url=self.url))
+            rival = {"search_id": search, "day": clock.today(), "url": f"{self.url}?page={page}", "page": {}}
+            connection.execute(crawl_pages.insert().values(rival))
+            waiting = "SELECT count(*) FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+            yield lambda: connection.exec_driver_sql(waiting).scalar()
+            connection.rollback()
 
     def _answer(self, request):
         number = int(request.query.get("page", 1))
-        if gate := self._stalls.pop(number, None):
-            gate.wait()
         if self.blocked:
             return Reply("Go away", 403)
         return self._pages.page(f"/cars?page={number}").replace('href="/cars', f'href="/{self.name}/cars')

@@ -1,6 +1,6 @@
 """Nothing is lost or doubled, and the next run needs no help.
 
-A run is held at the moment of interest from outside: by a site that does not answer, or by a locked table.
+A run is held at the moment of interest from outside: by a lock on what it is about to write.
 """
 
 import os
@@ -58,14 +58,16 @@ def own_cluster(monkeypatch):
         cluster.stop()
 
 
-def test_a_crawl_that_is_killed_goes_on_from_its_last_page(scene, cli):
+def test_a_crawl_that_is_killed_is_finished_from_its_last_page_by_the_next_run(scene, database, cli):
     with scene.stalling(page=3) as is_stalled:
-        run = start(command, "run")
+        first = start(missed_run, 1)
         wait_for(is_stalled)
-        run.kill()
-        assert ending(run) == -signal.SIGKILL
-    assert scene.stored_today == []
-    cli("run")
+        second = start(missed_run, 0)
+        wait_for(lambda: waiting_runs(database) == 1)
+        first.kill()
+        assert ending(first) == -signal.SIGKILL
+        assert scene.stored_today == []
+    assert ending(second) == 0
     assert scene.asked == [1, 2, 3, *scene.pages[2:]]
     assert_one_whole_day(scene, cli)
 
@@ -124,7 +126,7 @@ def test_a_run_outlasts_a_restart_of_postgresql(new_scene, own_cluster, tmp_path
         cluster.stop()
     assert ending(run) == 0
     assert_one_whole_day(scene, cli)
-    assert (scene.asked, inbox.notices) == (scene.pages, [])
+    assert (scene.asked, inbox.notices) == ([1, 2, 3, *scene.pages[2:]], [])
 
 
 def test_a_store_outlasts_the_loss_of_every_connection(scene, database, inbox, cli):
@@ -157,18 +159,6 @@ def test_three_missed_days_crawl_once_and_report_a_block_once(new_scene, databas
     assert sorted(ending(run) for run in runs) == [0, 0, 1]
     assert (scene.asked, blocked.asked, len(inbox.notices)) == (scene.pages, [1], 1)
     cli("remove", "market", "walled", "--yes")
-    assert_one_whole_day(scene, cli)
-
-
-def test_the_next_scheduled_run_finishes_the_day_of_one_that_was_killed(scene, database, cli):
-    with scene.stalling(page=3) as is_stalled:
-        first = start(missed_run, 1)
-        wait_for(is_stalled)
-        second = start(missed_run, 0)
-        wait_for(lambda: waiting_runs(database) == 1)
-        first.kill()
-        assert ending(second) == 0
-    assert scene.asked == [1, 2, 3, *scene.pages[2:]]
     assert_one_whole_day(scene, cli)
 
 

@@ -1,0 +1,141 @@
+import tasks  # noqa: F401  (prepares Prefect's settings before it is imported)
+
+# isort: split
+import datetime as dt
+import shutil
+import sys
+from functools import partial
+
+import pytest
+from prefect.client.orchestration import get_client
+from prefect.events.filters import EventFilter
+from prefect.states import Running
+
+from app.cli import supervisor
+from flows.daily import daily
+from flows.watchdog import watchdog
+from forecourt.errors import ForecourtError
+from tasks import collecting, lost_runs
+from tests.operation.inbox import open_inbox
+from tests.operation.scene import query, wait_for
+
+
+def let_pass(database, hours):
+    for table, column in (("searches", "added_at"), ("snapshots", "stored_at")):
+        query(database, f"UPDATE {table} SET {column} = {column} - %s", dt.timedelta(hours=hours))
+
+
+@pytest.fixture
+def broken_crawler(monkeypatch):
+    def crawl(*_):
+        raise ValueError("a bug")
+
+    monkeypatch.setattr(collecting, "crawl", crawl)
+
+
+def test_a_failed_run_notifies_once_with_its_cause(scene, broken_crawler, inbox, cli):
+    cli("run", fails=True)
+    [notice] = inbox.notices
+    assert notice["title"] == f"Forecourt: daily run 'all markets {dt.date.today()}' failed"
+    assert "broke down: a bug" in notice["message"]
+
+
+def test_a_failure_before_someone_s_eyes_notifies_nobody(scene, broken_crawler, inbox, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with pytest.raises(ForecourtError, match="a bug"):
+        daily()
+    assert inbox.notices == []
+
+
+def test_a_mistyped_market_notifies_nobody(scene, inbox, cli):
+    cli("run", "--market", "ltos", fails=True)
+    cli("retrain", "--market", "ltos", fails=True)
+    with pytest.raises(ForecourtError, match="no market named"):
+        daily("ltos")
+    assert inbox.notices == []
+
+
+def test_a_blocked_source_notifies_once_however_often_it_is_tried(scene, inbox, cli):
+    scene.blocked = True
+    for _ in range(2):
+        cli("run", fails=True)
+    [notice] = inbox.notices
+    assert f"{scene.url} is blocked" in notice["message"]
+
+
+def test_each_silence_of_36_hours_notifies_once_and_fails_status(scene, database, inbox, cli):
+    let_pass(database, hours=35)
+    watchdog()
+    cli("status")
+    assert inbox.notices == []
+
+    let_pass(database, hours=2)
+    watchdog()
+    watchdog()
+    assert "No fresh listings for lots" in cli("status", fails=True).err
+    assert inbox.titles == ["Forecourt: market lots has gone silent"]
+    assert scene.url in inbox.notices[0]["message"]
+
+    cli("run")
+    watchdog()
+    cli("status")
+    let_pass(database, hours=40)
+    watchdog()
+    assert len(inbox.notices) == 2
+
+
+def test_a_target_that_was_down_gets_its_notice_later_and_the_others_only_once(
+    scene, database, inbox, monkeypatch
+):
+    let_pass(database, hours=37)
+    with open_inbox() as other:
+        monkeypatch.setenv("FORECOURT_NOTIFY", f"{inbox.url}, {other.url}")
+        other.is_open = False
+        watchdog()
+        other.is_open = True
+        watchdog()
+    assert (len(inbox.notices), len(other.notices)) == (1, 1)
+
+
+def test_a_run_whose_machine_died_is_closed_and_reported_once(database, prefect_api, inbox):
+    with get_client(sync_client=True) as client:
+        deployment = client.create_deployment(client.create_flow(daily), "lost")
+        begin = partial(client.create_flow_run_from_deployment, deployment, state=Running())
+        lost, beating = begin(name="lost"), begin(name="beating")
+        since = dt.datetime.now(dt.UTC)
+        new = begin(name="new")
+        beat = {
+            "event": "prefect.flow-run.heartbeat",
+            "resource": {"prefect.resource.id": f"prefect.flow-run.{beating.id}"},
+        }
+        client.request(
+            "POST",
+            "/events",
+            json=[beat | {"id": str(beating.id), "occurred": dt.datetime.now(dt.UTC).isoformat()}],
+        )
+        wait_for(lambda: client.read_events(EventFilter(id={"id": [beating.id]}), limit=1).events)
+        watchdog()
+        assert inbox.notices == []
+        for _ in range(2):
+            lost_runs.close_lost_runs.fn(since)
+        states = [client.read_flow_run(run.id).state_name for run in (lost, beating, new)]
+    assert states == ["Crashed", "Running", "Running"]
+    assert inbox.titles == ["Forecourt: daily run 'lost' crashed"]
+
+
+def test_the_set_up_can_be_tried_without_showing_its_tokens(inbox, cli, monkeypatch):
+    assert "Target 1 (JSON) took the notice" in cli("notify-test").err
+    assert inbox.titles == ["Forecourt: a test"]
+    inbox.is_open = False
+    monkeypatch.setenv("FORECOURT_NOTIFY", f"{inbox.url} nonsense://secret-token")
+    said = cli("notify-test", fails=True).err
+    assert "Target 1 (JSON) and Target 2 (not an Apprise URL) did not take" in said
+    assert "secret-token" not in said
+    monkeypatch.delenv("FORECOURT_NOTIFY")
+    assert "set FORECOURT_NOTIFY" in cli("notify-test", fails=True).err
+
+
+def test_a_disk_that_is_nearly_full_is_reported_once(inbox, tmp_path, monkeypatch):
+    monkeypatch.setattr(supervisor, "LOW_DISK_BYTES", shutil.disk_usage(tmp_path).total + 1)
+    supervisor.tend([], tmp_path, should_stop=iter([False, False, True]).__next__)
+    assert inbox.titles == ["Forecourt: the disk is nearly full"]

@@ -1,0 +1,153 @@
+import re
+import socket
+import subprocess
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import httpx
+import pytest
+
+from db.server import Cluster
+from tests.operation.processes import descendants, kill_youngest, living
+from tests.operation.scene import PATIENCE_SECONDS, wait_for
+
+
+class Up:
+    def __init__(self, program, folder, *options):
+        self._said = folder / "said"
+        with self._said.open("w") as said:
+            self.process = subprocess.Popen([program, "up", *options], cwd=folder, stderr=said)
+
+    def wait(self):
+        wait_for(lambda: "stops everything" in self.said or self.process.poll() is not None)
+        assert self.process.poll() is None, self.said
+        self.web, self.prefect = re.findall(r"http://127.0.0.1:\d+", self.said)
+        return self
+
+    @property
+    def said(self):
+        return self._said.read_text()
+
+    def ask(self, path, **body):
+        return (
+            httpx.post(f"{self.prefect}/api{path}", json=body, timeout=PATIENCE_SECONDS)
+            .raise_for_status()
+            .json()
+        )
+
+    def start_daily(self):
+        [daily] = self.ask("/deployments/filter", flows={"name": {"any_": ["daily"]}})
+        self.ask(f"/deployments/{daily['id']}/create_flow_run")
+
+    def runs(self, flow, **which):
+        return self.ask(
+            "/flow_runs/filter",
+            flows={"name": {"any_": [flow]}},
+            flow_runs=which,
+            sort="EXPECTED_START_TIME_ASC",
+        )
+
+    def daily_states(self):
+        return [run["state_type"] for run in self.runs("daily", start_time={"is_null_": False})]
+
+
+@pytest.fixture
+def home(prefect_api, tmp_path, monkeypatch):
+    monkeypatch.setenv("FORECOURT_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("PREFECT_API_URL")
+    yield tmp_path / "home"
+    Cluster(tmp_path / "home").stop()
+
+
+@pytest.fixture
+def up(program, home, tmp_path, monkeypatch):
+    for name in ("db.py", "tasks.py"):
+        (tmp_path / name).write_text("raise SystemExit('a file of the user was imported')")
+    monkeypatch.setenv("PREFECT_RUNNER_POLL_FREQUENCY", "1")
+    started = []
+
+    def launch(*options):
+        started.append(Up(program, tmp_path, *options))
+        return started[-1].wait()
+
+    yield launch
+    for each in started:
+        each.process.terminate()
+        each.process.wait()
+
+
+def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
+    up, home, new_scene, inbox, cli, program, monkeypatch
+):
+    """One story, since each start is dear."""
+    # Half a day off, so that no scheduled daily run joins in.
+    at = f"{(datetime.now(ZoneInfo('Asia/Tokyo')).hour + 12) % 24:02}:17"
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "Asia/Tokyo")
+        first = up("--at", at, "--port", "0", "--prefect-port", "0")
+    assert f"every day at {at} (Asia/Tokyo)" in first.said
+    assert httpx.get(f"{first.web}/healthz").is_success
+    assert "Prefect" in httpx.get(first.prefect, headers={"Accept": "text/html"}, follow_redirects=True).text
+    assert {flow["name"] for flow in first.ask("/flows/filter")} >= {"daily", "retrain", "report", "watchdog"}
+    assert (home / "prefect" / "api-url").read_text().strip() == f"{first.prefect}/api"
+    planned = wait_for(lambda: first.runs("daily"))[0]["expected_start_time"]
+    assert f"{datetime.fromisoformat(planned).astimezone(ZoneInfo('Asia/Tokyo')):%H:%M}" == at
+    second = subprocess.run([program, "up", "--port", "0"], capture_output=True, text=True)
+    assert (second.returncode, second.stderr) == (1, "Forecourt is already up: `forecourt down` stops it.\n")
+    assert "forecourt down" in cli("restore", "backup", fails=True).err
+
+    kill_youngest(first.process.pid, "web_service")
+    assert httpx.get(f"{first.web}/healthz", timeout=PATIENCE_SECONDS).is_success
+    assert inbox.titles == ["Forecourt: the web service stopped"]
+
+    scene = new_scene().follow()
+    with scene.stalling(page=2) as is_stalled:
+        first.start_daily()
+        wait_for(is_stalled)
+        kill_youngest(first.process.pid, "spawn_main")
+        wait_for(lambda: len(inbox.notices) == 2)
+    assert re.fullmatch(r"Forecourt: daily run 'all markets [\d-]+' crashed", inbox.titles[1])
+
+    with scene.stalling(page=3) as is_stalled:
+        first.start_daily()
+        wait_for(is_stalled)
+        children = descendants(first.process.pid)
+        first.process.kill()
+        ports = [address.rpartition(":")[2] for address in (first.web, first.prefect)]
+        monkeypatch.setenv("TZ", "Asia/Tokyo")
+        again = up("--at", at, "--port", ports[0], "--prefect-port", ports[1])
+    assert not children.keys() & living().keys()
+    wait_for(lambda: again.daily_states()[2:] in (["COMPLETED"], ["FAILED"]))
+    assert again.daily_states() in (["CRASHED", ended, "COMPLETED"] for ended in ("CRASHED", "CANCELLED"))
+    assert scene.asked == [1, 2, 2, 3, *scene.pages[2:]]
+    assert cli("export", "snapshots", "--format", "csv").rows["status"].tolist() == ["complete"]
+
+    children = descendants(again.process.pid)
+    assert "has stopped" in cli("down").err
+    assert again.process.wait() == 0
+    assert not children.keys() & living().keys()
+    assert Cluster(home).socket_folder() is None
+    assert "Traceback" not in again.said
+    assert "Nothing was running" in cli("down").err
+
+
+@pytest.mark.parametrize(("taken", "free"), [("--port", "--prefect-port"), ("--prefect-port", "--port")])
+def test_a_taken_port_is_refused_before_anything_starts(home, cli, taken, free):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        said = cli("up", taken, port, free, 0, fails=True).err
+    assert said == f"Port {port} is taken: stop what uses it, or give another with {taken}.\n"
+    assert not Cluster(home).data.exists()
+
+
+def test_a_time_that_is_none_is_refused(cli):
+    assert "like 05:00" in cli("up", "--at", "25:00", fails=True).err
+
+
+def test_prefect_answers_no_other_site_s_page_and_fetches_nothing(prefect_api):
+    def status(path, **headers):
+        return httpx.get(prefect_api + path, headers=headers, timeout=PATIENCE_SECONDS).status_code
+
+    assert status("/health") == status("/health", origin=prefect_api.removesuffix("/api")) == 200
+    assert status("/health", origin="https://cars.example") == status("/health", host="cars.example") == 403
+    assert "would fetch" in httpx.get(f"{prefect_api}/collections/views/none").text
