@@ -15,7 +15,7 @@ PAGE_SIZE = 24
 # PostgreSQL counts an array's places in 32 bits.
 _LAST_PLACE = 2**31 - 1
 
-TOO_GOOD = "Prices this low are usually a mistake, a deposit, hidden damage or a fraud. Never pay in advance."
+TOO_GOOD = "A price this low may be a mistake, a deposit, hidden damage or a fraud. Never pay in advance."
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from app.answers.valuation import caveats, value_cars
 from app.tabular import to_xlsx
-from app.wording import as_of
+from app.wording import as_of, count
 from db.lookups import read_live_of_models, with_history_of, with_stored_history
 from db.markets import Market
 from forecourt.errors import ForecourtError
@@ -97,7 +97,7 @@ def review_stock(
     )
     notes = [as_of(market, appraiser.day), ASKING, *caveats(appraiser)]
     if answers["suggested_price"].notna().any():
-        notes += [f"At the suggested price, half of such cars go within {days} days.", ASSOCIATION]
+        notes += [f"At the suggested price, half of such cars go within {count(days, 'day')}.", ASSOCIATION]
     return StockReview(read.table, valued, answers, days, notes)
 
 

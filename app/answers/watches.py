@@ -31,14 +31,16 @@ def stop_watch(connection: sa.Connection, market: Market, number: int) -> None:
 
 
 def list_watches(connection: sa.Connection, market: Market) -> pd.DataFrame:
-    rows = []
-    for watch in read_watches(connection, market):
+    watches, rows = read_watches(connection, market), []
+    adverts = read_in_order(connection, market, [watch.listing for watch in watches if watch.listing])
+    for watch in watches:
         cars = (~read_marks(connection, watch)["gone"]).sum()
         row = {"number": watch.number, "cars": cars, "since": watch.added_at.astimezone().date()}
         if watch.filter:
             row |= {"watching": wording.wanted(watch.filter, market), "filter": watch.filter.stated()}
-        elif len(found := read_in_order(connection, market, [watch.listing or 0])):
-            row |= {"watching": car_name(found.iloc[0]), **found.iloc[0][["site", "id"]]}
+        elif watch.listing in adverts.index:
+            car = adverts.loc[watch.listing]
+            row |= {"watching": car_name(car), "site": car["site"], "id": car["id"]}
         rows.append({"watching": "A listing that is no longer stored"} | row)
     return pd.DataFrame(rows, columns=[*COLUMNS, "filter"])
 

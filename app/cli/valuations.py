@@ -140,8 +140,9 @@ def _write_verdict(market: Market, car: pd.Series) -> None:
     if pd.notna(car["doubt"]):
         write(f"No verdict  {car['doubt']}", "yellow")
     elif pd.notna(car["rating"]):
-        gap = phrases.money(car["price"] - car["fair_price"], market.currency, signed=True)
-        write(f"Verdict     {car['rating']}: {asked} is {gap} against the fair price", "bold")
+        gap = phrases.money(abs(car["price"] - car["fair_price"]), market.currency)
+        side = "below" if car["price"] < car["fair_price"] else "above"
+        write(f"Verdict     {car['rating']}: {asked} is {gap} {side} the fair price", "bold")
     if pd.notna(car["fair_price"]):
         label = "Fair price " if pd.isna(car["doubt"]) else "Rough guess"
         write(f"{label} {fair}; nine in ten such cars ask {low} to {high}")

@@ -74,8 +74,8 @@ def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(review, tmp_path):
     cars = own_cars()[["make", "model", "year", "mileage", "price"]].assign(note="=1+1", key_tag="007")
     assert review(cars, "--output", tmp_path / "review.xlsx").out == ""
     header, first, *_ = (
-        CalamineWorkbook.from_path(tmp_path / "review.xlsx", load_merged_cells=False)
-        .get_sheet_by_index(0)
+        CalamineWorkbook.from_path(tmp_path / "review.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     )
     row = dict(zip(header, first, strict=True))

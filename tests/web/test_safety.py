@@ -83,8 +83,12 @@ def test_scraped_text_stays_text(web):
     adverts.loc[car["id"], list(changes)] = list(changes.values())
     show(adverts)
     web.post("/watches", params={"id": changes["id"]})
+    show(adverts.assign(price=adverts["price"] - 100))
+    assert "Price changes" in web.get("/watches?preview=1").text
     listing = web.get("/listing", params={"id": changes["id"]})
-    others = [web.get(path) for path in ("/", "/watches")] + [web.get("/deals", params={"location": markup})]
+    others = [web.get(path) for path in ("/", "/watches?preview=1")] + [
+        web.get("/deals", params={"location": markup})
+    ]
     for answer in (listing, *others):
         tree = LexborHTMLParser(answer.text)
         assert answer.status_code == 200

@@ -1,5 +1,7 @@
 """The watches, and the buttons that start and stop them."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 
 from app.answers.watches import delivery_notes, list_watches, start_watch, stop_watch, waiting_news
@@ -12,20 +14,20 @@ router = APIRouter()
 
 
 @router.get("/watches")
-def watches(request: Request) -> Response:
+def watches(request: Request, preview: bool = False) -> Response:
     with visiting(request) as (connection, market):
-        watching, news = list_watches(connection, market), waiting_news(connection, market)
-    shown = news.head(LONGEST_LIST)
-    stories = [what_happened(car, market.currency) for car in shown.to_dict("records")]
-    return page(
-        request,
-        "watches.html",
-        watches=watching,
-        news=shown.assign(story=stories),
-        unshown=len(news) - len(shown),
-        headings=HEADINGS,
-        notes=delivery_notes(),
-    )
+        shown: dict[str, Any] = {"watches": list_watches(connection, market), "notes": delivery_notes()}
+        # Only on request, since it reads every watched car.
+        if preview:
+            news = waiting_news(connection, market)
+            stories = [
+                what_happened(car, market.currency) for car in news.head(LONGEST_LIST).to_dict("records")
+            ]
+            shown |= {
+                "news": news.head(LONGEST_LIST).assign(story=stories),
+                "unshown": len(news) - len(stories),
+            }
+    return page(request, "watches.html", headings=HEADINGS, **shown)
 
 
 @router.post("/watches")
