@@ -24,7 +24,6 @@ from sklearn.tree import DecisionTreeRegressor
 
 from forecourt.analysis.support import mean_with_interval, percent_errors
 from forecourt.listings.names import name_keys
-from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.baselines import comparable_median, recipe
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
@@ -63,14 +62,21 @@ def cross_validate(pricer: Pricer, cars: pd.DataFrame) -> pd.Series:
 
 
 def ladder_by_tier(cars: pd.DataFrame) -> pd.DataFrame:
-    """The comparable median's error on each rung that it had to use, beside Forecourt's on the same cars."""
-    cars = cars.assign(ladder=cross_validate(comparable_median, cars), tier=cross_validate(_tier, cars))
-    groups = {[*TIERS, LAST_TIER][tier]: these for tier, these in cars.groupby("tier")} | {"all cars": cars}
-    rows = [
-        (name, len(these), *(accuracy(these["price"], these[by])["mape"] for by in ("ladder", "fair_price")))
-        for name, these in groups.items()
-    ]
-    return pd.DataFrame(rows, columns=["tier", "cars", "comparable_median_mape_pct", "forecourt_mape_pct"])
+    """The comparable median's error on each rung that it had to use, beside Forecourt's on the same cars.
+
+    Where trims are free text, the median does far better by ignoring them, so that is measured too.
+    """
+    estimates = {
+        "comparable_median": cross_validate(comparable_median, cars),
+        "ignoring_trim": cross_validate(comparable_median, cars.assign(trim=None)),
+        "forecourt": cars["fair_price"],
+    }
+    errors = pd.DataFrame(
+        {f"{by}_mape_pct": percent_errors(cars["price"], fair) for by, fair in estimates.items()}
+    )
+    tiers = {[*TIERS, LAST_TIER][tier]: these for tier, these in errors.groupby(cross_validate(_tier, cars))}
+    groups = (tiers | {"all cars": errors}).items()
+    return pd.DataFrame([{"tier": name, "cars": len(these), **these.mean()} for name, these in groups])
 
 
 def rivals(inputs: pd.DataFrame) -> Iterator[tuple[str, Pricer]]:

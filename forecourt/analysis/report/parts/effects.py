@@ -68,7 +68,7 @@ def _damage(study: Study) -> Exhibit:
         "From the same regression. A panel or a damage record that an advert leaves out counts as sound.",
         {"Damage effects": table},
         [_plot("Damage and repairs", table)],
-        f"Damage goes with {listed(clear)}." if clear else "No effect of damage is clear of chance.",
+        f"Asking prices differ by {listed(clear)}." if clear else "No effect of damage is clear of chance.",
     )
 
 
