@@ -77,8 +77,6 @@ def measure(folder: Path, name: str) -> dict[str, dict[str, float]]:
     currency, unit = MARKETS[name]
     with tempfile.TemporaryDirectory() as temporary:
         home = Path(temporary)
-        # Run as root, PostgreSQL takes another account, which must be able to reach its folder.
-        home.chmod(0o711)
         try:
             run(
                 home,

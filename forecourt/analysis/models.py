@@ -23,19 +23,11 @@ from sklearn.svm import LinearSVR
 from sklearn.tree import DecisionTreeRegressor
 
 from forecourt.analysis.support import mean_with_interval, percent_errors
-from forecourt.listings.names import name_keys
-from forecourt.pricing.baselines import comparable_median, recipe
+from forecourt.pricing.baselines import comparable_ladder, comparable_median, recipe
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 
 FORECOURT, LADDER, RECIPE = "Forecourt", "comparable median", "LightGBM recipe"
-# The rungs of `comparable_median`, and what the cars on each have in common.
-TIERS = {
-    "same version and year": ["name", "version", "year"],
-    "same version": ["name", "version"],
-    "same model": ["name"],
-}
-LAST_TIER = "whole market"
 
 # From the cars to learn from and the cars to price, to their prices.
 Pricer = Callable[[pd.DataFrame, pd.DataFrame], pd.Series]
@@ -62,19 +54,13 @@ def cross_validate(pricer: Pricer, cars: pd.DataFrame) -> pd.Series:
 
 
 def ladder_by_tier(cars: pd.DataFrame) -> pd.DataFrame:
-    """The comparable median's error on each rung that it had to use, beside Forecourt's on the same cars.
-
-    Where trims are free text, the median does far better by ignoring them, so that is measured too.
-    """
-    estimates = {
-        "comparable_median": cross_validate(comparable_median, cars),
-        "ignoring_trim": cross_validate(comparable_median, cars.assign(trim=None)),
-        "forecourt": cars["fair_price"],
-    }
+    """The comparable median's error on each rung that it had to use, beside Forecourt's on the same cars."""
+    ladder = cross_validate(comparable_ladder, cars)
+    estimates = {"comparable_median": ladder["fair_price"], "forecourt": cars["fair_price"]}
     errors = pd.DataFrame(
         {f"{by}_mape_pct": percent_errors(cars["price"], fair) for by, fair in estimates.items()}
     )
-    tiers = {[*TIERS, LAST_TIER][tier]: these for tier, these in errors.groupby(cross_validate(_tier, cars))}
+    tiers = dict(iter(errors.groupby(ladder["tier"], observed=True)))
     groups = (tiers | {"all cars": errors}).items()
     return pd.DataFrame([{"tier": name, "cars": len(these), **these.mean()} for name, these in groups])
 
@@ -118,15 +104,6 @@ def compare(cars: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
         for name, estimate in ({FORECOURT: cars["fair_price"]} | estimates).items()
     ]
     return pd.DataFrame(rows).sort_values("mape_pct", ignore_index=True)
-
-
-def _tier(known: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
-    theirs, ours = (frame.assign(version=name_keys(frame["trim"])) for frame in (known, cars))
-    matched = [
-        pd.MultiIndex.from_frame(ours[fields]).isin(pd.MultiIndex.from_frame(theirs[fields]))
-        for fields in TIERS.values()
-    ]
-    return pd.Series(np.select(matched, range(len(TIERS)), len(TIERS)), cars.index)
 
 
 def _learn(

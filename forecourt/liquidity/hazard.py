@@ -98,7 +98,7 @@ class HazardModel:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "HazardModel":
         if int.from_bytes(stored[:2]) != FORMAT:
-            raise ForecourtError("Another version of Forecourt stored these odds: run `forecourt retrain`.")
+            raise ForecourtError("A newer Forecourt stored these odds: upgrade Forecourt to use them.")
         return unpack(stored[2:], (cls, Describer, Forecaster, Chance, Trees))
 
 

@@ -12,6 +12,12 @@ from forecourt.listings.record import PANEL_STATES, PANELS, extra_columns
 from forecourt.pricing.accuracy import COVERAGE
 from forecourt.pricing.features import CATEGORIES, NUMERIC_SHARE, PANEL_GROUPS, numbers
 
+TIERS = {
+    "same version and year": ["model", "trim", "year"],
+    "same model and year": ["model", "year"],
+    "same model": ["model"],
+    "whole market": ["market"],
+}
 NAME_COMPONENTS = 16
 RECIPE_FOLDS = 5
 MAX_TREES = 2000
@@ -25,17 +31,22 @@ _SETTINGS = {
 }
 
 
-def comparable_median(known: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
-    """The median price of the same version and year; failing that of the version, the model, or all cars."""
+def comparable_ladder(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
+    """`fair_price`, the median price on the first of TIERS that has any known car; and that `tier`."""
     theirs, ours = (
-        frame[["year"]].assign(model=model_keys(frame), trim=name_keys(frame["trim"]))
+        frame[["year"]].assign(model=model_keys(frame), trim=name_keys(frame["trim"]), market=0)
         for frame in (known, cars)
     )
     theirs["price"] = known["price"]
-    estimate = pd.Series(np.nan, cars.index)
-    for rung in (["model", "trim", "year"], ["model", "trim"], ["model"]):
-        estimate = estimate.fillna(ours.join(theirs.groupby(rung)["price"].median(), on=rung)["price"])
-    return estimate.fillna(known["price"].median())
+    medians = pd.DataFrame(
+        {tier: ours.join(theirs.groupby(by)["price"].median(), on=by)["price"] for tier, by in TIERS.items()}
+    )
+    tiers = pd.Categorical(medians.notna().idxmax(axis=1), list(TIERS), ordered=True)
+    return pd.DataFrame({"fair_price": medians.bfill(axis=1).iloc[:, 0], "tier": tiers})
+
+
+def comparable_median(known: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
+    return comparable_ladder(known, cars)["fair_price"]
 
 
 def recipe(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:

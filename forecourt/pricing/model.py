@@ -127,9 +127,7 @@ class PriceModel:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "PriceModel":
         if int.from_bytes(stored[:2]) != FORMAT:
-            raise ForecourtError(
-                "Another version of Forecourt stored this price model: run `forecourt retrain`."
-            )
+            raise ForecourtError("A newer Forecourt stored this price model: upgrade Forecourt to use it.")
         return unpack(stored[2:], _RECORDS)
 
     def _fold_by_key(self, cars: pd.DataFrame) -> np.ndarray:

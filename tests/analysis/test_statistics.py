@@ -8,6 +8,7 @@ from scipy.stats.contingency import association
 from forecourt.analysis import dependence, misses, models, quality, structure
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import with_all_columns
+from forecourt.pricing.baselines import TIERS
 from tests.made_up import car, cars, shown
 
 
@@ -94,9 +95,9 @@ def test_the_ladder_steps_down_as_the_other_folds_lack_the_year_the_trim_or_the_
     rows = [car(0, price=100), car(1, price=100), car(2, price=50, year=2010), car(3, price=80, trim="GR")]
     table = pd.DataFrame([*rows, car(4, price=200, model="Supra")])
     ladder = models.ladder_by_tier(table.assign(fold=[1, 0, 0, 0, 0], fair_price=100.0, name=table["model"]))
-    assert ladder["tier"].tolist() == [*models.TIERS, models.LAST_TIER, "all cars"]
+    assert ladder["tier"].tolist() == [*TIERS, "all cars"]
     assert ladder["cars"].tolist() == [2, 1, 1, 1, 5]
-    assert ladder["comparable_median_mape_pct"].tolist()[:-1] == [0, 100, 25, 50]
+    assert ladder["comparable_median_mape_pct"].tolist()[:-1] == [0, 25, 100, 50]
 
 
 def test_no_rival_learns_from_the_fold_that_it_prices(study):

@@ -104,7 +104,7 @@ def test_a_stored_model_and_context_give_the_same_odds(name, request):
 
 
 def test_a_model_in_another_format_asks_for_a_retrain(young):
-    with pytest.raises(ForecourtError, match="retrain"):
+    with pytest.raises(ForecourtError, match="upgrade Forecourt"):
         HazardModel.from_bytes(b"\xff\xff" + young.model.to_bytes()[2:])
 
 

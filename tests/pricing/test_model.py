@@ -104,5 +104,5 @@ def test_a_stored_model_gives_the_same_answers(trained):
 
 
 def test_a_model_in_another_format_asks_for_a_retrain(trained):
-    with pytest.raises(ForecourtError, match="retrain"):
+    with pytest.raises(ForecourtError, match="upgrade Forecourt"):
         PriceModel.from_bytes(b"\xff\xff" + trained.model.to_bytes()[2:])

@@ -10,16 +10,14 @@ from forecourt.analysis.study import Study
 def _ladder(study: Study) -> Exhibit:
     table = models.ladder_by_tier(study.held_out)
     overall = table.iloc[-1]
-    plain = min(overall["comparable_median_mape_pct"], overall["ignoring_trim_mape_pct"])
     return Exhibit(
-        "The findings quote the better of the ladder and the ladder that ignores trims. The plainest "
-        "estimate is the median price of the same version (model and trim) and year; failing that of the "
-        "version, of the model, and of the market. Both are measured out of fold, on "
+        "The plainest estimate is the median price of the same version (model and trim) and year; failing "
+        "that of the model and year, of the model, and of the market. It is measured out of fold, on "
         f"{basis(len(study.cars), study)}.",
         {"Comparable-median ladder": table},
         finding="In cross-validation, Forecourt's model is off by "
         f"{overall['forecourt_mape_pct']:.1f}% on average, and the median of comparable cars by "
-        f"{plain:.1f}%.",
+        f"{overall['comparable_median_mape_pct']:.1f}%.",
     )
 
 
