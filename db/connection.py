@@ -18,10 +18,13 @@ from migrations.upgrade import upgrade
 CONNECT_SECONDS = 10
 # The server frees the locks of a machine that has died within two minutes, and not the usual two hours.
 # A lock is held by a transaction that stands idle, which some hosted servers would otherwise end.
-_SESSION = (
+_LOCKS = (
     "SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6; "
     "SET idle_in_transaction_session_timeout = 0"
 )
+# Until a new market has statistics, the planner expects one row of it. It then loops over one table for
+# each row of another, or reuses a plan made while they were empty, which takes minutes on 100,000 listings.
+_PLANS = "SET enable_nestloop = off; SET plan_cache_mode = force_custom_plan; SET jit = off"
 
 
 def engine() -> sa.Engine:
@@ -66,9 +69,8 @@ def _engine(url: str | None, home: Path) -> sa.Engine:
     def connect() -> psycopg.Connection:
         # Asked for each connection, since a restarted cluster listens somewhere else.
         connection = psycopg.connect(_connection_string(url, home), client_encoding="utf8")
-        if url:
-            connection.execute(_SESSION)
-            connection.commit()
+        connection.execute(f"{_LOCKS}; {_PLANS}")
+        connection.commit()
         return connection
 
     created = sa.create_engine("postgresql+psycopg://", creator=connect, pool_pre_ping=True, max_overflow=40)

@@ -1,6 +1,5 @@
 """Filtered, ranked and paged listings."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,10 +7,8 @@ import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import aggregate_order_by
 
-from db.bulk import among
 from db.listings import IS_OPEN, Condition, is_in_stock, rated_listings, read_rated
 from db.markets import Market
-from db.planning import joining_many
 from db.tables import listings, ratings
 from forecourt.filters import BOUNDED, WORDS, CarFilter
 from forecourt.history.record import Status
@@ -26,8 +23,6 @@ _ORDERS: dict[Order, sa.ColumnElement] = {
     "mileage": listings.c.mileage.asc(),
     "newest": listings.c.car_first_seen.desc(),
 }
-# So few rows are quickest to look up one by one.
-_FEW = 100
 _IS_SUSPICIOUS = ratings.c.rating == Rating.SUSPICIOUSLY_LOW.value
 
 
@@ -83,8 +78,7 @@ def rank_deals(
     kinds = (~_IS_SUSPICIOUS, _IS_SUSPICIOUS)
     columns = [ranked.filter(kind)[first:last] for kind in kinds] + [sa.func.count().filter(k) for k in kinds]
     query = rated_listings(market).with_only_columns(*columns).where(is_deal(market, wanted))
-    with joining_many(connection):
-        sound, suspicious, *counts = connection.execute(query).one()
+    sound, suspicious, *counts = connection.execute(query).one()
     return Ranking(sound or [], counts[0]), Ranking(suspicious or [], counts[1])
 
 
@@ -100,7 +94,5 @@ def page_of_listings(
 
 
 def read_in_order(connection: sa.Connection, market: Market, numbers: list[int]) -> pd.DataFrame:
-    chosen = rated_listings(market).where(among(listings.c.listing, numbers))
-    with joining_many(connection) if len(numbers) > _FEW else nullcontext():
-        rows = read_rated(connection, market, chosen)
+    rows = read_rated(connection, market, rated_listings(market, numbers))
     return rows.loc[[number for number in numbers if number in rows.index]]

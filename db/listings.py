@@ -1,7 +1,7 @@
 """Reading the derived listings, their prices and their ratings."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 import sqlalchemy as sa
@@ -41,10 +41,15 @@ def read_listings(connection: sa.Connection, market: Market, *where: Condition) 
     return public_columns(read_ledger_rows(connection, market, *where), market.currency).sort_values("key")
 
 
-def rated_listings(market: Market) -> sa.Select:
-    """A query for `read_rated`, to be narrowed and ordered."""
+def rated_listings(market: Market, numbers: Sequence[int] | None = None) -> sa.Select:
+    """A query for `read_rated`, to be narrowed and ordered: of all listings, or those with these numbers."""
     its_rating = (ratings.c.market_id == listings.c.market_id) & (ratings.c.listing == listings.c.listing)
     rated = _select(market).add_columns(*(ratings.c[name] for name in RATING_COLUMNS))
+    if numbers is not None:
+        rated, its_rating = (
+            rated.where(among(listings.c.listing, numbers)),
+            its_rating & among(ratings.c.listing, numbers),
+        )
     return rated.select_from(listings.outerjoin(ratings, its_rating))
 
 

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from db.bulk import among, copy_out
 from db.listings import IS_OPEN, Condition, is_in_stock, rated_listings, read_listings, read_rated
 from db.markets import Market
-from db.planning import joining_many
 from db.snapshots import sites_of
 from db.tables import listings
 from forecourt.errors import ForecourtError
@@ -65,8 +64,7 @@ def of_models(cars: pd.DataFrame) -> Condition:
 def read_live_of_models(connection: sa.Connection, market: Market, cars: pd.DataFrame) -> pd.DataFrame:
     """The rated stock of the cars' models."""
     live = rated_listings(market).where(of_models(cars), is_in_stock(market))
-    with joining_many(connection):
-        return read_rated(connection, market, live)
+    return read_rated(connection, market, live)
 
 
 def read_adverts_of(connection: sa.Connection, market: Market, car: pd.DataFrame) -> pd.DataFrame:

@@ -29,7 +29,6 @@ unix_socket_permissions = 0700
 shared_buffers = 256MB
 work_mem = 32MB
 max_wal_size = 2GB
-jit = off
 # One file for each day of the week, written over a week later.
 logging_collector = on
 log_filename = '%a.log'

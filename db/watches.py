@@ -11,7 +11,6 @@ from db.deals import is_good_deal, is_offered
 from db.listings import Condition, rated_listings, read_columns, read_rated
 from db.lookups import is_advert_of
 from db.markets import Market
-from db.planning import joining_many
 from db.tables import listings, watch_marks, watches
 from forecourt.errors import ForecourtError
 from forecourt.filters import CarFilter
@@ -90,12 +89,10 @@ def _catch_up(
     if watch.filter:
         wanted = is_offered(market, watch.filter)
         good = rated_listings(market).where(is_good_deal(market, watch.filter))
-        with joining_many(connection):
-            deals += connection.scalars(good.with_only_columns(listings.c.listing))
+        deals += connection.scalars(good.with_only_columns(listings.c.listing))
     followed = wanted | among(listings.c.listing, marks.index)
     cars = read_columns(connection, market, ["make", "model", "car"], followed)
-    with joining_many(connection):
-        adverts = read_rated(connection, market, rated_listings(market).where(is_advert_of(cars)))
+    adverts = read_rated(connection, market, rated_listings(market).where(is_advert_of(cars)))
     news, after = catch_up(adverts.assign(deal=adverts.index.isin(deals)), marks, told_deals)
     forgotten = long_gone(adverts, market.require_today()) if watch.filter else []
     return news, after[~after.index.isin(forgotten)]

@@ -24,10 +24,15 @@ class Target:
         return next((str(known.service_name) for known in Apprise(self.url)), None)
 
     def send(self, title: str, body: str) -> bool:
-        from apprise import Apprise, NotifyFormat
+        from apprise import Apprise, NotifyFormat, OverflowMode
 
+        services = Apprise(self.url)
+        for service in services:
+            # A service that refused a long digest would hold up every notice behind it.
+            if service.overflow_mode == OverflowMode.UPSTREAM:
+                service.overflow_mode = OverflowMode.SPLIT
         # Declared as text, so that Apprise escapes it for services that show HTML.
-        return bool(Apprise(self.url).notify(title=title, body=body, body_format=NotifyFormat.TEXT))
+        return bool(services.notify(title=title, body=body, body_format=NotifyFormat.TEXT))
 
 
 def targets() -> list[Target]:

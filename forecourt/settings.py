@@ -30,6 +30,11 @@ class Settings(BaseSettings):
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().resolve()
 
+    @property
+    def prefect_address_file(self) -> Path:
+        """Where `forecourt up` announces its Prefect API's address."""
+        return self.home / "prefect" / "api-url"
+
     def folder(self, name: str) -> Path:
         """A private folder in the home, made if need be."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

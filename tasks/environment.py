@@ -3,7 +3,6 @@
 import atexit
 import os
 import socket
-from pathlib import Path
 
 from forecourt.lifeline import Child, python
 from forecourt.presence import announced
@@ -39,11 +38,6 @@ _TEMPORARY = {
 }
 
 
-def server_address_file() -> Path:
-    """Where `forecourt up` announces its API's address."""
-    return Settings().home / "prefect" / "api-url"
-
-
 def prepare_prefect() -> None:
     """Keep Prefect's state in Forecourt's home, away from the user's own profiles, and find a server."""
     home = Settings().folder("prefect")
@@ -57,7 +51,7 @@ def prepare_prefect() -> None:
     if direct != "*" and LOOPBACK not in direct.split(","):
         os.environ["no_proxy"] = f"{direct},{LOOPBACK}"
     if not os.environ.get("PREFECT_API_URL"):
-        if url := announced(server_address_file()):
+        if url := announced(Settings().prefect_address_file):
             os.environ["PREFECT_API_URL"] = url
         else:
             _start_temporary_server()

@@ -26,7 +26,7 @@ def pytest_configure(config):
     This cannot wait for a fixture: Prefect reads its settings when a test module imports a flow.
     """
     for name in list(os.environ):
-        if name.startswith(("FORECOURT_", "PREFECT_")) and name != "FORECOURT_TEST_DATA":
+        if name.startswith(("FORECOURT_", "PREFECT_")) and not name.startswith("FORECOURT_TEST_"):
             del os.environ[name]
     home = os.environ["FORECOURT_HOME"] = tempfile.mkdtemp(prefix="forecourt-tests-")
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"

@@ -40,7 +40,8 @@ def write_json(value: object) -> None:
 
 def show(frame: "pd.DataFrame", format: Format, brief: Sequence[str] | None = None) -> None:
     """`brief` names the columns that fit a screen. CSV and JSON have them all."""
-    from app.tabular import to_csv, to_records
+    from app.tabular import to_records
+    from forecourt.spreadsheets import to_csv
 
     if format == Format.CSV:
         _write_bytes(to_csv(frame))

@@ -42,7 +42,6 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
         # Set before the imports, which would otherwise start a temporary server.
         api = os.environ["PREFECT_API_URL"] = f"{address_of(prefect)}/api"
         from deployments.schedule import schedule_daily
-        from tasks.environment import server_address_file
 
         schedule, keepers = schedule_daily(at), []
         with progress("Starting PostgreSQL, Prefect and the web page."):
@@ -52,7 +51,7 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
             for service in _services(web, prefect, alive):
                 keepers.append(Keeper(service))
                 stack.callback(keepers[-1].stop)
-            stack.enter_context(announce(server_address_file(), api))
+            stack.enter_context(announce(settings.prefect_address_file, api))
             while not signals and not all(keeper.is_ready() for keeper in keepers):
                 time.sleep(TEND_SECONDS)
         if not signals:

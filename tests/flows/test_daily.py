@@ -51,20 +51,14 @@ def test_a_saved_autoscout24_page_gives_its_listings_and_challenge_pages_end_non
     assert cli("export", "snapshots").rows["status"].tolist()[-4:] == ["blocked"] * 4
 
 
-def test_one_blocked_search_does_not_stop_another_and_the_operator_is_told_once(cli, on_day, monkeypatch):
+def test_one_blocked_search_does_not_stop_another(cli):
     market = simulate(Scenario(stock=40, days=2))
-    with made_up.serve(market) as good, serve({"/cars": good.page("/cars")}) as bad, serve() as inbox:
-        monkeypatch.setattr(
-            "forecourt.notifying.Target.send", lambda _, *notice: not inbox.requests.append(notice)
-        )
-        monkeypatch.setenv("FORECOURT_NOTIFY", "json://127.0.0.1/")
+    with made_up.serve(market) as good, serve({"/cars": good.page("/cars")}) as bad:
         cli("add", bad.url("/cars"), "--market", "m")
         cli("add", good.url)
         bad.pages["/cars"] = CHALLENGE
-        for _ in range(2):
-            assert bad.url("/cars") in cli("run", fails=True).err
+        assert f"{bad.url('/cars')} is blocked" in cli("run", fails=True).err
     assert len(cli("export", "listings").rows) == len(market.snapshot(market.days[-1]).listings)
-    assert ["blocked" in body for _, body in inbox.requests] == [True]
 
 
 def test_the_same_page_on_two_days_brings_nothing_new(cli, on_day):

@@ -90,5 +90,5 @@ def _latest(measures: pd.DataFrame) -> pd.DataFrame:
 
 def _prefect_ui() -> str | None:
     """PREFECT_UI_URL serves where the API has a name that the browser cannot reach, as between containers."""
-    api = os.environ.get("PREFECT_API_URL") or announced(Settings().home / "prefect" / "api-url")
+    api = os.environ.get("PREFECT_API_URL") or announced(Settings().prefect_address_file)
     return absolute(os.environ.get("PREFECT_UI_URL") or (api or "").rstrip("/").removesuffix("/api"))

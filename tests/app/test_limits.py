@@ -1,0 +1,73 @@
+"""Input past a limit is refused by a process whose memory and processor time the system caps."""
+
+import gzip
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from forecourt.sources.document import MAX_PAGE_BYTES
+from forecourt.sources.files import limits
+
+# Far less than holding the two bombs would take. The time is a guard against a hang, not a measurement.
+MEMORY_BYTES, CPU_SECONDS = 900 * limits.MEGABYTE, 90
+BOMB_MEGABYTES = 1_000
+
+IMPORT_EACH = f"""
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, ({MEMORY_BYTES}, {MEMORY_BYTES}))
+resource.setrlimit(resource.RLIMIT_CPU, ({CPU_SECONDS}, {CPU_SECONDS}))
+from app.cli.main import main
+for path in sys.argv[1:]:
+    sys.argv = ["forecourt", "import", path, "--market", "m", "--currency", "EUR"]
+    try:
+        main()
+    except SystemExit as ended:
+        print(ended.code)
+"""
+
+
+def write_files(folder):
+    """Each file, with the words of the limit that it is past."""
+    megabyte = bytes(limits.MEGABYTE)
+    with (folder / "huge.csv").open("wb") as file:
+        file.truncate(10 * limits.FILE_BYTES)
+    (folder / "bomb.csv.gz").write_bytes(gzip.compress(megabyte) * BOMB_MEGABYTES)
+    with (
+        zipfile.ZipFile(folder / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("[Content_Types].xml", "w") as member,
+    ):
+        for _ in range(BOMB_MEGABYTES):
+            member.write(megabyte)
+    texts = {
+        "wide.csv": "make,price" + ",x" * 200_000 + "\nKia,9000",
+        "cell.csv": "make,price\n" + "x" * 20_000_000 + ",9000",
+        "deep.jsonl": '{"price":' * 100_000 + "1" + "}" * 100_000,
+        "sparse.jsonl": "".join(json.dumps({"price": 9000, f"k{n}": 1}) + "\n" for n in range(50_000)),
+        "long.html": "<html>" + "x" * 2 * MAX_PAGE_BYTES,
+        "nested.html": "<div>" * 500_000,
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    return {
+        **dict.fromkeys(["huge.csv", "bomb.csv.gz", "bomb.xlsx"], "500 MB"),
+        **dict.fromkeys(["wide.csv", "sparse.jsonl"], "1,000 columns"),
+        "cell.csv": "100,000 characters",
+        "deep.jsonl": "20 levels",
+        "long.html": "10 MB",
+        "nested.html": "nest",
+    }
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+def test_each_limit_gives_a_refusal_within_the_caps(database, tmp_path):
+    expected = write_files(tmp_path)
+    command = [sys.executable, "-c", IMPORT_EACH, *expected]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.stdout.split() == ["1"] * len(expected), result.stderr
+    refusals = [line for line in result.stderr.splitlines() if line != "Reading."]
+    for refusal, (name, limit) in zip(refusals, expected.items(), strict=True):
+        assert name in refusal
+        assert limit in refusal
