@@ -10,7 +10,6 @@ from forecourt.liquidity.boosting import Trials
 from forecourt.liquidity.days import day_number, day_numbers, every_day, start_bounds
 from forecourt.liquidity.expiry import SLACK_DAYS
 from forecourt.liquidity.features import DETAILS, READ_COLUMNS, Describer, price_gap
-from forecourt.liquidity.pace import MarketClock
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import Rivalry
 from forecourt.liquidity.serials import learn_serials, with_serial_dates
@@ -107,18 +106,14 @@ def demand_trials(landmarks: Landmarks, until: int) -> Trials:
     left = landmarks.outcomes["car_end"].to_numpy() - landmarks.days
     rows, steps = np.nonzero(left[:, None] > STEPS)
     ends = np.append(STEPS[1:], STEPS[-1] + LAST_STEP_DAYS)[steps]
-    start, days = landmarks.days[rows] + STEPS[steps], np.minimum(left[rows], ends) - STEPS[steps]
-    calendar = np.arange(start.min(initial=until), until + 1)
-    cars = landmarks.outcomes[landmarks.outcomes["is_last"] & ~landmarks.outcomes.index.duplicated()]
-    clock = MarketClock.of(cars, calendar, _weight(landmarks, until - calendar))
+    days_ago = until - landmarks.days[rows] - STEPS[steps]
     return Trials(
         ahead(landmarks.columns, rows, steps),
         price_gap(landmarks.cars)[rows],
         digests(landmarks.cars, "car", str)[rows],
-        # An exit takes a whole day of exposure, however slow its week.
-        days=np.maximum(clock.between(start, start + days), np.minimum(days, 1)),
+        days=np.minimum(left[rows], ends) - STEPS[steps],
         gone=landmarks.outcomes["gone"].to_numpy()[rows] & (left[rows] <= ends),
-        weight=_weight(landmarks, until - start),
+        weight=_weight(landmarks, days_ago),
     )
 
 
