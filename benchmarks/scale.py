@@ -111,11 +111,10 @@ def history() -> None:
     )
     with reading() as connection:
         sightings = connection.scalar(sa.select(sa.func.count()).select_from(tables.sightings))
+        print(f"{sightings:,} sightings")
         for name in ("sightings", "prices", "descriptions", "listings"):
             size = connection.scalar(sa.select(sa.func.pg_total_relation_size(name)))
-            print(
-                f"{name}: {size / 2**20:,.0f} MB, {size / sightings:.1f} bytes for each of {sightings:,} sightings"
-            )
+            print(f"{name}: {size / 2**20:,.0f} MB, {size / sightings:.1f} bytes a sighting")
 
 
 def retrain() -> None:

@@ -46,10 +46,8 @@ def rated_listings(market: Market, numbers: Sequence[int] | None = None) -> sa.S
     its_rating = (ratings.c.market_id == listings.c.market_id) & (ratings.c.listing == listings.c.listing)
     rated = _select(market).add_columns(*(ratings.c[name] for name in RATING_COLUMNS))
     if numbers is not None:
-        rated, its_rating = (
-            rated.where(among(listings.c.listing, numbers)),
-            its_rating & among(ratings.c.listing, numbers),
-        )
+        rated = rated.where(among(listings.c.listing, numbers))
+        its_rating &= among(ratings.c.listing, numbers)
     return rated.select_from(listings.outerjoin(ratings, its_rating))
 
 

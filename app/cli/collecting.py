@@ -63,7 +63,7 @@ def add(
     show(_as_read(preview.page).head(SAMPLE_ROWS), Format.TABLE, BRIEF)
     say(f"Filters: {', '.join(f'{name}={value}' for name, value in preview.filters.items()) or 'none'}.")
     say(f"Terms: {preview.terms}")
-    say(f"Tested on: {preview.tested_on}")
+    say(f"This source was tested on: {preview.tested_on}")
     for warning in preview.warnings:
         say(warning, "yellow")
     say(f"Market {into.name} ({into.currency}, {into.unit}) has it as search {number}. Next: forecourt run")

@@ -45,7 +45,8 @@ class MarketContext:
 
     def days_supply(self, cars: pd.DataFrame) -> pd.Series:
         """That of each car's model, or unknown."""
-        return model_keys(cars).map(self.supply.set_index("model_key")["days_supply"]).astype(float)
+        known = dict(zip(self.models["model_key"], self.models["days_supply"], strict=True))
+        return pd.Series([known.get(key) for key in model_keys(cars).tolist()], cars.index, dtype=float)
 
     def on(self, name: str, labels: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As `Rivalry.on`, for the context's own day."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,7 @@ from forecourt.listings.record import (
     TEXT,
     Flag,
     Unit,
-    extra_columns,
-    with_all_columns,
+    typed_columns,
 )
 from forecourt.listings.vocabulary import is_unknown, read_make, read_word, words_for
 
@@ -46,49 +46,62 @@ def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
 
     An optional `unit` column names the unit of each mileage; the market's is assumed.
     """
-    given = with_all_columns(frame)
-    columns = {name: given[name] for name in [*COLUMNS, *extra_columns(given)]}
-    for name, (field, pattern) in _COUNTS.items():
-        counts = map_distinct(given[field], partial(_count, pattern))
-        if counts.notna().any():
-            columns[name] = columns[name].fillna(counts) if name in columns else counts
-    for name, column in columns.items():
-        if column.dtype == NUMBER:
-            columns[name] = column.where(np.isfinite(column.to_numpy()))
-        elif column.dtype == TEXT and column.count():
-            columns[name] = map_distinct(column, _TIDIERS.get(name, _plain_detail))
+    columns: dict[str, Any] = typed_columns(frame)
 
-    foreign = columns["currency"].notna() & (columns["currency"] != currency.upper())
-    columns["flags"] = join_flags(
-        columns["flags"],
-        *(flags_in(given[name]) for name in ("title", "trim", "condition")),
-        flag_where(foreign & columns["price"].notna(), Flag.OTHER_CURRENCY),
-        flag_where(columns["condition"] == "damaged", Flag.DAMAGED),
-    )
-    columns["price"] = columns["price"].where(~foreign & (columns["price"] > 0))
-    columns["currency"] = pd.Series(currency.upper(), index=given.index, dtype=TEXT)
-    if "unit" in given:
+    def column(name: str) -> pd.Series:
+        return pd.Series(columns[name], frame.index, copy=False)
+
+    stated = {name for name, values in columns.items() if name in frame and not values.isna().all()}
+    flags = [flags_in(column(name)) for name in ("title", "trim", "condition") if name in stated]
+    for name, (field, pattern) in _COUNTS.items():
+        if field in stated and (counts := map_distinct(column(field), partial(_count, pattern))).count():
+            columns[name] = (column(name).fillna(counts) if name in columns else counts).array
+    for name, values in columns.items():
+        if (kind := COLUMNS.get(name, TEXT)) == NUMBER:
+            columns[name] = np.where(np.isfinite(values.to_numpy()), values.to_numpy(), np.nan)
+        elif kind == TEXT and name in stated:
+            columns[name] = map_distinct(column(name), _TIDIERS.get(name, _plain_detail)).array
+
+    foreign = ~columns["currency"].isna() & (columns["currency"] != currency.upper())
+    raised = {
+        Flag.OTHER_CURRENCY: foreign & ~np.isnan(columns["price"]),
+        Flag.DAMAGED: columns["condition"] == "damaged",
+    }
+    flags += [flag_where(pd.Series(rows, frame.index), flag) for flag, rows in raised.items() if rows.any()]
+    columns["flags"] = join_flags(column("flags"), *flags).array
+    columns["price"] = np.where(~foreign & (columns["price"] > 0), columns["price"], np.nan)
+    columns["currency"] = pd.array([currency.upper()], dtype=TEXT).repeat(len(frame))
+    if "unit" in frame:
         other: Unit = "mi" if unit == "km" else "km"
         converted = (columns["mileage"] * distance_factor(other, unit)).round()
-        columns["mileage"] = columns["mileage"].mask(given["unit"] == other, converted)
-    columns["month"] = columns["month"].where(columns["month"].between(1, 12))
+        columns["mileage"] = np.where(frame["unit"] == other, converted, columns["mileage"])
+    columns["month"] = _within(columns["month"], 1, 12)
     columns |= _engine(columns)
-    return pd.DataFrame(columns)[[*COLUMNS, *sorted(set(columns) - set(COLUMNS))]]
+    order = [*COLUMNS, *sorted(set(columns) - set(COLUMNS))]
+    return pd.DataFrame({name: columns[name] for name in order}, frame.index)
 
 
-def _engine(columns: dict[str, pd.Series]) -> dict[str, pd.Series]:
+def _engine(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Engines are built just under a round size, so a size range gives its top; a power range, its middle."""
     sizes = {
-        name: column.where(column.between(*possible))
+        name: _within(columns[name], *possible)
         for field, possible in _POSSIBLE.items()
-        for name, column in columns.items()
+        for name in COLUMNS
         if name.startswith(field)
     }
     low, high = sizes["power_hp_low"], sizes["power_hp_high"]
     return sizes | {
-        "engine_cc": sizes["engine_cc"].fillna(sizes["engine_cc_high"]).fillna(sizes["engine_cc_low"]),
-        "power_hp": sizes["power_hp"].fillna((low.fillna(high) + high.fillna(low)) / 2),
+        "engine_cc": _or(sizes["engine_cc"], _or(sizes["engine_cc_high"], sizes["engine_cc_low"])),
+        "power_hp": _or(sizes["power_hp"], (_or(low, high) + _or(high, low)) / 2),
     }
+
+
+def _within(values: np.ndarray, least: float, most: float) -> np.ndarray:
+    return np.where((values >= least) & (values <= most), values, np.nan)
+
+
+def _or(values: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), otherwise, values)
 
 
 def _count(pattern: re.Pattern[str], text: str) -> str | None:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Literal
 
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 Unit = Literal["km", "mi"]
 
@@ -124,11 +125,20 @@ def extra_columns(frame: pd.DataFrame) -> list[str]:
     return sorted(name for name in frame.columns if name.startswith(EXTRA))
 
 
+def typed_columns(frame: pd.DataFrame) -> dict[str, ExtensionArray]:
+    """Every listing column and the frame's extras, each of its type. Arrays spare pandas' cost per column."""
+    types = COLUMNS | dict.fromkeys(extra_columns(frame), TEXT)
+    unknown = {kind: pd.array([None], dtype=kind).repeat(len(frame)) for kind in set(types.values())}
+    return {
+        name: frame[name].astype(kind).array if name in frame else unknown[kind].copy()
+        for name, kind in types.items()
+    }
+
+
 def with_all_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with every listing column present and of its type. Other columns follow them."""
-    types = COLUMNS | dict.fromkeys(extra_columns(frame), TEXT)
-    others = [name for name in frame.columns if name not in types]
-    return frame.reindex(columns=[*types, *others]).astype(types)
+    typed = typed_columns(frame)
+    return pd.DataFrame(typed | {name: frame[name].array for name in frame if name not in typed}, frame.index)
 
 
 def to_frame(listings: Iterable[Listing]) -> pd.DataFrame:

@@ -219,7 +219,11 @@ def each(cars: pd.DataFrame, name: str, read: Callable[[str], object], unstated:
     """`read` for each cell of a text column, called once for each distinct value."""
     if name not in cars:
         return _objects([unstated] * len(cars))
-    codes, distinct = cars[name].array.factorize()
+    cells = cars[name].array
+    if len(cells) == 1:
+        # One car is the commonest question, and factorising it would cost more than the answer.
+        return _objects([unstated if pd.isna(cell := cells[0]) else read(str(cell))])
+    codes, distinct = cells.factorize()
     return _objects([*(read(str(text)) for text in distinct.tolist()), unstated])[codes]
 
 
