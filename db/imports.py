@@ -1,13 +1,13 @@
 """Imports: batches of snapshots from files, which can be listed and taken back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_out
-from db.markets import Market
+from db.markets import Market, update_market
 from db.snapshots import corrected_by, remove_snapshots, store_snapshot
 from db.tables import imports, snapshots
 from forecourt.errors import ForecourtError
@@ -34,6 +34,14 @@ def store_import(
         number = connection.execute(created.returning(imports.c.id)).scalar_one()
     added = sum(store_snapshot(connection, market, snapshot, import_id=number) for snapshot in batch)
     return StoredImport(None if number in _drop_empty(connection, market) else number, added)
+
+
+def remember_map(
+    connection: sa.Connection, market: Market, number: int | None, mapping: Mapping[str, str]
+) -> None:
+    """For later files, until import `number` is removed."""
+    update_market(connection, market, column_map={**market.column_map, **mapping})
+    connection.execute(imports.update().filter_by(id=number).values(column_map=mapping))
 
 
 def remove_corrected(connection: sa.Connection, market: Market, corrections: Iterable[Snapshot]) -> int:
@@ -63,6 +71,14 @@ def remove_import(connection: sa.Connection, market: Market, number: int) -> int
     """Returns the number of snapshots removed."""
     if number not in set(list_imports(connection, market)["number"]):
         raise ForecourtError(f"Market {market.name} has no import {number}: see `forecourt list imports`.")
+    query = (
+        sa.select(imports.c.id, imports.c.column_map).filter_by(market_id=market.id).order_by(imports.c.id)
+    )
+    maps = dict(connection.execute(query).all())
+    mistaken = maps.pop(number)
+    remembered = {column: field for column, field in market.column_map.items() if column not in mistaken}
+    others = {column: field for mapping in maps.values() for column, field in mapping.items()}
+    update_market(connection, market, column_map=others | remembered)
     removed = remove_snapshots(connection, market, snapshots.c.import_id == number)
     _drop_empty(connection, market)
     return removed

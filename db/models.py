@@ -81,12 +81,18 @@ def promote(connection: sa.Connection, market: Market, version: int) -> Market:
     return update_market(connection, market, champion=version)
 
 
+def renew_odds(connection: sa.Connection, market: Market, hazard_model: bytes) -> None:
+    champion = models.update().filter_by(market_id=market.id, version=market.champion)
+    connection.execute(champion.values(hazard_model=hazard_model, trained_at=sa.func.now()))
+
+
 def roll_back(connection: sa.Connection, market: Market) -> Market:
     """Return to the champion before this one, and hold it until a person retrains."""
     earlier = [
         version.version
         for version in read_versions(connection, market)
-        if version.version < (market.champion or 0) and not version.pruned and not version.rolled_back
+        if version.version < (market.champion or 0)
+        and not (version.pruned or version.rolled_back or version.outdated)
     ]
     if not earlier:
         raise ForecourtError(

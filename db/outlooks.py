@@ -38,9 +38,11 @@ def load_models(connection: sa.Connection, market: Market) -> Models:
 
 def load_appraiser(connection: sa.Connection, market: Market) -> Appraiser:
     champion = load_models(connection, market)
-    query = sa.select(outlooks.c.calibration, outlooks.c.context).filter_by(market_id=market.id)
-    calibration, context = connection.execute(query).one()
-    return Appraiser(champion, Calibration.from_dict(calibration), MarketContext.from_json(context))
+    query = sa.select(outlooks.c.calibration, outlooks.c.context, outlooks.c.doubt).filter_by(
+        market_id=market.id
+    )
+    calibration, context, doubt = connection.execute(query).one()
+    return Appraiser(champion, Calibration.from_dict(calibration), MarketContext.from_json(context), doubt)
 
 
 def read_estimates(connection: sa.Connection, market: Market, listings: pd.DataFrame) -> pd.DataFrame:
@@ -62,7 +64,9 @@ def refresh_outlook(connection: sa.Connection, market: Market) -> int:
     recent = read_listings(connection, market, seen_since(today - dt.timedelta(days=OUTLOOK_DAYS)) | IS_OPEN)
     estimates = read_estimates(connection, market, recent)
     champion, looked_days = load_models(connection, market), read_looked_days(connection, market)
-    appraiser = Appraiser.for_day(champion, recent, estimates, looked_days, today)
+    its_row = sa.select(models.c.outdated).filter_by(market_id=market.id, version=market.champion)
+    outdated = connection.execute(its_row).scalar_one()
+    appraiser = Appraiser.for_day(champion, recent, estimates, looked_days, today, outdated)
     live = recent["status"] == Status.LIVE
     rated = appraiser.appraise(recent[live], estimates[live])[list(RATING_COLUMNS)]
 
@@ -73,6 +77,7 @@ def refresh_outlook(connection: sa.Connection, market: Market) -> int:
         "day": today,
         "calibration": appraiser.calibration.to_dict(),
         "context": appraiser.context.to_json(),
+        "doubt": appraiser.doubt,
         "estimates": to_parquet(pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1)),
     }
     stored = insert(outlooks).values(market_id=market.id, **outlook)

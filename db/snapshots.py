@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from db.bulk import among, copy_in, copy_out
 from db.markets import Market
 from db.tables import derivations, descriptions, models, sightings, snapshots
+from forecourt.errors import ForecourtError
 from forecourt.history.sightings import Day, Look, Recording, is_evidence, record
 from forecourt.listings.record import DESCRIPTION
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
@@ -38,10 +39,18 @@ def store_snapshot(
         "cause": snapshot.cause,
         "digest": recording.digest,
     }
-    # An undated file is the same file tomorrow.
-    same_day = snapshots.c.date_assumed if snapshot.date_assumed else snapshots.c.day == snapshot.day
-    if connection.scalar(sa.select(snapshots.c.id).filter_by(**identity).where(same_day).limit(1)):
+    same_rows = (snapshots.c.digest == recording.digest) & snapshots.c.search_id.is_(None)
+    # An undated file is the same file tomorrow, and the same as the copy that was given its date.
+    known = sa.select(snapshots.c.id).filter_by(market_id=market.id)
+    known = (
+        known.where(same_rows)
+        if snapshot.date_assumed
+        else known.filter_by(**identity, day=snapshot.day, date_assumed=False)
+    )
+    if connection.scalar(known.limit(1)):
         return False
+    if search_id is None:
+        remove_snapshots(connection, market, same_rows & snapshots.c.date_assumed)
     added = snapshots.insert().values(
         **identity,
         import_id=import_id,
@@ -80,23 +89,32 @@ def remove_snapshots(connection: sa.Connection, market: Market, which: sa.Column
 
 
 def corrected_by(connection: sa.Connection, market: Market, correction: Snapshot) -> list[int]:
-    """The imported snapshots of that day that have the correction's file name, or mostly its listings."""
+    """The imported snapshots, of that day or of none, that mostly hold the correction's listings.
+
+    Failing those, the one with its file name: without ids, a corrected row is another listing.
+    """
     corrected = record(correction).sightings["listing"].unique()
     shared = (
         sa.select(sa.func.count(sightings.c.listing.distinct()))
         .where(sightings.c.snapshot_id == snapshots.c.id, among(sightings.c.listing, corrected))
         .scalar_subquery()
     )
-    same_day = snapshots.c.date_assumed if correction.date_assumed else snapshots.c.day == correction.day
-    query = sa.select(snapshots.c.id).where(
+    query = sa.select(snapshots.c.id, snapshots.c.origin, snapshots.c.listings, shared.label("shared")).where(
         snapshots.c.market_id == market.id,
         snapshots.c.import_id.is_not(None),
         snapshots.c.site == correction.site,
-        same_day,
-        (snapshots.c.origin == correction.origin)
-        | (2 * shared > sa.func.least(snapshots.c.listings, len(corrected))),
+        snapshots.c.date_assumed | (snapshots.c.day == correction.day),
     )
-    return list(connection.scalars(query))
+    earlier = connection.execute(query).all()
+    if overlapping := [row.id for row in earlier if 2 * row.shared > min(row.listings, len(corrected))]:
+        return overlapping
+    namesakes = [row.id for row in earlier if row.origin == correction.origin]
+    if len(namesakes) > 1:
+        raise ForecourtError(
+            f"Several imports have a {correction.origin} of {correction.day}: take the wrong one out with "
+            "`forecourt remove import`, and leave --replace out."
+        )
+    return namesakes
 
 
 def read_day(connection: sa.Connection, market: Market, date: dt.date, stored: Sequence[sa.Row]) -> Day:

@@ -79,7 +79,14 @@ searches = sa.Table(
     sa.UniqueConstraint("market_id", "url"),
 )
 imports = sa.Table(
-    "imports", metadata, _id(), market_column(), sa.Column("paths", sa.Text, nullable=False), _now("added_at")
+    "imports",
+    metadata,
+    _id(),
+    market_column(),
+    sa.Column("paths", sa.Text, nullable=False),
+    # What this import added to the market's `column_map`.
+    sa.Column("column_map", JSONB, nullable=False, server_default="{}"),
+    _now("added_at"),
 )
 events = sa.Table(
     "events",
@@ -222,6 +229,7 @@ outlooks = sa.Table(
     sa.Column("day", sa.Date, nullable=False),
     sa.Column("calibration", JSONB, nullable=False),
     sa.Column("context", JSONB, nullable=False),
+    sa.Column("doubt", sa.Text),
     # A cache, as Parquet: the price model's output for each recent listing.
     sa.Column("estimates", sa.LargeBinary),
 )

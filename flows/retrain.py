@@ -31,5 +31,5 @@ def retrain(market: str | None = None, reason: str = "by hand", triggers: list[s
     with one_at_a_time(Lock.RETRAIN, chosen.id):
         lessons = training.load_lessons(chosen.name)
         contest = training.train_and_compare(lessons)
-        hazard = training.train_selling_odds(lessons, contest.model) if contest.promoted else None
+        hazard = training.train_selling_odds(lessons, contest)
         return training.store_version(lessons, contest, hazard, reason, triggers or [])

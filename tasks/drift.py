@@ -127,5 +127,6 @@ def _champion(connection: sa.Connection, market: Market) -> Champion | None:
     if version is None:
         return None
     appraiser = load_appraiser(connection, market)
-    outgrown = appraiser.models.hazard.is_outgrown(appraiser.context)
-    return Champion(version.trained_through, appraiser.models.price.cars, version.outdated, outgrown)
+    return Champion(
+        version.trained_through, appraiser.models.price.cars, version.outdated, appraiser.is_outgrown
+    )

@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
-import sqlalchemy as sa
-
 from db.bulk import to_parquet
 from db.connection import reading, transaction
 from db.listings import read_history
 from db.markets import Market, get_market, lock_for_writing, update_market
-from db.models import add_version, promote, read_champion
+from db.models import add_version, promote, read_champion, renew_odds
 from db.outlooks import load_appraiser, refresh_outlook
 from forecourt.drift.distributions import profile
 from forecourt.drift.promotion import Contest, contest
@@ -25,13 +23,19 @@ class Lessons:
     history: History
     # The model to beat, if there is one that deserves a contest.
     champion: PriceModel | None
+    # Whether the history is now long enough for odds that the champion cannot give.
+    outgrown: bool
 
 
 @step
 def load_lessons(market_name: str) -> Lessons:
     with reading() as connection:
         market = get_market(connection, market_name)
-        return Lessons(market, read_history(connection, market), _defender(connection, market))
+        history, version = read_history(connection, market), read_champion(connection, market)
+        if version is None or version.outdated:
+            return Lessons(market, history, None, outgrown=False)
+        appraiser = load_appraiser(connection, market)
+    return Lessons(market, history, appraiser.models.price, appraiser.is_outgrown)
 
 
 @step
@@ -40,7 +44,11 @@ def train_and_compare(lessons: Lessons) -> Contest:
 
 
 @step
-def train_selling_odds(lessons: Lessons, model: PriceModel) -> HazardModel:
+def train_selling_odds(lessons: Lessons, outcome: Contest) -> HazardModel | None:
+    """For the winner. A champion that stays keeps its odds too, unless the history has outgrown them."""
+    model = outcome.model if outcome.promoted else lessons.champion if lessons.outgrown else None
+    if model is None:
+        return None
     listings = lessons.history.listings
     fair = rate(model, model.calibration, listings, model.estimate(listings))["fair_price"]
     return train_hazard(lessons.history, fair)
@@ -52,12 +60,15 @@ def store_version(
 ) -> int:
     """The version, its promotion and the new ratings are stored together or not at all."""
     history, model = lessons.history, outcome.model
-    errors = outcome.errors | (hazard.errors if hazard else {})
-    parts = hazard and {
-        "price_model": model.to_bytes(),
-        "hazard_model": hazard.to_bytes(),
-        "reference": to_parquet(profile(history.listings[in_stock(history.listings, history.today)])),
-    }
+    errors, parts = outcome.errors, {}
+    if outcome.promoted and hazard:
+        errors = errors | hazard.errors
+        stock = history.listings[in_stock(history.listings, history.today)]
+        parts = {
+            "price_model": model.to_bytes(),
+            "hazard_model": hazard.to_bytes(),
+            "reference": to_parquet(profile(stock)),
+        }
     with transaction() as connection:
         market = lock_for_writing(connection, lessons.market.name)
         version = add_version(
@@ -71,9 +82,12 @@ def store_version(
             method=model.method,
             errors=errors,
             calibration=model.calibration.to_dict(),
-            **parts or {},
+            **parts,
         )
-        market = promote(connection, market, version) if outcome.promoted else market
+        if outcome.promoted:
+            market = promote(connection, market, version)
+        elif hazard:
+            renew_odds(connection, market, hazard.to_bytes())
         refresh_outlook(connection, update_market(connection, market, held=False))
     verdict = "promoted" if outcome.promoted else "not promoted"
     log.info("Version %s is %s: %s.", version, verdict, outcome.decision)
@@ -87,13 +101,6 @@ def store_version(
     title = f"Market {market.name}{' (made-up data)' if market.made_up else ''}, version {version}"
     publish_card(market.name, "model", title, facts | errors)
     return version
-
-
-def _defender(connection: sa.Connection, market: Market) -> PriceModel | None:
-    version = read_champion(connection, market)
-    if version is None or version.outdated:
-        return None
-    return load_appraiser(connection, market).models.price
 
 
 def _accuracy(outcome: Contest) -> str:

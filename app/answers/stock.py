@@ -76,8 +76,7 @@ def review_stock(
         [
             valued[["fair_price", "low", "high"]],
             valued["rating"].fillna(valued["doubt"]),
-            # Odds rest on the price against the fair price, so they share its doubt.
-            valued[list(ODDS_COLUMNS)].where(sure.notna(), axis=0),
+            valued[list(ODDS_COLUMNS)],
             (valued["price"] / sure).round(3).rename("price_to_value"),
             standing(valued, live[live["excluded"].isna() & ~live["car"].isin(own)]),
             context.days_supply(valued).round().rename("days_supply"),

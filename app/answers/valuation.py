@@ -10,7 +10,8 @@ from db.lookups import comparable_candidates, with_stored_history
 from db.markets import Market
 from db.outlooks import load_appraiser
 from forecourt.appraisal import Appraiser
-from forecourt.liquidity.hazard import HORIZONS
+from forecourt.history.record import Status
+from forecourt.liquidity.hazard import HORIZONS, ODDS_COLUMNS
 from forecourt.liquidity.ladder import price_ladder
 from forecourt.pricing.comparables import comparables
 from forecourt.pricing.explanation import Effect, explain
@@ -48,12 +49,18 @@ def value_cars(
     appraiser = load_appraiser(connection, market)
     if "key" not in cars:
         cars = with_stored_history(connection, market, cars)
-    return appraiser, pd.concat([cars, appraiser.appraise(cars)], axis=1)
+    answers = appraiser.appraise(cars)
+    # Odds rest on the price against the fair price, so they share its doubt.
+    answers.loc[answers["doubt"].notna(), list(ODDS_COLUMNS)] = float("nan")
+    return appraiser, pd.concat([cars, answers], axis=1)
 
 
 def value_car(connection: sa.Connection, market: Market, car: pd.DataFrame) -> Valuation:
     """For a frame of one car."""
     appraiser, valued = value_cars(connection, market, car)
+    has_left = "status" in valued and valued["status"].iloc[0] == Status.GONE
+    if has_left:
+        valued[list(ODDS_COLUMNS)] = float("nan")
     models, row = appraiser.models, valued.iloc[0]
     ladder = price_ladder(models.hazard, valued, appraiser.context, appraiser.day)
     # Where there is no verdict, finer figures would only lend the estimate weight that it lacks.
@@ -64,7 +71,7 @@ def value_car(connection: sa.Connection, market: Market, car: pd.DataFrame) -> V
         car=row,
         effects=explain(models.price, valued, row["fair_price"]) if is_sure else [],
         neighbours=comparables(valued, comparable_candidates(connection, market, valued), NEIGHBOURS),
-        ladder=ladder if is_sure else ladder.iloc[:0],
+        ladder=ladder if is_sure and not has_left else ladder.iloc[:0],
         suggestions=suggestions(models.price.names, make, model),
         days_supply=float(appraiser.context.days_supply(valued).iloc[0]),
     )

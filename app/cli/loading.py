@@ -12,9 +12,9 @@ from app.cli.output import progress, say
 from app.wording import count
 from db.connection import reading, transaction
 from db.derivation import derive
-from db.imports import StoredImport, remove_corrected, store_import
+from db.imports import StoredImport, remember_map, remove_corrected, store_import
 from db.listings import count_by_status, count_exclusions
-from db.markets import Market, create_market, get_market, lock_for_writing, update_market
+from db.markets import Market, create_market, get_market, lock_for_writing
 from db.snapshots import faults_by_day
 from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
@@ -50,7 +50,9 @@ def stated_by_pages(paths: Sequence[Path]) -> tuple[str | None, Unit | None]:
 
 def store(load: Load) -> None:
     with progress(f"Storing {load.summary} and deriving the history."), transaction() as connection:
-        stored = store_import(connection, _prepare(connection, load), load.paths, load.snapshots)
+        market = _prepare(connection, load)
+        stored = store_import(connection, market, load.paths, load.snapshots)
+        remember_map(connection, market, stored.number, load.mapping)
         market = derive_and_rate(connection, load.into.name)
     _report(load, stored)
     say(f"Next: forecourt retrain --market {market.name}")
@@ -64,6 +66,7 @@ def replay(load: Load, alerts: bool) -> None:
         # A market cannot live through a day that it has already left behind.
         past = [snapshot for snapshot in load.snapshots if market.today and snapshot.day < market.today]
         stored = store_import(connection, market, load.paths, past)
+        remember_map(connection, market, stored.number, load.mapping)
         derive_and_rate(connection, market.name)
     added = stored.added
     for day, snapshots in groupby(load.snapshots[len(past) :], key=lambda snapshot: snapshot.day):
@@ -71,6 +74,7 @@ def replay(load: Load, alerts: bool) -> None:
             with transaction() as connection:
                 market = lock_for_writing(connection, market.name)
                 stored = store_import(connection, market, load.paths, snapshots, stored.number)
+                remember_map(connection, market, stored.number, load.mapping)
             added += stored.added
             review(market.name, day, alerts)
     _report(load, StoredImport(stored.number, added))
@@ -91,7 +95,7 @@ def _prepare(connection: sa.Connection, load: Load) -> Market:
     market = lock_for_writing(connection, load.into.name)
     if load.replace:
         say(f"Replacing {count(remove_corrected(connection, market, load.snapshots), 'earlier snapshot')}.")
-    return update_market(connection, market, column_map={**market.column_map, **load.mapping})
+    return market
 
 
 def _report(load: Load, stored: StoredImport) -> None:

@@ -123,4 +123,4 @@ def _say_removed(snapshots: int, champion: int | None) -> None:
 
     say(f"Removed {count(snapshots, 'snapshot')} and derived the history again.")
     if champion and snapshots:
-        say("A model that learnt from them is replaced by the next `forecourt run` or `forecourt retrain`.")
+        say("A model that learnt from them gives no verdicts until `forecourt retrain` or the next run.")

@@ -17,9 +17,10 @@ from app.tabular import ANSWER_COLUMNS
 from db.listings import read_prices
 from db.markets import Market
 from forecourt import phrases
+from forecourt.errors import ForecourtError
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
-from forecourt.listings.record import Unit
+from forecourt.listings.record import COLUMNS, EXTRA, TEXT, Unit
 from forecourt.pricing.rating import BAND_COLUMNS
 
 if TYPE_CHECKING:
@@ -41,8 +42,11 @@ def show_file(connection: sa.Connection, market: Market, read: "CarsReading", fo
     appraiser, valued = value_cars(connection, market, read.cars)
     answers = valued[list(ANSWERS)].assign(as_of=appraiser.day)
     # In a file with no prices there is no verdict to replace, but the reason for doubt still belongs there.
-    answers["rating"] = answers["rating"].fillna(answers["doubt"])
+    problems = pd.Series(read.problems, answers.index, TEXT).where(answers["fair_price"].isna())
+    answers["rating"] = problems.fillna(answers["rating"]).fillna(answers["doubt"])
     given = read.table.drop(columns=answers.columns, errors="ignore")
+    if format == Format.JSON:
+        given = given.assign(**{name: valued[name] for name in ("year", "mileage", "price") if name in given})
     if format == Format.TABLE:
         given = valued[["id", "make", "model", "year", "mileage", "price"]].dropna(axis=1, how="all")
     show(pd.concat([given, answers], axis=1), format, [*given.columns, *ANSWER_COLUMNS])
@@ -52,7 +56,13 @@ def show_file(connection: sa.Connection, market: Market, read: "CarsReading", fo
 def show_typed(
     connection: sa.Connection, market: Market, fields: Mapping[str, str], unit: Unit | None, format: Format
 ) -> None:
-    _show_one(market, value_car(connection, market, typed_car(fields, market, unit)), format)
+    valuation = value_car(connection, market, typed_car(fields, market, unit))
+    reader = valuation.appraiser.models.price.reader
+    extras = [name.removeprefix(EXTRA) for name in (*reader.numeric_extras, *reader.text_extras)]
+    if unknown := [name for name in fields if name.removeprefix(EXTRA) not in (*COLUMNS, *extras)]:
+        others = f" or {', '.join(extras)}" if extras else ""
+        raise ForecourtError(f"The model knows no {unknown[0]!r}: --set takes a listing field{others}.")
+    _show_one(market, valuation, format)
 
 
 def show_advert(

@@ -22,6 +22,8 @@ CHANCE = 1.0
 MOST_WORSE = 0.05
 # Beyond this log error a listing is wrong rather than a model, and would only add noise.
 ERROR_CAP = 0.7
+# In log price. A model whose level is further out than this is charged for the rest.
+FOLLOWED_LEVEL = 0.2
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,11 @@ def _rated(model: PriceModel, cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def _errors(model: PriceModel, cars: pd.DataFrame) -> np.ndarray:
-    """Around each week's own level: re-levelling mends that daily, for either model."""
+    """Around each week's own level, as far as the daily re-levelling would follow it."""
     gaps = np.log(_rated(model, cars)["fair_price"] / cars["price"])
     weeks = (cars["first_seen"].max() - cars["first_seen"]).dt.days // 7
-    return (gaps - gaps.groupby(weeks).transform("median")).abs().clip(upper=ERROR_CAP).to_numpy()
+    levels = gaps.groupby(weeks).transform("median").clip(-FOLLOWED_LEVEL, FOLLOWED_LEVEL)
+    return (gaps - levels).abs().clip(upper=ERROR_CAP).to_numpy()
 
 
 def _judged(

@@ -135,7 +135,13 @@ class Ledger:
         if replaced.any():
             # A field that goes empty has not changed: the page or the scraper has. Flags do lapse.
             earlier = self._cars[replaced].drop(columns=["flags", "model_key"]).dropna(axis=1, how="all")
-            known = earlier.reindex(cars.index).items()
+            earlier = earlier.reindex(cars.index)
+            if "make" in earlier:
+                # Unless the id has passed to another car.
+                earlier = earlier[
+                    cars["make"].isna() | earlier["make"].isna() | (earlier["make"] == cars["make"])
+                ]
+            known = earlier.items()
             cars = cars.assign(**{n: cars[n].fillna(old) if n in cars else old for n, old in known})
         self._cars = pd.concat([self._cars[~replaced], cars.assign(model_key=model_keys(cars))])
 

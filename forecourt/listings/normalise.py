@@ -31,6 +31,7 @@ from forecourt.listings.vocabulary import is_unknown, read_make, read_word, word
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 # From a microcar to a Viper or a Bugatti. Sites fill a required field with 0, 1 or 9900.
 _POSSIBLE = {"engine_cc": (100, 8500), "power_hp": (4, 2000)}
+_CONTACT_PARAMETER = re.compile(r"(?<=[?&])(?:phone|tel|mobile|e?mail|whatsapp)=[^&#]*&?", re.IGNORECASE)
 # Counts that bear on price and that the canonical word would lose: "Manuális (6 fokozatú)", "Hatchback/3".
 _COUNTS = {
     EXTRA + "gears": (
@@ -123,7 +124,7 @@ def _masked(text: str) -> str | None:
 
 
 def _url(text: str) -> str | None:
-    url = _plain(text) or ""
+    url = _CONTACT_PARAMETER.sub("", _plain(text) or "").rstrip("?&")
     return url.replace(" ", "%20") if url.lower().startswith(("http://", "https://")) else None
 
 

@@ -204,6 +204,7 @@ def upgrade() -> None:
         sa.Column("through", sa.Date(), nullable=False),
         sa.Column("feeds", postgresql.JSONB(), nullable=False),
         sa.Column("looked_days", postgresql.ARRAY(sa.Date()), nullable=False),
+        sa.Column("in_play", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("market_id"),
     )
@@ -236,6 +237,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("market_id", sa.Integer(), nullable=False),
         sa.Column("paths", sa.Text(), nullable=False),
+        sa.Column("column_map", postgresql.JSONB(), server_default="{}", nullable=False),
         sa.Column("added_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
@@ -282,6 +284,7 @@ def upgrade() -> None:
         sa.Column("day", sa.Date(), nullable=False),
         sa.Column("calibration", postgresql.JSONB(), nullable=False),
         sa.Column("context", postgresql.JSONB(), nullable=False),
+        sa.Column("doubt", sa.Text()),
         sa.Column("estimates", sa.LargeBinary()),
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("market_id"),

@@ -85,3 +85,60 @@ def test_a_market_can_be_removed(cli, save):
     cli("import", save("2026-03-01.csv", HEADER + "a7,Kia,Rio,2018,80000,9000\n"), *NEW_MARKET)
     cli("remove", "market", "m", "--yes")
     assert "no market" in cli("export", "listings", fails=True).err
+
+
+def test_replace_leaves_another_folders_file_of_the_same_name(cli, save, tmp_path):
+    for make, model in (("Kia", "Rio"), ("Ford", "Ka")):
+        (tmp_path / make).mkdir()
+        cli(
+            "import",
+            save(f"{make}/2026-03-01.csv", f"{HEADER}{make}7,{make},{model},2018,80000,900\n"),
+            *NEW_MARKET,
+        )
+    cli("import", save("Ford/2026-03-01.csv", HEADER + "Ford7,Ford,Ka,2018,80000,9000\n"), "--replace")
+    assert cli("export", "listings").rows["price"].tolist() == [9000, 900]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_giving_an_undated_file_its_date_takes_the_assumed_one_back(cli, save, order):
+    path = save("cars.csv", HEADER + "a7,Kia,Rio,2018,80000,9000\n")
+    for date in [[], ["--date", "2026-03-01"]][::order]:
+        cli("import", path, *NEW_MARKET, *date)
+    assert cli("export", "snapshots").rows["date"].tolist() == ["2026-03-01"]
+
+
+def test_a_mistaken_map_goes_with_its_import(cli, save):
+    path = save("2026-03-01.csv", "id,make,model,year,mileage,price,cost\na7,Kia,Rio,2018,80000,9000,7000\n")
+    cli("import", path, *NEW_MARKET, "--map", "cost=price")
+    cli("remove", "import", 1)
+    cli("import", path)
+    assert cli("export", "listings").rows["price"].tolist() == [9000]
+
+
+def test_two_dealers_who_use_the_same_stock_numbers_keep_their_own_cars(cli, save):
+    north = save("north.csv", HEADER + "A101,Kia,Rio,2018,80000,9000\nA102,Kia,Ceed,2020,50000,14000\n")
+    south = save("south.csv", HEADER + "A101,BMW,X3,2015,180000,15000\nA102,Ford,Ka,2012,90000,3000\n")
+    cli("import", north, south, *NEW_MARKET)
+    assert len(cli("export", "listings").rows) == 4
+
+
+def test_an_id_that_passes_to_another_car_takes_nothing_from_the_first(cli, save):
+    cli(
+        "import",
+        save("2026-03-01.csv", "id,make,model,year,fuel,price\na7,BMW,X3,2015,diesel,15000\n"),
+        *NEW_MARKET,
+    )
+    cli("import", save("2026-03-02.csv", HEADER + "a7,Kia,Rio,2018,80000,9000\n"))
+    assert cli("export", "listings").rows["fuel"].isna().all()
+
+
+def test_sellers_names_and_numbers_are_not_stored(cli, save):
+    names = ("ANN ARBOR", "BO DIDDLEY", "CY PRUS", "DI LEMMA")
+    rows = [
+        f"a{n},Kia,Rio,2018,{80000 + n},9000,{name},https://cars.example/a{n}?phone=07700900123"
+        for n, name in enumerate(names)
+    ]
+    cli("import", save("2026-03-01.csv", "\n".join([HEADER.strip() + ",who,url", *rows])), *NEW_MARKET)
+    exported = cli("export", "listings").out
+    assert "https://cars.example/a0," in exported
+    assert not any(private.lower() in exported.lower() for private in (*names, "07700"))

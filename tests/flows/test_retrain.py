@@ -1,6 +1,7 @@
 import pytest
 
 from db.models import KEPT_VERSIONS
+from forecourt.appraisal import ASTRAY, OUTDATED
 from forecourt.simulation.market import Scenario, simulate
 from tests.made_up import write_days
 
@@ -69,6 +70,8 @@ def test_a_model_that_learnt_from_a_removed_import_is_replaced_without_a_contest
     cli("import", folder)
     cli("retrain")
     cli("remove", "import", 2)
+    assert set(cli("export", "listings").rows["rating"]) == {OUTDATED}
+    assert cli("deals", "--format", "csv").rows.empty
     cli("run")
     last = cli("export", "models").rows.iloc[-1]
     assert last[["reason", "champion", "trained_through"]].tolist() == [
@@ -86,3 +89,42 @@ def test_an_import_rates_its_listings_with_the_model_in_use(cli, tmp_path):
     cli("import", folder)
     listings = cli("export", "listings").rows
     assert listings["fair_price"].notna().tolist() == (listings["status"] == "live").tolist()
+
+
+def test_a_market_that_has_moved_too_far_gets_no_verdict_until_a_retrain_follows_it(cli, tmp_path):
+    for seed, date, level in ((0, "2024-06-01", 1), (1, "2026-06-01", 2.5)):
+        market = simulate(Scenario(seed, stock=250, days=1))
+        cars = market.snapshot(market.days[0]).listings[["make", "model", "year", "mileage", "price"]]
+        cars.assign(price=cars["price"] * level).to_csv(
+            tmp_path / f"{date}.csv", index=False, float_format="%.0f"
+        )
+    cli("import", tmp_path / "2024-06-01.csv", *NEW_MARKET)
+    cli("retrain")
+    cli("import", tmp_path / "2026-06-01.csv")
+    question = ("value", "--file", tmp_path / "2026-06-01.csv", "--format", "csv")
+    assert set(cli(*question).rows["rating"]) == {ASTRAY}
+    cli("retrain")
+    valued = cli(*question).rows
+    assert ASTRAY not in set(valued["rating"])
+    assert (valued["fair_price"] / valued["price"]).median() == pytest.approx(1, abs=0.05)
+
+
+def test_a_champion_that_stays_still_gets_the_odds_that_the_history_now_allows(cli, tmp_path, monkeypatch):
+    market = simulate(Scenario(stock=100, days=12))
+    folder = write_days(market, tmp_path)
+    cli("import", folder, *NEW_MARKET, "--until", market.days[0])
+    cli("retrain")
+    cli("import", folder)
+    monkeypatch.setattr("forecourt.drift.promotion.MOST_WORSE", -1)
+    cli("retrain")
+    assert champion(cli) == 1
+    assert cli("export", "listings").rows.query("status == 'live'")["gone_7d"].notna().all()
+
+    car = ("--make", "Fabula", "--model", "Medow", "--year", 2020, "--mileage", 70_000)
+    [answer] = cli("value", *car, "--format", "json").json
+    assert (answer["rating"], answer["gone_7d"], answer["suggestions"][0]) == (
+        "unknown model",
+        None,
+        "Fabula Meadow",
+    )
+    assert "heavy_damge" in cli("value", *car, "--set", "heavy_damge=yes", fails=True).err

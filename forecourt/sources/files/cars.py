@@ -44,7 +44,7 @@ def read_cars(path: Path, options: ImportOptions) -> CarsReading:
             raise ForecourtError("it holds no cars; give a file with a header and one row a car.")
         columns = read_columns([table], options)
         fields = read_fields(columns, pd.Series(day.year, index=range(files.size)), files, options)
-        if fields.cars[["make", "model"]].isna().all(axis=None):
+        if fields.cars[["make", "model", "year"]].isna().all(axis=None):
             raise ForecourtError("no make or model was found; name their columns with --map COLUMN=model.")
         cars = fields.cars.assign(**_stock(columns, fields.cars, options))
     for column in columns_for("id", columns)[:1]:

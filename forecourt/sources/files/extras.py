@@ -93,13 +93,19 @@ def _is_contact(text: str) -> bool:
     return not re.fullmatch(r"-?\d+[.,]\d+", text) and mask_contacts(text) != text
 
 
+def _is_written_as_a_name(text: str) -> bool:
+    return text.istitle() or text.isupper()
+
+
 def _names_people(column: Column) -> bool:
     """Whether cells read like 'Anna Kovács' or 'Smith Ltd'. 'First Owner' and 'Second Owner' share a word."""
     if column.share(lambda text: "business" in file_words("cells").find_all(text)) > 0.2:
         return True
     if (
         column.share(
-            lambda text: _PERSON.fullmatch(text) and text.istitle() and not read_word("colour", text)
+            lambda text: (
+                _PERSON.fullmatch(text) and _is_written_as_a_name(text) and not read_word("colour", text)
+            )
         )
         < 0.8
     ):

@@ -57,6 +57,8 @@ def why_not_ids(
         and _same_car_share(ids, cars) < _SAME_CAR_SHARE
     ):
         return "one value stands for many cars"
+    if ids.dropna().duplicated().sum() > 1 and _same_car_share(ids, cars, ("make", "year")) < 0.5:
+        return "the same values name other cars in other files or on other days"
     if len(rows) < 2 or not rows["id"].str.fullmatch(r"[0-9]{1,9}").all():
         return None
     numbers = rows["id"].astype("int64")
@@ -77,10 +79,12 @@ def _counts_rows(numbers: pd.Series, groups: list[pd.Series], dated: bool) -> bo
     return 2 * sizes[counted].sum() > len(numbers)
 
 
-def _same_car_share(ids: pd.Series, cars: pd.DataFrame) -> float:
+def _same_car_share(
+    ids: pd.Series, cars: pd.DataFrame, facts: tuple[str, ...] = ("make", "model", "year", "mileage")
+) -> float:
     """Among rows whose id has come before, the share that shows the same car as an earlier one."""
     again = ids.duplicated() & ids.notna()
-    same = cars[["make", "model", "year", "mileage"]].assign(id=ids).duplicated()
+    same = cars[list(facts)].assign(id=ids).duplicated()
     return float(same[again].mean()) if again.any() else 0.0
 
 
