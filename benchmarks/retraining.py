@@ -1,6 +1,6 @@
 """When to retrain: policies side by side on a real panel, and our triggers on made-up markets.
 
-    uv run python -m benchmarks.retraining panel PANEL_FOLDER
+    uv run python -m benchmarks.retraining panel PANEL_FOLDER [POLICY]...
     uv run python -m benchmarks.retraining shocks
 
 It runs the library's own history, measures, triggers and contest in memory. The selling odds play no part.
@@ -8,7 +8,7 @@ It runs the library's own history, measures, triggers and contest in memory. The
 
 import datetime as dt
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -128,11 +128,14 @@ class Keeper:
     def figures(self) -> dict[str, float]:
         answers = pd.concat(self.answers)
         errors = accuracy(answers["price"], answers["fair_price"], answers["low"], answers["high"])
+        judged = answers[answers["doubt"].isna()]
+        sure = accuracy(judged["price"], judged["fair_price"], judged["low"], judged["high"])
+        errors |= {f"{name} with a verdict": sure[name] for name in ("cars", "mape", "coverage")}
         return {"retrains": len(self.attempts) - 1, "of them on alarms": len(self.alarm_days())} | errors
 
 
-def compare_policies(folder: Path) -> pd.DataFrame:
-    keepers = [Keeper(policy) for policy in ("never", "PSI only", "weekly", "ours")]
+def compare_policies(folder: Path, policies: Sequence[str]) -> pd.DataFrame:
+    keepers = [Keeper(policy) for policy in policies or ("never", "PSI only", "weekly", "ours")]
     for morning in mornings(read_import([folder], ImportOptions("EUR", "km")).snapshots):
         for keeper in keepers:
             keeper.live(morning)
@@ -154,9 +157,9 @@ def shock_after_calm(seed: int, calm_days: int = CALM_DAYS, stock: int = STOCK) 
     }
 
 
-def main(what: str, folder: str = "") -> None:
+def main(what: str, folder: str = "", *policies: str) -> None:
     if what == "panel":
-        print(compare_policies(Path(folder)).round(2).to_string())
+        print(compare_policies(Path(folder), policies).round(2).to_string())
         return
     table = pd.DataFrame([shock_after_calm(seed) for seed in SEEDS], index=SEEDS)
     print(f"Made-up markets of {STOCK} live listings: {CALM_DAYS} calm days, then a shock.\n{table}")

@@ -1,7 +1,7 @@
 """Whether a newly trained model takes the champion's place."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
+from forecourt.pricing.calibration import recalibrate
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
 from forecourt.pricing.rating import rate
@@ -51,8 +52,18 @@ def contest(listings: pd.DataFrame, today: dt.date, unit: Unit, champion: PriceM
     promoted, decision = _judged(challenger, champion, held_out, "on the newest")
     rated = _rated(challenger, held_out)
     later = accuracy(held_out["price"], rated["fair_price"], rated["low"], rated["high"])
-    model = train(listings, today, unit) if promoted else challenger
+    model = (
+        _with_later_margins(train(listings, today, unit), challenger, held_out) if promoted else challenger
+    )
     return Contest(model, promoted, decision, model.errors | {f"later_{k}": v for k, v in later.items()})
+
+
+def _with_later_margins(model: PriceModel, challenger: PriceModel, held_out: pd.DataFrame) -> PriceModel:
+    """Later listings often stray further than a fold's do, so the refit keeps what these showed."""
+    later = recalibrate(challenger, held_out, challenger.estimate(held_out), model.trained_through)
+    stretch = later.quantiles["high"] / challenger.calibration.quantiles["high"]
+    quantiles = {edge: stretch * quantile for edge, quantile in model.calibration.quantiles.items()}
+    return replace(model, calibration=replace(model.calibration, quantiles=quantiles))
 
 
 def _newest_unseen(cars: pd.DataFrame, champion: PriceModel | None) -> pd.DataFrame:

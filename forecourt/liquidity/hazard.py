@@ -80,11 +80,6 @@ class HazardModel:
             return f"The history is now long enough for {days}-day odds: run `forecourt retrain`."
         return f"The odds need {MIN_EXITS} or more confirmed exits, and the history has {self.exits}."
 
-    def why_no_median(self, context: MarketContext) -> str:
-        """A sentence on why a car's `median_days_left` is empty."""
-        longer = f"More than {self.history_days} days, which is as far as the history reaches."
-        return self.why_empty(HORIZONS[0], context) or longer
-
     def is_outgrown(self, context: MarketContext) -> bool:
         """Whether a model trained today would answer for more horizons."""
         if self.forecaster is None:
