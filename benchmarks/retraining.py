@@ -1,7 +1,7 @@
 """When to retrain: policies side by side on a real panel, and our triggers on made-up markets.
 
     uv run python -m benchmarks.retraining panel PANEL_FOLDER [POLICY]...
-    uv run python -m benchmarks.retraining shocks
+    uv run python -m benchmarks.retraining shocks [SEED]...
 
 It runs the library's own history, measures, triggers and contest in memory. The selling odds play no part.
 """
@@ -157,11 +157,12 @@ def shock_after_calm(seed: int, calm_days: int = CALM_DAYS, stock: int = STOCK) 
     }
 
 
-def main(what: str, folder: str = "", *policies: str) -> None:
+def main(what: str, *arguments: str) -> None:
     if what == "panel":
-        print(compare_policies(Path(folder), policies).round(2).to_string())
+        print(compare_policies(Path(arguments[0]), arguments[1:]).round(2).to_string())
         return
-    table = pd.DataFrame([shock_after_calm(seed) for seed in SEEDS], index=SEEDS)
+    seeds = [int(seed) for seed in arguments] or list(SEEDS)
+    table = pd.DataFrame([shock_after_calm(seed) for seed in seeds], index=seeds)
     print(f"Made-up markets of {STOCK} live listings: {CALM_DAYS} calm days, then a shock.\n{table}")
     print(f"Caught within {CATCH_DAYS} days: {table['caught on day'].count()} of {len(table)}.")
     print(f"Drift or decay retrains in the calm days: {table['calm alarms'].mean():.1f} on average.")

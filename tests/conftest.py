@@ -99,6 +99,8 @@ def cli(capsys, monkeypatch):
 
     def run(*arguments, fails=False):
         monkeypatch.setattr(sys, "argv", ["forecourt", *map(str, arguments)])
+        # Some commands change this for their children. It must not reach later tests.
+        monkeypatch.setenv("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         capsys.readouterr()
         with pytest.raises(SystemExit) as ended:
             main()

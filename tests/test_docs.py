@@ -24,7 +24,9 @@ def test_every_command_is_in_the_reference():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_docs_name_only_commands_options_and_files_that_exist(page):
     text = page.read_text()
-    for name, rest in re.findall(r"(?:^|`|uv run )forecourt (?:--demo )?([a-z-]+)([^`\n#]*)", text, re.M):
+    for name, rest in re.findall(
+        r"(?:^|`|uv run )forecourt (?:--demo )?([a-z][a-z-]*)([^`\n#]*)", text, re.M
+    ):
         assert name in COMMANDS
         assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= options_of(COMMANDS[name])
     links = re.findall(r"\]\((?!https?:)([^)#]+)", text)

@@ -1,6 +1,7 @@
 """Long work that a button starts. It runs as the command would, in a process of its own, one at a time."""
 
 import datetime as dt
+import os
 import subprocess
 import sys
 import threading
@@ -54,6 +55,8 @@ class Jobs:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 errors="replace",
+                # Under `up` Prefect logs to the console, which would bury the lines that the page shows.
+                env=os.environ | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"},
             )
             self.latest = Job(command, market.name, process)
             threading.Thread(target=self.latest.follow, daemon=True).start()

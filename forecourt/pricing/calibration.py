@@ -29,7 +29,8 @@ USUAL_QUANTILES = dict(zip(EDGES, (-3.75, -2.13, -1.53, -0.57, 0.57, 1.53, 2.13)
 USUAL_QUANTILE_CARS = 20
 # The training margins count as this many new listings, and move within these limits.
 TRAINING_MARGIN_CARS = 150
-STRETCH_LIMITS = (0.75, 1.6)
+# They never narrow: a few lucky weeks are no reason to be surer than cross-validation was.
+STRETCH_LIMITS = (1.0, 1.6)
 # Daily steps of the level, in log price, from a calm market to a crisis. The listings decide between them.
 DAILY_STEPS = np.array([0.0005, 0.0015, 0.005, 0.015])
 STEP_ODDS = np.array([0.6, 0.3, 0.08, 0.02])

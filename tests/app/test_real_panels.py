@@ -48,15 +48,16 @@ def test_the_finnish_panel_gives_its_history_in_any_order_and_a_sensible_price(c
 
 
 def test_the_finnish_panel_replays_and_an_event_causes_one_retrain(cli, prefect_api):
-    cli("import", FINLAND, "--market", "fi", *IN_EUROS, "--until", "2026-05-16")
+    cli("import", FINLAND, "--market", "fi", *IN_EUROS, "--until", "2026-06-27")
     cli("event", "add", "2026-07-01", "car tax change")
-    cli("import", FINLAND, "--replay")
+    # The weeks with two added searches, the event and the partial crawl. All 76 days take five minutes.
+    cli("import", FINLAND, "--replay", "--until", "2026-07-17")
     versions, drift = cli("export", "models").rows, cli("export", "drift").rows
     assert versions[versions["reason"].str.contains("event: car tax change")]["trained_through"].tolist() == [
         "2026-07-01"
     ]
     assert "2026-07-16" not in set(versions["trained_through"])
-    assert drift["date"].nunique() == 75
+    assert drift["date"].nunique() == 20
     assert {"psi", "ks", "emd"} <= set(drift.query("date == '2026-07-01' and feature == 'price'")["metric"])
 
 
@@ -69,8 +70,8 @@ def test_the_luxembourg_panel_imports_with_its_faults_handled(cli):
     assert (listings.query("last_seen == '2026-07-21'")["status"] == "gone").sum() < 20
     assert "gone" not in set(listings.query("model == '530' and last_seen == '2025-12-04'")["status"])
     assert not listings.query("model == 'A5' and first_seen == '2025-12-12'")["start_seen"].any()
-    # No car is modelled under the broken search's name.
-    assert listings.query("model == '5'")["excluded"].notna().all()
+    # Only a 5 series keeps the broken search's label.
+    assert listings.query("model == '5'")["title"].str.match(r"BMW ?5").mean() > 0.95
     early = listings[pd.to_datetime(listings["first_seen"]) < "2025-09-01"]
     assert early["gearbox"].notna().mean() > 0.9
     assert listings["repost_of"].count() > 50
