@@ -13,7 +13,7 @@ from psycopg import sql
 from pyarrow import csv
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from forecourt.listings.record import DAY, EXTRA, TEXT, extra_columns
+from forecourt.listings.record import DAY, EXTRA, NUMBER, TEXT, extra_columns
 
 _ARROW_TYPES: Mapping[type, pa.DataType] = {
     sa.Integer: pa.int64(),
@@ -62,10 +62,10 @@ def copy_out(
         ),
     )
     frame = table.to_pandas(use_threads=False)
-    differing = {
-        name: kind for name, kind in (types or {}).items() if name in frame and frame[name].dtype != kind
-    }
-    frame = frame.astype(differing) if differing else frame
+    for name, kind in (types or {}).items():
+        # Text, dates and decimals already have their types. Asking pandas about each would double the time.
+        if name in frame and kind not in (TEXT, DAY, NUMBER) and frame[name].dtype != kind:
+            frame[name] = frame[name].astype(kind)
     return pd.concat([frame, _unpacked(frame.pop("extras"))], axis=1) if "extras" in frame else frame
 
 

@@ -116,8 +116,6 @@ def _select(market: Market) -> sa.Select:
 
 def _read(connection: sa.Connection, market: Market, query: sa.Select) -> pd.DataFrame:
     rows = copy_out(connection, query, CAR_COLUMNS | TRACK_COLUMNS).set_index("listing").rename_axis(None)
-    return (
-        rows.fillna({"last_seen": pd.Timestamp(market.today)})
-        if "last_seen" in rows and market.today
-        else rows
-    )
+    if "last_seen" in rows and market.today:
+        rows["last_seen"] = rows["last_seen"].fillna(pd.Timestamp(market.today))
+    return rows

@@ -1,6 +1,7 @@
 """The record: snapshots, their sightings and the descriptions that these point at."""
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -160,14 +161,12 @@ def list_snapshots(connection: sa.Connection, market: Market, since: dt.date | N
 
 def faults_by_day(connection: sa.Connection, market: Market, since: dt.date) -> dict[dt.date, list[str]]:
     """For each day with snapshots, a sentence on each search or file that gave no complete one."""
-    faults = {}
-    for day, shown in list_snapshots(connection, market, since).groupby("date"):
-        sound = shown["origin"][shown["status"] == Completeness.COMPLETE]
-        faulty = shown[~shown["origin"].isin(sound)].drop_duplicates("origin", keep="last")
-        faults[day.date()] = [
-            f"{r.origin} is {r.status}: {r.cause.rstrip('.')}." for r in faulty.itertuples()
-        ]
-    return faults
+    faults: dict[dt.date, dict[str, str | None]] = defaultdict(dict)
+    for row in list_snapshots(connection, market, since).itertuples():
+        of_day = faults[row.date.date()]
+        is_sound = row.status == Completeness.COMPLETE or of_day.get(row.origin, "") is None
+        of_day[row.origin] = None if is_sound else f"{row.origin} is {row.status}: {row.cause.rstrip('.')}."
+    return {day: list(filter(None, of_day.values())) for day, of_day in faults.items()}
 
 
 def last_snapshot_day(connection: sa.Connection, market: Market) -> dt.date | None:

@@ -32,5 +32,5 @@ def derive_history(snapshots: Iterable[Snapshot]) -> History:
 def public_columns(listings: pd.DataFrame, currency: str) -> pd.DataFrame:
     """The ledger's rows as `History.listings` has them, without its bookkeeping."""
     extras = [name for name in extra_columns(listings) if listings[name].notna().any()]
-    public = listings.assign(key=listing_keys(listings), currency=currency)
-    return public[[*COLUMNS, *extras, *HISTORY_COLUMNS]].astype(dict.fromkeys(["currency", *extras], TEXT))
+    public = listings.assign(key=listing_keys(listings), currency=pd.Series(currency, listings.index, TEXT))
+    return public[[*COLUMNS, *extras, *HISTORY_COLUMNS]]
