@@ -35,7 +35,7 @@ from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
 
 SEEDS = range(100, 110)
-STOCK, CALM_DAYS, SHOCK, CATCH_DAYS = 600, 180, 0.05, 7
+STOCK, CALM_DAYS, SHOCK, CATCH_DAYS = 400, 180, 0.05, 7
 
 
 @dataclass(frozen=True)
