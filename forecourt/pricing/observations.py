@@ -23,8 +23,10 @@ def observations(listings: pd.DataFrame) -> pd.DataFrame:
     Last prices would mix the market's level with cuts and with time on the market.
     """
     usable = listings["excluded"].isna() & (listings["price"] > 0) & listings["year"].notna()
-    cars = listings[usable & listings["mileage"].notna()].sort_values(["first_seen", "key"])
-    cars = cars.drop_duplicates("car").sort_values("key")
+    # Chosen on three columns, since each copy of a large market's whole rows takes half a gigabyte.
+    chosen = listings[["first_seen", "key", "car"]].reset_index(drop=True)
+    chosen = chosen[(usable & listings["mileage"].notna()).to_numpy()].sort_values(["first_seen", "key"])
+    cars = listings.take(chosen.drop_duplicates("car").sort_values("key").index)
     believable = (cars["first_price"] / cars["price"]).between(1 / MAX_PRICE_MOVE, MAX_PRICE_MOVE)
     return cars.assign(price=cars["first_price"].where(believable, cars["price"]))
 

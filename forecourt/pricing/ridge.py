@@ -7,7 +7,7 @@ from scipy import sparse
 
 from forecourt.pricing.cholesky import BlockCholesky
 from forecourt.pricing.features import Features
-from forecourt.pricing.terms import TYPICAL_WEAR, Term, design, starts
+from forecourt.pricing.terms import TYPICAL_WEAR, Term, design, in_parts, starts
 
 # Errors past this many standard deviations pull no harder (Huber's loss).
 HUBER_LIMIT = 1.3
@@ -110,7 +110,8 @@ class Ridge:
 
 
 def _gram(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
-    return matrix.T.tocsr() @ (sparse.diags_array(weights) @ matrix)
+    parts = ((matrix[rows], weights[rows]) for rows in in_parts(len(weights)))
+    return sum(part.T.tocsr() @ (sparse.diags_array(its_weights) @ part) for part, its_weights in parts)
 
 
 def _owners(terms: list[Term], cars: Features) -> np.ndarray:

@@ -39,6 +39,8 @@ MIN_CARS_FOR_SLOPE = 6
 MIN_CARS_FOR_CURVE = 12
 # What a market that cannot tell is taken to lose, in log price, over the whole of each grid.
 TYPICAL_WEAR = {"age": -2.0, "mileage": -0.9, "heavy_damage": -0.2}
+# Working on the design matrix takes several copies of it, so a large one is worked on in parts.
+ROWS_AT_ONCE = 80_000
 _NO_KNOTS = np.zeros(1)
 
 
@@ -114,7 +116,15 @@ def index_days(days_ago: np.ndarray) -> np.ndarray:
     return np.arange(days_ago.min(), days_ago.max() + step, step)
 
 
+def in_parts(rows: int) -> list[slice]:
+    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE)]
+
+
 def design(terms: list[Term], cars: Features) -> sparse.csr_array:
+    return sparse.vstack([_design(terms, cars[rows]) for rows in in_parts(len(cars))], format="csr")
+
+
+def _design(terms: list[Term], cars: Features) -> sparse.csr_array:
     blocks = []
     for term in terms:
         rows, columns, values = term.entries(cars)

@@ -32,16 +32,36 @@ FILTERED_SHARE = 0.8
 # Enough to measure the typical cost of a year.
 AGEING_CARS = 5000
 # The regression learns from every car. Past these numbers the trees and the level gain next to nothing.
-MAX_TREE_ROWS = 200_000
+MAX_TREE_ROWS = 250_000
 MAX_LEVEL_CARS = 50_000
+# Where the trees get only a sample, it holds at least this many rows of each model that has them.
+TREE_ROWS_OF_A_MODEL = 50
+
+
+@dataclass(frozen=True)
+class _Regressions:
+    """What is kept of the ridge once it is solved. Its design matrix is the largest thing in training."""
+
+    terms: list[Term]
+    # For each fold, fitted without its cars.
+    coefficients: list[np.ndarray]
+    weights: np.ndarray
+    noise: float
+
+    @classmethod
+    def fit(
+        cls, cars: Features, log_price: np.ndarray, fold_of: np.ndarray, detailed: bool
+    ) -> "_Regressions":
+        ridge = Ridge.learn(choose_terms(cars, detailed), cars, log_price)
+        coefficients = [ridge.without(fold_of == number).solve() for number in range(fold_of.max() + 1)]
+        return cls(ridge.terms, coefficients, ridge.weights, ridge.noise)
 
 
 @dataclass(frozen=True)
 class _Lessons:
     """The training cars, followed by copies of some with details left out."""
 
-    placed: Placed
-    columns: Columns
+    cars: Features
     # For each row, the real car behind it.
     source: np.ndarray
     log_price: np.ndarray
@@ -64,26 +84,23 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     reader = FeatureReader.for_market(cars, today, unit)
     real = reader.read(cars, days_before(today, cars), found_in_place(cars))
     log_price, fold_of = np.log(cars["price"].to_numpy()), _assign_folds(real, contents)
-    ridge = Ridge.learn(choose_terms(real, detailed=modelled), real, log_price)
+    regressions = _Regressions.fit(real, log_price, fold_of, detailed=modelled)
 
-    inputs = TreeInputs.for_market(real)
+    terms, inputs = regressions.terms, TreeInputs.for_market(real)
     features, source = with_masked_copies(real) if modelled else (real, np.arange(len(cars)))
-    lessons = _Lessons(
-        Placed(ridge.terms, features), inputs.columns(features), source, log_price[source], fold_of[source]
-    )
-    folds = [_fit_fold(number, ridge, lessons, modelled) for number in range(fold_of.max() + 1)]
-    clues = _out_of_fold(folds, ridge.terms, inputs, features, lessons.fold)
+    lessons = _Lessons(features, source, log_price[source], fold_of[source])
+    folds = _fit_folds(regressions, inputs, lessons, modelled)
+    clues = _out_of_fold(folds, terms, inputs, features, lessons.fold)
     errors = lessons.log_price - clues["log_price"]
     uncertainties, scale = _fit_uncertainties(clues, errors, lessons.fold, modelled)
 
-    yearly_ageing = _yearly_ageing(folds[0].hedonic, ridge.terms, real)
+    yearly_ageing = _yearly_ageing(folds[0].hedonic, terms, real)
     # The newest cars against what the model would say of them today, just as `recalibrate` will see them.
     newest = _at_most(MAX_LEVEL_CARS, real.numbers["days_ago"] <= RECENT_DAYS)
     days_ago, expected = real.numbers["days_ago"][newest], clues["log_price"][newest]
     if days_ago.any():
-        expected = _out_of_fold(folds, ridge.terms, inputs, real[newest].on_reference_day(), fold_of[newest])[
-            "log_price"
-        ]
+        as_if_new = real[newest].on_reference_day()
+        expected = _out_of_fold(folds, terms, inputs, as_if_new, fold_of[newest])["log_price"]
         expected -= yearly_ageing * days_ago / DAYS_PER_YEAR
     recent = Errors(days_ago, log_price[newest] - expected, scale[newest], np.ones(len(newest)))
     calibration = calibrate((errors / scale)[lessons.real], recent, today)
@@ -92,7 +109,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     return PriceModel(
         method="model" if modelled else "comparables",
         reader=reader,
-        terms=ridge.terms,
+        terms=terms,
         inputs=inputs,
         folds=folds,
         uncertainties=uncertainties,
@@ -121,22 +138,35 @@ def _assign_folds(cars: Features, contents: np.ndarray) -> np.ndarray:
     return (np.argsort(order) % FOLDS).astype(np.int8)[group]
 
 
-def _fit_fold(number: int, ridge: Ridge, lessons: _Lessons, with_trees: bool) -> Fold:
-    rows = lessons.fold != number
-    seen = rows & lessons.real
-    hedonic = Hedonic.from_fit(ridge.without(~rows[lessons.real]).solve(), lessons.placed, seen)
-    evidence = Evidence.of(lessons.placed.cars[seen])
-    if not with_trees:
-        return Fold(hedonic, evidence, None)
-    regression = Regression.of(hedonic, lessons.placed)
-    rows = _at_most(MAX_TREE_ROWS, rows)
-    columns = take(lessons.columns | regression.columns, rows)
-    settings = _tree_settings(seen.sum(), ridge.noise) | {"monotone_constraints": falling_with_wear(columns)}
-    left, weights = lessons.log_price - regression.start, ridge.weights[lessons.source]
-    return Fold(hedonic, evidence, Trees.fit(columns, left[rows], settings, weights[rows]))
+def _fit_folds(
+    regressions: _Regressions, inputs: TreeInputs, lessons: _Lessons, with_trees: bool
+) -> list[Fold]:
+    sample = _sample_for_trees(lessons.cars.labels["model"])
+    placed = Placed(regressions.terms, lessons.cars[sample])
+    described, weights = inputs.columns(placed.cars), regressions.weights[lessons.source[sample]]
+    folds = []
+    for number, coefficients in enumerate(regressions.coefficients):
+        seen, taught = (lessons.fold != number) & lessons.real, lessons.fold[sample] != number
+        hedonic, trees = Hedonic.from_fit(coefficients, placed, seen[sample]), None
+        if with_trees:
+            regression = Regression.of(hedonic, placed)
+            columns = take(described | regression.columns, taught)
+            settings = _tree_settings(seen.sum(), regressions.noise, columns)
+            left = lessons.log_price[sample] - regression.start
+            trees = Trees.fit(columns, left[taught], settings, weights[taught])
+        folds.append(Fold(hedonic, Evidence.of(lessons.cars[seen]), trees))
+    return folds
 
 
-def _tree_settings(cars: int, noise: float) -> dict[str, Any]:
+def _sample_for_trees(models: np.ndarray) -> np.ndarray:
+    """The places of up to MAX_TREE_ROWS. Rare models stay whole, and the rest are thinned alike."""
+    shuffled = np.random.default_rng(0).permutation(len(models))
+    of_model = pd.Series(shuffled).groupby(models[shuffled])
+    turn = (of_model.cumcount() - TREE_ROWS_OF_A_MODEL) / of_model.transform("size")
+    return np.sort(shuffled[np.argsort(turn.to_numpy(), kind="stable")[:MAX_TREE_ROWS]])
+
+
+def _tree_settings(cars: int, noise: float, columns: Columns) -> dict[str, Any]:
     """Sized by the market rather than stopped early, so that no held-out price shapes the trees."""
     return {
         "objective": "huber",
@@ -147,6 +177,7 @@ def _tree_settings(cars: int, noise: float) -> dict[str, Any]:
         "min_data_in_leaf": 10,
         "feature_fraction": 0.6,
         "lambda_l2": 5,
+        "monotone_constraints": falling_with_wear(columns),
     }
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import DESCRIPTION
+from forecourt.pricing import terms, training
 from forecourt.pricing.rating import Doubt, rate
 from forecourt.pricing.training import train
 
@@ -36,6 +37,18 @@ def test_a_listing_and_its_twin_do_not_raise_their_own_estimate(trained, few):
     stored, typed = model.estimate(rare), model.estimate(rare.drop(columns=["key", "car"]))
     assert (stored["model_cars"] == 0).all()
     assert stored["log_price"].max() < typed["log_price"].min() - 0.2
+
+
+def test_a_market_too_large_to_hold_at_once_is_learnt_as_well_in_parts(trained, few, monkeypatch):
+    listings, model = few
+    monkeypatch.setattr(terms, "ROWS_AT_ONCE", len(listings) // 2)
+    monkeypatch.setattr(training, "MAX_TREE_ROWS", len(listings))
+    monkeypatch.setattr(training, "TREE_ROWS_OF_A_MODEL", 5)
+    in_parts = train(listings, trained.today, "km")
+    for fold, whole in zip(in_parts.folds, model.folds, strict=True):
+        np.testing.assert_allclose(fold.hedonic.coefficients, whole.hedonic.coefficients, atol=1e-6)
+        assert fold.trees.text != whole.trees.text
+    assert in_parts.errors["mape"] == pytest.approx(model.errors["mape"], rel=0.1)
 
 
 def test_a_first_price_that_was_a_slip_is_not_learnt(trained, few):
