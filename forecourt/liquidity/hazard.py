@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.errors import ForecourtError
 from forecourt.history.record import History
 from forecourt.liquidity.boosting import MIN_EXITS, Chance
 from forecourt.liquidity.context import MarketContext
@@ -88,13 +87,11 @@ class HazardModel:
         return any(self.history_days < days <= context.history_days for days in HORIZONS)
 
     def to_bytes(self) -> bytes:
-        return FORMAT.to_bytes(2) + pack(self)
+        return pack(self, FORMAT)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "HazardModel":
-        if int.from_bytes(stored[:2]) != FORMAT:
-            raise ForecourtError("A newer Forecourt stored these odds: upgrade Forecourt to use them.")
-        return unpack(stored[2:], (cls, Describer, Forecaster, Chance, Trees))
+        return unpack(stored, FORMAT, (cls, Describer, Forecaster, Chance, Trees))
 
 
 def train_hazard(history: History, fair: pd.Series) -> HazardModel:

@@ -1,7 +1,6 @@
 """Turns a long list of words or equipment into a few numbers."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,15 +28,6 @@ class Embedding:
         if len(self.rarity):
             table = _tf_idf(table, self.rarity)
         return np.where(sizes(bag)[:, None] > 0, table @ self.loadings - self.centre, np.nan)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: values.tolist() for name, values in vars(self).items()}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Embedding":
-        entries, centre = np.array(stored["entries"], dtype=np.uint64), np.array(stored["centre"])
-        loadings = np.array(stored["loadings"]).reshape(len(entries), len(centre))
-        return cls(entries, loadings, centre, np.array(stored["rarity"]))
 
 
 def tf_idf_svd(bag: np.ndarray, axes: int) -> Embedding:

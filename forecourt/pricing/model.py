@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from forecourt.errors import ForecourtError
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
@@ -122,13 +121,11 @@ class PriceModel:
         return np.mean([fold.predict(placed, columns)["log_price"] for fold in folds], axis=0)
 
     def to_bytes(self) -> bytes:
-        return FORMAT.to_bytes(2) + pack(self)
+        return pack(self, FORMAT)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "PriceModel":
-        if int.from_bytes(stored[:2]) != FORMAT:
-            raise ForecourtError("A newer Forecourt stored this price model: upgrade Forecourt to use it.")
-        return unpack(stored[2:], _RECORDS)
+        return unpack(stored, FORMAT, _RECORDS)
 
     def _fold_by_key(self, cars: pd.DataFrame) -> np.ndarray:
         by_car = self.fold_by_key.get(digests(cars, "car", str), -1)

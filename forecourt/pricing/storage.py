@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from forecourt.errors import ForecourtError
 
-def pack(record: Any) -> bytes:
+
+def pack(record: Any, format: int) -> bytes:
+    """The first two bytes give the format."""
     arrays: list[np.ndarray] = []
 
     def encode(value: Any) -> Any:
@@ -26,11 +29,13 @@ def pack(record: Any) -> bytes:
     outline = np.frombuffer(json.dumps(record, default=encode).encode(), np.uint8)
     stored = io.BytesIO()
     np.savez_compressed(stored, *arrays, outline=outline, allow_pickle=False)
-    return stored.getvalue()
+    return format.to_bytes(2) + stored.getvalue()
 
 
-def unpack(stored: bytes, records: tuple[type, ...]) -> Any:
+def unpack(stored: bytes, format: int, records: tuple[type, ...]) -> Any:
     """`records` are the only classes that the bytes can name."""
+    if int.from_bytes(stored[:2]) != format:
+        raise ForecourtError("A newer Forecourt stored this model: upgrade Forecourt to use it.")
     classes = {record.__name__: record for record in records}
 
     def decode(value: dict[str, Any]) -> Any:
@@ -45,5 +50,5 @@ def unpack(stored: bytes, records: tuple[type, ...]) -> Any:
                 return arrays[f"arr_{number}"]
         return value
 
-    with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
+    with np.load(io.BytesIO(stored[2:]), allow_pickle=False) as arrays:
         return json.loads(arrays["outline"].tobytes(), object_hook=decode)

@@ -1,7 +1,5 @@
 """The small pieces of arithmetic, each against an independent answer."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,7 @@ from scipy import sparse
 
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.cholesky import BlockCholesky
-from forecourt.pricing.embedding import Embedding, equipment_scores, fit_equipment
+from forecourt.pricing.embedding import equipment_scores, fit_equipment
 from forecourt.pricing.segment import segment
 
 
@@ -35,8 +33,7 @@ def test_equipment_axes_are_those_of_the_textbook_mca(trained):
     table = np.hstack([has, 1 - has]) / has.size
     expected = np.outer(table.sum(axis=1), table.sum(axis=0))
     left, strengths, _ = np.linalg.svd((table - expected) / np.sqrt(expected), full_matrices=False)
-    stored = Embedding.from_dict(json.loads(json.dumps(fit_equipment(cars).to_dict())))
-    first = equipment_scores(stored, cars)["equipment_1"]
+    first = equipment_scores(fit_equipment(cars), cars)["equipment_1"]
     np.testing.assert_allclose(first.abs(), np.abs(left[:, 0] * strengths[0]) * len(cars) ** 0.5, atol=1e-8)
     assert np.corrcoef(first, has.sum(axis=1))[0, 1] > 0.9
 
