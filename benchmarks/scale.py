@@ -1,17 +1,23 @@
 """A made-up national market: 100,000 listings a day for 120 days. Each figure stands beside its baseline.
 
-    FORECOURT_HOME=/some/scratch/folder uv run python -m benchmarks.scale [history] [retrain] [daily] [value]
+    FORECOURT_HOME=/some/scratch/folder uv run python -m benchmarks.scale [STEP]... [--stock N] [--days N]
 
-With no argument it runs all four, in that order. The home keeps the market between steps.
+The steps are history, retrain, daily and commands. Each needs those before it, and the home keeps the market.
 """
 
+import argparse
+import multiprocessing
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import sqlalchemy as sa
@@ -26,15 +32,12 @@ from db.snapshots import store_snapshot
 from forecourt.listings.snapshot import Snapshot
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, SimulatedMarket, simulate
 
-STOCK = int(os.environ.get("BENCHMARK_STOCK", 100_000))
-DAYS = 120
-# Each timing is the median of the days around it.
-EARLY, LATE = (4, 5, 6), (118, 119, 120)
+NAME = "national"
+# Each timing is the median of this many days, or runs.
+REPEATS = 5
+# Past this, the baseline takes minutes, so only one day is timed.
+MOST_STOCK_TO_REPEAT = 200_000
 PROGRAM = str(Path(sys.executable).with_name("forecourt"))
-
-
-def made_up(stock: int) -> SimulatedMarket:
-    return simulate(Scenario(stock=stock, days=DAYS + 1, typical_days=16, missed_share=0.01))
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -46,11 +49,17 @@ def seconds(work: Callable[[], object]) -> float:
 def process(*command: str) -> tuple[float, float]:
     """Its seconds, and its peak memory in GB."""
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{command} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 2**20
+
+
+def apart(work: Callable[..., None], *arguments: object) -> None:
+    """In a new process. A child's peak memory counts from its parent's, so this one has to stay small."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+        worker.submit(work, *arguments).result()
 
 
 def store(name: str, snapshot: Snapshot, and_derive: bool) -> None:
@@ -86,87 +95,115 @@ def baselines(rows: pd.DataFrame) -> dict[str, float]:
 
 def timed_days(market: SimulatedMarket, numbers: Sequence[int]) -> pd.Series:
     with reading() as connection:
-        # As the idle hours between two days would.
+        # As the idle hours after a bulk load would.
         connection.execution_options(isolation_level="AUTOCOMMIT").execute(sa.text("VACUUM ANALYZE"))
     times = []
     for number in numbers:
         snapshot = market.snapshot(market.days[number - 1])
-        ours = seconds(lambda snapshot=snapshot: store("national", snapshot, and_derive=True))
-        times.append(
-            {"rows": len(snapshot.listings), "store and derive": ours} | baselines(snapshot.listings)
-        )
+        ours = seconds(lambda snapshot=snapshot: store(NAME, snapshot, and_derive=True))
+        times.append({"rows": len(snapshot.listings), "ours": ours} | baselines(snapshot.listings))
     return pd.DataFrame(times).median()
 
 
-def history() -> None:
-    market = made_up(STOCK)
-    load("national", market, range(1, EARLY[0]))
-    early = timed_days(market, EARLY)
-    load("national", market, range(EARLY[-1] + 1, LATE[0]))
-    table = pd.DataFrame({"day 5": early, "day 120": timed_days(market, LATE)})
+def time_history(scenario: Scenario) -> None:
+    market, repeats = simulate(scenario), REPEATS if scenario.stock <= MOST_STOCK_TO_REPEAT else 1
+    first_days, last_days = (range(day, day + repeats) for day in (5 - repeats // 2, scenario.days - repeats))
+    load(NAME, market, range(1, first_days[0]))
+    early = timed_days(market, first_days)
+    load(NAME, market, range(first_days[-1] + 1, last_days[0]))
+    table = pd.DataFrame({"day 5": early, f"day {last_days[-1]}": timed_days(market, last_days)})
     for baseline in ("to_sql", "COPY"):
-        table.loc[f"over {baseline}"] = table.loc["store and derive"] / table.loc[baseline]
-    print(
-        table.round(2), f"\nDay 120 over day 5: {table.loc['store and derive'].pct_change().iloc[-1] + 1:.2f}"
-    )
+        table.loc[f"over {baseline}"] = table.loc["ours"] / table.loc[baseline]
+    print(f"Seconds to store a day and derive its history:\n{table.round(2)}")
+    print(f"The last day takes {table.loc['ours'].iloc[1] / table.loc['ours'].iloc[0]:.2f} times day 5.")
     with reading() as connection:
         sightings = connection.scalar(sa.select(sa.func.count()).select_from(tables.sightings))
         print(f"{sightings:,} sightings")
-        for name in ("sightings", "prices", "descriptions", "listings"):
+        for name in ("sightings", "prices", "descriptions", "listings", "derivations"):
             size = connection.scalar(sa.select(sa.func.pg_total_relation_size(name)))
             print(f"{name}: {size / 2**20:,.0f} MB, {size / sightings:.1f} bytes a sighting")
 
 
-def retrain() -> None:
-    load("tenth", made_up(STOCK // 10), range(1, DAYS + 1))
+def history(scenario: Scenario) -> None:
+    apart(time_history, scenario)
+
+
+def load_a_tenth(scenario: Scenario) -> None:
+    load("tenth", simulate(replace(scenario, stock=scenario.stock // 10)), range(1, scenario.days))
+
+
+def retrain(scenario: Scenario) -> None:
+    apart(load_a_tenth, scenario)
     times = []
-    for name in ("tenth", "national"):
+    for name in ("tenth", NAME):
         with reading() as connection:
             listings = sum(count_by_status(connection, get_market(connection, name)).values())
         taken, memory = process(PROGRAM, "retrain", "--market", name)
-        print(f"Retrain on {listings:,} listings: {taken:.0f} s, {memory:.2f} GB")
+        print(f"Retrain on {listings:,} listings: {taken:.0f} s, {memory:.2f} GB", flush=True)
         times.append(taken)
     print(f"Ten times the listings take {times[1] / times[0]:.1f} times as long.")
 
 
-def daily() -> None:
-    market = made_up(STOCK)
-    store("national", market.snapshot(market.days[-1]), and_derive=False)
-    script = f"from flows.review import review; review('national', '{market.days[-1]}')"
-    taken, memory = process(sys.executable, "-c", script)
+def save_last_day(scenario: Scenario, path: Path) -> None:
+    pd.to_pickle(simulate(scenario).snapshot(scenario.last_day), path)
+
+
+def time_daily_flow(path: Path) -> None:
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+    from flows.review import review
+    from forecourt.pricing.model import PriceModel
+
+    snapshot = pd.read_pickle(path)
+    with mock.patch.object(PriceModel, "estimate", autospec=True, side_effect=PriceModel.estimate) as spy:
+        taken = seconds(lambda: (store(NAME, snapshot, and_derive=False), review(NAME, snapshot.day)))
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    with reading() as connection:
+        market = get_market(connection, NAME)
+        rated = connection.scalar(
+            sa.select(sa.func.count(tables.ratings.c.listing)).filter_by(market_id=market.id)
+        )
     print(f"The daily flow without the crawl: {taken:.0f} s, {memory:.2f} GB")
+    estimated = sum(len(call.args[1]) for call in spy.call_args_list)
+    print(f"It rated {rated:,} listings, and put {estimated:,} through the price model.")
 
 
-def value() -> None:
-    market = made_up(100)
-    car = market.snapshot(market.days[-1]).listings.iloc[0]
-    typed = (
-        "--make",
-        car["make"],
-        "--model",
-        car["model"],
-        "--year",
-        "2019",
-        "--mileage",
-        "80000",
-        "--price",
-        "9000",
-    )
-    commands = {
+def daily(scenario: Scenario) -> None:
+    path = Path(os.environ["FORECOURT_HOME"]) / "last-day.pickle"
+    apart(save_last_day, scenario, path)
+    apart(time_daily_flow, path)
+    path.unlink()
+
+
+def commands(_: Scenario) -> None:
+    car = "--make Fabula --model Pebble --year 2019 --mileage 80000 --price 9000"
+    timed = {
         "imports": (sys.executable, "-c", "import pandas, lightgbm, sqlalchemy"),
-        "value": (PROGRAM, "value", "--market", "national", *typed),
+        "value": (PROGRAM, "value", "--market", NAME, *car.split()),
+        "deals": (PROGRAM, "deals", "--market", NAME),
         "--help": (PROGRAM, "--help"),
     }
-    times = {
-        name: statistics.median(process(*command)[0] for _ in range(5)) for name, command in commands.items()
-    }
+    rounds = [{name: process(*command)[0] for name, command in timed.items()} for _ in range(REPEATS)]
+    times = {name: statistics.median(each[name] for each in rounds) for name in timed}
     print(", ".join(f"{name} {taken:.2f} s" for name, taken in times.items()))
     print(f"`value` takes {times['value'] / times['imports']:.2f} times the imports.")
 
 
-if __name__ == "__main__":
+def main() -> None:
+    steps = {step.__name__: step for step in (history, retrain, daily, commands)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("steps", nargs="*", default=list(steps))
+    parser.add_argument("--stock", type=int, default=100_000)
+    parser.add_argument("--days", type=int, default=120, help="at least 12")
+    given = parser.parse_args()
     if not os.environ.get("FORECOURT_HOME") or os.environ.get("FORECOURT_DATABASE_URL"):
         sys.exit("Set FORECOURT_HOME to a scratch folder, and unset FORECOURT_DATABASE_URL.")
-    steps = {step.__name__: step for step in (history, retrain, daily, value)}
-    for name in sys.argv[1:] or steps:
-        steps[name]()
+    # One day more, for the daily flow.
+    scenario = Scenario(stock=given.stock, days=given.days + 1, typical_days=16, missed_share=0.01)
+    print("Made-up data.")
+    for name in given.steps:
+        steps[name](scenario)
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()

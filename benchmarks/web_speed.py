@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -22,6 +23,8 @@ from db.listings import is_in_stock, read_columns
 from db.markets import get_market
 
 REQUESTS, USERS, DEALER_CARS = 60, 20, 60
+# The mean time for which a person reads a page before asking for the next.
+READING_SECONDS = 5
 TYPED = ["make", "model", "year", "mileage", "price"]
 
 
@@ -51,6 +54,8 @@ def visits(client: httpx.Client, market: str, cars: pd.DataFrame) -> dict[str, l
         "/listing": get("/listing", cars[["site", "id"]].to_dict("records")),
         "/deals": get("/deals", [{"page": 1 + number % 20} for number in range(len(cars))]),
         "/deals, one make": get("/deals", cars[["make"]].to_dict("records")),
+        "/api/deals": get("/api/deals", cars[["price"]].add_prefix("max_").to_dict("records")),
+        "/api/listings": get("/api/listings", cars[["make"]].to_dict("records")),
         **{path: get(path, plain) for path in ("/", "/stock", "/watches", "/market", "/health")},
         f"/stock, {DEALER_CARS} cars": [
             client.build_request("POST", "/stock", params={"market": market}, files=stock) for _ in range(10)
@@ -62,6 +67,15 @@ def milliseconds(client: httpx.Client, request: httpx.Request) -> float:
     start = time.perf_counter()
     client.send(request).raise_for_status()
     return 1000 * (time.perf_counter() - start)
+
+
+def browse(client: httpx.Client, requests: list[httpx.Request], pause: float, user: int) -> list[float]:
+    """One of USERS, with that mean pause before each of its share of the requests."""
+    random, times = np.random.default_rng(user), []
+    for request in requests[user::USERS]:
+        time.sleep(random.exponential(pause))
+        times.append(milliseconds(client, request))
+    return times
 
 
 def report(name: str, times: list[float]) -> None:
@@ -83,10 +97,12 @@ def main(name: str | None = None) -> None:
         for page, requests in pages.items():
             milliseconds(client, requests[-1])
             report(page, [milliseconds(client, request) for request in requests])
-        mixed = chain.from_iterable(zip(*(r for r in pages.values() if r[0].method == "GET"), strict=True))
-        with ThreadPoolExecutor(USERS) as users:
-            times = list(users.map(lambda request: milliseconds(client, request), mixed))
-        report(f"{USERS} users, no pause", times)
+        seen_by_people = (r for path, r in pages.items() if r[0].method == "GET" and "/api/" not in path)
+        mixed = list(chain.from_iterable(zip(*seen_by_people, strict=True)))
+        for pause in (READING_SECONDS, 0):
+            with ThreadPoolExecutor(USERS) as users:
+                times = users.map(partial(browse, client, mixed, pause), range(USERS))
+                report(f"{USERS} users, {pause} s pauses", list(chain.from_iterable(times)))
     print(f"No errors. Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
 
 
