@@ -1,98 +1,72 @@
-"""Filtered, ranked and paged listings."""
+"""Today's deals: listings on offer that ask less than their fair price."""
 
-from dataclasses import dataclass
 from typing import Literal
 
-import pandas as pd
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import aggregate_order_by
 
-from db.listings import IS_OPEN, Condition, is_in_stock, rated_listings, read_rated
+from db.filtering import is_offered, matches
+from db.listings import rated_listings
 from db.markets import Market
-from db.tables import listings, ratings
-from forecourt.filters import BOUNDED, WORDS, CarFilter
-from forecourt.history.record import Status
-from forecourt.listings.names import name_key
+from db.tables import deals, listings, ratings
+from forecourt.filters import CarFilter
 from forecourt.pricing.rating import Rating
 
+Kind = Literal["all", "sound", "suspicious"]
 Order = Literal["best", "saving", "price", "mileage", "newest"]
-_ORDERS: dict[Order, sa.ColumnElement] = {
-    "best": ratings.c.score.desc(),
-    "saving": (ratings.c.fair_price - listings.c.price).desc(),
-    "price": listings.c.price.asc(),
-    "mileage": listings.c.mileage.asc(),
-    "newest": listings.c.car_first_seen.desc(),
+_IS_SUSPICIOUS = deals.c.rating == Rating.SUSPICIOUSLY_LOW.value
+_KINDS: dict[Kind, sa.ColumnElement] = {
+    "all": sa.true(),
+    "sound": ~_IS_SUSPICIOUS,
+    "suspicious": _IS_SUSPICIOUS,
 }
-_IS_SUSPICIOUS = ratings.c.rating == Rating.SUSPICIOUSLY_LOW.value
+_ORDERS: dict[Order, sa.ColumnElement] = {
+    "best": deals.c.score.desc(),
+    "saving": (deals.c.fair_price - deals.c.price).desc(),
+    "price": deals.c.price.asc(),
+    "mileage": deals.c.mileage.asc(),
+    "newest": deals.c.car_first_seen.desc(),
+}
+# No market has more, and PostgreSQL refuses a number past 64 bits.
+_LAST_PLACE = 2**62
 
 
-@dataclass(frozen=True)
-class Ranking:
-    # Some places of the ranking, as stored `listing` numbers.
-    numbers: list[int]
-    # The length of the whole.
-    total: int
-
-
-def matches(wanted: CarFilter) -> Condition:
-    conditions = [listings.c[name] == word for name in WORDS if (word := getattr(wanted, name))]
-    make, model = name_key(wanted.make or ""), name_key(wanted.model or "")
-    if make and model:
-        conditions.append(listings.c.model_key == f"{make}/{model}")
-    elif make or model:
-        key = listings.c.model_key
-        conditions.append(key.startswith(f"{make}/") if make else key.endswith(f"/{model}"))
-    if wanted.location:
-        # Spelt out, since the database's own letter case may know only ASCII.
-        spellings = {wanted.location, wanted.location.title(), wanted.location.upper()}
-        conditions.append(sa.or_(*(listings.c.location.icontains(s, autoescape=True) for s in spellings)))
-    for name in BOUNDED:
-        least, most = wanted.bounds(name)
-        conditions += [] if least is None else [listings.c[name] >= least]
-        conditions += [] if most is None else [listings.c[name] <= most]
-    return sa.and_(sa.true(), *conditions)
-
-
-def is_offered(market: Market, wanted: CarFilter) -> Condition:
-    """In stock, plausible and wanted."""
-    return IS_OPEN & is_in_stock(market) & listings.c.excluded.is_(None) & matches(wanted)
-
-
-def is_deal(market: Market, wanted: CarFilter) -> Condition:
-    # A listing without a verdict has no score.
-    is_cheap = (ratings.c.score > 0) & (listings.c.price < ratings.c.fair_price)
-    return is_offered(market, wanted) & is_cheap
-
-
-def is_good_deal(market: Market, wanted: CarFilter) -> Condition:
-    return is_deal(market, wanted) & ratings.c.rating.in_([Rating.GREAT.value, Rating.GOOD.value])
+def store_deals(connection: sa.Connection, market: Market) -> None:
+    """From the stored ratings. A listing without a verdict has no score."""
+    names = deals.c.keys()
+    columns = ((listings.c if name in listings.c else ratings.c)[name] for name in names)
+    cheap = rated_listings(market).where(ratings.c.score > 0, listings.c.price < ratings.c.fair_price)
+    offered = cheap.where(is_offered(market, CarFilter())).with_only_columns(*columns)
+    connection.execute(deals.delete().filter_by(market_id=market.id))
+    connection.execute(deals.insert().from_select(names, offered))
 
 
 def rank_deals(
-    connection: sa.Connection, market: Market, wanted: CarFilter, order: Order, first: int, last: int
-) -> tuple[Ranking, Ranking]:
-    """Places `first` to `last`, counted from 1, of the sound deals and of the suspiciously low ones."""
-    ranked = sa.func.array_agg(
-        aggregate_order_by(listings.c.listing, _ORDERS[order], ratings.c.score.desc(), listings.c.listing)
-    )
-    kinds = (~_IS_SUSPICIOUS, _IS_SUSPICIOUS)
-    columns = [ranked.filter(kind)[first:last] for kind in kinds] + [sa.func.count().filter(k) for k in kinds]
-    query = rated_listings(market).with_only_columns(*columns).where(is_deal(market, wanted))
-    sound, suspicious, *counts = connection.execute(query).one()
-    return Ranking(sound or [], counts[0]), Ranking(suspicious or [], counts[1])
+    connection: sa.Connection,
+    market: Market,
+    wanted: CarFilter,
+    kind: Kind,
+    order: Order,
+    skip: int,
+    limit: int | None,
+) -> list[int]:
+    """Stored `listing` numbers. Suspiciously low deals follow the last sound one."""
+    query = _wanted(market, wanted).where(_KINDS[kind])
+    query = query.order_by(_IS_SUSPICIOUS, _ORDERS[order], deals.c.score.desc(), deals.c.listing)
+    skipped, taken = (sa.literal(min(n, _LAST_PLACE), sa.BigInteger) for n in (skip, limit or _LAST_PLACE))
+    return list(connection.scalars(query.offset(skipped).limit(taken)))
 
 
-def page_of_listings(
-    connection: sa.Connection, market: Market, wanted: CarFilter, status: Status | None, skip: int, limit: int
-) -> tuple[pd.DataFrame, int]:
-    """Rated listings in a fixed order, and how many match."""
-    query = sa.select(listings.c.listing).filter_by(market_id=market.id).where(matches(wanted))
-    query = query.where(listings.c.status == status.value) if status else query
-    total = connection.execute(query.with_only_columns(sa.func.count())).scalar_one()
-    numbers = connection.scalars(query.order_by(listings.c.listing).offset(skip).limit(limit)).all()
-    return read_in_order(connection, market, list(numbers)), total
+def count_deals(connection: sa.Connection, market: Market, wanted: CarFilter) -> tuple[int, int]:
+    """The sound ones, and the suspiciously low ones."""
+    counts = sa.func.count().filter(~_IS_SUSPICIOUS), sa.func.count().filter(_IS_SUSPICIOUS)
+    sound, suspicious = connection.execute(_wanted(market, wanted).with_only_columns(*counts)).one()
+    return sound, suspicious
 
 
-def read_in_order(connection: sa.Connection, market: Market, numbers: list[int]) -> pd.DataFrame:
-    rows = read_rated(connection, market, rated_listings(market, numbers))
-    return rows.loc[[number for number in numbers if number in rows.index]]
+def good_deals(connection: sa.Connection, market: Market, wanted: CarFilter) -> list[int]:
+    is_good = deals.c.rating.in_([Rating.GREAT.value, Rating.GOOD.value])
+    return list(connection.scalars(_wanted(market, wanted).where(is_good)))
+
+
+def _wanted(market: Market, wanted: CarFilter) -> sa.Select:
+    return sa.select(deals.c.listing).where(deals.c.market_id == market.id, matches(wanted, deals))

@@ -2,23 +2,21 @@
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import pandas as pd
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from db.bulk import among, copy_out
 from db.markets import Market
-from db.tables import RATING_COLUMNS, derivations, listings, prices, ratings
+from db.tables import IS_OPEN, RATING_COLUMNS, derivations, listings, prices, ratings
 from forecourt.history.derive import public_columns
 from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
 from forecourt.history.record import FRESH_DAYS, History, Status
+from forecourt.listings.names import model_keys
 
 Condition = sa.ColumnElement[bool]
-
-# Spelt as in the partial index that serves it.
-IS_OPEN: Condition = sa.literal_column(
-    "(listings.status <> 'gone' AND listings.censored IS NULL)", sa.Boolean
-)
 
 
 def seen_since(date: dt.date) -> Condition:
@@ -29,7 +27,18 @@ def seen_since(date: dt.date) -> Condition:
 def is_in_stock(market: Market) -> Condition:
     """`history.record.in_stock`, for queries."""
     fresh = seen_since(market.require_today() - dt.timedelta(days=FRESH_DAYS))
-    return (listings.c.status == Status.LIVE.value) & fresh
+    return IS_OPEN & (listings.c.status == Status.LIVE.value) & fresh
+
+
+def has_text(name: Literal["url", "car"], texts: Sequence[str]) -> Condition:
+    """`among`, spelt so that the column's index serves it."""
+    hashes = sa.select(sa.func.hashtext(sa.func.unnest(sa.literal(list(texts), ARRAY(sa.Text)))))
+    has_hash = sa.func.hashtext(listings.c[name]) == sa.any_(sa.func.array(hashes.scalar_subquery()))
+    return has_hash & among(listings.c[name], texts)
+
+
+def of_models(cars: pd.DataFrame) -> Condition:
+    return among(listings.c.model_key, model_keys(cars).unique())
 
 
 def read_ledger_rows(connection: sa.Connection, market: Market, *where: Condition) -> pd.DataFrame:
@@ -55,6 +64,12 @@ def read_rated(connection: sa.Connection, market: Market, query: sa.Select) -> p
     """As `read_listings`, in the query's order, with the ratings that live listings have."""
     rows = _read(connection, market, query)
     return pd.concat([public_columns(rows, market.currency), rows[list(RATING_COLUMNS)]], axis=1)
+
+
+def read_in_order(connection: sa.Connection, market: Market, numbers: list[int]) -> pd.DataFrame:
+    """As `read_rated`, for these stored `listing` numbers."""
+    rows = read_rated(connection, market, rated_listings(market, numbers))
+    return rows.loc[[number for number in numbers if number in rows.index]]
 
 
 def read_prices(connection: sa.Connection, market: Market, of: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -122,7 +122,7 @@ def remove_market(connection: sa.Connection, market: Market) -> None:
     lock_for_writing(connection, market.name)
     its_snapshots = sa.select(tables.snapshots.c.id).where(tables.snapshots.c.market_id == market.id)
     connection.execute(tables.sightings.delete().where(tables.sightings.c.snapshot_id.in_(its_snapshots)))
-    for table in (tables.descriptions, tables.listings, tables.prices, tables.ratings):
+    for table in (tables.descriptions, tables.listings, tables.prices, tables.ratings, tables.deals):
         connection.execute(table.delete().where(table.c.market_id == market.id))
     connection.execute(markets.delete().where(markets.c.id == market.id))
 

@@ -7,10 +7,11 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_in, from_parquet, to_parquet
-from db.listings import IS_OPEN, read_listings, read_looked_days, seen_since
+from db.deals import store_deals
+from db.listings import read_listings, read_looked_days, seen_since
 from db.markets import Market
 from db.models import read_part
-from db.tables import RATING_COLUMNS, models, outlooks, ratings
+from db.tables import IS_OPEN, RATING_COLUMNS, models, outlooks, ratings
 from forecourt.appraisal import OUTLOOK_DAYS, Appraiser, Models
 from forecourt.history.record import Status
 from forecourt.liquidity.context import MarketContext
@@ -72,6 +73,7 @@ def refresh_outlook(connection: sa.Connection, market: Market) -> int:
 
     connection.execute(ratings.delete().filter_by(market_id=market.id))
     copy_in(connection, ratings, rated.reset_index(names="listing").assign(market_id=market.id))
+    store_deals(connection, market)
     outlook = {
         "version": market.champion,
         "day": today,

@@ -171,10 +171,14 @@ derivations = sa.Table(
     sa.Column("through", sa.Date, nullable=False),
     sa.Column("feeds", JSONB, nullable=False),
     sa.Column("looked_days", ARRAY(sa.Date), nullable=False),
-    # A copy, as Parquet, of the listings that tomorrow can touch: it loads ten times faster than their rows.
+    # Copies, as Parquet, of what tomorrow needs of `listings`: they load ten times faster than its rows.
     # A migration that changes `listings` deletes this row, and the history is derived again.
     sa.Column("in_play", sa.LargeBinary, nullable=False),
+    sa.Column("departed", sa.LargeBinary),
 )
+# Written out, since a partial index serves only a query that spells its condition in the same way.
+IS_OPEN = sa.literal_column("(status <> 'gone' AND censored IS NULL)", sa.Boolean)
+IS_LINKED = sa.literal_column("(reposted_as <> 0 OR car_first_seen < first_seen)", sa.Boolean)
 # `last_seen` is NULL for a listing seen on its market's today, so that a day rewrites only what changed.
 listings = sa.Table(
     "listings",
@@ -185,8 +189,11 @@ listings = sa.Table(
     sa.Column("extras", JSONB),
     sa.Index("listings_by_last_seen", "market_id", "last_seen"),
     sa.Index("listings_by_model", "market_id", "model_key"),
-    sa.Index("listings_open", "market_id", postgresql_where=sa.text("status <> 'gone' AND censored IS NULL")),
+    sa.Index("listings_open", "market_id", "model_key", "year", postgresql_where=IS_OPEN),
 )
+# By hash, since an index takes no long text. `db.listings.has_text` asks in the same way.
+sa.Index("listings_by_url", sa.func.hashtext(listings.c.url))
+sa.Index("listings_linked", sa.func.hashtext(listings.c.car), postgresql_where=IS_LINKED)
 prices = sa.Table(
     "prices",
     metadata,
@@ -244,6 +251,20 @@ ratings = sa.Table(
     _bulk_market_column(),
     sa.Column("listing", sa.BigInteger, primary_key=True),
     *_columns(RATING_COLUMNS),
+)
+# Today's deals, with all that they are filtered and ranked by. Their rows in `listings` lie scattered through
+# the whole history, and take ten times as long to scan.
+_DEAL_COLUMNS = (
+    *("model_key", "fuel", "gearbox", "body", "seller", "location"),
+    *("price", "year", "mileage", "car_first_seen"),
+)
+deals = sa.Table(
+    "deals",
+    metadata,
+    _bulk_market_column(),
+    sa.Column("listing", sa.BigInteger, primary_key=True),
+    *(sa.Column(name, listings.c[name].type) for name in _DEAL_COLUMNS),
+    *(sa.Column(name, ratings.c[name].type) for name in ("fair_price", "rating", "score")),
 )
 drift = sa.Table(
     "drift",

@@ -7,7 +7,8 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_in, copy_out
-from db.deals import is_good_deal, is_offered
+from db.deals import good_deals
+from db.filtering import is_offered
 from db.listings import Condition, rated_listings, read_columns, read_rated
 from db.lookups import is_advert_of
 from db.markets import Market
@@ -88,10 +89,9 @@ def _catch_up(
     deals: list[int] = []
     if watch.filter:
         wanted = is_offered(market, watch.filter)
-        good = rated_listings(market).where(is_good_deal(market, watch.filter))
-        deals += connection.scalars(good.with_only_columns(listings.c.listing))
+        deals = good_deals(connection, market, watch.filter)
     followed = wanted | among(listings.c.listing, marks.index)
-    cars = read_columns(connection, market, ["make", "model", "car"], followed)
+    cars = read_columns(connection, market, ["car"], followed)
     adverts = read_rated(connection, market, rated_listings(market).where(is_advert_of(cars)))
     news, after = catch_up(adverts.assign(deal=adverts.index.isin(deals)), marks, told_deals)
     forgotten = long_gone(adverts, market.require_today()) if watch.filter else []

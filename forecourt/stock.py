@@ -11,6 +11,8 @@ STANDING_COLUMNS = ("rivals", "price_rank", "value_rank", "cheapest_rival", "med
 # An advert that states another of these is another car.
 _TELLTALES = ("fuel", "gearbox", "colour")
 _COMPARED = ("year", "mileage", "price", *_TELLTALES)
+# All that is read of the market's adverts, beside their `score`.
+ADVERT_COLUMNS = ("car", "make", "model", "first_price", "excluded", *_COMPARED)
 
 
 def own_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 import sqlalchemy as sa
 
+from db.choices import count_values
 from db.editions import edition_of
-from db.lookups import count_values, stated_fields
 from db.markets import Market
 from forecourt.listings.names import name_key
 from forecourt.listings.record import PANELS
@@ -14,6 +14,7 @@ from forecourt.listings.vocabulary import read_make
 from forecourt.pricing.suggestions import spellings
 
 LISTED = ("fuel", "gearbox", "body", "drive", "colour", "seller", "location")
+OTHERS = ("trim", "engine_cc", "power_hp", "heavy_damage", *PANELS)
 # A longer list is no help in a form.
 MOST_OFFERED = 200
 
@@ -24,7 +25,7 @@ class Choices:
     names: dict[str, list[str]]
     # For each of LISTED that the market's adverts state, its values.
     words: dict[str, list[str]]
-    # Which other fields they state.
+    # Which of OTHERS they state.
     stated: frozenset[str]
 
     @property
@@ -49,14 +50,16 @@ def choices_in(connection: sa.Connection, market: Market) -> Choices:
 def trims_of(connection: sa.Connection, market: Market, make: str, model: str) -> list[str]:
     """The commonest first."""
     car = pd.DataFrame({"make": [read_make(make) or make], "model": [model]})
-    return count_values(connection, market, ["trim"], of=car)["trim"].head(MOST_OFFERED).tolist()
+    [trims] = count_values(connection, market, [["trim"]], of=car)
+    return trims["trim"].head(MOST_OFFERED).tolist()
 
 
 def _read_choices(connection: sa.Connection, market: Market) -> Choices:
-    words = {name: count_values(connection, market, [name])[name].head(MOST_OFFERED) for name in LISTED}
-    models = count_values(connection, market, ["make", "model"])
+    fields = (*LISTED, *OTHERS)
+    models, *counts = count_values(connection, market, [["make", "model"], *([name] for name in fields)])
+    stated = {name: found[name] for name, found in zip(fields, counts, strict=True) if len(found)}
     return Choices(
         spellings(models.loc[models.index.repeat(models["cars"])]),
-        {name: sorted(values, key=name_key) for name, values in words.items() if len(values)},
-        stated_fields(connection, market, ["trim", "engine_cc", "power_hp", "heavy_damage", *PANELS]),
+        {name: sorted(stated[name].head(MOST_OFFERED), key=name_key) for name in LISTED if name in stated},
+        frozenset(stated.keys() - LISTED),
     )

@@ -8,8 +8,10 @@ import sqlalchemy as sa
 from app.answers.valuation import caveats, value_cars
 from app.tabular import to_xlsx
 from app.wording import as_of, count
-from db.lookups import read_live_of_models, with_history_of, with_stored_history
+from db.listings import read_in_order
+from db.lookups import with_history_of, with_stored_history
 from db.markets import Market
+from db.rivals import read_rivals
 from forecourt.errors import ForecourtError
 from forecourt.history.record import days_on_market
 from forecourt.liquidity.hazard import ODDS_COLUMNS
@@ -33,7 +35,6 @@ class StockReview:
     # As they were read, with the history of the dealer's own adverts.
     cars: pd.DataFrame
     answers: pd.DataFrame
-    target_days: int
     notes: list[str]
 
     @property
@@ -57,7 +58,7 @@ def review_stock(
     if not 1 <= days <= LONGEST_TARGET:
         raise ForecourtError(f"Give the target as 1 to {LONGEST_TARGET} days.")
     stock = read.cars.reindex(columns=["cost", "days_in_stock"]).astype(NUMBER)
-    live = read_live_of_models(connection, market, read.cars)
+    live = read_rivals(connection, market, read.cars)
     cars, own = _with_own_adverts(connection, market, read.cars, live)
     advertised = cars["key"].notna() if "key" in cars else pd.Series(False, cars.index)
     if advertised.any():
@@ -97,7 +98,7 @@ def review_stock(
     notes = [as_of(market, appraiser.day), ASKING, *caveats(appraiser)]
     if answers["suggested_price"].notna().any():
         notes += [f"At the suggested price, half of such cars go within {count(days, 'day')}.", ASSOCIATION]
-    return StockReview(read.table, valued, answers, days, notes)
+    return StockReview(read.table, valued, answers, notes)
 
 
 def _with_own_adverts(
@@ -106,9 +107,10 @@ def _with_own_adverts(
     """The cars with their adverts' history, and every stored car that may be one of them."""
     named = with_stored_history(connection, market, cars)
     known = named["key"].notna() if "key" in named else pd.Series(False, cars.index)
-    pairs = own_adverts(cars[~known], live[~live["key"].isin(named.get("key", []))])
+    pairs = own_adverts(cars[~known], live[~live["car"].isin(named.get("car", []))])
     likeliest = pairs.drop_duplicates("row").set_index("row")["advert"].astype("Int64")
-    alike = with_history_of(cars[~known], live, likeliest.reindex(cars.index[~known]))
+    adverts = read_in_order(connection, market, likeliest.unique().tolist())
+    alike = with_history_of(cars[~known], adverts, likeliest.reindex(cars.index[~known]))
     matched = pd.concat([named[known], alike]).loc[cars.index]
     if "watched" in matched:
         matched["watched"] = matched["watched"].eq(True)

@@ -6,9 +6,10 @@ import pandas as pd
 import sqlalchemy as sa
 
 from app.tabular import ANSWER_COLUMNS
-from db.lookups import comparable_candidates, with_stored_history
+from db.lookups import with_stored_history
 from db.markets import Market
 from db.outlooks import load_appraiser
+from db.rivals import comparable_candidates
 from forecourt.appraisal import Appraiser
 from forecourt.history.record import Status
 from forecourt.liquidity.hazard import HORIZONS, ODDS_COLUMNS

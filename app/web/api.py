@@ -17,7 +17,8 @@ from app.web import schemas
 from app.web.guard import reach_of
 from app.web.rendering import page, visiting
 from db.connection import reading
-from db.deals import page_of_listings, read_in_order
+from db.filtering import page_of_listings
+from db.listings import read_in_order
 from db.lookups import read_listing
 from db.markets import Market, all_markets
 from forecourt.filters import CarFilter

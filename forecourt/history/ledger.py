@@ -1,12 +1,13 @@
 """The state of every listing, carried forward one day at a time.
 
-A day touches only the listings that it shows, those still open, and those recent enough to be
-re-posted. So a ledger may be opened on just these, and a day's cost does not grow with the history.
+A day touches the listings that are still open, and the few closed ones that come back or are re-posted.
+So a ledger may be opened on just the open ones, and a day's cost does not grow with the history.
 """
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -54,12 +55,23 @@ def _feed_of(look: Look) -> str | None:
     return {Kind.SEARCH: f"search {look.origin}", Kind.FILE: f"files {look.site}"}.get(look.kind)
 
 
+@dataclass(frozen=True)
+class Archive:
+    """The listings that a ledger was not opened on."""
+
+    # As `Ledger.departed` gave them.
+    departed: pd.DataFrame | None
+    # The whole rows of any of them, by fingerprint. Unknown fingerprints are passed over.
+    fetch: Callable[[pd.Index], pd.DataFrame]
+
+
 class Ledger:
     def __init__(
         self,
         listings: pd.DataFrame | None = None,
         feeds: Mapping[str, Feed] | None = None,
         looked_days: Iterable[dt.date] = (),
+        archive: Archive | None = None,
     ) -> None:
         """Open on `listings`, as the property of that name gave them, or on an empty market."""
         if listings is None:
@@ -69,14 +81,8 @@ class Ledger:
         self.looked_days = list(looked_days)
         # Why each look is held as partial, by its number.
         self.held: dict[int, str] = {}
-        self._cars = listings[[*CAR_COLUMNS, *extra_columns(listings)]]
-        self._index = listings.index
-        self._track = {
-            name: listings[name].to_numpy(object, na_value=None, copy=True)
-            if kind == TEXT
-            else listings[name].to_numpy(kind, copy=True)
-            for name, kind in TRACK_COLUMNS.items()
-        }
+        self._archive, self._index = archive, listings.index
+        self._cars, self._track = _taken_apart(listings)
         self._prices: list[pd.DataFrame] = []
 
     @property
@@ -94,6 +100,7 @@ class Ledger:
     def advance(self, day: Day) -> None:
         """Take in a day later than any before it. Call `judge_open` after the last."""
         seen = settle(day)
+        self._recall(seen.index)
         known = len(self._index)
         self._add(seen.index.difference(self._index))
         rows = self._index.get_indexer(seen.index)
@@ -102,7 +109,7 @@ class Ledger:
         self._note_sightings(day, seen, rows, verdict, is_new=rows >= known)
         self._note_prices(day.date, rows, seen["price"].to_numpy())
         self._note_absences(day.date, verdict)
-        self._link_reposts(day.date, known)
+        self._link_reposts(day.date)
 
     def judge_open(self, today: dt.date) -> None:
         """Say which open listings are implausible. A closed one keeps the verdict of its last day."""
@@ -110,20 +117,36 @@ class Ledger:
         self._judge(today, among=is_open, judged=is_open)
 
     def in_play(self, today: dt.date | None) -> np.ndarray:
-        """Which of `listings` a later day can touch without showing them."""
-        return self._is_open() | self._is_recent(today)
+        """Which of `listings` the next ledger must be opened on."""
+        return self._is_open() | (self._track["last_seen"] == np.datetime64(today, "s"))
 
-    def _is_recent(self, date: dt.date | None) -> np.ndarray:
-        return self._track["last_seen"] >= np.datetime64(date, "s") - np.timedelta64(reposts.REPOST_DAYS, "D")
+    def departed(self, today: dt.date | None) -> pd.DataFrame:
+        """Of the listings not in play, just enough to tell whether a new advert repeats one."""
+        return self._pool(today, ~self.in_play(today))
 
     def _is_open(self) -> np.ndarray:
         return (self._track["status"] != Status.GONE.value) & pd.isna(self._track["censored"])
 
     def _add(self, listings: pd.Index) -> None:
+        blanks = {
+            name: np.full(len(listings), _BLANKS[kind], dtype=self._track[name].dtype)
+            for name, kind in TRACK_COLUMNS.items()
+        }
+        self._append(listings, blanks)
+
+    def _recall(self, listings: pd.Index) -> np.ndarray:
+        """Their rows, once any that are in the archive have been fetched. A new listing's is -1."""
+        lacking = listings[self._index.get_indexer(listings) < 0]
+        if self._archive and len(lacking) and len(found := self._archive.fetch(lacking)):
+            cars, track = _taken_apart(found)
+            self._cars = pd.concat([self._cars, cars])
+            self._append(found.index, track)
+        return self._index.get_indexer(listings)
+
+    def _append(self, listings: pd.Index, track: Mapping[str, np.ndarray]) -> None:
         self._index = self._index.append(listings)
-        for name, kind in TRACK_COLUMNS.items():
-            blanks = np.full(len(listings), _BLANKS[kind], dtype=self._track[name].dtype)
-            self._track[name] = np.concatenate([self._track[name], blanks])
+        for name, values in track.items():
+            self._track[name] = np.concatenate([self._track[name], values])
 
     def _describe(self, day: Day, rows: np.ndarray, digests: np.ndarray) -> None:
         changed = self._track["digest"][rows] != digests
@@ -261,23 +284,35 @@ class Ledger:
             reasons = exclusions(stock, today).to_numpy(object, na_value=None)
             self._track["excluded"][judged] = reasons[judged[among]]
 
-    def _link_reposts(self, date: dt.date, known: int) -> None:
-        track, recent = self._track, self._is_recent(date)
-        if known == len(self._index) or not (recent & (track["absences"] > 0)).any():
-            return
-        rows = np.flatnonzero(recent)
-        pool = self._cars[["model_key", *reposts.COLUMNS]].loc[self._index[rows]].set_axis(rows)
-        found = reposts.find_reposts(
-            pool.assign(
-                known_price=track["known_price"][rows],
-                car=track["car"][rows],
-                is_new=rows >= known,
-                is_shown=track["last_seen"][rows] == np.datetime64(date, "s"),
+    def _pool(self, date: dt.date | None, among: np.ndarray) -> pd.DataFrame:
+        """What `find_reposts` reads of those rows and of the archive, if they are recent enough."""
+        track, since = self._track, np.datetime64(date, "s") - np.timedelta64(reposts.REPOST_DAYS, "D")
+        rows = np.flatnonzero(among & (track["last_seen"] >= since))
+        pool = (
+            self._cars[["model_key", *reposts.COLUMNS]]
+            .loc[self._index[rows]]
+            .assign(
+                **{name: track[name][rows] for name in ("known_price", "first_seen", "last_seen")},
+                car=pd.array(track["car"][rows], TEXT),
                 has_left=(track["absences"][rows] > 0) & (track["reposted_as"][rows] == 0),
             )
         )
-        self._unlink(found.twins.astype(int))
-        new, old = found.links.index.to_numpy(int), found.links.to_numpy(int)
+        if self._archive is None or (departed := self._archive.departed) is None:
+            return pool
+        return pd.concat(
+            [pool, departed[(departed["last_seen"] >= since) & ~departed.index.isin(self._index)]]
+        )
+
+    def _link_reposts(self, date: dt.date) -> None:
+        track = self._track
+        if not (track["first_seen"] == np.datetime64(date, "s")).any():
+            return
+        found = reposts.find_reposts(self._pool(date, np.ones(len(self._index), bool)), date)
+        twins, old = np.split(
+            self._recall(pd.Index([*found.twins, *found.links], dtype="int64")), [len(found.twins)]
+        )
+        self._unlink(twins)
+        new = self._index.get_indexer(found.links.index)
         track["reposted_as"][old] = self._index[new]
         for name in ("car", "car_first_seen"):
             track[name][new] = track[name][old]
@@ -288,15 +323,26 @@ class Ledger:
         linked = rows[track["reposted_as"][rows] != 0]
         if not len(linked):
             return
-        chain = self._index.get_indexer(track["reposted_as"][linked])
+        chain = self._recall(pd.Index(track["reposted_as"][linked]))
         track["reposted_as"][linked] = 0
         cars = listing_keys(self._cars.loc[self._index[chain]]).to_numpy(object)
         since = track["first_seen"][chain]
         while len(chain):
             track["car"][chain], track["car_first_seen"][chain] = cars, since
             goes_on = track["reposted_as"][chain] != 0
-            chain = self._index.get_indexer(track["reposted_as"][chain[goes_on]])
+            chain = self._recall(pd.Index(track["reposted_as"][chain[goes_on]]))
             cars, since = cars[goes_on], since[goes_on]
+
+
+def _taken_apart(listings: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
+    """What is said of the cars, and as arrays to be written to, what is tracked."""
+    track = {
+        name: listings[name].to_numpy(object, na_value=None, copy=True)
+        if kind == TEXT
+        else listings[name].to_numpy(kind, copy=True)
+        for name, kind in TRACK_COLUMNS.items()
+    }
+    return listings[[*CAR_COLUMNS, *extra_columns(listings)]], track
 
 
 def _dates(scopes: np.ndarray, by_scope: Mapping[str, dt.date | str | None]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Finding the advert that a new one repeats. A wrong link hides a car, so doubt means no link."""
 
+import datetime as dt
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,18 +35,20 @@ class Reposts:
     twins: np.ndarray
 
 
-def find_reposts(pool: pd.DataFrame) -> Reposts:
+def find_reposts(pool: pd.DataFrame, today: dt.date) -> Reposts:
     """Weigh today's new adverts against those of the last REPOST_DAYS.
 
-    `pool` has COLUMNS, `model_key`, `known_price`, `car`, and the booleans `is_new`, `is_shown` (today)
-    and `has_left` (and not yet been re-posted).
+    `pool` has COLUMNS, `model_key`, `known_price`, `car`, `first_seen`, `last_seen`, and whether each
+    advert `has_left` and not yet been re-posted.
     """
     pool = pool[(pool["mileage"] >= LEAST_MILEAGE) & pool["year"].notna() & (pool["model_key"] != "/")]
+    pairs = _neighbours(pool, np.flatnonzero(pool["first_seen"] == pd.Timestamp(today)))
+    paired, places = np.unique(pairs, return_inverse=True)
+    pool = pool.iloc[paired]
     # Pairs are many, so text is compared by number.
     texts = pool.select_dtypes(["str", "object"])
     pool = pool.assign(**{name: _numbered(column) for name, column in texts.items()})
-    new_at, other_at = _neighbours(pool)
-    new, other = (pool.iloc[rows].reset_index(names="label") for rows in (new_at, other_at))
+    new, other = (pool.iloc[rows].reset_index(names="label") for rows in places)
     alike = ~_compare(new, other, FIXED_FIELDS)[1]
     new, other = new[alike], other[alike]
 
@@ -66,26 +69,27 @@ def find_reposts(pool: pd.DataFrame) -> Reposts:
 
     links = pd.Series(other["label"][linked].to_numpy(), index=new["label"][linked].to_numpy())
     identical = (gain == 0) & ~differs
-    beside_its_twin = (identical & other["is_shown"]).groupby(new["label"]).transform("any")
+    beside_its_twin = (
+        (identical & (other["last_seen"] == pd.Timestamp(today))).groupby(new["label"]).transform("any")
+    )
     return Reposts(
         links[~links.index.duplicated(keep=False) & ~links.duplicated(keep=False)],
         other["label"][identical & beside_its_twin].unique(),
     )
 
 
-def _neighbours(pool: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Positions of each new advert and every other of its model and year within TWIN_MILEAGE."""
+def _neighbours(pool: pd.DataFrame, new: np.ndarray) -> np.ndarray:
+    """Two rows of positions: each new advert, and every other of its model and year within TWIN_MILEAGE."""
     kind = pool.groupby(["model_key", "year"], sort=False).ngroup().to_numpy()
     mileage = pool["mileage"].to_numpy()
     place = kind * (mileage.max(initial=0) + 2 * TWIN_MILEAGE) + mileage
     order = np.argsort(place)
-    new = np.flatnonzero(pool["is_new"])
     first = np.searchsorted(place[order], place[new] - TWIN_MILEAGE, side="left")
     sizes = np.searchsorted(place[order], place[new] + TWIN_MILEAGE, side="right") - first
     sizes[sizes > CROWD] = 0
     steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     new_at, other_at = np.repeat(new, sizes), order[np.repeat(first, sizes) + steps]
-    return new_at[new_at != other_at], other_at[new_at != other_at]
+    return np.array([new_at, other_at])[:, new_at != other_at]
 
 
 def _compare(

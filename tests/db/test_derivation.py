@@ -88,6 +88,26 @@ def test_an_advert_back_after_months_is_parted_from_its_supposed_repost():
     assert_same(history, derive_history(days))
 
 
+def test_adverts_long_gone_are_still_linked_to_their_reposts_and_parted_from_a_twin():
+    stock, first, second = cars(range(10, 40)), car(0), car(0, id="second")
+    days = [shown(0, [*stock, first]), *(shown(n, stock) for n in range(1, 6)), shown(6, [*stock, second])]
+    days += [*(shown(n, stock) for n in range(7, 12)), shown(12, [*stock, car(0, id="third")])]
+    name = load([snapshot] for snapshot in days)
+    assert (stored_history(name).listings["car"] == "cars.example:ad0").sum() == 3
+
+    days.append(shown(13, [*stock, car(0, id="third"), car(0, id="twin")]))
+    history = stored_history(load([days[-1:]], name))
+    assert history.listings["car"].is_unique
+    assert_same(history, derive_history(days))
+
+
+def test_a_listing_that_went_while_its_search_stood_empty_keeps_its_last_day():
+    days = [shown(0, cars([1, 2])), *(shown(n, []) for n in range(1, 5)), shown(5, cars([3]))]
+    history = stored_history(load([snapshot] for snapshot in days))
+    assert list(history.listings["status"]) == ["gone", "gone", "live"]
+    assert_same(history, derive_history(days))
+
+
 def test_a_snapshot_is_stored_whole_or_not_at_all():
     name = load([[shown(0, cars(range(5)))]])
     with pytest.raises(KeyboardInterrupt), transaction() as connection:  # noqa: PT012

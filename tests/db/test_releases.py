@@ -14,6 +14,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from forecourt.pricing.rating import Rating
 from forecourt.simulation.market import Scenario, simulate
 from tests.made_up import write_days
 
@@ -61,6 +62,8 @@ def test_each_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_p
             pd.testing.assert_frame_equal(table[then.columns], then, rtol=1e-3, obj=name)
 
         live = now["listings"].query("status == 'live'")
+        cheap = live[live["rating"].isin(list(Rating))].query("price < fair_price")
+        assert set(cli("deals", "--format", "csv").rows["id"]) == set(cheap["id"]) != set()
         tomorrow = dt.date.fromisoformat(live["date"].max()) + dt.timedelta(days=1)
         live[["id", *CARS]].to_csv(tmp_path / f"{tomorrow}.csv", index=False)
         cli("import", tmp_path / f"{tomorrow}.csv")

@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from app.answers.choices import choices_in
-from app.answers.deals import PAGE_SIZE, TOO_GOOD, Kind, find_deals
+from app.answers.deals import PAGE_SIZE, TOO_GOOD, find_deals
 from app.answers.valuation import caveats
 from app.answers.watches import find_watch
 from app.tabular import listings_csv
 from app.web.rendering import download, page, visiting
-from db.deals import Order
+from db.deals import Kind, Order
 from db.outlooks import load_appraiser
 from forecourt.errors import ForecourtError
 from forecourt.filters import CarFilter

@@ -1,0 +1,46 @@
+"""The listings that a buyer's filter means."""
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.listings import Condition, is_in_stock, read_in_order
+from db.markets import Market
+from db.tables import listings
+from forecourt.filters import BOUNDED, WORDS, CarFilter
+from forecourt.history.record import Status
+from forecourt.listings.names import name_key
+
+
+def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
+    conditions = [table.c[name] == word for name in WORDS if (word := getattr(wanted, name))]
+    make, model = name_key(wanted.make or ""), name_key(wanted.model or "")
+    if make and model:
+        conditions.append(table.c.model_key == f"{make}/{model}")
+    elif make or model:
+        key = table.c.model_key
+        conditions.append(key.startswith(f"{make}/") if make else key.endswith(f"/{model}"))
+    if wanted.location:
+        # Spelt out, since the database's own letter case may know only ASCII.
+        spellings = {wanted.location, wanted.location.title(), wanted.location.upper()}
+        conditions.append(sa.or_(*(table.c.location.icontains(s, autoescape=True) for s in spellings)))
+    for name in BOUNDED:
+        least, most = wanted.bounds(name)
+        conditions += [] if least is None else [table.c[name] >= least]
+        conditions += [] if most is None else [table.c[name] <= most]
+    return sa.and_(sa.true(), *conditions)
+
+
+def is_offered(market: Market, wanted: CarFilter) -> Condition:
+    """In stock, plausible and wanted."""
+    return is_in_stock(market) & listings.c.excluded.is_(None) & matches(wanted)
+
+
+def page_of_listings(
+    connection: sa.Connection, market: Market, wanted: CarFilter, status: Status | None, skip: int, limit: int
+) -> tuple[pd.DataFrame, int]:
+    """Rated listings in a fixed order, and how many match."""
+    query = sa.select(listings.c.listing).filter_by(market_id=market.id).where(matches(wanted))
+    query = query.where(listings.c.status == status.value) if status else query
+    total = connection.execute(query.with_only_columns(sa.func.count())).scalar_one()
+    numbers = connection.scalars(query.order_by(listings.c.listing).offset(skip).limit(limit)).all()
+    return read_in_order(connection, market, list(numbers)), total

@@ -1,0 +1,66 @@
+"""Finding the stored listings that a car resembles."""
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from db.bulk import among, copy_out
+from db.listings import is_in_stock, of_models, rated_listings
+from db.markets import Market
+from db.tables import listings, ratings
+from forecourt.liquidity.rivals import RIVAL_YEARS
+from forecourt.listings.names import model_keys
+from forecourt.listings.record import DAY, DESCRIPTION
+from forecourt.pricing.comparables import NOT_LIVE, OTHER_LABEL
+from forecourt.stock import ADVERT_COLUMNS
+
+# The nearest by year and mileage are fetched, and `pricing.comparables` chooses among them.
+CANDIDATES = 150
+MILEAGE_PER_YEAR = 20_000
+# Distances, in years, within which to look in turn. A common model has its candidates within the first.
+REACHES = (1, NOT_LIVE, None)
+_COMPARED = ("site", "id", "car", "status", "last_seen", "price", *DESCRIPTION)
+
+
+def read_rivals(connection: sa.Connection, market: Market, cars: pd.DataFrame) -> pd.DataFrame:
+    """The stock of the cars' models and years: ADVERT_COLUMNS and `score`, by stored `listing` number."""
+    years = np.add.outer(cars["year"].dropna().unique(), range(-RIVAL_YEARS, RIVAL_YEARS + 1))
+    columns = (listings.c.listing, *(listings.c[name] for name in ADVERT_COLUMNS), ratings.c.score)
+    query = rated_listings(market).with_only_columns(*columns)
+    query = query.where(is_in_stock(market), of_models(cars), among(listings.c.year, np.unique(years)))
+    return copy_out(connection, query).set_index("listing").rename_axis(None)
+
+
+def comparable_candidates(connection: sa.Connection, market: Market, car: pd.DataFrame) -> pd.DataFrame:
+    """The nearest usable listings of the car's model. Another model would be no evidence."""
+    year, distance = car["year"].iloc[0], _distance(market, car.iloc[0])
+    of_model = sa.select(*(listings.c[name] for name in _COMPARED)).filter_by(
+        market_id=market.id, model_key=model_keys(car).iloc[0], excluded=None
+    )
+    nearest = of_model.order_by(distance, listings.c.listing).limit(CANDIDATES)
+    for reach in REACHES if pd.notna(year) else [None]:
+        query = nearest
+        if reach:
+            # The last two follow from the first, and let an index do the work.
+            near_years = (listings.c.year > float(year - reach)) & (listings.c.year < float(year + reach))
+            query = query.where(distance < reach, is_in_stock(market), near_years)
+        if len(rows := connection.execute(query).all()) == CANDIDATES:
+            break
+    # Every valuation waits for this, and typing each column as `read_listings` does would double its time.
+    cells = np.array([tuple(row) for row in rows], object).reshape(-1, len(_COMPARED))
+    found = pd.DataFrame(cells, columns=pd.Index(_COMPARED), dtype=object)
+    return found.assign(
+        **{name: found[name].to_numpy(float) for name in ("year", "mileage", "price")},
+        last_seen=np.array([day or market.today for day in found["last_seen"]], DAY),
+    )
+
+
+def _distance(market: Market, car: pd.Series) -> sa.ColumnElement[float]:
+    distance: sa.ColumnElement = sa.case((is_in_stock(market), 0.0), else_=NOT_LIVE)
+    if pd.notna(car["year"]):
+        distance += sa.func.abs(listings.c.year - float(car["year"]))
+    if pd.notna(car["mileage"]):
+        distance += sa.func.abs(listings.c.mileage - float(car["mileage"])) / MILEAGE_PER_YEAR
+    if pd.notna(car["fuel"]):
+        distance += sa.case((listings.c.fuel == car["fuel"], 0.0), else_=OTHER_LABEL["fuel"])
+    return distance

@@ -1,0 +1,68 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from db import rivals
+from db.connection import reading, transaction
+from db.deals import rank_deals
+from db.derivation import derive
+from db.markets import get_market
+from db.snapshots import store_snapshot
+from forecourt.filters import CarFilter
+from forecourt.pricing.model import PriceModel
+from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, rated, show, use_trained_market
+
+
+@pytest.fixture(autouse=True)
+def market(new_database, prefect_api, monkeypatch):
+    yield from use_trained_market(new_database, monkeypatch)
+
+
+def test_only_new_or_changed_cars_go_through_the_price_model_yet_every_answer_is_fresh(monkeypatch):
+    estimated, estimate = [], PriceModel.estimate
+
+    def noted(model, cars):
+        estimated.extend(cars["id"])
+        return estimate(model, cars)
+
+    monkeypatch.setattr(PriceModel, "estimate", noted)
+    before, adverts = rated(), on_offer().copy()
+    driven, cut, like = adverts.index[:3]
+    adverts.loc[driven, "mileage"] += 5_000
+    adverts.loc[cut, "price"] -= 500
+    show(pd.concat([adverts, adverts.loc[[like]].assign(id="new", mileage=12_345)]), after=3)
+
+    assert sorted(estimated) == sorted([driven, "new"])
+    for answer in ("fair_price", "high", "gone_7d"):
+        assert (rated()[answer][adverts.index] != before[answer][adverts.index]).mean() > 0.5
+
+
+def test_a_verdict_does_not_outlive_its_price_while_the_new_ratings_are_awaited():
+    adverts, tomorrow = on_offer().copy(), LAST_DAY + pd.Timedelta(days=1)
+    raised, standing = rated().query("rating == 'great'").index[:2]
+    adverts.loc[raised, "price"] *= 2
+    with transaction() as connection:
+        market = get_market(connection, NAME)
+        before = rank_deals(connection, market, CarFilter(), "all", "best", 0, None)
+        store_snapshot(
+            connection, market, replace(SIMULATED.snapshot(LAST_DAY), day=tomorrow, listings=adverts)
+        )
+        after = rank_deals(connection, derive(connection, NAME), CarFilter(), "all", "best", 0, None)
+    assert list(rated()["rating"][[raised, standing]].isna()) == [True, False]
+    assert len(after) == len(before) - 1
+
+
+@pytest.mark.parametrize("candidates", [2, 20, 150])
+def test_looking_near_first_finds_the_comparables_that_a_full_search_does(monkeypatch, candidates):
+    def found():
+        with reading() as connection:
+            market = get_market(connection, NAME)
+            return [list(rivals.comparable_candidates(connection, market, cars[[n]].T)["id"]) for n in cars]
+
+    cars = rated().iloc[::150].T
+    monkeypatch.setattr(rivals, "CANDIDATES", candidates)
+    near_first = found()
+    monkeypatch.setattr(rivals, "REACHES", [None])
+    assert all(near_first)
+    assert near_first == found()
