@@ -1,12 +1,10 @@
 """Bringing the stored history up to date with the record."""
 
 import datetime as dt
-from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import pandas as pd
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import among, copy_in, from_parquet, to_parquet
 from db.listings import read_ledger_rows
@@ -15,63 +13,69 @@ from db.snapshots import read_day
 from db.tables import deals, derivations, listings, outlooks, prices, ratings, snapshots
 from forecourt.history.coverage import Feed
 from forecourt.history.ledger import Archive, Ledger
-from forecourt.history.sightings import Day, is_evidence
+from forecourt.history.sightings import is_evidence
 from forecourt.listings.snapshot import Completeness
 
 
 def derive(connection: sa.Connection, market_name: str) -> Market:
     """Take in the pending snapshots.
 
-    Days later than any before are added to the stored state. Any other change replays the whole record,
-    which is why the order of loading cannot matter.
+    Days later than any before are added to the stored state. For a second look at the newest day, the last
+    derivation is first taken back. Any other change replays the whole record, which is why the order of
+    loading cannot matter.
     """
     market = lock_for_writing(connection, market_name)
-    through = connection.scalar(sa.select(derivations.c.through).filter_by(market_id=market.id))
-    its_snapshots = snapshots.select().filter_by(market_id=market.id).order_by(snapshots.c.day)
-    pending = connection.execute(its_snapshots.where(snapshots.c.pending)).all()
-    if through and not pending:
+    kept = sa.select(derivations.c.through).filter_by(market_id=market.id).order_by(derivations.c.through)
+    pending = sa.select(sa.func.min(snapshots.c.day)).filter_by(market_id=market.id, pending=True)
+    throughs, first_pending = connection.scalars(kept).all(), connection.scalar(pending)
+    if throughs and not first_pending:
         return market
-    if through and pending[0].day > through:
-        ledger, rows_read = _resume(connection, market)
-    else:
+    start = max((through for through in throughs if through < first_pending), default=None)
+    if start is None:
         market = _forget(connection, market)
-        stored = connection.execute(its_snapshots)
-        pending = [row for row in stored if is_evidence(Completeness(row.status), row.rows)]
-        ledger = Ledger()
-        rows_read = [ledger.listings]
-    if not pending:
+    elif start < throughs[-1]:
+        market = _take_back(connection, market, start)
+    return _advance(connection, market, start)
+
+
+def _advance(connection: sa.Connection, market: Market, start: dt.date | None) -> Market:
+    """From the derivation through `start`, or from nothing."""
+    later = snapshots.select().filter_by(market_id=market.id).where(snapshots.c.day > (start or dt.date.min))
+    stored = connection.execute(later.order_by(snapshots.c.day))
+    if not (taken := [row for row in stored if is_evidence(Completeness(row.status), row.rows)]):
         return market
-    for day in _days(connection, market, pending):
-        ledger.advance(day)
-    today = max((row.day for row in pending if row.rows), default=market.today)
+    ledger, rows_read = _resume(connection, market, start) if start else (Ledger(), [Ledger().listings])
+    for date, of_day in groupby(taken, key=lambda row: row.day):
+        ledger.advance(read_day(connection, market, date, list(of_day)))
+    today = max((row.day for row in taken if row.rows), default=market.today)
     if today:
         ledger.judge_open(today)
+
     after = ledger.listings
-    before = _as_stored(pd.concat(rows_read), market.today)
-    _store_listings(connection, market, before, _as_stored(after, today))
+    replaced, fresh = _changes(_as_stored(pd.concat(rows_read), market.today), _as_stored(after, today))
+    _replace_listings(connection, market, replaced.index, fresh)
     copy_in(connection, prices, ledger.prices.assign(market_id=market.id))
-    _store_state(
-        connection, market, ledger, pending[-1].day, after[ledger.in_play(today)], ledger.departed(today)
-    )
+    state = {
+        "through": taken[-1].day,
+        "feeds": {name: feed.to_json() for name, feed in ledger.feeds.items()},
+        "looked_days": ledger.looked_days,
+        "in_play": to_parquet(after[ledger.in_play(today)]),
+        "departed": to_parquet(ledger.departed(today)),
+        "replaced": to_parquet(replaced),
+    }
+    older = derivations.c.through < (start or dt.date.min)
+    connection.execute(derivations.delete().filter_by(market_id=market.id).where(older))
+    connection.execute(derivations.insert().values(market_id=market.id, **state))
+    for snapshot_id, cause in ledger.held.items():
+        connection.execute(snapshots.update().filter_by(id=snapshot_id).values(held=cause))
+    connection.execute(snapshots.update().filter_by(market_id=market.id, pending=True).values(pending=False))
     return update_market(connection, market, today=today)
 
 
-def _days(connection: sa.Connection, market: Market, stored: Sequence[sa.Row]) -> Iterator[Day]:
-    for date, rows in groupby(stored, key=lambda row: row.day):
-        yield read_day(connection, market, date, list(rows))
-
-
-def _forget(connection: sa.Connection, market: Market) -> Market:
-    for table in (listings, prices, ratings, deals, derivations):
-        connection.execute(table.delete().where(table.c.market_id == market.id))
-    connection.execute(outlooks.update().filter_by(market_id=market.id).values(estimates=None))
-    connection.execute(snapshots.update().filter_by(market_id=market.id).values(held=None))
-    return update_market(connection, market, today=None)
-
-
-def _resume(connection: sa.Connection, market: Market) -> tuple[Ledger, list[pd.DataFrame]]:
+def _resume(connection: sa.Connection, market: Market, start: dt.date) -> tuple[Ledger, list[pd.DataFrame]]:
     """The ledger as it was left, and a list that gathers the stored rows as it reads them."""
-    state = connection.execute(derivations.select().filter_by(market_id=market.id)).one()
+    needed = (column for column in derivations.c if column.name != "replaced")
+    state = connection.execute(sa.select(*needed).filter_by(market_id=market.id, through=start)).one()
     rows_read = [from_parquet(state.in_play)]
 
     def fetch(numbers: pd.Index) -> pd.DataFrame:
@@ -83,44 +87,48 @@ def _resume(connection: sa.Connection, market: Market) -> tuple[Ledger, list[pd.
     return Ledger(rows_read[0], feeds, state.looked_days, archive), rows_read
 
 
+def _forget(connection: sa.Connection, market: Market) -> Market:
+    for table in (listings, prices, ratings, deals, derivations):
+        connection.execute(table.delete().where(table.c.market_id == market.id))
+    _forget_estimates(connection, market)
+    connection.execute(snapshots.update().filter_by(market_id=market.id).values(held=None))
+    return update_market(connection, market, today=None)
+
+
+def _take_back(connection: sa.Connection, market: Market, start: dt.date) -> Market:
+    """Leave the history as the derivation through `start` did."""
+    last = derivations.delete().filter_by(market_id=market.id).where(derivations.c.through > start)
+    replaced = from_parquet(connection.execute(last.returning(derivations.c.replaced)).scalar_one())
+    added = sa.select(listings.c.listing).filter_by(market_id=market.id).where(listings.c.first_seen > start)
+    _replace_listings(connection, market, replaced.index.union(connection.scalars(added).all()), replaced)
+    connection.execute(prices.delete().filter_by(market_id=market.id).where(prices.c.date > start))
+    later = snapshots.update().filter_by(market_id=market.id).where(snapshots.c.day > start)
+    if len(set(connection.scalars(later.values(held=None).returning(snapshots.c.day)))) > 1:
+        _forget_estimates(connection, market)
+    shown = sa.select(sa.func.max(snapshots.c.day)).where(snapshots.c.day <= start, snapshots.c.rows > 0)
+    return update_market(connection, market, today=connection.scalar(shown.filter_by(market_id=market.id)))
+
+
+def _forget_estimates(connection: sa.Connection, market: Market) -> None:
+    """A changed day may change what later adverts leave unsaid, although their own words stand."""
+    connection.execute(outlooks.update().filter_by(market_id=market.id).values(estimates=None))
+
+
 def _as_stored(rows: pd.DataFrame, today: dt.date | None) -> pd.DataFrame:
     return rows.assign(last_seen=rows["last_seen"].mask(rows["last_seen"] == pd.Timestamp(today)))
 
 
-def _store_listings(
-    connection: sa.Connection, market: Market, before: pd.DataFrame, after: pd.DataFrame
-) -> None:
+def _changes(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that are to go, and those that are to come."""
     # The ledger keeps its rows in the order in which it read them.
     was_stored = after.index.isin(before.index)
-    now, new = after[was_stored], after[~was_stored]
-    then = before.reindex(columns=after.columns).astype(after.dtypes)
-    same = (now == then).fillna(False).astype(bool) | (now.isna() & then.isna())
-    changed = now[~same.all(axis=1)]
+    now, then = after[was_stored], before.reindex(columns=after.columns).astype(after.dtypes)
+    same = ((now == then).fillna(False).astype(bool) | (now.isna() & then.isna())).all(axis=1)
+    return then[~same], pd.concat([now[~same], after[~was_stored]])
+
+
+def _replace_listings(connection: sa.Connection, market: Market, old: pd.Index, new: pd.DataFrame) -> None:
     # A verdict must not outlive what it was about, even for the seconds until the listings are rated again.
     for table in (listings, ratings, deals):
-        outdated = table.delete().filter_by(market_id=market.id).where(among(table.c.listing, changed.index))
-        connection.execute(outdated)
-    rows = pd.concat([changed, new]).reset_index(names="listing")
-    copy_in(connection, listings, rows.assign(market_id=market.id))
-
-
-def _store_state(
-    connection: sa.Connection,
-    market: Market,
-    ledger: Ledger,
-    through: dt.date,
-    in_play: pd.DataFrame,
-    departed: pd.DataFrame,
-) -> None:
-    state = {
-        "through": through,
-        "feeds": {name: feed.to_json() for name, feed in ledger.feeds.items()},
-        "looked_days": ledger.looked_days,
-        "in_play": to_parquet(in_play),
-        "departed": to_parquet(departed),
-    }
-    stored = insert(derivations).values(market_id=market.id, **state)
-    connection.execute(stored.on_conflict_do_update(index_elements=["market_id"], set_=state))
-    for snapshot_id, cause in ledger.held.items():
-        connection.execute(snapshots.update().filter_by(id=snapshot_id).values(held=cause))
-    connection.execute(snapshots.update().filter_by(market_id=market.id, pending=True).values(pending=False))
+        connection.execute(table.delete().filter_by(market_id=market.id).where(among(table.c.listing, old)))
+    copy_in(connection, listings, new.reset_index(names="listing").assign(market_id=market.id))

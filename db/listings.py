@@ -81,7 +81,8 @@ def read_prices(connection: sa.Connection, market: Market, of: pd.DataFrame | No
 
 
 def read_looked_days(connection: sa.Connection, market: Market) -> tuple[dt.date, ...]:
-    return tuple(connection.scalar(sa.select(derivations.c.looked_days).filter_by(market_id=market.id)) or ())
+    kept = sa.select(derivations.c.looked_days).filter_by(market_id=market.id)
+    return tuple(connection.scalar(kept.order_by(derivations.c.through.desc()).limit(1)) or ())
 
 
 def read_history(connection: sa.Connection, market: Market) -> History:

@@ -164,17 +164,20 @@ descriptions = sa.Table(
 
 # Derived from the record.
 
+# Where the ledger stood after the last derivation, and after the one before it.
 derivations = sa.Table(
     "derivations",
     metadata,
     market_column(primary_key=True),
-    sa.Column("through", sa.Date, nullable=False),
+    sa.Column("through", sa.Date, primary_key=True),
     sa.Column("feeds", JSONB, nullable=False),
     sa.Column("looked_days", ARRAY(sa.Date), nullable=False),
     # Copies, as Parquet, of what tomorrow needs of `listings`: they load ten times faster than its rows.
-    # A migration that changes `listings` deletes this row, and the history is derived again.
+    # A migration that changes `listings` deletes these rows, and the history is derived again.
     sa.Column("in_play", sa.LargeBinary, nullable=False),
     sa.Column("departed", sa.LargeBinary),
+    # The rows of `listings` that it wrote over, as Parquet, so that it can be taken back.
+    sa.Column("replaced", sa.LargeBinary),
 )
 # Written out, since a partial index serves only a query that spells its condition in the same way.
 IS_OPEN = sa.literal_column("(status <> 'gone' AND censored IS NULL)", sa.Boolean)

@@ -8,10 +8,14 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    op.add_column("derivations", sa.Column("departed", sa.LargeBinary()))
+    op.drop_constraint("derivations_pkey", "derivations")
+    op.create_primary_key("derivations_pkey", "derivations", ["market_id", "through"])
+    for name in ("departed", "replaced"):
+        op.add_column("derivations", sa.Column(name, sa.LargeBinary()))
     # Parquet is compressed already, and PostgreSQL takes a while to find that out.
-    for name in ("in_play", "departed"):
+    for name in ("in_play", "departed", "replaced"):
         op.execute(f"ALTER TABLE derivations ALTER {name} SET STORAGE EXTERNAL")
+
     op.drop_index("listings_open", "listings")
     is_open = sa.text("status <> 'gone' AND censored IS NULL")
     op.create_index("listings_open", "listings", ["market_id", "model_key", "year"], postgresql_where=is_open)

@@ -1,10 +1,13 @@
 import itertools
+from dataclasses import replace
+from unittest import mock
 
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from db import derivation
 from db.connection import reading, transaction
 from db.derivation import derive
 from db.imports import list_imports, remove_corrected, remove_import, store_import
@@ -49,6 +52,20 @@ def test_day_by_day_gives_the_same_history_as_all_at_once(kind):
     )
     snapshots = list(simulate(scenario).snapshots(kind=kind))
     assert_same(stored_history(load([snapshot] for snapshot in snapshots)), derive_history(snapshots))
+
+
+def test_a_second_look_at_the_newest_day_reads_that_day_alone_and_gives_the_same_history(monkeypatch):
+    whole = list(simulate(Scenario(stock=120, days=12, repost_share=0.4, missed_share=0.05)).snapshots())
+    halves = [replace(snapshot, listings=snapshot.listings[::2]) for snapshot in whole[-3:]]
+    name = load([whole[:-3]])
+    days_read = mock.Mock(wraps=derivation.read_day)
+    monkeypatch.setattr(derivation, "read_day", days_read)
+    looks = list(itertools.chain(*zip(halves, whole[-3:], strict=True)))
+    load(([look] for look in looks), name)
+    assert [call.args[2] for call in days_read.call_args_list] == [look.day for look in looks]
+    assert_same(stored_history(name), derive_history([*whole, *halves]))
+    with reading() as connection:
+        assert set(list_snapshots(connection, get_market(connection, name))["status"]) == {"complete"}
 
 
 @st.composite
