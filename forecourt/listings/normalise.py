@@ -13,7 +13,6 @@ from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.distinct import map_distinct
 from forecourt.listings.flags import flag_where, flags_in, join_flags
 from forecourt.listings.names import fold
-from forecourt.listings.numbers import distance_factor
 from forecourt.listings.record import (
     COLUMNS,
     EXTRA,
@@ -25,6 +24,7 @@ from forecourt.listings.record import (
     Unit,
     typed_columns,
 )
+from forecourt.listings.units import distance_factor
 from forecourt.listings.vocabulary import is_unknown, read_make, read_word, words_for
 
 # Control characters, and the invisible ones that hide or reorder text.

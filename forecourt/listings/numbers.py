@@ -6,21 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from forecourt.listings.names import fold
-from forecourt.listings.record import Unit
-
-KM_PER_MILE = 1.609344
-# Metric horsepower (PS, CV, LE), which adverts outside Britain and America mean by "hp".
-HP_PER_KW = 1.35962
 
 _NUMBER = re.compile(
     r"\d{1,3}(?:[\s'’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+)*(?:[eE][+-]?\d{1,2}\b)?"
 )
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
+_MINUS = re.compile(r"\s*[^\w\s]?[-−][^\w\s]?")
 _MULTIPLIERS = (
     (
         1e3,
         re.compile(
-            r"(?:k|tkm|tsd|thousand|tukst|tys|tis|bin|ezer|eft|e ft|тыс|mil(?= (?:km|euro|kilo))\w*)\b"
+            r"(?:k(?! m\b)|tkm|tsd|thousand|tukst|tys|tis|bin|ezer|eft|e ft|тыс"
+            r"|mil(?= (?:km|euro|kilo)))\b"
         ),
     ),
     (1e5, re.compile(r"(?:lakhs?|lacs?)\b")),
@@ -39,6 +36,8 @@ class Amount:
     value: float
     # The text from the number to the next one, which holds its unit.
     after: str
+    # What a word such as "k" or "lakh" has multiplied the written number by.
+    scale: float
 
 
 def _value(digits: str, decimal: str | None) -> float | None:
@@ -69,9 +68,9 @@ def read_amounts(text: str, decimal: str | None = None) -> Iterator[Amount]:
         value = _value(number[0], number[0][-4:-3] if scale > 1e3 else decimal)
         if value is None:
             return
-        if re.fullmatch(r"\s*[^\w\s]?[-−][^\w\s]?", text[: number.start()]):
+        if number is numbers[0] and _MINUS.fullmatch(text, 0, number.start()):
             value = -value
-        yield Amount(round(value * scale, 6), after)
+        yield Amount(round(value * scale, 6), after, scale)
 
 
 def read_number(text: str, decimal: str | None = None) -> float | None:
@@ -101,15 +100,13 @@ def read_bounds(text: str, decimal: str | None = None) -> tuple[float | None, fl
         return None, None
     first = amounts[0]
     if len(amounts) > 1 and _RANGE_LINK.fullmatch(first.after.strip()) and first.value <= amounts[1].value:
-        return first.value, amounts[1].value
+        high = amounts[1]
+        # In '45-50k' one multiplier serves both ends.
+        return (
+            first.value * high.scale if first.value * high.scale <= high.value else first.value
+        ), high.value
     if _UP_TO.search(fold(text)) or "<" in text:
         return None, first.value
     if _AND_ABOVE.search(fold(text)) or ">" in text or "+" in first.after:
         return first.value, None
     return first.value, first.value
-
-
-def distance_factor(source: Unit, target: Unit) -> float:
-    if source == target:
-        return 1.0
-    return KM_PER_MILE if source == "mi" else 1 / KM_PER_MILE

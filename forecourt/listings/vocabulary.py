@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 from typing import Any
 
 from forecourt.listings.names import fold, name_key
@@ -66,6 +67,11 @@ def read_answer(text: str) -> bool | None:
     return None if answer is None else answer == "yes"
 
 
+def is_rate(text: str) -> bool:
+    """Whether the words beside an amount say that it is paid by the month, week or day."""
+    return words_for("price").find(re.sub(r"\d+", " ", text).replace("/", " per ")) is not None
+
+
 def read_fuel(text: str) -> str | None:
     found = words_for("fuel").find_all(text)
     if not found or found[0] in ("plug_in_hybrid", "mild_hybrid", "hydrogen"):
@@ -96,7 +102,7 @@ def read_make(text: str) -> str | None:
 
 def split_make(text: str) -> tuple[str | None, str]:
     """'VW Golf 3' gives ('Volkswagen', 'Golf 3'). Text that starts with no known make is returned whole."""
-    ends = [word.end() for word in re.finditer(r"[^\W_]+", text)][:_LONGEST_NAME_WORDS]
+    ends = [word.end() for word in islice(re.finditer(r"[^\W_]+", text), _LONGEST_NAME_WORDS)]
     for end in reversed(ends):
         if make := read_make(text[:end]):
             return make, text[end:].lstrip(" -_,:/)").rstrip()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.numbers import distance_factor
 from forecourt.listings.record import EXTRA
+from forecourt.listings.units import distance_factor
 from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, Features
 from forecourt.pricing.model import PriceModel
 

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.names import fold, name_key
-from forecourt.listings.numbers import distance_factor
 from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
+from forecourt.listings.units import distance_factor
 
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.

@@ -1,41 +1,25 @@
-"""arabam.com (Turkey). Rows come from the page's data or JSON-LD; adverts add the state of 13 panels."""
+"""arabam.com (Turkey). Result rows come from the page's data, its table or its JSON-LD."""
 
 import re
 from dataclasses import replace
 from typing import Any
 
-from forecourt.listings.dates import read_date
-from forecourt.listings.names import fold
-from forecourt.listings.numbers import read_bounds
-from forecourt.listings.record import Flag, Listing
-from forecourt.listings.vocabulary import read_answer, read_word, split_make, split_model
+from forecourt.listings.record import Listing
+from forecourt.listings.vocabulary import read_word
 from forecourt.sources import links, urls, values
 from forecourt.sources.advert_ids import described_id
+from forecourt.sources.arabam_advert import is_advert, read_advert, split_names
 from forecourt.sources.document import Document
-from forecourt.sources.json_ld import read_graph, read_vehicle, vehicle_url
+from forecourt.sources.json_ld import read_graph
+from forecourt.sources.json_ld_vehicle import read_vehicle, vehicle_url
 from forecourt.sources.merging import filled
 from forecourt.sources.page import Page
 from forecourt.sources.prices import own_text, read_price
 from forecourt.sources.source import Source
-from forecourt.sources.values import all_texts, at, count, first_text, items, known, number, text, year
+from forecourt.sources.values import at, count, first_text, items, number, text, year
 
 _HOME = "https://www.arabam.com/"
 _PAGE_CAP = 50
-_PANELS = {
-    "sag arka camurluk": "panel_fender_rear_right",
-    "sol arka camurluk": "panel_fender_rear_left",
-    "sag on camurluk": "panel_fender_front_right",
-    "sol on camurluk": "panel_fender_front_left",
-    "sag arka kapi": "panel_door_rear_right",
-    "sol arka kapi": "panel_door_rear_left",
-    "sag on kapi": "panel_door_front_right",
-    "sol on kapi": "panel_door_front_left",
-    "arka kaput": "panel_trunk",
-    "motor kaputu": "panel_hood",
-    "tavan": "panel_roof",
-    "on tampon": "panel_bumper_front",
-    "arka tampon": "panel_bumper_rear",
-}
 _ADVERT_PATH = re.compile(r"/ilan/.*/(\d+)/?$")
 _SLUG = re.compile(r"/ilan/([a-z-]+?)-satilik-([^/]+)/")
 
@@ -70,9 +54,7 @@ class Arabam(Source):
             url = vehicle_url(vehicle.node, graph, document.address or _HOME)
             described.append(read_vehicle(vehicle.node, graph, self.advert_id(url or "") or "", url))
         is_search = at(model, "Documents") is not None or document.tree.css_first("tr.listing-list-item")
-        if not is_search and (
-            at(model, "DamageInfo") or document.tree.css_first(".property-item") or _panels(document)
-        ):
+        if not is_search and is_advert(document, model):
             return Page((self._advert(document, model, described),), is_advert=True)
         rows: dict[str, Listing] = {}
         # From the most exact account of a row to the least.
@@ -91,7 +73,7 @@ class Arabam(Source):
         return Page(tuple(rows.values()), next_url, total, last_page, parts=_subcategories(document, total))
 
     def _advert(self, document: Document, model: Any, described: list[Listing]) -> Listing:
-        advert = _advert(document, model)
+        advert = read_advert(document, model)
         own_id = self.advert_id(document.address) or text(at(model, "Id"))
         if same := next((car for car in described if car.id == (own_id or car.id)), None):
             advert = filled(advert, replace(same, title=None, flags=()))
@@ -99,18 +81,12 @@ class Arabam(Source):
         return replace(advert, id=name or described_id(advert))
 
 
-def _names(written: str | None) -> dict[str, Any]:
-    make, rest = split_make(written or "")
-    model, trim = split_model(rest) if make else ("", "")
-    return {"make": make, "model": model or None, "trim": trim or None}
-
-
 def _named_by_slug(row: Listing) -> Listing:
     """The JSON-LD's name is the seller's headline, so the model and the kind of seller come from the link."""
     slug = _SLUG.search(row.url or "")
     if not slug:
         return row
-    model = _names(slug[2].replace("-", " "))["model"]
+    model = split_names(slug[2].replace("-", " "))["model"]
     return replace(row, model=model.title() if model else None, trim=None, seller=slug[1].replace("-", " "))
 
 
@@ -126,7 +102,7 @@ def _data_rows(model: Any, document: Document) -> list[Listing]:
                 title=text(at(row, "Title")),
                 price=price.amount,
                 currency=price.currency,
-                **_names(text(at(row, "ModelName"))),
+                **split_names(text(at(row, "ModelName"))),
                 year=year(at(row, "Year")),
                 mileage=number(at(row, "Km")),
                 unit="km",
@@ -150,7 +126,7 @@ def _table_rows(document: Document) -> list[Listing]:
                 url=urls.absolute(values.first_link(row, "a[href*='/ilan/']"), document.address or _HOME),
                 price=price.amount,
                 currency=price.currency,
-                **_names(first_text(row, "td.listing-modelname")),
+                **split_names(first_text(row, "td.listing-modelname")),
                 year=next((int(cell) for cell in cells if re.fullmatch(r"(19|20)\d\d", cell)), None),
                 mileage=next(
                     (number(cell) for cell in cells if re.fullmatch(r"(?i)\d+(\.\d{3})+( km)?", cell)), None
@@ -171,84 +147,3 @@ def _subcategories(document: Document, total: int | None) -> tuple[str, ...]:
             start = urls.first_page(document.address)
             return tuple(urls.with_path(start, "/" + path.partition("?")[0].lstrip("/")) for path in paths)
     return ()
-
-
-def _advert(document: Document, model: Any) -> Listing:
-    tree = document.tree
-    facts: dict[str, str] = {}
-    pairs = [all_texts(row, ".property-key, .property-value") for row in tree.css(".property-item")]
-    pairs += [all_texts(row, "span") for row in tree.css("#tab-car-information li")]
-    for pair in pairs:
-        if len(pair) == 2:
-            facts.setdefault(fold(pair[0]), pair[1])
-    heading = first_text(tree, ".product-name-container, h1")
-    names = (
-        {"make": facts["marka"], "model": facts.get("seri"), "trim": facts.get("model")}
-        if "marka" in facts
-        else _names(heading)
-    )
-    price = read_price(own_text(tree.css_first(".desktop-information-price")), "TRY")
-    posted = next((value for label, value in facts.items() if label.endswith("ilan tarihi")), None)
-    description = tree.css_first("#tab-description")
-    plate = facts.get("plaka uyrugu")
-    is_foreign = plate and re.search("mavi|yabanci|misafir", fold(plate))
-    panels = _panels(document)
-    if not panels and re.match("tamami or", fold(facts.get("boya degisen", ""))):
-        panels = dict.fromkeys(_PANELS.values(), "original")
-    return Listing(
-        id="",
-        url=document.address or None,
-        title=heading,
-        price=price.amount,
-        currency=price.currency,
-        **names,
-        year=year(facts.get("yil")),
-        mileage=number(facts.get("kilometre")),
-        unit="km",
-        fuel=facts.get("yakit tipi"),
-        gearbox=facts.get("vites tipi"),
-        body=facts.get("kasa tipi", "").partition(",")[0] or None,
-        drive=facts.get("cekis"),
-        **_size("engine_cc", facts.get("motor hacmi")),
-        **_size("power_hp", facts.get("motor gucu")),
-        colour=facts.get("renk"),
-        condition=facts.get("arac durumu"),
-        seller=facts.get("kimden"),
-        # Only the province, which comes last: the quarter before it is close to an address.
-        location=text(re.split("[,/]", first_text(tree, ".product-location") or "")[-1]),
-        posted=read_date(posted) if posted else None,
-        heavy_damage=read_answer(facts.get("agir hasar kaydi") or facts.get("agir hasarli") or ""),
-        panels=panels,
-        flags=(
-            *price.flags,
-            *values.flags(description and description.text(separator="\n")),
-            *([Flag.FOREIGN_PLATE] if is_foreign else []),
-        ),
-        extras=known(
-            plate_regime=plate
-            and ("foreign" if is_foreign else "domestic" if "turkiye" in fold(plate) else None),
-            insurance_claims=count(
-                at(model, "DamageInfo", "DamagePrice") or first_text(tree, ".tramer-info .property-value")
-            ),
-            use=facts.get("arac turu"),
-            warranty=facts.get("garanti durumu"),
-        ),
-    )
-
-
-def _size(name: str, written: str | None) -> dict[str, Any]:
-    """About a quarter of engines are given as a range, of which both ends are kept."""
-    low, high = read_bounds(written or "")
-    return {name: low} if low == high else {f"{name}_low": low, f"{name}_high": high}
-
-
-def _panels(document: Document) -> dict[str, str]:
-    """A panel that is "not stated" is left out: it is not known to be original."""
-    stated = [
-        (text(at(part, "Name")), text(at(part, "ValueDescription") or at(part, "ValueText")))
-        for part in items(document.json_after(r"window\.damage\s*="))
-    ]
-    for group in [] if stated else document.tree.css(".car-damage-info-item"):
-        stated += [(name, first_text(group, "p")) for name in all_texts(group, "li")]
-    states = {_PANELS.get(fold(name or "")): read_word("panel", state or "") for name, state in stated}
-    return {panel: state for panel, state in states.items() if panel and state}

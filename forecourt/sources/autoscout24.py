@@ -7,13 +7,14 @@ from typing import Any
 from forecourt.listings.currencies import read_currency
 from forecourt.listings.dates import read_date
 from forecourt.listings.record import Flag, Listing
+from forecourt.listings.units import engine_measures, horsepower
+from forecourt.listings.vocabulary import is_rate
 from forecourt.sources import urls
 from forecourt.sources.document import Document, read_json
 from forecourt.sources.page import Page
 from forecourt.sources.prices import read_price
 from forecourt.sources.source import Source
 from forecourt.sources.values import (
-    amount_in,
     at,
     count,
     first_of,
@@ -152,7 +153,7 @@ def _listing(item: Any, url: str | None) -> Listing | None:
         drive=text(car.get("driveTrain")),
         engine_cc=number(car.get("rawDisplacementInCCM") or car.get("engineDisplacementInCCM")),
         power_hp=number(car.get("rawPowerInHp") or _raw(car.get("powerInHp")))
-        or amount_in(text(details.get("speedometer")), "PS|hp|pk|ch|cv"),
+        or horsepower(engine_measures(text(details.get("speedometer")) or "")),
         colour=text(car.get("bodyColor")),
         condition=_CONDITIONS.get(text(car.get("offerType")) or ""),
         seller={"Dealer": "dealer", "PrivateSeller": "private", "Private": "private"}.get(
@@ -174,7 +175,7 @@ def _price(item: Any) -> tuple[float | None, str | None, tuple[Flag, ...]]:
     # The platform's only dollar is the Canadian one.
     currency = read_currency(shown or "", "CAD")
     exact = number(at(public, "priceRaw") or at(item, "price", "priceRaw") or at(item, "tracking", "price"))
-    if exact:
+    if exact and not is_rate(shown or ""):
         return exact, currency, ()
     price = read_price(shown)
     return price.amount, currency, price.flags

@@ -7,8 +7,8 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from forecourt.listings.names import fold, name_key
-from forecourt.listings.numbers import HP_PER_KW
 from forecourt.listings.record import Flag, Listing
+from forecourt.listings.units import engine_measures, horsepower
 from forecourt.listings.vocabulary import read_word, split_make, split_model
 from forecourt.sources import urls, values
 from forecourt.sources.advert_ids import described_id
@@ -18,7 +18,6 @@ from forecourt.sources.prices import Price, own_text, read_price
 from forecourt.sources.source import Source
 from forecourt.sources.values import (
     all_texts,
-    amount_in,
     count,
     first_link,
     first_text,
@@ -88,11 +87,6 @@ def _names(title: str | None, url: str | None) -> dict[str, Any]:
     return {"make": make, "model": model if make else None, "trim": trim if make and trim else None}
 
 
-def _power_hp(written: str | None) -> float | None:
-    kilowatts = amount_in(written, "kW")
-    return amount_in(written, "LE") or (round(kilowatts * HP_PER_KW) if kilowatts else None)
-
-
 def _row_price(row: LexborNode) -> Price:
     """A reduced price is highlighted, and the old one follows it. "For rent" can stand in the first field."""
     for kind in ("primary-highlighted", "primary", "secondary-basic"):
@@ -111,7 +105,7 @@ def _row(row: LexborNode, base: str) -> Listing | None:
         return None
     # Read by unit, not by position: electric cars have no engine size. "12 km-re" is 12 km from the user.
     facts = [fact.rstrip(", ") for fact in all_texts(row, ".talalatisor-info.adatok span.info")]
-    line = "; ".join(facts)
+    measures = engine_measures("; ".join(fact for fact in facts if not fact.endswith(("km", "km-re"))))
     dated = next((fact for fact in facts if re.fullmatch(r"\d{4}(/\d\d?)?", fact)), None)
     price = _row_price(row)
     return Listing(
@@ -123,12 +117,12 @@ def _row(row: LexborNode, base: str) -> Listing | None:
         **_names(title, url),
         year=year(dated),
         month=month(dated),
-        mileage=amount_in(line, "km"),
+        mileage=next((number(fact) for fact in facts if fact.endswith("km")), None),
         unit="km",
         fuel=next((fact for fact in facts if not fact[:1].isdigit() and read_word("fuel", fact)), None),
         gearbox="Automata" if "(Automata)" in (title or "") else None,
-        engine_cc=amount_in(line, "cm³|cm3|ccm"),
-        power_hp=_power_hp(line),
+        engine_cc=measures.get("cc"),
+        power_hp=horsepower(measures),
         # A dealer's name follows the colon.
         seller=read_word("seller", (first_text(row, ".trader-name") or "").partition(":")[0]),
         flags=(*price.flags, *values.flags(first_text(row, ".talalati-sor__leiras"))),
@@ -159,7 +153,7 @@ def _advert(document: Document) -> Listing:
         body=facts.get("kivitel"),
         drive=facts.get("hajtas"),
         engine_cc=number(facts.get("hengerurtartalom")),
-        power_hp=_power_hp(facts.get("teljesitmeny")),
+        power_hp=horsepower(engine_measures(facts.get("teljesitmeny", ""))),
         colour=facts.get("szin"),
         condition=facts.get("allapot"),
         equipment=all_texts(tree, ".felszereltseg li"),

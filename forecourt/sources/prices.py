@@ -8,16 +8,12 @@ from selectolax.lexbor import LexborNode
 
 from forecourt.listings.currencies import currencies_in, read_currency
 from forecourt.listings.record import Flag
+from forecourt.listings.vocabulary import is_rate
 from forecourt.sources.values import number, text
 
 # Several times the size of a real result card.
 _CARD_ELEMENTS = 500
 _BARE_AMOUNT = re.compile(r"[^\d ]{0,4} ?\d[\d .,']{0,18}(?:[,.]-+)? ?[^\d ]{0,4}")
-RATE = re.compile(
-    r"month|\bmo\b|\bp/?m\b|\bpcm\b|\bp/?w\b|week|/ ?day|per day|monat|\bmtl\b|\bmois\b|\bmaand|\bmnd\b"
-    r"|\bmese?\b|mēn|dienā|/ ?hó|\bhavi\b|aylık|taksit|/ ?ay\b|mies|/ ?kk\b",
-    re.I,
-)
 _NOT_ASKED = re.compile(
     r"\b(?:old|was|previous|original|strike\w*|crossed|rrp|msrp|uvp|statt|sav(?:e|ing)s?|off|discount|deposit"
     r"|financ\w*|leas\w*|rate|payment|tax|fees?|delivery|from|ab)\b",
@@ -34,7 +30,7 @@ class Price:
 
 def read_price(written: str | None, usual: str | None = None) -> Price:
     """`usual` is the site's currency. It serves where none is named, and says which dollar '$' is."""
-    if written and RATE.search(written):
+    if written and is_rate(written):
         return Price(flags=(Flag.INSTALMENT,))
     amount = number(written)
     return Price(amount, read_currency(written or "", usual) or usual) if amount else Price()
@@ -57,16 +53,16 @@ def card_price(card: LexborNode) -> Price:
     """The price on a result card of an unknown site, if exactly one amount on it can be the price."""
     for name, selector in (("data-price", "[data-price]"), ("content", "[itemprop=price][content]")):
         if marked := card.css_first(selector):
-            return _unambiguous(text(marked.attributes.get(name)) or "")
+            return price_on_unknown_site(text(marked.attributes.get(name)) or "")
     prices = set()
     for node in islice(card.traverse(), _CARD_ELEMENTS):
         written = text(node.text(deep=False)) or ""
         if _BARE_AMOUNT.fullmatch(written) and currencies_in(written) and _is_asked(node, card):
-            prices.add(_unambiguous(written))
+            prices.add(price_on_unknown_site(written))
     return prices.pop() if len(prices) == 1 else Price()
 
 
-def _unambiguous(written: str) -> Price:
+def price_on_unknown_site(written: str) -> Price:
     """On an unknown site, '$' or 'kr' is left for the advert or the market to settle."""
     price = read_price(written)
     return price if len(currencies_in(written)) == 1 else replace(price, currency=None)
@@ -83,4 +79,4 @@ def _is_asked(node: LexborNode, card: LexborNode) -> bool:
         if sibling is not None and sibling.tag in ("-text", "span", "small", "dt"):
             label = text(sibling.text()) or ""
             words += [] if currencies_in(label) else [label]
-    return not _is_aside(node) and not any(RATE.search(line) or _NOT_ASKED.search(line) for line in words)
+    return not _is_aside(node) and not any(is_rate(line) or _NOT_ASKED.search(line) for line in words)

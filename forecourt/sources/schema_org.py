@@ -9,7 +9,8 @@ from forecourt.listings.record import Listing
 from forecourt.sources import links, urls
 from forecourt.sources.advert_ids import address_id, described_id, digest, has_vin, impersonal, numbered_id
 from forecourt.sources.document import Document
-from forecourt.sources.json_ld import Graph, Node, Vehicle, read_graph, read_vehicle, types, vehicle_url
+from forecourt.sources.json_ld import Graph, Node, Vehicle, read_graph, types
+from forecourt.sources.json_ld_vehicle import read_vehicle, vehicle_url
 from forecourt.sources.merging import filled
 from forecourt.sources.page import Page
 from forecourt.sources.prices import card_price

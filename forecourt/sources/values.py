@@ -68,12 +68,6 @@ def month(value: Any) -> int | None:
     return int(found[1] or found[2]) if found else None
 
 
-def amount_in(value: str | None, unit: str) -> float | None:
-    """The number in front of a unit, given as a pattern: 299 for 'LE' in '220 kW, 299 LE'."""
-    found = re.search(rf"(\d(?:[.,' ]?\d){{0,12}}) ?(?:{unit})(?![\w-])", text(value) or "", re.I)
-    return number(found[1]) if found else None
-
-
 def flags(*descriptions: Any) -> tuple[Flag, ...]:
     """All that is kept of free text."""
     written = [value[:MAX_DESCRIPTION_LENGTH] for value in descriptions if isinstance(value, str) and value]

@@ -9,11 +9,12 @@ import pandas as pd
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import DAY, NUMBER, TEXT, Flag, has_flag
 from forecourt.sources.files.columns import Column, columns_for, read_columns, require_mapped_columns
+from forecourt.sources.files.dates import read_dates
 from forecourt.sources.files.fields import read_fields
 from forecourt.sources.files.identity import stated_ids, why_not_ids
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.prices import read_price
-from forecourt.sources.files.quantities import read_dates, read_numbers
+from forecourt.sources.files.quantities import read_numbers
 from forecourt.sources.files.report import FileReport, RowNote
 from forecourt.sources.files.table import Table, naming, read_table
 

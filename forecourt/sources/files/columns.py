@@ -12,9 +12,10 @@ from forecourt.errors import ForecourtError
 from forecourt.listings.distinct import map_distinct
 from forecourt.listings.names import fold, name_key
 from forecourt.listings.record import EXTRA, PANELS, TEXT
+from forecourt.listings.units import units_beside
 from forecourt.listings.vocabulary import is_unknown, read_make, read_word
 from forecourt.sources.files.car_names import ENGINE_SIZE, find_make
-from forecourt.sources.files.headers import Header, file_words, header_words, read_header, units_in
+from forecourt.sources.files.headers import Header, file_words, header_words, read_header
 from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.table import Table
 
@@ -122,7 +123,7 @@ def _stated(text: str) -> str | None:
 def _confirmed(column: Column) -> Column:
     """Drops a field that the cells contradict. In India, for one, "mileage" is fuel economy."""
     if column.field == "mileage":
-        wrong = column.share(lambda text: units_in(re.sub(r"\d", " ", text)) & {"economy", "litre"}) > 0.5
+        wrong = column.share(lambda text: units_beside(text) & {"economy", "litre"}) > 0.5
     elif column.field in PANELS:
         wrong = column.share(lambda text: not read_word("panel", text)) > 0.5
     elif column.field == "title" and header_words(column.header.name) == "full name":

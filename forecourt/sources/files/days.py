@@ -14,8 +14,8 @@ from forecourt.listings.dates import read_date
 from forecourt.listings.names import fold
 from forecourt.listings.record import DAY
 from forecourt.sources.files.columns import Column, columns_for
+from forecourt.sources.files.dates import date_order, decide_date_order, read_dates
 from forecourt.sources.files.options import IGNORE, ImportOptions
-from forecourt.sources.files.quantities import date_order, decide_date_order, read_dates
 
 _NAMED_DAY = re.compile(
     r"""(?<!\d)(?:
@@ -51,6 +51,15 @@ def file_days(paths: Sequence[Path], options: ImportOptions) -> dict[Path, FileD
         else:
             days[path] = FileDay(day, note=f"Dated {day} by its name ({order.why})." if order.why else "")
     return days
+
+
+def is_wanted(day: dt.date, name: str, options: ImportOptions) -> bool:
+    """Whether the day is up to --until. A day in the future is refused."""
+    if options.until and day > options.until:
+        return False
+    if day > options.today:
+        raise ForecourtError(f"{name} is dated {day}, which is in the future; correct it, or give --date.")
+    return True
 
 
 def _named_day(path: Path) -> str | None:

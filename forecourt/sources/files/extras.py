@@ -16,7 +16,8 @@ from forecourt.listings.record import EXTRA, NUMBER
 from forecourt.listings.vocabulary import read_word
 from forecourt.sources.files.columns import Column
 from forecourt.sources.files.headers import file_words, header_words
-from forecourt.sources.files.quantities import decide_decimal, describe
+from forecourt.sources.files.parsed import describe
+from forecourt.sources.files.quantities import decide_decimal
 
 # A fact about a car is a few words; more is an advert's prose.
 _LONGEST_FACT = 60

@@ -11,14 +11,14 @@ from forecourt.listings.flags import join_flags
 from forecourt.listings.normalise import normalise
 from forecourt.listings.plausibility import LEAST_COMPARABLES, WELL_USED_AGE
 from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT
-from forecourt.sources.files import quantities, words
+from forecourt.sources.files import dates, quantities, words
 from forecourt.sources.files.car_names import complete_names
 from forecourt.sources.files.columns import Column, columns_for
 from forecourt.sources.files.extras import extra_name, is_prose, read_extra, reason_to_ignore
 from forecourt.sources.files.headers import field_names, file_words
 from forecourt.sources.files.options import IGNORE, ImportOptions
+from forecourt.sources.files.parsed import Parsed, describe
 from forecourt.sources.files.prices import read_price
-from forecourt.sources.files.quantities import Parsed, describe
 from forecourt.sources.files.report import ColumnReading
 
 _READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
@@ -29,14 +29,14 @@ _READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
     **dict.fromkeys(("damaged", "sold"), words.read_flag_answer),
     "price": read_price,
     "currency": words.read_currencies,
-    "year": quantities.read_year,
+    "year": dates.read_year,
     "age": quantities.read_numbers,
     "mileage": quantities.read_mileage,
     "unit": words.read_unit,
     "engine_cc": quantities.read_engine_size,
     "power_hp": quantities.read_power,
     "engine": quantities.read_engine,
-    "posted": quantities.read_dates,
+    "posted": dates.read_dates,
     "location": words.read_location,
     "equipment": words.read_equipment,
     "paintwork": words.read_paintwork,

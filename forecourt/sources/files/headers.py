@@ -8,6 +8,7 @@ from typing import Any
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.names import fold, name_key
 from forecourt.listings.record import COLUMNS
+from forecourt.listings.units import units_in
 from forecourt.listings.vocabulary import Vocabulary, load_vocabulary, spellings
 
 # Longer text is a sentence, not a name.
@@ -48,19 +49,6 @@ def _fields() -> dict[str, tuple[str, int]]:
     return fields
 
 
-@cache
-def _unit_words() -> dict[str, set[str]]:
-    units: dict[str, set[str]] = {}
-    for unit, listed in _listed("units").items():
-        for word in spellings(listed):
-            units.setdefault(fold(word), set()).add(unit)
-    return units
-
-
-def units_in(text: str) -> frozenset[str]:
-    return frozenset(unit for word in fold(text).split() for unit in _unit_words().get(word, ()))
-
-
 def header_words(name: str) -> str:
     """'yearOfRegistration' gives 'year of registration'."""
     return re.sub(r"\bk w", "kw", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
@@ -77,7 +65,7 @@ def read_header(name: str) -> Header:
         return Header(name)
     words = header_words(name).split()
     meant = [word for word in words if word not in _filler()]
-    bare = [word for word in meant if word not in _unit_words() and not currencies_in(word)]
+    bare = [word for word in meant if not units_in(word) and not currencies_in(word)]
     unscaled = [word for word in meant if "thousand" not in units_in(word)]
     # A twin: "mileage2", "Price.1".
     twin = re.sub(r"(?<=\D)\d$", "", "".join(meant))

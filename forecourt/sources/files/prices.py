@@ -7,18 +7,13 @@ from forecourt.listings.currencies import currencies_in, read_currency
 from forecourt.listings.flags import read_flags
 from forecourt.listings.numbers import read_amounts
 from forecourt.listings.record import SEPARATOR, Flag
+from forecourt.listings.units import SCALES, scale_of, scaled
+from forecourt.listings.vocabulary import is_rate
 from forecourt.sources.files.columns import Column
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.quantities import (
-    SCALES,
-    Parsed,
-    decide_decimal,
-    describe,
-    header_scale,
-    parse_cells,
-    scaled,
-)
+from forecourt.sources.files.parsed import Parsed, describe, parse_cells
+from forecourt.sources.files.quantities import decide_decimal
 
 # In no currency does a typical car cost less, so such prices are in thousands or the like.
 _LEAST_MEDIAN_PRICE = 100
@@ -28,7 +23,7 @@ _DEEPEST_CUT = 0.5
 
 def read_price(column: Column, options: ImportOptions) -> Parsed:
     decimal, how = decide_decimal(column.cells)
-    scale = header_scale(column)
+    scale = scale_of(column.header.units)
     stated = read_currency(f"{column.header.name} {header_words(column.header.name)}", options.currency)
 
     def parse(scale: float) -> Parsed:
@@ -69,7 +64,7 @@ def _price(text: str, decimal: str | None, scale: float, stated: str | None, own
         for amount, sign in zip(amounts, signs, strict=True)
     ]
     value, currency, after = next((offer for offer in offers if offer[1] == own), offers[0])
-    if "instalment" in file_words("cells").find_all(f"{before} {' '.join(after.split()[:3])}"):
+    if is_rate(f"{before} {' '.join(after.split()[:3])}"):
         return {"flags": SEPARATOR.join([*flags, Flag.INSTALMENT])}
     value = min(
         other

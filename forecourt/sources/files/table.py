@@ -14,7 +14,9 @@ import pyarrow.compute as pc
 from forecourt.errors import ForecourtError
 from forecourt.listings.names import name_key
 from forecourt.sources.files import limits
-from forecourt.sources.files.grids import HEAD_ROWS, BrokenRow, Grid, read_grids
+from forecourt.sources.files.delimited import HEAD_ROWS, BrokenRow
+from forecourt.sources.files.formats import read_grids
+from forecourt.sources.files.grid import Grid
 from forecourt.sources.files.headers import read_header
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.report import RowNote

@@ -11,11 +11,12 @@ from forecourt.listings.flags import flag_where, flags_in
 from forecourt.listings.names import fold
 from forecourt.listings.plausibility import FLAG_REASONS
 from forecourt.listings.record import EXTRA, PANELS, SEPARATOR, Flag
+from forecourt.listings.units import distance_unit, units_in
 from forecourt.listings.vocabulary import read_answer, read_word
 from forecourt.sources.files.columns import Column
-from forecourt.sources.files.headers import file_words, units_in
+from forecourt.sources.files.headers import file_words
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.quantities import Parsed, distance_unit, parse_cells
+from forecourt.sources.files.parsed import Parsed, parse_cells
 
 # Longer items are an advert's prose.
 _LONGEST_EQUIPMENT = 80
@@ -110,7 +111,9 @@ def read_paintwork(column: Column, options: ImportOptions) -> Parsed:
     """Turkish summaries: 'Tamamı orjinal' (all original) or '1 değişen, 2 boyalı' (1 changed, 2 painted)."""
 
     def read(text: str) -> dict[str, object]:
-        counts = {read_word("panel", words): count for count, words in re.findall(r"(\d+) (\D+)", fold(text))}
+        counts = {
+            read_word("panel", words): count for count, words in re.findall(r"\b(\d+) (\D+)", fold(text))
+        }
         if fold(text).startswith("tamami"):
             counts = {read_word("panel", text): str(len(PANELS))}
         if not set(counts) - {None}:

@@ -1,0 +1,89 @@
+"""Units of distance, power and engine size, as files and pages state them."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+from forecourt.listings.names import fold
+from forecourt.listings.numbers import read_amounts
+from forecourt.listings.record import Unit
+from forecourt.listings.vocabulary import load_vocabulary, spellings
+
+KM_PER_MILE = 1.609344
+KM_PER_SWEDISH_MILE = 10
+# Metric horsepower (PS, CV, LE), which adverts outside Britain and America mean by "hp".
+HP_PER_KW = 1.35962
+# No car's engine has this many litres, or so few cc.
+MOST_LITRES = 20
+SCALES = {"thousand": 1e3, "lakh": 1e5, "million": 1e6}
+
+
+@cache
+def _unit_words() -> dict[str, set[str]]:
+    units: dict[str, set[str]] = {}
+    for unit, listed in load_vocabulary("units")["units"].items():
+        for word in spellings(listed):
+            units.setdefault(fold(word), set()).add(unit)
+    return units
+
+
+@lru_cache(maxsize=1_024)
+def units_in(text: str) -> frozenset[str]:
+    """The units and multipliers that the words name, as `vocabularies/units.toml` calls them."""
+    return frozenset(unit for word in fold(text).split() for unit in _unit_words().get(word, ()))
+
+
+def units_beside(text: str) -> frozenset[str]:
+    """`units_in` for text that holds the amount too: '45000km'."""
+    return units_in(re.sub(r"\d+", " ", text))
+
+
+def scale_of(units: frozenset[str]) -> float:
+    return max((SCALES.get(unit, 1) for unit in units), default=1)
+
+
+def scaled(number: float, text: str, scale: float) -> float:
+    """The number read from the text, times `scale` unless the text has a multiplier of its own."""
+    return number if scale == 1 or scale_of(units_beside(text)) > 1 else round(number * scale, 6)
+
+
+def distance_unit(units: frozenset[str]) -> Unit | None:
+    if "mi" in units:
+        return "mi"
+    return "km" if units & {"km", "swedish_mile"} else None
+
+
+def distance_factor(source: Unit, target: Unit) -> float:
+    if source == target:
+        return 1.0
+    return KM_PER_MILE if source == "mi" else 1 / KM_PER_MILE
+
+
+def is_in_swedish_miles(text: str, currency: str | None) -> bool:
+    """Elsewhere "mil" is a thousand or a mile."""
+    return currency == "SEK" and "mil" in re.findall(r"[a-z]+", text.lower())
+
+
+def in_cc(size: float | None) -> float | None:
+    """An engine's size in litres or cc, whatever its unit claims."""
+    return round(size * 1000) if size is not None and size < MOST_LITRES else size
+
+
+def engine_measures(text: str, decimal: str | None = None) -> dict[str, float]:
+    """The first number for each unit in '96 kW, 131 LE' or '300.0HP 3.7L V6'. In Polish, KM is horsepower."""
+    found: dict[str, float] = {}
+    for amount in read_amounts(re.sub(r"(?i)cm[3³]", "cc", text), decimal):
+        first_word = re.match(r"[\s-]*([^\W\d_]*)", amount.after)
+        for unit in units_in(first_word[1] if first_word else ""):
+            found.setdefault("hp" if unit == "km" else unit, amount.value)
+    return found
+
+
+def horsepower(measures: dict[str, float]) -> float | None:
+    return measures.get("hp") or round(measures.get("kw", 0) * HP_PER_KW) or None
+
+
+def size_fields(field: str, bounds: tuple[float | None, float | None]) -> dict[str, Any]:
+    """The listing's fields for an engine's size or power. Of a range, both ends are kept."""
+    low, high = bounds
+    return {field: low} if low == high else {f"{field}_low": low, f"{field}_high": high}

@@ -1,0 +1,177 @@
+"""Turns tables that share a header into a snapshot for each file and day, and a report for each file."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from forecourt.errors import ForecourtError
+from forecourt.listings.distinct import map_distinct
+from forecourt.listings.plausibility import FAULTY_MILEAGE_SHARE, impossible_mileage
+from forecourt.listings.record import TEXT, Flag, has_flag
+from forecourt.listings.snapshot import Kind, Snapshot
+from forecourt.sources.advert_ids import has_vin
+from forecourt.sources.files.columns import (
+    Column,
+    columns_for,
+    list_names,
+    read_columns,
+)
+from forecourt.sources.files.days import FileDay, is_wanted, row_days
+from forecourt.sources.files.fields import Fields, read_fields
+from forecourt.sources.files.identity import content_ids, stated_ids, url_ids, why_not_ids
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
+from forecourt.sources.files.table import Table, naming
+
+_STOCK_FIELDS = ("cost", "days_in_stock", "stocked")
+
+FileReading = tuple[list[Snapshot], FileReport]
+
+
+def require_own_currency(cars: pd.DataFrame, options: ImportOptions) -> None:
+    if cars["price"].isna().all() and has_flag(cars, Flag.OTHER_CURRENCY).any():
+        raise ForecourtError(
+            f"its prices are not in {options.currency}; import it into a market of its own currency."
+        )
+
+
+def _require_prices(columns: list[Column], fields: Fields | None, options: ImportOptions) -> None:
+    prices = columns_for("price", columns)
+    if not prices:
+        listed = list_names([column.header.name for column in columns])
+        raise ForecourtError(
+            f"it has no price column among {listed}; name one with --map COLUMN=price, "
+            "or price these cars with `forecourt value --file`."
+        )
+    if fields is not None:
+        require_own_currency(fields.cars, options)
+        if fields.cars["price"].isna().all() and fields.cars["flags"].isna().all():
+            raise ForecourtError(
+                f"'{prices[0].header.name}' holds no prices; name the right column with --map COLUMN=price."
+            )
+
+
+def read_tables(
+    tables: list[Table], names: dict[Path, str], file_day: dict[Path, FileDay], options: ImportOptions
+) -> Iterator[tuple[Path, FileReading]]:
+    sizes = [len(table.row_numbers) for table in tables]
+    files = np.repeat(np.arange(len(tables)), sizes)
+    with naming(tables[0].path):
+        columns = read_columns(tables, options)
+        _require_prices(columns, None, options)
+        columns, days, assumed = row_days(columns, files, [file_day[table.path] for table in tables], options)
+        fields = read_fields(columns, days.dt.year.fillna(options.today.year), files, options)
+        _require_prices(columns, fields, options)
+    reasons = _reasons_to_set_aside(tables, columns, fields, days)
+    kept = reasons.isna()
+    real_ids, readings = _real_ids(columns, fields, kept, files, days, dated=not assumed.any())
+    cars = fields.cars.assign(id=real_ids.fillna(content_ids(fields.cars[real_ids.isna() & kept])))
+    cars["url"] = map_distinct(cars["url"], lambda url: None if has_vin(url) else url)
+
+    odd = impossible_mileage(
+        cars["mileage"].to_numpy(), (days.dt.year - cars["year"]).clip(lower=0).to_numpy()
+    )
+    day_of, is_kept, is_real = days.to_numpy("datetime64[D]"), kept.to_numpy(), real_ids.notna().to_numpy()
+    for table, end, size in zip(tables, np.cumsum(sizes), sizes, strict=True):
+        name, rows, day = names[table.path], slice(end - size, end), file_day[table.path]
+        is_assumed = bool(assumed[rows].any())
+        has_ids = 2 * is_real[rows].sum() > is_kept[rows].sum()
+        kind = Kind.FILE if has_ids and not is_assumed else Kind.SAMPLE
+        snapshots = [
+            Snapshot(
+                seen.item(),
+                options.site,
+                name,
+                kind,
+                cars.iloc[rows][is_kept[rows] & (day_of[rows] == seen)].reset_index(drop=True),
+                date_assumed=is_assumed,
+            )
+            for seen in np.unique(day_of[rows][is_kept[rows]])
+            if is_wanted(seen.item(), name, options)
+        ]
+        notes = [*table.notes, *fields.notes, *_notes(cars.iloc[rows], odd[rows], has_ids)]
+        if day.note and (is_assumed or not columns_for("date", columns)):
+            notes.append(day.note)
+        set_aside = sorted(
+            [*table.skipped, *_row_notes(table, reasons.iloc[rows])], key=lambda note: note.row
+        )
+        unreadable = _row_notes(table, fields.unreadable.iloc[rows].where(is_kept[rows]))
+        report = FileReport(
+            name, int(is_kept[rows].sum()), readings, tuple(set_aside), unreadable, tuple(notes)
+        )
+        yield table.path, (snapshots, report)
+
+
+def _reasons_to_set_aside(
+    tables: list[Table], columns: list[Column], fields: Fields, days: pd.Series
+) -> pd.Series:
+    broken = [
+        reason
+        for table in tables
+        for reason in map({note.row: note.reason for note in table.broken}.get, table.row_numbers.tolist())
+    ]
+    own = [column for column in columns if not column.constant]
+    filled = sum(column.cells.notna().to_numpy(dtype=int) for column in own)
+    names = [
+        column.cells.notna()
+        for column in own
+        if column.field in ("id", "url", "title", "make", "model", "year")
+    ]
+    nameless = ~np.logical_or.reduce(names) if names else np.zeros(len(days), dtype=bool)
+    cars = fields.cars
+    no_figures = cars[["price", "year", "mileage"]].isna().all(axis=1)
+    reasons = pd.Series(broken, dtype=TEXT)
+    for reason, rows in {
+        "a total, not a car": fields.totals,
+        "it describes no car": nameless
+        | (no_figures & ((filled <= 1) | cars[["make", "model"]].isna().all(axis=1))),
+        "marked as no longer listed": fields.inactive,
+        "its date is missing or cannot be read": days.isna(),
+    }.items():
+        reasons = reasons.mask(reasons.isna() & rows, reason)
+    return reasons
+
+
+def _real_ids(
+    columns: list[Column], fields: Fields, kept: pd.Series, files: np.ndarray, days: pd.Series, dated: bool
+) -> tuple[pd.Series, tuple[ColumnReading, ...]]:
+    """The ids that the file or its adverts' addresses give, and the readings with the id column settled."""
+    readings = [
+        replace(reading, field=None, how="only a dealer's stock list uses it")
+        if reading.field in _STOCK_FIELDS
+        else reading
+        for reading in fields.readings
+    ]
+    urls = url_ids(fields.cars["url"].where(kept))
+    ids = pd.Series(index=kept.index, dtype=TEXT)
+    for at, column in enumerate(columns):
+        if column.field == "id":
+            stated = stated_ids(column).where(kept)
+            doubt = None if column.chosen else why_not_ids(stated, fields.cars, files, days, dated)
+            if doubt:
+                readings[at] = ColumnReading(column.header.name, None, doubt)
+            else:
+                ids = ids.fillna(stated)
+    if (ids.isna() & urls.notna()).any() and not why_not_ids(urls, fields.cars, files, days, dated):
+        ids = ids.fillna(urls)
+    return ids, tuple(readings)
+
+
+def _row_notes(table: Table, reasons: pd.Series) -> tuple[RowNote, ...]:
+    numbers = table.row_numbers[reasons.notna().to_numpy()].tolist()
+    return tuple(map(RowNote, numbers, reasons.dropna().tolist()))
+
+
+def _notes(cars: pd.DataFrame, odd_mileage: np.ndarray, has_ids: bool) -> Iterator[str]:
+    if not has_ids:
+        yield "It has no advert ids, so it is a sample: it ends no listing, and equal rows are one."
+    for field in ("make", "model", "year", "mileage"):
+        if cars[field].isna().all():
+            yield f"No {field} was found; give it with --map COLUMN={field} or --set {field}=VALUE."
+    if foreign := has_flag(cars, Flag.OTHER_CURRENCY).sum():
+        yield f"{foreign:,} prices are in another currency; those listings are kept without a price."
+    if odd_mileage.mean() >= FAULTY_MILEAGE_SHARE:
+        yield f"{odd_mileage.sum():,} mileages are impossible, so those listings will be excluded."

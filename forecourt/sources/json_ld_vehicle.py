@@ -1,0 +1,166 @@
+"""Reads one JSON-LD vehicle as a listing."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from forecourt.listings.dates import read_date
+from forecourt.listings.record import PANEL_STATES, PANELS, Flag, Listing, Unit
+from forecourt.listings.units import (
+    KM_PER_SWEDISH_MILE,
+    distance_unit,
+    engine_measures,
+    horsepower,
+    in_cc,
+    is_in_swedish_miles,
+    scale_of,
+    scaled,
+    units_beside,
+    units_in,
+)
+from forecourt.listings.vocabulary import read_make, split_make, split_model
+from forecourt.sources import urls, values
+from forecourt.sources.json_ld import Graph, Node, types
+from forecourt.sources.json_ld_offer import asking_price
+from forecourt.sources.values import at, first_of, items, number
+
+# A site has few models and many cars.
+_split_model_name = lru_cache(maxsize=4_096)(split_make)
+
+
+def vehicle_url(node: Node, graph: Graph, base: str) -> str | None:
+    if url := urls.absolute(values.text(node.get("url"), urls.MAX_URL_LENGTH), base):
+        return url
+    page = graph.one(node.get("mainEntityOfPage"))
+    links = [
+        at(graph.one(node.get("offers")), "url"),
+        at(page, "url"),
+        at(page, "@id") or page,
+    ]
+    if (values.text(node.get("@id")) or "").startswith(("http", "/")):
+        links.append(node["@id"])
+    return first_of(urls.absolute(values.text(link, urls.MAX_URL_LENGTH), base) for link in links)
+
+
+def read_vehicle(node: Node, graph: Graph, listing_id: str, url: str | None) -> Listing:
+    offers = [offer for offer in map(graph.resolve, items(node.get("offers"))) if isinstance(offer, dict)]
+    price, offer = asking_price(offers, graph), first_of(offers)
+    engine = graph.one(node.get("vehicleEngine"))
+    displacement = graph.one(at(engine, "engineDisplacement") or node.get("engineDisplacement"))
+    title = graph.text(node.get("name"))
+    make, model, trim = _names(node, graph, title)
+    dates = [
+        node.get(key)
+        for key in ("dateVehicleFirstRegistered", "productionDate", "vehicleModelDate", "modelDate")
+    ]
+    dated = next((date for date in dates if values.year(date)), None)
+    mileage, unit = _mileage(graph.one(node.get("mileageFromOdometer")), price.currency)
+    seller = graph.one(at(offer, "seller") or at(offer, "offeredBy"))
+    posted = values.text(node.get("datePosted") or node.get("datePublished") or at(offer, "validFrom"))
+    town = values.text(at(graph.one(at(offer, "availableAtOrFrom")), "address", "addressLocality"))
+    properties = {
+        values.text(at(part, "name")): at(part, "value") for part in items(node.get("additionalProperty"))
+    }
+    heavy_damage = properties.pop("heavy_damage", None)
+    sold = re.search("SoldOut|OutOfStock|Discontinued", values.text(at(offer, "availability")) or "")
+    return Listing(
+        id=listing_id,
+        url=url,
+        title=title,
+        price=price.amount,
+        currency=price.currency,
+        make=make,
+        model=model,
+        trim=trim,
+        year=values.year(dated) or _leading_year(title),
+        month=values.month(dated),
+        mileage=mileage,
+        unit=unit,
+        fuel=_term(graph.text(node.get("fuelType") or at(engine, "fuelType"))),
+        gearbox=_term(graph.text(node.get("vehicleTransmission"))),
+        body=_term(graph.text(node.get("bodyType"))),
+        drive=_term(graph.text(node.get("driveWheelConfiguration"))),
+        engine_cc=in_cc(number(_quantity(displacement)[0])),
+        power_hp=_power_hp(engine),
+        colour=graph.text(node.get("color")),
+        condition=_term(values.text(node.get("itemCondition") or at(offer, "itemCondition"))),
+        seller="private"
+        if "person" in types(seller)
+        else "dealer"
+        if "autodealer" in types(seller)
+        else None,
+        location=town and values.text(re.sub(r"\S*\d\S*", "", town)),
+        posted=read_date(posted) if posted else None,
+        # Other properties are left alone: plates and VINs turn up among them.
+        equipment=tuple(name for name, value in properties.items() if name and value is True),
+        heavy_damage=heavy_damage if isinstance(heavy_damage, bool) else None,
+        panels={
+            name: state for name, state in properties.items() if name in PANELS and state in PANEL_STATES
+        },
+        flags=(*price.flags, *values.flags(node.get("description")), *([Flag.SOLD] if sold else [])),
+    )
+
+
+@lru_cache(maxsize=1_024)
+def _term(written: str | None) -> str | None:
+    """'https://schema.org/UsedCondition' gives 'Used'. A bare number is a site's private code."""
+    if written is None or written.isdecimal():
+        return None
+    name = re.sub(r"^https?://.*/|^schema:|(?:Condition|Configuration)$", "", written)
+    return written if name == written else re.sub("(?<=[a-z])(?=[A-Z])", " ", name) or None
+
+
+def _leading_year(title: str | None) -> int | None:
+    """Only in front of the make, since 2008 is also a Peugeot."""
+    found = re.match(r"(?i)(?:used |new )?((?:19|20)\d\d) ", title or "")
+    return int(found[1]) if found else None
+
+
+def _names(node: Node, graph: Graph, title: str | None) -> tuple[str | None, str | None, str | None]:
+    make = graph.text(node.get("brand")) or graph.text(node.get("manufacturer"))
+    model, trim = graph.text(node.get("model")), graph.text(node.get("vehicleConfiguration"))
+    headline = re.sub(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d|\(\d\d\)) )+", "", title or "")
+    named_make, rest = (None, "") if make and model and trim else split_make(headline)
+    make = read_make(make) or make if make else named_make
+    if model:
+        repeated, bare = _split_model_name(model)
+        if bare and repeated == make:
+            model = bare
+        if named_make and rest.lower().startswith(model.lower() + " "):
+            trim = trim or re.sub(r"(?:^| )(?:19|20)\d\d$", "", rest[len(model) + 1 :]) or None
+    elif make and named_make == make and rest[:1].isalnum():
+        model = split_model(rest)[0]
+    return make, model, trim
+
+
+def _quantity(value: Any) -> tuple[str | float | None, str]:
+    """A QuantitativeValue, or text such as '184.150 KMT', as its amount and the words for its unit."""
+    if not isinstance(value, dict):
+        return value, ""
+    return value.get(
+        "value"
+    ), f"{values.text(value.get('unitCode')) or ''} {values.text(value.get('unitText')) or ''}"
+
+
+def _mileage(value: Any, currency: str | None) -> tuple[float | None, Unit | None]:
+    written, words = _quantity(value)
+    amount = number(written)
+    if amount is None:
+        return None, None
+    beside = values.text(written) or "" if isinstance(written, str) else ""
+    if is_in_swedish_miles(f"{beside} {words}", currency):
+        return amount * KM_PER_SWEDISH_MILE, "km"
+    units = units_in(words)
+    return scaled(amount, beside, scale_of(units)), distance_unit(units) or distance_unit(
+        units_beside(beside)
+    )
+
+
+def _power_hp(engine: Any) -> float | None:
+    """Kilowatts come first: sites label metric horsepower as BHP."""
+    measures: dict[str, float] = {}
+    for power in items(at(engine, "enginePower") if isinstance(engine, dict) else engine):
+        written, words = _quantity(power)
+        stated = dict.fromkeys(units_in(words), amount) if (amount := number(written)) else {}
+        measures = engine_measures(values.text(written) or "") | stated | measures
+    return horsepower({"kw": measures["kw"]} if "kw" in measures else measures)
