@@ -9,12 +9,14 @@ Forecourt's time includes keeping pages for a resumed crawl and normalising the 
 
 import argparse
 import datetime as dt
+import importlib
 import json
 import random
 import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -31,12 +33,14 @@ SPIDER = Path(__file__).with_name("crawl_speed_spider.py")
 PAGE_SIZE = 20
 MODELS = [("BMW", "320"), ("Ford", "Focus"), ("Opel", "Astra"), ("Škoda", "Octavia"), ("Toyota", "Corolla")]
 WORDS = ["Sport", "Navi", "LED", "Comfort", "Touring", "Line", "Edition", "Kamera", "Business", "Plus", "AHK"]
-# Each site's source, and its kilobytes of markup and of data beside the cars. The first two are the sizes
-# of real result pages of AutoScout24 and of a JSON-LD marketplace. The third has nothing but the cars.
+# Each site's source, and its kilobytes of markup and of data beside the cars. These are the sizes of real
+# result pages of AutoScout24 and of a JSON-LD marketplace. The bare sites have nothing but the cars.
 SITES = {
     "Next.js data": ("autoscout24", 260, 280),
     "JSON-LD": ("schema-org", 260, 0),
+    "markup": ("exchangeandmart", 260, 0),
     "bare JSON-LD": ("schema-org", 0, 0),
+    "bare markup": ("exchangeandmart", 0, 0),
 }
 
 
@@ -100,15 +104,30 @@ def json_ld(cars: list[dict[str, Any]], pages: int) -> str:
     return f'<script type="application/ld+json">{json.dumps(data)}</script>'
 
 
+def cards(cars: list[dict[str, Any]], pages: int) -> str:
+    card = (
+        '<div class="result-item" adid="{id}" make="{make}" model="{model}"><a href="/ad/{id}">{make}</a>'
+        '<span class="result-item__variant">{trim}</span><span class="price--primary">£{price:,}</span>'
+        '<p class="key-details__item">{year}</p><p class="key-details__item">Mileage: {mileage:,}</p>'
+        '<p class="key-details__item">Diesel</p><p class="key-details__item">Automatic</p></div>'
+    )
+    return f'<span class="hdShow">{pages * PAGE_SIZE} matches</span>' + "".join(map(card.format_map, cars))
+
+
 def made_up_site(name: str, pages: int) -> dict[str, bytes]:
     source, markup_kilobytes, data_kilobytes = SITES[name]
     rng = random.Random(0)
     block = '<div class="menu-item--wide" data-test="menu"><a href="/help/{0}"><span>{1}</span></a></div>'
     markup = "".join(block.format(n, escape(rng.choice(WORDS))) for n in range(markup_kilobytes * 10))
+    writers = {
+        "autoscout24": partial(next_data, kilobytes=data_kilobytes),
+        "schema-org": json_ld,
+        "exchangeandmart": cards,
+    }
     site = {}
     for page in range(1, pages + 1):
         cars = [made_up_car(page * PAGE_SIZE + n, rng) for n in range(PAGE_SIZE)]
-        data = next_data(cars, pages, data_kilobytes) if source == "autoscout24" else json_ld(cars, pages)
+        data = writers[source](cars, pages)
         pager = f'<a rel="next" href="/cars?page={page + 1}">Next</a>' if page < pages else ""
         site[f"/cars?page={page}"] = (
             f"<!doctype html><html><body>{markup}{pager}{data}</body></html>".encode()
@@ -117,8 +136,11 @@ def made_up_site(name: str, pages: int) -> dict[str, bytes]:
 
 
 def crawl_once(url: str, source: str) -> None:
+    # httpx would import it at the first request, and imports are timed for neither crawler.
+    importlib.import_module("httpcore")
+    search = Search(url, source, "GBP" if source == "exchangeandmart" else "EUR", "km", 0)
     wall, cpu = time.perf_counter(), time.process_time()
-    snapshot = crawl(Search(url, source, "EUR", "km", 0), dt.date.today(), ProcessMemory(), ProcessPacer())
+    snapshot = crawl(search, dt.date.today(), ProcessMemory(), ProcessPacer())
     times = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
     print(json.dumps(times | {"prices": snapshot.listings["price"].sum()}))
 

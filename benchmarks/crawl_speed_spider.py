@@ -19,7 +19,7 @@ class Cars(scrapy.Spider):
         yield scrapy.Request(self.url)
 
     def parse(self, response: Any) -> Iterator[Any]:
-        for car in next_data(response) if self.source == "autoscout24" else json_ld(response):
+        for car in READERS[self.source](response):
             self.cars.append(car)
             yield car
         yield from response.follow_all(css="a[rel=next]")
@@ -64,6 +64,25 @@ def json_ld(response: Any) -> Iterator[dict[str, Any]]:
             "gearbox": car["vehicleTransmission"],
         }
 
+
+def cards(response: Any) -> Iterator[dict[str, Any]]:
+    for card in response.css("div.result-item"):
+        year, mileage, fuel, gearbox = card.css(".key-details__item::text").getall()
+        yield {
+            "id": card.attrib["adid"],
+            "url": response.urljoin(card.css("a::attr(href)").get()),
+            "price": int(card.css(".price--primary::text").get().lstrip("£").replace(",", "")),
+            "make": card.attrib["make"],
+            "model": card.attrib["model"],
+            "trim": card.css(".result-item__variant::text").get(),
+            "year": int(year),
+            "mileage": int(mileage.split()[1].replace(",", "")),
+            "fuel": fuel,
+            "gearbox": gearbox,
+        }
+
+
+READERS = {"autoscout24": next_data, "schema-org": json_ld, "exchangeandmart": cards}
 
 if __name__ == "__main__":
     settings = {"ROBOTSTXT_OBEY": True, "LOG_LEVEL": "ERROR", "TELNETCONSOLE_ENABLED": False}

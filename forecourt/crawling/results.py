@@ -103,9 +103,9 @@ class Results:
                 return "The first page holds no adverts, yet does not say that the search is empty."
             if not page.exhaustive:
                 return "A feed shows only the newest adverts: add the list's own address to see cars leave."
-            if page.next_url is None or (
-                tally.claimed and tally.ends_short and len(tally.sightings) >= tally.claimed
-            ):
+            if page.next_url is None:
+                return f"The pager ends early, on page {len(tally.pages)}." if tally.ends_early else None
+            if tally.claimed and len(tally.sightings) >= tally.claimed and tally.ends_short:
                 return None
             if page.next_url in visited:
                 return None if tally.is_used_up() or not tally.claimed else "The pager runs in a circle."

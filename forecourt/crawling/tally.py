@@ -47,7 +47,14 @@ class Tally:
 
     @property
     def ends_short(self) -> bool:
-        return len(self.pages[-1].listings) < len(self.pages[0].listings)
+        """Against all the pages before, since paid slots can make the first one longer than the rest."""
+        *before, last = (len(page.listings) for page in self.pages)
+        return last < min(before, default=0)
+
+    @property
+    def ends_early(self) -> bool:
+        """With no total: whether the pager first offered more pages. The last may have emptied since."""
+        return self.claimed is None and len(self.pages) + 1 < (self.pages[0].last_page or 0)
 
     def is_used_up(self) -> bool:
         """Whether nothing should follow the last page read, whatever its pager says."""

@@ -33,3 +33,9 @@ def read_currency(text: str, usual: str | None = None) -> str | None:
     """The currency that the text names. '$' or 'kr' is the `usual` currency if it can be."""
     possible = currencies_in(text)
     return usual if usual in possible else next(iter(possible), None)
+
+
+def only_currency(text: str) -> str | None:
+    """On an unknown site, '$' or 'kr' is left for the advert or the market to settle."""
+    possible = currencies_in(text)
+    return possible[0] if len(possible) == 1 else None

@@ -9,31 +9,11 @@ from babel.dates import get_month_names
 from forecourt.listings.names import fold
 
 # Where two languages share an abbreviation, the earlier one has it.
-_LANGUAGES = (
-    *(
-        "en",
-        "tr",
-        "hu",
-        "de",
-        "de_AT",
-        "pl",
-        "es",
-        "fi",
-        "lv",
-        "nl",
-        "fr",
-        "it",
-        "sr_Latn",
-        "pt",
-        "cs",
-        "sv",
-        "ro",
-        "ru",
-    ),
-)
+_LANGUAGES = "en tr hu de de_AT pl es fi lv nl fr it sr_Latn pt cs sv ro ru"
 # As in C's strptime: 69 is 1969 and 68 is 2068.
 _CENTURY_PIVOT = 69
 _YEARS = range(1900, 2100)
+_NOT_A_YEAR = re.compile(r"plate|reg|years|yrs|jahre|months")
 _TIME = re.compile(r"(?<!\d)T?\d{1,2}:\d\d.*|(?<=\d)T\d.*", re.DOTALL)
 
 
@@ -41,7 +21,7 @@ _TIME = re.compile(r"(?<!\d)T?\d{1,2}:\d\d.*|(?<=\d)T\d.*", re.DOTALL)
 def _months() -> dict[str, int]:
     months: dict[str, int] = {}
     for width in ("wide", "abbreviated"):
-        for language in _LANGUAGES:
+        for language in _LANGUAGES.split():
             for context in ("format", "stand-alone"):
                 for number, name in get_month_names(width, context, language).items():
                     months.setdefault(fold(name), number)
@@ -90,6 +70,15 @@ def _date(year: str, month: int, day: int) -> dt.date | None:
         return None
 
 
+def _is_short_year(text: str, numbers: list[str], month: int | None) -> bool:
+    """'98', '03/98' and 'May-19' are. '12 years' is not, nor are the British '69 plate' and '19/69'."""
+    if not 1 <= len(numbers) <= 2 or len(numbers[-1]) != 2 or len(numbers[0]) > 2:
+        return False
+    if len(numbers) == 2 and not month and int(numbers[0]) > 12:
+        return False
+    return not _NOT_A_YEAR.search(fold(text))
+
+
 def read_year_month(text: str, today: dt.date, day_first: bool = True) -> tuple[int | None, int | None]:
     """A car's year and month from '2019', '2019/6', '05-2021', 'May-19' or a whole date.
 
@@ -104,7 +93,7 @@ def read_year_month(text: str, today: dt.date, day_first: bool = True) -> tuple[
         # The 1 of '2019/1' is a month; the 19 of a British '2019 (19 reg)' is not.
         if month is None and len(numbers) == 2 and re.fullmatch(r"\s*\d+\s*[./ -]\s*\d+\.?\s*", text):
             month = next((int(number) for number in numbers if len(number) <= 2), None)
-    elif 1 <= len(numbers) <= 2 and all(len(number) <= 2 for number in numbers) and len(numbers[-1]) == 2:
+    elif _is_short_year(text, numbers, month):
         year = 2000 + int(numbers[-1])
         month = int(numbers[0]) if len(numbers) == 2 else month
     else:

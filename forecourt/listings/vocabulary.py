@@ -12,6 +12,8 @@ from forecourt.listings.names import fold, name_key
 
 _LONGEST_NAME_WORDS = 4
 _LONGEST_UNKNOWN = 24
+# "(19)" is a British registration plate's year.
+_LEAD_IN = re.compile(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d|\(\d\d\))\s+)+")
 
 
 @cache
@@ -107,6 +109,11 @@ def split_make(text: str) -> tuple[str | None, str]:
         if make := read_make(text[:end]):
             return make, text[end:].lstrip(" -_,:/)").rstrip()
     return None, text.strip()
+
+
+def find_make(title: str) -> tuple[str | None, str]:
+    """The make and what follows it in 'Used 2015 Ford Focus' or 'Ford_Focus'."""
+    return split_make(_LEAD_IN.sub("", title.replace("_", " ")))
 
 
 @cache

@@ -8,8 +8,12 @@ from forecourt.listings.record import Listing
 from forecourt.sources import urls
 
 _VIN = re.compile(r"(?<![a-z0-9])(?=[0-9]{0,16}[a-z])[a-hj-npr-z0-9]{13}[0-9]{4}(?![a-z0-9])", re.I)
-_ID_PARAMETER = re.compile(
-    r"(?:ad|advert|auto|car|item|listing|offer|stock|vehicle|v)?[-_]?id|stock|vehicle|car", re.I
+_ID_PARAMETER = re.compile(r"(?:ad|advert|auto|car|item|listing|offer|stock|vehicle|v)?[-_]?id", re.I)
+# These may hold a number, or a word that many adverts share: "stock=used".
+_NUMBER_PARAMETERS = ("stock", "vehicle", "car")
+# The number after one of these is the seller's, the same for all of its cars.
+_SELLER_NUMBER = re.compile(
+    r"/(?:dealer(?:ship)?|haendler|seller|shop|store|showroom|garage)s?/\d+(?=/.*\d)", re.I
 )
 _ID_IN_PATH = (
     re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", re.I),
@@ -35,9 +39,9 @@ def _path(url: str) -> str:
 def numbered_id(url: str) -> str | None:
     """The site's own number for the advert, which outlasts a change of headline."""
     for name, value in urls.parameters(url) if "?" in url else ():
-        if _ID_PARAMETER.fullmatch(name):
+        if _ID_PARAMETER.fullmatch(name) or (name.lower() in _NUMBER_PARAMETERS and re.search(r"\d", value)):
             return impersonal(value)
-    path = _path(url)
+    path = _SELLER_NUMBER.sub("", _path(url))
     return next((found[1] for pattern in _ID_IN_PATH if (found := pattern.search(path))), None)
 
 
@@ -45,10 +49,13 @@ def address_id(url: str) -> str:
     """The advert's number, or else the whole of its address on the site."""
     if numbered := numbered_id(url):
         return numbered
-    if query := urlencode(sorted(urls.filter_parameters(url))):
-        return impersonal(f"{_path(url).strip('/')}?{query}")
-    short = _SHORT_PATH.fullmatch(_path(url))
-    return impersonal(short[1] if short else _path(url).strip("/") or "/")
+    short = None if urls.filter_parameters(url) else _SHORT_PATH.fullmatch(_path(url))
+    return impersonal(short[1]) if short else whole_address_id(url)
+
+
+def whole_address_id(url: str) -> str:
+    path, query = _path(url).strip("/"), urlencode(sorted(urls.filter_parameters(url)))
+    return impersonal(f"{path}?{query}" if query else path or "/")
 
 
 def impersonal(name: str) -> str:

@@ -18,6 +18,8 @@ from forecourt.sources.urls import absolute
 MAX_PAGE_BYTES = 10_000_000
 # Building an HTML tree takes time that grows with the square of its depth. Real pages leave under 500 open.
 MAX_OPEN_TAGS = 25_000
+# It also grows with the square of the attributes in one tag. Real tags have under 50.
+MAX_ATTRIBUTES = 2_000
 # A row nested in other rows is read once for each of them. Real pages are under 50 elements deep.
 MAX_ELEMENT_DEPTH = 200
 # Real data blocks nest about a dozen levels deep.
@@ -27,6 +29,8 @@ TOO_LARGE = f"The page is larger than the limit of {MAX_PAGE_BYTES // 1_000_000}
 TOO_DEEP = f"The page's data nests deeper than the limit of {MAX_JSON_DEPTH} levels."
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
+_LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
+_QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
 _LONGEST_TAG = 5_000
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url:\s*)(\S+)")
 # Sites print raw line breaks inside JSON strings, and browsers' readers put up with it.
@@ -49,6 +53,7 @@ class Document:
     def tree(self) -> LexborHTMLParser:
         if self.text.count("<") > MAX_OPEN_TAGS:
             _refuse_open_tags(self.text)
+        _refuse_many_attributes(self.text)
         tree = LexborHTMLParser(self.text)
         if tree.css_first("* > " * MAX_ELEMENT_DEPTH + "*"):
             raise PageError(f"The page's elements nest deeper than the limit of {MAX_ELEMENT_DEPTH} levels.")
@@ -86,6 +91,12 @@ class Document:
         """The JSON value that follows the pattern's first match, or None. It needs no HTML tree."""
         found = re.search(pattern, self.text)
         return read_json(self.text, found.end()) if found else None
+
+
+def _refuse_many_attributes(text: str) -> None:
+    for tag in _LONG_TAG.finditer(text):
+        if len(_QUOTED.sub(" ", tag[0]).split()) > MAX_ATTRIBUTES:
+            raise PageError(f"A tag on the page has more than the limit of {MAX_ATTRIBUTES:,} attributes.")
 
 
 def _refuse_open_tags(text: str) -> None:

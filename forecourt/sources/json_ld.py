@@ -49,7 +49,9 @@ class Graph:
     def resolve(self, value: Any) -> Any:
         """A node that is only an `@id` stands for the node of that name."""
         name = value.get("@id") if isinstance(value, dict) else None
-        return self.named.get(name, {}) | value if isinstance(name, str) else value
+        if not isinstance(name, str) or name not in self.named:
+            return value
+        return self.named[name] if len(value) == 1 else self.named[name] | value
 
     def one(self, value: Any) -> Any:
         return self.resolve(first_of(value) if isinstance(value, list) else value)
@@ -82,15 +84,15 @@ def _type(name: str) -> str:
 
 def read_graph(document: Document) -> Graph:
     graph = Graph()
+    block_end = 0
     for tag, end in document.tags_with(r"\+(?:json|JSON)"):
-        if _SCRIPT.match(tag):
+        if end > block_end and _SCRIPT.match(tag):
             closing = _SCRIPT_END.search(document.text, end)
-            block = document.text[end : closing.start() if closing else None]
+            block_end = closing.start() if closing else len(document.text)
+            block = document.text[end:block_end]
             # Some templates wrap the block in a comment or a CDATA section.
             start = re.search(r"\{|(?<!<!)(?<!CDATA)\[", block)
             _collect(read_json(block, start.start()) if start else None, graph, {}, listed=False, depth=0)
-            if not closing:
-                break
     # In a flat @graph, the offer may point to its car and not the other way.
     offered = {values.text(at(offer, "itemOffered", "@id")): offer for offer in graph.offers}
     for vehicle in graph.vehicles:
@@ -120,12 +122,12 @@ def _note(node: Node, graph: Graph, inherited: Node, listed: bool) -> Node:
     """Files the node, and returns what a car nested in it inherits."""
     kinds = types(node)
     if isinstance(node.get("@id"), str) and len(node) > 1:
-        graph.named[node["@id"]] = graph.named.get(node["@id"], {}) | node
+        graph.named.setdefault(node["@id"], {}).update(node)
     if kinds & {"itemlist", "offercatalog"}:
         graph.lists.append(node)
     if "offer" in kinds or "itemOffered" in node:
         graph.offers.append(node)
-        return {"offers": node} | inherited
+        return inherited | {"offers": node}
     if kinds & _VEHICLE_TYPES or ("product" in kinds and any(fact in node for fact in _VEHICLE_FACTS)):
         graph.vehicles.append(Vehicle(inherited | node, listed))
     if kinds & {"product", "listitem", *_VEHICLE_TYPES}:

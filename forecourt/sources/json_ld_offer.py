@@ -3,17 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from forecourt.listings.currencies import read_currency
+from forecourt.listings.currencies import only_currency
 from forecourt.listings.record import Flag
-from forecourt.listings.vocabulary import is_rate
+from forecourt.listings.vocabulary import find_make, is_rate
 from forecourt.sources import values
 from forecourt.sources.json_ld import Graph, Node, types
 from forecourt.sources.prices import Price
 from forecourt.sources.values import at, items, number
 
+# Not "please", "release" or "Yorkshire".
 _FINANCE = re.compile(
-    r"leas(?:e|ing)|financ|finanz|\bpc[ph]\b|hire|install?ment|down ?payment|deposit|subscr", re.I
+    r"(?<!p)(?<!re)leas(?:e|ing)|financ|finanz|\bpc[ph]\b|(?<!s)hire"
+    r"|install?ment|down ?payment|deposit|subscr",
+    re.I,
 )
+_LABELS = ("businessFunction", "priceType", "priceComponentType", "category", "unitText", "price")
 _LIST_PRICE = re.compile(r"ListPrice|MSRP|SRP|Strikethrough|InvoicePrice", re.I)
 
 
@@ -27,7 +31,7 @@ def asking_price(offers: list[Node], graph: Graph) -> Price:
             currency = (
                 code
                 if re.fullmatch("[A-Z]{3}", code)
-                else read_currency(f"{code} {values.text(terms['price'])}")
+                else only_currency(f"{code} {values.text(terms['price'])}")
             )
             specification = graph.one(offer.get("priceSpecification"))
             is_net = at(specification, "valueAddedTaxIncluded") is False and number(
@@ -60,10 +64,11 @@ def _is_finance(terms: Node, with_specification: bool = True) -> bool:
     quantity = terms.get("referenceQuantity")
     if any(at(node, "unitCode") in ("MON", "WEE", "DAY", "ANN") for node in (terms, quantity)):
         return True
-    keys = ("businessFunction", "priceType", "priceComponentType", "category", "name", "unitText", "price")
-    words = " ".join(
-        word for word in (*map(terms.get, keys), at(quantity, "unitText")) if isinstance(word, str)
-    )
+    labels = [*map(terms.get, _LABELS), at(quantity, "unitText")]
+    # A name that is the car's headline may boast of "12 months MOT" or "finance available".
+    if (name := values.text(terms.get("name"))) and not find_make(name)[0]:
+        labels.append(name)
+    words = " ".join(label[: values.MAX_FIELD_LENGTH] for label in labels if isinstance(label, str))
     if words and (_FINANCE.search(words) or is_rate(words)):
         return True
     # An offer may repeat, as its own price, the monthly rate of its specification.

@@ -18,7 +18,7 @@ from forecourt.listings.units import (
     units_beside,
     units_in,
 )
-from forecourt.listings.vocabulary import read_make, split_make, split_model
+from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
 from forecourt.sources import urls, values
 from forecourt.sources.json_ld import Graph, Node, types
 from forecourt.sources.json_ld_offer import asking_price
@@ -119,8 +119,7 @@ def _leading_year(title: str | None) -> int | None:
 def _names(node: Node, graph: Graph, title: str | None) -> tuple[str | None, str | None, str | None]:
     make = graph.text(node.get("brand")) or graph.text(node.get("manufacturer"))
     model, trim = graph.text(node.get("model")), graph.text(node.get("vehicleConfiguration"))
-    headline = re.sub(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d|\(\d\d\)) )+", "", title or "")
-    named_make, rest = (None, "") if make and model and trim else split_make(headline)
+    named_make, rest = (None, "") if make and model and trim else find_make(title or "")
     make = read_make(make) or make if make else named_make
     if model:
         repeated, bare = _split_model_name(model)

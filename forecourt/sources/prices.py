@@ -6,7 +6,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from forecourt.listings.currencies import currencies_in, read_currency
+from forecourt.listings.currencies import currencies_in, only_currency, read_currency
 from forecourt.listings.record import Flag
 from forecourt.listings.vocabulary import is_rate
 from forecourt.sources.values import number, text
@@ -40,7 +40,7 @@ def own_text(node: LexborNode | None) -> str | None:
     """An element's text without footnote marks and struck-out prices: 23.980¹ is not 239,801."""
     if node is None:
         return None
-    parts = (part for part in node.traverse(include_text=True) if part.tag == "-text")
+    parts = (part for part in islice(node.traverse(include_text=True), _CARD_ELEMENTS) if part.tag == "-text")
     return text(" ".join(part.text_content or "" for part in parts if not _is_aside(part.parent)))
 
 
@@ -53,19 +53,18 @@ def card_price(card: LexborNode) -> Price:
     """The price on a result card of an unknown site, if exactly one amount on it can be the price."""
     for name, selector in (("data-price", "[data-price]"), ("content", "[itemprop=price][content]")):
         if marked := card.css_first(selector):
-            return price_on_unknown_site(text(marked.attributes.get(name)) or "")
+            return _unambiguous(text(marked.attributes.get(name)) or "")
     prices = set()
     for node in islice(card.traverse(), _CARD_ELEMENTS):
         written = text(node.text(deep=False)) or ""
         if _BARE_AMOUNT.fullmatch(written) and currencies_in(written) and _is_asked(node, card):
-            prices.add(price_on_unknown_site(written))
+            prices.add(_unambiguous(written))
     return prices.pop() if len(prices) == 1 else Price()
 
 
-def price_on_unknown_site(written: str) -> Price:
-    """On an unknown site, '$' or 'kr' is left for the advert or the market to settle."""
+def _unambiguous(written: str) -> Price:
     price = read_price(written)
-    return price if len(currencies_in(written)) == 1 else replace(price, currency=None)
+    return replace(price, currency=price.currency and only_currency(written))
 
 
 def _is_asked(node: LexborNode, card: LexborNode) -> bool:

@@ -7,7 +7,15 @@ from functools import reduce
 
 from forecourt.listings.record import Listing
 from forecourt.sources import links, urls
-from forecourt.sources.advert_ids import address_id, described_id, digest, has_vin, impersonal, numbered_id
+from forecourt.sources.advert_ids import (
+    address_id,
+    described_id,
+    digest,
+    has_vin,
+    impersonal,
+    numbered_id,
+    whole_address_id,
+)
 from forecourt.sources.document import Document
 from forecourt.sources.json_ld import Graph, Node, Vehicle, read_graph, types
 from forecourt.sources.json_ld_vehicle import read_vehicle, vehicle_url
@@ -106,7 +114,12 @@ def _cars(graph: Graph, document: Document) -> list[tuple[Listing, bool]]:
             car = replace(car, url=None)
         earlier, listed = found.get(url or car.id, (None, True))
         found[url or car.id] = (filled(earlier, car) if earlier else car, listed and vehicle.listed)
-    return list(found.values())
+    # What looked like the advert's number can be a postcode or a branch, which would make many cars one.
+    shared_ids = _shared([(car.id, None, car) for car, _ in found.values()])
+    return [
+        (replace(car, id=whole_address_id(car.url)) if car.url and car.id in shared_ids else car, listed)
+        for car, listed in found.values()
+    ]
 
 
 def _own_id(url: str | None, stock: str | None) -> str | None:
@@ -118,6 +131,9 @@ def _shared(named: list[tuple[str | None, str | None, Listing]]) -> set[str]:
 
     Each entry is such a name, the car's stock number and the car.
     """
+    names = [name for name, _, _ in named if name]
+    if len(set(names)) == len(names):
+        return set()
     cars, numbers = defaultdict(list), defaultdict(set)
     for name, stock, car in named:
         cars[name].append(car)

@@ -7,11 +7,12 @@ import sys
 import zipfile
 
 import pytest
+import xlsxwriter
 
 from forecourt.sources.document import MAX_PAGE_BYTES
 from forecourt.sources.files import limits
 
-# Far less than holding the two bombs would take. The time is a guard against a hang, not a measurement.
+# Far less than holding the bombs would take. The time is a guard against a hang, not a measurement.
 MEMORY_BYTES, CPU_SECONDS = 900 * limits.MEGABYTE, 90
 BOMB_MEGABYTES = 1_000
 
@@ -41,6 +42,14 @@ def write_files(folder):
     ):
         for _ in range(BOMB_MEGABYTES):
             member.write(megabyte)
+    for name, rows in {
+        "stray.xlsx": {0: ["price"], 1_000_000: [1] * 900},
+        "repeated.xlsx": dict.fromkeys(range(200), ["x" * 30_000] * 200),
+    }.items():
+        with xlsxwriter.Workbook(folder / name) as book:
+            sheet = book.add_worksheet()
+            for number, row in rows.items():
+                sheet.write_row(number, 0, row)
     texts = {
         "wide.csv": "make,price" + ",x" * 200_000 + "\nKia,9000",
         "cell.csv": "make,price\n" + "x" * 20_000_000 + ",9000",
@@ -48,16 +57,21 @@ def write_files(folder):
         "sparse.jsonl": "".join(json.dumps({"price": 9000, f"k{n}": 1}) + "\n" for n in range(50_000)),
         "long.html": "<html>" + "x" * 2 * MAX_PAGE_BYTES,
         "nested.html": "<div>" * 500_000,
+        "data.html": '<script type="application/ld+json">' + "[" * 500_000,
+        "attributes.html": "<a " + " ".join(f"a{n}" for n in range(500_000)) + ">",
     }
     for name, text in texts.items():
         (folder / name).write_text(text)
     return {
-        **dict.fromkeys(["huge.csv", "bomb.csv.gz", "bomb.xlsx"], "500 MB"),
+        **dict.fromkeys(["huge.csv", "bomb.csv.gz", "bomb.xlsx", "repeated.xlsx"], "500 MB"),
+        "stray.xlsx": "50,000,000 cells",
         **dict.fromkeys(["wide.csv", "sparse.jsonl"], "1,000 columns"),
         "cell.csv": "100,000 characters",
         "deep.jsonl": "20 levels",
         "long.html": "10 MB",
-        "nested.html": "nest",
+        "nested.html": "25,000 tags",
+        "data.html": "100 levels",
+        "attributes.html": "2,000 attributes",
     }
 
 

@@ -18,6 +18,7 @@ from tests.crawling.made_up_sites import (
 )
 from tests.loopback import Reply, redirect, serve
 from tests.shared_data import DATA, needs_data
+from tests.sources import samples
 
 NEXT = '<a rel="next" href="?page={}">Next</a>'
 
@@ -186,3 +187,18 @@ def test_an_interrupted_crawl_resumes_and_kept_no_contact_details():
         resumed = run(site.url("/lst/bmw"), memory=memory)
         assert (len(site.targets), resumed.status) == (4, "complete")
         assert resumed.listings.equals(run(site.url("/lst/bmw")).listings)
+
+
+def test_a_dead_link_is_not_the_end_just_because_the_first_page_was_longer():
+    spans = enumerate([(0, 6), (6, 10), (10, 14)], 2)
+    pages = [item_list(map(whole_car, range(*span)), NEXT.format(following)) for following, span in spans]
+    assert outcome(numbered(*pages), source="schema-org") == (14, "partial")
+
+
+def test_a_pager_that_ends_before_the_last_page_it_offered_is_partial():
+    first = samples.SS_RESULTS.replace("page3.html", "page9.html")
+    second = samples.SS_RESULTS.partition('<a class="navi"')[0].replace("aaaaa", "zzzzz")
+    with serve({"/cars/": first, "/cars/page2.html": second}) as site:
+        snapshot = run(site.url("/cars/"), "ss-lv")
+    assert snapshot.status == "partial"
+    assert "ends early, on page 2" in snapshot.cause

@@ -43,6 +43,9 @@ def test_the_order_settles_only_what_is_ambiguous():
         ("65", (1965, None)),
         ("2012 (12 reg)", (2012, None)),
         ("14.03.2018", (2018, 3)),
+        ("69 plate", (None, None)),
+        ("19/69", (None, None)),
+        ("12 years", (None, None)),
         ("new", (None, None)),
     ],
 )

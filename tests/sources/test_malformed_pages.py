@@ -69,11 +69,12 @@ def test_a_sample_is_recognised_and_fits_the_listing_columns(source, text):
         (" " * (MAX_PAGE_BYTES + 1), "10 MB"),
         ("<div>" * 500_000 + "</div>" * 500_000, "25,000 tags"),
         ("<table><tr><td>" * 60, "200 levels"),
+        ("<a " + " ".join(f"a{n}" for n in range(100_000)) + ">", "2,000 attributes"),
         ('<script type="application/ld+json">' + "[" * 101 + "{}" + "]" * 101, "100 levels"),
         ('<script type="application/ld+json">' + "[" * 500_000, "100 levels"),
         ('<script id="__NEXT_DATA__">' + '{"a":' * 500_000, "100 levels"),
     ],
-    ids=["size", "tags", "elements", "json-ld", "far deeper", "data block"],
+    ids=["size", "tags", "elements", "attributes", "json-ld", "far deeper", "data block"],
 )
 def test_a_page_past_a_limit_is_refused_by_name(text, limit, tmp_path):
     (tmp_path / "page.html").write_text(text)

@@ -214,3 +214,39 @@ def test_a_total_is_not_confused_with_the_size_of_a_page(body, claimed, total):
 def test_a_cards_price_is_taken_only_when_it_is_beyond_doubt(card, price):
     body = f'<article><a href="/car/1">Focus</a>{card}</article>'
     assert read(item_list([car(1, offers=None)], body)).listings[0].price == price
+
+
+def test_each_car_under_one_product_has_its_own_offer_s_price():
+    offers = [OFFER | {"price": 1_000 * n, "itemOffered": BARE | {"url": f"/car/{n}"}} for n in (7, 8)]
+    page = read(linked_data({"@type": "Product", "name": "Used Fords", "offers": offers}))
+    assert [row.price for row in page.listings] == [7_000, 8_000]
+
+
+@pytest.mark.parametrize("name", ["For sale in Yorkshire, please call", "2019 Ford Focus, 12 months MOT"])
+def test_an_offer_s_headline_does_not_make_it_a_lease(name):
+    assert advert(offers=OFFER | {"name": name}).price == 9_000
+
+
+def test_a_bare_dollar_sign_is_left_for_the_market_to_settle():
+    found = advert(offers={"price": "$9,000"})
+    assert (found.price, found.currency) == (9_000, None)
+
+
+@pytest.mark.parametrize(
+    ("odometer", "mileage"),
+    [
+        ({"value": 45, "unitText": "tkm"}, 45_000),
+        ({"value": "45 tkm", "unitText": "tkm"}, 45_000),
+        ({"value": 12_000, "unitText": "mil"}, 120_000),
+        ("12 000 mil", 120_000),
+    ],
+)
+def test_a_mileage_in_thousands_or_swedish_miles_is_converted(odometer, mileage):
+    found = advert(mileageFromOdometer=odometer, offers=OFFER | {"priceCurrency": "SEK"})
+    assert (found.mileage, found.unit) == (mileage, "km")
+
+
+@pytest.mark.parametrize("link", ["/dealer/12345/cars/99000{}", "/car/{}?stock=used", "/cars/90210/focus-{}"])
+def test_a_number_or_word_that_adverts_share_is_not_their_id(link):
+    page = read(item_list([car(n, 1_000 * n, url=link.format(n)) for n in (7, 8)]))
+    assert len({row.id for row in page.listings}) == 2

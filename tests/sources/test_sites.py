@@ -2,6 +2,7 @@ import datetime as dt
 
 from forecourt.sources.document import Document
 from forecourt.sources.registry import source_named
+from tests.crawling.made_up_sites import scout_page, scout_row
 from tests.sources import samples
 
 
@@ -130,3 +131,10 @@ def test_exchangeandmart_reads_details_by_content_and_flags_vat():
         1_204,
         url + "/page3",
     )
+
+
+def test_autoscout24_takes_no_monthly_rate_for_a_price_though_it_comes_as_a_number():
+    page = read(
+        "autoscout24", scout_page([scout_row("a", price={"priceFormatted": "€ 299 mtl.", "priceRaw": 299})])
+    )
+    assert fields(page.listings[0], "price flags") == [None, ("instalment",)]

@@ -10,22 +10,15 @@ import pandas as pd
 from forecourt.listings.distinct import map_distinct
 from forecourt.listings.names import name_key
 from forecourt.listings.record import NUMBER, TEXT
-from forecourt.listings.vocabulary import read_make, split_make, split_model
+from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
+from forecourt.sources.files.broken_searches import models_by_title
 
-_LEAD_IN = re.compile(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d)\s+)+")
 _NOT_TRIM = re.compile(r"(?i)^(?:19|20)\d\d\b(?! ?cc)|\bfor sale\b.*")
 ENGINE_SIZE = re.compile(r"(?<![\d.])\d[.,] ?\d(?!\d)")
 # A model column holds trims too when most of it, and this many different names, run on past the model.
 _LEAST_RUN_ON_NAMES = 10
-# A model is a broken search's label when this share of its titles name one of the file's other models.
-_MISLABELLED_SHARE = 0.15
 
 _Names = tuple[str | None, str | None, str | None]
-
-
-def find_make(title: str) -> tuple[str | None, str]:
-    """The make and what follows it in 'Used 2015 Ford Focus' or 'Ford_Focus'."""
-    return split_make(_LEAD_IN.sub("", title.replace("_", " ")))
 
 
 def complete_names(cars: pd.DataFrame, files: np.ndarray) -> tuple[pd.DataFrame, list[str]]:
@@ -40,12 +33,7 @@ def complete_names(cars: pd.DataFrame, files: np.ndarray) -> tuple[pd.DataFrame,
         notes.append("There is no model column, so the model is the word or known name after the make.")
     found = _for_distinct(names, partial(_names, has_models=has_models, has_trims=has_trims, runs_on=runs_on))
     if has_models and "title" in cars:
-        mislabelled = _mislabelled(found.assign(title=names["title"], file=files))
-        if mislabelled.any():
-            rest = map_distinct(names["title"][mislabelled], lambda title: _after_make(title, None))
-            found.loc[mislabelled, "model"] = None
-            found.loc[mislabelled, "trim"] = names["trim"][mislabelled].fillna(rest)
-            notes.append("The model is left unknown where a search's label contradicts its titles.")
+        notes += _mend_labels(found, names, files)
     if "year" not in cars and "age" not in cars and "title" in cars:
         found["year"] = map_distinct(names["title"], _year, NUMBER)
     return cars.assign(**found), notes
@@ -138,35 +126,24 @@ def _trim(title: str, make: str, model: str) -> str | None:
     return (again if again is not None and not again[:1].isalnum() else rest).replace("_", " ").strip(" -,:|")
 
 
-def _mislabelled(names: pd.DataFrame) -> pd.Series:
-    """Rows whose title contradicts a model that, in their file, often labels other models."""
-    rows = names.dropna(subset=["make", "model", "title"])
-    keys = _for_distinct(
-        rows[["make", "model", "title"]],
-        lambda make, model, title: (
-            name_key(make),
-            name_key(model),
-            name_key(_after_make(title, make) or ""),
+def _mend_labels(found: pd.DataFrame, names: pd.DataFrame, files: np.ndarray) -> list[str]:
+    """Where the model is a broken search's label, puts the title's model in its place, or none."""
+    rows = found.assign(title=names["title"], file=files).dropna(subset=["make", "model", "title"])
+    after = _for_distinct(rows[["make", "title"]], lambda make, title: (None, None, _after_make(title, make)))
+    models = models_by_title(rows.assign(title=after["trim"].fillna("").str.strip()))
+    if models.empty:
+        return []
+    rest = _for_distinct(
+        pd.DataFrame({"title": rows["title"], "make": rows["make"]}).loc[models.index].assign(model=models),
+        lambda title, make, model: (
+            None,
+            None,
+            _trim(title, make, model) if model else _after_make(title, make),
         ),
-    ).set_axis(["make", "model", "title"], axis=1)
-    mislabelled = pd.Series(False, index=names.index)
-    agree = _for_distinct(
-        keys, lambda _, model, title: (model if title.startswith(model) else None, None, None)
     )
-    doubted = keys[agree["make"].isna() & (keys["title"] != "")]
-    if doubted.empty:
-        return mislabelled
-    groups = [rows["file"], keys["make"]]
-    models = keys["model"][agree["make"].notna()].groupby(groups).unique().map(tuple).to_dict()
-    places = zip(rows["file"][doubted.index].tolist(), doubted["make"].tolist(), strict=True)
-    names_another = [
-        title.startswith(models.get(place, ()))
-        for title, place in zip(doubted["title"].tolist(), places, strict=True)
-    ]
-    share = pd.Series(names_another, index=doubted.index, dtype=float).reindex(keys.index, fill_value=0)
-    broken = share.groupby([*groups, keys["model"]]).transform("mean") >= _MISLABELLED_SHARE
-    mislabelled[doubted.index] = broken[doubted.index]
-    return mislabelled
+    found.loc[models.index, "model"] = models
+    found.loc[models.index, "trim"] = names["trim"][models.index].fillna(rest["trim"])
+    return ["A search's label contradicts its titles, so the model is taken from the title or left unknown."]
 
 
 def _year(title: str) -> float | None:

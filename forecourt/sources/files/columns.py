@@ -13,8 +13,8 @@ from forecourt.listings.distinct import map_distinct
 from forecourt.listings.names import fold, name_key
 from forecourt.listings.record import EXTRA, PANELS, TEXT
 from forecourt.listings.units import units_beside
-from forecourt.listings.vocabulary import is_unknown, read_make, read_word
-from forecourt.sources.files.car_names import ENGINE_SIZE, find_make
+from forecourt.listings.vocabulary import find_make, is_unknown, read_make, read_word
+from forecourt.sources.files.car_names import ENGINE_SIZE
 from forecourt.sources.files.headers import Header, file_words, header_words, read_header
 from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.table import Table

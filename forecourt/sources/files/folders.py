@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forecourt.errors import ForecourtError
+from forecourt.sources.files.records import JSON_SUFFIXES
 
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".rss")
 _TABLE_SUFFIXES = (
@@ -17,9 +18,7 @@ _TABLE_SUFFIXES = (
     ".xls",
     ".ods",
     ".parquet",
-    ".json",
-    ".jsonl",
-    ".ndjson",
+    *JSON_SUFFIXES,
 )
 # Hidden files, the lock files of office programs, and what macOS adds to archives.
 _SKIPPED_PREFIXES = (".", "~$", "__MACOSX")

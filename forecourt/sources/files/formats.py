@@ -12,7 +12,7 @@ from forecourt.errors import ForecourtError
 from forecourt.sources.files import limits
 from forecourt.sources.files.delimited import read_delimited
 from forecourt.sources.files.grid import Grid, explaining_damage
-from forecourt.sources.files.records import read_json, read_parquet
+from forecourt.sources.files.records import JSON_SUFFIXES, read_json, read_parquet
 from forecourt.sources.files.workbooks import read_workbook
 
 # Pictures and programs show a NUL this early. A table may have a stray one in a later cell.
@@ -31,6 +31,8 @@ def read_grids(path: Path, currency: str, header_score: Callable[[Sequence[str]]
         data = _unpacked(path)
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return read_workbook(data)
+    if not data:
+        return []
     if data.startswith(b"PAR1"):
         return [read_parquet(data)]
     text = (
@@ -39,7 +41,7 @@ def read_grids(path: Path, currency: str, header_score: Callable[[Sequence[str]]
     )
     if "\0" in text[:_SIGNATURE_CHARACTERS]:
         raise ForecourtError("it is not a table; save it as CSV, a workbook, Parquet or JSON Lines.")
-    if re.match(r'\s*(\[\s*[\[\]{]|\{\s*")', text):
+    if path.suffix.lower() in JSON_SUFFIXES or re.match(r'\s*(\[\s*[\[\]{]|\{\s*")', text):
         return [read_json(text)]
     return [read_delimited(text, header_score)]
 

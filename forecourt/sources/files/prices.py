@@ -66,10 +66,12 @@ def _price(text: str, decimal: str | None, scale: float, stated: str | None, own
     value, currency, after = next((offer for offer in offers if offer[1] == own), offers[0])
     if is_rate(f"{before} {' '.join(after.split()[:3])}"):
         return {"flags": SEPARATOR.join([*flags, Flag.INSTALMENT])}
-    value = min(
-        other
-        for other, sign, _ in offers
-        if sign == currency and (other == value or other > _DEEPEST_CUT * value)
-    )
+    near = [other for other, sign, _ in offers if sign == currency and other > _DEEPEST_CUT * value] or [
+        value
+    ]
+    if len(near) > 1 and file_words("two_amounts").find(text) == "side_amount":
+        value, flags = max(near), [flag for flag in flags if flag != Flag.WITHOUT_VAT]
+    else:
+        value = min(near)
     currency = currency or read_currency(text, own) or stated
     return {"price": scaled(value, text, scale), "currency": currency, "flags": SEPARATOR.join(flags) or None}

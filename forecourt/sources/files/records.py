@@ -13,6 +13,10 @@ from forecourt.sources.files import limits
 from forecourt.sources.files.grid import Grid, cell_text, explaining_damage
 from forecourt.sources.files.headers import read_header
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# Nested names are joined, and a long one would be repeated for everything under it.
+_LONGEST_PREFIX = 200
+
 
 def read_parquet(data: bytes) -> Grid:
     return Grid(_parquet_rows(data), first_row=0)
@@ -64,7 +68,9 @@ def _cars_in(document: Any) -> list[Any]:
     """The records of `[...]`, or of an envelope such as `{"total": 2, "listings": [...]}`."""
     if isinstance(document, list):
         return document
-    if any(read_header(key).field in ("price", "model") for key in document):
+    if not isinstance(document, dict) or any(
+        read_header(key).field in ("price", "model") for key in document
+    ):
         return [document]
     return max((value for value in document.values() if isinstance(value, list)), key=len, default=[document])
 
@@ -75,7 +81,7 @@ def _flattened(record: Any, prefix: str = "", depth: int = 1) -> Iterator[tuple[
         raise ForecourtError("its JSON is not a list of records; save one object a car.")
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.", depth + 1)
+            yield from _flattened(value, f"{prefix}{key}."[-_LONGEST_PREFIX:], depth + 1)
         else:
             yield _whole(prefix + key), _whole(cell_text(value))
 

@@ -10,6 +10,10 @@ from forecourt.errors import ForecourtError
 from forecourt.sources.files import limits
 from forecourt.sources.files.grid import Grid, cell_text
 
+_SHARED_TEXTS = "xl/sharedStrings.xml"
+_FILLED_CELL = re.compile(rb'c (?:[^<>]{0,100}? )?r="([A-Z]{1,3})(\d{1,9})"[^<>]{0,200}(?<!/)>')
+_TEXT_CELL = re.compile(rb't="s"[^<>]{0,200}><(?:\w+:)?v>(\d{1,9})')
+
 
 def read_workbook(data: bytes) -> list[Grid]:
     if data.startswith(b"PK"):
@@ -28,11 +32,23 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
     if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         raise ForecourtError("it is a zip archive; unpack it and import the files inside.")
     limits.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
-    # One stray cell far down and to the right would make the reader allocate the whole rectangle.
+    shared = archive.read(_SHARED_TEXTS) if _SHARED_TEXTS in archive.namelist() else b""
+    text_sizes = dict(enumerate(map(len, shared.split(b"</si>"))))
+    texts = 0
     for name in archive.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-            rows = columns = 0
-            for cell in re.finditer(rb'c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>', archive.read(name)):
-                rows = max(rows, int(cell[2]))
-                columns = max(columns, sum(26**i * (letter - 64) for i, letter in enumerate(cell[1][::-1])))
-            limits.check_shape(rows, columns)
+            sheet = archive.read(name)
+            _check_extent(sheet)
+            # A text is stored once, and unpacked again for each cell that shows it.
+            texts += sum(text_sizes.get(int(cell[1]), 0) for cell in _TEXT_CELL.finditer(sheet))
+            limits.check_unpacked_size(texts)
+
+
+def _check_extent(sheet: bytes) -> None:
+    """One stray cell far down and to the right would make the reader allocate the whole rectangle."""
+    rows, letters = 0, set()
+    for cell in _FILLED_CELL.finditer(sheet):
+        rows = max(rows, int(cell[2]))
+        letters.add(cell[1])
+    columns = (sum(26**i * (letter - 64) for i, letter in enumerate(name[::-1])) for name in letters)
+    limits.check_shape(rows, max(columns, default=0))

@@ -37,6 +37,9 @@ def known(column):
             "mileage",
             [45000, 12500, 16093, 105000],
         ),
+        ("price", ["11.900 € (10.000 € netto)", "€10,000 + VAT (€12,000 inc VAT)"], "price", [11900, 12000]),
+        ("price", ["9000", "199 €/Mon.", "199 €/m", "199pm"], "price", [9000, None, None, None]),
+        ("price", ["Was €12,000, now €11,000 inc VAT"], "price", [11000]),
         ("Odometer (miles)", ["10000"], "mileage", [16093]),
         ("Mileage ('000 km)", ["45", "12.5"], "mileage", [45000, 12500]),
         ("Miltal", ["12 000"], "mileage", [120000]),
@@ -147,10 +150,20 @@ def test_make_model_and_trim_end_up_in_their_own_columns(imported, header, row, 
     assert known(listings.loc[0, ["make", "model", "trim"]]) == names
 
 
-def test_a_broken_search_s_label_is_not_taken_for_the_model(imported):
-    rows = ["X1,BMW X1 18i", "5,BMW X1 20d", "5,BMW 118d", "5,BMW 520d"]
+def test_a_broken_search_s_label_gives_way_to_the_model_that_the_title_plainly_names(imported):
+    titles = {
+        "X1 20d": "X1",
+        "X3X3 30e": "X3",
+        "118118d": "118",
+        "520d": "520",
+        "Gran Turismo": None,
+        "X53.0": None,
+        "M550d": None,
+        "5 Touring": "5",
+    }
+    rows = ["X1,BMW X1 18i", "320,BMW 320d", "5,BMW X1", *(f"5,BMW {title}" for title in titles)]
     listings, _ = imported("make,price,model,title\n" + "".join(f"BMW,9000,{row}\n" for row in rows))
-    assert known(listings["model"]) == ["X1", None, None, "5"]
+    assert known(listings["model"]) == ["X1", "320", "X1", *titles.values()]
 
 
 def test_only_facts_about_the_car_become_extras(imported):

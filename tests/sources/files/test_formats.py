@@ -191,3 +191,8 @@ def test_any_file_is_read_or_refused_in_a_sentence(content):
         with contextlib.suppress(ForecourtError):
             reading = read_cars(path, ImportOptions("EUR", "km"))
             assert reading.table.index.equals(reading.cars.index)
+
+
+def test_a_json_file_with_a_line_of_something_else_is_refused_by_that_line(imported):
+    with pytest.raises(ForecourtError, match="line 1 is not valid JSON"):
+        imported("// exported today\n" + SAVED["JSON Lines"], "cars.jsonl")
