@@ -147,7 +147,9 @@ def crawl_once(url: str, source: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=200)
+    parser.add_argument(
+        "--pages", type=int, default=100, help="of a full-size site; a bare one has five times as many"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scrapy-python", default=sys.executable, help="a Python that has Scrapy")
     parser.add_argument("--crawl", nargs=2, help=argparse.SUPPRESS)
@@ -158,8 +160,9 @@ def main() -> None:
     print(
         "| Made-up site | Page | Clock | Forecourt, pages/s | Scrapy, pages/s | Ratio |\n" + "|---" * 6 + "|"
     )
-    for name, (source, *_) in SITES.items():
-        with serve(made_up_site(name, options.pages)) as site:
+    for name, (source, markup_kilobytes, _) in SITES.items():
+        pages = options.pages * (1 if markup_kilobytes else 5)
+        with serve(made_up_site(name, pages)) as site:
             arguments = [site.url("/cars?page=1"), source]
             rounds = [
                 [json.loads(subprocess.check_output([*command, *arguments])) for command in commands]
@@ -169,9 +172,7 @@ def main() -> None:
             sys.exit("The two crawls read different prices.")
         size = f"{len(site.pages['/cars?page=1']) / 1000:.0f} KB"
         for clock in ("wall", "cpu"):
-            ours, theirs = (
-                options.pages / statistics.median(run[n][clock] for run in rounds) for n in (0, 1)
-            )
+            ours, theirs = (pages / statistics.median(run[n][clock] for run in rounds) for n in (0, 1))
             print(f"| {name} | {size} | {clock} | {ours:.0f} | {theirs:.0f} | {ours / theirs:.1f} |")
     return None
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Self
-from urllib.parse import urljoin
 
 from protego import Protego
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
@@ -66,7 +65,7 @@ class PoliteClient:
 
     def allows(self, url: str) -> bool:
         # Each scheme and spelling of the host has a robots.txt of its own.
-        address = urljoin(url, "/robots.txt")
+        address = f"{urls.origin(url)}/robots.txt"
         if address not in self._robots:
             self._robots[address] = self._read_robots(address)
         return self._robots[address].can_fetch(url, ROBOT_NAME)

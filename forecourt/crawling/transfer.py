@@ -2,11 +2,13 @@
 
 import math
 import socket
+import ssl
 import threading
 import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -35,10 +37,18 @@ class Answer:
     body: bytes
 
 
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes as long as reading ten pages."""
+    return httpx.create_ssl_context()
+
+
 class Connection:
     def __init__(self, use_proxy: bool) -> None:
         headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", "Accept": "text/html,*/*;q=0.8"}
-        self._client = httpx.Client(headers=headers, timeout=SILENCE_SECONDS, trust_env=use_proxy)
+        self._client = httpx.Client(
+            headers=headers, timeout=SILENCE_SECONDS, trust_env=use_proxy, verify=_certificates()
+        )
         self._sockets: list[socket.socket] = []
         self._deadline = math.inf
         self._closed = threading.Event()

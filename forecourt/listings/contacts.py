@@ -41,6 +41,13 @@ _CAR_TERM = re.compile(
 )
 
 
+# Most titles have neither hint, and the patterns above take twenty times as long.
+_CONTACT_HINT = re.compile(r"@|://|\.(?:[^\W\d]|(?<=[wW]\.))|\d(?:\d{3}|(?:\D{0,3}\d){7})")
+_PLATE_HINT = re.compile(r"\d(?:\d|-[A-Z])")
+
+
 def mask_contacts(text: str) -> str:
-    masked = _CONTACT.sub(MASK, text)
+    masked = _CONTACT.sub(MASK, text) if _CONTACT_HINT.search(text) else text
+    if not _PLATE_HINT.search(masked):
+        return masked
     return _PLATE.sub(lambda plate: plate[0] if _CAR_TERM.search(plate[0]) else MASK, masked)

@@ -12,6 +12,7 @@ from forecourt.listings.vocabulary import load_vocabulary, spellings
 _NOT_CURRENCIES = {"ALL", "TOP", "CUP", "PEN", "SOS", "BOB", "MOP", "SSP"}
 # Replaced by the euro, and still in old files.
 _FORMER_CURRENCIES = {"BGN", "HRK"}
+_SIGN = re.compile(r"(?:us|r|ca?|au?|nz)\$|[^\W\d_]+|[^\w\s]")
 
 
 @cache
@@ -25,8 +26,7 @@ def _signs() -> dict[str, tuple[str, ...]]:
 
 def currencies_in(text: str) -> tuple[str, ...]:
     """The currencies that the text's sign or code can mean. A code is more exact than a sign."""
-    signs = re.findall(r"(?:us|r|ca?|au?|nz)\$|[^\W\d_]+|[^\w\s]", text.lower())
-    return min((_signs()[sign] for sign in signs if sign in _signs()), key=len, default=())
+    return min(filter(None, map(_signs().get, _SIGN.findall(text.lower()))), key=len, default=())
 
 
 def read_currency(text: str, usual: str | None = None) -> str | None:

@@ -3,7 +3,10 @@
 import re
 from functools import cache
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from forecourt.listings.distinct import map_distinct
 from forecourt.listings.names import fold
@@ -55,9 +58,7 @@ def read_flags(text: str) -> tuple[Flag, ...]:
 
 @cache
 def _any_flag() -> str:
-    return re.sub(r"[$^]", "", _any_of(",".join(load_vocabulary("flags")["flags"].values()))).replace(
-        "(", "(?:"
-    )
+    return re.sub(r"[$^]", "", _any_of(",".join(load_vocabulary("flags")["flags"].values())))
 
 
 def flags_in(texts: pd.Series) -> pd.Series:
@@ -65,8 +66,8 @@ def flags_in(texts: pd.Series) -> pd.Series:
     if texts.isna().all():
         return pd.Series(index=texts.index, dtype=TEXT)
     # Few texts raise a flag, and one vectorised search finds those that might.
-    might = map_distinct(texts, _words).str.contains(_any_flag(), na=False)
-    return map_distinct(texts.where(might), lambda text: SEPARATOR.join(read_flags(text)) or None)
+    might = pc.match_substring_regex(pa.array(map_distinct(texts, _words)), _any_flag()).fill_null(False)
+    return map_distinct(texts.where(np.asarray(might)), lambda text: SEPARATOR.join(read_flags(text)) or None)
 
 
 def flag_where(condition: pd.Series, flag: Flag) -> pd.Series:

@@ -8,14 +8,21 @@ import pandas as pd
 
 # Letters that Unicode does not split into a base letter and an accent.
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "ø": "o", "đ": "d", "æ": "ae", "œ": "oe"})
+_RUN = re.compile(r"\S+")
+_WORD = re.compile(r"[^\W_]+")
 
 
 @lru_cache(maxsize=65_536)
 def fold(text: str) -> str:
     """Lower-case words without accents, one space apart: 'Škoda  C-HR' gives 'skoda c hr'."""
+    plain = text.lower() if text.isascii() else _RUN.sub(lambda run: _plain(run[0]), text)
+    return " ".join(_WORD.findall(plain))
+
+
+@lru_cache(maxsize=4_096)
+def _plain(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return " ".join(re.findall(r"[^\W_]+", plain))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def name_key(text: str) -> str:

@@ -111,7 +111,8 @@ def _count(pattern: re.Pattern[str], text: str) -> str | None:
 
 
 def _plain(text: str) -> str | None:
-    return " ".join(unicodedata.normalize("NFC", _CONTROL.sub("", text)).split()) or None
+    visible = text if text.isprintable() else _CONTROL.sub("", text)
+    return " ".join(unicodedata.normalize("NFC", visible).split()) or None
 
 
 def _plain_detail(text: str) -> str | None:
@@ -120,11 +121,13 @@ def _plain_detail(text: str) -> str | None:
 
 
 def _masked(text: str) -> str | None:
-    return _plain_detail(mask_contacts(_plain(text) or ""))
+    masked = mask_contacts(_plain(text) or "")
+    return None if is_unknown(masked) else masked
 
 
 def _url(text: str) -> str | None:
-    url = _CONTACT_PARAMETER.sub("", _plain(text) or "").rstrip("?&")
+    url = _plain(text) or ""
+    url = (_CONTACT_PARAMETER.sub("", url) if "=" in url else url).rstrip("?&")
     return url.replace(" ", "%20") if url.lower().startswith(("http://", "https://")) else None
 
 

@@ -11,6 +11,8 @@ _NUMBER = re.compile(
     r"\d{1,3}(?:[\s'’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+)*(?:[eE][+-]?\d{1,2}\b)?"
 )
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
+# Most prices and mileages on a page, which are read ten times quicker: '£8,995', '98.000 km'.
+_PLAIN = re.compile(r"[^\d.,−-]*+([1-9]\d{0,2}(?:([., ])\d{3}(?:\2\d{3}){0,3})?)(?: ?(?:km|€|Ft|TL|miles))?")
 _MINUS = re.compile(r"\s*[^\w\s]?[-−][^\w\s]?")
 _MULTIPLIERS = (
     (
@@ -78,6 +80,8 @@ def read_number(text: str, decimal: str | None = None) -> float | None:
 
     `decimal` ('.' or ',') settles only what is ambiguous, such as '5.700', which is otherwise 5700.
     """
+    if decimal is None and (plain := _PLAIN.fullmatch(text)):
+        return float(plain[1].replace(plain[2] or " ", ""))
     return next((amount.value for amount in read_amounts(text, decimal)), None)
 
 

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from operator import attrgetter
 from typing import Literal
 
 import pandas as pd
@@ -143,16 +144,17 @@ def with_all_columns(frame: pd.DataFrame) -> pd.DataFrame:
 
 def to_frame(listings: Iterable[Listing]) -> pd.DataFrame:
     """The listing columns, and `unit` for each mileage. `normalise` comes next."""
-    plain = [name for name in Listing.__slots__ if name not in ("equipment", "panels", "flags", "extras")]
-    rows = [
-        {name: getattr(listing, name) for name in plain}
-        | {"equipment": SEPARATOR.join(listing.equipment) or None}
-        | {"flags": SEPARATOR.join(sorted(set(listing.flags))) or None}
-        | dict(listing.panels)
-        | {EXTRA + name: value for name, value in listing.extras.items()}
-        for listing in listings
-    ]
-    return with_all_columns(pd.DataFrame(rows, columns=None if rows else ["unit"]))
+    rows = list(listings)
+    columns = {name: list(map(attrgetter(name), rows)) for name in Listing.__slots__}
+    columns["equipment"] = [SEPARATOR.join(items) or None for items in columns["equipment"]]
+    columns["flags"] = [SEPARATOR.join(sorted(set(flags))) or None for flags in columns["flags"]]
+    for group, prefix in (("panels", ""), ("extras", EXTRA)):
+        stated = columns.pop(group)
+        columns |= {prefix + name: [row.get(name) for row in stated] for name in set().union(*stated)}
+    known = {
+        name: values for name, values in columns.items() if name == "unit" or values.count(None) < len(rows)
+    }
+    return with_all_columns(pd.DataFrame(known))
 
 
 def has_flag(listings: pd.DataFrame, flag: Flag) -> pd.Series:

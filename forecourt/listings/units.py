@@ -38,6 +38,7 @@ def units_beside(text: str) -> frozenset[str]:
     return units_in(re.sub(r"\d+", " ", text))
 
 
+@cache
 def scale_of(units: frozenset[str]) -> float:
     return max((SCALES.get(unit, 1) for unit in units), default=1)
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import islice
 from typing import Any
@@ -12,6 +12,8 @@ from forecourt.listings.names import fold, name_key
 
 _LONGEST_NAME_WORDS = 4
 _LONGEST_UNKNOWN = 24
+_DIGITS = re.compile(r"\d+")
+_ANY_WORD = re.compile(r"[^\W_]")
 # "(19)" is a British registration plate's year.
 _LEAD_IN = re.compile(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d|\(\d\d\))\s+)+")
 
@@ -60,7 +62,7 @@ def words_for(field: str) -> Vocabulary:
 def is_unknown(text: str) -> bool:
     """Whether the text only says that nothing is stated: '', '-', 'n/a', 'Belirtilmemiş'."""
     if len(text) > _LONGEST_UNKNOWN:
-        return not re.search(r"[^\W_]", text)
+        return not _ANY_WORD.search(text)
     return not fold(text) or words_for("unknown").find(text) is not None
 
 
@@ -69,9 +71,14 @@ def read_answer(text: str) -> bool | None:
     return None if answer is None else answer == "yes"
 
 
+@lru_cache(maxsize=1_024)
+def _has_rate_word(words: str) -> bool:
+    return words_for("price").find(words.replace("/", " per ")) is not None
+
+
 def is_rate(text: str) -> bool:
     """Whether the words beside an amount say that it is paid by the month, week or day."""
-    return words_for("price").find(re.sub(r"\d+", " ", text).replace("/", " per ")) is not None
+    return _has_rate_word(_DIGITS.sub(" ", text))
 
 
 def read_fuel(text: str) -> str | None:
@@ -84,6 +91,7 @@ def read_fuel(text: str) -> str | None:
     return found[0]
 
 
+@lru_cache(maxsize=4_096)
 def read_word(field: str, text: str) -> str | None:
     """The canonical word for a field such as fuel, gearbox or colour, if the text has one."""
     return read_fuel(text) if field == "fuel" else words_for(field).find(text)
@@ -98,6 +106,7 @@ def _makes() -> dict[str, str]:
     return makes
 
 
+@lru_cache(maxsize=4_096)
 def read_make(text: str) -> str | None:
     return _makes().get(name_key(text))
 

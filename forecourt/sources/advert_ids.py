@@ -8,6 +8,8 @@ from forecourt.listings.record import Listing
 from forecourt.sources import urls
 
 _VIN = re.compile(r"(?<![a-z0-9])(?=[0-9]{0,16}[a-z])[a-hj-npr-z0-9]{13}[0-9]{4}(?![a-z0-9])", re.I)
+# Few addresses have so long a word, and it is far quicker to look for.
+_VIN_LENGTH = re.compile(r"[a-zA-Z0-9]{17}")
 _ID_PARAMETER = re.compile(r"(?:ad|advert|auto|car|item|listing|offer|stock|vehicle|v)?[-_]?id", re.I)
 # These may hold a number, or a word that many adverts share: "stock=used".
 _NUMBER_PARAMETERS = ("stock", "vehicle", "car")
@@ -29,7 +31,7 @@ _MAX_ID_LENGTH = 120
 
 
 def has_vin(written: str) -> bool:
-    return _VIN.search(written) is not None
+    return bool(_VIN_LENGTH.search(written) and _VIN.search(written))
 
 
 def _path(url: str) -> str:
@@ -38,11 +40,14 @@ def _path(url: str) -> str:
 
 def numbered_id(url: str) -> str | None:
     """The site's own number for the advert, which outlasts a change of headline."""
-    for name, value in urls.parameters(url) if "?" in url else ():
+    for name, value in urls.parameters(url):
         if _ID_PARAMETER.fullmatch(name) or (name.lower() in _NUMBER_PARAMETERS and re.search(r"\d", value)):
             return impersonal(value)
     path = _SELLER_NUMBER.sub("", _path(url))
-    return next((found[1] for pattern in _ID_IN_PATH if (found := pattern.search(path))), None)
+    for pattern in _ID_IN_PATH:
+        if found := pattern.search(path):
+            return found[1]
+    return None
 
 
 def address_id(url: str) -> str:

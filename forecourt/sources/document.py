@@ -33,6 +33,7 @@ _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
 _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
 _LONGEST_TAG = 5_000
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url:\s*)(\S+)")
+_OPENING = re.compile(r"\s*(?=[\[{])")
 # Sites print raw line breaks inside JSON strings, and browsers' readers put up with it.
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -94,8 +95,11 @@ class Document:
 
 
 def _refuse_many_attributes(text: str) -> None:
-    for tag in _LONG_TAG.finditer(text):
-        if len(_QUOTED.sub(" ", tag[0]).split()) > MAX_ATTRIBUTES:
+    # A long tag is the last to begin in its stretch of the text, so few tags need a look.
+    for stretch in range(0, len(text), MAX_ATTRIBUTES):
+        start = text.rfind("<", stretch, stretch + MAX_ATTRIBUTES)
+        tag = _LONG_TAG.match(text, start) if start >= 0 else None
+        if tag and len(_QUOTED.sub(" ", tag[0]).split()) > MAX_ATTRIBUTES:
             raise PageError(f"A tag on the page has more than the limit of {MAX_ATTRIBUTES:,} attributes.")
 
 
@@ -113,7 +117,7 @@ def _refuse_open_tags(text: str) -> None:
 
 def read_json(text: str, start: int = 0) -> Any:
     """The object or array that begins at `start`, whatever follows it, or None if it is malformed."""
-    opening = re.compile(r"\s*(?=[\[{])").match(text, start)
+    opening = _OPENING.match(text, start)
     try:
         return _DECODER.raw_decode(text, opening.end())[0] if opening else None
     except ValueError:

@@ -14,6 +14,9 @@ from forecourt.sources.source import Source
 from forecourt.sources.values import all_texts, count, first_link, first_text, flags, number, text
 
 _HOME = "https://www.exchangeandmart.co.uk/"
+_PLUS_VAT = re.compile(r"(?i)(\+|plus) ?VAT")
+# Values of the page's `data_layer`, which is JavaScript and not JSON.
+_DATA_LAYER = re.compile(r"'(navigation_UrlPath|search_NumOfResults|search_PageNumber)'\s*:\s*'([^']*)'")
 
 
 class ExchangeAndMart(Source):
@@ -34,22 +37,17 @@ class ExchangeAndMart(Source):
         )
 
     def parse(self, document: Document) -> Page | None:
-        base = document.address or urls.absolute(_stated(document, "navigation_UrlPath"), _HOME) or _HOME
+        stated = dict(reversed(_DATA_LAYER.findall(document.text)))
+        base = document.address or urls.absolute(stated.get("navigation_UrlPath"), _HOME) or _HOME
         rows = tuple(row for node in document.tree.css("div.result-item[adid]") if (row := _row(node, base)))
-        total = count(_stated(document, "search_NumOfResults") or first_text(document.tree, "span.hdShow"))
+        total = count(stated.get("search_NumOfResults") or first_text(document.tree, "span.hdShow"))
         if not rows and total is None:
             return None
-        here = max(urls.page_number(base), count(_stated(document, "search_PageNumber")) or 1)
+        here = max(urls.page_number(base), count(stated.get("search_PageNumber")) or 1)
         next_url = links.next_page(document)
         if next_url is None and 0 < here * len(rows) < (total or 0):
             next_url = urls.with_path(urls.first_page(base), f"{urls.search_path(base)}/page{here + 1}")
         return Page(rows, next_url, total)
-
-
-def _stated(document: Document, name: str) -> str | None:
-    """A value of the page's `data_layer`, which is JavaScript and not JSON."""
-    found = re.search(rf"'{name}'\s*:\s*'([^']*)'", document.text)
-    return found[1] if found else None
 
 
 def _row(row: LexborNode, base: str) -> Listing | None:
@@ -61,7 +59,7 @@ def _row(row: LexborNode, base: str) -> Listing | None:
     words = [fact for fact in facts if not re.search(r"[\d:]", fact)]
     price = read_price(own_text(row.css_first(".price--primary")), "GBP")
     trim = first_text(row, ".result-item__variant")
-    is_net = any(re.fullmatch(r"(?i)(\+|plus) ?VAT", label) for label in all_texts(row, "span"))
+    is_net = "vat" in row.text().lower() and any(map(_PLUS_VAT.fullmatch, all_texts(row, "span")))
     only_rate = price.amount is None and row.css_first(".heading-price__finance")
     return Listing(
         id=listing_id,

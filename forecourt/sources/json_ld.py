@@ -9,13 +9,14 @@ from typing import Any
 from forecourt.sources import values
 from forecourt.sources.document import MAX_JSON_DEPTH, TOO_DEEP, Document, read_json
 from forecourt.sources.page import PageError
-from forecourt.sources.values import at, first_of, items
+from forecourt.sources.values import at, first_of
 
 Node = dict[str, Any]
 
 _SCRIPT = re.compile(r"<script\s[^>]*ld\+json", re.I)
 _SCRIPT_END = re.compile("</script", re.I)
 _VEHICLE_TYPES = {"car", "vehicle", "motorizedvehicle", "automobile"}
+_ENCLOSING_TYPES = {"product", "listitem", *_VEHICLE_TYPES}
 # These make a plain Product a car.
 _VEHICLE_FACTS = (
     "mileageFromOdometer",
@@ -26,6 +27,7 @@ _VEHICLE_FACTS = (
 )
 # What lies under these describes a model or something else, and is not for sale here.
 _NOT_ON_OFFER = {"model", "brand", "itemReviewed", "isVariantOf", "isAccessoryOrSparePartFor", "breadcrumb"}
+_NESTED = (dict, list)
 _ASIDE = {"itemListElement", "isSimilarTo", "isRelatedTo"}
 
 
@@ -60,8 +62,7 @@ class Graph:
         """Text that may be bare, a named thing, or only a link such as '/cars/rolls-royce#brand'."""
         if value is None:
             return None
-        value = value if isinstance(value, str) else self.one(value)
-        if isinstance(value, dict):
+        if not isinstance(value, str) and isinstance(value := self.one(value), dict):
             value = value.get("name") or value.get("@value") or value.get("value") or _name_in_link(value)
         written = values.text(value)
         return values.text(html.unescape(written)) if written and "&" in written else written
@@ -72,14 +73,16 @@ def _name_in_link(node: Node) -> str | None:
     return link[1].title() if link else None
 
 
-def types(node: Any) -> set[str]:
+def types(node: Any) -> frozenset[str]:
     named = node.get("@type") if isinstance(node, dict) else None
-    return {_type(name) for name in items(named) if isinstance(name, str)} if named else set()
+    if isinstance(named, list):
+        return frozenset(kind for name in named if isinstance(name, str) for kind in _type(name))
+    return _type(named) if isinstance(named, str) else frozenset()
 
 
 @lru_cache(maxsize=256)
-def _type(name: str) -> str:
-    return re.split("[/:#]", name[-100:])[-1].lower()
+def _type(name: str) -> frozenset[str]:
+    return frozenset([re.split("[/:#]", name[-100:])[-1].lower()])
 
 
 def read_graph(document: Document) -> Graph:
@@ -94,8 +97,12 @@ def read_graph(document: Document) -> Graph:
             start = re.search(r"\{|(?<!<!)(?<!CDATA)\[", block)
             _collect(read_json(block, start.start()) if start else None, graph, {}, listed=False, depth=0)
     # In a flat @graph, the offer may point to its car and not the other way.
-    offered = {values.text(at(offer, "itemOffered", "@id")): offer for offer in graph.offers}
-    for vehicle in graph.vehicles:
+    offered = {
+        values.text(at(offer["itemOffered"], "@id")): offer
+        for offer in graph.offers
+        if "itemOffered" in offer
+    }
+    for vehicle in graph.vehicles if offered else ():
         if (name := values.text(vehicle.node.get("@id"))) and name in offered:
             vehicle.node.setdefault("offers", offered[name])
     # Shop plug-ins put the price in a Product of their own, beside the page's one car.
@@ -113,7 +120,7 @@ def _collect(data: Any, graph: Graph, inherited: Node, listed: bool, depth: int)
     elif isinstance(data, dict):
         inherited = _note(data, graph, inherited, listed)
         for key, value in data.items():
-            if type(value) in (dict, list) and key not in _NOT_ON_OFFER:
+            if isinstance(value, _NESTED) and key not in _NOT_ON_OFFER:
                 passed = inherited if key in ("offers", "itemOffered", "item") else {}
                 _collect(value, graph, passed, listed or key in _ASIDE, depth + 1)
 
@@ -123,13 +130,13 @@ def _note(node: Node, graph: Graph, inherited: Node, listed: bool) -> Node:
     kinds = types(node)
     if isinstance(node.get("@id"), str) and len(node) > 1:
         graph.named.setdefault(node["@id"], {}).update(node)
-    if kinds & {"itemlist", "offercatalog"}:
+    if "itemlist" in kinds or "offercatalog" in kinds:
         graph.lists.append(node)
     if "offer" in kinds or "itemOffered" in node:
         graph.offers.append(node)
         return inherited | {"offers": node}
     if kinds & _VEHICLE_TYPES or ("product" in kinds and any(fact in node for fact in _VEHICLE_FACTS)):
         graph.vehicles.append(Vehicle(inherited | node, listed))
-    if kinds & {"product", "listitem", *_VEHICLE_TYPES}:
+    if kinds & _ENCLOSING_TYPES:
         return inherited | {key: node[key] for key in ("url", "brand", "sku", "offers") if key in node}
     return {}

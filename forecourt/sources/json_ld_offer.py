@@ -18,30 +18,33 @@ _FINANCE = re.compile(
     re.I,
 )
 _LABELS = ("businessFunction", "priceType", "priceComponentType", "category", "unitText", "price")
+_RATE_KEYS = {"billingDuration", "billingIncrement", "leaseLength"}
+_PERIODS = ("MON", "WEE", "DAY", "ANN")
+_CODE = re.compile("[A-Z]{3}")
 _LIST_PRICE = re.compile(r"ListPrice|MSRP|SRP|Strikethrough|InvoicePrice", re.I)
 
 
 def asking_price(offers: list[Node], graph: Graph) -> Price:
     only_finance = False
     for offer, terms in _priced(offers, graph):
-        if _is_finance(terms) or (terms is not offer and _is_finance(offer, with_specification=False)):
+        if _is_finance(terms) or (_repeats_a_rate(offer, graph) if terms is offer else _is_finance(offer)):
             only_finance = True
         elif amount := number(terms.get("price")):
-            code = (values.text(terms.get("priceCurrency") or offer.get("priceCurrency")) or "").upper()
-            currency = (
-                code
-                if re.fullmatch("[A-Z]{3}", code)
-                else only_currency(f"{code} {values.text(terms['price'])}")
-            )
-            specification = graph.one(offer.get("priceSpecification"))
-            is_net = at(specification, "valueAddedTaxIncluded") is False and number(
-                at(specification, "price")
-            ) in (None, amount)
+            currency = _currency(offer, terms)
             # American prices never include sales tax.
-            return Price(
-                amount, currency, (Flag.WITHOUT_VAT,) if is_net and currency not in ("USD", "CAD") else ()
-            )
+            is_net = _is_without_tax(offer, amount, graph) and currency not in ("USD", "CAD")
+            return Price(amount, currency, (Flag.WITHOUT_VAT,) if is_net else ())
     return Price(flags=(Flag.INSTALMENT,) if only_finance else ())
+
+
+def _currency(offer: Node, terms: Node) -> str | None:
+    code = (values.text(terms.get("priceCurrency") or offer.get("priceCurrency")) or "").upper()
+    return code if _CODE.fullmatch(code) else only_currency(f"{code} {values.text(terms['price'])}")
+
+
+def _is_without_tax(offer: Node, amount: float, graph: Graph) -> bool:
+    terms = graph.one(offer.get("priceSpecification"))
+    return at(terms, "valueAddedTaxIncluded") is False and number(terms.get("price")) in (None, amount)
 
 
 def _priced(offers: list[Node], graph: Graph) -> Iterator[tuple[Node, Node]]:
@@ -56,26 +59,25 @@ def _priced(offers: list[Node], graph: Graph) -> Iterator[tuple[Node, Node]]:
                 yield offer, terms
 
 
-def _is_finance(terms: Node, with_specification: bool = True) -> bool:
-    if any(key in terms for key in ("billingDuration", "billingIncrement", "leaseLength")):
-        return True
-    if "offerforlease" in types(terms):
+def _is_finance(terms: Node) -> bool:
+    if not _RATE_KEYS.isdisjoint(terms) or "offerforlease" in types(terms):
         return True
     quantity = terms.get("referenceQuantity")
-    if any(at(node, "unitCode") in ("MON", "WEE", "DAY", "ANN") for node in (terms, quantity)):
+    if terms.get("unitCode") in _PERIODS or at(quantity, "unitCode") in _PERIODS:
         return True
     labels = [*map(terms.get, _LABELS), at(quantity, "unitText")]
     # A name that is the car's headline may boast of "12 months MOT" or "finance available".
     if (name := values.text(terms.get("name"))) and not find_make(name)[0]:
         labels.append(name)
-    words = " ".join(label[: values.MAX_FIELD_LENGTH] for label in labels if isinstance(label, str))
-    if words and (_FINANCE.search(words) or is_rate(words)):
-        return True
-    # An offer may repeat, as its own price, the monthly rate of its specification.
-    specifications = items(terms.get("priceSpecification")) if with_specification else []
-    return any(
-        isinstance(part, dict)
-        and number(part.get("price")) == number(terms.get("price"))
-        and _is_finance(part, False)
-        for part in specifications
+    words = " ".join([label[: values.MAX_FIELD_LENGTH] for label in labels if isinstance(label, str)])
+    return bool(words and (_FINANCE.search(words) or is_rate(words)))
+
+
+def _repeats_a_rate(offer: Node, graph: Graph) -> bool:
+    """An offer may give, as its own price, the monthly rate of its specification."""
+    return "priceSpecification" in offer and any(
+        isinstance(terms, dict)
+        and number(terms.get("price")) == number(offer["price"])
+        and _is_finance(terms)
+        for terms in map(graph.resolve, items(offer["priceSpecification"]))
     )

@@ -24,6 +24,7 @@ from forecourt.sources.json_ld import Graph, Node, types
 from forecourt.sources.json_ld_offer import asking_price
 from forecourt.sources.values import at, first_of, items, number
 
+_SOLD = re.compile("SoldOut|OutOfStock|Discontinued")
 # A site has few models and many cars.
 _split_model_name = lru_cache(maxsize=4_096)(split_make)
 
@@ -44,25 +45,19 @@ def vehicle_url(node: Node, graph: Graph, base: str) -> str | None:
 
 def read_vehicle(node: Node, graph: Graph, listing_id: str, url: str | None) -> Listing:
     offers = [offer for offer in map(graph.resolve, items(node.get("offers"))) if isinstance(offer, dict)]
-    price, offer = asking_price(offers, graph), first_of(offers)
-    engine = graph.one(node.get("vehicleEngine"))
-    displacement = graph.one(at(engine, "engineDisplacement") or node.get("engineDisplacement"))
+    price, offer = asking_price(offers, graph), offers[0] if offers else {}
     title = graph.text(node.get("name"))
     make, model, trim = _names(node, graph, title)
-    dates = [
-        node.get(key)
-        for key in ("dateVehicleFirstRegistered", "productionDate", "vehicleModelDate", "modelDate")
-    ]
-    dated = next((date for date in dates if values.year(date)), None)
+    year, month = _registered(node)
     mileage, unit = _mileage(graph.one(node.get("mileageFromOdometer")), price.currency)
-    seller = graph.one(at(offer, "seller") or at(offer, "offeredBy"))
-    posted = values.text(node.get("datePosted") or node.get("datePublished") or at(offer, "validFrom"))
-    town = values.text(at(graph.one(at(offer, "availableAtOrFrom")), "address", "addressLocality"))
-    properties = {
-        values.text(at(part, "name")): at(part, "value") for part in items(node.get("additionalProperty"))
-    }
-    heavy_damage = properties.pop("heavy_damage", None)
-    sold = re.search("SoldOut|OutOfStock|Discontinued", values.text(at(offer, "availability")) or "")
+    engine = graph.one(node.get("vehicleEngine"))
+    displacement = at(engine, "engineDisplacement") or node.get("engineDisplacement")
+    posted = values.text(node.get("datePosted") or node.get("datePublished") or offer.get("validFrom"))
+    is_sold = _SOLD.search(values.text(offer.get("availability")) or "")
+
+    def term(value: Any) -> str | None:
+        return _term(graph.text(value)) if value else None
+
     return Listing(
         id=listing_id,
         url=url,
@@ -72,33 +67,57 @@ def read_vehicle(node: Node, graph: Graph, listing_id: str, url: str | None) -> 
         make=make,
         model=model,
         trim=trim,
-        year=values.year(dated) or _leading_year(title),
-        month=values.month(dated),
+        year=year or _leading_year(title),
+        month=month,
         mileage=mileage,
         unit=unit,
-        fuel=_term(graph.text(node.get("fuelType") or at(engine, "fuelType"))),
-        gearbox=_term(graph.text(node.get("vehicleTransmission"))),
-        body=_term(graph.text(node.get("bodyType"))),
-        drive=_term(graph.text(node.get("driveWheelConfiguration"))),
-        engine_cc=in_cc(number(_quantity(displacement)[0])),
-        power_hp=_power_hp(engine),
+        fuel=term(node.get("fuelType") or at(engine, "fuelType")),
+        gearbox=term(node.get("vehicleTransmission")),
+        body=term(node.get("bodyType")),
+        drive=term(node.get("driveWheelConfiguration")),
+        engine_cc=in_cc(number(_quantity(graph.one(displacement))[0])) if displacement else None,
+        power_hp=_power_hp(engine) if engine else None,
         colour=graph.text(node.get("color")),
-        condition=_term(values.text(node.get("itemCondition") or at(offer, "itemCondition"))),
-        seller="private"
-        if "person" in types(seller)
-        else "dealer"
-        if "autodealer" in types(seller)
-        else None,
-        location=town and values.text(re.sub(r"\S*\d\S*", "", town)),
+        condition=_term(values.text(node.get("itemCondition") or offer.get("itemCondition"))),
+        seller=_seller(offer, graph),
+        location=_town(offer, graph),
         posted=read_date(posted) if posted else None,
-        # Other properties are left alone: plates and VINs turn up among them.
-        equipment=tuple(name for name, value in properties.items() if name and value is True),
-        heavy_damage=heavy_damage if isinstance(heavy_damage, bool) else None,
-        panels={
-            name: state for name, state in properties.items() if name in PANELS and state in PANEL_STATES
-        },
-        flags=(*price.flags, *values.flags(node.get("description")), *([Flag.SOLD] if sold else [])),
+        flags=(*price.flags, *values.flags(node.get("description")), *([Flag.SOLD] if is_sold else [])),
+        **_properties(node),
     )
+
+
+def _registered(node: Node) -> tuple[int | None, int | None]:
+    for key in ("dateVehicleFirstRegistered", "productionDate", "vehicleModelDate", "modelDate"):
+        if key in node and (year := values.year(node[key])):
+            return year, values.month(node[key])
+    return None, None
+
+
+def _seller(offer: Node, graph: Graph) -> str | None:
+    seller = offer.get("seller") or offer.get("offeredBy")
+    kinds = types(graph.one(seller)) if seller else ()
+    return "private" if "person" in kinds else "dealer" if "autodealer" in kinds else None
+
+
+def _town(offer: Node, graph: Graph) -> str | None:
+    """Without any postcode."""
+    place = offer.get("availableAtOrFrom")
+    town = values.text(at(graph.one(place), "address", "addressLocality")) if place else None
+    return town and values.text(" ".join(word for word in town.split() if not re.search(r"\d", word)))
+
+
+def _properties(node: Node) -> dict[str, Any]:
+    """Equipment and damage. Other properties are left alone: plates and VINs turn up among them."""
+    if "additionalProperty" not in node:
+        return {}
+    stated = {values.text(at(part, "name")): at(part, "value") for part in items(node["additionalProperty"])}
+    heavy_damage = stated.pop("heavy_damage", None)
+    return {
+        "equipment": tuple(name for name, value in stated.items() if name and value is True),
+        "heavy_damage": heavy_damage if isinstance(heavy_damage, bool) else None,
+        "panels": {name: state for name, state in stated.items() if name in PANELS and state in PANEL_STATES},
+    }
 
 
 @lru_cache(maxsize=1_024)
@@ -120,7 +139,7 @@ def _names(node: Node, graph: Graph, title: str | None) -> tuple[str | None, str
     make = graph.text(node.get("brand")) or graph.text(node.get("manufacturer"))
     model, trim = graph.text(node.get("model")), graph.text(node.get("vehicleConfiguration"))
     named_make, rest = (None, "") if make and model and trim else find_make(title or "")
-    make = read_make(make) or make if make else named_make
+    make = (read_make(make) or make) if make else named_make
     if model:
         repeated, bare = _split_model_name(model)
         if bare and repeated == make:
@@ -132,13 +151,12 @@ def _names(node: Node, graph: Graph, title: str | None) -> tuple[str | None, str
     return make, model, trim
 
 
-def _quantity(value: Any) -> tuple[str | float | None, str]:
+def _quantity(value: Any) -> tuple[Any, str]:
     """A QuantitativeValue, or text such as '184.150 KMT', as its amount and the words for its unit."""
     if not isinstance(value, dict):
         return value, ""
-    return value.get(
-        "value"
-    ), f"{values.text(value.get('unitCode')) or ''} {values.text(value.get('unitText')) or ''}"
+    code, name = values.text(value.get("unitCode")), values.text(value.get("unitText"))
+    return value.get("value"), f"{code or ''} {name or ''}"
 
 
 def _mileage(value: Any, currency: str | None) -> tuple[float | None, Unit | None]:
@@ -146,13 +164,12 @@ def _mileage(value: Any, currency: str | None) -> tuple[float | None, Unit | Non
     amount = number(written)
     if amount is None:
         return None, None
-    beside = values.text(written) or "" if isinstance(written, str) else ""
-    if is_in_swedish_miles(f"{beside} {words}", currency):
+    in_value = (values.text(written) or "") if isinstance(written, str) else ""
+    if is_in_swedish_miles(f"{in_value} {words}", currency):
         return amount * KM_PER_SWEDISH_MILE, "km"
     units = units_in(words)
-    return scaled(amount, beside, scale_of(units)), distance_unit(units) or distance_unit(
-        units_beside(beside)
-    )
+    unit = distance_unit(units) or distance_unit(units_beside(in_value))
+    return scaled(amount, in_value, scale_of(units)), unit
 
 
 def _power_hp(engine: Any) -> float | None:

@@ -15,6 +15,8 @@ def without_vin(listing: Listing) -> Listing:
 
 def storable(listing: Listing) -> Listing:
     """For a listing that is kept or shown without passing through `normalise`, which masks contacts too."""
-    written = {name: words for name in ("title", "trim", "location") if (words := getattr(listing, name))}
-    masked: dict[str, Any] = {name: mask_contacts(words) for name, words in written.items()}
-    return without_vin(listing if masked == written else replace(listing, **masked))
+    for name in ("title", "trim", "location"):
+        if (words := getattr(listing, name)) and (masked := mask_contacts(words)) != words:
+            change: dict[str, Any] = {name: masked}
+            listing = replace(listing, **change)
+    return without_vin(listing)

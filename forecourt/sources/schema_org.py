@@ -153,6 +153,8 @@ def _are_one_car(cars: list[Listing]) -> bool:
 def _stock_number(vehicle: Vehicle, graph: Graph) -> str | None:
     node = vehicle.node
     given = [node.get("sku"), node.get("productID"), node.get("identifier"), at(node, "offers", "sku")]
+    if not any(given):
+        return None
     vin = text(node.get("vehicleIdentificationNumber"))
     names = (text(at(value, "value") or value) for value in map(graph.one, filter(None, given)))
     return next((impersonal(name) for name in names if name and name != vin and not has_vin(name)), None)

@@ -19,7 +19,7 @@ _NO_FILTER = re.compile(
     re.I,
 )
 # Most links are this plain, and joining them by hand is ten times quicker than `urljoin`.
-_FROM_ROOT = re.compile(r"(?:/[\w-][\w.-]*+)++/?", re.ASCII)
+_FROM_ROOT = re.compile(r"(?:/[\w-][\w.-]*+)++/?(?:\?[\w=&%.+-]+)?", re.ASCII)
 _ORIGIN = re.compile(r"^https?://[^/]*", re.I)
 # What a site may add to a path without changing the search: a language or an index file.
 _LANGUAGE_PREFIX = re.compile(r"^/[a-z]{2}(?:[-_][a-z]{2})?(?=/|$)")
@@ -30,8 +30,8 @@ def absolute(link: str | None, base: str = "") -> str | None:
     """The web address that a link leads to, or None if it is not one."""
     if not link or len(link) > MAX_URL_LENGTH:
         return None
-    if _FROM_ROOT.fullmatch(link) and (origin := _origin(base)):
-        return origin + link
+    if _FROM_ROOT.fullmatch(link) and (root := origin(base)):
+        return root + link
     try:
         url = link.strip() if link.startswith(("https://", "http://")) else urljoin(base, link.strip())
         parts = urlsplit(url)
@@ -42,9 +42,10 @@ def absolute(link: str | None, base: str = "") -> str | None:
 
 
 @lru_cache(maxsize=64)
-def _origin(url: str) -> str | None:
+def origin(url: str) -> str | None:
+    """The scheme, host and port."""
     address = absolute(url) if url.startswith("http") else None
-    return address and urljoin(address, "/").removesuffix("/")
+    return address and "{0.scheme}://{0.netloc}".format(urlsplit(address))
 
 
 def checked(url: str) -> str:
@@ -58,6 +59,7 @@ def site_of(url: str) -> str:
     return (urlsplit(url).hostname or "").removeprefix("www.")
 
 
+@lru_cache(maxsize=256)
 def host_of(url: str) -> str:
     """One name for a server, with or without www and over http or https. Another port is another host."""
     port = urlsplit(url).port
@@ -77,7 +79,7 @@ def path_of(url: str) -> str:
 
 
 def parameters(url: str) -> list[tuple[str, str]]:
-    return parse_qsl(urlsplit(url).query)
+    return parse_qsl(urlsplit(url).query) if "?" in url else []
 
 
 def filter_parameters(url: str) -> list[tuple[str, str]]:
@@ -102,6 +104,7 @@ def search_path(url: str) -> str:
     return _PAGE_IN_PATH.sub("", path_of(url)).rstrip("/")
 
 
+@lru_cache(maxsize=256)
 def page_number(url: str) -> int:
     for name, value in parameters(url):
         if PAGE_PARAMETER.fullmatch(name) and re.fullmatch("[0-9]{1,6}", value):

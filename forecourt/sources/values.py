@@ -70,8 +70,10 @@ def month(value: Any) -> int | None:
 
 def flags(*descriptions: Any) -> tuple[Flag, ...]:
     """All that is kept of free text."""
+    if not any(descriptions):
+        return ()
     written = [value[:MAX_DESCRIPTION_LENGTH] for value in descriptions if isinstance(value, str) and value]
-    return read_flags(_TAG.sub("\n", "\n".join(written))) if written else ()
+    return read_flags(_TAG.sub("\n", "\n".join(written)))
 
 
 def known(**values: Any) -> dict[str, str]:
