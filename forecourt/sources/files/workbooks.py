@@ -13,6 +13,11 @@ from forecourt.sources.files.grid import Grid, cell_text
 _SHARED_TEXTS = "xl/sharedStrings.xml"
 _FILLED_CELL = re.compile(rb'c (?:[^<>]{0,100}? )?r="([A-Z]{1,3})(\d{1,9})"[^<>]{0,200}(?<!/)>')
 _TEXT_CELL = re.compile(rb't="s"[^<>]{0,200}><(?:\w+:)?v>(\d{1,9})')
+# A sheet, row or cell, with the cell's text.
+_ODS_TAG = re.compile(
+    rb"<table:(?:covered-)?table(-row|-cell)?(?=[\s/>])([^<>]*+(?:>[^<]*+|<text:[^<>]*+|</text:[^<>]*+)*+)"
+)
+_ODS_REPEATS = re.compile(rb'-repeated="(\d{1,12})"')
 
 
 def read_workbook(data: bytes) -> list[Grid]:
@@ -32,6 +37,32 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
     if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         raise ForecourtError("it is a zip archive; unpack it and import the files inside.")
     limits.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+    if "content.xml" in archive.namelist():
+        _check_ods(archive.read("content.xml"))
+    else:
+        _check_xlsx(archive)
+
+
+def _check_ods(content: bytes) -> None:
+    """A cell or row is stored once with a count of its repeats, and the reader would allocate them all."""
+    rows = row_repeats = columns = width = texts = 0
+    for tag in _ODS_TAG.finditer(content):
+        repeated = _ODS_REPEATS.search(tag[0])
+        repeats = int(repeated[1]) if repeated else 1
+        if not tag[1]:
+            rows = width = 0
+        elif tag[1] == b"-row":
+            rows, row_repeats, columns = rows + repeats, repeats, 0
+        else:
+            columns += repeats
+            if b"value-type" in tag[0]:
+                width = max(width, columns)
+                texts += repeats * row_repeats * len(tag[2])
+                limits.check_shape(rows, width)
+                limits.check_unpacked_size(texts)
+
+
+def _check_xlsx(archive: zipfile.ZipFile) -> None:
     shared = archive.read(_SHARED_TEXTS) if _SHARED_TEXTS in archive.namelist() else b""
     text_sizes = dict(enumerate(map(len, shared.split(b"</si>"))))
     texts = 0

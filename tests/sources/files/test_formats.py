@@ -43,6 +43,22 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def ods(rows, repeats=1):
+    """Each row is followed by a sheet's width of empty cells, as LibreOffice writes them."""
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    body = "".join(
+        f'<table:table-row table:number-rows-repeated="{repeats}">{"".join(map(cell.format, row))}'
+        '<table:table-cell table:number-columns-repeated="16000"/></table:table-row>'
+        for row in rows
+    )
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Cars">{body}</table:table>')
+    return file.getvalue()
+
+
 SAVED = {
     "semicolons": CARS.to_csv(index=False, sep=";").encode("utf-8-sig"),
     "tabs in UTF-16": CARS.to_csv(index=False, sep="\t").encode("utf-16"),
@@ -54,6 +70,7 @@ SAVED = {
     "title and total": f"Stock, spring 2026\n\n{CSV}\n,,,,\nTotal,,,,20150\nPrices include VAT\n",
     "header twice": CSV + CSV.splitlines()[0],
     "workbook": workbook(Cover=[["Our stock"]], Cars=[["Stock"], [], *ROWS]),
+    "OpenDocument": ods(ROWS),
     "Parquet": CARS.to_parquet(),
     "JSON Lines": CARS.to_json(orient="records", lines=True),
     "JSON": CARS.to_json(orient="records"),
@@ -118,6 +135,8 @@ def test_a_last_row_that_is_cut_off_is_set_aside(imported):
         ('{"a":' * 30 + "1" + "}" * 30, "20 levels"),
         ("[" * 100_000, "20 levels"),
         (workbook(Cars={0: ROWS[0], 1_000_000: ["x"] * 900}), "cells"),
+        (ods([["x"] * 90], repeats=1_000_000), "limit"),
+        (ods([["x" * 1_000]], repeats=1_000_000), "unpacks"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
