@@ -148,9 +148,9 @@ def crawl_once(url: str, source: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--pages", type=int, default=100, help="of a full-size site; a bare one has five times as many"
+        "--pages", type=int, default=200, help="of a full-size site; a bare one has five times as many"
     )
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--scrapy-python", default=sys.executable, help="a Python that has Scrapy")
     parser.add_argument("--crawl", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
