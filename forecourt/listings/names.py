@@ -8,6 +8,8 @@ import pandas as pd
 
 # Letters that Unicode does not split into a base letter and an accent.
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "ø": "o", "đ": "d", "æ": "ae", "œ": "oe"})
+# No real name is longer, and the database cannot index a key of many times this length.
+LONGEST_KEY = 200
 _RUN = re.compile(r"\S+")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -33,7 +35,7 @@ def name_key(text: str) -> str:
 def name_keys(names: pd.Series) -> pd.Series:
     """`name_key` for a column. An unknown name has the empty key."""
     codes, distinct = pd.factorize(names)
-    keys = pd.array([*(name_key(str(name)) for name in distinct), ""], dtype="str")
+    keys = pd.array([*(name_key(str(name))[:LONGEST_KEY] for name in distinct), ""], dtype="str")
     return pd.Series(keys.take(codes), index=names.index)
 
 

@@ -125,6 +125,12 @@ def test_a_listing_that_went_while_its_search_stood_empty_keeps_its_last_day():
     assert_same(history, derive_history(days))
 
 
+def test_an_advert_with_endless_text_does_not_hold_up_the_others():
+    endless = "".join(map(chr, range(0x4E00, 0x6E00)))
+    odd = car(0, id=endless, make=endless, model=endless, url=f"https://cars.example/{endless}")
+    assert len(stored_history(load([[shown(0, [odd, *cars([1, 2])])]])).listings) == 3
+
+
 def test_a_snapshot_is_stored_whole_or_not_at_all():
     name = load([[shown(0, cars(range(5)))]])
     with pytest.raises(KeyboardInterrupt), transaction() as connection:  # noqa: PT012
