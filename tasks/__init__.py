@@ -1,5 +1,6 @@
 """Prefect tasks: load, call the library, store."""
 
-from tasks.environment import prepare_prefect
+from tasks.environment import configure_prefect
 
-prepare_prefect()
+# Before any module here imports Prefect. It sets variables, and starts nothing.
+configure_prefect()

@@ -1,11 +1,7 @@
-"""Prefect's settings and server. Prefect reads its settings on import, so this module must not import it."""
+"""Prefect's settings. Prefect reads them on import, so this module must not import it."""
 
-import atexit
 import os
-import socket
 
-from forecourt.lifeline import Child, python
-from forecourt.presence import announced
 from forecourt.settings import Settings
 
 LOOPBACK = "127.0.0.1"
@@ -28,18 +24,10 @@ DEFAULTS = {
     "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
     "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": "P90D",
 }
-# A server that lasts for one command records its runs, and starts none.
-_TEMPORARY = {
-    "PREFECT_SERVER_UI_ENABLED": "false",
-    **{
-        f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false"
-        for service in ("SCHEDULER", "TRIGGERS", "LATE_RUNS", "PAUSE_EXPIRATIONS", "REPOSSESSOR", "FOREMAN")
-    },
-}
 
 
-def prepare_prefect() -> None:
-    """Keep Prefect's state in Forecourt's home, away from the user's own profiles, and find a server."""
+def configure_prefect() -> None:
+    """Keep Prefect's state in Forecourt's home, away from the user's own profiles."""
     home = Settings().folder("prefect")
     os.environ.update(
         PRIVATE | {"PREFECT_HOME": str(home), "PREFECT_PROFILES_PATH": str(home / "profiles.toml")}
@@ -50,22 +38,3 @@ def prepare_prefect() -> None:
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"
     if direct != "*" and LOOPBACK not in direct.split(","):
         os.environ["no_proxy"] = f"{direct},{LOOPBACK}"
-    if not os.environ.get("PREFECT_API_URL"):
-        if url := announced(Settings().prefect_address_file):
-            os.environ["PREFECT_API_URL"] = url
-        else:
-            _start_temporary_server()
-
-
-def _start_temporary_server() -> None:
-    """It starts while this process imports its libraries. Early requests wait in the socket's queue.
-
-    Prefect's own temporary server starts only at the first request, outlives a killed run, and fails
-    when two of them build a new database at once.
-    """
-    with socket.create_server((LOOPBACK, 0)) as listener:
-        os.environ["PREFECT_API_URL"] = f"http://{LOOPBACK}:{listener.getsockname()[1]}/api"
-        command = python("tasks.prefect_server", listener.fileno())
-        server = Child(command, Settings().folder("logs") / "prefect.log", [listener.fileno()], _TEMPORARY)
-    # Registered before Prefect's own exit handlers, so it runs after they have sent the last events.
-    atexit.register(server.stop)

@@ -69,8 +69,9 @@ def prefect_api():
 
     Child processes find it in PREFECT_API_URL, which spares them the start of their own.
     """
-    import tasks  # noqa: F401  (starts the server)
+    from tasks.connecting import connect_to_prefect
 
+    connect_to_prefect()
     return os.environ["PREFECT_API_URL"]
 
 

@@ -77,10 +77,12 @@ def run(
     from app.cli.output import progress, say
     from db.connection import reading
     from db.markets import all_markets, get_market
+    from tasks.connecting import connect_to_prefect
 
     with reading() as connection:
         if market or not all_markets(connection):
             get_market(connection, market)
+    connect_to_prefect()
     from flows.daily import daily
 
     with progress("Running the daily flow."):

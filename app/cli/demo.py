@@ -32,6 +32,9 @@ def demo(
 ) -> None:
     """Scrape a made-up market over loopback, catch a price shock, retrain and value a car."""
     use_demo_data()
+    from tasks.connecting import connect_to_prefect
+
+    connect_to_prefect()
     from app.cli.demo_story import play
 
     play()

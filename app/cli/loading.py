@@ -59,6 +59,9 @@ def store(load: Load) -> None:
 
 
 def replay(load: Load, alerts: bool) -> None:
+    from tasks.connecting import connect_to_prefect
+
+    connect_to_prefect()
     from flows.review import review
 
     with transaction() as connection:

@@ -36,10 +36,12 @@ def retrain(
     from app.cli.output import progress
     from db.connection import reading
     from db.markets import get_market
+    from tasks.connecting import connect_to_prefect
 
     with reading() as connection:
         chosen = get_market(connection, market)
     chosen.require_today()
+    connect_to_prefect()
     from flows.retrain import retrain as retrain_flow
 
     with progress(f"Retraining market {chosen.name}."):

@@ -21,12 +21,10 @@ def server(
     from app.cli.output import say
     from app.cli.running import listen_for_prefect, show_prefect_log
     from app.web.listening import address_of
+    from tasks.prefect_server import serve
 
     show_prefect_log()
     listener = listen_for_prefect(host, prefect_port)
-    os.environ["PREFECT_API_URL"] = f"{address_of(listener)}/api"
-    from tasks.prefect_server import serve
-
     say(f"Prefect UI:  {address_of(listener)}", "bold")
     serve(listener)
 

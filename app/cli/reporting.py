@@ -21,12 +21,14 @@ def report(
     from db.connection import reading
     from db.markets import get_market
     from db.reports import read_report
+    from tasks.connecting import connect_to_prefect
 
     if output:
         _check_writable(output)
     with reading() as connection:
         chosen = get_market(connection, market)
     chosen.require_today()
+    connect_to_prefect()
     from flows.report import report as report_flow
 
     with progress(f"Writing the report on market {chosen.name}."):

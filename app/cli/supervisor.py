@@ -20,6 +20,7 @@ from app.web.guard import HEALTH_PATH
 from app.web.listening import address_of, listen
 from db.connection import engine
 from db.server import Cluster
+from deployments.schedule import schedule_daily
 from forecourt.lifeline import python
 from forecourt.notifying import targets
 from forecourt.presence import announce, announced
@@ -39,10 +40,7 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
         prefect = stack.enter_context(listen_for_prefect(LOOPBACK, prefect_port))
         signals = stack.enter_context(_noting_signals())
         show_prefect_log()
-        # Set before the imports, which would otherwise start a temporary server.
         api = os.environ["PREFECT_API_URL"] = f"{address_of(prefect)}/api"
-        from deployments.schedule import schedule_daily
-
         schedule, keepers = schedule_daily(at), []
         with progress("Starting PostgreSQL, Prefect and the web page."):
             if not settings.database_url:
