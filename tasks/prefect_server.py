@@ -27,7 +27,10 @@ _RESULT_SECONDS = 7 * 24 * 3600
 
 def serve(listener: socket.socket) -> None:
     home, password = Path(os.environ["PREFECT_HOME"]), os.environ.get("PREFECT_API_AUTH_STRING")
+    database = home / "prefect.db"
     os.environ.update(
+        # Another Prefect's database may be named in the environment. This server would delete its old runs.
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{database}",
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
         PREFECT_SERVER_UI_API_URL="/api",
@@ -40,7 +43,7 @@ def serve(listener: socket.socket) -> None:
     from prefect.server.api.server import create_app
 
     with FileLock(home / "database.lock"):
-        _migrate(home / "prefect.db")
+        _migrate(database)
         _forget_old_results(home / "storage")
     # Connections inherit this. Without it, a small answer waits 40 ms for its header to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

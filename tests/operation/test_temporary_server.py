@@ -4,11 +4,13 @@ from tests.operation.processes import descendants, living
 from tests.operation.scene import wait_for
 
 
-def test_two_runs_on_a_new_home_are_quiet_and_a_killed_one_leaves_no_server(
+def test_two_runs_on_a_new_home_keep_to_it_and_a_killed_one_leaves_no_server(
     scene, program, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("FORECOURT_HOME", str(tmp_path))
     monkeypatch.delenv("PREFECT_API_URL")
+    others = tmp_path / "another Prefect's.db"
+    monkeypatch.setenv("PREFECT_API_DATABASE_CONNECTION_URL", f"sqlite+aiosqlite:///{others}")
     runs = [subprocess.Popen([program, "run"], stderr=subprocess.PIPE, text=True) for _ in range(2)]
     # While one of the two servers is building Prefect's database.
     wait_for((tmp_path / "prefect" / "prefect.db-wal").exists)
@@ -21,6 +23,7 @@ def test_two_runs_on_a_new_home_are_quiet_and_a_killed_one_leaves_no_server(
     assert "Traceback" not in said
     assert scene.stored_today == [("complete", scene.cars)]
     assert wait_for(lambda: not family.keys() & living().keys())
+    assert not others.exists()
 
 
 def test_a_server_that_cannot_start_is_explained_and_reported(scene, program, inbox, tmp_path, monkeypatch):
