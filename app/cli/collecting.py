@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import CurrencyOption, Format, FormatOption, MarketOption, SourceOption, UnitOption
+from app.cli.options import (
+    CurrencyOption,
+    EveryMarketOption,
+    Format,
+    FormatOption,
+    MarketOption,
+    SourceOption,
+    UnitOption,
+)
 from forecourt.errors import ForecourtError
 
 if TYPE_CHECKING:
@@ -70,9 +78,7 @@ def add(
 
 
 @app.command()
-def run(
-    market: Annotated[str | None, typer.Option("--market", "-m", help="Default: every market.")] = None,
-) -> None:
+def run(market: EveryMarketOption = None) -> None:
     """The daily flow, once: crawl, derive history, rate, check drift and retrain if that is due."""
     from app.cli.output import progress, say
     from db.connection import reading

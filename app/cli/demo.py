@@ -43,7 +43,8 @@ def demo(
 
 
 def _serve() -> None:
-    from app.cli.serving import LOOPBACK, PORT, serve_on
+    from app.cli.server_options import LOOPBACK, PORT
+    from app.cli.serving import serve_on
     from app.web.listening import PortTaken, listen
 
     # The Prefect server of the demo's own runs has no UI to link to.

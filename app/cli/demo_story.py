@@ -7,7 +7,6 @@ from app.answers.valuation import value_car
 from app.cli.options import Format
 from app.cli.output import progress, say, show, write
 from app.cli.valuations import write_valuation
-from app.wording import MADE_UP
 from db.connection import reading, transaction
 from db.derivation import derive
 from db.markets import create_market, find_market, get_market, remove_market
@@ -19,6 +18,7 @@ from flows.retrain import retrain
 from forecourt import clock
 from forecourt.crawling.preview import preview_search
 from forecourt.crawling.search import Search
+from forecourt.phrases import MADE_UP
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, SimulatedMarket, simulate
 from forecourt.simulation.site import serve
 

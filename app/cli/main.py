@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from app.cli import (
+    backups,
     collecting,
     demo,
     exporting,
@@ -31,7 +32,7 @@ app = typer.Typer(
 )
 for commands in (
     *(demo, collecting, importing, valuing, shopping, serving, reporting),
-    *(modelling, exporting, managing, operating),
+    *(modelling, exporting, managing, operating, backups),
 ):
     app.add_typer(commands.app)
 

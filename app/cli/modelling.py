@@ -59,10 +59,10 @@ def models(
 ) -> None:
     """List the model versions with their errors in percent, or roll back."""
     from app.cli.output import say, show
-    from app.wording import MADE_UP
     from db.connection import transaction
     from db.markets import get_market, lock_for_writing
     from db.models import list_versions, roll_back
+    from forecourt.phrases import MADE_UP
 
     with transaction() as connection:
         chosen = get_market(connection, market)

@@ -1,14 +1,10 @@
-"""`status`, `up`, `down`, `backup`, `restore` and `notify-test`."""
-
-from pathlib import Path
-from typing import Annotated
+"""`status`, `up`, `down` and `notify-test`."""
 
 import typer
 
 from app.cli import pool
-from app.cli.options import Format, FormatOption
-from app.cli.scheduling import DAILY_AT, PREFECT_PORT, AtOption, PrefectPortOption
-from app.cli.serving import LOOPBACK, PORT
+from app.cli.options import EveryMarketOption, Format, FormatOption
+from app.cli.server_options import DAILY_AT, LOOPBACK, PORT, PREFECT_PORT, AtOption, HostOption, PortOption
 from forecourt.errors import ForecourtError
 
 app = typer.Typer()
@@ -17,7 +13,7 @@ app.add_typer(pool.app, name="pool")
 
 @app.command()
 def status(
-    market: Annotated[str | None, typer.Option("--market", "-m", help="Default: every market.")] = None,
+    market: EveryMarketOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show each market's state. Exits with 1 if a market's searches have gone stale."""
@@ -41,11 +37,9 @@ def status(
 @app.command()
 def up(
     at: AtOption = DAILY_AT,
-    port: Annotated[int, typer.Option(min=0, max=65_535, help="The web page's. 0 picks a free one.")] = PORT,
-    host: Annotated[
-        str, typer.Option(help="The web page's. Any but loopback needs FORECOURT_WEB_PASSWORD.")
-    ] = LOOPBACK,
-    prefect_port: PrefectPortOption = PREFECT_PORT,
+    port: PortOption = PORT,
+    host: HostOption = LOOPBACK,
+    prefect_port: PortOption = PREFECT_PORT,
 ) -> None:
     """Run PostgreSQL, Prefect with its UI, the daily schedule and the web page, until stopped."""
     from app.cli.supervisor import supervise
@@ -58,47 +52,12 @@ def down() -> None:
     """Stop `up` and Forecourt's own PostgreSQL, the demo's too. The next command starts PostgreSQL again."""
     from app.cli.demo import demo_home
     from app.cli.output import say
-    from app.cli.running import stop_supervisor
+    from app.cli.up_lock import stop_supervisor
     from db.server import Cluster
     from forecourt.settings import Settings
 
     stopped = [stop_supervisor(home) | Cluster(home).stop() for home in (Settings().home, demo_home())]
     say("Forecourt has stopped." if any(stopped) else "Nothing was running.")
-
-
-@app.command()
-def backup(
-    file: Annotated[Path, typer.Argument(help="The file to write.")],
-    replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file if it exists.")] = False,
-) -> None:
-    """Save every market, with its history, models and searches, to one private file."""
-    from app.cli.output import progress, say
-    from app.wording import count
-    from db.backup import back_up
-
-    with progress(f"Writing {file}."):
-        manifest = back_up(file, replace)
-    say(f"Saved {count(len(manifest.markets), 'market')} in {file.stat().st_size / 2**20:,.1f} MB.")
-
-
-@app.command()
-def restore(
-    file: Annotated[Path, typer.Argument(help="A file from `forecourt backup`.")],
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Erase the markets that are stored now.")
-    ] = False,
-) -> None:
-    """Load a backup, whole or not at all."""
-    from app.cli.output import progress, say
-    from app.cli.running import is_up
-    from db import backup
-    from forecourt.settings import Settings
-
-    if is_up(Settings().home):
-        raise ForecourtError("Forecourt is up: stop it with `forecourt down`, then restore.")
-    with progress(f"Reading {file}."):
-        manifest = backup.restore(file, replace)
-    say(f"Restored {', '.join(manifest.markets) or 'a database with no markets'}.")
 
 
 @app.command()

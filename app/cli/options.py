@@ -33,6 +33,7 @@ def pairs(option: str, given: list[str] | None, split_at_last: bool = False) -> 
 MarketOption = Annotated[
     str | None, typer.Option("--market", "-m", help="May be left out when there is only one.")
 ]
+EveryMarketOption = Annotated[str | None, typer.Option("--market", "-m", help="Default: every market.")]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False)]
 CurrencyOption = Annotated[str | None, typer.Option(help="A new market's currency, such as EUR.")]
 UnitOption = Annotated[

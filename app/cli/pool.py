@@ -5,8 +5,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from app.cli.scheduling import DAILY_AT, PREFECT_PORT, AtOption, PrefectPortOption
-from app.cli.serving import LOOPBACK
+from app.cli.server_options import DAILY_AT, LOOPBACK, PREFECT_PORT, AtOption, PortOption
 from forecourt.errors import ForecourtError
 
 app = typer.Typer(help="Spread the daily flow over several machines.", no_args_is_help=True)
@@ -14,12 +13,12 @@ app = typer.Typer(help="Spread the daily flow over several machines.", no_args_i
 
 @app.command()
 def server(
-    prefect_port: PrefectPortOption = PREFECT_PORT,
+    prefect_port: PortOption = PREFECT_PORT,
     host: Annotated[str, typer.Option(help="Any but loopback needs PREFECT_API_AUTH_STRING.")] = LOOPBACK,
 ) -> None:
     """Run the Prefect server and its UI."""
     from app.cli.output import say
-    from app.cli.running import listen_for_prefect, show_prefect_log
+    from app.cli.prefect_service import listen_for_prefect, show_prefect_log
     from app.web.listening import address_of
     from tasks.prefect_server import serve
 
@@ -47,7 +46,7 @@ def work() -> NoReturn:
     """Run a worker. It shares only PostgreSQL and the Prefect server with the others."""
     # Without the second, each worker would fill a database of its own.
     _require("PREFECT_API_URL", "FORECOURT_DATABASE_URL")
-    from app.cli.running import show_prefect_log
+    from app.cli.prefect_service import show_prefect_log
     from db.connection import engine
     from deployments.pool import become_worker
 

@@ -2,20 +2,16 @@
 
 import socket
 from contextlib import suppress
-from typing import Annotated
 
 import typer
 
-app = typer.Typer()
+from app.cli.server_options import LOOPBACK, PORT, HostOption, PortOption
 
-LOOPBACK, PORT = "127.0.0.1", 8000
+app = typer.Typer()
 
 
 @app.command()
-def web(
-    port: Annotated[int, typer.Option(min=0, max=65_535, help="0 picks a free one.")] = PORT,
-    host: Annotated[str, typer.Option(help="Any but loopback needs FORECOURT_WEB_PASSWORD.")] = LOOPBACK,
-) -> None:
+def web(port: PortOption = PORT, host: HostOption = LOOPBACK) -> None:
     """Serve the web page and the JSON API."""
     from app.web.listening import listen
 

@@ -1,14 +1,17 @@
 """`deals`, `stock` and `watch`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.cli import watching
-from app.cli.filter_options import Bound, Word
+from app.cli.filter_options import with_filter_options
 from app.cli.options import Format, FormatOption, MapOption, MarketOption, SetOption, UnitOption, pairs
 from forecourt.errors import ForecourtError
+
+if TYPE_CHECKING:
+    from forecourt.filters import CarFilter
 
 app = typer.Typer()
 app.add_typer(watching.app, name="watch")
@@ -17,22 +20,10 @@ SCREENFUL = 20
 
 
 @app.command()
+@with_filter_options
 def deals(
-    context: typer.Context,
+    wanted: "CarFilter",
     market: MarketOption = None,
-    make: Word = None,
-    model: Word = None,
-    fuel: Word = None,
-    gearbox: Word = None,
-    body: Word = None,
-    seller: Word = None,
-    location: Word = None,
-    min_price: Bound = None,
-    max_price: Bound = None,
-    min_year: Bound = None,
-    max_year: Bound = None,
-    min_mileage: Bound = None,
-    max_mileage: Bound = None,
     sort: Annotated[
         Literal["best", "saving", "price", "mileage", "newest"],
         typer.Option(help="`best` weighs the saving against the uncertainty of the fair price."),
@@ -51,9 +42,7 @@ def deals(
     from app.cli.lists import show_deals
     from db.connection import reading
     from db.markets import get_market
-    from forecourt.filters import CarFilter
 
-    wanted = CarFilter.read(context.params)
     kind: Kind = "all" if suspicious is None else "suspicious" if suspicious else "sound"
     if limit is None and (format == Format.TABLE or page > 1):
         limit = SCREENFUL

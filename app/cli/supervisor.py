@@ -13,9 +13,10 @@ from pathlib import Path
 import httpx
 
 from app.cli.output import progress, say
-from app.cli.running import listen_for_prefect, show_prefect_log, take_over
+from app.cli.prefect_service import listen_for_prefect, show_prefect_log
+from app.cli.server_options import LOOPBACK
 from app.cli.services import Keeper, Service, alarm
-from app.cli.serving import LOOPBACK
+from app.cli.up_lock import take_over
 from app.web.guard import HEALTH_PATH
 from app.web.listening import address_of, listen
 from db.connection import engine

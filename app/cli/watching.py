@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.filter_options import Bound, Word
+from app.cli.filter_options import with_filter_options
 from app.cli.options import Format, FormatOption, MarketOption
 from forecourt.errors import ForecourtError
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import sqlalchemy as sa
 
     from db.markets import Market
+    from forecourt.filters import CarFilter
 
 app = typer.Typer(
     help="Hear once a day of new good deals, price changes and exits, for a filter or one listing.",
@@ -22,23 +23,11 @@ NEWS_COLUMNS = ("change", "id", "make", "model", "year", "mileage", "price", "wa
 
 
 @app.command()
+@with_filter_options
 def add(
-    context: typer.Context,
+    wanted: "CarFilter",
     listing: Annotated[str | None, typer.Argument(help="A stored advert's URL or id.")] = None,
     market: MarketOption = None,
-    make: Word = None,
-    model: Word = None,
-    fuel: Word = None,
-    gearbox: Word = None,
-    body: Word = None,
-    seller: Word = None,
-    location: Word = None,
-    min_price: Bound = None,
-    max_price: Bound = None,
-    min_year: Bound = None,
-    max_year: Bound = None,
-    min_mileage: Bound = None,
-    max_mileage: Bound = None,
 ) -> None:
     """Watch one listing, or the cars that match a filter. The digest goes to FORECOURT_NOTIFY."""
     from app.answers.watches import delivery_notes, list_watches, start_watch
@@ -46,9 +35,7 @@ def add(
     from app.wording import count
     from db.connection import transaction
     from db.markets import get_market
-    from forecourt.filters import CarFilter
 
-    wanted = CarFilter.read(context.params)
     if listing and wanted.stated():
         raise ForecourtError("Give either a listing or a filter, not both.")
     with transaction() as connection:

@@ -1,4 +1,4 @@
-"""The options that `up` and `pool` share."""
+"""The options that `up`, `web` and `pool` share."""
 
 import datetime as dt
 from typing import Annotated, Any
@@ -7,7 +7,7 @@ import typer
 
 # Clear of the hours that a change to summer time skips or repeats. Typer parses it like a given time.
 DAILY_AT: Any = "05:00"
-PREFECT_PORT = 4200
+LOOPBACK, PORT, PREFECT_PORT = "127.0.0.1", 8000, 4200
 
 
 def _time_of_day(text: str) -> dt.time:
@@ -23,4 +23,7 @@ AtOption = Annotated[
         parser=_time_of_day, metavar="HH:MM", envvar="FORECOURT_DAILY_AT", help="The daily run's local time."
     ),
 ]
-PrefectPortOption = Annotated[int, typer.Option(min=0, max=65_535, help="0 picks a free one.")]
+PortOption = Annotated[int, typer.Option(min=0, max=65_535, help="0 picks a free one.")]
+HostOption = Annotated[
+    str, typer.Option(help="The web page's. Any but loopback needs FORECOURT_WEB_PASSWORD.")
+]

@@ -1,9 +1,7 @@
-"""What a running Forecourt holds: its home, which has room for one `up`, and Prefect's port."""
+"""A home has room for one `up`: taking that place, and stopping whichever holds it."""
 
-import errno
 import os
 import signal
-import socket
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +11,6 @@ from forecourt.errors import ForecourtError
 from forecourt.lifeline import GRACE_SECONDS
 from forecourt.presence import POLL_SECONDS, announce, announced
 from forecourt.settings import Settings
-from forecourt.sources.urls import is_loopback
 
 # Three services, one after another, and then PostgreSQL.
 STOP_SECONDS = 3 * GRACE_SECONDS + 60
@@ -47,24 +44,3 @@ def stop_supervisor(home: Path) -> bool:
             raise ForecourtError(f"`forecourt up` has not stopped: see the logs in {home / 'logs'}.")
         time.sleep(POLL_SECONDS)
     return bool(pid)
-
-
-def show_prefect_log() -> None:
-    """Other commands hide it, but it is all that a service has to say."""
-    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "INFO"
-
-
-def listen_for_prefect(host: str, port: int) -> socket.socket:
-    # Whoever can reach a work pool's server can have its workers run any command.
-    if not is_loopback(f"http://{host}") and not os.environ.get("PREFECT_API_AUTH_STRING"):
-        raise ForecourtError(
-            f"Others could reach Prefect on {host}: set PREFECT_API_AUTH_STRING to user:password."
-        )
-    try:
-        return socket.create_server((host, port))
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise ForecourtError(
-                f"Port {port} is taken: stop what uses it, or give another with --prefect-port."
-            ) from None
-        raise

@@ -1,0 +1,29 @@
+"""What `up` and `pool` do before they run Prefect as a service."""
+
+import errno
+import os
+import socket
+
+from forecourt.errors import ForecourtError
+from forecourt.sources.urls import is_loopback
+
+
+def show_prefect_log() -> None:
+    """Other commands hide it, but it is all that a service has to say."""
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "INFO"
+
+
+def listen_for_prefect(host: str, port: int) -> socket.socket:
+    # Whoever can reach a work pool's server can have its workers run any command.
+    if not is_loopback(f"http://{host}") and not os.environ.get("PREFECT_API_AUTH_STRING"):
+        raise ForecourtError(
+            f"Others could reach Prefect on {host}: set PREFECT_API_AUTH_STRING to user:password."
+        )
+    try:
+        return socket.create_server((host, port))
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise ForecourtError(
+                f"Port {port} is taken: stop what uses it, or give another with --prefect-port."
+            ) from None
+        raise

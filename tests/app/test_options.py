@@ -1,0 +1,17 @@
+import subprocess
+import sys
+from dataclasses import fields
+
+from app.cli.filter_options import OPTIONS
+from forecourt.filters import CarFilter
+
+
+def test_every_field_of_a_filter_is_an_option():
+    assert list(OPTIONS) == [field.name for field in fields(CarFilter)]
+
+
+def test_the_commands_are_declared_without_loading_a_heavy_library():
+    code = "import sys, app.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    assert "typer" in loaded
+    assert {"numpy", "pandas", "prefect", "pydantic", "sqlalchemy"}.isdisjoint(loaded)
