@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -116,3 +117,38 @@ def cli(capsys, monkeypatch):
 def program():
     """The installed `forecourt`, for tests that need a process of its own."""
     return str(Path(sys.executable).with_name("forecourt"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium, which asks the network for nothing of its own accord."""
+    from playwright.sync_api import sync_playwright
+
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if found is None:
+        pytest.skip("There is no chromium on the PATH.")
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=quiet)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page that fails the test on a console error, or on a request outside `allowed`."""
+    faults = []
+
+    def open_page(allowed, **options):
+        page = contexts.enter_context(browser.new_context(**options)).new_page()
+        page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", lambda asked: None if asked.url.startswith(allowed) else faults.append(asked.url))
+        return page
+
+    with ExitStack() as contexts:
+        yield open_page
+    assert faults == []

@@ -14,12 +14,12 @@ from urllib.parse import parse_qs, urlsplit
 import pandas as pd
 
 from forecourt.listings.record import PANELS, SEPARATOR
+from forecourt.phrases import MADE_UP
 from forecourt.simulation.market import ADVERT_PATH, SEARCH_PATH, SimulatedMarket
 
 HOST = "127.0.0.1"
 PAGE_SIZE = 50
 ROBOTS = "User-agent: *\nAllow: /\n"
-LABEL = "A made-up market: none of these cars exists"
 
 Row = dict[str, Any]
 
@@ -159,7 +159,7 @@ def _summary(row: Row) -> str:
 def _html(data: Row, body: str) -> str:
     linked_data = json.dumps({"@context": "https://schema.org"} | data)
     return (
-        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{LABEL}</title>'
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{MADE_UP}</title>'
         f'<script type="application/ld+json">{linked_data}</script></head>'
-        f"<body><h1>{LABEL}</h1>{body}</body></html>"
+        f"<body><h1>{MADE_UP}</h1>{body}</body></html>"
     )

@@ -1,11 +1,9 @@
 """The command, and its file in a browser."""
 
-import shutil
 from dataclasses import replace
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from db.connection import reading
 from db.markets import get_market
@@ -15,7 +13,6 @@ from forecourt.analysis.report.sections import SECTIONS, write_sections
 from forecourt.listings.record import with_all_columns
 from tests.made_up import cars
 
-CHROMIUM = shutil.which("chromium")
 MARKUP = "<a href='x'>A</a></script><script>x()</script>"
 FORMULA = "=HYPERLINK(1)"
 
@@ -66,33 +63,22 @@ def test_a_failed_report_leaves_the_path_as_it_was(cli, database, tmp_path):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old.html": "old"}
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="There is no chromium on the PATH.")
-def test_the_file_opens_offline_and_adverts_words_stay_text(market, study_of, tmp_path):
+def test_the_file_opens_offline_and_adverts_words_stay_text(market, study_of, new_page, tmp_path):
     day = market.snapshot(market.days[-1])
     rows = day.listings.head(90).assign(make=None, model=[MARKUP, FORMULA] * 45)
     study = study_of([replace(day, listings=with_all_columns(rows))])
     (tmp_path / "report.html").write_text(render(study, write_sections(study, print)), encoding="utf-8")
 
-    faults, requests = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-background-networking"]
-        )
-        page = browser.new_page(offline=True)
-        page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "report.html").as_uri(), timeout=120_000)
-        assert page.locator(".js-plotly-plot").count() == page.locator("figure").count() > 5
-        assert page.locator("a[download]").count() == page.locator("table").count()
-        assert page.locator("svg a").count() == 0
-        assert page.locator("svg text", has_text=MARKUP).count() == 1
-        assert page.locator("td", has_text=MARKUP).count() > 0
-        assert page.get_by_text("Made-up data").is_visible()
-        with page.expect_download() as saving:
-            page.locator("a[download='toy-depreciation.csv']").click()
-        saved = pd.read_csv(saving.value.path())
-    assert faults == []
-    assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
+    page = new_page(("file:", "data:"), offline=True)
+    page.goto((tmp_path / "report.html").as_uri(), timeout=120_000)
+    assert page.locator(".js-plotly-plot").count() == page.locator("figure").count() > 5
+    assert page.locator("a[download]").count() == page.locator("table").count()
+    assert page.locator("svg a").count() == 0
+    assert page.locator("svg text", has_text=MARKUP).count() == 1
+    assert page.locator("td", has_text=MARKUP).count() > 0
+    assert page.get_by_text("Made-up data").is_visible()
+    with page.expect_download() as saving:
+        page.locator("a[download='toy-depreciation.csv']").click()
+    saved = pd.read_csv(saving.value.path())
     assert set(saved["model"]) == {MARKUP, f"'{FORMULA}"}
     assert saved["made_up"].all()

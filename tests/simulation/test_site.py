@@ -6,8 +6,9 @@ from forecourt.crawling.memory import ProcessMemory
 from forecourt.crawling.pacing import ProcessPacer
 from forecourt.crawling.search import Search
 from forecourt.listings.snapshot import Completeness
+from forecourt.phrases import MADE_UP
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
-from forecourt.simulation.site import LABEL, serve
+from forecourt.simulation.site import serve
 
 
 def test_a_crawl_reads_back_exactly_the_snapshot_of_the_day_on_show():
@@ -25,6 +26,6 @@ def test_advert_pages_are_labelled_and_go_with_their_adverts():
     market = simulate(Scenario(stock=50, days=40))
     with serve(market) as site, httpx.Client(trust_env=False) as client:
         first, last = (set(market.snapshot(market.days[n], origin=site.url).listings["url"]) for n in (0, -1))
-        assert LABEL in client.get(min(last)).text
+        assert MADE_UP in client.get(min(last)).text
         assert client.get(min(first - last)).status_code == 404
         assert client.get(site.url + "?page=x").status_code == 404

@@ -1,36 +1,16 @@
 """The buyer's and the dealer's paths, in Chromium, on a desktop and on a phone."""
 
-import shutil
-
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.trained_market import rated
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="There is no chromium on the PATH.")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-
 
 @pytest.fixture(params=[1200, 360], ids=["desktop", "phone"])
-def page(request, web, browser):
-    """It fails the test on a console error or a request to another host."""
-    faults, home = [], str(web.base_url)
-    with browser.new_context(base_url=home, viewport={"width": request.param, "height": 800}) as context:
-        page = context.new_page()
-        page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("request", lambda asked: None if asked.url.startswith(home) else faults.append(asked.url))
-        yield page
-    assert faults == []
+def page(request, web, new_page):
+    home = str(web.base_url)
+    return new_page(home, base_url=home, viewport={"width": request.param, "height": 800})
 
 
 def arrives_at(page, heading):

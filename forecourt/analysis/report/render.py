@@ -14,6 +14,7 @@ from forecourt.analysis.report.sections import OPENING
 from forecourt.analysis.report.words import cells, heading
 from forecourt.analysis.study import Study
 from forecourt.listings.names import fold
+from forecourt.phrases import MADE_UP
 from forecourt.spreadsheets import to_csv
 
 # A longer table starts folded, and one longer still is whole only in its CSV.
@@ -42,6 +43,7 @@ def render(study: Study, sections: Sequence[Section]) -> str:
         opening=sorted(sections, key=lambda section: OPENING.index(section.title)),
         plotly=get_plotlyjs(),
         open_rows=OPEN_ROWS,
+        made_up=MADE_UP,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from forecourt.analysis.study import Study
+from forecourt.phrases import UNKNOWN
 
 _HEADINGS = {
     "cramers_v": "Cramér's V",
@@ -35,13 +36,9 @@ def cells(table: pd.DataFrame) -> list[tuple[str, ...]]:
             decimals = _decimals(column.dropna().astype(float))
         texts = _texts(column, decimals)
         columns.append(
-            [str(text) if known else "–" for text, known in zip(texts, column.notna(), strict=True)]
+            [str(text) if known else UNKNOWN for text, known in zip(texts, column.notna(), strict=True)]
         )
     return list(zip(*columns, strict=True))
-
-
-def money(amount: float, study: Study) -> str:
-    return f"{amount:,.0f} {study.currency}"
 
 
 def signed(percentage: float) -> str:

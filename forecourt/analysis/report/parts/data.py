@@ -3,9 +3,10 @@
 from forecourt.analysis import quality
 from forecourt.analysis.report import charts
 from forecourt.analysis.report.exhibit import Exhibit, Topics
-from forecourt.analysis.report.words import listed, money
+from forecourt.analysis.report.words import listed
 from forecourt.analysis.study import Study
 from forecourt.analysis.support import MIN_CARS
+from forecourt.phrases import money
 
 
 def _funnel(study: Study) -> Exhibit:
@@ -15,7 +16,9 @@ def _funnel(study: Study) -> Exhibit:
     finding = f"Adverts seen {span}: {len(listings):,}, which give {len(cars):,} usable cars."
     plots = []
     if len(cars) >= MIN_CARS:
-        low, median, high = (money(price, study) for price in cars["price"].quantile([0.1, 0.5, 0.9]))
+        low, median, high = (
+            money(price, study.currency) for price in cars["price"].quantile([0.1, 0.5, 0.9])
+        )
         finding += f" The median asking price is {median}, and four in five lie from {low} to {high}."
         plots.append(charts.histogram("Asking prices", cars["price"], study.currency))
     if listings[["price_floor", "price_cap"]].notna().any(axis=None):

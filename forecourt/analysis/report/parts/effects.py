@@ -11,6 +11,7 @@ from forecourt.analysis.study import Study
 from forecourt.analysis.support import ALPHA, require
 from forecourt.analysis.terms import MAX_ITEMS, MILEAGE_STEP, MIN_VALUE_CARS
 from forecourt.listings.plausibility import CLASSIC_AGE
+from forecourt.phrases import distance
 
 # The customary line past which a term's own effect is hard to tell from the others'.
 HIGH_VIF = 10
@@ -25,7 +26,7 @@ def _regression(study: Study) -> Exhibit:
         + ("" if is_clear(row) else ", which could be chance")
         for _, row in _of(fit, "wear").iterrows()
     ]
-    median = f"{fit.median_age:.1f} years old with {fit.median_mileage:,.0f} {study.unit}"
+    median = f"{fit.median_age:.1f} years old with {distance(fit.median_mileage, study.unit)}"
     return Exhibit(
         f"OLS on the log prices of {fit.cars:,} cars under {CLASSIC_AGE} years old (R² "
         f"{fit.r_squared:.3f}), with a level for each model and a rate of ageing for each common one; the "
