@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from forecourt.analysis.support import require_cars
 from forecourt.history.record import History
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import EXTRA, PANEL_STATES, PANELS, TEXT, Unit
+from forecourt.listings.record import EXTRA, PANEL_STATES, PANELS, Unit
 from forecourt.pricing.embedding import equipment_scores, fit_equipment, tf_idf_svd
 from forecourt.pricing.features import (
     CATEGORIES,
@@ -40,14 +41,15 @@ def modelled_cars(history: History) -> pd.DataFrame:
     Age is that on the day when the price was asked.
     """
     cars = observations(history.listings)
+    require_cars(cars)
     days_ago, panels = days_before(history.today, cars), cars[list(PANELS)]
     spelt = (cars["make"].fillna("") + " " + cars["model"].fillna("(no model)")).str.strip()
     return cars.assign(
         name=spelt.groupby(model_keys(cars)).transform("first"),
-        segment=segment(cars) if len(cars) else pd.Series(dtype=TEXT),
+        segment=segment(cars),
         age=age_in_years(cars, history.today) - days_ago / DAYS_PER_YEAR,
         days_ago=days_ago,
-        found_in_place=found_in_place(cars) if len(cars) else 0.0,
+        found_in_place=found_in_place(cars),
         equipment_items=sizes(items(cars, "equipment")),
         **{name: (panels == state).sum(axis=1) for state, name in PANEL_COUNTS.items()},
     )

@@ -19,14 +19,14 @@ BLOCK_OVERLAP = 0.8
 MIN_RANGES = 10
 
 
-def funnel(sightings: int, listings: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
+def funnel(sightings: int, listings: pd.DataFrame, cars: int) -> pd.DataFrame:
     """Each `step` from sightings to modelled cars, with the rows `removed` and `left`."""
     usable = listings[listings["excluded"].isna()]
     removed = {"sightings": 0, "later sightings of the same advert": sightings - len(listings)}
     removed |= {f"excluded: {why}": count for why, count in listings["excluded"].value_counts().items()}
     described = usable[(usable["price"] > 0) & usable["year"].notna() & usable["mileage"].notna()]
     removed["no price, year or mileage"] = len(usable) - len(described)
-    removed["re-posts of the same car"] = len(described) - len(cars)
+    removed["re-posts of the same car"] = len(described) - cars
     table = pd.Series(removed).rename_axis("step").reset_index(name="removed")
     return table.assign(left=sightings - table["removed"].cumsum())
 

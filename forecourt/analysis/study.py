@@ -1,5 +1,6 @@
 """One market, with the results that several statistics need, each worked out once."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from forecourt.liquidity.cox import CoxStudy, cox_study
 from forecourt.liquidity.spells import Spells, spells
 from forecourt.listings.record import Unit
 from forecourt.pricing.model import PriceModel
-from forecourt.pricing.observations import content_keys
+from forecourt.pricing.observations import content_keys, observations
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import MIN_MODEL_CARS, train
 
@@ -29,7 +30,7 @@ class Study:
 
     def __init__(
         self,
-        history: History,
+        whole: History,
         *,
         name: str,
         currency: str,
@@ -38,19 +39,35 @@ class Study:
         made_up: bool = False,
         date_assumed: bool = False,
     ) -> None:
-        self.history = history
+        self.whole = whole
         self.name, self.currency, self.unit = name, currency, unit
         self.sightings, self.made_up, self.date_assumed = sightings, made_up, date_assumed
 
     @cached_property
-    def all_cars(self) -> pd.DataFrame:
-        return modelled_cars(self.history)
+    def first_prices(self) -> pd.Series:
+        """One for each usable car of the whole market."""
+        return observations(self.whole.listings)["price"]
+
+    @cached_property
+    def history(self) -> History:
+        """That of at most MAX_CARS random cars, each with all its adverts."""
+        listings, prices = self.whole.listings, self.whole.prices
+        car, names = pd.factorize(listings["car"])
+        if len(names) <= MAX_CARS:
+            return self.whole
+        chosen = np.random.default_rng(0).permutation(len(names)) < MAX_CARS
+        listings = listings[chosen[car]].reset_index(drop=True)
+        return replace(self.whole, listings=listings, prices=prices.merge(listings[["key"]], validate="m:1"))
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.history is not self.whole
 
     @cached_property
     def cars(self) -> pd.DataFrame:
-        require_cars(self.all_cars)
-        require(self.all_cars["price"].nunique() > 1, "Every car has the same price.")
-        return some(self.all_cars, MAX_CARS)
+        cars = modelled_cars(self.history)
+        require(cars["price"].nunique() > 1, "Every car has the same price.")
+        return cars
 
     @cached_property
     def regression(self) -> Regression:

@@ -6,6 +6,8 @@ import pytest
 from scipy.stats.contingency import association
 
 from forecourt.analysis import dependence, misses, models, quality, structure
+from forecourt.analysis.report.parts import data
+from forecourt.analysis.study import Study
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import with_all_columns
 from forecourt.pricing.baselines import TIERS
@@ -15,7 +17,7 @@ from tests.made_up import car, cars, shown
 def test_the_funnel_accounts_for_every_sighting(study_of):
     rows = [*cars(range(10)), car(10, price=None), car(11, flags="test")]
     study = study_of([shown(0, rows), shown(1, rows)])
-    table = quality.funnel(study.sightings, study.history.listings, study.all_cars)
+    table = quality.funnel(study.sightings, study.history.listings, len(study.first_prices))
     assert table["left"].iloc[[0, 1, -1]].tolist() == [24, 12, 10]
     assert table["removed"][table["step"].str.startswith("excluded")].sum() == 2
 
@@ -125,3 +127,16 @@ def test_a_large_error_is_as_large_on_either_side(study):
     assert misses.worst_cases(cars, in_money=False)["price"].tolist() == [82, 121, 119, 85]
     assert misses.worst_cases(cars, in_money=True)["price"].tolist() == [121, 119, 82, 85]
     assert misses.large_errors(cars).groupby("by")["cars"].sum().tolist() == [4, 4, 4]
+
+
+def test_a_large_market_is_sampled_by_whole_cars_and_says_so(study, monkeypatch):
+    monkeypatch.setattr("forecourt.analysis.study.MAX_CARS", 500)
+    large = Study(study.whole, name="large", currency="EUR", unit="km", sightings=study.sightings)
+    whole, part = large.whole, large.history
+    assert part.listings["car"].nunique() == 500 < len(part.listings)
+    assert len(part.listings) == whole.listings["car"].isin(part.listings["car"]).sum()
+    assert len(part.prices) == whole.prices["key"].isin(part.listings["key"]).sum()
+    funnel, unsampled = (data.TOPICS["From sightings to modelled cars"](each) for each in (large, study))
+    assert funnel.tables["Funnel"].equals(unsampled.tables["Funnel"])
+    assert "random sample" in funnel.finding
+    assert "random sample" not in unsampled.finding

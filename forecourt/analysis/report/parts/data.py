@@ -1,38 +1,38 @@
-"""The section on the data itself."""
+"""The section on the data itself. It alone reads the whole of a large market."""
 
 from forecourt.analysis import quality
 from forecourt.analysis.report import charts
 from forecourt.analysis.report.exhibit import Exhibit, Topics
 from forecourt.analysis.report.words import listed
-from forecourt.analysis.study import Study
+from forecourt.analysis.study import MAX_CARS, Study
 from forecourt.analysis.support import MIN_CARS
 from forecourt.phrases import money
 
 
 def _funnel(study: Study) -> Exhibit:
-    listings, cars = study.history.listings, study.all_cars
-    first, today = listings["first_seen"].min().date(), study.history.today
+    listings, prices = study.whole.listings, study.first_prices
+    first, today = listings["first_seen"].min().date(), study.whole.today
     span = f"on {today}" if first == today else f"from {first} to {today}"
-    finding = f"Adverts seen {span}: {len(listings):,}, which give {len(cars):,} usable cars."
+    finding = f"Adverts seen {span}: {len(listings):,}, which give {len(prices):,} usable cars."
     plots = []
-    if len(cars) >= MIN_CARS:
-        low, median, high = (
-            money(price, study.currency) for price in cars["price"].quantile([0.1, 0.5, 0.9])
-        )
+    if len(prices) >= MIN_CARS:
+        low, median, high = (money(price, study.currency) for price in prices.quantile([0.1, 0.5, 0.9]))
         finding += f" The median asking price is {median}, and four in five lie from {low} to {high}."
-        plots.append(charts.histogram("Asking prices", cars["price"], study.currency))
+        plots.append(charts.histogram("Asking prices", prices, study.currency))
     if listings[["price_floor", "price_cap"]].notna().any(axis=None):
         finding += " A search filtered by price, so the cheapest or the dearest cars may be missing."
+    if study.is_sampled:
+        finding += f" The other sections describe a random sample of {MAX_CARS:,} cars, and count only those."
     return Exhibit(
         "A sighting is one advert in one snapshot. Each car is modelled once, at its first asking price.",
-        {"Funnel": quality.funnel(study.sightings, listings, cars)},
+        {"Funnel": quality.funnel(study.sightings, listings, len(prices))},
         plots,
         finding,
     )
 
 
 def _price_changes(study: Study) -> Exhibit:
-    table = quality.price_changes(study.history)
+    table = quality.price_changes(study.whole)
     cuts, rises = table.iloc[0], table.iloc[1]
     finding = (
         f"Of the adverts seen on more than one day, {cuts['of_those_seen_again_pct']:.0f}% cut their price, "
@@ -48,14 +48,14 @@ def _duplicates(study: Study) -> Exhibit:
     return Exhibit(
         f"Adverts with different ids that agree in {listed(quality.CONTENT)}. Some are re-posts and some "
         "are look-alikes. Either way they share a fold below, so that none gives away another's price.",
-        {"Content duplicates": quality.duplicates(study.history.listings)},
+        {"Content duplicates": quality.duplicates(study.whole.listings)},
     )
 
 
 def _missingness(study: Study) -> Exhibit:
     table, blocks = (
-        quality.missingness(study.history.listings),
-        quality.missing_blocks(study.history.listings),
+        quality.missingness(study.whole.listings),
+        quality.missing_blocks(study.whole.listings),
     )
     never = table["field"][table["missing_pct"] == 100]
     partly = table[table["missing_pct"].between(0, 100, inclusive="neither")].head(charts.MOST_ROWS)
@@ -73,7 +73,7 @@ def _missingness(study: Study) -> Exhibit:
 
 
 def _engine_ranges(study: Study) -> Exhibit:
-    table = quality.engine_ranges(study.history.listings)
+    table = quality.engine_ranges(study.whole.listings)
     beaten = table["field"][table["in_use"] & ~table["closest"]]
     verdict = f"Another reading is closer for {listed(beaten)}." if len(beaten) else "The rule holds here."
     return Exhibit(
