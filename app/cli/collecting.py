@@ -56,6 +56,11 @@ def add(
         raise ForecourtError(
             f"The page's prices are in {min(stated)}, not {into.currency}: add it to such a market."
         )
+    if unit and unit != into.unit and preview.unit is None:
+        raise ForecourtError(
+            f"The page names no unit, so its mileages would be read in market {into.name}'s {into.unit}: "
+            f"use another --market for {unit}."
+        )
     search = Search(first_page(checked(url)), preview.source, into.currency, into.unit, delay)
     with transaction() as connection:
         number = add_search(

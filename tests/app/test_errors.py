@@ -1,9 +1,12 @@
 """A user's mistake gets one sentence that says what to do."""
 
+import json
 import os
 import subprocess
 
 import pytest
+
+from tests.loopback import serve
 
 CAR = ("--make", "Kia", "--model", "Rio", "--year", "2018", "--mileage", "80000")
 
@@ -53,3 +56,13 @@ def test_a_missing_openmp_library_gets_one_sentence(database, cli, program, tmp_
     assert result.returncode == 1
     [sentence] = result.stderr.splitlines()
     assert "OpenMP" in sentence
+
+
+def test_a_search_in_unmarked_miles_is_refused_by_a_market_in_kilometres(database, cli):
+    offer = {"@type": "Offer", "price": 9000, "priceCurrency": "EUR"}
+    car = {"@type": "Car", "brand": "Kia", "model": "Rio", "mileageFromOdometer": 50_000, "offers": offer}
+    items = [car | {"url": f"/car/{number}"} for number in (101, 102)]
+    data = json.dumps({"@context": "https://schema.org", "@type": "ItemList", "itemListElement": items})
+    with serve({"/cars": f'<script type="application/ld+json">{data}</script>'}) as site:
+        cli("add", site.url("/cars"), "--market", "m", "--unit", "km")
+        assert "another --market for mi" in cli("add", site.url("/cars"), "--unit", "mi", fails=True).err
