@@ -43,7 +43,7 @@ class Manifest(BaseModel, frozen=True):
 
 def back_up(path: Path, replace: bool = False) -> Manifest:
     """The database as of one moment, even while a run writes to it."""
-    if path.is_dir() or not path.parent.is_dir():
+    if (path.exists() and not path.is_file()) or not path.parent.is_dir():
         raise ForecourtError(f"{path} cannot be written: name a file in a folder that exists.")
     if path.exists() and not replace:
         raise ForecourtError(f"{path} exists: name another file, or add --replace.")

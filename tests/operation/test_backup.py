@@ -1,4 +1,5 @@
 import json
+import os
 import stat
 import zipfile
 
@@ -137,4 +138,6 @@ def test_a_backup_that_cannot_be_finished_keeps_the_earlier_one(backup, prefect_
 def test_a_path_that_is_no_file_is_explained(database, cli, tmp_path):
     assert "folder that exists" in cli("backup", tmp_path / "nowhere" / "backup", fails=True).err
     assert "folder that exists" in cli("backup", tmp_path, fails=True).err
+    os.mkfifo(tmp_path / "pipe")
+    assert "folder that exists" in cli("backup", tmp_path / "pipe", "--replace", fails=True).err
     assert "cannot be used" in cli("restore", tmp_path / "backup", fails=True).err
