@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import pwd
 import re
 import shutil
 import subprocess
@@ -33,9 +34,17 @@ def program_folder(major: int | None = None) -> Path:
     return found.get(wanted) or _install(wanted)
 
 
+def server_account() -> pwd.struct_passwd:
+    """Who runs root's cluster, since PostgreSQL refuses to run as root."""
+    try:
+        return pwd.getpwnam("postgres")
+    except KeyError:
+        return pwd.getpwnam("nobody")
+
+
 def _installations() -> Path:
     # The account that runs root's cluster must be able to read the programs, wherever the home is.
-    return (ROOT_HOME if is_root() else Settings().home) / "programs"
+    return (ROOT_HOME if is_root() else Settings().real_home) / "programs"
 
 
 def _candidates() -> Iterator[Path]:
@@ -47,9 +56,12 @@ def _candidates() -> Iterator[Path]:
 
 
 def _major_of(folder: Path) -> int:
-    """0 for a folder that holds only the client."""
+    """0 for a folder that holds only the client, or that the server's account cannot enter."""
+    user = server_account().pw_uid if is_root() else None
     try:
-        banner = subprocess.run([folder / "postgres", "-V"], capture_output=True, text=True, cwd="/").stdout
+        banner = subprocess.run(
+            [folder / "postgres", "-V"], capture_output=True, text=True, cwd="/", user=user
+        ).stdout
     except OSError:
         return 0
     return int(version[0]) if (version := re.search(r"\d+", banner)) else 0

@@ -1,7 +1,6 @@
 """Forecourt's own PostgreSQL cluster: no network port, and a socket that only its owner can reach."""
 
 import os
-import pwd
 import shutil
 import socket
 import subprocess
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from db.programs import program_folder
+from db.programs import program_folder, server_account
 from forecourt.errors import ForecourtError
 from forecourt.settings import Settings, is_root
 
@@ -97,7 +96,7 @@ class Cluster:
         draft = self.folder / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         if is_root():
-            account = _unprivileged_account()
+            account = server_account()
             os.chown(self.folder, account.pw_uid, account.pw_gid)
         options = (f"--username={USER}", "--auth=trust", "--encoding=UTF8", "--locale=C")
         self._run("initdb", "--pgdata={folder}/draft", *options)
@@ -151,10 +150,3 @@ class Cluster:
                 f"PostgreSQL's {program} failed ({complaint}): check the free disk space, "
                 f"{self.folder / 'server.log'} and {self.data / 'log'}."
             )
-
-
-def _unprivileged_account() -> pwd.struct_passwd:
-    try:
-        return pwd.getpwnam("postgres")
-    except KeyError:
-        return pwd.getpwnam("nobody")

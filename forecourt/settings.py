@@ -12,7 +12,7 @@ ROOT_HOME = Path("/var/lib/forecourt")
 
 
 def is_root() -> bool:
-    return hasattr(os, "geteuid") and os.geteuid() == 0
+    return os.geteuid() == 0
 
 
 class Settings(BaseSettings):
@@ -25,10 +25,17 @@ class Settings(BaseSettings):
     # Needed to serve the web page on any address but loopback.
     web_password: SecretStr | None = None
 
+    # Set by Forecourt for its own processes, once `home` is the demo's.
+    in_demo: bool = False
+
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().resolve()
+
+    @property
+    def real_home(self) -> Path:
+        return self.home.parent if self.in_demo else self.home
 
     @property
     def prefect_address_file(self) -> Path:

@@ -8,20 +8,21 @@ import typer
 
 app = typer.Typer()
 
+FOLDER = "demo"
+
 
 def demo_home() -> Path:
     from forecourt.settings import Settings
 
-    home = Settings().home
-    return home if os.environ.get("FORECOURT_IN_DEMO") else home / "demo"
+    return Settings().real_home / FOLDER
 
 
 def use_demo_data() -> None:
     """From here on, this process and its children see only the demo's own database and Prefect state."""
     from forecourt.settings import Settings
 
-    if not os.environ.get("FORECOURT_IN_DEMO"):
-        os.environ.update(FORECOURT_HOME=str(Settings().folder("demo")), FORECOURT_IN_DEMO="1")
+    if not Settings().in_demo:
+        os.environ.update(FORECOURT_HOME=str(Settings().folder(FOLDER)), FORECOURT_IN_DEMO="1")
     for name in ("FORECOURT_DATABASE_URL", "FORECOURT_NOTIFY", "PREFECT_API_URL"):
         os.environ.pop(name, None)
 
