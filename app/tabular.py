@@ -1,4 +1,4 @@
-"""Frames as CSV, JSON and workbooks, the same from the command line and the web page."""
+"""Frames as JSON and workbooks, the same from the command line and the web page."""
 
 import datetime as dt
 import io
@@ -9,47 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import days_listed, days_on_market
-from forecourt.listings.record import COLUMNS, EXTRA, extra_columns
-from forecourt.spreadsheets import to_csv
-
-ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d")
-_HISTORY_COLUMNS = ("status", "first_seen", "last_seen", "days_listed", "price_changes", "excluded")
-_MORE_COLUMNS = ("median_days_left", "site", "start_seen", "censored", "repost_of", "days_on_market")
-LISTING_COLUMNS = (
-    *dict.fromkeys(["id", "date", "url", "title", *COLUMNS]),
-    *(*_HISTORY_COLUMNS, *ANSWER_COLUMNS, *_MORE_COLUMNS),
-)
 _WIDEST_PIXELS = 300
-
-
-def listing_table(rated: pd.DataFrame) -> pd.DataFrame:
-    """Stored listings with their ratings, under the names that exports promise."""
-    table = rated.assign(
-        date=rated["last_seen"],
-        days_listed=days_listed(rated),
-        days_on_market=days_on_market(rated),
-        start_seen=rated["absent_before"].notna(),
-        repost_of=rated["car"].where(rated["car"] != rated["key"]),
-    )
-    reposts = table[table["repost_of"].notna()]
-    table.loc[reposts.index, "repost_of"] = [
-        car.removeprefix(f"{site}:") for car, site in zip(reposts["car"], reposts["site"], strict=True)
-    ]
-    return with_plain_extras(table[[*LISTING_COLUMNS, *extra_columns(table)]])
-
-
-def with_plain_extras(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.rename(columns=plain_names(list(frame.columns)))
-
-
-def plain_names(columns: Sequence[str]) -> dict[str, str]:
-    """Other columns about the car go by their own names again, where no field has the name."""
-    return {name: short for name in columns if (short := name.removeprefix(EXTRA)) not in columns}
-
-
-def listings_csv(rated: pd.DataFrame) -> str:
-    return to_csv(listing_table(rated))
 
 
 def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 import sqlalchemy as sa
 
-from app.tabular import ANSWER_COLUMNS
+from app.listing_table import ANSWER_COLUMNS
 from db.lookups import comparable_candidates, with_stored_history
 from db.markets import Market
 from db.outlooks import load_appraiser

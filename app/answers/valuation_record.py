@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from app.answers.valuation import ANSWERS, Valuation, caveats
-from app.tabular import plain_names, to_cell, to_records
+from app.listing_table import plain_names
+from app.tabular import to_cell, to_records
 from db.markets import Market
 from forecourt.liquidity.ladder import ASSOCIATION
 from forecourt.listings.record import COLUMNS, EXTRA

@@ -127,7 +127,7 @@ def parse(
 
 def _as_read(page: "Page") -> "pd.DataFrame":
     """In our words, but in each advert's own currency and unit."""
-    from app.tabular import with_plain_extras
+    from app.listing_table import with_plain_extras
     from forecourt.listings.normalise import normalise
     from forecourt.listings.record import to_frame
 

@@ -53,7 +53,7 @@ def export(
 
 
 def _listings(connection: "sa.Connection", market: "Market") -> "pd.DataFrame":
-    from app.tabular import listing_table
+    from app.listing_table import listing_table
     from db.listings import rated_listings, read_rated
 
     return listing_table(read_rated(connection, market, rated_listings(market)).sort_values("key"))

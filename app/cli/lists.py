@@ -8,7 +8,7 @@ import pandas as pd
 from app.answers.deals import TOO_GOOD, Deals
 from app.cli.options import Format
 from app.cli.output import say, show
-from app.tabular import listing_table
+from app.listing_table import listing_table
 from app.wording import as_of, count
 from db.markets import Market
 from forecourt.phrases import ASKING, car_name, percent

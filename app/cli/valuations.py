@@ -13,7 +13,7 @@ from app.answers.valuation import ANSWERS, Valuation, caveats, value_car, value_
 from app.answers.valuation_record import valuation_record, valuation_row
 from app.cli.options import Format
 from app.cli.output import say, show, table, write, write_json, write_table
-from app.tabular import ANSWER_COLUMNS
+from app.listing_table import ANSWER_COLUMNS
 from db.listings import read_prices
 from db.markets import Market
 from forecourt import phrases

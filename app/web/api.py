@@ -12,7 +12,8 @@ from app.answers.listing import story_of
 from app.answers.typed_car import fields_among, typed_car
 from app.answers.valuation import value_car
 from app.answers.valuation_record import valuation_record
-from app.tabular import listing_table, to_records
+from app.listing_table import listing_table
+from app.tabular import to_records
 from app.web import schemas
 from app.web.guard import reach_of
 from app.web.rendering import page, visiting

@@ -14,7 +14,7 @@ from app.answers.deals import Kind
 from app.answers.typed_car import REQUIRED
 from app.answers.valuation import ANSWERS
 from app.answers.valuation_record import COMPARABLE_COLUMNS
-from app.tabular import LISTING_COLUMNS
+from app.listing_table import LISTING_COLUMNS
 from db.deals import Order
 from forecourt.filters import CarFilter
 from forecourt.history.record import HISTORY_COLUMNS, Status

@@ -10,7 +10,7 @@ from app.answers.choices import choices_in
 from app.answers.deals import PAGE_SIZE, TOO_GOOD, Kind, find_deals
 from app.answers.valuation import caveats
 from app.answers.watches import find_watch
-from app.tabular import listings_csv
+from app.listing_table import listings_csv
 from app.web.rendering import download, page, visiting
 from db.deals import Order
 from db.outlooks import load_appraiser
