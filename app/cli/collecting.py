@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import CurrencyOption, Format, FormatOption, MarketOption, SourceOption, UnitOption
+from app.cli.options import (
+    CurrencyOption,
+    EveryMarketOption,
+    Format,
+    FormatOption,
+    MarketOption,
+    SourceOption,
+    UnitOption,
+)
 from forecourt.errors import ForecourtError
 
 if TYPE_CHECKING:
@@ -48,6 +56,11 @@ def add(
         raise ForecourtError(
             f"The page's prices are in {min(stated)}, not {into.currency}: add it to such a market."
         )
+    if unit and unit != into.unit and preview.unit is None:
+        raise ForecourtError(
+            f"The page names no unit, so its mileages would be read in market {into.name}'s {into.unit}: "
+            f"use another --market for {unit}."
+        )
     search = Search(first_page(checked(url)), preview.source, into.currency, into.unit, delay)
     with transaction() as connection:
         number = add_search(
@@ -70,17 +83,17 @@ def add(
 
 
 @app.command()
-def run(
-    market: Annotated[str | None, typer.Option("--market", "-m", help="Default: every market.")] = None,
-) -> None:
+def run(market: EveryMarketOption = None) -> None:
     """The daily flow, once: crawl, derive history, rate, check drift and retrain if that is due."""
     from app.cli.output import progress, say
     from db.connection import reading
     from db.markets import all_markets, get_market
+    from tasks.connecting import connect_to_prefect
 
     with reading() as connection:
         if market or not all_markets(connection):
             get_market(connection, market)
+    connect_to_prefect()
     from flows.daily import daily
 
     with progress("Running the daily flow."):
@@ -114,7 +127,7 @@ def parse(
 
 def _as_read(page: "Page") -> "pd.DataFrame":
     """In our words, but in each advert's own currency and unit."""
-    from app.tabular import with_plain_extras
+    from app.listing_table import with_plain_extras
     from forecourt.listings.normalise import normalise
     from forecourt.listings.record import to_frame
 

@@ -8,20 +8,21 @@ import typer
 
 app = typer.Typer()
 
+FOLDER = "demo"
+
 
 def demo_home() -> Path:
     from forecourt.settings import Settings
 
-    home = Settings().home
-    return home if os.environ.get("FORECOURT_IN_DEMO") else home / "demo"
+    return Settings().real_home / FOLDER
 
 
 def use_demo_data() -> None:
     """From here on, this process and its children see only the demo's own database and Prefect state."""
     from forecourt.settings import Settings
 
-    if not os.environ.get("FORECOURT_IN_DEMO"):
-        os.environ.update(FORECOURT_HOME=str(Settings().folder("demo")), FORECOURT_IN_DEMO="1")
+    if not Settings().in_demo:
+        os.environ.update(FORECOURT_HOME=str(Settings().folder(FOLDER)), FORECOURT_IN_DEMO="1")
     for name in ("FORECOURT_DATABASE_URL", "FORECOURT_NOTIFY", "PREFECT_API_URL"):
         os.environ.pop(name, None)
 
@@ -32,6 +33,9 @@ def demo(
 ) -> None:
     """Scrape a made-up market over loopback, catch a price shock, retrain and value a car."""
     use_demo_data()
+    from tasks.connecting import connect_to_prefect
+
+    connect_to_prefect()
     from app.cli.demo_story import play
 
     play()
@@ -40,7 +44,8 @@ def demo(
 
 
 def _serve() -> None:
-    from app.cli.serving import LOOPBACK, PORT, serve_on
+    from app.cli.server_options import LOOPBACK, PORT
+    from app.cli.serving import serve_on
     from app.web.listening import PortTaken, listen
 
     # The Prefect server of the demo's own runs has no UI to link to.

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from app.answers.typed_car import REQUIRED
 from app.answers.valuation import ANSWERS
 from app.answers.valuation_record import COMPARABLE_COLUMNS
-from app.tabular import LISTING_COLUMNS
+from app.listing_table import LISTING_COLUMNS
 from db.deals import Kind, Order
 from forecourt.filters import CarFilter
 from forecourt.history.record import HISTORY_COLUMNS, Status
