@@ -5,7 +5,8 @@ import pandas as pd
 
 from forecourt.analysis.cars import PANEL_COUNTS
 from forecourt.listings.record import PANELS, SEPARATOR, Unit
-from forecourt.pricing.features import CATEGORIES, numbers
+from forecourt.pricing.arrays import numbers
+from forecourt.pricing.features import CATEGORIES
 
 MILEAGE_STEP = 10_000
 AGE = "age, +1 year"

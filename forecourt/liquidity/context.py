@@ -15,7 +15,7 @@ from forecourt.liquidity.serials import Serials, learn_serials, with_serial_date
 from forecourt.liquidity.spells import stays, watch_of
 from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
 from forecourt.listings.names import model_keys
-from forecourt.pricing.features import look_up
+from forecourt.pricing.arrays import look_up
 
 # `market_context` needs the listings seen in this many days: the window, and time to confirm its last exits.
 RECENT_DAYS = WINDOW_DAYS + FRESH_DAYS + 1

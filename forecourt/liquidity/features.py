@@ -9,15 +9,8 @@ import pandas as pd
 
 from forecourt.liquidity.days import day_numbers, start_bounds
 from forecourt.liquidity.rivals import group_labels
-from forecourt.pricing.features import (
-    DAYS_PER_YEAR,
-    UNSTATED,
-    age_in_years,
-    digests,
-    frequent,
-    look_up,
-    numbers,
-)
+from forecourt.pricing.arrays import UNSTATED, digests, frequent, look_up, numbers
+from forecourt.pricing.features import DAYS_PER_YEAR, age_in_years
 from forecourt.pricing.trees import Columns
 
 CATEGORIES = ("make", "model", "fuel", "gearbox", "seller")

@@ -14,7 +14,7 @@ from forecourt.liquidity.landmarks import (
     demand_trials,
     expiry_trials,
 )
-from forecourt.pricing.features import digests
+from forecourt.pricing.arrays import digests
 from forecourt.pricing.trees import Columns, take
 
 _STEP_DAYS = np.diff(STEPS, append=np.inf)

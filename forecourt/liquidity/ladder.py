@@ -8,7 +8,7 @@ import pandas as pd
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import ODDS_COLUMNS, HazardModel
 from forecourt.listings.record import TEXT
-from forecourt.pricing.features import numbers
+from forecourt.pricing.arrays import numbers
 
 ASSOCIATION = "How fast similar cars went at each price: an association, not a promise of what a cut will do."
 # Price-to-value at each rung.

@@ -10,7 +10,8 @@ from sklearn.model_selection import KFold
 from forecourt.listings.names import model_keys, name_keys
 from forecourt.listings.record import PANEL_STATES, PANELS, extra_columns
 from forecourt.pricing.accuracy import COVERAGE
-from forecourt.pricing.features import CATEGORIES, NUMERIC_SHARE, PANEL_GROUPS, numbers
+from forecourt.pricing.arrays import numbers
+from forecourt.pricing.features import CATEGORIES, NUMERIC_SHARE, PANEL_GROUPS
 
 TIERS = {
     "same version and year": ["model", "trim", "year"],

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.record import Status
-from forecourt.pricing.features import digests, each, numbers
+from forecourt.pricing.arrays import digests, each, numbers
 from forecourt.pricing.observations import ROUND_MILEAGE, content_keys
 
 # Distances are in years: another fuel makes a car as different as two years do.

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.features import UNSTATED, Features, combine, look_up
+from forecourt.pricing.arrays import UNSTATED, combine, look_up
+from forecourt.pricing.features import Features
 
 # Cars of the same model within this many years count as comparable.
 NEAR_YEARS = 2

@@ -1,20 +1,28 @@
 """Reads cars into the facts that price them. Training and a single car take the same path."""
 
 import datetime as dt
-import hashlib
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.names import fold, name_key
+from forecourt.listings.names import fold
 from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
 from forecourt.listings.units import distance_factor
+from forecourt.pricing.arrays import (
+    UNSTATED,
+    combine,
+    digest,
+    digests,
+    each,
+    item_digest,
+    items,
+    numbers,
+    objects,
+    sizes,
+)
 
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
@@ -28,8 +36,6 @@ NUMERIC_SHARE = 0.9
 MIN_EXTRA_CARS = 20
 MAX_EXTRAS = 30
 
-# Text is compared by a 64-bit digest, so a stored model holds numbers and none of an advert's words.
-UNSTATED = np.uint64(0)
 CATEGORIES = ("trim", "fuel", "gearbox", "body", "drive", "colour", "condition", "seller", "location")
 PANEL_GROUPS = {
     part: [place for place, panel in enumerate(PANELS) if part in panel]
@@ -83,7 +89,7 @@ class Features:
             if name in self.labels:
                 self.labels[name][rows] = UNSTATED
             elif name in self.bags:
-                self.bags[name][rows] = _objects([()])
+                self.bags[name][rows] = objects([()])
             elif name in DAMAGE:
                 self.numbers[name][rows] = PANELS_UNSTATED if name == "panels_not_original" else 0
             else:
@@ -120,7 +126,7 @@ class FeatureReader:
         labels["model"] = combine(labels["make"], labels["model"])
         words = zip(*(each(cars, name, _words, ()) for name in ("trim", "title")), strict=True)
         bags = {
-            "words": _objects([tuple(sorted({*trim, *title})) for trim, title in words]),
+            "words": objects([tuple(sorted({*trim, *title})) for trim, title in words]),
             "name": each(cars, "model", _fragments, ()),
             "equipment": items(cars, "equipment"),
             "flags": items(cars, "flags"),
@@ -152,88 +158,8 @@ def age_in_years(cars: pd.DataFrame, day: dt.date) -> np.ndarray:
     return day.year + day.timetuple().tm_yday / DAYS_PER_YEAR - born
 
 
-def numbers(cars: pd.DataFrame, name: str) -> np.ndarray:
-    if name not in cars:
-        return np.full(len(cars), np.nan)
-    column = cars[name]
-    if not pd.api.types.is_numeric_dtype(column):
-        column = pd.to_numeric(column, errors="coerce")
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def digest(text: str) -> int:
-    return (
-        int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()) if text else 0
-    )
-
-
-def digests(cars: pd.DataFrame, name: str, key: Callable[[str], str] = name_key) -> np.ndarray:
-    return each(cars, name, lambda text: digest(key(text)), 0).astype(np.uint64)
-
-
-def items(cars: pd.DataFrame, name: str) -> np.ndarray:
-    """The digests of each car's entries in a joined list, such as its equipment."""
-    return each(cars, name, lambda text: tuple(sorted({*map(_item, text.split(SEPARATOR))} - {0})), ())
-
-
-def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    """One label for a combination of labels. It is unstated where one of the later ones is."""
-    unstated = np.zeros(len(first), dtype=bool)
-    for other in others:
-        first = (first ^ (first >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + other
-        unstated |= other == UNSTATED
-    return np.where(unstated, UNSTATED, first)
-
-
-def look_up(known: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each label's place in the sorted array `known`, or -1."""
-    if not len(known):
-        return np.full(len(labels), -1)
-    places = np.minimum(np.searchsorted(known, labels), len(known) - 1)
-    return np.where(known[places] == labels, places, -1)
-
-
-def frequent(labels: np.ndarray, at_least: int, at_most: int) -> np.ndarray:
-    """The commonest stated labels, sorted for `look_up`."""
-    distinct, counts = np.unique(labels[labels != UNSTATED], return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:at_most]
-    return np.sort(distinct[commonest[counts[commonest] >= at_least]])
-
-
-def sizes(bag: np.ndarray) -> np.ndarray:
-    return np.fromiter(map(len, bag), dtype=np.int64, count=len(bag))
-
-
-def unpack(bag: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The row and the digest of every entry."""
-    rows = np.repeat(np.arange(len(bag)), sizes(bag))
-    return rows, np.fromiter(chain.from_iterable(bag), dtype=np.uint64, count=len(rows))
-
-
-def _objects(values: list) -> np.ndarray:
-    return np.fromiter(values, dtype=object, count=len(values))
-
-
-def each(cars: pd.DataFrame, name: str, read: Callable[[str], object], unstated: object) -> np.ndarray:
-    """`read` for each cell of a text column, called once for each distinct value."""
-    if name not in cars:
-        return _objects([unstated] * len(cars))
-    cells = cars[name].array
-    if len(cells) == 1:
-        # One car is the commonest question, and factorising it would cost more than the answer.
-        return _objects([unstated if pd.isna(cell := cells[0]) else read(str(cell))])
-    codes, distinct = cells.factorize()
-    return _objects([*(read(str(text)) for text in distinct.tolist()), unstated])[codes]
-
-
-@lru_cache(maxsize=65_536)
-def _item(text: str) -> int:
-    return digest(name_key(text))
-
-
 def _words(text: str) -> tuple[int, ...]:
-    return tuple(_item(word) for word in _WORD.findall(text) if not _AMOUNT.search(word))
+    return tuple(item_digest(word) for word in _WORD.findall(text) if not _AMOUNT.search(word))
 
 
 def _fragments(text: str) -> tuple[int, ...]:

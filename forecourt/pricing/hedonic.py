@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from forecourt.pricing.features import DERIVED, UNSTATED, WEAR, Features, combine, look_up
+from forecourt.pricing.arrays import UNSTATED, combine, look_up
+from forecourt.pricing.features import DERIVED, WEAR, Features
 from forecourt.pricing.terms import GRIDS, Term, between, starts
 
 # Facts that no car lacks, or whose absence is itself the fact.

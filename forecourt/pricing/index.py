@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.record import DAY, NUMBER, Unit
-from forecourt.pricing.features import FeatureReader, digests
+from forecourt.pricing.arrays import digests
+from forecourt.pricing.features import FeatureReader
 from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.ridge import Ridge
 from forecourt.pricing.terms import choose_terms, design, index_days

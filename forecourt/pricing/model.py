@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from forecourt.pricing.arrays import digests, look_up, numbers
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features, digests, look_up, numbers
+from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features
 from forecourt.pricing.fold import Fold
 from forecourt.pricing.hedonic import Hedonic, Placed
 from forecourt.pricing.observations import ROUND_MILEAGE, content_keys

@@ -5,7 +5,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.features import combine, digests, numbers
+from forecourt.pricing.arrays import combine, digests, numbers
 
 # A first price this far from the last was a slip that the seller put right.
 MAX_PRICE_MOVE = 1.6

@@ -7,8 +7,8 @@ import pandas as pd
 
 from forecourt.listings.plausibility import FLAG_REASONS, OLDEST_YEAR
 from forecourt.listings.record import SEPARATOR, TEXT
+from forecourt.pricing.arrays import each, numbers
 from forecourt.pricing.calibration import Calibration
-from forecourt.pricing.features import each, numbers
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before
 

@@ -7,17 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from forecourt.listings.plausibility import CLASSIC_AGE
-from forecourt.pricing.features import (
-    DAMAGE,
-    DERIVED,
-    UNSTATED,
-    WEAR,
-    Features,
-    combine,
-    frequent,
-    look_up,
-    unpack,
-)
+from forecourt.pricing.arrays import UNSTATED, combine, frequent, look_up, unpack
+from forecourt.pricing.features import DAMAGE, DERIVED, WEAR, Features
 
 # Wear is drawn on these points, and flat beyond them.
 GRIDS = {

@@ -10,9 +10,10 @@ import pandas as pd
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
+from forecourt.pricing.arrays import digests
 from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features, digests
+from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features
 from forecourt.pricing.fold import Fold, Regression
 from forecourt.pricing.hedonic import Hedonic, Placed
 from forecourt.pricing.masking import with_masked_copies

@@ -8,8 +8,9 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
+from forecourt.pricing.arrays import frequent, look_up, sizes
 from forecourt.pricing.embedding import Embedding, mca, tf_idf_svd
-from forecourt.pricing.features import CIRCUMSTANCES, WEAR, Features, frequent, look_up, sizes
+from forecourt.pricing.features import CIRCUMSTANCES, WEAR, Features
 
 Columns = dict[str, np.ndarray]
 

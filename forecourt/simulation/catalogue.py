@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.record import PANEL_STATES, PANELS, SEPARATOR
-
-DAYS_PER_YEAR = 365.25
+from forecourt.pricing.features import DAYS_PER_YEAR
 
 
 @dataclass(frozen=True)

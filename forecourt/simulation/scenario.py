@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecourt.simulation.catalogue import DAYS_PER_YEAR
+from forecourt.pricing.features import DAYS_PER_YEAR
 
 
 @dataclass(frozen=True)
