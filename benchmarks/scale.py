@@ -150,6 +150,9 @@ def save_last_day(scenario: Scenario, path: Path) -> None:
 
 def time_daily_flow(path: Path) -> None:
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+    from tasks.connecting import connect_to_prefect
+
+    connect_to_prefect()
     from flows.review import review
     from forecourt.pricing.model import PriceModel
 

@@ -26,16 +26,32 @@ def derive(connection: sa.Connection, market_name: str) -> Market:
     """
     market = lock_for_writing(connection, market_name)
     kept = sa.select(derivations.c.through).filter_by(market_id=market.id).order_by(derivations.c.through)
-    pending = sa.select(sa.func.min(snapshots.c.day)).filter_by(market_id=market.id, pending=True)
-    throughs, first_pending = connection.scalars(kept).all(), connection.scalar(pending)
-    if throughs and not first_pending:
+    throughs, pending = connection.scalars(kept).all(), first_pending_day(connection, market)
+    if throughs and not pending:
         return market
-    start = max((through for through in throughs if through < first_pending), default=None)
+    start = max((through for through in throughs if through < pending), default=None)
     if start is None:
         market = _forget(connection, market)
     elif start < throughs[-1]:
         market = _take_back(connection, market, start)
     return _advance(connection, market, start)
+
+
+def derive_and_rate(connection: sa.Connection, market_name: str) -> Market:
+    """For a change to the record that no daily flow follows."""
+    market = derive(connection, market_name)
+    if market.champion and market.today:
+        # It brings in LightGBM, which an import into a market without a model has no use for.
+        from db.outlooks import refresh_outlook
+
+        refresh_outlook(connection, market)
+    return market
+
+
+def first_pending_day(connection: sa.Connection, market: Market) -> dt.date | None:
+    return connection.scalar(
+        sa.select(sa.func.min(snapshots.c.day)).filter_by(market_id=market.id, pending=True)
+    )
 
 
 def _advance(connection: sa.Connection, market: Market, start: dt.date | None) -> Market:

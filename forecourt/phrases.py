@@ -27,6 +27,12 @@ def percent(share: float | None) -> str:
     return UNKNOWN if share is None or math.isnan(share) else f"{share:.0%}"
 
 
+def chance(share: float | None) -> str:
+    """No advert is sure to go, or to stay."""
+    text = percent(share)
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text)
+
+
 def whole(number: float | None) -> str:
     return UNKNOWN if number is None or math.isnan(number) else f"{number:.0f}"
 

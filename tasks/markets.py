@@ -3,8 +3,8 @@
 import datetime as dt
 
 from db.connection import reading, transaction
-from db.derivation import derive
-from db.markets import Market, all_markets, get_market
+from db.derivation import derive_and_rate, first_pending_day
+from db.markets import Market, all_markets, get_market, lock_for_writing
 from forecourt.errors import ForecourtError
 from tasks.step import step
 
@@ -21,7 +21,9 @@ def choose_markets(name: str | None, made_up_day: dt.date | None) -> list[Market
 @step
 def market_with_listings(name: str | None) -> Market:
     with transaction() as connection:
+        market = lock_for_writing(connection, name)
         # A run that was killed may have stored snapshots without deriving them.
-        market = derive(connection, get_market(connection, name).name)
+        if first_pending_day(connection, market):
+            market = derive_and_rate(connection, market.name)
     market.require_today()
     return market

@@ -8,9 +8,8 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-from app.cli.loading import derive_and_rate
 from db.connection import engine, reading, transaction
-from db.derivation import derive
+from db.derivation import derive, derive_and_rate
 from db.listings import rated_listings, read_rated
 from db.markets import create_market, get_market
 from db.snapshots import store_snapshot

@@ -11,7 +11,7 @@ from app.cli.output import say, show
 from app.listing_table import listing_table
 from app.wording import as_of, count
 from db.markets import Market
-from forecourt.phrases import ASKING, car_name, percent
+from forecourt.phrases import ASKING, car_name, chance
 from forecourt.pricing.rating import Rating
 from forecourt.spreadsheets import to_csv
 
@@ -25,7 +25,7 @@ def show_deals(market: Market, deals: Deals, format: Format, has_more: bool) -> 
     rows = listing_table(deals.rows)
     if format == Format.TABLE:
         rows = rows.assign(car=_names(rows), link=rows["url"].fillna(rows["id"]))
-        rows["gone_7d"] = rows["gone_7d"].map(percent)
+        rows["gone_7d"] = rows["gone_7d"].map(chance)
     show(rows, format, BRIEF_DEALS)
     apart = f", and {deals.suspicious:,} suspiciously low" if deals.suspicious else ""
     more = " --page shows more, and --format csv gives them all." if has_more else ""
@@ -57,7 +57,7 @@ def _brief_stock(review: "StockReview") -> pd.DataFrame:
         car=_names(review.cars),
         price=review.cars["price"],
         rank=[f"{rank:.0f} of {field:.0f}" if pd.notna(rank) else None for rank, field in ranks],
-        gone_14d=answers["gone_14d"].map(percent, na_action="ignore"),
+        gone_14d=answers["gone_14d"].map(chance, na_action="ignore"),
     ).rename(columns={"days_supply": "supply", "days_in_stock": "in_stock", "suggested_price": "suggested"})
     columns = ["id", "car", "price", "fair_price", "rating", "rank", "supply", "in_stock", "gone_14d"]
     return brief.filter([*columns, "suggested", "margin"]).dropna(axis=1, how="all")

@@ -11,7 +11,7 @@ from app.cli.new_market import Destination
 from app.cli.output import progress, say
 from app.wording import count
 from db.connection import reading, transaction
-from db.derivation import derive
+from db.derivation import derive_and_rate
 from db.imports import StoredImport, remember_map, remove_corrected, store_import
 from db.listings import count_by_status, count_exclusions
 from db.markets import Market, create_market, get_market, lock_for_writing
@@ -81,16 +81,6 @@ def replay(load: Load, alerts: bool) -> None:
             added += stored.added
             review(market.name, day, alerts)
     _report(load, StoredImport(stored.number, added))
-
-
-def derive_and_rate(connection: sa.Connection, name: str) -> Market:
-    """After a change to the record. A verdict must not outlive the price that it was about."""
-    market = derive(connection, name)
-    if market.champion and market.today:
-        from db.outlooks import refresh_outlook
-
-        refresh_outlook(connection, market)
-    return market
 
 
 def _prepare(connection: sa.Connection, load: Load) -> Market:

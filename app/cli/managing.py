@@ -42,9 +42,9 @@ def remove_import(
     number: Annotated[int, typer.Argument(help="From `forecourt list imports`.")], market: MarketOption = None
 ) -> None:
     """Forget an import, and derive the history again without it."""
-    from app.cli.loading import derive_and_rate
     from db import imports
     from db.connection import transaction
+    from db.derivation import derive_and_rate
     from db.markets import lock_for_writing
 
     with transaction() as connection:
@@ -62,10 +62,10 @@ def remove_search(
     yes: YesOption = False,
 ) -> None:
     """Forget a search and all that it showed, and derive the history again."""
-    from app.cli.loading import derive_and_rate
     from app.cli.output import say
     from db import searches
     from db.connection import transaction
+    from db.derivation import derive_and_rate
     from db.markets import get_market, lock_for_writing
 
     with transaction() as connection:

@@ -1,9 +1,9 @@
 """What `up` and `pool` do before they run Prefect as a service."""
 
-import errno
 import os
 import socket
 
+from app.ports import open_port
 from forecourt.errors import ForecourtError
 from forecourt.sources.urls import is_loopback
 
@@ -19,11 +19,4 @@ def listen_for_prefect(host: str, port: int) -> socket.socket:
         raise ForecourtError(
             f"Others could reach Prefect on {host}: set PREFECT_API_AUTH_STRING to user:password."
         )
-    try:
-        return socket.create_server((host, port))
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise ForecourtError(
-                f"Port {port} is taken: stop what uses it, or give another with --prefect-port."
-            ) from None
-        raise
+    return open_port((host, port), "--prefect-port")

@@ -38,9 +38,10 @@ def deals(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List live listings that ask less than their fair price, the surest saving first."""
-    from app.answers.deals import Kind, find_deals
+    from app.answers.deals import find_deals
     from app.cli.lists import show_deals
     from db.connection import reading
+    from db.deals import Kind
     from db.markets import get_market
 
     kind: Kind = "all" if suspicious is None else "suspicious" if suspicious else "sound"

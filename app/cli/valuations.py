@@ -100,7 +100,7 @@ def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame |
         )
         write(f"Advert      {car['status']}, last seen {car['last_seen']:%Y-%m-%d}; asked {changes}")
     if odds := [
-        f"{phrases.percent(car[name])} within {days} days"
+        f"{phrases.chance(car[name])} within {days} days"
         for days, name in GONE_COLUMNS.items()
         if pd.notna(car[name])
     ]:
@@ -131,7 +131,7 @@ def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame |
         [
             (
                 phrases.money(rung["price"], market.currency),
-                *(phrases.percent(rung[name]) for name in GONE_COLUMNS.values()),
+                *(phrases.chance(rung[name]) for name in GONE_COLUMNS.values()),
                 phrases.whole(rung["median_days_left"]),
             )
             for _, rung in valuation.ladder.iterrows()

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from forecourt.listings.record import PANEL_STATES, PANELS
-from forecourt.phrases import UNKNOWN, percent
+from forecourt.phrases import UNKNOWN
 
 _ACRONYMS = {"suv", "mpv", "lpg", "cng"}
 _SCALES = ((1e9, "bn"), (1e6, "M"), (1e3, "k"))
@@ -29,12 +29,6 @@ def short(number: float) -> str:
         return f"{float(f'{number:.3g}'):,g}"
     scale, mark = next(pair for pair in _SCALES if abs(number) >= 0.9995 * pair[0])
     return f"{float(f'{number / scale:.3g}'):g}{mark}"
-
-
-def chance(share: float | None) -> str:
-    """No advert is sure to go, or to stay."""
-    text = percent(share)
-    return {"0%": "<1%", "100%": ">99%"}.get(text, text)
 
 
 def words(stored: str) -> str:

@@ -1,15 +1,11 @@
 """The socket that the site is served on."""
 
-import errno
 import ipaddress
 import socket
 
+from app.ports import open_port
 from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
-
-
-class PortTaken(ForecourtError):
-    pass
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -20,17 +16,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise ForecourtError(f"{host!r} is not an address: give --host one such as 127.0.0.1.") from None
     if not ipaddress.ip_address(address[0]).is_loopback and Settings().web_password is None:
         raise ForecourtError(f"Others could reach the page on {host}: set FORECOURT_WEB_PASSWORD first.")
-    try:
-        listener = socket.create_server(address, family=family)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise PortTaken(
-                f"Port {port} is taken: stop what uses it, or give another with --port."
-            ) from None
-        raise
-    # Connections inherit this. Without it, a small answer waits 40 ms for its header to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    return open_port(address, "--port", family)
 
 
 def address_of(listener: socket.socket) -> str:

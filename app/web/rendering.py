@@ -118,6 +118,6 @@ templates.filters |= {
     "words": formats.words,
     "with_code": formats.with_code,
     "panels_repaired": formats.panels_repaired,
-    "chance": formats.chance,
+    "chance": phrases.chance,
 }
 templates.globals |= {"to": _to, "MADE_UP": phrases.MADE_UP, "ASKING": phrases.ASKING}
