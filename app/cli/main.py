@@ -47,7 +47,7 @@ def choose_data(
 
 
 def main() -> None:
-    # At the usual threshold of 700, over a tenth of a short command goes on searching new modules for garbage.
+    # At the usual 700, over a tenth of a short command goes on searching new modules for garbage.
     gc.set_threshold(50_000)
     # Runs log to the Prefect UI. Here, their progress and one sentence on a failure are enough.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
