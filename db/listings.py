@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import pandas as pd
@@ -92,6 +93,25 @@ def read_history(connection: sa.Connection, market: Market) -> History:
         read_prices(connection, market),
         read_looked_days(connection, market),
     )
+
+
+def read_newest_history(connection: sa.Connection, market: Market, most: int, least_days: int) -> History:
+    """The whole history or, past about `most` listings, that of its newest `least_days` or more."""
+    today = market.require_today()
+    last_seen = sa.select(sa.func.coalesce(listings.c.last_seen, today)).where(
+        listings.c.market_id == market.id
+    )
+    cut = connection.scalar(
+        last_seen.order_by(listings.c.last_seen.desc().nulls_first()).offset(most).limit(1)
+    )
+    if cut is None:
+        return read_history(connection, market)
+    since = min(cut, today - dt.timedelta(days=least_days))
+    rows = read_listings(connection, market, seen_since(since))
+    history = History.of(
+        today, rows, read_prices(connection, market, rows), read_looked_days(connection, market)
+    )
+    return replace(history, since=since)
 
 
 def read_columns(

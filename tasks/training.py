@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from db.bulk import to_parquet
 from db.connection import reading, transaction
-from db.listings import read_history
+from db.listings import read_newest_history
 from db.markets import Market, get_market, lock_for_writing, update_market
 from db.models import add_version, promote, read_champion, renew_odds
 from db.outlooks import load_appraiser, refresh_outlook
+from forecourt.appraisal import OUTLOOK_DAYS
 from forecourt.drift.distributions import profile
 from forecourt.drift.promotion import Contest, contest
 from forecourt.history.record import History, in_stock
@@ -15,6 +16,9 @@ from forecourt.liquidity.hazard import HazardModel, train_hazard
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 from tasks.step import log, publish_card, step
+
+# A retrain takes about 7 KB for each listing, and must not outgrow its machine as the years pass.
+MOST_LISTINGS = 700_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,8 @@ class Lessons:
 def load_lessons(market_name: str) -> Lessons:
     with reading() as connection:
         market = get_market(connection, market_name)
-        history, version = read_history(connection, market), read_champion(connection, market)
+        history = read_newest_history(connection, market, MOST_LISTINGS, OUTLOOK_DAYS)
+        version = read_champion(connection, market)
         if version is None or version.outdated:
             return Lessons(market, history, None, outgrown=False)
         appraiser = load_appraiser(connection, market)

@@ -66,6 +66,8 @@ class History:
     prices: pd.DataFrame
     # The days on which an exit could have been seen, in order. A gap is an outage.
     looked_days: tuple[dt.date, ...]
+    # If set, listings last seen before this day are left out. Earlier days then show only their survivors.
+    since: dt.date | None = None
 
     @classmethod
     def of(

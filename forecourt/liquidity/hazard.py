@@ -1,7 +1,7 @@
 """The selling odds: a discrete-time hazard model, trained on a market's history."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -100,6 +100,8 @@ def train_hazard(history: History, fair: pd.Series) -> HazardModel:
     A thin history gives a model that answers nothing and says why.
     """
     watch = watch_of(history.listings, history.looked_days)
+    if history.since:
+        watch = replace(watch, began=max(watch.began, day_number(history.since)))
     if watch.days < HORIZONS[0]:
         return HazardModel(watch.days, 0, Describer({}), None, {})
     past = Past(history, fair, watch)

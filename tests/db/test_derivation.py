@@ -11,7 +11,7 @@ from db import derivation
 from db.connection import reading, transaction
 from db.derivation import derive
 from db.imports import list_imports, remove_corrected, remove_import, store_import
-from db.listings import read_history
+from db.listings import read_history, read_newest_history
 from db.markets import create_market, get_market, remove_market
 from db.snapshots import faults_by_day, list_snapshots, store_snapshot
 from db.tables import metadata
@@ -129,6 +129,17 @@ def test_an_advert_with_endless_text_does_not_hold_up_the_others():
     endless = "".join(map(chr, range(0x4E00, 0x6E00)))
     odd = car(0, id=endless, make=endless, model=endless, url=f"https://cars.example/{endless}")
     assert len(stored_history(load([[shown(0, [odd, *cars([1, 2])])]])).listings) == 3
+
+
+@pytest.mark.parametrize(
+    ("most", "least_days", "since", "kept"),
+    [(14, 0, None, 14), (7, 0, day(6), 8), (7, 5, day(4), 10), (2, 0, day(9), 5)],
+)
+def test_a_long_history_is_cut_to_its_newest_whole_days(most, least_days, since, kept):
+    name = load([[shown(n, cars(range(n, n + 5))) for n in range(10)]])
+    with reading() as connection:
+        history = read_newest_history(connection, get_market(connection, name), most, least_days)
+    assert (history.since, len(history.listings), len(history.prices)) == (since, kept, kept)
 
 
 def test_a_snapshot_is_stored_whole_or_not_at_all():

@@ -28,6 +28,18 @@ def test_the_odds_match_what_then_happens_and_tell_cars_apart(patchy):
     assert (days_left[quick] <= 14).mean() > (days_left[~quick] <= 14).mean() + 0.1
 
 
+def test_odds_learnt_from_the_newest_days_alone_are_not_slowed_by_the_survivors_of_earlier_ones(patchy):
+    since, whole = patchy.market.days[28], patchy.history
+    listings = whole.listings[whole.listings["last_seen"] >= pd.Timestamp(since)].reset_index(drop=True)
+    newest = replace(whole, listings=listings, prices=whole.prices.merge(listings[["key"]]), since=since)
+    model = train_hazard(
+        newest, patchy.market.truth.adverts["fair_price"][listings["id"]].set_axis(listings.index)
+    )
+    odds = model.odds(patchy.live, patchy.context, patchy.today)
+    assert model.history_days == (patchy.today - since).days
+    assert odds["gone_14d"].mean() == pytest.approx((patchy.days_until("car_exit") <= 14).mean(), abs=0.04)
+
+
 def test_every_live_listing_is_answered_and_odds_grow_with_the_horizon(patchy):
     bare = patchy.live.assign(price=np.nan, fair_price=np.nan, year=np.nan, model=None)
     for listings in (patchy.live, bare):
