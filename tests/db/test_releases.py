@@ -4,7 +4,7 @@
 one builds that release's schema, loads it and migrates it, as a first command after an upgrade does.
 At a release that changes what is stored, add its files, and never change an older release's:
 
-    FORECOURT_TEST_RELEASE=0.2.0 uv run pytest tests/db/test_releases.py
+    FORECOURT_TEST_RELEASE=VERSION uv run pytest tests/db/test_releases.py
 """
 
 import datetime as dt
