@@ -6,6 +6,7 @@ search as a whole, or each make and model in the files.
 
 import datetime as dt
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -138,10 +139,25 @@ class Feed:
             for name, scope in self.scopes.items()
             if collapsed(scope.usual, showing.counts.get(name, 0)) or _make(name) not in makes
         }
+        low |= self._thinned_rare_models(showing)
         # A file cut short can thin every small model without collapsing any one of them.
         rest = self.scopes.keys() - low
         usual = sum(self.scopes[name].usual for name in rest)
         return set(self.scopes) if collapsed(usual, sum(showing.counts.get(n, 0) for n in rest)) else low
+
+    def _thinned_rare_models(self, showing: Showing) -> set[str]:
+        """A make's models that are each too small to collapse are judged together."""
+        rare: dict[str, dict[str, int]] = defaultdict(dict)
+        for name, scope in self.scopes.items():
+            if 0 < scope.usual < SMALLEST_COLLAPSE:
+                rare[_make(name)][name] = scope.usual
+        return {
+            name
+            for usual in rare.values()
+            if collapsed(sum(usual.values()), sum(showing.counts.get(name, 0) for name in usual))
+            for name in usual
+            if showing.counts.get(name, 0) < usual[name]
+        }
 
     def _judge_counts(self, day: dt.date, showing: Showing, verdict: Verdict) -> None:
         low = self._low_scopes(showing)

@@ -82,6 +82,12 @@ def test_the_last_car_of_a_rare_model_can_leave_a_file_that_still_holds_its_make
     assert listings_of(days).loc["ad99", "status"] == "gone"
 
 
+def test_a_makes_rare_models_that_vanish_together_have_not_gone():
+    rare = [car(100 + n, model=f"Model {n}") for n in range(6)]
+    days = [shown(n, cars(range(1, 60)) + [car(0), *rare] * (n < 2), Kind.FILE) for n in range(6)]
+    assert statuses(days) == {"live": 65, "gone": 1}
+
+
 def test_a_file_cut_short_ends_nothing_even_among_rare_models():
     rows = [car(n, model=f"Model {n // 2}") for n in range(60)]
     days = [shown(n, rows if n < 2 else rows[::2], Kind.FILE) for n in range(6)]
