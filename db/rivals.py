@@ -5,7 +5,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_out
-from db.listings import is_in_stock, of_models, rated_listings
+from db.listings import Condition, is_in_stock, of_models, rated_listings
 from db.markets import Market
 from db.tables import listings, ratings
 from forecourt.liquidity.rivals import RIVAL_YEARS
@@ -18,7 +18,7 @@ from forecourt.stock import ADVERT_COLUMNS
 CANDIDATES = 150
 MILEAGE_PER_YEAR = 20_000
 # Distances, in years, within which to look in turn. A common model has its candidates within the first.
-REACHES = (1, NOT_LIVE, None)
+REACHES = (1, NOT_LIVE, 2 * NOT_LIVE, None)
 _COMPARED = ("site", "id", "car", "status", "last_seen", "price", *DESCRIPTION)
 
 
@@ -41,9 +41,9 @@ def comparable_candidates(connection: sa.Connection, market: Market, car: pd.Dat
     for reach in REACHES if pd.notna(year) else [None]:
         query = nearest
         if reach:
-            # The last two follow from the first, and let an index do the work.
-            near_years = (listings.c.year > float(year - reach)) & (listings.c.year < float(year + reach))
-            query = query.where(distance < reach, is_in_stock(market), near_years)
+            # This follows from the distance, and lets the indexes do the work.
+            near = (is_in_stock(market) & _within(year, reach)) | _within(year, reach - NOT_LIVE)
+            query = query.where(distance < reach, near)
         if len(rows := connection.execute(query).all()) == CANDIDATES:
             break
     # Every valuation waits for this, and typing each column as `read_listings` does would double its time.
@@ -53,6 +53,11 @@ def comparable_candidates(connection: sa.Connection, market: Market, car: pd.Dat
         **{name: found[name].to_numpy(float) for name in ("year", "mileage", "price")},
         last_seen=np.array([day or market.today for day in found["last_seen"]], DAY),
     )
+
+
+def _within(year: float, years: float) -> Condition:
+    near = (listings.c.year > float(year - years)) & (listings.c.year < float(year + years))
+    return near if years > 0 else sa.false()
 
 
 def _distance(market: Market, car: pd.Series) -> sa.ColumnElement[float]:

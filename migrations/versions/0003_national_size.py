@@ -16,6 +16,8 @@ def upgrade() -> None:
     for name in ("in_play", "departed", "replaced"):
         op.execute(f"ALTER TABLE derivations ALTER {name} SET STORAGE EXTERNAL")
 
+    op.drop_index("listings_by_model", "listings")
+    op.create_index("listings_by_model", "listings", ["market_id", "model_key", "year"])
     op.drop_index("listings_open", "listings")
     is_open = sa.text("status <> 'gone' AND censored IS NULL")
     op.create_index("listings_open", "listings", ["market_id", "model_key", "year"], postgresql_where=is_open)
