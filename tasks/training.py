@@ -110,12 +110,11 @@ def store_version(
 
 def _accuracy(outcome: Contest) -> str:
     errors, later = outcome.errors, "later_" if "later_mape" in outcome.errors else ""
-    small = (
-        " The market is too small to model, so comparables stand in."
-        if outcome.model.method != "model"
-        else ""
-    )
+    cars = "later cars, before any daily re-levelling," if later else "out-of-fold cars"
+    is_small = outcome.model.method != "model"
     return (
-        f"On {errors[later + 'cars']:,} {'later' if later else 'out-of-fold'} cars its mean error is "
-        f"{errors[later + 'mape']:.1f}%, and its 90% range holds {errors[later + 'coverage']:.0f}%.{small}"
+        f"On {errors[later + 'cars']:,} {cars} its mean error is {errors[later + 'mape']:.1f}%, "
+        f"and its 90% range holds {errors[later + 'coverage']:.0f}%."
+        + " The market is too small to model, so comparables stand in."
+        * is_small
     )

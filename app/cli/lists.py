@@ -56,6 +56,8 @@ def _brief_stock(review: "StockReview") -> pd.DataFrame:
         id=review.cars["id"],
         car=_names(review.cars),
         price=review.cars["price"],
+        # At a glance, a rough guess would pass for a fair price.
+        fair_price=answers["fair_price"].where(review.cars["doubt"].isna()),
         rank=[f"{rank:.0f} of {field:.0f}" if pd.notna(rank) else None for rank, field in ranks],
         gone_14d=answers["gone_14d"].map(chance, na_action="ignore"),
     ).rename(columns={"days_supply": "supply", "days_in_stock": "in_stock", "suggested_price": "suggested"})

@@ -70,6 +70,15 @@ def test_a_bad_row_is_reported_and_the_others_are_answered(review):
     assert rows["own_advert"].isna().all()
 
 
+def test_the_table_gives_no_fair_price_for_a_car_that_has_no_verdict(cli, tmp_path):
+    (path := tmp_path / "stock.csv").write_text(
+        "make,model,year,mileage,price\nFabula,Hovercraft,2020,80000,9000\n"
+    )
+    shown = cli("stock", path).out
+    assert "unknown model" in shown
+    assert "fair_price" not in shown
+
+
 def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(review, tmp_path):
     cars = own_cars()[["make", "model", "year", "mileage", "price"]].assign(note="=1+1", key_tag="007")
     assert review(cars, "--output", tmp_path / "review.xlsx").out == ""
