@@ -11,7 +11,7 @@ from forecourt.listings.distinct import map_distinct
 from forecourt.listings.names import name_key
 from forecourt.listings.record import NUMBER, TEXT
 from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
-from forecourt.sources.files.broken_searches import models_by_title
+from forecourt.sources.files.broken_searches import mislabelled
 
 _NOT_TRIM = re.compile(r"(?i)^(?:19|20)\d\d\b(?! ?cc)|\bfor sale\b.*")
 ENGINE_SIZE = re.compile(r"(?<![\d.])\d[.,] ?\d(?!\d)")
@@ -33,7 +33,7 @@ def complete_names(cars: pd.DataFrame, files: np.ndarray) -> tuple[pd.DataFrame,
         notes.append("There is no model column, so the model is the word or known name after the make.")
     found = _for_distinct(names, partial(_names, has_models=has_models, has_trims=has_trims, runs_on=runs_on))
     if has_models and "title" in cars:
-        notes += _mend_labels(found, names, files)
+        notes += _drop_broken_labels(found, names, files)
     if "year" not in cars and "age" not in cars and "title" in cars:
         found["year"] = map_distinct(names["title"], _year, NUMBER)
     return cars.assign(**found), notes
@@ -126,24 +126,16 @@ def _trim(title: str, make: str, model: str) -> str | None:
     return (again if again is not None and not again[:1].isalnum() else rest).replace("_", " ").strip(" -,:|")
 
 
-def _mend_labels(found: pd.DataFrame, names: pd.DataFrame, files: np.ndarray) -> list[str]:
-    """Where the model is a broken search's label, puts the title's model in its place, or none."""
+def _drop_broken_labels(found: pd.DataFrame, names: pd.DataFrame, files: np.ndarray) -> list[str]:
+    """A model that is a broken search's label becomes unknown, and the title's words become the trim."""
     rows = found.assign(title=names["title"], file=files).dropna(subset=["make", "model", "title"])
     after = _for_distinct(rows[["make", "title"]], lambda make, title: (None, None, _after_make(title, make)))
-    models = models_by_title(rows.assign(title=after["trim"].fillna("").str.strip()))
-    if models.empty:
+    if not (wrong := mislabelled(rows.assign(title=after["trim"].fillna("")))):
         return []
-    rest = _for_distinct(
-        pd.DataFrame({"title": rows["title"], "make": rows["make"]}).loc[models.index].assign(model=models),
-        lambda title, make, model: (
-            None,
-            None,
-            _trim(title, make, model) if model else _after_make(title, make),
-        ),
-    )
-    found.loc[models.index, "model"] = models
-    found.loc[models.index, "trim"] = names["trim"][models.index].fillna(rest["trim"])
-    return ["A search's label contradicts its titles, so the model is taken from the title or left unknown."]
+    found.loc[wrong, "model"] = None
+    rest = map_distinct(names["title"][wrong], lambda title: _after_make(title, None))
+    found.loc[wrong, "trim"] = names["trim"][wrong].fillna(rest)
+    return ["The model is left unknown where a search's label contradicts its titles."]
 
 
 def _year(title: str) -> float | None:

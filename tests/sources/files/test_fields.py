@@ -150,20 +150,10 @@ def test_make_model_and_trim_end_up_in_their_own_columns(imported, header, row, 
     assert known(listings.loc[0, ["make", "model", "trim"]]) == names
 
 
-def test_a_broken_search_s_label_gives_way_to_the_model_that_the_title_plainly_names(imported):
-    titles = {
-        "X1 20d": "X1",
-        "X3X3 30e": "X3",
-        "118118d": "118",
-        "520d": "520",
-        "Gran Turismo": None,
-        "X53.0": None,
-        "M550d": None,
-        "5 Touring": "5",
-    }
-    rows = ["X1,BMW X1 18i", "320,BMW 320d", "5,BMW X1", *(f"5,BMW {title}" for title in titles)]
+def test_a_broken_search_s_label_is_not_taken_for_the_model(imported):
+    rows = ["X1,BMW X1 18i", "5,BMW X1 20d", "5,BMW 118d", "5,BMW 520d"]
     listings, _ = imported("make,price,model,title\n" + "".join(f"BMW,9000,{row}\n" for row in rows))
-    assert known(listings["model"]) == ["X1", "320", "X1", *titles.values()]
+    assert known(listings["model"]) == ["X1", None, None, "5"]
 
 
 def test_only_facts_about_the_car_become_extras(imported):
