@@ -16,7 +16,14 @@ def page(request, web, new_page):
 def arrives_at(page, heading):
     expect(page.get_by_role("heading", name=heading).first).to_be_visible(timeout=30_000)
     page.wait_for_load_state()
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{heading} scrolls sideways"
+    for spacing in ("0.25em", ""):
+        # Spaced letters stand in for a font wider than any that a reader has.
+        page.evaluate(
+            "wide => document.querySelectorAll('body *').forEach(e => e.style.letterSpacing = wide)", spacing
+        )
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), (
+            f"{heading} scrolls sideways"
+        )
 
 
 def test_a_buyer_checks_a_car_finds_a_deal_and_watches_it(page, typed):
