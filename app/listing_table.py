@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from forecourt.display.tables import to_csv
 from forecourt.history.record import days_listed, days_on_market
 from forecourt.listings.record import COLUMNS, EXTRA, extra_columns
-from forecourt.spreadsheets import to_csv
 
 ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d")
 _HISTORY_COLUMNS = ("status", "first_seen", "last_seen", "days_listed", "price_changes", "excluded")

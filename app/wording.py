@@ -3,9 +3,9 @@
 import datetime as dt
 
 from db.markets import Market
-from forecourt import clock
-from forecourt.filters import BOUNDED, WORDS, CarFilter
-from forecourt.phrases import MADE_UP, distance, money, whole
+from forecourt.display.phrases import MADE_UP, distance, money, whole
+from forecourt.system import clock
+from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
 
 # A daily crawl leaves yesterday's data for most of the day.
 CURRENT_DAYS = 1

@@ -8,8 +8,8 @@ from db.filtering import is_offered, matches
 from db.listings import rated_listings
 from db.markets import Market
 from db.tables import deals, listings, ratings
-from forecourt.filters import CarFilter
 from forecourt.pricing.rating import Rating
+from forecourt.valuation.filters import CarFilter
 
 Kind = Literal["all", "sound", "suspicious"]
 Order = Literal["best", "saving", "price", "mileage", "newest"]

@@ -6,9 +6,9 @@ import sqlalchemy as sa
 from db.listings import Condition, is_in_stock, read_in_order
 from db.markets import Market
 from db.tables import listings
-from forecourt.filters import BOUNDED, WORDS, CarFilter
 from forecourt.history.record import Status
 from forecourt.listings.names import name_key
+from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
 
 
 def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:

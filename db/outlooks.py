@@ -12,12 +12,12 @@ from db.listings import read_listings, read_looked_days, seen_since
 from db.markets import Market
 from db.models import read_part
 from db.tables import IS_OPEN, RATING_COLUMNS, models, outlooks, ratings
-from forecourt.appraisal import OUTLOOK_DAYS, Appraiser, Models
 from forecourt.history.record import Status
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import HazardModel
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import ESTIMATE_COLUMNS, PriceModel
+from forecourt.valuation.valuer import OUTLOOK_DAYS, Appraiser, Models
 
 # An estimate stands while the advert's description and its link to earlier adverts do.
 _ESTIMATED_FROM = ["digest", "car"]

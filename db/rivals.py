@@ -12,7 +12,7 @@ from forecourt.liquidity.rivals import RIVAL_YEARS
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import DAY, DESCRIPTION
 from forecourt.pricing.comparables import NOT_LIVE, OTHER_LABEL
-from forecourt.stock import ADVERT_COLUMNS
+from forecourt.valuation.stock import ADVERT_COLUMNS
 
 # The nearest by year and mileage are fetched, and `pricing.comparables` chooses among them.
 CANDIDATES = 150

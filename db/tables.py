@@ -7,7 +7,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
 from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, TEXT
-from forecourt.watching import MARK_COLUMNS
+from forecourt.valuation.watches import MARK_COLUMNS
 
 metadata = sa.MetaData()
 

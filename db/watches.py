@@ -14,8 +14,8 @@ from db.lookups import is_advert_of
 from db.markets import Market
 from db.tables import listings, watch_marks, watches
 from forecourt.errors import ForecourtError
-from forecourt.filters import CarFilter
-from forecourt.watching import MARK_COLUMNS, catch_up, long_gone, merged
+from forecourt.valuation.filters import CarFilter
+from forecourt.valuation.watches import MARK_COLUMNS, catch_up, long_gone, merged
 
 
 @dataclass(frozen=True)

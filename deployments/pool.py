@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from deployments.schedule import DEFINITIONS, POOL
 from forecourt.errors import ForecourtError
-from forecourt.lifeline import python
+from forecourt.system.processes import python
 
 
 def deploy_all() -> None:

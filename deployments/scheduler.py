@@ -15,7 +15,7 @@ from prefect.schedules import Schedule
 from prefect.utilities.templating import apply_values
 
 from deployments.schedule import DEFINITIONS
-from forecourt.presence import announce
+from forecourt.system.lock_files import announce
 from tasks.lost_runs import close_run
 from tasks.runs import latest_run, unfinished_runs
 

@@ -10,8 +10,8 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from db.markets import Market
 from flows.failures import SourceFault, notify_failure
 from flows.review import review
-from forecourt import clock
 from forecourt.errors import ForecourtError
+from forecourt.system import clock
 from tasks.collecting import HOSTS_AT_ONCE, collect_host, errands_by_host
 from tasks.markets import choose_markets
 from tasks.sharing import Round, call_other_workers, claim_markets

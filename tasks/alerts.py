@@ -13,7 +13,7 @@ from db.connection import reading, transaction
 from db.markets import Lock, Market, one_at_a_time
 from db.notices import add_notice, note_delivery, unsent_notices
 from db.searches import silent_searches
-from forecourt.notifying import send_now, targets
+from forecourt.system.notifications import send_now, targets
 from tasks.step import log, step
 
 

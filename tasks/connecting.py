@@ -4,9 +4,9 @@ import atexit
 import os
 import socket
 
-from forecourt.lifeline import Child, python
-from forecourt.presence import announced
 from forecourt.settings import Settings
+from forecourt.system.lock_files import announced
+from forecourt.system.processes import Child, python
 from tasks.environment import LOOPBACK
 
 # A server that lasts for one command records its runs, and starts none.

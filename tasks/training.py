@@ -8,13 +8,13 @@ from db.listings import read_newest_history
 from db.markets import Market, get_market, lock_for_writing, update_market
 from db.models import add_version, promote, read_champion, renew_odds
 from db.outlooks import load_appraiser, refresh_outlook
-from forecourt.appraisal import OUTLOOK_DAYS
 from forecourt.drift.distributions import profile
 from forecourt.drift.promotion import Contest, contest
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.hazard import HazardModel, train_hazard
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
+from forecourt.valuation.valuer import OUTLOOK_DAYS
 from tasks.step import log, publish_card, step
 
 # A retrain takes about 7 KB for each listing, and must not outgrow its machine as the years pass.

@@ -6,9 +6,9 @@ from db.connection import transaction
 from db.markets import lock_for_writing
 from db.notices import add_notice
 from db.watches import read_news, store_marks
-from forecourt.digest import digest, summary
-from forecourt.notifying import targets
-from forecourt.phrases import ASKING, MADE_UP
+from forecourt.display.phrases import ASKING, MADE_UP
+from forecourt.system.notifications import targets
+from forecourt.valuation.digest import digest, summary
 from tasks.step import step
 
 

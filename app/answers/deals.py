@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from db.deals import Kind, Order, count_deals, rank_deals
 from db.listings import read_in_order
 from db.markets import Market
-from forecourt.filters import CarFilter
+from forecourt.valuation.filters import CarFilter
 
 PAGE_SIZE = 24
 

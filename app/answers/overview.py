@@ -11,7 +11,6 @@ from db.connection import reading
 from db.editions import edition_of
 from db.listings import read_history
 from db.markets import Market, get_market
-from forecourt.appraisal import OUTLOOK_DAYS
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells
@@ -22,6 +21,7 @@ from forecourt.listings.record import Unit
 from forecourt.pricing.index import price_index
 from forecourt.pricing.observations import observations
 from forecourt.pricing.segment import segment
+from forecourt.valuation.valuer import OUTLOOK_DAYS
 
 MODELS_SHOWN = 30
 # Fewer cars make a median that jumps from one age to the next.

@@ -6,20 +6,20 @@ import pandas as pd
 import sqlalchemy as sa
 
 from app.answers.valuation import caveats, value_cars
-from app.tabular import to_xlsx
 from app.wording import as_of, count
 from db.listings import read_in_order
 from db.lookups import with_history_of, with_stored_history
 from db.markets import Market
 from db.rivals import read_rivals
+from forecourt.display.phrases import ASKING
+from forecourt.display.tables import to_xlsx
 from forecourt.errors import ForecourtError
 from forecourt.history.record import days_on_market
 from forecourt.liquidity.hazard import ODDS_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION, price_for_days
 from forecourt.listings.record import DAY, NUMBER, TEXT
-from forecourt.phrases import ASKING
 from forecourt.sources.files.cars import CarsReading
-from forecourt.stock import own_adverts, standing
+from forecourt.valuation.stock import own_adverts, standing
 
 TARGET_DAYS, LONGEST_TARGET = 30, 365
 # Or an empty cell. A leading zero, or a sixteenth digit, would be lost in a spreadsheet's number.

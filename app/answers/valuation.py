@@ -10,7 +10,6 @@ from db.lookups import with_stored_history
 from db.markets import Market
 from db.outlooks import load_appraiser
 from db.rivals import comparable_candidates
-from forecourt.appraisal import Appraiser
 from forecourt.history.record import Status
 from forecourt.liquidity.hazard import HORIZONS, ODDS_COLUMNS
 from forecourt.liquidity.ladder import price_ladder
@@ -18,6 +17,7 @@ from forecourt.pricing.comparables import comparables
 from forecourt.pricing.explanation import Effect, explain
 from forecourt.pricing.rating import BAND_COLUMNS
 from forecourt.pricing.suggestions import suggestions
+from forecourt.valuation.valuer import Appraiser
 
 ANSWERS = (*ANSWER_COLUMNS, "median_days_left", *BAND_COLUMNS, "doubt")
 COMPARABLES = 5

@@ -5,8 +5,8 @@ from typing import Any
 
 from app.answers.valuation import ANSWERS, Valuation, caveats
 from app.listing_table import plain_names
-from app.tabular import to_cell, to_records
 from db.markets import Market
+from forecourt.display.tables import to_cell, to_records
 from forecourt.liquidity.ladder import ASSOCIATION
 from forecourt.listings.record import COLUMNS, EXTRA
 

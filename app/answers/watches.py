@@ -7,9 +7,9 @@ from app import wording
 from db.listings import read_in_order
 from db.markets import Market, lock_for_writing
 from db.watches import Watch, add_watch, read_marks, read_news, read_watches, remove_watch
-from forecourt.filters import CarFilter
-from forecourt.notifying import targets
-from forecourt.phrases import car_name
+from forecourt.display.phrases import car_name
+from forecourt.system.notifications import targets
+from forecourt.valuation.filters import CarFilter
 
 COLUMNS = ("number", "watching", "cars", "since", "site", "id")
 NO_TARGET = "No digest is sent until FORECOURT_NOTIFY holds an Apprise URL, such as mailto:// or ntfy://."

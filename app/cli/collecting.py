@@ -110,7 +110,7 @@ def parse(
 ) -> None:
     """Show what a source reads from a saved page. Stores nothing."""
     from app.cli.output import say, show, write_json
-    from app.tabular import to_records
+    from forecourt.display.tables import to_records
     from forecourt.sources.registry import read_saved_page
 
     saved = read_saved_page(page, source, url)

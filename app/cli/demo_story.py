@@ -15,12 +15,12 @@ from db.searches import add_search, stop_following
 from db.snapshots import store_snapshot
 from flows.daily import daily
 from flows.retrain import retrain
-from forecourt import clock
 from forecourt.crawling.preview import preview_search
 from forecourt.crawling.search import Search
-from forecourt.phrases import MADE_UP
+from forecourt.display.phrases import MADE_UP
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, SimulatedMarket, simulate
 from forecourt.simulation.site import serve
+from forecourt.system import clock
 
 MARKET = "demo"
 STOCK, DAYS, SCRAPED_DAYS, SHOCK = 1_200, 60, 4, 0.08

@@ -21,7 +21,7 @@ def with_filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        from forecourt.filters import CarFilter
+        from forecourt.valuation.filters import CarFilter
 
         typed = {name: given.pop(name) for name in OPTIONS}
         command(CarFilter.read(typed), **given)

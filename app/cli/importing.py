@@ -40,11 +40,11 @@ def import_files(
     from app.cli.file_reports import show_reports
     from app.cli.new_market import destination
     from app.cli.output import progress, say
-    from forecourt import clock
     from forecourt.errors import ForecourtError
     from forecourt.listings.snapshot import FILE_SITE
     from forecourt.sources.files.options import ImportOptions
     from forecourt.sources.files.snapshots import read_import
+    from forecourt.system import clock
 
     stated_currency, stated_unit = loading.stated_by_pages(paths) if currency is None else (None, None)
     into = destination(market, currency or stated_currency, unit or stated_unit)

@@ -11,9 +11,9 @@ from app.cli.output import say, show
 from app.listing_table import listing_table
 from app.wording import as_of, count
 from db.markets import Market
-from forecourt.phrases import ASKING, car_name, chance
+from forecourt.display.phrases import ASKING, car_name, chance
+from forecourt.display.tables import to_csv
 from forecourt.pricing.rating import Rating
-from forecourt.spreadsheets import to_csv
 
 if TYPE_CHECKING:
     from app.answers.stock import StockReview

@@ -62,7 +62,7 @@ def models(
     from db.connection import transaction
     from db.markets import get_market, lock_for_writing
     from db.models import list_versions, roll_back
-    from forecourt.phrases import MADE_UP
+    from forecourt.display.phrases import MADE_UP
 
     with transaction() as connection:
         chosen = get_market(connection, market)

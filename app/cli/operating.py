@@ -64,7 +64,7 @@ def down() -> None:
 def notify_test() -> None:
     """Send a test notice to each target in FORECOURT_NOTIFY."""
     from app.cli.output import say
-    from forecourt.notifying import targets
+    from forecourt.system.notifications import targets
 
     if not targets():
         raise ForecourtError("There is nobody to notify: set FORECOURT_NOTIFY to one or more Apprise URLs.")

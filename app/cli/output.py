@@ -40,8 +40,7 @@ def write_json(value: object) -> None:
 
 def show(frame: "pd.DataFrame", format: Format, brief: Sequence[str] | None = None) -> None:
     """`brief` names the columns that fit a screen. CSV and JSON have them all."""
-    from app.tabular import to_records
-    from forecourt.spreadsheets import to_csv
+    from forecourt.display.tables import to_csv, to_records
 
     if format == Format.CSV:
         _write_bytes(to_csv(frame))

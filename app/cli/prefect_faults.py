@@ -5,8 +5,8 @@ import sys
 
 import httpx
 
-from forecourt.notifying import send_now
 from forecourt.settings import Settings
+from forecourt.system.notifications import send_now
 
 
 def report_prefect_fault(error: BaseException | None) -> str | None:

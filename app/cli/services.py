@@ -8,9 +8,9 @@ from pathlib import Path
 
 from app.cli.output import say
 from forecourt.errors import ForecourtError
-from forecourt.lifeline import Child
-from forecourt.notifying import send_now
 from forecourt.settings import Settings
+from forecourt.system.notifications import send_now
+from forecourt.system.processes import Child
 
 FIRST_PAUSE_SECONDS = 1.0
 # A service that has run for this long is well again, and its next death is news.

@@ -11,7 +11,7 @@ from app.cli.options import Format, FormatOption, MapOption, MarketOption, SetOp
 from forecourt.errors import ForecourtError
 
 if TYPE_CHECKING:
-    from forecourt.filters import CarFilter
+    from forecourt.valuation.filters import CarFilter
 
 app = typer.Typer()
 app.add_typer(watching.app, name="watch")

@@ -22,10 +22,10 @@ from app.web.listening import address_of, listen
 from db.connection import engine
 from db.server import Cluster
 from deployments.schedule import schedule_daily
-from forecourt.lifeline import python
-from forecourt.notifying import targets
-from forecourt.presence import announce, announced
 from forecourt.settings import Settings
+from forecourt.system.lock_files import announce, announced
+from forecourt.system.notifications import targets
+from forecourt.system.processes import python
 
 # A day's crawl of a large market and a new model need a good part of this.
 LOW_DISK_BYTES = 500 * 2**20

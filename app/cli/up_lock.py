@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from forecourt.errors import ForecourtError
-from forecourt.lifeline import GRACE_SECONDS
-from forecourt.presence import POLL_SECONDS, announce, announced
 from forecourt.settings import Settings
+from forecourt.system.lock_files import POLL_SECONDS, announce, announced
+from forecourt.system.processes import GRACE_SECONDS
 
 # Three services, one after another, and then PostgreSQL.
 STOP_SECONDS = 3 * GRACE_SECONDS + 60

@@ -16,7 +16,7 @@ from app.cli.output import say, show, table, write, write_json, write_table
 from app.listing_table import ANSWER_COLUMNS
 from db.listings import read_prices
 from db.markets import Market
-from forecourt import phrases
+from forecourt.display import phrases
 from forecourt.errors import ForecourtError
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION

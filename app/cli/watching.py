@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import sqlalchemy as sa
 
     from db.markets import Market
-    from forecourt.filters import CarFilter
+    from forecourt.valuation.filters import CarFilter
 
 app = typer.Typer(
     help="Hear once a day of new good deals, price changes and exits, for a filter or one listing.",

@@ -13,7 +13,6 @@ from app.answers.typed_car import fields_among, typed_car
 from app.answers.valuation import value_car
 from app.answers.valuation_record import valuation_record
 from app.listing_table import listing_table
-from app.tabular import to_records
 from app.web import schemas
 from app.web.guard import reach_of
 from app.web.rendering import page, visiting
@@ -22,7 +21,8 @@ from db.filtering import page_of_listings
 from db.listings import read_in_order
 from db.lookups import read_listing
 from db.markets import Market, all_markets
-from forecourt.filters import CarFilter
+from forecourt.display.tables import to_records
+from forecourt.valuation.filters import CarFilter
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": schemas.Problem}})
 

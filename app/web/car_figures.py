@@ -11,8 +11,8 @@ from app.web import formats
 from app.web.charts import Chart, date_axis, number_axis
 from app.web.rendering import address, rows
 from db.markets import Market
+from forecourt.display.phrases import car_name, distance, money
 from forecourt.liquidity.days import day_numbers
-from forecourt.phrases import car_name, distance, money
 from forecourt.pricing.rating import BAND_COLUMNS, Rating
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from forecourt.display.phrases import UNKNOWN
 from forecourt.listings.record import PANEL_STATES, PANELS
-from forecourt.phrases import UNKNOWN
 
 _ACRONYMS = {"suv", "mpv", "lpg", "cng"}
 _SCALES = ((1e9, "bn"), (1e6, "M"), (1e3, "k"))

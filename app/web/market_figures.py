@@ -7,10 +7,10 @@ import pandas as pd
 from app.web import formats
 from app.web.charts import Chart, date_axis, number_axis
 from db.markets import Market
+from forecourt.display.phrases import percent
 from forecourt.drift.distributions import DECISIVE, PSI_LIMIT
 from forecourt.liquidity.days import day_numbers
 from forecourt.listings.snapshot import Completeness
-from forecourt.phrases import percent
 
 # Three quarters of most markets' cars have gone by then.
 LONGEST_STAY = 120

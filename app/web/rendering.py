@@ -16,7 +16,7 @@ from app import wording
 from app.web import formats
 from db.connection import reading, transaction
 from db.markets import Market, all_markets, get_market
-from forecourt import phrases
+from forecourt.display import phrases
 from forecourt.sources.urls import absolute
 
 API_PREFIX = "/api/"

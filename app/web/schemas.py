@@ -15,11 +15,11 @@ from app.answers.valuation import ANSWERS
 from app.answers.valuation_record import COMPARABLE_COLUMNS
 from app.listing_table import LISTING_COLUMNS
 from db.deals import Kind, Order
-from forecourt.filters import CarFilter
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.liquidity.ladder import LADDER_COLUMNS
 from forecourt.listings.record import COLUMNS, DAY, NUMBER, TEXT
 from forecourt.pricing.explanation import Effect
+from forecourt.valuation.filters import CarFilter
 
 LONGEST_PAGE = 1_000
 _KINDS = COLUMNS | HISTORY_COLUMNS | {"date": DAY, "start_seen": "bool"}

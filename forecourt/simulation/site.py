@@ -13,8 +13,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 
+from forecourt.display.phrases import MADE_UP
 from forecourt.listings.record import PANELS, SEPARATOR
-from forecourt.phrases import MADE_UP
 from forecourt.simulation.market import ADVERT_PATH, SEARCH_PATH, SimulatedMarket
 
 HOST = "127.0.0.1"

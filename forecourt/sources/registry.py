@@ -7,16 +7,16 @@ from pathlib import Path
 
 from forecourt.errors import ForecourtError
 from forecourt.sources import urls
-from forecourt.sources.arabam import Arabam
-from forecourt.sources.autoscout24 import AutoScout24
 from forecourt.sources.document import MAX_PAGE_BYTES, Document
-from forecourt.sources.exchangeandmart import ExchangeAndMart
-from forecourt.sources.hasznaltauto import Hasznaltauto
 from forecourt.sources.page import Page, PageError
 from forecourt.sources.privacy import storable
 from forecourt.sources.schema_org import SchemaOrg
+from forecourt.sources.sites.arabam import Arabam
+from forecourt.sources.sites.autoscout24 import AutoScout24
+from forecourt.sources.sites.exchangeandmart import ExchangeAndMart
+from forecourt.sources.sites.hasznaltauto import Hasznaltauto
+from forecourt.sources.sites.ss_lv import SsLv
 from forecourt.sources.source import Source
-from forecourt.sources.ss_lv import SsLv
 
 ENTRY_POINT_GROUP = "forecourt.sources"
 

@@ -3,7 +3,7 @@ import sys
 from dataclasses import fields
 
 from app.cli.filter_options import OPTIONS
-from forecourt.filters import CarFilter
+from forecourt.valuation.filters import CarFilter
 
 
 def test_every_field_of_a_filter_is_an_option():

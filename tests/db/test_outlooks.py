@@ -9,8 +9,8 @@ from db.deals import rank_deals
 from db.derivation import derive
 from db.markets import get_market
 from db.snapshots import store_snapshot
-from forecourt.filters import CarFilter
 from forecourt.pricing.model import PriceModel
+from forecourt.valuation.filters import CarFilter
 from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, rated, show, use_trained_market
 
 

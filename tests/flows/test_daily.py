@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from forecourt import clock
 from forecourt.simulation import site as made_up
 from forecourt.simulation.market import Scenario, simulate
+from forecourt.system import clock
 from tests.loopback import Reply, serve
 from tests.shared_data import DATA, needs_data
 

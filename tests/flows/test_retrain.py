@@ -1,8 +1,8 @@
 import pytest
 
 from db.models import KEPT_VERSIONS
-from forecourt.appraisal import ASTRAY, OUTDATED
 from forecourt.simulation.market import Scenario, simulate
+from forecourt.valuation.valuer import ASTRAY, OUTDATED
 from tests.made_up import write_days
 
 pytestmark = pytest.mark.usefixtures("database", "prefect_api")

@@ -18,10 +18,10 @@ from db.markets import create_market, get_market
 from db.searches import add_search
 from db.snapshots import list_snapshots, store_snapshot
 from db.tables import crawl_pages, searches
-from forecourt import clock
 from forecourt.crawling.search import Search
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
 from forecourt.simulation.site import MarketSite
+from forecourt.system import clock
 from tests.loopback import Reply, serve
 
 # Generous, since it is only reached by a test that fails.

@@ -5,8 +5,8 @@ from forecourt.crawling.crawl import crawl
 from forecourt.crawling.memory import ProcessMemory
 from forecourt.crawling.pacing import ProcessPacer
 from forecourt.crawling.search import Search
+from forecourt.display.phrases import MADE_UP
 from forecourt.listings.snapshot import Completeness
-from forecourt.phrases import MADE_UP
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
 from forecourt.simulation.site import serve
 

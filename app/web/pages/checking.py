@@ -20,12 +20,12 @@ from app.web.rendering import fields, page, see, visiting
 from db.lookups import read_listing
 from db.markets import Market
 from db.models import read_champion
+from forecourt.display.phrases import whole
 from forecourt.errors import ForecourtError
 from forecourt.history.record import in_stock
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
 from forecourt.listings.record import PANEL_STATES, PANELS
-from forecourt.phrases import whole
 
 router = APIRouter()
 

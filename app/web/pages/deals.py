@@ -15,8 +15,8 @@ from app.web.rendering import download, page, visiting
 from db.deals import Kind, Order
 from db.outlooks import load_appraiser
 from forecourt.errors import ForecourtError
-from forecourt.filters import CarFilter
 from forecourt.history.record import days_on_market
+from forecourt.valuation.filters import CarFilter
 
 router = APIRouter()
 

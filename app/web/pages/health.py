@@ -18,9 +18,9 @@ from db.snapshots import last_snapshot_day, list_snapshots
 from forecourt.drift.calendar import LONGEST_TEXT, Event
 from forecourt.drift.measure import NEW_LISTINGS
 from forecourt.listings.snapshot import Completeness
-from forecourt.presence import announced
 from forecourt.settings import Settings
 from forecourt.sources.urls import absolute
+from forecourt.system.lock_files import announced
 
 router = APIRouter()
 

@@ -16,9 +16,9 @@ from app.answers.stock import LONGEST_TARGET, TARGET_DAYS, review_stock
 from app.web.guard import UPLOAD_MEGABYTES
 from app.web.rendering import page, visiting
 from db.markets import Market
+from forecourt.display.tables import to_csv
 from forecourt.errors import ForecourtError
 from forecourt.sources.files.cars import CarsReading
-from forecourt.spreadsheets import to_csv
 
 router = APIRouter()
 

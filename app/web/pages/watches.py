@@ -7,8 +7,8 @@ from fastapi import APIRouter, Request, Response
 from app.answers.watches import delivery_notes, list_watches, start_watch, stop_watch, waiting_news
 from app.web.rendering import page, see, visiting
 from db.lookups import read_listing
-from forecourt.digest import HEADINGS, LONGEST_LIST, what_happened
-from forecourt.filters import CarFilter
+from forecourt.valuation.digest import HEADINGS, LONGEST_LIST, what_happened
+from forecourt.valuation.filters import CarFilter
 
 router = APIRouter()
 

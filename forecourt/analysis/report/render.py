@@ -13,9 +13,9 @@ from forecourt.analysis.report.exhibit import Section
 from forecourt.analysis.report.sections import OPENING
 from forecourt.analysis.report.words import cells, heading
 from forecourt.analysis.study import Study
+from forecourt.display.phrases import MADE_UP
+from forecourt.display.tables import to_csv
 from forecourt.listings.names import fold
-from forecourt.phrases import MADE_UP
-from forecourt.spreadsheets import to_csv
 
 # A longer table starts folded, and one longer still is whole only in its CSV.
 OPEN_ROWS, SHOWN_ROWS = 16, 200

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from forecourt.analysis.study import Study
-from forecourt.phrases import UNKNOWN
+from forecourt.display.phrases import UNKNOWN
 
 _HEADINGS = {
     "cramers_v": "Cramér's V",

@@ -6,7 +6,7 @@ from forecourt.analysis.report.exhibit import Exhibit, Topics
 from forecourt.analysis.report.words import listed
 from forecourt.analysis.study import MAX_CARS, Study
 from forecourt.analysis.support import MIN_CARS
-from forecourt.phrases import money
+from forecourt.display.phrases import money
 
 
 def _funnel(study: Study) -> Exhibit:

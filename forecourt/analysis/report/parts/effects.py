@@ -10,8 +10,8 @@ from forecourt.analysis.report.words import change, is_clear, listed, signed
 from forecourt.analysis.study import Study
 from forecourt.analysis.support import ALPHA, require
 from forecourt.analysis.terms import MAX_ITEMS, MILEAGE_STEP, MIN_VALUE_CARS
+from forecourt.display.phrases import distance
 from forecourt.listings.plausibility import CLASSIC_AGE
-from forecourt.phrases import distance
 
 # The customary line past which a term's own effect is hard to tell from the others'.
 HIGH_VIF = 10

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from forecourt.listings.record import with_all_columns
-from forecourt.stock import own_adverts
+from forecourt.valuation.stock import own_adverts
 
 CAR = {"make": "Ford", "model": "Focus", "year": 2018, "mileage": 84_312, "price": 9_990, "fuel": "petrol"}
 

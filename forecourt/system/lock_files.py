@@ -1,4 +1,4 @@
-"""Small files that speak for a live process. One left behind by a dead process says nothing."""
+"""Lock files that show which processes are running. A file that no process holds is ignored."""
 
 import fcntl
 import time

@@ -1,14 +1,14 @@
 import subprocess
 import sys
 
-from forecourt.lifeline import LOG_BYTES, Child
-from forecourt.presence import announce, announced
+from forecourt.system.lock_files import announce, announced
+from forecourt.system.processes import LOG_BYTES, Child
 from tests.operation.processes import descendants, living
 from tests.operation.scene import wait_for
 
 PARENT = """
 import pathlib, sys, time
-from forecourt.lifeline import Child
+from forecourt.system.processes import Child
 child = Child(["sh", "-c", "sleep 600 & sleep 600"], pathlib.Path(sys.argv[1]))
 time.sleep(600)
 """

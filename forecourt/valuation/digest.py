@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from forecourt.phrases import car_name, distance, money
-from forecourt.watching import Change
+from forecourt.display.phrases import car_name, distance, money
+from forecourt.valuation.watches import Change
 
 HEADINGS = {
     Change.DEAL: "New good deals",

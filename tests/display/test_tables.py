@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from forecourt.spreadsheets import to_csv
+from forecourt.display.tables import to_csv
 
 
 def written(values, dtype=None):

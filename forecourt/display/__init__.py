@@ -1,0 +1,1 @@
+"""Figures as words, and frames as CSV, JSON and workbooks."""

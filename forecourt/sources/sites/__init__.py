@@ -1,0 +1,1 @@
+"""A module for each site that has a source of its own."""

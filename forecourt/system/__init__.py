@@ -1,0 +1,1 @@
+"""This machine: its clock, child processes, lock files and notifications."""

@@ -1,0 +1,1 @@
+"""Both models' answers for any car, and the deals, stock reviews and watches built on them."""
