@@ -38,3 +38,8 @@ def configure_prefect() -> None:
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"
     if direct != "*" and LOOPBACK not in direct.split(","):
         os.environ["no_proxy"] = f"{direct},{LOOPBACK}"
+
+
+def show_prefect_log() -> None:
+    """Other commands hide it, but it is all that a service has to say."""
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "INFO"

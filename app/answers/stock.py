@@ -6,12 +6,12 @@ import pandas as pd
 import sqlalchemy as sa
 
 from app.answers.valuation import caveats, value_cars
-from app.wording import as_of, count
+from app.answers.wording import as_of
 from db.listings import read_in_order
 from db.lookups import with_history_of, with_stored_history
 from db.markets import Market
 from db.rivals import read_rivals
-from forecourt.display.phrases import ASKING
+from forecourt.display.phrases import ASKING, count
 from forecourt.display.tables import to_xlsx
 from forecourt.errors import ForecourtError
 from forecourt.history.record import days_on_market

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 import sqlalchemy as sa
 
-from app.listing_table import ANSWER_COLUMNS
+from app.answers.listing_table import ANSWER_COLUMNS
 from db.lookups import with_stored_history
 from db.markets import Market
 from db.outlooks import load_appraiser

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from app.answers.listing_table import plain_names
 from app.answers.valuation import ANSWERS, Valuation, caveats
-from app.listing_table import plain_names
 from db.markets import Market
 from forecourt.display.tables import to_cell, to_records
 from forecourt.liquidity.ladder import ASSOCIATION

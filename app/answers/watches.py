@@ -3,7 +3,7 @@
 import pandas as pd
 import sqlalchemy as sa
 
-from app import wording
+from app.answers import wording
 from db.listings import read_in_order
 from db.markets import Market, lock_for_writing
 from db.watches import Watch, add_watch, read_marks, read_news, read_watches, remove_watch

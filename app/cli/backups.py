@@ -16,9 +16,9 @@ def backup(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file if it exists.")] = False,
 ) -> None:
     """Save every market, with its history, models and searches, to one private file."""
-    from app.cli.output import progress, say
-    from app.wording import count
+    from app.messages import progress, say
     from db.backup import back_up
+    from forecourt.display.phrases import count
 
     with progress(f"Writing {file}."):
         manifest = back_up(file, replace)
@@ -33,8 +33,8 @@ def restore(
     ] = False,
 ) -> None:
     """Load a backup, whole or not at all."""
-    from app.cli.output import progress, say
-    from app.cli.up_lock import is_up
+    from app.messages import progress, say
+    from app.service.up_lock import is_up
     from db import backup
     from forecourt.settings import Settings
 

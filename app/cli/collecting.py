@@ -38,14 +38,15 @@ def add(
 ) -> None:
     """Follow a search. Tries its first page and shows what was read."""
     from app.cli.new_market import destination, existing_market
-    from app.cli.output import say, show
-    from app.wording import count
+    from app.cli.output import show
+    from app.messages import say
     from db.connection import transaction
     from db.crawls import SharedPacer
     from db.markets import create_market
     from db.searches import add_search
     from forecourt.crawling.preview import preview_search
     from forecourt.crawling.search import Search
+    from forecourt.display.phrases import count
     from forecourt.sources.urls import checked, first_page
 
     existing_market(market)
@@ -85,7 +86,7 @@ def add(
 @app.command()
 def run(market: EveryMarketOption = None) -> None:
     """The daily flow, once: crawl, derive history, rate, check drift and retrain if that is due."""
-    from app.cli.output import progress, say
+    from app.messages import progress, say
     from db.connection import reading
     from db.markets import all_markets, get_market
     from tasks.connecting import connect_to_prefect
@@ -109,7 +110,8 @@ def parse(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show what a source reads from a saved page. Stores nothing."""
-    from app.cli.output import say, show, write_json
+    from app.cli.output import show, write_json
+    from app.messages import say
     from forecourt.display.tables import to_records
     from forecourt.sources.registry import read_saved_page
 
@@ -127,7 +129,7 @@ def parse(
 
 def _as_read(page: "Page") -> "pd.DataFrame":
     """In our words, but in each advert's own currency and unit."""
-    from app.listing_table import with_plain_extras
+    from app.answers.listing_table import with_plain_extras
     from forecourt.listings.normalise import normalise
     from forecourt.listings.record import to_frame
 

@@ -45,9 +45,8 @@ def demo(
 
 def _serve() -> None:
     from app.cli.server_options import LOOPBACK, PORT
-    from app.cli.serving import serve_on
-    from app.ports import PortTaken
-    from app.web.listening import listen
+    from app.service.ports import PortTaken, listen
+    from app.service.web_server import serve_on
 
     # The Prefect server of the demo's own runs has no UI to link to.
     os.environ.pop("PREFECT_API_URL", None)

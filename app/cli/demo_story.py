@@ -5,8 +5,9 @@ import datetime as dt
 from app.answers.typed_car import typed_car
 from app.answers.valuation import value_car
 from app.cli.options import Format
-from app.cli.output import progress, say, show, write
+from app.cli.output import show, write
 from app.cli.valuations import write_valuation
+from app.messages import progress, say
 from db.connection import reading, transaction
 from db.derivation import derive
 from db.markets import create_market, find_market, get_market, remove_market

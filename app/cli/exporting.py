@@ -35,8 +35,9 @@ def export(
     format: FormatOption = Format.CSV,
 ) -> None:
     """Print a market's listings, prices, snapshots, drift measures or model versions."""
-    from app.cli.output import say, show
-    from app.wording import as_of
+    from app.answers.wording import as_of
+    from app.cli.output import show
+    from app.messages import say
     from db.connection import reading
     from db.drift import list_measures
     from db.markets import get_market
@@ -53,7 +54,7 @@ def export(
 
 
 def _listings(connection: "sa.Connection", market: "Market") -> "pd.DataFrame":
-    from app.listing_table import listing_table
+    from app.answers.listing_table import listing_table
     from db.listings import rated_listings, read_rated
 
     return listing_table(read_rated(connection, market, rated_listings(market)).sort_values("key"))

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from app.cli.output import say
-from app.wording import count
+from app.messages import say
+from forecourt.display.phrases import count
 from forecourt.sources.files.report import ColumnReading, FileReport
 
 # A folder of files, or a file of rows, often has one fault many times over.

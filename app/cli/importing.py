@@ -39,7 +39,7 @@ def import_files(
     from app.cli import loading
     from app.cli.file_reports import show_reports
     from app.cli.new_market import destination
-    from app.cli.output import progress, say
+    from app.messages import progress, say
     from forecourt.errors import ForecourtError
     from forecourt.listings.snapshot import FILE_SITE
     from forecourt.sources.files.options import ImportOptions

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from app.answers.deals import TOO_GOOD, Deals
+from app.answers.listing_table import listing_table
+from app.answers.wording import as_of
 from app.cli.options import Format
-from app.cli.output import say, show
-from app.listing_table import listing_table
-from app.wording import as_of, count
+from app.cli.output import show
+from app.messages import say
 from db.markets import Market
-from forecourt.display.phrases import ASKING, car_name, chance
+from forecourt.display.phrases import ASKING, car_name, chance, count
 from forecourt.display.tables import to_csv
 from forecourt.pricing.rating import Rating
 

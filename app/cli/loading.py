@@ -8,14 +8,14 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from app.cli.new_market import Destination
-from app.cli.output import progress, say
-from app.wording import count
+from app.messages import progress, say
 from db.connection import reading, transaction
 from db.derivation import derive_and_rate
 from db.imports import StoredImport, remember_map, remove_corrected, store_import
 from db.listings import count_by_status, count_exclusions
 from db.markets import Market, create_market, get_market, lock_for_writing
 from db.snapshots import faults_by_day
+from forecourt.display.phrases import count
 from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
 from forecourt.sources.files.folders import find_files, is_page

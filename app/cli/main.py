@@ -63,7 +63,7 @@ def main() -> None:
     except OSError as error:
         _fail(_explained(error))
     except Exception as error:
-        from app.cli.prefect_faults import report_prefect_fault
+        from app.service.prefect_faults import report_prefect_fault
 
         if not (sentence := report_prefect_fault(error)):
             raise
@@ -80,7 +80,7 @@ def _explained(error: OSError) -> str:
 
 
 def _fail(sentence: str, code: int = 1) -> None:
-    from app.cli.output import say
+    from app.messages import say
 
     say(sentence)
     sys.exit(code)

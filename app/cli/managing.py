@@ -62,7 +62,7 @@ def remove_search(
     yes: YesOption = False,
 ) -> None:
     """Forget a search and all that it showed, and derive the history again."""
-    from app.cli.output import say
+    from app.messages import say
     from db import searches
     from db.connection import transaction
     from db.derivation import derive_and_rate
@@ -85,7 +85,7 @@ def remove_event(
     number: Annotated[int, typer.Argument(help="From `forecourt list events`.")], market: MarketOption = None
 ) -> None:
     """Take an event out of the calendar."""
-    from app.cli.output import say
+    from app.messages import say
     from db import events
     from db.connection import transaction
     from db.markets import get_market
@@ -98,7 +98,7 @@ def remove_event(
 @remove.command("market")
 def remove_market(name: Annotated[str, typer.Argument()], yes: YesOption = False) -> None:
     """Forget a market, with its listings and models."""
-    from app.cli.output import say
+    from app.messages import say
     from db import markets
     from db.connection import transaction
 
@@ -118,8 +118,8 @@ def _confirm(loss: str, yes: bool) -> None:
 
 
 def _say_removed(snapshots: int, champion: int | None) -> None:
-    from app.cli.output import say
-    from app.wording import count
+    from app.messages import say
+    from forecourt.display.phrases import count
 
     say(f"Removed {count(snapshots, 'snapshot')} and derived the history again.")
     if champion and snapshots:

@@ -33,7 +33,7 @@ def retrain(
     reason: Annotated[str, typer.Option(help="Stored with the new version.")] = "by hand",
 ) -> None:
     """Train new models, promote them if they are no worse, and rate every live listing."""
-    from app.cli.output import progress
+    from app.messages import progress
     from db.connection import reading
     from db.markets import get_market
     from tasks.connecting import connect_to_prefect
@@ -58,7 +58,8 @@ def models(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List the model versions with their errors in percent, or roll back."""
-    from app.cli.output import say, show
+    from app.cli.output import show
+    from app.messages import say
     from db.connection import transaction
     from db.markets import get_market, lock_for_writing
     from db.models import list_versions, roll_back
@@ -87,7 +88,7 @@ def add_event(
     yearly: Annotated[bool, typer.Option("--yearly", help="It comes back on this day each year.")] = False,
 ) -> None:
     """Retrain on this day, and again once enough later listings exist."""
-    from app.cli.output import say
+    from app.messages import say
     from db import events
     from db.connection import transaction
     from db.markets import get_market
@@ -107,8 +108,9 @@ def drift(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show the latest drift and decay measures, or write Evidently's report."""
-    from app.cli.output import progress, say, show
-    from app.wording import as_of
+    from app.answers.wording import as_of
+    from app.cli.output import show
+    from app.messages import progress, say
     from db.connection import reading
     from db.drift import list_measures, read_samples
     from db.markets import get_market

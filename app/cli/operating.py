@@ -18,7 +18,8 @@ def status(
 ) -> None:
     """Show each market's state. Exits with 1 if a market's searches have gone stale."""
     from app.answers.health import market_states
-    from app.cli.output import say, show
+    from app.cli.output import show
+    from app.messages import say
     from db.connection import reading
 
     with reading() as connection:
@@ -42,7 +43,7 @@ def up(
     prefect_port: PortOption = PREFECT_PORT,
 ) -> None:
     """Run PostgreSQL, Prefect with its UI, the daily schedule and the web page, until stopped."""
-    from app.cli.supervisor import supervise
+    from app.service.supervisor import supervise
 
     supervise(at, host, port, prefect_port)
 
@@ -51,8 +52,8 @@ def up(
 def down() -> None:
     """Stop `up` and Forecourt's own PostgreSQL, the demo's too. The next command starts PostgreSQL again."""
     from app.cli.demo import demo_home
-    from app.cli.output import say
-    from app.cli.up_lock import stop_supervisor
+    from app.messages import say
+    from app.service.up_lock import stop_supervisor
     from db.server import Cluster
     from forecourt.settings import Settings
 
@@ -63,7 +64,7 @@ def down() -> None:
 @app.command()
 def notify_test() -> None:
     """Send a test notice to each target in FORECOURT_NOTIFY."""
-    from app.cli.output import say
+    from app.messages import say
     from forecourt.system.notifications import targets
 
     if not targets():

@@ -1,37 +1,26 @@
-"""Data goes to standard output, and everything else to standard error."""
+"""Printing data to standard output."""
 
 import json
-import logging
-import re
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from app.cli.options import Format
+from app.messages import inert, say
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Rich takes about a millisecond a cell, and nobody reads a longer table on a screen.
 LONGEST_TABLE = 500
-# They could move the cursor or retitle the terminal.
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-_messages = Console(stderr=True, soft_wrap=True)
-
-
-def say(message: str, style: str = "") -> None:
-    _messages.print(_text(message, style))
 
 
 def write(line: str = "", style: str = "") -> None:
-    _console().print(_text(line, style), soft_wrap=True)
+    _console().print(inert(line, style), soft_wrap=True)
 
 
 def write_json(value: object) -> None:
@@ -60,10 +49,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: set[str
     for name in header:
         is_number = name in (numeric or ())
         drawn.add_column(
-            _text(name), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
+            inert(name), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
         )
     for row in rows:
-        drawn.add_row(*map(_text, row))
+        drawn.add_row(*map(inert, row))
     return drawn
 
 
@@ -71,31 +60,8 @@ def write_table(drawn: Table) -> None:
     _console().print(drawn)
 
 
-@contextmanager
-def progress(activity: str) -> Iterator[None]:
-    """A spinner on a terminal, and a line for whatever the flows report meanwhile."""
-    log, handler = logging.getLogger("forecourt"), _Progress(logging.INFO)
-    log.addHandler(handler)
-    try:
-        if not _messages.is_terminal:
-            say(activity)
-        with _messages.status(_text(activity)):
-            yield
-    finally:
-        log.removeHandler(handler)
-
-
-class _Progress(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(f"  {record.getMessage()}", "dim" if record.levelno == logging.INFO else "yellow")
-
-
 def _console() -> Console:
     return Console(width=None if sys.stdout.isatty() else 400)
-
-
-def _text(content: str, style: str = "") -> Text:
-    return Text(_CONTROL.sub(" ", content), style)
 
 
 def _cell(value: object) -> str:

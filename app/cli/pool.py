@@ -17,9 +17,9 @@ def server(
     host: Annotated[str, typer.Option(help="Any but loopback needs PREFECT_API_AUTH_STRING.")] = LOOPBACK,
 ) -> None:
     """Run the Prefect server and its UI."""
-    from app.cli.output import say
-    from app.cli.prefect_service import listen_for_prefect, show_prefect_log
-    from app.web.listening import address_of
+    from app.messages import say
+    from app.service.ports import address_of, listen_for_prefect
+    from tasks.environment import show_prefect_log
     from tasks.prefect_server import serve
 
     show_prefect_log()
@@ -32,7 +32,7 @@ def server(
 def deploy(at: AtOption = DAILY_AT) -> None:
     """Create the work pool and its deployments, or change their time."""
     _require("PREFECT_API_URL")
-    from app.cli.output import say
+    from app.messages import say
     from deployments.pool import deploy_all
     from deployments.schedule import schedule_daily
 
@@ -46,9 +46,9 @@ def work() -> NoReturn:
     """Run a worker. It shares only PostgreSQL and the Prefect server with the others."""
     # Without the second, each worker would fill a database of its own.
     _require("PREFECT_API_URL", "FORECOURT_DATABASE_URL")
-    from app.cli.prefect_service import show_prefect_log
     from db.connection import engine
     from deployments.pool import become_worker
+    from tasks.environment import show_prefect_log
 
     engine().dispose()
     show_prefect_log()

@@ -17,7 +17,7 @@ def report(
     output: Annotated[Path | None, typer.Option(help="Also write the report to this HTML file.")] = None,
 ) -> None:
     """Write the market report: findings, price effects, model errors, trends and time on the market."""
-    from app.cli.output import progress, say
+    from app.messages import progress, say
     from db.connection import reading
     from db.markets import get_market
     from db.reports import read_report

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import sqlalchemy as sa
 
-from app import wording
+from app.answers import wording
+from app.answers.listing_table import ANSWER_COLUMNS
 from app.answers.typed_car import read_detail, typed_car
 from app.answers.valuation import ANSWERS, Valuation, caveats, value_car, value_cars
 from app.answers.valuation_record import valuation_record, valuation_row
 from app.cli.options import Format
-from app.cli.output import say, show, table, write, write_json, write_table
-from app.listing_table import ANSWER_COLUMNS
+from app.cli.output import show, table, write, write_json, write_table
+from app.messages import say
 from db.listings import read_prices
 from db.markets import Market
 from forecourt.display import phrases

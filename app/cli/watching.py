@@ -31,10 +31,10 @@ def add(
 ) -> None:
     """Watch one listing, or the cars that match a filter. The digest goes to FORECOURT_NOTIFY."""
     from app.answers.watches import delivery_notes, list_watches, start_watch
-    from app.cli.output import say
-    from app.wording import count
+    from app.messages import say
     from db.connection import transaction
     from db.markets import get_market
+    from forecourt.display.phrases import count
 
     if listing and wanted.stated():
         raise ForecourtError("Give either a listing or a filter, not both.")
@@ -65,8 +65,9 @@ def list_all(market: MarketOption = None, format: FormatOption = Format.TABLE) -
 def news(market: MarketOption = None, format: FormatOption = Format.TABLE) -> None:
     """Show what the next digest would say. Nothing is sent."""
     from app.answers.watches import waiting_news
-    from app.cli.output import say, show
-    from app.wording import as_of
+    from app.answers.wording import as_of
+    from app.cli.output import show
+    from app.messages import say
     from db.connection import reading
     from db.markets import get_market
 
@@ -82,7 +83,7 @@ def remove(
 ) -> None:
     """Stop a watch."""
     from app.answers.watches import stop_watch
-    from app.cli.output import say
+    from app.messages import say
     from db.connection import transaction
     from db.markets import get_market
 

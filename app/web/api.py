@@ -9,10 +9,10 @@ from app.answers.adverts import car_at
 from app.answers.choices import choices_in, trims_of
 from app.answers.deals import find_deals
 from app.answers.listing import story_of
+from app.answers.listing_table import listing_table
 from app.answers.typed_car import fields_among, typed_car
 from app.answers.valuation import value_car
 from app.answers.valuation_record import valuation_record
-from app.listing_table import listing_table
 from app.web import schemas
 from app.web.guard import reach_of
 from app.web.rendering import page, visiting

@@ -12,7 +12,6 @@ import sqlalchemy as sa
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
-from app import wording
 from app.web import formats
 from db.connection import reading, transaction
 from db.markets import Market, all_markets, get_market
@@ -109,8 +108,8 @@ templates.filters |= {
     "percent": phrases.percent,
     "whole": phrases.whole,
     "car_name": phrases.car_name,
-    "counted": wording.count,
-    "age_if_old": wording.age_if_old,
+    "counted": phrases.count,
+    "age_if_old": phrases.age_if_old,
     "web_address": absolute,
     "rows": rows,
     "day": formats.day,

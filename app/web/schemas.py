@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
+from app.answers.listing_table import LISTING_COLUMNS
 from app.answers.typed_car import REQUIRED
 from app.answers.valuation import ANSWERS
 from app.answers.valuation_record import COMPARABLE_COLUMNS
-from app.listing_table import LISTING_COLUMNS
 from db.deals import Kind, Order
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.liquidity.ladder import LADDER_COLUMNS

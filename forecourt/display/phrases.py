@@ -1,5 +1,6 @@
 """Figures and cars in words, the same on a page, in a terminal and in a notification."""
 
+import datetime as dt
 import math
 from collections.abc import Mapping
 from functools import cache
@@ -7,9 +8,13 @@ from typing import Any
 
 from babel.numbers import get_currency_symbol
 
+from forecourt.system import clock
+
 MADE_UP = "Made-up data: none of these cars exists."
 ASKING = "These are asking prices, not sale prices."
 UNKNOWN = "–"
+# A daily crawl leaves yesterday's data for most of the day.
+CURRENT_DAYS = 1
 
 
 def money(amount: float | None, currency: str, signed: bool = False) -> str:
@@ -35,6 +40,15 @@ def chance(share: float | None) -> str:
 
 def whole(number: float | None) -> str:
     return UNKNOWN if number is None or math.isnan(number) else f"{number:.0f}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def age_if_old(day: dt.date) -> str | None:
+    age = (clock.today() - day).days
+    return f"{age:,} days ago" if age > CURRENT_DAYS else None
 
 
 def car_name(car: Mapping[str, Any]) -> str:

@@ -11,7 +11,7 @@ from prefect.client.orchestration import get_client
 from prefect.events.filters import EventFilter
 from prefect.states import Running
 
-from app.cli import supervisor
+from app.service import supervisor
 from flows.daily import daily
 from flows.watchdog import watchdog
 from forecourt.errors import ForecourtError

@@ -5,7 +5,7 @@ import httpx
 import pytest
 import uvicorn
 
-from app.web.listening import address_of, listen
+from app.service.ports import address_of, listen
 from app.web.site import create_site
 from tests.trained_market import typical_car, use_trained_market
 

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.answers.choices import choices_in
 from app.answers.deals import PAGE_SIZE, TOO_GOOD, find_deals
+from app.answers.listing_table import listings_csv
 from app.answers.valuation import caveats
 from app.answers.watches import find_watch
-from app.listing_table import listings_csv
 from app.web.rendering import download, page, visiting
 from db.deals import Kind, Order
 from db.outlooks import load_appraiser

@@ -3,21 +3,8 @@
 import datetime as dt
 
 from db.markets import Market
-from forecourt.display.phrases import MADE_UP, distance, money, whole
-from forecourt.system import clock
+from forecourt.display.phrases import MADE_UP, age_if_old, distance, money, whole
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
-
-# A daily crawl leaves yesterday's data for most of the day.
-CURRENT_DAYS = 1
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def age_if_old(day: dt.date) -> str | None:
-    age = (clock.today() - day).days
-    return f"{age:,} days ago" if age > CURRENT_DAYS else None
 
 
 def as_of(market: Market, day: dt.date | None = None) -> str:

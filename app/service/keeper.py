@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.cli.output import say
+from app.messages import say
 from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
 from forecourt.system.notifications import send_now

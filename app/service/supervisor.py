@@ -12,13 +12,11 @@ from pathlib import Path
 
 import httpx
 
-from app.cli.output import progress, say
-from app.cli.prefect_service import listen_for_prefect, show_prefect_log
-from app.cli.server_options import LOOPBACK
-from app.cli.services import Keeper, Service, alarm
-from app.cli.up_lock import take_over
+from app.messages import progress, say
+from app.service.keeper import Keeper, Service, alarm
+from app.service.ports import address_of, listen, listen_for_prefect
+from app.service.up_lock import take_over
 from app.web.guard import HEALTH_PATH
-from app.web.listening import address_of, listen
 from db.connection import engine
 from db.server import Cluster
 from deployments.schedule import schedule_daily
@@ -26,6 +24,7 @@ from forecourt.settings import Settings
 from forecourt.system.lock_files import announce, announced
 from forecourt.system.notifications import targets
 from forecourt.system.processes import python
+from tasks.environment import show_prefect_log
 
 # A day's crawl of a large market and a new model need a good part of this.
 LOW_DISK_BYTES = 500 * 2**20
@@ -38,7 +37,7 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
     with ExitStack() as stack:
         alive = stack.enter_context(take_over())
         web = stack.enter_context(listen(host, port))
-        prefect = stack.enter_context(listen_for_prefect(LOOPBACK, prefect_port))
+        prefect = stack.enter_context(listen_for_prefect("127.0.0.1", prefect_port))
         signals = stack.enter_context(_noting_signals())
         show_prefect_log()
         api = os.environ["PREFECT_API_URL"] = f"{address_of(prefect)}/api"
@@ -87,7 +86,7 @@ def _services(web: socket.socket, prefect: socket.socket, alive: int) -> list[Se
         Service("scheduler", python("deployments.scheduler", ready), [alive], lambda: bool(announced(ready))),
         Service(
             "web",
-            python("app.cli.web_service", web.fileno()),
+            python("app.service.web_server", web.fileno()),
             [web.fileno(), alive],
             lambda: _answers(address_of(web) + HEALTH_PATH),
         ),

@@ -1,0 +1,1 @@
+"""`up`: its supervisor, its ports and its child services."""
