@@ -6,8 +6,6 @@ from typing import Annotated
 
 import typer
 
-app = typer.Typer()
-
 FOLDER = "demo"
 
 
@@ -27,7 +25,6 @@ def use_demo_data() -> None:
         os.environ.pop(name, None)
 
 
-@app.command()
 def demo(
     serve: Annotated[bool, typer.Option(help="Afterwards, serve the web page on the demo's data.")] = True,
 ) -> None:
@@ -36,7 +33,7 @@ def demo(
     from tasks.connecting import connect_to_prefect
 
     connect_to_prefect()
-    from app.cli.demo_story import play
+    from app.cli.demo_steps import play
 
     play()
     if serve:

@@ -9,19 +9,30 @@ from typing import Annotated
 import typer
 
 from app.cli import (
-    backups,
-    collecting,
+    add,
+    backup,
+    deals,
     demo,
-    exporting,
-    importing,
-    managing,
-    modelling,
-    operating,
-    reporting,
-    serving,
-    shopping,
-    valuing,
+    drift,
+    event,
+    export,
+    import_,
+    list_,
+    models,
+    notify_test,
+    pool,
+    remove,
+    report,
+    retrain,
+    run,
+    status,
+    stock,
+    up,
+    value,
+    watch,
+    web,
 )
+from app.messages import say
 from forecourt.errors import ForecourtError
 
 app = typer.Typer(
@@ -31,11 +42,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (
-    *(demo, collecting, importing, valuing, shopping, serving, reporting),
-    *(modelling, exporting, managing, operating, backups),
+for command in (
+    *(
+        demo.demo,
+        add.add,
+        run.run,
+        add.parse,
+        import_.import_,
+        value.value,
+        deals.deals,
+        stock.stock,
+        web.web,
+    ),
+    *(report.report, retrain.retrain, models.models, drift.drift, export.export, list_.list_, status.status),
+    *(up.up, up.down, notify_test.notify_test, backup.backup, backup.restore),
 ):
-    app.add_typer(commands.app)
+    app.command(command.__name__.strip("_").replace("_", "-"))(command)
+for name, group in {"watch": watch, "event": event, "remove": remove, "pool": pool}.items():
+    app.add_typer(group.app, name=name)
 
 
 @app.callback()
@@ -80,7 +104,6 @@ def _explained(error: OSError) -> str:
 
 
 def _fail(sentence: str, code: int = 1) -> None:
-    from app.messages import say
 
     say(sentence)
     sys.exit(code)

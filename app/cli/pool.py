@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from app.cli.server_options import DAILY_AT, LOOPBACK, PREFECT_PORT, AtOption, PortOption
+from app.messages import say
 from forecourt.errors import ForecourtError
 
 app = typer.Typer(help="Spread the daily flow over several machines.", no_args_is_help=True)
@@ -17,7 +18,6 @@ def server(
     host: Annotated[str, typer.Option(help="Any but loopback needs PREFECT_API_AUTH_STRING.")] = LOOPBACK,
 ) -> None:
     """Run the Prefect server and its UI."""
-    from app.messages import say
     from app.service.ports import address_of, listen_for_prefect
     from tasks.environment import show_prefect_log
     from tasks.prefect_server import serve
@@ -32,7 +32,6 @@ def server(
 def deploy(at: AtOption = DAILY_AT) -> None:
     """Create the work pool and its deployments, or change their time."""
     _require("PREFECT_API_URL")
-    from app.messages import say
     from deployments.pool import deploy_all
     from deployments.schedule import schedule_daily
 

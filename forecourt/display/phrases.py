@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from babel.numbers import get_currency_symbol
-
 from forecourt.system import clock
 
 MADE_UP = "Made-up data: none of these cars exists."
@@ -58,5 +56,8 @@ def car_name(car: Mapping[str, Any]) -> str:
 
 @cache
 def _symbol(currency: str) -> str:
+    # Every command imports this module, and few need Babel.
+    from babel.numbers import get_currency_symbol
+
     symbol = get_currency_symbol(currency, "en")
     return f"{symbol}\N{NO-BREAK SPACE}" if symbol.isalpha() else symbol

@@ -6,6 +6,9 @@ import typer
 
 from app.cli.filter_options import with_filter_options
 from app.cli.options import Format, FormatOption, MarketOption
+from app.cli.output import show
+from app.messages import say
+from forecourt.display.phrases import count
 from forecourt.errors import ForecourtError
 
 if TYPE_CHECKING:
@@ -31,10 +34,8 @@ def add(
 ) -> None:
     """Watch one listing, or the cars that match a filter. The digest goes to FORECOURT_NOTIFY."""
     from app.answers.watches import delivery_notes, list_watches, start_watch
-    from app.messages import say
     from db.connection import transaction
     from db.markets import get_market
-    from forecourt.display.phrases import count
 
     if listing and wanted.stated():
         raise ForecourtError("Give either a listing or a filter, not both.")
@@ -53,7 +54,6 @@ def add(
 def list_all(market: MarketOption = None, format: FormatOption = Format.TABLE) -> None:
     """List the watches."""
     from app.answers.watches import COLUMNS, list_watches
-    from app.cli.output import show
     from db.connection import reading
     from db.markets import get_market
 
@@ -66,8 +66,6 @@ def news(market: MarketOption = None, format: FormatOption = Format.TABLE) -> No
     """Show what the next digest would say. Nothing is sent."""
     from app.answers.watches import waiting_news
     from app.answers.wording import as_of
-    from app.cli.output import show
-    from app.messages import say
     from db.connection import reading
     from db.markets import get_market
 
@@ -83,7 +81,6 @@ def remove(
 ) -> None:
     """Stop a watch."""
     from app.answers.watches import stop_watch
-    from app.messages import say
     from db.connection import transaction
     from db.markets import get_market
 

@@ -8,12 +8,9 @@ import typer
 from app.cli.options import Format, FormatOption, MapOption, MarketOption, SetOption, UnitOption, pairs
 from forecourt.errors import ForecourtError
 
-app = typer.Typer()
-
 Detail = Annotated[str | None, typer.Option(show_default=False)]
 
 
-@app.command()
 def value(
     url: Annotated[str | None, typer.Argument(help="An advert's address.")] = None,
     market: MarketOption = None,

@@ -5,27 +5,23 @@ from typing import Annotated
 
 import typer
 
+from app.messages import progress, say
+from forecourt.display.phrases import count
 from forecourt.errors import ForecourtError
 
-app = typer.Typer()
 
-
-@app.command()
 def backup(
     file: Annotated[Path, typer.Argument(help="The file to write.")],
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file if it exists.")] = False,
 ) -> None:
     """Save every market, with its history, models and searches, to one private file."""
-    from app.messages import progress, say
     from db.backup import back_up
-    from forecourt.display.phrases import count
 
     with progress(f"Writing {file}."):
         manifest = back_up(file, replace)
     say(f"Saved {count(len(manifest.markets), 'market')} in {file.stat().st_size / 2**20:,.1f} MB.")
 
 
-@app.command()
 def restore(
     file: Annotated[Path, typer.Argument(help="A file from `forecourt backup`.")],
     replace: Annotated[
@@ -33,7 +29,6 @@ def restore(
     ] = False,
 ) -> None:
     """Load a backup, whole or not at all."""
-    from app.messages import progress, say
     from app.service.up_lock import is_up
     from db import backup
     from forecourt.settings import Settings

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli.options import Format, FormatOption, MarketOption
+from app.cli.output import show
+from app.messages import say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,7 +14,6 @@ if TYPE_CHECKING:
 
     from db.markets import Market
 
-app = typer.Typer()
 
 BRIEF_LISTINGS = (
     "id",
@@ -28,7 +29,6 @@ BRIEF_LISTINGS = (
 )
 
 
-@app.command()
 def export(
     what: Annotated[Literal["listings", "prices", "snapshots", "drift", "models"], typer.Argument()],
     market: MarketOption = None,
@@ -36,8 +36,6 @@ def export(
 ) -> None:
     """Print a market's listings, prices, snapshots, drift measures or model versions."""
     from app.answers.wording import as_of
-    from app.cli.output import show
-    from app.messages import say
     from db.connection import reading
     from db.drift import list_measures
     from db.markets import get_market

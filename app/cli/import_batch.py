@@ -25,7 +25,7 @@ FAULTS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Load:
+class Batch:
     into: Destination
     paths: str
     # By day.
@@ -48,61 +48,61 @@ def stated_by_pages(paths: Sequence[Path]) -> tuple[str | None, Unit | None]:
     return currency, next((listing.unit for listing in listings if listing.unit), None)
 
 
-def store(load: Load) -> None:
-    with progress(f"Storing {load.summary} and deriving the history."), transaction() as connection:
-        market = _prepare(connection, load)
-        stored = store_import(connection, market, load.paths, load.snapshots)
-        remember_map(connection, market, stored.number, load.mapping)
-        market = derive_and_rate(connection, load.into.name)
-    _report(load, stored)
+def store(batch: Batch) -> None:
+    with progress(f"Storing {batch.summary} and deriving the history."), transaction() as connection:
+        market = _prepare(connection, batch)
+        stored = store_import(connection, market, batch.paths, batch.snapshots)
+        remember_map(connection, market, stored.number, batch.mapping)
+        market = derive_and_rate(connection, batch.into.name)
+    _report(batch, stored)
     say(f"Next: forecourt retrain --market {market.name}")
 
 
-def replay(load: Load, alerts: bool) -> None:
+def replay(batch: Batch, alerts: bool) -> None:
     from tasks.connecting import connect_to_prefect
 
     connect_to_prefect()
     from flows.review import review
 
     with transaction() as connection:
-        market = _prepare(connection, load)
+        market = _prepare(connection, batch)
         # A market cannot live through a day that it has already left behind.
-        past = [snapshot for snapshot in load.snapshots if market.today and snapshot.day < market.today]
-        stored = store_import(connection, market, load.paths, past)
-        remember_map(connection, market, stored.number, load.mapping)
+        past = [snapshot for snapshot in batch.snapshots if market.today and snapshot.day < market.today]
+        stored = store_import(connection, market, batch.paths, past)
+        remember_map(connection, market, stored.number, batch.mapping)
         derive_and_rate(connection, market.name)
     added = stored.added
-    for day, snapshots in groupby(load.snapshots[len(past) :], key=lambda snapshot: snapshot.day):
+    for day, snapshots in groupby(batch.snapshots[len(past) :], key=lambda snapshot: snapshot.day):
         with progress(f"Replaying {day}."):
             with transaction() as connection:
                 market = lock_for_writing(connection, market.name)
-                stored = store_import(connection, market, load.paths, snapshots, stored.number)
-                remember_map(connection, market, stored.number, load.mapping)
+                stored = store_import(connection, market, batch.paths, snapshots, stored.number)
+                remember_map(connection, market, stored.number, batch.mapping)
             added += stored.added
             review(market.name, day, alerts)
-    _report(load, StoredImport(stored.number, added))
+    _report(batch, StoredImport(stored.number, added))
 
 
-def _prepare(connection: sa.Connection, load: Load) -> Market:
-    create_market(connection, load.into.name, load.into.currency, load.into.unit)
-    market = lock_for_writing(connection, load.into.name)
-    if load.replace:
-        say(f"Replacing {count(remove_corrected(connection, market, load.snapshots), 'earlier snapshot')}.")
+def _prepare(connection: sa.Connection, batch: Batch) -> Market:
+    create_market(connection, batch.into.name, batch.into.currency, batch.into.unit)
+    market = lock_for_writing(connection, batch.into.name)
+    if batch.replace:
+        say(f"Replacing {count(remove_corrected(connection, market, batch.snapshots), 'earlier snapshot')}.")
     return market
 
 
-def _report(load: Load, stored: StoredImport) -> None:
+def _report(batch: Batch, stored: StoredImport) -> None:
     with reading() as connection:
-        market = get_market(connection, load.into.name)
+        market = get_market(connection, batch.into.name)
         statuses, exclusions = count_by_status(connection, market), count_exclusions(connection, market)
-        by_day = faults_by_day(connection, market, since=load.snapshots[0].day)
-    days = {snapshot.day for snapshot in load.snapshots}
+        by_day = faults_by_day(connection, market, since=batch.snapshots[0].day)
+    days = {snapshot.day for snapshot in batch.snapshots}
     faults = [fault for day, of_day in by_day.items() if day in days for fault in of_day]
     for fault in faults[:FAULTS_SHOWN]:
         say(fault, "yellow")
     if more := faults[FAULTS_SHOWN:]:
         say(f"{len(more)} more are partial: see `forecourt export snapshots`.", "yellow")
-    known = len(load.snapshots) - stored.added
+    known = len(batch.snapshots) - stored.added
     added = (
         f"Import {stored.number} added {count(stored.added, 'snapshot')}"
         if stored.added

@@ -6,18 +6,15 @@ from typing import Annotated
 import typer
 
 from app.cli.options import MarketOption
+from app.messages import progress, say
 from forecourt.errors import ForecourtError
 
-app = typer.Typer()
 
-
-@app.command()
 def report(
     market: MarketOption = None,
     output: Annotated[Path | None, typer.Option(help="Also write the report to this HTML file.")] = None,
 ) -> None:
     """Write the market report: findings, price effects, model errors, trends and time on the market."""
-    from app.messages import progress, say
     from db.connection import reading
     from db.markets import get_market
     from db.reports import read_report

@@ -1,43 +1,19 @@
-"""`list` and `remove`, so that no mistake is permanent."""
+"""`remove`, so that no mistake is permanent."""
 
 import sys
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from app.cli.options import Format, FormatOption, MarketOption, YesOption
+from app.cli.options import MarketOption, YesOption
+from app.messages import say
+from forecourt.display.phrases import count
 from forecourt.errors import ForecourtError
 
-app = typer.Typer()
-remove = typer.Typer(help="Take back an import, a search, an event or a market.", no_args_is_help=True)
-app.add_typer(remove, name="remove")
+app = typer.Typer(help="Take back an import, a search, an event or a market.", no_args_is_help=True)
 
 
-@app.command("list")
-def list_things(
-    what: Annotated[Literal["markets", "searches", "imports", "events"], typer.Argument()],
-    market: MarketOption = None,
-    format: FormatOption = Format.TABLE,
-) -> None:
-    """List the markets, or a market's searches, imports or events."""
-    from app.cli.output import show
-    from db.connection import reading
-    from db.events import list_events
-    from db.imports import list_imports
-    from db.markets import get_market, list_markets
-    from db.searches import list_searches
-
-    of_market = {"searches": list_searches, "imports": list_imports, "events": list_events}
-    with reading() as connection:
-        rows = (
-            list_markets(connection)
-            if what == "markets"
-            else of_market[what](connection, get_market(connection, market))
-        )
-    show(rows, format)
-
-
-@remove.command("import")
+@app.command("import")
 def remove_import(
     number: Annotated[int, typer.Argument(help="From `forecourt list imports`.")], market: MarketOption = None
 ) -> None:
@@ -54,7 +30,7 @@ def remove_import(
     _say_removed(removed, chosen.champion)
 
 
-@remove.command("search")
+@app.command("search")
 def remove_search(
     search: Annotated[str, typer.Argument(help="Its URL, or its number from `forecourt list searches`.")],
     market: MarketOption = None,
@@ -62,7 +38,6 @@ def remove_search(
     yes: YesOption = False,
 ) -> None:
     """Forget a search and all that it showed, and derive the history again."""
-    from app.messages import say
     from db import searches
     from db.connection import transaction
     from db.derivation import derive_and_rate
@@ -80,12 +55,11 @@ def remove_search(
     return _say_removed(removed, chosen.champion)
 
 
-@remove.command("event")
+@app.command("event")
 def remove_event(
     number: Annotated[int, typer.Argument(help="From `forecourt list events`.")], market: MarketOption = None
 ) -> None:
     """Take an event out of the calendar."""
-    from app.messages import say
     from db import events
     from db.connection import transaction
     from db.markets import get_market
@@ -95,10 +69,9 @@ def remove_event(
     say(f"Removed event {number}.")
 
 
-@remove.command("market")
+@app.command("market")
 def remove_market(name: Annotated[str, typer.Argument()], yes: YesOption = False) -> None:
     """Forget a market, with its listings and models."""
-    from app.messages import say
     from db import markets
     from db.connection import transaction
 
@@ -118,8 +91,6 @@ def _confirm(loss: str, yes: bool) -> None:
 
 
 def _say_removed(snapshots: int, champion: int | None) -> None:
-    from app.messages import say
-    from forecourt.display.phrases import count
 
     say(f"Removed {count(snapshots, 'snapshot')} and derived the history again.")
     if champion and snapshots:

@@ -7,16 +7,16 @@ from typing import Annotated
 import typer
 
 from app.cli.options import CurrencyOption, MapOption, MarketOption, SetOption, UnitOption, iso_date, pairs
-
-app = typer.Typer()
+from app.messages import progress, say
+from forecourt.errors import ForecourtError
+from forecourt.system import clock
 
 
 def _day_option(name: str, help: str) -> typer.models.OptionInfo:
     return typer.Option(name, parser=iso_date, metavar="YYYY-MM-DD", help=help)
 
 
-@app.command("import")
-def import_files(
+def import_(
     paths: Annotated[list[Path], typer.Argument(help="Files, folders of dated files, or saved pages.")],
     market: MarketOption = None,
     currency: CurrencyOption = None,
@@ -36,17 +36,14 @@ def import_files(
     ] = False,
 ) -> None:
     """Store listings from files and derive their history."""
-    from app.cli import loading
+    from app.cli import import_batch
     from app.cli.file_reports import show_reports
     from app.cli.new_market import destination
-    from app.messages import progress, say
-    from forecourt.errors import ForecourtError
     from forecourt.listings.snapshot import FILE_SITE
     from forecourt.sources.files.options import ImportOptions
     from forecourt.sources.files.snapshots import read_import
-    from forecourt.system import clock
 
-    stated_currency, stated_unit = loading.stated_by_pages(paths) if currency is None else (None, None)
+    stated_currency, stated_unit = import_batch.stated_by_pages(paths) if currency is None else (None, None)
     into = destination(market, currency or stated_currency, unit or stated_unit)
     options = ImportOptions(
         currency=into.currency,
@@ -67,12 +64,12 @@ def import_files(
         raise ForecourtError(
             f"No listings were found{f' up to {until}' if until else ''}: nothing was stored."
         )
-    load = loading.Load(
+    batch = import_batch.Batch(
         into, ", ".join(path.resolve().name for path in paths), reading.snapshots, options.mapping, replace
     )
     if dry_run:
-        say(f"Dry run: {load.summary} would go into market {into.name}. Nothing was stored.")
+        say(f"Dry run: {batch.summary} would go into market {into.name}. Nothing was stored.")
     elif replay:
-        loading.replay(load, alerts)
+        import_batch.replay(batch, alerts)
     else:
-        loading.store(load)
+        import_batch.store(batch)

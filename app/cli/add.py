@@ -1,4 +1,4 @@
-"""`add`, `run` and `parse`."""
+"""`add`, and `parse`, which shows a saved page in the same way."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,13 +7,15 @@ import typer
 
 from app.cli.options import (
     CurrencyOption,
-    EveryMarketOption,
     Format,
     FormatOption,
     MarketOption,
     SourceOption,
     UnitOption,
 )
+from app.cli.output import show, write_json
+from app.messages import say
+from forecourt.display.phrases import count
 from forecourt.errors import ForecourtError
 
 if TYPE_CHECKING:
@@ -21,13 +23,10 @@ if TYPE_CHECKING:
 
     from forecourt.sources.page import Page
 
-app = typer.Typer()
-
 BRIEF = ("id", "make", "model", "trim", "year", "mileage", "fuel", "gearbox", "price", "currency")
 SAMPLE_ROWS = 5
 
 
-@app.command()
 def add(
     url: Annotated[str, typer.Argument(help="A page of search results.")],
     market: MarketOption = None,
@@ -38,15 +37,12 @@ def add(
 ) -> None:
     """Follow a search. Tries its first page and shows what was read."""
     from app.cli.new_market import destination, existing_market
-    from app.cli.output import show
-    from app.messages import say
     from db.connection import transaction
     from db.crawls import SharedPacer
     from db.markets import create_market
     from db.searches import add_search
     from forecourt.crawling.preview import preview_search
     from forecourt.crawling.search import Search
-    from forecourt.display.phrases import count
     from forecourt.sources.urls import checked, first_page
 
     existing_market(market)
@@ -83,26 +79,6 @@ def add(
     say(f"Market {into.name} ({into.currency}, {into.unit}) has it as search {number}. Next: forecourt run")
 
 
-@app.command()
-def run(market: EveryMarketOption = None) -> None:
-    """The daily flow, once: crawl, derive history, rate, check drift and retrain if that is due."""
-    from app.messages import progress, say
-    from db.connection import reading
-    from db.markets import all_markets, get_market
-    from tasks.connecting import connect_to_prefect
-
-    with reading() as connection:
-        if market or not all_markets(connection):
-            get_market(connection, market)
-    connect_to_prefect()
-    from flows.daily import daily
-
-    with progress("Running the daily flow."):
-        daily(market, again=True)
-    say("The daily flow is done.")
-
-
-@app.command()
 def parse(
     page: Annotated[Path, typer.Argument(help="A page saved from a browser.")],
     source: SourceOption = None,
@@ -110,8 +86,6 @@ def parse(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show what a source reads from a saved page. Stores nothing."""
-    from app.cli.output import show, write_json
-    from app.messages import say
     from forecourt.display.tables import to_records
     from forecourt.sources.registry import read_saved_page
 

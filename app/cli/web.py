@@ -1,13 +1,8 @@
 """`web`."""
 
-import typer
-
 from app.cli.server_options import LOOPBACK, PORT, HostOption, PortOption
 
-app = typer.Typer()
 
-
-@app.command()
 def web(port: PortOption = PORT, host: HostOption = LOOPBACK) -> None:
     """Serve the web page and the JSON API."""
     from app.service.ports import listen

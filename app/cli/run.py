@@ -1,0 +1,28 @@
+"""`run`."""
+
+from typing import TYPE_CHECKING
+
+from app.cli.options import (
+    EveryMarketOption,
+)
+from app.messages import progress, say
+
+if TYPE_CHECKING:
+    pass
+
+
+def run(market: EveryMarketOption = None) -> None:
+    """The daily flow, once: crawl, derive history, rate, check drift and retrain if that is due."""
+    from db.connection import reading
+    from db.markets import all_markets, get_market
+    from tasks.connecting import connect_to_prefect
+
+    with reading() as connection:
+        if market or not all_markets(connection):
+            get_market(connection, market)
+    connect_to_prefect()
+    from flows.daily import daily
+
+    with progress("Running the daily flow."):
+        daily(market, again=True)
+    say("The daily flow is done.")
