@@ -1,11 +1,14 @@
-"""The listings that a buyer's filter means."""
+"""The listings that a buyer's filter means, and the values that it can choose from."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 import sqlalchemy as sa
 
-from db.listings import Condition, is_in_stock, read_in_order
+from db.bulk import copy_out
+from db.listings import Condition, is_in_stock, of_models, read_in_order
 from db.markets import Market
-from db.tables import listings
+from db.tables import IS_OPEN, listings
 from forecourt.history.record import Status
 from forecourt.listings.names import name_key
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
@@ -44,3 +47,18 @@ def page_of_listings(
     total = connection.execute(query.with_only_columns(sa.func.count())).scalar_one()
     numbers = connection.scalars(query.order_by(listings.c.listing).offset(skip).limit(limit)).all()
     return read_in_order(connection, market, list(numbers)), total
+
+
+def count_values(
+    connection: sa.Connection, market: Market, groups: Sequence[Sequence[str]], of: pd.DataFrame | None = None
+) -> list[pd.DataFrame]:
+    """For each group of columns: the values that usable open listings have, the commonest first, with `cars`.
+
+    One scan serves all the groups, which must share no column.
+    """
+    columns, cars = [listings.c[name] for group in groups for name in group], sa.func.count().label("cars")
+    sets = sa.func.grouping_sets(*(sa.tuple_(*(listings.c[name] for name in group)) for group in groups))
+    query = sa.select(*columns, cars).filter_by(market_id=market.id, excluded=None).where(IS_OPEN)
+    query = query if of is None else query.where(of_models(of))
+    counts = copy_out(connection, query.group_by(sets).order_by(cars.desc(), *columns))
+    return [counts[[*group, "cars"]].dropna() for group in groups]

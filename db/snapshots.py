@@ -194,3 +194,9 @@ def _store_sightings(
     ).all()
     rows = recording.descriptions.loc[list(new)].reset_index(names="digest")
     copy_in(connection, descriptions, rows.assign(market_id=market.id))
+
+
+def edition_of(connection: sa.Connection, market: Market) -> tuple[object, ...]:
+    """History is a function of the snapshots taken in, so it changes only when this does."""
+    taken_in = sa.select(sa.func.count(), sa.func.max(snapshots.c.stored_at))
+    return market.today, *connection.execute(taken_in.filter_by(market_id=market.id, pending=False)).one()

@@ -13,7 +13,7 @@ from flows.review import review
 from forecourt.errors import ForecourtError
 from forecourt.system import clock
 from tasks.collecting import HOSTS_AT_ONCE, collect_host, errands_by_host
-from tasks.markets import choose_markets
+from tasks.history import choose_markets
 from tasks.sharing import Round, call_other_workers, claim_markets
 
 

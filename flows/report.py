@@ -3,7 +3,7 @@
 from prefect import flow
 
 from flows.failures import notify_failure
-from tasks.markets import market_with_listings
+from tasks.history import market_with_listings
 from tasks.report import keep_report, load_study, write_report
 
 

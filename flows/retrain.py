@@ -7,7 +7,7 @@ from db.markets import Lock, one_at_a_time
 from flows.failures import notify_failure
 from forecourt.errors import ForecourtError
 from tasks import training
-from tasks.markets import market_with_listings
+from tasks.history import market_with_listings
 
 
 def _run_name() -> str:

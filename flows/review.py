@@ -7,9 +7,8 @@ from prefect import flow
 from db.markets import Lock, one_at_a_time
 from flows.retrain import retrain
 from forecourt.drift.measure import Measure
-from tasks import alerts, drift, watches
-from tasks.history import derive_history
-from tasks.rating import rate_listings
+from tasks import alerts, drift
+from tasks.history import derive_history, rate_listings
 
 
 @flow(name="review", flow_run_name="{market} {day}")
@@ -26,7 +25,7 @@ def review(market: str, day: dt.date, alert: bool = True) -> list[str]:
                 _keep_models_fresh(samples, faulty_days=len(faults))
         finally:
             if alert:
-                watches.queue_digest(market)
+                alerts.queue_digest(market)
                 alerts.send_notices(derived)
     return faults[0] if faults else []
 

@@ -1,8 +1,9 @@
-"""Telling the operator."""
+"""Notifying: the operator of faults, and buyers of what their watches saw."""
 
 import datetime as dt
 import hashlib
 from contextlib import suppress
+from uuid import uuid4
 
 import httpx
 from prefect.client.orchestration import get_client
@@ -10,10 +11,13 @@ from prefect.client.schemas import FlowRun, State
 from prefect.exceptions import PrefectException
 
 from db.connection import reading, transaction
-from db.markets import Lock, Market, one_at_a_time
+from db.markets import Lock, Market, lock_for_writing, one_at_a_time
 from db.notices import add_notice, note_delivery, unsent_notices
 from db.searches import silent_searches
+from db.watches import read_news, store_marks
+from forecourt.display.phrases import ASKING, MADE_UP
 from forecourt.system.notifications import send_now, targets
+from forecourt.valuation.digest import digest, summary
 from tasks.step import log, step
 
 
@@ -71,3 +75,23 @@ def send_notices(market: Market) -> None:
                     log.warning(
                         "A target in FORECOURT_NOTIFY did not take a notice; the next run tries again."
                     )
+
+
+@step
+def queue_digest(market_name: str) -> int:
+    """Returns its number of cars. It is stored together with its marks, so each change is told once."""
+    if not targets():
+        # The news waits until someone can hear it.
+        return 0
+    with transaction() as connection:
+        market = lock_for_writing(connection, market_name)
+        news, marks = read_news(connection, market)
+        if len(news):
+            footer = f"As of {market.today}. {ASKING}{f' {MADE_UP}' if market.made_up else ''}"
+            body = f"{digest(news, market.currency, market.unit)}\n\n{footer}"
+            add_notice(
+                connection, market, f"watches {uuid4()}", f"Forecourt, {market.name}: {summary(news)}", body
+            )
+        for watch, after in marks:
+            store_marks(connection, watch, after)
+    return len(news)

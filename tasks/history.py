@@ -1,12 +1,34 @@
-"""Deriving history from the record."""
+"""Finding the markets of a run, deriving their history and rating their listings."""
 
 import datetime as dt
 
-from db.connection import transaction
-from db.derivation import derive
-from db.markets import Market
+from db.connection import reading, transaction
+from db.derivation import derive, derive_and_rate, first_pending_day
+from db.markets import Market, all_markets, get_market, lock_for_writing
+from db.outlooks import refresh_outlook
 from db.snapshots import list_snapshots
+from forecourt.errors import ForecourtError
 from tasks.step import publish_table, step
+
+
+@step
+def choose_markets(name: str | None, made_up_day: dt.date | None) -> list[Market]:
+    with reading() as connection:
+        markets = [get_market(connection, name)] if name else all_markets(connection)
+    if made_up_day and not all(market.made_up for market in markets):
+        raise ForecourtError("Only a made-up market can be crawled under another date: leave the day out.")
+    return markets
+
+
+@step
+def market_with_listings(name: str | None) -> Market:
+    with transaction() as connection:
+        market = lock_for_writing(connection, name)
+        # A run that was killed may have stored snapshots without deriving them.
+        if first_pending_day(connection, market):
+            market = derive_and_rate(connection, market.name)
+    market.require_today()
+    return market
 
 
 @step
@@ -17,3 +39,9 @@ def derive_history(market_name: str, day: dt.date) -> Market:
     if len(shown):
         publish_table(market.name, "snapshots", shown, f"What market {market.name} showed on {day}")
     return market
+
+
+@step
+def rate_listings(market_name: str) -> int:
+    with transaction() as connection:
+        return refresh_outlook(connection, lock_for_writing(connection, market_name))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 import sqlalchemy as sa
 
-from db.choices import count_values
-from db.editions import edition_of
+from db.filtering import count_values
 from db.markets import Market
+from db.snapshots import edition_of
 from forecourt.listings.names import name_key
 from forecourt.listings.record import PANELS
 from forecourt.listings.vocabulary import read_make

@@ -8,9 +8,9 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.connection import reading
-from db.editions import edition_of
 from db.listings import read_history
 from db.markets import Market, get_market
+from db.snapshots import edition_of
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells

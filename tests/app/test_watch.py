@@ -8,8 +8,7 @@ import pytest
 from db.connection import reading
 from db.markets import get_market
 from flows.review import review
-from tasks.alerts import send_notices
-from tasks.watches import queue_digest
+from tasks.alerts import queue_digest, send_notices
 from tests.trained_market import NAME, on_offer, show, typical_car, use_trained_market
 
 

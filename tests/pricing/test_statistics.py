@@ -6,8 +6,8 @@ import pytest
 from scipy import sparse
 
 from forecourt.pricing.accuracy import accuracy
-from forecourt.pricing.cholesky import BlockCholesky
 from forecourt.pricing.embedding import equipment_scores, fit_equipment
+from forecourt.pricing.ridge import BlockCholesky
 from forecourt.pricing.segment import segment
 
 

@@ -1,8 +1,10 @@
 """Works out make, model and trim where a file runs them together or has them only in a title."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,13 @@ from forecourt.listings.distinct import map_distinct
 from forecourt.listings.names import name_key
 from forecourt.listings.record import NUMBER, TEXT
 from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
-from forecourt.sources.files.broken_searches import mislabelled
 
 _NOT_TRIM = re.compile(r"(?i)^(?:19|20)\d\d\b(?! ?cc)|\bfor sale\b.*")
 ENGINE_SIZE = re.compile(r"(?<![\d.])\d[.,] ?\d(?!\d)")
 # A model column holds trims too when most of it, and this many different names, run on past the model.
 _LEAST_RUN_ON_NAMES = 10
+# A model is a broken search's label when this share of its titles name one of the file's other models.
+_MISLABELLED_SHARE = 0.15
 
 _Names = tuple[str | None, str | None, str | None]
 
@@ -130,7 +133,7 @@ def _drop_broken_labels(found: pd.DataFrame, names: pd.DataFrame, files: np.ndar
     """A model that is a broken search's label becomes unknown, and the title's words become the trim."""
     rows = found.assign(title=names["title"], file=files).dropna(subset=["make", "model", "title"])
     after = _for_distinct(rows[["make", "title"]], lambda make, title: (None, None, _after_make(title, make)))
-    if not (wrong := mislabelled(rows.assign(title=after["trim"].fillna("")))):
+    if not (wrong := _broken_label_rows(rows.assign(title=after["trim"].fillna("")))):
         return []
     found.loc[wrong, "model"] = None
     rest = map_distinct(names["title"][wrong], lambda title: _after_make(title, None))
@@ -142,3 +145,38 @@ def _year(title: str) -> float | None:
     # Peugeot's 2008 is a model.
     years = re.findall(r"\b(?:19[5-9]|20[0-4])\d\b(?! ?cc)", re.sub(r"(?i)peugeot\W+2008", "", title))
     return float(years[0]) if len(set(years)) == 1 else None
+
+
+class _Car(NamedTuple):
+    row: int
+    # Both as keys. The title is what follows the make.
+    label: str
+    title: str
+
+    @property
+    def agrees(self) -> bool:
+        return self.title.startswith(self.label)
+
+
+def _broken_label_rows(rows: pd.DataFrame) -> list[int]:
+    """The rows whose title contradicts a broken label. `rows` has `file`, `make`, `model` and `title`.
+
+    Each file is judged by itself, so the result does not depend on what is imported with it. The title's
+    model does not take the label's place: a file would then seem to cover a model that only such a search
+    showed.
+    """
+    by_make = defaultdict(list)
+    columns = (rows[name].tolist() for name in ("file", "make", "model", "title"))
+    for row, file, make, label, title in zip(rows.index.tolist(), *columns, strict=True):
+        by_make[file, name_key(make)].append(_Car(row, name_key(label), name_key(title)))
+    return [row for cars in by_make.values() for row in _mislabelled(cars)]
+
+
+def _mislabelled(cars: list[_Car]) -> list[int]:
+    confirmed = {car.label for car in cars if car.agrees}
+    lengths, doubted = set(map(len, confirmed)), [car for car in cars if car.title and not car.agrees]
+    sizes = Counter(car.label for car in cars)
+    strays = Counter(
+        car.label for car in doubted if any(car.title[:length] in confirmed for length in lengths)
+    )
+    return [car.row for car in doubted if strays[car.label] >= _MISLABELLED_SHARE * sizes[car.label]]
