@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from db.filtering import is_offered, matches
 from db.listings import rated_listings
-from db.markets import Market
+from db.markets import MarketRow
 from db.tables import deals, listings, ratings
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.filters import CarFilter
@@ -30,7 +30,7 @@ _ORDERS: dict[Order, sa.ColumnElement] = {
 _LAST_PLACE = 2**62
 
 
-def store_deals(connection: sa.Connection, market: Market) -> None:
+def store_deals(connection: sa.Connection, market: MarketRow) -> None:
     """From the stored ratings. A listing without a verdict has no score."""
     names = deals.c.keys()
     columns = ((listings.c if name in listings.c else ratings.c)[name] for name in names)
@@ -42,7 +42,7 @@ def store_deals(connection: sa.Connection, market: Market) -> None:
 
 def rank_deals(
     connection: sa.Connection,
-    market: Market,
+    market: MarketRow,
     wanted: CarFilter,
     kind: Kind,
     order: Order,
@@ -56,17 +56,17 @@ def rank_deals(
     return list(connection.scalars(query.offset(skipped).limit(taken)))
 
 
-def count_deals(connection: sa.Connection, market: Market, wanted: CarFilter) -> tuple[int, int]:
+def count_deals(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> tuple[int, int]:
     """The sound ones, and the suspiciously low ones."""
     counts = sa.func.count().filter(~_IS_SUSPICIOUS), sa.func.count().filter(_IS_SUSPICIOUS)
     sound, suspicious = connection.execute(_wanted(market, wanted).with_only_columns(*counts)).one()
     return sound, suspicious
 
 
-def good_deals(connection: sa.Connection, market: Market, wanted: CarFilter) -> list[int]:
+def good_deals(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> list[int]:
     is_good = deals.c.rating.in_([Rating.GREAT.value, Rating.GOOD.value])
     return list(connection.scalars(_wanted(market, wanted).where(is_good)))
 
 
-def _wanted(market: Market, wanted: CarFilter) -> sa.Select:
+def _wanted(market: MarketRow, wanted: CarFilter) -> sa.Select:
     return sa.select(deals.c.listing).where(deals.c.market_id == market.id, matches(wanted, deals))

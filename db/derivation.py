@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from db.bulk import among, copy_in, from_parquet, to_parquet
 from db.listings import read_ledger_rows
-from db.markets import Market, lock_for_writing, update_market
+from db.markets import MarketRow, lock_for_writing, update_market
 from db.snapshots import read_day
 from db.tables import deals, derivations, listings, outlooks, prices, ratings, snapshots
 from forecourt.history.coverage import Feed
@@ -17,7 +17,7 @@ from forecourt.history.sightings import is_evidence
 from forecourt.listings.snapshot import Completeness
 
 
-def derive(connection: sa.Connection, market_name: str) -> Market:
+def derive(connection: sa.Connection, market_name: str) -> MarketRow:
     """Take in the pending snapshots.
 
     Days later than any before are added to the stored state. For a second look at the newest day, the last
@@ -37,24 +37,24 @@ def derive(connection: sa.Connection, market_name: str) -> Market:
     return _advance(connection, market, start)
 
 
-def derive_and_rate(connection: sa.Connection, market_name: str) -> Market:
+def derive_and_rate(connection: sa.Connection, market_name: str) -> MarketRow:
     """For a change to the record that no daily flow follows."""
     market = derive(connection, market_name)
     if market.champion and market.today:
         # It brings in LightGBM, which an import into a market without a model has no use for.
-        from db.outlooks import refresh_outlook
+        from db.ratings import refresh_ratings
 
-        refresh_outlook(connection, market)
+        refresh_ratings(connection, market)
     return market
 
 
-def first_pending_day(connection: sa.Connection, market: Market) -> dt.date | None:
+def first_pending_day(connection: sa.Connection, market: MarketRow) -> dt.date | None:
     return connection.scalar(
         sa.select(sa.func.min(snapshots.c.day)).filter_by(market_id=market.id, pending=True)
     )
 
 
-def _advance(connection: sa.Connection, market: Market, start: dt.date | None) -> Market:
+def _advance(connection: sa.Connection, market: MarketRow, start: dt.date | None) -> MarketRow:
     """From the derivation through `start`, or from nothing."""
     later = snapshots.select().filter_by(market_id=market.id).where(snapshots.c.day > (start or dt.date.min))
     stored = connection.execute(later.order_by(snapshots.c.day))
@@ -88,7 +88,9 @@ def _advance(connection: sa.Connection, market: Market, start: dt.date | None) -
     return update_market(connection, market, today=today)
 
 
-def _resume(connection: sa.Connection, market: Market, start: dt.date) -> tuple[Ledger, list[pd.DataFrame]]:
+def _resume(
+    connection: sa.Connection, market: MarketRow, start: dt.date
+) -> tuple[Ledger, list[pd.DataFrame]]:
     """The ledger as it was left, and a list that gathers the stored rows as it reads them."""
     needed = (column for column in derivations.c if column.name != "replaced")
     state = connection.execute(sa.select(*needed).filter_by(market_id=market.id, through=start)).one()
@@ -103,7 +105,7 @@ def _resume(connection: sa.Connection, market: Market, start: dt.date) -> tuple[
     return Ledger(rows_read[0], feeds, state.looked_days, archive), rows_read
 
 
-def _forget(connection: sa.Connection, market: Market) -> Market:
+def _forget(connection: sa.Connection, market: MarketRow) -> MarketRow:
     for table in (listings, prices, ratings, deals, derivations):
         connection.execute(table.delete().where(table.c.market_id == market.id))
     _forget_estimates(connection, market)
@@ -111,7 +113,7 @@ def _forget(connection: sa.Connection, market: Market) -> Market:
     return update_market(connection, market, today=None)
 
 
-def _take_back(connection: sa.Connection, market: Market, start: dt.date) -> Market:
+def _take_back(connection: sa.Connection, market: MarketRow, start: dt.date) -> MarketRow:
     """Leave the history as the derivation through `start` did."""
     last = derivations.delete().filter_by(market_id=market.id).where(derivations.c.through > start)
     replaced = from_parquet(connection.execute(last.returning(derivations.c.replaced)).scalar_one())
@@ -125,7 +127,7 @@ def _take_back(connection: sa.Connection, market: Market, start: dt.date) -> Mar
     return update_market(connection, market, today=connection.scalar(shown.filter_by(market_id=market.id)))
 
 
-def _forget_estimates(connection: sa.Connection, market: Market) -> None:
+def _forget_estimates(connection: sa.Connection, market: MarketRow) -> None:
     """A changed day may change what later adverts leave unsaid, although their own words stand."""
     connection.execute(outlooks.update().filter_by(market_id=market.id).values(estimates=None))
 
@@ -143,7 +145,7 @@ def _changes(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, p
     return then[~same], pd.concat([now[~same], after[~was_stored]])
 
 
-def _replace_listings(connection: sa.Connection, market: Market, old: pd.Index, new: pd.DataFrame) -> None:
+def _replace_listings(connection: sa.Connection, market: MarketRow, old: pd.Index, new: pd.DataFrame) -> None:
     # A verdict must not outlive what it was about, even for the seconds until the listings are rated again.
     for table in (listings, ratings, deals):
         connection.execute(table.delete().filter_by(market_id=market.id).where(among(table.c.listing, old)))

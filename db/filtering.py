@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from db.bulk import copy_out
 from db.listings import Condition, is_in_stock, of_models, read_in_order
-from db.markets import Market
+from db.markets import MarketRow
 from db.tables import IS_OPEN, listings
 from forecourt.history.record import Status
 from forecourt.listings.names import name_key
@@ -33,13 +33,18 @@ def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
     return sa.and_(sa.true(), *conditions)
 
 
-def is_offered(market: Market, wanted: CarFilter) -> Condition:
+def is_offered(market: MarketRow, wanted: CarFilter) -> Condition:
     """In stock, plausible and wanted."""
     return is_in_stock(market) & listings.c.excluded.is_(None) & matches(wanted)
 
 
 def page_of_listings(
-    connection: sa.Connection, market: Market, wanted: CarFilter, status: Status | None, skip: int, limit: int
+    connection: sa.Connection,
+    market: MarketRow,
+    wanted: CarFilter,
+    status: Status | None,
+    skip: int,
+    limit: int,
 ) -> tuple[pd.DataFrame, int]:
     """Rated listings in a fixed order, and how many match."""
     query = sa.select(listings.c.listing).filter_by(market_id=market.id).where(matches(wanted))
@@ -50,7 +55,10 @@ def page_of_listings(
 
 
 def count_values(
-    connection: sa.Connection, market: Market, groups: Sequence[Sequence[str]], of: pd.DataFrame | None = None
+    connection: sa.Connection,
+    market: MarketRow,
+    groups: Sequence[Sequence[str]],
+    of: pd.DataFrame | None = None,
 ) -> list[pd.DataFrame]:
     """For each group of columns: the values that usable open listings have, the commonest first, with `cars`.
 

@@ -7,7 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_out
-from db.markets import Market, update_market
+from db.markets import MarketRow, update_market
 from db.snapshots import corrected_by, remove_snapshots, store_snapshot
 from db.tables import imports, snapshots
 from forecourt.errors import ForecourtError
@@ -23,7 +23,7 @@ class StoredImport:
 
 def store_import(
     connection: sa.Connection,
-    market: Market,
+    market: MarketRow,
     paths: str,
     batch: Iterable[Snapshot],
     number: int | None = None,
@@ -37,20 +37,20 @@ def store_import(
 
 
 def remember_map(
-    connection: sa.Connection, market: Market, number: int | None, mapping: Mapping[str, str]
+    connection: sa.Connection, market: MarketRow, number: int | None, mapping: Mapping[str, str]
 ) -> None:
     """For later files, until import `number` is removed."""
     update_market(connection, market, column_map={**market.column_map, **mapping})
     connection.execute(imports.update().filter_by(id=number).values(column_map=mapping))
 
 
-def remove_corrected(connection: sa.Connection, market: Market, corrections: Iterable[Snapshot]) -> int:
+def remove_corrected(connection: sa.Connection, market: MarketRow, corrections: Iterable[Snapshot]) -> int:
     """Make way for corrections. Returns the number of snapshots removed."""
     outdated = [number for snapshot in corrections for number in corrected_by(connection, market, snapshot)]
     return remove_snapshots(connection, market, among(snapshots.c.id, outdated))
 
 
-def list_imports(connection: sa.Connection, market: Market) -> pd.DataFrame:
+def list_imports(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
     query = (
         sa.select(
             imports.c.id.label("number"),
@@ -67,7 +67,7 @@ def list_imports(connection: sa.Connection, market: Market) -> pd.DataFrame:
     return copy_out(connection, query.group_by(imports.c.id).order_by(imports.c.id))
 
 
-def remove_import(connection: sa.Connection, market: Market, number: int) -> int:
+def remove_import(connection: sa.Connection, market: MarketRow, number: int) -> int:
     """Returns the number of snapshots removed."""
     if number not in set(list_imports(connection, market)["number"]):
         raise ForecourtError(f"Market {market.name} has no import {number}: see `forecourt list imports`.")
@@ -84,7 +84,7 @@ def remove_import(connection: sa.Connection, market: Market, number: int) -> int
     return removed
 
 
-def _drop_empty(connection: sa.Connection, market: Market) -> list[int]:
+def _drop_empty(connection: sa.Connection, market: MarketRow) -> list[int]:
     empty = ~sa.exists().where(snapshots.c.import_id == imports.c.id)
     dropped = imports.delete().where(imports.c.market_id == market.id, empty).returning(imports.c.id)
     return list(connection.scalars(dropped))

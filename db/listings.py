@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from db.bulk import among, copy_out
-from db.markets import Market
+from db.markets import MarketRow
 from db.tables import IS_OPEN, RATING_COLUMNS, derivations, listings, prices, ratings
 from forecourt.history.derive import public_columns
 from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
@@ -25,7 +25,7 @@ def seen_since(date: dt.date) -> Condition:
     return listings.c.last_seen.is_(None) | (listings.c.last_seen >= date)
 
 
-def is_in_stock(market: Market) -> Condition:
+def is_in_stock(market: MarketRow) -> Condition:
     """`history.record.in_stock`, for queries."""
     fresh = seen_since(market.require_today() - dt.timedelta(days=FRESH_DAYS))
     return IS_OPEN & (listings.c.status == Status.LIVE.value) & fresh
@@ -42,16 +42,16 @@ def of_models(cars: pd.DataFrame) -> Condition:
     return among(listings.c.model_key, model_keys(cars).unique())
 
 
-def read_ledger_rows(connection: sa.Connection, market: Market, *where: Condition) -> pd.DataFrame:
+def read_ledger_rows(connection: sa.Connection, market: MarketRow, *where: Condition) -> pd.DataFrame:
     return _read(connection, market, _select(market).where(*where))
 
 
-def read_listings(connection: sa.Connection, market: Market, *where: Condition) -> pd.DataFrame:
+def read_listings(connection: sa.Connection, market: MarketRow, *where: Condition) -> pd.DataFrame:
     """As `History.listings`, but indexed by the stored `listing` number."""
     return public_columns(read_ledger_rows(connection, market, *where), market.currency).sort_values("key")
 
 
-def rated_listings(market: Market, numbers: Sequence[int] | None = None) -> sa.Select:
+def rated_listings(market: MarketRow, numbers: Sequence[int] | None = None) -> sa.Select:
     """A query for `read_rated`, to be narrowed and ordered: of all listings, or those with these numbers."""
     its_rating = (ratings.c.market_id == listings.c.market_id) & (ratings.c.listing == listings.c.listing)
     rated = _select(market).add_columns(*(ratings.c[name] for name in RATING_COLUMNS))
@@ -61,19 +61,19 @@ def rated_listings(market: Market, numbers: Sequence[int] | None = None) -> sa.S
     return rated.select_from(listings.outerjoin(ratings, its_rating))
 
 
-def read_rated(connection: sa.Connection, market: Market, query: sa.Select) -> pd.DataFrame:
+def read_rated(connection: sa.Connection, market: MarketRow, query: sa.Select) -> pd.DataFrame:
     """As `read_listings`, in the query's order, with the ratings that live listings have."""
     rows = _read(connection, market, query)
     return pd.concat([public_columns(rows, market.currency), rows[list(RATING_COLUMNS)]], axis=1)
 
 
-def read_in_order(connection: sa.Connection, market: Market, numbers: list[int]) -> pd.DataFrame:
+def read_in_order(connection: sa.Connection, market: MarketRow, numbers: list[int]) -> pd.DataFrame:
     """As `read_rated`, for these stored `listing` numbers."""
     rows = read_rated(connection, market, rated_listings(market, numbers))
     return rows.loc[[number for number in numbers if number in rows.index]]
 
 
-def read_prices(connection: sa.Connection, market: Market, of: pd.DataFrame | None = None) -> pd.DataFrame:
+def read_prices(connection: sa.Connection, market: MarketRow, of: pd.DataFrame | None = None) -> pd.DataFrame:
     """Each first price and change, for all listings or for the rows of `of`: listing, date, price."""
     query = sa.select(prices.c.listing, prices.c.date, prices.c.price).where(prices.c.market_id == market.id)
     if of is not None:
@@ -81,12 +81,12 @@ def read_prices(connection: sa.Connection, market: Market, of: pd.DataFrame | No
     return copy_out(connection, query).sort_values(["listing", "date"], ignore_index=True)
 
 
-def read_looked_days(connection: sa.Connection, market: Market) -> tuple[dt.date, ...]:
+def read_looked_days(connection: sa.Connection, market: MarketRow) -> tuple[dt.date, ...]:
     kept = sa.select(derivations.c.looked_days).filter_by(market_id=market.id)
     return tuple(connection.scalar(kept.order_by(derivations.c.through.desc()).limit(1)) or ())
 
 
-def read_history(connection: sa.Connection, market: Market) -> History:
+def read_history(connection: sa.Connection, market: MarketRow) -> History:
     return History.of(
         market.require_today(),
         read_listings(connection, market),
@@ -95,7 +95,7 @@ def read_history(connection: sa.Connection, market: Market) -> History:
     )
 
 
-def read_newest_history(connection: sa.Connection, market: Market, most: int, least_days: int) -> History:
+def read_newest_history(connection: sa.Connection, market: MarketRow, most: int, least_days: int) -> History:
     """The whole history or, past about `most` listings, that of its newest `least_days` or more."""
     today = market.require_today()
     last_seen = sa.select(sa.func.coalesce(listings.c.last_seen, today)).where(
@@ -115,14 +115,14 @@ def read_newest_history(connection: sa.Connection, market: Market, most: int, le
 
 
 def read_columns(
-    connection: sa.Connection, market: Market, names: Iterable[str], *where: Condition
+    connection: sa.Connection, market: MarketRow, names: Iterable[str], *where: Condition
 ) -> pd.DataFrame:
     """A few columns of many listings, indexed by the stored `listing` number."""
     query = _select(market).with_only_columns(listings.c.listing, *(listings.c[name] for name in names))
     return _read(connection, market, query.where(*where))
 
 
-def count_arrivals(connection: sa.Connection, market: Market, since: dt.date) -> pd.Series:
+def count_arrivals(connection: sa.Connection, market: MarketRow, since: dt.date) -> pd.Series:
     """How many usable cars were first seen on each day."""
     query = sa.select(listings.c.first_seen, sa.func.count().label("cars")).where(
         listings.c.market_id == market.id,
@@ -133,24 +133,24 @@ def count_arrivals(connection: sa.Connection, market: Market, since: dt.date) ->
     return copy_out(connection, query.group_by(listings.c.first_seen)).set_index("first_seen")["cars"]
 
 
-def count_by_status(connection: sa.Connection, market: Market) -> dict[str, int]:
+def count_by_status(connection: sa.Connection, market: MarketRow) -> dict[str, int]:
     query = sa.select(listings.c.status, sa.func.count()).filter_by(market_id=market.id).group_by("status")
     return {status.value: 0 for status in Status} | dict(connection.execute(query).all())
 
 
-def count_exclusions(connection: sa.Connection, market: Market) -> dict[str, int]:
+def count_exclusions(connection: sa.Connection, market: MarketRow) -> dict[str, int]:
     """By reason, the commonest first."""
     excluded = sa.select(listings.c.excluded, sa.func.count()).where(listings.c.excluded.is_not(None))
     query = excluded.filter_by(market_id=market.id).group_by("excluded").order_by(sa.func.count().desc())
     return dict(connection.execute(query).all())
 
 
-def _select(market: Market) -> sa.Select:
+def _select(market: MarketRow) -> sa.Select:
     columns = (column for column in listings.c if column.name != "market_id")
     return sa.select(*columns).where(listings.c.market_id == market.id)
 
 
-def _read(connection: sa.Connection, market: Market, query: sa.Select) -> pd.DataFrame:
+def _read(connection: sa.Connection, market: MarketRow, query: sa.Select) -> pd.DataFrame:
     rows = copy_out(connection, query, CAR_COLUMNS | TRACK_COLUMNS).set_index("listing").rename_axis(None)
     if "last_seen" in rows and market.today:
         rows["last_seen"] = rows["last_seen"].fillna(pd.Timestamp(market.today))

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from db.bulk import among
 from db.listings import Condition, has_text, read_listings
-from db.markets import Market
+from db.markets import MarketRow
 from db.snapshots import sites_of
 from db.tables import IS_LINKED, listings
 from forecourt.errors import ForecourtError
@@ -22,7 +22,7 @@ class UnknownListing(ForecourtError):
 
 
 def find_listing(
-    connection: sa.Connection, market: Market, url: str, site: str, id: str | None
+    connection: sa.Connection, market: MarketRow, url: str, site: str, id: str | None
 ) -> pd.DataFrame:
     """The advert at that address, or no rows."""
     if id and len(
@@ -32,7 +32,7 @@ def find_listing(
     return read_listings(connection, market, has_text("url", [url])).sort_values("last_seen").tail(1)
 
 
-def read_listing(connection: sa.Connection, market: Market, id: str, site: str | None) -> pd.DataFrame:
+def read_listing(connection: sa.Connection, market: MarketRow, id: str, site: str | None) -> pd.DataFrame:
     """One row. The site may be left out unless several use the id."""
     sites = [site] if site else sites_of(connection, market)
     found = read_listings(connection, market, among(listings.c.listing, _numbers(sites, [id])))
@@ -48,7 +48,7 @@ def is_advert_of(cars: pd.DataFrame) -> Condition:
     return among(listings.c.listing, cars.index) | (IS_LINKED & has_text("car", cars["car"].unique()))
 
 
-def read_adverts_of(connection: sa.Connection, market: Market, car: pd.DataFrame) -> pd.DataFrame:
+def read_adverts_of(connection: sa.Connection, market: MarketRow, car: pd.DataFrame) -> pd.DataFrame:
     """Every advert for the stored car, oldest first."""
     same_car = is_advert_of(car)
     if connection.scalar(sa.select(sa.func.count()).where(listings.c.market_id == market.id, same_car)) == 1:
@@ -56,7 +56,7 @@ def read_adverts_of(connection: sa.Connection, market: Market, car: pd.DataFrame
     return read_listings(connection, market, same_car).sort_values(["first_seen", "key"])
 
 
-def with_stored_history(connection: sa.Connection, market: Market, cars: pd.DataFrame) -> pd.DataFrame:
+def with_stored_history(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
     """The cars, with the history of those that are stored listings: the same id or URL, model and year."""
     if not cars["id"].count() and not cars["url"].count():
         return cars

@@ -31,7 +31,7 @@ class NoModelYet(ForecourtError):
 
 
 @dataclass(frozen=True)
-class Market:
+class MarketRow:
     id: int
     name: str
     currency: str
@@ -70,8 +70,8 @@ class Lock(IntEnum):
     CLAIM = 6
 
 
-def all_markets(connection: sa.Connection) -> list[Market]:
-    return [Market(**row) for row in connection.execute(markets.select().order_by("name")).mappings()]
+def all_markets(connection: sa.Connection) -> list[MarketRow]:
+    return [MarketRow(**row) for row in connection.execute(markets.select().order_by("name")).mappings()]
 
 
 def list_markets(connection: sa.Connection) -> pd.DataFrame:
@@ -81,11 +81,11 @@ def list_markets(connection: sa.Connection) -> pd.DataFrame:
     return copy_out(connection, sa.select(*shown).order_by(markets.c.name))
 
 
-def find_market(connection: sa.Connection, name: str) -> Market | None:
+def find_market(connection: sa.Connection, name: str) -> MarketRow | None:
     return next((market for market in all_markets(connection) if market.name.lower() == name.lower()), None)
 
 
-def get_market(connection: sa.Connection, name: str | None) -> Market:
+def get_market(connection: sa.Connection, name: str | None) -> MarketRow:
     """The named market or, with no name, the only one."""
     if name is not None and (market := find_market(connection, name)):
         return market
@@ -101,7 +101,7 @@ def get_market(connection: sa.Connection, name: str | None) -> Market:
 
 def create_market(
     connection: sa.Connection, name: str, currency: str, unit: Unit, made_up: bool = False
-) -> Market:
+) -> MarketRow:
     """The market of that name, made if there is none."""
     if not re.fullmatch(rf"\w[\w .-]{{0,{LONGEST_NAME - 1}}}", name):
         raise ForecourtError(
@@ -113,12 +113,12 @@ def create_market(
     return get_market(connection, name)
 
 
-def update_market(connection: sa.Connection, market: Market, **values: Any) -> Market:
+def update_market(connection: sa.Connection, market: MarketRow, **values: Any) -> MarketRow:
     changed = markets.update().where(markets.c.id == market.id).values(values).returning(markets)
-    return Market(**connection.execute(changed).mappings().one())
+    return MarketRow(**connection.execute(changed).mappings().one())
 
 
-def remove_market(connection: sa.Connection, market: Market) -> None:
+def remove_market(connection: sa.Connection, market: MarketRow) -> None:
     lock_for_writing(connection, market.name)
     its_snapshots = sa.select(tables.snapshots.c.id).where(tables.snapshots.c.market_id == market.id)
     connection.execute(tables.sightings.delete().where(tables.sightings.c.snapshot_id.in_(its_snapshots)))
@@ -127,7 +127,7 @@ def remove_market(connection: sa.Connection, market: Market) -> None:
     connection.execute(markets.delete().where(markets.c.id == market.id))
 
 
-def lock_for_writing(connection: sa.Connection, name: str | None) -> Market:
+def lock_for_writing(connection: sa.Connection, name: str | None) -> MarketRow:
     """Wait for other writers, then read the market as they left it. The lock ends with the transaction."""
     _wait_for(connection, Lock.WRITE, get_market(connection, name).id)
     return get_market(connection, name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 import sqlalchemy as sa
 
-from db.markets import Market, update_market
+from db.markets import MarketRow, update_market
 from db.tables import models
 from forecourt.errors import ForecourtError
 
@@ -35,18 +35,18 @@ class Version:
     pruned: bool
 
 
-def read_versions(connection: sa.Connection, market: Market) -> list[Version]:
+def read_versions(connection: sa.Connection, market: MarketRow) -> list[Version]:
     """Oldest first."""
     light = (column for column in models.c if column.name in Version.__annotations__)
     query = sa.select(*light, models.c.price_model.is_(None).label("pruned")).filter_by(market_id=market.id)
     return [Version(**row) for row in connection.execute(query.order_by(models.c.version)).mappings()]
 
 
-def read_champion(connection: sa.Connection, market: Market) -> Version | None:
+def read_champion(connection: sa.Connection, market: MarketRow) -> Version | None:
     return next((v for v in read_versions(connection, market) if v.version == market.champion), None)
 
 
-def list_versions(connection: sa.Connection, market: Market) -> pd.DataFrame:
+def list_versions(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
     rows = [
         {name: getattr(version, name) for name in ("version", "trained_through", "reason", "promoted")}
         | {"champion": version.version == market.champion}
@@ -59,20 +59,20 @@ def list_versions(connection: sa.Connection, market: Market) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def read_part(connection: sa.Connection, market: Market, part: str) -> bytes:
+def read_part(connection: sa.Connection, market: MarketRow, part: str) -> bytes:
     """The champion's `price_model`, `hazard_model` or `reference`."""
     query = sa.select(models.c[part]).filter_by(market_id=market.id, version=market.champion)
     return connection.execute(query).scalar_one()
 
 
-def add_version(connection: sa.Connection, market: Market, **row: object) -> int:
+def add_version(connection: sa.Connection, market: MarketRow, **row: object) -> int:
     """The caller holds the write lock."""
     version = max((stored.version for stored in read_versions(connection, market)), default=0) + 1
     connection.execute(models.insert().values(market_id=market.id, version=version, **row))
     return version
 
 
-def promote(connection: sa.Connection, market: Market, version: int) -> Market:
+def promote(connection: sa.Connection, market: MarketRow, version: int) -> MarketRow:
     standing = [v.version for v in read_versions(connection, market) if v.promoted and not v.rolled_back]
     old = models.c.version.not_in(standing[-KEPT_VERSIONS:]) & models.c.price_model.is_not(None)
     connection.execute(
@@ -81,12 +81,12 @@ def promote(connection: sa.Connection, market: Market, version: int) -> Market:
     return update_market(connection, market, champion=version)
 
 
-def renew_odds(connection: sa.Connection, market: Market, hazard_model: bytes) -> None:
+def renew_odds(connection: sa.Connection, market: MarketRow, hazard_model: bytes) -> None:
     champion = models.update().filter_by(market_id=market.id, version=market.champion)
     connection.execute(champion.values(hazard_model=hazard_model, trained_at=sa.func.now()))
 
 
-def roll_back(connection: sa.Connection, market: Market) -> Market:
+def roll_back(connection: sa.Connection, market: MarketRow) -> MarketRow:
     """Return to the champion before this one, and hold it until a person retrains."""
     earlier = [
         version.version

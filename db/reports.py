@@ -8,7 +8,7 @@ from typing import Literal
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from db.markets import Market
+from db.markets import MarketRow
 from db.tables import reports
 
 ReportKind = Literal["drift", "market"]
@@ -20,17 +20,17 @@ class StoredReport:
     html: str
 
 
-def store_report(connection: sa.Connection, market: Market, kind: ReportKind, html: str) -> None:
+def store_report(connection: sa.Connection, market: MarketRow, kind: ReportKind, html: str) -> None:
     values = {"day": market.today, "html_gzip": gzip.compress(html.encode(), compresslevel=4)}
     stored = insert(reports).values(market_id=market.id, kind=kind, **values)
     connection.execute(stored.on_conflict_do_update(index_elements=["market_id", "kind"], set_=values))
 
 
-def read_report(connection: sa.Connection, market: Market, kind: ReportKind) -> StoredReport | None:
+def read_report(connection: sa.Connection, market: MarketRow, kind: ReportKind) -> StoredReport | None:
     row = connection.execute(reports.select().filter_by(market_id=market.id, kind=kind)).one_or_none()
     return StoredReport(row.day, gzip.decompress(row.html_gzip).decode()) if row else None
 
 
-def report_days(connection: sa.Connection, market: Market) -> dict[ReportKind, dt.date]:
+def report_days(connection: sa.Connection, market: MarketRow) -> dict[ReportKind, dt.date]:
     query = sa.select(reports.c.kind, reports.c.day).filter_by(market_id=market.id)
     return dict(connection.execute(query).all())

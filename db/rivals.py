@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from db.bulk import among, copy_out
 from db.listings import Condition, is_in_stock, of_models, rated_listings
-from db.markets import Market
+from db.markets import MarketRow
 from db.tables import listings, ratings
 from forecourt.liquidity.rivals import RIVAL_YEARS
 from forecourt.listings.names import model_keys
@@ -22,7 +22,7 @@ REACHES = (1, NOT_LIVE, 2 * NOT_LIVE, None)
 _COMPARED = ("site", "id", "car", "status", "last_seen", "price", *DESCRIPTION)
 
 
-def read_rivals(connection: sa.Connection, market: Market, cars: pd.DataFrame) -> pd.DataFrame:
+def read_rivals(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
     """The stock of the cars' models and years: ADVERT_COLUMNS and `score`, by stored `listing` number."""
     years = np.add.outer(cars["year"].dropna().unique(), range(-RIVAL_YEARS, RIVAL_YEARS + 1))
     columns = (listings.c.listing, *(listings.c[name] for name in ADVERT_COLUMNS), ratings.c.score)
@@ -31,7 +31,7 @@ def read_rivals(connection: sa.Connection, market: Market, cars: pd.DataFrame) -
     return copy_out(connection, query).set_index("listing").rename_axis(None)
 
 
-def comparable_candidates(connection: sa.Connection, market: Market, car: pd.DataFrame) -> pd.DataFrame:
+def comparable_candidates(connection: sa.Connection, market: MarketRow, car: pd.DataFrame) -> pd.DataFrame:
     """The nearest usable listings of the car's model. Another model would be no evidence."""
     year, distance = car["year"].iloc[0], _distance(market, car.iloc[0])
     of_model = sa.select(*(listings.c[name] for name in _COMPARED)).filter_by(
@@ -60,7 +60,7 @@ def _within(year: float, years: float) -> Condition:
     return near if years > 0 else sa.false()
 
 
-def _distance(market: Market, car: pd.Series) -> sa.ColumnElement[float]:
+def _distance(market: MarketRow, car: pd.Series) -> sa.ColumnElement[float]:
     distance: sa.ColumnElement = sa.case((is_in_stock(market), 0.0), else_=NOT_LIVE)
     if pd.notna(car["year"]):
         distance += sa.func.abs(listings.c.year - float(car["year"]))

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_out
-from db.markets import Market
+from db.markets import MarketRow
 from db.snapshots import STATUS, remove_snapshots
 from db.tables import searches, snapshots
 from forecourt.crawling.search import Search
@@ -28,7 +28,7 @@ class StoredSearch:
 
 
 def add_search(
-    connection: sa.Connection, market: Market, search: Search, site: str, filters: Mapping[str, object]
+    connection: sa.Connection, market: MarketRow, search: Search, site: str, filters: Mapping[str, object]
 ) -> int:
     """Follow the search, or change how it is followed. Returns its number."""
     how = {
@@ -43,7 +43,7 @@ def add_search(
 
 
 def followed_searches(
-    connection: sa.Connection, market: Market, incomplete_on: dt.date | None = None
+    connection: sa.Connection, market: MarketRow, incomplete_on: dt.date | None = None
 ) -> list[StoredSearch]:
     query = searches.select().filter_by(market_id=market.id, followed=True).order_by(searches.c.id)
     if incomplete_on:
@@ -57,12 +57,12 @@ def followed_searches(
     ]
 
 
-def is_stale(connection: sa.Connection, market: Market) -> bool:
+def is_stale(connection: sa.Connection, market: MarketRow) -> bool:
     """Whether a search that the market follows has been silent for too long. Files never go stale."""
     return bool(silent_searches(connection, market))
 
 
-def silent_searches(connection: sa.Connection, market: Market) -> dict[str, dt.datetime]:
+def silent_searches(connection: sa.Connection, market: MarketRow) -> dict[str, dt.datetime]:
     """Since when each has been silent, by URL."""
     answered = (snapshots.c.rows > 0) | (snapshots.c.status == Completeness.COMPLETE.value)
     heard = sa.select(sa.func.max(snapshots.c.stored_at)).where(
@@ -73,7 +73,7 @@ def silent_searches(connection: sa.Connection, market: Market) -> dict[str, dt.d
     return dict(connection.execute(query.where(since < sa.func.now() - STALE_AFTER)).all())
 
 
-def list_searches(connection: sa.Connection, market: Market) -> pd.DataFrame:
+def list_searches(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
     last = sa.select(sa.func.max(snapshots.c.day)).where(snapshots.c.search_id == searches.c.id)
     query = sa.select(
         searches.c.id.label("number"),
@@ -89,7 +89,7 @@ def list_searches(connection: sa.Connection, market: Market) -> pd.DataFrame:
     return copy_out(connection, query.where(searches.c.market_id == market.id).order_by(searches.c.id))
 
 
-def find_search(connection: sa.Connection, market: Market, number_or_url: str) -> int:
+def find_search(connection: sa.Connection, market: MarketRow, number_or_url: str) -> int:
     named = (searches.c.url == number_or_url) | (sa.cast(searches.c.id, sa.Text) == number_or_url)
     if number := connection.scalar(sa.select(searches.c.id).filter_by(market_id=market.id).where(named)):
         return number
@@ -102,7 +102,7 @@ def stop_following(connection: sa.Connection, search_id: int) -> None:
     connection.execute(searches.update().filter_by(id=search_id).values(followed=False))
 
 
-def remove_search(connection: sa.Connection, market: Market, search_id: int) -> int:
+def remove_search(connection: sa.Connection, market: MarketRow, search_id: int) -> int:
     """Forget the search and what it showed. Returns the number of snapshots removed."""
     removed = remove_snapshots(connection, market, snapshots.c.search_id == search_id)
     connection.execute(searches.delete().filter_by(id=search_id))

@@ -9,7 +9,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_in, copy_out
-from db.markets import Market
+from db.markets import MarketRow
 from db.tables import derivations, descriptions, models, sightings, snapshots
 from forecourt.errors import ForecourtError
 from forecourt.history.sightings import Day, Look, Recording, is_evidence, record
@@ -23,7 +23,7 @@ CAUSE = sa.func.concat_ws("; ", sa.func.nullif(snapshots.c.cause, ""), snapshots
 
 def store_snapshot(
     connection: sa.Connection,
-    market: Market,
+    market: MarketRow,
     snapshot: Snapshot,
     *,
     search_id: int | None = None,
@@ -69,7 +69,7 @@ def store_snapshot(
     return True
 
 
-def remove_snapshots(connection: sa.Connection, market: Market, which: sa.ColumnElement[bool]) -> int:
+def remove_snapshots(connection: sa.Connection, market: MarketRow, which: sa.ColumnElement[bool]) -> int:
     """Forget these snapshots. The next derivation starts again from the first day."""
     removed = snapshots.delete().where(snapshots.c.market_id == market.id, which)
     rows = connection.execute(removed.returning(snapshots.c.id, snapshots.c.stored_at)).all()
@@ -89,7 +89,7 @@ def remove_snapshots(connection: sa.Connection, market: Market, which: sa.Column
     return len(ids)
 
 
-def corrected_by(connection: sa.Connection, market: Market, correction: Snapshot) -> list[int]:
+def corrected_by(connection: sa.Connection, market: MarketRow, correction: Snapshot) -> list[int]:
     """The imported snapshots, of that day or of none, that mostly hold the correction's listings.
 
     Failing those, the one with its file name: without ids, a corrected row is another listing.
@@ -118,7 +118,7 @@ def corrected_by(connection: sa.Connection, market: Market, correction: Snapshot
     return namesakes
 
 
-def read_day(connection: sa.Connection, market: Market, date: dt.date, stored: Sequence[sa.Row]) -> Day:
+def read_day(connection: sa.Connection, market: MarketRow, date: dt.date, stored: Sequence[sa.Row]) -> Day:
     looks = {
         row.id: Look(
             *(row.site, row.origin, Kind(row.kind), Completeness(row.status)),
@@ -143,7 +143,9 @@ def read_day(connection: sa.Connection, market: Market, date: dt.date, stored: S
     return Day(date, looks, seen, describe)
 
 
-def list_snapshots(connection: sa.Connection, market: Market, since: dt.date | None = None) -> pd.DataFrame:
+def list_snapshots(
+    connection: sa.Connection, market: MarketRow, since: dt.date | None = None
+) -> pd.DataFrame:
     query = (
         sa.select(
             snapshots.c.day.label("date"),
@@ -159,7 +161,7 @@ def list_snapshots(connection: sa.Connection, market: Market, since: dt.date | N
     return copy_out(connection, query)
 
 
-def faults_by_day(connection: sa.Connection, market: Market, since: dt.date) -> dict[dt.date, list[str]]:
+def faults_by_day(connection: sa.Connection, market: MarketRow, since: dt.date) -> dict[dt.date, list[str]]:
     """For each day with snapshots, a sentence on each search or file that gave no complete one."""
     faults: dict[dt.date, dict[str, str | None]] = defaultdict(dict)
     for row in list_snapshots(connection, market, since).itertuples():
@@ -169,18 +171,18 @@ def faults_by_day(connection: sa.Connection, market: Market, since: dt.date) -> 
     return {day: list(filter(None, of_day.values())) for day, of_day in faults.items()}
 
 
-def last_snapshot_day(connection: sa.Connection, market: Market) -> dt.date | None:
+def last_snapshot_day(connection: sa.Connection, market: MarketRow) -> dt.date | None:
     return connection.scalar(
         sa.select(sa.func.max(snapshots.c.day)).where(snapshots.c.market_id == market.id)
     )
 
 
-def sites_of(connection: sa.Connection, market: Market) -> list[str]:
+def sites_of(connection: sa.Connection, market: MarketRow) -> list[str]:
     return list(connection.scalars(sa.select(snapshots.c.site).filter_by(market_id=market.id).distinct()))
 
 
 def _store_sightings(
-    connection: sa.Connection, market: Market, snapshot_id: int, recording: Recording
+    connection: sa.Connection, market: MarketRow, snapshot_id: int, recording: Recording
 ) -> None:
     copy_in(connection, sightings, recording.sightings.assign(snapshot_id=snapshot_id))
     # A look-up for each sighting, which a join planned on stale statistics would not promise.
@@ -196,7 +198,7 @@ def _store_sightings(
     copy_in(connection, descriptions, rows.assign(market_id=market.id))
 
 
-def edition_of(connection: sa.Connection, market: Market) -> tuple[object, ...]:
+def listings_cache_key(connection: sa.Connection, market: MarketRow) -> tuple[object, ...]:
     """History is a function of the snapshots taken in, so it changes only when this does."""
     taken_in = sa.select(sa.func.count(), sa.func.max(snapshots.c.stored_at))
     return market.today, *connection.execute(taken_in.filter_by(market_id=market.id, pending=False)).one()

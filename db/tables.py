@@ -298,7 +298,7 @@ notices = sa.Table(
     sa.Column("key", sa.Text, nullable=False),
     sa.Column("title", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
-    # Digests of the targets that have had it, since one may fail while another does not.
+    # Hashes of the targets that have had it, since one may fail while another does not.
     sa.Column("delivered_to", ARRAY(sa.Text), nullable=False, server_default="{}"),
     sa.Column("sent", sa.Boolean, nullable=False, server_default=sa.false()),
     _now("added_at"),

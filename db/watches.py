@@ -11,7 +11,7 @@ from db.deals import good_deals
 from db.filtering import is_offered
 from db.listings import Condition, rated_listings, read_columns, read_rated
 from db.lookups import is_advert_of
-from db.markets import Market
+from db.markets import MarketRow
 from db.tables import listings, watch_marks, watches
 from forecourt.errors import ForecourtError
 from forecourt.valuation.filters import CarFilter
@@ -27,14 +27,14 @@ class Watch:
     added_at: dt.datetime
 
 
-def read_watches(connection: sa.Connection, market: Market) -> list[Watch]:
+def read_watches(connection: sa.Connection, market: MarketRow) -> list[Watch]:
     return [
         Watch(row.id, None if row.filter is None else CarFilter(**row.filter), row.listing, row.added_at)
         for row in connection.execute(watches.select().filter_by(market_id=market.id).order_by(watches.c.id))
     ]
 
 
-def add_watch(connection: sa.Connection, market: Market, what: CarFilter | int) -> Watch:
+def add_watch(connection: sa.Connection, market: MarketRow, what: CarFilter | int) -> Watch:
     """On a filter, or on a stored `listing` number. What holds today is no news. Needs the write lock."""
     wanted, listing = (what, None) if isinstance(what, CarFilter) else (None, what)
     added = watches.insert().values(market_id=market.id, filter=wanted and wanted.stated(), listing=listing)
@@ -44,7 +44,7 @@ def add_watch(connection: sa.Connection, market: Market, what: CarFilter | int) 
     return watch
 
 
-def remove_watch(connection: sa.Connection, market: Market, number: int) -> None:
+def remove_watch(connection: sa.Connection, market: MarketRow, number: int) -> None:
     if number not in {watch.number for watch in read_watches(connection, market)}:
         raise ForecourtError(f"Market {market.name} has no watch {number}: see `forecourt watch list`.")
     connection.execute(watches.delete().filter_by(id=number))
@@ -61,7 +61,7 @@ def store_marks(connection: sa.Connection, watch: Watch, marks: pd.DataFrame) ->
 
 
 def read_news(
-    connection: sa.Connection, market: Market
+    connection: sa.Connection, market: MarketRow
 ) -> tuple[pd.DataFrame, list[tuple[Watch, pd.DataFrame]]]:
     """What the watches have to tell, each car once, and the marks to store once it has been told."""
     found, marks = [], []
@@ -74,14 +74,14 @@ def read_news(
     return merged(found), marks
 
 
-def _cars_told_as_deals(connection: sa.Connection, market: Market) -> pd.Series:
+def _cars_told_as_deals(connection: sa.Connection, market: MarketRow) -> pd.Series:
     told = sa.select(watch_marks.c.listing).join(watches).where(watches.c.market_id == market.id)
     numbers = connection.scalars(told.where(watch_marks.c.deal)).all()
     return read_columns(connection, market, ["car"], among(listings.c.listing, numbers))["car"]
 
 
 def _catch_up(
-    connection: sa.Connection, market: Market, watch: Watch, told_deals: pd.Series
+    connection: sa.Connection, market: MarketRow, watch: Watch, told_deals: pd.Series
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`catch_up` on the cars that the watch wants now or has marked."""
     marks = read_marks(connection, watch)

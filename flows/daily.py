@@ -7,12 +7,12 @@ from prefect import flow, unmapped
 from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from db.markets import Market
+from db.markets import MarketRow
 from flows.failures import SourceFault, notify_failure
 from flows.review import review
 from forecourt.errors import ForecourtError
 from forecourt.system import clock
-from tasks.collecting import HOSTS_AT_ONCE, collect_host, errands_by_host
+from tasks.collecting import HOSTS_AT_ONCE, collect_host, jobs_by_host
 from tasks.history import choose_markets
 from tasks.sharing import Round, call_other_workers, claim_markets
 
@@ -52,8 +52,8 @@ def daily(market: str | None = None, again: bool = False, made_up_day: dt.date |
         raise (ForecourtError if failures else SourceFault)(" ".join(failures + faults))
 
 
-def _collect(markets: list[Market], today: Round) -> list[str]:
-    hosts, failures = errands_by_host(markets), []
+def _collect(markets: list[MarketRow], today: Round) -> list[str]:
+    hosts, failures = jobs_by_host(markets), []
     try:
         for wait in (False, True):
             collected = collect_host.map(hosts, unmapped(today), unmapped(wait)).result() if hosts else []

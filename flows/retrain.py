@@ -29,7 +29,7 @@ def retrain(market: str | None = None, reason: str = "by hand", triggers: list[s
     """
     chosen = market_with_listings(market)
     with one_at_a_time(Lock.RETRAIN, chosen.id):
-        lessons = training.load_lessons(chosen.name)
-        contest = training.train_and_compare(lessons)
-        hazard = training.train_selling_odds(lessons, contest)
-        return training.store_version(lessons, contest, hazard, reason, triggers or [])
+        data = training.load_training_data(chosen.name)
+        contest = training.train_and_compare(data)
+        hazard = training.train_selling_odds(data, contest)
+        return training.store_version(data, contest, hazard, reason, triggers or [])

@@ -11,7 +11,7 @@ from prefect.client.schemas import FlowRun, State
 from prefect.exceptions import PrefectException
 
 from db.connection import reading, transaction
-from db.markets import Lock, Market, lock_for_writing, one_at_a_time
+from db.markets import Lock, MarketRow, lock_for_writing, one_at_a_time
 from db.notices import add_notice, note_delivery, unsent_notices
 from db.searches import silent_searches
 from db.watches import read_news, store_marks
@@ -31,7 +31,7 @@ def tell_of_ending(flow_name: str, run: FlowRun, state: State) -> None:
 
 
 @step
-def queue_silence_notices(market: Market) -> None:
+def queue_silence_notices(market: MarketRow) -> None:
     """One notice for all the searches that have fallen silent since the last."""
     if not targets():
         return
@@ -47,7 +47,7 @@ def queue_silence_notices(market: Market) -> None:
 
 
 @step
-def queue_fault_notice(market: Market, day: dt.date, faults: list[str]) -> None:
+def queue_fault_notice(market: MarketRow, day: dt.date, faults: list[str]) -> None:
     if faults and targets():
         body = "\n".join(faults)
         key = f"faults {day} {hashlib.sha256(body.encode()).hexdigest()[:16]}"
@@ -56,18 +56,18 @@ def queue_fault_notice(market: Market, day: dt.date, faults: list[str]) -> None:
 
 
 @step
-def send_notices(market: Market) -> None:
+def send_notices(market: MarketRow) -> None:
     """Each target gets each notice once. What cannot be sent waits for the next run."""
     working = targets()
-    everyone = {target.digest for target in working}
+    everyone = {target.url_hash for target in working}
     with one_at_a_time(Lock.NOTICES, market.id):
         with reading() as connection:
             unsent = unsent_notices(connection, market) if working else []
         for notice in unsent:
             delivered = list(notice.delivered_to)
-            for target in [target for target in working if target.digest not in delivered]:
+            for target in [target for target in working if target.url_hash not in delivered]:
                 if target.send(notice.title, notice.body):
-                    delivered.append(target.digest)
+                    delivered.append(target.url_hash)
                     with transaction() as connection:
                         note_delivery(connection, notice, delivered, sent=everyone <= set(delivered))
                 else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from db.connection import DatabaseUnavailable, reading, transaction
 from db.crawls import SharedPacer, StoredMemory, last_stored
-from db.markets import Lock, Market, get_market, lock_for_writing, one_at_a_time
+from db.markets import Lock, MarketRow, get_market, lock_for_writing, one_at_a_time
 from db.searches import StoredSearch, followed_searches
 from db.snapshots import store_snapshot
 from forecourt.crawling.crawl import crawl
@@ -19,7 +19,7 @@ HOSTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
-class Errand:
+class SearchJob:
     market: str
     search: int
 
@@ -29,7 +29,7 @@ class Collected:
     # A sentence for each search that broke down. What a site does is in its snapshot instead.
     failures: list[str] = field(default_factory=list)
     # The searches that another run was busy with.
-    taken: list[Errand] = field(default_factory=list)
+    taken: list[SearchJob] = field(default_factory=list)
 
 
 class _StoppablePacer(SharedPacer):
@@ -45,46 +45,46 @@ class _StoppablePacer(SharedPacer):
 
 
 @step
-def errands_by_host(markets: list[Market]) -> list[list[Errand]]:
+def jobs_by_host(markets: list[MarketRow]) -> list[list[SearchJob]]:
     """Each host's searches, to be crawled one after another while other hosts run beside them."""
     by_host = defaultdict(list)
     with reading() as connection:
         for market in markets:
             for stored in followed_searches(connection, market):
-                by_host[host_of(stored.search.url)].append(Errand(market.name, stored.id))
+                by_host[host_of(stored.search.url)].append(SearchJob(market.name, stored.id))
     return list(by_host.values())
 
 
 @step
-def collect_host(errands: list[Errand], today: Round, wait: bool) -> Collected:
+def collect_host(jobs: list[SearchJob], today: Round, wait: bool) -> Collected:
     collected = Collected()
-    for errand in errands:
+    for job in jobs:
         try:
-            with one_at_a_time(Lock.CRAWL, errand.search, wait) as is_ours:
+            with one_at_a_time(Lock.CRAWL, job.search, wait) as is_ours:
                 if is_ours:
-                    _collect(errand, today)
+                    _collect(job, today)
                 else:
-                    collected.taken.append(errand)
+                    collected.taken.append(job)
         except DatabaseUnavailable:
             raise
         except Exception as error:  # a fault in one source must not cost the others their day
-            log.debug("Search %s broke down.", errand.search, exc_info=True)
-            collected.failures.append(f"Search {errand.search} of market {errand.market} broke down: {error}")
+            log.debug("Search %s broke down.", job.search, exc_info=True)
+            collected.failures.append(f"Search {job.search} of market {job.market} broke down: {error}")
     return collected
 
 
-def _collect(errand: Errand, today: Round) -> None:
+def _collect(job: SearchJob, today: Round) -> None:
     # Asked under the lock, so that of two runs at once only one crawls.
     with reading() as connection:
-        market = get_market(connection, errand.market)
+        market = get_market(connection, job.market)
         wanted = followed_searches(connection, market, incomplete_on=None if today.again else today.day)
-        crawled = last_stored(connection, today.day, search_id=errand.search)
+        crawled = last_stored(connection, today.day, search_id=job.search)
     for stored in wanted:
-        if stored.id == errand.search and not today.is_answered_by(crawled):
+        if stored.id == job.search and not today.is_answered_by(crawled):
             _crawl_and_store(market, stored, today)
 
 
-def _crawl_and_store(market: Market, stored: StoredSearch, today: Round) -> None:
+def _crawl_and_store(market: MarketRow, stored: StoredSearch, today: Round) -> None:
     day = today.day
     memory = StoredMemory(market.id, stored.id, stored.site, day)
     snapshot = crawl(stored.search, day, memory, _StoppablePacer(today.ended))

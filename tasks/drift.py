@@ -12,9 +12,9 @@ from db.connection import reading, transaction
 from db.drift import read_samples, store_measures
 from db.events import read_events
 from db.listings import count_arrivals, read_listings, seen_since
-from db.markets import Market, get_market
+from db.markets import MarketRow, get_market
 from db.models import read_champion, read_versions
-from db.outlooks import load_appraiser, load_models, read_estimates
+from db.ratings import load_models, load_valuer, read_estimates
 from db.reports import store_report
 from db.snapshots import faults_by_day
 from forecourt.drift import decay, distributions
@@ -28,7 +28,7 @@ from tasks.step import log, publish_table, step
 
 @dataclass(frozen=True)
 class Samples:
-    market: Market
+    market: MarketRow
     reference: pd.DataFrame
     current: pd.DataFrame
 
@@ -57,7 +57,7 @@ def emd(samples: Samples) -> list[Measure]:
 
 
 @step
-def measure_decay(market: Market) -> list[Measure]:
+def measure_decay(market: MarketRow) -> list[Measure]:
     today = market.require_today()
     with reading() as connection:
         model = load_models(connection, market).price
@@ -68,7 +68,7 @@ def measure_decay(market: Market) -> list[Measure]:
 
 
 @step
-def record_drift(market: Market, measures: list[Measure]) -> list[Measure]:
+def record_drift(market: MarketRow, measures: list[Measure]) -> list[Measure]:
     measures = distributions.with_shift_alarms(measures)
     with transaction() as connection:
         store_measures(connection, market, measures)
@@ -86,7 +86,7 @@ def keep_drift_report(samples: Samples) -> None:
 
 
 @step
-def find_faults(market: Market, day: dt.date, samples: Samples | None) -> list[list[str]]:
+def find_faults(market: MarketRow, day: dt.date, samples: Samples | None) -> list[list[str]]:
     """What was wrong with the sources on `day`, and on each day before it while something was."""
     with reading() as connection:
         faults = faults_by_day(connection, market, since=day - dt.timedelta(days=2 * LOOKS_TO_ACCEPT))
@@ -122,11 +122,11 @@ def decide_on_retraining(samples: Samples, measures: list[Measure], faulty_days:
     return triggers
 
 
-def _champion(connection: sa.Connection, market: Market) -> Champion | None:
+def _champion(connection: sa.Connection, market: MarketRow) -> Champion | None:
     version = read_champion(connection, market)
     if version is None:
         return None
-    appraiser = load_appraiser(connection, market)
+    valuer = load_valuer(connection, market)
     return Champion(
-        version.trained_through, appraiser.models.price.cars, version.outdated, appraiser.is_outgrown
+        version.trained_through, valuer.models.price.cars, version.outdated, valuer.lacks_horizons
     )

@@ -4,15 +4,15 @@ import datetime as dt
 
 from db.connection import reading, transaction
 from db.derivation import derive, derive_and_rate, first_pending_day
-from db.markets import Market, all_markets, get_market, lock_for_writing
-from db.outlooks import refresh_outlook
+from db.markets import MarketRow, all_markets, get_market, lock_for_writing
+from db.ratings import refresh_ratings
 from db.snapshots import list_snapshots
 from forecourt.errors import ForecourtError
 from tasks.step import publish_table, step
 
 
 @step
-def choose_markets(name: str | None, made_up_day: dt.date | None) -> list[Market]:
+def choose_markets(name: str | None, made_up_day: dt.date | None) -> list[MarketRow]:
     with reading() as connection:
         markets = [get_market(connection, name)] if name else all_markets(connection)
     if made_up_day and not all(market.made_up for market in markets):
@@ -21,7 +21,7 @@ def choose_markets(name: str | None, made_up_day: dt.date | None) -> list[Market
 
 
 @step
-def market_with_listings(name: str | None) -> Market:
+def market_with_listings(name: str | None) -> MarketRow:
     with transaction() as connection:
         market = lock_for_writing(connection, name)
         # A run that was killed may have stored snapshots without deriving them.
@@ -32,7 +32,7 @@ def market_with_listings(name: str | None) -> Market:
 
 
 @step
-def derive_history(market_name: str, day: dt.date) -> Market:
+def derive_history(market_name: str, day: dt.date) -> MarketRow:
     with transaction() as connection:
         market = derive(connection, market_name)
         shown = list_snapshots(connection, market, since=day)
@@ -44,4 +44,4 @@ def derive_history(market_name: str, day: dt.date) -> Market:
 @step
 def rate_listings(market_name: str) -> int:
     with transaction() as connection:
-        return refresh_outlook(connection, lock_for_writing(connection, market_name))
+        return refresh_ratings(connection, lock_for_writing(connection, market_name))

@@ -2,7 +2,7 @@
 
 from db.connection import reading, transaction
 from db.listings import read_history
-from db.markets import Market, get_market
+from db.markets import MarketRow, get_market
 from db.reports import store_report
 from db.snapshots import list_snapshots
 from forecourt.analysis.report.render import render
@@ -12,7 +12,7 @@ from tasks.step import log, publish_card, step
 
 
 @step
-def load_study(market_name: str) -> tuple[Market, Study]:
+def load_study(market_name: str) -> tuple[MarketRow, Study]:
     with reading() as connection:
         market = get_market(connection, market_name)
         history, snapshots = read_history(connection, market), list_snapshots(connection, market)
@@ -37,6 +37,6 @@ def write_report(study: Study) -> str:
 
 
 @step
-def keep_report(market: Market, html: str) -> None:
+def keep_report(market: MarketRow, html: str) -> None:
     with transaction() as connection:
         store_report(connection, market, "market", html)

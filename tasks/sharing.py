@@ -16,7 +16,7 @@ from prefect.states import Scheduled
 
 from db.connection import reading
 from db.crawls import last_stored
-from db.markets import Lock, Market, one_at_a_time
+from db.markets import Lock, MarketRow, one_at_a_time
 from tasks.runs import latest_run
 from tasks.step import step
 
@@ -57,7 +57,7 @@ def call_other_workers(today: Round) -> int:
     return others
 
 
-def claim_markets(markets: list[Market], today: Round) -> Generator[Market, None, None]:
+def claim_markets(markets: list[MarketRow], today: Round) -> Generator[MarketRow, None, None]:
     """Each market that still needs its review, held against other runs until the next is asked for."""
     queue = [(market, False) for market in markets]
     for market, wait in queue:
@@ -68,7 +68,7 @@ def claim_markets(markets: list[Market], today: Round) -> Generator[Market, None
                 yield market
 
 
-def _is_reviewed(market: Market, today: Round) -> bool:
+def _is_reviewed(market: MarketRow, today: Round) -> bool:
     ended = {"type": {"any_": [StateType.COMPLETED, StateType.FAILED]}}
     with get_client(sync_client=True) as client:
         review = latest_run(client, "review", name={"any_": [f"{market.name} {today.day}"]}, state=ended)

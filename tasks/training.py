@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from db.bulk import to_parquet
 from db.connection import reading, transaction
 from db.listings import read_newest_history
-from db.markets import Market, get_market, lock_for_writing, update_market
+from db.markets import MarketRow, get_market, lock_for_writing, update_market
 from db.models import add_version, promote, read_champion, renew_odds
-from db.outlooks import load_appraiser, refresh_outlook
+from db.ratings import load_valuer, refresh_ratings
 from forecourt.drift.distributions import profile
 from forecourt.drift.promotion import Contest, contest
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.hazard import HazardModel, train_hazard
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
-from forecourt.valuation.valuer import OUTLOOK_DAYS
+from forecourt.valuation.valuer import CALIBRATION_DAYS
 from tasks.step import log, publish_card, step
 
 # A retrain takes about 7 KB for each listing, and must not outgrow its machine as the years pass.
@@ -22,49 +22,49 @@ MOST_LISTINGS = 700_000
 
 
 @dataclass(frozen=True)
-class Lessons:
-    market: Market
+class TrainingData:
+    market: MarketRow
     history: History
     # The model to beat, if there is one that deserves a contest.
     champion: PriceModel | None
     # Whether the history is now long enough for odds that the champion cannot give.
-    outgrown: bool
+    lacks_horizons: bool
 
 
 @step
-def load_lessons(market_name: str) -> Lessons:
+def load_training_data(market_name: str) -> TrainingData:
     with reading() as connection:
         market = get_market(connection, market_name)
-        history = read_newest_history(connection, market, MOST_LISTINGS, OUTLOOK_DAYS)
+        history = read_newest_history(connection, market, MOST_LISTINGS, CALIBRATION_DAYS)
         version = read_champion(connection, market)
         if version is None or version.outdated:
-            return Lessons(market, history, None, outgrown=False)
-        appraiser = load_appraiser(connection, market)
-    return Lessons(market, history, appraiser.models.price, appraiser.is_outgrown)
+            return TrainingData(market, history, None, lacks_horizons=False)
+        valuer = load_valuer(connection, market)
+    return TrainingData(market, history, valuer.models.price, valuer.lacks_horizons)
 
 
 @step
-def train_and_compare(lessons: Lessons) -> Contest:
-    return contest(lessons.history.listings, lessons.history.today, lessons.market.unit, lessons.champion)
+def train_and_compare(data: TrainingData) -> Contest:
+    return contest(data.history.listings, data.history.today, data.market.unit, data.champion)
 
 
 @step
-def train_selling_odds(lessons: Lessons, outcome: Contest) -> HazardModel | None:
+def train_selling_odds(data: TrainingData, outcome: Contest) -> HazardModel | None:
     """For the winner. A champion that stays keeps its odds too, unless the history has outgrown them."""
-    model = outcome.model if outcome.promoted else lessons.champion if lessons.outgrown else None
+    model = outcome.model if outcome.promoted else data.champion if data.lacks_horizons else None
     if model is None:
         return None
-    listings = lessons.history.listings
+    listings = data.history.listings
     fair = rate(model, model.calibration, listings, model.estimate(listings))["fair_price"]
-    return train_hazard(lessons.history, fair)
+    return train_hazard(data.history, fair)
 
 
 @step
 def store_version(
-    lessons: Lessons, outcome: Contest, hazard: HazardModel | None, reason: str, triggers: list[str]
+    data: TrainingData, outcome: Contest, hazard: HazardModel | None, reason: str, triggers: list[str]
 ) -> int:
     """The version, its promotion and the new ratings are stored together or not at all."""
-    history, model = lessons.history, outcome.model
+    history, model = data.history, outcome.model
     errors, parts = outcome.errors, {}
     if outcome.promoted and hazard:
         errors = errors | hazard.errors
@@ -75,7 +75,7 @@ def store_version(
             "reference": to_parquet(profile(stock)),
         }
     with transaction() as connection:
-        market = lock_for_writing(connection, lessons.market.name)
+        market = lock_for_writing(connection, data.market.name)
         version = add_version(
             connection,
             market,
@@ -93,14 +93,14 @@ def store_version(
             market = promote(connection, market, version)
         elif hazard:
             renew_odds(connection, market, hazard.to_bytes())
-        refresh_outlook(connection, update_market(connection, market, held=False))
-    verdict = "promoted" if outcome.promoted else "not promoted"
-    log.info("Version %s is %s: %s.", version, verdict, outcome.decision)
+        refresh_ratings(connection, update_market(connection, market, held=False))
+    result = "promoted" if outcome.promoted else "not promoted"
+    log.info("Version %s is %s: %s.", version, result, outcome.decision)
     log.info(_accuracy(outcome))
     facts = {
         "trained through": history.today,
         "reason": reason,
-        verdict: outcome.decision,
+        result: outcome.decision,
         "method": model.method,
     }
     title = f"Market {market.name}{' (made-up data)' if market.made_up else ''}, version {version}"

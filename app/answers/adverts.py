@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from db.crawls import SharedPacer
 from db.lookups import find_listing
-from db.markets import Market
+from db.markets import MarketRow
 from db.searches import followed_searches
 from forecourt.crawling.advert import advert_key, fetch_advert
 from forecourt.errors import ForecourtError
@@ -24,7 +24,7 @@ class Reach(Enum):
     ANY_HOST = auto()
 
 
-def car_at(connection: sa.Connection, market: Market, url: str, reach: Reach) -> pd.DataFrame:
+def car_at(connection: sa.Connection, market: MarketRow, url: str, reach: Reach) -> pd.DataFrame:
     """The stored listing, or else the advert as fetched now."""
     url = checked(url)
     if len(stored := stored_advert(connection, market, url)):
@@ -44,12 +44,12 @@ def car_at(connection: sa.Connection, market: Market, url: str, reach: Reach) ->
     return normalise(to_frame([listing]), market.currency, market.unit)
 
 
-def stored_advert(connection: sa.Connection, market: Market, url: str) -> pd.DataFrame:
+def stored_advert(connection: sa.Connection, market: MarketRow, url: str) -> pd.DataFrame:
     """One row or none."""
     url = checked(url)
     return find_listing(connection, market, url, *advert_key(url, _source_followed(connection, market, url)))
 
 
-def _source_followed(connection: sa.Connection, market: Market, url: str) -> str | None:
+def _source_followed(connection: sa.Connection, market: MarketRow, url: str) -> str | None:
     followed = (stored.search for stored in followed_searches(connection, market))
     return next((search.source for search in followed if host_of(search.url) == host_of(url)), None)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.listings.record import Unit
 from forecourt.sources.files.cars import CarsReading, read_cars
 from forecourt.sources.files.options import ImportOptions
 
 
 def read_car_file(
-    market: Market,
+    market: MarketRow,
     path: Path,
     mapping: Mapping[str, str] | None = None,
     constants: Mapping[str, str] | None = None,

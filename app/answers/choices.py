@@ -6,8 +6,8 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.filtering import count_values
-from db.markets import Market
-from db.snapshots import edition_of
+from db.markets import MarketRow
+from db.snapshots import listings_cache_key
 from forecourt.listings.names import name_key
 from forecourt.listings.record import PANELS
 from forecourt.listings.vocabulary import read_make
@@ -40,21 +40,21 @@ class Choices:
 _known: dict[int, tuple[object, Choices]] = {}
 
 
-def choices_in(connection: sa.Connection, market: Market) -> Choices:
-    edition = edition_of(connection, market)
-    if market.id not in _known or _known[market.id][0] != edition:
-        _known[market.id] = edition, _read_choices(connection, market)
+def choices_in(connection: sa.Connection, market: MarketRow) -> Choices:
+    cache_key = listings_cache_key(connection, market)
+    if market.id not in _known or _known[market.id][0] != cache_key:
+        _known[market.id] = cache_key, _read_choices(connection, market)
     return _known[market.id][1]
 
 
-def trims_of(connection: sa.Connection, market: Market, make: str, model: str) -> list[str]:
+def trims_of(connection: sa.Connection, market: MarketRow, make: str, model: str) -> list[str]:
     """The commonest first."""
     car = pd.DataFrame({"make": [read_make(make) or make], "model": [model]})
     [trims] = count_values(connection, market, [["trim"]], of=car)
     return trims["trim"].head(MOST_OFFERED).tolist()
 
 
-def _read_choices(connection: sa.Connection, market: Market) -> Choices:
+def _read_choices(connection: sa.Connection, market: MarketRow) -> Choices:
     fields = (*LISTED, *OTHERS)
     models, *counts = count_values(connection, market, [["make", "model"], *([name] for name in fields)])
     stated = {name: found[name] for name, found in zip(fields, counts, strict=True) if len(found)}

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from db.deals import Kind, Order, count_deals, rank_deals
 from db.listings import read_in_order
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.valuation.filters import CarFilter
 
 PAGE_SIZE = 24
@@ -29,7 +29,7 @@ class Deals:
 
 def find_deals(
     connection: sa.Connection,
-    market: Market,
+    market: MarketRow,
     wanted: CarFilter,
     kind: Kind = "all",
     order: Order = "best",

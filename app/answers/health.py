@@ -6,7 +6,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.listings import count_by_status
-from db.markets import Market, all_markets, get_market
+from db.markets import MarketRow, all_markets, get_market
 from db.models import read_champion
 from db.searches import followed_searches, is_stale
 from db.snapshots import faults_by_day, last_snapshot_day
@@ -23,7 +23,7 @@ def market_states(connection: sa.Connection, name: str | None = None) -> pd.Data
     return states.astype({"stale": bool})
 
 
-def _state(connection: sa.Connection, market: Market) -> dict[str, object]:
+def _state(connection: sa.Connection, market: MarketRow) -> dict[str, object]:
     champion = read_champion(connection, market)
     last_day = last_snapshot_day(connection, market) or dt.date.max
     faults = faults_by_day(connection, market, since=last_day).get(last_day)

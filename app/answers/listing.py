@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from db.listings import read_prices
 from db.lookups import read_adverts_of
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.history.record import days_on_market
 
 
@@ -23,7 +23,7 @@ class Story:
     start_known: bool
 
 
-def story_of(connection: sa.Connection, market: Market, listing: pd.DataFrame) -> Story:
+def story_of(connection: sa.Connection, market: MarketRow, listing: pd.DataFrame) -> Story:
     adverts = read_adverts_of(connection, market, listing)
     prices = read_prices(connection, market, of=adverts).join(adverts["id"], on="listing")
     return Story(

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from db.connection import reading
 from db.listings import read_history
-from db.markets import Market, get_market
-from db.snapshots import edition_of
+from db.markets import MarketRow, get_market
+from db.snapshots import listings_cache_key
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells
@@ -21,7 +21,7 @@ from forecourt.listings.record import Unit
 from forecourt.pricing.index import price_index
 from forecourt.pricing.observations import observations
 from forecourt.pricing.segment import segment
-from forecourt.valuation.valuer import OUTLOOK_DAYS
+from forecourt.valuation.valuer import CALIBRATION_DAYS
 
 MODELS_SHOWN = 30
 # Fewer cars make a median that jumps from one age to the next.
@@ -51,13 +51,13 @@ class Overviews:
         self._worker, self._lock = ThreadPoolExecutor(1, "overview"), threading.Lock()
         self._latest: dict[int, tuple[object, Future[Overview]]] = {}
 
-    def of(self, connection: sa.Connection, market: Market) -> Future[Overview]:
-        edition = edition_of(connection, market)
+    def of(self, connection: sa.Connection, market: MarketRow) -> Future[Overview]:
+        cache_key = listings_cache_key(connection, market)
         with self._lock:
             known, overview = self._latest.get(market.id, (None, Future()))
-            if known != edition or (overview.done() and overview.exception()):
+            if known != cache_key or (overview.done() and overview.exception()):
                 overview = self._worker.submit(_read_overview, market.name)
-                self._latest[market.id] = edition, overview
+                self._latest[market.id] = cache_key, overview
         return overview
 
     def close(self) -> None:
@@ -75,7 +75,7 @@ def overview_of(history: History, unit: Unit) -> Overview:
     listings = history.listings
     stock = listings[in_stock(listings, history.today) & listings["excluded"].isna()]
     # From the same listings as the days' supply in a valuation.
-    recent = listings["last_seen"] >= pd.Timestamp(history.today) - pd.Timedelta(days=OUTLOOK_DAYS)
+    recent = listings["last_seen"] >= pd.Timestamp(history.today) - pd.Timedelta(days=CALIBRATION_DAYS)
     supply = model_supply(listings[recent], history.looked_days, history.today).head(MODELS_SHOWN)
     supply = supply.assign(name=(supply["make"].fillna("") + " " + supply["model"]).str.strip())
     names = model_keys(listings).map(supply.set_index("model_key")["name"])

@@ -9,7 +9,7 @@ from app.answers.valuation import caveats, value_cars
 from app.answers.wording import as_of
 from db.listings import read_in_order
 from db.lookups import with_history_of, with_stored_history
-from db.markets import Market
+from db.markets import MarketRow
 from db.rivals import read_rivals
 from forecourt.display.phrases import ASKING, count
 from forecourt.display.tables import to_xlsx
@@ -52,7 +52,7 @@ class StockReview:
 
 
 def review_stock(
-    connection: sa.Connection, market: Market, read: CarsReading, days: int | None = None
+    connection: sa.Connection, market: MarketRow, read: CarsReading, days: int | None = None
 ) -> StockReview:
     days = TARGET_DAYS if days is None else days
     if not 1 <= days <= LONGEST_TARGET:
@@ -69,10 +69,10 @@ def review_stock(
     since = pd.Timestamp(market.require_today()) - pd.to_timedelta(stock["days_in_stock"].clip(0, 9999), "D")
     cars["posted"] = cars["posted"].fillna(since.mask(advertised)).astype(DAY)
 
-    appraiser, valued = value_cars(connection, market, cars)
+    valuer, valued = value_cars(connection, market, cars)
     sure = valued["fair_price"].where(valued["doubt"].isna())
-    hazard, context = appraiser.models.hazard, appraiser.context
-    suggested = price_for_days(hazard, valued.assign(fair_price=sure), context, appraiser.day, days)
+    hazard, context = valuer.models.hazard, valuer.context
+    suggested = price_for_days(hazard, valued.assign(fair_price=sure), context, valuer.day, days)
     answers = pd.concat(
         [
             valued[["fair_price", "low", "high"]],
@@ -93,16 +93,16 @@ def review_stock(
         no_suggestion=suggested["reason"],
         own_advert=cars.get("key", pd.Series(index=cars.index, dtype=TEXT)),
         problem=pd.Series(read.problems, cars.index, TEXT),
-        as_of=appraiser.day,
+        as_of=valuer.day,
     )
-    notes = [as_of(market, appraiser.day), ASKING, *caveats(appraiser)]
+    notes = [as_of(market, valuer.day), ASKING, *caveats(valuer)]
     if answers["suggested_price"].notna().any():
         notes += [f"At the suggested price, half of such cars go within {count(days, 'day')}.", ASSOCIATION]
     return StockReview(read.table, valued, answers, notes)
 
 
 def _with_own_adverts(
-    connection: sa.Connection, market: Market, cars: pd.DataFrame, live: pd.DataFrame
+    connection: sa.Connection, market: MarketRow, cars: pd.DataFrame, live: pd.DataFrame
 ) -> tuple[pd.DataFrame, set[str]]:
     """The cars with their adverts' history, and every stored car that may be one of them."""
     named = with_stored_history(connection, market, cars)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.errors import ForecourtError
 from forecourt.listings.normalise import normalise
 from forecourt.listings.numbers import read_number
@@ -23,7 +23,7 @@ def fields_among(given: Mapping[str, str]) -> dict[str, str]:
     return named | {panel: named.get(panel) or given.get("other_panels", "") for panel in PANELS}
 
 
-def typed_car(fields: Mapping[str, str | None], market: Market, unit: Unit | None = None) -> pd.DataFrame:
+def typed_car(fields: Mapping[str, str | None], market: MarketRow, unit: Unit | None = None) -> pd.DataFrame:
     """One normalised row. A name that is no listing field is taken as a column of the market's files."""
     given = {name: text.strip() for name, text in fields.items() if text and text.strip()}
     if missing := [name for name in REQUIRED if name not in given]:

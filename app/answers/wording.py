@@ -2,19 +2,19 @@
 
 import datetime as dt
 
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.display.phrases import MADE_UP, age_if_old, distance, money, whole
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
 
 
-def as_of(market: Market, day: dt.date | None = None) -> str:
+def as_of(market: MarketRow, day: dt.date | None = None) -> str:
     """The date that an answer holds for, its age if it is old, and whether it is made up."""
     day = day or market.require_today()
     old = f", {age}" if (age := age_if_old(day)) else ""
     return f"Market {market.name} as of {day}{old}.{f' {MADE_UP}' if market.made_up else ''}"
 
 
-def wanted(cars: CarFilter, market: Market) -> str:
+def wanted(cars: CarFilter, market: MarketRow) -> str:
     """Such as "Toyota Corolla, hybrid, from 2018, up to €20,000"."""
     parts = [" ".join(filter(None, [cars.make, cars.model])) or "Any car"]
     parts += [word.replace("_", " ") for name in WORDS if (word := getattr(cars, name))]

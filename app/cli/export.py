@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import sqlalchemy as sa
 
-    from db.markets import Market
+    from db.markets import MarketRow
 
 
 BRIEF_LISTINGS = (
@@ -51,14 +51,14 @@ def export(
         say(as_of(chosen))
 
 
-def _listings(connection: "sa.Connection", market: "Market") -> "pd.DataFrame":
+def _listings(connection: "sa.Connection", market: "MarketRow") -> "pd.DataFrame":
     from app.answers.listing_table import listing_table
     from db.listings import rated_listings, read_rated
 
     return listing_table(read_rated(connection, market, rated_listings(market)).sort_values("key"))
 
 
-def _prices(connection: "sa.Connection", market: "Market") -> "pd.DataFrame":
+def _prices(connection: "sa.Connection", market: "MarketRow") -> "pd.DataFrame":
     from db.listings import read_columns, read_prices
 
     prices = read_prices(connection, market).join(

@@ -13,7 +13,7 @@ from db.connection import reading, transaction
 from db.derivation import derive_and_rate
 from db.imports import StoredImport, remember_map, remove_corrected, store_import
 from db.listings import count_by_status, count_exclusions
-from db.markets import Market, create_market, get_market, lock_for_writing
+from db.markets import MarketRow, create_market, get_market, lock_for_writing
 from db.snapshots import faults_by_day
 from forecourt.display.phrases import count
 from forecourt.listings.record import Unit
@@ -83,7 +83,7 @@ def replay(batch: Batch, alerts: bool) -> None:
     _report(batch, StoredImport(stored.number, added))
 
 
-def _prepare(connection: sa.Connection, batch: Batch) -> Market:
+def _prepare(connection: sa.Connection, batch: Batch) -> MarketRow:
     create_market(connection, batch.into.name, batch.into.currency, batch.into.unit)
     market = lock_for_writing(connection, batch.into.name)
     if batch.replace:

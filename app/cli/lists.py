@@ -11,7 +11,7 @@ from app.answers.wording import as_of
 from app.cli.options import Format
 from app.cli.output import show
 from app.messages import say
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.display.phrases import ASKING, car_name, chance, count
 from forecourt.display.tables import to_csv
 from forecourt.pricing.rating import Rating
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 BRIEF_DEALS = ("car", "mileage", "price", "fair_price", "rating", "days_on_market", "gone_7d", "link")
 
 
-def show_deals(market: Market, deals: Deals, format: Format, has_more: bool) -> None:
+def show_deals(market: MarketRow, deals: Deals, format: Format, has_more: bool) -> None:
     rows = listing_table(deals.rows)
     if format == Format.TABLE:
         rows = rows.assign(car=_names(rows), link=rows["url"].fillna(rows["id"]))

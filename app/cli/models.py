@@ -31,10 +31,10 @@ def models(
     with transaction() as connection:
         chosen = get_market(connection, market)
         if action == "rollback":
-            from db.outlooks import refresh_outlook
+            from db.ratings import refresh_ratings
 
             chosen = roll_back(connection, lock_for_writing(connection, chosen.name))
-            refresh_outlook(connection, chosen)
+            refresh_ratings(connection, chosen)
         versions = list_versions(connection, chosen)
     show(versions, format, BRIEF_MODELS)
     if chosen.held:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from babel.numbers import is_currency
 
 from db.connection import reading
-from db.markets import Market, find_market, get_market
+from db.markets import MarketRow, find_market, get_market
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Unit
 
@@ -19,10 +19,10 @@ class Destination:
     currency: str
     unit: Unit
     # None until it has been made.
-    market: Market | None
+    market: MarketRow | None
 
 
-def existing_market(name: str | None) -> Market | None:
+def existing_market(name: str | None) -> MarketRow | None:
     with reading() as connection:
         return find_market(connection, name) if name else get_market(connection, None)
 

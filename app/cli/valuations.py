@@ -16,7 +16,7 @@ from app.cli.options import Format
 from app.cli.output import show, table, write, write_json, write_table
 from app.messages import say
 from db.listings import read_prices
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.display import phrases
 from forecourt.errors import ForecourtError
 from forecourt.liquidity.hazard import GONE_COLUMNS
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def read_file(
-    market: Market, path: Path, mapping: Mapping[str, str], constants: Mapping[str, str], unit: Unit | None
+    market: MarketRow, path: Path, mapping: Mapping[str, str], constants: Mapping[str, str], unit: Unit | None
 ) -> "CarsReading":
     from app.answers.car_file import read_car_file
     from app.cli.file_reports import show_problems
@@ -39,9 +39,9 @@ def read_file(
     return cars
 
 
-def show_file(connection: sa.Connection, market: Market, read: "CarsReading", format: Format) -> None:
-    appraiser, valued = value_cars(connection, market, read.cars)
-    answers = valued[list(ANSWERS)].assign(as_of=appraiser.day)
+def show_file(connection: sa.Connection, market: MarketRow, read: "CarsReading", format: Format) -> None:
+    valuer, valued = value_cars(connection, market, read.cars)
+    answers = valued[list(ANSWERS)].assign(as_of=valuer.day)
     # In a file with no prices there is no verdict to replace, but the reason for doubt still belongs there.
     problems = pd.Series(read.problems, answers.index, TEXT).where(answers["fair_price"].isna())
     answers["rating"] = problems.fillna(answers["rating"]).fillna(answers["doubt"])
@@ -51,14 +51,14 @@ def show_file(connection: sa.Connection, market: Market, read: "CarsReading", fo
     if format == Format.TABLE:
         given = valued[["id", "make", "model", "year", "mileage", "price"]].dropna(axis=1, how="all")
     show(pd.concat([given, answers], axis=1), format, [*given.columns, *ANSWER_COLUMNS])
-    say(" ".join([wording.as_of(market, appraiser.day), *caveats(appraiser)]))
+    say(" ".join([wording.as_of(market, valuer.day), *caveats(valuer)]))
 
 
 def show_typed(
-    connection: sa.Connection, market: Market, fields: Mapping[str, str], unit: Unit | None, format: Format
+    connection: sa.Connection, market: MarketRow, fields: Mapping[str, str], unit: Unit | None, format: Format
 ) -> None:
     valuation = value_car(connection, market, typed_car(fields, market, unit))
-    reader = valuation.appraiser.models.price.reader
+    reader = valuation.valuer.models.price.reader
     extras = [name.removeprefix(EXTRA) for name in (*reader.numeric_extras, *reader.text_extras)]
     if unknown := [name for name in fields if name.removeprefix(EXTRA) not in (*COLUMNS, *extras)]:
         others = f" or {', '.join(extras)}" if extras else ""
@@ -67,7 +67,7 @@ def show_typed(
 
 
 def show_advert(
-    connection: sa.Connection, market: Market, url: str, price: str | None, format: Format
+    connection: sa.Connection, market: MarketRow, url: str, price: str | None, format: Format
 ) -> None:
     from app.answers.adverts import Reach, car_at
 
@@ -79,7 +79,7 @@ def show_advert(
 
 
 def _show_one(
-    market: Market, valuation: Valuation, format: Format, prices: pd.DataFrame | None = None
+    market: MarketRow, valuation: Valuation, format: Format, prices: pd.DataFrame | None = None
 ) -> None:
     if format == Format.TABLE:
         return write_valuation(market, valuation, prices)
@@ -90,7 +90,7 @@ def _show_one(
     return say(" ".join(_footnotes(market, valuation)))
 
 
-def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame | None = None) -> None:
+def write_valuation(market: MarketRow, valuation: Valuation, prices: pd.DataFrame | None = None) -> None:
     car = valuation.car
     write(f"{phrases.car_name(car)}, {phrases.distance(car['mileage'], market.unit)}", "bold")
     _write_verdict(market, car)
@@ -144,7 +144,7 @@ def write_valuation(market: Market, valuation: Valuation, prices: pd.DataFrame |
         write(note, "dim")
 
 
-def _write_verdict(market: Market, car: pd.Series) -> None:
+def _write_verdict(market: MarketRow, car: pd.Series) -> None:
     fair, low, high, asked = (
         phrases.money(car[name], market.currency) for name in ("fair_price", "low", "high", "price")
     )
@@ -171,7 +171,7 @@ def _write_section(header: list[str], rows: Sequence[Sequence[str]], numeric: in
         write_table(table(header, rows, set(header[1 : 1 + numeric])))
 
 
-def _footnotes(market: Market, valuation: Valuation) -> list[str]:
+def _footnotes(market: MarketRow, valuation: Valuation) -> list[str]:
     meant = [f"Did you mean {' or '.join(valuation.suggestions)}?"] if valuation.suggestions else []
-    dated = f"{wording.as_of(market, valuation.appraiser.day)} {phrases.ASKING}"
-    return [*meant, *caveats(valuation.appraiser), dated]
+    dated = f"{wording.as_of(market, valuation.valuer.day)} {phrases.ASKING}"
+    return [*meant, *caveats(valuation.valuer), dated]

@@ -14,7 +14,7 @@ from forecourt.errors import ForecourtError
 if TYPE_CHECKING:
     import sqlalchemy as sa
 
-    from db.markets import Market
+    from db.markets import MarketRow
     from forecourt.valuation.filters import CarFilter
 
 app = typer.Typer(
@@ -89,7 +89,7 @@ def remove(
     say(f"Watch {number} has stopped.")
 
 
-def _number_of(connection: "sa.Connection", market: "Market", url_or_id: str) -> int:
+def _number_of(connection: "sa.Connection", market: "MarketRow", url_or_id: str) -> int:
     from app.answers.adverts import stored_advert
     from db.lookups import read_listing
 

@@ -20,7 +20,7 @@ from db.connection import reading
 from db.filtering import page_of_listings
 from db.listings import read_in_order
 from db.lookups import read_listing
-from db.markets import Market, all_markets
+from db.markets import MarketRow, all_markets
 from forecourt.display.tables import to_records
 from forecourt.valuation.filters import CarFilter
 
@@ -97,6 +97,6 @@ def names(request: Request, market: str | None = None, make: str = "", model: st
     return schemas.Names(makes=choices.makes, models=choices.models(make), trims=trims)
 
 
-def _dated(market: Market) -> dict[str, Any]:
+def _dated(market: MarketRow) -> dict[str, Any]:
     named = {"market": market.name, "currency": market.currency, "unit": market.unit}
     return named | {"as_of": market.today and market.today.isoformat(), "made_up": market.made_up}

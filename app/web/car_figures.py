@@ -10,7 +10,7 @@ from app.answers.valuation import COMPARABLES, Valuation
 from app.web import formats
 from app.web.charts import Chart, date_axis, number_axis
 from app.web.rendering import address, rows
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.display.phrases import car_name, distance, money
 from forecourt.liquidity.days import day_numbers
 from forecourt.pricing.rating import BAND_COLUMNS, Rating
@@ -35,7 +35,7 @@ def gauge(car: pd.Series) -> Gauge:
     return Gauge(list(Rating), [formats.short(e) for e in edges], fair, None if np.isnan(asked) else asked)
 
 
-def price_and_mileage(market: Market, valuation: Valuation) -> Chart | None:
+def price_and_mileage(market: MarketRow, valuation: Valuation) -> Chart | None:
     car, others = valuation.car, valuation.neighbours
     if others["mileage"].isna().all():
         return None
@@ -61,7 +61,7 @@ def price_and_mileage(market: Market, valuation: Valuation) -> Chart | None:
     return chart
 
 
-def price_history(market: Market, story: Story) -> Chart | None:
+def price_history(market: MarketRow, story: Story) -> Chart | None:
     prices = story.prices
     if prices["price"].nunique() < 2:
         return None

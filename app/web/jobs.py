@@ -8,7 +8,7 @@ import threading
 from dataclasses import dataclass, field
 from typing import Literal
 
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.errors import ForecourtError
 
 Command = Literal["retrain", "report"]
@@ -39,7 +39,7 @@ class Jobs:
         self.latest: Job | None = None
         self._lock = threading.Lock()
 
-    def start(self, command: Command, market: Market) -> None:
+    def start(self, command: Command, market: MarketRow) -> None:
         """A second click on the same button changes nothing."""
         market.require_today()
         with self._lock:

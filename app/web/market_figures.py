@@ -6,7 +6,7 @@ import pandas as pd
 
 from app.web import formats
 from app.web.charts import Chart, date_axis, number_axis
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.display.phrases import percent
 from forecourt.drift.distributions import DECISIVE, PSI_LIMIT
 from forecourt.liquidity.days import day_numbers
@@ -63,7 +63,7 @@ def inflow_and_outflow(flows: pd.DataFrame) -> Chart | None:
     return chart
 
 
-def depreciation(market: Market, prices: pd.DataFrame, names: Sequence[str]) -> Chart | None:
+def depreciation(market: MarketRow, prices: pd.DataFrame, names: Sequence[str]) -> Chart | None:
     prices = prices[prices["name"].isin(names) & prices["name"].duplicated(keep=False)]
     if prices.empty:
         return None

@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from app.web import formats
 from db.connection import reading, transaction
-from db.markets import Market, all_markets, get_market
+from db.markets import MarketRow, all_markets, get_market
 from forecourt.display import phrases
 from forecourt.sources.urls import absolute
 
@@ -31,7 +31,7 @@ templates = jinja2.Environment(
 
 
 @contextmanager
-def visiting(request: Request, writes: bool = False) -> Iterator[tuple[sa.Connection, Market]]:
+def visiting(request: Request, writes: bool = False) -> Iterator[tuple[sa.Connection, MarketRow]]:
     """The market named in the address or, on a page that names none, the first that has a model."""
     with transaction() if writes else reading() as connection:
         markets = request.state.markets = all_markets(connection)
@@ -42,7 +42,7 @@ def visiting(request: Request, writes: bool = False) -> Iterator[tuple[sa.Connec
         yield connection, market
 
 
-def address(market: Market | None, path: str, /, **query: Any) -> str:
+def address(market: MarketRow | None, path: str, /, **query: Any) -> str:
     given = {"market": market and market.name} | query
     stated = urlencode({name: value for name, value in given.items() if value not in (None, "")})
     return f"{path}?{stated}" if stated else path
@@ -59,7 +59,7 @@ def page(request: Request, template: str, status: int = HTTPStatus.OK, /, **valu
     return HTMLResponse(templates.get_template(template).render(context | values), status)
 
 
-def see(market: Market, path: str, **query: Any) -> Response:
+def see(market: MarketRow, path: str, **query: Any) -> Response:
     return RedirectResponse(address(market, path, **query), HTTPStatus.SEE_OTHER)
 
 

@@ -22,7 +22,7 @@ from app.web.rendering import API_PREFIX, page, problem
 from db.connection import DatabaseUnavailable, reading
 from db.lookups import UnknownListing
 from db.markets import NoModelYet, UnknownMarket, all_markets
-from db.outlooks import load_models
+from db.ratings import load_models
 from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
 

@@ -23,11 +23,11 @@ from sklearn.svm import LinearSVR
 from sklearn.tree import DecisionTreeRegressor
 
 from forecourt.analysis.support import mean_with_interval, percent_errors
-from forecourt.pricing.baselines import comparable_ladder, comparable_median, recipe
+from forecourt.pricing.baselines import comparable_median, comparable_tiers, recipe
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 
-FORECOURT, LADDER, RECIPE = "Forecourt", "comparable median", "LightGBM recipe"
+FORECOURT, MEDIAN, RECIPE = "Forecourt", "comparable median", "LightGBM recipe"
 
 # From the cars to learn from and the cars to price, to their prices.
 Pricer = Callable[[pd.DataFrame, pd.DataFrame], pd.Series]
@@ -53,19 +53,19 @@ def cross_validate(pricer: Pricer, cars: pd.DataFrame) -> pd.Series:
     return pd.concat(parts).loc[cars.index]
 
 
-def ladder_by_tier(cars: pd.DataFrame) -> pd.DataFrame:
-    """The comparable median's error on each rung that it had to use, beside Forecourt's on the same cars."""
-    ladder = cross_validate(comparable_ladder, cars)
-    estimates = {"comparable_median": ladder["fair_price"], "forecourt": cars["fair_price"]}
+def errors_by_tier(cars: pd.DataFrame) -> pd.DataFrame:
+    """The comparable median's error on each tier that it had to use, beside Forecourt's on the same cars."""
+    medians = cross_validate(comparable_tiers, cars)
+    estimates = {"comparable_median": medians["fair_price"], "forecourt": cars["fair_price"]}
     errors = pd.DataFrame(
         {f"{by}_mape_pct": percent_errors(cars["price"], fair) for by, fair in estimates.items()}
     )
-    tiers = dict(iter(errors.groupby(ladder["tier"], observed=True)))
+    tiers = dict(iter(errors.groupby(medians["tier"], observed=True)))
     groups = (tiers | {"all cars": errors}).items()
     return pd.DataFrame([{"tier": name, "cars": len(these), **these.mean()} for name, these in groups])
 
 
-def rivals(inputs: pd.DataFrame) -> Iterator[tuple[str, Pricer]]:
+def alternatives(inputs: pd.DataFrame) -> Iterator[tuple[str, Pricer]]:
     """With fixed, ordinary settings: none is tuned to the market."""
     one_hot = OneHotEncoder(handle_unknown="ignore", min_frequency=3, max_categories=250, sparse_output=False)
     by_price = TargetEncoder(target_type="continuous", cv=KFold(5, shuffle=True, random_state=0))
@@ -80,7 +80,7 @@ def rivals(inputs: pd.DataFrame) -> Iterator[tuple[str, Pricer]]:
         "linear SVM": (one_hot, LinearSVR(C=0.5, random_state=0)),
         "neural network": (scaled, network),
     }
-    yield LADDER, comparable_median
+    yield MEDIAN, comparable_median
     for name, (encoder, learner) in learners.items():
         yield name, partial(_learn, encoder, learner, inputs)
     yield RECIPE, lambda known, cars: recipe(known, cars)["fair_price"]
@@ -90,7 +90,7 @@ def rivals(inputs: pd.DataFrame) -> Iterator[tuple[str, Pricer]]:
 
 def compare(cars: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
     """Each model's errors, the best first, and the points of MAPE by which it is behind Forecourt's."""
-    estimates = {name: cross_validate(pricer, cars) for name, pricer in rivals(inputs)}
+    estimates = {name: cross_validate(pricer, cars) for name, pricer in alternatives(inputs)}
     price, own = cars["price"], percent_errors(cars["price"], cars["fair_price"])
     rows = [
         {

@@ -40,7 +40,7 @@ class Champion:
     # Whether some of what it learnt from has since been removed or corrected.
     outdated: bool = False
     # Whether the history has grown long enough for selling odds that it cannot give.
-    outgrown: bool = False
+    lacks_horizons: bool = False
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def _routine(situation: Situation, champion: Champion) -> Iterator[Trigger]:
     age = (situation.today - champion.trained_through).days
     if _cooling(situation):
         return
-    if champion.outgrown:
+    if champion.lacks_horizons:
         yield Trigger(f"odds {situation.today}", "enough history for more selling odds")
     elif new >= max(FEWEST_NEW_LISTINGS, NEW_DATA_SHARE * champion.cars):
         yield Trigger(f"data {situation.today}", f"new data: {new} listings")

@@ -50,7 +50,7 @@ class Showing:
 
 
 @dataclass
-class Verdict:
+class Coverage:
     # Scopes in which an absent listing counts as absent.
     covered: set[str] = field(default_factory=set)
     # Scopes whose drop has lasted: their absent listings are censored.
@@ -86,21 +86,21 @@ class Feed:
         scopes = {name: Scope(**scope) for name, scope in stored["scopes"].items()}
         return cls(scopes, dict(stored["field_shares"]), stored["low_field_looks"])
 
-    def judge(self, day: dt.date, showing: Showing) -> Verdict:
+    def judge(self, day: dt.date, showing: Showing) -> Coverage:
         for name, count in showing.counts.items():
             scope = self.scopes.setdefault(name, Scope())
             scope.shown = day.isoformat() if count else scope.shown
         if not showing.is_search and not _recurs(showing):
             self._start_afresh(day, showing)
-            return Verdict()
-        verdict = Verdict(new_since=self._new_since(showing))
+            return Coverage()
+        coverage = Coverage(new_since=self._new_since(showing))
         if showing.complete:
             fields_lost = self._lost_fields(showing)
-            self._judge_counts(day, showing, verdict)
+            self._judge_counts(day, showing, coverage)
             if fields_lost:
-                verdict.covered.clear()
-                verdict.causes.append(f"most listings have lost their {', '.join(fields_lost)}")
-        return verdict
+                coverage.covered.clear()
+                coverage.causes.append(f"most listings have lost their {', '.join(fields_lost)}")
+        return coverage
 
     def _start_afresh(self, day: dt.date, showing: Showing) -> None:
         """A first file, or a sample: it ends nothing, but tomorrow's file may prove it a full look."""
@@ -159,24 +159,24 @@ class Feed:
             if showing.counts.get(name, 0) < usual[name]
         }
 
-    def _judge_counts(self, day: dt.date, showing: Showing, verdict: Verdict) -> None:
+    def _judge_counts(self, day: dt.date, showing: Showing, coverage: Coverage) -> None:
         low = self._low_scopes(showing)
         usual_total = sum(scope.usual for scope in self.scopes.values())
         drops: list[tuple[int, str]] = []
         for name, scope in self.scopes.items():
             count = showing.counts.get(name, 0)
             if name not in low:
-                verdict.covered.add(name)
+                coverage.covered.add(name)
             elif scope.low_looks + 1 < LOOKS_TO_ACCEPT:
                 scope.low_looks += 1
                 where = f" of {name.replace('/', ' ')}" if name else ""
                 drops.append((scope.usual - count, f"{count} listings{where} against a usual {scope.usual}"))
                 continue
             else:
-                verdict.narrowed.add(name)
+                coverage.narrowed.add(name)
             scope.usual, scope.low_looks, scope.looked = count, 0, day.isoformat()
         if sum(drop for drop, _ in drops) >= max(SMALLEST_COLLAPSE, NOTABLE_SHARE * usual_total):
-            verdict.causes.extend(cause for drop, cause in sorted(drops, reverse=True)[:3] if drop > 0)
+            coverage.causes.extend(cause for drop, cause in sorted(drops, reverse=True)[:3] if drop > 0)
 
 
 def _make(scope: str) -> str:

@@ -17,9 +17,9 @@ from forecourt.history.coverage import (
     ROWS_TO_JUDGE_FIELDS,
     WATCHED_FIELDS,
     WHOLE_SEARCH,
+    Coverage,
     Feed,
     Showing,
-    Verdict,
 )
 from forecourt.history.record import ABSENCES_TO_GONE, HISTORY_COLUMNS, PRICE_COLUMNS, Status
 from forecourt.history.sightings import Day, Look, listing_keys, settle
@@ -105,14 +105,14 @@ class Ledger:
         self._add(seen.index.difference(self._index))
         rows = self._index.get_indexer(seen.index)
         self._describe(day, rows, seen["digest"].to_numpy())
-        verdict = self._judge_coverage(day, rows)
-        self._note_sightings(day, seen, rows, verdict, is_new=rows >= known)
+        coverage = self._judge_coverage(day, rows)
+        self._note_sightings(day, seen, rows, coverage, is_new=rows >= known)
         self._note_prices(day.date, rows, seen["price"].to_numpy())
-        self._note_absences(day.date, verdict)
+        self._note_absences(day.date, coverage)
         self._link_reposts(day.date)
 
     def judge_open(self, today: dt.date) -> None:
-        """Say which open listings are implausible. A closed one keeps the verdict of its last day."""
+        """Say which open listings are implausible. A closed one keeps the exclusion of its last day."""
         is_open = self._is_open()
         self._judge(today, among=is_open, judged=is_open)
 
@@ -175,7 +175,7 @@ class Ledger:
         models = self._cars["model_key"].loc[sightings.index]
         return feeds.astype(TEXT) + "\t" + models.where(sightings["look"].isin(files), WHOLE_SEARCH)
 
-    def _judge_coverage(self, day: Day, rows: np.ndarray) -> Verdict:
+    def _judge_coverage(self, day: Day, rows: np.ndarray) -> Coverage:
         sightings = day.sightings.set_index("listing")
         shown = self._scopes(day, sightings).rename("scope").reset_index().drop_duplicates()
         counts = shown["scope"].value_counts().to_dict()
@@ -183,17 +183,17 @@ class Ledger:
         for number, look in day.looks.items():
             if name := _feed_of(look):
                 looks[name][number] = look
-        whole = Verdict()
+        whole = Coverage()
         for name, its_looks in looks.items():
             prefix = name + "\t"
             its_counts = {s.removeprefix(prefix): n for s, n in counts.items() if s.startswith(prefix)}
             showing = self._showing(name, list(its_looks.values()), its_counts, rows)
-            verdict = self.feeds[name].judge(day.date, showing)
-            whole.covered.update(prefix + scope for scope in verdict.covered)
-            whole.narrowed.update(prefix + scope for scope in verdict.narrowed)
-            whole.new_since.update({prefix + scope: since for scope, since in verdict.new_since.items()})
-            if verdict.causes:
-                self.held.update(dict.fromkeys(its_looks, "; ".join(verdict.causes)))
+            coverage = self.feeds[name].judge(day.date, showing)
+            whole.covered.update(prefix + scope for scope in coverage.covered)
+            whole.narrowed.update(prefix + scope for scope in coverage.narrowed)
+            whole.new_since.update({prefix + scope: since for scope, since in coverage.new_since.items()})
+            if coverage.causes:
+                self.held.update(dict.fromkeys(its_looks, "; ".join(coverage.causes)))
         if whole.covered:
             self.looked_days.append(day.date)
         return whole
@@ -215,7 +215,7 @@ class Ledger:
         return Showing(False, bool(complete), counts, shares, before_by_scope, int(was_shown[rows].sum()))
 
     def _note_sightings(
-        self, day: Day, seen: pd.DataFrame, rows: np.ndarray, verdict: Verdict, is_new: np.ndarray
+        self, day: Day, seen: pd.DataFrame, rows: np.ndarray, coverage: Coverage, is_new: np.ndarray
     ) -> None:
         track, today = self._track, np.datetime64(day.date, "s")
         scopes = self._scopes(day, seen).to_numpy(object, na_value=None)
@@ -227,8 +227,8 @@ class Ledger:
         new = rows[is_new]
         track["first_seen"][new] = track["car_first_seen"][new] = today
         track["car"][new] = listing_keys(self._cars[["site", "id"]].loc[self._index[new]]).to_numpy(object)
-        track["absent_before"][new] = _dates(scopes[is_new], verdict.new_since)
-        track["watched"][rows] |= pd.Index(scopes, dtype=object).isin(verdict.covered)
+        track["absent_before"][new] = _dates(scopes[is_new], coverage.new_since)
+        track["watched"][rows] |= pd.Index(scopes, dtype=object).isin(coverage.covered)
         track["last_seen"][rows] = today
         track["status"][rows] = Status.LIVE.value
         for name in ("absences", "absent_since", "censored"):
@@ -252,12 +252,12 @@ class Ledger:
             pd.DataFrame({"listing": self._index[rows], "date": np.datetime64(date, "s"), "price": prices})
         )
 
-    def _note_absences(self, date: dt.date, verdict: Verdict) -> None:
+    def _note_absences(self, date: dt.date, coverage: Coverage) -> None:
         track, today = self._track, np.datetime64(date, "s")
         was_open = self._is_open()
         unseen = was_open & (track["last_seen"] < today)
         scopes = pd.Index(track["scope"], dtype=object)
-        absent = unseen & scopes.isin(verdict.covered)
+        absent = unseen & scopes.isin(coverage.covered)
         track["absent_since"][absent & (track["absences"] == 0)] = today
         track["absences"][absent] += 1
         track["watched"][absent] = True
@@ -270,7 +270,7 @@ class Ledger:
         track["status"][confirmed & ~near_limit] = Status.GONE.value
         for reason, censored in (
             (LAPSED, unseen & ~absent & (track["last_seen"] < today - np.timedelta64(LAPSE_DAYS, "D"))),
-            (NARROWED, unseen & scopes.isin(verdict.narrowed)),
+            (NARROWED, unseen & scopes.isin(coverage.narrowed)),
             (LEFT_NEAR_LIMIT, confirmed & near_limit),
         ):
             track["status"][censored] = Status.MISSING.value

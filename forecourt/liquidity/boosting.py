@@ -36,7 +36,7 @@ class Trials:
 
     columns: Columns
     gap: np.ndarray
-    # The digest of the car.
+    # The hash of the car.
     car: np.ndarray
     days: np.ndarray
     # Whether the run ended with its exit.
@@ -67,15 +67,17 @@ class Chance:
         for number in range(folds):
             held = fold == number
             # With a handful of cars, one fold may hold every exit.
-            taught = ~held if trials.gone[~held].any() else np.ones_like(held)
-            trees.append(Trees.fit(take(trials.columns, taught), share[taught], TREES, weight[taught]))
+            in_training = ~held if trials.gone[~held].any() else np.ones_like(held)
+            trees.append(
+                Trees.fit(take(trials.columns, in_training), share[in_training], TREES, weight[in_training])
+            )
             scores[held] = _log_odds(trees[-1].predict(take(trials.columns, held))) - _log_odds(usual)
         knots = np.unique(np.quantile(trials.gap, KNOT_QUANTILES))
         intercept, trust, curve = _calibrate(scores, trials.gap, knots, share, weight)
         return cls(trees, float(intercept - trust * _log_odds(usual)), trust, knots, curve)
 
     def scores(self, columns: Columns, car: np.ndarray) -> np.ndarray:
-        """The log odds apart from the price. A car with a digest gets the fold that never saw it."""
+        """The log odds apart from the price. A car with a hash gets the fold that never saw it."""
         fold, total = _fold_of(car, len(self.folds)), np.zeros(len(car))
         for number, trees in enumerate(self.folds):
             rows = (fold == number) | (car == 0)

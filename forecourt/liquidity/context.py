@@ -12,7 +12,7 @@ import pandas as pd
 from forecourt.history.record import FRESH_DAYS
 from forecourt.liquidity.rivals import WINDOW_DAYS, Rivalry
 from forecourt.liquidity.serials import Serials, learn_serials, with_serial_dates
-from forecourt.liquidity.spells import stays, watch_of
+from forecourt.liquidity.spells import observation_window, stays
 from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
 from forecourt.listings.names import model_keys
 from forecourt.pricing.arrays import look_up
@@ -65,15 +65,15 @@ class MarketContext:
 
 def market_context(recent: pd.DataFrame, looked_days: Sequence[dt.date], today: dt.date) -> MarketContext:
     """`recent` holds the listings seen in the last RECENT_DAYS, or more, as `History.listings` has them."""
-    watch, serials = watch_of(recent, looked_days), learn_serials(recent)
+    window, serials = observation_window(recent, looked_days), learn_serials(recent)
     dated = with_serial_dates(recent, serials)
-    watched = stays(dated, max(watch.began, watch.settled - WINDOW_DAYS), watch.settled)
-    rivalry = Rivalry(recent, watched, watch.lag)
+    watched = stays(dated, max(window.began, window.settled - WINDOW_DAYS), window.settled)
+    rivalry = Rivalry(recent, watched, window.lag)
     groups = {}
     for name, labels in rivalry.labels().items():
-        stock, pace = rivalry.on(name, labels, np.full(len(labels), watch.latest))
+        stock, pace = rivalry.on(name, labels, np.full(len(labels), window.latest))
         groups[name] = {"labels": labels.tolist(), "stock": stock.tolist(), "pace": pace.round(3).tolist()}
     supply = model_supply(recent, looked_days, today).round(4)
     return MarketContext(
-        watch.days, groups, serials, supply.astype(object).where(supply.notna(), None).to_dict("list")
+        window.days, groups, serials, supply.astype(object).where(supply.notna(), None).to_dict("list")
     )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from forecourt.liquidity.days import day_numbers, start_bounds
 from forecourt.liquidity.rivals import group_labels
-from forecourt.pricing.arrays import UNSTATED, digests, frequent, look_up, numbers
+from forecourt.pricing.arrays import UNSTATED, frequent, hashes, look_up, numbers
 from forecourt.pricing.features import DAYS_PER_YEAR, age_in_years
 from forecourt.pricing.trees import Columns
 
@@ -33,16 +33,13 @@ class Surroundings(Protocol):
 
 @dataclass(frozen=True)
 class Describer:
-    # The digests of each category's common values.
+    # The hashes of each category's common values.
     categories: dict[str, np.ndarray]
 
     @classmethod
     def for_market(cls, listings: pd.DataFrame) -> "Describer":
         return cls(
-            {
-                name: frequent(digests(listings, name), MIN_CATEGORY_CARS, MAX_CATEGORIES)
-                for name in CATEGORIES
-            }
+            {name: frequent(hashes(listings, name), MIN_CATEGORY_CARS, MAX_CATEGORIES) for name in CATEGORIES}
         )
 
     def describe(self, cars: pd.DataFrame, days: np.ndarray, surroundings: Surroundings) -> Columns:
@@ -59,7 +56,7 @@ class Describer:
             for figure, values in zip(("stock", "pace"), surroundings.on(name, labels, days), strict=True):
                 columns[f"{name} {figure}"] = np.where(labels == UNSTATED, np.nan, values)
         for name, known in self.categories.items():
-            labels = digests(cars, name)
+            labels = hashes(cars, name)
             columns[f"category {name}"] = np.where(labels == UNSTATED, np.nan, look_up(known, labels) + 1)
         return columns
 

@@ -14,7 +14,7 @@ from forecourt.liquidity.landmarks import (
     demand_trials,
     expiry_trials,
 )
-from forecourt.pricing.arrays import digests
+from forecourt.pricing.arrays import hashes
 from forecourt.pricing.trees import Columns, take
 
 _STEP_DAYS = np.diff(STEPS, append=np.inf)
@@ -37,7 +37,7 @@ class Forecaster:
         return cls(demand, expiry, list(expiry_ages)) if demand else None
 
     def forecast(self, cars: pd.DataFrame, days: np.ndarray, columns: Columns) -> "Forecast":
-        car = digests(cars, "car", str)
+        car = hashes(cars, "car", str)
         rows, steps = np.divmod(np.arange(len(cars) * len(STEPS)), len(STEPS))
         demand = self.demand.scores(ahead(columns, rows, steps), car[rows]).reshape(-1, len(STEPS))
         wait, expiry = days_to_expiry(cars, days, tuple(self.expiry_ages)), np.full(len(cars), -np.inf)

@@ -14,7 +14,7 @@ from forecourt.liquidity.features import Describer, price_gap
 from forecourt.liquidity.forecast import Forecast, Forecaster
 from forecourt.liquidity.landmarks import Past
 from forecourt.liquidity.serials import with_serial_dates
-from forecourt.liquidity.spells import watch_of
+from forecourt.liquidity.spells import observation_window
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.trees import Trees
 
@@ -75,11 +75,11 @@ class HazardModel:
             return None
         if (wanted := days - max(context.history_days, self.history_days)) > 0:
             return f"The {days}-day odds need {wanted} more day{'s' * (wanted > 1)} of history."
-        if self.is_outgrown(context):
+        if self.lacks_horizons(context):
             return f"The history is now long enough for {days}-day odds: run `forecourt retrain`."
         return f"The odds need {MIN_EXITS} or more confirmed exits, and the history has {self.exits}."
 
-    def is_outgrown(self, context: MarketContext) -> bool:
+    def lacks_horizons(self, context: MarketContext) -> bool:
         """Whether a model trained today would answer for more horizons."""
         if self.forecaster is None:
             exits = sum(context.models["exits"])
@@ -99,24 +99,24 @@ def train_hazard(history: History, fair: pd.Series) -> HazardModel:
 
     A thin history gives a model that answers nothing and says why.
     """
-    watch = watch_of(history.listings, history.looked_days)
+    window = observation_window(history.listings, history.looked_days)
     if history.since:
-        watch = replace(watch, began=max(watch.began, day_number(history.since)))
-    if watch.days < HORIZONS[0]:
-        return HazardModel(watch.days, 0, Describer({}), None, {})
-    past = Past(history, fair, watch)
+        window = replace(window, began=max(window.began, day_number(history.since)))
+    if window.days < HORIZONS[0]:
+        return HazardModel(window.days, 0, Describer({}), None, {})
+    past = Past(history, fair, window)
     exits = int((past.stays.adverts["gone"] & past.stays.adverts["is_last"]).sum())
-    forecaster = Forecaster.fit(past.sample(past.stays), past.stays.expiry_ages, watch.settled, FOLDS)
-    return HazardModel(watch.days, exits, past.describer, forecaster, _backtest(past) if forecaster else {})
+    forecaster = Forecaster.fit(past.sample(past.stays), past.stays.expiry_ages, window.settled, FOLDS)
+    return HazardModel(window.days, exits, past.describer, forecaster, _backtest(past) if forecaster else {})
 
 
 def _backtest(past: Past) -> dict[str, float]:
     """Trains on the days before a cut-off, and scores that day's live listings on the days after it."""
-    watch = past.watch
-    horizons = [days for days in HORIZONS if 2 * days <= watch.settled - watch.began]
+    window = past.window
+    horizons = [days for days in HORIZONS if 2 * days <= window.settled - window.began]
     if not horizons:
         return {}
-    cut = past.last_look_by(watch.settled - horizons[-1])
+    cut = past.last_look_by(window.settled - horizons[-1])
     known, live = past.stays_until(cut), past.live_on(cut)
     forecaster = Forecaster.fit(past.sample(known), known.expiry_ages, cut, BACKTEST_FOLDS)
     if forecaster is None:

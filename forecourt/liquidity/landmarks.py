@@ -1,4 +1,4 @@
-"""The hazard model's lessons: a listing as it stood on a past day, and what became of it."""
+"""The hazard model's training data: a listing as it stood on a past day, and what became of it."""
 
 from dataclasses import dataclass, replace
 
@@ -13,8 +13,8 @@ from forecourt.liquidity.features import DETAILS, READ_COLUMNS, Describer, price
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import Rivalry
 from forecourt.liquidity.serials import learn_serials, with_serial_dates
-from forecourt.liquidity.spells import Stays, Watch, stays
-from forecourt.pricing.arrays import digests
+from forecourt.liquidity.spells import ObservationWindow, Stays, stays
+from forecourt.pricing.arrays import hashes
 from forecourt.pricing.trees import Columns, take
 
 # Days ahead at which the daily hazard may change. The last one holds from then on.
@@ -26,7 +26,7 @@ USUAL_STRIDE, SHORTEST_STRIDE = 7, 2
 FEWEST_LANDMARKS, MOST_LANDMARKS = 10_000, 100_000
 # Demand moves with the seasons, so a day this long ago counts half.
 HALF_LIFE_DAYS = 90
-# These lessons leave the details out, so that a car typed in without them gets the average answer.
+# This share of landmarks leaves the details out, so that a car typed in without them gets the average answer.
 BARE_SHARE = 0.1
 
 
@@ -44,21 +44,21 @@ class Landmarks:
 class Past:
     """A market's history, ready to be asked about any of its days."""
 
-    def __init__(self, history: History, fair: pd.Series, watch: Watch) -> None:
+    def __init__(self, history: History, fair: pd.Series, window: ObservationWindow) -> None:
         listings = history.listings.reset_index(drop=True)
-        self.watch = watch
+        self.window = window
         self.describer = Describer.for_market(listings)
         self._listings = with_serial_dates(listings, learn_serials(listings))
         self._looked = [day_number(day) for day in history.looked_days]
         self._prices = PastPrices(history, fair)
-        self.stays = self.stays_until(watch.settled)
-        self._rivalry = Rivalry(listings, self.stays, watch.lag)
+        self.stays = self.stays_until(window.settled)
+        self._rivalry = Rivalry(listings, self.stays, window.lag)
 
     def stays_until(self, day: int) -> Stays:
-        return stays(self._listings, self.watch.began, day)
+        return stays(self._listings, self.window.began, day)
 
     def last_look_by(self, day: int) -> int:
-        return max((look for look in self._looked if look <= day), default=self.watch.began)
+        return max((look for look in self._looked if look <= day), default=self.window.began)
 
     def sample(self, known: Stays) -> Landmarks:
         """Evenly spaced days of each listing, so that listings weigh as they do in the live stock."""
@@ -69,7 +69,7 @@ class Past:
         )
         random = np.random.default_rng(0)
         # Where looks are days apart, most days are lost below, and so fewer are skipped here.
-        step = max(stride // int(np.median(np.diff([self.watch.began - 1, *self._looked]))), 1)
+        step = max(stride // int(np.median(np.diff([self.window.began - 1, *self._looked]))), 1)
         days, rows = every_day(first + random.integers(step, size=len(first)), last, step)
         # No day of an outage has a price that we saw.
         seen = np.isin(days, self._looked) | (days == first[rows])
@@ -110,7 +110,7 @@ def demand_trials(landmarks: Landmarks, until: int) -> Trials:
     return Trials(
         ahead(landmarks.columns, rows, steps),
         price_gap(landmarks.cars)[rows],
-        digests(landmarks.cars, "car", str)[rows],
+        hashes(landmarks.cars, "car", str)[rows],
         days=np.minimum(left[rows], ends) - STEPS[steps],
         gone=landmarks.outcomes["gone"].to_numpy()[rows] & (left[rows] <= ends),
         weight=_weight(landmarks, days_ago),
@@ -137,7 +137,7 @@ def expiry_trials(landmarks: Landmarks, ages: tuple[int, ...], until: int) -> Tr
     return Trials(
         take(landmarks.columns | {"wait": wait}, rows),
         price_gap(landmarks.cars)[rows],
-        digests(landmarks.cars, "car", str)[rows],
+        hashes(landmarks.cars, "car", str)[rows],
         days=np.ones(len(rows)),
         gone=expired[rows],
         weight=_weight(landmarks, until - due[rows]),

@@ -5,7 +5,7 @@ import pandas as pd
 
 from forecourt.liquidity.days import day_keys, day_numbers
 from forecourt.liquidity.spells import Stays
-from forecourt.pricing.arrays import UNSTATED, combine, digests, look_up, numbers
+from forecourt.pricing.arrays import UNSTATED, combine, hashes, look_up, numbers
 
 # Recent exit rates look back this far.
 WINDOW_DAYS = 45
@@ -17,9 +17,9 @@ RIVAL_YEARS = 1
 
 def group_labels(cars: pd.DataFrame, years_on: int = 0) -> dict[str, np.ndarray]:
     """The label of each car's model, rivals and place."""
-    model = combine(digests(cars, "make"), digests(cars, "model"))
+    model = combine(hashes(cars, "make"), hashes(cars, "model"))
     year = np.nan_to_num(np.clip(numbers(cars, "year") + years_on, 0, 9999)).astype(np.uint64)
-    return {"model": model, "rivals": combine(model, year), "place": digests(cars, "location")}
+    return {"model": model, "rivals": combine(model, year), "place": hashes(cars, "location")}
 
 
 class Rivalry:

@@ -20,7 +20,7 @@ _START_STEP, _EXIT_STEP = np.sqrt(2), (1 + np.sqrt(5)) / 2
 
 
 @dataclass(frozen=True)
-class Watch:
+class ObservationWindow:
     """The time for which a market has been watched, in day numbers."""
 
     began: int
@@ -63,16 +63,16 @@ def is_arrival(listings: pd.DataFrame) -> pd.Series:
     return listings["absent_before"].notna() & (listings["car"] == listings["key"])
 
 
-def watch_of(listings: pd.DataFrame, looked_days: Sequence[dt.date]) -> Watch:
+def observation_window(listings: pd.DataFrame, looked_days: Sequence[dt.date]) -> ObservationWindow:
     if not looked_days:
-        return Watch(0, 0, 0)
+        return ObservationWindow(0, 0, 0)
     # The first file of a series ends no listing, so it is not a looked day. Yet the watch began with it.
     ended = day_numbers(listings, "last_seen")[listings["absent_since"].notna()]
     earlier = np.append(ended, day_numbers(listings, "absent_before"))
     began = int(np.nanmin(earlier, initial=day_number(looked_days[0])))
     confirmed = len(looked_days) >= ABSENCES_TO_GONE
     settled = day_number(looked_days[-ABSENCES_TO_GONE]) if confirmed else began
-    return Watch(began, settled, day_number(looked_days[-1]))
+    return ObservationWindow(began, settled, day_number(looked_days[-1]))
 
 
 def stays(listings: pd.DataFrame, since: int, until: int) -> Stays:
@@ -122,8 +122,8 @@ def stays(listings: pd.DataFrame, since: int, until: int) -> Stays:
 def spells(history: History) -> Spells:
     """Each plausible car's time on the market."""
     listings = history.listings
-    watch = watch_of(listings, history.looked_days)
-    watched = stays(listings, watch.began, watch.settled)
+    window = observation_window(listings, history.looked_days)
+    watched = stays(listings, window.began, window.settled)
     adverts = watched.adverts.assign(car=listings["car"].loc[watched.adverts.index])
     first = adverts.sort_values("entry", kind="stable").drop_duplicates("car").set_index("car")
     last = adverts[adverts["is_last"] & listings["excluded"].loc[adverts.index].isna()]

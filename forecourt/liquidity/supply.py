@@ -9,7 +9,7 @@ import pandas as pd
 from forecourt.history.record import FRESH_DAYS, History, Status, in_stock
 from forecourt.liquidity.days import dates_of, day_number, day_numbers
 from forecourt.liquidity.rivals import WINDOW_DAYS
-from forecourt.liquidity.spells import is_arrival, stays, watch_of
+from forecourt.liquidity.spells import is_arrival, observation_window, stays
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import DAY, NUMBER, TEXT
 
@@ -34,9 +34,9 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     `days_supply` is the live stock over the daily exits. `cut_share` of the adverts stand below their
     first price, by a median share of `cut_depth`.
     """
-    watch = watch_of(listings, looked_days)
-    since = max(watch.began, watch.settled - WINDOW_DAYS)
-    adverts = stays(listings, since, watch.settled).adverts
+    window = observation_window(listings, looked_days)
+    since = max(window.began, window.settled - WINDOW_DAYS)
+    adverts = stays(listings, since, window.settled).adverts
     first_seen = pd.Series(day_numbers(listings, "first_seen"), listings.index)
     cut = (1 - listings["price"] / listings["first_price"]).where(listings["watched"])
     cars = listings[["make", "model"]].assign(
@@ -63,7 +63,7 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     )
     # A model whose first adverts were found in place has been watched only since then.
     added = table["found"].where(table["found"] == table["first_seen"])
-    days = watch.settled - np.fmax(added, since)
+    days = window.settled - np.fmax(added, since)
     table["days_supply"] = (table["stock"] * days / table["exits"]).where(table["exits"] >= MIN_EXITS)
     table = table.reset_index().sort_values("stock", ascending=False, kind="stable", ignore_index=True)
     return table[list(SUPPLY_COLUMNS)].astype(SUPPLY_COLUMNS)
@@ -86,7 +86,7 @@ def daily_flows(history: History) -> pd.DataFrame:
 
     # An advert stays in the stock through a look that did not cover it.
     off = np.where(listings["status"] == Status.LIVE, last + FRESH_DAYS + 1, np.fmax(absent, last + 1))
-    settled = watch_of(listings, history.looked_days).settled
+    settled = observation_window(listings, history.looked_days).settled
     flows = {
         "date": dates_of(days),
         "stock": so_far(first) - so_far(off),

@@ -6,7 +6,7 @@ from functools import cache
 
 from babel.dates import get_month_names
 
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 
 # Where two languages share an abbreviation, the earlier one has it.
 _LANGUAGES = "en tr hu de de_AT pl es fi lv nl fr it sr_Latn pt cs sv ro ru"
@@ -24,13 +24,13 @@ def _months() -> dict[str, int]:
         for language in _LANGUAGES.split():
             for context in ("format", "stand-alone"):
                 for number, name in get_month_names(width, context, language).items():
-                    months.setdefault(fold(name), number)
+                    months.setdefault(plain_words(name), number)
     return months | {"sept": 9}
 
 
 def _parts(text: str) -> tuple[list[str], int | None]:
     """The runs of digits and the named month, without any time of day."""
-    words = re.findall(r"\d+|[^\d ]+", fold(_TIME.sub("", text)))
+    words = re.findall(r"\d+|[^\d ]+", plain_words(_TIME.sub("", text)))
     names = [word for word in words if not word.isdecimal()]
     # The last, since a weekday can be spelt like a month: Spanish "mar., 5 may 2026".
     month = next((_months()[name] for name in reversed(names) if name in _months()), None)
@@ -76,7 +76,7 @@ def _is_short_year(text: str, numbers: list[str], month: int | None) -> bool:
         return False
     if len(numbers) == 2 and not month and int(numbers[0]) > 12:
         return False
-    return not _NOT_A_YEAR.search(fold(text))
+    return not _NOT_A_YEAR.search(plain_words(text))
 
 
 def read_year_month(text: str, today: dt.date, day_first: bool = True) -> tuple[int | None, int | None]:

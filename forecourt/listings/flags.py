@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forecourt.listings.distinct import map_distinct
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.record import SEPARATOR, TEXT, Flag
 from forecourt.listings.vocabulary import load_vocabulary, spellings
 
@@ -32,7 +32,7 @@ def _patterns(table: str) -> dict[str, re.Pattern[str]]:
 
 
 def _words(text: str) -> str:
-    return fold(text.replace("+", " plus "))
+    return plain_words(text.replace("+", " plus "))
 
 
 def _is_negated(match: re.Match[str]) -> bool:

@@ -15,7 +15,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 @lru_cache(maxsize=65_536)
-def fold(text: str) -> str:
+def plain_words(text: str) -> str:
     """Lower-case words without accents, one space apart: 'Škoda  C-HR' gives 'skoda c hr'."""
     plain = text.lower() if text.isascii() else _RUN.sub(lambda run: _plain(run[0]), text)
     return " ".join(_WORD.findall(plain))
@@ -29,7 +29,7 @@ def _plain(text: str) -> str:
 
 def name_key(text: str) -> str:
     """The same key for 'C-HR', 'c hr' and 'CHR'."""
-    return fold(text).replace(" ", "")
+    return plain_words(text).replace(" ", "")
 
 
 def name_keys(names: pd.Series) -> pd.Series:

@@ -12,7 +12,7 @@ import pandas as pd
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.distinct import map_distinct
 from forecourt.listings.flags import flag_where, flags_in, join_flags
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.record import (
     COLUMNS,
     EXTRA,
@@ -106,7 +106,7 @@ def _or(values: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
 
 
 def _count(pattern: re.Pattern[str], text: str) -> str | None:
-    found = pattern.search(fold(text))
+    found = pattern.search(plain_words(text))
     return found[1] if found else None
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 
 _NUMBER = re.compile(
     r"\d{1,3}(?:[\s'’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+)*(?:[eE][+-]?\d{1,2}\b)?"
@@ -64,7 +64,7 @@ def read_amounts(text: str, decimal: str | None = None) -> Iterator[Amount]:
     numbers = list(_NUMBER.finditer(text))
     for number, following in zip(numbers, [*numbers[1:], None], strict=False):
         after = text[number.end() : following.start() if following else None]
-        words = fold(after)
+        words = plain_words(after)
         scale = next((scale for scale, word in _MULTIPLIERS if word.match(words)), 1) if words else 1
         # Nobody groups thousands in front of "million": 1.250 million is one and a quarter.
         value = _value(number[0], number[0][-4:-3] if scale > 1e3 else decimal)
@@ -109,8 +109,8 @@ def read_bounds(text: str, decimal: str | None = None) -> tuple[float | None, fl
         return (
             first.value * high.scale if first.value * high.scale <= high.value else first.value
         ), high.value
-    if _UP_TO.search(fold(text)) or "<" in text:
+    if _UP_TO.search(plain_words(text)) or "<" in text:
         return None, first.value
-    if _AND_ABOVE.search(fold(text)) or ">" in text or "+" in first.after:
+    if _AND_ABOVE.search(plain_words(text)) or ">" in text or "+" in first.after:
         return first.value, None
     return first.value, first.value

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import read_amounts
 from forecourt.listings.record import Unit
 from forecourt.listings.vocabulary import load_vocabulary, spellings
@@ -23,14 +23,14 @@ def _unit_words() -> dict[str, set[str]]:
     units: dict[str, set[str]] = {}
     for unit, listed in load_vocabulary("units")["units"].items():
         for word in spellings(listed):
-            units.setdefault(fold(word), set()).add(unit)
+            units.setdefault(plain_words(word), set()).add(unit)
     return units
 
 
 @lru_cache(maxsize=1_024)
 def units_in(text: str) -> frozenset[str]:
     """The units and multipliers that the words name, as `vocabularies/units.toml` calls them."""
-    return frozenset(unit for word in fold(text).split() for unit in _unit_words().get(word, ()))
+    return frozenset(unit for word in plain_words(text).split() for unit in _unit_words().get(word, ()))
 
 
 def units_beside(text: str) -> frozenset[str]:

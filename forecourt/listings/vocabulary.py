@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import islice
 from typing import Any
 
-from forecourt.listings.names import fold, name_key
+from forecourt.listings.names import name_key, plain_words
 
 _LONGEST_NAME_WORDS = 4
 _LONGEST_UNKNOWN = 24
@@ -35,10 +35,10 @@ class Vocabulary:
         self._patterns = {
             word: re.compile("|".join(map(_pattern, spellings(listed)))) for word, listed in entries.items()
         }
-        self._canonical = {fold(word): word for word in entries}
+        self._canonical = {plain_words(word): word for word in entries}
 
     def find_all(self, text: str) -> list[str]:
-        words = fold(text)
+        words = plain_words(text)
         if words in self._canonical:
             return [self._canonical[words]]
         return [word for word, pattern in self._patterns.items() if pattern.search(words)]
@@ -49,9 +49,9 @@ class Vocabulary:
 
 def _pattern(spelling: str) -> str:
     if spelling.startswith("="):
-        return f"^{fold(spelling)}$"
+        return f"^{plain_words(spelling)}$"
     start, end = ("" if is_open else r"\b" for is_open in (spelling[0] == "*", spelling[-1] == "*"))
-    return start + fold(spelling) + end
+    return start + plain_words(spelling) + end
 
 
 @cache
@@ -63,7 +63,7 @@ def is_unknown(text: str) -> bool:
     """Whether the text only says that nothing is stated: '', '-', 'n/a', 'Belirtilmemiş'."""
     if len(text) > _LONGEST_UNKNOWN:
         return not _ANY_WORD.search(text)
-    return not fold(text) or words_for("unknown").find(text) is not None
+    return not plain_words(text) or words_for("unknown").find(text) is not None
 
 
 def read_answer(text: str) -> bool | None:
@@ -134,5 +134,5 @@ def split_model(text: str) -> tuple[str, str]:
     """'Range Rover Sport 3.0 HSE' gives ('Range Rover Sport', '3.0 HSE'). Most models are one word."""
     words = text.split()
     lengths = range(min(len(words), _LONGEST_NAME_WORDS), 1, -1)
-    length = next((n for n in lengths if _long_models().fullmatch(fold(" ".join(words[:n])))), 1)
+    length = next((n for n in lengths if _long_models().fullmatch(plain_words(" ".join(words[:n])))), 1)
     return " ".join(words[:length]), " ".join(words[length:])

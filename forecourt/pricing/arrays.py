@@ -11,7 +11,7 @@ import pandas as pd
 from forecourt.listings.names import name_key
 from forecourt.listings.record import SEPARATOR
 
-# Text is compared by a 64-bit digest, so a stored model holds numbers and none of an advert's words.
+# Text is compared by a 64-bit hash, so a stored model holds numbers and none of an advert's words.
 UNSTATED = np.uint64(0)
 
 
@@ -25,19 +25,19 @@ def numbers(cars: pd.DataFrame, name: str) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def digest(text: str) -> int:
+def text_hash(text: str) -> int:
     return (
         int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()) if text else 0
     )
 
 
-def digests(cars: pd.DataFrame, name: str, key: Callable[[str], str] = name_key) -> np.ndarray:
-    return each(cars, name, lambda text: digest(key(text)), 0).astype(np.uint64)
+def hashes(cars: pd.DataFrame, name: str, key: Callable[[str], str] = name_key) -> np.ndarray:
+    return each(cars, name, lambda text: text_hash(key(text)), 0).astype(np.uint64)
 
 
 def items(cars: pd.DataFrame, name: str) -> np.ndarray:
-    """The digests of each car's entries in a joined list, such as its equipment."""
-    return each(cars, name, lambda text: tuple(sorted({*map(item_digest, text.split(SEPARATOR))} - {0})), ())
+    """The hashes of each car's entries in a joined list, such as its equipment."""
+    return each(cars, name, lambda text: tuple(sorted({*map(item_hash, text.split(SEPARATOR))} - {0})), ())
 
 
 def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
@@ -69,7 +69,7 @@ def sizes(bag: np.ndarray) -> np.ndarray:
 
 
 def unpack(bag: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The row and the digest of every entry."""
+    """The row and the hash of every entry."""
     rows = np.repeat(np.arange(len(bag)), sizes(bag))
     return rows, np.fromiter(chain.from_iterable(bag), dtype=np.uint64, count=len(rows))
 
@@ -91,5 +91,5 @@ def each(cars: pd.DataFrame, name: str, read: Callable[[str], object], unstated:
 
 
 @lru_cache(maxsize=65_536)
-def item_digest(text: str) -> int:
-    return digest(name_key(text))
+def item_hash(text: str) -> int:
+    return text_hash(name_key(text))

@@ -32,7 +32,7 @@ _SETTINGS = {
 }
 
 
-def comparable_ladder(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
+def comparable_tiers(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
     """`fair_price`, the median price on the first of TIERS that has any known car; and that `tier`."""
     theirs, ours = (
         frame[["year"]].assign(model=model_keys(frame), trim=name_keys(frame["trim"]), market=0)
@@ -47,7 +47,7 @@ def comparable_ladder(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def comparable_median(known: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
-    return comparable_ladder(known, cars)["fair_price"]
+    return comparable_tiers(known, cars)["fair_price"]
 
 
 def recipe(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:

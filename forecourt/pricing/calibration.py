@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.arrays import digests
+from forecourt.pricing.arrays import hashes
 from forecourt.pricing.observations import days_before, found_in_place, observations
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ def _new_listing_errors(
     if cars.empty:
         return Errors(*np.empty((4, 0)))
 
-    batches = pd.Series(days_ago).groupby([days_ago, digests(cars, "make"), digests(cars, "model")])
+    batches = pd.Series(days_ago).groupby([days_ago, hashes(cars, "make"), hashes(cars, "model")])
     usual_day = np.quantile(np.unique(days_ago, return_counts=True)[1], 0.5, method="lower")
     allowed = np.maximum(
         FLOOD_FACTOR * usual_day * known["model_cars"].to_numpy() / model.cars, FLOOD_MIN_CARS

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.record import Status
-from forecourt.pricing.arrays import digests, each, numbers
+from forecourt.pricing.arrays import each, hashes, numbers
 from forecourt.pricing.observations import ROUND_MILEAGE, content_keys
 
 # Distances are in years: another fuel makes a car as different as two years do.
@@ -43,8 +43,8 @@ def comparables(car: pd.Series | pd.DataFrame, candidates: pd.DataFrame, n: int 
 def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
     distance = np.abs(numbers(candidates, "year") - np.nan_to_num(numbers(car, "year")))
     for name, cost in OTHER_LABEL.items():
-        if own := digests(car, name)[0]:
-            theirs = digests(candidates, name)
+        if own := hashes(car, name)[0]:
+            theirs = hashes(candidates, name)
             distance += cost * np.where(theirs == 0, UNSTATED_SHARE, theirs != own)
     for name, cost in LOG_RATIO.items():
         offset = MILEAGE_OFFSET if name == "mileage" else 1

@@ -7,21 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
 from forecourt.listings.units import distance_factor
 from forecourt.pricing.arrays import (
     UNSTATED,
     combine,
-    digest,
-    digests,
     each,
-    item_digest,
+    hashes,
+    item_hash,
     items,
     numbers,
     objects,
     sizes,
+    text_hash,
 )
 
 DAYS_PER_YEAR = 365.25
@@ -68,7 +68,7 @@ class Features:
 
     labels: dict[str, np.ndarray]
     numbers: dict[str, np.ndarray]
-    # Each entry is an array of digests.
+    # Each entry is an array of hashes.
     bags: dict[str, np.ndarray]
 
     def __len__(self) -> int:
@@ -122,7 +122,7 @@ class FeatureReader:
     ) -> Features:
         """The cars as they were `days_ago` before the reference day. A column may be absent."""
         days_ago = np.zeros(len(cars)) if days_ago is None else days_ago
-        labels = {name: digests(cars, name) for name in ("make", "model", *CATEGORIES, *self.text_extras)}
+        labels = {name: hashes(cars, name) for name in ("make", "model", *CATEGORIES, *self.text_extras)}
         labels["model"] = combine(labels["make"], labels["model"])
         words = zip(*(each(cars, name, _words, ()) for name in ("trim", "title")), strict=True)
         bags = {
@@ -159,14 +159,14 @@ def age_in_years(cars: pd.DataFrame, day: dt.date) -> np.ndarray:
 
 
 def _words(text: str) -> tuple[int, ...]:
-    return tuple(item_digest(word) for word in _WORD.findall(text) if not _AMOUNT.search(word))
+    return tuple(item_hash(word) for word in _WORD.findall(text) if not _AMOUNT.search(word))
 
 
 def _fragments(text: str) -> tuple[int, ...]:
     """Runs of letters, which let a rare '320d Touring' borrow from '320' and '318d'."""
-    padded = f" {fold(text)} "
+    padded = f" {plain_words(text)} "
     runs = {padded[start : start + size] for size in (2, 3, 4) for start in range(len(padded) - size + 1)}
-    return tuple(sorted(map(digest, runs)))
+    return tuple(sorted(map(text_hash, runs)))
 
 
 def _damage(cars: pd.DataFrame) -> dict[str, np.ndarray]:

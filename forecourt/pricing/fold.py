@@ -61,6 +61,6 @@ class Fold:
             log_price = regression.start + self.trees.predict(columns | regression.columns)
         return {"log_price": log_price, "correction": log_price - regression.log_price}
 
-    def clues(self, placed: Placed, columns: Columns) -> Columns:
+    def error_predictors(self, placed: Placed, columns: Columns) -> Columns:
         """The columns and the prediction, with what this fold has seen of such cars."""
         return columns | self.predict(placed, columns) | self.evidence.about(placed.cars)

@@ -11,10 +11,10 @@ from forecourt.pricing.terms import GRIDS, Term, between, starts
 
 # Facts that no car lacks, or whose absence is itself the fact.
 _NEVER_FILLED_IN = ("make", "model", "name", "flags", *DERIVED, *WEAR)
-# What a car does not state is taken from its kin: the narrowest of these groups that training saw.
-_KIN = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
+# What a car does not state is taken from its peers: the narrowest of these groups that training saw.
+_PEER_GROUPS = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
 # Each group leans on the next wider one as if that gave this many cars.
-WIDER_KIN_CARS = 0.5
+WIDER_GROUP_CARS = 0.5
 # A fact that this share of adverts state is missing only by accident.
 CUSTOMARY_SHARE = 0.95
 
@@ -61,7 +61,7 @@ class Placed:
         self.on_grid = {name: between(GRIDS[name], cars.numbers[name]) for name in WEAR}
         facts = sorted({*entries, *(line.fact for line in self.lines)} - {*_NEVER_FILLED_IN})
         self.stated = {name: cars.stated(name) for name in facts}
-        self.kin = np.array([combine(*(cars.labels[name] for name in names)) for names in _KIN])
+        self.peers = np.array([combine(*(cars.labels[name] for name in names)) for names in _PEER_GROUPS])
 
     def effect(self, name: str, coefficients: np.ndarray) -> np.ndarray:
         rows, columns, amounts = self.entries[name]
@@ -73,8 +73,8 @@ class Hedonic:
     coefficients: np.ndarray
     # For each optional fact, the share of cars that state it.
     stated: dict[str, float]
-    kin: np.ndarray
-    # The mean of each optional effect and line: a row for each of `kin`, then one for the market.
+    peers: np.ndarray
+    # The mean of each optional effect and line: a row for each of `peers`, then one for the market.
     usual: np.ndarray
     usual_columns: dict[str, list[int]]
 
@@ -93,16 +93,16 @@ class Hedonic:
         values = np.hstack([np.empty((seen.sum(), 0), np.float32), *parts.values()], dtype=np.float32)
         stated = {name: float(rows[seen].mean()) for name, rows in placed.stated.items()}
         columns = {name: ends[place : place + 2] for place, name in enumerate(parts)}
-        return cls(coefficients, stated, *_kin_means(placed.kin[:, seen], values), columns)
+        return cls(coefficients, stated, *_peer_means(placed.peers[:, seen], values), columns)
 
     def effects(self, placed: Placed) -> dict[str, np.ndarray]:
         """What each fact adds to each car's log price."""
-        kin, lacking = self._narrowest_kin(placed), self._lacking(placed)
+        peers, lacking = self._narrowest_peers(placed), self._lacking(placed)
 
         def fill(name: str, fact: str) -> np.ndarray | float:
             if fact not in lacking:
                 return 0.0
-            return lacking[fact][:, None] * self.usual[kin, slice(*self.usual_columns[name])]
+            return lacking[fact][:, None] * self.usual[peers, slice(*self.usual_columns[name])]
 
         effects = {
             name: placed.effect(name, self.coefficients) + np.ravel(fill(name, name))
@@ -114,14 +114,14 @@ class Hedonic:
             curves[line.term.along] = curves.get(line.term.along, 0) + values @ line.term.to_grid
         return effects | {name: _read_falling(curve, *placed.on_grid[name]) for name, curve in curves.items()}
 
-    def _narrowest_kin(self, placed: Placed) -> np.ndarray:
-        kin = np.full(len(placed.cars), -1)
-        for labels in placed.kin:
-            kin = np.where((found := look_up(self.kin, labels)) >= 0, found, kin)
-        return kin
+    def _narrowest_peers(self, placed: Placed) -> np.ndarray:
+        peers = np.full(len(placed.cars), -1)
+        for labels in placed.peers:
+            peers = np.where((found := look_up(self.peers, labels)) >= 0, found, peers)
+        return peers
 
     def _lacking(self, placed: Placed) -> dict[str, np.ndarray]:
-        """How much of its kin's usual effect each car takes, for each fact that some car does not state.
+        """How much of its peers' usual effect each car takes, for each fact that some car does not state.
 
         It takes all of it, unless leaving the fact out says something. That is so where adverts often
         leave it out and this one is otherwise complete: the fit has then priced the silence.
@@ -135,18 +135,21 @@ class Hedonic:
         }
 
 
-def _kin_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    kin = np.unique(labels[labels != UNSTATED])
-    means = np.tile(values.mean(axis=0, dtype=float), (len(kin) + 1, 1))
+def _peer_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    peers = np.unique(labels[labels != UNSTATED])
+    means = np.tile(values.mean(axis=0, dtype=float), (len(peers) + 1, 1))
     wider = np.full(len(values), -1)
     for level in labels:
-        group = look_up(kin, level)
+        group = look_up(peers, level)
         rows = np.flatnonzero(group >= 0)
-        members = sparse.csr_array((np.ones(len(rows)), (group[rows], rows)), (len(kin), len(values)))
+        members = sparse.csr_array((np.ones(len(rows)), (group[rows], rows)), (len(peers), len(values)))
         groups, first, counts = np.unique(group[rows], return_index=True, return_counts=True)
-        totals = (members @ values)[groups] + WIDER_KIN_CARS * means[wider[rows[first]]]
-        means[groups], wider = totals / (counts[:, None] + WIDER_KIN_CARS), np.where(group >= 0, group, wider)
-    return kin, means.astype(np.float32)
+        totals = (members @ values)[groups] + WIDER_GROUP_CARS * means[wider[rows[first]]]
+        means[groups], wider = (
+            totals / (counts[:, None] + WIDER_GROUP_CARS),
+            np.where(group >= 0, group, wider),
+        )
+    return peers, means.astype(np.float32)
 
 
 def _read_falling(curves: np.ndarray, left: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.record import DAY, NUMBER, Unit
-from forecourt.pricing.arrays import digests
+from forecourt.pricing.arrays import hashes
 from forecourt.pricing.features import FeatureReader
 from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.ridge import Ridge
@@ -43,7 +43,7 @@ def _log_levels(
     cars: pd.DataFrame, days_ago: np.ndarray, points: np.ndarray, unit: Unit
 ) -> tuple[np.ndarray, np.ndarray]:
     """The day terms of the hedonic regression, less their value on the first day, and the error of that."""
-    some = np.argsort(digests(cars, "key", str))[:MAX_CARS]
+    some = np.argsort(hashes(cars, "key", str))[:MAX_CARS]
     reader = FeatureReader.for_market(cars, cars["first_seen"].max().date(), unit)
     features = reader.read(cars.iloc[some], days_ago[some], found_in_place(cars)[some])
     ridge = Ridge.learn(choose_terms(features), features, np.log(cars["price"].to_numpy()[some]))

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.arrays import digests, look_up, numbers
+from forecourt.pricing.arrays import hashes, look_up, numbers
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
@@ -18,7 +18,7 @@ from forecourt.pricing.observations import ROUND_MILEAGE, content_keys
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.terms import Term
 from forecourt.pricing.trees import TreeInputs, Trees
-from forecourt.pricing.uncertainty import Uncertainty, description_clues
+from forecourt.pricing.uncertainty import Uncertainty, description_predictors
 
 # Raised whenever the stored records, or the meaning of a feature, change.
 FORMAT = 1
@@ -42,7 +42,7 @@ CHUNK_ROWS = 20_000
 
 @dataclass(frozen=True)
 class Lookup:
-    """Values by digest."""
+    """Values by hash."""
 
     keys: np.ndarray
     values: np.ndarray
@@ -118,7 +118,7 @@ class PriceModel:
     def log_prices(self, cars: Features, held_out_by: int) -> np.ndarray:
         """`log_price` alone, by one fold or, given -1, by all."""
         placed, columns = Placed(self.terms, cars), self.inputs.columns(cars)
-        folds = [self.folds[number] for number in self._voters(held_out_by)]
+        folds = [self.folds[number] for number in self._folds_for(held_out_by)]
         return np.mean([fold.predict(placed, columns)["log_price"] for fold in folds], axis=0)
 
     def to_bytes(self) -> bytes:
@@ -129,22 +129,26 @@ class PriceModel:
         return unpack(stored, FORMAT, _RECORDS)
 
     def _fold_by_key(self, cars: pd.DataFrame) -> np.ndarray:
-        by_car = self.fold_by_key.get(digests(cars, "car", str), -1)
-        return self.fold_by_key.get(digests(cars, "key", str), by_car)
+        by_car = self.fold_by_key.get(hashes(cars, "car", str), -1)
+        return self.fold_by_key.get(hashes(cars, "key", str), by_car)
 
-    def _voters(self, held_out_by: int) -> range:
+    def _folds_for(self, held_out_by: int) -> range:
         return range(len(self.folds)) if held_out_by < 0 else range(held_out_by, held_out_by + 1)
 
     def _estimate(self, cars: Features, held_out_by: int) -> np.ndarray:
-        placed, columns, shared = Placed(self.terms, cars), self.inputs.columns(cars), description_clues(cars)
+        placed, columns, shared = (
+            Placed(self.terms, cars),
+            self.inputs.columns(cars),
+            description_predictors(cars),
+        )
         shared["model_price_floor"] = self.price_floors.get(cars.labels["model"], np.nan)
         shared["model_price_cap"] = self.price_caps.get(cars.labels["model"], np.nan)
-        votes = []
-        for number in self._voters(held_out_by):
-            clues = self.folds[number].clues(placed, columns) | shared
-            clues["scale"] = self.uncertainties[number].scale(clues)
-            votes.append([clues[name] for name in ESTIMATE_COLUMNS])
-        return np.mean(votes, axis=0).T
+        estimates = []
+        for number in self._folds_for(held_out_by):
+            predictors = self.folds[number].error_predictors(placed, columns) | shared
+            predictors["scale"] = self.uncertainties[number].scale(predictors)
+            estimates.append([predictors[name] for name in ESTIMATE_COLUMNS])
+        return np.mean(estimates, axis=0).T
 
 
 _ESTIMATE_INDEX = pd.Index(ESTIMATE_COLUMNS)

@@ -5,7 +5,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.arrays import combine, digests, numbers
+from forecourt.pricing.arrays import combine, hashes, numbers
 
 # A first price this far from the last was a slip that the seller put right.
 MAX_PRICE_MOVE = 1.6
@@ -56,4 +56,4 @@ def found_in_place(cars: pd.DataFrame) -> np.ndarray:
 def content_keys(cars: pd.DataFrame) -> np.ndarray:
     """Equal for adverts that may be one car posted twice."""
     figures = (np.nan_to_num(numbers(cars, name)).view(np.uint64) + 1 for name in ("year", "mileage"))
-    return combine(digests(cars, "make"), digests(cars, "model") + 1, *figures)
+    return combine(hashes(cars, "make"), hashes(cars, "model") + 1, *figures)

@@ -10,6 +10,9 @@ import numpy as np
 
 from forecourt.errors import ForecourtError
 
+# Fields as earlier releases stored them.
+_RENAMED = {"kin": "peers"}
+
 
 def pack(record: Any, format: int) -> bytes:
     """The first two bytes give the format."""
@@ -41,7 +44,7 @@ def unpack(stored: bytes, format: int, records: tuple[type, ...]) -> Any:
     def decode(value: dict[str, Any]) -> Any:
         match value:
             case {"$record": name, **members}:
-                return classes[name](**members)
+                return classes[name](**{_RENAMED.get(key, key): part for key, part in members.items()})
             case {"$date": day}:
                 return dt.date.fromisoformat(day)
             case {"$bytes": number}:

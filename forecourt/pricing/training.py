@@ -10,7 +10,7 @@ import pandas as pd
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
-from forecourt.pricing.arrays import digests
+from forecourt.pricing.arrays import hashes
 from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
 from forecourt.pricing.evidence import Evidence
 from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features
@@ -23,7 +23,7 @@ from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
 from forecourt.pricing.suggestions import spellings
 from forecourt.pricing.terms import Term, choose_terms
 from forecourt.pricing.trees import Columns, TreeInputs, Trees, falling_with_wear, take
-from forecourt.pricing.uncertainty import Uncertainty, description_clues
+from forecourt.pricing.uncertainty import Uncertainty, description_predictors
 
 FOLDS = 5
 # With fewer cars there is too little to learn more than a model's level and the cost of wear.
@@ -59,7 +59,7 @@ class _Regressions:
 
 
 @dataclass(frozen=True)
-class _Lessons:
+class _TrainingRows:
     """The training cars, followed by copies of some with details left out."""
 
     cars: Features
@@ -89,23 +89,23 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
 
     terms, inputs = regressions.terms, TreeInputs.for_market(real)
     features, source = with_masked_copies(real) if modelled else (real, np.arange(len(cars)))
-    lessons = _Lessons(features, source, log_price[source], fold_of[source])
-    folds = _fit_folds(regressions, inputs, lessons, modelled)
-    clues = _out_of_fold(folds, terms, inputs, features, lessons.fold)
-    errors = lessons.log_price - clues["log_price"]
-    uncertainties, scale = _fit_uncertainties(clues, errors, lessons.fold, modelled)
+    training = _TrainingRows(features, source, log_price[source], fold_of[source])
+    folds = _fit_folds(regressions, inputs, training, modelled)
+    predictors = _out_of_fold(folds, terms, inputs, features, training.fold)
+    errors = training.log_price - predictors["log_price"]
+    uncertainties, scale = _fit_uncertainties(predictors, errors, training.fold, modelled)
 
     yearly_ageing = _yearly_ageing(folds[0].hedonic, terms, real)
     # The newest cars against what the model would say of them today, just as `recalibrate` will see them.
     newest = _at_most(MAX_LEVEL_CARS, real.numbers["days_ago"] <= RECENT_DAYS)
-    days_ago, expected = real.numbers["days_ago"][newest], clues["log_price"][newest]
+    days_ago, expected = real.numbers["days_ago"][newest], predictors["log_price"][newest]
     if days_ago.any():
         as_if_new = real[newest].on_reference_day()
         expected = _out_of_fold(folds, terms, inputs, as_if_new, fold_of[newest])["log_price"]
         expected -= yearly_ageing * days_ago / DAYS_PER_YEAR
     recent = Errors(days_ago, log_price[newest] - expected, scale[newest], np.ones(len(newest)))
-    calibration = calibrate((errors / scale)[lessons.real], recent, today)
-    fair = np.exp(clues["log_price"])
+    calibration = calibrate((errors / scale)[training.real], recent, today)
+    fair = np.exp(predictors["log_price"])
     low, high = (fair * np.exp(scale * calibration.quantiles[edge]) for edge in ("low", "high"))
     return PriceModel(
         method="model" if modelled else "comparables",
@@ -122,7 +122,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
         cars=len(cars),
         names=spellings(cars),
         calibration=calibration,
-        errors=accuracy(cars["price"], *(values[lessons.real] for values in (fair, low, high))),
+        errors=accuracy(cars["price"], *(values[training.real] for values in (fair, low, high))),
     )
 
 
@@ -140,22 +140,22 @@ def _assign_folds(cars: Features, contents: np.ndarray) -> np.ndarray:
 
 
 def _fit_folds(
-    regressions: _Regressions, inputs: TreeInputs, lessons: _Lessons, with_trees: bool
+    regressions: _Regressions, inputs: TreeInputs, training: _TrainingRows, with_trees: bool
 ) -> list[Fold]:
-    sample = _sample_for_trees(lessons.cars.labels["model"])
-    placed = Placed(regressions.terms, lessons.cars[sample])
-    described, weights = inputs.columns(placed.cars), regressions.weights[lessons.source[sample]]
+    sample = _sample_for_trees(training.cars.labels["model"])
+    placed = Placed(regressions.terms, training.cars[sample])
+    described, weights = inputs.columns(placed.cars), regressions.weights[training.source[sample]]
     folds = []
     for number, coefficients in enumerate(regressions.coefficients):
-        seen, taught = (lessons.fold != number) & lessons.real, lessons.fold[sample] != number
+        seen, in_training = (training.fold != number) & training.real, training.fold[sample] != number
         hedonic, trees = Hedonic.from_fit(coefficients, placed, seen[sample]), None
         if with_trees:
             regression = Regression.of(hedonic, placed)
-            columns = take(described | regression.columns, taught)
+            columns = take(described | regression.columns, in_training)
             settings = _tree_settings(seen.sum(), regressions.noise, columns)
-            left = lessons.log_price[sample] - regression.start
-            trees = Trees.fit(columns, left[taught], settings, weights[taught])
-        folds.append(Fold(hedonic, Evidence.of(lessons.cars[seen]), trees))
+            left = training.log_price[sample] - regression.start
+            trees = Trees.fit(columns, left[in_training], settings, weights[in_training])
+        folds.append(Fold(hedonic, Evidence.of(training.cars[seen]), trees))
     return folds
 
 
@@ -188,23 +188,23 @@ def _out_of_fold(
     numbers = np.unique(fold_of)
     held_out = [np.flatnonzero(fold_of == number) for number in numbers]
     parts = [
-        folds[number].clues(Placed(terms, cars[rows]), inputs.columns(cars[rows]))
+        folds[number].error_predictors(Placed(terms, cars[rows]), inputs.columns(cars[rows]))
         for number, rows in zip(numbers, held_out, strict=True)
     ]
     order = np.argsort(np.concatenate(held_out))
     return {
         name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]
-    } | description_clues(cars)
+    } | description_predictors(cars)
 
 
 def _fit_uncertainties(
-    clues: Columns, errors: np.ndarray, fold_of: np.ndarray, with_trees: bool
+    predictors: Columns, errors: np.ndarray, fold_of: np.ndarray, with_trees: bool
 ) -> tuple[list[Uncertainty], np.ndarray]:
     uncertainties, scale = [], np.empty(len(errors))
     for number in range(fold_of.max() + 1):
         held_out = fold_of == number
-        uncertainties.append(Uncertainty.fit(take(clues, ~held_out), errors[~held_out], with_trees))
-        scale[held_out] = uncertainties[-1].scale(take(clues, held_out))
+        uncertainties.append(Uncertainty.fit(take(predictors, ~held_out), errors[~held_out], with_trees))
+        scale[held_out] = uncertainties[-1].scale(take(predictors, held_out))
     return uncertainties, scale
 
 
@@ -216,9 +216,9 @@ def _yearly_ageing(hedonic: Hedonic, terms: list[Term], cars: Features) -> float
 
 
 def _folds_by_key(listings: pd.DataFrame, cars: pd.DataFrame, fold_of: np.ndarray) -> Lookup:
-    by_car = Lookup.of(digests(cars, "car", str), fold_of)
-    folds = by_car.get(digests(listings, "car", str), -1)
-    keys = digests(listings, "key", str)[folds >= 0]
+    by_car = Lookup.of(hashes(cars, "car", str), fold_of)
+    folds = by_car.get(hashes(listings, "car", str), -1)
+    keys = hashes(listings, "key", str)[folds >= 0]
     return Lookup.of(np.append(keys, by_car.keys), np.append(folds[folds >= 0], by_car.values))
 
 

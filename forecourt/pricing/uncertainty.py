@@ -26,7 +26,7 @@ class Uncertainty:
     trees: Trees | None
 
     @classmethod
-    def fit(cls, clues: Columns, errors: np.ndarray, with_trees: bool) -> "Uncertainty":
+    def fit(cls, predictors: Columns, errors: np.ndarray, with_trees: bool) -> "Uncertainty":
         sizes = np.abs(errors)
         typical = float((sizes.sum() + USUAL_ERROR_CARS * USUAL_ERROR) / (len(sizes) + USUAL_ERROR_CARS))
         if not with_trees:
@@ -44,21 +44,22 @@ class Uncertainty:
             "max_bin": 31,
         }
         return cls(
-            typical, Trees.fit({name: clue[some] for name, clue in clues.items()}, sizes[some], settings)
+            typical,
+            Trees.fit({name: values[some] for name, values in predictors.items()}, sizes[some], settings),
         )
 
-    def scale(self, clues: Columns) -> np.ndarray:
+    def scale(self, predictors: Columns) -> np.ndarray:
         if self.trees is None:
-            scale = self.typical * np.sqrt(1 + 1 / (1 + clues["comparables"]))
+            scale = self.typical * np.sqrt(1 + 1 / (1 + predictors["comparables"]))
         else:
-            scale = self.trees.predict(clues)
-        cases = [clues["make_cars"] == 0, clues["odd_mileage"] > 0, clues["model_cars"] == 0]
+            scale = self.trees.predict(predictors)
+        cases = [predictors["make_cars"] == 0, predictors["odd_mileage"] > 0, predictors["model_cars"] == 0]
         least = [LEAST_SCALE[case] for case in ("unknown make", "odd mileage", "unknown model")]
-        beyond = ERROR_PER_STEP_BEYOND * np.minimum(clues["steps_beyond"], MAX_STEPS_BEYOND)
+        beyond = ERROR_PER_STEP_BEYOND * np.minimum(predictors["steps_beyond"], MAX_STEPS_BEYOND)
         return np.maximum(np.hypot(scale, beyond), np.select(cases, least, LEAST_SCALE["any"]))
 
 
-def description_clues(cars: Features) -> Columns:
+def description_predictors(cars: Features) -> Columns:
     """What the description alone tells of a car's uncertainty."""
     stated = {f"states {name}": cars.stated(name) for name in ("trim", "fuel", "engine_cc", "equipment")}
     details = sum(cars.stated(name).astype(float) for name in (*cars.labels, *cars.numbers, *cars.bags))

@@ -64,8 +64,8 @@ def whole_address_id(url: str) -> str:
 
 
 def impersonal(name: str) -> str:
-    """A VIN is never stored, so an id that holds one is replaced by a digest."""
-    return digest(name) if has_vin(name) or len(name) > _MAX_ID_LENGTH or not name.isprintable() else name
+    """A VIN is never stored, so an id that holds one is replaced by a hash."""
+    return short_hash(name) if has_vin(name) or len(name) > _MAX_ID_LENGTH or not name.isprintable() else name
 
 
 def described_id(car: Listing) -> str:
@@ -81,8 +81,8 @@ def described_id(car: Listing) -> str:
         car.fuel,
         car.gearbox,
     )
-    return digest(repr(facts if car.mileage else (*facts, car.title)))
+    return short_hash(repr(facts if car.mileage else (*facts, car.title)))
 
 
-def digest(name: str) -> str:
+def short_hash(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]

@@ -2,7 +2,7 @@
 
 import re
 
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.sources.document import Document
 from forecourt.sources.page import BlockedError
 
@@ -30,5 +30,5 @@ def challenge_error() -> BlockedError:
 def refuse_challenge(document: Document) -> None:
     """Meant for a page that showed no cars, since an advert's text can hold any of these words."""
     title = _TITLE.search(document.text)
-    if _MARKS.search(document.text) or (title and _TITLES.match(fold(title[1]))):
+    if _MARKS.search(document.text) or (title and _TITLES.match(plain_words(title[1]))):
         raise challenge_error()

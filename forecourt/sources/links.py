@@ -7,7 +7,7 @@ from html import unescape
 
 from selectolax.lexbor import LexborNode
 
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.vocabulary import split_make
 from forecourt.sources import urls
 from forecourt.sources.advert_ids import address_id
@@ -92,7 +92,7 @@ def _position(url: str) -> int:
 def _says_next(link: LexborNode) -> bool:
     labels = [link.attributes.get(name) for name in ("aria-label", "title", "class")]
     labels += [node_text(link), link.parent.attributes.get("class") if link.parent else None]
-    return bool(_NEXT_WORD.search(fold(text(" ".join(filter(None, labels))) or "")))
+    return bool(_NEXT_WORD.search(plain_words(text(" ".join(filter(None, labels))) or "")))
 
 
 def _with_filters(url: str, base: str) -> str:

@@ -10,10 +10,10 @@ from forecourt.sources import links, urls
 from forecourt.sources.advert_ids import (
     address_id,
     described_id,
-    digest,
     has_vin,
     impersonal,
     numbered_id,
+    short_hash,
     whole_address_id,
 )
 from forecourt.sources.document import Document
@@ -109,7 +109,7 @@ def _cars(graph: Graph, document: Document) -> list[tuple[Listing, bool]]:
         if not car.id or url != car.url or stock in shared_numbers:
             vin = text(vehicle.node.get("vehicleIdentificationNumber"))
             name = _own_id(url, None if stock in shared_numbers else stock)
-            car = replace(car, id=name or (digest(vin) if vin else described_id(car)), url=url)
+            car = replace(car, id=name or (short_hash(vin) if vin else described_id(car)), url=url)
         if url and url.startswith(_NOWHERE):
             car = replace(car, url=None)
         earlier, listed = found.get(url or car.id, (None, True))

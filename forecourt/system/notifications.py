@@ -12,7 +12,7 @@ class Target:
     url: str
 
     @property
-    def digest(self) -> str:
+    def url_hash(self) -> str:
         """Names the target without its token."""
         return hashlib.sha256(self.url.encode()).hexdigest()[:16]
 

@@ -16,11 +16,11 @@ from forecourt.pricing.observations import observations
 from forecourt.pricing.rating import rate
 
 # A day's outlook needs the listings seen in this many days, and no others.
-OUTLOOK_DAYS = max(price_calibration.RECENT_DAYS, liquidity_context.RECENT_DAYS)
+CALIBRATION_DAYS = max(price_calibration.RECENT_DAYS, liquidity_context.RECENT_DAYS)
 
 OUTDATED = "the model learnt from data since removed: retrain"
-ASTRAY = "new prices are far from the model's: check the source, or retrain"
-# The model is astray when its range holds under half of at least this many of the newest cars.
+OFF_MARKET = "new prices are far from the model's: check the source, or retrain"
+# The model is off the market when its range holds under half of at least this many of the newest cars.
 FEWEST_TO_JUDGE, NEWEST_DAYS = 20, 7
 
 
@@ -31,7 +31,7 @@ class Models:
 
 
 @dataclass(frozen=True)
-class Appraiser:
+class Valuer:
     models: Models
     calibration: Calibration
     context: MarketContext
@@ -47,13 +47,13 @@ class Appraiser:
         looked_days: Sequence[dt.date],
         today: dt.date,
         outdated: bool = False,
-    ) -> "Appraiser":
-        """With the market's level, margins and pace taken from the listings of the last OUTLOOK_DAYS."""
+    ) -> "Valuer":
+        """With the market's level, margins and pace taken from the listings of the last CALIBRATION_DAYS."""
         since = pd.Timestamp(today - dt.timedelta(days=price_calibration.RECENT_DAYS))
         new = recent["first_seen"] >= since
         calibration = recalibrate(models.price, recent[new], estimates[new], today)
-        astray = _is_astray(models.price, calibration, recent[new], estimates[new])
-        doubt = OUTDATED if outdated else ASTRAY if astray else None
+        off_market = _misses_new_prices(models.price, calibration, recent[new], estimates[new])
+        doubt = OUTDATED if outdated else OFF_MARKET if off_market else None
         return cls(models, calibration, market_context(recent, looked_days, today), doubt)
 
     @property
@@ -61,9 +61,9 @@ class Appraiser:
         return self.calibration.day
 
     @property
-    def is_outgrown(self) -> bool:
+    def lacks_horizons(self) -> bool:
         """Whether the history is now long enough for odds that these models cannot give."""
-        return self.models.hazard.is_outgrown(self.context)
+        return self.models.hazard.lacks_horizons(self.context)
 
     def appraise(self, cars: pd.DataFrame, estimates: pd.DataFrame | None = None) -> pd.DataFrame:
         """The columns of `pricing.rating.rate` and of `HazardModel.odds`, row for row."""
@@ -77,7 +77,7 @@ class Appraiser:
         return pd.concat([rated, odds], axis=1)
 
 
-def _is_astray(
+def _misses_new_prices(
     model: PriceModel, calibration: Calibration, new: pd.DataFrame, estimates: pd.DataFrame
 ) -> bool:
     """Re-levelling follows a market only so far, since a broken source looks the same as a vast move."""

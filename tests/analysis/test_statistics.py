@@ -93,13 +93,13 @@ def test_silhouettes_find_three_groups_and_none_in_one_long_cloud():
     assert (cloud["silhouette"] - cloud["floor"]).max() < structure.MIN_LEAD
 
 
-def test_the_ladder_steps_down_as_the_other_folds_lack_the_year_the_trim_or_the_model():
+def test_the_comparable_median_steps_down_as_the_other_folds_lack_the_year_the_trim_or_the_model():
     rows = [car(0, price=100), car(1, price=100), car(2, price=50, year=2010), car(3, price=80, trim="GR")]
     table = pd.DataFrame([*rows, car(4, price=200, model="Supra")])
-    ladder = models.ladder_by_tier(table.assign(fold=[1, 0, 0, 0, 0], fair_price=100.0, name=table["model"]))
-    assert ladder["tier"].tolist() == [*TIERS, "all cars"]
-    assert ladder["cars"].tolist() == [2, 1, 1, 1, 5]
-    assert ladder["comparable_median_mape_pct"].tolist()[:-1] == [0, 25, 100, 50]
+    tiers = models.errors_by_tier(table.assign(fold=[1, 0, 0, 0, 0], fair_price=100.0, name=table["model"]))
+    assert tiers["tier"].tolist() == [*TIERS, "all cars"]
+    assert tiers["cars"].tolist() == [2, 1, 1, 1, 5]
+    assert tiers["comparable_median_mape_pct"].tolist()[:-1] == [0, 25, 100, 50]
 
 
 def test_no_rival_learns_from_the_fold_that_it_prices(study):

@@ -2,7 +2,7 @@ import pytest
 
 from db.models import KEPT_VERSIONS
 from forecourt.simulation.market import Scenario, simulate
-from forecourt.valuation.valuer import ASTRAY, OUTDATED
+from forecourt.valuation.valuer import OFF_MARKET, OUTDATED
 from tests.made_up import write_days
 
 pytestmark = pytest.mark.usefixtures("database", "prefect_api")
@@ -102,10 +102,10 @@ def test_a_market_that_has_moved_too_far_gets_no_verdict_until_a_retrain_follows
     cli("retrain")
     cli("import", tmp_path / "2026-06-01.csv")
     question = ("value", "--file", tmp_path / "2026-06-01.csv", "--format", "csv")
-    assert set(cli(*question).rows["rating"]) == {ASTRAY}
+    assert set(cli(*question).rows["rating"]) == {OFF_MARKET}
     cli("retrain")
     valued = cli(*question).rows
-    assert ASTRAY not in set(valued["rating"])
+    assert OFF_MARKET not in set(valued["rating"])
     assert (valued["fair_price"] / valued["price"]).median() == pytest.approx(1, abs=0.05)
 
 

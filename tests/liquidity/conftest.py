@@ -33,7 +33,7 @@ class Watched:
         return (self.truth[event][self.live.index] - pd.Timestamp(self.today)).dt.days
 
 
-def watch(**scenario):
+def window(**scenario):
     market = simulate(Scenario(**scenario))
     return Watched(market, derive_history(market.snapshots()))
 
@@ -41,21 +41,21 @@ def watch(**scenario):
 @pytest.fixture(scope="session")
 def patchy():
     """Day-one stock, missed sightings, a two-week outage and brisk inflation."""
-    return watch(stock=2_000, days=64, missed_share=0.02, outage=range(35, 49), yearly_inflation=0.4)
+    return window(stock=2_000, days=64, missed_share=0.02, outage=range(35, 49), yearly_inflation=0.4)
 
 
 @pytest.fixture(scope="session")
 def expiring():
-    return watch(
+    return window(
         stock=1_200, days=40, expiry_days=21, missed_share=0.02, outage=range(15, 22), shows_posted=True
     )
 
 
 @pytest.fixture(scope="session")
 def young():
-    return watch(stock=200, days=10)
+    return window(stock=200, days=10)
 
 
 @pytest.fixture(scope="session")
 def newborn():
-    return watch(stock=100, days=3)
+    return window(stock=100, days=3)

@@ -82,9 +82,9 @@ def test_a_short_history_answers_the_near_horizon_and_counts_the_days_to_the_res
 
 
 def test_a_model_says_when_the_history_has_outgrown_it(young, newborn):
-    assert not young.model.is_outgrown(young.context)
-    assert young.model.is_outgrown(replace(young.context, history_days=14))
-    assert newborn.model.is_outgrown(young.context)
+    assert not young.model.lacks_horizons(young.context)
+    assert young.model.lacks_horizons(replace(young.context, history_days=14))
+    assert newborn.model.lacks_horizons(young.context)
     assert "retrain" in newborn.model.why_empty(7, young.context)
 
 

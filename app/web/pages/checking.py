@@ -18,7 +18,7 @@ from app.web import car_figures
 from app.web.guard import reach_of
 from app.web.rendering import fields, page, see, visiting
 from db.lookups import read_listing
-from db.markets import Market
+from db.markets import MarketRow
 from db.models import read_champion
 from forecourt.display.phrases import whole
 from forecourt.errors import ForecourtError
@@ -74,7 +74,7 @@ def listing(request: Request, id: str, site: str | None = None) -> Response:
 def _form(
     request: Request,
     connection: sa.Connection,
-    market: Market,
+    market: MarketRow,
     status: int = HTTPStatus.OK,
     error: str | None = None,
 ) -> Response:
@@ -92,16 +92,16 @@ def _form(
     )
 
 
-def _valuation(connection: sa.Connection, market: Market, car: pd.DataFrame) -> dict[str, Any]:
+def _valuation(connection: sa.Connection, market: MarketRow, car: pd.DataFrame) -> dict[str, Any]:
     valuation = value_car(connection, market, car)
-    names = valuation.appraiser.models.price.names if valuation.suggestions else {}
+    names = valuation.valuer.models.price.names if valuation.suggestions else {}
     return {
         "valuation": valuation,
         "car": fields(valuation.car),
         "gauge": car_figures.gauge(valuation.car) if pd.isna(valuation.car["doubt"]) else None,
         "scatter": car_figures.price_and_mileage(market, valuation),
-        "price_caveats": price_caveats(valuation.appraiser),
-        "odds_caveats": odds_caveats(valuation.appraiser),
+        "price_caveats": price_caveats(valuation.valuer),
+        "odds_caveats": odds_caveats(valuation.valuer),
         "too_good": TOO_GOOD,
         "described": _described(valuation.car),
         "meanings": {f"{make} {model}": (make, model) for make in names for model in names[make]},

@@ -13,7 +13,7 @@ from app.answers.valuation import caveats
 from app.answers.watches import find_watch
 from app.web.rendering import download, page, visiting
 from db.deals import Kind, Order
-from db.outlooks import load_appraiser
+from db.ratings import load_valuer
 from forecourt.errors import ForecourtError
 from forecourt.history.record import days_on_market
 from forecourt.valuation.filters import CarFilter
@@ -47,7 +47,7 @@ def deals(
             number=number,
             pages=math.ceil(found.total(kind) / PAGE_SIZE),
             watch=find_watch(connection, market, wanted),
-            caveats=caveats(load_appraiser(connection, market)),
+            caveats=caveats(load_valuer(connection, market)),
             too_good=TOO_GOOD,
         )
 

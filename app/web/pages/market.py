@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from app.answers.overview import Overview
 from app.web import market_figures
 from app.web.rendering import page, rows, see, visiting
-from db.markets import Market
+from db.markets import MarketRow
 from db.reports import ReportKind, read_report, report_days
 from forecourt.liquidity.curves import ALL_CARS, median_days
 from forecourt.pricing.segment import SEGMENTS
@@ -53,7 +53,7 @@ def report(request: Request, kind: ReportKind) -> Response:
     return HTMLResponse(stored.html, headers={"Content-Security-Policy": _SANDBOX})
 
 
-def _figures(market: Market, overview: Overview, model: str) -> dict[str, Any]:
+def _figures(market: MarketRow, overview: Overview, model: str) -> dict[str, Any]:
     names = overview.supply["name"].tolist()
     chosen = model if model in names else None
     if chosen:

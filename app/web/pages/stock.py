@@ -15,7 +15,7 @@ from app.answers.car_file import read_car_file
 from app.answers.stock import LONGEST_TARGET, TARGET_DAYS, review_stock
 from app.web.guard import UPLOAD_MEGABYTES
 from app.web.rendering import page, visiting
-from db.markets import Market
+from db.markets import MarketRow
 from forecourt.display.tables import to_csv
 from forecourt.errors import ForecourtError
 from forecourt.sources.files.cars import CarsReading
@@ -62,7 +62,7 @@ def _page(request: Request, status: int, **values: Any) -> Response:
     return page(request, "stock.html", status, **limits, **values)
 
 
-def _read(market: Market, file: UploadFile) -> CarsReading:
+def _read(market: MarketRow, file: UploadFile) -> CarsReading:
     with TemporaryDirectory(prefix="forecourt-") as folder:
         # Messages quote the name, but the sender does not get to choose a path.
         path = Path(folder) / (re.sub(r"[^\w .-]", "_", file.filename or "")[-60:].strip(". ") or "upload")

@@ -15,7 +15,7 @@ from forecourt.analysis.report.words import cells, heading
 from forecourt.analysis.study import Study
 from forecourt.display.phrases import MADE_UP
 from forecourt.display.tables import to_csv
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 
 # A longer table starts folded, and one longer still is whole only in its CSV.
 OPEN_ROWS, SHOWN_ROWS = 16, 200
@@ -34,7 +34,7 @@ def render(study: Study, sections: Sequence[Section]) -> str:
     pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     pages.filters |= {
         "laid_out": lambda table: _laid_out(table, study.made_up),
-        "slug": lambda text: fold(text).replace(" ", "-"),
+        "slug": lambda text: plain_words(text).replace(" ", "-"),
         "plotted": lambda figure: json.loads(figure.to_json()),
     }
     return pages.get_template("report.html").render(

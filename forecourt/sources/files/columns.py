@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.distinct import map_distinct
-from forecourt.listings.names import fold, name_key
+from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.record import EXTRA, PANELS, TEXT
 from forecourt.listings.units import units_beside
 from forecourt.listings.vocabulary import find_make, is_unknown, read_make, read_word
@@ -76,7 +76,7 @@ def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column
             columns.append(Column(header, cells, mapping[_key(name)], "as mapped", chosen=True))
         else:
             columns.append(_confirmed(Column(header, cells, header.field)))
-    columns = _by_cells(_without_rivals(_series_as_model(columns), options.currency))
+    columns = _by_cells(_one_column_a_field(_series_as_model(columns), options.currency))
     for field, value in options.constants.items():
         cells = pd.Series(value, index=columns[0].cells.index, dtype=TEXT)
         columns.append(
@@ -148,14 +148,14 @@ def _series_as_model(columns: list[Column]) -> list[Column]:
     ]
 
 
-def _without_rivals(columns: list[Column], currency: str) -> list[Column]:
+def _one_column_a_field(columns: list[Column], currency: str) -> list[Column]:
     def precedence(column: Column) -> tuple[bool, bool, bool, int]:
         foreign = bool(column.header.currencies) and currency not in column.header.currencies
         return not column.chosen, not column.cells.count(), foreign, column.header.rank
 
     kept = []
     for column in columns:
-        leader = min((rival for rival in columns if rival.field == column.field), key=precedence)
+        leader = min((other for other in columns if other.field == column.field), key=precedence)
         is_twin = column.field == "mileage" and column.header.rank == leader.header.rank
         displaced = leader.chosen or (column.field in _ONE_COLUMN and not is_twin)
         if column.field and column is not leader and not column.chosen and displaced:
@@ -182,7 +182,7 @@ def _by_cells(columns: list[Column]) -> list[Column]:
 
 def _may_hold(field: str, column: Column, taken: set[str | None]) -> bool:
     words = header_words(column.header.name)
-    if column.chosen or fold(EXTRA) in words.split() or 2 * column.cells.count() < len(column.cells):
+    if column.chosen or plain_words(EXTRA) in words.split() or 2 * column.cells.count() < len(column.cells):
         return False
     # A dealer's "Description" is the trim or, with no model column, the car's whole name.
     if field == "trim" or column.field:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.dates import read_date
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.record import DAY
 from forecourt.sources.files.columns import Column, columns_for
 from forecourt.sources.files.dates import date_order, decide_date_order, read_dates
@@ -112,7 +112,7 @@ def row_days(
 
 def _is_posting_date(column: Column, days: pd.Series, named: pd.Series, assumed: np.ndarray) -> bool:
     """In files named day by day, a plain 'date' well before the file's day is the advert's own."""
-    if column.chosen or assumed.any() or fold(column.header.name) not in _VAGUE_NAMES:
+    if column.chosen or assumed.any() or plain_words(column.header.name) not in _VAGUE_NAMES:
         return False
     gaps = np.diff(np.unique(named))
     return len(gaps) > 0 and bool(((named - days) > np.median(gaps)).mean() > 0.5)

@@ -10,7 +10,7 @@ from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.dates import read_date
 from forecourt.listings.distinct import map_distinct
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import read_number
 from forecourt.listings.record import EXTRA, NUMBER
 from forecourt.listings.vocabulary import read_word
@@ -40,7 +40,7 @@ def is_prose(column: Column) -> bool:
 def read_extra(column: Column) -> tuple[pd.Series, str]:
     """Text, with quantities such as '1 393 kg' written as plain numbers."""
     units = {
-        text: fold(found["unit"])
+        text: plain_words(found["unit"])
         for text in column.cells.dropna().unique()
         if (found := _QUANTITY.fullmatch(text))
     }

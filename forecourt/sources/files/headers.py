@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from forecourt.listings.currencies import currencies_in
-from forecourt.listings.names import fold, name_key
+from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.record import COLUMNS
 from forecourt.listings.units import units_in
 from forecourt.listings.vocabulary import Vocabulary, load_vocabulary, spellings
@@ -51,12 +51,12 @@ def _fields() -> dict[str, tuple[str, int]]:
 
 def header_words(name: str) -> str:
     """'yearOfRegistration' gives 'year of registration'."""
-    return re.sub(r"\bk w", "kw", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    return re.sub(r"\bk w", "kw", plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 @cache
 def _filler() -> set[str]:
-    return {fold(word) for word in spellings(_listed("filler"))}
+    return {plain_words(word) for word in spellings(_listed("filler"))}
 
 
 @lru_cache(maxsize=4096)

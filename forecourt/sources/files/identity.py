@@ -1,4 +1,4 @@
-"""Gives each row an id: the file's own if it is real, else the advert's address or a digest of the row."""
+"""Gives each row an id: the file's own if it is real, else the advert's address or a hash of the row."""
 
 import hashlib
 import re
@@ -18,7 +18,7 @@ _SAME_CAR_SHARE = 0.8
 _DENSE_SHARE = 0.5
 
 
-def _digest(text: str) -> str:
+def _hash(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
 
 
@@ -32,10 +32,10 @@ def _tidy(text: str) -> str | None:
 
 
 def stated_ids(column: Column) -> pd.Series:
-    """The column's ids. A plate or VIN that the user names as the id is kept only as a digest."""
+    """The column's ids. A plate or VIN that the user names as the id is kept only as a hash."""
     ids = map_distinct(column.cells, _tidy)
     is_personal = "person" in str(file_words("never_extra").find(header_words(column.header.name)))
-    return map_distinct(ids, _digest if is_personal else _without_vin)
+    return map_distinct(ids, _hash if is_personal else _without_vin)
 
 
 def url_ids(urls: pd.Series) -> pd.Series:
@@ -43,7 +43,7 @@ def url_ids(urls: pd.Series) -> pd.Series:
 
 
 def _without_vin(text: str) -> str:
-    return _digest(text) if has_vin(text) else text
+    return _hash(text) if has_vin(text) else text
 
 
 def why_not_ids(
@@ -93,4 +93,4 @@ def content_ids(cars: pd.DataFrame) -> pd.Series:
     said = pd.Series("", index=cars.index, dtype=TEXT)
     for name in sorted(cars.columns[cars.notna().any()]):
         said = said + map_distinct(cars[name], lambda value, name=name: f"{name}={value}\n").fillna("")  # type: ignore[misc]
-    return map_distinct(said, _digest)
+    return map_distinct(said, _hash)

@@ -8,7 +8,7 @@ from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.currencies import read_currency
 from forecourt.listings.distinct import map_distinct
 from forecourt.listings.flags import flag_where, flags_in
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.plausibility import FLAG_REASONS
 from forecourt.listings.record import EXTRA, PANELS, SEPARATOR, Flag
 from forecourt.listings.units import distance_unit, units_in
@@ -112,9 +112,10 @@ def read_paintwork(column: Column, options: ImportOptions) -> Parsed:
 
     def read(text: str) -> dict[str, object]:
         counts = {
-            read_word("panel", words): count for count, words in re.findall(r"\b(\d+) (\D+)", fold(text))
+            read_word("panel", words): count
+            for count, words in re.findall(r"\b(\d+) (\D+)", plain_words(text))
         }
-        if fold(text).startswith("tamami"):
+        if plain_words(text).startswith("tamami"):
             counts = {read_word("panel", text): str(len(PANELS))}
         if not set(counts) - {None}:
             return {}

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from forecourt.listings.dates import read_date
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import read_bounds
 from forecourt.listings.record import Flag, Listing
 from forecourt.listings.units import size_fields
@@ -48,7 +48,7 @@ def read_advert(document: Document, model: Any) -> Listing:
     pairs += [all_texts(row, "span") for row in tree.css("#tab-car-information li")]
     for pair in pairs:
         if len(pair) == 2:
-            facts.setdefault(fold(pair[0]), pair[1])
+            facts.setdefault(plain_words(pair[0]), pair[1])
     heading = first_text(tree, ".product-name-container, h1")
     names = (
         {"make": facts["marka"], "model": facts.get("seri"), "trim": facts.get("model")}
@@ -59,9 +59,9 @@ def read_advert(document: Document, model: Any) -> Listing:
     posted = next((value for label, value in facts.items() if label.endswith("ilan tarihi")), None)
     description = tree.css_first("#tab-description")
     plate = facts.get("plaka uyrugu")
-    is_foreign = plate and re.search("mavi|yabanci|misafir", fold(plate))
+    is_foreign = plate and re.search("mavi|yabanci|misafir", plain_words(plate))
     panels = _panels(document)
-    if not panels and re.match("tamami or", fold(facts.get("boya degisen", ""))):
+    if not panels and re.match("tamami or", plain_words(facts.get("boya degisen", ""))):
         panels = dict.fromkeys(_PANELS.values(), "original")
     return Listing(
         id="",
@@ -94,7 +94,7 @@ def read_advert(document: Document, model: Any) -> Listing:
         ),
         extras=known(
             plate_regime=plate
-            and ("foreign" if is_foreign else "domestic" if "turkiye" in fold(plate) else None),
+            and ("foreign" if is_foreign else "domestic" if "turkiye" in plain_words(plate) else None),
             insurance_claims=count(
                 at(model, "DamageInfo", "DamagePrice") or first_text(tree, ".tramer-info .property-value")
             ),
@@ -112,5 +112,5 @@ def _panels(document: Document) -> dict[str, str]:
     ]
     for group in [] if stated else document.tree.css(".car-damage-info-item"):
         stated += [(name, first_text(group, "p")) for name in all_texts(group, "li")]
-    states = {_PANELS.get(fold(name or "")): read_word("panel", state or "") for name, state in stated}
+    states = {_PANELS.get(plain_words(name or "")): read_word("panel", state or "") for name, state in stated}
     return {panel: state for panel, state in states.items() if panel and state}

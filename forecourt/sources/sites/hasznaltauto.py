@@ -6,7 +6,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from forecourt.listings.names import fold, name_key
+from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.record import Flag, Listing
 from forecourt.listings.units import engine_measures, horsepower
 from forecourt.listings.vocabulary import read_word, split_make, split_model
@@ -132,7 +132,7 @@ def _row(row: LexborNode, base: str) -> Listing | None:
 def _advert(document: Document) -> Listing:
     tree = document.tree
     rows = (values.cell_texts(row) for row in tree.css("table.hirdetesadatok tr"))
-    facts = {fold(cells[0]): cells[1] for cells in rows if len(cells) >= 2}
+    facts = {plain_words(cells[0]): cells[1] for cells in rows if len(cells) >= 2}
     prices = (read_price(facts.get(label), "HUF") for label in _PRICE_LABELS)
     no_price = Price(flags=(Flag.INSTALMENT,) if "havi reszlet" in facts else ())
     price = next((price for price in prices if price.amount), no_price)

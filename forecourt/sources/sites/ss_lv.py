@@ -8,7 +8,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborNode
 
 from forecourt.listings.dates import read_date, read_year_month
-from forecourt.listings.names import fold
+from forecourt.listings.names import plain_words
 from forecourt.listings.record import Listing
 from forecourt.listings.vocabulary import read_make, read_word, split_make
 from forecourt.sources import urls, values
@@ -77,7 +77,7 @@ def _listing(url: str | None, headline: str | None, cells: Sequence[str]) -> Lis
     path = urls.path_of(url or "")
     code, names = _ADVERT_PATH.search(path), _NAMES_IN_PATH.search(path)
     # "Pērku" (I buy) marks a wanted advert, which is no car for sale.
-    if not code or not cells or fold(cells[-1]).startswith(("perku", "куплю")):
+    if not code or not cells or plain_words(cells[-1]).startswith(("perku", "куплю")):
         return None
     *facts, asked = cells
     # The last, since the model before it can be a Peugeot 2008.
@@ -124,7 +124,7 @@ def _feed(document: Document) -> Page | None:
 def _advert(document: Document) -> Listing:
     tree = document.tree
     pairs = [cell_texts(row) for row in tree.css("tr:has(> td.ads_contacts_name), tr:has(> td.ads_opt_name)")]
-    contacts = {fold(pair[0]): pair[1] for pair in pairs if len(pair) == 2}
+    contacts = {plain_words(pair[0]): pair[1] for pair in pairs if len(pair) == 2}
     make, model = split_make(first_text(tree, "#tdo_31") or "")
     year, month = read_year_month(first_text(tree, "#tdo_18") or "", dt.date.today())
     engine = first_text(tree, "#tdo_15") or first_text(tree, "#tdo_34") or ""

@@ -75,10 +75,10 @@ def _missingness(study: Study) -> Exhibit:
 def _engine_ranges(study: Study) -> Exhibit:
     table = quality.engine_ranges(study.whole.listings)
     beaten = table["field"][table["in_use"] & ~table["closest"]]
-    verdict = f"Another reading is closer for {listed(beaten)}." if len(beaten) else "The rule holds here."
+    finding = f"Another reading is closer for {listed(beaten)}." if len(beaten) else "The rule holds here."
     return Exhibit(
         "A range of engine sizes is read as its upper bound, and a range of power as its midpoint. Each "
-        f"reading is set against the median exact value of the same model and trim. {verdict}",
+        f"reading is set against the median exact value of the same model and trim. {finding}",
         {"Engine ranges": table},
     )
 

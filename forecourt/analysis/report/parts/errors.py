@@ -60,7 +60,7 @@ def _coverage(study: Study) -> Exhibit:
     table, promised = misses.coverage(study.held_out), 100 * COVERAGE
     labels = table["estimates_from"].map("{:,.0f}".format) + table["to"].map(" to {:,.0f}".format)
     lowest = table.loc[table["covered_pct"].idxmin()]
-    verdict = "which falls short" if lowest["high"] < promised else "which is no measurable shortfall"
+    finding = "which falls short" if lowest["high"] < promised else "which is no measurable shortfall"
     title = "Asking prices inside the range, by estimate"
     return Exhibit(
         f"The {promised:.0f}% range is set from these same errors, so it holds overall by construction. The "
@@ -68,7 +68,7 @@ def _coverage(study: Study) -> Exhibit:
         {"Coverage by price band": table},
         [charts.intervals(title, labels, table, "covered_pct", "% of cars", promised)],
         f"In its worst price band the {promised:.0f}% range holds the price of "
-        f"{share_in_words(lowest, 'covered_pct')} of cars, {verdict}.",
+        f"{share_in_words(lowest, 'covered_pct')} of cars, {finding}.",
     )
 
 

@@ -7,14 +7,14 @@ from forecourt.analysis.report.words import basis, is_clear
 from forecourt.analysis.study import Study
 
 
-def _ladder(study: Study) -> Exhibit:
-    table = models.ladder_by_tier(study.held_out)
+def _tiers(study: Study) -> Exhibit:
+    table = models.errors_by_tier(study.held_out)
     overall = table.iloc[-1]
     return Exhibit(
         "The plainest estimate is the median price of the same version (model and trim) and year; failing "
         "that of the model and year, of the model, and of the market. It is measured out of fold, on "
         f"{basis(len(study.cars), study)}.",
-        {"Comparable-median ladder": table},
+        {"Comparable median by tier": table},
         finding="In cross-validation, Forecourt's model is off by "
         f"{overall['forecourt_mape_pct']:.1f}% on average, and the median of comparable cars by "
         f"{overall['comparable_median_mape_pct']:.1f}%.",
@@ -42,4 +42,4 @@ def _comparison(study: Study) -> Exhibit:
     )
 
 
-TOPICS: Topics = {"The comparable median": _ladder, "Other models": _comparison}
+TOPICS: Topics = {"The comparable median": _tiers, "Other models": _comparison}

@@ -14,11 +14,11 @@ def _clusters(study: Study) -> Exhibit:
     table = structure.silhouettes(scores)
     count, best, floor = table.loc[table["silhouette"].idxmax()]
     if best < structure.WEAK_SILHOUETTE or best - floor < structure.MIN_LEAD:
-        verdict = "show no natural groups"
+        finding = "show no natural groups"
     elif best < structure.CLEAR_SILHOUETTE:
-        verdict = f"fall only loosely into {count:.0f} groups"
+        finding = f"fall only loosely into {count:.0f} groups"
     else:
-        verdict = f"split well into {count:.0f} groups"
+        finding = f"split well into {count:.0f} groups"
     curves = {"these cars": table, "one smooth cloud": table.assign(silhouette=table["floor"])}
     axes = ("clusters", "clusters"), ("silhouette", "silhouette")
     plot = charts.lines("Silhouette by number of clusters", curves, *axes, dots=True)
@@ -29,7 +29,7 @@ def _clusters(study: Study) -> Exhibit:
         "means no structure. The profiles are medians, for the best number of clusters.",
         {"Silhouettes": table, "Cluster profiles": structure.cluster_profiles(cars, scores, int(count))},
         [plot.update_yaxes(rangemode="tozero").update_layout(height=260)],
-        f"By their figures the cars {verdict}: the best silhouette is {best:.2f}, where one smooth cloud "
+        f"By their figures the cars {finding}: the best silhouette is {best:.2f}, where one smooth cloud "
         f"would score {floor:.2f}.",
     )
 

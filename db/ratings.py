@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 from db.bulk import copy_in, from_parquet, to_parquet
 from db.deals import store_deals
 from db.listings import read_listings, read_looked_days, seen_since
-from db.markets import Market
+from db.markets import MarketRow
 from db.models import read_part
 from db.tables import IS_OPEN, RATING_COLUMNS, models, outlooks, ratings
 from forecourt.history.record import Status
@@ -17,7 +17,7 @@ from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import HazardModel
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import ESTIMATE_COLUMNS, PriceModel
-from forecourt.valuation.valuer import OUTLOOK_DAYS, Appraiser, Models
+from forecourt.valuation.valuer import CALIBRATION_DAYS, Models, Valuer
 
 # An estimate stands while the advert's description and its link to earlier adverts do.
 _ESTIMATED_FROM = ["digest", "car"]
@@ -26,7 +26,7 @@ _ESTIMATED_FROM = ["digest", "car"]
 _loaded: dict[int, tuple[dt.datetime, Models]] = {}
 
 
-def load_models(connection: sa.Connection, market: Market) -> Models:
+def load_models(connection: sa.Connection, market: MarketRow) -> Models:
     champion = {"market_id": market.id, "version": market.require_champion()}
     stored_at = connection.execute(sa.select(models.c.trained_at).filter_by(**champion)).scalar_one()
     loaded = _loaded.get(market.id)
@@ -37,16 +37,16 @@ def load_models(connection: sa.Connection, market: Market) -> Models:
     return loaded[1]
 
 
-def load_appraiser(connection: sa.Connection, market: Market) -> Appraiser:
+def load_valuer(connection: sa.Connection, market: MarketRow) -> Valuer:
     champion = load_models(connection, market)
     query = sa.select(outlooks.c.calibration, outlooks.c.context, outlooks.c.doubt).filter_by(
         market_id=market.id
     )
     calibration, context, doubt = connection.execute(query).one()
-    return Appraiser(champion, Calibration.from_dict(calibration), MarketContext.from_json(context), doubt)
+    return Valuer(champion, Calibration.from_dict(calibration), MarketContext.from_json(context), doubt)
 
 
-def read_estimates(connection: sa.Connection, market: Market, listings: pd.DataFrame) -> pd.DataFrame:
+def read_estimates(connection: sa.Connection, market: MarketRow, listings: pd.DataFrame) -> pd.DataFrame:
     """The champion's estimates of stored listings. Only new or changed cars go through the price model."""
     cache = sa.select(outlooks.c.estimates).filter_by(market_id=market.id, version=market.champion)
     known = []
@@ -59,17 +59,19 @@ def read_estimates(connection: sa.Connection, market: Market, listings: pd.DataF
     return pd.concat([*known, load_models(connection, market).price.estimate(new)]).loc[listings.index]
 
 
-def refresh_outlook(connection: sa.Connection, market: Market) -> int:
+def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
     """Re-level the champion, rate every live listing and return their number. Needs the write lock."""
     today = market.require_today()
-    recent = read_listings(connection, market, seen_since(today - dt.timedelta(days=OUTLOOK_DAYS)) | IS_OPEN)
+    recent = read_listings(
+        connection, market, seen_since(today - dt.timedelta(days=CALIBRATION_DAYS)) | IS_OPEN
+    )
     estimates = read_estimates(connection, market, recent)
     champion, looked_days = load_models(connection, market), read_looked_days(connection, market)
     its_row = sa.select(models.c.outdated).filter_by(market_id=market.id, version=market.champion)
     outdated = connection.execute(its_row).scalar_one()
-    appraiser = Appraiser.for_day(champion, recent, estimates, looked_days, today, outdated)
+    valuer = Valuer.for_day(champion, recent, estimates, looked_days, today, outdated)
     live = recent["status"] == Status.LIVE
-    rated = appraiser.appraise(recent[live], estimates[live])[list(RATING_COLUMNS)]
+    rated = valuer.appraise(recent[live], estimates[live])[list(RATING_COLUMNS)]
 
     connection.execute(ratings.delete().filter_by(market_id=market.id))
     copy_in(connection, ratings, rated.reset_index(names="listing").assign(market_id=market.id))
@@ -77,9 +79,9 @@ def refresh_outlook(connection: sa.Connection, market: Market) -> int:
     outlook = {
         "version": market.champion,
         "day": today,
-        "calibration": appraiser.calibration.to_dict(),
-        "context": appraiser.context.to_json(),
-        "doubt": appraiser.doubt,
+        "calibration": valuer.calibration.to_dict(),
+        "context": valuer.context.to_json(),
+        "doubt": valuer.doubt,
         "estimates": to_parquet(pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1)),
     }
     stored = insert(outlooks).values(market_id=market.id, **outlook)
