@@ -30,7 +30,7 @@ MODELS = (
     CarModel("Mythos", "Sprite", "hatchback", 23_000, 1400, 100, 0.16, 0.15),
     CarModel("Mythos", "Griffin", "sedan", 42_000, 2000, 180, 0.12, -0.2),
     CarModel("Mythos", "Titan", "suv", 58_000, 3000, 260, 0.05, -0.3),
-    CarModel("Notreal", "SearchJob", "hatchback", 16_000, 1000, 70, 0.10, 0.1),
+    CarModel("Notreal", "Errand", "hatchback", 16_000, 1000, 70, 0.10, 0.1),
     CarModel("Notreal", "Voyage", "estate", 33_000, 1800, 140, 0.055, -0.1),
     CarModel("Phantasm", "Regent", "sedan", 85_000, 4000, 380, 0.01, -0.5),
     CarModel("Phantasm", "Zephyr", "coupe", 110_000, 4400, 480, 0.005, -0.6),

@@ -96,7 +96,7 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
     assert (second.returncode, second.stderr) == (1, "Forecourt is already up: `forecourt down` stops it.\n")
     assert "forecourt down" in cli("restore", "backup", fails=True).err
 
-    kill_youngest(first.process.pid, "web_service")
+    kill_youngest(first.process.pid, "web_server")
     assert httpx.get(f"{first.web}/healthz", timeout=PATIENCE_SECONDS).is_success
     assert inbox.titles == ["Forecourt: the web service stopped"]
 
