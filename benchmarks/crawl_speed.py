@@ -24,9 +24,8 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from forecourt.crawling.crawl import crawl
-from forecourt.crawling.memory import ProcessMemory
-from forecourt.crawling.pacing import ProcessPacer
 from forecourt.crawling.search import Search
+from tests.crawling.in_process import ProcessMemory, ProcessPacer
 from tests.loopback import serve
 
 SPIDER = Path(__file__).with_name("crawl_speed_spider.py")

@@ -47,14 +47,14 @@ def run(home: Path, *arguments: object) -> tuple[float, float]:
 def value(home: Path, name: str, cars: pd.DataFrame) -> pd.DataFrame:
     cars.to_csv(home / "cars.csv", index=False, float_format="%.10g")
     run(home, "value", "--market", name, "--file", home / "cars.csv", "--format", "csv")
-    answers = pd.read_csv(home / "out")[ANSWERS]
-    if answers.isna().any(axis=None):
+    answers = pd.read_csv(home / "out", low_memory=False)[[*ANSWERS, "doubt"]]
+    if answers[ANSWERS].isna().any(axis=None):
         sys.exit(f"some {name} adverts have no estimate or no range")
     return answers
 
 
 def figures(train: pd.DataFrame, test: pd.DataFrame, answers: pd.DataFrame) -> dict[str, float]:
-    measured = accuracy(test["price"], *(answers[name] for name in answers))
+    measured = accuracy(test["price"], *(answers[name] for name in ANSWERS if name in answers))
     if "low" not in answers:
         return measured
     kind = ["make", "model", "year"]
@@ -106,6 +106,8 @@ def measure(folder: Path, name: str) -> dict[str, dict[str, float]]:
     rows = {method: figures(train, test, answer) for method, answer in answers.items()}
     rows["recipe"] |= {"cpu_seconds": recipe_seconds}
     rows["Forecourt"] |= {"cpu_seconds": seconds, "peak_gb": memory}
+    has_verdict = ours["doubt"].isna()
+    rows["Forecourt, with a verdict"] = figures(train, test[has_verdict], ours[has_verdict])
     rows["Forecourt, four fields"] = figures(train, test, bare)
     if (fiestas := test["model"] == "Fiesta").sum() >= SMALLEST_GROUP:
         rows |= {

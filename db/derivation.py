@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from db.bulk import among, copy_in, from_parquet, to_parquet
 from db.listings import read_ledger_rows
 from db.markets import MarketRow, lock_for_writing, update_market
+from db.ratings import refresh_ratings
 from db.snapshots import read_day
-from db.tables import deals, derivations, listings, outlooks, prices, ratings, snapshots
+from db.tables import calibrations, deals, derivations, listings, prices, ratings, snapshots
 from forecourt.history.coverage import Feed
 from forecourt.history.ledger import Archive, Ledger
 from forecourt.history.sightings import is_evidence
@@ -41,9 +42,6 @@ def derive_and_rate(connection: sa.Connection, market_name: str) -> MarketRow:
     """For a change to the record that no daily flow follows."""
     market = derive(connection, market_name)
     if market.champion and market.today:
-        # It brings in LightGBM, which an import into a market without a model has no use for.
-        from db.ratings import refresh_ratings
-
         refresh_ratings(connection, market)
     return market
 
@@ -129,7 +127,7 @@ def _take_back(connection: sa.Connection, market: MarketRow, start: dt.date) -> 
 
 def _forget_estimates(connection: sa.Connection, market: MarketRow) -> None:
     """A changed day may change what later adverts leave unsaid, although their own words stand."""
-    connection.execute(outlooks.update().filter_by(market_id=market.id).values(estimates=None))
+    connection.execute(calibrations.update().filter_by(market_id=market.id).values(estimates=None))
 
 
 def _as_stored(rows: pd.DataFrame, today: dt.date | None) -> pd.DataFrame:

@@ -3,11 +3,9 @@
 import datetime as dt
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal
 
 import pandas as pd
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import ARRAY
 
 from db.bulk import among, copy_out
 from db.markets import MarketRow
@@ -29,13 +27,6 @@ def is_in_stock(market: MarketRow) -> Condition:
     """`history.record.in_stock`, for queries."""
     fresh = seen_since(market.require_today() - dt.timedelta(days=FRESH_DAYS))
     return IS_OPEN & (listings.c.status == Status.LIVE.value) & fresh
-
-
-def has_text(name: Literal["url", "car"], texts: Sequence[str]) -> Condition:
-    """`among`, spelt so that the column's index serves it."""
-    hashes = sa.select(sa.func.hashtext(sa.func.unnest(sa.literal(list(texts), ARRAY(sa.Text)))))
-    has_hash = sa.func.hashtext(listings.c[name]) == sa.any_(sa.func.array(hashes.scalar_subquery()))
-    return has_hash & among(listings.c[name], texts)
 
 
 def of_models(cars: pd.DataFrame) -> Condition:

@@ -1,20 +1,21 @@
 """Finding the stored listings that a car is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from db.bulk import among
-from db.listings import Condition, has_text, read_listings
+from db.listings import Condition, of_models, rated_listings, read_listings, read_prices, read_rated
 from db.markets import MarketRow
 from db.snapshots import sites_of
-from db.tables import IS_LINKED, listings
+from db.tables import IS_LINKED, address_key, listings
 from forecourt.errors import ForecourtError
-from forecourt.history.record import HISTORY_COLUMNS
+from forecourt.history.record import ListingHistory
 from forecourt.history.sightings import fingerprints
-from forecourt.listings.names import model_keys
+from forecourt.sources.advert_ids import numbered_id
 
 
 class UnknownListing(ForecourtError):
@@ -25,17 +26,19 @@ def find_listing(
     connection: sa.Connection, market: MarketRow, url: str, site: str, id: str | None
 ) -> pd.DataFrame:
     """The advert at that address, or no rows."""
-    if id and len(
-        found := read_listings(connection, market, among(listings.c.listing, _numbers([site], [id])))
-    ):
-        return found
-    return read_listings(connection, market, has_text("url", [url])).sort_values("last_seen").tail(1)
+    # Parameters that no list knows are passed over too, unless they hold the advert's number.
+    bare = url.partition("?")[0]
+    copies = [url, bare] if numbered_id(bare) == numbered_id(url) else [url]
+    for condition in (_has_id([site], [id] if id else []), *(_has_address([copy]) for copy in copies)):
+        if len(found := read_listings(connection, market, condition)):
+            break
+    return found.sort_values("last_seen").tail(1)
 
 
 def read_listing(connection: sa.Connection, market: MarketRow, id: str, site: str | None) -> pd.DataFrame:
     """One row. The site may be left out unless several use the id."""
     sites = [site] if site else sites_of(connection, market)
-    found = read_listings(connection, market, among(listings.c.listing, _numbers(sites, [id])))
+    found = read_listings(connection, market, _has_id(sites, [id]))
     if found.empty:
         raise UnknownListing(f"Market {market.name} has no listing {id[:80]!r}: check the id and the market.")
     if len(found) > 1:
@@ -45,49 +48,38 @@ def read_listing(connection: sa.Connection, market: MarketRow, id: str, site: st
 
 def is_advert_of(cars: pd.DataFrame) -> Condition:
     """Any advert, earlier or later, for one of these stored cars."""
-    return among(listings.c.listing, cars.index) | (IS_LINKED & has_text("car", cars["car"].unique()))
+    return among(listings.c.listing, cars.index) | (
+        IS_LINKED & _has_text(lambda car: car, listings.c.car, cars["car"].unique())
+    )
 
 
-def read_adverts_of(connection: sa.Connection, market: MarketRow, car: pd.DataFrame) -> pd.DataFrame:
-    """Every advert for the stored car, oldest first."""
-    same_car = is_advert_of(car)
-    if connection.scalar(sa.select(sa.func.count()).where(listings.c.market_id == market.id, same_car)) == 1:
-        return car
-    return read_listings(connection, market, same_car).sort_values(["first_seen", "key"])
+def read_listing_history(
+    connection: sa.Connection, market: MarketRow, listing: pd.DataFrame
+) -> ListingHistory:
+    adverts = read_rated(connection, market, rated_listings(market).where(is_advert_of(listing)))
+    adverts = adverts.sort_values(["first_seen", "key"])
+    prices = read_prices(connection, market, of=adverts).join(adverts["id"], on="listing")
+    return ListingHistory(adverts, prices.sort_values("date", kind="stable", ignore_index=True))
 
 
-def with_stored_history(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
-    """The cars, with the history of those that are stored listings: the same id or URL, model and year."""
-    if not cars["id"].count() and not cars["url"].count():
-        return cars
-    ids, urls = cars["id"].dropna().unique(), cars["url"].dropna().unique()
-    named = among(listings.c.listing, _numbers(sites_of(connection, market), ids))
-    if len(urls):
-        named |= has_text("url", urls)
-    stored = read_listings(connection, market, named).sort_values("last_seen", kind="stable")
-    matched = pd.Series(None, index=cars.index, dtype="Int64")
-    for name in ("id", "url"):
-        known = pd.Series(stored.index, _identity(stored, name), dtype="Int64")
-        known = known[known.index.notna() & ~known.index.duplicated(keep="last")]
-        matched = matched.fillna(_identity(cars, name).map(known))
-    return with_history_of(cars, stored, matched)
+def read_matching(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
+    """Every listing that `match_adverts` could take for one of the cars, and some more."""
+    ids, urls, *figures = (cars[name].dropna().unique() for name in ("id", "url", "year", "mileage", "price"))
+    year, mileage, price = map(among, (listings.c.year, listings.c.mileage, listings.c.price), figures)
+    named = _has_id(sites_of(connection, market), ids) | _has_address(urls)
+    return read_listings(connection, market, named | (of_models(cars) & year & (mileage | price)))
 
 
-def with_history_of(cars: pd.DataFrame, stored: pd.DataFrame, matched: pd.Series) -> pd.DataFrame:
-    """`matched` labels the stored listing that each car is, if any."""
-    if matched.isna().all():
-        return cars
-    # The user's own row says what the car is, so the advert's exclusion is not carried over.
-    history = stored.loc[
-        matched.dropna().to_numpy("int64"), [n for n in HISTORY_COLUMNS if n not in ("excluded", "digest")]
-    ]
-    history = history.set_axis(matched.dropna().index).reindex(cars.index)
-    return pd.concat([cars, history.assign(watched=history["watched"].eq(True))], axis=1)
+def _has_id(sites: Sequence[str], ids: Sequence[str]) -> Condition:
+    return among(listings.c.listing, fingerprints(f"{site}:{id}" for site in sites for id in ids))
 
 
-def _numbers(sites: Sequence[str], ids: Sequence[str]) -> np.ndarray:
-    return fingerprints(f"{site}:{id}" for site in sites for id in ids)
+def _has_address(urls: Sequence[str]) -> Condition:
+    return _has_text(address_key, listings.c.url, urls)
 
 
-def _identity(cars: pd.DataFrame, name: str) -> pd.Series:
-    return cars[name] + "|" + model_keys(cars) + "|" + cars["year"].fillna(0).astype(str)
+def _has_text(key: Callable[[Any], sa.ColumnElement], column: sa.Column, texts: Sequence[str]) -> Condition:
+    """Whether the column's key is that of one of the texts, spelt so that its index of hashes serves it."""
+    text = sa.func.unnest(sa.literal(list(texts), ARRAY(sa.Text)))
+    keys, hashes = (sa.select(each).scalar_subquery() for each in (key(text), sa.func.hashtext(key(text))))
+    return (sa.func.hashtext(key(column)) == sa.any_(sa.func.array(hashes))) & key(column).in_(keys)

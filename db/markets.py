@@ -41,6 +41,7 @@ class MarketRow:
     today: dt.date | None
     champion: int | None
     held: bool
+    ratings_due: bool
 
     def require_today(self) -> dt.date:
         if self.today is None:
@@ -96,7 +97,9 @@ def get_market(connection: sa.Connection, name: str | None) -> MarketRow:
         missing = "There is no market yet" if name is None else f"There is no market named {name!r}"
         raise UnknownMarket(f"{missing}: start one with `forecourt add` or `forecourt import`.")
     problem = "There are several markets" if name is None else f"There is no market named {name!r}"
-    raise UnknownMarket(f"{problem}: give --market with one of {', '.join(m.name for m in known)}.")
+    raise UnknownMarket(
+        f"{problem}: name the market (--market) as one of {', '.join(m.name for m in known)}."
+    )
 
 
 def create_market(

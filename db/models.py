@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 import sqlalchemy as sa
@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from db.markets import MarketRow, update_market
 from db.tables import models
 from forecourt.errors import ForecourtError
+from forecourt.pricing.accuracy import BASES, TypicalError
 
 # The champion, and those that a rollback may return to. Older versions keep only their row.
 KEPT_VERSIONS = 4
@@ -34,6 +35,10 @@ class Version:
     errors: dict[str, float]
     pruned: bool
 
+    @property
+    def typical(self) -> TypicalError:
+        return TypicalError.of(self.errors)
+
 
 def read_versions(connection: sa.Connection, market: MarketRow) -> list[Version]:
     """Oldest first."""
@@ -50,7 +55,8 @@ def list_versions(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
     rows = [
         {name: getattr(version, name) for name in ("version", "trained_through", "reason", "promoted")}
         | {"champion": version.version == market.champion}
-        | dict.fromkeys((*_ERRORS, *(f"later_{name}" for name in _ERRORS)))
+        | {f"typical_{name}": figure for name, figure in asdict(version.typical).items()}
+        | dict.fromkeys(prefix + name for prefix in reversed(BASES) for name in _ERRORS)
         | version.errors
         | {name: getattr(version, name) for name in ("method", "decision", "rolled_back", "pruned")}
         for version in read_versions(connection, market)

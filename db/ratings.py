@@ -1,4 +1,4 @@
-"""What the champion says today: the market's level and pace, and a rating for each live listing."""
+"""Loading the champion with its daily calibration, and storing its ratings of the live listings."""
 
 import datetime as dt
 
@@ -7,16 +7,17 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_in, from_parquet, to_parquet
-from db.deals import store_deals
 from db.listings import read_listings, read_looked_days, seen_since
-from db.markets import MarketRow
+from db.markets import MarketRow, update_market
 from db.models import read_part
-from db.tables import IS_OPEN, RATING_COLUMNS, models, outlooks, ratings
+from db.tables import IS_OPEN, calibrations, deals, models, ratings
 from forecourt.history.record import Status
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import HazardModel
+from forecourt.listings.names import model_keys
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import ESTIMATE_COLUMNS, PriceModel
+from forecourt.valuation.deals import is_deal
 from forecourt.valuation.valuer import CALIBRATION_DAYS, Models, Valuer
 
 # An estimate stands while the advert's description and its link to earlier adverts do.
@@ -39,7 +40,7 @@ def load_models(connection: sa.Connection, market: MarketRow) -> Models:
 
 def load_valuer(connection: sa.Connection, market: MarketRow) -> Valuer:
     champion = load_models(connection, market)
-    query = sa.select(outlooks.c.calibration, outlooks.c.context, outlooks.c.doubt).filter_by(
+    query = sa.select(calibrations.c.calibration, calibrations.c.context, calibrations.c.doubt).filter_by(
         market_id=market.id
     )
     calibration, context, doubt = connection.execute(query).one()
@@ -48,7 +49,7 @@ def load_valuer(connection: sa.Connection, market: MarketRow) -> Valuer:
 
 def read_estimates(connection: sa.Connection, market: MarketRow, listings: pd.DataFrame) -> pd.DataFrame:
     """The champion's estimates of stored listings. Only new or changed cars go through the price model."""
-    cache = sa.select(outlooks.c.estimates).filter_by(market_id=market.id, version=market.champion)
+    cache = sa.select(calibrations.c.estimates).filter_by(market_id=market.id, version=market.champion)
     known = []
     if content := connection.scalar(cache):
         cached = from_parquet(content)
@@ -71,12 +72,14 @@ def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
     outdated = connection.execute(its_row).scalar_one()
     valuer = Valuer.for_day(champion, recent, estimates, looked_days, today, outdated)
     live = recent["status"] == Status.LIVE
-    rated = valuer.appraise(recent[live], estimates[live])[list(RATING_COLUMNS)]
-
-    connection.execute(ratings.delete().filter_by(market_id=market.id))
-    copy_in(connection, ratings, rated.reset_index(names="listing").assign(market_id=market.id))
-    store_deals(connection, market)
-    outlook = {
+    rated = valuer.value(recent[live], estimates[live]).reset_index(names="listing")
+    rated = rated.assign(market_id=market.id, model_key=model_keys(rated))
+    for table, rows in ((ratings, rated), (deals, rated[is_deal(rated, today)])):
+        connection.execute(table.delete().filter_by(market_id=market.id))
+        copy_in(connection, table, rows[table.c.keys()])
+    if market.ratings_due:
+        update_market(connection, market, ratings_due=False)
+    row = {
         "version": market.champion,
         "day": today,
         "calibration": valuer.calibration.to_dict(),
@@ -84,6 +87,6 @@ def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
         "doubt": valuer.doubt,
         "estimates": to_parquet(pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1)),
     }
-    stored = insert(outlooks).values(market_id=market.id, **outlook)
-    connection.execute(stored.on_conflict_do_update(index_elements=["market_id"], set_=outlook))
+    stored = insert(calibrations).values(market_id=market.id, **row)
+    connection.execute(stored.on_conflict_do_update(index_elements=["market_id"], set_=row))
     return len(rated)

@@ -5,6 +5,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_out
+from db.filtering import is_offered
 from db.listings import Condition, is_in_stock, of_models, rated_listings
 from db.markets import MarketRow
 from db.tables import listings, ratings
@@ -12,7 +13,7 @@ from forecourt.liquidity.rivals import RIVAL_YEARS
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import DAY, DESCRIPTION
 from forecourt.pricing.comparables import NOT_LIVE, OTHER_LABEL
-from forecourt.valuation.stock import ADVERT_COLUMNS
+from forecourt.valuation.filters import CarFilter
 
 # The nearest by year and mileage are fetched, and `pricing.comparables` chooses among them.
 CANDIDATES = 150
@@ -23,12 +24,14 @@ _COMPARED = ("site", "id", "car", "status", "last_seen", "price", *DESCRIPTION)
 
 
 def read_rivals(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
-    """The stock of the cars' models and years: ADVERT_COLUMNS and `score`, by stored `listing` number."""
+    """The stock of the cars' models and years, as `standing` reads it."""
     years = np.add.outer(cars["year"].dropna().unique(), range(-RIVAL_YEARS, RIVAL_YEARS + 1))
-    columns = (listings.c.listing, *(listings.c[name] for name in ADVERT_COLUMNS), ratings.c.score)
+    columns = (*listings.c["car", "make", "model", "year", "price"], ratings.c.score)
     query = rated_listings(market).with_only_columns(*columns)
-    query = query.where(is_in_stock(market), of_models(cars), among(listings.c.year, np.unique(years)))
-    return copy_out(connection, query).set_index("listing").rename_axis(None)
+    query = query.where(
+        is_offered(market, CarFilter()), of_models(cars), among(listings.c.year, np.unique(years))
+    )
+    return copy_out(connection, query)
 
 
 def comparable_candidates(connection: sa.Connection, market: MarketRow, car: pd.DataFrame) -> pd.DataFrame:

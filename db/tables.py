@@ -7,6 +7,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
 from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, TEXT
+from forecourt.sources.urls import ADDRESS_NOISE
 from forecourt.valuation.watches import MARK_COLUMNS
 
 metadata = sa.MetaData()
@@ -43,6 +44,11 @@ def _bulk_market_column() -> sa.Column:
     return sa.Column("market_id", sa.Integer, primary_key=True)
 
 
+def address_key(url: sa.ColumnElement) -> sa.ColumnElement:
+    """`urls.address_key`, for queries."""
+    return sa.func.regexp_replace(sa.func.lower(url), ADDRESS_NOISE, "", "g")
+
+
 def _now(name: str) -> sa.Column:
     return sa.Column(name, sa.DateTime(timezone=True), nullable=False, server_default=sa.func.now())
 
@@ -63,6 +69,8 @@ markets = sa.Table(
     # The version of the models in use, and whether a rollback holds it there.
     sa.Column("champion", sa.Integer),
     sa.Column("held", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Set by a migration whose release rates by other rules. The first question then rates the listings again.
+    sa.Column("ratings_due", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 searches = sa.Table(
     "searches",
@@ -194,8 +202,8 @@ listings = sa.Table(
     sa.Index("listings_by_model", "market_id", "model_key", "year"),
     sa.Index("listings_open", "market_id", "model_key", "year", postgresql_where=IS_OPEN),
 )
-# By hash, since an index takes no long text. `db.listings.has_text` asks in the same way.
-sa.Index("listings_by_url", sa.func.hashtext(listings.c.url))
+# By hash, since an index takes no long text. `db.lookups` asks in the same way.
+sa.Index("listings_by_address", sa.func.hashtext(address_key(listings.c.url)))
 sa.Index("listings_linked", sa.func.hashtext(listings.c.car), postgresql_where=IS_LINKED)
 prices = sa.Table(
     "prices",
@@ -231,8 +239,8 @@ models = sa.Table(
     sa.Column("hazard_model", sa.LargeBinary),
     sa.Column("reference", sa.LargeBinary),
 )
-outlooks = sa.Table(
-    "outlooks",
+calibrations = sa.Table(
+    "calibrations",
     metadata,
     market_column(primary_key=True),
     sa.Column("version", sa.Integer, nullable=False),

@@ -16,8 +16,7 @@ from prefect.utilities.templating import apply_values
 
 from deployments.schedule import DEFINITIONS
 from forecourt.system.lock_files import announce
-from tasks.lost_runs import close_run
-from tasks.runs import latest_run, unfinished_runs
+from tasks.runs import close_run, latest_run, unfinished_runs
 
 
 async def serve(ready: Path) -> None:

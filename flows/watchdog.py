@@ -7,7 +7,7 @@ from prefect import flow
 from flows.failures import notify_failure
 from tasks import alerts
 from tasks.history import choose_markets
-from tasks.lost_runs import LOST_AFTER, close_lost_runs
+from tasks.runs import LOST_AFTER, close_lost_runs
 
 
 @flow(name="watchdog", flow_run_name="all markets", on_failure=[notify_failure], on_crashed=[notify_failure])

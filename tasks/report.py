@@ -3,6 +3,7 @@
 from db.connection import reading, transaction
 from db.listings import read_history
 from db.markets import MarketRow, get_market
+from db.models import read_champion
 from db.reports import store_report
 from db.snapshots import list_snapshots
 from forecourt.analysis.report.render import render
@@ -16,6 +17,7 @@ def load_study(market_name: str) -> tuple[MarketRow, Study]:
     with reading() as connection:
         market = get_market(connection, market_name)
         history, snapshots = read_history(connection, market), list_snapshots(connection, market)
+        champion = read_champion(connection, market)
     return market, Study(
         history,
         name=market.name,
@@ -24,6 +26,7 @@ def load_study(market_name: str) -> tuple[MarketRow, Study]:
         sightings=int(snapshots["listings"].sum()),
         made_up=market.made_up,
         date_assumed=bool(snapshots["date_assumed"].any()),
+        typical=champion.typical if champion else None,
     )
 
 

@@ -1,10 +1,17 @@
-"""Finding flow runs on the Prefect server."""
+"""Finding flow runs on the Prefect server, and closing those that died but show as running for ever."""
 
-from prefect.client.orchestration import SyncPrefectClient
-from prefect.client.schemas import FlowRun
+import datetime as dt
+
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.schemas import FlowRun, State
 from prefect.client.schemas.filters import FlowFilter, FlowFilterName, FlowRunFilter
 from prefect.client.schemas.objects import StateType
 from prefect.client.schemas.sorting import FlowRunSort
+from prefect.events.filters import EventFilter
+from prefect.states import Cancelled, Crashed
+
+from tasks.alerts import tell_of_ending
+from tasks.step import step
 
 _UNFINISHED = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 
@@ -23,3 +30,33 @@ def latest_run(client: SyncPrefectClient, flow: str, **which: object) -> FlowRun
 def unfinished_runs(client: SyncPrefectClient, **which: object) -> list[FlowRun]:
     unfinished = FlowRunFilter.model_validate({"state": {"type": {"any_": _UNFINISHED}}, **which})
     return client.read_flow_runs(flow_run_filter=unfinished)
+
+
+# A live run sends a heartbeat every three minutes.
+LOST_AFTER = dt.timedelta(hours=1)
+
+
+@step
+def close_lost_runs(since: dt.datetime) -> None:
+    """Those that have given no sign of life since then."""
+    with get_client(sync_client=True) as client:
+        for run in unfinished_runs(client, parent_task_run_id={"is_null_": True}):
+            lately = EventFilter.model_validate(
+                {"occurred": {"since": since}, "resource": {"id": [f"prefect.flow-run.{run.id}"]}}
+            )
+            if run.state and run.state.timestamp < since and not client.read_events(lately, limit=1).events:
+                close_run(client, run)
+
+
+def close_run(client: SyncPrefectClient, run: FlowRun) -> None:
+    for subflow in unfinished_runs(client, parent_flow_run_id={"any_": [run.id]}):
+        close_run(client, subflow)
+    if run.state_type == StateType.CANCELLING:
+        client.set_flow_run_state(run.id, Cancelled(), force=True)
+        return
+    crashed: State = Crashed(
+        message="Its process or machine stopped without a word. The next run makes up for it."
+    )
+    client.set_flow_run_state(run.id, crashed, force=True)
+    if run.deployment_id and not run.parent_task_run_id:
+        tell_of_ending(client.read_flow(run.flow_id).name, run, crashed)

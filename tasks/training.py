@@ -12,9 +12,10 @@ from forecourt.drift.distributions import profile
 from forecourt.drift.promotion import Contest, contest
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.hazard import HazardModel, train_hazard
+from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
-from forecourt.valuation.valuer import CALIBRATION_DAYS
+from forecourt.valuation.valuer import CALIBRATION_DAYS, TOO_SMALL
 from tasks.step import log, publish_card, step
 
 # A retrain takes about 7 KB for each listing, and must not outgrow its machine as the years pass.
@@ -96,8 +97,11 @@ def store_version(
         refresh_ratings(connection, update_market(connection, market, held=False))
     result = "promoted" if outcome.promoted else "not promoted"
     log.info("Version %s is %s: %s.", version, result, outcome.decision)
-    log.info(_accuracy(outcome))
+    log.info("%s", typical := TypicalError.of(errors))
+    if model.method != "model":
+        log.info(TOO_SMALL)
     facts = {
+        "accuracy": typical,
         "trained through": history.today,
         "reason": reason,
         result: outcome.decision,
@@ -106,15 +110,3 @@ def store_version(
     title = f"Market {market.name}{' (made-up data)' if market.made_up else ''}, version {version}"
     publish_card(market.name, "model", title, facts | errors)
     return version
-
-
-def _accuracy(outcome: Contest) -> str:
-    errors, later = outcome.errors, "later_" if "later_mape" in outcome.errors else ""
-    cars = "later cars, before any daily re-levelling," if later else "out-of-fold cars"
-    is_small = outcome.model.method != "model"
-    return (
-        f"On {errors[later + 'cars']:,} {cars} its mean error is {errors[later + 'mape']:.1f}%, "
-        f"and its 90% range holds {errors[later + 'coverage']:.0f}%."
-        + " The market is too small to model, so comparables stand in."
-        * is_small
-    )

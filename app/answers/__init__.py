@@ -1,1 +1,1 @@
-"""What the command line and the web page both ask. Nothing here needs Prefect."""
+"""`market.Market`, which the command line, the web page and notebooks all ask. Nothing here needs Prefect."""

@@ -16,7 +16,7 @@ from forecourt.listings.record import to_frame
 from forecourt.sources.urls import checked, host_of
 
 
-class Reach(Enum):
+class FetchPolicy(Enum):
     """Where an advert may come from. A web page must not send this machine's requests wherever it likes."""
 
     STORED = auto()
@@ -24,15 +24,15 @@ class Reach(Enum):
     ANY_HOST = auto()
 
 
-def car_at(connection: sa.Connection, market: MarketRow, url: str, reach: Reach) -> pd.DataFrame:
+def advert_at(connection: sa.Connection, market: MarketRow, url: str, policy: FetchPolicy) -> pd.DataFrame:
     """The stored listing, or else the advert as fetched now."""
     url = checked(url)
     if len(stored := stored_advert(connection, market, url)):
         return stored
     source = _source_followed(connection, market, url)
-    if source and reach == Reach.STORED:
+    if source and policy == FetchPolicy.STORED:
         raise ForecourtError("A link from another site cannot have an advert fetched: ask for it again here.")
-    if source is None and reach != Reach.ANY_HOST:
+    if source is None and policy != FetchPolicy.ANY_HOST:
         raise ForecourtError(
             f"Market {market.name} neither has this advert nor follows its site: type the car in instead."
         )

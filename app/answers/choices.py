@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 import sqlalchemy as sa
 
+from app.answers.market import Market
 from db.filtering import count_values
 from db.markets import MarketRow
 from db.snapshots import listings_cache_key
@@ -40,17 +41,19 @@ class Choices:
 _known: dict[int, tuple[object, Choices]] = {}
 
 
-def choices_in(connection: sa.Connection, market: MarketRow) -> Choices:
-    cache_key = listings_cache_key(connection, market)
-    if market.id not in _known or _known[market.id][0] != cache_key:
-        _known[market.id] = cache_key, _read_choices(connection, market)
-    return _known[market.id][1]
+def choices_in(market: Market) -> Choices:
+    with market.reading() as connection:
+        number, key = market.row.id, listings_cache_key(connection, market.row)
+        if number not in _known or _known[number][0] != key:
+            _known[number] = key, _read_choices(connection, market.row)
+    return _known[number][1]
 
 
-def trims_of(connection: sa.Connection, market: MarketRow, make: str, model: str) -> list[str]:
+def trims_of(market: Market, make: str, model: str) -> list[str]:
     """The commonest first."""
     car = pd.DataFrame({"make": [read_make(make) or make], "model": [model]})
-    [trims] = count_values(connection, market, [["trim"]], of=car)
+    with market.reading() as connection:
+        [trims] = count_values(connection, market.row, [["trim"]], of=car)
     return trims["trim"].head(MOST_OFFERED).tolist()
 
 

@@ -13,7 +13,7 @@ from db.snapshots import faults_by_day, last_snapshot_day
 
 COLUMNS = (
     *("market", "currency", "unit", "today", "live", "missing", "gone", "searches"),
-    *("model", "trained_through", "mape", "made_up", "stale", "faults"),
+    *("model", "trained_through", "typical_error", "mape", "made_up", "stale", "faults"),
 )
 
 
@@ -36,6 +36,7 @@ def _state(connection: sa.Connection, market: MarketRow) -> dict[str, object]:
         "searches": len(followed_searches(connection, market)),
         "model": market.champion,
         "trained_through": champion and champion.trained_through,
+        "typical_error": champion and champion.typical.error,
         "mape": champion and champion.errors.get("later_mape", champion.errors["mape"]),
         "made_up": market.made_up,
         "stale": is_stale(connection, market),

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from forecourt.display.tables import to_csv
 from forecourt.history.record import days_listed, days_on_market
 from forecourt.listings.record import COLUMNS, EXTRA, extra_columns
 
-ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d")
+BRIEF_ANSWERS = ("fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d")
 _HISTORY_COLUMNS = ("status", "first_seen", "last_seen", "days_listed", "price_changes", "excluded")
 _MORE_COLUMNS = ("median_days_left", "site", "start_seen", "censored", "repost_of", "days_on_market")
 LISTING_COLUMNS = (
     *dict.fromkeys(["id", "date", "url", "title", *COLUMNS]),
-    *(*_HISTORY_COLUMNS, *ANSWER_COLUMNS, *_MORE_COLUMNS),
+    *(*_HISTORY_COLUMNS, *BRIEF_ANSWERS, *_MORE_COLUMNS),
 )
 
 
@@ -39,7 +38,3 @@ def with_plain_extras(frame: pd.DataFrame) -> pd.DataFrame:
 def plain_names(columns: Sequence[str]) -> dict[str, str]:
     """Other columns about the car go by their own names again, where no field has the name."""
     return {name: short for name in columns if (short := name.removeprefix(EXTRA)) not in columns}
-
-
-def listings_csv(rated: pd.DataFrame) -> str:
-    return to_csv(listing_table(rated))

@@ -5,11 +5,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pandas as pd
-import sqlalchemy as sa
 
-from db.connection import reading
+from app.answers.market import Market
 from db.listings import read_history
-from db.markets import MarketRow, get_market
 from db.snapshots import listings_cache_key
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.curves import survival_curves
@@ -51,13 +49,14 @@ class Overviews:
         self._worker, self._lock = ThreadPoolExecutor(1, "overview"), threading.Lock()
         self._latest: dict[int, tuple[object, Future[Overview]]] = {}
 
-    def of(self, connection: sa.Connection, market: MarketRow) -> Future[Overview]:
-        cache_key = listings_cache_key(connection, market)
+    def of(self, market: Market) -> Future[Overview]:
+        with market.reading() as connection:
+            cache_key = listings_cache_key(connection, market.row)
         with self._lock:
-            known, overview = self._latest.get(market.id, (None, Future()))
+            known, overview = self._latest.get(market.row.id, (None, Future()))
             if known != cache_key or (overview.done() and overview.exception()):
                 overview = self._worker.submit(_read_overview, market.name)
-                self._latest[market.id] = cache_key, overview
+                self._latest[market.row.id] = cache_key, overview
         return overview
 
     def close(self) -> None:
@@ -65,9 +64,9 @@ class Overviews:
 
 
 def _read_overview(market_name: str) -> Overview:
-    with reading() as connection:
-        market = get_market(connection, market_name)
-        history = read_history(connection, market)
+    market = Market(market_name)
+    with market.reading() as connection:
+        history = read_history(connection, market.row)
     return overview_of(history, market.unit)
 
 

@@ -3,11 +3,14 @@
 import pandas as pd
 import sqlalchemy as sa
 
-from app.answers import wording
+from app.answers.adverts import stored_advert
+from app.answers.market import Market
 from db.listings import read_in_order
-from db.markets import MarketRow, lock_for_writing
+from db.lookups import read_listing
+from db.markets import MarketRow
 from db.watches import Watch, add_watch, read_marks, read_news, read_watches, remove_watch
 from forecourt.display.phrases import car_name
+from forecourt.errors import ForecourtError
 from forecourt.system.notifications import targets
 from forecourt.valuation.filters import CarFilter
 
@@ -15,29 +18,33 @@ COLUMNS = ("number", "watching", "cars", "since", "site", "id")
 NO_TARGET = "No digest is sent until FORECOURT_NOTIFY holds an Apprise URL, such as mailto:// or ntfy://."
 
 
-def find_watch(connection: sa.Connection, market: MarketRow, what: CarFilter | int) -> Watch | None:
-    return next((w for w in read_watches(connection, market) if what in (w.filter, w.listing)), None)
+def find_watch(market: Market, what: CarFilter | int) -> Watch | None:
+    with market.reading() as connection:
+        return next((w for w in read_watches(connection, market.row) if what in (w.filter, w.listing)), None)
 
 
-def start_watch(connection: sa.Connection, market: MarketRow, what: CarFilter | int) -> Watch:
-    """On a filter, or on a stored `listing` number. Starting it twice changes nothing."""
-    market = lock_for_writing(connection, market.name)
-    market.require_today()
-    return find_watch(connection, market, what) or add_watch(connection, market, what)
+def start_watch(market: Market, what: CarFilter | str, site: str | None = None) -> Watch:
+    """On a filter, or on a stored advert's address or id. Starting it twice changes nothing."""
+    with market.writing() as connection:
+        market.row.require_today()
+        target = what if isinstance(what, CarFilter) else _number_of(connection, market.row, what, site)
+        return find_watch(market, target) or add_watch(connection, market.row, target)
 
 
-def stop_watch(connection: sa.Connection, market: MarketRow, number: int) -> None:
-    remove_watch(connection, lock_for_writing(connection, market.name), number)
+def stop_watch(market: Market, number: int) -> None:
+    with market.writing() as connection:
+        remove_watch(connection, market.row, number)
 
 
-def list_watches(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
-    watches, rows = read_watches(connection, market), []
-    adverts = read_in_order(connection, market, [watch.listing for watch in watches if watch.listing])
-    for watch in watches:
-        cars = (~read_marks(connection, watch)["gone"]).sum()
+def list_watches(market: Market) -> pd.DataFrame:
+    with market.reading() as connection:
+        watches, rows = read_watches(connection, market.row), []
+        adverts = read_in_order(connection, market.row, [watch.listing for watch in watches if watch.listing])
+        counts = [(~read_marks(connection, watch)["gone"]).sum() for watch in watches]
+    for watch, cars in zip(watches, counts, strict=True):
         row = {"number": watch.number, "cars": cars, "since": watch.added_at.astimezone().date()}
-        if watch.filter:
-            row |= {"watching": wording.wanted(watch.filter, market), "filter": watch.filter.stated()}
+        if wanted := watch.filter:
+            row |= {"watching": wanted.in_words(market.currency, market.unit), "filter": wanted.stated()}
         elif watch.listing in adverts.index:
             car = adverts.loc[watch.listing]
             row |= {"watching": car_name(car), "site": car["site"], "id": car["id"]}
@@ -45,10 +52,21 @@ def list_watches(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*COLUMNS, "filter"])
 
 
-def waiting_news(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
+def waiting_news(market: Market) -> pd.DataFrame:
     """What a digest would say now. Looking does not count as being told."""
-    return read_news(connection, market)[0]
+    with market.reading() as connection:
+        return read_news(connection, market.row)[0]
 
 
 def delivery_notes() -> list[str]:
     return [] if targets() else [NO_TARGET]
+
+
+def _number_of(connection: sa.Connection, market: MarketRow, url_or_id: str, site: str | None) -> int:
+    if site or "://" not in url_or_id:
+        return int(read_listing(connection, market, url_or_id, site).index[0])
+    if (found := stored_advert(connection, market, url_or_id)).empty:
+        raise ForecourtError(
+            f"Market {market.name} has not seen this advert: `forecourt add` a search that shows it."
+        )
+    return int(found.index[0])

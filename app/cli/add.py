@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import (
-    CurrencyOption,
-    Format,
-    FormatOption,
-    MarketOption,
-    SourceOption,
-    UnitOption,
-)
+from app.cli.options import CurrencyOption, Format, FormatOption, MarketOption, SourceOption, UnitOption
 from app.cli.output import show, write_json
 from app.messages import say
 from forecourt.display.phrases import count
@@ -46,7 +39,7 @@ def add(
     from forecourt.sources.urls import checked, first_page
 
     existing_market(market)
-    preview = preview_search(url, source, delay, SharedPacer())
+    preview = preview_search(url, SharedPacer(), source, delay)
     into = destination(market, currency or preview.currency, unit or preview.unit)
     stated = {listing.currency for listing in preview.page.listings if listing.currency}
     if stated and into.currency not in stated:

@@ -1,21 +1,22 @@
 """`deals`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from app.cli.filter_options import with_filter_options
-from app.cli.options import Format, FormatOption, MarketOption
+from app.cli.options import Format, FormatOption, MarketOption, with_filter_options
+from app.cli.output import show
+from app.messages import say
+from forecourt import open_market
+from forecourt.display.phrases import ASKING, car_name, chance, count
 
-if TYPE_CHECKING:
-    from forecourt.valuation.filters import CarFilter
-
+BRIEF = ("car", "mileage", "price", "fair_price", "rating", "days_on_market", "gone_7d", "link")
 SCREENFUL = 20
 
 
 @with_filter_options
 def deals(
-    wanted: "CarFilter",
+    filters: dict[str, str],
     market: MarketOption = None,
     sort: Annotated[
         Literal["best", "saving", "price", "mileage", "newest"],
@@ -31,16 +32,26 @@ def deals(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List live listings that ask less than their fair price, the surest saving first."""
-    from app.answers.deals import find_deals
-    from app.cli.lists import show_deals
-    from db.connection import reading
-    from db.deals import Kind
-    from db.markets import get_market
+    from app.answers.listing_table import listing_table
+    from forecourt.pricing.rating import Rating
+    from forecourt.valuation.deals import TOO_GOOD
 
-    kind: Kind = "all" if suspicious is None else "suspicious" if suspicious else "sound"
     if limit is None and (format == Format.TABLE or page > 1):
         limit = SCREENFUL
-    with reading() as connection:
-        chosen = get_market(connection, market)
-        found = find_deals(connection, chosen, wanted, kind, sort, limit, page)
-    show_deals(chosen, found, format, has_more=bool(limit and page * limit < found.total(kind)))
+    chosen = open_market(market)
+    found = chosen.find_deals(chosen.filter(filters), suspicious, sort, limit, page)
+    rows = listing_table(found.rows)
+    if format == Format.TABLE:
+        rows = rows.assign(
+            car=list(map(car_name, rows.to_dict("records"))),
+            link=rows["url"].fillna(rows["id"]),
+            gone_7d=rows["gone_7d"].map(chance),
+        )
+    show(rows, format, BRIEF)
+    apart = f", and {found.suspicious:,} suspiciously low" if found.suspicious else ""
+    has_more = limit and page * limit < found.total
+    more = " --page shows more, and --format csv gives them all." if has_more else ""
+    say(f"{count(found.sound, 'deal')}{apart}.{more}")
+    if (rows["rating"] == Rating.SUSPICIOUSLY_LOW).any():
+        say(f"Suspiciously low: {TOO_GOOD}", "yellow")
+    say(f"{chosen.as_of} {ASKING}")

@@ -41,7 +41,7 @@ def demo(
 
 
 def _serve() -> None:
-    from app.cli.server_options import LOOPBACK, PORT
+    from app.cli.options import LOOPBACK, PORT
     from app.service.ports import PortTaken, listen
     from app.service.web_server import serve_on
 

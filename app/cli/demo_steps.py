@@ -2,20 +2,19 @@
 
 import datetime as dt
 
-from app.answers.typed_car import typed_car
-from app.answers.valuation import value_car
 from app.cli.options import Format
 from app.cli.output import show, write
-from app.cli.valuations import write_valuation
+from app.cli.value import write_valuation
 from app.messages import progress, say
-from db.connection import reading, transaction
+from db.connection import transaction
+from db.crawls import SharedPacer
 from db.derivation import derive
-from db.markets import create_market, find_market, get_market, remove_market
-from db.models import list_versions
+from db.markets import create_market, find_market, remove_market
 from db.searches import add_search, stop_following
 from db.snapshots import store_snapshot
 from flows.daily import daily
 from flows.retrain import retrain
+from forecourt import open_market
 from forecourt.crawling.preview import preview_search
 from forecourt.crawling.search import Search
 from forecourt.display.phrases import MADE_UP
@@ -52,7 +51,7 @@ def play() -> None:
 
 
 def _backfill(market: SimulatedMarket, days: tuple[dt.date, ...], url: str) -> int:
-    preview = preview_search(url)
+    preview = preview_search(url, SharedPacer())
     with transaction() as connection:
         if earlier := find_market(connection, MARKET):
             remove_market(connection, earlier)
@@ -74,15 +73,11 @@ def _show_outcome(market: SimulatedMarket) -> None:
     car = common.iloc[len(common) // 2]
     fields = {name: car[name] for name in ("make", "model", "trim", "fuel", "gearbox")}
     figures = {"year": car["year"], "mileage": round(car["mileage"], -3), "price": round(car["price"], -2)}
-    with reading() as connection:
-        stored = get_market(connection, MARKET)
-        typed = typed_car(fields | {name: f"{figure:.0f}" for name, figure in figures.items()}, stored)
-        write()
-        show(
-            list_versions(connection, stored),
-            Format.TABLE,
-            ["version", "trained_through", "reason", "promoted"],
-        )
-        write()
-        write_valuation(stored, value_car(connection, stored, typed))
+    stored = open_market(MARKET)
+    write()
+    show(stored.models(), Format.TABLE, ["version", "trained_through", "reason", "promoted"])
+    write()
+    write_valuation(
+        stored, stored.explain(fields | {name: f"{figure:.0f}" for name, figure in figures.items()})
+    )
     say("Any command takes --demo to work on this data, as in `forecourt --demo deals`.")

@@ -8,6 +8,7 @@ import typer
 from app.cli.options import Format, FormatOption, MarketOption
 from app.cli.output import show
 from app.messages import progress, say
+from forecourt import open_market
 from forecourt.errors import ForecourtError
 
 
@@ -18,24 +19,21 @@ def drift(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show the latest drift and decay measures, or write Evidently's report."""
-    from app.answers.wording import as_of
-    from db.connection import reading
-    from db.drift import list_measures, read_samples
-    from db.markets import get_market
+    from db.drift import read_samples
     from db.reports import read_report
     from forecourt.drift.report import evidently_report
 
-    with reading() as connection:
-        chosen = get_market(connection, market)
-        chosen.require_champion()
-        if output is None and not kept:
-            show(list_measures(connection, chosen, since=chosen.today), format)
-            return say(as_of(chosen))
+    chosen = open_market(market)
+    chosen.row.require_champion()
+    if output is None and not kept:
+        show(chosen.drift(since=chosen.row.today), format)
+        return say(chosen.as_of)
+    with chosen.reading() as connection:
         output = output or Path("drift.html")
         if not kept:
             with progress("Comparing today's stock with that of the training day."):
-                html = evidently_report(*read_samples(connection, chosen))
-        elif stored := read_report(connection, chosen, "drift"):
+                html = evidently_report(*read_samples(connection, chosen.row))
+        elif stored := read_report(connection, chosen.row, "drift"):
             html = stored.html
         else:
             raise ForecourtError(

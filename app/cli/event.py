@@ -7,6 +7,7 @@ import typer
 
 from app.cli.options import MarketOption, iso_date
 from app.messages import say
+from forecourt import open_market
 
 app = typer.Typer(
     help="A market's calendar: retrain around a tax change or a currency move.", no_args_is_help=True
@@ -22,11 +23,8 @@ def add_event(
 ) -> None:
     """Retrain on this day, and again once enough later listings exist."""
     from db import events
-    from db.connection import transaction
-    from db.markets import get_market
     from forecourt.drift.calendar import Event
 
-    with transaction() as connection:
-        chosen = get_market(connection, market)
-        events.add_event(connection, chosen, Event(date, text.strip(), yearly))
+    with (chosen := open_market(market)).writing() as connection:
+        events.add_event(connection, chosen.row, Event(date, text.strip(), yearly))
     say(f"Market {chosen.name} has the event on {date}{' and each year after' if yearly else ''}.")

@@ -22,9 +22,6 @@ def list_(
 
     of_market = {"searches": list_searches, "imports": list_imports, "events": list_events}
     with reading() as connection:
-        rows = (
-            list_markets(connection)
-            if what == "markets"
-            else of_market[what](connection, get_market(connection, market))
-        )
-    show(rows, format)
+        if what == "markets":
+            return show(list_markets(connection), format)
+        return show(of_market[what](connection, get_market(connection, market)), format)

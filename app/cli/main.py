@@ -4,36 +4,22 @@ import gc
 import logging
 import os
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from app.cli import (
-    add,
-    backup,
-    deals,
-    demo,
-    drift,
-    event,
-    export,
-    import_,
-    list_,
-    models,
-    notify_test,
-    pool,
-    remove,
-    report,
-    retrain,
-    run,
-    status,
-    stock,
-    up,
-    value,
-    watch,
-    web,
-)
+from app.cli.demo import use_demo_data
 from app.messages import say
 from forecourt.errors import ForecourtError
+
+# In the order of `--help`. Each is in the module of its name, or BESIDE the command that it is a pair with.
+COMMANDS = (
+    *("demo", "add", "run", "parse", "import_", "value", "deals", "stock", "watch", "web", "report"),
+    *("retrain", "models", "drift", "event", "export", "list_", "remove", "status", "up", "down"),
+    *("notify_test", "pool", "backup", "restore"),
+)
+BESIDE = {"parse": "add", "down": "up", "restore": "backup"}
 
 app = typer.Typer(
     help="Watches a used-car market and says whether a price is fair and how fast a car will go.",
@@ -42,24 +28,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    *(
-        demo.demo,
-        add.add,
-        run.run,
-        add.parse,
-        import_.import_,
-        value.value,
-        deals.deals,
-        stock.stock,
-        web.web,
-    ),
-    *(report.report, retrain.retrain, models.models, drift.drift, export.export, list_.list_, status.status),
-    *(up.up, up.down, notify_test.notify_test, backup.backup, backup.restore),
-):
-    app.command(command.__name__.strip("_").replace("_", "-"))(command)
-for name, group in {"watch": watch, "event": event, "remove": remove, "pool": pool}.items():
-    app.add_typer(group.app, name=name)
+for name in COMMANDS:
+    # A name that Python has taken, such as `import`, ends in an underscore.
+    module = import_module(f"app.cli.{BESIDE.get(name, name)}")
+    if hasattr(module, "app"):
+        app.add_typer(module.app, name=name)
+    else:
+        app.command(name.strip("_").replace("_", "-"))(getattr(module, name))
 
 
 @app.callback()
@@ -67,7 +42,7 @@ def choose_data(
     use_demo: Annotated[bool, typer.Option("--demo", help="Work on the demo's made-up data.")] = False,
 ) -> None:
     if use_demo:
-        demo.use_demo_data()
+        use_demo_data()
 
 
 def main() -> None:
@@ -104,6 +79,5 @@ def _explained(error: OSError) -> str:
 
 
 def _fail(sentence: str, code: int = 1) -> None:
-
     say(sentence)
     sys.exit(code)

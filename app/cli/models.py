@@ -7,11 +7,16 @@ import typer
 from app.cli.options import Format, FormatOption, MarketOption
 from app.cli.output import show
 from app.messages import say
+from forecourt import open_market
 from forecourt.display.phrases import MADE_UP
 
-BRIEF_MODELS = (
+BRIEF = (
     *("version", "trained_through", "reason", "promoted", "champion"),
-    *("cars", "mape", "later_mape", "coverage"),
+    *("typical_error", "typical_coverage", "typical_cars", "typical_basis"),
+)
+LEGEND = (
+    "Half of the fair prices were within typical_error percent of the asking price. In CSV and JSON, `mape` "
+    "is the mean error out of fold; `later_` marks later cars, and `verdict_` those that got a verdict."
 )
 
 
@@ -24,20 +29,16 @@ def models(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List the model versions with their errors in percent, or roll back."""
-    from db.connection import transaction
-    from db.markets import get_market, lock_for_writing
-    from db.models import list_versions, roll_back
+    from db.models import roll_back
+    from db.ratings import refresh_ratings
 
-    with transaction() as connection:
-        chosen = get_market(connection, market)
-        if action == "rollback":
-            from db.ratings import refresh_ratings
-
-            chosen = roll_back(connection, lock_for_writing(connection, chosen.name))
-            refresh_ratings(connection, chosen)
-        versions = list_versions(connection, chosen)
-    show(versions, format, BRIEF_MODELS)
-    if chosen.held:
-        say(f"Version {chosen.champion} is held after a rollback: only `forecourt retrain` replaces it.")
-    if chosen.made_up:
+    chosen = open_market(market)
+    if action == "rollback":
+        with chosen.writing() as connection:
+            refresh_ratings(connection, roll_back(connection, chosen.row))
+    show(chosen.models(), format, BRIEF)
+    say(LEGEND)
+    if chosen.row.held:
+        say(f"Version {chosen.row.champion} is held after a rollback: only `forecourt retrain` replaces it.")
+    if chosen.row.made_up:
         say(MADE_UP)

@@ -1,8 +1,11 @@
 """Options that several commands share."""
 
 import datetime as dt
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Annotated, Literal
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -50,3 +53,51 @@ SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="A value for rows that state none.")
 ]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+# Clear of the hours that a change to summer time skips or repeats. Typer parses it like a given time.
+DAILY_AT: Any = "05:00"
+LOOPBACK, PORT, PREFECT_PORT = "127.0.0.1", 8000, 4200
+
+
+def _time_of_day(text: str) -> dt.time:
+    try:
+        return dt.datetime.strptime(text, "%H:%M").time()
+    except ValueError:
+        raise typer.BadParameter(f"write {text!r} as a time like 05:00 or 17:30.") from None
+
+
+AtOption = Annotated[
+    dt.time,
+    typer.Option(
+        parser=_time_of_day, metavar="HH:MM", envvar="FORECOURT_DAILY_AT", help="The daily run's local time."
+    ),
+]
+PortOption = Annotated[int, typer.Option(min=0, max=65_535, help="0 picks a free one.")]
+HostOption = Annotated[
+    str, typer.Option(help="The web page's. Any but loopback needs FORECOURT_WEB_PASSWORD.")
+]
+
+
+_Word = Annotated[str | None, typer.Option(show_default=False)]
+_Bound = Annotated[str | None, typer.Option(metavar="NUMBER", show_default=False)]
+# CarFilter's fields. Importing them would load pandas for `--help`.
+OPTIONS = {
+    **dict.fromkeys(("make", "model", "fuel", "gearbox", "body", "seller", "location"), _Word),
+    **{f"{end}_{name}": _Bound for name in ("price", "year", "mileage") for end in ("min", "max")},
+}
+
+
+def with_filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the options in place of the command's first parameter, which gets those given."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command({name: text for name in OPTIONS if (text := given.pop(name))}, **given)
+
+    _, *parameters = signature(command).parameters.values()
+    for name, option in OPTIONS.items():
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
+    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

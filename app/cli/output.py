@@ -27,36 +27,35 @@ def write_json(value: object) -> None:
     _write_bytes(json.dumps(value, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def show(frame: "pd.DataFrame", format: Format, brief: Sequence[str] | None = None) -> None:
+def show(rows: "pd.DataFrame | list[dict]", format: Format, brief: Sequence[str] | None = None) -> None:
     """`brief` names the columns that fit a screen. CSV and JSON have them all."""
+    import pandas as pd
+
     from forecourt.display.tables import to_csv, to_records
 
+    frame = pd.DataFrame(rows)
     if format == Format.CSV:
         _write_bytes(to_csv(frame))
     elif format == Format.JSON:
         write_json(to_records(frame))
     else:
         shown = frame[[name for name in brief or frame.columns if name in frame]]
-        rows = [[_cell(value) for value in row.values()] for row in to_records(shown.head(LONGEST_TABLE))]
+        cells = [[_cell(value) for value in row.values()] for row in to_records(shown.head(LONGEST_TABLE))]
         numeric = set(shown.select_dtypes("number"))
-        _console().print(table(list(shown.columns), rows, numeric))
+        write_table(list(shown.columns), cells, numeric)
         if len(shown) > LONGEST_TABLE:
             say(f"These are the first {LONGEST_TABLE} of {len(shown):,} rows; --format csv gives them all.")
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: set[str] | None = None) -> Table:
+def write_table(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: set[str]) -> None:
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in header:
-        is_number = name in (numeric or ())
+        is_number = name in numeric
         drawn.add_column(
             inert(name), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
         )
     for row in rows:
         drawn.add_row(*map(inert, row))
-    return drawn
-
-
-def write_table(drawn: Table) -> None:
     _console().print(drawn)
 
 

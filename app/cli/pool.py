@@ -5,7 +5,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from app.cli.server_options import DAILY_AT, LOOPBACK, PREFECT_PORT, AtOption, PortOption
+from app.cli.options import DAILY_AT, LOOPBACK, PREFECT_PORT, AtOption, PortOption
 from app.messages import say
 from forecourt.errors import ForecourtError
 

@@ -7,6 +7,7 @@ import typer
 
 from app.cli.options import MarketOption, YesOption
 from app.messages import say
+from forecourt import open_market
 from forecourt.display.phrases import count
 from forecourt.errors import ForecourtError
 
@@ -19,15 +20,12 @@ def remove_import(
 ) -> None:
     """Forget an import, and derive the history again without it."""
     from db import imports
-    from db.connection import transaction
     from db.derivation import derive_and_rate
-    from db.markets import lock_for_writing
 
-    with transaction() as connection:
-        chosen = lock_for_writing(connection, market)
-        removed = imports.remove_import(connection, chosen, number)
+    with (chosen := open_market(market)).writing() as connection:
+        removed = imports.remove_import(connection, chosen.row, number)
         derive_and_rate(connection, chosen.name)
-    _say_removed(removed, chosen.champion)
+    _say_removed(removed, chosen.row.champion)
 
 
 @app.command("search")
@@ -61,11 +59,9 @@ def remove_event(
 ) -> None:
     """Take an event out of the calendar."""
     from db import events
-    from db.connection import transaction
-    from db.markets import get_market
 
-    with transaction() as connection:
-        events.remove_event(connection, get_market(connection, market), number)
+    with (chosen := open_market(market)).writing() as connection:
+        events.remove_event(connection, chosen.row, number)
     say(f"Removed event {number}.")
 
 
@@ -91,7 +87,6 @@ def _confirm(loss: str, yes: bool) -> None:
 
 
 def _say_removed(snapshots: int, champion: int | None) -> None:
-
     say(f"Removed {count(snapshots, 'snapshot')} and derived the history again.")
     if champion and snapshots:
         say("A model that learnt from them gives no verdicts until `forecourt retrain` or the next run.")

@@ -7,6 +7,7 @@ import typer
 
 from app.cli.options import MarketOption
 from app.messages import progress, say
+from forecourt import open_market
 from forecourt.errors import ForecourtError
 
 
@@ -15,16 +16,13 @@ def report(
     output: Annotated[Path | None, typer.Option(help="Also write the report to this HTML file.")] = None,
 ) -> None:
     """Write the market report: findings, price effects, model errors, trends and time on the market."""
-    from db.connection import reading
-    from db.markets import get_market
     from db.reports import read_report
     from tasks.connecting import connect_to_prefect
 
     if output:
         _check_writable(output)
-    with reading() as connection:
-        chosen = get_market(connection, market)
-    chosen.require_today()
+    chosen = open_market(market)
+    chosen.row.require_today()
     connect_to_prefect()
     from flows.report import report as report_flow
 
@@ -32,8 +30,8 @@ def report(
         report_flow(chosen.name)
     if output is None:
         return say("The report is stored: `forecourt web` links to it, and --output FILE writes a file.")
-    with reading() as connection:
-        stored = read_report(connection, chosen, "market")
+    with chosen.reading() as connection:
+        stored = read_report(connection, chosen.row, "market")
     if stored is None:
         raise ForecourtError(f"Market {chosen.name} was removed while its report was being written.")
     output.write_text(stored.html, encoding="utf-8")

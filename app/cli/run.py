@@ -1,14 +1,7 @@
 """`run`."""
 
-from typing import TYPE_CHECKING
-
-from app.cli.options import (
-    EveryMarketOption,
-)
+from app.cli.options import EveryMarketOption
 from app.messages import progress, say
-
-if TYPE_CHECKING:
-    pass
 
 
 def run(market: EveryMarketOption = None) -> None:

@@ -6,17 +6,14 @@ from app.messages import say
 from forecourt.errors import ForecourtError
 
 
-def status(
-    market: EveryMarketOption = None,
-    format: FormatOption = Format.TABLE,
-) -> None:
+def status(market: EveryMarketOption = None, format: FormatOption = Format.TABLE) -> None:
     """Show each market's state. Exits with 1 if a market's searches have gone stale."""
     from app.answers.health import market_states
     from db.connection import reading
 
     with reading() as connection:
         states = market_states(connection, market)
-    show(states, format, [name for name in states.columns if name != "faults"])
+    show(states, format, [name for name in states.columns if name not in ("faults", "mape")])
     if states.empty:
         say("There is no market yet: start one with `forecourt add` or `forecourt import`.")
     for faults in states["faults"].dropna():

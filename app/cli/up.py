@@ -1,6 +1,6 @@
 """`up` and `down`."""
 
-from app.cli.server_options import DAILY_AT, LOOPBACK, PORT, PREFECT_PORT, AtOption, HostOption, PortOption
+from app.cli.options import DAILY_AT, LOOPBACK, PORT, PREFECT_PORT, AtOption, HostOption, PortOption
 from app.messages import say
 
 

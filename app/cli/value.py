@@ -1,12 +1,25 @@
 """`value`."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from app.cli.file_reports import show_problems
 from app.cli.options import Format, FormatOption, MapOption, MarketOption, SetOption, UnitOption, pairs
+from app.cli.output import show, write, write_json, write_table
+from app.messages import say
+from forecourt import open_market
+from forecourt.display.phrases import car_name, chance, distance, money, whole
 from forecourt.errors import ForecourtError
+
+if TYPE_CHECKING:
+    from app.answers.market import Market
+    from app.answers.valuations import Valuation, Valuations
+
+BRIEF_CARS = ("id", "make", "model", "year", "mileage", "price")
 
 Detail = Annotated[str | None, typer.Option(show_default=False)]
 
@@ -35,23 +48,100 @@ def value(
     typed = {"make": make, "model": model, "year": year, "mileage": mileage, "price": price, "trim": trim}
     typed |= {"fuel": fuel, "gearbox": gearbox, "body": body, "engine_cc": engine_cc, "power_hp": power_hp}
     stated = {name: text for name, text in typed.items() if text is not None} | pairs("--set", constants)
-    if bool(url) + bool(file) > 1 or not (url or file or stated) or (url and stated.keys() - {"price"}):
+    if (url and file) or not (url or file or stated):
         raise ForecourtError(
             "Give one of: --make, --model, --year and --mileage; an advert's URL; or --file."
         )
-    from app.cli import valuations
-    from db.connection import reading
-    from db.markets import get_market
+    if mapping and not file:
+        raise ForecourtError("--map names the columns of a file: give --file too.")
+    from app.answers.adverts import FetchPolicy
 
-    with reading() as connection:
-        chosen = get_market(connection, market)
-        chosen.require_champion()
-        if file:
-            columns = pairs("--map", mapping, split_at_last=True)
-            valuations.show_file(
-                connection, chosen, valuations.read_file(chosen, file, columns, stated, unit), format
-            )
-        elif url:
-            valuations.show_advert(connection, chosen, url, price, format)
-        else:
-            valuations.show_typed(connection, chosen, stated, unit, format)
+    chosen = open_market(market)
+    if file:
+        read = chosen.read(file, pairs("--map", mapping, split_at_last=True), stated, unit)
+        show_problems([read.report])
+        return _show_file(chosen.valuations(read), format)
+    valuation = chosen.explain(stated | ({"url": url} if url else {}), FetchPolicy.ANY_HOST, unit)
+    if format == Format.TABLE:
+        return write_valuation(chosen, valuation)
+    if format == Format.CSV:
+        show([valuation.row()], format)
+    else:
+        write_json([valuation.record(chosen.row)])
+    return say(" ".join(_footnotes(valuation)))
+
+
+def _show_file(valued: "Valuations", format: Format) -> None:
+    from app.answers.listing_table import BRIEF_ANSWERS
+
+    rows, read = valued.table.reset_index(drop=True), valued.cars[list(BRIEF_CARS)]
+    if format == Format.JSON:
+        rows = rows.assign(**{name: read[name] for name in ("year", "mileage", "price") if name in rows})
+    if format == Format.TABLE:
+        rows = read.dropna(axis=1, how="all").join(valued.answers[list(BRIEF_ANSWERS)])
+    show(rows, format)
+    say(" ".join(valued.unused + valued.notes))
+
+
+def write_valuation(market: "Market", valuation: "Valuation") -> None:
+    from forecourt.liquidity.hazard import GONE_COLUMNS
+
+    car, cost = valuation.car, partial(money, currency=market.currency)
+    driven = partial(distance, unit=market.unit)
+    write(f"{car_name(car)}, {driven(car['mileage'])}", "bold")
+    _write_verdict(car, cost)
+    if history := valuation.history:
+        asked = ", ".join(f"{cost(row.price)} on {row.date:%Y-%m-%d}" for row in history.prices.itertuples())
+        seen = f"{car['id']}, {car['status']}, last seen {car['last_seen']:%Y-%m-%d}"
+        write(f"Advert      {seen}{f'; asked {asked}' if asked else ''}")
+    if car["from_advert"]:
+        write(f"Taken from that advert: {car['from_advert']}")
+    if odds := [
+        f"{chance(car[name])} within {days} days" for days, name in GONE_COLUMNS.items() if car[name]
+    ]:
+        write(f"Gone        {', '.join(odds)}")
+    if valuation.days_supply >= 0:
+        write(f"Supply      {valuation.days_supply:.0f} days of this model at the recent pace")
+    effects = [(effect.text, cost(effect.amount, signed=True)) for effect in valuation.effects]
+    _write_section(["What moves the price", "Amount"], effects, numeric=1)
+    others = [
+        (car_name(row), driven(row["mileage"]), cost(row["price"]), row["status"], row["url"] or "")
+        for row in valuation.comparables.to_dict("records")
+    ]
+    _write_section(["Comparables", "Mileage", "Price", "Status", "Link"], others, numeric=2)
+    rungs = [
+        (cost(row["price"]), *(chance(row[n]) for n in GONE_COLUMNS.values()), whole(row["median_days_left"]))
+        for row in valuation.ladder.to_dict("records")
+    ]
+    header = ["At a price of", *(f"Gone in {days} d" for days in GONE_COLUMNS), "Median days"]
+    _write_section(header, rungs, numeric=4)
+    write()
+    for note in _footnotes(valuation):
+        write(note, "yellow" if note in valuation.valued.unused else "dim")
+
+
+def _write_verdict(car: dict[str, Any], cost: Callable[[float], str]) -> None:
+    from forecourt.pricing.rating import BAND_COLUMNS
+
+    fair, price = car["fair_price"], car["price"]
+    if car["doubt"]:
+        write(f"No verdict  {car['doubt']}{f'; it asks {cost(price)}' if price else ''}", "yellow")
+    elif price:
+        gap = f"{cost(abs(price - fair))} {'below' if price < fair else 'above'}"
+        write(f"Verdict     {car['rating']}: {cost(price)} is {gap} the fair price", "bold")
+    if fair:
+        label = "Rough guess" if car["doubt"] else "Fair price "
+        write(f"{label} {cost(fair)}; nine in ten such cars ask {cost(car['low'])} to {cost(car['high'])}")
+    if bands := [f"{name.replace('_', ' ')} {cost(car[name])}" for name in BAND_COLUMNS if car[name]]:
+        write(f"Bands       {', '.join(bands)}")
+
+
+def _write_section(header: list[str], rows: Sequence[Sequence[str]], numeric: int) -> None:
+    if rows:
+        write()
+        write_table(header, rows, set(header[1 : 1 + numeric]))
+
+
+def _footnotes(valuation: "Valuation") -> list[str]:
+    meant = [f"Did you mean {' or '.join(valuation.suggestions)}?"] if valuation.suggestions else []
+    return meant + valuation.notes

@@ -1,6 +1,6 @@
 """`web`."""
 
-from app.cli.server_options import LOOPBACK, PORT, HostOption, PortOption
+from app.cli.options import LOOPBACK, PORT, HostOption, PortOption
 
 
 def web(port: PortOption = PORT, host: HostOption = LOOPBACK) -> None:

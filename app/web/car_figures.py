@@ -1,17 +1,18 @@
 """The figures about one car."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from app.answers.listing import Story
-from app.answers.valuation import COMPARABLES, Valuation
+from app.answers.valuations import COMPARABLES, Valuation
 from app.web import formats
 from app.web.charts import Chart, date_axis, number_axis
-from app.web.rendering import address, rows
+from app.web.rendering import address
 from db.markets import MarketRow
 from forecourt.display.phrases import car_name, distance, money
+from forecourt.display.tables import rows
+from forecourt.history.record import ListingHistory
 from forecourt.liquidity.days import day_numbers
 from forecourt.pricing.rating import BAND_COLUMNS, Rating
 
@@ -27,10 +28,10 @@ class Gauge:
     asked: float | None
 
 
-def gauge(car: pd.Series) -> Gauge:
+def gauge(car: dict[str, Any]) -> Gauge:
     edges = [car[name] for name in BAND_COLUMNS]
     prices = [2 * edges[0] - edges[1], *edges, 2 * edges[-1] - edges[-2]]
-    places = np.interp([car["fair_price"], car["price"]], prices, np.linspace(0, 100, len(prices)))
+    places = np.interp([car["fair_price"], car["price"] or np.nan], prices, np.linspace(0, 100, len(prices)))
     fair, asked = places.clip(1.5, 98.5).round(1)
     return Gauge(list(Rating), [formats.short(e) for e in edges], fair, None if np.isnan(asked) else asked)
 
@@ -39,7 +40,7 @@ def price_and_mileage(market: MarketRow, valuation: Valuation) -> Chart | None:
     car, others = valuation.car, valuation.neighbours
     if others["mileage"].isna().all():
         return None
-    is_sure = pd.isna(car["doubt"])
+    is_sure = car["doubt"] is None
     own_prices = [car["price"], *([car["low"], car["high"]] if is_sure else [])]
     chart = Chart(
         f"Asking price against mileage, for this car and the {len(others)} most like it.",
@@ -55,17 +56,17 @@ def price_and_mileage(market: MarketRow, valuation: Valuation) -> Chart | None:
             style, text = ("near", str(rank)) if rank <= COMPARABLES else ("far", "")
             link = address(market, "/listing", site=other["site"], id=other["id"])
             chart.dot(other["mileage"], other["price"], style, title, text, link)
-    price = car["price"] if pd.notna(car["price"]) or not is_sure else car["fair_price"]
-    if pd.notna(price) and pd.notna(car["mileage"]):
+    price = car["price"] or (car["fair_price"] if is_sure else None)
+    if price and car["mileage"] is not None:
         chart.dot(car["mileage"], price, "own", f"This car: {money(price, market.currency)}")
     return chart
 
 
-def price_history(market: MarketRow, story: Story) -> Chart | None:
-    prices = story.prices
+def price_history(market: MarketRow, history: ListingHistory) -> Chart | None:
+    prices = history.prices
     if prices["price"].nunique() < 2:
         return None
-    days, end = day_numbers(prices, "date"), day_numbers(story.adverts, "last_seen").max()
+    days, end = day_numbers(prices, "date"), day_numbers(history.adverts, "last_seen").max()
     chart = Chart(
         "The asking price from day to day. The table beside it has the same figures.",
         date_axis([*days, end]),

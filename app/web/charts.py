@@ -37,7 +37,8 @@ def number_axis(
     values: Any, title: str = "", label: Callable[[float], str] = formats.short, least_step: float = 0
 ) -> Axis:
     """From round number to round number, around all the values."""
-    low, high = np.nanmin(values), np.nanmax(values)
+    figures = np.asarray(values, float)
+    low, high = np.nanmin(figures), np.nanmax(figures)
     if low == high:
         low, high = max(low - 0.05 * low - 1, min(low, 0)), high + 0.05 * high + 1
     rough = max((high - low) / MOST_TICKS, least_step)

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.answers.adverts import Reach
+from app.answers.adverts import FetchPolicy
 from app.web.rendering import problem
 from forecourt.sources.urls import absolute, is_loopback
 
@@ -62,8 +62,8 @@ class Guard:
         return HTTPException(HTTPStatus.UNAUTHORIZED, "Give the password, with any user name.", challenge)
 
 
-def reach_of(request: Request) -> Reach:
-    return Reach.STORED if _is_cross_site(request.headers) else Reach.FOLLOWED_HOSTS
+def fetch_policy(request: Request) -> FetchPolicy:
+    return FetchPolicy.STORED if _is_cross_site(request.headers) else FetchPolicy.FOLLOWED_HOSTS
 
 
 def _is_cross_site(headers: Headers) -> bool:

@@ -1,22 +1,24 @@
 """From a request to its market, and from an answer or a problem to a page."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
-import pandas as pd
-import sqlalchemy as sa
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from app.answers.market import Market
 from app.web import formats
-from db.connection import reading, transaction
-from db.markets import MarketRow, all_markets, get_market
+from db.connection import reading
+from db.markets import MarketRow, all_markets
 from forecourt.display import phrases
-from forecourt.sources.urls import absolute
+from forecourt.display.tables import rows
+from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.listings.record import PANELS
+from forecourt.sources.urls import TRACKING, absolute
 
 API_PREFIX = "/api/"
 
@@ -30,61 +32,73 @@ templates = jinja2.Environment(
 )
 
 
-@contextmanager
-def visiting(request: Request, writes: bool = False) -> Iterator[tuple[sa.Connection, MarketRow]]:
-    """The market named in the address or, on a page that names none, the first that has a model."""
-    with transaction() if writes else reading() as connection:
+def market_of(request: Request, accepts: Iterable[str] | None = ()) -> Market:
+    """The market named in the address or, on a page that names none, the first that has a model.
+
+    Any parameter but `market` and those that the page `accepts` is refused. With None, its reader does that.
+    """
+    with reading() as connection:
         markets = request.state.markets = all_markets(connection)
-        name = request.query_params.get("market") or None
-        if name is None and markets and not writes and not request.scope["path"].startswith(API_PREFIX):
-            name = max(markets, key=lambda market: market.champion is not None).name
-        market = request.state.market = get_market(connection, name)
-        yield connection, market
+    name = request.query_params.get("market") or None
+    if name is None and markets and request.method == "GET" and not _is_api(request):
+        name = max(markets, key=lambda market: market.champion is not None).name
+    market = request.state.market = Market(name)
+    given = parameters(request)
+    if accepts is not None:
+        refuse_unknown(given, [*accepts, "market"], "parameter")
+    return market
 
 
-def address(market: MarketRow | None, path: str, /, **query: Any) -> str:
+def parameters(request: Request, but: Sequence[str] = ()) -> dict[str, str]:
+    """The address's parameters, less `market` and those that a shared link to a page picks up."""
+    given: dict[str, str] = {}
+    for name, text in request.query_params.multi_items():
+        if given.setdefault(name, text) != text:
+            raise ForecourtError(f"The parameter {name[:40]!r} has two values: give it once.")
+    tracking = [] if _is_api(request) else [name for name in given if re.fullmatch(TRACKING, name)]
+    return {name: text for name, text in given.items() if name not in ("market", *but, *tracking)}
+
+
+def typed_car(request: Request) -> dict[str, str]:
+    """`other_panels` serves each panel that is not named."""
+    typed, others = parameters(request, but=["other_panels"]), request.query_params.get("other_panels", "")
+    return typed | {panel: typed.get(panel) or others for panel in PANELS}
+
+
+def _is_api(request: Request) -> bool:
+    return request.scope["path"].startswith(API_PREFIX)
+
+
+def address(market: Market | MarketRow | None, path: str, /, **query: Any) -> str:
     given = {"market": market and market.name} | query
     stated = urlencode({name: value for name, value in given.items() if value not in (None, "")})
     return f"{path}?{stated}" if stated else path
 
 
 def page(request: Request, template: str, status: int = HTTPStatus.OK, /, **values: Any) -> HTMLResponse:
+    market = getattr(request.state, "market", None)
     context = {
         "path": request.scope["path"],
         "typed": dict(request.query_params),
-        "market": getattr(request.state, "market", None),
+        "market": market and market.row,
         "markets": getattr(request.state, "markets", []),
         "error": None,
     }
     return HTMLResponse(templates.get_template(template).render(context | values), status)
 
 
-def see(market: MarketRow, path: str, **query: Any) -> Response:
+def see(market: Market, path: str, **query: Any) -> Response:
     return RedirectResponse(address(market, path, **query), HTTPStatus.SEE_OTHER)
 
 
 def problem(
     request: Request, sentence: str, status: int, headers: Mapping[str, str] | None = None
 ) -> Response:
-    if request.scope["path"].startswith(API_PREFIX):
+    if _is_api(request):
         return JSONResponse({"detail": sentence}, status, headers)
     response = page(request, "problem.html", status, error=sentence, code=status)
     response.headers.update(headers or {})
     return response
-
-
-def download(content: str, name: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, media_type="text/csv", headers=headers)
-
-
-def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """For a template: unknown is None, whatever the column's type."""
-    return [dict(zip(frame.columns, row, strict=True)) for row in frame.to_numpy(object, na_value=None)]
-
-
-def fields(row: pd.Series) -> dict[str, Any]:
-    return row.astype(object).where(row.notna(), None).to_dict()
 
 
 @jinja2.pass_context

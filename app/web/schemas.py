@@ -5,25 +5,24 @@
 
 import datetime as dt
 from collections.abc import Iterable
-from dataclasses import fields
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from app.answers.listing_table import LISTING_COLUMNS
-from app.answers.typed_car import REQUIRED
-from app.answers.valuation import ANSWERS
-from app.answers.valuation_record import COMPARABLE_COLUMNS
-from db.deals import Kind, Order
+from app.answers.market import REQUIRED
+from app.answers.valuations import COMPARABLE_COLUMNS, READING_COLUMNS
+from db.deals import Order
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.liquidity.ladder import LADDER_COLUMNS
 from forecourt.listings.record import COLUMNS, DAY, NUMBER, TEXT
 from forecourt.pricing.explanation import Effect
-from forecourt.valuation.filters import CarFilter
+from forecourt.valuation.filters import FILTERS
+from forecourt.valuation.valuer import ANSWER_COLUMNS
 
 LONGEST_PAGE = 1_000
 _KINDS = COLUMNS | HISTORY_COLUMNS | {"date": DAY, "start_seen": "bool"}
-_KINDS |= dict.fromkeys(("rating", "doubt", "repost_of"), TEXT)
+_KINDS |= dict.fromkeys(("rating", "doubt", "repost_of", *READING_COLUMNS), TEXT)
 _TYPES = {TEXT: str, NUMBER: float, DAY: dt.date, "int64": int, "bool": bool, "boolean": bool}
 
 
@@ -43,7 +42,7 @@ Listing = _row("Listing", LISTING_COLUMNS)
 Comparable = _row("Comparable", COMPARABLE_COLUMNS)
 Rung = _row("Rung", LADDER_COLUMNS)
 Price = _row("Price", ("id", "date", "price"))
-Appraised = _row("Appraised", (*REQUIRED, "price", *ANSWERS))
+Valued = _row("Valued", (*REQUIRED, "price", *ANSWER_COLUMNS, *READING_COLUMNS))
 
 
 class Dated(BaseModel):
@@ -54,7 +53,7 @@ class Dated(BaseModel):
     made_up: bool
 
 
-class Valuation(Dated, Appraised):
+class Valuation(Dated, Valued):
     effects: list[Effect]
     comparables: list[Comparable]
     ladder: list[Rung]
@@ -99,7 +98,7 @@ def _texts(names: Iterable[str]) -> dict[str, Any]:
 
 
 _CarFields = create_model("CarFields", __base__=InMarket, **_texts(dict.fromkeys([*REQUIRED, *COLUMNS])))
-_Filtered = create_model("Filtered", __base__=Paged, **_texts(field.name for field in fields(CarFilter)))
+_Filtered = create_model("Filtered", __base__=Paged, **_texts(FILTERS))
 
 
 class CarQuery(_CarFields):
@@ -112,4 +111,4 @@ class ListingsQuery(_Filtered):
 
 class DealsQuery(_Filtered):
     sort: Order = "best"
-    kind: Kind = "all"
+    kind: Literal["all", "sound", "suspicious"] = "all"

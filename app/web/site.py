@@ -13,6 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from app.answers.choices import choices_in
+from app.answers.market import Market
 from app.answers.overview import Overviews
 from app.web import api
 from app.web.guard import HEALTH_PATH, Guard
@@ -70,12 +71,12 @@ async def _lifespan(site: FastAPI) -> AsyncIterator[None]:
 def _warm_up(overviews: Overviews) -> None:
     """So that the first visitor does not wait. Whatever fails here is explained on the page that needs it."""
     with suppress(ForecourtError), reading() as connection:
-        markets = [each for each in all_markets(connection) if each.today and each.champion]
+        markets = [Market(row.name) for row in all_markets(connection) if row.today and row.champion]
         for each in markets:
-            load_models(connection, each)
-            choices_in(connection, each)
+            load_models(connection, each.row)
+            choices_in(each)
         for each in markets:
-            overviews.of(connection, each)
+            overviews.of(each)
 
 
 async def _is_up() -> Response:
@@ -83,10 +84,9 @@ async def _is_up() -> Response:
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    if isinstance(error, UnknownMarket) and request.method == "GET":
-        if not request.state.markets and not request.scope["path"].startswith(API_PREFIX):
-            return page(request, "welcome.html")
-        error = UnknownMarket(str(error).replace("give --market with", "give `market` as"))
+    is_page = request.method == "GET" and not request.scope["path"].startswith(API_PREFIX)
+    if isinstance(error, UnknownMarket) and is_page and not request.state.markets:
+        return page(request, "welcome.html")
     if isinstance(error, ForecourtError):
         return problem(request, str(error), _STATUSES.get(type(error), HTTPStatus.BAD_REQUEST))
     if isinstance(error, RequestValidationError):

@@ -5,9 +5,9 @@ import pandas as pd
 
 from forecourt.analysis.support import require_cars
 from forecourt.history.record import History
+from forecourt.listings.arrays import items, numbers, sizes
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import EXTRA, PANEL_STATES, PANELS, Unit
-from forecourt.pricing.arrays import items, numbers, sizes
 from forecourt.pricing.embedding import equipment_scores, fit_equipment, tf_idf_svd
 from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, FeatureReader, age_in_years
 from forecourt.pricing.observations import days_before, found_in_place, observations

@@ -7,14 +7,7 @@ import pandas as pd
 from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 
-from forecourt.analysis.support import (
-    ALPHA,
-    mean_with_interval,
-    percent_errors,
-    require,
-    shares_by,
-    varying,
-)
+from forecourt.analysis.support import ALPHA, mean_with_interval, percent_errors, require, shares_by, varying
 from forecourt.listings.record import Flag, has_flag
 from forecourt.pricing.segment import SEGMENTS
 

@@ -9,11 +9,11 @@ from scipy import stats
 from forecourt.analysis.support import MIN_CARS, require
 from forecourt.drift.distributions import emd, holm, profile, psi
 from forecourt.history.record import History
+from forecourt.history.same_car import twin_keys
 from forecourt.liquidity.days import day_numbers
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
-from forecourt.pricing.observations import content_keys
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import MIN_MODEL_CARS, train
 
@@ -83,7 +83,7 @@ def backtests(cars: pd.DataFrame, spans: pd.DataFrame, unit: Unit) -> pd.DataFra
     for number, last_day in zip(spans["period"][:-1], spans["last_day"], strict=False):
         arms = {"cumulative": period <= number} | ({"single": period == number} if number > 1 else {})
         for arm, known in arms.items():
-            if len(np.unique(content_keys(cars[known]))) >= MIN_MODEL_CARS:
+            if len(np.unique(twin_keys(cars[known]))) >= MIN_MODEL_CARS:
                 models[arm, number] = train(cars[known], last_day.date(), unit)
         tried = cars[period == number + 1]
         for model in models.values():

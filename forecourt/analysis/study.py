@@ -11,11 +11,13 @@ from forecourt.analysis.hedonic import Regression, hedonic_regression
 from forecourt.analysis.models import out_of_fold
 from forecourt.analysis.support import MIN_CARS, require, require_cars, some
 from forecourt.history.record import History, Status
+from forecourt.history.same_car import twin_keys
 from forecourt.liquidity.cox import CoxStudy, cox_study
 from forecourt.liquidity.spells import Spells, spells
 from forecourt.listings.record import Unit
+from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.model import PriceModel
-from forecourt.pricing.observations import content_keys, observations
+from forecourt.pricing.observations import observations
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import MIN_MODEL_CARS, train
 
@@ -38,9 +40,10 @@ class Study:
         sightings: int,
         made_up: bool = False,
         date_assumed: bool = False,
+        typical: TypicalError | None = None,
     ) -> None:
         self.whole = whole
-        self.name, self.currency, self.unit = name, currency, unit
+        self.name, self.currency, self.unit, self.typical = name, currency, unit, typical
         self.sightings, self.made_up, self.date_assumed = sightings, made_up, date_assumed
 
     @cached_property
@@ -115,7 +118,7 @@ class Study:
         return cox_study(self.history, self.fair)
 
     def train(self, cars: pd.DataFrame) -> PriceModel:
-        different = len(np.unique(content_keys(cars)))
+        different = len(np.unique(twin_keys(cars)))
         require(
             different >= MIN_CARS,
             f"Measuring a price model takes {MIN_CARS} different cars, and there are {different}.",

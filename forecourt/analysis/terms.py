@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from forecourt.analysis.cars import PANEL_COUNTS
+from forecourt.listings.arrays import numbers
 from forecourt.listings.record import PANELS, SEPARATOR, Unit
-from forecourt.pricing.arrays import numbers
 from forecourt.pricing.features import CATEGORIES
 
 MILEAGE_STEP = 10_000

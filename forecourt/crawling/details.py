@@ -7,8 +7,7 @@ from forecourt.crawling.advert import read_advert
 from forecourt.crawling.client import DisallowedError, PoliteClient
 from forecourt.crawling.memory import CrawlMemory, Record
 from forecourt.crawling.records import listing_from, listing_record
-from forecourt.listings.record import Flag, Listing
-from forecourt.sources.merging import filled
+from forecourt.listings.record import Flag, Listing, filled
 from forecourt.sources.page import BlockedError, PageError
 from forecourt.sources.source import Source
 

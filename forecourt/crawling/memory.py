@@ -19,26 +19,3 @@ class CrawlMemory(Protocol):
 
     def keep_advert(self, listing_id: str, advert: Record) -> None:
         """Replaces what was known of that advert page."""
-
-
-class ProcessMemory:
-    """A memory that ends with the process."""
-
-    def __init__(self) -> None:
-        self._pages: dict[str, Record] = {}
-        self._adverts: dict[str, Record] = {}
-
-    def pages(self) -> dict[str, Record]:
-        return dict(self._pages)
-
-    def keep_page(self, url: str, page: Record) -> None:
-        self._pages[url] = page
-
-    def forget_pages(self) -> None:
-        self._pages.clear()
-
-    def adverts(self, ids: Iterable[str]) -> dict[str, Record]:
-        return {listing_id: self._adverts[listing_id] for listing_id in ids if listing_id in self._adverts}
-
-    def keep_advert(self, listing_id: str, advert: Record) -> None:
-        self._adverts[listing_id] = advert

@@ -1,7 +1,5 @@
 """How often a host is asked."""
 
-import threading
-import time
 from typing import Protocol
 
 from forecourt.sources.urls import is_loopback
@@ -20,23 +18,3 @@ class Pacer(Protocol):
 
     def hold(self, host: str, seconds: float) -> None:
         """No slot of the host starts within `seconds` from now."""
-
-
-class ProcessPacer:
-    """Paces the threads of one process."""
-
-    def __init__(self) -> None:
-        self._free_at: dict[str, float] = {}
-        self._lock = threading.Lock()
-
-    def reserve(self, host: str, seconds: float) -> float:
-        with self._lock:
-            now = time.monotonic()
-            start = max(now, self._free_at.get(host, now))
-            self._free_at[host] = start + seconds
-            return start - now
-
-    def hold(self, host: str, seconds: float) -> None:
-        with self._lock:
-            until = time.monotonic() + seconds
-            self._free_at[host] = max(until, self._free_at.get(host, until))

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from forecourt.crawling.advert import read_advert
 from forecourt.crawling.client import PoliteClient
 from forecourt.crawling.details import REREAD_DAYS
-from forecourt.crawling.pacing import Pacer, ProcessPacer
+from forecourt.crawling.pacing import Pacer
 from forecourt.crawling.results import check_same_search
 from forecourt.crawling.tally import is_capped
-from forecourt.listings.record import Unit
+from forecourt.listings.record import Unit, filled
 from forecourt.sources import urls
-from forecourt.sources.merging import filled
 from forecourt.sources.page import BlockedError, Page, PageError
 from forecourt.sources.privacy import storable
 from forecourt.sources.registry import source_for_page, source_named
@@ -37,12 +36,12 @@ class Preview:
 
 
 def preview_search(
-    url: str, source: str | None = None, delay_seconds: float | None = None, pacer: Pacer | None = None
+    url: str, pacer: Pacer, source: str | None = None, delay_seconds: float | None = None
 ) -> Preview:
     """Raises BlockedError for a block or a ban in robots.txt, and PageError for any other failure."""
     url = urls.first_page(urls.checked(url))
     named = source_named(source) if source else None
-    with PoliteClient(url, pacer or ProcessPacer(), delay_seconds) as client:
+    with PoliteClient(url, pacer, delay_seconds) as client:
         document = client.get(url)
         check_same_search(url, document)
         reader = named or source_for_page(document)

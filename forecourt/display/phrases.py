@@ -49,6 +49,14 @@ def age_if_old(day: dt.date) -> str | None:
     return f"{age:,} days ago" if age > CURRENT_DAYS else None
 
 
+def as_of(market: str, day: dt.date | None, made_up: bool) -> str:
+    """The date that an answer holds for, its age if it is old, and whether it is made up."""
+    if day is None:
+        return f"Market {market} has no listings yet."
+    old = f", {age}" if (age := age_if_old(day)) else ""
+    return f"Market {market} as of {day}{old}.{f' {MADE_UP}' if made_up else ''}"
+
+
 def car_name(car: Mapping[str, Any]) -> str:
     words = [whole(car["year"]), car["make"], car["model"], car["trim"]]
     return " ".join(word for word in words if isinstance(word, str) and word != UNKNOWN) or "A car"

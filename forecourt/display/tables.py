@@ -17,6 +17,8 @@ _PLAIN_NUMBER = r"\s*[+-]?[\d.,]*\s*"
 # As many digits as a float holds without noise. A price in rials has eleven.
 _FLOAT_FORMAT = "%.15g"
 _WIDEST_PIXELS = 300
+# Or an empty cell. A leading zero, or a sixteenth digit, would be lost in a spreadsheet's number.
+_WHOLE_NUMBER = r"(0|[1-9][0-9]{0,14})?"
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -52,6 +54,9 @@ def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
     """Numbers are numbers, and text is text whatever it starts with. The notes have a sheet of their own."""
     from xlsxwriter import Workbook
 
+    texts = frame.select_dtypes("str").fillna("")
+    whole = [name for name in texts if texts[name].str.fullmatch(_WHOLE_NUMBER).all()]
+    frame = frame.assign(**{name: pd.to_numeric(frame[name]) for name in whole})
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet("Cars"), book.add_format({"bold": True})
@@ -86,3 +91,8 @@ def to_cell(value: Any) -> Any:
     if value is pd.NaT or value is pd.NA:
         return None
     return value.isoformat()[:10] if isinstance(value, dt.date) else value
+
+
+def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """To be shown: unknown is None, whatever the column's type."""
+    return [dict(zip(frame.columns, row, strict=True)) for row in frame.to_numpy(object, na_value=None)]

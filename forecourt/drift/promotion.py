@@ -9,9 +9,9 @@ import pandas as pd
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
-from forecourt.pricing.calibration import recalibrate
+from forecourt.pricing.calibration import RECENT_DAYS, recalibrate
 from forecourt.pricing.model import PriceModel
-from forecourt.pricing.observations import observations
+from forecourt.pricing.observations import days_before, observations
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 
@@ -33,7 +33,7 @@ class Contest:
     model: PriceModel
     promoted: bool
     decision: str
-    # The model's out-of-fold errors; and, as `later_*`, those on later listings where there are any.
+    # On each of `accuracy.BASES` that there are cars for.
     errors: dict[str, float]
 
 
@@ -45,17 +45,27 @@ def contest(listings: pd.DataFrame, today: dt.date, unit: Unit, champion: PriceM
         model = train(listings, today, unit)
         # Both estimate each car by a fold that never saw it.
         promoted, decision = _judged(model, champion, cars, "by grouped cross-validation on")
-        return Contest(model, promoted, decision, model.errors)
+        recent = cars[days_before(cars["first_seen"].max().date(), cars) <= RECENT_DAYS]
+        recent = recent.sample(min(len(recent), MOST_HELD_OUT), random_state=0)
+        return Contest(model, promoted, decision, _measured(model, recent, "") | model.errors)
 
     earlier = listings[~listings["car"].isin(held_out["car"])]
     challenger = train(earlier, observations(earlier)["first_seen"].max().date(), unit)
     promoted, decision = _judged(challenger, champion, held_out, "on the newest")
-    rated = _rated(challenger, held_out)
-    later = accuracy(held_out["price"], rated["fair_price"], rated["low"], rated["high"])
     model = (
         _with_later_margins(train(listings, today, unit), challenger, held_out) if promoted else challenger
     )
-    return Contest(model, promoted, decision, model.errors | {f"later_{k}": v for k, v in later.items()})
+    return Contest(model, promoted, decision, model.errors | _measured(challenger, held_out, "later_"))
+
+
+def _measured(model: PriceModel, cars: pd.DataFrame, prefix: str) -> dict[str, float]:
+    """The errors on all of the cars, and on those that get a verdict."""
+    rated = _rated(model, cars).assign(price=cars["price"])
+    return {
+        prefix + which + name: figure
+        for which, rows in {"": rated, "verdict_": rated[rated["doubt"].isna()]}.items()
+        for name, figure in accuracy(rows["price"], rows["fair_price"], rows["low"], rows["high"]).items()
+    }
 
 
 def _with_later_margins(model: PriceModel, challenger: PriceModel, held_out: pd.DataFrame) -> PriceModel:
@@ -97,5 +107,5 @@ def _judged(
         return True, "there was no champion to compare it with"
     new, old = _errors(challenger, cars), _errors(champion, cars)
     allowed = min(CHANCE * np.std(new - old) / np.sqrt(len(cars)), MOST_WORSE * old.mean())
-    figures = f"it errs by {new.mean():.2%} and the champion by {old.mean():.2%}, {basis} {len(cars):,} cars"
-    return bool(new.mean() - old.mean() <= allowed), figures
+    figures = f"its mean log error is {new.mean():.4f} and the champion's {old.mean():.4f}"
+    return bool(new.mean() - old.mean() <= allowed), f"{figures}, {basis} {len(cars):,} cars"

@@ -83,6 +83,23 @@ class History:
         )
 
 
+@dataclass(frozen=True)
+class ListingHistory:
+    # Every advert for one car, oldest first, by stored `listing` number.
+    adverts: pd.DataFrame
+    # Each advert's first price and changes, oldest first: listing, id, date, price.
+    prices: pd.DataFrame
+
+    @property
+    def days_on_market(self) -> int:
+        return int(days_on_market(self.adverts).max())
+
+    @property
+    def start_known(self) -> bool:
+        """False for a car that was already there at the first look, and so has stood for longer."""
+        return bool(self.adverts.iloc[0][["absent_before", "posted"]].notna().any())
+
+
 def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:
     """Live, and seen lately enough to be believed."""
     unchecked = pd.Timestamp(today) - listings["last_seen"]

@@ -14,8 +14,8 @@ from forecourt.liquidity.rivals import WINDOW_DAYS, Rivalry
 from forecourt.liquidity.serials import Serials, learn_serials, with_serial_dates
 from forecourt.liquidity.spells import observation_window, stays
 from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
+from forecourt.listings.arrays import look_up
 from forecourt.listings.names import model_keys
-from forecourt.pricing.arrays import look_up
 
 # `market_context` needs the listings seen in this many days: the window, and time to confirm its last exits.
 RECENT_DAYS = WINDOW_DAYS + FRESH_DAYS + 1

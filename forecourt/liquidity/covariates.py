@@ -9,8 +9,8 @@ from sklearn.impute import KNNImputer
 from forecourt.history.record import History
 from forecourt.liquidity.days import day_keys, day_numbers, every_day
 from forecourt.liquidity.past_prices import PastPrices
+from forecourt.listings.arrays import numbers
 from forecourt.listings.record import PANELS
-from forecourt.pricing.arrays import numbers
 from forecourt.pricing.embedding import equipment_scores, fit_equipment
 from forecourt.pricing.features import DAYS_PER_YEAR, age_in_years
 

@@ -14,10 +14,11 @@ from forecourt.liquidity.landmarks import (
     demand_trials,
     expiry_trials,
 )
-from forecourt.pricing.arrays import hashes
+from forecourt.listings.arrays import hashes
 from forecourt.pricing.trees import Columns, take
 
 _STEP_DAYS = np.diff(STEPS, append=np.inf)
+_HALF_GONE = np.log(2)
 
 
 @dataclass(frozen=True)
@@ -59,21 +60,23 @@ class Forecast:
 
     def gone_within(self, days: int, gap: np.ndarray) -> np.ndarray:
         """The chance that the advert is gone, for whatever reason."""
-        hazard = self.demand_within(days, gap)
-        if expiry := self.forecaster.expiry:
-            hazard = hazard + np.where(self.wait <= days, expiry.hazard(self.expiry, gap), 0)
-        return -np.expm1(-hazard)
-
-    def demand_within(self, days: np.ndarray | float, gap: np.ndarray) -> np.ndarray:
-        """The cumulative hazard of demand alone."""
-        return (self._daily(gap) * np.clip(np.reshape(days, (-1, 1)) - STEPS, 0, _STEP_DAYS)).sum(axis=1)
+        demand = (self._daily(gap) * np.clip(days - STEPS, 0, _STEP_DAYS)).sum(axis=1)
+        return -np.expm1(-demand - np.where(self.wait <= days, self._expiry_hazard(gap), 0))
 
     def median_days(self, gap: np.ndarray) -> np.ndarray:
-        """Until demand has taken half of such cars."""
+        """Until `gone_within` reaches a half."""
+        with_expiry = self.days_until(gap, _HALF_GONE - self._expiry_hazard(gap))
+        return np.minimum(self.days_until(gap), np.maximum(with_expiry, self.wait))
+
+    def days_until(self, gap: np.ndarray, hazard: np.ndarray | float = _HALF_GONE) -> np.ndarray:
+        """Until demand alone adds up to this hazard. By default, until it has taken half of such cars."""
         daily = self._daily(gap)
         before = np.cumsum(daily[:, :-1] * _STEP_DAYS[:-1], axis=1)
-        wanting = np.log(2) - np.column_stack([np.zeros(len(daily)), before])
+        wanting = np.reshape(hazard, (-1, 1)) - np.column_stack([np.zeros(len(daily)), before])
         return np.clip(wanting / daily, 0, _STEP_DAYS).sum(axis=1)
+
+    def _expiry_hazard(self, gap: np.ndarray) -> np.ndarray | float:
+        return self.forecaster.expiry.hazard(self.expiry, gap) if self.forecaster.expiry else 0.0
 
     def _daily(self, gap: np.ndarray) -> np.ndarray:
         return self.forecaster.demand.hazard(self.demand, gap[:, None])

@@ -7,8 +7,8 @@ import pandas as pd
 
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import ODDS_COLUMNS, HazardModel
+from forecourt.listings.arrays import numbers
 from forecourt.listings.record import TEXT
-from forecourt.pricing.arrays import numbers
 
 ASSOCIATION = "How fast similar cars went at each price: an association, not a promise of what a cut will do."
 # Price-to-value at each rung.
@@ -47,8 +47,8 @@ def price_for_days(
 ) -> pd.DataFrame:
     """SUGGESTION_COLUMNS: the highest price at which half of such cars go within `days` from today.
 
-    `suggested_days` is the median at that price. Where no price within the data has that median, both are
-    empty and `reason` says why.
+    `suggested_days` is the median at that price, for an advert that is renewed when it expires. Where no
+    price within the data has that median, both are empty and `reason` says why.
     """
     fair, unknown = numbers(cars, "fair_price"), np.full(len(cars), np.nan)
     forecast = model.forecast(cars, context, today)
@@ -60,17 +60,17 @@ def price_for_days(
     faults = {
         NO_VALUE: ~(fair > 0),
         NO_PRICE_EFFECT: np.full(len(cars), not demand.curve.any()),
-        TOO_FAST: forecast.median_days(low) > days,
-        TOO_SLOW: forecast.median_days(high) < days,
+        TOO_FAST: forecast.days_until(low) > days,
+        TOO_SLOW: forecast.days_until(high) < days,
     }
     reasons = np.select(list(faults.values()), list(faults), "")
     for _ in range(HALVINGS):
         middle = (low + high) / 2
-        in_time = forecast.median_days(middle) <= days
+        in_time = forecast.days_until(middle) <= days
         low, high = np.where(in_time, middle, low), np.where(in_time, high, middle)
     answered = reasons == ""
     prices = _round_down(np.where(answered, fair * np.exp(low), np.nan))
-    medians = forecast.median_days(np.nan_to_num(np.log(prices / fair))).round(1)
+    medians = forecast.days_until(np.nan_to_num(np.log(prices / fair))).round(1)
     return _suggestions(
         cars, prices, np.where(answered, medians, np.nan), np.where(answered, np.array(None), reasons)
     )

@@ -14,7 +14,7 @@ from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import Rivalry
 from forecourt.liquidity.serials import learn_serials, with_serial_dates
 from forecourt.liquidity.spells import ObservationWindow, Stays, stays
-from forecourt.pricing.arrays import hashes
+from forecourt.listings.arrays import hashes
 from forecourt.pricing.trees import Columns, take
 
 # Days ahead at which the daily hazard may change. The last one holds from then on.

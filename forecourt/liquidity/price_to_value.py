@@ -9,7 +9,7 @@ from forecourt.liquidity.past_prices import PastPrices
 from forecourt.listings.record import DAY, NUMBER, TEXT
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
-from forecourt.pricing.rating import Rating, rate
+from forecourt.pricing.rating import rate
 
 QUANTILES = {"min": 0.0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "max": 1.0}
 PERIOD_COLUMNS = {"date": DAY, "listings": "int64"} | dict.fromkeys([*QUANTILES, "sd"], NUMBER)
@@ -45,7 +45,9 @@ def first_ratings(
         np.arange(len(listings)), day_numbers(listings, "first_seen")
     )
     as_if_today = listings.assign(price=listings["first_price"] * fair / fair_then)
-    ratings = rate(model, calibration, as_if_today, estimates)["rating"]
+    rated = rate(model, calibration, as_if_today, estimates)
     return (
-        listings["car"].map(ratings.where(ratings.isin(list(Rating))).set_axis(listings["key"])).astype(TEXT)
+        listings["car"]
+        .map(rated["rating"].where(rated["doubt"].isna()).set_axis(listings["key"]))
+        .astype(TEXT)
     )

@@ -5,7 +5,7 @@ import pandas as pd
 
 from forecourt.liquidity.days import day_keys, day_numbers
 from forecourt.liquidity.spells import Stays
-from forecourt.pricing.arrays import UNSTATED, combine, hashes, look_up, numbers
+from forecourt.listings.arrays import UNSTATED, combine, hashes, look_up, numbers
 
 # Recent exit rates look back this far.
 WINDOW_DAYS = 45

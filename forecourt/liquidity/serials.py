@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.liquidity.days import dates_of, day_numbers, start_bounds
-from forecourt.pricing.arrays import numbers
+from forecourt.listings.arrays import numbers
 
 # For each site, the highest id issued by each of some days, and those days.
 Serials = dict[str, list[list[float]]]

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from forecourt.listings.distinct import map_distinct
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.names import plain_words
 from forecourt.listings.record import SEPARATOR, TEXT, Flag
 from forecourt.listings.vocabulary import load_vocabulary, spellings

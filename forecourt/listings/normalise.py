@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
-from forecourt.listings.distinct import map_distinct
 from forecourt.listings.flags import flag_where, flags_in, join_flags
 from forecourt.listings.names import plain_words
 from forecourt.listings.record import (

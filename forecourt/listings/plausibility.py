@@ -23,6 +23,7 @@ FLAG_REASONS = {
     Flag.DAMAGED: "sold as damaged",
     Flag.FOREIGN_PLATE: "foreign plates",
 }
+NO_PRICE = "no price"
 
 # Files use 1900 and the like for "unknown".
 OLDEST_YEAR = 1911
@@ -68,7 +69,7 @@ def exclusions(listings: pd.DataFrame, today: dt.date) -> pd.Series:
     price, year = _numbers(listings, "price"), _numbers(listings, "year")
     age = np.clip(today.year - year, 0, None)
     rules = _flag_rules(listings["flags"]) | {
-        "no price": ~(price > 0),
+        NO_PRICE: ~(price > 0),
         "no year": np.isnan(year),
         "impossible year": (year < OLDEST_YEAR) | (year > today.year + 1),
     }

@@ -2,10 +2,10 @@
 
 import datetime as dt
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from operator import attrgetter
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
@@ -67,6 +67,9 @@ COLUMNS: dict[str, str] = {"id": TEXT, "price": NUMBER, "currency": TEXT, **DESC
 EXTRA = "extra_"
 # Joins `equipment` and `flags`.
 SEPARATOR = "|"
+_UNKNOWN: tuple[object, ...] = (None, (), {})
+# A number and its unit come from the same description.
+_PAIRS = {"currency": "price", "unit": "mileage"}
 
 
 class Flag(StrEnum):
@@ -159,3 +162,17 @@ def to_frame(listings: Iterable[Listing]) -> pd.DataFrame:
 
 def has_flag(listings: pd.DataFrame, flag: Flag) -> pd.Series:
     return listings["flags"].str.contains(flag.value, regex=False, na=False)
+
+
+def filled(first: Listing, second: Listing) -> Listing:
+    """`first`, with what it leaves unknown taken from `second`, and the flags and extras of both."""
+    gaps: dict[str, Any] = {
+        name: getattr(second, name)
+        for name in Listing.__slots__
+        if getattr(first, _PAIRS.get(name, name)) in _UNKNOWN
+    }
+    joined: dict[str, Any] = {
+        "flags": tuple(sorted({*first.flags, *second.flags})),
+        "extras": {**second.extras, **first.extras},
+    }
+    return replace(first, **gaps | joined)

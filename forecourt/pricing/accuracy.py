@@ -1,10 +1,44 @@
 """How good estimates and ranges were. Every figure is in percent."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 # The share of asking prices that `low` to `high` should hold.
 COVERAGE = 0.90
+# The cars that a model's errors are measured on, by the prefix of their names. The most telling come first.
+BASES = {
+    "later_verdict_": "later cars that got a verdict",
+    "verdict_": "cars that got a verdict, out of fold",
+    "later_": "later cars, with or without a verdict",
+    "": "cars with or without a verdict, out of fold",
+}
+# Fewer cars say more about their luck than about the model.
+FEWEST_MEASURED = 30
+
+
+@dataclass(frozen=True)
+class TypicalError:
+    """The one figure of accuracy that is shown first, wherever a model's is."""
+
+    error: float
+    coverage: float
+    cars: int
+    basis: str
+
+    @classmethod
+    def of(cls, errors: Mapping[str, float]) -> "TypicalError":
+        prefix = next((prefix for prefix in BASES if errors.get(f"{prefix}cars", 0) >= FEWEST_MEASURED), "")
+        error, coverage, cars = (errors[prefix + name] for name in ("median_ape", "coverage", "cars"))
+        return cls(error, coverage, int(cars), BASES[prefix])
+
+    def __str__(self) -> str:
+        return (
+            f"The typical error is {self.error:.1f}%: half of the fair prices were that near the asking "
+            f"price, on {self.cars:,} {self.basis}. The 90% range held {self.coverage:.0f}% of them."
+        )
 
 
 def accuracy(

@@ -7,10 +7,10 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import KFold
 
+from forecourt.listings.arrays import numbers
 from forecourt.listings.names import model_keys, name_keys
 from forecourt.listings.record import PANEL_STATES, PANELS, extra_columns
 from forecourt.pricing.accuracy import COVERAGE
-from forecourt.pricing.arrays import numbers
 from forecourt.pricing.features import CATEGORIES, NUMERIC_SHARE, PANEL_GROUPS
 
 TIERS = {

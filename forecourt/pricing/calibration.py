@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.arrays import hashes
+from forecourt.listings.arrays import hashes
 from forecourt.pricing.observations import days_before, found_in_place, observations
 
 if TYPE_CHECKING:

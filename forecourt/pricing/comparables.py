@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.record import Status
-from forecourt.pricing.arrays import each, hashes, numbers
-from forecourt.pricing.observations import ROUND_MILEAGE, content_keys
+from forecourt.listings.arrays import each, hashes, numbers
 
 # Distances are in years: another fuel makes a car as different as two years do.
 OTHER_LABEL = {
@@ -28,16 +27,11 @@ NOT_LIVE = 3.0
 UNSTATED_SHARE = 0.4
 
 
-def comparables(car: pd.Series | pd.DataFrame, candidates: pd.DataFrame, n: int = 5) -> pd.DataFrame:
-    """The `n` nearest rows of `candidates`, nearest first: each car once, never this one or its re-posts."""
-    car = car.to_frame().T if isinstance(car, pd.Series) else car
+def comparables(car: pd.DataFrame, candidates: pd.DataFrame, n: int) -> pd.DataFrame:
+    """The `n` candidates nearest to a frame of one car, nearest first, and each of their cars once."""
     distance = _distances(car, candidates)
-    usable = (numbers(candidates, "price") > 0) & ~np.isnan(distance) & ~_same_car(car, candidates)
-    if "excluded" in candidates:
-        usable &= candidates["excluded"].isna().to_numpy()
-    rows = np.flatnonzero(usable)
-    nearest = candidates.iloc[rows[np.argsort(distance[rows], kind="stable")[: 10 * n]]]
-    return (nearest.drop_duplicates("car") if "car" in nearest else nearest).head(n)
+    rows = np.flatnonzero(~np.isnan(distance))
+    return candidates.iloc[rows[np.argsort(distance[rows], kind="stable")]].drop_duplicates("car").head(n)
 
 
 def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
@@ -57,16 +51,3 @@ def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
     return distance + NOT_LIVE * each(
         candidates, "status", lambda status: status != Status.LIVE, False
     ).astype(bool)
-
-
-def _same_car(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
-    same = np.zeros(len(candidates), dtype=bool)
-    advertised = False
-    for name in ("key", "car", "url"):
-        if name in car and name in candidates and pd.notna(own := car[name].iloc[0]):
-            same |= (candidates[name] == own).to_numpy()
-            advertised = True
-    # A twin with a round mileage is often another car, unless it also asks the same price.
-    exact = numbers(car, "mileage") % ROUND_MILEAGE != 0
-    same_price = advertised & (numbers(candidates, "price") == numbers(car, "price"))
-    return same | ((content_keys(candidates) == content_keys(car)) & (exact | same_price))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from forecourt.pricing.arrays import frequent, items, look_up, sizes, unpack
+from forecourt.listings.arrays import frequent, items, look_up, sizes, unpack
 
 # An entry that a handful of cars share would get an axis to itself.
 MIN_CARS = 5

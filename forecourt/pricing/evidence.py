@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.arrays import UNSTATED, combine, look_up
+from forecourt.listings.arrays import UNSTATED, combine, look_up
 from forecourt.pricing.features import Features
 
 # Cars of the same model within this many years count as comparable.

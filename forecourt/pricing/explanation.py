@@ -44,10 +44,7 @@ def explain(model: PriceModel, car: pd.DataFrame, fair_price: float) -> list[Eff
     if not fair_price > 0:
         return []
     features = model.reader.read(car)
-    extras = {
-        name.removeprefix(EXTRA): (name,)
-        for name in (*model.reader.numeric_extras, *model.reader.text_extras)
-    }
+    extras = {name.removeprefix(EXTRA): (name,) for name in model.reader.extras}
     details = {
         factor: names
         for factor, names in (extras | _DETAILS).items()

@@ -7,11 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.names import plain_words
-from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
-from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
-from forecourt.listings.units import distance_factor
-from forecourt.pricing.arrays import (
+from forecourt.listings.arrays import (
     UNSTATED,
     combine,
     each,
@@ -23,6 +19,10 @@ from forecourt.pricing.arrays import (
     sizes,
     text_hash,
 )
+from forecourt.listings.names import plain_words
+from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
+from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
+from forecourt.listings.units import distance_factor
 
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
@@ -108,6 +108,10 @@ class FeatureReader:
     reference_day: dt.date
     numeric_extras: list[str]
     text_extras: list[str]
+
+    @property
+    def extras(self) -> list[str]:
+        return [*self.numeric_extras, *self.text_extras]
 
     @classmethod
     def for_market(cls, cars: pd.DataFrame, today: dt.date, unit: Unit) -> "FeatureReader":

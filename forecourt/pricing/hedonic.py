@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from forecourt.pricing.arrays import UNSTATED, combine, look_up
+from forecourt.listings.arrays import UNSTATED, combine, look_up
 from forecourt.pricing.features import DERIVED, WEAR, Features
 from forecourt.pricing.terms import GRIDS, Term, between, starts
 
@@ -15,7 +15,7 @@ _NEVER_FILLED_IN = ("make", "model", "name", "flags", *DERIVED, *WEAR)
 _PEER_GROUPS = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
 # Each group leans on the next wider one as if that gave this many cars.
 WIDER_GROUP_CARS = 0.5
-# A fact that this share of adverts state is missing only by accident.
+# In model format 1, a fact that this share of adverts state was missing only by accident.
 CUSTOMARY_SHARE = 0.95
 
 
@@ -60,7 +60,13 @@ class Placed:
         }
         self.on_grid = {name: between(GRIDS[name], cars.numbers[name]) for name in WEAR}
         facts = sorted({*entries, *(line.fact for line in self.lines)} - {*_NEVER_FILLED_IN})
-        self.stated = {name: cars.stated(name) for name in facts}
+        # For each optional fact, the cars that state no known value, and so take their peers' usual effect.
+        self.imputed = {
+            name: np.bincount(self.entries[name][0], minlength=len(cars)) == 0
+            if name in self.entries
+            else ~cars.stated(name)
+            for name in facts
+        }
         self.peers = np.array([combine(*(cars.labels[name] for name in names)) for names in _PEER_GROUPS])
 
     def effect(self, name: str, coefficients: np.ndarray) -> np.ndarray:
@@ -71,12 +77,12 @@ class Placed:
 @dataclass(frozen=True)
 class Hedonic:
     coefficients: np.ndarray
-    # For each optional fact, the share of cars that state it.
-    stated: dict[str, float]
     peers: np.ndarray
     # The mean of each optional effect and line: a row for each of `peers`, then one for the market.
     usual: np.ndarray
     usual_columns: dict[str, list[int]]
+    # Only in model format 1: for each optional fact, the share of cars that state it.
+    stated: dict[str, float] | None = None
 
     @classmethod
     def from_fit(cls, coefficients: np.ndarray, placed: Placed, seen: np.ndarray) -> "Hedonic":
@@ -84,25 +90,24 @@ class Hedonic:
         parts = {
             name: placed.effect(name, coefficients)[seen, None]
             for name in placed.entries
-            if name in placed.stated
+            if name in placed.imputed
         }
         parts |= {
-            line.name: line.values(coefficients)[seen] for line in placed.lines if line.fact in placed.stated
+            line.name: line.values(coefficients)[seen] for line in placed.lines if line.fact in placed.imputed
         }
         ends = np.cumsum([0, *(part.shape[1] for part in parts.values())]).tolist()
         values = np.hstack([np.empty((seen.sum(), 0), np.float32), *parts.values()], dtype=np.float32)
-        stated = {name: float(rows[seen].mean()) for name, rows in placed.stated.items()}
         columns = {name: ends[place : place + 2] for place, name in enumerate(parts)}
-        return cls(coefficients, stated, *_peer_means(placed.peers[:, seen], values), columns)
+        return cls(coefficients, *_peer_means(placed.peers[:, seen], values), columns)
 
     def effects(self, placed: Placed) -> dict[str, np.ndarray]:
         """What each fact adds to each car's log price."""
-        peers, lacking = self._narrowest_peers(placed), self._lacking(placed)
+        peers, imputed = self._narrowest_peers(placed), self._imputed(placed)
 
         def fill(name: str, fact: str) -> np.ndarray | float:
-            if fact not in lacking:
+            if fact not in imputed or not imputed[fact].any():
                 return 0.0
-            return lacking[fact][:, None] * self.usual[peers, slice(*self.usual_columns[name])]
+            return imputed[fact][:, None] * self.usual[peers, slice(*self.usual_columns[name])]
 
         effects = {
             name: placed.effect(name, self.coefficients) + np.ravel(fill(name, name))
@@ -120,18 +125,16 @@ class Hedonic:
             peers = np.where((found := look_up(self.peers, labels)) >= 0, found, peers)
         return peers
 
-    def _lacking(self, placed: Placed) -> dict[str, np.ndarray]:
-        """How much of its peers' usual effect each car takes, for each fact that some car does not state.
-
-        It takes all of it, unless leaving the fact out says something. That is so where adverts often
-        leave it out and this one is otherwise complete: the fit has then priced the silence.
-        """
-        customary = [placed.stated[name] for name, share in self.stated.items() if share >= CUSTOMARY_SHARE]
+    def _imputed(self, placed: Placed) -> dict[str, np.ndarray]:
+        """The trees of format 1 learnt beside another rule: a nearly complete advert's silence was priced."""
+        if self.stated is None:
+            return placed.imputed
+        stated = {name: placed.cars.stated(name) for name in self.stated}
+        customary = [stated[name] for name, share in self.stated.items() if share >= CUSTOMARY_SHARE]
         complete = np.mean(customary, axis=0) ** 2 if customary else 1.0
         return {
-            name: ~placed.stated[name] * (1 - complete * min((1 - share) / (1 - CUSTOMARY_SHARE), 1))
+            name: ~stated[name] * (1 - complete * min((1 - share) / (1 - CUSTOMARY_SHARE), 1))
             for name, share in self.stated.items()
-            if not placed.stated[name].all()
         }
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from forecourt.listings.arrays import hashes
 from forecourt.listings.record import DAY, NUMBER, Unit
-from forecourt.pricing.arrays import hashes
 from forecourt.pricing.features import FeatureReader
 from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.ridge import Ridge

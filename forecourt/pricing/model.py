@@ -7,21 +7,23 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.arrays import hashes, look_up, numbers
+from forecourt.history.same_car import is_exact, twin_keys
+from forecourt.listings.arrays import UNSTATED, hashes, look_up, numbers
+from forecourt.listings.record import PANELS, extra_columns
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features
+from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, FeatureReader, Features
 from forecourt.pricing.fold import Fold
 from forecourt.pricing.hedonic import Hedonic, Placed
-from forecourt.pricing.observations import ROUND_MILEAGE, content_keys
+from forecourt.pricing.masking import OmissionBias
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.terms import Term
 from forecourt.pricing.trees import TreeInputs, Trees
 from forecourt.pricing.uncertainty import Uncertainty, description_predictors
 
 # Raised whenever the stored records, or the meaning of a feature, change.
-FORMAT = 1
+FORMAT = 2
 ESTIMATE_COLUMNS = (
     # The median log price on the training day, before calibration. Unknown without a year and a mileage.
     "log_price",
@@ -79,6 +81,8 @@ class PriceModel:
     calibration: Calibration
     # Out of fold, in percent.
     errors: dict[str, float]
+    # None where the model uses no details, or was trained by a release that did not measure this.
+    omission_bias: OmissionBias | None = None
 
     @property
     def trained_through(self) -> dt.date:
@@ -89,10 +93,7 @@ class PriceModel:
         return self.yearly_ageing * days / DAYS_PER_YEAR
 
     def estimate(self, cars: pd.DataFrame) -> pd.DataFrame:
-        """ESTIMATE_COLUMNS for each car. They depend on neither the day nor the asking price.
-
-        A stored listing, known by its `key` or `car`, is estimated by the fold that never saw it.
-        """
+        """ESTIMATE_COLUMNS for each car. They depend on neither the day nor the asking price."""
         features, held_out_by = self.reader.read(cars), self.held_out_by(cars)
         describable = features.stated("age") & features.stated("mileage")
         values = np.full((len(cars), len(ESTIMATE_COLUMNS)), np.nan)
@@ -100,20 +101,34 @@ class PriceModel:
             rows = np.flatnonzero(describable & (held_out_by == number))
             for chunk in np.array_split(rows, 1 + len(rows) // CHUNK_ROWS):
                 values[chunk] = self._estimate(features[chunk], number)
+        if self.omission_bias:
+            values[:, ESTIMATE_COLUMNS.index("log_price")] += self.omission_bias.of(cars)
         return pd.DataFrame(values, cars.index, _ESTIMATE_INDEX)
 
     def held_out_by(self, cars: pd.DataFrame) -> np.ndarray:
-        """For each stored listing, the one fold that saw neither it nor its twins. Otherwise -1."""
-        if "key" not in cars and "car" not in cars:
-            return np.full(len(cars), -1)
-        stored = cars.filter(["key", "car"]).notna().any(axis=1).to_numpy()
+        """The one fold that saw neither the car nor its twins, or -1 where no fold saw them.
+
+        A round mileage makes twins only of cars that have a `car`: stored ones, and those that may be.
+        """
         by_key = self._fold_by_key(cars)
-        return np.where(stored & (by_key < 0), self.fold_by_content.get(content_keys(cars), -1), by_key)
+        may_have_twin = is_exact(numbers(cars, "mileage")) | (hashes(cars, "car", str) != UNSTATED)
+        return np.where(may_have_twin & (by_key < 0), self.fold_by_content.get(twin_keys(cars), -1), by_key)
 
     def has_seen(self, cars: pd.DataFrame) -> pd.Series:
         """Whether training saw the listing, its car, or an advert with the same exact mileage."""
-        twin = (self.held_out_by(cars) >= 0) & (numbers(cars, "mileage") % ROUND_MILEAGE != 0)
+        twin = (self.held_out_by(cars) >= 0) & is_exact(numbers(cars, "mileage"))
         return pd.Series(twin | (self._fold_by_key(cars) >= 0), cars.index)
+
+    def unlearnt(self, cars: pd.DataFrame) -> pd.DataFrame:
+        """For each detail's column, the cars that state a value which the model knows no effect of."""
+        placed = Placed(self.terms, self.reader.read(cars.fillna({"year": 2000, "mileage": 0})))
+        names = (*CATEGORIES, "engine_cc", "power_hp", "equipment", *extra_columns(cars))
+        unknown = {name: placed.imputed.get(name, True) for name in names}
+        unknown["title"] = placed.imputed.get("words", True)
+        unknown["trim"] &= unknown["title"]
+        unknown["condition"] &= cars["condition"] != "damaged"
+        unknown |= dict.fromkeys(PANELS, all(term.along != "panels_not_original" for term in self.terms))
+        return cars[list(unknown)].notna() & pd.DataFrame(unknown, cars.index)
 
     def log_prices(self, cars: Features, held_out_by: int) -> np.ndarray:
         """`log_price` alone, by one fold or, given -1, by all."""
@@ -136,11 +151,8 @@ class PriceModel:
         return range(len(self.folds)) if held_out_by < 0 else range(held_out_by, held_out_by + 1)
 
     def _estimate(self, cars: Features, held_out_by: int) -> np.ndarray:
-        placed, columns, shared = (
-            Placed(self.terms, cars),
-            self.inputs.columns(cars),
-            description_predictors(cars),
-        )
+        placed, columns = Placed(self.terms, cars), self.inputs.columns(cars)
+        shared = description_predictors(cars)
         shared["model_price_floor"] = self.price_floors.get(cars.labels["model"], np.nan)
         shared["model_price_cap"] = self.price_caps.get(cars.labels["model"], np.nan)
         estimates = []
@@ -154,5 +166,5 @@ class PriceModel:
 _ESTIMATE_INDEX = pd.Index(ESTIMATE_COLUMNS)
 _RECORDS = (
     *(PriceModel, FeatureReader, TreeInputs, Embedding, Lookup, Calibration),
-    *(Fold, Hedonic, Term, Evidence, Trees, Uncertainty),
+    *(Fold, Hedonic, Term, Evidence, Trees, Uncertainty, OmissionBias),
 )

@@ -5,12 +5,8 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
-from forecourt.pricing.arrays import combine, hashes, numbers
-
 # A first price this far from the last was a slip that the seller put right.
 MAX_PRICE_MOVE = 1.6
-# Sellers round mileages, so many different cars share a round one.
-ROUND_MILEAGE = 1000
 # A day of samples is a whole stock if it holds this many times the usual rows of enough days around it.
 STOCK_DAY_FACTOR = 8
 STOCK_WINDOW_DAYS = 29
@@ -51,9 +47,3 @@ def found_in_place(cars: pd.DataFrame) -> np.ndarray:
         crowded = cars["first_seen"][~watched].map(daily > STOCK_DAY_FACTOR * around).to_numpy(dtype=float)
         in_place[~watched] = crowded - crowded.mean()
     return in_place
-
-
-def content_keys(cars: pd.DataFrame) -> np.ndarray:
-    """Equal for adverts that may be one car posted twice."""
-    figures = (np.nan_to_num(numbers(cars, name)).view(np.uint64) + 1 for name in ("year", "mileage"))
-    return combine(hashes(cars, "make"), hashes(cars, "model") + 1, *figures)

@@ -5,9 +5,9 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.plausibility import FLAG_REASONS, OLDEST_YEAR
+from forecourt.listings.arrays import each, numbers
+from forecourt.listings.plausibility import FLAG_REASONS, NO_PRICE, OLDEST_YEAR
 from forecourt.listings.record import SEPARATOR, TEXT
-from forecourt.pricing.arrays import each, numbers
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before
@@ -55,9 +55,8 @@ def rate(
 ) -> pd.DataFrame:
     """RATING_COLUMNS for each car, with `estimates` row for row.
 
-    `rating` is a Rating, or the reason for giving none, or unknown where no price is asked. `doubt` holds
-    that reason with or without a price. `score` is the saving in units of the car's likely error, and is
-    unknown in case of doubt. Cars are aged to the calibration's day, or to their `first_seen` if later.
+    `doubt` is the reason, if any, not to trust the other figures. `rating` and `score`, the saving in units
+    of the car's likely error, need a price. Cars are aged to the calibration's day, or a later `first_seen`.
     """
     days = np.full(len(cars), float((calibration.day - model.trained_through).days))
     if "first_seen" in cars:
@@ -73,13 +72,11 @@ def rate(
     price = numbers(cars, "price")
     price[price <= 0] = np.nan
     doubt = _doubts(cars, known, money, calibration.day.year)
-    sure = pd.isna(doubt)
-    verdict = np.array([rating.value for rating in Rating])[
+    rating = np.array([band.value for band in Rating], object)[
         sum(price >= money[name] for name in BAND_COLUMNS)
     ]
-    rating = np.where(sure, verdict, doubt)
-    rating[np.isnan(price)] = None
-    score = np.where(sure, np.log(fair / price) / known["scale"], np.nan)
+    score = np.log(fair / price) / known["scale"]
+    rating[np.isnan(score)] = None
     words = {"rating": pd.array(rating, dtype=TEXT), "doubt": pd.array(doubt, dtype=TEXT)}
     return pd.DataFrame(money | {"score": score} | words, cars.index)
 
@@ -106,7 +103,9 @@ def _doubts(
     }
     reasons = np.array([*(doubt.value for doubt in rules), None])
     doubt = reasons[np.argmax([*rules.values(), np.ones(len(cars), dtype=bool)], axis=0)]
-    for stated in (each(cars, "flags", _flag_reason, None), each(cars, "excluded", str, None)):
+    # An advert without a price can teach nothing, but its car can be valued like any other.
+    excluded = each(cars, "excluded", lambda reason: None if reason == NO_PRICE else reason, None)
+    for stated in (each(cars, "flags", _flag_reason, None), excluded):
         doubt = np.where(pd.isna(stated), doubt, stated)
     return doubt
 

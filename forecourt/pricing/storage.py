@@ -10,7 +10,7 @@ import numpy as np
 
 from forecourt.errors import ForecourtError
 
-# Fields as earlier releases stored them.
+# Fields as earlier releases named them.
 _RENAMED = {"kin": "peers"}
 
 
@@ -36,8 +36,8 @@ def pack(record: Any, format: int) -> bytes:
 
 
 def unpack(stored: bytes, format: int, records: tuple[type, ...]) -> Any:
-    """`records` are the only classes that the bytes can name."""
-    if int.from_bytes(stored[:2]) != format:
+    """Reads any format up to `format`. `records` are the only classes that the bytes can name."""
+    if int.from_bytes(stored[:2]) > format:
         raise ForecourtError("A newer Forecourt stored this model: upgrade Forecourt to use it.")
     classes = {record.__name__: record for record in records}
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from forecourt.listings.arrays import UNSTATED, combine, frequent, look_up, unpack
 from forecourt.listings.plausibility import CLASSIC_AGE
-from forecourt.pricing.arrays import UNSTATED, combine, frequent, look_up, unpack
 from forecourt.pricing.features import DAMAGE, DERIVED, WEAR, Features
 
 # Wear is drawn on these points, and flat beyond them.

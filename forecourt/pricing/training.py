@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from forecourt.errors import ForecourtError
+from forecourt.history.same_car import twin_keys
+from forecourt.listings.arrays import hashes
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
-from forecourt.pricing.arrays import hashes
 from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
 from forecourt.pricing.evidence import Evidence
 from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features
 from forecourt.pricing.fold import Fold, Regression
 from forecourt.pricing.hedonic import Hedonic, Placed
-from forecourt.pricing.masking import with_masked_copies
+from forecourt.pricing.masking import OmissionBias, with_masked_copies
 from forecourt.pricing.model import Lookup, PriceModel
-from forecourt.pricing.observations import content_keys, days_before, found_in_place, observations
+from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
 from forecourt.pricing.suggestions import spellings
 from forecourt.pricing.terms import Term, choose_terms
@@ -37,6 +38,8 @@ MAX_TREE_ROWS = 250_000
 MAX_LEVEL_CARS = 50_000
 # Where the trees get only a sample, it holds at least this many rows of each model that has them.
 TREE_ROWS_OF_A_MODEL = 50
+# Enough to measure the bias of leaving details out to within about half a percent.
+FEWEST_OMISSION_CARS, MOST_OMISSION_CARS = 500, 4000
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class _TrainingRows:
 def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     """`listings` is a history's. The result does not depend on the order of its rows."""
     cars = observations(listings)
-    contents = content_keys(cars)
+    contents = twin_keys(cars)
     if len(np.unique(contents)) < 2:
         raise ForecourtError(
             "Prices need two or more different cars with a price, a year and a mileage: add some listings."
@@ -107,7 +110,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     calibration = calibrate((errors / scale)[training.real], recent, today)
     fair = np.exp(predictors["log_price"])
     low, high = (fair * np.exp(scale * calibration.quantiles[edge]) for edge in ("low", "high"))
-    return PriceModel(
+    model = PriceModel(
         method="model" if modelled else "comparables",
         reader=reader,
         terms=terms,
@@ -124,6 +127,12 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
         calibration=calibration,
         errors=accuracy(cars["price"], *(values[training.real] for values in (fair, low, high))),
     )
+    if not modelled or (named := cars[cars["model"].notna()]).empty:
+        return model
+    # On the cars that people will ask about: today's stock, or the latest where that is small.
+    since = named["last_seen"].nlargest(FEWEST_OMISSION_CARS).min()
+    stock = named.iloc[_at_most(MOST_OMISSION_CARS, named["last_seen"] >= since)]
+    return replace(model, omission_bias=OmissionBias.measure(stock, reader, model.estimate))
 
 
 def _at_most(limit: int, chosen: np.ndarray) -> np.ndarray:
@@ -145,6 +154,10 @@ def _fit_folds(
     sample = _sample_for_trees(training.cars.labels["model"])
     placed = Placed(regressions.terms, training.cars[sample])
     described, weights = inputs.columns(placed.cars), regressions.weights[training.source[sample]]
+    # The regression has priced what a real advert leaves out. Were that imputed too, the trees would learn
+    # the price of silence, and charge it to every car that is typed in without the detail.
+    silent = Placed(regressions.terms, training.cars[training.source[sample]]).imputed
+    placed.imputed = {name: rows & ~silent[name] for name, rows in placed.imputed.items()}
     folds = []
     for number, coefficients in enumerate(regressions.coefficients):
         seen, in_training = (training.fold != number) & training.real, training.fold[sample] != number

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import lightgbm as lgb
 import numpy as np
 
-from forecourt.pricing.arrays import frequent, look_up, sizes
+from forecourt.listings.arrays import frequent, look_up, sizes
 from forecourt.pricing.embedding import Embedding, mca, tf_idf_svd
 from forecourt.pricing.features import CIRCUMSTANCES, WEAR, Features
 
@@ -69,12 +68,10 @@ class Trees:
 
     @classmethod
     def fit(
-        cls,
-        columns: Columns,
-        target: np.ndarray,
-        settings: dict[str, Any],
-        weights: np.ndarray | None = None,
+        cls, columns: Columns, target: np.ndarray, settings: dict[str, Any], weights: np.ndarray | None = None
     ) -> "Trees":
+        import lightgbm as lgb
+
         names = list(columns)
         categorical = [place for place, name in enumerate(names) if name.startswith("category ")]
         data = lgb.Dataset(_matrix(columns, names), target, weight=weights, categorical_feature=categorical)
@@ -82,7 +79,10 @@ class Trees:
         return cls(names, _STATISTICS.sub("", booster.model_to_string()).encode())
 
     @cached_property
-    def _booster(self) -> lgb.Booster:
+    def _booster(self) -> Any:
+        # Slow to import, and reading stored ratings has no use for it.
+        import lightgbm as lgb
+
         return lgb.Booster(model_str=self.text.decode())
 
     def predict(self, columns: Columns) -> np.ndarray:

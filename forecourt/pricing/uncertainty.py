@@ -43,10 +43,8 @@ class Uncertainty:
             "extra_trees": True,
             "max_bin": 31,
         }
-        return cls(
-            typical,
-            Trees.fit({name: values[some] for name, values in predictors.items()}, sizes[some], settings),
-        )
+        sample = {name: values[some] for name, values in predictors.items()}
+        return cls(typical, Trees.fit(sample, sizes[some], settings))
 
     def scale(self, predictors: Columns) -> np.ndarray:
         if self.trees is None:

@@ -4,20 +4,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from forecourt.listings import units
 from forecourt.listings.dates import read_date
 from forecourt.listings.record import PANEL_STATES, PANELS, Flag, Listing, Unit
-from forecourt.listings.units import (
-    KM_PER_SWEDISH_MILE,
-    distance_unit,
-    engine_measures,
-    horsepower,
-    in_cc,
-    is_in_swedish_miles,
-    scale_of,
-    scaled,
-    units_beside,
-    units_in,
-)
 from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
 from forecourt.sources import urls, values
 from forecourt.sources.json_ld import Graph, Node, types
@@ -33,11 +22,7 @@ def vehicle_url(node: Node, graph: Graph, base: str) -> str | None:
     if url := urls.absolute(values.text(node.get("url"), urls.MAX_URL_LENGTH), base):
         return url
     page = graph.one(node.get("mainEntityOfPage"))
-    links = [
-        at(graph.one(node.get("offers")), "url"),
-        at(page, "url"),
-        at(page, "@id") or page,
-    ]
+    links = [at(graph.one(node.get("offers")), "url"), at(page, "url"), at(page, "@id") or page]
     if (values.text(node.get("@id")) or "").startswith(("http", "/")):
         links.append(node["@id"])
     return first_of(urls.absolute(values.text(link, urls.MAX_URL_LENGTH), base) for link in links)
@@ -75,7 +60,7 @@ def read_vehicle(node: Node, graph: Graph, listing_id: str, url: str | None) -> 
         gearbox=term(node.get("vehicleTransmission")),
         body=term(node.get("bodyType")),
         drive=term(node.get("driveWheelConfiguration")),
-        engine_cc=in_cc(number(_quantity(graph.one(displacement))[0])) if displacement else None,
+        engine_cc=units.in_cc(number(_quantity(graph.one(displacement))[0])) if displacement else None,
         power_hp=_power_hp(engine) if engine else None,
         colour=graph.text(node.get("color")),
         condition=_term(values.text(node.get("itemCondition") or offer.get("itemCondition"))),
@@ -165,11 +150,11 @@ def _mileage(value: Any, currency: str | None) -> tuple[float | None, Unit | Non
     if amount is None:
         return None, None
     in_value = (values.text(written) or "") if isinstance(written, str) else ""
-    if is_in_swedish_miles(f"{in_value} {words}", currency):
-        return amount * KM_PER_SWEDISH_MILE, "km"
-    units = units_in(words)
-    unit = distance_unit(units) or distance_unit(units_beside(in_value))
-    return scaled(amount, in_value, scale_of(units)), unit
+    if units.is_in_swedish_miles(f"{in_value} {words}", currency):
+        return amount * units.KM_PER_SWEDISH_MILE, "km"
+    named = units.units_in(words)
+    unit = units.distance_unit(named) or units.distance_unit(units.units_beside(in_value))
+    return units.scaled(amount, in_value, units.scale_of(named)), unit
 
 
 def _power_hp(engine: Any) -> float | None:
@@ -177,6 +162,6 @@ def _power_hp(engine: Any) -> float | None:
     measures: dict[str, float] = {}
     for power in items(at(engine, "enginePower") if isinstance(engine, dict) else engine):
         written, words = _quantity(power)
-        stated = dict.fromkeys(units_in(words), amount) if (amount := number(written)) else {}
-        measures = engine_measures(values.text(written) or "") | stated | measures
-    return horsepower({"kw": measures["kw"]} if "kw" in measures else measures)
+        stated = dict.fromkeys(units.units_in(words), amount) if (amount := number(written)) else {}
+        measures = units.engine_measures(values.text(written) or "") | stated | measures
+    return units.horsepower({"kw": measures["kw"]} if "kw" in measures else measures)

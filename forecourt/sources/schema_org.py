@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import reduce
 
-from forecourt.listings.record import Listing
+from forecourt.listings.record import Listing, filled
 from forecourt.sources import links, urls
 from forecourt.sources.advert_ids import (
     address_id,
@@ -19,7 +19,6 @@ from forecourt.sources.advert_ids import (
 from forecourt.sources.document import Document
 from forecourt.sources.json_ld import Graph, Node, Vehicle, read_graph, types
 from forecourt.sources.json_ld_vehicle import read_vehicle, vehicle_url
-from forecourt.sources.merging import filled
 from forecourt.sources.page import Page
 from forecourt.sources.prices import card_price
 from forecourt.sources.source import Source

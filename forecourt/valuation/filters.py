@@ -1,14 +1,16 @@
 """Which listings a buyer means: for deals, for a watch and for the API."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from forecourt.errors import ForecourtError
+from forecourt.display.phrases import distance, money
+from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.names import name_key
-from forecourt.listings.numbers import read_number
+from forecourt.listings.record import Unit
 from forecourt.listings.vocabulary import read_make, read_word
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.typed import read_figure
 
 LONGEST_VALUE = 200
 WORDS = ("fuel", "gearbox", "body", "seller")
@@ -40,10 +42,24 @@ class CarFilter:
                 raise ForecourtError(f"The lowest {name} is above the highest: swap them.")
 
     @classmethod
-    def read(cls, typed: Mapping[str, Any]) -> "CarFilter":
-        """From text as a person types it. Other names in `typed` are passed over."""
-        given = {field.name: " ".join(str(typed.get(field.name) or "").split()) for field in fields(cls)}
-        return cls(**{name: _read(name, text) for name, text in given.items() if text})
+    def read(cls, typed: Mapping[str, Any], currency: str, unit: Unit) -> "CarFilter":
+        """From text as a person types it, for a market of that currency and unit."""
+        refuse_unknown(typed, FILTERS, "filter")
+        given = {name: " ".join(str(text).split()) for name, text in typed.items() if text is not None}
+        options = ImportOptions(currency, unit)
+        return cls(**{name: _read(name, text, options) for name, text in given.items() if text})
+
+    def in_words(self, currency: str, unit: Unit) -> str:
+        """Such as "Toyota Corolla, hybrid, from 2018, up to €20,000"."""
+        parts = [" ".join(filter(None, [self.make, self.model])) or "Any car"]
+        parts += [word.replace("_", " ") for name in WORDS if (word := getattr(self, name))]
+        parts += [f"in {self.location}"] if self.location else []
+        for name in BOUNDED:
+            for lead, bound in zip(("from", "up to"), self.bounds(name), strict=True):
+                if bound is not None:
+                    spelt = {"price": money(bound, currency), "mileage": distance(bound, unit)}
+                    parts.append(f"{lead} {spelt.get(name, bound)}")
+        return ", ".join(parts)
 
     def bounds(self, name: str) -> tuple[int | None, int | None]:
         return getattr(self, f"min_{name}"), getattr(self, f"max_{name}")
@@ -52,15 +68,15 @@ class CarFilter:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-def _read(name: str, text: str) -> Any:
+FILTERS = [field.name for field in fields(CarFilter)]
+
+
+def _read(name: str, text: str, options: ImportOptions) -> Any:
     label = name.replace("min_", "lowest ").replace("max_", "highest ")
     if len(text) > LONGEST_VALUE or not text.isprintable():
         raise ForecourtError(f"Give the {label} as plain text of up to {LONGEST_VALUE} characters.")
     if name.endswith(BOUNDED):
-        number = read_number(text)
-        if number is None or not 0 <= number < math.inf:
-            raise ForecourtError(f"Give the {label} as a positive number, not {text!r}.")
-        return round(number)
+        return round(read_figure(name[len("min_") :], text, options, label))
     if not name_key(text):
         raise ForecourtError(f"Give the {label} as a name, not {text!r}.")
     if name in WORDS:

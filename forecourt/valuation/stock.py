@@ -1,41 +1,34 @@
-"""A dealer's stock against the market: which adverts are the dealer's own, and where each car stands."""
+"""A dealer's stock against the market."""
 
 import numpy as np
 import pandas as pd
 
+from forecourt.errors import ForecourtError
+from forecourt.history.record import days_on_market
 from forecourt.liquidity.rivals import RIVAL_YEARS
 from forecourt.listings.names import model_keys
-from forecourt.pricing.observations import ROUND_MILEAGE
+from forecourt.valuation.valuer import Valuer, sure_price
 
+TARGET_DAYS, LONGEST_TARGET = 30, 365
 STANDING_COLUMNS = ("rivals", "price_rank", "value_rank", "cheapest_rival", "median_rival")
-# An advert that states another of these is another car.
-_TELLTALES = ("fuel", "gearbox", "colour")
-_COMPARED = ("year", "mileage", "price", *_TELLTALES)
-# All that is read of the market's adverts, beside their `score`.
-ADVERT_COLUMNS = ("car", "make", "model", "first_price", "excluded", *_COMPARED)
 
 
-def own_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
-    """The pairs of labels, `row` of `cars` and `advert`, that are one car. The likeliest come first.
-
-    They share model and year, and either a mileage that is not round or else, since adverts round
-    mileages, the asking price and nearly the mileage.
-    """
-    own = _described(cars, "row")
-    pairs = pd.concat(own.assign(thousands=own["thousands"] + step) for step in (-1, 0, 1)).merge(
-        _described(adverts, "advert").join(adverts["first_price"]),
-        on=["model_key", "year", "thousands"],
-        suffixes=("", "_asked"),
+def review(valuer: Valuer, valued: pd.DataFrame, rivals: pd.DataFrame, days: int) -> pd.DataFrame:
+    """What a dealer is told beside each car's valuation. `rivals` are the others' adverts on offer."""
+    if not 1 <= days <= LONGEST_TARGET:
+        raise ForecourtError(f"Give the target as 1 to {LONGEST_TARGET} days.")
+    # An undated advert seen in a sample says nothing of how long it has stood.
+    is_timed = valued["key"].notna() & (valued["watched"].eq(True) | valued["posted"].notna())
+    table = standing(valued, rivals).assign(
+        price_to_value=(valued["price"] / sure_price(valued)).round(3),
+        days_supply=valuer.context.days_supply(valued).round(),
+        days_in_stock=valued["days_in_stock"].fillna(days_on_market(valued).where(is_timed)),
+        **valuer.suggest_prices(valued, days).rename(columns={"reason": "no_suggestion"}),
     )
-    gap = (pairs["mileage"] - pairs["mileage_asked"]).abs()
-    exact = (gap == 0) & (pairs["mileage"] % ROUND_MILEAGE != 0) & (pairs["mileage"] > ROUND_MILEAGE)
-    same_price = pairs["price"] == pairs["price_asked"]
-    same = exact | ((gap < ROUND_MILEAGE) & (same_price | (pairs["price"] == pairs["first_price"])))
-    for name in _TELLTALES:
-        ours, theirs = pairs[name], pairs[f"{name}_asked"]
-        same &= ours.isna() | theirs.isna() | (ours == theirs)
-    ranked = pairs.assign(gap=gap, repriced=~same_price)[same].sort_values(["gap", "repriced", "advert"])
-    return ranked[["row", "advert"]]
+    if "cost" in valued:
+        table["margin"] = valued["price"] - valued["cost"]
+        table["suggested_margin"] = table["suggested_price"] - valued["cost"]
+    return table
 
 
 def standing(cars: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
@@ -63,8 +56,3 @@ def standing(cars: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
 
 def _rank(own: float, others: np.ndarray) -> float:
     return np.nan if np.isnan(own) else 1 + (others < own).sum()
-
-
-def _described(cars: pd.DataFrame, label: str) -> pd.DataFrame:
-    keys = {label: cars.index, "model_key": model_keys(cars), "thousands": cars["mileage"] // ROUND_MILEAGE}
-    return cars[list(_COMPARED)].assign(**keys)[cars[["model", "year", "mileage"]].notna().all(axis=1)]

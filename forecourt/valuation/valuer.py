@@ -1,4 +1,4 @@
-"""Both answers for any cars: the price model and the selling odds, as they stand on one day."""
+"""Both models' answers for any cars on one day, and all that doubt withholds."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -6,18 +6,23 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from forecourt.history.record import Status
 from forecourt.liquidity import context as liquidity_context
 from forecourt.liquidity.context import MarketContext, market_context
-from forecourt.liquidity.hazard import HazardModel
+from forecourt.liquidity.hazard import HORIZONS, ODDS_COLUMNS, HazardModel
+from forecourt.liquidity.ladder import price_for_days, price_ladder
 from forecourt.pricing import calibration as price_calibration
 from forecourt.pricing.calibration import Calibration, recalibrate
+from forecourt.pricing.explanation import Effect, explain
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
-from forecourt.pricing.rating import rate
+from forecourt.pricing.rating import BAND_COLUMNS, rate
 
-# A day's outlook needs the listings seen in this many days, and no others.
+# A day's calibration needs the listings seen in this many days, and no others.
 CALIBRATION_DAYS = max(price_calibration.RECENT_DAYS, liquidity_context.RECENT_DAYS)
+ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", *ODDS_COLUMNS, *BAND_COLUMNS, "doubt")
 
+TOO_SMALL = "The market is too small to model, so prices rest on comparables alone."
 OUTDATED = "the model learnt from data since removed: retrain"
 OFF_MARKET = "new prices are far from the model's: check the source, or retrain"
 # The model is off the market when its range holds under half of at least this many of the newest cars.
@@ -65,16 +70,58 @@ class Valuer:
         """Whether the history is now long enough for odds that these models cannot give."""
         return self.models.hazard.lacks_horizons(self.context)
 
-    def appraise(self, cars: pd.DataFrame, estimates: pd.DataFrame | None = None) -> pd.DataFrame:
-        """The columns of `pricing.rating.rate` and of `HazardModel.odds`, row for row."""
-        if estimates is None:
-            estimates = self.models.price.estimate(cars)
+    @property
+    def price_caveats(self) -> list[str]:
+        return [TOO_SMALL] if self.models.price.method == "comparables" else []
+
+    @property
+    def odds_caveats(self) -> list[str]:
+        reasons = (self.models.hazard.why_empty(days, self.context) for days in HORIZONS)
+        return list(dict.fromkeys(filter(None, reasons)))
+
+    @property
+    def caveats(self) -> list[str]:
+        """What holds for every answer in this market today."""
+        return self.price_caveats + self.odds_caveats
+
+    def value(self, cars: pd.DataFrame, estimates: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The cars with ANSWER_COLUMNS and `score`. They are stored listings, or as `identify` gives them.
+
+        In doubt, the reason takes the verdict's place, and only the estimate and its range remain, as a rough
+        guess. Finer figures would lend it a weight that it lacks.
+        """
+        estimates = self.models.price.estimate(cars) if estimates is None else estimates
         rated = rate(self.models.price, self.calibration, cars, estimates)
         if self.doubt:
-            rated = rated.assign(rating=rated["rating"].mask(rated["rating"].notna(), self.doubt))
-            rated = rated.assign(doubt=self.doubt, score=float("nan"))
-        odds = self.models.hazard.odds(cars.assign(fair_price=rated["fair_price"]), self.context, self.day)
-        return pd.concat([rated, odds], axis=1)
+            rated["doubt"] = self.doubt
+        rated["rating"] = rated["doubt"].fillna(rated["rating"])
+        rated.loc[rated["doubt"].notna(), ["score", *BAND_COLUMNS]] = float("nan")
+        valued = pd.concat([cars, rated], axis=1)
+        odds = self.models.hazard.odds(valued[_has_odds(valued)], self.context, self.day)
+        return pd.concat([valued, odds.reindex(valued.index)], axis=1)
+
+    def effects(self, car: pd.DataFrame) -> list[Effect]:
+        """What moves the price, for a frame of one valued car."""
+        return explain(self.models.price, car, sure_price(car).iloc[0])
+
+    def ladder(self, car: pd.DataFrame) -> pd.DataFrame:
+        """The odds at other prices, for a frame of one valued car."""
+        car = car.assign(fair_price=car["fair_price"].where(_has_odds(car)))
+        return price_ladder(self.models.hazard, car, self.context, self.day)
+
+    def suggest_prices(self, valued: pd.DataFrame, days: int) -> pd.DataFrame:
+        cars = valued.assign(fair_price=sure_price(valued))
+        return price_for_days(self.models.hazard, cars, self.context, self.day, days)
+
+
+def sure_price(valued: pd.DataFrame) -> pd.Series:
+    """The fair price, where it is more than a rough guess."""
+    return valued["fair_price"].where(valued["doubt"].isna())
+
+
+def _has_odds(valued: pd.DataFrame) -> pd.Series:
+    """Odds rest on the fair price, so they share its doubt. An advert that has left has none."""
+    return valued["doubt"].isna() & (valued["status"].isna() | (valued["status"] == Status.LIVE))
 
 
 def _misses_new_prices(

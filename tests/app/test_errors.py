@@ -47,14 +47,16 @@ def test_an_unreachable_database_gets_one_sentence(cli, tmp_path, monkeypatch):
 
 
 def test_a_missing_openmp_library_gets_one_sentence(database, cli, program, tmp_path):
-    (tmp_path / "cars.csv").write_text("make,model,year,mileage,price\nKia,Rio,2018,80000,9000\n")
+    rows = (f"Kia,Rio,{2015 + n % 8},{50_001 + 700 * n},{9_000 + 500 * (n % 8) - n}\n" for n in range(150))
+    (tmp_path / "cars.csv").write_text("make,model,year,mileage,price\n" + "".join(rows))
     cli("import", tmp_path / "cars.csv", "--market", "m", "--currency", "EUR")
     (tmp_path / "libgomp.so.1").write_text("not a library")
     (tmp_path / "libomp.dylib").write_text("not a library")
     hidden = dict.fromkeys(("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"), str(tmp_path))
     result = subprocess.run([program, "retrain"], env=os.environ | hidden, capture_output=True, text=True)
     assert result.returncode == 1
-    [sentence] = result.stderr.splitlines()
+    progress, sentence = result.stderr.splitlines()
+    assert progress == "Retraining market m."
     assert "OpenMP" in sentence
 
 

@@ -2,7 +2,7 @@ import subprocess
 import sys
 from dataclasses import fields
 
-from app.cli.filter_options import OPTIONS
+from app.cli.options import OPTIONS
 from forecourt.valuation.filters import CarFilter
 
 

@@ -5,6 +5,11 @@ import random
 import pandas as pd
 import pytest
 
+import forecourt
+from forecourt.liquidity.hazard import GONE_COLUMNS
+from forecourt.listings.record import DESCRIPTION
+from forecourt.pricing.masking import MAIN_DETAILS
+from forecourt.pricing.rating import Rating
 from tests.shared_data import DATA, needs_data
 
 pytestmark = [needs_data, pytest.mark.usefixtures("database")]
@@ -45,6 +50,29 @@ def test_the_finnish_panel_gives_its_history_in_any_order_and_a_sensible_price(c
     assert alike.between(answer["low"], answer["high"]).mean() > 0.7
     assert answer["rating"] in ("good", "fair")
     assert 0 < answer["gone_7d"] < answer["gone_14d"] < answer["gone_30d"] < 1
+    assert_answers_agree(forecourt.open_market("fi"))
+
+
+def assert_answers_agree(market):
+    listings = market.listings().set_index("id", drop=False)
+    live = listings[listings["rating"].isin(list(Rating))]
+    facts = [*(name for name in DESCRIPTION if name not in ("url", "posted")), "has_tow_hitch", "price"]
+    assert (market.value(live[facts])["rating"] != live["rating"]).mean() <= 0.01
+    # Another mileage and no price, so that no advert is recognised and lends its facts.
+    strangers = live[facts].assign(mileage=live["mileage"] + 1_001).drop(columns="price")
+    essentials = ["make", "model", "year", "mileage"]
+    full, *partial = (
+        market.value(strangers[stated])["fair_price"]
+        for stated in (strangers.columns, essentials, [*essentials, *MAIN_DETAILS])
+    )
+    assert [(prices / full).median() for prices in partial] == pytest.approx([1, 1], abs=0.01)
+    for days, name in GONE_COLUMNS.items():
+        assert not ((live[name] - 0.5) * (live["median_days_left"] - days) > 0).any()
+
+    octavia = listings.loc[["15681081"]]
+    in_stock = market.stock(octavia[["id", *essentials, "price"]])
+    assert in_stock["fair_price"].item() == octavia["fair_price"].item()
+    assert listings.loc["10000546"].filter([*GONE_COLUMNS.values(), "median_days_left"]).isna().all()
 
 
 def test_the_finnish_panel_replays_and_an_event_causes_one_retrain(cli, prefect_api):

@@ -5,9 +5,8 @@ import json
 import math
 
 from forecourt.crawling.crawl import crawl
-from forecourt.crawling.memory import ProcessMemory
-from forecourt.crawling.pacing import ProcessPacer
 from forecourt.crawling.search import Search
+from tests.crawling.in_process import ProcessMemory, ProcessPacer
 from tests.loopback import Reply
 
 DAY = dt.date(2026, 5, 4)

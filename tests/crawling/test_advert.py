@@ -1,8 +1,8 @@
 import pytest
 
 from forecourt.crawling.advert import advert_key, fetch_advert
-from forecourt.crawling.pacing import ProcessPacer
 from forecourt.errors import ForecourtError
+from tests.crawling.in_process import ProcessPacer
 from tests.crawling.made_up_sites import advert_page, item_list, whole_car
 from tests.loopback import redirect, serve
 

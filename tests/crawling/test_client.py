@@ -9,9 +9,10 @@ import pytest
 
 from forecourt.crawling import transfer
 from forecourt.crawling.client import DisallowedError, PoliteClient, RedirectedError
-from forecourt.crawling.pacing import ProcessPacer, default_delay
+from forecourt.crawling.pacing import default_delay
 from forecourt.sources.document import MAX_PAGE_BYTES
 from forecourt.sources.page import BlockedError, PageError
+from tests.crawling.in_process import ProcessPacer
 from tests.crawling.made_up_sites import car, item_list, run
 from tests.loopback import Reply, redirect, serve
 from tests.shared_data import DATA, needs_data

@@ -3,6 +3,7 @@ import pytest
 from forecourt.crawling.preview import preview_search
 from forecourt.errors import ForecourtError
 from forecourt.sources.page import BlockedError
+from tests.crawling.in_process import ProcessPacer
 from tests.crawling.made_up_sites import CHALLENGE, advert_page, item_list, scout_page, scout_rows
 from tests.loopback import redirect, serve
 
@@ -10,7 +11,9 @@ from tests.loopback import redirect, serve
 @pytest.mark.parametrize("source", [None, "autoscout24"])
 def test_a_preview_tells_source_units_filters_and_the_bias_of_a_price_filter(source):
     with serve({"*": scout_page(scout_rows(0, 20), 60, 3)}) as site:
-        preview = preview_search(site.url("/lst/bmw?priceto=20000&eq=1&eq=15&sort=age"), source)
+        preview = preview_search(
+            site.url("/lst/bmw?priceto=20000&eq=1&eq=15&sort=age"), ProcessPacer(), source
+        )
     assert (preview.source, preview.currency, preview.unit, preview.price_cap) == (
         "autoscout24",
         "EUR",
@@ -25,7 +28,7 @@ def test_a_preview_tells_source_units_filters_and_the_bias_of_a_price_filter(sou
 
 def test_a_page_of_bare_links_is_tried_on_one_advert():
     with serve({"/cars": item_list(["/car/1", "/car/2"]), "*": advert_page}) as site:
-        preview = preview_search(site.url("/cars?max_price=9500"))
+        preview = preview_search(site.url("/cars?max_price=9500"), ProcessPacer())
     assert (preview.source, preview.currency, preview.unit, preview.price_cap) == (
         "schema-org",
         "EUR",
@@ -39,7 +42,7 @@ def test_a_page_of_bare_links_is_tried_on_one_advert():
 def test_a_second_page_that_robots_txt_bars_is_a_warning():
     pages = {"*": scout_page(scout_rows(0, 20), 60, 3), "/robots.txt": "User-agent: *\nDisallow: /lst?"}
     with serve(pages) as site:
-        assert "only the first" in preview_search(site.url("/lst")).warnings[0]
+        assert "only the first" in preview_search(site.url("/lst"), ProcessPacer()).warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -60,11 +63,11 @@ def test_a_second_page_that_robots_txt_bars_is_a_warning():
 )
 def test_a_search_that_cannot_be_followed_is_refused_with_its_cause(pages, is_block, message):
     with serve(pages) as site, pytest.raises(ForecourtError, match=message) as refusal:
-        preview_search(site.url("/car/1"))
+        preview_search(site.url("/car/1"), ProcessPacer())
     assert isinstance(refusal.value, BlockedError) == is_block
 
 
 @pytest.mark.parametrize("url", ["cars.example/bmw", "file:///cars.html", "http://", "http://[", ""])
 def test_what_is_not_a_web_address_is_refused(url):
     with pytest.raises(ForecourtError, match="not a web address"):
-        preview_search(url)
+        preview_search(url, ProcessPacer())

@@ -44,11 +44,11 @@ def test_a_verdict_does_not_outlive_its_price_while_the_new_ratings_are_awaited(
     adverts.loc[raised, "price"] *= 2
     with transaction() as connection:
         market = get_market(connection, NAME)
-        before = rank_deals(connection, market, CarFilter(), "all", "best", 0, None)
+        before = rank_deals(connection, market, CarFilter(), None, "best", 0, None)
         store_snapshot(
             connection, market, replace(SIMULATED.snapshot(LAST_DAY), day=tomorrow, listings=adverts)
         )
-        after = rank_deals(connection, derive(connection, NAME), CarFilter(), "all", "best", 0, None)
+        after = rank_deals(connection, derive(connection, NAME), CarFilter(), None, "best", 0, None)
     assert list(rated()["rating"][[raised, standing]].isna()) == [True, False]
     assert len(after) == len(before) - 1
 

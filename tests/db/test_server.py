@@ -41,7 +41,13 @@ def test_the_own_cluster_starts_once_stays_private_and_keeps_its_data(tmp_path, 
 def test_the_migrations_give_the_schema_that_the_code_expects(database):
     with transaction() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-        assert compare_metadata(context, metadata) == []
+        # Alembic compares expressions as text, so PostgreSQL is asked to spell both sets of indexes.
+        assert [change for change in compare_metadata(context, metadata) if "_index" not in change[0]] == []
+        indexes = sa.text(f"SELECT indexdef FROM pg_indexes WHERE tablename != '{VERSION_TABLE}'")
+        migrated = set(connection.scalars(indexes))
+        metadata.drop_all(connection)
+        metadata.create_all(connection)
+        assert set(connection.scalars(indexes)) == migrated
 
 
 def test_a_database_from_a_newer_release_is_refused(database):

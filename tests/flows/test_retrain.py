@@ -1,6 +1,7 @@
 import pytest
 
 from db.models import KEPT_VERSIONS
+from forecourt.pricing.rating import Rating
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.valuation.valuer import OFF_MARKET, OUTDATED
 from tests.made_up import write_days
@@ -118,7 +119,8 @@ def test_a_champion_that_stays_still_gets_the_odds_that_the_history_now_allows(c
     monkeypatch.setattr("forecourt.drift.promotion.MOST_WORSE", -1)
     cli("retrain")
     assert champion(cli) == 1
-    assert cli("export", "listings").rows.query("status == 'live'")["gone_7d"].notna().all()
+    listings = cli("export", "listings").rows
+    assert set(listings["gone_7d"][listings["rating"].isin(list(Rating))].notna()) == {True}
 
     car = ("--make", "Fabula", "--model", "Medow", "--year", 2020, "--mileage", 70_000)
     [answer] = cli("value", *car, "--format", "json").json

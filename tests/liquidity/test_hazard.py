@@ -65,11 +65,21 @@ def test_a_missing_or_implausible_price_counts_as_the_fair_one(patchy):
     assert fair["median_days_left"].item() == pytest.approx(18, rel=0.2)
 
 
+@pytest.mark.parametrize("name", ["patchy", "expiring"])
+def test_the_median_days_and_the_odds_come_from_one_curve(name, request):
+    watched = request.getfixturevalue(name)
+    odds = watched.odds(watched.live).dropna()
+    for days, column in GONE_COLUMNS.items():
+        assert (odds["median_days_left"][odds[column] > 0.5] <= days).all()
+        assert (odds["median_days_left"][odds[column] < 0.5] >= days).all()
+    assert len(odds) > 500
+
+
 def test_expiry_ends_an_advert_but_is_not_demand_for_its_car(expiring):
     odds = expiring.odds(expiring.live)
     age = (pd.Timestamp(expiring.today) - expiring.live["posted"]).dt.days
     assert odds["gone_7d"][age.between(15, 19)].mean() > 0.85
-    assert odds["median_days_left"][age.between(15, 19)].median() > 12
+    assert odds["median_days_left"][age.between(15, 19)].median() < 7
     assert expiring.odds(TYPED)["gone_30d"].item() == pytest.approx(0.7, abs=0.1)
 
 

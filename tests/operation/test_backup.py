@@ -4,11 +4,9 @@ import stat
 import zipfile
 
 import pytest
-import sqlalchemy as sa
 
 from db.connection import engine, transaction
 from db.markets import Lock, all_markets, create_market, one_at_a_time
-from migrations.upgrade import VERSION_TABLE, revisions, stored_revision, upgrade
 from tests.operation.scene import command_without_room, ending, query, start
 
 CAR = ("--make", "Toyota", "--model", "Corolla", "--year", "2018", "--mileage", "90000", "--price", "15000")
@@ -99,22 +97,6 @@ def test_a_damaged_backup_changes_nothing(backup, cli, damage):
         backup.write_bytes({"cut short": content[:-30], "empty": b"", "a changed byte": changed}[damage])
     assert "damaged or not a Forecourt backup" in cli("restore", backup, "--replace", fails=True).err
     assert market_names() == ["later", "saved"]
-
-
-def test_a_backup_of_an_older_release_is_brought_up_to_date(backup, new_database, cli):
-    first = sa.create_engine(
-        new_database().replace("postgresql:", "postgresql+psycopg:"), poolclass=sa.NullPool
-    )
-    with first.begin() as connection:
-        upgrade(connection, to=revisions()[0])
-        schema = sa.MetaData()
-        schema.reflect(connection, only=lambda name, _: name != VERSION_TABLE)
-    tables = {table.name: table.columns.keys() for table in schema.sorted_tables}
-    old = rewritten(backup, revision=revisions()[0], tables=tables)
-    cli("restore", old, "--replace")
-    assert market_names() == ["saved"]
-    with transaction() as connection:
-        assert stored_revision(connection) == revisions()[-1]
 
 
 def test_a_backup_of_a_newer_release_is_refused(backup, cli):

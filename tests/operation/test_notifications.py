@@ -15,7 +15,7 @@ from app.service import supervisor
 from flows.daily import daily
 from flows.watchdog import watchdog
 from forecourt.errors import ForecourtError
-from tasks import collecting, lost_runs
+from tasks import collecting, runs
 from tests.operation.inbox import open_inbox
 from tests.operation.scene import query, wait_for
 
@@ -117,7 +117,7 @@ def test_a_run_whose_machine_died_is_closed_and_reported_once(database, prefect_
         watchdog()
         assert inbox.notices == []
         for _ in range(2):
-            lost_runs.close_lost_runs.fn(since)
+            runs.close_lost_runs.fn(since)
         states = [client.read_flow_run(run.id).state_name for run in (lost, beating, new)]
     assert states == ["Crashed", "Running", "Running"]
     assert inbox.titles == ["Forecourt: daily run 'lost' crashed"]

@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from db.server import Cluster
+from forecourt.system import clock
 from tests.operation.processes import descendants, kill_youngest, living
 from tests.operation.scene import PATIENCE_SECONDS, wait_for
 
@@ -80,18 +81,21 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
     up, home, new_scene, inbox, cli, program, monkeypatch
 ):
     """One story, since each start is dear."""
+    # Not the machine's zone, but one that has its date, as the site does.
+    zones = map(ZoneInfo, ("Asia/Tokyo", "Pacific/Honolulu"))
+    zone = next(zone for zone in zones if datetime.now(zone).date() == clock.today())
     # Half a day off, so that no scheduled daily run joins in.
-    at = f"{(datetime.now(ZoneInfo('Asia/Tokyo')).hour + 12) % 24:02}:17"
+    at = f"{(datetime.now(zone).hour + 12) % 24:02}:17"
     with monkeypatch.context() as patch:
-        patch.setenv("TZ", "Asia/Tokyo")
+        patch.setenv("TZ", zone.key)
         first = up("--at", at, "--port", "0", "--prefect-port", "0")
-    assert f"every day at {at} (Asia/Tokyo)" in first.said
+    assert f"every day at {at} ({zone})" in first.said
     assert httpx.get(f"{first.web}/healthz").is_success
     assert "Prefect" in httpx.get(first.prefect, headers={"Accept": "text/html"}, follow_redirects=True).text
     assert {flow["name"] for flow in first.ask("/flows/filter")} >= {"daily", "retrain", "report", "watchdog"}
     assert (home / "prefect" / "api-url").read_text().strip() == f"{first.prefect}/api"
     planned = wait_for(lambda: first.runs("daily"))[0]["expected_start_time"]
-    assert f"{datetime.fromisoformat(planned).astimezone(ZoneInfo('Asia/Tokyo')):%H:%M}" == at
+    assert f"{datetime.fromisoformat(planned).astimezone(zone):%H:%M}" == at
     second = subprocess.run([program, "up", "--port", "0"], capture_output=True, text=True)
     assert (second.returncode, second.stderr) == (1, "Forecourt is already up: `forecourt down` stops it.\n")
     assert "forecourt down" in cli("restore", "backup", fails=True).err
@@ -114,7 +118,7 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
         children = descendants(first.process.pid)
         first.process.kill()
         ports = [address.rpartition(":")[2] for address in (first.web, first.prefect)]
-        monkeypatch.setenv("TZ", "Asia/Tokyo")
+        monkeypatch.setenv("TZ", zone.key)
         again = up("--at", at, "--port", ports[0], "--prefect-port", ports[1])
     assert not children.keys() & living().keys()
     wait_for(lambda: again.daily_states()[2:] in (["COMPLETED"], ["FAILED"]))

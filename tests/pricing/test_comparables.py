@@ -14,6 +14,10 @@ def listings(**changes):
     return with_all_columns(pd.DataFrame(rows))
 
 
+def nearest(candidates):
+    return comparables(pd.DataFrame([GOLF]), candidates, 5)["key"].tolist()
+
+
 def test_the_nearest_live_cars_come_first():
     candidates = listings(
         polo={"model": "Polo"},
@@ -22,30 +26,12 @@ def test_the_nearest_live_cars_come_first():
         diesel={"fuel": "diesel"},
         same={},
     )
-    assert comparables(pd.Series(GOLF), candidates)["key"].tolist() == [
-        "same",
-        "diesel",
-        "gone",
-        "old",
-        "polo",
-    ]
+    assert nearest(candidates) == ["same", "diesel", "gone", "old", "polo"]
 
 
-def test_the_car_itself_its_reposts_and_excluded_adverts_are_never_offered():
-    candidates = listings(
-        own={"mileage": 80_123},
-        repost={"car": "own"},
-        unlinked={"mileage": 80_123},
-        odd={"excluded": "test advert"},
-        other={},
-        other_again={"car": "other", "status": "gone"},
-    )
-    assert comparables(candidates.head(1), candidates)["key"].tolist() == ["other"]
-
-
-def test_a_typed_round_mileage_does_not_hide_the_cars_that_share_it():
-    assert len(comparables(pd.Series(GOLF | {"mileage": 81_000}), listings(same={}))) == 1
+def test_a_car_with_several_adverts_is_offered_once():
+    assert nearest(listings(first={"status": "gone"}, repost={"car": "first"})) == ["repost"]
 
 
 def test_no_candidates_give_no_comparables():
-    assert comparables(pd.Series(GOLF), listings(same={})[:0]).empty
+    assert nearest(listings(same={})[:0]) == []

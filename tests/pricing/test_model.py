@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,9 @@ from forecourt.errors import ForecourtError
 from forecourt.listings.record import PANELS
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.baselines import comparable_median, recipe
+from forecourt.pricing.masking import MAIN_DETAILS
 from forecourt.pricing.model import PriceModel
+from forecourt.pricing.training import train
 
 ESSENTIALS = ["make", "model", "year", "mileage"]
 
@@ -31,6 +35,25 @@ def test_estimates_are_unbiased_and_ranges_hold_however_little_is_stated(trained
     figures = measured(cars, trained.value(cars if stated is None else cars[stated]))
     assert abs(figures["median_bias"]) < 2
     assert 86 <= figures["coverage"] <= 95
+
+
+def test_leaving_details_out_moves_the_typical_estimate_by_under_a_percent(trained):
+    # Sellers of poorer cars say less, so silence has a price that a typed car must not be charged.
+    chance = np.random.default_rng(0).random((2, len(trained.listings)))
+    is_silent = chance[0] < 0.15
+    listings = trained.listings.assign(
+        extra_tow_hitch=pd.Series(np.where(chance[1] < 0.5, "yes", "no"), dtype="str").mask(is_silent),
+        first_price=trained.listings["first_price"] * np.where(is_silent, 0.85, 1),
+    )
+    model, cars = train(listings, trained.today, "km"), listings.drop(columns=["key", "car"])
+    full = model.estimate(cars)["log_price"]
+    left_out = [[name] for name in ("extra_tow_hitch", "title", "fuel", "gearbox", "seller")] + [list(PANELS)]
+    for kept in (
+        cars[ESSENTIALS],
+        cars[[*ESSENTIALS, *MAIN_DETAILS]],
+        *map(partial(cars.drop, axis=1), left_out),
+    ):
+        assert abs((model.estimate(kept)["log_price"] - full).median()) < 0.01
 
 
 def test_a_barely_described_car_gets_a_wider_range(trained):
@@ -57,7 +80,10 @@ def test_more_wear_never_raises_an_estimate(trained, data):
     car = car.drop(columns=list(left_out))
     for field in ("mileage", "year", "heavy_damage", data.draw(st.sampled_from(PANELS))):
         cars = car.iloc[[0] * len(WORSE[field])].assign(**{field: WORSE[field]})
-        assert np.diff(trained.model.estimate(cars)["log_price"]).max() <= 1e-9
+        log_prices = trained.model.estimate(cars)["log_price"]
+        assert np.diff(log_prices[cars[field].notna()]).max() <= 1e-9
+        # An unstated panel also takes its share of the correction for details left out.
+        assert np.diff(log_prices).max() <= (1e-3 if field in PANELS else 1e-9)
 
 
 def test_an_old_car_with_its_mileage_in_thousands_is_not_priced_as_new(trained, typed):

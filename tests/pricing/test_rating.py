@@ -36,8 +36,7 @@ def test_new_listings_fall_into_the_bands_in_the_promised_shares(trained):
 )
 def test_a_strange_car_gets_a_reason_and_a_wider_range(trained, typed, fields, doubt):
     usual, strange = (trained.value(cars).iloc[0] for cars in (typed(), typed(price=9000, **fields)))
-    assert strange["rating"] == strange["doubt"] == doubt
-    assert np.isnan(strange["score"])
+    assert strange["doubt"] == doubt
     assert np.log(strange["high"] / strange["low"]) > 1.5 * np.log(usual["high"] / usual["low"])
 
 

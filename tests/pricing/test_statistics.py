@@ -44,5 +44,5 @@ def test_a_market_without_equipment_has_no_axes():
 
 
 def test_segments_follow_what_models_cost(trained, typed):
-    cars = typed(make=["Notreal", "Phantasm", "Fabula"], model=["SearchJob", "Regent", "Nonesuch"])
+    cars = typed(make=["Notreal", "Phantasm", "Fabula"], model=["Errand", "Regent", "Nonesuch"])
     assert segment(cars, trained.listings).fillna("").tolist() == ["budget", "premium", ""]

@@ -34,9 +34,11 @@ def test_a_listing_and_its_twin_do_not_raise_their_own_estimate(trained, few):
         key=["a", "b"], car=["a", "b"], model="Unicorn", price=9e4, first_price=9e4
     )
     model = train(pd.concat([listings, rare], ignore_index=True), trained.today, "km")
-    stored, typed = model.estimate(rare), model.estimate(rare.drop(columns=["key", "car"]))
+    typed = rare.drop(columns=["key", "car"])
+    stored, another = model.estimate(rare), model.estimate(typed.assign(mileage=typed["mileage"] + 1))
     assert (stored["model_cars"] == 0).all()
-    assert stored["log_price"].max() < typed["log_price"].min() - 0.2
+    assert stored["log_price"].max() < another["log_price"].min() - 0.2
+    pd.testing.assert_frame_equal(model.estimate(typed), stored)
 
 
 def test_a_market_too_large_to_hold_at_once_is_learnt_as_well_in_parts(trained, few, monkeypatch):

@@ -2,13 +2,12 @@ import httpx
 import pandas as pd
 
 from forecourt.crawling.crawl import crawl
-from forecourt.crawling.memory import ProcessMemory
-from forecourt.crawling.pacing import ProcessPacer
 from forecourt.crawling.search import Search
 from forecourt.display.phrases import MADE_UP
 from forecourt.listings.snapshot import Completeness
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
 from forecourt.simulation.site import serve
+from tests.crawling.in_process import ProcessMemory, ProcessPacer
 
 
 def test_a_crawl_reads_back_exactly_the_snapshot_of_the_day_on_show():

@@ -38,7 +38,6 @@ def figures(rows):
     return pd.DataFrame(rows)[FIGURES].reset_index(drop=True).astype(dict.fromkeys(ODDS, float))
 
 
-@pytest.mark.xfail(strict=True, reason="each door values cars in its own way")
 def test_every_door_gives_the_same_figures(exported, cli, web, tmp_path):
     def by_file(command, columns):
         exported[columns].dropna(axis=1, how="all").to_csv(tmp_path / "cars.csv", index=False)

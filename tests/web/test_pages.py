@@ -73,7 +73,7 @@ def test_a_misspelt_model_gets_a_suggestion_and_no_figure(web, typed):
     page = web.get("/value", params=typed | {"model": typed["model"] + "x", "price": 9_000}).text
     assert "No verdict: unknown model" in page
     assert f">{typed['make']} {typed['model']}</a>" in page
-    assert "€" not in page
+    assert page.count("€") == page.count("€9,000") == 1
 
 
 def test_a_gone_advert_shows_its_cars_other_adverts_and_no_odds(web):

@@ -8,13 +8,11 @@ import pandas as pd
 from fastapi import APIRouter, Form, Request, Response
 
 from app.web import market_figures
-from app.web.rendering import page, see, visiting
+from app.web.rendering import market_of, page, see
 from db import events
-from db.drift import list_measures
-from db.models import list_versions
 from db.reports import report_days
 from db.searches import is_stale
-from db.snapshots import last_snapshot_day, list_snapshots
+from db.snapshots import last_snapshot_day
 from forecourt.drift.calendar import LONGEST_TEXT, Event
 from forecourt.drift.measure import NEW_LISTINGS
 from forecourt.listings.snapshot import Completeness
@@ -29,38 +27,37 @@ DAYS_SHOWN = 90
 
 @router.get("/health")
 def health(request: Request) -> Response:
-    with visiting(request) as (connection, market):
-        last_day = last_snapshot_day(connection, market)
-        since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
-        snapshots, measures = (
-            list_snapshots(connection, market, since),
-            list_measures(connection, market, since),
-        )
-        latest = _latest(measures)
-        is_decay = latest["feature"] == NEW_LISTINGS
-        return page(
-            request,
-            "health.html",
-            last_day=last_day,
-            stale=is_stale(connection, market),
-            snapshots=market_figures.snapshots(snapshots),
-            faults=snapshots[snapshots["status"] != Completeness.COMPLETE][::-1],
-            drift=market_figures.drift(measures),
-            shifts=latest[~is_decay],
-            decay=latest[is_decay],
-            versions=list_versions(connection, market)[::-1],
-            events=events.list_events(connection, market),
-            longest_event=LONGEST_TEXT,
-            drift_report=report_days(connection, market).get("drift"),
-            prefect=_prefect_ui(),
-            job=request.app.state.jobs.latest,
-        )
+    market = market_of(request)
+    with market.reading() as connection:
+        last_day, stale = last_snapshot_day(connection, market.row), is_stale(connection, market.row)
+        calendar, reports = events.list_events(connection, market.row), report_days(connection, market.row)
+    since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
+    snapshots, measures = market.snapshots(since), market.drift(since)
+    latest = _latest(measures)
+    is_decay = latest["feature"] == NEW_LISTINGS
+    return page(
+        request,
+        "health.html",
+        last_day=last_day,
+        stale=stale,
+        snapshots=market_figures.snapshots(snapshots),
+        faults=snapshots[snapshots["status"] != Completeness.COMPLETE][::-1],
+        drift=market_figures.drift(measures),
+        shifts=latest[~is_decay],
+        decay=latest[is_decay],
+        versions=market.models()[::-1],
+        events=calendar,
+        longest_event=LONGEST_TEXT,
+        drift_report=reports.get("drift"),
+        prefect=_prefect_ui(),
+        job=request.app.state.jobs.latest,
+    )
 
 
 @router.post("/retrain")
 def retrain(request: Request) -> Response:
-    with visiting(request, writes=True) as (_, market):
-        request.app.state.jobs.start("retrain", market)
+    market = market_of(request)
+    request.app.state.jobs.start("retrain", market.row)
     return see(market, "/health")
 
 
@@ -71,15 +68,17 @@ def add_event(
     text: Annotated[str, Form()],
     yearly: Annotated[bool, Form()] = False,
 ) -> Response:
-    with visiting(request, writes=True) as (connection, market):
-        events.add_event(connection, market, Event(date, text.strip(), yearly))
+    market = market_of(request)
+    with market.writing() as connection:
+        events.add_event(connection, market.row, Event(date, text.strip(), yearly))
     return see(market, "/health")
 
 
 @router.post("/events/{number}/remove")
 def remove_event(request: Request, number: int) -> Response:
-    with visiting(request, writes=True) as (connection, market):
-        events.remove_event(connection, market, number)
+    market = market_of(request)
+    with market.writing() as connection:
+        events.remove_event(connection, market.row, number)
     return see(market, "/health")
 
 

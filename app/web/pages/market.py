@@ -8,9 +8,10 @@ from fastapi.responses import HTMLResponse
 
 from app.answers.overview import Overview
 from app.web import market_figures
-from app.web.rendering import page, rows, see, visiting
+from app.web.rendering import market_of, page, see
 from db.markets import MarketRow
 from db.reports import ReportKind, read_report, report_days
+from forecourt.display.tables import rows
 from forecourt.liquidity.curves import ALL_CARS, median_days
 from forecourt.pricing.segment import SEGMENTS
 
@@ -28,26 +29,29 @@ _SANDBOX = (
 
 @router.get("/market")
 def overview(request: Request, model: str = "") -> Response:
-    with visiting(request) as (connection, market):
-        market.require_today()
-        pending, kept = request.app.state.overviews.of(connection, market), report_days(connection, market)
+    market = market_of(request, ["model"])
+    market.row.require_today()
+    pending = request.app.state.overviews.of(market)
+    with market.reading() as connection:
+        kept = report_days(connection, market.row)
     wait([pending], WAIT_SECONDS)
-    figures = _figures(market, pending.result(), model) if pending.done() else {"overview": None}
+    figures = _figures(market.row, pending.result(), model) if pending.done() else {"overview": None}
     job = request.app.state.jobs.latest
     return page(request, "market.html", report_day=kept.get("market"), job=job, **figures)
 
 
 @router.post("/market/report")
 def make_report(request: Request) -> Response:
-    with visiting(request, writes=True) as (_, market):
-        request.app.state.jobs.start("report", market)
+    market = market_of(request)
+    request.app.state.jobs.start("report", market.row)
     return see(market, "/market")
 
 
 @router.get("/reports/{kind}")
 def report(request: Request, kind: ReportKind) -> Response:
-    with visiting(request) as (connection, market):
-        stored = read_report(connection, market, kind)
+    market = market_of(request)
+    with market.reading() as connection:
+        stored = read_report(connection, market.row, kind)
     if stored is None:
         raise HTTPException(404)
     return HTMLResponse(stored.html, headers={"Content-Security-Policy": _SANDBOX})

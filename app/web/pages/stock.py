@@ -8,17 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
-import pandas as pd
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
-from app.answers.car_file import read_car_file
-from app.answers.stock import LONGEST_TARGET, TARGET_DAYS, review_stock
+from app.answers.market import Market
 from app.web.guard import UPLOAD_MEGABYTES
-from app.web.rendering import page, visiting
-from db.markets import MarketRow
-from forecourt.display.tables import to_csv
+from app.web.rendering import market_of, page
+from forecourt.display.tables import to_csv, to_xlsx
 from forecourt.errors import ForecourtError
 from forecourt.sources.files.cars import CarsReading
+from forecourt.valuation.stock import LONGEST_TARGET, TARGET_DAYS
 
 router = APIRouter()
 
@@ -28,32 +26,29 @@ MOST_CARS = 2_000
 
 @router.get("/stock")
 def form(request: Request) -> Response:
-    with visiting(request) as (_, market):
-        market.require_champion()
-        return _page(request, HTTPStatus.OK, days=TARGET_DAYS)
+    market_of(request).row.require_champion()
+    return _page(request, HTTPStatus.OK, days=TARGET_DAYS)
 
 
 @router.post("/stock")
 def upload(request: Request, file: UploadFile, days: Annotated[int, Form()] = TARGET_DAYS) -> Response:
-    with visiting(request) as (connection, market):
-        market.require_champion()
-        try:
-            read = _read(market, file)
-            review = review_stock(connection, market, read, days)
-        except ForecourtError as error:
-            return _page(request, HTTPStatus.BAD_REQUEST, days=days, error=str(error))
-    described = review.cars.reindex(
-        columns=["site", "id", "year", "make", "model", "trim", "mileage", "price"]
-    )
+    market = market_of(request)
+    market.row.require_champion()
+    try:
+        read = _read(market, file)
+        review = market.review(read, days)
+    except ForecourtError as error:
+        return _page(request, HTTPStatus.BAD_REQUEST, days=days, error=str(error))
+    described = review.cars[["site", "id", "year", "make", "model", "trim", "mileage", "price"]]
     return _page(
         request,
         HTTPStatus.OK,
         days=days,
         review=review,
         report=read.report,
-        cars=pd.concat([described, review.cars["doubt"], review.answers], axis=1),
+        cars=described.assign(given_id=read.cars["id"], **review.answers),
         csv=base64.b64encode(to_csv(review.table).encode()).decode(),
-        workbook=base64.b64encode(review.workbook()).decode(),
+        workbook=base64.b64encode(to_xlsx(review.table, review.unused + review.notes)).decode(),
     )
 
 
@@ -62,13 +57,13 @@ def _page(request: Request, status: int, **values: Any) -> Response:
     return page(request, "stock.html", status, **limits, **values)
 
 
-def _read(market: MarketRow, file: UploadFile) -> CarsReading:
+def _read(market: Market, file: UploadFile) -> CarsReading:
     with TemporaryDirectory(prefix="forecourt-") as folder:
         # Messages quote the name, but the sender does not get to choose a path.
         path = Path(folder) / (re.sub(r"[^\w .-]", "_", file.filename or "")[-60:].strip(". ") or "upload")
         with path.open("wb") as saved:
             shutil.copyfileobj(file.file, saved)
-        read = read_car_file(market, path)
+        read = market.read(path)
     if len(read.cars) > MOST_CARS:
         raise ForecourtError(f"The page takes up to {MOST_CARS:,} cars: use `forecourt stock` for more.")
     return read

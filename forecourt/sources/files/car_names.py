@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.distinct import map_distinct
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.names import name_key
 from forecourt.listings.record import NUMBER, TEXT
 from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import DAY, NUMBER, TEXT, Flag, has_flag
 from forecourt.sources.files.columns import Column, columns_for, read_columns, require_mapped_columns
 from forecourt.sources.files.dates import read_dates
 from forecourt.sources.files.fields import read_fields
+from forecourt.sources.files.grid import cell_text
 from forecourt.sources.files.identity import stated_ids, why_not_ids
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.prices import read_price
@@ -21,14 +23,16 @@ from forecourt.sources.files.table import Table, naming, read_table
 
 @dataclass(frozen=True)
 class CarsReading:
-    """The frames share an index, which counts from 0."""
+    """A row for each car in each frame. All but `table` count their rows from 0."""
 
-    # The file's own columns and cells, as text.
+    # The columns and cells as they were given.
     table: pd.DataFrame
-    # Listing columns and extras; also `cost`, `stocked` and `days_in_stock` where the file gives them.
+    # Listing columns, extras and `days_in_stock`; also `cost` and `stocked` where the file gives them.
     cars: pd.DataFrame
-    # By index label: what could not be read in that row.
-    problems: dict[int, str]
+    # What could not be read in each row.
+    problems: pd.Series
+    # For each field that a column gives, the rows whose cell gave nothing.
+    dropped: pd.DataFrame
     report: FileReport
 
 
@@ -37,17 +41,30 @@ def read_cars(path: Path, options: ImportOptions) -> CarsReading:
     if not path.exists() or path.is_dir():
         raise ForecourtError(f"There is no file {path}; check the path.")
     table = read_table(path, options)
+    with naming(path):
+        return _read(table, _as_written(table), options, may_have_totals=True)
+
+
+def read_frame(frame: pd.DataFrame, options: ImportOptions) -> CarsReading:
+    """As `read_cars`, with each cell taken as text. No row is left out."""
+    cells = frame.to_numpy(object, na_value=None).T
+    columns = tuple(pa.chunked_array([list(map(cell_text, column))], pa.large_string()) for column in cells)
+    table = Table(Path(), tuple(map(str, frame.columns)), columns, np.arange(len(frame)), (), (), ())
+    return _read(table, frame, options, may_have_totals=False)
+
+
+def _read(table: Table, given: pd.DataFrame, options: ImportOptions, may_have_totals: bool) -> CarsReading:
     require_mapped_columns([table], options)
     day = options.date or options.today
     files = np.zeros(len(table.row_numbers), dtype=int)
-    with naming(path):
-        if not files.size:
-            raise ForecourtError("it holds no cars; give a file with a header and one row a car.")
-        columns = read_columns([table], options)
-        fields = read_fields(columns, pd.Series(day.year, index=range(files.size)), files, options)
-        if fields.cars[["make", "model", "year"]].isna().all(axis=None):
-            raise ForecourtError("no make or model was found; name their columns with --map COLUMN=model.")
-        cars = fields.cars.assign(**_stock(columns, fields.cars, options))
+    if not (files.size and table.header):
+        raise ForecourtError("there are no cars; give a header and one row a car.")
+    columns = read_columns([table], options)
+    # A user's cars are not a scraper's search, so each row's model is judged by itself.
+    fields = read_fields(columns, pd.Series(day.year, range(files.size)), np.arange(files.size), options)
+    if fields.cars[["make", "model", "year", "url"]].isna().all(axis=None):
+        raise ForecourtError("no make or model was found; name their columns, as with --map COLUMN=model.")
+    cars = fields.cars.assign(**_stock(columns, fields.cars, options))
     for column in columns_for("id", columns)[:1]:
         ids = stated_ids(column)
         if column.chosen or not why_not_ids(ids, cars, files, pd.Series(day, index=cars.index), dated=False):
@@ -61,11 +78,11 @@ def read_cars(path: Path, options: ImportOptions) -> CarsReading:
     foreign = problems.isna() & has_flag(cars, Flag.OTHER_CURRENCY)
     problems = problems.mask(foreign, f"its price is not in {options.currency}")
 
-    kept = ~fields.totals
+    kept = ~(fields.totals & may_have_totals)
     totals = [RowNote(number, "a total, not a car") for number in numbers[~kept].tolist()]
     noted = problems[kept].dropna()
     report = FileReport(
-        path.name,
+        table.path.name,
         int(kept.sum()),
         tuple(
             replace(r, field=None, how="it is not needed") if r.field == "date" else r
@@ -75,12 +92,13 @@ def read_cars(path: Path, options: ImportOptions) -> CarsReading:
         tuple(map(RowNote, numbers[noted.index].tolist(), noted.tolist())),
         (*table.notes, *fields.notes),
     )
-    return CarsReading(
-        _as_written(table)[kept].reset_index(drop=True),
-        cars[kept].reset_index(drop=True),
-        problems[kept].reset_index(drop=True).dropna().to_dict(),
-        report,
-    )
+    stated = pd.DataFrame(False, cars.index, [])
+    for column, reading in zip(columns, fields.readings, strict=True):
+        if reading.field in cars and reading.field != "flags":
+            stated[reading.field] = stated.get(reading.field, False) | column.cells.notna()
+    dropped = stated & cars[stated.columns].isna()
+    cars, problems, dropped = (part[kept].reset_index(drop=True) for part in (cars, problems, dropped))
+    return CarsReading(given[kept.to_numpy()], cars, problems, dropped, report)
 
 
 def _stock(columns: list[Column], cars: pd.DataFrame, options: ImportOptions) -> dict[str, pd.Series]:
@@ -95,7 +113,7 @@ def _stock(columns: list[Column], cars: pd.DataFrame, options: ImportOptions) ->
     days = (pd.Timestamp(options.date or options.today) - since).dt.days.astype(NUMBER)
     for column in columns_for("days_in_stock", columns)[:1]:
         days = read_numbers(column, options).values["days_in_stock"].fillna(days)
-    return stock | {"days_in_stock": days.where(days >= 0)} if days.notna().any() else stock
+    return stock | {"days_in_stock": days.where(days >= 0)}
 
 
 def _as_written(table: Table) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from forecourt.errors import ForecourtError
-from forecourt.listings.distinct import map_distinct
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.record import EXTRA, PANELS, TEXT
 from forecourt.listings.units import units_beside
@@ -192,3 +192,22 @@ def _may_hold(field: str, column: Column, taken: set[str | None]) -> bool:
         return words in ("name", "nombre", "nev") or not file_words("never_extra").find(words)
     # One value, such as "manual" for the air conditioning, proves nothing.
     return words in ("type", "vehicle type", "gear") or column.cells.nunique() > 1
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """What one column gives: one or more listing columns, and how it was read."""
+
+    values: pd.DataFrame
+    how: str = ""
+
+
+def parse_cells(cells: pd.Series, read: Callable[[str], dict[str, object]]) -> pd.DataFrame:
+    """A column for each key that `read` returns, which is called once for each distinct cell."""
+    codes, distinct = pd.factorize(cells)
+    parsed = pd.DataFrame([*map(read, distinct.tolist()), {}], index=range(len(distinct) + 1))
+    return parsed.take(codes).set_axis(cells.index)
+
+
+def describe(*parts: str) -> str:
+    return "; ".join(part for part in parts if part)

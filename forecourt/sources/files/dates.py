@@ -4,13 +4,12 @@ import datetime as dt
 import re
 from dataclasses import dataclass
 
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.dates import read_date, read_year_month
-from forecourt.listings.distinct import map_distinct
 from forecourt.listings.record import DAY
 from forecourt.listings.vocabulary import read_word
-from forecourt.sources.files.columns import Column
+from forecourt.sources.files.columns import Column, Parsed, parse_cells
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.parsed import Parsed, parse_cells
 
 # Spreadsheets count days from here; the range is 1954 to 2064.
 _SERIAL_EPOCH = dt.date(1899, 12, 30)

@@ -6,17 +6,16 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.dates import read_date
-from forecourt.listings.distinct import map_distinct
 from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import read_number
 from forecourt.listings.record import EXTRA, NUMBER
 from forecourt.listings.vocabulary import read_word
-from forecourt.sources.files.columns import Column
+from forecourt.sources.files.columns import Column, describe
 from forecourt.sources.files.headers import file_words, header_words
-from forecourt.sources.files.parsed import describe
 from forecourt.sources.files.quantities import decide_decimal
 
 # A fact about a car is a few words; more is an advert's prose.

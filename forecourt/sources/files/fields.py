@@ -6,22 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.distinct import map_distinct
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.flags import join_flags
 from forecourt.listings.normalise import normalise
 from forecourt.listings.plausibility import LEAST_COMPARABLES, WELL_USED_AGE
 from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT
 from forecourt.sources.files import dates, quantities, words
 from forecourt.sources.files.car_names import complete_names
-from forecourt.sources.files.columns import Column, columns_for
+from forecourt.sources.files.columns import Column, Parsed, columns_for, describe
 from forecourt.sources.files.extras import extra_name, is_prose, read_extra, reason_to_ignore
 from forecourt.sources.files.headers import field_names, file_words
 from forecourt.sources.files.options import IGNORE, ImportOptions
-from forecourt.sources.files.parsed import Parsed, describe
 from forecourt.sources.files.prices import read_price
 from forecourt.sources.files.report import ColumnReading
 
-_READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
+READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
     **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == TEXT), words.read_text),
     **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == NUMBER), quantities.read_numbers),
     **dict.fromkeys(("fuel", "gearbox", "body", "drive", "colour"), words.read_category),
@@ -71,10 +70,10 @@ def read_fields(
     values: dict[str, pd.Series] = {}
     hows: dict[int, str] = {}
     unreadable = pd.Series(index=years.index, dtype=TEXT)
-    for field in (name for name in field_names() if name in _READERS and name not in _READ_ELSEWHERE):
+    for field in (name for name in field_names() if name in READERS and name not in _READ_ELSEWHERE):
         understood = pd.Series(False, index=years.index)
         for column in (own := columns_for(field, columns)):
-            parsed = _READERS[field](column, options)
+            parsed = READERS[field](column, options)
             hows[id(column)] = parsed.how
             _fill(values, parsed.values, field)
             if field in _REPORTED:
@@ -106,7 +105,7 @@ def read_fields(
         if column.field == IGNORE:
             reading = replace(reading, field=None)
         elif column.field is None or column.field.startswith(EXTRA):
-            reading = _add_extra(cars, column, prices)
+            reading = _add_extra(cars, column, prices, options)
         readings.append(reading)
     inactive = cars["active"].eq(False).fillna(False).astype(bool) if "active" in cars else years < 0
     cars = normalise(cars, options.currency, options.unit)
@@ -148,9 +147,11 @@ def _in_thousands(cars: pd.DataFrame, years: pd.Series) -> bool:
     return well_used.nunique() >= LEAST_COMPARABLES and cars["mileage"].max() < 1000
 
 
-def _add_extra(cars: pd.DataFrame, column: Column, prices: pd.Series) -> ColumnReading:
+def _add_extra(
+    cars: pd.DataFrame, column: Column, prices: pd.Series, options: ImportOptions
+) -> ColumnReading:
     name = column.field or extra_name(column)
-    reason = None if column.constant else reason_to_ignore(column, prices)
+    reason = None if column.constant or name in options.extras else reason_to_ignore(column, prices)
     if reason or (name in cars and not column.constant):
         return ColumnReading(column.header.name, None, reason or f"another column gives {name}")
     values, how = read_extra(column)

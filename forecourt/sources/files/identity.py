@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.distinct import map_distinct
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.record import TEXT
 from forecourt.sources.advert_ids import has_vin
 from forecourt.sources.files.columns import Column

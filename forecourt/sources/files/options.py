@@ -1,10 +1,10 @@
 """What the user says about the files."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from forecourt.errors import ForecourtError
+from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.record import EXTRA, Unit
 from forecourt.listings.snapshot import FILE_SITE
 from forecourt.sources.files.headers import field_names
@@ -29,14 +29,13 @@ class ImportOptions:
     # Field to value, for rows that do not state it.
     constants: Mapping[str, str] = field(default_factory=dict)
     site: str = FILE_SITE
+    # The extras that the market's model uses. Cars to value keep them, however their column looks.
+    extras: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name in (*(name for name in self.mapping.values() if name != IGNORE), *self.constants):
-            if name not in field_names() and not (name.startswith(EXTRA) and name.isidentifier()):
-                choices = ", ".join(name for name in field_names() if not name.startswith("panel_"))
-                raise ForecourtError(
-                    f"There is no field '{name}'; use {choices}, panel_*, extra_<name> or {IGNORE}."
-                )
+        named = [*self.mapping.values(), *self.constants]
+        fields = [name for name in named if not (name.startswith(EXTRA) and name.isidentifier())]
+        refuse_unknown(fields, [*field_names(), *self.extras, "extra_<name>", IGNORE], "field")
         if "id" in self.constants:
             raise ForecourtError("One id cannot serve every row; name the id column with --map COLUMN=id.")
         if self.date and self.date > self.today:

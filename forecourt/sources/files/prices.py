@@ -9,10 +9,9 @@ from forecourt.listings.numbers import read_amounts
 from forecourt.listings.record import SEPARATOR, Flag
 from forecourt.listings.units import SCALES, scale_of, scaled
 from forecourt.listings.vocabulary import is_rate
-from forecourt.sources.files.columns import Column
+from forecourt.sources.files.columns import Column, Parsed, describe, parse_cells
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.parsed import Parsed, describe, parse_cells
 from forecourt.sources.files.quantities import decide_decimal
 
 # In no currency does a typical car cost less, so such prices are in thousands or the like.

@@ -7,29 +7,14 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
+from forecourt.listings import units
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.currencies import currencies_in
-from forecourt.listings.distinct import map_distinct
 from forecourt.listings.numbers import decimal_mark, read_bounds, read_number
 from forecourt.listings.record import NUMBER
-from forecourt.listings.units import (
-    HP_PER_KW,
-    KM_PER_SWEDISH_MILE,
-    MOST_LITRES,
-    distance_factor,
-    distance_unit,
-    engine_measures,
-    horsepower,
-    in_cc,
-    is_in_swedish_miles,
-    scale_of,
-    scaled,
-    size_fields,
-    units_beside,
-)
 from forecourt.listings.vocabulary import read_fuel
-from forecourt.sources.files.columns import Column
+from forecourt.sources.files.columns import Column, Parsed, describe, parse_cells
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.parsed import Parsed, describe, parse_cells
 
 
 def decide_decimal(cells: pd.Series) -> tuple[str | None, str]:
@@ -65,8 +50,8 @@ def read_numbers(column: Column, options: ImportOptions) -> Parsed:
 def read_mileage(column: Column, options: ImportOptions) -> Parsed:
     """`mileage` as written, and `unit` where the cell or the column's name states one."""
     decimal, how = decide_decimal(column.cells)
-    scale = scale_of(column.header.units)
-    stated = distance_unit(column.header.units)
+    scale = units.scale_of(column.header.units)
+    stated = units.distance_unit(column.header.units)
 
     def read(text: str) -> dict[str, object]:
         if text.isdecimal() and len(text) < 20 and scale == 1 and "swedish_mile" not in column.header.units:
@@ -74,17 +59,17 @@ def read_mileage(column: Column, options: ImportOptions) -> Parsed:
         ends = [end for end in read_bounds(text, decimal) if end is not None]
         if not ends or currencies_in(text):
             return {}
-        units = units_beside(text)
-        mileage = scaled(sum(ends) / len(ends), text, scale)
-        in_swedish_miles = "swedish_mile" in column.header.units or is_in_swedish_miles(
+        in_cell = units.distance_unit(units.units_beside(text))
+        mileage = units.scaled(sum(ends) / len(ends), text, scale)
+        in_swedish_miles = "swedish_mile" in column.header.units or units.is_in_swedish_miles(
             text, options.currency
         )
-        if in_swedish_miles and not distance_unit(units):
-            return {"mileage": mileage * KM_PER_SWEDISH_MILE, "unit": "km"}
-        return {"mileage": mileage, "unit": distance_unit(units) or stated}
+        if in_swedish_miles and not in_cell:
+            return {"mileage": mileage * units.KM_PER_SWEDISH_MILE, "unit": "km"}
+        return {"mileage": mileage, "unit": in_cell or stated}
 
     unit = stated or options.file_unit or options.unit
-    converted = f"converted to {options.unit}" if distance_factor(unit, options.unit) != 1 else ""
+    converted = f"converted to {options.unit}" if units.distance_factor(unit, options.unit) != 1 else ""
     how = describe(
         f"in {unit} unless a cell says otherwise", converted, f"times {scale:,.0f}" * (scale > 1), how
     )
@@ -94,9 +79,13 @@ def read_mileage(column: Column, options: ImportOptions) -> Parsed:
 def read_engine_size(column: Column, options: ImportOptions) -> Parsed:
     def read(text: str) -> dict[str, object]:
         low, high = read_bounds(text)
-        return {} if currencies_in(text) else size_fields("engine_cc", (in_cc(low), in_cc(high)))
+        return (
+            {}
+            if currencies_in(text)
+            else units.size_fields("engine_cc", (units.in_cc(low), units.in_cc(high)))
+        )
 
-    return Parsed(parse_cells(column.cells, read), f"in cc, or in litres if under {MOST_LITRES}")
+    return Parsed(parse_cells(column.cells, read), f"in cc, or in litres if under {units.MOST_LITRES}")
 
 
 def read_power(column: Column, options: ImportOptions) -> Parsed:
@@ -104,14 +93,14 @@ def read_power(column: Column, options: ImportOptions) -> Parsed:
     in_kw = "kw" in column.header.units and "hp" not in column.header.units
 
     def read(text: str) -> dict[str, object]:
-        measured = engine_measures(text, decimal)
+        measured = units.engine_measures(text, decimal)
         if "hp" in measured and "kw" in measured:
             return {"power_hp": measured["hp"]}
-        factor = HP_PER_KW if "kw" in measured or (in_kw and "hp" not in measured) else 1
+        factor = units.HP_PER_KW if "kw" in measured or (in_kw and "hp" not in measured) else 1
         low, high = (
             end if end is None or factor == 1 else round(end * factor) for end in read_bounds(text, decimal)
         )
-        return size_fields("power_hp", (low, high))
+        return units.size_fields("power_hp", (low, high))
 
     how = describe(f"in {'kW' if in_kw else 'hp'} unless a cell says otherwise", how)
     return Parsed(parse_cells(column.cells, read), how)
@@ -121,11 +110,11 @@ def read_engine(column: Column, options: ImportOptions) -> Parsed:
     """Size, power and fuel from a description: '1956 cc', '1.9 dīzelis', '300.0HP 3.7L V6 Gasoline'."""
 
     def read(text: str) -> dict[str, object]:
-        measured = engine_measures(text)
+        measured = units.engine_measures(text)
         litres = re.search(r"(?<![\d.,])\d[.,]\d(?!\d)|^\d[.,]?\d{0,3}$", text)
         size = measured.get("cc") or measured.get("litre") or (read_number(litres[0]) if litres else None)
         fuel = read_fuel(text) if len(text) > 2 else None
-        return {"engine_cc": in_cc(size), "power_hp": horsepower(measured), "fuel": fuel}
+        return {"engine_cc": units.in_cc(size), "power_hp": units.horsepower(measured), "fuel": fuel}
 
     return Parsed(
         parse_cells(column.cells, read), "engine size, power and fuel, where no other column gives them"

@@ -9,9 +9,7 @@ from forecourt.errors import ForecourtError
 from forecourt.listings.normalise import normalise
 from forecourt.listings.record import TEXT, to_frame
 from forecourt.listings.snapshot import Kind, Snapshot
-from forecourt.sources.files.columns import (
-    require_mapped_columns,
-)
+from forecourt.sources.files.columns import require_mapped_columns
 from forecourt.sources.files.days import FileDay, file_days, is_wanted
 from forecourt.sources.files.folders import find_files, is_page
 from forecourt.sources.files.options import ImportOptions

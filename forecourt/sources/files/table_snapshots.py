@@ -8,17 +8,12 @@ import numpy as np
 import pandas as pd
 
 from forecourt.errors import ForecourtError
-from forecourt.listings.distinct import map_distinct
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.plausibility import FAULTY_MILEAGE_SHARE, impossible_mileage
 from forecourt.listings.record import TEXT, Flag, has_flag
 from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.sources.advert_ids import has_vin
-from forecourt.sources.files.columns import (
-    Column,
-    columns_for,
-    list_names,
-    read_columns,
-)
+from forecourt.sources.files.columns import Column, columns_for, list_names, read_columns
 from forecourt.sources.files.days import FileDay, is_wanted, row_days
 from forecourt.sources.files.fields import Fields, read_fields
 from forecourt.sources.files.identity import content_ids, stated_ids, url_ids, why_not_ids

@@ -4,19 +4,18 @@ import re
 
 import pandas as pd
 
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.currencies import read_currency
-from forecourt.listings.distinct import map_distinct
 from forecourt.listings.flags import flag_where, flags_in
 from forecourt.listings.names import plain_words
 from forecourt.listings.plausibility import FLAG_REASONS
 from forecourt.listings.record import EXTRA, PANELS, SEPARATOR, Flag
 from forecourt.listings.units import distance_unit, units_in
 from forecourt.listings.vocabulary import read_answer, read_word
-from forecourt.sources.files.columns import Column
+from forecourt.sources.files.columns import Column, Parsed, parse_cells
 from forecourt.sources.files.headers import file_words
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.parsed import Parsed, parse_cells
 
 # Longer items are an advert's prose.
 _LONGEST_EQUIPMENT = 80
@@ -66,8 +65,7 @@ def read_exclusions(column: Column, options: ImportOptions) -> Parsed:
 
 def read_currencies(column: Column, options: ImportOptions) -> Parsed:
     return _one(
-        column,
-        map_distinct(column.cells, lambda text: read_currency(text, options.currency) or text),
+        column, map_distinct(column.cells, lambda text: read_currency(text, options.currency) or text)
     )
 
 

@@ -4,14 +4,13 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from forecourt.listings.record import Listing
+from forecourt.listings.record import Listing, filled
 from forecourt.listings.vocabulary import read_word
 from forecourt.sources import links, urls, values
 from forecourt.sources.advert_ids import described_id
 from forecourt.sources.document import Document
 from forecourt.sources.json_ld import read_graph
 from forecourt.sources.json_ld_vehicle import read_vehicle, vehicle_url
-from forecourt.sources.merging import filled
 from forecourt.sources.page import Page
 from forecourt.sources.prices import own_text, read_price
 from forecourt.sources.sites.arabam_advert import is_advert, read_advert, split_names

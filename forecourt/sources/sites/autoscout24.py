@@ -14,18 +14,7 @@ from forecourt.sources.document import Document, read_json
 from forecourt.sources.page import Page
 from forecourt.sources.prices import read_price
 from forecourt.sources.source import Source
-from forecourt.sources.values import (
-    at,
-    count,
-    first_of,
-    flags,
-    items,
-    known,
-    month,
-    number,
-    text,
-    year,
-)
+from forecourt.sources.values import at, count, first_of, flags, items, known, month, number, text, year
 
 _PAGE_SIZE = 20
 _PAGE_CAP = 200

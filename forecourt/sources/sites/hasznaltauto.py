@@ -16,16 +16,7 @@ from forecourt.sources.document import Document
 from forecourt.sources.page import Page
 from forecourt.sources.prices import Price, own_text, read_price
 from forecourt.sources.source import Source
-from forecourt.sources.values import (
-    all_texts,
-    count,
-    first_link,
-    first_text,
-    known,
-    month,
-    number,
-    year,
-)
+from forecourt.sources.values import all_texts, count, first_link, first_text, known, month, number, year
 
 _HOME = "https://www.hasznaltauto.hu/"
 _ADVERT_PATH = re.compile(r"-(\d{5,})/?$")

@@ -32,13 +32,13 @@ def test_cost_and_days_in_stock_are_read_and_are_no_extras(stock):
 
 
 def test_a_cell_that_cannot_be_read_is_that_row_s_problem(stock):
-    assert stock.problems == {2: "cannot read the mileage 'lots'"}
+    assert stock.problems.dropna().to_dict() == {2: "cannot read the mileage 'lots'"}
 
 
 def test_a_row_with_shifted_cells_is_kept_but_not_read(save, options):
     reading = read_cars(save("make,model,mileage,year\nKia,Rio,60,000,2019\nKia,Rio,60000,2019\n"), options())
     assert reading.cars["mileage"].isna().tolist() == [True, False]
-    assert list(reading.problems) == [0]
+    assert list(reading.problems.notna()) == [True, False]
 
 
 def test_a_file_that_names_no_cars_is_refused(save, options):

@@ -53,10 +53,7 @@ def _duplicates(study: Study) -> Exhibit:
 
 
 def _missingness(study: Study) -> Exhibit:
-    table, blocks = (
-        quality.missingness(study.whole.listings),
-        quality.missing_blocks(study.whole.listings),
-    )
+    table, blocks = (quality.missingness(study.whole.listings), quality.missing_blocks(study.whole.listings))
     never = table["field"][table["missing_pct"] == 100]
     partly = table[table["missing_pct"].between(0, 100, inclusive="neither")].head(charts.MOST_ROWS)
     note = f"No advert states {listed(never)}. " if len(never) else ""

@@ -55,8 +55,4 @@ def _brand(study: Study) -> Exhibit:
     )
 
 
-TOPICS: Topics = {
-    "Fields with words": _associations,
-    "Figures": _correlations,
-    "What the make adds": _brand,
-}
+TOPICS: Topics = {"Fields with words": _associations, "Figures": _correlations, "What the make adds": _brand}

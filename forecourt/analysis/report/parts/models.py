@@ -15,7 +15,8 @@ def _tiers(study: Study) -> Exhibit:
         "that of the model and year, of the model, and of the market. It is measured out of fold, on "
         f"{basis(len(study.cars), study)}.",
         {"Comparable median by tier": table},
-        finding="In cross-validation, Forecourt's model is off by "
+        finding=f"{study.typical or ''} In cross-validation on all cars, with or without a verdict, ".lstrip()
+        + "Forecourt's model is off by "
         f"{overall['forecourt_mape_pct']:.1f}% on average, and the median of comparable cars by "
         f"{overall['comparable_median_mape_pct']:.1f}%.",
     )

@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from forecourt.listings.names import name_key
-from forecourt.listings.record import SEPARATOR
+from forecourt.listings.record import SEPARATOR, TEXT
 
 # Text is compared by a 64-bit hash, so a stored model holds numbers and none of an advert's words.
 UNSTATED = np.uint64(0)
@@ -93,3 +94,10 @@ def each(cars: pd.DataFrame, name: str, read: Callable[[str], object], unstated:
 @lru_cache(maxsize=65_536)
 def item_hash(text: str) -> int:
     return text_hash(name_key(text))
+
+
+def map_distinct(column: pd.Series, read: Callable[[str], Any], dtype: str = TEXT) -> pd.Series:
+    """`read` of each known value; unknown stays unknown."""
+    codes, distinct = pd.factorize(column)
+    values = pd.array([*map(read, distinct.tolist()), None], dtype=dtype)
+    return pd.Series(values.take(codes), index=column.index, dtype=dtype)

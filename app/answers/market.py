@@ -1,0 +1,214 @@
+"""One stored market, and the questions that it answers."""
+
+import datetime as dt
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias, get_args
+
+import pandas as pd
+import sqlalchemy as sa
+
+from app.answers.adverts import FetchPolicy, advert_at
+from app.answers.listing_table import listing_table
+from app.answers.valuations import Valuation, Valuations, explain_car, review_stock, value_cars
+from db.connection import reading, transaction
+from db.deals import Order, count_deals, rank_deals
+from db.drift import list_measures
+from db.listings import rated_listings, read_columns, read_in_order, read_prices, read_rated
+from db.lookups import read_listing, read_listing_history
+from db.markets import get_market, lock_for_writing
+from db.models import list_versions
+from db.ratings import load_models, refresh_ratings
+from db.snapshots import list_snapshots
+from forecourt.display.phrases import as_of
+from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.history.record import ListingHistory
+from forecourt.listings.record import Unit
+from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.typed import read_typed
+from forecourt.valuation.filters import CarFilter
+from forecourt.valuation.stock import TARGET_DAYS
+
+# What a typed car must state, unless an advert's address does.
+REQUIRED = ("make", "model", "year", "mileage")
+GivenCars: TypeAlias = pd.DataFrame | str | PathLike
+
+
+@dataclass(frozen=True)
+class Deals:
+    # Rated listings, in rank order.
+    rows: pd.DataFrame
+    # How many match the filter, on any page: of the kind that was asked for, and of each kind.
+    total: int
+    sound: int
+    suspicious: int
+
+
+class Market:
+    """Each question sees the database as of one moment, so an answer never mixes two models or days."""
+
+    def __init__(self, name: str | None = None) -> None:
+        with reading() as connection:
+            # As of the latest question.
+            self.row = get_market(connection, name)
+        self.name, self.currency, self.unit = self.row.name, self.row.currency, self.row.unit
+        if self.row.ratings_due:
+            with self.writing() as connection:
+                if self.row.ratings_due:
+                    refresh_ratings(connection, self.row)
+
+    def __repr__(self) -> str:
+        return self.as_of
+
+    @property
+    def as_of(self) -> str:
+        return as_of(self.name, self.row.today, self.row.made_up)
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with reading() as connection:
+            self.row = get_market(connection, self.name)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with transaction() as connection:
+            self.row = lock_for_writing(connection, self.name)
+            yield connection
+
+    def value(self, cars: GivenCars, **how: Any) -> pd.DataFrame:
+        """The cars of a frame or a file, with the columns of `forecourt value`. `how` is as for `read`."""
+        return self.valuations(self.read(cars, **how)).table
+
+    def stock(self, cars: GivenCars, days: int = TARGET_DAYS, **how: Any) -> pd.DataFrame:
+        """As `value`, with the columns of `forecourt stock`."""
+        return self.review(self.read(cars, **how), days).table
+
+    def deals(
+        self,
+        *,
+        sort: Order = "best",
+        suspicious: bool | None = None,
+        limit: int | None = None,
+        **filters: Any,
+    ) -> pd.DataFrame:
+        """As `forecourt deals`, whose options are keywords such as `max_price`."""
+        found = self.find_deals(self.filter(filters), suspicious, sort, limit)
+        return listing_table(found.rows.reset_index(drop=True))
+
+    def listings(self) -> pd.DataFrame:
+        """Every listing. Live ones have their ratings."""
+        with self.reading() as connection:
+            rated = read_rated(connection, self.row, rated_listings(self.row))
+        return listing_table(rated.sort_values("key", ignore_index=True))
+
+    def prices(self) -> pd.DataFrame:
+        """Each listing's first price, and each change."""
+        with self.reading() as connection:
+            names = read_columns(connection, self.row, ["id", "site"])
+            prices = read_prices(connection, self.row).join(names, on="listing")
+        return prices.sort_values(["site", "id", "date"], ignore_index=True)[["id", "date", "price", "site"]]
+
+    def snapshots(self, since: dt.date | None = None) -> pd.DataFrame:
+        with self.reading() as connection:
+            return list_snapshots(connection, self.row, since)
+
+    def drift(self, since: dt.date | None = None) -> pd.DataFrame:
+        with self.reading() as connection:
+            return list_measures(connection, self.row, since)
+
+    def models(self) -> pd.DataFrame:
+        with self.reading() as connection:
+            return list_versions(connection, self.row)
+
+    def filter(self, typed: Mapping[str, Any]) -> CarFilter:
+        return CarFilter.read(typed, self.currency, self.unit)
+
+    def find_deals(
+        self,
+        wanted: CarFilter,
+        suspicious: bool | None,
+        order: Order,
+        limit: int | None = None,
+        page: int = 1,
+    ) -> Deals:
+        """A page of `limit` deals, or all of them. Suspiciously low ones come last, alone or not at all."""
+        refuse_unknown([order], get_args(Order), "order")
+        if limit is not None and limit < 1:
+            raise ForecourtError("Give a limit of 1 or more.")
+        with self.reading() as connection:
+            self.row.require_champion()
+            skip = (page - 1) * (limit or 0)
+            numbers = rank_deals(connection, self.row, wanted, suspicious, order, skip, limit)
+            counts = count_deals(connection, self.row, wanted)
+            total = sum(counts) if suspicious is None else counts[suspicious]
+            return Deals(read_in_order(connection, self.row, numbers), total, *counts)
+
+    def read(
+        self,
+        cars: GivenCars,
+        mapping: Mapping[str, str] | None = None,
+        constants: Mapping[str, str] | None = None,
+        unit: Unit | None = None,
+    ) -> CarsReading:
+        """A frame or a file in this market's terms. The options are `--map`, `--set` and `--unit`."""
+        if not isinstance(cars, GivenCars):
+            raise ForecourtError(f"Give the cars as a DataFrame or a path, not a {type(cars).__name__}.")
+
+        def read(options: ImportOptions) -> CarsReading:
+            if isinstance(cars, pd.DataFrame):
+                return read_frame(cars, options)
+            return read_cars(Path(cars), options)
+
+        with self.reading() as connection:
+            options = self._options(connection, unit)
+        texts = {name: str(value) for name, value in (constants or {}).items()}
+        options = replace(options, mapping=mapping or {}, constants=texts)
+        found, today = read(options), self.row.require_today()
+        # A list that is as old as the market's data counts its days in stock to the market's date.
+        newest = found.cars["stocked"].max() if "stocked" in found.cars else pd.NaT
+        is_as_old = today < options.today and newest <= pd.Timestamp(today)
+        return read(replace(options, today=today)) if is_as_old else found
+
+    def valuations(self, read: CarsReading) -> Valuations:
+        with self.reading() as connection:
+            return value_cars(connection, self.row, read)
+
+    def review(self, read: CarsReading, days: int) -> Valuations:
+        with self.reading() as connection:
+            return review_stock(connection, self.row, read, days)
+
+    def explain(
+        self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None
+    ) -> Valuation:
+        """One car with the evidence. With a `url` it is that advert, but for what else is typed."""
+        typed = {name: text.strip() for name, text in typed.items() if text.strip()}
+        url = typed.get("url")
+        with self.reading() as connection:
+            options = self._options(connection, unit)
+            advert = advert_at(connection, self.row, url, policy) if url else None
+            read = read_typed(typed, options) if typed.keys() - {"url"} else None
+            if not url and (missing := [name for name in REQUIRED if name not in typed]):
+                raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
+            return explain_car(connection, self.row, read, advert)
+
+    def explain_listing(self, id: str, site: str | None) -> Valuation:
+        with self.reading() as connection:
+            return explain_car(connection, self.row, None, read_listing(connection, self.row, id, site))
+
+    def listing(self, id: str, site: str | None) -> tuple[pd.DataFrame, ListingHistory]:
+        """One stored advert, with its car's history."""
+        with self.reading() as connection:
+            listing = read_listing(connection, self.row, id, site)
+            return listing, read_listing_history(connection, self.row, listing)
+
+    def _options(self, connection: sa.Connection, unit: Unit | None) -> ImportOptions:
+        refuse_unknown([unit] if unit else [], get_args(Unit), "unit")
+        extras = load_models(connection, self.row).price.reader.extras
+        return ImportOptions(
+            self.currency, self.unit, unit, remembered_mapping=self.row.column_map, extras=extras
+        )

@@ -1,0 +1,184 @@
+"""Valuing a user's cars: loading what the valuation needs, and laying its answers out."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from app.answers.listing_table import plain_names
+from db.lookups import read_listing_history, read_matching
+from db.markets import MarketRow
+from db.ratings import load_valuer
+from db.rivals import comparable_candidates, read_rivals
+from forecourt.display.phrases import ASKING, as_of, count
+from forecourt.display.tables import rows, to_cell, to_records
+from forecourt.history.record import ListingHistory
+from forecourt.history.same_car import Match
+from forecourt.liquidity.ladder import ASSOCIATION
+from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT, extra_columns
+from forecourt.pricing.comparables import comparables
+from forecourt.pricing.explanation import Effect
+from forecourt.pricing.suggestions import suggestions
+from forecourt.sources.files.cars import CarsReading
+from forecourt.valuation.cars import Cars, identify
+from forecourt.valuation.stock import review
+from forecourt.valuation.valuer import ANSWER_COLUMNS, Valuer
+
+# How each car was read.
+READING_COLUMNS = ("own_advert", "from_advert", "unused", "problem")
+COMPARABLE_COLUMNS = (
+    *("id", "url", "title", "make", "model", "trim", "year", "mileage", "price", "status", "last_seen"),
+)
+COMPARABLES = 5
+# Enough to show how price falls with mileage, and few enough to be much the same car.
+NEIGHBOURS = 40
+
+
+@dataclass(frozen=True)
+class Valuations:
+    """A row for each car in each frame."""
+
+    valuer: Valuer
+    identified: Cars
+    # As they were read and completed, with ANSWER_COLUMNS.
+    cars: pd.DataFrame
+    # The user's own cells, and what is answered.
+    given: pd.DataFrame
+    answers: pd.DataFrame
+    # Sentences on what was given and not used.
+    unused: list[str]
+    notes: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The given columns, then the answers. A given column of the same name gives way."""
+        given = self.given.drop(columns=self.answers.columns, errors="ignore")
+        table = pd.concat([given.reset_index(drop=True), self.answers], axis=1).set_axis(given.index)
+        table.attrs["notes"] = self.unused + self.notes
+        return table
+
+
+@dataclass(frozen=True)
+class Valuation:
+    """One car, with the evidence."""
+
+    valued: Valuations
+    effects: list[Effect]
+    # The most similar listings, nearest first.
+    neighbours: pd.DataFrame
+    ladder: pd.DataFrame
+    # Names that the user may have meant.
+    suggestions: list[str]
+    days_supply: float
+    # That of its own advert.
+    history: ListingHistory | None
+
+    @cached_property
+    def car(self) -> dict[str, Any]:
+        return rows(self.valued.cars)[0] | rows(self.valued.answers)[0]
+
+    @property
+    def comparables(self) -> pd.DataFrame:
+        return self.neighbours.head(COMPARABLES)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.valued.unused, *([ASSOCIATION] if len(self.ladder) else []), *self.valued.notes]
+
+    def row(self) -> dict[str, Any]:
+        """What is known of the car, then the answers."""
+        stated = [name for name in (*COLUMNS, *extra_columns(self.valued.cars)) if self.car[name] is not None]
+        plain = plain_names(names := [*stated, *self.valued.answers])
+        return {plain.get(name, name): to_cell(self.car[name]) for name in names}
+
+    def record(self, market: MarketRow) -> dict[str, Any]:
+        return self.row() | {
+            "effects": [asdict(effect) | {"amount": round(effect.amount)} for effect in self.effects],
+            "comparables": to_records(self.comparables[list(COMPARABLE_COLUMNS)]),
+            "ladder": to_records(self.ladder),
+            "suggestions": self.suggestions,
+            "notes": self.notes,
+            "made_up": market.made_up,
+        }
+
+
+def value_cars(
+    connection: sa.Connection, market: MarketRow, read: CarsReading | None, advert: pd.DataFrame | None = None
+) -> Valuations:
+    """For the cars that were read or, given an advert, for its car with what was read of one in its place."""
+    valuer = load_valuer(connection, market)
+    given = _as_given(read, advert)
+    identified = identify(given, read_matching(connection, market, given), valuer.day)
+    valued = valuer.value(identified.described)
+    dropped, unlearnt, ignored = pd.DataFrame(index=given.index), pd.DataFrame(index=given.index), []
+    if read:
+        dropped, unlearnt = read.dropped, valuer.models.price.unlearnt(valued)
+        unlearnt &= read.cars.reindex(columns=unlearnt.columns).notna()
+        ignored = [f"{column.column} ({column.how})" for column in read.report.columns if not column.field]
+    answers = valued[list(ANSWER_COLUMNS)].assign(
+        own_advert=valued["key"],
+        from_advert=_names(identified.from_advert),
+        unused=_names(pd.concat([dropped, unlearnt], axis=1)),
+        problem=read.problems if read else None,
+        as_of=valuer.day,
+    )
+    reasons = {
+        "Not used, as impossible or unreadable": _counts(dropped),
+        "Not used for the price, as this market shows no effect of such a value": _counts(unlearnt),
+        "Columns not used": ignored,
+    }
+    unused = [f"{reason}: {', '.join(names)}." for reason, names in reasons.items() if names]
+    notes = [*valuer.caveats, as_of(market.name, valuer.day, market.made_up), ASKING]
+    return Valuations(valuer, identified, valued, read.table if read else given, answers, unused, notes)
+
+
+def explain_car(
+    connection: sa.Connection, market: MarketRow, read: CarsReading | None, advert: pd.DataFrame | None
+) -> Valuation:
+    valued = value_cars(connection, market, read, advert)
+    valuer, car = valued.valuer, valued.cars
+    candidates = comparable_candidates(connection, market, car)
+    others = candidates[~candidates["car"].isin(valued.identified.stored_cars(Match.LIKELY))]
+    own = car.dropna(subset="key").set_index("listing")
+    return Valuation(
+        valued,
+        valuer.effects(car),
+        comparables(car, others, NEIGHBOURS),
+        valuer.ladder(car),
+        suggestions(valuer.models.price.names, *map(to_cell, car[["make", "model"]].iloc[0])),
+        float(valuer.context.days_supply(car).iloc[0]),
+        read_listing_history(connection, market, own) if len(own) else None,
+    )
+
+
+def review_stock(connection: sa.Connection, market: MarketRow, read: CarsReading, days: int) -> Valuations:
+    valued = value_cars(connection, market, read)
+    offered = read_rivals(connection, market, valued.cars)
+    rivals = offered[~offered["car"].isin(valued.identified.stored_cars(Match.SAME))]
+    told, notes = review(valued.valuer, valued.cars, rivals, days), valued.notes
+    if told["suggested_price"].notna().any():
+        meaning = f"At the suggested price, half of such cars go within {count(days, 'day')}."
+        notes = [*notes, meaning, ASSOCIATION]
+    return replace(valued, answers=pd.concat([valued.answers, told], axis=1), notes=notes)
+
+
+def _as_given(read: CarsReading | None, advert: pd.DataFrame | None) -> pd.DataFrame:
+    if advert is None:
+        assert read
+        return read.cars
+    car = advert.filter([*COLUMNS, *extra_columns(advert), "site"]).reset_index(drop=True)
+    typed = read.cars.drop(columns="url").dropna(axis=1) if read else {}
+    return car.assign(**{"days_in_stock": pd.Series([None], dtype=NUMBER), **typed})
+
+
+def _names(marked: pd.DataFrame) -> pd.Series:
+    """For each row, the names of the columns that are marked in it."""
+    names = marked.columns.astype(TEXT).str.removeprefix(EXTRA).to_numpy(object)
+    return pd.Series([", ".join(names[row]) or None for row in marked.to_numpy(bool)], marked.index, TEXT)
+
+
+def _counts(marked: pd.DataFrame) -> list[str]:
+    cars = {str(name).removeprefix(EXTRA): number for name, number in marked.sum().items() if number}
+    return list(cars) if len(marked) == 1 else [f"{name} ({count(n, 'car')})" for name, n in cars.items()]

@@ -1,0 +1,64 @@
+"""A user's cars in the shape of stored listings, so that both are valued alike."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+import pandas as pd
+
+from forecourt.history.record import HISTORY_COLUMNS
+from forecourt.history.same_car import Match, match_adverts
+from forecourt.listings.record import DAY, DESCRIPTION, extra_columns
+
+# An advert is excluded for its figures, so the reason holds only while the user gives the same ones.
+_JUDGED = ["price", "year", "mileage"]
+# Pandas cannot count back much further.
+_LONGEST_IN_STOCK = 9_999
+
+
+@dataclass(frozen=True)
+class Cars:
+    # The listing columns, extras and HISTORY_COLUMNS; and `listing`, the stored number of a car's own advert.
+    described: pd.DataFrame
+    # For each fact, the cars that took it from their own advert.
+    from_advert: pd.DataFrame
+    # As `match_adverts` gives them, with each advert's `car`.
+    matches: pd.DataFrame
+
+    def stored_cars(self, at_least: Match) -> pd.Series:
+        return self.matches["car"][self.matches["match"] >= at_least]
+
+
+def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date) -> Cars:
+    """Gives a car with its own advert that advert's history, and the facts that the user left out.
+
+    `given` counts its rows from 0, and has the listing columns and `days_in_stock`. Any other car is a fresh
+    advert, or one as old as its days in stock.
+    """
+    matches = match_adverts(given, adverts)
+    matched = adverts.assign(listing=adverts.index.astype("Int64")).take(matches["advert"])
+    matched = matched.set_axis(matches["row"].to_numpy())
+    own = matched[matches["is_own"].to_numpy()].reindex(given.index)
+
+    facts = [*DESCRIPTION, *extra_columns(own)]
+    stated = given.reindex(columns=given.columns.union(facts, sort=False))
+    from_advert = stated[facts].isna() & own[facts].notna()
+    filled = {
+        name: own[name].where(from_advert[name], stated[name]) for name in facts if from_advert[name].any()
+    }
+    is_own = own["key"].notna()
+    in_stock_since = pd.Timestamp(today) - pd.to_timedelta(
+        given["days_in_stock"].clip(0, _LONGEST_IN_STOCK), "D"
+    )
+    described = stated.assign(
+        **filled, **own[[*(name for name in HISTORY_COLUMNS if name != "digest"), "listing"]]
+    )
+    is_unchanged = (described[_JUDGED].eq(own[_JUDGED]) | described[_JUDGED].isna()).all(axis=1)
+    described = described.assign(
+        id=own["id"].fillna(given["id"]),
+        posted=own["posted"].where(is_own, given["posted"].fillna(in_stock_since)).astype(DAY),
+        excluded=own["excluded"].where(is_unchanged),
+        # The models hold out the likeliest advert, even where it cannot be called the car's own.
+        car=matched["car"][~matched.index.duplicated()],
+    )
+    told = from_advert.drop(columns=["url", "posted"])
+    return Cars(described, told, matches.assign(car=matched["car"].array))

@@ -1,0 +1,81 @@
+"""`forecourt.open_market`, as a notebook uses it."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import forecourt
+from tests.trained_market import NAME, on_offer, show, typical_car, use_trained_market
+
+MANUAL = Path(__file__).parents[2] / "docs/python.md"
+
+
+@pytest.fixture(autouse=True)
+def market(new_database, prefect_api, monkeypatch):
+    yield from use_trained_market(new_database, monkeypatch)
+
+
+@pytest.fixture
+def car():
+    return typical_car()[["make", "model", "year", "price"]].to_dict() | {"mileage": 81_234}
+
+
+def test_the_manuals_examples_run_without_prefect(car):
+    code = "\n".join(re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S))
+    for real, made_up in {"fi": NAME, "Toyota": car["make"], "Corolla": car["model"]}.items():
+        code = code.replace(f'"{real}"', f'"{made_up}"')
+    checks = """
+import sys
+assert list(valued.index) == ["grey", "red"] and valued["fair_price"].notna().all()
+assert list(review["margin"]) == [3_000, 2_500]
+assert len(deals) and len(listings) > len(deals)
+assert "prefect" not in sys.modules
+"""
+    ran = subprocess.run([sys.executable, "-W", "error", "-c", code + checks], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    assert re.search(r"# (There is no .*)", code)[1] in ran.stdout
+
+
+@pytest.mark.parametrize("table", ["listings", "prices", "snapshots", "drift", "models"])
+def test_each_export_is_a_method_with_the_same_columns(cli, table):
+    frame, exported = getattr(forecourt.open_market(), table)(), cli("export", table).rows
+    assert (list(frame.columns), len(frame)) == (list(exported.columns), len(exported))
+
+
+def test_a_frame_keeps_its_index_and_cells_and_is_not_changed(car):
+    cars = pd.DataFrame([car, car | {"mileage": "ask"}, car], index=[7, 7, 3]).assign(note=["a", None, "c"])
+    before = cars.copy()
+    valued = forecourt.open_market().value(cars)
+    pd.testing.assert_frame_equal(cars, before)
+    pd.testing.assert_frame_equal(valued[cars.columns], before)
+    assert list(valued["problem"].notna()) == list(valued["fair_price"].isna()) == [False, True, False]
+    assert "mileage (1 car)" in valued.attrs["notes"][0]
+
+
+def test_an_open_market_follows_new_days(car):
+    market = forecourt.open_market()
+    [before] = market.value(pd.DataFrame([car]))["as_of"]
+    show(on_offer())
+    [after] = market.value(pd.DataFrame([car]))["as_of"]
+    assert (after - before).days == 1
+
+
+@pytest.mark.parametrize(
+    ("ask", "told"),
+    [
+        (lambda market: forecourt.open_market("towm"), "town"),
+        (lambda market: market.value([{"make": "Ford"}]), "DataFrame"),
+        (lambda market: market.value("no-such-file.csv"), "no-such-file.csv"),
+        (lambda market: market.value(pd.DataFrame({"a": [1]})), "make"),
+        (lambda market: market.deals(sort="cheapest"), "cheapest"),
+        (lambda market: market.deals(limit=0), "limit"),
+        (lambda market: market.deals(max_price="$3000"), "USD"),
+    ],
+)
+def test_a_mistake_raises_one_kind_of_error_that_names_it(ask, told):
+    with pytest.raises(forecourt.ForecourtError, match=told):
+        ask(forecourt.open_market())

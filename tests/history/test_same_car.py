@@ -1,0 +1,64 @@
+import pandas as pd
+import pytest
+
+from forecourt.history.same_car import Match, match_adverts
+from forecourt.listings.record import with_all_columns
+
+CAR = {"make": "Ford", "model": "Focus", "year": 2018, "mileage": 84_312, "price": 9_990, "fuel": "petrol"}
+ROUND = {"mileage": 84_000}
+DETAILED = {"location": "Leeds", "colour": "red"}
+URL = "https://cars.example/focus-7"
+
+
+def matches(car, *adverts):
+    stored = [
+        CAR | {"id": f"a{n}", "car": f"s:a{n}", "site": "s", "status": "live"} | advert
+        for n, advert in enumerate(adverts)
+    ]
+    stored = with_all_columns(pd.DataFrame(stored)).assign(last_seen=pd.Timestamp("2026-05-04"))
+    return match_adverts(with_all_columns(pd.DataFrame([CAR | car])), stored)
+
+
+@pytest.mark.parametrize(
+    ("car", "advert", "match"),
+    [
+        ({}, {}, Match.SAME),
+        ({}, {"price": 10_490}, Match.SAME),
+        ({"fuel": None, "model": "FOCUS"}, {}, Match.SAME),
+        ({"id": "a0", "mileage": 90_000, "price": 5_000}, {}, Match.SAME),
+        ({"url": f"{URL}/?utm_source=x", "mileage": None}, {"url": URL}, Match.SAME),
+        (ROUND, ROUND, Match.SAME),
+        (DETAILED, ROUND | DETAILED, Match.SAME),
+        # A rival's like car.
+        ({}, ROUND, Match.LIKELY),
+        ({}, {"price": 14_990}, Match.LIKELY),
+        ({}, {"fuel": "diesel"}, Match.LIKELY),
+        (ROUND | {"location": "York"}, ROUND | DETAILED, Match.LIKELY),
+        (ROUND, ROUND | {"price": 10_490}, Match.POSSIBLE),
+        ({"mileage": 84_300}, {"mileage": 84_300, "price": 10_490}, Match.POSSIBLE),
+        ({}, {"mileage": 86_000}, Match.NONE),
+        ({}, {"year": 2019}, Match.NONE),
+        ({"mileage": None}, {"mileage": None}, Match.NONE),
+        # A stock number that happens to be another car's id.
+        ({"id": "a0", "model": "Fiesta"}, {}, Match.NONE),
+    ],
+)
+def test_an_advert_is_a_cars_own_only_on_evidence_that_another_car_would_not_share(car, advert, match):
+    found = matches(car, advert)
+    assert found["match"].to_numpy().max(initial=Match.NONE) == match
+    assert found["is_own"].any() == (match == Match.SAME)
+
+
+def test_of_twins_neither_is_the_cars_own_unless_it_is_named():
+    assert not matches({}, {}, {})["is_own"].any()
+    assert list(matches({"id": "a1"}, {}, {}).query("is_own")["advert"]) == [1]
+
+
+def test_an_advert_that_has_left_is_the_cars_own_only_by_name():
+    assert not matches({}, {"status": "gone"})["is_own"].any()
+    assert matches({"id": "a0"}, {"status": "gone"})["is_own"].all()
+    assert list(matches({}, {"status": "gone"}, {}).query("is_own")["advert"]) == [1]
+
+
+def test_a_fleet_of_twins_makes_no_more_pairs_than_a_fixed_crowd():
+    assert len(matches({}, *[{}] * 2_000)) == len(matches({}, *[{}] * 200))
