@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from forecourt.history.derive import derive_history
 from forecourt.simulation.market import Scenario, SimulatedMarket, simulate
+from tests.history.in_memory import derive_history
 
 SEEDS = range(100, 105)
 

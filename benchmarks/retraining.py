@@ -19,7 +19,6 @@ from forecourt.drift import distributions
 from forecourt.drift.decay import WINDOW_DAYS, decay_of
 from forecourt.drift.promotion import contest
 from forecourt.drift.triggers import Attempt, Champion, Situation, Trigger, due
-from forecourt.history.derive import public_columns
 from forecourt.history.ledger import Ledger
 from forecourt.history.record import in_stock
 from forecourt.history.sightings import day_of, record
@@ -33,6 +32,7 @@ from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
+from tests.history.in_memory import public_columns
 
 SEEDS = range(100, 110)
 STOCK, CALM_DAYS, SHOCK, CATCH_DAYS = 400, 180, 0.05, 7

@@ -16,7 +16,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from forecourt.history.derive import derive_history
 from forecourt.liquidity.covariates import PRICE_STEP
 from forecourt.liquidity.cox import cox_study
 from forecourt.liquidity.curves import median_days, survival_curves
@@ -24,6 +23,7 @@ from forecourt.liquidity.spells import spells
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.market import UNIT, Scenario, simulate
+from tests.history.in_memory import derive_history
 
 # Each leaves more than 30 days of its panel on either side.
 CUT_OFFS = (

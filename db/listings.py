@@ -10,8 +10,7 @@ import sqlalchemy as sa
 from db.bulk import among, copy_out
 from db.markets import MarketRow
 from db.tables import IS_OPEN, RATING_COLUMNS, derivations, listings, prices, ratings
-from forecourt.history.derive import public_columns
-from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
+from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS, public_columns
 from forecourt.history.record import FRESH_DAYS, History, Status
 from forecourt.listings.names import model_keys
 

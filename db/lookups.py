@@ -14,7 +14,9 @@ from db.snapshots import sites_of
 from db.tables import IS_LINKED, address_key, listings
 from forecourt.errors import ForecourtError
 from forecourt.history.record import ListingHistory
+from forecourt.history.same_car import ROUNDING
 from forecourt.history.sightings import fingerprints
+from forecourt.listings.names import model_keys
 from forecourt.sources.advert_ids import numbered_id
 
 
@@ -64,10 +66,13 @@ def read_listing_history(
 
 def read_matching(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
     """Every listing that `match_adverts` could take for one of the cars, and some more."""
-    ids, urls, *figures = (cars[name].dropna().unique() for name in ("id", "url", "year", "mileage", "price"))
-    year, mileage, price = map(among, (listings.c.year, listings.c.mileage, listings.c.price), figures)
+    ids, urls, years = (cars[name].dropna().unique() for name in ("id", "url", "year"))
     named = _has_id(sites_of(connection, market), ids) | _has_address(urls)
-    return read_listings(connection, market, named | (of_models(cars) & year & (mileage | price)))
+    kinds = zip(model_keys(cars), cars["year"], cars["mileage"] // ROUNDING, strict=True)
+    near = [f"{model} {year:.0f} {steps + step:.0f}" for model, year, steps in kinds for step in (-1, 0, 1)]
+    kind = listings.c.model_key, listings.c.year, sa.func.floor(listings.c.mileage / ROUNDING)
+    is_near = among(listings.c.year, years) & among(sa.func.concat_ws(" ", *kind, type_=sa.Text), near)
+    return read_listings(connection, market, named | (of_models(cars) & is_near))
 
 
 def _has_id(sites: Sequence[str], ids: Sequence[str]) -> Condition:

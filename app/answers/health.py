@@ -13,7 +13,7 @@ from db.snapshots import faults_by_day, last_snapshot_day
 
 COLUMNS = (
     *("market", "currency", "unit", "today", "live", "missing", "gone", "searches"),
-    *("model", "trained_through", "typical_error", "mape", "made_up", "stale", "faults"),
+    *("model", "trained_through", "typical_error", "typical_basis", "mape", "made_up", "stale", "faults"),
 )
 
 
@@ -37,6 +37,7 @@ def _state(connection: sa.Connection, market: MarketRow) -> dict[str, object]:
         "model": market.champion,
         "trained_through": champion and champion.trained_through,
         "typical_error": champion and champion.typical.error,
+        "typical_basis": champion and champion.typical.basis,
         "mape": champion and champion.errors.get("later_mape", champion.errors["mape"]),
         "made_up": market.made_up,
         "stale": is_stale(connection, market),

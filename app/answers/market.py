@@ -89,15 +89,10 @@ class Market:
         return self.review(self.read(cars, **how), days).table
 
     def deals(
-        self,
-        *,
-        sort: Order = "best",
-        suspicious: bool | None = None,
-        limit: int | None = None,
-        **filters: Any,
+        self, *, sort: Order = "best", suspicious: bool | None = None, limit: int | None = None, **only: Any
     ) -> pd.DataFrame:
         """As `forecourt deals`, whose options are keywords such as `max_price`."""
-        found = self.find_deals(self.filter(filters), suspicious, sort, limit)
+        found = self.find_deals(self.filter(only), suspicious, sort, limit)
         return listing_table(found.rows.reset_index(drop=True))
 
     def listings(self) -> pd.DataFrame:
@@ -129,15 +124,12 @@ class Market:
         return CarFilter.read(typed, self.currency, self.unit)
 
     def find_deals(
-        self,
-        wanted: CarFilter,
-        suspicious: bool | None,
-        order: Order,
-        limit: int | None = None,
-        page: int = 1,
+        self, wanted: CarFilter, suspicious: bool | None, order: Order, limit: int | None, page: int = 1
     ) -> Deals:
         """A page of `limit` deals, or all of them. Suspiciously low ones come last, alone or not at all."""
         refuse_unknown([order], get_args(Order), "order")
+        if suspicious not in (None, True, False):
+            raise ForecourtError("Give suspicious as True, False or None.")
         if limit is not None and limit < 1:
             raise ForecourtError("Give a limit of 1 or more.")
         with self.reading() as connection:
@@ -187,18 +179,18 @@ class Market:
     ) -> Valuation:
         """One car with the evidence. With a `url` it is that advert, but for what else is typed."""
         typed = {name: text.strip() for name, text in typed.items() if text.strip()}
-        url = typed.get("url")
+        url = typed.pop("url", None)
         with self.reading() as connection:
             options = self._options(connection, unit)
             advert = advert_at(connection, self.row, url, policy) if url else None
-            read = read_typed(typed, options) if typed.keys() - {"url"} else None
+            read = read_typed(typed, options) if typed else None
             if not url and (missing := [name for name in REQUIRED if name not in typed]):
                 raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
             return explain_car(connection, self.row, read, advert)
 
-    def explain_listing(self, id: str, site: str | None) -> Valuation:
+    def explain_listing(self, listing: pd.DataFrame) -> Valuation:
         with self.reading() as connection:
-            return explain_car(connection, self.row, None, read_listing(connection, self.row, id, site))
+            return explain_car(connection, self.row, None, listing)
 
     def listing(self, id: str, site: str | None) -> tuple[pd.DataFrame, ListingHistory]:
         """One stored advert, with its car's history."""

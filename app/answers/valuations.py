@@ -22,12 +22,12 @@ from forecourt.pricing.comparables import comparables
 from forecourt.pricing.explanation import Effect
 from forecourt.pricing.suggestions import suggestions
 from forecourt.sources.files.cars import CarsReading
-from forecourt.valuation.cars import Cars, identify
+from forecourt.valuation.cars import identify
 from forecourt.valuation.stock import review
 from forecourt.valuation.valuer import ANSWER_COLUMNS, Valuer
 
 # How each car was read.
-READING_COLUMNS = ("own_advert", "from_advert", "unused", "problem")
+READING_COLUMNS = ("own_advert", "possible_advert", "from_advert", "unused", "problem")
 COMPARABLE_COLUMNS = (
     *("id", "url", "title", "make", "model", "trim", "year", "mileage", "price", "status", "last_seen"),
 )
@@ -41,7 +41,8 @@ class Valuations:
     """A row for each car in each frame."""
 
     valuer: Valuer
-    identified: Cars
+    # As `Cars.matched`.
+    matched: pd.DataFrame
     # As they were read and completed, with ANSWER_COLUMNS.
     cars: pd.DataFrame
     # The user's own cells, and what is answered.
@@ -50,6 +51,9 @@ class Valuations:
     # Sentences on what was given and not used.
     unused: list[str]
     notes: list[str]
+
+    def stored_cars(self, at_least: Match) -> pd.Series:
+        return self.matched["car"][self.matched["match"] >= at_least]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -72,7 +76,7 @@ class Valuation:
     # Names that the user may have meant.
     suggestions: list[str]
     days_supply: float
-    # That of its own advert.
+    # Its own advert's prices and re-posts, if it has one.
     history: ListingHistory | None
 
     @cached_property
@@ -107,31 +111,37 @@ class Valuation:
 def value_cars(
     connection: sa.Connection, market: MarketRow, read: CarsReading | None, advert: pd.DataFrame | None = None
 ) -> Valuations:
-    """For the cars that were read or, given an advert, for its car with what was read of one in its place."""
+    """Values the cars that were read, or the advert. Given both, what was read overrides the advert."""
     valuer = load_valuer(connection, market)
     given = _as_given(read, advert)
     identified = identify(given, read_matching(connection, market, given), valuer.day)
     valued = valuer.value(identified.described)
-    dropped, unlearnt, ignored = pd.DataFrame(index=given.index), pd.DataFrame(index=given.index), []
+    dropped = unlearnt = unmatched = pd.DataFrame(index=given.index)
     if read:
         dropped, unlearnt = read.dropped, valuer.models.price.unlearnt(valued)
         unlearnt &= read.cars.reindex(columns=unlearnt.columns).notna()
-        ignored = [f"{column.column} ({column.how})" for column in read.report.columns if not column.field]
+        unmatched = read.cars[["id", "url"]].notna().mul(valued["key"].isna(), axis=0)
+    ignored = [f"{c.column} ({c.how})" for c in read.report.columns if not c.field] if read else []
+    possible = identified.matched.query("status == 'live'")["key"].groupby(level=0).first()
     answers = valued[list(ANSWER_COLUMNS)].assign(
         own_advert=valued["key"],
+        possible_advert=possible.reindex(given.index).where(valued["key"].isna()),
         from_advert=_names(identified.from_advert),
-        unused=_names(pd.concat([dropped, unlearnt], axis=1)),
+        unused=_names(pd.concat([dropped, unlearnt, unmatched], axis=1)),
         problem=read.problems if read else None,
         as_of=valuer.day,
     )
     reasons = {
         "Not used, as impossible or unreadable": _counts(dropped),
         "Not used for the price, as this market shows no effect of such a value": _counts(unlearnt),
+        "Not used, as no stored advert of such a car has it": _counts(unmatched),
         "Columns not used": ignored,
     }
     unused = [f"{reason}: {', '.join(names)}." for reason, names in reasons.items() if names]
     notes = [*valuer.caveats, as_of(market.name, valuer.day, market.made_up), ASKING]
-    return Valuations(valuer, identified, valued, read.table if read else given, answers, unused, notes)
+    return Valuations(
+        valuer, identified.matched, valued, read.table if read else given, answers, unused, notes
+    )
 
 
 def explain_car(
@@ -140,12 +150,12 @@ def explain_car(
     valued = value_cars(connection, market, read, advert)
     valuer, car = valued.valuer, valued.cars
     candidates = comparable_candidates(connection, market, car)
-    others = candidates[~candidates["car"].isin(valued.identified.stored_cars(Match.LIKELY))]
     own = car.dropna(subset="key").set_index("listing")
+    itself = valued.stored_cars(Match.SAME if len(own) else Match.POSSIBLE)
     return Valuation(
         valued,
         valuer.effects(car),
-        comparables(car, others, NEIGHBOURS),
+        comparables(car, candidates[~candidates["car"].isin(itself)], NEIGHBOURS),
         valuer.ladder(car),
         suggestions(valuer.models.price.names, *map(to_cell, car[["make", "model"]].iloc[0])),
         float(valuer.context.days_supply(car).iloc[0]),
@@ -156,10 +166,10 @@ def explain_car(
 def review_stock(connection: sa.Connection, market: MarketRow, read: CarsReading, days: int) -> Valuations:
     valued = value_cars(connection, market, read)
     offered = read_rivals(connection, market, valued.cars)
-    rivals = offered[~offered["car"].isin(valued.identified.stored_cars(Match.SAME))]
+    rivals = offered[~offered["car"].isin(valued.stored_cars(Match.SAME))]
     told, notes = review(valued.valuer, valued.cars, rivals, days), valued.notes
     if told["suggested_price"].notna().any():
-        meaning = f"At the suggested price, half of such cars go within {count(days, 'day')}."
+        meaning = f"Kept on offer at the suggested price, half of such cars go in {count(days, 'day')}."
         notes = [*notes, meaning, ASSOCIATION]
     return replace(valued, answers=pd.concat([valued.answers, told], axis=1), notes=notes)
 
@@ -169,7 +179,7 @@ def _as_given(read: CarsReading | None, advert: pd.DataFrame | None) -> pd.DataF
         assert read
         return read.cars
     car = advert.filter([*COLUMNS, *extra_columns(advert), "site"]).reset_index(drop=True)
-    typed = read.cars.drop(columns="url").dropna(axis=1) if read else {}
+    typed = read.cars.dropna(axis=1) if read else {}
     return car.assign(**{"days_in_stock": pd.Series([None], dtype=NUMBER), **typed})
 
 

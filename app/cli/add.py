@@ -53,13 +53,8 @@ def add(
         )
     search = Search(first_page(checked(url)), preview.source, into.currency, into.unit, delay)
     with transaction() as connection:
-        number = add_search(
-            connection,
-            create_market(connection, into.name, into.currency, into.unit),
-            search,
-            preview.site,
-            preview.filters,
-        )
+        stored = create_market(connection, into.name, into.currency, into.unit)
+        number = add_search(connection, stored, search, preview.site, preview.filters)
     claimed = "" if preview.page.total is None else f", of {preview.page.total:,} in all"
     read = count(len(preview.page.listings), "listing")
     say(f"Source {preview.source} read {read} on the first page{claimed}.")
@@ -85,13 +80,11 @@ def parse(
     saved = read_saved_page(page, source, url)
     listings = _as_read(saved.page)
     if format == Format.JSON:
-        write_json(
-            {"listings": to_records(listings), "next_url": saved.page.next_url, "total": saved.page.total}
-        )
-        return
+        paging = {"next_url": saved.page.next_url, "total": saved.page.total}
+        return write_json({"listings": to_records(listings)} | paging)
     show(listings, format, BRIEF)
     total = "not stated" if saved.page.total is None else f"{saved.page.total:,}"
-    say(f"Read by {saved.source}. Total: {total}. Next page: {saved.page.next_url or 'none'}.")
+    return say(f"Read by {saved.source}. Total: {total}. Next page: {saved.page.next_url or 'none'}.")
 
 
 def _as_read(page: "Page") -> "pd.DataFrame":

@@ -94,6 +94,11 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
         asked = ", ".join(f"{cost(row.price)} on {row.date:%Y-%m-%d}" for row in history.prices.itertuples())
         seen = f"{car['id']}, {car['status']}, last seen {car['last_seen']:%Y-%m-%d}"
         write(f"Advert      {seen}{f'; asked {asked}' if asked else ''}")
+    if car["possible_advert"]:
+        write(
+            f"It may be advert {car['possible_advert']}: its address gives a surer answer.",
+            "yellow",
+        )
     if car["from_advert"]:
         write(f"Taken from that advert: {car['from_advert']}")
     if odds := [

@@ -25,7 +25,7 @@ from forecourt.history.record import ABSENCES_TO_GONE, HISTORY_COLUMNS, PRICE_CO
 from forecourt.history.sightings import Day, Look, listing_keys, settle
 from forecourt.listings.names import model_keys
 from forecourt.listings.plausibility import exclusions
-from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, TEXT, extra_columns
+from forecourt.listings.record import COLUMNS, DAY, DESCRIPTION, NUMBER, TEXT, extra_columns
 from forecourt.listings.snapshot import Completeness, Kind
 
 # A listing that leaves within this share of a search's price limit may only have crossed it.
@@ -349,3 +349,10 @@ def _dates(scopes: np.ndarray, by_scope: Mapping[str, dt.date | str | None]) -> 
     """Each scope's date, or NaT where it has none."""
     dates = np.array([*by_scope.values(), None], dtype=DAY)
     return dates[pd.Index(list(by_scope), dtype=object).get_indexer(pd.Index(scopes, dtype=object))]
+
+
+def public_columns(listings: pd.DataFrame, currency: str) -> pd.DataFrame:
+    """The ledger's rows as `History.listings` has them, without its bookkeeping."""
+    extras = [name for name in extra_columns(listings) if listings[name].notna().any()]
+    public = listings.assign(key=listing_keys(listings), currency=pd.Series(currency, listings.index, TEXT))
+    return public[[*COLUMNS, *extras, *HISTORY_COLUMNS]]

@@ -31,12 +31,10 @@ MOST_MATCHES = 50
 
 class Match(IntEnum):
     NONE = 0
-    # Nothing tells them apart. A model that learnt from the advert must not value the car.
+    # The advert is no comparable of the car, and a model that learnt from it must not value the car.
     POSSIBLE = 1
-    # The advert is no comparable of the car.
-    LIKELY = 2
     # Nor is it a rival.
-    SAME = 3
+    SAME = 2
 
 
 def is_exact(mileage: np.ndarray) -> np.ndarray:
@@ -80,28 +78,33 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     ours, theirs = (both.take(these).reset_index(drop=True) for these in (rows, places))
 
     agreements, contradicts = compare(ours, theirs, ("make", "model", "year"))
+    its_address = ours["address"] == theirs["address"]
     # A dealer's stock number can be another advert's id, so an id needs the car's name or year beside it.
-    named = (ours["address"] == theirs["address"]) | ((ours["id"] == theirs["id"]) & (agreements > 0))
-    named &= ~contradicts & ~compare(ours, theirs, ["site"])[1]
+    its_id = (ours["id"] == theirs["id"]) & (agreements > 0) & ~compare(ours, theirs, ["make", "model"])[1]
+    # Beside an address, one of the three may be a correction.
+    named = ((its_address | its_id) & ~contradicts) | (its_address & (agreements > 1))
+    named &= ~compare(ours, theirs, ["site"])[1]
     gap, ratio = (ours["mileage"] - theirs["mileage"]).abs(), ours["price"] / theirs["price"]
     alike = (ours["model_key"] == theirs["model_key"]) & (ours["year"] == theirs["year"]) & (gap < ROUNDING)
     exact = alike & (gap == 0) & is_exact(ours["mileage"].to_numpy())
     alike &= ~compare(ours, theirs, FIXED_FIELDS)[1]
     telling, differs = compare(ours, theirs, TELLING_FIELDS)
-    at_its_price = (ratio == 1) & (exact | (~differs & ((gap == 0) | (telling >= TELLING_AGREEMENTS))))
-    repriced = exact & ~differs & (ratio.between(*PRICE_RANGE) | ratio.isna())
-    rules = {
-        Match.SAME: named | (alike & (at_its_price | repriced)),
-        Match.LIKELY: exact | (alike & (ratio == 1)),
-        Match.POSSIBLE: alike & (gap == 0) & ~differs,
-    }
+    # People write their own titles and equipment lists, so those alone do not tell two cars apart.
+    elsewhere, near_price = compare(ours, theirs, ["location"])[1], ratio.between(*PRICE_RANGE)
+    same_reading = (ratio == 1) & (exact | ((gap == 0) & ~elsewhere))
+    rounded = (ratio == 1) & ~differs & (telling >= TELLING_AGREEMENTS)
+    repriced = exact & ~elsewhere & (near_price | ratio.isna())
+    is_same = named | (alike & (same_reading | rounded | repriced))
+    is_possible = its_address | its_id | exact | (alike & (near_price | ((gap == 0) & ~differs)))
     merits = {
-        "match": np.select(list(rules.values()), list(rules), Match.NONE),
+        "match": np.select([is_same, is_possible], [Match.SAME, Match.POSSIBLE], Match.NONE),
         "named": named,
+        "exact": exact,
         "is_live": theirs["is_live"],
-        "nearness": -gap.fillna(0),
         "same_price": ratio == 1,
+        "nearness": -gap.fillna(0),
         "agreements": compare(ours, theirs, DETAILS)[0],
+        "price_nearness": -(ratio - 1).abs().fillna(0),
     }
     pairs = pd.DataFrame(merits | {"row": rows, "advert": places - len(cars), **theirs[["car", "last_seen"]]})
     pairs = pairs[pairs["match"] > Match.NONE].sort_values([*merits, "last_seen", "car"], ascending=False)
@@ -123,10 +126,13 @@ def _described(cars: pd.DataFrame) -> pd.DataFrame:
 
 def _pairs(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
     """Two rows of labels, for the pairs worth comparing. Of a crowd of `theirs`, the last are kept."""
-    kind = ["model_key", "year"]
-    found = []
-    for on in (["id"], ["address"], [*kind, "mileage"], [*kind, "price"], [*kind, "mileage", "price"]):
-        left, right = (side[on].dropna().reset_index() for side in (ours, theirs))
+    by_mileage, by_price = (["model_key", "year", name] for name in ("mileage", "price"))
+    joins = [(ours, theirs, on) for on in (["id"], ["address"], by_mileage, by_price, [*by_price, "mileage"])]
+    # Either side may have rounded the other's reading.
+    to_round, found = {"mileage": -3}, []
+    joins += [(ours.round(to_round), theirs, by_mileage), (ours, theirs.round(to_round), by_mileage)]
+    for *sides, on in joins:
+        left, right = (side[on].dropna().reset_index() for side in sides)
         if len(left) and len(right):
             joined = left.merge(right.groupby(on).tail(MOST_MATCHES), on=on, validate="many_to_many")
             found.append(joined[["index_x", "index_y"]].to_numpy())

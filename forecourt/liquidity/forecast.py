@@ -5,15 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from forecourt.liquidity import landmarks
 from forecourt.liquidity.boosting import Chance
-from forecourt.liquidity.landmarks import (
-    STEPS,
-    Landmarks,
-    ahead,
-    days_to_expiry,
-    demand_trials,
-    expiry_trials,
-)
+from forecourt.liquidity.landmarks import STEPS, Landmarks, ahead, days_to_expiry
 from forecourt.listings.arrays import hashes
 from forecourt.pricing.trees import Columns, take
 
@@ -31,10 +25,10 @@ class Forecaster:
 
     @classmethod
     def fit(
-        cls, landmarks: Landmarks, expiry_ages: tuple[int, ...], until: int, folds: int
+        cls, past: Landmarks, expiry_ages: tuple[int, ...], until: int, folds: int
     ) -> "Forecaster | None":
-        demand = Chance.fit(demand_trials(landmarks, until), folds)
-        expiry = Chance.fit(expiry_trials(landmarks, expiry_ages, until), folds)
+        demand = Chance.fit(landmarks.demand_trials(past, until), folds)
+        expiry = Chance.fit(landmarks.expiry_trials(past, expiry_ages, until), folds)
         return cls(demand, expiry, list(expiry_ages)) if demand else None
 
     def forecast(self, cars: pd.DataFrame, days: np.ndarray, columns: Columns) -> "Forecast":

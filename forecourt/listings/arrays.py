@@ -27,9 +27,8 @@ def numbers(cars: pd.DataFrame, name: str) -> np.ndarray:
 
 
 def text_hash(text: str) -> int:
-    return (
-        int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()) if text else 0
-    )
+    hashed = hashlib.blake2b(text.encode(errors="replace"), digest_size=8)
+    return int.from_bytes(hashed.digest()) if text else 0
 
 
 def hashes(cars: pd.DataFrame, name: str, key: Callable[[str], str] = name_key) -> np.ndarray:

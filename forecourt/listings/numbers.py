@@ -13,6 +13,8 @@ _NUMBER = re.compile(
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
 # Most prices and mileages on a page, which are read ten times quicker: '£8,995', '98.000 km'.
 _PLAIN = re.compile(r"[^\d.,−-]*+([1-9]\d{0,2}(?:([., ])\d{3}(?:\2\d{3}){0,3})?)(?: ?(?:km|€|Ft|TL|miles))?")
+# A letter O typed for a zero, as in '7OOO', '9 9OO' and '2O18'. The digits before it are not the number.
+MISTYPED = re.compile(r"\d[ .,]?[Oo]{2,}\b|\d[Oo]+\d|\dO\b")
 _MINUS = re.compile(r"\s*[^\w\s]?[-−][^\w\s]?")
 _MULTIPLIERS = (
     (
@@ -61,7 +63,7 @@ def _value(digits: str, decimal: str | None) -> float | None:
 
 def read_amounts(text: str, decimal: str | None = None) -> Iterator[Amount]:
     """Each number in the text, up to the first that is malformed."""
-    numbers = list(_NUMBER.finditer(text))
+    numbers = [] if MISTYPED.search(text) else list(_NUMBER.finditer(text))
     for number, following in zip(numbers, [*numbers[1:], None], strict=False):
         after = text[number.end() : following.start() if following else None]
         words = plain_words(after)

@@ -23,6 +23,7 @@ from forecourt.listings.names import plain_words
 from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
 from forecourt.listings.units import distance_factor
+from forecourt.listings.vocabulary import read_answer
 
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
@@ -150,7 +151,7 @@ class FeatureReader:
             "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place,
             **{name: np.log(np.maximum(numbers(cars, name), 1)) for name in ("engine_cc", "power_hp")},
             **_damage(cars),
-            **{name: numbers(cars, name) for name in self.numeric_extras},
+            **{name: _number_or_answer(cars, name) for name in self.numeric_extras},
         }
         return Features(labels, figures, bags)
 
@@ -160,6 +161,12 @@ def age_in_years(cars: pd.DataFrame, day: dt.date) -> np.ndarray:
     month = numbers(cars, "month")
     born = numbers(cars, "year") + np.where((month >= 1) & (month <= 12), (month - 0.5) / 12, 0.5)
     return day.year + day.timetuple().tm_yday / DAYS_PER_YEAR - born
+
+
+def _number_or_answer(cars: pd.DataFrame, name: str) -> np.ndarray:
+    """People type yes and no where a file has 1 and 0."""
+    figures = numbers(cars, name)
+    return np.where(np.isnan(figures), each(cars, name, read_answer, None).astype(float), figures)
 
 
 def _words(text: str) -> tuple[int, ...]:

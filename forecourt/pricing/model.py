@@ -103,7 +103,7 @@ class PriceModel:
                 values[chunk] = self._estimate(features[chunk], number)
         if self.omission_bias:
             values[:, ESTIMATE_COLUMNS.index("log_price")] += self.omission_bias.of(cars)
-        return pd.DataFrame(values, cars.index, _ESTIMATE_INDEX)
+        return pd.DataFrame(values, cars.index, list(ESTIMATE_COLUMNS))
 
     def held_out_by(self, cars: pd.DataFrame) -> np.ndarray:
         """The one fold that saw neither the car nor its twins, or -1 where no fold saw them.
@@ -163,7 +163,6 @@ class PriceModel:
         return np.mean(estimates, axis=0).T
 
 
-_ESTIMATE_INDEX = pd.Index(ESTIMATE_COLUMNS)
 _RECORDS = (
     *(PriceModel, FeatureReader, TreeInputs, Embedding, Lookup, Calibration),
     *(Fold, Hedonic, Term, Evidence, Trees, Uncertainty, OmissionBias),

@@ -47,13 +47,12 @@ BAND_COLUMNS = {
     "high_from": "fair",
     "overpriced_from": "overpriced",
 }
-RATING_COLUMNS = ("fair_price", "low", "high", *BAND_COLUMNS, "score", "rating", "doubt")
 
 
 def rate(
     model: PriceModel, calibration: Calibration, cars: pd.DataFrame, estimates: pd.DataFrame
 ) -> pd.DataFrame:
-    """RATING_COLUMNS for each car, with `estimates` row for row.
+    """`fair_price`, `low`, `high` and BAND_COLUMNS for each car, with `estimates` row for row.
 
     `doubt` is the reason, if any, not to trust the other figures. `rating` and `score`, the saving in units
     of the car's likely error, need a price. Cars are aged to the calibration's day, or a later `first_seen`.

@@ -13,11 +13,13 @@ MAX_URL_LENGTH = 4_000
 _PAGE_WORDS = "page|paged|pg|pagenumber|pageno|currentpage|seite|pagina|strona|sayfa|oldal|sivu"
 PAGE_PARAMETER = re.compile(_PAGE_WORDS, re.I)
 _PAGE_IN_PATH = re.compile(rf"/(?:{_PAGE_WORDS})[-/_]?([0-9]{{1,6}})(?:\.html?|/)?$", re.I)
-TRACKING = r"utm_\w+|\w*clid|ref|source|(?:search|query|session)_?id"
+_TAGS = r"utm_\w+|\w*clid|source|(?:search|query|session)_?id"
+# Some dealers' sites keep the advert's number in `ref`, so it counts in an advert's address.
+TRACKING = f"{_TAGS}|ref"
 # Parameters that order results or track the visitor, and so select no cars.
 _NO_FILTER = re.compile(rf"{_PAGE_WORDS}|sort\w*|order\w*|desc|take|size|{TRACKING}", re.I)
 # What copies of one address differ in. PostgreSQL indexes by this pattern, so a change needs a migration.
-ADDRESS_NOISE = rf"^https?://(?:www\.|m\.)?|#.*|[?&](?:{TRACKING})=[^&#]*|/(?=[?#]|$)|[?&]"
+ADDRESS_NOISE = rf"^https?://(?:www\.|m\.)?|#.*|[?&](?:{_TAGS})=[^&#]*|/(?=[?#]|$)|[?&]"
 # Most links are this plain, and joining them by hand is ten times quicker than `urljoin`.
 _FROM_ROOT = re.compile(r"(?:/[\w-][\w.-]*+)++/?(?:\?[\w=&%.+-]+)?", re.ASCII)
 _ORIGIN = re.compile(r"^https?://[^/]*", re.I)

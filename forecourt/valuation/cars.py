@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from forecourt.history.record import HISTORY_COLUMNS
-from forecourt.history.same_car import Match, match_adverts
+from forecourt.history.same_car import PRICE_RANGE, match_adverts
 from forecourt.listings.record import DAY, DESCRIPTION, extra_columns
 
-# An advert is excluded for its figures, so the reason holds only while the user gives the same ones.
-_JUDGED = ["price", "year", "mileage"]
 # Pandas cannot count back much further.
 _LONGEST_IN_STOCK = 9_999
 
@@ -21,11 +19,8 @@ class Cars:
     described: pd.DataFrame
     # For each fact, the cars that took it from their own advert.
     from_advert: pd.DataFrame
-    # As `match_adverts` gives them, with each advert's `car`.
-    matches: pd.DataFrame
-
-    def stored_cars(self, at_least: Match) -> pd.Series:
-        return self.matches["car"][self.matches["match"] >= at_least]
+    # The adverts that each car may be, the likeliest first, with their `match`.
+    matched: pd.DataFrame
 
 
 def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date) -> Cars:
@@ -36,10 +31,10 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date) -> Cars
     """
     matches = match_adverts(given, adverts)
     matched = adverts.assign(listing=adverts.index.astype("Int64")).take(matches["advert"])
-    matched = matched.set_axis(matches["row"].to_numpy())
+    matched = matched.assign(match=matches["match"].array).set_axis(matches["row"].to_numpy())
     own = matched[matches["is_own"].to_numpy()].reindex(given.index)
 
-    facts = [*DESCRIPTION, *extra_columns(own)]
+    facts = ["price", *DESCRIPTION, *extra_columns(own)]
     stated = given.reindex(columns=given.columns.union(facts, sort=False))
     from_advert = stated[facts].isna() & own[facts].notna()
     filled = {
@@ -49,10 +44,12 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date) -> Cars
     in_stock_since = pd.Timestamp(today) - pd.to_timedelta(
         given["days_in_stock"].clip(0, _LONGEST_IN_STOCK), "D"
     )
-    described = stated.assign(
-        **filled, **own[[*(name for name in HISTORY_COLUMNS if name != "digest"), "listing"]]
-    )
-    is_unchanged = (described[_JUDGED].eq(own[_JUDGED]) | described[_JUDGED].isna()).all(axis=1)
+    # The hash of an advert's description stands for that description alone.
+    described = stated.assign(**filled, **own[[*HISTORY_COLUMNS, "listing"]].drop(columns="digest"))
+    # An advert is excluded for its figures, so the reason holds only while the user gives much the same ones.
+    is_unchanged = (described["price"] / own["price"]).between(*PRICE_RANGE) | described["price"].isna()
+    for name in ("year", "mileage"):
+        is_unchanged &= (described[name] == own[name]) | described[name].isna()
     described = described.assign(
         id=own["id"].fillna(given["id"]),
         posted=own["posted"].where(is_own, given["posted"].fillna(in_stock_since)).astype(DAY),
@@ -60,5 +57,4 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date) -> Cars
         # The models hold out the likeliest advert, even where it cannot be called the car's own.
         car=matched["car"][~matched.index.duplicated()],
     )
-    told = from_advert.drop(columns=["url", "posted"])
-    return Cars(described, told, matches.assign(car=matched["car"].array))
+    return Cars(described, from_advert.drop(columns=["url", "posted"]), matched)

@@ -31,8 +31,9 @@ def digest(news: pd.DataFrame, currency: str, unit: str) -> str:
     for kind, heading in HEADINGS.items():
         if len(cars := news[news["change"] == kind]):
             lines = [_entry(car, currency, unit) for car in cars.head(LONGEST_LIST).to_dict("records")]
-            more = [f"and {len(cars) - LONGEST_LIST:,} more: narrow the watch"] * (len(cars) > LONGEST_LIST)
-            sections.append("\n".join([heading, *lines, *more]))
+            if len(cars) > LONGEST_LIST:
+                lines.append(f"and {len(cars) - LONGEST_LIST:,} more: narrow the watch")
+            sections.append("\n".join([heading, *lines]))
     return "\n\n".join(sections)
 
 

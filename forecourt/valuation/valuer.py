@@ -23,6 +23,7 @@ CALIBRATION_DAYS = max(price_calibration.RECENT_DAYS, liquidity_context.RECENT_D
 ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", *ODDS_COLUMNS, *BAND_COLUMNS, "doubt")
 
 TOO_SMALL = "The market is too small to model, so prices rest on comparables alone."
+HAS_LEFT = "Its advert has left the market: leave its id and address out, to price it as a fresh one."
 OUTDATED = "the model learnt from data since removed: retrain"
 OFF_MARKET = "new prices are far from the model's: check the source, or retrain"
 # The model is off the market when its range holds under half of at least this many of the newest cars.
@@ -111,7 +112,9 @@ class Valuer:
 
     def suggest_prices(self, valued: pd.DataFrame, days: int) -> pd.DataFrame:
         cars = valued.assign(fair_price=sure_price(valued))
-        return price_for_days(self.models.hazard, cars, self.context, self.day, days)
+        suggested = price_for_days(self.models.hazard, cars, self.context, self.day, days)
+        has_left = valued["doubt"].isna() & ~_has_odds(valued)
+        return suggested.mask(has_left, axis=0).assign(reason=suggested["reason"].mask(has_left, HAS_LEFT))
 
 
 def sure_price(valued: pd.DataFrame) -> pd.Series:

@@ -6,7 +6,7 @@ from alembic import op
 revision = "0004"
 down_revision = "0003"
 
-TRACKING = r"utm_\w+|\w*clid|ref|source|(?:search|query|session)_?id"
+TRACKING = r"utm_\w+|\w*clid|source|(?:search|query|session)_?id"
 ADDRESS_NOISE = rf"^https?://(?:www\.|m\.)?|#.*|[?&](?:{TRACKING})=[^&#]*|/(?=[?#]|$)|[?&]"
 
 

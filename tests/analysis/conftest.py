@@ -1,8 +1,8 @@
 import pytest
 
 from forecourt.analysis.study import Study
-from forecourt.history.derive import derive_history
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
+from tests.history.in_memory import derive_history
 
 
 @pytest.fixture(scope="session")

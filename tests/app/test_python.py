@@ -72,6 +72,8 @@ def test_an_open_market_follows_new_days(car):
         (lambda market: market.value("no-such-file.csv"), "no-such-file.csv"),
         (lambda market: market.value(pd.DataFrame({"a": [1]})), "make"),
         (lambda market: market.deals(sort="cheapest"), "cheapest"),
+        (lambda market: market.value(pd.DataFrame([["Kia", "Rio"]], columns=["make", "make"])), "Two"),
+        (lambda market: market.deals(suspicious="no"), "suspicious"),
         (lambda market: market.deals(limit=0), "limit"),
         (lambda market: market.deals(max_price="$3000"), "USD"),
     ],

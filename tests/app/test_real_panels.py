@@ -69,6 +69,10 @@ def assert_answers_agree(market):
     for days, name in GONE_COLUMNS.items():
         assert not ((live[name] - 0.5) * (live["median_days_left"] - days) > 0).any()
 
+    hitches = strangers.iloc[[0] * 4].assign(has_tow_hitch=["1", "yes", "0", "no"])
+    with_one, told_so, without, told_not = market.value(hitches)["fair_price"]
+    assert with_one == told_so != without == told_not
+
     octavia = listings.loc[["15681081"]]
     in_stock = market.stock(octavia[["id", *essentials, "price"]])
     assert in_stock["fair_price"].item() == octavia["fair_price"].item()

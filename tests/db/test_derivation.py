@@ -15,9 +15,9 @@ from db.listings import read_history, read_newest_history
 from db.markets import create_market, get_market, remove_market
 from db.snapshots import faults_by_day, list_snapshots, store_snapshot
 from db.tables import metadata
-from forecourt.history.derive import derive_history
 from forecourt.listings.snapshot import Completeness, Kind
 from forecourt.simulation.market import Scenario, simulate
+from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, day, shown
 
 pytestmark = pytest.mark.usefixtures("database")

@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.retraining import shock_after_calm
 from forecourt.drift.promotion import contest
-from forecourt.history.derive import derive_history
 from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, simulate
+from tests.history.in_memory import derive_history
 
 
 @pytest.fixture(scope="module")

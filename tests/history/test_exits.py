@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 from forecourt.history.coverage import LOOKS_TO_ACCEPT
-from forecourt.history.derive import derive_history
 from forecourt.history.ledger import LAPSE_DAYS, LAPSED, LEFT_NEAR_LIMIT, NARROWED
 from forecourt.history.record import days_listed
 from forecourt.listings.snapshot import Completeness, Kind
+from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, day, shown
 
 both_kinds = pytest.mark.parametrize("kind", [Kind.SEARCH, Kind.FILE])

@@ -1,9 +1,9 @@
 import pytest
 
 from benchmarks.reposts import link_quality
-from forecourt.history.derive import derive_history
 from forecourt.history.record import days_on_market
 from forecourt.simulation.market import Scenario, simulate
+from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, shown
 
 STOCK = cars(range(10, 30))

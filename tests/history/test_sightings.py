@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from forecourt.history.derive import derive_history
 from forecourt.history.sightings import fingerprints, record
 from forecourt.listings.snapshot import Completeness
+from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, day, shown
 
 

@@ -3,11 +3,11 @@ from dataclasses import dataclass
 import pandas as pd
 import pytest
 
-from forecourt.history.derive import derive_history
 from forecourt.history.record import History
 from forecourt.liquidity.context import market_context
 from forecourt.liquidity.hazard import train_hazard
 from forecourt.simulation.market import Scenario, SimulatedMarket, simulate
+from tests.history.in_memory import derive_history
 
 
 @dataclass

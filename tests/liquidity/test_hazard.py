@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from forecourt.errors import ForecourtError
-from forecourt.history.derive import derive_history
 from forecourt.liquidity.context import RECENT_DAYS, MarketContext, market_context
 from forecourt.liquidity.hazard import GONE_COLUMNS, HazardModel, train_hazard
 from forecourt.listings.snapshot import Kind
+from tests.history.in_memory import derive_history
 from tests.made_up import cars, shown
 
 GONE = list(GONE_COLUMNS.values())

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecourt.history.derive import derive_history
 from forecourt.liquidity.days import day_number, day_numbers
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.price_to_value import first_ratings, price_to_value_by_period
 from forecourt.pricing.training import train
+from tests.history.in_memory import derive_history
 from tests.made_up import car, day, shown
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 
-from forecourt.history.derive import derive_history
 from forecourt.liquidity.expiry import ExitsByAge
 from forecourt.liquidity.spells import spells
 from forecourt.listings.snapshot import Kind
+from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, day, shown
 
 STOCK = cars(range(100, 130))

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from forecourt.history.derive import derive_history
 from forecourt.liquidity.supply import daily_flows, model_supply
 from forecourt.listings.snapshot import Kind
+from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, shown
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pandas as pd
 import pytest
 
-from forecourt.history.derive import derive_history
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, SimulatedMarket, simulate
+from tests.history.in_memory import derive_history
 
 TRAINING_DAY = 20
 SHOCK_DAY = 35

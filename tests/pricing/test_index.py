@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecourt.history.derive import derive_history
 from forecourt.pricing.index import price_index
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, simulate
+from tests.history.in_memory import derive_history
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from forecourt.pricing.rating import BAND_COLUMNS, RATING_COLUMNS, Doubt, Rating, rate
+from forecourt.pricing.rating import BAND_COLUMNS, Doubt, Rating, rate
 
 
 def test_each_rating_begins_at_its_band_edge(trained, typed):
@@ -66,4 +66,4 @@ def test_a_car_loses_value_between_trainings(trained, typed):
 
 
 def test_no_cars_give_an_empty_table(trained):
-    assert tuple(trained.value(trained.listings[:0]).columns) == RATING_COLUMNS
+    assert trained.value(trained.listings[:0]).columns.equals(trained.value(trained.listings[:1]).columns)

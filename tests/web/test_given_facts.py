@@ -2,7 +2,9 @@
 
 import pytest
 
+import forecourt
 from forecourt.pricing.rating import BAND_COLUMNS
+from forecourt.valuation.valuer import HAS_LEFT
 from tests.trained_market import on_offer, rated, show, typical_car
 
 WITHHELD = [*BAND_COLUMNS, "gone_7d", "gone_14d", "gone_30d", "median_days_left"]
@@ -28,7 +30,9 @@ def test_miles_are_converted_at_every_door(cli, web, value, typed):
     assert in_miles == converted > misread
 
 
-@pytest.mark.parametrize(("price", "named"), [("$15000", "USD"), ("15 000 kr SEK", "SEK"), ("£9,990", "GBP")])
+@pytest.mark.parametrize(
+    ("price", "named"), [("$15000", "USD"), ("15 000 kr SEK", "SEK"), ("9,990 pounds", "GBP")]
+)
 def test_another_currency_is_refused_by_name(cli, web, value, typed, price, named):
     assert named in cli("value", *options(typed), "--price", price, fails=True).err
     assert named in cli("deals", "--max-price", price, fails=True).err
@@ -43,6 +47,7 @@ def test_another_currency_is_refused_by_name(cli, web, value, typed, price, name
     [
         ("/api/value", "gearbx", "gearbox"),
         ("/value", "gearbx", "gearbox"),
+        ("/", "gearbx", "gearbox"),
         ("/api/deals", "maxprice", "max_price"),
         ("/deals", "maxprice", "max_price"),
         ("/deals.csv", "maxprice", "max_price"),
@@ -88,6 +93,58 @@ def test_what_is_typed_beside_an_address_takes_the_place_of_the_adverts_fact(web
     offer = web.get("/api/value", params={"url": car["url"], "price": int(car["low"]) - 1}).json()
     assert offer["fair_price"] == car["fair_price"]
     assert offer["rating"] in ("great", "suspiciously low")
+    older = web.get("/api/value", params={"url": car["url"], "year": int(car["year"]) - 1}).json()
+    assert older["own_advert"] == car["key"]
+    assert older["fair_price"] < car["fair_price"]
+
+
+def test_an_advert_that_may_be_the_car_is_named_and_lends_nothing(web, value):
+    car = typical_car()
+    given = {"mileage": int(round(car["mileage"], -3)), "price": int(car["price"]) - 100, "id": "A-17"}
+    answer = value(**given).json()
+    assert (answer["own_advert"], answer["from_advert"], answer["unused"]) == (None, None, "id")
+    assert answer["possible_advert"] == car["key"]
+    assert car["id"] not in [other["id"] for other in answer["comparables"]]
+    assert "This may be" in web.get("/value", params=answer_as_typed(answer)).text
+
+
+def answer_as_typed(answer):
+    return {name: answer[name] for name in ("make", "model", "year", "mileage", "price")}
+
+
+def test_an_offer_is_tried_from_an_adverts_page(web, new_page):
+    car, page = typical_car(), new_page(str(web.base_url))
+    page.goto(f"{web.base_url}/listing?id={car['id']}")
+    page.get_by_role("link", name="Try another price").click()
+    page.get_by_label("Asking price").fill(f"{car['price'] / 2:.0f}")
+    page.get_by_role("button", name="Check the price").click()
+    assert "Suspiciously low" in page.inner_text("#verdict")
+    assert f"€{car['fair_price']:,.0f}" in page.inner_text(".verdict")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("price", "15OOO"), ("mileage", "9 9OO"), ("year", "2O18"), ("unit", "furlong"), ("currency", "xyz")],
+)
+def test_a_mistyped_value_is_refused_by_name(value, name, text):
+    assert text in value(**{name: text}).json()["detail"]
+
+
+def test_a_stock_car_whose_advert_has_left_is_told_why_it_has_no_odds(market):
+    gone = rated().query("status == 'gone' and excluded.isna()").head(20)
+    review = forecourt.open_market().stock(gone[["id", "make", "model", "year", "mileage", "price"]])
+    review = review[review["doubt"].isna()]
+    assert review[["gone_7d", "suggested_price"]].isna().all(axis=None)
+    assert set(review["no_suggestion"]) == {HAS_LEFT}
+
+
+def test_an_excluded_advert_stays_without_a_verdict_at_much_the_same_price(web):
+    adverts, id = on_offer().copy(), typical_car()["id"]
+    usual, adverts.loc[id, "price"] = adverts.loc[id, "price"], 111
+    show(adverts)
+    url = adverts.loc[id, "url"]
+    doubts = [web.get("/api/value", params={"url": url, "price": p}).json()["doubt"] for p in (112, usual)]
+    assert doubts == [rated().loc[id, "excluded"], None]
 
 
 @pytest.mark.parametrize("copied", ["{}/", "{}?utm_source=x&utm_medium=y", "{}/?ref=share#photos", " {} "])

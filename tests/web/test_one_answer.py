@@ -53,6 +53,7 @@ def test_every_door_gives_the_same_figures(exported, cli, web, tmp_path):
         "copied address": [value(car["url"] + "/?utm_source=x") for car in cars],
         "file of facts": by_file(["value", "--file"], FACTS),
         "file of ids": by_file(["value", "--file"], ["id", *ESSENTIALS]),
+        "file of addresses": by_file(["value", "--file"], ["url"]),
         "stock of facts": by_file(["stock"], FACTS),
         "stock of ids": by_file(["stock"], ["id", *ESSENTIALS]),
         "API, typed": [web.get("/api/value", params=as_typed(car)).json() for car in cars],

@@ -19,7 +19,7 @@ from forecourt.errors import ForecourtError
 from forecourt.history.record import in_stock
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
-from forecourt.listings.record import PANEL_STATES, PANELS
+from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
 from forecourt.valuation.deals import TOO_GOOD
 
 router = APIRouter()
@@ -27,7 +27,7 @@ router = APIRouter()
 
 @router.get("/")
 def form(request: Request) -> Response:
-    market = market_of(request, accepts=None)
+    market = market_of(request, [*COLUMNS, "other_panels"])
     if market.row.today:
         # After a new day, the Market page is then ready by the time that anyone opens it.
         request.app.state.overviews.of(market)
@@ -56,7 +56,7 @@ def listing(request: Request, id: str, site: str | None = None) -> Response:
     return page(
         request,
         "listing.html",
-        **_valuation(market, market.explain_listing(id, site)) if is_rated else {"car": rows(car)[0]},
+        **_valuation(market, market.explain_listing(car)) if is_rated else {"car": rows(car)[0]},
         history=history,
         history_chart=car_figures.price_history(market.row, history),
         on_offer=bool(in_stock(car, market.row.require_today()).iloc[0]),
@@ -102,7 +102,7 @@ def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
 
 def _described(car: dict[str, Any]) -> dict[str, str]:
     """The car as the form would send it."""
-    names = [*REQUIRED, "trim", "price", *LISTED, "engine_cc", "power_hp", "condition", *PANELS]
+    names = ["id", *REQUIRED, "trim", "price", *LISTED, "engine_cc", "power_hp", "condition", *PANELS]
     stated = {name: car[name] for name in names if car[name] is not None}
     typed = {name: value if isinstance(value, str) else whole(value) for name, value in stated.items()}
     if car["heavy_damage"] is not None:

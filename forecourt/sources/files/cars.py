@@ -47,6 +47,8 @@ def read_cars(path: Path, options: ImportOptions) -> CarsReading:
 
 def read_frame(frame: pd.DataFrame, options: ImportOptions) -> CarsReading:
     """As `read_cars`, with each cell taken as text. No row is left out."""
+    if len(repeated := frame.columns[frame.columns.duplicated()]):
+        raise ForecourtError(f"Two columns are named {repeated[0]!r}: drop one.")
     cells = frame.to_numpy(object, na_value=None).T
     columns = tuple(pa.chunked_array([list(map(cell_text, column))], pa.large_string()) for column in cells)
     table = Table(Path(), tuple(map(str, frame.columns)), columns, np.arange(len(frame)), (), (), ())
@@ -62,7 +64,8 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, may_have_to
     columns = read_columns([table], options)
     # A user's cars are not a scraper's search, so each row's model is judged by itself.
     fields = read_fields(columns, pd.Series(day.year, range(files.size)), np.arange(files.size), options)
-    if fields.cars[["make", "model", "year", "url"]].isna().all(axis=None):
+    is_all_mapped = options.mapping.keys() >= set(table.header)
+    if fields.cars[["make", "model", "year", "url"]].isna().all(axis=None) and not is_all_mapped:
         raise ForecourtError("no make or model was found; name their columns, as with --map COLUMN=model.")
     cars = fields.cars.assign(**_stock(columns, fields.cars, options))
     for column in columns_for("id", columns)[:1]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.dates import read_date, read_year_month
+from forecourt.listings.numbers import MISTYPED
 from forecourt.listings.record import DAY
 from forecourt.listings.vocabulary import read_word
 from forecourt.sources.files.columns import Column, Parsed, parse_cells
@@ -90,6 +91,8 @@ def read_year(column: Column, options: ImportOptions) -> Parsed:
     order = date_order(column, options)
 
     def read(text: str) -> dict[str, object]:
+        if MISTYPED.search(text):
+            return {}
         text = re.sub(r"[.,]0+$", "", re.sub(r"^([12])[.,\s'’]([09]\d\d)(?!\d)", r"\1\2", text))
         if date := _counted_date(text):
             return {"year": date.year, "month": date.month}

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.listings.currencies import currencies_in
 from forecourt.listings.numbers import read_number
 from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, PANEL_STATES, PANELS, TEXT
-from forecourt.listings.units import distance_factor
+from forecourt.listings.units import distance_factor, distance_unit, units_in
 from forecourt.sources.files.cars import CarsReading, read_frame
 from forecourt.sources.files.columns import Column
 from forecourt.sources.files.fields import READERS
@@ -33,8 +34,11 @@ def read_typed(typed: Mapping[str, str], options: ImportOptions) -> CarsReading:
     for name, text in typed.items():
         if len(text) > LONGEST_VALUE or "\0" in text:
             raise ForecourtError(f"Give the {name} as plain text of up to {LONGEST_VALUE:,} characters.")
-    if "currency" in typed:
-        read_figure("price", f"1 {typed['currency']}", options)
+    currency = typed.get("currency", options.currency)
+    if options.currency not in (currency, *currencies_in(currency)):
+        raise ForecourtError(f"The price is in {currency[:40]}: give it in {options.currency}.")
+    if not distance_unit(units_in(typed.get("unit", options.unit))):
+        raise ForecourtError(f"Give the unit as km or mi, not {typed['unit'][:40]!r}.")
     for name in typed.keys() & _FIGURES:
         read_figure(name, typed[name], options)
     fields = {

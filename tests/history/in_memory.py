@@ -6,10 +6,9 @@ from itertools import groupby
 import pandas as pd
 
 from forecourt.errors import ForecourtError
-from forecourt.history.ledger import Ledger
-from forecourt.history.record import HISTORY_COLUMNS, History
-from forecourt.history.sightings import day_of, is_evidence, listing_keys, record
-from forecourt.listings.record import COLUMNS, TEXT, extra_columns
+from forecourt.history.ledger import Ledger, public_columns
+from forecourt.history.record import History
+from forecourt.history.sightings import day_of, is_evidence, record
 from forecourt.listings.snapshot import Snapshot
 
 
@@ -27,10 +26,3 @@ def derive_history(snapshots: Iterable[Snapshot]) -> History:
     ledger.judge_open(today)
     currency = pd.concat([snapshot.listings["currency"].dropna().head(1) for snapshot in shown]).min()
     return History.of(today, public_columns(ledger.listings, currency), ledger.prices, ledger.looked_days)
-
-
-def public_columns(listings: pd.DataFrame, currency: str) -> pd.DataFrame:
-    """The ledger's rows as `History.listings` has them, without its bookkeeping."""
-    extras = [name for name in extra_columns(listings) if listings[name].notna().any()]
-    public = listings.assign(key=listing_keys(listings), currency=pd.Series(currency, listings.index, TEXT))
-    return public[[*COLUMNS, *extras, *HISTORY_COLUMNS]]
