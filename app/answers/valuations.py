@@ -133,7 +133,7 @@ def value_cars(
     )
     reasons = {
         "Not used, as impossible or unreadable": _counts(dropped),
-        "Not used for the price, as this market shows no effect of such a value": _counts(unlearnt),
+        "Not used, as this market shows no effect of such a value": _counts(unlearnt),
         "Not used, as no stored advert of such a car has it": _counts(unmatched),
         "Columns not used": ignored,
     }

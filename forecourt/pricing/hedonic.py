@@ -60,14 +60,15 @@ class Placed:
         }
         self.on_grid = {name: between(GRIDS[name], cars.numbers[name]) for name in WEAR}
         facts = sorted({*entries, *(line.fact for line in self.lines)} - {*_NEVER_FILLED_IN})
-        # For each optional fact, the cars that state no known value, and so take their peers' usual effect.
-        self.imputed = {
-            name: np.bincount(self.entries[name][0], minlength=len(cars)) == 0
-            if name in self.entries
-            else ~cars.stated(name)
-            for name in facts
-        }
+        # For each optional fact, the cars that leave it out, and so take their peers' usual effect.
+        self.imputed = {name: ~cars.stated(name) for name in facts}
         self.peers = np.array([combine(*(cars.labels[name] for name in names)) for names in _PEER_GROUPS])
+
+    def has_effect(self, name: str) -> np.ndarray:
+        """Whether each car states a value of this optional fact that the regression knows."""
+        if name in self.entries:
+            return np.bincount(self.entries[name][0], minlength=len(self.cars)) > 0
+        return ~self.imputed.get(name, np.ones(len(self.cars), bool))
 
     def effect(self, name: str, coefficients: np.ndarray) -> np.ndarray:
         rows, columns, amounts = self.entries[name]
@@ -78,7 +79,8 @@ class Placed:
 class Hedonic:
     coefficients: np.ndarray
     peers: np.ndarray
-    # The mean of each optional effect and line: a row for each of `peers`, then one for the market.
+    # The mean of each optional effect and line, and the share that states each fact:
+    # a row for each of `peers`, then one for the market.
     usual: np.ndarray
     usual_columns: dict[str, list[int]]
     # Only in model format 1: for each optional fact, the share of cars that state it.
@@ -87,14 +89,10 @@ class Hedonic:
     @classmethod
     def from_fit(cls, coefficients: np.ndarray, placed: Placed, seen: np.ndarray) -> "Hedonic":
         """`seen` marks the placed cars that the coefficients were fitted on."""
-        parts = {
-            name: placed.effect(name, coefficients)[seen, None]
-            for name in placed.entries
-            if name in placed.imputed
-        }
-        parts |= {
-            line.name: line.values(coefficients)[seen] for line in placed.lines if line.fact in placed.imputed
-        }
+        facts = placed.imputed
+        parts = {n: placed.effect(n, coefficients)[seen, None] for n in placed.entries if n in facts}
+        parts |= {line.name: line.values(coefficients)[seen] for line in placed.lines if line.fact in facts}
+        parts |= {f"states {name}": placed.cars.stated(name)[seen, None] for name in facts}
         ends = np.cumsum([0, *(part.shape[1] for part in parts.values())]).tolist()
         values = np.hstack([np.empty((seen.sum(), 0), np.float32), *parts.values()], dtype=np.float32)
         columns = {name: ends[place : place + 2] for place, name in enumerate(parts)}
@@ -102,7 +100,8 @@ class Hedonic:
 
     def effects(self, placed: Placed) -> dict[str, np.ndarray]:
         """What each fact adds to each car's log price."""
-        peers, imputed = self._narrowest_peers(placed), self._imputed(placed)
+        peers = self._narrowest_peers(placed)
+        imputed = self._imputed(placed, peers)
 
         def fill(name: str, fact: str) -> np.ndarray | float:
             if fact not in imputed or not imputed[fact].any():
@@ -125,10 +124,12 @@ class Hedonic:
             peers = np.where((found := look_up(self.peers, labels)) >= 0, found, peers)
         return peers
 
-    def _imputed(self, placed: Placed) -> dict[str, np.ndarray]:
-        """The trees of format 1 learnt beside another rule: a nearly complete advert's silence was priced."""
+    def _imputed(self, placed: Placed, peers: np.ndarray) -> dict[str, np.ndarray]:
         if self.stated is None:
-            return placed.imputed
+            # Where most of its peers leave a fact out, a car without it is already the usual one.
+            shares = {n: self.usual[peers, self.usual_columns[f"states {n}"][0]] for n in placed.imputed}
+            return {name: rows & (shares[name] > 0.5) for name, rows in placed.imputed.items()}
+        # The trees of format 1 learnt beside another rule: a nearly complete advert's silence was priced.
         stated = {name: placed.cars.stated(name) for name in self.stated}
         customary = [stated[name] for name, share in self.stated.items() if share >= CUSTOMARY_SHARE]
         complete = np.mean(customary, axis=0) ** 2 if customary else 1.0

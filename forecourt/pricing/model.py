@@ -123,8 +123,8 @@ class PriceModel:
         """For each detail's column, the cars that state a value which the model knows no effect of."""
         placed = Placed(self.terms, self.reader.read(cars.fillna({"year": 2000, "mileage": 0})))
         names = (*CATEGORIES, "engine_cc", "power_hp", "equipment", *extra_columns(cars))
-        unknown = {name: placed.imputed.get(name, True) for name in names}
-        unknown["title"] = placed.imputed.get("words", True)
+        unknown: dict[str, np.ndarray | bool] = {name: ~placed.has_effect(name) for name in names}
+        unknown["title"] = ~placed.has_effect("words")
         unknown["trim"] &= unknown["title"]
         unknown["condition"] &= cars["condition"] != "damaged"
         unknown |= dict.fromkeys(PANELS, all(term.along != "panels_not_original" for term in self.terms))
