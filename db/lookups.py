@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from db.bulk import among
-from db.listings import Condition, of_models, rated_listings, read_listings, read_prices, read_rated
+from db.listings import Condition, rated_listings, read_listings, read_prices, read_rated
 from db.markets import MarketRow
 from db.snapshots import sites_of
 from db.tables import IS_LINKED, address_key, listings
@@ -66,13 +66,21 @@ def read_listing_history(
 
 def read_matching(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
     """Every listing that `match_adverts` could take for one of the cars, and some more."""
-    ids, urls, years = (cars[name].dropna().unique() for name in ("id", "url", "year"))
-    named = _has_id(sites_of(connection, market), ids) | _has_address(urls)
-    kinds = zip(model_keys(cars), cars["year"], cars["mileage"] // ROUNDING, strict=True)
-    near = [f"{model} {year:.0f} {steps + step:.0f}" for model, year, steps in kinds for step in (-1, 0, 1)]
-    kind = listings.c.model_key, listings.c.year, sa.func.floor(listings.c.mileage / ROUNDING)
-    is_near = among(listings.c.year, years) & among(sa.func.concat_ws(" ", *kind, type_=sa.Text), near)
-    return read_listings(connection, market, named | (of_models(cars) & is_near))
+    ids, urls = (cars[name].dropna().unique() for name in ("id", "url"))
+    facts = cars[["year", "mileage", "price"]].assign(model_key=model_keys(cars)).drop_duplicates()
+    arrays = (sa.literal(facts[name].tolist(), ARRAY(listings.c[name].type)) for name in facts)
+    given, stored = sa.func.unnest(*arrays).table_valued(*facts).render_derived(), listings.c
+    car, numbers = given.c, sa.select(stored.listing).filter_by(market_id=market.id)
+    is_rounded = (sa.func.floor(side.mileage / ROUNDING) * ROUNDING == side.mileage for side in (car, stored))
+    near = numbers.filter_by(model_key=car.model_key, year=car.year).where(
+        stored.mileage.between(car.mileage - ROUNDING, car.mileage + ROUNDING),
+        sa.or_(stored.mileage == car.mileage, stored.price == car.price, *is_rounded),
+    )
+    # A subquery for each car, and a union, keep PostgreSQL to the indexes.
+    of_each = sa.select(sa.func.unnest(sa.func.array(near.scalar_subquery()))).select_from(given)
+    named = map(numbers.where, (_has_id(sites_of(connection, market), ids), _has_address(urls)))
+    found = connection.scalars(sa.union(*named, of_each)).all()
+    return read_listings(connection, market, among(stored.listing, found))
 
 
 def _has_id(sites: Sequence[str], ids: Sequence[str]) -> Condition:

@@ -199,7 +199,7 @@ listings = sa.Table(
     *_columns(CAR_COLUMNS | TRACK_COLUMNS),
     sa.Column("extras", JSONB),
     sa.Index("listings_by_last_seen", "market_id", "last_seen"),
-    sa.Index("listings_by_model", "market_id", "model_key", "year"),
+    sa.Index("listings_by_model", "market_id", "model_key", "year", "mileage"),
     sa.Index("listings_open", "market_id", "model_key", "year", postgresql_where=IS_OPEN),
 )
 # By hash, since an index takes no long text. `db.lookups` asks in the same way.

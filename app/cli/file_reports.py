@@ -16,16 +16,13 @@ def show_reports(reports: Sequence[FileReport]) -> None:
     for report in reports:
         alike[report.columns].append(report)
     for columns, group in alike.items():
-        names = (
-            group[0].name if len(group) == 1 else f"{group[0].name} and {count(len(group) - 1, 'more file')}"
-        )
+        names = group[0].name + (f" and {count(len(group) - 1, 'more file')}" if len(group) > 1 else "")
         say(f"{names}: {count(sum(report.rows_read for report in group), 'row')}", "bold")
         width = min(30, max((len(column.column) for column in columns), default=0))
         for column in columns:
             how = f"  ({column.how})" if column.how else ""
-            say(
-                f"  {column.column:<{width}}  {column.field or 'ignored'}{how}", "" if column.field else "dim"
-            )
+            style = "" if column.field else "dim"
+            say(f"  {column.column:<{width}}  {column.field or 'ignored'}{how}", style)
         show_problems(group)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.record import Status
-from forecourt.listings.arrays import combine, hashes, map_distinct, numbers
+from forecourt.listings.arrays import UNSTATED, combine, hashes, map_distinct, numbers
 from forecourt.listings.names import model_keys, name_keys
 from forecourt.sources.urls import address_key
 
@@ -27,6 +27,7 @@ TELLING_AGREEMENTS = 2
 DETAILS = sorted({*FIXED_FIELDS, *TELLING_FIELDS})
 # Among more adverts that fit a car, it cannot be told apart, and pairing them would take quadratic time.
 MOST_MATCHES = 50
+_PAIRED_BY = ("id", "url", "model_key", "year", "mileage", "price")
 
 
 class Match(IntEnum):
@@ -44,18 +45,14 @@ def is_exact(mileage: np.ndarray) -> np.ndarray:
 
 def twin_keys(cars: pd.DataFrame) -> np.ndarray:
     """Equal for adverts that may be one car posted twice. Stored models hold these keys."""
-    figures = (np.nan_to_num(numbers(cars, name)).view(np.uint64) + 1 for name in ("year", "mileage"))
+    figures = (_bits(np.nan_to_num(numbers(cars, name))) for name in ("year", "mileage"))
     return combine(hashes(cars, "make"), hashes(cars, "model") + 1, *figures)
 
 
 def coded(cars: pd.DataFrame) -> pd.DataFrame:
     """The cars with their DETAILS as numbers, since pairs are many. 1,968 cc is the 2.0 of another advert."""
-    codes = {
-        name: pd.factorize(cars[name].astype("str").str.lower())[0]
-        for name in DETAILS
-        if name not in ("month", "engine_cc")
-    }
-    texts = {name: np.where(column < 0, np.nan, column) for name, column in codes.items()}
+    words = (name for name in DETAILS if name not in ("month", "engine_cc"))
+    texts = {name: _codes(cars[name].astype("str").str.lower()) for name in words}
     return cars.assign(**texts, engine_cc=np.round(numbers(cars, "engine_cc"), -2))
 
 
@@ -63,8 +60,8 @@ def compare(
     first: pd.DataFrame, second: pd.DataFrame, fields: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """For `coded` pairs: how many of the fields agree, and whether any that both state differs."""
-    gaps = np.abs(first[list(fields)].to_numpy(float) - second[list(fields)].to_numpy(float))
-    return (gaps == 0).sum(axis=1), (gaps > 0).any(axis=1)
+    gaps = np.abs([first[name].to_numpy(float) - second[name].to_numpy(float) for name in fields])
+    return (gaps == 0).sum(axis=0), (gaps > 0).sum(axis=0) > 0
 
 
 def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
@@ -78,7 +75,7 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     ours, theirs = (both.take(these).reset_index(drop=True) for these in (rows, places))
 
     agreements, contradicts = compare(ours, theirs, ("make", "model", "year"))
-    its_address = ours["address"] == theirs["address"]
+    its_address = ours["url"] == theirs["url"]
     # A dealer's stock number can be another advert's id, so an id needs the car's name or year beside it.
     its_id = (ours["id"] == theirs["id"]) & (agreements > 0) & ~compare(ours, theirs, ["make", "model"])[1]
     # Beside an address, one of the three may be a correction.
@@ -115,25 +112,33 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _described(cars: pd.DataFrame) -> pd.DataFrame:
-    names = {name: pd.factorize(name_keys(cars[name]))[0] for name in ("make", "model")}
-    return coded(cars[["id", "car", "year", "mileage", "price", "last_seen", *DETAILS]]).assign(
-        **{name: np.where(cars[name].isna(), np.nan, codes) for name, codes in names.items()},
-        model_key=model_keys(cars),
-        address=map_distinct(cars["url"], address_key),
-        is_live=cars["status"] == Status.LIVE,
-    )
+    names = {name: name_keys(cars[name]).where(cars[name].notna()) for name in ("make", "model")}
+    names |= {"id": cars["id"], "model_key": model_keys(cars), "url": map_distinct(cars["url"], address_key)}
+    kept = coded(cars[["car", "year", "mileage", "price", "last_seen", *DETAILS]])
+    return kept.assign(**{n: _codes(names[n]) for n in names}, is_live=cars["status"] == Status.LIVE)
+
+
+def _codes(texts: pd.Series) -> np.ndarray:
+    codes = pd.factorize(texts)[0]
+    return np.where(codes < 0, np.nan, codes)
 
 
 def _pairs(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
     """Two rows of labels, for the pairs worth comparing. Of a crowd of `theirs`, the last are kept."""
-    by_mileage, by_price = (["model_key", "year", name] for name in ("mileage", "price"))
-    joins = [(ours, theirs, on) for on in (["id"], ["address"], by_mileage, by_price, [*by_price, "mileage"])]
-    # Either side may have rounded the other's reading.
-    to_round, found = {"mileage": -3}, []
-    joins += [(ours.round(to_round), theirs, by_mileage), (ours, theirs.round(to_round), by_mileage)]
-    for *sides, on in joins:
-        left, right = (side[on].dropna().reset_index() for side in sides)
-        if len(left) and len(right):
-            joined = left.merge(right.groupby(on).tail(MOST_MATCHES), on=on, validate="many_to_many")
-            found.append(joined[["index_x", "index_y"]].to_numpy())
-    return np.unique(np.vstack([np.empty((0, 2), int), *found]), axis=0).T
+    left, right = _keys(ours, is_first=True), _keys(theirs, is_first=False)
+    joined = left.merge(right.groupby("key").tail(MOST_MATCHES), on="key", validate="many_to_many")
+    return np.unique(joined[["label_x", "label_y"]].to_numpy(), axis=0).T
+
+
+def _keys(cars: pd.DataFrame, is_first: bool) -> pd.DataFrame:
+    """A key for each way in which a pair may fit. Either side may have rounded the other's reading."""
+    id, url, *kind, mileage, price = (numbers(cars, name) for name in _PAIRED_BY)
+    readings = (mileage, mileage.round(-3)) if is_first else (mileage.round(-3), mileage)
+    ways = [[id], [url], [*kind, price], [*kind, mileage, price], *([*kind, m] for m in [mileage, *readings])]
+    keys = [combine(np.full(len(cars), n, np.uint64), *map(_bits, way)) for n, way in enumerate(ways)]
+    table = pd.DataFrame({"key": np.concatenate(keys), "label": np.tile(cars.index, len(ways))})
+    return table[table["key"] != UNSTATED]
+
+
+def _bits(figures: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(figures), UNSTATED, figures.view(np.uint64) + 1)

@@ -45,9 +45,6 @@ def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
         if (own := numbers(car, name)[0]) >= 0:
             gap = cost * np.abs(np.log((np.abs(numbers(candidates, name)) + offset) / (own + offset)))
             distance += np.nan_to_num(gap, nan=UNSTATED_SHARE * cost)
-    distance += HEAVY_DAMAGE * (
-        (numbers(candidates, "heavy_damage") == 1) != (numbers(car, "heavy_damage") == 1)
-    )
-    return distance + NOT_LIVE * each(
-        candidates, "status", lambda status: status != Status.LIVE, False
-    ).astype(bool)
+    is_damaged, are_damaged = (numbers(cars, "heavy_damage") == 1 for cars in (car, candidates))
+    has_left = each(candidates, "status", lambda status: status != Status.LIVE, False).astype(bool)
+    return distance + HEAVY_DAMAGE * (are_damaged != is_damaged) + NOT_LIVE * has_left

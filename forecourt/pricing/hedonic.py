@@ -149,10 +149,8 @@ def _peer_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.
         members = sparse.csr_array((np.ones(len(rows)), (group[rows], rows)), (len(peers), len(values)))
         groups, first, counts = np.unique(group[rows], return_index=True, return_counts=True)
         totals = (members @ values)[groups] + WIDER_GROUP_CARS * means[wider[rows[first]]]
-        means[groups], wider = (
-            totals / (counts[:, None] + WIDER_GROUP_CARS),
-            np.where(group >= 0, group, wider),
-        )
+        means[groups] = totals / (counts[:, None] + WIDER_GROUP_CARS)
+        wider = np.where(group >= 0, group, wider)
     return peers, means.astype(np.float32)
 
 

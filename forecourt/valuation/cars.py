@@ -37,9 +37,8 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date) -> Cars
     facts = ["price", *DESCRIPTION, *extra_columns(own)]
     stated = given.reindex(columns=given.columns.union(facts, sort=False))
     from_advert = stated[facts].isna() & own[facts].notna()
-    filled = {
-        name: own[name].where(from_advert[name], stated[name]) for name in facts if from_advert[name].any()
-    }
+    lent = from_advert.columns[from_advert.any()]
+    filled = {name: own[name].where(from_advert[name], stated[name]) for name in lent}
     is_own = own["key"].notna()
     in_stock_since = pd.Timestamp(today) - pd.to_timedelta(
         given["days_in_stock"].clip(0, _LONGEST_IN_STOCK), "D"

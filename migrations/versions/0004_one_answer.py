@@ -16,5 +16,7 @@ def upgrade() -> None:
     op.drop_index("listings_by_url", "listings")
     address = sa.func.regexp_replace(sa.func.lower(sa.column("url")), ADDRESS_NOISE, "", "g")
     op.create_index("listings_by_address", "listings", [sa.func.hashtext(address)])
+    op.drop_index("listings_by_model", "listings")
+    op.create_index("listings_by_model", "listings", ["market_id", "model_key", "year", "mileage"])
     op.add_column("markets", sa.Column("ratings_due", sa.Boolean, nullable=False, server_default=sa.false()))
     op.execute("UPDATE markets SET ratings_due = champion IS NOT NULL AND today IS NOT NULL")

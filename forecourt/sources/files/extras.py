@@ -94,21 +94,15 @@ def _is_contact(text: str) -> bool:
 
 
 def _is_written_as_a_name(text: str) -> bool:
-    return text.istitle() or text.isupper()
+    is_capitalised = text.istitle() or text.isupper()
+    return bool(_PERSON.fullmatch(text)) and is_capitalised and not read_word("colour", text)
 
 
 def _names_people(column: Column) -> bool:
     """Whether cells read like 'Anna Kovács' or 'Smith Ltd'. 'First Owner' and 'Second Owner' share a word."""
     if column.share(lambda text: "business" in file_words("cells").find_all(text)) > 0.2:
         return True
-    if (
-        column.share(
-            lambda text: (
-                _PERSON.fullmatch(text) and _is_written_as_a_name(text) and not read_word("colour", text)
-            )
-        )
-        < 0.8
-    ):
+    if column.share(_is_written_as_a_name) < 0.8:
         return False
     distinct = column.cells.dropna().unique().tolist()
     commonest = Counter(word for text in distinct for word in set(text.split())).most_common(1)[0][1]

@@ -83,15 +83,11 @@ def read_fields(
 
     cars, notes = complete_names(pd.DataFrame(values, index=years.index), files)
     if "age" in cars:
-        cars["year"] = (
-            cars.get("year", years * np.nan)
-            .astype(NUMBER)
-            .fillna(years - np.floor(cars["age"].astype(NUMBER)))
-        )
+        from_age = years - np.floor(cars["age"].astype(NUMBER))
+        cars["year"] = cars.get("year", from_age).astype(NUMBER).fillna(from_age)
     if "mileage" in cars:
-        cars["unit"] = (
-            cars.reindex(columns=["unit"])["unit"].astype(TEXT).fillna(options.file_unit or options.unit)
-        )
+        stated = cars.reindex(columns=["unit"])["unit"].astype(TEXT)
+        cars["unit"] = stated.fillna(options.file_unit or options.unit)
         if _in_thousands(cars, years):
             cars["mileage"] = (cars["mileage"] * 1000).round()
             notes.append("Mileages are read as thousands, since even the old cars show under 1,000.")
