@@ -1,3 +1,4 @@
+import datetime as dt
 import io
 import itertools
 import json
@@ -5,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +34,9 @@ def pytest_configure(config):
     home = os.environ["FORECOURT_HOME"] = tempfile.mkdtemp(prefix="forecourt-tests-")
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    # The tests run where it is noon, so that the date cannot turn in the middle of one.
+    os.environ["TZ"] = f"Etc/GMT{dt.datetime.now(dt.UTC).hour - 12:+}"
+    time.tzset()
 
 
 @pytest.fixture(scope="session")

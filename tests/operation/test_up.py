@@ -1,6 +1,7 @@
 import re
 import socket
 import subprocess
+import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -8,7 +9,6 @@ import httpx
 import pytest
 
 from db.server import Cluster
-from forecourt.system import clock
 from tests.operation.processes import descendants, kill_youngest, living
 from tests.operation.scene import PATIENCE_SECONDS, wait_for
 
@@ -81,9 +81,8 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
     up, home, new_scene, inbox, cli, program, monkeypatch
 ):
     """One story, since each start is dear."""
-    # Not the machine's zone, but one that has its date, as the site does.
-    zones = map(ZoneInfo, ("Asia/Tokyo", "Pacific/Honolulu"))
-    zone = next(zone for zone in zones if datetime.now(zone).date() == clock.today())
+    # An hour east of the tests' own zone, so that it has the site's date.
+    zone = ZoneInfo(f"Etc/GMT{time.timezone // 3600 - 1:+}")
     # Half a day off, so that no scheduled daily run joins in.
     at = f"{(datetime.now(zone).hour + 12) % 24:02}:17"
     with monkeypatch.context() as patch:
