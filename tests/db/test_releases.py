@@ -9,6 +9,7 @@ At a release that changes what is stored, add its files, and never change an old
 
 import datetime as dt
 import os
+import time
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,16 @@ def as_mended(then):
         "listings": listings,
         "valued": on_offer[[*CARS, "fair_price", "low", "high", "rating", *ODDS]],
     }
+
+
+@pytest.fixture(autouse=True)
+def in_utc():
+    """A watch's date is local, and the releases' answers were written in UTC."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "UTC")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 @pytest.fixture
