@@ -14,7 +14,7 @@ from forecourt.valuation.filters import CarFilter
 Order = Literal["best", "saving", "price", "mileage", "newest"]
 _IS_SUSPICIOUS = deals.c.rating == Rating.SUSPICIOUSLY_LOW.value
 _ORDERS: dict[Order, sa.ColumnElement] = {
-    "best": deals.c.score.desc(),
+    "best": deals.c.merit.desc(),
     "saving": (deals.c.fair_price - deals.c.price).desc(),
     "price": deals.c.price.asc(),
     "mileage": deals.c.mileage.asc(),
@@ -35,7 +35,7 @@ def rank_deals(
 ) -> list[int]:
     """Stored `listing` numbers. Suspiciously low deals follow the last sound one."""
     query = _wanted(market, wanted).where(sa.true() if suspicious is None else _IS_SUSPICIOUS.is_(suspicious))
-    query = query.order_by(_IS_SUSPICIOUS, _ORDERS[order], deals.c.score.desc(), deals.c.listing)
+    query = query.order_by(_IS_SUSPICIOUS, _ORDERS[order], deals.c.merit.desc(), deals.c.listing)
     skipped, taken = (sa.literal(min(n, _LAST_PLACE), sa.BigInteger) for n in (skip, limit or _LAST_PLACE))
     return list(connection.scalars(query.offset(skipped).limit(taken)))
 

@@ -6,11 +6,13 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import copy_out
-from db.listings import Condition, is_in_stock, of_models, read_in_order
+from db.listings import Condition, is_in_stock, of_models, rated_listings, read_in_order, read_rated
 from db.markets import MarketRow
-from db.tables import IS_OPEN, listings
+from db.tables import IS_OPEN, deals, listings, ratings
 from forecourt.history.record import Status
 from forecourt.listings.names import name_key
+from forecourt.pricing.rating import Rating
+from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
 
 
@@ -36,6 +38,26 @@ def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
 def is_offered(market: MarketRow, wanted: CarFilter) -> Condition:
     """In stock, plausible and wanted."""
     return is_in_stock(market) & listings.c.excluded.is_(None) & matches(wanted)
+
+
+def any_matches(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> bool:
+    """Among all stored listings, gone or not."""
+    return bool(
+        connection.scalar(sa.exists().where(listings.c.market_id == market.id, matches(wanted)).select())
+    )
+
+
+def best_offered(
+    connection: sa.Connection, market: MarketRow, wanted: CarFilter, limit: int | None
+) -> tuple[pd.DataFrame, int]:
+    """The rated listings on offer, the deals first and then by value; and how many match."""
+    its_deal = (deals.c.market_id == listings.c.market_id) & (deals.c.listing == listings.c.listing)
+    is_sound = deals.c.rating.in_(GOOD_RATINGS)
+    query = rated_listings(market).outerjoin(deals, its_deal & is_sound).where(is_offered(market, wanted))
+    total = connection.execute(query.with_only_columns(sa.func.count())).scalar_one()
+    is_suspicious = ratings.c.rating == Rating.SUSPICIOUSLY_LOW.value
+    order = (is_suspicious, deals.c.merit.desc().nulls_last(), ratings.c.score.desc().nulls_last())
+    return read_rated(connection, market, query.order_by(*order, listings.c.listing).limit(limit)), total
 
 
 def page_of_listings(

@@ -17,7 +17,7 @@ from forecourt.liquidity.hazard import HazardModel
 from forecourt.listings.names import model_keys
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import ESTIMATE_COLUMNS, PriceModel
-from forecourt.valuation.deals import is_deal
+from forecourt.valuation.deals import is_deal, merit
 from forecourt.valuation.valuer import CALIBRATION_DAYS, Models, Valuer
 
 # An estimate stands while the advert's description and its link to earlier adverts do.
@@ -73,7 +73,7 @@ def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
     valuer = Valuer.for_day(champion, recent, estimates, looked_days, today, outdated)
     live = recent["status"] == Status.LIVE
     rated = valuer.value(recent[live], estimates[live]).reset_index(names="listing")
-    rated = rated.assign(market_id=market.id, model_key=model_keys(rated))
+    rated = rated.assign(market_id=market.id, model_key=model_keys(rated), merit=merit(rated))
     for table, rows in ((ratings, rated), (deals, rated[is_deal(rated, today)])):
         connection.execute(table.delete().filter_by(market_id=market.id))
         copy_in(connection, table, rows[table.c.keys()])

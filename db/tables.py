@@ -255,6 +255,7 @@ RATING_COLUMNS: dict[str, str] = {
     **dict.fromkeys(("fair_price", "low", "high"), NUMBER),
     "rating": TEXT,
     **dict.fromkeys(("score", "gone_7d", "gone_14d", "gone_30d", "median_days_left"), NUMBER),
+    **dict.fromkeys(("cut_14d", "gone_first_14d"), NUMBER),
 }
 ratings = sa.Table(
     "ratings",
@@ -275,7 +276,8 @@ deals = sa.Table(
     _bulk_market_column(),
     sa.Column("listing", sa.BigInteger, primary_key=True),
     *(sa.Column(name, listings.c[name].type) for name in _DEAL_COLUMNS),
-    *(sa.Column(name, ratings.c[name].type) for name in ("fair_price", "rating", "score")),
+    *(sa.Column(name, ratings.c[name].type) for name in ("fair_price", "rating")),
+    sa.Column("merit", sa.Double),
 )
 drift = sa.Table(
     "drift",

@@ -44,10 +44,14 @@ def add_watch(connection: sa.Connection, market: MarketRow, what: CarFilter | in
     return watch
 
 
+def get_watch(connection: sa.Connection, market: MarketRow, number: int) -> Watch:
+    if watch := next((watch for watch in read_watches(connection, market) if watch.number == number), None):
+        return watch
+    raise ForecourtError(f"Market {market.name} has no watch {number}: see `forecourt watch list`.")
+
+
 def remove_watch(connection: sa.Connection, market: MarketRow, number: int) -> None:
-    if number not in {watch.number for watch in read_watches(connection, market)}:
-        raise ForecourtError(f"Market {market.name} has no watch {number}: see `forecourt watch list`.")
-    connection.execute(watches.delete().filter_by(id=number))
+    connection.execute(watches.delete().filter_by(id=get_watch(connection, market, number).number))
 
 
 def read_marks(connection: sa.Connection, watch: Watch) -> pd.DataFrame:

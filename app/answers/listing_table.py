@@ -5,19 +5,22 @@ from collections.abc import Sequence
 import pandas as pd
 
 from forecourt.history.record import days_listed, days_on_market
+from forecourt.liquidity.cuts import CUT_COLUMNS
 from forecourt.listings.record import COLUMNS, EXTRA, extra_columns
+from forecourt.valuation.deals import caution
 
 BRIEF_ANSWERS = ("fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d")
 _HISTORY_COLUMNS = ("status", "first_seen", "last_seen", "days_listed", "price_changes", "excluded")
 _MORE_COLUMNS = ("median_days_left", "site", "start_seen", "censored", "repost_of", "days_on_market")
 LISTING_COLUMNS = (
     *dict.fromkeys(["id", "date", "url", "title", *COLUMNS]),
-    *(*_HISTORY_COLUMNS, *BRIEF_ANSWERS, *_MORE_COLUMNS),
+    *(*_HISTORY_COLUMNS, *BRIEF_ANSWERS, *_MORE_COLUMNS, *CUT_COLUMNS, "caution"),
 )
 
 
 def listing_table(rated: pd.DataFrame) -> pd.DataFrame:
     table = rated.assign(
+        caution=caution(rated),
         date=rated["last_seen"],
         days_listed=days_listed(rated),
         days_on_market=days_on_market(rated),

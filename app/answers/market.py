@@ -1,7 +1,7 @@
 """One stored market, and the questions that it answers."""
 
 import datetime as dt
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -12,8 +12,12 @@ import pandas as pd
 import sqlalchemy as sa
 
 from app.answers.adverts import FetchPolicy, advert_at
+from app.answers.changes import Changes, find_changes
+from app.answers.dealer import appraise, review_stock
 from app.answers.listing_table import listing_table
-from app.answers.valuations import Valuation, Valuations, explain_car, review_stock, value_cars
+from app.answers.misspelt import misspelt_names
+from app.answers.shortlist import Entry, Shortlist, shortlist
+from app.answers.valuations import Valuation, Valuations, explain_car, value_cars
 from db.connection import reading, transaction
 from db.deals import Order, count_deals, rank_deals
 from db.drift import list_measures
@@ -30,8 +34,10 @@ from forecourt.listings.record import Unit
 from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.typed import read_typed
+from forecourt.valuation.advice import HOLDING_COST, TARGET_DAYS, Terms
+from forecourt.valuation.charges import GivenCharge
 from forecourt.valuation.filters import CarFilter
-from forecourt.valuation.stock import TARGET_DAYS
+from forecourt.valuation.trade_in import MARGIN, NO_COST, Costs
 
 # What a typed car must state, unless an advert's address does.
 REQUIRED = ("make", "model", "year", "mileage")
@@ -46,6 +52,8 @@ class Deals:
     total: int
     sound: int
     suspicious: int
+    # Why nothing matches, where a name is at fault.
+    notes: list[str]
 
 
 class Market:
@@ -82,18 +90,44 @@ class Market:
 
     def value(self, cars: GivenCars, **how: Any) -> pd.DataFrame:
         """The cars of a frame or a file, with the columns of `forecourt value`. `how` is as for `read`."""
-        return self.valuations(self.read(cars, **how)).table
+        return self.valuations(self.read(cars, **how)).with_offers().table
 
-    def stock(self, cars: GivenCars, days: int = TARGET_DAYS, **how: Any) -> pd.DataFrame:
-        """As `value`, with the columns of `forecourt stock`."""
-        return self.review(self.read(cars, **how), days).table
+    def shortlist(self, cars: Sequence[Entry]) -> pd.DataFrame:
+        """A few addresses, ids or typed cars, ranked."""
+        found = self.compare(cars, FetchPolicy.ANY_HOST)
+        return _with_notes(found.table, found.notes)
+
+    def stock(
+        self, cars: GivenCars, days: int = TARGET_DAYS, holding_cost: GivenCharge = None, **how: Any
+    ) -> pd.DataFrame:
+        """With the columns and in the order of `forecourt stock`."""
+        return self.review(self.read(cars, **how), days, holding_cost).table
+
+    def trade_in(
+        self,
+        cars: GivenCars,
+        margin: GivenCharge = None,
+        preparation: GivenCharge = None,
+        holding_cost: GivenCharge = None,
+        **how: Any,
+    ) -> pd.DataFrame:
+        """With the columns of `forecourt trade-in`."""
+        costs = self.costs(margin, preparation, holding_cost)
+        return appraise(self.valuations(self.read(cars, **how)), costs).table
+
+    def changes(
+        self, since: dt.date | str | None = None, stock: GivenCars | None = None, **only: Any
+    ) -> pd.DataFrame:
+        """As `forecourt changes`, with the filters of `deals`."""
+        found = self.find_changes(since, self.filter(only), None if stock is None else self.read(stock))
+        return _with_notes(found.table, [found.summary, *found.notes])
 
     def deals(
         self, *, sort: Order = "best", suspicious: bool | None = None, limit: int | None = None, **only: Any
     ) -> pd.DataFrame:
         """As `forecourt deals`, whose options are keywords such as `max_price`."""
         found = self.find_deals(self.filter(only), suspicious, sort, limit)
-        return listing_table(found.rows.reset_index(drop=True))
+        return _with_notes(listing_table(found.rows.reset_index(drop=True)), found.notes)
 
     def listings(self) -> pd.DataFrame:
         """Every listing. Live ones have their ratings."""
@@ -138,7 +172,26 @@ class Market:
             numbers = rank_deals(connection, self.row, wanted, suspicious, order, skip, limit)
             counts = count_deals(connection, self.row, wanted)
             total = sum(counts) if suspicious is None else counts[suspicious]
-            return Deals(read_in_order(connection, self.row, numbers), total, *counts)
+            notes = [] if any(counts) else misspelt_names(connection, self.row, wanted)
+            return Deals(read_in_order(connection, self.row, numbers), total, *counts, notes)
+
+    def find_changes(
+        self,
+        since: dt.date | str | None,
+        wanted: CarFilter,
+        stock: CarsReading | None,
+        limit: int | None = None,
+    ) -> Changes:
+        with self.reading() as connection:
+            return find_changes(connection, self.row, since, wanted, stock, limit)
+
+    def costs(self, margin: GivenCharge, preparation: GivenCharge, holding_cost: GivenCharge) -> Costs:
+        options = ImportOptions(self.currency, self.unit)
+        return Costs(
+            MARGIN.unless(margin, "margin", options),
+            NO_COST.unless(preparation, "preparation cost", options),
+            NO_COST.unless(holding_cost, "holding cost", options),
+        )
 
     def read(
         self,
@@ -170,27 +223,38 @@ class Market:
         with self.reading() as connection:
             return value_cars(connection, self.row, read)
 
-    def review(self, read: CarsReading, days: int) -> Valuations:
+    def review(self, read: CarsReading, days: int, holding_cost: GivenCharge = None) -> Valuations:
+        cost = HOLDING_COST.unless(holding_cost, "holding cost", ImportOptions(self.currency, self.unit))
         with self.reading() as connection:
-            return review_stock(connection, self.row, read, days)
+            return review_stock(connection, self.row, read, Terms(days, cost))
+
+    def value_typed(
+        self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None
+    ) -> Valuations:
+        """One car. With a `url`, or an `id` and no name, it is that advert, but for what else is typed."""
+        with self.reading() as connection:
+            return self._value_typed(connection, typed, policy, unit)
 
     def explain(
         self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None
     ) -> Valuation:
-        """One car with the evidence. With a `url` it is that advert, but for what else is typed."""
-        typed = {name: text.strip() for name, text in typed.items() if text.strip()}
-        url = typed.pop("url", None)
+        """As `value_typed`, with the evidence."""
         with self.reading() as connection:
-            options = self._options(connection, unit)
-            advert = advert_at(connection, self.row, url, policy) if url else None
-            read = read_typed(typed, options) if typed else None
-            if not url and (missing := [name for name in REQUIRED if name not in typed]):
-                raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
-            return explain_car(connection, self.row, read, advert)
+            valued = self._value_typed(connection, typed, policy, unit)
+            return explain_car(connection, self.row, valued.with_offers())
 
     def explain_listing(self, listing: pd.DataFrame) -> Valuation:
         with self.reading() as connection:
-            return explain_car(connection, self.row, None, listing)
+            return explain_car(
+                connection, self.row, value_cars(connection, self.row, None, listing).with_offers()
+            )
+
+    def compare(self, cars: Sequence[Entry], policy: FetchPolicy, unit: Unit | None = None) -> Shortlist:
+        with self.reading() as connection:
+            self.row.require_champion()
+            return shortlist(
+                cars, lambda typed: self._value_typed(connection, typed, policy, unit).with_offers()
+            )
 
     def listing(self, id: str, site: str | None) -> tuple[pd.DataFrame, ListingHistory]:
         """One stored advert, with its car's history."""
@@ -198,9 +262,28 @@ class Market:
             listing = read_listing(connection, self.row, id, site)
             return listing, read_listing_history(connection, self.row, listing)
 
+    def _value_typed(
+        self, connection: sa.Connection, typed: Mapping[str, str], policy: FetchPolicy, unit: Unit | None
+    ) -> Valuations:
+        typed = {name: text.strip() for name, text in typed.items() if text.strip()}
+        options, advert = self._options(connection, unit), None
+        if url := typed.pop("url", None):
+            advert = advert_at(connection, self.row, url, policy)
+        elif "id" in typed and not typed.keys() & REQUIRED:
+            advert = read_listing(connection, self.row, typed.pop("id"), None)
+        read = read_typed(typed, options) if typed else None
+        if advert is None and (missing := [name for name in REQUIRED if name not in typed]):
+            raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
+        return value_cars(connection, self.row, read, advert)
+
     def _options(self, connection: sa.Connection, unit: Unit | None) -> ImportOptions:
         refuse_unknown([unit] if unit else [], get_args(Unit), "unit")
         extras = load_models(connection, self.row).price.reader.extras
         return ImportOptions(
             self.currency, self.unit, unit, remembered_mapping=self.row.column_map, extras=extras
         )
+
+
+def _with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    table.attrs["notes"] = notes
+    return table

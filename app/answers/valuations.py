@@ -11,7 +11,7 @@ from app.answers.listing_table import plain_names
 from db.lookups import read_listing_history, read_matching
 from db.markets import MarketRow
 from db.ratings import load_valuer
-from db.rivals import comparable_candidates, read_rivals
+from db.rivals import comparable_candidates
 from forecourt.display.phrases import ASKING, as_of, count
 from forecourt.display.tables import rows, to_cell, to_records
 from forecourt.history.record import ListingHistory
@@ -23,7 +23,8 @@ from forecourt.pricing.explanation import Effect
 from forecourt.pricing.suggestions import suggestions
 from forecourt.sources.files.cars import CarsReading
 from forecourt.valuation.cars import identify
-from forecourt.valuation.stock import review
+from forecourt.valuation.deals import caution
+from forecourt.valuation.offers import NO_SALE_PRICES, offers
 from forecourt.valuation.valuer import ANSWER_COLUMNS, Valuer
 
 # How each car was read.
@@ -32,6 +33,7 @@ COMPARABLE_COLUMNS = (
     *("id", "url", "title", "make", "model", "trim", "year", "mileage", "price", "status", "last_seen"),
 )
 COMPARABLES = 5
+OWN = "your_"
 # Enough to show how price falls with mileage, and few enough to be much the same car.
 NEIGHBOURS = 40
 
@@ -56,10 +58,39 @@ class Valuations:
         return self.matched["car"][self.matched["match"] >= at_least]
 
     @property
+    def first(self) -> dict[str, Any]:
+        """The first car with its answers, to be shown."""
+        return rows(self.cars.head(1))[0] | rows(self.answers.head(1))[0]
+
+    @property
+    def suggestions(self) -> list[str]:
+        """Names that may have been meant for the first car."""
+        return suggestions(
+            self.valuer.models.price.names, *map(to_cell, self.cars[["make", "model"]].iloc[0])
+        )
+
+    def in_order(self, rows: pd.Index) -> "Valuations":
+        return replace(
+            self, cars=self.cars.loc[rows], given=self.given.iloc[rows], answers=self.answers.loc[rows]
+        )
+
+    def with_offers(self) -> "Valuations":
+        """And what else only a buyer needs."""
+        told = offers(self.valuer, self.cars).assign(caution=caution(self.cars))
+        notes = [NO_SALE_PRICES] if told["walk_away"].notna().any() else []
+        return replace(self, answers=self.answers.join(told), notes=[*notes, *self.notes])
+
+    @property
     def table(self) -> pd.DataFrame:
-        """The given columns, then the answers. A given column of the same name gives way."""
-        given = self.given.drop(columns=self.answers.columns, errors="ignore")
-        table = pd.concat([given.reset_index(drop=True), self.answers], axis=1).set_axis(given.index)
+        """The given columns, then the answers. A given column with an answer's name gets OWN before it."""
+        given = self.given.set_axis(self.answers.index)
+        for name in given.columns.intersection(self.answers.columns):
+            own = name
+            while own in given or own in self.answers:
+                own = OWN + own
+            is_repeated = given[name].map(_as_text).equals(self.answers[name].map(_as_text))
+            given = given.drop(columns=name) if is_repeated else given.rename(columns={name: own})
+        table = pd.concat([given, self.answers], axis=1).set_axis(self.given.index)
         table.attrs["notes"] = self.unused + self.notes
         return table
 
@@ -81,7 +112,7 @@ class Valuation:
 
     @cached_property
     def car(self) -> dict[str, Any]:
-        return rows(self.valued.cars)[0] | rows(self.valued.answers)[0]
+        return self.valued.first
 
     @property
     def comparables(self) -> pd.DataFrame:
@@ -144,10 +175,7 @@ def value_cars(
     )
 
 
-def explain_car(
-    connection: sa.Connection, market: MarketRow, read: CarsReading | None, advert: pd.DataFrame | None
-) -> Valuation:
-    valued = value_cars(connection, market, read, advert)
+def explain_car(connection: sa.Connection, market: MarketRow, valued: Valuations) -> Valuation:
     valuer, car = valued.valuer, valued.cars
     candidates = comparable_candidates(connection, market, car)
     own = car.dropna(subset="key").set_index("listing")
@@ -157,21 +185,10 @@ def explain_car(
         valuer.effects(car),
         comparables(car, candidates[~candidates["car"].isin(itself)], NEIGHBOURS),
         valuer.ladder(car),
-        suggestions(valuer.models.price.names, *map(to_cell, car[["make", "model"]].iloc[0])),
+        valued.suggestions,
         float(valuer.context.days_supply(car).iloc[0]),
         read_listing_history(connection, market, own) if len(own) else None,
     )
-
-
-def review_stock(connection: sa.Connection, market: MarketRow, read: CarsReading, days: int) -> Valuations:
-    valued = value_cars(connection, market, read)
-    offered = read_rivals(connection, market, valued.cars)
-    rivals = offered[~offered["car"].isin(valued.stored_cars(Match.SAME))]
-    told, notes = review(valued.valuer, valued.cars, rivals, days), valued.notes
-    if told["suggested_price"].notna().any():
-        meaning = f"Kept on offer at the suggested price, half of such cars go in {count(days, 'day')}."
-        notes = [*notes, meaning, ASSOCIATION]
-    return replace(valued, answers=pd.concat([valued.answers, told], axis=1), notes=notes)
 
 
 def _as_given(read: CarsReading | None, advert: pd.DataFrame | None) -> pd.DataFrame:
@@ -181,6 +198,10 @@ def _as_given(read: CarsReading | None, advert: pd.DataFrame | None) -> pd.DataF
     car = advert.filter([*COLUMNS, *extra_columns(advert), "site"]).reset_index(drop=True)
     typed = read.cars.dropna(axis=1) if read else {}
     return car.assign(**{"days_in_stock": pd.Series([None], dtype=NUMBER), **typed})
+
+
+def _as_text(value: object) -> str:
+    return "" if (cell := to_cell(value)) is None else str(cell).strip()
 
 
 def _names(marked: pd.DataFrame) -> pd.Series:

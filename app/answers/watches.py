@@ -1,14 +1,18 @@
-"""Starting and listing watches."""
+"""Starting, previewing and listing watches."""
+
+from dataclasses import dataclass
 
 import pandas as pd
 import sqlalchemy as sa
 
 from app.answers.adverts import stored_advert
 from app.answers.market import Market
+from app.answers.misspelt import misspelt_names
+from db.filtering import best_offered
 from db.listings import read_in_order
 from db.lookups import read_listing
 from db.markets import MarketRow
-from db.watches import Watch, add_watch, read_marks, read_news, read_watches, remove_watch
+from db.watches import Watch, add_watch, get_watch, read_marks, read_news, read_watches, remove_watch
 from forecourt.display.phrases import car_name
 from forecourt.errors import ForecourtError
 from forecourt.system.notifications import targets
@@ -16,6 +20,16 @@ from forecourt.valuation.filters import CarFilter
 
 COLUMNS = ("number", "watching", "cars", "since", "site", "id")
 NO_TARGET = "No digest is sent until FORECOURT_NOTIFY holds an Apprise URL, such as mailto:// or ntfy://."
+NOT_SAVED = "The watch was not saved; `forecourt watch add --anyway` waits for such a car."
+
+
+@dataclass(frozen=True)
+class Preview:
+    # Rated listings, the best buy first.
+    cars: pd.DataFrame
+    total: int
+    # Why there are none, where a name is at fault.
+    notes: list[str]
 
 
 def find_watch(market: Market, what: CarFilter | int) -> Watch | None:
@@ -23,12 +37,36 @@ def find_watch(market: Market, what: CarFilter | int) -> Watch | None:
         return next((w for w in read_watches(connection, market.row) if what in (w.filter, w.listing)), None)
 
 
-def start_watch(market: Market, what: CarFilter | str, site: str | None = None) -> Watch:
-    """On a filter, or on a stored advert's address or id. Starting it twice changes nothing."""
+def start_watch(
+    market: Market, what: CarFilter | str, site: str | None = None, anyway: bool = False
+) -> Watch:
+    """On a filter, or on a stored advert's address or id. Starting it twice changes nothing.
+
+    A filter with a name that no listing has is refused, unless it is wanted `anyway`.
+    """
     with market.writing() as connection:
         market.row.require_today()
         target = what if isinstance(what, CarFilter) else _number_of(connection, market.row, what, site)
+        if (
+            isinstance(what, CarFilter)
+            and not anyway
+            and (faults := misspelt_names(connection, market.row, what))
+        ):
+            raise ForecourtError(f"{' '.join(faults)} {NOT_SAVED}")
         return find_watch(market, target) or add_watch(connection, market.row, target)
+
+
+def preview_watch(market: Market, what: CarFilter | int, limit: int | None) -> Preview:
+    """The cars that a filter, or the watch of that number, matches today."""
+    with market.reading() as connection:
+        if isinstance(what, int):
+            watch = get_watch(connection, market.row, what)
+            if watch.filter is None:
+                cars = read_in_order(connection, market.row, [watch.listing or 0])
+                return Preview(cars, len(cars), [])
+            what = watch.filter
+        cars, total = best_offered(connection, market.row, what, limit)
+        return Preview(cars, total, [] if total else misspelt_names(connection, market.row, what))
 
 
 def stop_watch(market: Market, number: int) -> None:

@@ -15,8 +15,22 @@ from forecourt.errors import ForecourtError
 
 # In the order of `--help`. Each is in the module of its name, or BESIDE the command that it is a pair with.
 COMMANDS = (
-    *("demo", "add", "run", "parse", "import_", "value", "deals", "stock", "watch", "web", "report"),
-    *("retrain", "models", "drift", "event", "export", "list_", "remove", "status", "up", "down"),
+    *("demo", "add", "run", "parse", "import_", "value", "deals", "stock", "trade_in", "changes"),
+    *(
+        "watch",
+        "web",
+        "report",
+        "retrain",
+        "models",
+        "drift",
+        "event",
+        "export",
+        "list_",
+        "remove",
+        "status",
+        "up",
+        "down",
+    ),
     *("notify_test", "pool", "backup", "restore"),
 )
 BESIDE = {"parse": "add", "down": "up", "restore": "backup"}

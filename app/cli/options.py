@@ -86,18 +86,28 @@ OPTIONS = {
     **dict.fromkeys(("make", "model", "fuel", "gearbox", "body", "seller", "location"), _Word),
     **{f"{end}_{name}": _Bound for name in ("price", "year", "mileage") for end in ("min", "max")},
 }
+_CAR = ("make", "model", "year", "mileage", "trim", "fuel", "gearbox", "body", "engine_cc", "power_hp")
+Command = Callable[..., None]
 
 
-def with_filter_options(command: Callable[..., None]) -> Callable[..., None]:
+def _with_options(options: dict[str, Any], command: Command) -> Command:
     """Shows Typer the options in place of the command's first parameter, which gets those given."""
 
     @wraps(command)
     def run(**given: Any) -> None:
-        command({name: text for name in OPTIONS if (text := given.pop(name))}, **given)
+        command({name: text for name in options if (text := given.pop(name))}, **given)
 
     _, *parameters = signature(command).parameters.values()
-    for name, option in OPTIONS.items():
+    for name, option in options.items():
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def with_filter_options(command: Command) -> Command:
+    return _with_options(OPTIONS, command)
+
+
+def with_car_options(command: Command) -> Command:
+    return _with_options(dict.fromkeys(_CAR, _Word), command)

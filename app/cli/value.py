@@ -8,8 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli.file_reports import show_problems
-from app.cli.options import Format, FormatOption, MapOption, MarketOption, SetOption, UnitOption, pairs
+from app.cli.options import (
+    Format,
+    FormatOption,
+    MapOption,
+    MarketOption,
+    SetOption,
+    UnitOption,
+    pairs,
+    with_car_options,
+)
 from app.cli.output import show, write, write_json, write_table
+from app.cli.shortlist import show_shortlist
 from app.messages import say
 from forecourt import open_market
 from forecourt.display.phrases import car_name, chance, distance, money, whole
@@ -21,47 +31,48 @@ if TYPE_CHECKING:
 
 BRIEF_CARS = ("id", "make", "model", "year", "mileage", "price")
 
-Detail = Annotated[str | None, typer.Option(show_default=False)]
 
-
+@with_car_options
 def value(
-    url: Annotated[str | None, typer.Argument(help="An advert's address.")] = None,
+    typed: dict[str, str],
+    cars: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="An advert's address or id; or several, or cars as 'Toyota, Corolla, 2018, 90000, 15500', to rank.",
+            show_default=False,
+        ),
+    ] = None,
     market: MarketOption = None,
-    make: Detail = None,
-    model: Detail = None,
-    year: Detail = None,
-    mileage: Detail = None,
     price: Annotated[str | None, typer.Option(help="The asking price, for a verdict.")] = None,
-    trim: Detail = None,
-    fuel: Detail = None,
-    gearbox: Detail = None,
-    body: Detail = None,
-    engine_cc: Detail = None,
-    power_hp: Detail = None,
     constants: SetOption = None,
     file: Annotated[Path | None, typer.Option(help="A file of cars: a row out for each row in.")] = None,
     mapping: MapOption = None,
     unit: UnitOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Say whether a price is fair and how fast the car will go: for a typed car, an advert or a file."""
-    typed = {"make": make, "model": model, "year": year, "mileage": mileage, "price": price, "trim": trim}
-    typed |= {"fuel": fuel, "gearbox": gearbox, "body": body, "engine_cc": engine_cc, "power_hp": power_hp}
-    stated = {name: text for name, text in typed.items() if text is not None} | pairs("--set", constants)
-    if (url and file) or not (url or file or stated):
+    """Say whether a price is fair, how fast the car will go and what to offer: for one car, a few or a file."""
+    stated = typed | ({"price": price} if price else {}) | pairs("--set", constants)
+    if (cars and file) or not (cars or file or stated):
         raise ForecourtError(
             "Give one of: --make, --model, --year and --mileage; an advert's URL; or --file."
         )
     if mapping and not file:
         raise ForecourtError("--map names the columns of a file: give --file too.")
+    if cars and len(cars) > 1 and stated:
+        raise ForecourtError(
+            "Options describe one car: in a shortlist, give each car's details with that car."
+        )
     from app.answers.adverts import FetchPolicy
+    from app.answers.shortlist import typed_car
 
     chosen = open_market(market)
     if file:
         read = chosen.read(file, pairs("--map", mapping, split_at_last=True), stated, unit)
         show_problems([read.report])
-        return _show_file(chosen.valuations(read), format)
-    valuation = chosen.explain(stated | ({"url": url} if url else {}), FetchPolicy.ANY_HOST, unit)
+        return _show_file(chosen.valuations(read).with_offers(), format)
+    if cars and len(cars) > 1:
+        return show_shortlist(chosen, chosen.compare(cars, FetchPolicy.ANY_HOST, unit), format)
+    valuation = chosen.explain((typed_car(cars[0]) if cars else {}) | stated, FetchPolicy.ANY_HOST, unit)
     if format == Format.TABLE:
         return write_valuation(chosen, valuation)
     if format == Format.CSV:
@@ -78,7 +89,7 @@ def _show_file(valued: "Valuations", format: Format) -> None:
     if format == Format.JSON:
         rows = rows.assign(**{name: read[name] for name in ("year", "mileage", "price") if name in rows})
     if format == Format.TABLE:
-        rows = read.dropna(axis=1, how="all").join(valued.answers[list(BRIEF_ANSWERS)])
+        rows = read.dropna(axis=1, how="all").join(valued.answers[[*BRIEF_ANSWERS, "cut_14d"]])
     show(rows, format)
     say(" ".join(valued.unused + valued.notes))
 
@@ -105,6 +116,13 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
         f"{chance(car[name])} within {days} days" for days, name in GONE_COLUMNS.items() if car[name]
     ]:
         write(f"Gone        {', '.join(odds)}")
+    if car["caution"]:
+        write(f"Caution     {car['caution']}", "yellow")
+    if car["walk_away"]:
+        opening = f"open at {cost(car['opening_offer'])}, " if car["opening_offer"] else ""
+        write(f"Offer       {opening}walk away above {cost(car['walk_away'])}", "bold")
+    if car["offer_grounds"]:
+        write(f"            {car['offer_grounds']}")
     if valuation.days_supply >= 0:
         write(f"Supply      {valuation.days_supply:.0f} days of this model at the recent pace")
     effects = [(effect.text, cost(effect.amount, signed=True)) for effect in valuation.effects]

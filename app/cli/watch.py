@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.deals import SCREENFUL, show_listings
 from app.cli.options import Format, FormatOption, MarketOption, with_filter_options
 from app.cli.output import show
 from app.messages import say
@@ -16,6 +17,7 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
+NONE_TODAY = "No car matches it today: check its limits, or wait to hear of the first good deal."
 NEWS_COLUMNS = ("change", "id", "make", "model", "year", "mileage", "price", "was", "fair_price", "rating")
 
 
@@ -25,6 +27,9 @@ def add(
     filters: dict[str, str],
     listing: Annotated[str | None, typer.Argument(help="A stored advert's URL or id.")] = None,
     market: MarketOption = None,
+    anyway: Annotated[
+        bool, typer.Option("--anyway", help="Even if no listing has ever had such a name.")
+    ] = False,
 ) -> None:
     """Watch one listing, or the cars that match a filter. The digest goes to FORECOURT_NOTIFY."""
     from app.answers.watches import delivery_notes, list_watches, start_watch
@@ -32,11 +37,40 @@ def add(
     if listing and filters:
         raise ForecourtError("Give either a listing or a filter, not both.")
     chosen = open_market(market)
-    watch = start_watch(chosen, listing or chosen.filter(filters))
+    watch = start_watch(chosen, listing or chosen.filter(filters), anyway=anyway)
     shown = list_watches(chosen).set_index("number").loc[watch.number]
     say(f"Watch {watch.number}: {shown['watching']}. It follows {count(shown['cars'], 'car')} today.")
+    if watch.filter:
+        say(
+            f"`forecourt watch preview {watch.number}` lists them." if shown["cars"] else NONE_TODAY,
+            "" if shown["cars"] else "yellow",
+        )
     for note in delivery_notes():
         say(note, "yellow")
+
+
+@app.command()
+@with_filter_options
+def preview(
+    filters: dict[str, str],
+    number: Annotated[int | None, typer.Argument(help="A saved watch, as `watch list` shows it.")] = None,
+    market: MarketOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show the cars that a filter or a saved watch matches today. Nothing is saved."""
+    from app.answers.watches import preview_watch
+
+    if (number is None) != bool(filters):
+        raise ForecourtError("Give either a watch's number or a filter.")
+    chosen = open_market(market)
+    limit = SCREENFUL if format == Format.TABLE else None
+    found = preview_watch(chosen, chosen.filter(filters) if number is None else number, limit)
+    show_listings(found.cars, format)
+    more = " --format csv gives them all." if found.total > len(found.cars) else ""
+    say(f"It matches {count(found.total, 'car')} today.{more}")
+    for note in found.notes:
+        say(note, "yellow")
+    say(chosen.as_of)
 
 
 @app.command("list")

@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 
 from app.answers.choices import choices_in, trims_of
 from app.answers.listing_table import listing_table
+from app.answers.misspelt import misspelt_names
 from app.web import schemas
 from app.web.guard import fetch_policy
 from app.web.rendering import market_of, page, typed_car
@@ -50,7 +51,8 @@ def listings(request: Request, query: Annotated[schemas.ListingsQuery, Query()])
     wanted, skip = market.filter(query.model_dump(include={*FILTERS})), (query.page - 1) * query.limit
     with market.reading() as connection:
         rows, total = page_of_listings(connection, market.row, wanted, query.status, skip, query.limit)
-    return _listings(market.row, rows, total)
+        notes = [] if total else misspelt_names(connection, market.row, wanted)
+    return _listings(market.row, rows, total, notes)
 
 
 @router.get("/listings/{id:path}", response_model=schemas.History)
@@ -71,12 +73,12 @@ def history(request: Request, id: str, market: str | None = None, site: str | No
 
 @router.get("/deals", response_model=schemas.Listings)
 def deals(request: Request, query: Annotated[schemas.DealsQuery, Query()]) -> Response:
-    """A page of the live listings that ask less than their fair price. Suspiciously low ones come last."""
+    """A page of the live listings that are rated good or great. Suspiciously low ones come last."""
     market = market_of(request, type(query).model_fields)
     wanted = market.filter(query.model_dump(include={*FILTERS}))
     suspicious = None if query.kind == "all" else query.kind == "suspicious"
     found = market.find_deals(wanted, suspicious, query.sort, query.limit, query.page)
-    return _listings(market.row, found.rows, found.total)
+    return _listings(market.row, found.rows, found.total, found.notes)
 
 
 @router.get("/names")
@@ -87,8 +89,9 @@ def names(request: Request, market: str | None = None, make: str = "", model: st
     return schemas.Names(makes=choices.makes, models=choices.models(make), trims=trims)
 
 
-def _listings(market: MarketRow, rows: pd.DataFrame, total: int) -> Response:
-    return JSONResponse(_dated(market) | {"total": total, "listings": to_records(listing_table(rows))})
+def _listings(market: MarketRow, rows: pd.DataFrame, total: int, notes: list[str]) -> Response:
+    found = {"total": total, "listings": to_records(listing_table(rows)), "notes": notes}
+    return JSONResponse(_dated(market) | found)
 
 
 def _dated(market: MarketRow) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def words(stored: str) -> str:
 
 
 def panels_repaired(car: Mapping[str, Any]) -> int:
-    return sum(car[panel] in PANEL_STATES[1:] for panel in PANELS)
+    return sum(car.get(panel) in PANEL_STATES[1:] for panel in PANELS)
 
 
 def with_code(sentence: str) -> Markup:

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
+import pandas as pd
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
@@ -15,10 +16,13 @@ from app.web import formats
 from db.connection import reading
 from db.markets import MarketRow, all_markets
 from forecourt.display import phrases
-from forecourt.display.tables import rows
+from forecourt.display.tables import rows, to_csv
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.record import PANELS
+from forecourt.pricing.rating import Rating
 from forecourt.sources.urls import TRACKING, absolute
+from forecourt.valuation.deals import TOO_GOOD
+from forecourt.valuation.offers import NO_SALE_PRICES
 
 API_PREFIX = "/api/"
 
@@ -87,6 +91,12 @@ def page(request: Request, template: str, status: int = HTTPStatus.OK, /, **valu
     return HTMLResponse(templates.get_template(template).render(context | values), status)
 
 
+def csv_download(market: Market, what: str, table: pd.DataFrame) -> Response:
+    name = f"{'made-up-' if market.row.made_up else ''}{what}-{market.row.today}.csv"
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(to_csv(table), media_type="text/csv", headers=headers)
+
+
 def see(market: Market, path: str, **query: Any) -> Response:
     return RedirectResponse(address(market, path, **query), HTTPStatus.SEE_OTHER)
 
@@ -134,3 +144,4 @@ templates.filters |= {
     "chance": phrases.chance,
 }
 templates.globals |= {"to": _to, "MADE_UP": phrases.MADE_UP, "ASKING": phrases.ASKING}
+templates.globals |= {"TOO_GOOD": TOO_GOOD, "NO_SALE_PRICES": NO_SALE_PRICES, "RATINGS": tuple(Rating)}

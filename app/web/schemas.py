@@ -18,11 +18,12 @@ from forecourt.liquidity.ladder import LADDER_COLUMNS
 from forecourt.listings.record import COLUMNS, DAY, NUMBER, TEXT
 from forecourt.pricing.explanation import Effect
 from forecourt.valuation.filters import FILTERS
+from forecourt.valuation.offers import OFFER_COLUMNS
 from forecourt.valuation.valuer import ANSWER_COLUMNS
 
 LONGEST_PAGE = 1_000
 _KINDS = COLUMNS | HISTORY_COLUMNS | {"date": DAY, "start_seen": "bool"}
-_KINDS |= dict.fromkeys(("rating", "doubt", "repost_of", *READING_COLUMNS), TEXT)
+_KINDS |= dict.fromkeys(("rating", "doubt", "repost_of", "caution", "offer_grounds", *READING_COLUMNS), TEXT)
 _TYPES = {TEXT: str, NUMBER: float, DAY: dt.date, "int64": int, "bool": bool, "boolean": bool}
 
 
@@ -42,7 +43,7 @@ Listing = _row("Listing", LISTING_COLUMNS)
 Comparable = _row("Comparable", COMPARABLE_COLUMNS)
 Rung = _row("Rung", LADDER_COLUMNS)
 Price = _row("Price", ("id", "date", "price"))
-Valued = _row("Valued", (*REQUIRED, "price", *ANSWER_COLUMNS, *READING_COLUMNS))
+Valued = _row("Valued", (*REQUIRED, "price", *ANSWER_COLUMNS, *READING_COLUMNS, *OFFER_COLUMNS, "caution"))
 
 
 class Dated(BaseModel):
@@ -64,6 +65,7 @@ class Valuation(Dated, Valued):
 class Listings(Dated):
     total: int = Field(description="On all pages.")
     listings: list[Listing]
+    notes: list[str] = Field(description="Names in the filter that no listing has, and the nearest.")
 
 
 class History(Dated):

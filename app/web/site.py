@@ -18,7 +18,7 @@ from app.answers.overview import Overviews
 from app.web import api
 from app.web.guard import HEALTH_PATH, Guard
 from app.web.jobs import Jobs
-from app.web.pages import checking, deals, health, market, stock, watches
+from app.web.pages import changes, checking, deals, health, market, shortlist, stock, trade_in, watches
 from app.web.rendering import API_PREFIX, page, problem
 from db.connection import DatabaseUnavailable, reading
 from db.lookups import UnknownListing
@@ -48,7 +48,7 @@ def create_site() -> FastAPI:
     site.state.jobs, site.state.overviews = Jobs(), Overviews()
     password = Settings().web_password
     site.add_middleware(Guard, password=password.get_secret_value() if password else None)
-    for pages in (checking, deals, stock, watches, market, health):
+    for pages in (checking, shortlist, deals, watches, stock, trade_in, changes, market, health):
         site.include_router(pages.router, include_in_schema=False)
     site.include_router(api.router)
     site.mount("/static", StaticFiles(packages=[("app.web", "static")]))

@@ -106,6 +106,17 @@ def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:
     return (listings["status"] == Status.LIVE) & (unchecked <= pd.Timedelta(days=FRESH_DAYS))
 
 
+def has_left(cars: pd.DataFrame) -> pd.Series:
+    """Whether a car's advert is missing or gone. A car with no advert has not left."""
+    return cars["status"].notna() & (cars["status"] != Status.LIVE)
+
+
+def start_known(listings: pd.DataFrame) -> pd.Series:
+    """Whether `days_on_market` is surely all of the car's days."""
+    is_first = listings["car"] == listings["key"]
+    return is_first & (listings["absent_before"].notna() | listings["posted"].notna())
+
+
 def days_listed(listings: pd.DataFrame) -> pd.Series:
     """Days from the advert's first sighting to its last, both counted."""
     return (listings["last_seen"] - listings["first_seen"]).dt.days + 1

@@ -61,33 +61,50 @@ class Chance:
         """None where too few cars went."""
         if len(np.unique(trials.car[trials.gone])) < MIN_EXITS:
             return None
-        fold, scores, trees = _fold_of(trials.car, folds), np.zeros(len(trials.car)), []
         share, weight = trials.gone / trials.days, trials.days * trials.weight
         usual = np.average(share, weights=weight)
-        for number in range(folds):
-            held = fold == number
-            # With a handful of cars, one fold may hold every exit.
-            in_training = ~held if trials.gone[~held].any() else np.ones_like(held)
-            trees.append(
-                Trees.fit(take(trials.columns, in_training), share[in_training], TREES, weight[in_training])
-            )
-            scores[held] = _log_odds(trees[-1].predict(take(trials.columns, held))) - _log_odds(usual)
+        trees, scores = fit_folds(trials.columns, share, weight, trials.car, folds, TREES)
+        scores -= _log_odds(usual)
         knots = np.unique(np.quantile(trials.gap, KNOT_QUANTILES))
         intercept, trust, curve = _calibrate(scores, trials.gap, knots, share, weight)
         return cls(trees, float(intercept - trust * _log_odds(usual)), trust, knots, curve)
 
     def scores(self, columns: Columns, car: np.ndarray) -> np.ndarray:
-        """The log odds apart from the price. A car with a hash gets the fold that never saw it."""
-        fold, total = _fold_of(car, len(self.folds)), np.zeros(len(car))
-        for number, trees in enumerate(self.folds):
-            rows = (fold == number) | (car == 0)
-            if rows.any():
-                total[rows] += _log_odds(trees.predict(take(columns, rows)))
-        return self.intercept + self.trust * total / np.where(car == 0, len(self.folds), 1)
+        """The log odds apart from the price."""
+        return self.intercept + self.trust * score_folds(self.folds, columns, car)
 
     def hazard(self, scores: np.ndarray, gap: np.ndarray) -> np.ndarray:
         """Minus the log of the chance of staying."""
         return np.logaddexp(0, scores + np.interp(gap, self.knots, self.curve))
+
+
+def fit_folds(
+    columns: Columns,
+    share: np.ndarray,
+    weight: np.ndarray,
+    car: np.ndarray,
+    folds: int,
+    settings: dict[str, Any],
+) -> tuple[list[Trees], np.ndarray]:
+    """Trees for each fold of the cars, and each row's log odds from the trees that never saw its car."""
+    fold, scores, trees = _fold_of(car, folds), np.zeros(len(car)), []
+    for number in range(folds):
+        held = fold == number
+        # With a handful of cars, one fold may hold every event.
+        in_training = ~held if share[~held].any() else np.ones_like(held)
+        trees.append(Trees.fit(take(columns, in_training), share[in_training], settings, weight[in_training]))
+        scores[held] = _log_odds(trees[-1].predict(take(columns, held)))
+    return trees, scores
+
+
+def score_folds(folds: list[Trees], columns: Columns, car: np.ndarray) -> np.ndarray:
+    """Log odds. A car with a hash gets those of the fold that never saw it, and any other the mean."""
+    fold, total = _fold_of(car, len(folds)), np.zeros(len(car))
+    for number, trees in enumerate(folds):
+        rows = (fold == number) | (car == 0)
+        if rows.any():
+            total[rows] += _log_odds(trees.predict(take(columns, rows)))
+    return total / np.where(car == 0, len(folds), 1)
 
 
 def _fold_of(car: np.ndarray, folds: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What the selling odds need to know of today's market, small enough to store with each day."""
+"""What the odds and the advice need to know of today's market, small enough to store with each day."""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,7 @@ from forecourt.liquidity.spells import observation_window, stays
 from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
 from forecourt.listings.arrays import look_up
 from forecourt.listings.names import model_keys
+from forecourt.pricing.endings import Endings
 
 # `market_context` needs the listings seen in this many days: the window, and time to confirm its last exits.
 RECENT_DAYS = WINDOW_DAYS + FRESH_DAYS + 1
@@ -30,6 +31,8 @@ class MarketContext:
     serials: Serials
     # SUPPLY_COLUMNS, as lists. Unknown is None.
     models: dict[str, list]
+    # As `Endings.usual`.
+    usual_endings: list[dict[str, list[int]]]
 
     def to_json(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -42,6 +45,10 @@ class MarketContext:
     def supply(self) -> pd.DataFrame:
         """As `model_supply` gave it."""
         return pd.DataFrame(self.models, columns=list(SUPPLY_COLUMNS)).astype(SUPPLY_COLUMNS)
+
+    @cached_property
+    def endings(self) -> Endings:
+        return Endings(self.usual_endings)
 
     def days_supply(self, cars: pd.DataFrame) -> pd.Series:
         """That of each car's model, or unknown."""
@@ -74,6 +81,6 @@ def market_context(recent: pd.DataFrame, looked_days: Sequence[dt.date], today: 
         stock, pace = rivalry.on(name, labels, np.full(len(labels), window.latest))
         groups[name] = {"labels": labels.tolist(), "stock": stock.tolist(), "pace": pace.round(3).tolist()}
     supply = model_supply(recent, looked_days, today).round(4)
-    return MarketContext(
-        window.days, groups, serials, supply.astype(object).where(supply.notna(), None).to_dict("list")
-    )
+    models = supply.astype(object).where(supply.notna(), None).to_dict("list")
+    endings = Endings.of(recent["price"][recent["excluded"].isna()])
+    return MarketContext(window.days, groups, serials, models, endings.usual)

@@ -1,6 +1,6 @@
 """The chance that a car is gone by each coming day, at any price."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -59,10 +59,18 @@ class Forecast:
 
     def median_days(self, gap: np.ndarray) -> np.ndarray:
         """Until `gone_within` reaches a half."""
-        with_expiry = self.days_until(gap, _HALF_GONE - self._expiry_hazard(gap))
-        return np.minimum(self.days_until(gap), np.maximum(with_expiry, self.wait))
+        with_expiry = self._days_until(gap, _HALF_GONE - self._expiry_hazard(gap))
+        return np.minimum(self._days_until(gap), np.maximum(with_expiry, self.wait))
 
-    def days_until(self, gap: np.ndarray, hazard: np.ndarray | float = _HALF_GONE) -> np.ndarray:
+    def days_to_buyer(self, gap: np.ndarray) -> np.ndarray:
+        """The mean wait, at the steady pace that has the same median. An expired advert is renewed."""
+        return self._days_until(gap) / _HALF_GONE
+
+    def quickened(self, log_factor: np.ndarray) -> "Forecast":
+        """With each car's demand so many times as strong."""
+        return replace(self, demand=self.demand + log_factor[:, None])
+
+    def _days_until(self, gap: np.ndarray, hazard: np.ndarray | float = _HALF_GONE) -> np.ndarray:
         """Until demand alone adds up to this hazard. By default, until it has taken half of such cars."""
         daily = self._daily(gap)
         before = np.cumsum(daily[:, :-1] * _STEP_DAYS[:-1], axis=1)

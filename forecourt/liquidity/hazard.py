@@ -1,14 +1,17 @@
 """The selling odds: a discrete-time hazard model, trained on a market's history."""
 
 import datetime as dt
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from forecourt.history.record import History
+from forecourt.liquidity.backtest import backtest
 from forecourt.liquidity.boosting import MIN_EXITS, Chance
 from forecourt.liquidity.context import MarketContext
+from forecourt.liquidity.cut_effect import CutEffect, learn_cut_effect
+from forecourt.liquidity.cuts import CUT_COLUMNS, CUT_DAYS, LANDMARKS, MIN_CUTS, CutModel
 from forecourt.liquidity.days import day_number
 from forecourt.liquidity.features import Describer, price_gap
 from forecourt.liquidity.forecast import Forecast, Forecaster
@@ -16,16 +19,14 @@ from forecourt.liquidity.landmarks import Past
 from forecourt.liquidity.serials import with_serial_dates
 from forecourt.liquidity.spells import observation_window
 from forecourt.pricing.storage import pack, unpack
-from forecourt.pricing.trees import Trees
+from forecourt.pricing.trees import Columns, Trees
 
 HORIZONS = (7, 14, 30)
 GONE_COLUMNS = {days: f"gone_{days}d" for days in HORIZONS}
 ODDS_COLUMNS = (*GONE_COLUMNS.values(), "median_days_left")
 FOLDS = 5
-# The backtest is only a measurement, and gets by with fewer.
-BACKTEST_FOLDS = 2
 # Raised whenever a stored model would no longer be read as it was meant.
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,12 @@ class HazardModel:
     describer: Describer
     # None where there was too little to learn from.
     forecaster: Forecaster | None
-    # For each horizon that the history can test, such as `auc_7d`: see `_backtest`.
+    # For each horizon that the history can test, such as `auc_7d`: see `backtest`.
     errors: dict[str, float]
+    cuts: CutModel | None = None
+    cut_effect: CutEffect = field(default_factory=CutEffect)
+    # Format 1 did not.
+    looked_for_cuts: bool = False
 
     @property
     def horizons(self) -> tuple[int, ...]:
@@ -45,19 +50,29 @@ class HazardModel:
         return tuple(days for days in HORIZONS if self.forecaster and days <= self.history_days)
 
     def odds(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> pd.DataFrame:
-        """ODDS_COLUMNS for each car, empty where the history does not reach that far.
+        """ODDS_COLUMNS and CUT_COLUMNS for each car, empty where the history does not reach that far.
 
         `cars` has the listing columns that are known and `fair_price`; stored listings have their history
         columns too.
         """
-        table = self.table(self.forecast(cars, context, today), price_gap(cars))
-        return pd.DataFrame(table, cars.index, list(ODDS_COLUMNS))
+        odds = pd.DataFrame(np.nan, cars.index, [*ODDS_COLUMNS, *CUT_COLUMNS])
+        if self.forecaster:
+            described = self._describe(cars, context, today)
+            odds[list(ODDS_COLUMNS)] = self.table(self.forecaster.forecast(*described), price_gap(cars))
+            if self.cuts:
+                cut = self.cuts.chance(*described).round(4)
+                gone_first = self.cuts.gone_first(cut, odds[GONE_COLUMNS[CUT_DAYS]].to_numpy()).round(4)
+                odds[list(CUT_COLUMNS)] = np.column_stack([cut, gone_first])
+        return odds
 
     def forecast(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> Forecast | None:
-        if self.forecaster is None:
-            return None
-        cars, days = with_serial_dates(cars, context.serials), np.full(len(cars), float(day_number(today)))
-        return self.forecaster.forecast(cars, days, self.describer.describe(cars, days, context))
+        return self.forecaster.forecast(*self._describe(cars, context, today)) if self.forecaster else None
+
+    def cut_depths(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> np.ndarray:
+        """For each car, the usual cut of such adverts and a deep one, as shares of the price."""
+        if self.cuts is None:
+            return np.full((len(cars), 2), np.nan)
+        return self.cuts.depth(cars, self._describe(cars, context, today)[2])
 
     def table(self, forecast: Forecast | None, gap: np.ndarray) -> np.ndarray:
         """ODDS_COLUMNS at those logs of price-to-value."""
@@ -79,11 +94,23 @@ class HazardModel:
             return f"The history is now long enough for {days}-day odds: run `forecourt retrain`."
         return f"The odds need {MIN_EXITS} or more confirmed exits, and the history has {self.exits}."
 
+    def why_no_cuts(self, context: MarketContext) -> str | None:
+        """A sentence on why there is no chance of a cut, or None if there is."""
+        if self.cuts:
+            return None
+        if reason := self.why_empty(CUT_DAYS, context):
+            return reason
+        if not self.looked_for_cuts:
+            return "The chance of a cut needs a newer model: run `forecourt retrain`."
+        return f"The chance of a cut needs {MIN_CUTS} or more cars that were cut, and training found fewer."
+
     def lacks_horizons(self, context: MarketContext) -> bool:
-        """Whether a model trained today would answer for more horizons."""
+        """Whether a model trained today would answer for more horizons, or learn of cuts for the first time."""
         if self.forecaster is None:
             exits = sum(context.models["exits"])
             return context.history_days >= HORIZONS[0] and exits >= max(MIN_EXITS, 2 * self.exits)
+        if not self.looked_for_cuts:
+            return True
         return any(self.history_days < days <= context.history_days for days in HORIZONS)
 
     def to_bytes(self) -> bytes:
@@ -91,7 +118,13 @@ class HazardModel:
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "HazardModel":
-        return unpack(stored, FORMAT, (cls, Describer, Forecaster, Chance, Trees))
+        return unpack(stored, FORMAT, (cls, Describer, Forecaster, Chance, CutModel, CutEffect, Trees))
+
+    def _describe(
+        self, cars: pd.DataFrame, context: MarketContext, today: dt.date
+    ) -> tuple[pd.DataFrame, np.ndarray, Columns]:
+        cars, days = with_serial_dates(cars, context.serials), np.full(len(cars), float(day_number(today)))
+        return cars, days, self.describer.describe(cars, days, context)
 
 
 def train_hazard(history: History, fair: pd.Series) -> HazardModel:
@@ -107,43 +140,12 @@ def train_hazard(history: History, fair: pd.Series) -> HazardModel:
     past = Past(history, fair, window)
     exits = int((past.stays.adverts["gone"] & past.stays.adverts["is_last"]).sum())
     forecaster = Forecaster.fit(past.sample(past.stays), past.stays.expiry_ages, window.settled, FOLDS)
-    return HazardModel(window.days, exits, past.describer, forecaster, _backtest(past) if forecaster else {})
-
-
-def _backtest(past: Past) -> dict[str, float]:
-    """Trains on the days before a cut-off, and scores that day's live listings on the days after it."""
-    window = past.window
-    horizons = [days for days in HORIZONS if 2 * days <= window.settled - window.began]
-    if not horizons:
-        return {}
-    cut = past.last_look_by(window.settled - horizons[-1])
-    known, live = past.stays_until(cut), past.live_on(cut)
-    forecaster = Forecaster.fit(past.sample(known), known.expiry_ages, cut, BACKTEST_FOLDS)
     if forecaster is None:
-        return {}
-    forecast = forecaster.forecast(live.cars, live.days, live.columns)
-    days_left = live.outcomes["car_end"].to_numpy() - cut
-    left = (live.outcomes["gone"] | live.outcomes["expired"]).to_numpy()
-    errors: dict[str, float] = {}
-    for days in horizons:
-        scored = left | (days_left >= days)
-        gone, guess = (
-            (days_left <= days)[scored] & left[scored],
-            forecast.gone_within(days, price_gap(live.cars))[scored],
-        )
-        if gone.any() and not gone.all():
-            errors |= {
-                f"{name}_{days}d": round(float(figure), 4) for name, figure in _scores(gone, guess).items()
-            }
-    return errors
-
-
-def _scores(gone: np.ndarray, guess: np.ndarray) -> dict[str, float]:
-    ranks = pd.Series(guess).rank().to_numpy()
-    return {
-        "listings": len(gone),
-        "gone": gone.mean(),
-        "predicted": guess.mean(),
-        "auc": (ranks[gone].mean() - (gone.sum() + 1) / 2) / (~gone).sum(),
-        "brier": np.mean((guess - gone) ** 2),
+        return HazardModel(window.days, exits, past.describer, None, {})
+    cuts = CutModel.fit(past, past.sample(past.stays, LANDMARKS), window.latest, FOLDS)
+    effect = learn_cut_effect(past)
+    errors = backtest(past, HORIZONS) | {
+        "cut_effect": round(effect.slope, 2),
+        "cut_effect_error": round(effect.error, 2),
     }
+    return HazardModel(window.days, exits, past.describer, forecaster, errors, cuts, effect, True)

@@ -50,7 +50,7 @@ class Past:
         self.describer = Describer.for_market(listings)
         self._listings = with_serial_dates(listings, learn_serials(listings))
         self._looked = [day_number(day) for day in history.looked_days]
-        self._prices = PastPrices(history, fair)
+        self.prices = PastPrices(history, fair)
         self.stays = self.stays_until(window.settled)
         self._rivalry = Rivalry(listings, self.stays, window.lag)
 
@@ -60,13 +60,11 @@ class Past:
     def last_look_by(self, day: int) -> int:
         return max((look for look in self._looked if look <= day), default=self.window.began)
 
-    def sample(self, known: Stays) -> Landmarks:
+    def sample(self, known: Stays, fewest: int = FEWEST_LANDMARKS) -> Landmarks:
         """Evenly spaced days of each listing, so that listings weigh as they do in the live stock."""
         adverts, first, last = self._spans(known)
         total = (last - first + 1).sum()
-        stride = int(
-            max(np.clip(total // FEWEST_LANDMARKS, SHORTEST_STRIDE, USUAL_STRIDE), total // MOST_LANDMARKS)
-        )
+        stride = int(max(np.clip(total // fewest, SHORTEST_STRIDE, USUAL_STRIDE), total // MOST_LANDMARKS))
         random = np.random.default_rng(0)
         # Where looks are days apart, most days are lost below, and so fewer are skipped here.
         step = max(stride // int(np.median(np.diff([self.window.began - 1, *self._looked]))), 1)
@@ -83,6 +81,28 @@ class Past:
         live = adverts[(first <= day) & (day <= last)]
         return self._landmarks(live, np.full(len(live), float(day)), 1)
 
+    def days_below_first_price(self, most: int) -> pd.DataFrame:
+        """A row for each day on which an advert stood so, and whether its car was `gone` by the next.
+
+        Past about `most` rows, an even sample of the adverts stands for them all.
+        """
+        adverts, first, last = self._spans(self.stays)
+        listings = self._listings[["first_price", "lowest_price"]].take(adverts.index)
+        was_cut = np.flatnonzero(listings["lowest_price"] < listings["first_price"])
+        chosen = was_cut[:: int((last - first + 1)[was_cut].sum() // most) + 1]
+        days, places = every_day(first[chosen], last[chosen])
+        outcomes = adverts.iloc[chosen[places]]
+        rows = outcomes.index.to_numpy()
+        start = np.fmin(start_bounds(self._listings)[1], day_numbers(self._listings, "car_first_seen"))
+        table = {
+            "age": days - start[rows],
+            "first_price": self._listings["first_price"].to_numpy()[rows],
+            "price": self.prices.price_on(rows, days),
+            "fair_price": self.prices.fair_on(rows, days),
+            "gone": (outcomes["gone"] & (outcomes["car_end"] == days + 1)).to_numpy(),
+        }
+        return pd.DataFrame(table).query("0 < price < first_price")
+
     def _spans(self, known: Stays) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The plausible adverts, with the first and last day on show that has a known next day."""
         adverts = known.adverts
@@ -92,7 +112,7 @@ class Past:
 
     def _landmarks(self, adverts: pd.DataFrame, days: np.ndarray, stride: int) -> Landmarks:
         rows = adverts.index.to_numpy()
-        cars = self._listings.filter(READ_COLUMNS).take(rows).assign(**self._prices.columns_on(rows, days))
+        cars = self._listings.filter(READ_COLUMNS).take(rows).assign(**self.prices.columns_on(rows, days))
         return Landmarks(cars, days, self.describer.describe(cars, days, self._rivalry), adverts, stride)
 
 
@@ -113,7 +133,7 @@ def demand_trials(landmarks: Landmarks, until: int) -> Trials:
         hashes(landmarks.cars, "car", str)[rows],
         days=np.minimum(left[rows], ends) - STEPS[steps],
         gone=landmarks.outcomes["gone"].to_numpy()[rows] & (left[rows] <= ends),
-        weight=_weight(landmarks, days_ago),
+        weight=weights(landmarks, days_ago),
     )
 
 
@@ -140,10 +160,10 @@ def expiry_trials(landmarks: Landmarks, ages: tuple[int, ...], until: int) -> Tr
         hashes(landmarks.cars, "car", str)[rows],
         days=np.ones(len(rows)),
         gone=expired[rows],
-        weight=_weight(landmarks, until - due[rows]),
+        weight=weights(landmarks, until - due[rows]),
     )
 
 
-def _weight(landmarks: Landmarks, days_ago: np.ndarray) -> np.ndarray:
+def weights(landmarks: Landmarks, days_ago: np.ndarray) -> np.ndarray:
     # Closer landmarks repeat each exit more often, and must not pass for more evidence.
     return min(landmarks.stride / USUAL_STRIDE, 1) * 0.5 ** (days_ago / HALF_LIFE_DAYS)

@@ -1,6 +1,7 @@
 """Turns estimates into today's prices, ranges and verdicts."""
 
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from forecourt.pricing.observations import days_before
 MIN_COMPARABLES = 4
 # Past this likely error the range spans a factor of five or more, and a verdict would be a guess.
 MAX_SCALE = 0.4
+WIDE_RANGE = 2
 
 
 class Rating(StrEnum):
@@ -78,6 +80,11 @@ def rate(
     rating[np.isnan(score)] = None
     words = {"rating": pd.array(rating, dtype=TEXT), "doubt": pd.array(doubt, dtype=TEXT)}
     return pd.DataFrame(money | {"score": score} | words, cars.index)
+
+
+def is_wide(low: Any, high: Any) -> Any:
+    """Whether a range, or each of some, says too little for a price in it to be called clearly cheap."""
+    return high > WIDE_RANGE * low
 
 
 def _doubts(

@@ -1,14 +1,17 @@
 """Which listings a buyer means: for deals, for a watch and for the API."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
+
+import pandas as pd
 
 from forecourt.display.phrases import distance, money
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.names import name_key
 from forecourt.listings.record import Unit
-from forecourt.listings.vocabulary import read_make, read_word
+from forecourt.listings.vocabulary import read_word
+from forecourt.sources.files.cars import read_frame
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.typed import read_figure
 
@@ -47,7 +50,12 @@ class CarFilter:
         refuse_unknown(typed, FILTERS, "filter")
         given = {name: " ".join(str(text).split()) for name, text in typed.items() if text is not None}
         options = ImportOptions(currency, unit)
-        return cls(**{name: _read(name, text, options) for name, text in given.items() if text})
+        read = {name: _read(name, text, options) for name, text in given.items() if text}
+        if names := {name: read[name] for name in ("make", "model") if name in read}:
+            # As a car's are, so "VW" is Volkswagen, and the model "Toyota Corolla 1.6" is Corolla.
+            car = read_frame(pd.DataFrame([names]), replace(options, mapping={name: name for name in names}))
+            read |= car.cars.loc[0, ["make", "model"]].dropna().to_dict()
+        return cls(**read)
 
     def in_words(self, currency: str, unit: Unit) -> str:
         """Such as "Toyota Corolla, hybrid, from 2018, up to €20,000"."""
@@ -79,6 +87,4 @@ def _read(name: str, text: str, options: ImportOptions) -> Any:
         return round(read_figure(name[len("min_") :], text, options, label))
     if not name_key(text):
         raise ForecourtError(f"Give the {label} as a name, not {text!r}.")
-    if name in WORDS:
-        return read_word(name, text) or text.lower()
-    return (read_make(text) or text) if name == "make" else text
+    return (read_word(name, text) or text.lower()) if name in WORDS else text

@@ -4,13 +4,16 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from forecourt.history.record import Status
+from forecourt.history.record import has_left
 from forecourt.liquidity import context as liquidity_context
 from forecourt.liquidity.context import MarketContext, market_context
+from forecourt.liquidity.cuts import CUT_COLUMNS
+from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.hazard import HORIZONS, ODDS_COLUMNS, HazardModel
-from forecourt.liquidity.ladder import price_for_days, price_ladder
+from forecourt.liquidity.ladder import price_ladder
 from forecourt.pricing import calibration as price_calibration
 from forecourt.pricing.calibration import Calibration, recalibrate
 from forecourt.pricing.explanation import Effect, explain
@@ -20,14 +23,15 @@ from forecourt.pricing.rating import BAND_COLUMNS, rate
 
 # A day's calibration needs the listings seen in this many days, and no others.
 CALIBRATION_DAYS = max(price_calibration.RECENT_DAYS, liquidity_context.RECENT_DAYS)
-ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", *ODDS_COLUMNS, *BAND_COLUMNS, "doubt")
+ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", *ODDS_COLUMNS, *CUT_COLUMNS, *BAND_COLUMNS, "doubt")
 
 TOO_SMALL = "The market is too small to model, so prices rest on comparables alone."
-HAS_LEFT = "Its advert has left the market: leave its id and address out, to price it as a fresh one."
 OUTDATED = "the model learnt from data since removed: retrain"
 OFF_MARKET = "new prices are far from the model's: check the source, or retrain"
 # The model is off the market when its range holds under half of at least this many of the newest cars.
 FEWEST_TO_JUDGE, NEWEST_DAYS = 20, 7
+# How far a price may move to get a usual ending.
+ROUNDING = 0.015
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,11 @@ class Valuer:
 
     @property
     def odds_caveats(self) -> list[str]:
-        reasons = (self.models.hazard.why_empty(days, self.context) for days in HORIZONS)
+        hazard = self.models.hazard
+        reasons = [
+            *(hazard.why_empty(days, self.context) for days in HORIZONS),
+            hazard.why_no_cuts(self.context),
+        ]
         return list(dict.fromkeys(filter(None, reasons)))
 
     @property
@@ -98,8 +106,12 @@ class Valuer:
         rated["rating"] = rated["doubt"].fillna(rated["rating"])
         rated.loc[rated["doubt"].notna(), ["score", *BAND_COLUMNS]] = float("nan")
         valued = pd.concat([cars, rated], axis=1)
-        odds = self.models.hazard.odds(valued[_has_odds(valued)], self.context, self.day)
-        return pd.concat([valued, odds.reindex(valued.index)], axis=1)
+        return pd.concat([valued, self.odds(valued)], axis=1)
+
+    def odds(self, valued: pd.DataFrame) -> pd.DataFrame:
+        return self.models.hazard.odds(valued[_has_odds(valued)], self.context, self.day).reindex(
+            valued.index
+        )
 
     def effects(self, car: pd.DataFrame) -> list[Effect]:
         """What moves the price, for a frame of one valued car."""
@@ -110,11 +122,30 @@ class Valuer:
         car = car.assign(fair_price=car["fair_price"].where(_has_odds(car)))
         return price_ladder(self.models.hazard, car, self.context, self.day)
 
-    def suggest_prices(self, valued: pd.DataFrame, days: int) -> pd.DataFrame:
-        cars = valued.assign(fair_price=sure_price(valued))
-        suggested = price_for_days(self.models.hazard, cars, self.context, self.day, days)
-        has_left = valued["doubt"].isna() & ~_has_odds(valued)
-        return suggested.mask(has_left, axis=0).assign(reason=suggested["reason"].mask(has_left, HAS_LEFT))
+    def list_price(self, fair_price: float) -> float:
+        """As this market's sellers would write it."""
+        return self.context.endings.nearest(
+            fair_price, fair_price * (1 - ROUNDING), fair_price * (1 + ROUNDING)
+        )
+
+    def days_to_buyer(self, valued: pd.DataFrame) -> pd.Series:
+        """The mean wait, were each car at its fair price."""
+        cars = valued[_has_odds(valued)]
+        forecast = self.models.hazard.forecast(cars, self.context, self.day)
+        days = forecast.days_to_buyer(np.zeros(len(cars))) if forecast else np.nan
+        return pd.Series(days, cars.index, float).reindex(valued.index)
+
+    def days_at(self, valued: pd.DataFrame, prices: pd.Series) -> pd.DataFrame:
+        """The median days left, were each car moved to that price; and their interval from the cut effect."""
+        cars, hazard = valued[_has_odds(valued)], self.models.hazard
+        forecast, effect = hazard.forecast(cars, self.context, self.day), hazard.cut_effect
+        change = np.log(prices[cars.index] / cars["price"].fillna(cars["fair_price"])).to_numpy()
+        likely, *ends = (
+            hazard.table(forecast and forecast.quickened(slope * change), price_gap(cars))[:, -1]
+            for slope in (effect.slope, *effect.interval)
+        )
+        days = {"": likely, "_low": np.fmin(*ends), "_high": np.maximum(*ends)}
+        return pd.DataFrame(days, cars.index).add_prefix("suggested_days").reindex(valued.index)
 
 
 def sure_price(valued: pd.DataFrame) -> pd.Series:
@@ -124,7 +155,7 @@ def sure_price(valued: pd.DataFrame) -> pd.Series:
 
 def _has_odds(valued: pd.DataFrame) -> pd.Series:
     """Odds rest on the fair price, so they share its doubt. An advert that has left has none."""
-    return valued["doubt"].isna() & (valued["status"].isna() | (valued["status"] == Status.LIVE))
+    return valued["doubt"].isna() & ~has_left(valued)
 
 
 def _misses_new_prices(

@@ -20,7 +20,6 @@ from forecourt.history.record import in_stock
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
 from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
-from forecourt.valuation.deals import TOO_GOOD
 
 router = APIRouter()
 
@@ -92,7 +91,6 @@ def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
         "car": car,
         "gauge": None if car["doubt"] else car_figures.gauge(car),
         "scatter": car_figures.price_and_mileage(market.row, valuation),
-        "too_good": TOO_GOOD,
         "described": _described(car),
         "meanings": {f"{make} {model}": (make, model) for make in names for model in names[make]},
         "horizons": GONE_COLUMNS,

@@ -8,13 +8,12 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.answers.choices import choices_in
 from app.answers.watches import find_watch
-from app.web.rendering import market_of, page, parameters
+from app.web.rendering import csv_download, market_of, page, parameters
 from db.deals import Order
 from db.ratings import load_valuer
-from forecourt.display.tables import to_csv
 from forecourt.errors import ForecourtError
-from forecourt.history.record import days_on_market
-from forecourt.valuation.deals import TOO_GOOD
+from forecourt.history.record import days_on_market, start_known
+from forecourt.valuation.deals import caution
 from forecourt.valuation.filters import FILTERS
 
 router = APIRouter()
@@ -44,13 +43,16 @@ def deals(
         "deals.html",
         **form,
         deals=found,
-        cars=found.rows.assign(days_on_market=days_on_market(found.rows)),
+        cars=found.rows.assign(
+            days_on_market=days_on_market(found.rows),
+            start_known=start_known(found.rows),
+            caution=caution(found.rows),
+        ),
         wanted={name: request.query_params[name] for name in wanted.stated()},
         number=number,
         pages=math.ceil(found.total / PAGE_SIZE),
         watch=find_watch(market, wanted),
         caveats=caveats,
-        too_good=TOO_GOOD,
     )
 
 
@@ -58,6 +60,4 @@ def deals(
 def export(request: Request, sort: Order = "best") -> Response:
     market = market_of(request, [*FILTERS, "sort"])
     table = market.deals(sort=sort, suspicious=None, limit=None, **parameters(request, but=["sort"]))
-    name = f"{'made-up-' if market.row.made_up else ''}deals-{market.row.today}.csv"
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(to_csv(table), media_type="text/csv", headers=headers)
+    return csv_download(market, "deals", table)

@@ -4,20 +4,31 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from app.answers.watches import delivery_notes, list_watches, start_watch, stop_watch, waiting_news
+from app.answers.watches import (
+    delivery_notes,
+    list_watches,
+    preview_watch,
+    start_watch,
+    stop_watch,
+    waiting_news,
+)
 from app.web.rendering import market_of, page, parameters, see
 from forecourt.valuation.digest import HEADINGS, LONGEST_LIST, what_happened
 from forecourt.valuation.filters import FILTERS
 
 router = APIRouter()
 
+PREVIEWED = 8
+
 
 @router.get("/watches")
 def watches(request: Request, preview: bool = False) -> Response:
     market = market_of(request, ["preview"])
-    shown: dict[str, Any] = {"watches": list_watches(market), "notes": delivery_notes()}
+    shown: dict[str, Any] = {"watches": list_watches(market), "notes": delivery_notes(), "previews": {}}
     # Only on request, since it reads every watched car.
     if preview:
+        filters = shown["watches"].dropna(subset="filter")["number"].tolist()
+        shown["previews"] = {number: preview_watch(market, number, PREVIEWED) for number in filters}
         news = waiting_news(market)
         first = news.head(LONGEST_LIST)
         happened = [what_happened(car, market.currency) for car in first.to_dict("records")]

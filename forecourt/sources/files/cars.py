@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import DAY, NUMBER, TEXT, Flag, has_flag
-from forecourt.sources.files.columns import Column, columns_for, read_columns, require_mapped_columns
+from forecourt.sources.files.columns import Column, Parsed, columns_for, read_columns, require_mapped_columns
 from forecourt.sources.files.dates import read_dates
-from forecourt.sources.files.fields import read_fields
+from forecourt.sources.files.fields import Fields, read_fields, with_complaints
 from forecourt.sources.files.grid import cell_text
 from forecourt.sources.files.identity import stated_ids, why_not_ids
 from forecourt.sources.files.options import ImportOptions
@@ -27,13 +27,15 @@ class CarsReading:
 
     # The columns and cells as they were given.
     table: pd.DataFrame
-    # Listing columns, extras and `days_in_stock`; also `cost` and `stocked` where the file gives them.
+    # Listing columns, extras and `days_in_stock`; also `cost`, `stocked` and `days_at_price` if given.
     cars: pd.DataFrame
     # What could not be read in each row.
     problems: pd.Series
     # For each field that a column gives, the rows whose cell gave nothing.
     dropped: pd.DataFrame
     report: FileReport
+    # As the file numbers them. A frame's count from 0.
+    rows: pd.Series
 
 
 def read_cars(path: Path, options: ImportOptions) -> CarsReading:
@@ -42,7 +44,7 @@ def read_cars(path: Path, options: ImportOptions) -> CarsReading:
         raise ForecourtError(f"There is no file {path}; check the path.")
     table = read_table(path, options)
     with naming(path):
-        return _read(table, _as_written(table), options, may_have_totals=True)
+        return _read(table, _as_written(table), options, is_file=True)
 
 
 def read_frame(frame: pd.DataFrame, options: ImportOptions) -> CarsReading:
@@ -52,10 +54,10 @@ def read_frame(frame: pd.DataFrame, options: ImportOptions) -> CarsReading:
     cells = frame.to_numpy(object, na_value=None).T
     columns = tuple(pa.chunked_array([list(map(cell_text, column))], pa.large_string()) for column in cells)
     table = Table(Path(), tuple(map(str, frame.columns)), columns, np.arange(len(frame)), (), (), ())
-    return _read(table, frame, options, may_have_totals=False)
+    return _read(table, frame, options, is_file=False)
 
 
-def _read(table: Table, given: pd.DataFrame, options: ImportOptions, may_have_totals: bool) -> CarsReading:
+def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bool) -> CarsReading:
     require_mapped_columns([table], options)
     day = options.date or options.today
     files = np.zeros(len(table.row_numbers), dtype=int)
@@ -67,7 +69,8 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, may_have_to
     is_all_mapped = options.mapping.keys() >= set(table.header)
     if fields.cars[["make", "model", "year", "url"]].isna().all(axis=None) and not is_all_mapped:
         raise ForecourtError("no make or model was found; name their columns, as with --map COLUMN=model.")
-    cars = fields.cars.assign(**_stock(columns, fields.cars, options))
+    stock, unreadable = _stock(columns, fields, options)
+    cars = fields.cars.assign(**stock)
     for column in columns_for("id", columns)[:1]:
         ids = stated_ids(column)
         if column.chosen or not why_not_ids(ids, cars, files, pd.Series(day, index=cars.index), dated=False):
@@ -77,11 +80,11 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, may_have_to
     broken = numbers.map({note.row: note.reason for note in table.broken}).astype(TEXT)
     # Cells that may be in the wrong columns must not be valued.
     cars = cars.mask(broken.notna(), axis=0)
-    problems = broken.fillna(fields.unreadable)
+    problems = broken.fillna(unreadable)
     foreign = problems.isna() & has_flag(cars, Flag.OTHER_CURRENCY)
     problems = problems.mask(foreign, f"its price is not in {options.currency}")
 
-    kept = ~(fields.totals & may_have_totals)
+    kept = ~(fields.totals & is_file)
     totals = [RowNote(number, "a total, not a car") for number in numbers[~kept].tolist()]
     noted = problems[kept].dropna()
     report = FileReport(
@@ -100,23 +103,46 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, may_have_to
         if reading.field in cars and reading.field != "flags":
             stated[reading.field] = stated.get(reading.field, False) | column.cells.notna()
     dropped = stated & cars[stated.columns].isna()
-    cars, problems, dropped = (part[kept].reset_index(drop=True) for part in (cars, problems, dropped))
-    return CarsReading(given[kept.to_numpy()], cars, problems, dropped, report)
+    if is_file:
+        problems = "row " + numbers.astype(TEXT) + ": " + problems
+    cars, problems, dropped, numbers = (
+        part[kept].reset_index(drop=True) for part in (cars, problems, dropped, numbers)
+    )
+    return CarsReading(given[kept.to_numpy()], cars, problems, dropped, report, numbers)
 
 
-def _stock(columns: list[Column], cars: pd.DataFrame, options: ImportOptions) -> dict[str, pd.Series]:
-    stock = {}
-    for column in columns_for("cost", columns)[:1]:
-        costs = read_price(column, options).values.reindex(columns=["price", "currency"])
-        own = costs["currency"].isna() | (costs["currency"] == options.currency)
-        stock["cost"] = costs["price"].astype(NUMBER).where(own & (costs["price"].astype(NUMBER) > 0))
-    for column in columns_for("stocked", columns)[:1]:
-        stock["stocked"] = read_dates(column, options).values["stocked"]
-    since = stock.get("stocked", cars["posted"]).astype(DAY)
-    days = (pd.Timestamp(options.date or options.today) - since).dt.days.astype(NUMBER)
-    for column in columns_for("days_in_stock", columns)[:1]:
-        days = read_numbers(column, options).values["days_in_stock"].fillna(days)
-    return stock | {"days_in_stock": days.where(days >= 0)}
+def _stock(
+    columns: list[Column], fields: Fields, options: ImportOptions
+) -> tuple[dict[str, pd.Series], pd.Series]:
+    """What only a stock list states, and `fields.unreadable` with the cells that these add."""
+    readers = {
+        "cost": _read_costs,
+        "stocked": read_dates,
+        "repriced": read_dates,
+        "days_in_stock": read_numbers,
+    }
+    stock, unreadable = {}, fields.unreadable
+    for field, read in readers.items():
+        for column in columns_for(field, columns)[:1]:
+            stock[field] = read(column, options).values[field]
+            unreadable = with_complaints(unreadable, column, stock[field].notna())
+
+    def days_since(dates: pd.Series) -> pd.Series:
+        return (pd.Timestamp(options.date or options.today) - dates.astype(DAY)).dt.days.astype(NUMBER)
+
+    days = days_since(stock.get("stocked", fields.cars["posted"]))
+    days = stock.get("days_in_stock", days).fillna(days)
+    if "repriced" in stock:
+        stock["days_at_price"] = days_since(stock["repriced"])
+    if "cost" in stock:
+        stock["cost"] = stock["cost"].where(stock["cost"] > 0)
+    return stock | {"days_in_stock": days.where(days >= 0)}, unreadable
+
+
+def _read_costs(column: Column, options: ImportOptions) -> Parsed:
+    costs = read_price(column, options).values.reindex(columns=["price", "currency"])
+    own = costs["currency"].isna() | (costs["currency"] == options.currency)
+    return Parsed(costs["price"].astype(NUMBER).where(own).to_frame("cost"), "")
 
 
 def _as_written(table: Table) -> pd.DataFrame:

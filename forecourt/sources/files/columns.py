@@ -69,7 +69,7 @@ def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column
         chunks = [chunk for table in tables for chunk in table.columns[at].chunks]
         cells = map_distinct(pd.Series(pa.chunked_array(chunks, pa.large_string()), dtype=TEXT), _stated)
         header = read_header(name)
-        if mapping.get(_key(name), header.field) in ("date", "posted", "stocked"):
+        if mapping.get(_key(name), header.field) in ("date", "posted", "stocked", "repriced"):
             # Times would make every cell distinct, and slow to read.
             cells = cells.str.replace(_TIME_OF_DAY, "", regex=True)
         if _key(name) in mapping:

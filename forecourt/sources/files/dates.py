@@ -15,6 +15,8 @@ from forecourt.sources.files.options import ImportOptions
 # Spreadsheets count days from here; the range is 1954 to 2064.
 _SERIAL_EPOCH = dt.date(1899, 12, 30)
 _SERIALS = range(20_000, 60_000)
+# A year with a digit too many, such as 20177, is also a serial day before 1982.
+_SLIPPED_YEAR = re.compile(r"[12]\d{4}(?:[.,]0+)?")
 # Where dates are written month first.
 _MONTH_FIRST_CURRENCIES = ("USD", "PHP")
 
@@ -89,9 +91,10 @@ def read_dates(column: Column, options: ImportOptions) -> Parsed:
 def read_year(column: Column, options: ImportOptions) -> Parsed:
     """`year` and `month`, or an `age` of 0 for a car that is only said to be new."""
     order = date_order(column, options)
+    holds_serials = column.share(lambda text: _counted_date(text) and not _SLIPPED_YEAR.fullmatch(text)) > 0.5
 
     def read(text: str) -> dict[str, object]:
-        if MISTYPED.search(text):
+        if MISTYPED.search(text) or (_SLIPPED_YEAR.fullmatch(text) and not holds_serials):
             return {}
         text = re.sub(r"[.,]0+$", "", re.sub(r"^([12])[.,\s'’]([09]\d\d)(?!\d)", r"\1\2", text))
         if date := _counted_date(text):

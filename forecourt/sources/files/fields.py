@@ -45,7 +45,7 @@ READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
 # A cell here that cannot be read changes the answer for its car, so it is reported.
 _REPORTED = ("price", "year", "mileage")
 # Whoever reads the file for these says how.
-_READ_ELSEWHERE = ("id", "date", "cost", "days_in_stock", "stocked")
+_READ_ELSEWHERE = ("id", "date", "cost", "days_in_stock", "stocked", "repriced")
 _SHOWN_CHARACTERS = 40
 
 
@@ -54,7 +54,7 @@ class Fields:
     cars: pd.DataFrame
     # One for each column, in the same order.
     readings: list[ColumnReading]
-    # By row: a cell that could not be read.
+    # By row: the cells that could not be read.
     unreadable: pd.Series
     # Rows that the file marks as no longer listed.
     inactive: pd.Series
@@ -79,7 +79,7 @@ def read_fields(
             if field in _REPORTED:
                 understood |= parsed.values.notna().any(axis=1)
         if own and field in _REPORTED:
-            unreadable = unreadable.fillna(_complaints(own[0], understood))
+            unreadable = with_complaints(unreadable, own[0], understood)
 
     cars, notes = complete_names(pd.DataFrame(values, index=years.index), files)
     if "age" in cars:
@@ -129,11 +129,13 @@ def _fill(values: dict[str, pd.Series], found: pd.DataFrame, field: str) -> None
             values[name] = values[name].where(values[name].notna(), column)
 
 
-def _complaints(column: Column, understood: pd.Series) -> pd.Series:
-    return map_distinct(
-        column.cells.where(~understood),
-        lambda text: f"cannot read the {column.field} {text[:_SHOWN_CHARACTERS]!r}",
+def with_complaints(earlier: pd.Series, column: Column, understood: pd.Series) -> pd.Series:
+    """Adds one for each of the column's cells that was not understood."""
+    field = str(column.field).replace("_", " ")
+    added = map_distinct(
+        column.cells.where(~understood), lambda text: f"cannot read the {field} {text[:_SHOWN_CHARACTERS]!r}"
     )
+    return (earlier + "; " + added).fillna(earlier).fillna(added)
 
 
 def _in_thousands(cars: pd.DataFrame, years: pd.Series) -> bool:

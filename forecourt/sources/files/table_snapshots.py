@@ -21,7 +21,7 @@ from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
 from forecourt.sources.files.table import Table, naming
 
-_STOCK_FIELDS = ("cost", "days_in_stock", "stocked")
+_STOCK_FIELDS = ("cost", "days_in_stock", "stocked", "repriced")
 
 FileReading = tuple[list[Snapshot], FileReport]
 

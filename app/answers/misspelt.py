@@ -1,0 +1,42 @@
+"""The names in a filter that no stored listing has, and what may have been meant."""
+
+from difflib import get_close_matches
+
+import sqlalchemy as sa
+
+from db.filtering import any_matches, count_values
+from db.markets import MarketRow
+from forecourt.listings.names import name_key
+from forecourt.pricing.suggestions import spellings, suggestions
+from forecourt.valuation.filters import WORDS, CarFilter
+
+# A list of more values than this is no help in a sentence.
+_LISTED = 8
+
+
+def misspelt_names(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> list[str]:
+    """A sentence on each."""
+
+    def is_unknown(*names: str) -> bool:
+        part = {name: value for name, value in wanted.stated().items() if name in names}
+        return names[-1] in part and not any_matches(connection, market, CarFilter(**part))
+
+    sentences = []
+    unknown = [name for name in ("make", *WORDS, "location") if is_unknown(name)]
+    if "make" not in unknown and is_unknown("make", "model"):
+        [models] = count_values(connection, market, [["make", "model"]])
+        meant = suggestions(spellings(models), wanted.make, wanted.model)
+        sentences.append(_sentence("model", " ".join(filter(None, [wanted.make, wanted.model])), meant, []))
+    for name in unknown:
+        [values] = count_values(connection, market, [[name]])
+        known, typed = {name_key(value): value for value in values[name]}, getattr(wanted, name)
+        meant = [known[key] for key in get_close_matches(name_key(typed), known, n=1)]
+        sentences.append(_sentence(name, typed, meant, list(known.values())))
+    return sentences
+
+
+def _sentence(field: str, typed: str, meant: list[str], known: list[str]) -> str:
+    missing = f"No listing here has the {field} {typed!r}"
+    if meant:
+        return f"{missing}: did you mean {' or '.join(meant)}?"
+    return f"{missing}: the commonest are {', '.join(known[:_LISTED])}." if known else f"{missing}."

@@ -1,0 +1,53 @@
+"""`changes`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.file_reports import show_problems
+from app.cli.options import Format, FormatOption, MapOption, MarketOption, pairs, with_filter_options
+from app.cli.output import show
+from app.messages import say
+from forecourt import open_market
+from forecourt.display.phrases import car_name
+from forecourt.errors import ForecourtError
+
+BRIEF = ("date", "change", "car", "mileage", "price", "was", "rating", "days_on_market", "link")
+SCREENFUL = 50
+
+
+@with_filter_options
+def changes(
+    filters: dict[str, str],
+    stock: Annotated[
+        Path | None, typer.Argument(help="A stock list: only its cars' rivals are shown.")
+    ] = None,
+    market: MarketOption = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="DATE", help="The first day shown. Default: the market's last 7 days."),
+    ] = None,
+    mapping: MapOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """List rivals' new adverts, cuts and exits, for a filter or for the cars of a stock list."""
+    if mapping and not stock:
+        raise ForecourtError("--map names the columns of a stock list: give one too.")
+    chosen = open_market(market)
+    read = chosen.read(stock, pairs("--map", mapping, split_at_last=True)) if stock else None
+    show_problems([read.report] if read else [])
+    found = chosen.find_changes(
+        since, chosen.filter(filters), read, SCREENFUL if format == Format.TABLE else None
+    )
+    rows = found.table
+    if format == Format.TABLE:
+        rows = rows.assign(
+            car=list(map(car_name, rows.to_dict("records"))), link=rows["url"].fillna(rows["id"])
+        )
+    show(rows, format, BRIEF)
+    more = " --format csv gives them all." if sum(found.counts.values()) > len(rows) else ""
+    say(f"{found.summary}{more}")
+    for note in found.notes:
+        say(note, "yellow")
+    say(chosen.as_of)

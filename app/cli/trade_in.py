@@ -1,0 +1,92 @@
+"""`trade-in`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.file_reports import show_problems
+from app.cli.options import (
+    Format,
+    FormatOption,
+    MapOption,
+    MarketOption,
+    SetOption,
+    UnitOption,
+    pairs,
+    with_car_options,
+)
+from app.cli.output import show, write
+from app.messages import say
+from forecourt import open_market
+from forecourt.display.phrases import car_name, count, distance, money
+from forecourt.errors import ForecourtError
+
+if TYPE_CHECKING:
+    from app.answers.market import Market
+    from app.answers.valuations import Valuations
+
+BRIEF = ("list_price", "expected_days", "most_to_pay", "pay_low", "pay_high", "reason")
+
+
+@with_car_options
+def trade_in(
+    typed: dict[str, str],
+    market: MarketOption = None,
+    margin: Annotated[
+        str | None, typer.Option(help="Such as 1500, or 12% of the list price. Default: 10%.")
+    ] = None,
+    preparation: Annotated[
+        str | None, typer.Option("--preparation", "--prep", help="What it costs to make the car ready.")
+    ] = None,
+    holding_cost: Annotated[
+        str | None, typer.Option(help="What a day in stock costs, if the margin does not cover it.")
+    ] = None,
+    constants: SetOption = None,
+    file: Annotated[Path | None, typer.Option(help="A file of cars: a row out for each row in.")] = None,
+    mapping: MapOption = None,
+    unit: UnitOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Say what to list a car at, how long it will take, and the most to pay for it."""
+    from app.answers.dealer import appraise
+
+    stated = typed | pairs("--set", constants)
+    if mapping and not file:
+        raise ForecourtError("--map names the columns of a file: give --file too.")
+    chosen = open_market(market)
+    costs = chosen.costs(margin, preparation, holding_cost)
+    if file:
+        read = chosen.read(file, pairs("--map", mapping, split_at_last=True), stated, unit)
+        show_problems([read.report])
+    found = appraise(chosen.valuations(read) if file else chosen.value_typed(stated, unit=unit), costs)
+    if format != Format.TABLE:
+        show(found.table, format)
+    elif file:
+        show(found.cars[["make", "model", "year", "mileage"]].join(found.answers[list(BRIEF)]), format)
+    else:
+        _write_one(chosen, found)
+    say(" ".join(found.unused + found.notes))
+
+
+def _write_one(market: "Market", found: "Valuations") -> None:
+    car, cost = found.first, partial(money, currency=market.currency)
+    write(f"{car_name(car)}, {distance(car['mileage'], market.unit)}", "bold")
+    if car["list_price"]:
+        days = car["expected_days"]
+        wait = f"; half of such cars go within {count(round(days), 'day')}" if days else ""
+        write(f"List at      {cost(car['list_price'])}{wait}")
+        costs = {"Margin": "margin", "Preparation": "preparation", "Holding": "holding_cost"}
+        for label, name in costs.items():
+            if car[name]:
+                write(f"{label:<12} {cost(-car[name])}")
+        write(f"Pay at most  {cost(car['most_to_pay'])}", "bold")
+        write(
+            f"Range        {cost(car['pay_low'])} for one of the poorest such cars, which ask {cost(car['low'])};"
+            f" {cost(car['pay_high'])} for one of the best, which ask {cost(car['high'])}"
+        )
+    if car["reason"]:
+        write(car["reason"], "yellow")
+    if meant := found.suggestions:
+        write(f"Did you mean {' or '.join(meant)}?", "yellow")

@@ -1,0 +1,56 @@
+"""How well the odds would have done: trained up to a cut-off, and scored on the days after it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from forecourt.liquidity.cuts import CUT_DAYS, CutModel, next_cuts
+from forecourt.liquidity.features import price_gap
+from forecourt.liquidity.forecast import Forecaster
+from forecourt.liquidity.landmarks import Past
+
+# It is only a measurement, and gets by with fewer folds than the model that answers.
+FOLDS = 2
+
+
+def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
+    """Figures such as `auc_7d` and `cut_auc_14d`, for each horizon that fits twice into the history."""
+    window = past.window
+    horizons = [days for days in horizons if 2 * days <= window.settled - window.began]
+    if not horizons:
+        return {}
+    cut_off = past.last_look_by(window.settled - horizons[-1])
+    known, live = past.stays_until(cut_off), past.live_on(cut_off)
+    sample = past.sample(known)
+    forecaster = Forecaster.fit(sample, known.expiry_ages, cut_off, FOLDS)
+    if forecaster is None:
+        return {}
+    forecast = forecaster.forecast(live.cars, live.days, live.columns)
+    days_left = live.outcomes["car_end"].to_numpy() - cut_off
+    left = (live.outcomes["gone"] | live.outcomes["expired"]).to_numpy()
+    errors: dict[str, float] = {}
+    for days in horizons:
+        scored = left | (days_left >= days)
+        guess = forecast.gone_within(days, price_gap(live.cars))
+        scores = _scores(((days_left <= days) & left)[scored], guess[scored], "gone")
+        errors |= {f"{name}_{days}d": figure for name, figure in scores.items()}
+    if CUT_DAYS in horizons and (cuts := CutModel.fit(past, sample, cut_off, FOLDS)):
+        guess, wait = cuts.chance(live.cars, live.days, live.columns), next_cuts(past, live, window.latest)[0]
+        scores = _scores(np.isfinite(wait)[guess >= 0], guess[guess >= 0], "share")
+        errors |= {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in scores.items()}
+    return errors
+
+
+def _scores(happened: np.ndarray, guess: np.ndarray, share_name: str) -> dict[str, float]:
+    if happened.all() or not happened.any():
+        return {}
+    ranks = pd.Series(guess).rank().to_numpy()
+    scores = {
+        "listings": len(happened),
+        share_name: happened.mean(),
+        "predicted": guess.mean(),
+        "auc": (ranks[happened].mean() - (happened.sum() + 1) / 2) / (~happened).sum(),
+        "brier": np.mean((guess - happened) ** 2),
+    }
+    return {name: round(float(figure), 4) for name, figure in scores.items()}

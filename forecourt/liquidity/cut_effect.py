@@ -1,0 +1,86 @@
+"""What a cut does to a car's chance of going, learnt from the cuts that sellers made.
+
+Across adverts, dear cars go nearly as fast as cheap ones, since they are often better in ways that no advert
+states. A cut changes the price and leaves the car as it was.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecourt.liquidity.cuts import DEEPEST_CUT
+from forecourt.liquidity.landmarks import Past
+
+# Of the log exit hazard in log price: 5% off makes a car go 23% faster, and perhaps 4% or 45%.
+PRIOR_SLOPE, PRIOR_ERROR = -4.0, 2.0
+# However few buyers a cut draws, it sends none away.
+WEAKEST_SLOPE = -0.5
+# Standard errors on either side of a 90% interval.
+INTERVAL = 1.645
+# Exits after a cut. Fewer cannot carry the regression's terms.
+MIN_EXITS = 30
+# A price further from the fair one is more likely a misread car than a seller's choice.
+WIDEST_GAP = 0.5
+# The hazard may change at these ages.
+AGES = (2, 4, 7, 14, 30, 60, 120)
+MOST_DAYS = 500_000
+# Keeps a term finite where no advert, or no exit, has its age.
+_RIDGE = 0.01
+_EXAMPLE_CUT = 0.05
+
+
+@dataclass(frozen=True)
+class CutEffect:
+    """The slope of the log exit hazard in the log of one car's price."""
+
+    slope: float = PRIOR_SLOPE
+    error: float = PRIOR_ERROR
+    # The exits after a cut that it rests on. With none, it is the prior.
+    exits: int = 0
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The strongest and the weakest likely slope."""
+        return self.slope - INTERVAL * self.error, min(self.slope + INTERVAL * self.error, 0)
+
+    def __str__(self) -> str:
+        likely, most, least = ((1 - _EXAMPLE_CUT) ** slope - 1 for slope in (self.slope, *self.interval))
+        source = (
+            f"That blends a prior with {self.exits:,} cars here that went after a cut. Sellers chose those"
+            " cuts, so it is no experiment."
+            if self.exits
+            else "That is a prior: this market's model has seen too few cars go after a cut."
+        )
+        return (
+            f"A {_EXAMPLE_CUT:.0%} cut is taken to make a car go {likely:.0%} faster"
+            f" (90% interval: {least:.0%} to {most:.0%}). {source}"
+        )
+
+
+def learn_cut_effect(past: Past) -> CutEffect:
+    """A Poisson regression of daily exits, among adverts that stand below their first price.
+
+    They differ in how far they were cut. Their age, value and first price-to-value are held equal.
+    """
+    days = past.days_below_first_price(MOST_DAYS)
+    cut, gap = np.log(days["price"] / days["first_price"]), np.log(days["first_price"] / days["fair_price"])
+    usable = (cut > np.log1p(-DEEPEST_CUT)) & (gap.abs() < WIDEST_GAP)
+    days = days.assign(cut=cut, gap=gap, value=np.log(days["fair_price"]))[usable]
+    if (exits := int(days["gone"].sum())) < MIN_EXITS:
+        return CutEffect()
+
+    # Only training needs it, and it is slow to import.
+    from sklearn.linear_model import PoissonRegressor
+
+    ages = days["age"].to_numpy()[:, None] >= np.array(AGES)
+    design = np.column_stack([days["cut"], days["gap"], days["value"] - days["value"].mean(), ages])
+    # With these scales, the ridge penalty is the prior on the slope and next to nothing on the rest.
+    scales = np.append(PRIOR_ERROR, np.full(design.shape[1] - 1, _RIDGE**-0.5))
+    expected = np.exp(PRIOR_SLOPE * days["cut"].to_numpy())
+    fitted = PoissonRegressor(alpha=1 / expected.sum(), solver="newton-cholesky", tol=1e-8)
+    fitted.fit(design * scales, days["gone"] / expected, expected)
+    terms, rate = fitted.coef_ * scales, fitted.predict(design * scales) * expected
+    design = np.column_stack([design, np.ones(len(design))])
+    precision = (design.T * rate) @ design + np.diag(np.append(scales**-2, 0))
+    error = float(np.sqrt(np.linalg.inv(precision)[0, 0]))
+    return CutEffect(min(PRIOR_SLOPE + float(terms[0]), WEAKEST_SLOPE), error, exits)

@@ -1,0 +1,154 @@
+"""What sellers do next: the chance that an advert's price is cut soon, and by how much."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from forecourt.liquidity import boosting
+from forecourt.liquidity.boosting import fit_folds, score_folds
+from forecourt.liquidity.features import price_gap
+from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
+from forecourt.listings.arrays import hashes, numbers
+from forecourt.pricing.trees import Columns, Trees, take
+
+CUT_DAYS = 14
+# Dealers' software trims prices by a few euros, to lift an advert in the results. No buyer waits for that.
+LEAST_CUT = 0.01
+# A deeper one mends a typing error, or the car has been damaged.
+DEEPEST_CUT = 0.3
+CUT_COLUMNS = ("cut_14d", "gone_first_14d")
+# Cars that were cut. Fewer give neither a rate nor a depth, for the market or for one kind of advert.
+MIN_CUTS = 20
+# A seller's habits show from one day to the next, so cuts are learnt from closer landmarks than exits are.
+LANDMARKS = 40_000
+# The usual cut and a deep one.
+DEPTH_QUANTILES = (0.5, 0.75)
+# Adverts are alike in their cuts if they share a third of the market by value, a side of their fair price,
+# and a side of this age.
+OLD_ADVERT_DAYS = 30
+_KINDS = 3 * 2 * 2
+TREES: dict[str, Any] = boosting.TREES | {
+    "num_iterations": 150,
+    "num_leaves": 16,
+    "min_sum_hessian_in_leaf": 3,
+    "lambda_l2": 20,
+    "max_bin": 63,
+}
+
+
+@dataclass(frozen=True)
+class CutModel:
+    # Two sets of folds. The first learns whether a cut came within CUT_DAYS. The second learns a cut's daily
+    # chance, and so also from the newest days, whose CUT_DAYS have not yet run out.
+    within: list[Trees]
+    daily: list[Trees]
+    # Of a logistic regression on their held-out log odds: the intercept, and the weight of each.
+    terms: np.ndarray
+    expiry_ages: list[int]
+    # The share that is cut among cars that go within CUT_DAYS, over the share that was foretold.
+    cut_if_gone: float
+    # The logs of the fair prices that part the market into thirds; and DEPTH_QUANTILES for each kind.
+    thirds: np.ndarray
+    depths: np.ndarray
+
+    @classmethod
+    def fit(cls, past: Past, sample: Landmarks, until: int, folds: int) -> "CutModel | None":
+        """From the prices asked up to `until`. None where too few cars were cut."""
+        car, weight = hashes(sample.cars, "car", str), weights(sample, until - sample.days)
+        wait, depth = next_cuts(past, sample, until)
+        is_cut, seen = np.isfinite(wait), np.minimum(until - sample.days, CUT_DAYS)
+        priced = (numbers(sample.cars, "price") > 0) & (seen > 0)
+        whole = priced & (seen == CUT_DAYS)
+        counted = whole & is_cut & (depth <= DEEPEST_CUT)
+        if len(np.unique(car[counted])) < MIN_CUTS or is_cut[whole].all():
+            return None
+
+        ages = list(past.stays.expiry_ages)
+        columns, days = _columns(sample.cars, sample.days, sample.columns, ages), np.minimum(wait, seen)
+        within, first = fit_folds(
+            take(columns, whole), is_cut[whole], weight[whole], car[whole], folds, TREES
+        )
+        daily, second = fit_folds(
+            take(columns, priced),
+            is_cut[priced] / days[priced],
+            (weight * days)[priced],
+            car[priced],
+            folds,
+            TREES,
+        )
+        scores = np.column_stack([first, second[whole[priced]]])
+        terms = _calibrate(scores, is_cut[whole], weight[whole])
+        outcomes = sample.outcomes
+        went = (outcomes["gone"] | outcomes["expired"]) & (outcomes["car_end"] <= sample.days + CUT_DAYS)
+        went = went.to_numpy()[whole]
+        cut_if_gone = (is_cut[whole][went].sum() + 1) / (_chance(terms, scores)[went].sum() + 1)
+
+        thirds = np.quantile(np.nan_to_num(columns["fair_price"][whole]), [1 / 3, 2 / 3])
+        kinds = _kinds(columns, thirds)
+        depths = []
+        for kind in range(_KINDS):
+            alike = counted & (kinds == kind)
+            enough = len(np.unique(car[alike])) >= MIN_CUTS
+            depths.append(np.quantile(depth[alike if enough else counted], DEPTH_QUANTILES))
+        return cls(within, daily, terms, ages, float(cut_if_gone), thirds, np.array(depths))
+
+    def chance(self, cars: pd.DataFrame, days: np.ndarray, described: Columns) -> np.ndarray:
+        """Of a cut within CUT_DAYS. Unknown for a car without a price."""
+        columns, car = _columns(cars, days, described, self.expiry_ages), hashes(cars, "car", str)
+        scores = np.column_stack([score_folds(folds, columns, car) for folds in (self.within, self.daily)])
+        return np.where(numbers(cars, "price") > 0, _chance(self.terms, scores), np.nan)
+
+    def gone_first(self, cut: np.ndarray, gone: np.ndarray) -> np.ndarray:
+        """The chance that the advert leaves uncut, from those of a cut and of an exit within CUT_DAYS."""
+        both = np.clip(gone * cut * self.cut_if_gone, cut + gone - 1, np.minimum(cut, gone))
+        return gone - both
+
+    def depth(self, cars: pd.DataFrame, described: Columns) -> np.ndarray:
+        """DEPTH_QUANTILES of the share that such adverts took off within CUT_DAYS, where they were cut."""
+        return self.depths[_kinds(described | {"gap": price_gap(cars)}, self.thirds)]
+
+
+def next_cuts(past: Past, sample: Landmarks, until: int) -> tuple[np.ndarray, np.ndarray]:
+    """The days until each landmark's first cut, infinite if none came in time; and the most taken off."""
+    rows, price = sample.outcomes.index.to_numpy(), numbers(sample.cars, "price")
+    later = (np.minimum(sample.days + ahead, until) for ahead in range(1, CUT_DAYS + 1))
+    asked = np.array([past.prices.price_on(rows, days) for days in later])
+    is_cut = asked <= (1 - LEAST_CUT) * price
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(is_cut.any(axis=0), is_cut.argmax(axis=0) + 1, np.inf), 1 - asked.min(axis=0) / price
+
+
+def _columns(cars: pd.DataFrame, days: np.ndarray, described: Columns, expiry_ages: list[int]) -> Columns:
+    """A price's ending tells one kind of seller from another: 9,990 from 9,880, and both from 10,000."""
+    price = numbers(cars, "price")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        second_digit = 10 ** (np.floor(np.log10(price)) - 1)
+        return described | {
+            "gap": price_gap(cars),
+            "price": np.log(price),
+            "after two digits": price % second_digit / second_digit,
+            "after three digits": 10 * price % second_digit / second_digit,
+            "last two digits": price % 100,
+            "last three digits": price % 1000,
+            "usual step": described["cut"] / np.maximum(described["price_changes"], 1),
+            "wait": np.minimum(days_to_expiry(cars, days, tuple(expiry_ages)), 7 * CUT_DAYS),
+        }
+
+
+def _kinds(columns: Columns, thirds: np.ndarray) -> np.ndarray:
+    third = np.searchsorted(thirds, np.nan_to_num(columns["fair_price"]))
+    return 4 * third + 2 * (columns["gap"] > 0) + (columns["age"] >= OLD_ADVERT_DAYS)
+
+
+def _calibrate(scores: np.ndarray, is_cut: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    # Only training needs it, and it is slow to import.
+    from sklearn.linear_model import LogisticRegression
+
+    fitted = LogisticRegression().fit(scores, is_cut, weight)
+    return np.append(fitted.intercept_, fitted.coef_)
+
+
+def _chance(terms: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-terms[0] - scores @ terms[1:]))

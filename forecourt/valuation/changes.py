@@ -1,0 +1,51 @@
+"""What happened to some adverts since a date."""
+
+import datetime as dt
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.record import Status
+from forecourt.listings.record import TEXT
+
+DAYS_BACK = 7
+
+
+class Event(StrEnum):
+    NEW = "new"
+    REPOST = "re-post"
+    CUT = "cut"
+    RISE = "rise"
+    GONE = "gone"
+    # Absent at the last look, which may yet prove a gap in the site's paging.
+    MISSING = "missing"
+
+
+def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.DataFrame:
+    """A row for each event from that day on, the newest first, labelled as its advert is.
+
+    `adverts` are stored listings with `was_reposted`, and `prices` all that they have asked, oldest first.
+    The rows have `date`, `change`, `price` and the price that it `was`. Stock that was found in place is not
+    new, and an advert that was put up again has not left.
+    """
+    is_repost = adverts["car"] != adverts["key"]
+    arrived = pd.DataFrame({"date": adverts["first_seen"], "price": adverts["first_price"]})
+    arrived["change"] = np.where(is_repost, Event.REPOST.value, Event.NEW.value)
+    # A sample shows no absence, but its adverts may carry their dates.
+    is_new = adverts["absent_before"].notna() | (adverts["posted"] >= pd.Timestamp(since)) | is_repost
+
+    steps = prices.assign(was=prices.groupby("listing")["price"].shift()).dropna().set_index("listing")
+    steps["change"] = np.where(steps["price"] < steps["was"], Event.CUT.value, Event.RISE.value)
+
+    left = pd.DataFrame({"date": adverts["absent_since"], "price": adverts["price"]})
+    left["change"] = np.where(adverts["status"] == Status.GONE, Event.GONE.value, Event.MISSING.value)
+    has_left = (adverts["status"] != Status.LIVE) & adverts["censored"].isna() & ~adverts["was_reposted"]
+
+    events = pd.concat([arrived[is_new], steps, left[has_left]]).rename_axis(None)
+    events = events[events["date"] >= pd.Timestamp(since)].astype({"change": TEXT})
+    order = events.assign(
+        kind=events["change"].map(list(Event).index), key=adverts["key"][events.index].array
+    )
+    order = order.sort_values(["date", "kind", "key"], ascending=[False, True, True])
+    return order[["date", "change", "price", "was"]]
