@@ -2,10 +2,10 @@
 
     python -m benchmarks.advice [--seeds 1] [--holding-share 0.002]
 
-Forecourt learns from a market's history. A dealer then lists fresh cars at prices as scattered as the market's,
-and each day either follows the advice, holds every price, or cuts 3% every two weeks. Earnings are the price at
-which a car goes less its holding cost, as an exact expectation under the true hazard, in percent of the cars'
-true fair prices.
+Forecourt learns from a market's history. A dealer then lists fresh cars at prices as scattered as the
+market's, and each day either follows the advice, holds every price, or cuts 3% every two weeks. Earnings are
+the price at which a car goes less its holding cost, as an exact expectation under the true hazard, in percent
+of the cars' true fair prices.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.catalogue import PER_YEAR_OF_AGE, demand
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
-from forecourt.valuation.advice import HOLDING_COST, REST_DAYS, Terms
+from forecourt.valuation.advice import HOLDING_COST, REST_DAYS, Terms, usual_target
 from forecourt.valuation.cars import identify
 from forecourt.valuation.charges import Charge
 from forecourt.valuation.stock import advise
@@ -61,7 +61,9 @@ class Dealer:
         own = other.snapshot(today).listings.assign(id=None, url=None, days_in_stock=0.0)
         fair = market.truth.fair_price(own, today).to_numpy()
         markup = np.random.default_rng(scenario.seed).normal(0, scenario.price_spread, len(own))
-        described = identify(own.assign(price=(fair * np.exp(markup)).round(-1)), listings[:0], today).described
+        described = identify(
+            own.assign(price=(fair * np.exp(markup)).round(-1)), listings[:0], today
+        ).described
         return cls(scenario, valuer, described, fair, holding_share)
 
     def earnings(self, policy: Policy) -> float:
@@ -75,7 +77,8 @@ class Dealer:
         return 100 * (earned + AUCTION_SHARE * unsold @ worth) / self.fair.sum()
 
     def following_advice(self, every: int = 1) -> Policy:
-        terms, first = Terms(holding_cost=Charge(share=self.holding_share)), self.cars["price"].to_numpy()
+        terms = Terms(usual_target(self.valuer.context.turn), Charge(share=self.holding_share))
+        first = self.cars["price"].to_numpy()
         estimates, changed = self.valuer.models.price.estimate(self.cars), np.full(len(first), -np.inf)
 
         def policy(day: int, price: np.ndarray) -> np.ndarray:
@@ -86,7 +89,9 @@ class Dealer:
             cars = valuer.value(self.cars.assign(price=price), estimates).assign(
                 days_in_stock=day, days_at_most=day, was_cut=price < first, just_cut=rests, just_raised=rests
             )
-            advised = advise(valuer, cars, terms, CURRENCY)["suggested_price"].fillna(cars["price"]).to_numpy()
+            advised = (
+                advise(valuer, cars, terms, CURRENCY)["suggested_price"].fillna(cars["price"]).to_numpy()
+            )
             changed[advised != price] = day
             return advised
 

@@ -12,7 +12,7 @@ from db.tables import listings
 from forecourt.valuation.filters import CarFilter
 
 _READ = (
-    *("key", "car", "model_key", "year", "status", "censored", "reposted_as", "posted"),
+    *("site", "id", "car", "model_key", "year", "status", "censored", "reposted_as", "posted"),
     *("first_seen", "absent_before", "absent_since", "first_price", "price"),
 )
 
@@ -28,4 +28,4 @@ def read_changed(
     dates = listings.c["first_seen", "last_change", "absent_since"]
     where = [sa.or_(*(date >= since for date in dates)), listings.c.excluded.is_(None), matches(wanted)]
     found = read_columns(connection, market, _READ, *where, *([] if of is None else [of_models(of)]))
-    return found.assign(was_reposted=found["reposted_as"] != 0)
+    return found.assign(key=found["site"] + ":" + found["id"], was_reposted=found["reposted_as"] != 0)

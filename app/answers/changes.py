@@ -40,7 +40,8 @@ class Changes:
     @property
     def summary(self) -> str:
         kinds = ", ".join(f"{number:,} {kind}" for kind, number in self.counts.items() if number)
-        return f"{count(sum(self.counts.values()), 'change')} from {self.since} on{f': {kinds}' if kinds else ''}."
+        total = count(sum(self.counts.values()), "change")
+        return f"{total} from {self.since} on{f': {kinds}' if kinds else ''}."
 
 
 def find_changes(

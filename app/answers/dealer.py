@@ -12,7 +12,8 @@ from db.rivals import read_rivals
 from forecourt.display.phrases import count
 from forecourt.history.same_car import Match
 from forecourt.sources.files.cars import CarsReading
-from forecourt.valuation.advice import Terms
+from forecourt.valuation.advice import Terms, usual_target
+from forecourt.valuation.charges import Charge
 from forecourt.valuation.stock import by_urgency, review
 from forecourt.valuation.trade_in import HAGGLING, Costs, trade_in
 
@@ -29,13 +30,20 @@ _OF_A_TRADE_IN = (
 )
 
 
-def review_stock(connection: sa.Connection, market: MarketRow, read: CarsReading, terms: Terms) -> Valuations:
+def review_stock(
+    connection: sa.Connection, market: MarketRow, read: CarsReading, days: int | None, holding_cost: Charge
+) -> Valuations:
     """The cars in the order of what needs doing."""
     valued = value_cars(connection, market, read)
+    terms = Terms(usual_target(valued.valuer.context.turn) if days is None else days, holding_cost)
     offered = read_rivals(connection, market, valued.cars)
     rivals = offered[~offered["car"].isin(valued.stored_cars(Match.SAME))]
     prices = read_prices(connection, market, of=valued.cars.dropna(subset="key").set_index("listing"))
     told = review(valued.valuer, valued.cars, rivals, prices, terms, market.currency)
+    # A price that was mistyped is to be mended, not replaced.
+    is_mistyped = valued.cars["price"].isna() & read.problems.notna()
+    told.loc[is_mistyped, told.filter(like="suggested_").columns] = None
+    told.loc[is_mistyped, "reason"] = "There is no advice until its row can be read."
     answers = pd.concat([told, valued.answers], axis=1).assign(row=read.rows)
     cost = terms.holding_cost.in_words("the fair price", market.currency)
     notes = [

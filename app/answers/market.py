@@ -34,7 +34,7 @@ from forecourt.listings.record import Unit
 from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.typed import read_typed
-from forecourt.valuation.advice import HOLDING_COST, TARGET_DAYS, Terms
+from forecourt.valuation.advice import HOLDING_COST
 from forecourt.valuation.charges import GivenCharge
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.trade_in import MARGIN, NO_COST, Costs
@@ -98,7 +98,7 @@ class Market:
         return _with_notes(found.table, found.notes)
 
     def stock(
-        self, cars: GivenCars, days: int = TARGET_DAYS, holding_cost: GivenCharge = None, **how: Any
+        self, cars: GivenCars, days: int | None = None, holding_cost: GivenCharge = None, **how: Any
     ) -> pd.DataFrame:
         """With the columns and in the order of `forecourt stock`."""
         return self.review(self.read(cars, **how), days, holding_cost).table
@@ -223,10 +223,10 @@ class Market:
         with self.reading() as connection:
             return value_cars(connection, self.row, read)
 
-    def review(self, read: CarsReading, days: int, holding_cost: GivenCharge = None) -> Valuations:
+    def review(self, read: CarsReading, days: int | None, holding_cost: GivenCharge = None) -> Valuations:
         cost = HOLDING_COST.unless(holding_cost, "holding cost", ImportOptions(self.currency, self.unit))
         with self.reading() as connection:
-            return review_stock(connection, self.row, read, Terms(days, cost))
+            return review_stock(connection, self.row, read, days, cost)
 
     def value_typed(
         self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None

@@ -24,7 +24,7 @@ def stock(
     market: MarketOption = None,
     days: Annotated[
         int | None,
-        typer.Option("--days", "--target-days", help="A car should go within these days in stock: 30."),
+        typer.Option("--days", "--target-days", help="Target days in stock. Default: the market's own."),
     ] = None,
     holding_cost: Annotated[
         str | None,
@@ -42,12 +42,11 @@ def stock(
     if output and output.exists() and file.exists() and output.samefile(file):
         raise ForecourtError("--output would overwrite the stock list: give it another name.")
     from forecourt.display.tables import to_csv, to_xlsx
-    from forecourt.valuation.advice import TARGET_DAYS
 
     chosen = open_market(market)
     read = chosen.read(file, pairs("--map", mapping, split_at_last=True), pairs("--set", constants), unit)
     show_problems([read.report])
-    review = chosen.review(read, TARGET_DAYS if days is None else days, holding_cost)
+    review = chosen.review(read, days, holding_cost)
     notes = review.unused + review.notes
     if output:
         is_workbook = output.suffix.lower() == ".xlsx"

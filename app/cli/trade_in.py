@@ -83,8 +83,8 @@ def _write_one(market: "Market", found: "Valuations") -> None:
                 write(f"{label:<12} {cost(-car[name])}")
         write(f"Pay at most  {cost(car['most_to_pay'])}", "bold")
         write(
-            f"Range        {cost(car['pay_low'])} for one of the poorest such cars, which ask {cost(car['low'])};"
-            f" {cost(car['pay_high'])} for one of the best, which ask {cost(car['high'])}"
+            f"Range        {cost(car['pay_low'])} for a poor one, which asks {cost(car['low'])};"
+            f" {cost(car['pay_high'])} for one of the best, which asks {cost(car['high'])}"
         )
     if car["reason"]:
         write(car["reason"], "yellow")

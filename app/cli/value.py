@@ -38,7 +38,7 @@ def value(
     cars: Annotated[
         list[str] | None,
         typer.Argument(
-            help="An advert's address or id; or several, or cars as 'Toyota, Corolla, 2018, 90000, 15500', to rank.",
+            help="An address, an id or 'Toyota, Corolla, 2018, 90000, 15500'. Several are ranked.",
             show_default=False,
         ),
     ] = None,
@@ -50,7 +50,7 @@ def value(
     unit: UnitOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Say whether a price is fair, how fast the car will go and what to offer: for one car, a few or a file."""
+    """Say whether a price is fair, how fast the car will go and what to offer."""
     stated = typed | ({"price": price} if price else {}) | pairs("--set", constants)
     if (cars and file) or not (cars or file or stated):
         raise ForecourtError(

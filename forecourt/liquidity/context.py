@@ -46,6 +46,12 @@ class MarketContext:
         """As `model_supply` gave it."""
         return pd.DataFrame(self.models, columns=list(SUPPLY_COLUMNS)).astype(SUPPLY_COLUMNS)
 
+    @property
+    def turn(self) -> float:
+        """The days' supply of all the models for which it is known, taken together."""
+        known = self.supply[self.supply["days_supply"] > 0]
+        return known["stock"].sum() / (known["stock"] / known["days_supply"]).sum() if len(known) else np.nan
+
     @cached_property
     def endings(self) -> Endings:
         return Endings(self.usual_endings)

@@ -13,6 +13,8 @@ from forecourt.liquidity.landmarks import Past
 
 # Of the log exit hazard in log price: 5% off makes a car go 23% faster, and perhaps 4% or 45%.
 PRIOR_SLOPE, PRIOR_ERROR = -4.0, 2.0
+# Sellers choose their cuts, so no number of them tells the slope better than this.
+CONFOUNDING = 1.0
 # However few buyers a cut draws, it sends none away.
 WEAKEST_SLOPE = -0.5
 # Standard errors on either side of a 90% interval.
@@ -25,7 +27,7 @@ WIDEST_GAP = 0.5
 AGES = (2, 4, 7, 14, 30, 60, 120)
 MOST_DAYS = 500_000
 # Keeps a term finite where no advert, or no exit, has its age.
-_RIDGE = 0.01
+_RIDGE = 0.001
 _EXAMPLE_CUT = 0.05
 
 
@@ -74,13 +76,11 @@ def learn_cut_effect(past: Past) -> CutEffect:
 
     ages = days["age"].to_numpy()[:, None] >= np.array(AGES)
     design = np.column_stack([days["cut"], days["gap"], days["value"] - days["value"].mean(), ages])
-    # With these scales, the ridge penalty is the prior on the slope and next to nothing on the rest.
-    scales = np.append(PRIOR_ERROR, np.full(design.shape[1] - 1, _RIDGE**-0.5))
-    expected = np.exp(PRIOR_SLOPE * days["cut"].to_numpy())
-    fitted = PoissonRegressor(alpha=1 / expected.sum(), solver="newton-cholesky", tol=1e-8)
-    fitted.fit(design * scales, days["gone"] / expected, expected)
-    terms, rate = fitted.coef_ * scales, fitted.predict(design * scales) * expected
+    fitted = PoissonRegressor(alpha=_RIDGE / len(days), solver="newton-cholesky", tol=1e-8)
+    rate = fitted.fit(design, days["gone"]).predict(design)
     design = np.column_stack([design, np.ones(len(design))])
-    precision = (design.T * rate) @ design + np.diag(np.append(scales**-2, 0))
-    error = float(np.sqrt(np.linalg.inv(precision)[0, 0]))
-    return CutEffect(min(PRIOR_SLOPE + float(terms[0]), WEAKEST_SLOPE), error, exits)
+    information = (design.T * rate) @ design + _RIDGE * np.eye(design.shape[1])
+    slope, variance = fitted.coef_[0], np.linalg.inv(information)[0, 0] + CONFOUNDING**2
+    trust = PRIOR_ERROR**2 / (PRIOR_ERROR**2 + variance)
+    slope = trust * slope + (1 - trust) * PRIOR_SLOPE
+    return CutEffect(min(float(slope), WEAKEST_SLOPE), float(np.sqrt(trust * variance)), exits)

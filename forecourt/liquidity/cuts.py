@@ -30,7 +30,8 @@ DEPTH_QUANTILES = (0.5, 0.75)
 OLD_ADVERT_DAYS = 30
 _KINDS = 3 * 2 * 2
 TREES: dict[str, Any] = boosting.TREES | {
-    "num_iterations": 150,
+    "num_iterations": 300,
+    "learning_rate": 0.05,
     "num_leaves": 16,
     "min_sum_hessian_in_leaf": 3,
     "lambda_l2": 20,

@@ -105,7 +105,7 @@ class HazardModel:
         return f"The chance of a cut needs {MIN_CUTS} or more cars that were cut, and training found fewer."
 
     def lacks_horizons(self, context: MarketContext) -> bool:
-        """Whether a model trained today would answer for more horizons, or learn of cuts for the first time."""
+        """Whether a model trained today would answer for more horizons, or be the first to look for cuts."""
         if self.forecaster is None:
             exits = sum(context.models["exits"])
             return context.history_days >= HORIZONS[0] and exits >= max(MIN_EXITS, 2 * self.exits)

@@ -17,23 +17,27 @@ from forecourt.pricing.endings import Endings
 from forecourt.pricing.rating import Rating, is_wide
 from forecourt.valuation.charges import Charge
 
-TARGET_DAYS, LONGEST_TARGET = 30, 365
+LONGEST_TARGET = 365
+# Unless the dealer names a target, it is the market's own turn, within these days.
+USUAL_TARGETS = (30, 90)
 # Of the fair price, a day: interest, lost value, and the margin that the next car would earn in its place.
 HOLDING_COST = Charge(share=0.002)
+# A day past the target costs this many times as much.
+OVERDUE_COST = 1.5
 # A smaller change is not worth a new price tag. A larger one is made in steps.
 LEAST_STEP, LARGEST_STEP = 0.02, 0.05
 # A new price gets this long to work.
 REST_DAYS = 7
 # A car is fresh for this long, or for half of the target if that is less.
 FRESH_DAYS = 14
-# A car is clearly cheap if it asks this much less than its fair price, and less than four in five such cars.
+# A car is clearly cheap if it asks this much less than its fair price, and is rated good or better.
 CLEARLY_CHEAP = 0.05
 # A price this far outside the range more likely has a cause that we cannot see.
 FAR = 0.15
 # How far inside an edge an advised price stays, so that tomorrow's ratings do not move the edge across it.
 CLEARANCE = 0.01
-# From this many times the target, a car may be cut below its cost.
-LOSS_FROM = 2
+# From this many times the target a car is stale, and a cut may go below its cost.
+STALE_FROM = 2
 _PRICES_TRIED = 41
 
 
@@ -53,12 +57,17 @@ class Advice(NamedTuple):
 class Terms:
     """What the dealer wants: a car gone within `days` of coming in, each of which has a cost."""
 
-    days: int = TARGET_DAYS
+    days: int
     holding_cost: Charge = HOLDING_COST
 
     def __post_init__(self) -> None:
         if not (isinstance(self.days, int | np.integer) and 1 <= self.days <= LONGEST_TARGET):
             raise ForecourtError(f"Give the target as 1 to {LONGEST_TARGET} days.")
+
+
+def usual_target(days_supply: float) -> int:
+    """To the nearest five days, so that it seldom moves."""
+    return int(5 * round(np.clip(np.nan_to_num(days_supply), *USUAL_TARGETS) / 5))
 
 
 class StockCar(NamedTuple):
@@ -106,14 +115,14 @@ class Adviser:
         unless = (
             ", unless it has something that its details leave out" if price < (1 - FAR) * car.price else ""
         )
-        why = f"{self._standing(car)}, more than nine in ten such cars: bring it into their range{unless}"
+        why = f"{self._standing(car)} and is dearer than nine in ten such cars: bring it into line{unless}"
         return self._cut(car, price, why)
 
     def _raise(self, car: StockCar) -> Advice | None:
         is_fresh = car.days_at_most <= min(FRESH_DAYS, self.terms.days / 2)
         if not (is_fresh and _is_clearly_cheap(car)) or car.was_cut or car.just_cut or car.just_raised:
             return None
-        lowest, highest = max(car.low, car.price * (1 + LEAST_STEP)), car.fair_from
+        lowest, highest = max(car.low, car.price * (1 + LEAST_STEP)), car.fair_price * (1 - LEAST_STEP)
         if lowest > min(highest, (1 + FAR) * car.price):
             return None
         aim = self._best_price(car, car.low, highest)
@@ -121,7 +130,7 @@ class Adviser:
             return None
         most = max(car.price * (1 + LARGEST_STEP), lowest * (1 + CLEARANCE))
         price = self._rounded(aim, lowest, min(highest, most))
-        why = f"{self._standing(car)}, so it can ask more and still be among the cheaper of its kind."
+        why = f"{self._standing(car)}, so it can ask more and still be cheaper than most such cars."
         return Advice(Action.RAISE, price, why)
 
     def _cut_or_hold(self, car: StockCar) -> Advice:
@@ -133,24 +142,24 @@ class Adviser:
         if car.days_in_stock < min(REST_DAYS, self.terms.days / 2):
             return self._hold(car, ", but it has only just come in: give that price a week")
         lowest = max(car.low, car.price * (1 - LARGEST_STEP), aim * (1 - CLEARANCE))
-        if self._lateness(car) < LOSS_FROM and car.cost > lowest:
+        if self._lateness(car) < STALE_FROM and car.cost > lowest:
             if car.cost > highest:
                 return self._hold(car, f", but a cut would go below its cost of {self._money(car.cost)}")
             lowest = car.cost
         if math.isnan(car.days_to_buyer):
             why = ", so cheaper cars of its kind are likely to go first"
         elif self._best_price(car, car.low, car.overpriced_from) > highest:
-            why = f", and it is far past your target of {count(self.terms.days, 'day')}"
+            why = f", and is past the target of {count(self.terms.days, 'day')}"
         else:
-            why = ", and waiting at that price costs more than this cut"
+            why = ", and this cut costs less than the wait that it saves"
         price = self._rounded(aim, lowest, highest)
-        step = ", a first step" if aim < price * (1 - LEAST_STEP) else ""
-        return self._cut(car, price, f"{self._standing(car)}{why}{step}")
+        is_first_step = aim < price * (1 - LEAST_STEP)
+        return self._cut(car, price, f"{self._standing(car)}{why}{': a first step' if is_first_step else ''}")
 
     def _why_stay(self, car: StockCar) -> str:
         if car.rating == Rating.SUSPICIOUSLY_LOW:
             return ", less than nearly any such car: check the price, and state any fault in the advert"
-        if car.price < car.fair_from and self._lateness(car) >= LOSS_FROM:
+        if car.price < car.fair_from and self._lateness(car) >= STALE_FROM:
             return ", so the price is not what holds it back: look at the advert and the car"
         if car.price < car.fair_from:
             unknown = _is_clearly_cheap(car) and math.isnan(car.days_at_most) and not self._lateness(car)
@@ -158,7 +167,7 @@ class Adviser:
                 ", a keen price; its days in stock would show if it can rise" if unknown else ", a keen price"
             )
         if car.price * (1 - LEAST_STEP) >= self._corridor(car)[0]:
-            return ", but such cars go soon enough that a cut would cost more than it saves"
+            return ", and a cut would save too few days to pay for itself"
         if car.rating == Rating.HIGH:
             return ", at the top of what such cars usually ask"
         return ", in line with such cars"
@@ -168,26 +177,21 @@ class Adviser:
         return floor if math.isnan(car.days_to_buyer) else self._best_price(car, floor, ceiling)
 
     def _corridor(self, car: StockCar) -> tuple[float, float]:
-        """The lowest price that a cut may go to, and the highest that may stand. Both sink as a car waits."""
+        """The lowest price that a cut may go to, and the highest that may stand. Both sink with time."""
         top_of_fair, late = car.high_from * (1 - CLEARANCE), self._lateness(car)
         keen = max((car.good_from + car.fair_from) / 2, car.low)
         floor = np.interp(late, (0, 1, 2, 4), (top_of_fair, car.fair_price, car.fair_from, keen))
-        ceiling = np.interp(late, (1, 2, 4), (car.overpriced_from, top_of_fair, car.fair_price))
-        return float(floor), float(max(floor, ceiling))
+        return float(floor), top_of_fair if late > 1 else car.overpriced_from
 
     def _best_price(self, car: StockCar, lowest: float, highest: float) -> float:
-        """The one that leaves most after the cost of waiting for a buyer.
-
-        Past the target, a day costs more in proportion to the car's age: at twice the target, twice as much.
-        """
+        """The one that leaves most after the cost of waiting for a buyer."""
         target, age = self.terms.days, np.nan_to_num(car.days_in_stock)
         prices = np.linspace(lowest, highest, _PRICES_TRIED)
-        at_fair_price = TARGET_DAYS if math.isnan(car.days_to_buyer) else car.days_to_buyer
+        at_fair_price = USUAL_TARGETS[0] if math.isnan(car.days_to_buyer) else car.days_to_buyer
         wait = at_fair_price * (prices / car.fair_price) ** -self.slope
-        overdue = np.exp(-max(target - age, 0) / wait) * wait * (max(age - target, 0) + wait) / target
-        return float(
-            prices[np.argmax(prices - self.terms.holding_cost.on(car.fair_price) * (wait + overdue))]
-        )
+        overdue = wait * np.exp(-max(target - age, 0) / wait)
+        cost = self.terms.holding_cost.on(car.fair_price) * (wait + (OVERDUE_COST - 1) * overdue)
+        return float(prices[np.argmax(prices - cost)])
 
     def _lateness(self, car: StockCar) -> float:
         return 0.0 if math.isnan(car.days_in_stock) else car.days_in_stock / self.terms.days
@@ -198,7 +202,9 @@ class Adviser:
         return self.endings.nearest(price, *near)
 
     def _cut(self, car: StockCar, price: float, why: str) -> Advice:
-        loss = f"; this is {self._money(car.cost - price)} below its cost" if price < car.cost else ""
+        loss = (
+            f"; the new price is {self._money(car.cost - price)} below its cost" if price < car.cost else ""
+        )
         return Advice(Action.CUT, price, f"{why}{loss}.")
 
     def _hold(self, car: StockCar, why: str) -> Advice:
@@ -216,5 +222,5 @@ class Adviser:
 
 def _is_clearly_cheap(car: StockCar) -> bool:
     """Where such cars' prices scatter widely, it is their condition that differs, and the owner knows it."""
-    below = min((car.good_from + car.fair_from) / 2, (1 - CLEARLY_CHEAP) * car.fair_price)
+    below = min(car.fair_from, (1 - CLEARLY_CHEAP) * car.fair_price)
     return car.price < below and not is_wide(car.low, car.high)

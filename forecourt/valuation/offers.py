@@ -72,13 +72,14 @@ def _offer(car: _Advert) -> tuple[float, float, str]:
         limit += ", though few sellers come down so far"
     elif opening == car.price:
         limit = "It already asks less than nearly all such cars"
-    odds = f"{chance(car.cut_14d)} to be cut within {CUT_DAYS} days, and {chance(car.gone_first_14d)} to go first"
-    return (
-        opening,
-        walk_away,
-        f"{'You can afford to wait' if can_wait else 'Do not count on a cut'}: it is {odds}. Where such adverts were"
-        f" cut, half lost {car.usual_cut:.1%} or more and a quarter {car.deep_cut:.1%} or more. {limit}.",
+    grounds = (
+        f"{'You can afford to wait' if can_wait else 'Do not count on a cut'}: the chance of one within"
+        f" {CUT_DAYS} days is {chance(car.cut_14d)},"
+        f" against {chance(car.gone_first_14d)} that the car goes first."
+        f" Of such adverts that were cut, half came down {car.usual_cut:.1%} or more,"
+        f" and a quarter {car.deep_cut:.1%} or more. {limit}."
     )
+    return opening, walk_away, grounds
 
 
 def _round_down(price: float, lowest: float) -> float:

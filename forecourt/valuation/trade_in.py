@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from forecourt.history.record import HISTORY_COLUMNS
-from forecourt.valuation.advice import TARGET_DAYS
+from forecourt.valuation.advice import usual_target
 from forecourt.valuation.charges import Charge
 from forecourt.valuation.valuer import Valuer, sure_price
 
@@ -34,7 +34,7 @@ def trade_in(valuer: Valuer, valued: pd.DataFrame, costs: Costs) -> pd.DataFrame
     odds = valuer.odds(fresh)
     days = odds["median_days_left"]
     # Costs run for the mean wait, which a few slow cars make longer than the median.
-    waited = valuer.days_to_buyer(fresh).fillna(TARGET_DAYS)
+    waited = valuer.days_to_buyer(fresh).fillna(usual_target(valuer.context.turn))
 
     def deductions(price: pd.Series) -> dict[str, pd.Series]:
         return {

@@ -9,7 +9,7 @@ from app.web.rendering import market_of, page
 from app.web.uploads import LIMITS, embedded, read_upload
 from forecourt.display.tables import to_csv, to_xlsx
 from forecourt.errors import ForecourtError
-from forecourt.valuation.advice import HOLDING_COST, LONGEST_TARGET, TARGET_DAYS
+from forecourt.valuation.advice import HOLDING_COST, LONGEST_TARGET
 
 router = APIRouter()
 
@@ -17,14 +17,14 @@ router = APIRouter()
 @router.get("/stock")
 def form(request: Request) -> Response:
     market_of(request).row.require_champion()
-    return _page(request, HTTPStatus.OK, days=TARGET_DAYS, holding_cost="")
+    return _page(request, HTTPStatus.OK, days=None, holding_cost="")
 
 
 @router.post("/stock")
 def upload(
     request: Request,
     file: UploadFile,
-    days: Annotated[int, Form()] = TARGET_DAYS,
+    days: Annotated[int | None, Form()] = None,
     holding_cost: Annotated[str, Form()] = "",
 ) -> Response:
     market = market_of(request)
