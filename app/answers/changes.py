@@ -31,7 +31,7 @@ _OF_THE_ADVERT = (
 @dataclass(frozen=True)
 class Changes:
     since: dt.date
-    # The newest events: `date`, `change`, `price`, `was` and _OF_THE_ADVERT.
+    # The newest events of each kind: `date`, `change`, `price`, `was` and _OF_THE_ADVERT.
     table: pd.DataFrame
     # Of all events, by kind.
     counts: dict[str, int]
@@ -65,7 +65,7 @@ def find_changes(
     events = changes(adverts, read_prices(connection, market, of=adverts), first_day)
     if events.empty:
         notes += misspelt_names(connection, market, wanted)
-    shown = events.iloc[:limit]
+    shown = events.groupby("change").head(limit) if limit else events
     rated = read_in_order(connection, market, shown.index.unique().tolist())
     described = rated.assign(days_on_market=days_on_market(rated)).loc[shown.index, list(_OF_THE_ADVERT)]
     table = pd.concat([part.reset_index(drop=True) for part in (shown, described)], axis=1)

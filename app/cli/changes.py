@@ -14,7 +14,8 @@ from forecourt.display.phrases import car_name
 from forecourt.errors import ForecourtError
 
 BRIEF = ("date", "change", "car", "mileage", "price", "was", "rating", "days_on_market", "link")
-SCREENFUL = 50
+# Of each kind of change.
+SCREENFUL = 15
 
 
 @with_filter_options

@@ -13,10 +13,10 @@ DAYS_BACK = 7
 
 
 class Event(StrEnum):
-    NEW = "new"
-    REPOST = "re-post"
     CUT = "cut"
     RISE = "rise"
+    NEW = "new"
+    REPOST = "re-post"
     GONE = "gone"
     # Absent at the last look, which may yet prove a gap in the site's paging.
     MISSING = "missing"

@@ -14,8 +14,8 @@ from forecourt.valuation.filters import FILTERS, CarFilter
 
 router = APIRouter()
 
-# Nobody reads more on a page. The download has them all.
-LONGEST_LIST = 100
+# Of each kind of change. The download has them all.
+LONGEST_LIST = 25
 
 
 @router.get("/changes")
@@ -42,7 +42,12 @@ def of_stock(request: Request, file: UploadFile, since: Annotated[str, Form()] =
         return page(request, "changes.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
     upload = {"name": read.report.name, "csv": embedded(to_csv(found.table).encode())}
     return page(
-        request, "changes.html", found=found, events=found.table.head(LONGEST_LIST), upload=upload, **form
+        request,
+        "changes.html",
+        found=found,
+        events=found.table.groupby("change").head(LONGEST_LIST),
+        upload=upload,
+        **form,
     )
 
 
