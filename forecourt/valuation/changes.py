@@ -23,7 +23,7 @@ class Event(StrEnum):
 
 
 def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.DataFrame:
-    """A row for each event from that day on, the newest first, labelled as its advert is.
+    """A row for each event from that day on, the newest and largest first, labelled as its advert is.
 
     `adverts` are stored listings with `was_reposted`, and `prices` all that they have asked, oldest first.
     The rows have `date`, `change`, `price` and the price that it `was`. Stock that was found in place is not
@@ -45,7 +45,8 @@ def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.D
     events = pd.concat([arrived[is_new], steps, left[has_left]]).rename_axis(None)
     events = events[events["date"] >= pd.Timestamp(since)].astype({"change": TEXT})
     order = events.assign(
-        kind=events["change"].map(list(Event).index), key=adverts["key"][events.index].array
-    )
-    order = order.sort_values(["date", "kind", "key"], ascending=[False, True, True])
+        kind=events["change"].map(list(Event).index),
+        size=(events["price"] / events["was"] - 1).abs(),
+        key=adverts["key"][events.index].array,
+    ).sort_values(["date", "kind", "size", "key"], ascending=[False, True, False, True])
     return order[["date", "change", "price", "was"]]

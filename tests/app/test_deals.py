@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from forecourt.listings.snapshot import Kind
+from forecourt.valuation.deals import merit
 from tests.trained_market import on_offer, rated, show, typical_car, use_trained_market
 
 
@@ -14,16 +15,16 @@ def deals(cli, *options):
     return cli("deals", "--format", "csv", *options).rows
 
 
-def test_deals_are_the_exported_listings_with_a_verdict_below_their_fair_price(cli):
+def test_deals_are_the_exported_listings_that_are_rated_better_than_fair(cli):
     exported, found = cli("export", "listings").rows, deals(cli)
-    verdicts = ("suspiciously low", "great", "good", "fair")
-    cheap = exported[exported["rating"].isin(verdicts)].query("status == 'live' and price < fair_price")
+    verdicts = ("suspiciously low", "great", "good")
+    cheap = exported[exported["rating"].isin(verdicts)].query("status == 'live'")
     assert list(found.columns) == list(exported.columns)
     assert len(found) > 50
     assert set(found["id"]) == set(cheap["id"])
 
 
-def test_the_surest_saving_comes_first_and_a_suspicious_one_last(cli):
+def test_deals_come_in_order_of_merit_and_a_suspicious_one_last(cli):
     bait, adverts = typical_car(), on_offer()
     adverts.loc[bait["id"], "price"] = round(0.45 * bait["price"])
     show(adverts)
@@ -31,7 +32,7 @@ def test_the_surest_saving_comes_first_and_a_suspicious_one_last(cli):
     is_suspicious = found["rating"] == "suspiciously low"
     assert bait["id"] in set(found["id"][is_suspicious])
     assert is_suspicious.is_monotonic_increasing
-    assert rated()["score"][found["id"][~is_suspicious]].is_monotonic_decreasing
+    assert merit(rated())[found["id"][~is_suspicious]].is_monotonic_decreasing
     assert list(deals(cli, "--suspicious")["id"]) == list(found["id"][is_suspicious])
     assert list(deals(cli, "--no-suspicious")["id"]) == list(found["id"][~is_suspicious])
 
@@ -49,6 +50,20 @@ def test_filters_ignore_letter_case_and_read_numbers_as_people_write_them(cli):
     assert list(found["id"]) == list(expected["id"])
     assert deals(cli, "--sort", "price", "--no-suspicious")["price"].is_monotonic_increasing
     assert deals(cli, "--model", "No such").empty
+
+
+def test_names_are_read_as_value_reads_them_and_a_misspelt_one_gets_the_nearest(cli):
+    make, model = typical_car()[["make", "model"]]
+    found = deals(cli, "--make", make, "--model", model)
+    for spelling in (["--model", f"{model} 1.6"], ["--model", model.upper()]):
+        assert list(deals(cli, *spelling)["id"]) == list(found["id"]) != []
+    for option, typed, meant in [
+        ("--make", make[:-2] + make[-1], make),
+        ("--model", f"{model}x", f"{make} {model}"),
+        ("--fuel", "disel", "diesel"),
+    ]:
+        assert f"did you mean {meant}" in cli("deals", option, typed).err
+    assert "No listing" not in cli("deals", "--make", make, "--max-price", 1).err
 
 
 def test_a_bad_filter_is_refused_in_a_sentence(cli):

@@ -1,6 +1,7 @@
 """The two real panels, through the command line."""
 
 import random
+import re
 
 import pandas as pd
 import pytest
@@ -10,12 +11,14 @@ from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.listings.record import DESCRIPTION
 from forecourt.pricing.masking import MAIN_DETAILS
 from forecourt.pricing.rating import Rating
+from tests.operation.inbox import open_inbox
 from tests.shared_data import DATA, needs_data
 
 pytestmark = [needs_data, pytest.mark.usefixtures("database")]
 
 FINLAND = DATA / "panels/fi-nettiauto"
 LUXEMBOURG = DATA / "panels/lu-autoscout24"
+VERDICTS = [rating.value for rating in Rating]
 IN_EUROS = ("--currency", "EUR", "--unit", "km")
 
 
@@ -51,6 +54,23 @@ def test_the_finnish_panel_gives_its_history_in_any_order_and_a_sensible_price(c
     assert answer["rating"] in ("good", "fair")
     assert 0 < answer["gone_7d"] < answer["gone_14d"] < answer["gone_30d"] < 1
     assert_answers_agree(forecourt.open_market("fi"))
+    assert_advice_makes_sense(forecourt.open_market("fi"))
+
+
+def assert_advice_makes_sense(market):
+    live = market.listings().query("status == 'live' and rating in @VERDICTS").set_index("id", drop=False)
+    sheet = live[["id", "make", "model", "year", "mileage", "price"]].assign(
+        days_in_stock=live["days_on_market"]
+    )
+    stock = market.stock(sheet)
+    assert stock["action"].notna().all()
+    assert stock.query("action != 'hold'").eval("low <= suggested_price < overpriced_from").all()
+    assert stock.query("action == 'raise'").eval("suggested_price < fair_price and days_in_stock <= 14").all()
+    assert stock.loc["15896299", "action"] == "hold"
+    assert stock.loc["15782156", "action"] != "raise"
+    assert stock.loc["15397805", "action"] == "cut"
+    assert market.deals(limit=30).eval("high <= 2 * low and days_on_market <= 60").all()
+    assert market.deals(make="VW", model="Volkswagen Passat 2.0").equals(market.deals(model="passat"))
 
 
 def assert_answers_agree(market):
@@ -79,11 +99,19 @@ def assert_answers_agree(market):
     assert listings.loc["10000546"].filter([*GONE_COLUMNS.values(), "median_days_left"]).isna().all()
 
 
-def test_the_finnish_panel_replays_and_an_event_causes_one_retrain(cli, prefect_api):
+def test_the_finnish_panel_replays_with_one_retrain_for_an_event_and_each_change_told_once(
+    cli, prefect_api, monkeypatch
+):
     cli("import", FINLAND, "--market", "fi", *IN_EUROS, "--until", "2026-06-27")
     cli("event", "add", "2026-07-01", "car tax change")
     # The weeks with two added searches, the event and the partial crawl. All 76 days take five minutes.
-    cli("import", FINLAND, "--replay", "--until", "2026-07-17")
+    cli("watch", "add", "--model", "Corolla", "--min-year", 2022, "--max-year", 2022)
+    with open_inbox() as inbox:
+        monkeypatch.setenv("FORECOURT_NOTIFY", inbox.url)
+        cli("import", FINLAND, "--replay", "--until", "2026-07-17")
+    assert_each_change_told_once(
+        [notice["message"] for notice in inbox.notices], cli("export", "listings").rows
+    )
     versions, drift = cli("export", "models").rows, cli("export", "drift").rows
     assert versions[versions["reason"].str.contains("event: car tax change")]["trained_through"].tolist() == [
         "2026-07-01"
@@ -91,6 +119,34 @@ def test_the_finnish_panel_replays_and_an_event_causes_one_retrain(cli, prefect_
     assert "2026-07-16" not in set(versions["trained_through"])
     assert drift["date"].nunique() == 20
     assert {"psi", "ks", "emd"} <= set(drift.query("date == '2026-07-01' and feature == 'price'")["metric"])
+
+
+def assert_each_change_told_once(digests, listings):
+    """Of the Corollas of 2022, from 2026-06-28 on, against the panel's own files."""
+    told = pd.DataFrame(
+        (section.partition("\n")[0], id, *(float(text.replace(",", "") or "nan") for text in prices))
+        for digest in digests
+        for section in digest.split("\n\n")
+        for *prices, id in re.findall(
+            r": (?:last asked )?€([\d,]+)(?: \(was €([\d,]+)\))?.*\n.*/(\d+)", section
+        )
+    ).set_axis(["section", "id", "price", "was"], axis=1)
+    files = sorted(
+        path for path in FINLAND.glob("*.csv.gz") if "2026-06-27" <= path.name[:10] <= "2026-07-17"
+    )
+    seen = pd.concat(pd.read_csv(path, dtype={"listing_id": str}) for path in files)
+    watched = listings.query("model == 'Corolla' and year == 2022 and excluded.isna()")
+    seen = seen[seen["listing_id"].isin(watched["id"])].dropna(subset="price")
+    steps = seen.assign(was=seen.groupby("listing_id")["price"].shift()).query("abs(price - was) > 0")
+    changes = sorted(steps[["listing_id", "price", "was"]].to_numpy().tolist())
+    assert len(changes) > 50
+    assert sorted(told.dropna()[["id", "price", "was"]].to_numpy().tolist()) == changes
+
+    assert told.query("section == 'New good deals'")["id"].is_unique
+    comings_and_goings = told["section"].map({"Gone": 1, "Back on the market": -1}).groupby(told["id"]).sum()
+    gone = watched.query("status == 'gone' and last_seen >= '2026-06-27'")["id"]
+    assert set(comings_and_goings) == {0, 1}
+    assert set(comings_and_goings.index[comings_and_goings == 1]) == set(gone)
 
 
 def test_the_luxembourg_panel_imports_with_its_faults_handled(cli):

@@ -1,11 +1,14 @@
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
+import forecourt
 from forecourt.listings.record import COLUMNS
-from tests.trained_market import LAST_DAY, rated, typical_car, use_trained_market
+from forecourt.system import clock
+from tests.trained_market import LAST_DAY, on_offer, rated, show, typical_car, use_trained_market
 
 DESCRIBED = [name for name in COLUMNS if name not in ("id", "url", "currency")]
 
@@ -24,6 +27,10 @@ def review(cli, tmp_path):
     return run
 
 
+def in_file_order(outcome):
+    return outcome.rows.sort_values("row", ignore_index=True)
+
+
 def own_cars():
     live = rated().query("status == 'live'")
     return live[(live["model"] == typical_car()["model"]) & live["score"].notna()].head(8)
@@ -32,7 +39,7 @@ def own_cars():
 @pytest.mark.parametrize("named_by", [["id"], ["url"], []], ids=["id", "url", "attributes"])
 def test_own_adverts_are_no_rivals_and_are_valued_by_a_model_that_never_saw_them(review, named_by):
     own, live = own_cars(), rated().query("status == 'live' and excluded.isna()")
-    rows = review(own[[*named_by, *DESCRIBED]]).rows
+    rows = in_file_order(review(own[[*named_by, *DESCRIBED]]))
     assert list(rows["own_advert"]) == list(own["key"])
     assert list(rows["fair_price"]) == pytest.approx(list(own["fair_price"]), rel=1e-3)
     assert rows["days_in_stock"].notna().all()
@@ -43,24 +50,112 @@ def test_own_adverts_are_no_rivals_and_are_valued_by_a_model_that_never_saw_them
         assert not len(rivals) or row.price_rank == 1 + (rivals["price"] < row.price).sum()
 
 
-def test_a_shorter_target_suggests_a_lower_price_and_the_margin_follows(review):
-    cars = own_cars()[["id", *DESCRIBED]].assign(cost=1000)
-    by_target = {days: review(cars, "--days", days).rows for days in (1, 14, 20)}
-    sooner, later = by_target[14]["suggested_price"], by_target[20]["suggested_price"]
-    assert (sooner < later).any()
-    assert not (sooner > later).any()
-    assert by_target[1]["suggested_price"].isna().all()
-    assert by_target[1]["no_suggestion"].str.contains("lowest price that the data supports").all()
-    rows = by_target[20]
-    assert list(rows["margin"]) == list(rows["price"] - 1000)
-    assert list(rows["suggested_margin"].dropna()) == list(later.dropna() - 1000)
+def on_offer_as_stock(**columns):
+    cars = rated().query("status == 'live' and score.notna()")[["id", *DESCRIBED]]
+    return cars.assign(**columns).reset_index(drop=True)
+
+
+def test_every_car_with_a_verdict_gets_advice_within_its_range_and_the_urgent_come_first(review):
+    cars = on_offer_as_stock(cost=1000)
+    rows = review(cars).rows
+    assert len(rows) == len(cars)
+    assert list(rows["action"].drop_duplicates()) == ["cut", "raise", "hold"]
+    assert rows["action"].ne(rows["action"].shift()).sum() == 3
+    step = rows["suggested_price"] - rows["price"]
+    assert list(np.sign(step)) == list(rows["action"].map({"cut": -1, "hold": 0, "raise": 1}))
+    assert step[step < 0].is_monotonic_increasing
+    moved = rows[step != 0]
+    assert (moved["low"] <= moved["suggested_price"]).all()
+    assert (moved["suggested_price"] < moved["overpriced_from"]).all()
+    assert (moved["suggested_price"] % 10 == 0).all()
+    assert set(rows["action"][rows["rating"] == "overpriced"]) == {"cut"}
+    assert rows[step > 0].eval("days_in_stock <= 14 and rating not in ['fair', 'high', 'overpriced']").all()
+    assert list(rows["suggested_margin"]) == list(rows["suggested_price"] - 1000)
+    held, cut = (rows[chosen].dropna(subset="median_days_left") for chosen in (step == 0, step < 0))
+    assert list(held["suggested_days"]) == list(held["median_days_left"])
+    assert cut.eval("suggested_days_low < suggested_days < median_days_left").all()
+
+
+def test_advice_that_was_followed_stands_before_and_after_the_adverts_show_it():
+    market, cars = forecourt.open_market(), on_offer_as_stock()
+    followed = cars.assign(price=market.stock(cars)["suggested_price"])
+    assert (followed["price"] != cars["price"]).sum() > 30
+    assert set(market.stock(followed)["action"]) == {"hold"}
+    adverts = on_offer()
+    adverts.loc[followed["id"], "price"] = followed["price"].to_numpy()
+    show(adverts)
+    assert set(market.stock(followed)["action"][followed["price"] != cars["price"]]) == {"hold"}
+
+
+def test_a_shorter_target_and_a_dearer_day_each_cut_more():
+    market, cars = forecourt.open_market(), on_offer_as_stock(days_in_stock=20)
+    usual, sooner, dearer = (
+        market.stock(cars, **terms)["suggested_price"].sort_index()
+        for terms in ({}, {"days": 10}, {"holding_cost": "1%"})
+    )
+    for prices in (sooner, dearer):
+        assert (prices < usual).sum() > 20
+        assert not (prices > 1.02 * usual).any()
+
+
+def test_a_repriced_date_gives_a_car_without_an_advert_its_rest(review):
+    car = typical_car()
+    facts = car[["make", "model", "year"]].to_dict() | {"mileage": 81_234, "days_in_stock": 50}
+    bands = forecourt.open_market().value(pd.DataFrame([facts])).iloc[0]
+    cars = pd.DataFrame([facts | {"price": bands["overpriced_from"] - 50}] * 2)
+    repriced = [clock.today() - pd.Timedelta(days=days) for days in (2, 9)]
+    assert list(in_file_order(review(cars.assign(repriced=repriced)))["action"]) == ["hold", "cut"]
+
+
+def test_one_day_of_history_is_enough(cli, tmp_path):
+    on_offer().to_csv(path := tmp_path / f"{LAST_DAY}.csv", index=False, float_format="%.0f")
+    cli("import", path, "--market", "young", "--currency", "EUR")
+    cli("retrain", "--market", "young")
+    market = forecourt.open_market("young")
+    undated, fresh, stale = (
+        market.stock(on_offer().assign(days_in_stock=days)).query("doubt.isna()") for days in (None, 2, 70)
+    )
+    assert set(undated["action"]) == set(stale["action"]) == {"cut", "hold"}
+    assert set(fresh["action"]) == {"cut", "hold", "raise"}
+    assert stale["action"].eq("cut").sum() > undated["action"].eq("cut").sum()
+    assert "That is a prior" in " ".join(stale.attrs["notes"])
+    assert market.trade_in(on_offer().head(5))["most_to_pay"].notna().any()
+    assert market.changes().empty
+    bought = market.value(on_offer()).query("rating == 'fair'")
+    assert bought["opening_offer"].isna().all()
+    assert bought["walk_away"].equals(bought["price"])
+
+
+def test_typing_slips_are_named_with_their_rows_and_own_columns_come_back_as_given(cli, tmp_path):
+    car = typical_car()
+    name, year = f"{car['make']};{car['model']}", f"{car['year']:.0f}"
+    lines = [
+        "Stock, week 26",
+        "",
+        "Make;Model;Year;Km;Price;Cost;action;margin",
+        f"{name};{year};81 234;7OOO;5 000;wash;007",
+        f"{name};20177;81 234;9 9OO;6OOO;;1,50",
+        f"{name};{year};81 234;99 000;5 000;;",
+    ]
+    (path := tmp_path / "stock.csv").write_text("\n".join(lines))
+    rows = cli("stock", path, "--format", "json").json
+    assert [(row["row"], row["action"], row["problem"]) for row in rows[:2]] == [
+        (6, "cut", None),
+        (4, None, "row 4: cannot read the price '7OOO'"),
+    ]
+    assert rows[2]["problem"] == (
+        "row 5: cannot read the price '9 9OO'; cannot read the year '20177'; cannot read the cost '6OOO'"
+    )
+    assert [row["suggested_price"] for row in rows[1:]] == [None, None]
+    own = ("Km", "Price", "your_action", "your_margin")
+    assert [rows[1][column] for column in own] == ["81 234", "7OOO", "wash", "007"]
 
 
 def test_a_bad_row_is_reported_and_the_others_are_answered(review):
     good = typical_car()[["make", "model", "year", "price"]].to_dict() | {"mileage": 81_234}
     cars = pd.DataFrame([good, good | {"mileage": "ask Bob"}, good | {"model": "Hovercraft"}, good])
     outcome = review(cars.assign(stocked=str(LAST_DAY - pd.Timedelta(days=12))))
-    rows = outcome.rows
+    rows = in_file_order(outcome)
     assert list(rows["rating"][1:3]) == ["no mileage", "unknown model"]
     assert list(rows["price_to_value"].notna()) == [True, False, False, True]
     assert rows["suggested_price"][1:3].isna().all()
@@ -76,7 +171,7 @@ def test_the_table_gives_no_fair_price_for_a_car_that_has_no_verdict(cli, tmp_pa
     )
     shown = cli("stock", path).out
     assert "unknown model" in shown
-    assert "fair_price" not in shown
+    assert "€" not in shown
 
 
 def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(review, tmp_path):
@@ -88,7 +183,11 @@ def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(review, tmp_path):
         .to_python()
     )
     row = dict(zip(header, first, strict=True))
-    assert (row["note"], row["key_tag"], row["price"]) == ("=1+1", "007", cars["price"].iloc[0])
+    assert (row["note"], row["key_tag"], row["price"]) == (
+        "=1+1",
+        "007",
+        cars["price"].iloc[int(row["row"]) - 2],
+    )
     assert b"<f>" not in zipfile.ZipFile(tmp_path / "review.xlsx").read("xl/worksheets/sheet1.xml")
     assert set(review(cars).rows["note"]) == {"'=1+1"}
 
@@ -97,4 +196,4 @@ def test_the_stock_list_is_never_overwritten(cli, tmp_path):
     (path := tmp_path / "stock.csv").write_text("make,model\nA,B\n")
     assert "overwrite" in cli("stock", path, "--output", path, fails=True).err
     assert "1 to 365" in cli("stock", path, "--days", 0, fails=True).err
-    assert "No suggested price" in cli("stock", path).err
+    assert "such as 5%" in cli("stock", path, "--holding-cost", "-3%", fails=True).err

@@ -132,10 +132,27 @@ def test_news_waits_until_there_is_someone_to_tell(cli, request):
 
 def test_watches_are_added_once_listed_and_removed(cli):
     for _ in range(2):
-        cli("watch", "add", "--make", "vw", "--max-price", "15,000")
+        cli("watch", "add", "--make", "vw", "--max-price", "15,000", "--anyway")
     [watch] = cli("watch", "list", "--format", "json").json
     assert watch["watching"] == "Volkswagen, up to €15,000"
     assert "has not seen" in cli("watch", "add", "https://made-up.example/advert/none", fails=True).err
     assert "no watch 99" in cli("watch", "remove", 99, fails=True).err
     cli("watch", "remove", watch["number"])
     assert cli("watch", "list", "--format", "json").json == []
+
+
+def test_a_watch_that_can_match_nothing_is_not_saved(cli):
+    make = typical_car()["make"]
+    assert f"did you mean {make}?" in cli("watch", "add", "--make", f"{make}h", fails=True).err
+    assert cli("watch", "list", "--format", "json").json == []
+    assert "No car matches it today" in cli("watch", "add", "--make", make, "--max-price", 15).err
+
+
+def test_a_preview_shows_the_cars_that_match_today_with_the_deals_first(cli):
+    wanted = ("--model", model := typical_car()["model"], "--format", "csv")
+    shown, deals = cli("watch", "preview", *wanted).rows, cli("deals", "--no-suspicious", *wanted).rows
+    assert set(shown["id"]) == set(on_offer().query("model == @model")["id"])
+    assert list(shown["id"][: len(deals)]) == list(deals["id"])
+    assert cli("watch", "list", "--format", "json").json == []
+    cli("watch", "add", "--model", model)
+    assert cli("watch", "preview", 1, "--format", "csv").rows.equals(shown)

@@ -93,8 +93,10 @@ def test_each_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_p
             assert len(table) == len(now[name]) or (name == "valued" and len(table) >= 5)
 
         live = now["listings"].query("status == 'live'")
-        cheap = live[live["rating"].isin(list(Rating))].query("price < fair_price")
+        cheap = live[live["rating"].isin(["suspiciously low", "great", "good"])]
         assert set(cli("deals", "--format", "csv").rows["id"]) == set(cheap["id"]) != set()
+        advised = cli("stock", tmp_path / "cars.csv", "--format", "csv").rows
+        assert advised["action"].notna().equals(advised["rating"].isin(list(Rating)))
         tomorrow = dt.date.fromisoformat(live["date"].max()) + dt.timedelta(days=1)
         live[["id", *CARS]].to_csv(tmp_path / f"{tomorrow}.csv", index=False)
         cli("import", tmp_path / f"{tomorrow}.csv")
@@ -102,3 +104,4 @@ def test_each_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_p
         later = cli("export", "listings").rows
         assert later["first_seen"].equals(now["listings"]["first_seen"])
         assert later.query("status == 'live'")["fair_price"].count() == len(live)
+        assert "newer model" not in cli("value", "--file", tmp_path / "cars.csv").err

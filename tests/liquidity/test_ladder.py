@@ -1,12 +1,7 @@
 import numpy as np
-import pandas as pd
 import pytest
 
-from forecourt.liquidity.ladder import NO_VALUE, TOO_FAST, TOO_SLOW, price_for_days, price_ladder
-
-
-def suggest(watched, cars, days):
-    return price_for_days(watched.model, cars, watched.context, watched.today, days)
+from forecourt.liquidity.ladder import price_ladder
 
 
 def test_the_ladder_slows_with_the_price_as_the_true_market_does(patchy):
@@ -23,25 +18,3 @@ def test_there_is_no_ladder_without_odds_or_a_fair_price(patchy, newborn):
     for watched, fair in ((newborn, 9_000), (patchy, np.nan)):
         car = watched.live.iloc[[0]].assign(fair_price=fair)
         assert price_ladder(watched.model, car, watched.context, watched.today).empty
-
-
-def test_a_suggested_price_has_the_target_median(patchy):
-    suggested = suggest(patchy, patchy.live, 18).dropna(subset="suggested_price")
-    assert len(suggested) > 0.9 * len(patchy.live)
-    assert suggested["reason"].isna().all()
-    odds = patchy.odds(patchy.live.loc[suggested.index].assign(price=suggested["suggested_price"]))
-    assert odds["median_days_left"].between(16.5, 18).all()
-
-
-@pytest.mark.parametrize(
-    ("days", "fair", "reason"), [(2, 9e3, TOO_FAST), (60, 9e3, TOO_SLOW), (18, np.nan, NO_VALUE)]
-)
-def test_a_target_outside_the_data_gets_a_reason_and_no_price(patchy, days, fair, reason):
-    car = pd.DataFrame([{"make": "Fabula", "model": "Pebble", "year": 2020, "fair_price": fair}])
-    [answer] = suggest(patchy, car, days).itertuples()
-    assert np.isnan(answer.suggested_price)
-    assert answer.reason == reason
-
-
-def test_a_target_beyond_the_history_says_how_many_days_are_wanting(young):
-    assert suggest(young, young.live, 30)["reason"].str.contains("21 more days").all()

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+import forecourt
 from tests.trained_market import rated
 
 
@@ -93,3 +94,51 @@ def test_a_dealer_reviews_stock_reads_the_market_and_notes_an_event(page, tmp_pa
     page.get_by_label("What happens").fill("A new road tax")
     page.get_by_role("button", name="Add the event").click()
     expect(page.get_by_text("A new road tax")).to_be_visible(timeout=30_000)
+
+
+def test_a_buyer_compares_a_shortlist_and_previews_a_watch(page):
+    cars = rated().query("rating == 'fair'").head(2)
+    page.goto("/shortlist")
+    page.get_by_label("Your cars").fill("\n".join([cars["url"].iloc[0], cars["id"].iloc[1], "<b>a car</b>"]))
+    page.get_by_role("button", name="Compare").click()
+    expect(page.get_by_role("rowheader")).to_have_count(3, timeout=30_000)
+    arrives_at(page, "Which is the best buy?")
+    expect(page.get_by_role("rowheader").last).to_contain_text("<b>a car</b>")
+    page.get_by_role("rowheader").first.get_by_role("link").click()
+    arrives_at(page, "what to offer")
+
+    model = cars["model"].iloc[0]
+    page.goto(f"/deals?model={model}x")
+    expect(page.get_by_text(f"did you mean {cars['make'].iloc[0]} {model}")).to_be_visible()
+    expect(page.get_by_role("button", name="Watch this search")).to_have_count(0)
+    page.goto(f"/deals?model={model}")
+    page.get_by_role("button", name="Watch this search").click()
+    page.get_by_role("link", name="Preview").click()
+    expect(page.locator(".matches > li")).to_have_count(8, timeout=30_000)
+    arrives_at(page, "Watches")
+
+
+def test_a_dealer_prices_a_trade_in_and_sees_what_rivals_did(page, typed, tmp_path):
+    page.goto("/trade-in")
+    for label in ("Make", "Model", "Year", "Mileage"):
+        page.get_by_label(label).fill(str(typed[label.lower()]))
+    page.get_by_label("Margin").fill("1500")
+    page.get_by_role("button", name="Work it out").click()
+    most = forecourt.open_market().trade_in(pd.DataFrame([typed]), margin=1500)["most_to_pay"].item()
+    arrives_at(page, f"Pay at most €{most:,.0f}")
+
+    def exported():
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Export CSV").click()
+        return pd.read_csv(download.value.path())
+
+    page.get_by_role("link", name="Changes").click()
+    arrives_at(page, "What rivals did")
+    assert len(exported()) == len(forecourt.open_market().changes())
+    pd.DataFrame([typed]).to_csv(tmp_path / "stock.csv", index=False)
+    if not page.get_by_label("Stock list").is_visible():
+        page.get_by_text("Your stock's rivals").click()
+    page.get_by_label("Stock list").set_input_files(tmp_path / "stock.csv")
+    page.get_by_role("button", name="Show their changes").click()
+    expect(page.get_by_text("rivals of the cars in stock.csv")).to_be_visible(timeout=30_000)
+    assert set(exported()["model"]) == {typed["model"]}

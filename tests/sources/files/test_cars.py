@@ -44,3 +44,13 @@ def test_a_row_with_shifted_cells_is_kept_but_not_read(save, options):
 def test_a_file_that_names_no_cars_is_refused(save, options):
     with pytest.raises(ForecourtError, match="no make or model"):
         read_cars(save("a,b\n1,2\n"), options())
+
+
+def test_a_year_with_a_digit_too_many_is_no_spreadsheet_date():
+    def years(*cells):
+        frame = pd.DataFrame({"make": "Kia", "model": "Ceed", "year": cells})
+        return read_frame(frame, ImportOptions("EUR", "km")).cars["year"].fillna(0).tolist()
+
+    assert years("20177") == [0]
+    assert years("2016", "20177", "43101") == [2016, 0, 2018]
+    assert years("43101", "44200", "25569") == [2018, 2021, 1970]
