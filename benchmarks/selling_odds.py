@@ -1,4 +1,4 @@
-"""How well the selling odds foretell real exits, and whether a made-up market's truth is recovered.
+"""How well the odds foretell real exits and cuts, how soon deals go, and whether made-up truth is recovered.
 
     python benchmarks/selling_odds.py DATA_FOLDER [--only panels|simulated]
 
@@ -6,8 +6,10 @@ DATA_FOLDER holds `panels/` and `benchmarks/score_speed.py`. The panels go throu
 """
 
 import argparse
+import io
 import json
 import os
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -46,11 +48,16 @@ def score_panel(data: Path, panel: str, day: str, home: Path) -> list[dict]:
         forecourt("import", folder, "--market", "m", "--currency", "EUR", "--unit", "km", "--until", day)
         forecourt("retrain")
         listings.write_text(forecourt("export", "listings", "--format", "csv"))
+        deals = pd.read_csv(io.StringIO(forecourt("deals", "--limit", "100", "--format", "csv")), dtype=str)
     finally:
         forecourt("down")
     scorer = [sys.executable, str(data / "benchmarks" / "score_speed.py"), folder, day, str(listings)]
     lines = subprocess.run(scorer, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
-    return [{"panel": panel, "until": day} | json.loads(line) for line in lines]
+    last_seen = runpy.run_path(scorer[1])["scored_listings"](folder, pd.Timestamp(day))
+    went = last_seen < pd.Timestamp(day) + pd.Timedelta(days=14)
+    of_deals = {"of": "first 100 deals", "days": 14, "gone": went[went.index.isin(deals["id"])].mean()}
+    of_deals["over the market"] = of_deals["gone"] / went.mean()
+    return [{"panel": panel, "until": day} | scores for scores in (*map(json.loads, lines), of_deals)]
 
 
 def recover(seed: int) -> dict:

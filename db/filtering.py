@@ -1,6 +1,8 @@
 """The listings that a buyer's filter means, and the values that it can choose from."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import pandas as pd
 import sqlalchemy as sa
@@ -25,14 +27,30 @@ def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
         key = table.c.model_key
         conditions.append(key.startswith(f"{make}/") if make else key.endswith(f"/{model}"))
     if wanted.location:
-        # Spelt out, since the database's own letter case may know only ASCII.
-        spellings = {wanted.location, wanted.location.title(), wanted.location.upper()}
-        conditions.append(sa.or_(*(table.c.location.icontains(s, autoescape=True) for s in spellings)))
+        conditions.append(table.c.location.regexp_match(_in_any_spelling(wanted.location)))
     for name in BOUNDED:
         least, most = wanted.bounds(name)
         conditions += [] if least is None else [table.c[name] >= least]
         conditions += [] if most is None else [table.c[name] <= most]
     return sa.and_(sa.true(), *conditions)
+
+
+def _in_any_spelling(name: str) -> str:
+    """A pattern that heeds neither case nor accents. The database's own letter case may know only ASCII."""
+    letters = (
+        "".join({letter, letter.lower(), letter.upper()[0], *_latin_letters().get(name_key(letter), [])})
+        for letter in name
+        if letter.isalnum()
+    )
+    return "[ .'’-]*".join(f"[{forms}]" for forms in letters)
+
+
+@cache
+def _latin_letters() -> dict[str, list[str]]:
+    forms = defaultdict(list)
+    for letter in filter(str.isalpha, map(chr, range(0x250))):
+        forms[name_key(letter)].append(letter)
+    return forms
 
 
 def is_offered(market: MarketRow, wanted: CarFilter) -> Condition:

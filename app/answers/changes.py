@@ -17,6 +17,7 @@ from forecourt.history.record import days_on_market
 from forecourt.history.same_car import Match
 from forecourt.liquidity.rivals import RIVAL_YEARS
 from forecourt.listings.names import model_keys
+from forecourt.pricing.rating import Doubt
 from forecourt.sources.files.cars import CarsReading
 from forecourt.valuation.changes import DAYS_BACK, Event, changes
 from forecourt.valuation.filters import CarFilter
@@ -60,7 +61,7 @@ def find_changes(
         own = value_cars(connection, market, stock)
         adverts = read_changed(connection, market, first_day, wanted, of=own.cars)
         adverts = adverts[_are_rivals(adverts, own.cars) & ~adverts["car"].isin(own.stored_cars(Match.SAME))]
-        if unknown := int((own.cars["model"].isna() | (own.cars["doubt"] == "unknown model")).sum()):
+        if unknown := int((own.cars["model"].isna() | (own.cars["doubt"] == Doubt.UNKNOWN_MODEL)).sum()):
             notes.append(f"The market does not know the model of {count(unknown, 'car')} in the stock list.")
     events = changes(adverts, read_prices(connection, market, of=adverts), first_day)
     if events.empty:

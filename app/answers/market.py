@@ -30,14 +30,14 @@ from db.snapshots import list_snapshots
 from forecourt.display.phrases import as_of
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.history.record import ListingHistory
-from forecourt.listings.record import Unit
+from forecourt.listings.record import DAY, Unit
 from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.typed import read_typed
 from forecourt.valuation.advice import HOLDING_COST
 from forecourt.valuation.charges import GivenCharge
 from forecourt.valuation.filters import CarFilter
-from forecourt.valuation.trade_in import MARGIN, NO_COST, Costs
+from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs
 
 # What a typed car must state, unless an advert's address does.
 REQUIRED = ("make", "model", "year", "mileage")
@@ -188,7 +188,7 @@ class Market:
     def costs(self, margin: GivenCharge, preparation: GivenCharge, holding_cost: GivenCharge) -> Costs:
         options = ImportOptions(self.currency, self.unit)
         return Costs(
-            MARGIN.unless(margin, "margin", options),
+            MARGIN.unless(margin, "margin", options, LEAST_MARGIN),
             NO_COST.unless(preparation, "preparation cost", options),
             NO_COST.unless(holding_cost, "holding cost", options),
         )
@@ -215,7 +215,7 @@ class Market:
         options = replace(options, mapping=mapping or {}, constants=texts)
         found, today = read(options), self.row.require_today()
         # A list that is as old as the market's data counts its days in stock to the market's date.
-        newest = found.cars["stocked"].max() if "stocked" in found.cars else pd.NaT
+        newest = found.cars.reindex(columns=["stocked", "repriced"]).astype(DAY).max().max()
         is_as_old = today < options.today and newest <= pd.Timestamp(today)
         return read(replace(options, today=today)) if is_as_old else found
 

@@ -55,7 +55,8 @@ def shortlist(entries: Sequence[Entry], value: Callable[[dict[str, str]], Valuat
     table.insert(0, "given", [_in_words(entry)[:_SHOWN_CHARACTERS] for entry in entries])
     table.insert(0, "rank", ranks(cars))
     notes = dict.fromkeys(note for each in valued.values() for note in each.unused + each.notes)
-    return Shortlist(table.sort_values("rank", kind="stable"), [RANKING, *notes])
+    meant = [f"Did you mean {' or '.join(names)}?" for each in valued.values() if (names := each.suggestions)]
+    return Shortlist(table.sort_values("rank", kind="stable"), [*meant, RANKING, *notes])
 
 
 def typed_car(entry: Entry) -> dict[str, str]:

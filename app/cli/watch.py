@@ -45,6 +45,8 @@ def add(
             f"`forecourt watch preview {watch.number}` lists them." if shown["cars"] else NONE_TODAY,
             "" if shown["cars"] else "yellow",
         )
+    elif not shown["cars"]:
+        say("Its advert is gone: you will hear if the car comes back.", "yellow")
     for note in delivery_notes():
         say(note, "yellow")
 

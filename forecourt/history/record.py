@@ -97,7 +97,7 @@ class ListingHistory:
     @property
     def start_known(self) -> bool:
         """False for a car that was already there at the first look, and so has stood for longer."""
-        return bool(self.adverts.iloc[0][["absent_before", "posted"]].notna().any())
+        return bool(start_known(self.adverts).iloc[0])
 
 
 def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:

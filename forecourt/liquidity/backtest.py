@@ -22,8 +22,7 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
         return {}
     cut_off = past.last_look_by(window.settled - horizons[-1])
     known, live = past.stays_until(cut_off), past.live_on(cut_off)
-    sample = past.sample(known)
-    forecaster = Forecaster.fit(sample, known.expiry_ages, cut_off, FOLDS)
+    forecaster = Forecaster.fit(past.sample(known), known.expiry_ages, cut_off, FOLDS)
     if forecaster is None:
         return {}
     forecast = forecaster.forecast(live.cars, live.days, live.columns)
@@ -35,7 +34,7 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
         guess = forecast.gone_within(days, price_gap(live.cars))
         scores = _scores(((days_left <= days) & left)[scored], guess[scored], "gone")
         errors |= {f"{name}_{days}d": figure for name, figure in scores.items()}
-    if CUT_DAYS in horizons and (cuts := CutModel.fit(past, sample, cut_off, FOLDS)):
+    if CUT_DAYS in horizons and (cuts := CutModel.fit(past, known, cut_off, FOLDS)):
         guess, wait = cuts.chance(live.cars, live.days, live.columns), next_cuts(past, live, window.latest)[0]
         scores = _scores(np.isfinite(wait)[guess >= 0], guess[guess >= 0], "share")
         errors |= {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in scores.items()}

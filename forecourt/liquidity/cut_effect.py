@@ -83,4 +83,7 @@ def learn_cut_effect(past: Past) -> CutEffect:
     slope, variance = fitted.coef_[0], np.linalg.inv(information)[0, 0] + CONFOUNDING**2
     trust = PRIOR_ERROR**2 / (PRIOR_ERROR**2 + variance)
     slope = trust * slope + (1 - trust) * PRIOR_SLOPE
-    return CutEffect(min(float(slope), WEAKEST_SLOPE), float(np.sqrt(trust * variance)), exits)
+    # Unseen quality can only hide the slope across adverts, so one car's is at least as steep.
+    return CutEffect(
+        float(min(slope, fitted.coef_[1], WEAKEST_SLOPE)), float(np.sqrt(trust * variance)), exits
+    )

@@ -10,6 +10,7 @@ from forecourt.liquidity import boosting
 from forecourt.liquidity.boosting import fit_folds, score_folds
 from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
+from forecourt.liquidity.spells import Stays
 from forecourt.listings.arrays import hashes, numbers
 from forecourt.pricing.trees import Columns, Trees, take
 
@@ -55,8 +56,9 @@ class CutModel:
     depths: np.ndarray
 
     @classmethod
-    def fit(cls, past: Past, sample: Landmarks, until: int, folds: int) -> "CutModel | None":
+    def fit(cls, past: Past, known: Stays, until: int, folds: int) -> "CutModel | None":
         """From the prices asked up to `until`. None where too few cars were cut."""
+        sample = past.sample(known, LANDMARKS)
         car, weight = hashes(sample.cars, "car", str), weights(sample, until - sample.days)
         wait, depth = next_cuts(past, sample, until)
         is_cut, seen = np.isfinite(wait), np.minimum(until - sample.days, CUT_DAYS)
@@ -66,7 +68,7 @@ class CutModel:
         if len(np.unique(car[counted])) < MIN_CUTS or is_cut[whole].all():
             return None
 
-        ages = list(past.stays.expiry_ages)
+        ages = list(known.expiry_ages)
         columns, days = _columns(sample.cars, sample.days, sample.columns, ages), np.minimum(wait, seen)
         within, first = fit_folds(
             take(columns, whole), is_cut[whole], weight[whole], car[whole], folds, TREES

@@ -11,7 +11,7 @@ from forecourt.liquidity.backtest import backtest
 from forecourt.liquidity.boosting import MIN_EXITS, Chance
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.cut_effect import CutEffect, learn_cut_effect
-from forecourt.liquidity.cuts import CUT_COLUMNS, CUT_DAYS, LANDMARKS, MIN_CUTS, CutModel
+from forecourt.liquidity.cuts import CUT_COLUMNS, CUT_DAYS, MIN_CUTS, CutModel
 from forecourt.liquidity.days import day_number
 from forecourt.liquidity.features import Describer, price_gap
 from forecourt.liquidity.forecast import Forecast, Forecaster
@@ -142,10 +142,9 @@ def train_hazard(history: History, fair: pd.Series) -> HazardModel:
     forecaster = Forecaster.fit(past.sample(past.stays), past.stays.expiry_ages, window.settled, FOLDS)
     if forecaster is None:
         return HazardModel(window.days, exits, past.describer, None, {})
-    cuts = CutModel.fit(past, past.sample(past.stays, LANDMARKS), window.latest, FOLDS)
+    cuts = CutModel.fit(past, past.stays, window.latest, FOLDS)
     effect = learn_cut_effect(past)
-    errors = backtest(past, HORIZONS) | {
-        "cut_effect": round(effect.slope, 2),
-        "cut_effect_error": round(effect.error, 2),
-    }
+    errors = backtest(past, HORIZONS)
+    if effect.exits:
+        errors |= {"cut_effect": round(effect.slope, 2), "cut_effect_error": round(effect.error, 2)}
     return HazardModel(window.days, exits, past.describer, forecaster, errors, cuts, effect, True)

@@ -1,7 +1,7 @@
 """Whether a dealer should cut, hold or raise one car's price today.
 
 A car's days in stock set a corridor within its range. Within it, the price to aim for is the one that leaves
-most after the cost of waiting. That aim does not depend on the price asked, so following it never moves it.
+most after the cost of waiting. That aim does not depend on the price asked, so following it does not move it.
 """
 
 import math
@@ -34,10 +34,15 @@ FRESH_DAYS = 14
 CLEARLY_CHEAP = 0.05
 # A price this far outside the range more likely has a cause that we cannot see.
 FAR = 0.15
+# A price or a cost this many times the top of the range probably has a digit too many.
+MISTYPED = 2
 # How far inside an edge an advised price stays, so that tomorrow's ratings do not move the edge across it.
 CLEARANCE = 0.01
 # From this many times the target a car is stale, and a cut may go below its cost.
 STALE_FROM = 2
+CEIL = (1, 2, 4)
+# The wait that is assumed where there are no odds. It only ever holds back a rise.
+USUAL_WAIT = 30
 _PRICES_TRIED = 41
 
 
@@ -112,10 +117,11 @@ class Adviser:
         highest = min(car.overpriced_from * (1 - CLEARANCE), car.price * (1 - LEAST_STEP))
         aim = max(self._aim(car), car.price * (1 - LARGEST_STEP), np.nan_to_num(car.cost))
         price = self._rounded(aim, car.low, highest)
-        unless = (
-            ", unless it has something that its details leave out" if price < (1 - FAR) * car.price else ""
-        )
-        why = f"{self._standing(car)} and is dearer than nine in ten such cars: bring it into line{unless}"
+        why = f"{self._standing(car)} and is dearer than nine in ten such cars: bring it into line"
+        if car.price > MISTYPED * car.high:
+            why = f"{self._standing(car)}, which looks like a typing slip: check it before you use this price"
+        elif price < (1 - FAR) * car.price:
+            why += ", unless it has something that its details leave out"
         return self._cut(car, price, why)
 
     def _raise(self, car: StockCar) -> Advice | None:
@@ -134,11 +140,14 @@ class Adviser:
         return Advice(Action.RAISE, price, why)
 
     def _cut_or_hold(self, car: StockCar) -> Advice:
-        aim, highest = self._aim(car), car.price * (1 - LEAST_STEP)
+        aim, highest, ceiling = self._aim(car), car.price * (1 - LEAST_STEP), self._corridor(car)[1]
+        # Such a car is cut even if its aim is less than a step away.
+        is_overdue = self._lateness(car) > 1 and car.price > ceiling * (1 + CLEARANCE)
+        aim = min(aim, highest) if is_overdue else aim
         if aim > highest:
             return self._hold(car, self._why_stay(car))
         if car.just_cut:
-            return self._hold(car, ", but it was cut in the last week: give that time to work")
+            return self._hold(car, ", but its price changed in the last week: give that time to work")
         if car.days_in_stock < min(REST_DAYS, self.terms.days / 2):
             return self._hold(car, ", but it has only just come in: give that price a week")
         lowest = max(car.low, car.price * (1 - LARGEST_STEP), aim * (1 - CLEARANCE))
@@ -146,18 +155,18 @@ class Adviser:
             if car.cost > highest:
                 return self._hold(car, f", but a cut would go below its cost of {self._money(car.cost)}")
             lowest = car.cost
-        if math.isnan(car.days_to_buyer):
-            why = ", so cheaper cars of its kind are likely to go first"
-        elif self._best_price(car, car.low, car.overpriced_from) > highest:
+        if is_overdue:
             why = f", and is past the target of {count(self.terms.days, 'day')}"
+        elif math.isnan(car.days_to_buyer):
+            why = ", so cheaper cars of its kind are likely to go first"
         else:
             why = ", and this cut costs less than the wait that it saves"
-        price = self._rounded(aim, lowest, highest)
+        price = self._rounded(aim, lowest, min(highest, ceiling) if lowest < ceiling else highest)
         is_first_step = aim < price * (1 - LEAST_STEP)
         return self._cut(car, price, f"{self._standing(car)}{why}{': a first step' if is_first_step else ''}")
 
     def _why_stay(self, car: StockCar) -> str:
-        if car.rating == Rating.SUSPICIOUSLY_LOW:
+        if car.price < car.low:
             return ", less than nearly any such car: check the price, and state any fault in the advert"
         if car.price < car.fair_from and self._lateness(car) >= STALE_FROM:
             return ", so the price is not what holds it back: look at the advert and the car"
@@ -180,14 +189,15 @@ class Adviser:
         """The lowest price that a cut may go to, and the highest that may stand. Both sink with time."""
         top_of_fair, late = car.high_from * (1 - CLEARANCE), self._lateness(car)
         keen = max((car.good_from + car.fair_from) / 2, car.low)
-        floor = np.interp(late, (0, 1, 2, 4), (top_of_fair, car.fair_price, car.fair_from, keen))
-        return float(floor), top_of_fair if late > 1 else car.overpriced_from
+        floor = np.interp(late, FLOOR_MARKS, (top_of_fair, car.fair_price, car.fair_from, keen))
+        ceilings = (car.overpriced_from, top_of_fair, car.fair_price, car.fair_from)
+        return float(floor), ceilings[np.searchsorted(CEILING_MARKS, late)]
 
     def _best_price(self, car: StockCar, lowest: float, highest: float) -> float:
         """The one that leaves most after the cost of waiting for a buyer."""
         target, age = self.terms.days, np.nan_to_num(car.days_in_stock)
         prices = np.linspace(lowest, highest, _PRICES_TRIED)
-        at_fair_price = USUAL_TARGETS[0] if math.isnan(car.days_to_buyer) else car.days_to_buyer
+        at_fair_price = USUAL_WAIT if math.isnan(car.days_to_buyer) else car.days_to_buyer
         wait = at_fair_price * (prices / car.fair_price) ** -self.slope
         overdue = wait * np.exp(-max(target - age, 0) / wait)
         cost = self.terms.holding_cost.on(car.fair_price) * (wait + (OVERDUE_COST - 1) * overdue)
@@ -202,10 +212,11 @@ class Adviser:
         return self.endings.nearest(price, *near)
 
     def _cut(self, car: StockCar, price: float, why: str) -> Advice:
-        loss = (
-            f"; the new price is {self._money(car.cost - price)} below its cost" if price < car.cost else ""
-        )
-        return Advice(Action.CUT, price, f"{why}{loss}.")
+        if car.cost > MISTYPED * car.high:
+            why += f"; check its cost of {self._money(car.cost)}, which is far above this"
+        elif price < car.cost:
+            why += f"; the new price is {self._money(car.cost - price)} below its cost"
+        return Advice(Action.CUT, price, f"{why}.")
 
     def _hold(self, car: StockCar, why: str) -> Advice:
         return Advice(Action.HOLD, car.price, f"{self._standing(car)}{why}.")

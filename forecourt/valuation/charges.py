@@ -22,7 +22,7 @@ class Charge:
     def in_words(self, price: str, currency: str) -> str:
         return f"{100 * self.share:g}% of {price}" if self.share else money(self.amount, currency)
 
-    def unless(self, given: GivenCharge, label: str, options: ImportOptions) -> "Charge":
+    def unless(self, given: GivenCharge, label: str, options: ImportOptions, least: float = 1) -> "Charge":
         """This one, unless another is given: as a number, or as text such as '1,200' or '10%'."""
         text = "" if given is None else str(given).strip()[:40]
         if not text:
@@ -37,7 +37,7 @@ class Charge:
                 raise ForecourtError(refusal)
             return Charge(share=share)
         amount = float(given) if isinstance(given, Real) else read_figure("price", text, options, label)
-        # 0.1 is more likely meant as a tenth than as ten cents.
-        if not (amount == 0 or 1 <= amount < LARGEST_NUMBER):
+        # A smaller amount is more likely a share that lacks its sign.
+        if not (amount == 0 or least <= amount < LARGEST_NUMBER):
             raise ForecourtError(refusal)
         return Charge(amount)

@@ -11,17 +11,21 @@ from forecourt.history.record import has_left
 from forecourt.liquidity.cuts import CUT_DAYS
 from forecourt.listings.record import TEXT
 from forecourt.pricing.rating import Rating
+from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.valuer import Valuer
 
 OFFER_COLUMNS = ("opening_offer", "walk_away", "offer_grounds")
 NO_SALE_PRICES = "Offers rest on the cuts that adverts made: Forecourt sees no sale prices."
+NO_CUTS = "There is no opening offer until the history shows how sellers cut."
+# Chances of a cut.
+WORTH_WAITING, PROBABLE = 0.25, 0.5
 
 
 class _Advert(NamedTuple):
     price: float
     rating: str
     fair_price: float
-    low: float
+    great_from: float
     high_from: float
     cut_14d: float
     gone_first_14d: float
@@ -42,48 +46,34 @@ def _offer(car: _Advert) -> tuple[float, float, str]:
     if car.rating == Rating.SUSPICIOUSLY_LOW:
         return np.nan, np.nan, "Find out why it is so cheap before you offer anything."
     is_dear = car.price >= car.high_from
-    walk_away = _round_down(math.nextafter(car.high_from, 0), car.low) if is_dear else car.price
-    limit = (
-        "Pay no more than the top of the fair band"
-        if is_dear
-        else "The price asked is no reason to walk away"
-    )
+    walk_away, limit = car.price, "The price asked is no reason to walk away"
+    if is_dear:
+        walk_away = _as_spoken(math.nextafter(car.high_from, 0), car.fair_price)
+        limit = "Pay no more than the top of the fair band"
     if math.isnan(car.cut_14d):
-        return (
-            np.nan,
-            walk_away,
-            f"{limit}. There is no opening offer until the history shows how sellers cut.",
-        )
+        return np.nan, walk_away, f"{limit}. {NO_CUTS}"
 
-    is_cheap = car.rating in (Rating.GREAT, Rating.GOOD)
-    can_wait = car.cut_14d > car.gone_first_14d
-    if can_wait and not is_cheap:
-        # Waiting would probably bring the usual cut, so there is no need to pay more than that leaves.
-        after_cut = max(
-            _round_down(car.price * (1 - car.usual_cut), car.low), _round_down(car.fair_price, car.low)
-        )
-        if after_cut < walk_away:
-            walk_away, limit = after_cut, "Pay no more than a usual cut would leave"
-    # A deep cut is too much to ask of a cheap car that somebody else will probably take.
-    asked_off = car.usual_cut if is_cheap and not can_wait else car.deep_cut
-    opening = min(car.price * (1 - asked_off), walk_away * (1 - car.usual_cut))
-    opening = min(_round_down(opening, car.low), walk_away)
+    after_cut = _as_spoken(car.price * (1 - car.usual_cut), car.great_from)
+    if car.cut_14d >= PROBABLE and car.fair_price <= after_cut < walk_away:
+        walk_away, limit = after_cut, "Pay no more than its probable cut would leave"
     if walk_away < car.price * (1 - car.deep_cut):
         limit += ", though few sellers come down so far"
-    elif opening == car.price:
-        limit = "It already asks less than nearly all such cars"
+    may_go = car.gone_first_14d > car.cut_14d
+    # A deep cut is too much to ask of a cheap car that somebody else may take.
+    asked_off = car.usual_cut if may_go and car.rating in GOOD_RATINGS else car.deep_cut
+    opening = min(car.price * (1 - asked_off), walk_away * (1 - car.usual_cut))
+    lead = "Waiting may pay" if car.cut_14d >= WORTH_WAITING and not may_go else "Do not wait for a cut"
     grounds = (
-        f"{'You can afford to wait' if can_wait else 'Do not count on a cut'}: the chance of one within"
-        f" {CUT_DAYS} days is {chance(car.cut_14d)},"
-        f" against {chance(car.gone_first_14d)} that the car goes first."
+        f"{lead}: the chance of a cut within {CUT_DAYS} days is {chance(car.cut_14d)},"
+        f" and that of the car going first {chance(car.gone_first_14d)}."
         f" Of such adverts that were cut, half came down {car.usual_cut:.1%} or more,"
         f" and a quarter {car.deep_cut:.1%} or more. {limit}."
     )
-    return opening, walk_away, grounds
+    return min(_as_spoken(opening, car.great_from), walk_away), walk_away, grounds
 
 
-def _round_down(price: float, lowest: float) -> float:
-    """As an offer is spoken, to 5,250 or 12,300; but never below `lowest`."""
+def _as_spoken(price: float, lowest: float) -> float:
+    """Rounded down, to 5,250 or 12,300; but never below `lowest`."""
     unit = 10.0 ** (math.floor(math.log10(price)) - 2)
     step = 5 * unit if price >= 500 * unit else unit
-    return max(math.floor(price / step), math.ceil(lowest / step)) * step
+    return max(math.floor(price / step) * step, lowest)

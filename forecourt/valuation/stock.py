@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from forecourt.display.phrases import money
 from forecourt.history.record import days_on_market, has_left, start_known
 from forecourt.liquidity.rivals import RIVAL_YEARS
 from forecourt.listings.names import model_keys
@@ -63,7 +64,8 @@ def advise(valuer: Valuer, cars: pd.DataFrame, terms: Terms, currency: str) -> p
             rows.append((None, np.nan, f"There is no advice without a verdict: {doubt}."))
         elif pd.isna(car.rating):
             price = valuer.list_price(car.fair_price)
-            rows.append((None, price, "It has no price: this is what such cars usually ask."))
+            loss = f", {money(car.cost - price, currency)} below its cost" if price < car.cost else ""
+            rows.append((None, price, f"It has no price: this is what such cars usually ask{loss}."))
         else:
             action, price, reason = adviser.advise(car)
             off = "; its advert is no longer on the market." if is_off else "."
@@ -93,7 +95,8 @@ def _price_moves(valued: pd.DataFrame, prices: pd.DataFrame, today: pd.Timestamp
     # The sheet does not say which way, so neither is advised.
     is_stated = valued.get("days_at_price", np.nan) < REST_DAYS
     return {
-        "was_cut": valued["lowest_price"] < valued["highest_price"],
+        "was_cut": (valued["lowest_price"] < valued["first_price"])
+        | (valued["price"] < valued["highest_price"]),
         "just_cut": (move < -LEAST_STEP / 2) | is_stated,
         "just_raised": (move > LEAST_STEP / 2) | is_stated,
     }

@@ -10,6 +10,7 @@ from forecourt.valuation.charges import Charge
 from forecourt.valuation.valuer import Valuer, sure_price
 
 MARGIN, NO_COST = Charge(share=0.1), Charge()
+LEAST_MARGIN = 50
 NOTHING_LEFT = "The margin and the costs take all that it can ask."
 HAGGLING = "The list price is an asking price, so the margin must also cover any haggling."
 
@@ -27,10 +28,8 @@ def trade_in(valuer: Valuer, valued: pd.DataFrame, costs: Costs) -> pd.DataFrame
     """For each valued car. `pay_low` and `pay_high` hold if it can ask only `low`, or as much as `high`."""
     listed = sure_price(valued).map(valuer.list_price, na_action="ignore").astype(float)
     # The dealer's advert will be a fresh one, whatever the owner's has been through.
-    history = [name for name in HISTORY_COLUMNS if name in valued and name != "car"]
-    fresh = valued.assign(
-        **{name: valued[name].where(listed < 0) for name in [*history, "posted"]}, price=listed
-    )
+    history = valued.columns.intersection([*HISTORY_COLUMNS, "posted"]).drop("car")
+    fresh = valued.assign(**valued.loc[[], history].reindex(valued.index), price=listed)
     odds = valuer.odds(fresh)
     days = odds["median_days_left"]
     # Costs run for the mean wait, which a few slow cars make longer than the median.

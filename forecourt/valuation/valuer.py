@@ -32,6 +32,7 @@ OFF_MARKET = "new prices are far from the model's: check the source, or retrain"
 FEWEST_TO_JUDGE, NEWEST_DAYS = 20, 7
 # How far a price may move to get a usual ending.
 ROUNDING = 0.015
+LEARNT_CHANGE = 0.06
 
 
 @dataclass(frozen=True)
@@ -139,9 +140,12 @@ class Valuer:
         """The median days left, were each car moved to that price; and their interval from the cut effect."""
         cars, hazard = valued[_has_odds(valued)], self.models.hazard
         forecast, effect = hazard.forecast(cars, self.context, self.day), hazard.cut_effect
-        change = np.log(prices[cars.index] / cars["price"].fillna(cars["fair_price"])).to_numpy()
+        new = prices[cars.index]
+        # The effect was learnt from cuts of a few percent. Beyond that, other cars at such a price say more.
+        old = cars["price"].fillna(new).clip(new * (1 - LEARNT_CHANGE), new * (1 + LEARNT_CHANGE))
+        change, gap = np.log(new / old).to_numpy(), price_gap(cars.assign(price=old))
         likely, *ends = (
-            hazard.table(forecast and forecast.quickened(slope * change), price_gap(cars))[:, -1]
+            hazard.table(forecast and forecast.quickened(slope * change), gap)[:, -1]
             for slope in (effect.slope, *effect.interval)
         )
         days = {"": likely, "_low": np.fmin(*ends), "_high": np.maximum(*ends)}

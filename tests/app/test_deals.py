@@ -63,6 +63,9 @@ def test_names_are_read_as_value_reads_them_and_a_misspelt_one_gets_the_nearest(
         ("--fuel", "disel", "diesel"),
     ]:
         assert f"did you mean {meant}" in cli("deals", option, typed).err
+    place = found["location"].iloc[0]
+    accented = place.upper().replace("O", "Ö").replace("E", "É").replace("A", "Ä")
+    assert set(deals(cli, "--location", accented)["location"]) == {place}
     assert "No listing" not in cli("deals", "--make", make, "--max-price", 1).err
 
 

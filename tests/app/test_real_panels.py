@@ -70,6 +70,7 @@ def assert_advice_makes_sense(market):
     assert stock.loc["15782156", "action"] != "raise"
     assert stock.loc["15397805", "action"] == "cut"
     assert market.deals(limit=30).eval("high <= 2 * low and days_on_market <= 60").all()
+    assert set(market.deals(location="jyvaskyla")["location"]) == {"Jyväskylä"}
     assert market.deals(make="VW", model="Volkswagen Passat 2.0").equals(market.deals(model="passat"))
 
 

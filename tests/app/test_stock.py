@@ -7,7 +7,6 @@ from python_calamine import CalamineWorkbook
 
 import forecourt
 from forecourt.listings.record import COLUMNS
-from forecourt.system import clock
 from tests.trained_market import LAST_DAY, on_offer, rated, show, typical_car, use_trained_market
 
 DESCRIBED = [name for name in COLUMNS if name not in ("id", "url", "currency")]
@@ -87,6 +86,41 @@ def test_advice_that_was_followed_stands_before_and_after_the_adverts_show_it():
     assert set(market.stock(followed)["action"][followed["price"] != cars["price"]]) == {"hold"}
 
 
+def test_advice_that_was_followed_stands_for_a_sheet_with_round_mileages_and_no_ids():
+    adverts = on_offer().assign(mileage=on_offer()["mileage"].round(-3))
+    show(adverts)
+    market, cars = forecourt.open_market(), adverts[["make", "model", "year", "mileage", "price"]]
+    first = market.stock(cars).query("own_advert.notna() and action in ['cut', 'raise']")
+    again = market.stock(cars.loc[first.index].assign(price=first["suggested_price"])).loc[first.index]
+    assert len(first) > 30
+    assert set(again["action"]) == {"hold"}
+    assert again["fair_price"].equals(first["fair_price"])
+
+
+def test_slips_in_a_price_a_cost_a_name_or_a_date_affect_their_own_row_alone():
+    car = typical_car()
+    facts = car[["make", "model", "year"]].to_dict() | {"mileage": 81_234, "cost": 1_000}
+    facts |= {"price": round(1.5 * car["high"], -2), "stocked": LAST_DAY - pd.Timedelta(days=12)}
+    slips = [
+        {},
+        {"price": 10 * facts["price"]},
+        {"cost": "1OOO"},
+        {"model": f"{car['model']}x"},
+        {"stocked": "15.07.2062"},
+    ]
+    rows = forecourt.open_market().stock(pd.DataFrame([facts | slip for slip in slips])).sort_index()
+    assert rows["days_in_stock"].fillna(-1).tolist() == [12, 12, 12, 12, -1]
+    assert f"Days in stock count to {LAST_DAY}." in rows.attrs["notes"]
+    assert rows["suggested_days"][1] == rows["suggested_days"][0]
+    for row, words in {
+        1: "typing slip",
+        2: "cost could not be read",
+        3: f"mean {car['make']} {car['model']}",
+    }.items():
+        assert words in rows["reason"][row]
+    assert rows["problem"][4] == "cannot read the stocked '15.07.2062'"
+
+
 def test_a_shorter_target_and_a_dearer_day_each_cut_more():
     market, cars = forecourt.open_market(), on_offer_as_stock(days_in_stock=20)
     usual, sooner, dearer = (
@@ -103,7 +137,7 @@ def test_a_repriced_date_gives_a_car_without_an_advert_its_rest(review):
     facts = car[["make", "model", "year"]].to_dict() | {"mileage": 81_234, "days_in_stock": 50}
     bands = forecourt.open_market().value(pd.DataFrame([facts])).iloc[0]
     cars = pd.DataFrame([facts | {"price": bands["overpriced_from"] - 50}] * 2)
-    repriced = [clock.today() - pd.Timedelta(days=days) for days in (2, 9)]
+    repriced = [LAST_DAY - pd.Timedelta(days=days) for days in (2, 9)]
     assert list(in_file_order(review(cars.assign(repriced=repriced)))["action"]) == ["hold", "cut"]
 
 

@@ -49,6 +49,6 @@ def test_no_figure_is_given_without_a_verdict_or_past_what_the_car_can_ask(cli, 
     assert "take all" in told["reason"]
 
 
-@pytest.mark.parametrize("margin", ["0.1", "150%", "lots", "-5", "$500", "nan%"])
+@pytest.mark.parametrize("margin", ["0.1", "12", "150%", "lots", "-5", "$500", "nan%"])
 def test_an_unclear_margin_is_refused(cli, car, margin):
     assert "margin" in cli("trade-in", *car, "--margin", margin, fails=True).err

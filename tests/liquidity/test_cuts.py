@@ -8,11 +8,12 @@ from forecourt.liquidity.landmarks import Past
 from forecourt.liquidity.spells import observation_window
 from forecourt.simulation.market import Scenario, simulate
 from tests.history.in_memory import derive_history
+from tests.liquidity.conftest import window
 
 
-def test_the_chance_of_a_cut_is_calibrated_on_later_days(patchy):
-    errors = patchy.model.errors
-    assert errors["cut_predicted_14d"] == pytest.approx(errors["cut_share_14d"], abs=0.05)
+def test_the_chance_of_a_cut_is_calibrated_on_later_days():
+    errors = window(stock=1_500, days=34).model.errors
+    assert errors["cut_predicted_14d"] == pytest.approx(errors["cut_share_14d"], abs=0.03)
 
 
 def test_a_cut_and_an_exit_before_it_agree_with_each_other_and_with_the_odds(expiring):
@@ -43,7 +44,7 @@ def test_a_model_from_before_cuts_were_learnt_asks_for_a_retrain(expiring):
 
 @pytest.mark.parametrize("true_slope", [-1.5, -8])
 def test_the_effect_of_a_cut_is_found_within_its_interval(true_slope):
-    market = simulate(Scenario(stock=2_000, days=50, price_effect=true_slope))
+    market = simulate(Scenario(stock=3_000, days=70, price_effect=true_slope))
     history = derive_history(market.snapshots())
     fair = market.truth.adverts["fair_price"][history.listings["id"]].set_axis(history.listings.index)
     effect = learn_cut_effect(Past(history, fair, observation_window(history.listings, history.looked_days)))

@@ -9,7 +9,7 @@ import pytest
 
 from forecourt.errors import ForecourtError
 from forecourt.liquidity.context import RECENT_DAYS, MarketContext, market_context
-from forecourt.liquidity.hazard import GONE_COLUMNS, HazardModel, train_hazard
+from forecourt.liquidity.hazard import GONE_COLUMNS, ODDS_COLUMNS, HazardModel, train_hazard
 from forecourt.listings.snapshot import Kind
 from tests.history.in_memory import derive_history
 from tests.made_up import cars, shown
@@ -59,9 +59,12 @@ def test_a_higher_price_never_gives_faster_odds(name, request):
 
 
 def test_a_missing_or_implausible_price_counts_as_the_fair_one(patchy):
-    fair = patchy.odds(TYPED.assign(price=15e3))
-    pd.testing.assert_frame_equal(patchy.odds(TYPED), fair)
-    pd.testing.assert_frame_equal(patchy.odds(TYPED.assign(price=1, excluded="placeholder price")), fair)
+    fair, unpriced, implausible = (
+        patchy.odds(TYPED.assign(**stated))[list(ODDS_COLUMNS)]
+        for stated in ({"price": 15e3}, {}, {"price": 1, "excluded": "placeholder price"})
+    )
+    pd.testing.assert_frame_equal(unpriced, fair)
+    pd.testing.assert_frame_equal(implausible, fair)
     assert fair["median_days_left"].item() == pytest.approx(18, rel=0.2)
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from forecourt.liquidity.hazard import ODDS_COLUMNS
 from forecourt.liquidity.ladder import price_ladder
 
 
@@ -10,7 +11,7 @@ def test_the_ladder_slows_with_the_price_as_the_true_market_does(patchy):
     assert ladder["gone_14d"].is_monotonic_decreasing
     slowing = np.log(ladder["median_days_left"][1.1] / ladder["median_days_left"][0.9]) / np.log(1.1 / 0.9)
     assert slowing == pytest.approx(-patchy.market.truth.price_effect, rel=0.25)
-    at_rung = patchy.odds(car.assign(price=ladder["price"][1.05])).iloc[0]
+    at_rung = patchy.odds(car.assign(price=ladder["price"][1.05])).iloc[0][list(ODDS_COLUMNS)]
     assert at_rung.tolist() == ladder.loc[1.05, at_rung.index].tolist()
 
 

@@ -47,6 +47,11 @@ def advise(car, days=30, slope=-4.0, share=0.002):
         (car(18_000, days=nan), "hold", "days in stock would show"),
         (car(15_000, days=3, scatter=0.3), "hold", "a keen price"),
         (car(18_000, days=150, days_to_buyer=200), "hold", "look at the advert"),
+        (car(17_000, days=50), "hold", "check the price"),
+        (car(20_900, days=35), "cut", "past the target"),
+        (car(20_000, days=400), "cut", "past the target"),
+        (car(209_000), "cut", "typing slip"),
+        (car(24_000, cost=180_000), "cut", "check its cost"),
         (car(2_000, days=1), "hold", "check the price"),
     ],
 )
@@ -88,7 +93,8 @@ def test_advice_stays_in_range_in_modest_steps_and_is_not_reversed(
     assert ". " not in reason
     if action != "hold":
         assert stocked.low <= price < stocked.overpriced_from
-        assert ("below its cost" in reason) == (action == "cut" and price < stocked.cost)
+        assert "past the target" not in reason or days > target
+        assert ("its cost" in reason) == (action == "cut" and price < stocked.cost)
         assert {action, on(price, 1)[1].action} != {"cut", "raise"}
     if stocked.low <= stocked.price < stocked.overpriced_from:
         assert abs(price / stocked.price - 1) < 0.0501

@@ -30,9 +30,10 @@ def deals(
 ) -> Response:
     market = market_of(request, [*FILTERS, "suspicious", "sort", "page"])
     market.row.require_champion()
+    typed = parameters(request, but=["suspicious", "sort", "page"])
     form = {"choices": choices_in(market), "sort": sort, "suspicious": suspicious}
     try:
-        wanted = market.filter(parameters(request, but=["suspicious", "sort", "page"]))
+        wanted = market.filter(typed)
     except ForecourtError as error:
         return page(request, "deals.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
     found = market.find_deals(wanted, suspicious, sort, PAGE_SIZE, number)
@@ -48,7 +49,7 @@ def deals(
             start_known=start_known(found.rows),
             caution=caution(found.rows),
         ),
-        wanted={name: request.query_params[name] for name in wanted.stated()},
+        wanted={name: text for name, text in typed.items() if text.strip()},
         number=number,
         pages=math.ceil(found.total / PAGE_SIZE),
         watch=find_watch(market, wanted),

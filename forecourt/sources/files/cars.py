@@ -1,5 +1,6 @@
 """Reads a list of cars to value, or a dealer's stock: a row out for every row in."""
 
+import datetime as dt
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,7 +28,7 @@ class CarsReading:
 
     # The columns and cells as they were given.
     table: pd.DataFrame
-    # Listing columns, extras and `days_in_stock`; also `cost`, `stocked` and `days_at_price` if given.
+    # Listing columns, extras and `days_in_stock`; also any `cost`, `stocked` and `repriced`.
     cars: pd.DataFrame
     # What could not be read in each row.
     problems: pd.Series
@@ -36,6 +37,14 @@ class CarsReading:
     report: FileReport
     # As the file numbers them. A frame's count from 0.
     rows: pd.Series
+    # The day to which its dates are counted.
+    day: dt.date
+
+    def take(self, places: pd.Index) -> "CarsReading":
+        """The cars at those places, counted from 0 again."""
+        parts = ("cars", "problems", "dropped", "rows")
+        taken = {name: getattr(self, name).take(places).reset_index(drop=True) for name in parts}
+        return replace(self, table=self.table.take(places), **taken)
 
 
 def read_cars(path: Path, options: ImportOptions) -> CarsReading:
@@ -108,7 +117,7 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
     cars, problems, dropped, numbers = (
         part[kept].reset_index(drop=True) for part in (cars, problems, dropped, numbers)
     )
-    return CarsReading(given[kept.to_numpy()], cars, problems, dropped, report, numbers)
+    return CarsReading(given[kept.to_numpy()], cars, problems, dropped, report, numbers, day)
 
 
 def _stock(
@@ -121,14 +130,16 @@ def _stock(
         "repriced": read_dates,
         "days_in_stock": read_numbers,
     }
-    stock, unreadable = {}, fields.unreadable
+    stock, unreadable, today = {}, fields.unreadable, pd.Timestamp(options.date or options.today)
     for field, read in readers.items():
         for column in columns_for(field, columns)[:1]:
             stock[field] = read(column, options).values[field]
+            if read is read_dates:
+                stock[field] = stock[field].where(stock[field] <= today)
             unreadable = with_complaints(unreadable, column, stock[field].notna())
 
     def days_since(dates: pd.Series) -> pd.Series:
-        return (pd.Timestamp(options.date or options.today) - dates.astype(DAY)).dt.days.astype(NUMBER)
+        return (today - dates.astype(DAY)).dt.days.astype(NUMBER)
 
     days = days_since(stock.get("stocked", fields.cars["posted"]))
     days = stock.get("days_in_stock", days).fillna(days)

@@ -1,8 +1,9 @@
+import pandas as pd
 import pytest
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import extra_columns
-from forecourt.sources.files.cars import read_cars
+from forecourt.sources.files.cars import read_cars, read_frame
 
 STOCK = """Example Motors stock list
 
@@ -46,10 +47,10 @@ def test_a_file_that_names_no_cars_is_refused(save, options):
         read_cars(save("a,b\n1,2\n"), options())
 
 
-def test_a_year_with_a_digit_too_many_is_no_spreadsheet_date():
+def test_a_year_with_a_digit_too_many_is_no_spreadsheet_date(options):
     def years(*cells):
         frame = pd.DataFrame({"make": "Kia", "model": "Ceed", "year": cells})
-        return read_frame(frame, ImportOptions("EUR", "km")).cars["year"].fillna(0).tolist()
+        return read_frame(frame, options()).cars["year"].fillna(0).tolist()
 
     assert years("20177") == [0]
     assert years("2016", "20177", "43101") == [2016, 0, 2018]
