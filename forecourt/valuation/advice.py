@@ -40,7 +40,8 @@ MISTYPED = 2
 CLEARANCE = 0.01
 # From this many times the target a car is stale, and a cut may go below its cost.
 STALE_FROM = 2
-CEIL = (1, 2, 4)
+# Multiples of the target at which the corridor's floor reaches a new mark, and past which its ceiling drops.
+FLOOR_MARKS, CEILING_MARKS = (0, 1, 2, 4), (1, 3, 6)
 # The wait that is assumed where there are no odds. It only ever holds back a rise.
 USUAL_WAIT = 30
 _PRICES_TRIED = 41

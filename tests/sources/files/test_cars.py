@@ -33,7 +33,7 @@ def test_cost_and_days_in_stock_are_read_and_are_no_extras(stock):
 
 
 def test_a_cell_that_cannot_be_read_is_that_row_s_problem(stock):
-    assert stock.problems.dropna().to_dict() == {2: "cannot read the mileage 'lots'"}
+    assert stock.problems.dropna().to_dict() == {2: "row 7: cannot read the mileage 'lots'"}
 
 
 def test_a_row_with_shifted_cells_is_kept_but_not_read(save, options):
