@@ -12,6 +12,7 @@ from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
 from forecourt.liquidity.spells import Stays
 from forecourt.listings.arrays import hashes, numbers
+from forecourt.listings.record import TEXT
 from forecourt.pricing.trees import Columns, Trees, take
 
 CUT_DAYS = 14
@@ -29,6 +30,12 @@ DEPTH_QUANTILES = (0.5, 0.75)
 # Adverts are alike in their cuts if they share a third of the market by value, a side of their fair price,
 # and a side of this age.
 OLD_ADVERT_DAYS = 30
+_TITLE_MARKS = {
+    "title capitals": "[A-Z]",
+    "title signs": "[+/*,|]",
+    "title spaces": " ",
+    "title digits": "[0-9]",
+}
 _KINDS = 3 * 2 * 2
 TREES: dict[str, Any] = boosting.TREES | {
     "num_iterations": 300,
@@ -124,20 +131,31 @@ def next_cuts(past: Past, sample: Landmarks, until: int) -> tuple[np.ndarray, np
 
 
 def _columns(cars: pd.DataFrame, days: np.ndarray, described: Columns, expiry_ages: list[int]) -> Columns:
-    """A price's ending tells one kind of seller from another: 9,990 from 9,880, and both from 10,000."""
+    """No seller is named, but a price's ending and the style of a title tell one kind from another."""
     price = numbers(cars, "price")
     with np.errstate(divide="ignore", invalid="ignore"):
         second_digit = 10 ** (np.floor(np.log10(price)) - 1)
-        return described | {
-            "gap": price_gap(cars),
-            "price": np.log(price),
-            "after two digits": price % second_digit / second_digit,
-            "after three digits": 10 * price % second_digit / second_digit,
-            "last two digits": price % 100,
-            "last three digits": price % 1000,
-            "usual step": described["cut"] / np.maximum(described["price_changes"], 1),
-            "wait": np.minimum(days_to_expiry(cars, days, tuple(expiry_ages)), 7 * CUT_DAYS),
-        }
+        return (
+            described
+            | _title_style(cars)
+            | {
+                "gap": price_gap(cars),
+                "price": np.log(price),
+                "after two digits": price % second_digit / second_digit,
+                "after three digits": 10 * price % second_digit / second_digit,
+                "last two digits": price % 100,
+                "last three digits": price % 1000,
+                "usual step": described["cut"] / np.maximum(described["price_changes"], 1),
+                "wait": np.minimum(days_to_expiry(cars, days, tuple(expiry_ages)), 7 * CUT_DAYS),
+            }
+        )
+
+
+def _title_style(cars: pd.DataFrame) -> Columns:
+    titles = cars.reindex(columns=["title"])["title"].astype(TEXT).str
+    length = titles.len().to_numpy(float)
+    counts = {name: titles.count(pattern).to_numpy(float) for name, pattern in _TITLE_MARKS.items()}
+    return counts | {"title length": length, "title capitals": counts["title capitals"] / length}
 
 
 def _kinds(columns: Columns, thirds: np.ndarray) -> np.ndarray:

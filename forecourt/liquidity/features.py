@@ -23,7 +23,7 @@ DETAILS = ("engine_cc", "place stock", "place pace", "category fuel", "category 
 READ_COLUMNS = (
     *CATEGORIES,
     *("year", "month", "mileage", "engine_cc", "location", "car", "posted", "excluded", "first_price"),
-    *("first_seen", "car_first_seen", "absent_before", "issued"),
+    *("first_seen", "car_first_seen", "absent_before", "issued", "title"),
 )
 
 

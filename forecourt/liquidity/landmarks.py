@@ -74,7 +74,8 @@ class Past:
         landmarks = self._landmarks(adverts.iloc[rows[seen]], days[seen], stride)
         bare = random.random(len(landmarks.days)) < BARE_SHARE
         blanked = {name: np.where(bare, np.nan, landmarks.columns[name]) for name in DETAILS}
-        return replace(landmarks, columns=landmarks.columns | blanked)
+        cars = landmarks.cars.assign(title=landmarks.cars["title"].mask(bare))
+        return replace(landmarks, cars=cars, columns=landmarks.columns | blanked)
 
     def live_on(self, day: int) -> Landmarks:
         adverts, first, last = self._spans(self.stays)
