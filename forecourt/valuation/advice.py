@@ -34,6 +34,8 @@ FRESH_DAYS = 14
 CLEARLY_CHEAP = 0.05
 # A price this far outside the range more likely has a cause that we cannot see.
 FAR = 0.15
+# If this share of its rivals ask no less, it may well be the fair price that is wrong.
+DEARER_RIVALS = 1 / 3
 # A price or a cost this many times the top of the range probably has a digit too many.
 MISTYPED = 2
 # How far inside an edge an advised price stays, so that tomorrow's ratings do not move the edge across it.
@@ -96,6 +98,8 @@ class StockCar(NamedTuple):
     was_cut: bool
     just_cut: bool
     just_raised: bool
+    # The share of its rivals that ask as much or more.
+    dearer_rivals: float
     # The mean wait for a buyer, were it at its fair price.
     days_to_buyer: float
 
@@ -114,7 +118,7 @@ class Adviser:
         return self._raise(car) or self._cut_or_hold(car)
 
     def _into_range(self, car: StockCar) -> Advice:
-        """However large the step, since no advised price may be one that is rated overpriced."""
+        """In one step, since no new price may be one that is rated overpriced."""
         highest = min(car.overpriced_from * (1 - CLEARANCE), car.price * (1 - LEAST_STEP))
         aim = max(self._aim(car), car.price * (1 - LARGEST_STEP), np.nan_to_num(car.cost))
         price = self._rounded(aim, car.low, highest)
@@ -122,6 +126,9 @@ class Adviser:
         if car.price > MISTYPED * car.high:
             why = f"{self._standing(car)}, which looks like a typing slip: check it before you use this price"
         elif price < (1 - FAR) * car.price:
+            if car.dearer_rivals >= DEARER_RIVALS:
+                doubt = f", yet {percent(car.dearer_rivals)} of its rivals ask as much or more"
+                return self._hold(car, f"{doubt}: compare it with them before so deep a cut")
             why += ", unless it has something that its details leave out"
         return self._cut(car, price, why)
 

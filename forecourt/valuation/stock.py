@@ -12,6 +12,8 @@ from forecourt.valuation.advice import LEAST_STEP, REST_DAYS, Action, Adviser, S
 from forecourt.valuation.valuer import Valuer, sure_price
 
 STANDING_COLUMNS = ("rivals", "price_rank", "value_rank", "cheapest_rival", "median_rival")
+# Fewer say nothing against a fair price.
+FEWEST_RIVALS = 5
 ADVICE_COLUMNS = ("action", "suggested_price", "reason")
 
 
@@ -33,15 +35,17 @@ def review(
     advertised = days_on_market(valued).where(is_timed)
     days = valued["days_in_stock"].fillna(advertised)
     is_dated = valued["days_in_stock"].notna() | (is_timed & start_known(valued))
+    among = standing(valued, rivals)
     cars = valued.assign(
+        dearer_rivals=(1 - (among["price_rank"] - 1) / among["rivals"]).where(
+            among["rivals"] >= FEWEST_RIVALS
+        ),
         days_in_stock=days,
         days_at_most=np.fmax(days, advertised).where(is_dated),
         **_price_moves(valued, prices, pd.Timestamp(valuer.day)),
     )
     advice = advise(valuer, cars, terms, currency)
-    table = pd.concat(
-        [advice, valuer.days_at(valued, advice["suggested_price"]), standing(valued, rivals)], axis=1
-    )
+    table = pd.concat([advice, valuer.days_at(valued, advice["suggested_price"]), among], axis=1)
     table = table.assign(
         price_to_value=(valued["price"] / sure_price(valued)).round(3),
         days_supply=valuer.context.days_supply(valued).round(),

@@ -18,7 +18,13 @@ def car(price, fair=20_000, scatter=0.07, **facts):
     at = {name: fair * (1 + scatter) ** place for name, place in edges.items()}
     rating = list(Rating)[sum(price >= at[name] for name in ("great", "good", "fair", "high", "over"))]
     days = facts.pop("days", 20)
-    usual = {"cost": nan, "days_in_stock": days, "days_at_most": days, "days_to_buyer": 35}
+    usual = {
+        "cost": nan,
+        "days_in_stock": days,
+        "days_at_most": days,
+        "days_to_buyer": 35,
+        "dearer_rivals": 0,
+    }
     usual |= dict.fromkeys(("was_cut", "just_cut", "just_raised"), False)
     bands = (at[name] for name in ("low", "top", "good", "fair", "high", "over"))
     return StockCar(price, rating, fair, *bands, **(usual | facts))
@@ -50,6 +56,8 @@ def advise(car, days=30, slope=-4.0, share=0.002):
         (car(17_000, days=50), "hold", "check the price"),
         (car(20_900, days=35), "cut", "past the target"),
         (car(20_000, days=400), "cut", "past the target"),
+        (car(28_000, dearer_rivals=0.4), "hold", "40% of its rivals ask as much"),
+        (car(24_000, dearer_rivals=0.4), "cut", "into line"),
         (car(209_000), "cut", "typing slip"),
         (car(24_000, cost=180_000), "cut", "check its cost"),
         (car(2_000, days=1), "hold", "check the price"),
