@@ -4,10 +4,9 @@ import pytest
 
 import forecourt
 from forecourt.pricing.rating import BAND_COLUMNS
-from forecourt.valuation.valuer import HAS_LEFT
 from tests.trained_market import on_offer, rated, show, typical_car
 
-WITHHELD = [*BAND_COLUMNS, "gone_7d", "gone_14d", "gone_30d", "median_days_left"]
+WITHHELD = [*BAND_COLUMNS, "gone_7d", "gone_14d", "gone_30d", "median_days_left", "cut_14d", "walk_away"]
 
 
 @pytest.fixture
@@ -134,8 +133,9 @@ def test_a_stock_car_whose_advert_has_left_is_told_why_it_has_no_odds(market):
     gone = rated().query("status == 'gone' and excluded.isna()").head(20)
     review = forecourt.open_market().stock(gone[["id", "make", "model", "year", "mileage", "price"]])
     review = review[review["doubt"].isna()]
-    assert review[["gone_7d", "suggested_price"]].isna().all(axis=None)
-    assert set(review["no_suggestion"]) == {HAS_LEFT}
+    assert review[["gone_7d", "suggested_days"]].isna().all(axis=None)
+    assert review["action"].notna().all()
+    assert review["reason"].str.endswith("its advert is no longer on the market.").all()
 
 
 def test_an_excluded_advert_stays_without_a_verdict_at_much_the_same_price(web):

@@ -8,7 +8,7 @@ from forecourt.listings.record import DESCRIPTION
 from forecourt.pricing.rating import Rating
 from tests.trained_market import NAME, on_offer, rated, show
 
-ODDS = ["gone_7d", "gone_14d", "gone_30d", "median_days_left"]
+ODDS = ["gone_7d", "gone_14d", "gone_30d", "median_days_left", "cut_14d", "gone_first_14d"]
 FIGURES = ["fair_price", "low", "high", "rating", *ODDS]
 ESSENTIALS = ["make", "model", "year", "mileage", "price"]
 FACTS = ["price", *(name for name in DESCRIPTION if name not in ("url", "posted"))]
@@ -54,13 +54,14 @@ def test_every_door_gives_the_same_figures(exported, cli, web, tmp_path):
         "file of facts": by_file(["value", "--file"], FACTS),
         "file of ids": by_file(["value", "--file"], ["id", *ESSENTIALS]),
         "file of addresses": by_file(["value", "--file"], ["url"]),
-        "stock of facts": by_file(["stock"], FACTS),
-        "stock of ids": by_file(["stock"], ["id", *ESSENTIALS]),
+        "stock of facts": by_file(["stock"], FACTS).sort_values("row"),
+        "stock of ids": by_file(["stock"], ["id", *ESSENTIALS]).sort_values("row"),
         "API, typed": [web.get("/api/value", params=as_typed(car)).json() for car in cars],
         "API, address": [web.get("/api/value", params={"url": car["url"]}).json() for car in cars],
         "API, listing": [web.get(f"/api/listings/{car['id']}").json()["listing"] for car in cars],
         "Python, value": market.value(exported[FACTS]),
-        "Python, stock": market.stock(exported[["url", *ESSENTIALS]]),
+        "Python, stock": market.stock(exported[["url", *ESSENTIALS]]).sort_index(),
+        "shortlist": market.shortlist(list(exported["id"])).sort_index(),
         "Python, listings": market.listings().set_index("id").loc[exported["id"]],
     }
     for door, rows in doors.items():
