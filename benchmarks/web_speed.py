@@ -52,6 +52,8 @@ def visits(client: httpx.Client, market: str, cars: pd.DataFrame) -> dict[str, l
         "/api/value": get("/api/value", typed),
         "/value": get("/value", typed),
         "/listing": get("/listing", cars[["site", "id"]].to_dict("records")),
+        "/trade-in": get("/trade-in", cars[TYPED].drop(columns="price").to_dict("records")),
+        "/changes, one model": get("/changes", cars[["model"]].to_dict("records")),
         "/deals": get("/deals", [{"page": 1 + number % 20} for number in range(len(cars))]),
         "/deals, one make": get("/deals", cars[["make"]].to_dict("records")),
         "/api/deals": get("/api/deals", cars[["price"]].add_prefix("max_").to_dict("records")),
