@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.file_reports import show_problems
-from app.cli.options import Format, FormatOption, MapOption, MarketOption, pairs, with_filter_options
+from app.cli.car_files import read_car_file
+from app.cli.options import Format, FormatOption, MapOption, MarketOption, with_filter_options
 from app.cli.output import show
 from app.messages import say
 from forecourt import open_market
@@ -36,8 +36,7 @@ def changes(
     if mapping and not stock:
         raise ForecourtError("--map names the columns of a stock list: give one too.")
     chosen = open_market(market)
-    read = chosen.read(stock, pairs("--map", mapping, split_at_last=True)) if stock else None
-    show_problems([read.report] if read else [])
+    read = read_car_file(chosen, stock, mapping) if stock else None
     found = chosen.find_changes(
         since, chosen.filter(filters), read, SCREENFUL if format == Format.TABLE else None
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.file_reports import show_problems
+from app.cli.car_files import read_car_file
 from app.cli.options import Format, FormatOption, MapOption, MarketOption, SetOption, UnitOption, pairs
 from app.cli.output import show
 from app.messages import say
@@ -44,8 +44,7 @@ def stock(
     from forecourt.display.tables import to_csv, to_xlsx
 
     chosen = open_market(market)
-    read = chosen.read(file, pairs("--map", mapping, split_at_last=True), pairs("--set", constants), unit)
-    show_problems([read.report])
+    read = read_car_file(chosen, file, mapping, pairs("--set", constants), unit)
     review = chosen.review(read, days, holding_cost)
     notes = review.unused + review.notes
     if output:

@@ -1,12 +1,11 @@
 """`trade-in`."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.file_reports import show_problems
+from app.cli.car_files import FileOption, read_car_file, refuse_map_without_file
 from app.cli.options import (
     Format,
     FormatOption,
@@ -21,7 +20,6 @@ from app.cli.output import show, write
 from app.messages import say
 from forecourt import open_market
 from forecourt.display.phrases import car_name, count, distance, money
-from forecourt.errors import ForecourtError
 
 if TYPE_CHECKING:
     from app.answers.market import Market
@@ -44,7 +42,7 @@ def trade_in(
         str | None, typer.Option(help="What a day in stock costs, if the margin does not cover it.")
     ] = None,
     constants: SetOption = None,
-    file: Annotated[Path | None, typer.Option(help="A file of cars: a row out for each row in.")] = None,
+    file: FileOption = None,
     mapping: MapOption = None,
     unit: UnitOption = None,
     format: FormatOption = Format.TABLE,
@@ -53,14 +51,14 @@ def trade_in(
     from app.answers.dealer import appraise
 
     stated = typed | pairs("--set", constants)
-    if mapping and not file:
-        raise ForecourtError("--map names the columns of a file: give --file too.")
+    refuse_map_without_file(mapping, file)
     chosen = open_market(market)
     costs = chosen.costs(margin, preparation, holding_cost)
     if file:
-        read = chosen.read(file, pairs("--map", mapping, split_at_last=True), stated, unit)
-        show_problems([read.report])
-    found = appraise(chosen.valuations(read) if file else chosen.value_typed(stated, unit=unit), costs)
+        valued = chosen.valuations(read_car_file(chosen, file, mapping, stated, unit))
+    else:
+        valued = chosen.value_typed(stated, unit=unit)
+    found = appraise(valued, costs)
     if format != Format.TABLE:
         show(found.table, format)
     elif file:

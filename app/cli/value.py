@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli.file_reports import show_problems
+from app.cli.car_files import FileOption, read_car_file, refuse_map_without_file
 from app.cli.options import (
     Format,
     FormatOption,
@@ -45,7 +44,7 @@ def value(
     market: MarketOption = None,
     price: Annotated[str | None, typer.Option(help="The asking price, for a verdict.")] = None,
     constants: SetOption = None,
-    file: Annotated[Path | None, typer.Option(help="A file of cars: a row out for each row in.")] = None,
+    file: FileOption = None,
     mapping: MapOption = None,
     unit: UnitOption = None,
     format: FormatOption = Format.TABLE,
@@ -56,8 +55,7 @@ def value(
         raise ForecourtError(
             "Give one of: --make, --model, --year and --mileage; an advert's URL; or --file."
         )
-    if mapping and not file:
-        raise ForecourtError("--map names the columns of a file: give --file too.")
+    refuse_map_without_file(mapping, file)
     if cars and len(cars) > 1 and stated:
         raise ForecourtError(
             "Options describe one car: in a shortlist, give each car's details with that car."
@@ -67,8 +65,7 @@ def value(
 
     chosen = open_market(market)
     if file:
-        read = chosen.read(file, pairs("--map", mapping, split_at_last=True), stated, unit)
-        show_problems([read.report])
+        read = read_car_file(chosen, file, mapping, stated, unit)
         return _show_file(chosen.valuations(read).with_offers(), format)
     if cars and len(cars) > 1:
         return show_shortlist(chosen, chosen.compare(cars, FetchPolicy.ANY_HOST, unit), format)

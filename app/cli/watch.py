@@ -40,11 +40,10 @@ def add(
     watch = start_watch(chosen, listing or chosen.filter(filters), anyway=anyway)
     shown = list_watches(chosen).set_index("number").loc[watch.number]
     say(f"Watch {watch.number}: {shown['watching']}. It follows {count(shown['cars'], 'car')} today.")
-    if watch.filter:
-        say(
-            f"`forecourt watch preview {watch.number}` lists them." if shown["cars"] else NONE_TODAY,
-            "" if shown["cars"] else "yellow",
-        )
+    if watch.filter and shown["cars"]:
+        say(f"`forecourt watch preview {watch.number}` lists them.")
+    elif watch.filter:
+        say(NONE_TODAY, "yellow")
     elif not shown["cars"]:
         say("Its advert is gone: you will hear if the car comes back.", "yellow")
     for note in delivery_notes():

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import Status
+from forecourt.history.record import Status, has_left
 from forecourt.listings.record import TEXT
 
 DAYS_BACK = 7
@@ -40,9 +40,9 @@ def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.D
 
     left = pd.DataFrame({"date": adverts["absent_since"], "price": adverts["price"]})
     left["change"] = np.where(adverts["status"] == Status.GONE, Event.GONE.value, Event.MISSING.value)
-    has_left = (adverts["status"] != Status.LIVE) & adverts["censored"].isna() & ~adverts["was_reposted"]
+    is_exit = has_left(adverts) & adverts["censored"].isna() & ~adverts["was_reposted"]
 
-    events = pd.concat([arrived[is_new], steps, left[has_left]]).rename_axis(None)
+    events = pd.concat([arrived[is_new], steps, left[is_exit]]).rename_axis(None)
     events = events[events["date"] >= pd.Timestamp(since)].astype({"change": TEXT})
     order = events.assign(
         kind=events["change"].map(list(Event).index),

@@ -44,8 +44,10 @@ READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
 }
 # A cell here that cannot be read changes the answer for its car, so it is reported.
 _REPORTED = ("price", "year", "mileage")
+# Only a dealer's stock list uses these.
+STOCK_FIELDS = ("cost", "days_in_stock", "stocked", "repriced")
 # Whoever reads the file for these says how.
-_READ_ELSEWHERE = ("id", "date", "cost", "days_in_stock", "stocked", "repriced")
+_READ_ELSEWHERE = ("id", "date", *STOCK_FIELDS)
 _SHOWN_CHARACTERS = 40
 
 

@@ -15,13 +15,11 @@ from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.sources.advert_ids import has_vin
 from forecourt.sources.files.columns import Column, columns_for, list_names, read_columns
 from forecourt.sources.files.days import FileDay, is_wanted, row_days
-from forecourt.sources.files.fields import Fields, read_fields
+from forecourt.sources.files.fields import STOCK_FIELDS, Fields, read_fields
 from forecourt.sources.files.identity import content_ids, stated_ids, url_ids, why_not_ids
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
 from forecourt.sources.files.table import Table, naming
-
-_STOCK_FIELDS = ("cost", "days_in_stock", "stocked", "repriced")
 
 FileReading = tuple[list[Snapshot], FileReport]
 
@@ -136,7 +134,7 @@ def _real_ids(
     """The ids that the file or its adverts' addresses give, and the readings with the id column settled."""
     readings = [
         replace(reading, field=None, how="only a dealer's stock list uses it")
-        if reading.field in _STOCK_FIELDS
+        if reading.field in STOCK_FIELDS
         else reading
         for reading in fields.readings
     ]

@@ -1,0 +1,36 @@
+"""Reading a user's file of cars, for the commands that take one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.file_reports import show_problems
+from app.cli.options import pairs
+from forecourt.errors import ForecourtError
+
+if TYPE_CHECKING:
+    from app.answers.market import Market
+    from forecourt.listings.record import Unit
+    from forecourt.sources.files.cars import CarsReading
+
+FileOption = Annotated[Path | None, typer.Option(help="A file of cars: a row out for each row in.")]
+
+
+def refuse_map_without_file(mapping: list[str] | None, file: Path | None) -> None:
+    if mapping and not file:
+        raise ForecourtError("--map names the columns of a file: give --file too.")
+
+
+def read_car_file(
+    market: "Market",
+    file: Path,
+    mapping: list[str] | None,
+    constants: Mapping[str, str] | None = None,
+    unit: "Unit | None" = None,
+) -> "CarsReading":
+    """Also says which of its rows could not be read."""
+    read = market.read(file, pairs("--map", mapping, split_at_last=True), constants, unit)
+    show_problems([read.report])
+    return read
