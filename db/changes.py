@@ -9,11 +9,22 @@ from db.filtering import matches
 from db.listings import of_models, read_columns
 from db.markets import MarketRow
 from db.tables import listings
-from forecourt.history.sightings import listing_keys
 from forecourt.valuation.filters import CarFilter
 
 _READ = (
-    *("site", "id", "car", "model_key", "year", "status", "censored", "reposted_as", "posted"),
+    *(
+        "site",
+        "id",
+        "key",
+        "car",
+        "is_double",
+        "model_key",
+        "year",
+        "status",
+        "censored",
+        "reposted_as",
+        "posted",
+    ),
     *("first_seen", "absent_before", "absent_since", "first_price", "price"),
 )
 
@@ -29,4 +40,4 @@ def read_changed(
     dates = listings.c["first_seen", "last_change", "absent_since"]
     where = [sa.or_(*(date >= since for date in dates)), listings.c.excluded.is_(None), matches(wanted)]
     found = read_columns(connection, market, _READ, *where, *([] if of is None else [of_models(of)]))
-    return found.assign(key=listing_keys(found), was_reposted=found["reposted_as"] != 0)
+    return found.assign(car_goes_on=(found["reposted_as"] != 0) | found["is_double"])

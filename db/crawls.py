@@ -9,8 +9,11 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import among
 from db.connection import transaction
-from db.tables import adverts, crawl_pages, hosts, snapshots
-from forecourt.crawling.memory import Record
+from db.tables import IS_OPEN, adverts, crawl_pages, hosts, listings, markets, searches, snapshots
+from forecourt.crawling.memory import OpenAdvert, Record
+from forecourt.history.coverage import WHOLE_SEARCH
+from forecourt.history.sightings import feed_name
+from forecourt.listings.snapshot import Kind
 
 _NOW = sa.func.clock_timestamp(type_=sa.DateTime(timezone=True))
 
@@ -44,6 +47,17 @@ class StoredMemory:
         _upsert(
             adverts, {"market_id": self.market_id, "site": self.site, "id": listing_id}, {"advert": advert}
         )
+
+    def open_adverts(self) -> list[OpenAdvert]:
+        with transaction() as connection:
+            origin = connection.execute(sa.select(searches.c.url).filter_by(id=self.search_id)).scalar_one()
+            scope = f"{feed_name(Kind.SEARCH, self.site, origin)}\t{WHOLE_SEARCH}"
+            today = sa.select(markets.c.today).filter_by(id=self.market_id).scalar_subquery()
+            query = sa.select(listings.c.id, listings.c.url, sa.func.coalesce(listings.c.last_seen, today))
+            query = query.filter_by(market_id=self.market_id, scope=scope).where(
+                IS_OPEN, listings.c.url.is_not(None)
+            )
+            return [OpenAdvert(*row) for row in connection.execute(query)]
 
 
 class SharedPacer:

@@ -7,13 +7,14 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_in, from_parquet, to_parquet
-from db.listings import read_ledger_rows
-from db.markets import MarketRow, lock_for_writing, update_market
+from db.listings import is_named, read_ledger_rows
+from db.markets import MarketRow, get_market, lock_for_writing, update_market
 from db.ratings import refresh_ratings
 from db.snapshots import read_day
 from db.tables import calibrations, deals, derivations, listings, prices, ratings, snapshots
 from forecourt.history.coverage import Feed
-from forecourt.history.ledger import Archive, Ledger
+from forecourt.history.ledger import Ledger
+from forecourt.history.register import Archive
 from forecourt.history.sightings import is_evidence
 from forecourt.listings.snapshot import Completeness
 
@@ -43,7 +44,15 @@ def derive_and_rate(connection: sa.Connection, market_name: str) -> MarketRow:
     market = derive(connection, market_name)
     if market.champion and market.today:
         refresh_ratings(connection, market)
-    return market
+    return update_market(connection, market, ratings_due=False) if market.ratings_due else market
+
+
+def catch_up_with_upgrade(connection: sa.Connection, market_name: str | None) -> MarketRow:
+    """The market, once anything that a migration left to be derived or rated again has been."""
+    market = get_market(connection, market_name)
+    if market.ratings_due and lock_for_writing(connection, market.name).ratings_due:
+        return derive_and_rate(connection, market.name)
+    return get_market(connection, market.name) if market.ratings_due else market
 
 
 def first_pending_day(connection: sa.Connection, market: MarketRow) -> dt.date | None:
@@ -80,8 +89,9 @@ def _advance(connection: sa.Connection, market: MarketRow, start: dt.date | None
     older = derivations.c.through < (start or dt.date.min)
     connection.execute(derivations.delete().filter_by(market_id=market.id).where(older))
     connection.execute(derivations.insert().values(market_id=market.id, **state))
-    for snapshot_id, cause in ledger.held.items():
-        connection.execute(snapshots.update().filter_by(id=snapshot_id).values(held=cause))
+    for number in ledger.held.keys() | ledger.findings.keys():
+        found = {"held": ledger.held.get(number), "findings": ledger.findings.get(number)}
+        connection.execute(snapshots.update().filter_by(id=number).values(found))
     connection.execute(snapshots.update().filter_by(market_id=market.id, pending=True).values(pending=False))
     return update_market(connection, market, today=today)
 
@@ -94,8 +104,10 @@ def _resume(
     state = connection.execute(sa.select(*needed).filter_by(market_id=market.id, through=start)).one()
     rows_read = [from_parquet(state.in_play)]
 
-    def fetch(numbers: pd.Index) -> pd.DataFrame:
-        rows_read.append(read_ledger_rows(connection, market, among(listings.c.listing, numbers)))
+    def fetch(numbers: pd.Index, but: pd.Index) -> pd.DataFrame:
+        rows_read.append(
+            read_ledger_rows(connection, market, is_named(numbers), ~among(listings.c.listing, but))
+        )
         return rows_read[-1]
 
     feeds = {name: Feed.from_json(feed) for name, feed in state.feeds.items()}
@@ -107,7 +119,7 @@ def _forget(connection: sa.Connection, market: MarketRow) -> MarketRow:
     for table in (listings, prices, ratings, deals, derivations):
         connection.execute(table.delete().where(table.c.market_id == market.id))
     _forget_estimates(connection, market)
-    connection.execute(snapshots.update().filter_by(market_id=market.id).values(held=None))
+    connection.execute(snapshots.update().filter_by(market_id=market.id).values(held=None, findings=None))
     return update_market(connection, market, today=None)
 
 
@@ -119,7 +131,7 @@ def _take_back(connection: sa.Connection, market: MarketRow, start: dt.date) -> 
     _replace_listings(connection, market, replaced.index.union(connection.scalars(added).all()), replaced)
     connection.execute(prices.delete().filter_by(market_id=market.id).where(prices.c.date > start))
     later = snapshots.update().filter_by(market_id=market.id).where(snapshots.c.day > start)
-    if len(set(connection.scalars(later.values(held=None).returning(snapshots.c.day)))) > 1:
+    if len(set(connection.scalars(later.values(held=None, findings=None).returning(snapshots.c.day)))) > 1:
         _forget_estimates(connection, market)
     shown = sa.select(sa.func.max(snapshots.c.day)).where(snapshots.c.day <= start, snapshots.c.rows > 0)
     return update_market(connection, market, today=connection.scalar(shown.filter_by(market_id=market.id)))

@@ -1,6 +1,6 @@
 """Imports: batches of snapshots from files, which can be listed and taken back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,9 +8,12 @@ import sqlalchemy as sa
 
 from db.bulk import among, copy_out
 from db.markets import MarketRow, update_market
-from db.snapshots import corrected_by, remove_snapshots, store_snapshot
-from db.tables import imports, snapshots
+from db.snapshots import remove_snapshots, store_snapshot
+from db.tables import descriptions, imports, sightings, snapshots
 from forecourt.errors import ForecourtError
+from forecourt.history.corrections import Earlier, corrected
+from forecourt.history.same_car import ID_FACTS
+from forecourt.history.sightings import record
 from forecourt.listings.snapshot import Snapshot
 
 
@@ -44,10 +47,35 @@ def remember_map(
     connection.execute(imports.update().filter_by(id=number).values(column_map=mapping))
 
 
-def remove_corrected(connection: sa.Connection, market: MarketRow, corrections: Iterable[Snapshot]) -> int:
-    """Make way for corrections. Returns the number of snapshots removed."""
-    outdated = [number for snapshot in corrections for number in corrected_by(connection, market, snapshot)]
-    return remove_snapshots(connection, market, among(snapshots.c.id, outdated))
+def make_way(
+    connection: sa.Connection, market: MarketRow, corrections: Sequence[Snapshot]
+) -> list[Earlier | None]:
+    """Remove the snapshot that each correction replaces, if there is one, and return them."""
+    replaced = [corrected(snapshot, _earlier(connection, market, snapshot)) for snapshot in corrections]
+    remove_snapshots(connection, market, among(snapshots.c.id, [old.number for old in replaced if old]))
+    return replaced
+
+
+def _earlier(connection: sa.Connection, market: MarketRow, correction: Snapshot) -> list[Earlier]:
+    query = sa.select(*snapshots.c["id", "day", "origin", "listings"]).where(
+        snapshots.c.market_id == market.id,
+        snapshots.c.import_id.is_not(None),
+        snapshots.c.site == correction.site,
+        snapshots.c.date_assumed | (snapshots.c.day == correction.day),
+    )
+    described = (descriptions.c.market_id == market.id) & (descriptions.c.digest == sightings.c.digest)
+    shared = sa.select(sightings.c.price, *descriptions.c["id", *ID_FACTS]).join_from(
+        sightings, descriptions, described
+    )
+    shared = shared.where(among(sightings.c.listing, record(correction).sightings["listing"].unique()))
+    return [
+        Earlier(
+            *(number, day, origin),
+            copy_out(connection, shared.where(sightings.c.snapshot_id == number)).drop_duplicates("id"),
+            listings,
+        )
+        for number, day, origin, listings in connection.execute(query).all()
+    ]
 
 
 def list_imports(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:

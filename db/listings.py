@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from db.bulk import among, copy_out
 from db.markets import MarketRow
-from db.tables import IS_OPEN, RATING_COLUMNS, derivations, listings, prices, ratings
-from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS, public_columns
+from db.tables import IS_OPEN, IS_RENAMED, RATING_COLUMNS, derivations, listings, prices, ratings
 from forecourt.history.record import FRESH_DAYS, History, Status
+from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS, public_columns
 from forecourt.listings.names import model_keys
 
 Condition = sa.ColumnElement[bool]
@@ -25,7 +25,17 @@ def seen_since(date: dt.date) -> Condition:
 def is_in_stock(market: MarketRow) -> Condition:
     """`history.record.in_stock`, for queries."""
     fresh = seen_since(market.require_today() - dt.timedelta(days=FRESH_DAYS))
-    return IS_OPEN & (listings.c.status == Status.LIVE.value) & fresh
+    return (
+        IS_OPEN
+        & (listings.c.status == Status.LIVE.value)
+        & (listings.c.watched | fresh)
+        & ~listings.c.is_double
+    )
+
+
+def is_named(fingerprints: Iterable[int]) -> Condition:
+    """The listings with one of these keys, or with such a site and id."""
+    return among(listings.c.listing, fingerprints) | (IS_RENAMED & among(listings.c.named, fingerprints))
 
 
 def of_models(cars: pd.DataFrame) -> Condition:
@@ -117,7 +127,7 @@ def count_arrivals(connection: sa.Connection, market: MarketRow, since: dt.date)
     query = sa.select(listings.c.first_seen, sa.func.count().label("cars")).where(
         listings.c.market_id == market.id,
         seen_since(since),
-        listings.c.first_seen == listings.c.car_first_seen,
+        listings.c.car == listings.c.key,
         listings.c.excluded.is_(None),
     )
     return copy_out(connection, query.group_by(listings.c.first_seen)).set_index("first_seen")["cars"]

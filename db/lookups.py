@@ -8,16 +8,20 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from db.bulk import among
-from db.listings import Condition, rated_listings, read_listings, read_prices, read_rated
+from db.listings import Condition, is_named, rated_listings, read_listings, read_prices, read_rated
 from db.markets import MarketRow
 from db.snapshots import sites_of
 from db.tables import IS_LINKED, address_key, listings
+from forecourt.display.phrases import car_name
+from forecourt.display.tables import to_records
 from forecourt.errors import ForecourtError
-from forecourt.history.record import ListingHistory
+from forecourt.history.record import ListingHistory, Status
 from forecourt.history.same_car import ROUNDING
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.names import model_keys
 from forecourt.sources.advert_ids import numbered_id
+
+CARS_NAMED = 5
 
 
 class UnknownListing(ForecourtError):
@@ -38,19 +42,31 @@ def find_listing(
 
 
 def read_listing(connection: sa.Connection, market: MarketRow, id: str, site: str | None) -> pd.DataFrame:
-    """One row. The site may be left out unless several use the id."""
+    """One row. The site may be left out unless several use the id, and `id` may be the listing's key.
+
+    Of several cars that have had an id on one site, it names the one that is on offer.
+    """
     sites = [site] if site else sites_of(connection, market)
-    found = read_listings(connection, market, _has_id(sites, [id]))
+    found = read_listings(
+        connection, market, _has_id(sites, [id]) | among(listings.c.listing, fingerprints([id]))
+    )
     if found.empty:
         raise UnknownListing(f"Market {market.name} has no listing {id[:80]!r}: check the id and the market.")
-    if len(found) > 1:
-        raise ForecourtError(f"Several sites have a listing {id!r}: name one of {', '.join(found['site'])}.")
-    return found
+    if (found["key"] == id).any():
+        return found[found["key"] == id]
+    if found["site"].nunique() > 1:
+        sites = found["site"].unique().tolist()
+        raise ForecourtError(f"Several sites have a listing {id!r}: name one of {', '.join(sites)}.")
+    if (found["status"] == Status.LIVE).sum() > 1:
+        cars = found[found["status"] == Status.LIVE].head(CARS_NAMED)
+        named = "; ".join(f"{car['key']} ({car_name(car)})" for car in to_records(cars))
+        raise ForecourtError(f"Several cars on offer have the id {id!r}: give one of {named}.")
+    return found.sort_values("last_seen").tail(1)
 
 
 def is_advert_of(cars: pd.DataFrame) -> Condition:
     """Any advert, earlier or later, for one of these stored cars."""
-    return among(listings.c.listing, cars.index) | (
+    return among(listings.c.listing, fingerprints(cars["car"].unique())) | (
         IS_LINKED & _has_text(lambda car: car, listings.c.car, cars["car"].unique())
     )
 
@@ -84,7 +100,7 @@ def read_matching(connection: sa.Connection, market: MarketRow, cars: pd.DataFra
 
 
 def _has_id(sites: Sequence[str], ids: Sequence[str]) -> Condition:
-    return among(listings.c.listing, fingerprints(f"{site}:{id}" for site in sites for id in ids))
+    return is_named(fingerprints(f"{site}:{id}" for site in sites for id in ids))
 
 
 def _has_address(urls: Sequence[str]) -> Condition:

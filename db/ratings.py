@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_in, from_parquet, to_parquet
 from db.listings import read_listings, read_looked_days, seen_since
-from db.markets import MarketRow, update_market
+from db.markets import MarketRow
 from db.models import read_part
 from db.tables import IS_OPEN, calibrations, deals, models, ratings
 from forecourt.history.record import Status
@@ -77,8 +77,6 @@ def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
     for table, rows in ((ratings, rated), (deals, rated[is_deal(rated, today)])):
         connection.execute(table.delete().filter_by(market_id=market.id))
         copy_in(connection, table, rows[table.c.keys()])
-    if market.ratings_due:
-        update_market(connection, market, ratings_due=False)
     row = {
         "version": market.champion,
         "day": today,

@@ -20,7 +20,7 @@ CANDIDATES = 150
 MILEAGE_PER_YEAR = 20_000
 # Distances, in years, within which to look in turn. A common model has its candidates within the first.
 REACHES = (1, NOT_LIVE, 2 * NOT_LIVE, None)
-_COMPARED = ("site", "id", "car", "status", "last_seen", "price", *DESCRIPTION)
+_COMPARED = ("site", "id", "key", "car", "status", "last_seen", "price", *DESCRIPTION)
 
 
 def read_rivals(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_out
 from db.markets import MarketRow
-from db.snapshots import STATUS, remove_snapshots
+from db.snapshots import IS_SOUND, remove_snapshots
 from db.tables import searches, snapshots
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
@@ -47,7 +47,7 @@ def followed_searches(
 ) -> list[StoredSearch]:
     query = searches.select().filter_by(market_id=market.id, followed=True).order_by(searches.c.id)
     if incomplete_on:
-        done = (snapshots.c.day == incomplete_on) & (Completeness.COMPLETE.value == STATUS)
+        done = (snapshots.c.day == incomplete_on) & IS_SOUND
         query = query.where(~sa.exists().where(snapshots.c.search_id == searches.c.id, done))
     return [
         StoredSearch(

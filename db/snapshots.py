@@ -1,8 +1,10 @@
 """The record: snapshots, their sightings and the descriptions that these point at."""
 
 import datetime as dt
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,13 +13,25 @@ import sqlalchemy as sa
 from db.bulk import among, copy_in, copy_out
 from db.markets import MarketRow
 from db.tables import derivations, descriptions, models, sightings, snapshots
-from forecourt.errors import ForecourtError
-from forecourt.history.sightings import Day, Look, Recording, is_evidence, record
+from forecourt.history.findings import in_words
+from forecourt.history.sightings import Day, Look, Recording, feed_name, is_evidence, record
+from forecourt.history.source_change import ACCEPT_COMMAND
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.record import DESCRIPTION
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
 
+# Whether it is all that its source can give, and history found no fault in it.
+IS_SOUND = snapshots.c.held.is_(None) & snapshots.c.status.in_(
+    [Completeness.COMPLETE.value, Completeness.CHECKED.value]
+)
 # A snapshot's status once history has weighed it.
-STATUS = sa.case((snapshots.c.held.is_(None), snapshots.c.status), else_=Completeness.PARTIAL.value)
+STATUS = sa.case(
+    (
+        snapshots.c.held.is_not(None) | (snapshots.c.status == Completeness.CHECKED.value),
+        Completeness.PARTIAL.value,
+    ),
+    else_=snapshots.c.status,
+)
 CAUSE = sa.func.concat_ws("; ", sa.func.nullif(snapshots.c.cause, ""), snapshots.c.held)
 
 
@@ -89,40 +103,11 @@ def remove_snapshots(connection: sa.Connection, market: MarketRow, which: sa.Col
     return len(ids)
 
 
-def corrected_by(connection: sa.Connection, market: MarketRow, correction: Snapshot) -> list[int]:
-    """The imported snapshots, of that day or of none, that mostly hold the correction's listings.
-
-    Failing those, the one with its file name: without ids, a corrected row is another listing.
-    """
-    corrected = record(correction).sightings["listing"].unique()
-    shared = (
-        sa.select(sa.func.count(sightings.c.listing.distinct()))
-        .where(sightings.c.snapshot_id == snapshots.c.id, among(sightings.c.listing, corrected))
-        .scalar_subquery()
-    )
-    query = sa.select(snapshots.c.id, snapshots.c.origin, snapshots.c.listings, shared.label("shared")).where(
-        snapshots.c.market_id == market.id,
-        snapshots.c.import_id.is_not(None),
-        snapshots.c.site == correction.site,
-        snapshots.c.date_assumed | (snapshots.c.day == correction.day),
-    )
-    earlier = connection.execute(query).all()
-    if overlapping := [row.id for row in earlier if 2 * row.shared > min(row.listings, len(corrected))]:
-        return overlapping
-    namesakes = [row.id for row in earlier if row.origin == correction.origin]
-    if len(namesakes) > 1:
-        raise ForecourtError(
-            f"Several imports have a {correction.origin} of {correction.day}: take the wrong one out with "
-            "`forecourt remove import`, and leave --replace out."
-        )
-    return namesakes
-
-
 def read_day(connection: sa.Connection, market: MarketRow, date: dt.date, stored: Sequence[sa.Row]) -> Day:
     looks = {
         row.id: Look(
             *(row.site, row.origin, Kind(row.kind), Completeness(row.status)),
-            *(row.rows, row.stated, row.price_floor, row.price_cap),
+            *(row.rows, row.stated, row.price_floor, row.price_cap, row.accepted),
         )
         for row in stored
     }
@@ -154,21 +139,69 @@ def list_snapshots(
             snapshots.c.listings,
             CAUSE.label("cause"),
             snapshots.c.date_assumed,
+            sa.cast(snapshots.c.findings, sa.Text).label("notes"),
         )
         .where(snapshots.c.market_id == market.id, snapshots.c.day >= (since or dt.date.min))
         .order_by(snapshots.c.day, snapshots.c.origin, snapshots.c.listings, snapshots.c.digest)
     )
-    return copy_out(connection, query)
+    table = copy_out(connection, query)
+    return table.assign(
+        notes=map_distinct(table["notes"], lambda found: " ".join(in_words([json.loads(found)])))
+    )
 
 
-def faults_by_day(connection: sa.Connection, market: MarketRow, since: dt.date) -> dict[dt.date, list[str]]:
-    """For each day with snapshots, a sentence on each search or file that gave no complete one."""
-    faults: dict[dt.date, dict[str, str | None]] = defaultdict(dict)
-    for row in list_snapshots(connection, market, since).itertuples():
-        of_day = faults[row.date.date()]
-        is_sound = row.status == Completeness.COMPLETE or of_day.get(row.origin, "") is None
-        of_day[row.origin] = None if is_sound else f"{row.origin} is {row.status}: {row.cause.rstrip('.')}."
+@dataclass(frozen=True)
+class Fault:
+    # None for a sample.
+    feed: str | None
+    sentence: str
+
+
+def faults_by_day(connection: sa.Connection, market: MarketRow, since: dt.date) -> dict[dt.date, list[Fault]]:
+    """For each day with snapshots, each search or file that gave no sound one."""
+    named = snapshots.c["day", "kind", "site", "origin"]
+    query = sa.select(*named, IS_SOUND, STATUS, CAUSE).filter_by(market_id=market.id)
+    query = query.where(snapshots.c.day >= since).order_by(*named, *snapshots.c["listings", "digest"])
+    faults: dict[dt.date, dict[str, Fault | None]] = defaultdict(dict)
+    for row in connection.execute(query):
+        day, kind, site, origin, is_sound, status, cause = tuple(row)
+        fault = Fault(feed_name(kind, site, origin), f"{origin} is {status}: {cause.rstrip('.')}.")
+        faults[day][origin] = None if is_sound or faults[day].get(origin, fault) is None else fault
     return {day: list(filter(None, of_day.values())) for day, of_day in faults.items()}
+
+
+def sound_days(connection: sa.Connection, market: MarketRow, since: dt.date) -> set[dt.date]:
+    """Those on which some search or file was sound."""
+    query = sa.select(snapshots.c.day).filter_by(market_id=market.id)
+    return set(connection.scalars(query.where(IS_SOUND, snapshots.c.day >= since)))
+
+
+def read_findings(connection: sa.Connection, market: MarketRow, days: Iterable[dt.date]) -> list[str]:
+    """What the checks found in these days' snapshots, in sentences."""
+    query = sa.select(snapshots.c.findings).filter_by(market_id=market.id).order_by(snapshots.c.day)
+    found = connection.scalars(query.where(among(snapshots.c.day, days), snapshots.c.findings.is_not(None)))
+    return in_words(found)
+
+
+def accept_change(connection: sa.Connection, market: MarketRow, day: dt.date, accepted: bool) -> int:
+    """Say whether that day's change in most cars is real. Returns the number of snapshots concerned."""
+    concerned = snapshots.c.held.contains(ACCEPT_COMMAND) if accepted else snapshots.c.accepted
+    changed = snapshots.update().filter_by(market_id=market.id, day=day).where(concerned)
+    count = connection.execute(changed.values(accepted=accepted, pending=True)).rowcount
+    if count and not accepted:
+        connection.execute(
+            models.update()
+            .filter_by(market_id=market.id)
+            .where(models.c.trained_through >= day)
+            .values(outdated=True)
+        )
+    return count
+
+
+def believed_snapshots(connection: sa.Connection, market: MarketRow) -> frozenset[tuple[int, bool]]:
+    """Each one's number, and whether it is accepted."""
+    query = sa.select(snapshots.c.id, snapshots.c.accepted).filter_by(market_id=market.id)
+    return frozenset(connection.execute(query).tuples())
 
 
 def last_snapshot_day(connection: sa.Connection, market: MarketRow) -> dt.date | None:
@@ -200,5 +233,6 @@ def _store_sightings(
 
 def listings_cache_key(connection: sa.Connection, market: MarketRow) -> tuple[object, ...]:
     """History is a function of the snapshots taken in, so it changes only when this does."""
-    taken_in = sa.select(sa.func.count(), sa.func.max(snapshots.c.stored_at))
+    accepted = sa.func.sum(snapshots.c.id).filter(snapshots.c.accepted)
+    taken_in = sa.select(sa.func.count(), sa.func.max(snapshots.c.stored_at), accepted)
     return market.today, *connection.execute(taken_in.filter_by(market_id=market.id, pending=False)).one()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from forecourt.history.ledger import CAR_COLUMNS, TRACK_COLUMNS
+from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS
 from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, TEXT
 from forecourt.sources.urls import ADDRESS_NOISE
 from forecourt.valuation.watches import MARK_COLUMNS
@@ -69,7 +69,7 @@ markets = sa.Table(
     # The version of the models in use, and whether a rollback holds it there.
     sa.Column("champion", sa.Integer),
     sa.Column("held", sa.Boolean, nullable=False, server_default=sa.false()),
-    # Set by a migration whose release rates by other rules. The first question then rates the listings again.
+    # Set by a migration whose release derives or rates by other rules. The first question then does so again.
     sa.Column("ratings_due", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 searches = sa.Table(
@@ -146,9 +146,12 @@ snapshots = sa.Table(
     sa.Column("price_floor", sa.Double),
     sa.Column("price_cap", sa.Double),
     _now("stored_at"),
-    # Derived: whether history has yet to take it in, and why history holds it as partial.
+    # Whether a person has said that a change in all its cars is real.
+    sa.Column("accepted", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Derived: whether history has yet to take it in, why it holds it as partial, and what else it found.
     sa.Column("pending", sa.Boolean, nullable=False),
     sa.Column("held", sa.Text),
+    sa.Column("findings", JSONB(none_as_null=True)),
     sa.Index("snapshots_by_day", "market_id", "day"),
 )
 sightings = sa.Table(
@@ -189,7 +192,8 @@ derivations = sa.Table(
 )
 # Written out, since a partial index serves only a query that spells its condition in the same way.
 IS_OPEN = sa.literal_column("(status <> 'gone' AND censored IS NULL)", sa.Boolean)
-IS_LINKED = sa.literal_column("(reposted_as <> 0 OR car_first_seen < first_seen)", sa.Boolean)
+IS_LINKED = sa.literal_column("(car <> key)", sa.Boolean)
+IS_RENAMED = sa.literal_column("(named <> listing)", sa.Boolean)
 # `last_seen` is NULL for a listing seen on its market's today, so that a day rewrites only what changed.
 listings = sa.Table(
     "listings",
@@ -201,6 +205,7 @@ listings = sa.Table(
     sa.Index("listings_by_last_seen", "market_id", "last_seen"),
     sa.Index("listings_by_model", "market_id", "model_key", "year", "mileage"),
     sa.Index("listings_open", "market_id", "model_key", "year", postgresql_where=IS_OPEN),
+    sa.Index("listings_renamed", "market_id", "named", postgresql_where=IS_RENAMED),
 )
 # By hash, since an index takes no long text. `db.lookups` asks in the same way.
 sa.Index("listings_by_address", sa.func.hashtext(address_key(listings.c.url)))

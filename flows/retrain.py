@@ -29,7 +29,10 @@ def retrain(market: str | None = None, reason: str = "by hand", triggers: list[s
     """
     chosen = market_with_listings(market)
     with one_at_a_time(Lock.RETRAIN, chosen.id):
-        data = training.load_training_data(chosen.name)
-        contest = training.train_and_compare(data)
-        hazard = training.train_selling_odds(data, contest)
-        return training.store_version(data, contest, hazard, reason, triggers or [])
+        version = None
+        while version is None:
+            data = training.load_training_data(chosen.name)
+            contest = training.train_and_compare(data)
+            hazard = training.train_selling_odds(data, contest)
+            version = training.store_version(data, contest, hazard, reason, triggers or [])
+        return version

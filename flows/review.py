@@ -18,26 +18,26 @@ def review(market: str, day: dt.date, alert: bool = True) -> list[str]:
     with one_at_a_time(Lock.DAILY, derived.id):
         samples = drift.load_samples(market) if derived.today else None
         faults = drift.find_faults(derived, day, samples)
-        if alert and faults:
-            alerts.queue_fault_notice(derived, day, faults[0])
+        if alert and faults.sentences:
+            alerts.queue_fault_notice(derived, day, faults.sentences)
         try:
             if samples:
-                _keep_models_fresh(samples, faulty_days=len(faults))
+                _keep_models_fresh(samples, faults)
         finally:
             if alert:
                 alerts.queue_digest(market)
                 alerts.send_notices(derived)
-    return faults[0] if faults else []
+    return faults.sentences
 
 
-def _keep_models_fresh(samples: drift.Samples, faulty_days: int) -> None:
-    market = samples.market
+def _keep_models_fresh(samples: drift.Samples, faults: drift.Faults) -> None:
+    market, sound = samples.market, faults.left_out_of(samples)
     measures: list[Measure] = []
     if market.champion:
         rate_listings(market.name)
-        measures = drift.psi(samples) + drift.ks(samples) + drift.emd(samples) + drift.measure_decay(market)
+        measures = drift.psi(sound) + drift.ks(sound) + drift.emd(sound) + drift.measure_decay(market, faults)
         measures = drift.record_drift(market, measures)
-    if triggers := drift.decide_on_retraining(samples, measures, faulty_days):
+    if triggers := drift.decide_on_retraining(samples, measures, faults.days):
         if any(trigger.is_alarm for trigger in triggers):
-            drift.keep_drift_report(samples)
+            drift.keep_drift_report(sound)
         retrain(market.name, "; ".join(t.reason for t in triggers), [trigger.key for trigger in triggers])

@@ -16,13 +16,14 @@ from db.markets import MarketRow, get_market
 from db.models import read_champion, read_versions
 from db.ratings import load_models, load_valuer, read_estimates
 from db.reports import store_report
-from db.snapshots import faults_by_day
+from db.snapshots import faults_by_day, sound_days
 from forecourt.drift import decay, distributions
 from forecourt.drift.calendar import EVENT_DAYS
 from forecourt.drift.measure import Measure
 from forecourt.drift.report import evidently_report
 from forecourt.drift.triggers import Attempt, Champion, Situation, Trigger, due
 from forecourt.history.coverage import LOOKS_TO_ACCEPT
+from forecourt.history.record import feeds_of
 from tasks.step import log, publish_table, step
 
 
@@ -31,6 +32,22 @@ class Samples:
     market: MarketRow
     reference: pd.DataFrame
     current: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Faults:
+    # A sentence on each thing that is wrong with the day's sources.
+    sentences: list[str]
+    # The feeds at fault, whose cars say nothing about drift.
+    feeds: frozenset[str]
+    # For how many days running no source has been sound.
+    days: int
+
+    def left_out_of(self, samples: Samples) -> Samples:
+        frames = (
+            distributions.without_feeds(frame, self.feeds) for frame in (samples.reference, samples.current)
+        )
+        return samples if self.days else Samples(samples.market, *frames)
 
 
 @step
@@ -57,12 +74,13 @@ def emd(samples: Samples) -> list[Measure]:
 
 
 @step
-def measure_decay(market: MarketRow) -> list[Measure]:
+def measure_decay(market: MarketRow, faults: Faults) -> list[Measure]:
     today = market.require_today()
     with reading() as connection:
         model = load_models(connection, market).price
         since = today - dt.timedelta(days=decay.WINDOW_DAYS)
         recent = read_listings(connection, market, seen_since(since), tables.listings.c.first_seen >= since)
+        recent = recent if faults.days else recent[~feeds_of(recent).isin(faults.feeds)]
         estimates = read_estimates(connection, market, recent)
     return decay.decay_of(model, recent, estimates, today)
 
@@ -86,14 +104,16 @@ def keep_drift_report(samples: Samples) -> None:
 
 
 @step
-def find_faults(market: MarketRow, day: dt.date, samples: Samples | None) -> list[list[str]]:
-    """What was wrong with the sources on `day`, and on each day before it while something was."""
+def find_faults(market: MarketRow, day: dt.date, samples: Samples | None) -> Faults:
+    since = day - dt.timedelta(days=2 * LOOKS_TO_ACCEPT)
     with reading() as connection:
-        faults = faults_by_day(connection, market, since=day - dt.timedelta(days=2 * LOOKS_TO_ACCEPT))
+        by_day, sound = faults_by_day(connection, market, since), sound_days(connection, market, since)
+    sentences = [fault.sentence for fault in by_day.get(day, [])]
+    feeds = frozenset(fault.feed for fault in by_day.get(day, []) if fault.feed)
     if samples and (garbled := distributions.garbled(samples.reference, samples.current)):
-        return [faults.get(day, []) + garbled]
-    earlier = (faults[date] for date in sorted(faults, reverse=True) if date < day)
-    return list(takewhile(bool, [faults.get(day, []), *earlier]))
+        return Faults(sentences + garbled, feeds, days=1)
+    looked = [date for date in sorted(by_day, reverse=True) if date <= day] if sentences else []
+    return Faults(sentences, feeds, days=len(list(takewhile(lambda date: date not in sound, looked))))
 
 
 @step

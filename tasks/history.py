@@ -8,7 +8,7 @@ from db.markets import MarketRow, all_markets, get_market, lock_for_writing
 from db.ratings import refresh_ratings
 from db.snapshots import list_snapshots
 from forecourt.errors import ForecourtError
-from tasks.step import publish_table, step
+from tasks.step import log, publish_table, step
 
 
 @step
@@ -25,7 +25,7 @@ def market_with_listings(name: str | None) -> MarketRow:
     with transaction() as connection:
         market = lock_for_writing(connection, name)
         # A run that was killed may have stored snapshots without deriving them.
-        if first_pending_day(connection, market):
+        if market.ratings_due or first_pending_day(connection, market):
             market = derive_and_rate(connection, market.name)
     market.require_today()
     return market
@@ -36,6 +36,8 @@ def derive_history(market_name: str, day: dt.date) -> MarketRow:
     with transaction() as connection:
         market = derive(connection, market_name)
         shown = list_snapshots(connection, market, since=day)
+    for origin, notes in shown[["origin", "notes"]].dropna().to_numpy():
+        log.info("%s: %s", origin, notes)
     if len(shown):
         publish_table(market.name, "snapshots", shown, f"What market {market.name} showed on {day}")
     return market

@@ -1,6 +1,7 @@
 """Writing and keeping a market's report."""
 
 from db.connection import reading, transaction
+from db.derivation import catch_up_with_upgrade
 from db.listings import read_history
 from db.markets import MarketRow, get_market
 from db.models import read_champion
@@ -14,6 +15,8 @@ from tasks.step import log, publish_card, step
 
 @step
 def load_study(market_name: str) -> tuple[MarketRow, Study]:
+    with transaction() as connection:
+        catch_up_with_upgrade(connection, market_name)
     with reading() as connection:
         market = get_market(connection, market_name)
         history, snapshots = read_history(connection, market), list_snapshots(connection, market)

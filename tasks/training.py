@@ -8,6 +8,7 @@ from db.listings import read_newest_history
 from db.markets import MarketRow, get_market, lock_for_writing, update_market
 from db.models import add_version, promote, read_champion, renew_odds
 from db.ratings import load_valuer, refresh_ratings
+from db.snapshots import believed_snapshots
 from forecourt.drift.distributions import profile
 from forecourt.drift.promotion import Contest, contest
 from forecourt.history.record import History, in_stock
@@ -28,8 +29,10 @@ class TrainingData:
     history: History
     # The model to beat, if there is one that deserves a contest.
     champion: PriceModel | None
-    # Whether the history is now long enough for odds that the champion cannot give.
-    lacks_horizons: bool
+    # Whether the champion lacks odds that the history may now give.
+    lacks_odds: bool
+    # The snapshots that the history rests on, each with whether it was accepted.
+    record: frozenset[tuple[int, bool]]
 
 
 @step
@@ -37,11 +40,17 @@ def load_training_data(market_name: str) -> TrainingData:
     with reading() as connection:
         market = get_market(connection, market_name)
         history = read_newest_history(connection, market, MOST_LISTINGS, CALIBRATION_DAYS)
-        version = read_champion(connection, market)
+        version, record = read_champion(connection, market), believed_snapshots(connection, market)
         if version is None or version.outdated:
-            return TrainingData(market, history, None, lacks_horizons=False)
+            return TrainingData(market, history, None, lacks_odds=False, record=record)
         valuer = load_valuer(connection, market)
-    return TrainingData(market, history, valuer.models.price, valuer.lacks_horizons)
+    return TrainingData(
+        market,
+        history,
+        valuer.models.price,
+        valuer.lacks_horizons or valuer.models.hazard.is_withheld,
+        record,
+    )
 
 
 @step
@@ -51,8 +60,8 @@ def train_and_compare(data: TrainingData) -> Contest:
 
 @step
 def train_selling_odds(data: TrainingData, outcome: Contest) -> HazardModel | None:
-    """For the winner. A champion that stays keeps its odds too, unless the history has outgrown them."""
-    model = outcome.model if outcome.promoted else data.champion if data.lacks_horizons else None
+    """For the winner. A champion that stays keeps its odds too, unless it lacks some."""
+    model = outcome.model if outcome.promoted else data.champion if data.lacks_odds else None
     if model is None:
         return None
     listings = data.history.listings
@@ -63,8 +72,11 @@ def train_selling_odds(data: TrainingData, outcome: Contest) -> HazardModel | No
 @step
 def store_version(
     data: TrainingData, outcome: Contest, hazard: HazardModel | None, reason: str, triggers: list[str]
-) -> int:
-    """The version, its promotion and the new ratings are stored together or not at all."""
+) -> int | None:
+    """The version, its promotion and the new ratings are stored together or not at all.
+
+    Nothing is, if some of the data has been taken back meanwhile.
+    """
     history, model = data.history, outcome.model
     errors, parts = outcome.errors, {}
     if outcome.promoted and hazard:
@@ -77,6 +89,9 @@ def store_version(
         }
     with transaction() as connection:
         market = lock_for_writing(connection, data.market.name)
+        if not data.record <= believed_snapshots(connection, market):
+            log.info("Data was removed or corrected during the training, so it starts again.")
+            return None
         version = add_version(
             connection,
             market,
@@ -95,11 +110,14 @@ def store_version(
         elif hazard:
             renew_odds(connection, market, hazard.to_bytes())
         refresh_ratings(connection, update_market(connection, market, held=False))
+        valuer = load_valuer(connection, market)
     result = "promoted" if outcome.promoted else "not promoted"
     log.info("Version %s is %s: %s.", version, result, outcome.decision)
     log.info("%s", typical := TypicalError.of(errors))
     if model.method != "model":
         log.info(TOO_SMALL)
+    if valuer.models.hazard.is_withheld:
+        log.info("%s", " ".join(valuer.odds_caveats))
     facts = {
         "accuracy": typical,
         "trained through": history.today,

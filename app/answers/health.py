@@ -5,6 +5,8 @@ import datetime as dt
 import pandas as pd
 import sqlalchemy as sa
 
+from db.connection import reading, transaction
+from db.derivation import catch_up_with_upgrade
 from db.listings import count_by_status
 from db.markets import MarketRow, all_markets, get_market
 from db.models import read_champion
@@ -17,9 +19,14 @@ COLUMNS = (
 )
 
 
-def market_states(connection: sa.Connection, name: str | None = None) -> pd.DataFrame:
-    markets = [get_market(connection, name)] if name else all_markets(connection)
-    states = pd.DataFrame([_state(connection, market) for market in markets], columns=COLUMNS)
+def market_states(name: str | None = None) -> pd.DataFrame:
+    with transaction() as connection:
+        names = [name] if name else [market.name for market in all_markets(connection)]
+        names = [catch_up_with_upgrade(connection, name).name for name in names]
+    with reading() as connection:
+        states = pd.DataFrame(
+            [_state(connection, get_market(connection, name)) for name in names], columns=COLUMNS
+        )
     return states.astype({"stale": bool})
 
 
@@ -41,5 +48,5 @@ def _state(connection: sa.Connection, market: MarketRow) -> dict[str, object]:
         "mape": champion and champion.errors.get("later_mape", champion.errors["mape"]),
         "made_up": market.made_up,
         "stale": is_stale(connection, market),
-        "faults": " ".join(faults) if faults else None,
+        "faults": " ".join(fault.sentence for fault in faults) if faults else None,
     }

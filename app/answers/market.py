@@ -20,12 +20,13 @@ from app.answers.shortlist import Entry, Shortlist, shortlist
 from app.answers.valuations import Valuation, Valuations, explain_car, value_cars
 from db.connection import reading, transaction
 from db.deals import Order, count_deals, rank_deals
+from db.derivation import catch_up_with_upgrade
 from db.drift import list_measures
 from db.listings import rated_listings, read_columns, read_in_order, read_prices, read_rated
 from db.lookups import read_listing, read_listing_history
 from db.markets import get_market, lock_for_writing
 from db.models import list_versions
-from db.ratings import load_models, refresh_ratings
+from db.ratings import load_models
 from db.snapshots import list_snapshots
 from forecourt.display.phrases import as_of
 from forecourt.errors import ForecourtError, refuse_unknown
@@ -65,9 +66,8 @@ class Market:
             self.row = get_market(connection, name)
         self.name, self.currency, self.unit = self.row.name, self.row.currency, self.row.unit
         if self.row.ratings_due:
-            with self.writing() as connection:
-                if self.row.ratings_due:
-                    refresh_ratings(connection, self.row)
+            with transaction() as connection:
+                self.row = catch_up_with_upgrade(connection, self.name)
 
     def __repr__(self) -> str:
         return self.as_of

@@ -156,6 +156,7 @@ def value_cars(
     possible = identified.matched.query("status == 'live'")["key"].groupby(level=0).first()
     answers = valued[list(ANSWER_COLUMNS)].assign(
         own_advert=valued["key"],
+        car=valued["car"].where(valued["key"].notna()),
         possible_advert=possible.reindex(given.index).where(valued["key"].isna()),
         from_advert=_names(identified.from_advert),
         unused=_names(pd.concat([dropped, unlearnt, unmatched], axis=1)),

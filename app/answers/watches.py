@@ -18,7 +18,7 @@ from forecourt.errors import ForecourtError
 from forecourt.system.notifications import targets
 from forecourt.valuation.filters import CarFilter
 
-COLUMNS = ("number", "watching", "cars", "since", "site", "id")
+COLUMNS = ("number", "watching", "cars", "since", "site", "id", "key")
 NO_TARGET = "No digest is sent until FORECOURT_NOTIFY holds an Apprise URL, such as mailto:// or ntfy://."
 NOT_SAVED = "The watch was not saved; `forecourt watch add --anyway` waits for such a car."
 
@@ -85,7 +85,7 @@ def list_watches(market: Market) -> pd.DataFrame:
             row |= {"watching": wanted.in_words(market.currency, market.unit), "filter": wanted.stated()}
         elif watch.listing in adverts.index:
             car = adverts.loc[watch.listing]
-            row |= {"watching": car_name(car), "site": car["site"], "id": car["id"]}
+            row |= {"watching": car_name(car), **{name: car[name] for name in ("site", "id", "key")}}
         rows.append({"watching": "A listing that is no longer stored"} | row)
     return pd.DataFrame(rows, columns=[*COLUMNS, "filter"])
 

@@ -1,7 +1,7 @@
 """Putting the snapshots of an import into a market, all at once or day by day."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -11,10 +11,10 @@ from app.cli.new_market import Destination
 from app.messages import progress, say
 from db.connection import reading, transaction
 from db.derivation import derive_and_rate
-from db.imports import StoredImport, remember_map, remove_corrected, store_import
+from db.imports import StoredImport, make_way, remember_map, store_import
 from db.listings import count_by_status, count_exclusions
 from db.markets import MarketRow, create_market, get_market, lock_for_writing
-from db.snapshots import faults_by_day
+from db.snapshots import faults_by_day, read_findings
 from forecourt.display.phrases import count
 from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
@@ -50,7 +50,7 @@ def stated_by_pages(paths: Sequence[Path]) -> tuple[str | None, Unit | None]:
 
 def store(batch: Batch) -> None:
     with progress(f"Storing {batch.summary} and deriving the history."), transaction() as connection:
-        market = _prepare(connection, batch)
+        market, batch = _prepare(connection, batch)
         stored = store_import(connection, market, batch.paths, batch.snapshots)
         remember_map(connection, market, stored.number, batch.mapping)
         market = derive_and_rate(connection, batch.into.name)
@@ -65,7 +65,7 @@ def replay(batch: Batch, alerts: bool) -> None:
     from flows.review import review
 
     with transaction() as connection:
-        market = _prepare(connection, batch)
+        market, batch = _prepare(connection, batch)
         # A market cannot live through a day that it has already left behind.
         past = [snapshot for snapshot in batch.snapshots if market.today and snapshot.day < market.today]
         stored = store_import(connection, market, batch.paths, past)
@@ -83,25 +83,36 @@ def replay(batch: Batch, alerts: bool) -> None:
     _report(batch, StoredImport(stored.number, added))
 
 
-def _prepare(connection: sa.Connection, batch: Batch) -> MarketRow:
+def _prepare(connection: sa.Connection, batch: Batch) -> tuple[MarketRow, Batch]:
     create_market(connection, batch.into.name, batch.into.currency, batch.into.unit)
     market = lock_for_writing(connection, batch.into.name)
-    if batch.replace:
-        say(f"Replacing {count(remove_corrected(connection, market, batch.snapshots), 'earlier snapshot')}.")
-    return market
+    if not batch.replace:
+        return market, batch
+    replaced = make_way(connection, market, batch.snapshots)
+    named = [f"{old.origin} of {old.day}" for old in dict.fromkeys(replaced) if old]
+    say(f"Replacing {count(len(named), 'earlier snapshot')}{': ' + named[0] if len(named) == 1 else ''}.")
+    # An undated correction is of the day that it corrects.
+    dated = (
+        replace(new, day=old.day) if old and new.date_assumed else new
+        for new, old in zip(batch.snapshots, replaced, strict=True)
+    )
+    return market, replace(batch, snapshots=sorted(dated, key=lambda snapshot: snapshot.day))
 
 
 def _report(batch: Batch, stored: StoredImport) -> None:
+    days = {snapshot.day for snapshot in batch.snapshots}
     with reading() as connection:
         market = get_market(connection, batch.into.name)
         statuses, exclusions = count_by_status(connection, market), count_exclusions(connection, market)
         by_day = faults_by_day(connection, market, since=batch.snapshots[0].day)
-    days = {snapshot.day for snapshot in batch.snapshots}
-    faults = [fault for day, of_day in by_day.items() if day in days for fault in of_day]
+        findings = read_findings(connection, market, sorted(days))
+    faults = [fault.sentence for day, of_day in by_day.items() if day in days for fault in of_day]
     for fault in faults[:FAULTS_SHOWN]:
         say(fault, "yellow")
     if more := faults[FAULTS_SHOWN:]:
         say(f"{len(more)} more are partial: see `forecourt export snapshots`.", "yellow")
+    for finding in findings:
+        say(finding, "yellow")
     known = len(batch.snapshots) - stored.added
     added = (
         f"Import {stored.number} added {count(stored.added, 'snapshot')}"

@@ -27,6 +27,7 @@ COMMANDS = (
         "export",
         "list_",
         "remove",
+        "accept",
         "status",
         "up",
         "down",

@@ -9,10 +9,8 @@ from forecourt.errors import ForecourtError
 def status(market: EveryMarketOption = None, format: FormatOption = Format.TABLE) -> None:
     """Show each market's state. Exits with 1 if a market's searches have gone stale."""
     from app.answers.health import market_states
-    from db.connection import reading
 
-    with reading() as connection:
-        states = market_states(connection, market)
+    states = market_states(market)
     show(states, format, [name for name in states.columns if name not in ("faults", "mape")])
     if states.empty:
         say("There is no market yet: start one with `forecourt add` or `forecourt import`.")

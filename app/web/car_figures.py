@@ -54,7 +54,7 @@ def price_and_mileage(market: MarketRow, valuation: Valuation) -> Chart | None:
             facts = [car_name(other), distance(other["mileage"], market.unit)]
             title = ", ".join([*facts, money(other["price"], market.currency)])
             style, text = ("near", str(rank)) if rank <= COMPARABLES else ("far", "")
-            link = address(market, "/listing", site=other["site"], id=other["id"])
+            link = address(market, "/listing", site=other["site"], id=other["id"], key=other["key"])
             chart.dot(other["mileage"], other["price"], style, title, text, link)
     price = car["price"] or (car["fair_price"] if is_sure else None)
     if price and car["mileage"] is not None:

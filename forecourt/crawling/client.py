@@ -15,7 +15,7 @@ from forecourt.crawling.transfer import ROBOT_NAME, Answer, Connection, PassingE
 from forecourt.sources import urls
 from forecourt.sources.challenge import challenge_error, refuse_challenge
 from forecourt.sources.document import Document
-from forecourt.sources.page import BlockedError, PageError
+from forecourt.sources.page import BlockedError, MissingPageError, PageError
 
 ATTEMPTS = 3
 # RFC 9309 asks for five, and for at least 500 KiB of robots.txt to be read.
@@ -28,6 +28,7 @@ _MAX_HOLD_SECONDS = 7 * 86_400.0
 _SHORTEST_BACKOFF_SECONDS = 0.1
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFUSALS = (401, 403, 451)
+_MISSING = (404, 410)
 _TOO_MANY_REQUESTS = 429
 
 
@@ -44,7 +45,7 @@ class _RateLimitError(PassingError, BlockedError):
 
 
 class PoliteClient:
-    """Fetches pages of the host of `url`, and of no other. Every failure is a PageError."""
+    """Fetches pages of the host of `url`; only its robots.txt may lie elsewhere. Failures are PageErrors."""
 
     def __init__(self, url: str, pacer: Pacer, delay_seconds: float | None = None) -> None:
         self._host = urls.host_of(url)
@@ -72,24 +73,29 @@ class PoliteClient:
 
     def get(self, url: str, attempts: int = ATTEMPTS) -> Document:
         """The page, with the address at which redirects ended."""
-        url, answer = self._follow(url, attempts, self._check_robots)
+        url, answer = self._follow(url, attempts, self._check_page)
         if answer.status in _REFUSALS:
             raise BlockedError(
                 f"The site refused the request (status {answer.status}), which Forecourt does not evade: "
                 "save the result pages from your browser and `import` them."
             )
         if answer.status >= 300:
-            raise PageError(
+            raise (MissingPageError if answer.status in _MISSING else PageError)(
                 f"The site answered with status {answer.status}: check that the address still works."
             )
         return _document(url, answer)
 
-    def _check_robots(self, url: str) -> None:
+    def _check_page(self, url: str) -> None:
+        if not self.is_own(url):
+            raise RedirectedError(
+                f"The site leads to another host, at {url}: add that address if it is the one you mean."
+            )
         if not self.allows(url):
             raise DisallowedError(f"The site's robots.txt disallows {url}: choose a search that it allows.")
 
     def _read_robots(self, address: str) -> Protego:
         try:
+            # RFC 9309: its redirects are followed even to other hosts, and its rules are then this host's.
             _, answer = self._follow(address, ATTEMPTS, lambda _: None)
         except BlockedError:
             raise
@@ -116,10 +122,6 @@ class PoliteClient:
             reraise=True,
         )
         for _ in range(MAX_REDIRECTS + 1):
-            if not self.is_own(url):
-                raise RedirectedError(
-                    f"The site leads to another host, at {url}: add that address if it is the one you mean."
-                )
             check(url)
             answer = retrying(self._ask, url)
             if answer.status not in _REDIRECTS:
@@ -131,11 +133,12 @@ class PoliteClient:
         raise PageError(f"The site redirects more than {MAX_REDIRECTS} times in a row.")
 
     def _ask(self, url: str) -> Answer:
-        self._wait_for_turn()
+        host = urls.host_of(url)
+        self._wait_for_turn(host)
         self.requests += 1
-        answer = self._connection.get(url)
+        answer = self._connection.get(url, public_only=host != self._host)
         if pause := _retry_after(answer.headers.get("Retry-After", "")):
-            self._pacer.hold(self._host, pause)
+            self._pacer.hold(host, pause)
         if answer.headers.get("cf-mitigated") == "challenge":
             raise challenge_error()
         # A plain 403 for robots.txt is common on sites that serve their pages, and is no block.
@@ -150,8 +153,8 @@ class PoliteClient:
             raise PassingError(f"The site answered with status {answer.status}: try again later.")
         return answer
 
-    def _wait_for_turn(self) -> None:
-        wait = self._pacer.reserve(self._host, self._delay)
+    def _wait_for_turn(self, host: str) -> None:
+        wait = self._pacer.reserve(host, self._delay)
         if wait > MAX_WAIT_SECONDS + self._own_delay:
             raise BlockedError(f"The site asks for a pause of {wait / 60:,.0f} minutes: try again after it.")
         if wait > 0:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+from forecourt.crawling.absentees import END_UNKNOWN, Absentees
 from forecourt.crawling.client import PoliteClient
 from forecourt.crawling.details import Details
 from forecourt.crawling.memory import CrawlMemory
@@ -12,6 +13,7 @@ from forecourt.listings.normalise import normalise
 from forecourt.listings.record import Listing, to_frame
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
 from forecourt.sources import urls
+from forecourt.sources.page import End
 from forecourt.sources.privacy import without_vin
 from forecourt.sources.registry import source_named
 
@@ -29,6 +31,9 @@ def crawl(search: Search, day: dt.date, memory: CrawlMemory, pacer: Pacer) -> Sn
         rows = details.complete(
             list(results.rows.values()), results.page_count, may_fetch=not results.blocked
         )
+        absentees, looked_up = Absentees(source, client, memory, day), []
+        if results.end != End.KNOWN and not (results.faults or details.stopped):
+            looked_up = absentees.look_for(rows, details.spare_requests(results.page_count))
 
     # A bare link is not known to be a car until an advert has been read. Then its price is worth keeping.
     has_cars = any(map(_is_described, rows))
@@ -38,8 +43,12 @@ def crawl(search: Search, day: dt.date, memory: CrawlMemory, pacer: Pacer) -> Sn
         faults = [f"Of {len(rows):,} links on the result pages, only {len(cars):,} led to a readable advert."]
     if results.blocked or (details.blocked and not cars):
         status = Completeness.BLOCKED
+    elif faults:
+        status = Completeness.PARTIAL
+    elif results.end == End.UNKNOWN or absentees.results_fall_short:
+        status, faults = Completeness.CHECKED, [END_UNKNOWN]
     else:
-        status = Completeness.PARTIAL if faults else Completeness.COMPLETE
+        status, looked_up = Completeness.COMPLETE, []
     notes = faults[:1] + ([f"{len(faults) - 1} more of the search's parts fell short."] if faults[1:] else [])
     if details.failure:
         notes.append(f"Some advert pages were not read. {details.failure}")
@@ -49,7 +58,7 @@ def crawl(search: Search, day: dt.date, memory: CrawlMemory, pacer: Pacer) -> Sn
         site=source.site(url),
         origin=search.url,
         kind=Kind.SEARCH,
-        listings=normalise(to_frame(map(without_vin, cars)), search.currency, search.unit),
+        listings=normalise(to_frame(map(without_vin, cars + looked_up)), search.currency, search.unit),
         status=status,
         cause=" ".join(notes),
         price_floor=price_floor,

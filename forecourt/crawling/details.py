@@ -16,7 +16,7 @@ SPARE_SHARE = 0.1
 # On this many days. An advert that fails so often is taken to have no readable page.
 MAX_FAILURES = 3
 # This many in a row are the site's trouble, not the adverts', so the rest wait for another day.
-_OUTAGE = 5
+OUTAGE = 5
 # A price that only the advert page shows is read again after this long, as spare requests allow.
 REREAD_DAYS = 7
 
@@ -33,6 +33,7 @@ class Details:
         self._failures_in_a_row = 0
         self.stopped = self.blocked = False
         self.failure = ""
+        self._new = 0
 
     def complete(self, rows: list[Listing], page_count: int, may_fetch: bool) -> list[Listing]:
         if not self._source.advert_fields:
@@ -43,6 +44,11 @@ class Details:
             self._fetch_due([row for row in lacking if row.url and self._client.is_own(row.url)], page_count)
         return [self._merged(row) for row in rows]
 
+    def spare_requests(self, page_count: int) -> int:
+        owed = page_count + self._new
+        # At least one, or a small search would never catch up.
+        return max(int((1 + SPARE_SHARE) * owed) - max(self._client.requests, owed), 1)
+
     def _fetch_due(self, rows: list[Listing], page_count: int) -> None:
         new = [row for row in rows if row.id not in self._known]
         older = [row for row in rows if row.id in self._known and self._is_due(row)]
@@ -52,9 +58,8 @@ class Details:
                 self._keep(row, {})
             else:
                 self._fetch(row)
-        owed = page_count + len(new)
-        # At least one, or a small search would never catch up.
-        spare = max(int((1 + SPARE_SHARE) * owed) - max(self._client.requests, owed), 1)
+        self._new = len(new)
+        spare = self.spare_requests(page_count)
         for row in older:
             if self.stopped or spare <= 0:
                 break
@@ -82,7 +87,7 @@ class Details:
             self.failure = str(error)
             self._failures_in_a_row += 1
             self.blocked = isinstance(error, BlockedError) and not isinstance(error, DisallowedError)
-            self.stopped = self.blocked or self._failures_in_a_row >= _OUTAGE
+            self.stopped = self.blocked or self._failures_in_a_row >= OUTAGE
             return False
         self._failures_in_a_row = 0
         self._keep(row, asked | {"listing": listing_record(advert), "row_had_price": row.price is not None})

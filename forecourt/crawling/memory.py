@@ -1,9 +1,16 @@
 """What a crawl remembers between runs. Values are plain JSON and hold no personal data."""
 
+import datetime as dt
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 Record = dict[str, Any]
+
+
+class OpenAdvert(NamedTuple):
+    id: str
+    url: str
+    last_seen: dt.date
 
 
 class CrawlMemory(Protocol):
@@ -19,3 +26,6 @@ class CrawlMemory(Protocol):
 
     def keep_advert(self, listing_id: str, advert: Record) -> None:
         """Replaces what was known of that advert page."""
+
+    def open_adverts(self) -> list[OpenAdvert]:
+        """The listings that this search has shown, that have an address and are not known to have left."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from forecourt.crawling.absentees import END_UNKNOWN
 from forecourt.crawling.advert import read_advert
 from forecourt.crawling.client import PoliteClient
 from forecourt.crawling.details import REREAD_DAYS
@@ -11,7 +12,7 @@ from forecourt.crawling.results import check_same_search
 from forecourt.crawling.tally import is_capped
 from forecourt.listings.record import Unit, filled
 from forecourt.sources import urls
-from forecourt.sources.page import BlockedError, Page, PageError
+from forecourt.sources.page import BlockedError, End, Page, PageError
 from forecourt.sources.privacy import storable
 from forecourt.sources.registry import source_for_page, source_named
 from forecourt.sources.source import Source
@@ -101,6 +102,7 @@ def _warnings(source: Source, url: str, page: Page, client: PoliteClient) -> lis
             "filter by year or mileage instead if you can.",
         ),
         (not page.listings, "The search has no results today."),
+        (page.end == End.UNKNOWN, END_UNKNOWN),
         (not page.exhaustive, "A feed shows only the newest adverts, so it cannot show that a car has gone."),
         (
             is_capped(page) and not source.split(url, page),

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from forecourt.crawling.memory import Record
 from forecourt.listings.record import Flag, Listing
-from forecourt.sources.page import Page
+from forecourt.sources.page import End, Page
 from forecourt.sources.privacy import storable
 
 _FIELDS = [field.name for field in fields(Listing)]
@@ -40,5 +40,6 @@ def page_from(record: Record) -> Page:
         "listings": tuple(map(listing_from, record["listings"])),
         "promoted": tuple(record["promoted"]),
         "parts": tuple(record["parts"]),
+        "end": End(record.get("end", End.KNOWN)),
     }
     return Page(**record | typed)

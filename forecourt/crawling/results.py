@@ -1,5 +1,7 @@
 """Reads all the result pages of a search, splitting it where the site caps the pages."""
 
+from contextlib import suppress
+
 from forecourt.crawling.client import DisallowedError, PoliteClient, RedirectedError
 from forecourt.crawling.memory import CrawlMemory
 from forecourt.crawling.records import page_from, page_record
@@ -9,7 +11,7 @@ from forecourt.listings.record import Listing
 from forecourt.sources import urls
 from forecourt.sources.advert_ids import has_vin
 from forecourt.sources.document import Document
-from forecourt.sources.page import BlockedError, Page, PageError
+from forecourt.sources.page import BlockedError, End, MissingPageError, Page, PageError
 from forecourt.sources.source import Source
 
 # A national market of 100,000 listings at 20 a page, with room for splitting.
@@ -45,16 +47,28 @@ class Results:
         self.page_count = 0
         self.faults: list[str] = []
         self.blocked = False
+        self.end = End.KNOWN
 
     def read(self, url: str) -> None:
         try:
-            first = self._page(url)
+            url, first = self._first_page(url)
+            self.end = first.end
             found = self._read_part(url, first, depth=0)
             if not self.faults and not is_enough(found, first.total):
                 self.faults.append(f"The site claims {first.total:,} results, but its parts gave {found:,}.")
         except PageError as error:
             self.faults.insert(0, str(error))
             self.blocked = isinstance(error, BlockedError)
+
+    def _first_page(self, url: str) -> tuple[str, Page]:
+        """In the site's stable order, unless robots.txt or the site refuses that."""
+        ordered = url
+        for name, value in self._source.stable_order:
+            ordered = urls.with_parameter(ordered, name, value)
+        if ordered != url and self._client.allows(ordered):
+            with suppress(MissingPageError, RedirectedError):
+                return ordered, self._page(ordered)
+        return url, self._page(url)
 
     def _page(self, url: str) -> Page:
         if self.page_count >= MAX_PAGES:

@@ -11,11 +11,14 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import httpx
 
 from forecourt.sources.document import MAX_PAGE_BYTES, TOO_LARGE
 from forecourt.sources.page import PageError
+from forecourt.sources.urls import is_public_address
 
 ROBOT_NAME = "Forecourt"
 USER_AGENT = f"{ROBOT_NAME}/{version('forecourt')} (used-car price tracker; obeys robots.txt)"
@@ -24,6 +27,7 @@ SILENCE_SECONDS = 15.0
 # For the whole request, since a server that drips bytes is never silent.
 DEADLINE_SECONDS = 45.0
 _WATCH_SECONDS = 0.25
+NOT_PUBLIC = "It leads to an address that is not public."
 
 
 class PassingError(PageError):
@@ -51,6 +55,7 @@ class Connection:
         )
         self._sockets: list[socket.socket] = []
         self._deadline = math.inf
+        self._public_only = False
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -58,7 +63,12 @@ class Connection:
         self._closed.set()
         self._client.close()
 
-    def get(self, url: str) -> Answer:
+    def get(self, url: str, public_only: bool = False) -> Answer:
+        """`public_only` is for an address that a site chose, which must not lead into the user's network."""
+        if public_only and not _resolves_to_public(url):
+            raise PageError(NOT_PUBLIC)
+        # Behind a proxy, the only address that we connect to is the proxy's.
+        self._public_only = public_only and not (self._client.trust_env and getproxies().keys() - {"no"})
         deadline = self._deadline = time.monotonic() + DEADLINE_SECONDS
         try:
             with self._client.stream("GET", url, extensions={"trace": self._note_socket}) as response:
@@ -83,6 +93,10 @@ class Connection:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             still_open = [known for known in self._sockets if known.fileno() >= 0]
             self._sockets = [*still_open, details["return_value"].get_extra_info("socket")]
+            # A name can resolve differently the second time.
+            if self._public_only and not is_public_address(self._sockets[-1].getpeername()[0]):
+                self._sockets[-1].close()
+                raise PageError(NOT_PUBLIC)
 
     def _watch(self) -> None:
         """httpx has no deadline of its own, and only shutting the socket wakes a read that is under way."""
@@ -90,6 +104,14 @@ class Connection:
             for known in self._sockets if time.monotonic() >= self._deadline else ():
                 with suppress(OSError):
                     socket.socket.shutdown(known, socket.SHUT_RDWR)
+
+
+def _resolves_to_public(url: str) -> bool:
+    try:
+        found = socket.getaddrinfo(urlsplit(url).hostname, None, type=socket.SOCK_STREAM)
+    except (OSError, ValueError):
+        return False
+    return all(is_public_address(str(address[0])) for *_, address in found)
 
 
 def _body(response: httpx.Response) -> bytes:

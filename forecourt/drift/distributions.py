@@ -1,5 +1,6 @@
 """How far today's stock has moved from the stock that was live on the champion's training day."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,12 @@ import pandas as pd
 from scipy import stats
 
 from forecourt.drift.measure import SIGNIFICANCE, SMALLEST_SAMPLE, Measure
-from forecourt.history.sightings import listing_keys
+from forecourt.history.record import feeds_of
 from forecourt.listings.names import model_keys
 
 NUMERIC = ("price", "mileage", "year", "engine_cc", "power_hp")
 CATEGORICAL = ("model", "fuel", "gearbox")
-PROFILED = ("site", "id", "make", "excluded", *NUMERIC, *CATEGORICAL)
+PROFILED = ("key", "scope", "make", "excluded", *NUMERIC, *CATEGORICAL)
 # Only these can start a retrain. The others are recorded, but are too often left out of adverts.
 DECISIVE = ("price", "mileage", "year", "model")
 # The customary line between "stable" and "moved".
@@ -27,7 +28,12 @@ BINS = 10
 def profile(stock: pd.DataFrame) -> pd.DataFrame:
     """What is compared of each listing. Excluded ones stay in, so that `garbled` sees them."""
     columns = stock[[*NUMERIC, *CATEGORICAL]].assign(model=model_keys(stock), usable=stock["excluded"].isna())
-    return columns.set_axis(listing_keys(stock)).sort_index()
+    return columns.assign(feed=feeds_of(stock)).set_axis(stock["key"].array).sort_index()
+
+
+def without_feeds(profiled: pd.DataFrame, feeds: Collection[str]) -> pd.DataFrame:
+    # A reference stored by release 0.4.0 or earlier names no feeds.
+    return profiled[~profiled.reindex(columns=["feed"])["feed"].isin(feeds)]
 
 
 def psi(reference: pd.DataFrame, current: pd.DataFrame) -> list[Measure]:

@@ -61,7 +61,7 @@ class Situation:
     attempts: Sequence[Attempt] = field(default_factory=tuple)
     measures: Sequence[Measure] = field(default_factory=tuple)
     events: Sequence[Event] = field(default_factory=tuple)
-    # For how many days running, up to today, a source has been blocked, partial or garbled.
+    # For how many days running, up to today, every source has been blocked, partial or garbled.
     faulty_days: int = 0
     # A rollback holds the champion until a person retrains.
     held: bool = False

@@ -1,1 +1,1 @@
-"""From sightings to history: coverage, exits and re-posts."""
+"""From sightings to history: coverage and exits, and which adverts are one car."""

@@ -11,10 +11,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from forecourt.history.flicker import Flicker
+from forecourt.history.record import ABSENCES_TO_GONE, RECENT_LOOKS, usual_interval
+
 # A drop that lasts this many looks is the new scope, not a broken crawl.
 LOOKS_TO_ACCEPT = 7
 # Files make a history only if this share of ids recurs from the day before.
 RECURRING_SHARE = 0.5
+# Between files that are further apart, that share may leave in each so many days, but never all of them.
+TURNOVER_DAYS, LEAST_RECURRING_SHARE = 5, 0.15
 # One or two cars leave even the smallest scope on an ordinary day.
 SMALLEST_COLLAPSE = 3
 # A large market always has some rare model that halves by chance. Such drops hold back that model's
@@ -27,6 +32,8 @@ WATCHED_FIELDS = (
     *("fuel", "gearbox", "engine_cc", "power_hp"),
 )
 WHOLE_SEARCH = ""
+# A scope flickers if it needs more absences than this.
+FLICKERING = ABSENCES_TO_GONE
 
 
 def collapsed(usual: int, count: int) -> bool:
@@ -44,15 +51,21 @@ class Showing:
     counts: Mapping[str, int]
     # The share of rows that state each field. Empty where there are too few rows to tell.
     field_shares: Mapping[str, float]
+    # Each scope's listings that are said to have left today.
+    ended: Mapping[str, int]
     # Of the listings that each scope held when it was last shown, how many there were and are here again.
-    before: Mapping[str, int]
-    again: int
+    before: Mapping[str, int] = field(default_factory=dict)
+    again: int = 0
+    # Whether absence proves nothing, so that the crawl looked for listings at their own addresses.
+    by_address: bool = False
 
 
 @dataclass
 class Coverage:
     # Scopes in which an absent listing counts as absent.
     covered: set[str] = field(default_factory=set)
+    # Scopes in which an exit could have been seen.
+    watched: set[str] = field(default_factory=set)
     # Scopes whose drop has lasted: their absent listings are censored.
     narrowed: set[str] = field(default_factory=set)
     # Scopes in which a listing that we have not met is really new, with the last day we looked there.
@@ -65,6 +78,8 @@ class Coverage:
 class Scope:
     usual: int = 0
     low_looks: int = 0
+    # Those that covered it.
+    looks: int = 0
     # ISO dates: the last look that was believed, and the last day on which it showed any listing.
     looked: str | None = None
     shown: str | None = None
@@ -77,29 +92,55 @@ class Feed:
     scopes: dict[str, Scope] = field(default_factory=dict)
     field_shares: dict[str, float] = field(default_factory=dict)
     low_field_looks: int = 0
+    flicker: Flicker = field(default_factory=Flicker)
+    # The ISO dates of its last RECENT_LOOKS.
+    days: list[str] = field(default_factory=list)
+    # Whether its rows' `posted` is the day on which the scraper saw them. None until that is proved or not.
+    stamps_rows: bool | None = None
+    # How the source has changed, and since which ISO date, while it is held for that.
+    change: str | None = None
+    changed_on: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Feed":
-        scopes = {name: Scope(**scope) for name, scope in stored["scopes"].items()}
-        return cls(scopes, dict(stored["field_shares"]), stored["low_field_looks"])
+        parts: dict[str, Any] = {
+            "scopes": {name: Scope(**scope) for name, scope in stored["scopes"].items()},
+            "flicker": Flicker(**stored["flicker"]),
+        }
+        return cls(**{**stored, **parts})
+
+    @property
+    def interval(self) -> int:
+        return usual_interval([dt.date.fromisoformat(day) for day in self.days])
 
     def judge(self, day: dt.date, showing: Showing) -> Coverage:
+        gap = (day - dt.date.fromisoformat(self.days[-1])).days if self.days else 1
+        self.days = [*self.days, day.isoformat()][-RECENT_LOOKS:]
         for name, count in showing.counts.items():
             scope = self.scopes.setdefault(name, Scope())
             scope.shown = day.isoformat() if count else scope.shown
-        if not showing.is_search and not _recurs(showing):
+        for name, count in showing.ended.items():
+            self.scopes[name].usual = max(self.scopes[name].usual - count, 0)
+        if not showing.is_search and not _recurs(showing, gap):
             self._start_afresh(day, showing)
             return Coverage()
         coverage = Coverage(new_since=self._new_since(showing))
+        if showing.by_address:
+            self.scopes[WHOLE_SEARCH].usual = showing.counts[WHOLE_SEARCH]
+            self.scopes[WHOLE_SEARCH].looked = day.isoformat()
+            coverage.watched.add(WHOLE_SEARCH)
         if showing.complete:
             fields_lost = self._lost_fields(showing)
             self._judge_counts(day, showing, coverage)
             if fields_lost:
                 coverage.covered.clear()
                 coverage.causes.append(f"most listings have lost their {', '.join(fields_lost)}")
+        for name in coverage.covered:
+            self.scopes[name].looks += 1
+        coverage.watched |= coverage.covered
         return coverage
 
     def _start_afresh(self, day: dt.date, showing: Showing) -> None:
@@ -172,6 +213,9 @@ class Feed:
                 where = f" of {name.replace('/', ' ')}" if name else ""
                 drops.append((scope.usual - count, f"{count} listings{where} against a usual {scope.usual}"))
                 continue
+            elif count and self.flicker.patience([name])[0] > FLICKERING:
+                # It shows a part of its cars in turn. A smaller part only makes the absences longer.
+                coverage.covered.add(name)
             else:
                 coverage.narrowed.add(name)
             scope.usual, scope.low_looks, scope.looked = count, 0, day.isoformat()
@@ -183,7 +227,8 @@ def _make(scope: str) -> str:
     return scope.partition("/")[0]
 
 
-def _recurs(showing: Showing) -> bool:
+def _recurs(showing: Showing, days: int) -> bool:
     # Against the smaller day, so that neither a widened scope nor a partial file looks like a sample.
     possible = sum(min(count, showing.before.get(name, 0)) for name, count in showing.counts.items())
-    return possible > 0 and showing.again > RECURRING_SHARE * possible
+    share = max(RECURRING_SHARE ** max(days / TURNOVER_DAYS, 1), LEAST_RECURRING_SHARE)
+    return possible > 0 and showing.again > share * possible

@@ -1,18 +1,26 @@
 """A market's derived history, as the models and the report read it."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
+from statistics import median_low
 
+import numpy as np
 import pandas as pd
 
+from forecourt.listings.arrays import map_distinct, numbers
 from forecourt.listings.record import DAY, NUMBER, TEXT
 
 # One or two absences are often a gap in the site's paging: the advert is seen again.
 ABSENCES_TO_GONE = 3
-# After this many days without a sighting, a listing no longer counts as stock or as a deal.
+# After this long unseen, leaving is far likelier than such a gap, and fewer absences do.
+DAYS_TO_GONE = 7
+# Once a sighting is this many days overdue, a listing no longer counts as stock or as a deal.
 FRESH_DAYS = 14
+# So many looks say how often a source reports.
+RECENT_LOOKS = 8
 
 
 class Status(StrEnum):
@@ -25,11 +33,14 @@ class Status(StrEnum):
 # `price` is that of the last sighting.
 HISTORY_COLUMNS: dict[str, str] = {
     "site": TEXT,
-    # "site:id". Unlike a row number, it does not depend on the order of loading.
+    # "site:id", with the id that it first had, and "~2" and so on for later cars under one id. Unlike a row
+    # number, it does not depend on the order of loading.
     "key": TEXT,
-    # The key of the car's first advert: re-posts share it.
+    # The key of the car's first advert: re-posts and copies share it.
     "car": TEXT,
     "car_first_seen": DAY,
+    # Whether another advert stands for its car, or did when this one left.
+    "is_double": "bool",
     # A hash of the advert's last description. While it stands, so does the price model's estimate.
     "digest": "int64",
     "status": TEXT,
@@ -39,6 +50,10 @@ HISTORY_COLUMNS: dict[str, str] = {
     "absent_before": DAY,
     # The first day after `last_seen` on which we looked and it was not there.
     "absent_since": DAY,
+    # The feed and scope whose silence would count against it, as "feed<tab>scope".
+    "scope": TEXT,
+    # Where its source flickers: the days from a first absence until an exit is confirmed. Otherwise 0.
+    "wait_days": "int64",
     # Whether its exit could have been seen. False for listings known only from samples.
     "watched": "bool",
     # Why a missing listing will never count as gone, or unknown.
@@ -100,10 +115,39 @@ class ListingHistory:
         return bool(start_known(self.adverts).iloc[0])
 
 
+def on_offer(listings: pd.DataFrame, today: dt.date) -> pd.Series:
+    """Live, and seen lately enough to be believed. A watched listing stays live no longer than that."""
+    is_fresh = pd.Timestamp(today) - listings["last_seen"] <= pd.Timedelta(days=FRESH_DAYS)
+    return (listings["status"] == Status.LIVE) & (listings["watched"] | is_fresh)
+
+
 def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:
-    """Live, and seen lately enough to be believed."""
-    unchecked = pd.Timestamp(today) - listings["last_seen"]
-    return (listings["status"] == Status.LIVE) & (unchecked <= pd.Timedelta(days=FRESH_DAYS))
+    """One advert for each car on offer."""
+    return on_offer(listings, today) & ~listings["is_double"]
+
+
+def flickers(cars: pd.DataFrame) -> np.ndarray:
+    """Whether each one's source misses cars for so long that no exit can be dated."""
+    return numbers(cars, "wait_days") >= DAYS_TO_GONE
+
+
+def feeds_of(listings: pd.DataFrame) -> pd.Series:
+    """The search or the site's files that last showed each listing. Samples have none."""
+    return map_distinct(listings["scope"], lambda scope: scope.partition("\t")[0])
+
+
+def last_settled(looked_days: Sequence[dt.date]) -> dt.date | None:
+    """The last look whose absences have lasted long enough to be exits, in a source that does not flicker."""
+    for place in reversed(range(len(looked_days))):
+        unseen = looked_days[-1] - looked_days[max(place - 1, 0)]
+        if len(looked_days) - place >= ABSENCES_TO_GONE or unseen.days >= DAYS_TO_GONE:
+            return looked_days[place]
+    return None
+
+
+def usual_interval(days: Sequence[dt.date]) -> int:
+    """The days between the latest of these, whatever an outage did."""
+    return median_low([(later - day).days for day, later in pairwise(days[-RECENT_LOOKS:])] or [1])
 
 
 def has_left(cars: pd.DataFrame) -> pd.Series:

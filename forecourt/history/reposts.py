@@ -15,6 +15,8 @@ MILEAGE_GAIN = 500
 TWIN_MILEAGE = 2_000
 # Among more such cars nobody can be told apart, and pairing them up would take quadratic time.
 CROWD = 200
+# New adverts are weighed this many at a time, which bounds the pairs in memory.
+BATCH = 2_000
 COLUMNS = sorted(["year", "mileage", *same_car.DETAILS])
 
 
@@ -30,22 +32,59 @@ def find_reposts(pool: pd.DataFrame, today: dt.date) -> Reposts:
     """Weigh today's new adverts against those of the last REPOST_DAYS.
 
     `pool` has COLUMNS, `model_key`, `known_price`, `car`, `first_seen`, `last_seen`, and whether each
-    advert `has_left` and not yet been re-posted.
+    advert `is_absent` and `was_reposted`.
     """
     pool = pool[
         (pool["mileage"] >= same_car.LEAST_MILEAGE) & pool["year"].notna() & (pool["model_key"] != "/")
     ]
-    pairs = _neighbours(pool, np.flatnonzero(pool["first_seen"] == pd.Timestamp(today)))
+    kind = pool.groupby(["model_key", "year"], sort=False).ngroup().to_numpy()
+    mileage = pool["mileage"].to_numpy()
+    # On this line, cars of one model and year lie as far apart as their readings, and far from all others.
+    place = kind * (mileage.max(initial=0) + 2 * TWIN_MILEAGE) + mileage
+    new = np.flatnonzero(pool["first_seen"] == pd.Timestamp(today))
+    new = new[_near(np.sort(place[pool["is_absent"] | pool["was_reposted"]]), place[new])[1] > 0]
+    order = np.argsort(place)
+    first, sizes = _near(place[order], place[new])
+    sizes[sizes > CROWD] = 0
+    found = [
+        _weigh(pool, _pairs(new[batch], order, first[batch], sizes[batch]), today)
+        for batch in (slice(start, start + BATCH) for start in range(0, len(new), BATCH))
+    ]
+    if not found:
+        return Reposts(pd.Series(index=pool.index[:0], dtype="int64"), np.array([], "int64"))
+    links = pd.concat(part.links for part in found)
+    return Reposts(
+        links[~links.duplicated(keep=False)], np.unique(np.concatenate([part.twins for part in found]))
+    )
+
+
+def _near(line: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where on the sorted line the neighbours of each place begin, and how many they are."""
+    first = np.searchsorted(line, places - TWIN_MILEAGE, side="left")
+    return first, np.searchsorted(line, places + TWIN_MILEAGE, side="right") - first
+
+
+def _pairs(new: np.ndarray, order: np.ndarray, first: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Two rows of positions: each new advert, and each of its neighbours."""
+    steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    new_at, other_at = np.repeat(new, sizes), order[np.repeat(first, sizes) + steps]
+    return np.array([new_at, other_at])[:, new_at != other_at]
+
+
+def _weigh(pool: pd.DataFrame, pairs: np.ndarray, today: dt.date) -> Reposts:
     paired, places = np.unique(pairs, return_inverse=True)
     pool = same_car.coded(pool.iloc[paired]).drop(columns="model_key")
     pool["car"] = pd.factorize(pool["car"])[0]
     new, other = (pool.iloc[rows].reset_index(names="label") for rows in places)
-    alike = ~same_car.compare(new, other, same_car.FIXED_FIELDS)[1]
-    new, other = new[alike], other[alike]
-
-    gain = new["mileage"] - other["mileage"]
+    gain, same_site = new["mileage"] - other["mileage"], new["site"] == other["site"]
     unrounded = same_car.is_exact(new["mileage"].to_numpy()) & same_car.is_exact(other["mileage"].to_numpy())
     exact = (gain == 0) & unrounded
+    # Only an exact reading follows a car to another site. One that is still there may be a copy, not a twin.
+    in_reach = same_site | (exact & other["is_absent"])
+    alike = in_reach & ~same_car.compare(new, other, same_car.FIXED_DETAILS)[1]
+    new, other, gain, unrounded, exact, same_site = (
+        each[alike] for each in (new, other, gain, unrounded, exact, same_site)
+    )
     agreements, differs = same_car.compare(new, other, same_car.TELLING_FIELDS)
     ratio = new["known_price"] / other["known_price"]
     # A fleet's cars often share a round reading and every detail. Then the price must be the same too.
@@ -56,28 +95,17 @@ def find_reposts(pool: pd.DataFrame, today: dt.date) -> Reposts:
     exact_cars = other["car"].where(exact).groupby(new["label"]).transform("nunique")
     near_cars = other["car"].where(~differs).groupby(new["label"]).transform("nunique")
     fits = (exact & (exact_cars == 1)) | (near & (exact_cars == 0) & (near_cars == 1))
-    linked = fits & other["has_left"] & (ratio.between(*same_car.PRICE_RANGE) | (ratio.isna() & exact))
+    has_left = other["is_absent"] & ~other["was_reposted"]
+    linked = fits & has_left & (ratio.between(*same_car.PRICE_RANGE) | (ratio.isna() & exact))
 
-    links = pd.Series(other["label"][linked].to_numpy(), index=new["label"][linked].to_numpy())
-    identical = (gain == 0) & ~differs
+    # All that fit are adverts of one car, and the one most like the new advert is the one that it repeats.
+    links = other[["last_seen", "label"]].assign(new=new["label"], same_site=same_site, agreements=agreements)
+    links = links[linked].sort_values(["same_site", "agreements", "last_seen", "label"])
+    identical = (gain == 0) & ~differs & same_site
     beside_its_twin = (
         (identical & (other["last_seen"] == pd.Timestamp(today))).groupby(new["label"]).transform("any")
     )
     return Reposts(
-        links[~links.index.duplicated(keep=False) & ~links.duplicated(keep=False)],
+        links.drop_duplicates("new", keep="last").set_index("new")["label"],
         other["label"][identical & beside_its_twin].unique(),
     )
-
-
-def _neighbours(pool: pd.DataFrame, new: np.ndarray) -> np.ndarray:
-    """Two rows of positions: each new advert, and every other of its model and year within TWIN_MILEAGE."""
-    kind = pool.groupby(["model_key", "year"], sort=False).ngroup().to_numpy()
-    mileage = pool["mileage"].to_numpy()
-    place = kind * (mileage.max(initial=0) + 2 * TWIN_MILEAGE) + mileage
-    order = np.argsort(place)
-    first = np.searchsorted(place[order], place[new] - TWIN_MILEAGE, side="left")
-    sizes = np.searchsorted(place[order], place[new] + TWIN_MILEAGE, side="right") - first
-    sizes[sizes > CROWD] = 0
-    steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    new_at, other_at = np.repeat(new, sizes), order[np.repeat(first, sizes) + steps]
-    return np.array([new_at, other_at])[:, new_at != other_at]

@@ -20,13 +20,19 @@ ROUNDING = 1_000
 # A car's new price over its old one.
 PRICE_RANGE = (0.8, 1.1)
 # Where both descriptions state one of these, they must agree.
-FIXED_FIELDS = ("site", "month", "fuel", "gearbox", "body", "engine_cc", "colour", "seller")
+FIXED_DETAILS = ("month", "fuel", "gearbox", "body", "engine_cc", "colour", "seller")
+FIXED_FIELDS = ("site", *FIXED_DETAILS)
 # Without an exact reading, this many of these must agree and none may differ.
 TELLING_FIELDS = ("title", "location", "colour", "month", "equipment")
 TELLING_AGREEMENTS = 2
 DETAILS = sorted({*FIXED_FIELDS, *TELLING_FIELDS})
 # Among more adverts that fit a car, it cannot be told apart, and pairing them would take quadratic time.
 MOST_MATCHES = 50
+# What tells whether an id still names its car.
+ID_FACTS = ["make", "model", "year", "mileage", "fuel", "gearbox", "colour"]
+# A car on offer may be driven this far between two sightings.
+MOST_DRIVEN = 5_000
+FAR_OTHER_READING = 25_000
 _PAIRED_BY = ("id", "url", "model_key", "year", "mileage", "price")
 
 
@@ -62,6 +68,33 @@ def compare(
     """For `coded` pairs: how many of the fields agree, and whether any that both state differs."""
     gaps = np.abs([first[name].to_numpy(float) - second[name].to_numpy(float) for name in fields])
     return (gaps == 0).sum(axis=0), (gaps > 0).sum(axis=0) > 0
+
+
+def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """For pairs of descriptions under one id, with ID_FACTS and `price`: whether the new `is_other` car.
+
+    Sellers do correct two things at once, so it takes three contradictions, or two of which one is in the
+    name or the year. Another make and a far other reading count twice, and an unchanged reading against them.
+    """
+
+    def differs(*names: str) -> np.ndarray:
+        labels = [(hashes(old, name), hashes(new, name)) for name in names]
+        return np.any(
+            [(one != other) & (np.minimum(one, other) != UNSTATED) for one, other in labels], axis=0
+        )
+
+    years, gain = (numbers(new, name) - numbers(old, name) for name in ("year", "mileage"))
+    ratio, gap = numbers(new, "price") / numbers(old, "price"), np.abs(gain)
+    in_kind = np.sum([differs("make"), differs("make", "model"), np.abs(years) > 0], axis=0)
+    in_detail = [
+        differs("fuel", "gearbox", "colour"),
+        (gain <= -ROUNDING) | (gain > MOST_DRIVEN),
+        gap > FAR_OTHER_READING,
+        (ratio < PRICE_RANGE[0]) | (ratio > PRICE_RANGE[1]),
+    ]
+    count = in_kind + np.sum(in_detail, axis=0) - ((gap == 0) & (numbers(new, "mileage") >= LEAST_MILEAGE))
+    evidence = {"contradictions": count, "is_other": count >= np.where(in_kind > 0, 2, 3)}
+    return pd.DataFrame(evidence | {"mileage_gap": gap, "other_reading": gap >= ROUNDING})
 
 
 def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:

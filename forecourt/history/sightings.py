@@ -2,6 +2,7 @@
 
 import datetime as dt
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 
 from forecourt.history.coverage import WATCHED_FIELDS
 from forecourt.listings.names import name_key
+from forecourt.listings.plausibility import LARGEST_JUMP
 from forecourt.listings.record import DESCRIPTION, extra_columns
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
 
@@ -29,6 +31,12 @@ class Look:
     stated: Mapping[str, int]
     price_floor: float | None
     price_cap: float | None
+    # Whether a person has said that a change in all its cars is real.
+    accepted: bool = False
+
+    @property
+    def feed(self) -> str | None:
+        return feed_name(self.kind, self.site, self.origin)
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,20 @@ class Day:
     sightings: pd.DataFrame
     # Descriptions by digest. Few change from day to day, so they are fetched only when needed.
     describe: Callable[[np.ndarray], pd.DataFrame]
+
+    @property
+    def ranked_looks(self) -> list[int]:
+        """The most trusted first, whatever the order of loading."""
+        return sorted(self.looks, key=lambda number: _preference(self.looks[number]))
+
+    @property
+    def feeds(self) -> dict[str, list[int]]:
+        """Each feed's looks."""
+        feeds = defaultdict(list)
+        for number in self.ranked_looks:
+            if name := self.looks[number].feed:
+                feeds[name].append(number)
+        return feeds
 
 
 @dataclass(frozen=True)
@@ -57,6 +79,10 @@ class Recording:
         return hashlib.sha256(content).hexdigest()
 
 
+def feed_name(kind: str, site: str, origin: str) -> str | None:
+    return {Kind.SEARCH.value: f"search {origin}", Kind.FILE.value: f"files {site}"}.get(kind)
+
+
 def fingerprints(texts: Iterable[str]) -> np.ndarray:
     """62-bit hashes. They are stored, so they must never depend on a library's version."""
     hashes = b"".join(hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
@@ -69,17 +95,13 @@ def is_evidence(status: Completeness, rows: int) -> bool:
     return rows > 0 or status == Completeness.COMPLETE
 
 
-def listing_keys(listings: pd.DataFrame) -> pd.Series:
-    return listings["site"] + ":" + listings["id"]
-
-
 def record(snapshot: Snapshot) -> Recording:
     listings = snapshot.listings
     descriptions = listings[["id", *DESCRIPTION, *extra_columns(listings)]].assign(site=snapshot.site)
     digests = fingerprints(_spelled_out(descriptions))
     sightings = pd.DataFrame(
         {
-            "listing": fingerprints(listing_keys(descriptions).tolist()),
+            "listing": fingerprints((descriptions["site"] + ":" + descriptions["id"]).tolist()),
             "digest": digests,
             "price": listings["price"].to_numpy("float64"),
         }
@@ -113,18 +135,20 @@ def day_of(date: dt.date, recordings: Sequence[Recording]) -> Day:
 def settle(day: Day) -> pd.DataFrame:
     """One sighting for each listing, indexed by listing, by a rule that ignores the order of loading.
 
-    A search or file beats a sample, and a complete snapshot a partial one. Then comes the row whose
-    title names its model, since a broken search files cars under the wrong one; then the lower price.
+    A price beats a rate or deposit, a search or file a sample, and a complete snapshot a partial one. Then
+    comes the row whose title names its model, since a broken search files cars under the wrong one; then the
+    lower price. The sightings say whether each `is_rate`.
     """
     repeated = day.sightings["listing"].duplicated(keep=False)
     if not repeated.any():
         return day.sightings.set_index("listing")
     rivals = day.sightings[repeated]
     descriptions = day.describe(rivals["digest"].to_numpy())
-    ranked = sorted(day.looks, key=lambda number: _preference(day.looks[number]))
+    is_tiny = rivals["price"] * LARGEST_JUMP < rivals.groupby("listing")["price"].transform("max")
     order = pd.DataFrame(
         {
             "listing": rivals["listing"],
+            "is_rate": rivals["is_rate"] | is_tiny,
             "quality": rivals["look"].map({n: _preference(look)[0] for n, look in day.looks.items()}),
             "mislabelled": [
                 not _names_model(title, model)
@@ -133,7 +157,7 @@ def settle(day: Day) -> pd.DataFrame:
             "price": rivals["price"],
             "blanks": -descriptions.count(axis=1).to_numpy(),
             "digest": rivals["digest"],
-            "look": rivals["look"].map({number: rank for rank, number in enumerate(ranked)}),
+            "look": rivals["look"].map({number: rank for rank, number in enumerate(day.ranked_looks)}),
         }
     )
     winners = order.sort_values(list(order.columns)).drop_duplicates("listing").index

@@ -1,6 +1,6 @@
 """How well the odds would have done: trained up to a cut-off, and scored on the days after it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,24 @@ from forecourt.liquidity.cuts import CUT_DAYS, CutModel, next_cuts
 from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.forecast import Forecaster
 from forecourt.liquidity.landmarks import Past
+from forecourt.liquidity.spells import resolves
 
 # It is only a measurement, and gets by with fewer folds than the model that answers.
 FOLDS = 2
+# Odds fail if their mean is further than this from what happened, or if they rank cars worse than this.
+WIDEST_GAP, LEAST_AUC = 0.07, 0.55
+# Beyond so many standard errors, so that a small market's odds do not come and go by chance.
+STANDARD_ERRORS = 1.64
 
 
 def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
     """Figures such as `auc_7d` and `cut_auc_14d`, for each horizon that fits twice into the history."""
     window = past.window
-    horizons = [days for days in horizons if 2 * days <= window.settled - window.began]
+    horizons = [
+        days
+        for days in horizons
+        if 2 * days <= window.settled - window.began and resolves(window.interval, days)
+    ]
     if not horizons:
         return {}
     cut_off = past.last_look_by(window.settled - horizons[-1])
@@ -30,7 +39,8 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
     left = (live.outcomes["gone"] | live.outcomes["expired"]).to_numpy()
     errors: dict[str, float] = {}
     for days in horizons:
-        scored = left | (days_left >= days)
+        # Scoring a car whose exit may yet be confirmed would count its kind's leavers and not its stayers.
+        scored = (left | (days_left >= days)) & (live.outcomes["settled"].to_numpy() >= cut_off + days)
         guess = forecast.gone_within(days, price_gap(live.cars))
         scores = _scores(((days_left <= days) & left)[scored], guess[scored], "gone")
         errors |= {f"{name}_{days}d": figure for name, figure in scores.items()}
@@ -39,6 +49,25 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
         scores = _scores(np.isfinite(wait)[guess >= 0], guess[guess >= 0], "share")
         errors |= {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in scores.items()}
     return errors
+
+
+def why_failed(errors: Mapping[str, float], days: int, of_cuts: bool = False) -> str | None:
+    """How that horizon's odds failed, if they did. One not tested stands with the longest that was."""
+    prefix, share, event = ("cut_", "share", "were cut") if of_cuts else ("", "gone", "went")
+    tested = [past for past in range(days + 1) if f"{prefix}auc_{past}d" in errors]
+    if not tested:
+        return None
+    count, happened, predicted, auc = (
+        errors[f"{prefix}{name}_{tested[-1]}d"] for name in ("listings", share, "predicted", "auc")
+    )
+    spread = count * happened * (1 - happened)
+    if abs(predicted - happened) > WIDEST_GAP + STANDARD_ERRORS * np.sqrt(spread) / count:
+        return f"{happened:.0%} of cars {event} within {tested[-1]} days, against {predicted:.0%} foretold"
+    if auc + STANDARD_ERRORS / np.sqrt(12 * spread) < LEAST_AUC:
+        return (
+            f"they told which cars {event} within {tested[-1]} days hardly better than chance (AUC {auc:.2f})"
+        )
+    return None
 
 
 def _scores(happened: np.ndarray, guess: np.ndarray, share_name: str) -> dict[str, float]:

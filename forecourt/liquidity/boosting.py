@@ -28,6 +28,8 @@ TREES: dict[str, Any] = {
     "cat_smooth": 50,
     "cat_l2": 50,
 }
+# The folds only calibrate. The trees that answer take smaller steps, which evens out their random thresholds.
+FINAL_TREES: dict[str, Any] = {"num_iterations": 200, "learning_rate": 0.04}
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Trials:
 class Chance:
     """The log odds are `intercept + trust * trees + curve(gap)`."""
 
-    # Each fold's trees never saw the cars that `_fold_of` gives it.
+    # One set, from all the cars. Up to format 2 there is one for each fold of them.
     folds: list[Trees]
     intercept: float
     trust: float
@@ -63,8 +65,8 @@ class Chance:
             return None
         share, weight = trials.gone / trials.days, trials.days * trials.weight
         usual = np.average(share, weights=weight)
-        trees, scores = fit_folds(trials.columns, share, weight, trials.car, folds, TREES)
-        scores -= _log_odds(usual)
+        scores = fit_folds(trials.columns, share, weight, trials.car, folds, TREES)[1] - _log_odds(usual)
+        trees = [Trees.fit(trials.columns, share, TREES | FINAL_TREES, weight)]
         knots = np.unique(np.quantile(trials.gap, KNOT_QUANTILES))
         intercept, trust, curve = _calibrate(scores, trials.gap, knots, share, weight)
         return cls(trees, float(intercept - trust * _log_odds(usual)), trust, knots, curve)

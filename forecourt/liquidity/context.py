@@ -80,7 +80,7 @@ def market_context(recent: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     """`recent` holds the listings seen in the last RECENT_DAYS, or more, as `History.listings` has them."""
     window, serials = observation_window(recent, looked_days), learn_serials(recent)
     dated = with_serial_dates(recent, serials)
-    watched = stays(dated, max(window.began, window.settled - WINDOW_DAYS), window.settled)
+    watched = stays(dated, window, max(window.began, window.settled - WINDOW_DAYS), window.settled)
     rivalry = Rivalry(recent, watched, window.lag)
     groups = {}
     for name, labels in rivalry.labels().items():

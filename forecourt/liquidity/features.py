@@ -18,7 +18,17 @@ CATEGORIES = ("make", "model", "fuel", "gearbox", "seller")
 MIN_CATEGORY_CARS = 50
 MAX_CATEGORIES = 30
 # What a person who types in a car may leave out.
-DETAILS = ("engine_cc", "place stock", "place pace", "category fuel", "category gearbox", "category seller")
+DETAILS = (
+    "engine_cc",
+    "place stock",
+    "place pace",
+    "category fuel",
+    "category gearbox",
+    "category seller",
+    "first price, two digits",
+    "first price, three digits",
+    "first price, zeros",
+)
 # The listing columns that are read.
 READ_COLUMNS = (
     *CATEGORIES,
@@ -52,6 +62,7 @@ class Describer:
                 "engine_cc": numbers(cars, "engine_cc"),
                 **_advert(cars, days),
             }
+        columns["yearly_mileage"] = columns["mileage"] / (np.maximum(columns["car_age"], 0) + 0.5)
         for name, labels in group_labels(cars).items():
             for figure, values in zip(("stock", "pace"), surroundings.on(name, labels, days), strict=True):
                 columns[f"{name} {figure}"] = np.where(labels == UNSTATED, np.nan, values)
@@ -75,7 +86,12 @@ def _advert(cars: pd.DataFrame, days: np.ndarray) -> Columns:
     first_seen, car_first_seen = day_numbers(cars, "first_seen"), day_numbers(cars, "car_first_seen")
     start = np.fmin(latest, days)
     changes = np.nan_to_num(numbers(cars, "price_changes"))
+    first_price = numbers(cars, "first_price")
     return {
+        # No seller is named, but how a price ends tells one kind from another.
+        "first price, two digits": first_price % 100,
+        "first price, three digits": first_price % 1000,
+        "first price, zeros": np.sum([1 - np.sign(first_price % 10**n) for n in range(1, 5)], axis=0),
         "age": days - np.fmin(start, car_first_seen),
         "start_known": (~np.isnan(earliest) | np.isnan(first_seen)).astype(float),
         "id_lag": np.fmax(start - numbers(cars, "issued"), 0),

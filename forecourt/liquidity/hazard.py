@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import History
-from forecourt.liquidity.backtest import backtest
+from forecourt.history.record import History, flickers, in_stock
+from forecourt.liquidity.backtest import backtest, why_failed
 from forecourt.liquidity.boosting import MIN_EXITS, Chance
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.cut_effect import CutEffect, learn_cut_effect
@@ -17,16 +17,19 @@ from forecourt.liquidity.features import Describer, price_gap
 from forecourt.liquidity.forecast import Forecast, Forecaster
 from forecourt.liquidity.landmarks import Past
 from forecourt.liquidity.serials import with_serial_dates
-from forecourt.liquidity.spells import observation_window
+from forecourt.liquidity.spells import observation_window, resolves
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.trees import Columns, Trees
 
 HORIZONS = (7, 14, 30)
 GONE_COLUMNS = {days: f"gone_{days}d" for days in HORIZONS}
 ODDS_COLUMNS = (*GONE_COLUMNS.values(), "median_days_left")
-FOLDS = 5
+FOLDS, CUT_FOLDS = 3, 5
+# With more of the stock in flickering sources, the rest do not speak for the market.
+MOST_FLICKERING = 0.5
+FLICKERS = "the source misses cars that are still on offer for a week or more, so no exit can be dated"
 # Raised whenever a stored model would no longer be read as it was meant.
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,30 @@ class HazardModel:
     cut_effect: CutEffect = field(default_factory=CutEffect)
     # Format 1 did not.
     looked_for_cuts: bool = False
+    # The days between its history's looks.
+    interval: int = 1
+    # Of the stock: the share whose source `flickers`.
+    flickering: float = 0.0
 
     @property
     def horizons(self) -> tuple[int, ...]:
         """Those that it answers."""
-        return tuple(days for days in HORIZONS if self.forecaster and days <= self.history_days)
+        reached = (days for days in HORIZONS if self.forecaster and days <= self.history_days)
+        return tuple(days for days in reached if not self._why_withheld(days))
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether some odds are, for a reason that a later day may lift."""
+        return self.flickering > MOST_FLICKERING or any(why_failed(self.errors, days) for days in HORIZONS)
+
+    @property
+    def _sound_forecaster(self) -> Forecaster | None:
+        """For figures in days, such as the median, which rest on the longest horizon."""
+        return None if self._why_withheld(HORIZONS[-1]) else self.forecaster
+
+    @property
+    def _sound_cuts(self) -> CutModel | None:
+        return None if self._why_withheld(CUT_DAYS, of_cuts=True) else self.cuts
 
     def odds(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> pd.DataFrame:
         """ODDS_COLUMNS and CUT_COLUMNS for each car, empty where the history does not reach that far.
@@ -56,17 +78,18 @@ class HazardModel:
         columns too.
         """
         odds = pd.DataFrame(np.nan, cars.index, [*ODDS_COLUMNS, *CUT_COLUMNS])
-        if self.forecaster:
+        if self.forecaster and (self.horizons or self._sound_cuts):
             described = self._describe(cars, context, today)
             odds[list(ODDS_COLUMNS)] = self.table(self.forecaster.forecast(*described), price_gap(cars))
-            if self.cuts:
-                cut = self.cuts.chance(*described).round(4)
-                gone_first = self.cuts.gone_first(cut, odds[GONE_COLUMNS[CUT_DAYS]].to_numpy()).round(4)
+            if cuts := self._sound_cuts:
+                cut = cuts.chance(*described).round(4)
+                gone_first = cuts.gone_first(cut, odds[GONE_COLUMNS[CUT_DAYS]].to_numpy()).round(4)
                 odds[list(CUT_COLUMNS)] = np.column_stack([cut, gone_first])
         return odds
 
     def forecast(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> Forecast | None:
-        return self.forecaster.forecast(*self._describe(cars, context, today)) if self.forecaster else None
+        forecaster = self._sound_forecaster
+        return forecaster.forecast(*self._describe(cars, context, today)) if forecaster else None
 
     def cut_depths(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> np.ndarray:
         """For each car, the usual cut of such adverts and a deep one, as shares of the price."""
@@ -78,16 +101,19 @@ class HazardModel:
         """ODDS_COLUMNS at those logs of price-to-value."""
         table = np.full((len(gap), len(ODDS_COLUMNS)), np.nan)
         if forecast is not None:
-            for place, days in enumerate(self.horizons):
-                table[:, place] = forecast.gone_within(days, gap).round(4)
+            for days in self.horizons:
+                table[:, HORIZONS.index(days)] = forecast.gone_within(days, gap).round(4)
+        if forecast is not None and self._sound_forecaster:
             median = np.maximum(forecast.median_days(gap).round(1), 1)
             table[:, -1] = np.where(median <= self.history_days, median, np.nan)
         return table
 
     def why_empty(self, days: int, context: MarketContext) -> str | None:
         """A sentence on why there are no odds for that many days ahead, or None if there are."""
-        if self.forecaster and days <= self.history_days:
+        if days in self.horizons:
             return None
+        if reason := self._why_withheld(days):
+            return reason
         if (wanted := days - max(context.history_days, self.history_days)) > 0:
             return f"The {days}-day odds need {wanted} more day{'s' * (wanted > 1)} of history."
         if self.lacks_horizons(context):
@@ -96,9 +122,9 @@ class HazardModel:
 
     def why_no_cuts(self, context: MarketContext) -> str | None:
         """A sentence on why there is no chance of a cut, or None if there is."""
-        if self.cuts:
+        if self._sound_cuts:
             return None
-        if reason := self.why_empty(CUT_DAYS, context):
+        if reason := self._why_withheld(CUT_DAYS, of_cuts=True) or self.why_empty(CUT_DAYS, context):
             return reason
         if not self.looked_for_cuts:
             return "The chance of a cut needs a newer model: run `forecourt retrain`."
@@ -106,6 +132,8 @@ class HazardModel:
 
     def lacks_horizons(self, context: MarketContext) -> bool:
         """Whether a model trained today would answer for more horizons, or be the first to look for cuts."""
+        if self.flickering > MOST_FLICKERING:
+            return False
         if self.forecaster is None:
             exits = sum(context.models["exits"])
             return context.history_days >= HORIZONS[0] and exits >= max(MIN_EXITS, 2 * self.exits)
@@ -119,6 +147,16 @@ class HazardModel:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "HazardModel":
         return unpack(stored, FORMAT, (cls, Describer, Forecaster, Chance, CutModel, CutEffect, Trees))
+
+    def _why_withheld(self, days: int, of_cuts: bool = False) -> str | None:
+        if self.flickering > MOST_FLICKERING:
+            return f"There are no odds: {FLICKERS}."
+        if not resolves(self.interval, days):
+            return f"There are no odds for less than {self.interval} days, the time between two snapshots."
+        if failure := why_failed(self.errors, days, of_cuts):
+            odds = "The odds of a cut" if of_cuts else f"The {days}-day odds"
+            return f"{odds} are withheld, as the last backtest failed: {failure}."
+        return None
 
     def _describe(
         self, cars: pd.DataFrame, context: MarketContext, today: dt.date
@@ -135,16 +173,22 @@ def train_hazard(history: History, fair: pd.Series) -> HazardModel:
     window = observation_window(history.listings, history.looked_days)
     if history.since:
         window = replace(window, began=max(window.began, day_number(history.since)))
-    if window.days < HORIZONS[0]:
-        return HazardModel(window.days, 0, Describer({}), None, {})
+    stock = history.listings[in_stock(history.listings, history.today) & history.listings["watched"]]
+    flickering = round(float(flickers(stock).sum() / max(len(stock), 1)), 3)
+    empty = HazardModel(
+        window.days, 0, Describer({}), None, {}, interval=window.interval, flickering=flickering
+    )
+    if window.days < HORIZONS[0] or flickering > MOST_FLICKERING:
+        return empty
     past = Past(history, fair, window)
     exits = int((past.stays.adverts["gone"] & past.stays.adverts["is_last"]).sum())
     forecaster = Forecaster.fit(past.sample(past.stays), past.stays.expiry_ages, window.settled, FOLDS)
+    model = replace(empty, exits=exits, describer=past.describer, forecaster=forecaster)
     if forecaster is None:
-        return HazardModel(window.days, exits, past.describer, None, {})
-    cuts = CutModel.fit(past, past.stays, window.latest, FOLDS)
+        return model
+    cuts = CutModel.fit(past, past.stays, window.latest, CUT_FOLDS)
     effect = learn_cut_effect(past)
     errors = backtest(past, HORIZONS)
     if effect.exits:
         errors |= {"cut_effect": round(effect.slope, 2), "cut_effect_error": round(effect.error, 2)}
-    return HazardModel(window.days, exits, past.describer, forecaster, errors, cuts, effect, True)
+    return replace(model, errors=errors, cuts=cuts, cut_effect=effect, looked_for_cuts=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import History
+from forecourt.history.record import History, flickers
 from forecourt.liquidity.boosting import Trials
 from forecourt.liquidity.days import day_number, day_numbers, every_day, start_bounds
 from forecourt.liquidity.expiry import SLACK_DAYS
@@ -55,7 +55,7 @@ class Past:
         self._rivalry = Rivalry(listings, self.stays, window.lag)
 
     def stays_until(self, day: int) -> Stays:
-        return stays(self._listings, self.window.began, day)
+        return stays(self._listings, self.window, self.window.began, day)
 
     def last_look_by(self, day: int) -> int:
         return max((look for look in self._looked if look <= day), default=self.window.began)
@@ -105,10 +105,11 @@ class Past:
         return pd.DataFrame(table).query("0 < price < first_price")
 
     def _spans(self, known: Stays) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-        """The plausible adverts, with the first and last day on show that has a known next day."""
+        """The adverts to learn from, with the first and last day on show that has a known next day."""
         adverts = known.adverts
         last = np.minimum(day_numbers(self._listings, "last_seen")[adverts.index], adverts["car_end"] - 1)
-        usable = self._listings["excluded"].isna().to_numpy()[adverts.index] & (adverts["entry"] <= last)
+        is_sound = self._listings["excluded"].isna().to_numpy() & ~flickers(self._listings)
+        usable = is_sound[adverts.index] & (adverts["entry"] <= last)
         return adverts[usable], adverts["entry"][usable].to_numpy(), last[usable].to_numpy()
 
     def _landmarks(self, adverts: pd.DataFrame, days: np.ndarray, stride: int) -> Landmarks:

@@ -27,11 +27,9 @@ class Rivalry:
 
     def __init__(self, listings: pd.DataFrame, stays: Stays, lag: int) -> None:
         """`lag` is the number of days that it takes to confirm an exit."""
-        listings = listings[["make", "model", "year", "location", "first_seen", "last_seen"]]
+        listings = listings[["make", "model", "year", "location", "last_seen"]]
         listings = listings.loc[stays.adverts.index]
-        adverts = stays.adverts.assign(
-            first=day_numbers(listings, "first_seen"), last=day_numbers(listings, "last_seen")
-        )
+        adverts = stays.adverts.assign(last=day_numbers(listings, "last_seen"))
         years = [group_labels(listings, step) for step in range(-RIVAL_YEARS, RIVAL_YEARS + 1)]
         own = years[RIVAL_YEARS]
         self._lag = lag

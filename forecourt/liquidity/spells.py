@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import ABSENCES_TO_GONE, History, Status
-from forecourt.liquidity.days import dates_of, day_number, day_numbers, start_bounds
+from forecourt.history.record import History, Status, last_settled, usual_interval
+from forecourt.liquidity.days import dates_of, day_keys, day_number, day_numbers, start_bounds
 from forecourt.liquidity.expiry import SLACK_DAYS, ExitsByAge
 
 # Multiples of an irrational number fill the unit interval evenly, and alike on every run.
@@ -28,6 +28,8 @@ class ObservationWindow:
     # their exits, which are still only missing.
     settled: int
     latest: int
+    # The days between looks, lately. Nothing is known of shorter times.
+    interval: int = 1
 
     @property
     def days(self) -> int:
@@ -42,8 +44,9 @@ class ObservationWindow:
 class Stays:
     """The watched adverts, in day numbers."""
 
-    # Indexed like the listings. For the advert: `start` (unknown for stock found in place), `entry` and
-    # `end`. For its car, across re-posts: `car_end`, and whether it was then `gone` or had `expired`.
+    # Indexed like the listings. For the advert: `start` (unknown for stock found in place), the `first`
+    # day on which it stood for its car, `entry`, `end`, and the day up to which its exit is `settled`.
+    # For its car, across re-posts: `car_end`, and whether it was then `gone` or had `expired`.
     # `is_last` marks the car's newest advert.
     adverts: pd.DataFrame
     expiry_ages: tuple[int, ...]
@@ -58,6 +61,11 @@ class Spells:
     expiry_ages: tuple[int, ...]
 
 
+def resolves(interval: int, days: int) -> bool:
+    """Whether looks that far apart say anything of so many days. A month may have 31."""
+    return interval <= days + 1
+
+
 def is_arrival(listings: pd.DataFrame) -> pd.Series:
     """Neither a re-post nor stock found in place."""
     return listings["absent_before"].notna() & (listings["car"] == listings["key"])
@@ -70,19 +78,42 @@ def observation_window(listings: pd.DataFrame, looked_days: Sequence[dt.date]) -
     ended = day_numbers(listings, "last_seen")[listings["absent_since"].notna()]
     earlier = np.append(ended, day_numbers(listings, "absent_before"))
     began = int(np.nanmin(earlier, initial=day_number(looked_days[0])))
-    confirmed = len(looked_days) >= ABSENCES_TO_GONE
-    settled = day_number(looked_days[-ABSENCES_TO_GONE]) if confirmed else began
-    return ObservationWindow(began, settled, day_number(looked_days[-1]))
+    settled = day_number(day) if (day := last_settled(looked_days)) else began
+    return ObservationWindow(began, settled, day_number(looked_days[-1]), usual_interval(looked_days))
 
 
-def stays(listings: pd.DataFrame, since: int, until: int) -> Stays:
-    """What the days from `since` to `until` showed. `until` must not pass the watch's settled day."""
-    watched = listings["watched"].to_numpy(bool) & (day_numbers(listings, "first_seen") <= until)
-    columns = ["car", "status", "posted", "first_seen", "last_seen", "absent_before", "absent_since"]
-    listings = listings[columns][watched]
-    first, last, absent = (
-        day_numbers(listings, name) for name in ("first_seen", "last_seen", "absent_since")
-    )
+def standing_from(listings: pd.DataFrame) -> np.ndarray:
+    """The day from which each advert stands for its car: its first, or the one after earlier adverts end.
+
+    So a car with several adverts at once counts once. An advert within another's days has none.
+    """
+    first, last = day_numbers(listings, "first_seen"), day_numbers(listings, "last_seen")
+    car = pd.factorize(listings["car"])[0]
+    order = np.lexsort(((listings["status"] == Status.GONE).to_numpy(bool), -last, first, car))
+    reached = np.maximum.accumulate(day_keys(car, last)[order])
+    taken = np.append(-np.inf, reached)[:-1] - day_keys(car[order], np.zeros(1))
+    first[order] = np.maximum(first[order], taken + 1)
+    return np.where(first <= last, first, np.nan)
+
+
+def stays(listings: pd.DataFrame, window: ObservationWindow, since: int, until: int) -> Stays:
+    """What the days from `since` to `until` showed. `until` must not pass the window's settled day."""
+    columns = [
+        "car",
+        "status",
+        "posted",
+        "first_seen",
+        "last_seen",
+        "absent_before",
+        "absent_since",
+        "wait_days",
+    ]
+    listings = listings[columns][listings["watched"].to_numpy(bool)]
+    # Where a source flickers, its exits are confirmed later.
+    ends = np.minimum(until, window.latest - listings["wait_days"].to_numpy())
+    first = standing_from(listings)
+    listings, first, ends = (each[first <= ends] for each in (listings, first, ends))
+    last, absent = day_numbers(listings, "last_seen"), day_numbers(listings, "absent_since")
     earliest, latest = start_bounds(listings)
     start = _spread(earliest, latest, _START_STEP)
 
@@ -91,8 +122,8 @@ def stays(listings: pd.DataFrame, since: int, until: int) -> Stays:
     newest = order[np.diff(car[order], append=-1) != 0][car]
     is_last = newest == np.arange(len(car))
     entry = np.maximum(first, since)
-    end = np.minimum(last, until)
-    left = is_last & (listings["status"] == Status.GONE).to_numpy(bool) & (absent <= until)
+    end = np.minimum(last, ends)
+    left = is_last & (listings["status"] == Status.GONE).to_numpy(bool) & (absent <= ends)
     end[left] = _spread(last + 1, absent, _EXIT_STEP)[left]
     left &= end > entry
 
@@ -114,8 +145,15 @@ def stays(listings: pd.DataFrame, since: int, until: int) -> Stays:
         )
         expired |= hit & (hidden | ~ordinary)
     end = np.maximum(end, entry)
-    adverts = {"start": start, "entry": entry, "end": end, "is_last": is_last, "car_end": end[newest]}
-    outcomes = {"gone": (left & ~expired)[newest], "expired": expired[newest]}
+    adverts = {
+        "start": start,
+        "first": first,
+        "entry": entry,
+        "end": end,
+        "is_last": is_last,
+        "car_end": end[newest],
+    }
+    outcomes = {"settled": ends, "gone": (left & ~expired)[newest], "expired": expired[newest]}
     return Stays(pd.DataFrame(adverts | outcomes, index=listings.index), expiry_ages)
 
 
@@ -123,7 +161,7 @@ def spells(history: History) -> Spells:
     """Each plausible car's time on the market."""
     listings = history.listings
     window = observation_window(listings, history.looked_days)
-    watched = stays(listings, window.began, window.settled)
+    watched = stays(listings, window, window.began, window.settled)
     adverts = watched.adverts.assign(car=listings["car"].loc[watched.adverts.index])
     first = adverts.sort_values("entry", kind="stable").drop_duplicates("car").set_index("car")
     last = adverts[adverts["is_last"] & listings["excluded"].loc[adverts.index].isna()]

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import FRESH_DAYS, History, Status, in_stock
+from forecourt.history.record import History, Status, in_stock
 from forecourt.liquidity.days import dates_of, day_number, day_numbers
 from forecourt.liquidity.rivals import WINDOW_DAYS
-from forecourt.liquidity.spells import is_arrival, observation_window, stays
+from forecourt.liquidity.spells import is_arrival, observation_window, standing_from, stays
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import DAY, NUMBER, TEXT
 
@@ -36,10 +36,12 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     """
     window = observation_window(listings, looked_days)
     since = max(window.began, window.settled - WINDOW_DAYS)
-    adverts = stays(listings, since, window.settled).adverts
+    adverts = stays(listings, window, since, window.settled).adverts
     first_seen = pd.Series(day_numbers(listings, "first_seen"), listings.index)
-    cut = (1 - listings["price"] / listings["first_price"]).where(listings["watched"])
-    cars = listings[["make", "model"]].assign(
+    cut = (1 - listings["price"] / listings["first_price"]).where(
+        listings["watched"] & ~listings["is_double"]
+    )
+    cars = listings[["make", "model", "wait_days"]].assign(
         model_key=model_keys(listings),
         stock=in_stock(listings, today),
         exits=(adverts["gone"] & adverts["is_last"]).reindex(listings.index, fill_value=False),
@@ -59,12 +61,14 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
             "first_seen": "min",
             "found": "min",
         }
-        | {"cut_share": "mean", "cut_depth": "median"}
+        | {"wait_days": "median", "cut_share": "mean", "cut_depth": "median"}
     )
     # A model whose first adverts were found in place has been watched only since then.
     added = table["found"].where(table["found"] == table["first_seen"])
-    days = window.settled - np.fmax(added, since)
-    table["days_supply"] = (table["stock"] * days / table["exits"]).where(table["exits"] >= MIN_EXITS)
+    days = np.minimum(window.settled, window.latest - table["wait_days"]) - np.fmax(added, since)
+    table["days_supply"] = (table["stock"] * days / table["exits"]).where(
+        (table["exits"] >= MIN_EXITS) & (days > 0)
+    )
     table = table.reset_index().sort_values("stock", ascending=False, kind="stable", ignore_index=True)
     return table[list(SUPPLY_COLUMNS)].astype(SUPPLY_COLUMNS)
 
@@ -76,7 +80,9 @@ def daily_flows(history: History) -> pd.DataFrame:
     """
     listings = history.listings[history.listings["watched"]]
     days = np.array([day_number(day) for day in history.looked_days], dtype=float)
-    first, last = day_numbers(listings, "first_seen"), day_numbers(listings, "last_seen")
+    first = standing_from(listings)
+    listings, first = listings[first > 0], first[first > 0]
+    last = day_numbers(listings, "last_seen")
     is_last = listings["last_seen"] == listings.groupby("car")["last_seen"].transform("max")
     absent = day_numbers(listings, "absent_since")
     exits = absent[is_last & (listings["status"] == Status.GONE)]
@@ -85,7 +91,10 @@ def daily_flows(history: History) -> pd.DataFrame:
         return np.searchsorted(np.sort(events), days, side="right")
 
     # An advert stays in the stock through a look that did not cover it.
-    off = np.where(listings["status"] == Status.LIVE, last + FRESH_DAYS + 1, np.fmax(absent, last + 1))
+    off = np.where(listings["status"] == Status.LIVE, np.inf, np.fmax(absent, last + 1))
+    off = np.fmin(
+        off, pd.Series(first).sort_values().groupby(pd.Series(listings["car"].array)).shift(-1).sort_index()
+    )
     settled = observation_window(listings, history.looked_days).settled
     flows = {
         "date": dates_of(days),

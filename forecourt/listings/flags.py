@@ -18,6 +18,9 @@ _NEGATION_BEFORE = 4
 _NEGATION_AFTER = 2
 # The full stop of an abbreviation ends no clause: "zzgl. MwSt".
 _ABBREVIATION = re.compile(r"\b(zzgl|exkl|excl|ex)\.", re.IGNORECASE)
+_BADGE_WORD = re.compile(r"[^\W_]+|[€£$₺]")
+_PRICE_WORD = re.compile(r"\d{3,}|[€£$₺]|EUR|GBP|USD|TL|Ft|zł|kr")
+_LONE_WORD = re.compile(r">\s{0,80}([^\W\d_]{4,10})!?\s{0,80}<")
 _CLAUSE_END = re.compile(r"[.,;!?|*/()\[\]\n•]|\s[-–]+\s")
 
 
@@ -56,18 +59,51 @@ def read_flags(text: str) -> tuple[Flag, ...]:
     return tuple(sorted(found))
 
 
+def read_badges(text: str) -> tuple[Flag, ...]:
+    """SOLD, if a title or price begins or ends with that word set apart: in capitals, or by a figure."""
+    words = _BADGE_WORD.findall(text)
+    ends = [(words[0], words[1:]), (words[-1], words[-2::-1])] if words else []
+    for word, inward in ends:
+        is_beside_price = bool(inward) and _PRICE_WORD.fullmatch(inward[0]) is not None
+        is_apart = (word.isupper() and not text.isupper()) or is_beside_price
+        if is_apart and is_sold_badge(word) and not _is_phrase(word, text):
+            return (Flag.SOLD,)
+    return ()
+
+
+def is_sold_badge(text: str) -> bool:
+    """Whether the text is just a word for sold."""
+    return len(words := text.split()) == 1 and bool(
+        _patterns("flags")["sold"].fullmatch(plain_words(words[0]))
+    )
+
+
+def may_say_sold(markup: str) -> bool:
+    return any(map(is_sold_badge, set(_LONE_WORD.findall(markup))))
+
+
+def _is_phrase(word: str, text: str) -> bool:
+    """Whether the word is part of one such as "sold as seen" or "not sold"."""
+    found = re.search(rf"\b{plain_words(word)}\b", _words(text))
+    return found is None or _is_negated(found) or bool(_patterns("badge")["phrases"].search(found.string))
+
+
 @cache
 def _any_flag() -> str:
     return re.sub(r"[$^]", "", _any_of(",".join(load_vocabulary("flags")["flags"].values())))
 
 
-def flags_in(texts: pd.Series) -> pd.Series:
-    """`read_flags` for a column, joined as in the `flags` column."""
+def flags_in(texts: pd.Series, are_titles: bool = False) -> pd.Series:
+    """`read_flags` for a column, and for titles `read_badges` too, joined as in the `flags` column."""
     if texts.isna().all():
         return pd.Series(index=texts.index, dtype=TEXT)
     # Few texts raise a flag, and one vectorised search finds those that might.
     might = pc.match_substring_regex(pa.array(map_distinct(texts, _words)), _any_flag()).fill_null(False)
-    return map_distinct(texts.where(np.asarray(might)), lambda text: SEPARATOR.join(read_flags(text)) or None)
+
+    def read(text: str) -> str | None:
+        return SEPARATOR.join(sorted({*read_flags(text), *(read_badges(text) if are_titles else ())})) or None
+
+    return map_distinct(texts.where(np.asarray(might)), read)
 
 
 def flag_where(condition: pd.Series, flag: Flag) -> pd.Series:

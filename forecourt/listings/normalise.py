@@ -53,7 +53,9 @@ def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
         return pd.Series(columns[name], frame.index, copy=False)
 
     stated = {name for name, values in columns.items() if name in frame and not values.isna().all()}
-    flags = [flags_in(column(name)) for name in ("title", "trim", "condition") if name in stated]
+    flags = [
+        flags_in(column(name), name == "title") for name in ("title", "trim", "condition") if name in stated
+    ]
     for name, (field, pattern) in _COUNTS.items():
         if field in stated and (counts := map_distinct(column(field), partial(_count, pattern))).count():
             columns[name] = (column(name).fillna(counts) if name in columns else counts).array

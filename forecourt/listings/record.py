@@ -85,6 +85,12 @@ class Flag(StrEnum):
     FOREIGN_PLATE = "foreign_plate"
     OTHER_CURRENCY = "other_currency"
     MODIFIED = "modified"
+    # Not of the text: the advert's own address no longer shows it.
+    TAKEN_DOWN = "taken_down"
+
+
+# A row with one of these says that its advert has left the market.
+ENDING_FLAGS = (Flag.SOLD, Flag.TAKEN_DOWN)
 
 
 @dataclass(frozen=True, slots=True)

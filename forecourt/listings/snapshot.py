@@ -21,6 +21,9 @@ class Kind(StrEnum):
 class Completeness(StrEnum):
     COMPLETE = "complete"
     PARTIAL = "partial"
+    # Partial through no fault: the site never shows where its results end. Listings that they leave out were
+    # looked for at their own addresses.
+    CHECKED = "checked"
     BLOCKED = "blocked"
 
 

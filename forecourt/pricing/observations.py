@@ -5,6 +5,8 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
+from forecourt.pricing.crowds import is_surplus
+
 # A first price this far from the last was a slip that the seller put right.
 MAX_PRICE_MOVE = 1.6
 # A day of samples is a whole stock if it holds this many times the usual rows of enough days around it.
@@ -14,7 +16,7 @@ STOCK_MIN_DAYS = 7
 
 
 def observations(listings: pd.DataFrame) -> pd.DataFrame:
-    """One row for each usable car, sorted by key, with `price` the price to learn from.
+    """One row for each usable car outside crowds, sorted by key, with `price` the price to learn from.
 
     Last prices would mix the market's level with cuts and with time on the market.
     """
@@ -24,7 +26,9 @@ def observations(listings: pd.DataFrame) -> pd.DataFrame:
     chosen = chosen[(usable & listings["mileage"].notna()).to_numpy()].sort_values(["first_seen", "key"])
     cars = listings.take(chosen.drop_duplicates("car").sort_values("key").index)
     believable = (cars["first_price"] / cars["price"]).between(1 / MAX_PRICE_MOVE, MAX_PRICE_MOVE)
-    return cars.assign(price=cars["first_price"].where(believable, cars["price"]))
+    cars["price"] = cars["first_price"].where(believable, cars["price"])
+    surplus = is_surplus(cars)
+    return cars[~surplus] if surplus.any() else cars
 
 
 def days_before(day: dt.date, cars: pd.DataFrame) -> np.ndarray:

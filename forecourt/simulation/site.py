@@ -25,11 +25,11 @@ Row = dict[str, Any]
 
 
 class MarketSite(ThreadingHTTPServer):
-    def __init__(self, market: SimulatedMarket, page_size: int) -> None:
+    def __init__(self, market: SimulatedMarket, page_size: int, shows_end: bool) -> None:
         super().__init__((HOST, 0), _Handler)
         self.url = f"http://{HOST}:{self.server_port}{SEARCH_PATH}"
         self._market = market
-        self._page_size = page_size
+        self._page_size, self._shows_end = page_size, shows_end
         self.show(market.days[-1])
 
     def show(self, day: dt.date) -> None:
@@ -49,13 +49,16 @@ class MarketSite(ThreadingHTTPServer):
         return _html(_car(row), f"<p>{_summary(row)}</p>")
 
     def _results(self, number: int) -> str:
-        listings, end = self._listings, number * self._page_size
+        listings, end = self._listings if self._shows_end else self._listings[::-1], number * self._page_size
         rows = _rows(listings.iloc[end - self._page_size : end])
         items = [
             {"@type": "ListItem", "position": position, "item": _car(row)}
             for position, row in enumerate(rows, end - self._page_size + 1)
         ]
-        body = f"<p>{len(listings)} cars</p><ul>{''.join(f'<li>{_summary(row)}</li>' for row in rows)}</ul>"
+        body = f"<ul>{''.join(f'<li>{_summary(row)}</li>' for row in rows)}</ul>"
+        if not self._shows_end:
+            return _html({"@type": "ItemList", "itemListElement": items}, body)
+        body = f"<p>{len(listings)} cars found</p>{body}"
         if end < len(listings):
             body += f'<a rel="next" href="{SEARCH_PATH}?page={number + 1}">Next</a>'
         return _html({"@type": "ItemList", "numberOfItems": len(listings), "itemListElement": items}, body)
@@ -86,9 +89,14 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve(market: SimulatedMarket, page_size: int = PAGE_SIZE) -> Iterator[MarketSite]:
-    """Serves the market's last day on a free port, until `show` picks another."""
-    with MarketSite(market, page_size) as site:
+def serve(
+    market: SimulatedMarket, page_size: int = PAGE_SIZE, shows_end: bool = True
+) -> Iterator[MarketSite]:
+    """Serves the market's last day on a free port, until `show` picks another.
+
+    Unless it `shows_end`, it has no total and no pager, and new adverts push older ones off its first page.
+    """
+    with MarketSite(market, page_size, shows_end) as site:
         thread = threading.Thread(target=site.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True)
         thread.start()
         try:

@@ -33,6 +33,7 @@ _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
 _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
 _LONGEST_TAG = 5_000
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url:\s*)(\S+)")
+_BASE = re.compile(r"<(?:base|BASE)\s")
 _OPENING = re.compile(r"\s*(?=[\[{])")
 # Sites print raw line breaks inside JSON strings, and browsers' readers put up with it.
 _DECODER = json.JSONDecoder(strict=False)
@@ -65,6 +66,12 @@ class Document:
         """Where the page came from or, failing that, where it says that it lives."""
         saved_from = _SAVED_FROM.search(self.text, 0, 2_000)
         return self.url or absolute(saved_from and saved_from[1]) or self.canonical or ""
+
+    @cached_property
+    def base(self) -> str:
+        """What its relative links start from."""
+        tag = _BASE.search(self.text) and self.tree.css_first("base[href]")
+        return (tag and absolute(tag.attributes.get("href"), self.address)) or self.address
 
     @cached_property
     def canonical(self) -> str | None:

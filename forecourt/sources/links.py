@@ -1,7 +1,7 @@
 """The links on a result page of an unknown site: to the next page, and to the adverts."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from html import unescape
 
@@ -25,6 +25,17 @@ _ADVERT_PATH = re.compile(
     r"/(?:ads?|adverts?|autos?|cars?|fahrzeuge?|listings?|stock|vehicles?)/[^/]*\d", re.I
 )
 _POSITION = re.compile(rf"{urls.PAGE_PARAMETER.pattern}|p|pn|start|offset|skip|from", re.I)
+_PAGER_NAME = re.compile(r"pagina|pager|paging|\bpages\b", re.I)
+_PAGE_NUMBERS = re.compile(r"[^\d]{0,20}1(?:\D{1,5}\d{1,4})+[^\d]{0,20}")
+_MORE_WORDS = re.compile(
+    r"\b(?:(?:load|show|view) more (?:cars|results|vehicles)|load more|next page|mehr laden|nachste seite"
+    r"|charger plus|cargar mas|meer laden)\b"
+)
+_TOKEN = re.compile(r"[^\W\d_]+|[0-9]{1,9}")
+_INDEX = re.compile(r"(?:/index)?\.(?:html?|php|aspx?)\b")
+# A number, and the words of a name such as `page_no`.
+_MOST_PAGING_TOKENS = 3
+_PAGER_DEPTH = 4
 # How far above its link a result card is looked for.
 _CARD_DEPTH = 6
 # The adverts are among the most numerous kinds of link on a result page.
@@ -39,7 +50,7 @@ def anchors(document: Document) -> list[Anchor]:
     host = urls.host_of(base)
     nodes = document.tree.css("a[href]")
     written = [node.attributes.get("href") for node in nodes]
-    resolved = {link: urls.absolute(link, base) for link in set(written)}
+    resolved = {link: urls.absolute(link, document.base) for link in set(written)}
     near = {link: url for link, url in resolved.items() if url and url != base and urls.host_of(url) == host}
     return [(near[link], node) for link, node in zip(written, nodes, strict=True) if link in near]
 
@@ -49,21 +60,20 @@ def next_page(document: Document) -> str | None:
     here = urls.page_number(base)
     hrefs = (_HREF.match(tag) for tag, _ in document.tags_with(_REL_NEXT))
     written = (_unescaped(href[1] or href[2] or href[3]) for href in hrefs if href)
-    marked = [url for link in written if (url := urls.absolute(link, base)) and url != base]
+    marked = [url for link in written if (url := urls.absolute(link, document.base)) and url != base]
     if marked:
         # Some pagers mark every numbered link as "next".
         return _with_filters(
             next((url for url in marked if urls.page_number(url) == here + 1), marked[0]), base
         )
-    pager = [
-        (url, node) for url, node in anchors(document) if urls.search_path(url) == urls.search_path(base)
-    ]
+    near = anchors(document)
+    pager = [(url, node) for url, node in near if urls.search_path(url) == urls.search_path(base)]
     named = [url for url, node in pager if _says_next(node)]
     # A pager may count from 0 or by an offset, so what it shows comes before what its addresses say.
     shown = _next_by_label(pager, base)
     numbered = [url for url, _ in pager if urls.page_number(url) == here + 1]
     arrowed = [url for arrow in _ARROWS for url, node in pager if node_text(node) == arrow]
-    found = next(iter(named + shown + numbered + arrowed), None)
+    found = next(iter(named + shown + numbered + arrowed), None) or _next_by_number(near, base)
     return _with_filters(found, base) if found else None
 
 
@@ -82,6 +92,45 @@ def _next_by_label(pager: list[Anchor], base: str) -> list[str]:
         if only_pages and label.isdecimal() and 1 < int(label) <= _position(url) + 1:
             ahead += [url] if _position(url) > _position(base) else []
     return sorted(ahead, key=_position)
+
+
+def _next_by_number(links: list[Anchor], base: str) -> str | None:
+    """In a pager of any spelling, such as /cars-2.html or ?o=40: the nearest link ahead by one number."""
+    ahead = []
+    for url, node in links:
+        label = node_text(node) or ""
+        is_pager = (label.isdecimal() and label != "1") or label in _ARROWS or _says_next(node)
+        if is_pager and _is_in_pager(node) and (number := _number_ahead(url, base)):
+            ahead.append((number, url))
+    return min(ahead)[1] if ahead else None
+
+
+def _number_ahead(url: str, base: str) -> int | None:
+    """The one number in which the address differs from the base, if it is higher or the base has none."""
+    here, there = (Counter(_TOKEN.findall(_INDEX.sub("", address))) for address in (base, url))
+    lost, gained = (sorted((one - other).elements()) for one, other in ((here, there), (there, here)))
+    numbers = [int(token) for token in gained if token.isdecimal()]
+    if len(numbers) != 1 or len(gained) > _MOST_PAGING_TOKENS or len(lost) > 1:
+        return None
+    return numbers[0] if not lost or (lost[0].isdecimal() and int(lost[0]) < numbers[0]) else None
+
+
+def _is_in_pager(link: LexborNode) -> bool:
+    """By a name around it, or by the page numbers that it stands among."""
+    around = _ancestry(link)[:_PAGER_DEPTH]
+    names = " ".join(
+        node.attributes.get(name) or "" for node in around for name in ("class", "id", "aria-label")
+    )
+    return bool(_PAGER_NAME.search(names)) or any(_PAGE_NUMBERS.fullmatch(node_text(n) or "") for n in around)
+
+
+def shows_pager(document: Document) -> bool:
+    """Whether the page has a sign of further pages, such as a button that a script serves."""
+    named = document.tree.css_first("[class*=pagina], [class*=pager], [class*=paging], [id*=pagina]")
+    buttons = document.tree.css("button, a[href^='#'], a[href^=javascript], a:not([href])")
+    return bool(named and re.search(r"\b2\b", node_text(named) or "")) or any(
+        _MORE_WORDS.search(plain_words(node_text(button) or "")) for button in buttons
+    )
 
 
 def _position(url: str) -> int:

@@ -1,6 +1,7 @@
 """What a source reads from one page."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Listing
@@ -10,8 +11,22 @@ class PageError(ForecourtError):
     """A page that could not be fetched or understood. It is evidence of nothing."""
 
 
+class MissingPageError(PageError):
+    """The site says that there is no such page."""
+
+
 class BlockedError(PageError):
     """The site refuses automated visitors."""
+
+
+class End(StrEnum):
+    """What a first page without a next one shows of the search's end."""
+
+    KNOWN = "known"
+    # Its data counts its own adverts, as the first of many pages may do too.
+    LIKELY = "likely"
+    # It has no total and no pager that is understood.
+    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -30,3 +45,5 @@ class Page:
     exhaustive: bool = True
     # One car's own page, as opposed to a page of results.
     is_advert: bool = False
+    # A source that knows its site's pager knows where the results end.
+    end: End = End.KNOWN

@@ -5,7 +5,8 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import reduce
 
-from forecourt.listings.record import Listing, filled
+from forecourt.listings.flags import is_sold_badge, may_say_sold
+from forecourt.listings.record import Flag, Listing, filled
 from forecourt.sources import links, urls
 from forecourt.sources.advert_ids import (
     address_id,
@@ -19,9 +20,10 @@ from forecourt.sources.advert_ids import (
 from forecourt.sources.document import Document
 from forecourt.sources.json_ld import Graph, Node, Vehicle, read_graph, types
 from forecourt.sources.json_ld_vehicle import read_vehicle, vehicle_url
-from forecourt.sources.page import Page
+from forecourt.sources.page import End, Page
 from forecourt.sources.prices import card_price
 from forecourt.sources.source import Source
+from forecourt.sources.totals import printed_total
 from forecourt.sources.values import at, count, first_of, items, number, text
 
 _PRICE_WORD = "(?:price|preis|prix|precio|prezzo|prijs|cena|fiyat|hinta)"
@@ -31,13 +33,6 @@ _PRICE_LIMITS = [
 ]
 # Stands in for the unknown address of a saved page, so that its relative links still give ids.
 _NOWHERE = "https://unknown.invalid/"
-_COUNT = r"(\d{1,3}(?:[,. ]\d{3})+|\d{1,6})"
-_PRINTED_TOTAL = re.compile(
-    rf"(?<!show )(?<![\d,.]){_COUNT} (?:results|matches|(?:cars|vehicles) found|treffer|ergebnisse|résultats"
-    r"|resultados|risultati|resultaten|wyników|találat|sonuç)\b(?! ?(?:per|pro|par|por|/))"
-    rf"|\b(?:showing|displaying|viewing|results) \d+(?: ?(?:-|–|to) ?\d+)? of {_COUNT}",
-    re.I,
-)
 
 
 class SchemaOrg(Source):
@@ -70,31 +65,23 @@ class SchemaOrg(Source):
             return None
         next_url = links.next_page(document)
         # Many sites give the page's own size as the number of items.
-        total = claimed if claimed > len(rows) else _printed_total(document, len(rows) + bool(next_url))
+        total = claimed if claimed > len(rows) else printed_total(document, len(rows) + bool(next_url))
+        end = End.KNOWN
         if total is None and next_url is None and urls.page_number(document.address) <= 1:
-            total = claimed or None
-        return Page(_with_card_prices(rows, document), next_url, total)
+            total = None if links.shows_pager(document) else claimed or None
+            end = End.LIKELY if total else End.UNKNOWN
+        return Page(_with_badges(_with_card_prices(rows, document), document), next_url, total, end=end)
 
 
 def _is_empty(item_list: Node) -> bool:
     return item_list.get("itemListElement") == [] or count(item_list.get("numberOfItems")) == 0
 
 
-def _printed_total(document: Document, at_least: int) -> int | None:
-    """Without it, a site that pages by script alone would seem to have sold every car past its first page."""
-    seen = document.tree.clone()
-    seen.strip_tags(["script", "style", "select", "template"])
-    words = " ".join(seen.text(separator=" ").replace("\xa0", " ").split())
-    totals = {count(found[1] or found[2]) for found in _PRINTED_TOTAL.finditer(words)}
-    total = totals.pop() if len(totals) == 1 else None
-    return total if total and total >= at_least else None
-
-
 def _cars(graph: Graph, document: Document) -> list[tuple[Listing, bool]]:
     """Each car once, with whether it appears only in lists. A page may describe a car in several blocks."""
     read = []
     for vehicle in graph.vehicles:
-        url = vehicle_url(vehicle.node, graph, document.address or _NOWHERE)
+        url = vehicle_url(vehicle.node, graph, document.base or _NOWHERE)
         stock = _stock_number(vehicle, graph)
         car = read_vehicle(vehicle.node, graph, _own_id(url, stock) or "", url)
         # Some sites mark up the page's own title as a Car.
@@ -199,7 +186,7 @@ def _list_rows(item_list: Node, graph: Graph, document: Document) -> list[Listin
     for entry in items(item_list.get("itemListElement")):
         item = graph.resolve(at(entry, "item") or entry)
         node = {"url": at(entry, "url")} | item if isinstance(item, dict) else {"url": item}
-        url = vehicle_url(node, graph, document.address)
+        url = vehicle_url(node, graph, document.base)
         if url and "sitenavigationelement" not in types(node):
             offered = read_vehicle(node, graph, "", url)
             rows.append(Listing(address_id(url), url, price=offered.price, currency=offered.currency))
@@ -216,4 +203,22 @@ def _with_card_prices(rows: list[Listing], document: Document) -> tuple[Listing,
     return tuple(
         replace(row, price=price.amount, currency=price.currency) if price and price.amount else row
         for row, price in zip(rows, prices, strict=True)
+    )
+
+
+def _with_badges(rows: tuple[Listing, ...], document: Document) -> tuple[Listing, ...]:
+    """Sites often mark a card as sold and leave its JSON-LD as it was."""
+    if not may_say_sold(document.text):
+        return rows
+    names = [address_id(row.url) if row.url else "" for row in rows]
+    cards = links.cards(links.anchors(document), set(names))
+    sold = {
+        name for name, card in cards.items() if any(map(is_sold_badge, card.text(separator="\n").split("\n")))
+    }
+    # A badge on every card is one that a style sheet hides.
+    if len(sold) == len(cards):
+        return rows
+    return tuple(
+        replace(row, flags=(*row.flags, Flag.SOLD)) if name in sold else row
+        for row, name in zip(rows, names, strict=True)
     )

@@ -27,6 +27,8 @@ class Source(ABC):
     # The query parameters for the lowest and highest value. A search past the page cap is split on them.
     price_parameters: tuple[str, str] | None = None
     year_parameters: tuple[str, str] | None = None
+    # Query parameters for an order that holds still while the pages are read, unlike "best match".
+    stable_order: tuple[tuple[str, str], ...] = ()
     # Its first group is the listing's id in an advert's path.
     advert_path: re.Pattern[str] | None = None
 

@@ -16,6 +16,8 @@ _PAGE_IN_PATH = re.compile(rf"/(?:{_PAGE_WORDS})[-/_]?([0-9]{{1,6}})(?:\.html?|/
 _TAGS = r"utm_\w+|\w*clid|source|(?:search|query|session)_?id"
 # Some dealers' sites keep the advert's number in `ref`, so it counts in an advert's address.
 TRACKING = f"{_TAGS}|ref"
+# Parameters that are no part of an advert's name, although they may differ between adverts.
+NO_NAME = rf"{_TAGS}|{_PAGE_WORDS}|pos|position|rank|index|context|\w*token|sid|ts"
 # Parameters that order results or track the visitor, and so select no cars.
 _NO_FILTER = re.compile(rf"{_PAGE_WORDS}|sort\w*|order\w*|desc|take|size|{TRACKING}", re.I)
 # What copies of one address differ in. PostgreSQL indexes by this pattern, so a change needs a migration.
@@ -78,6 +80,12 @@ def is_loopback(url: str) -> bool:
         return ipaddress.ip_address(site_of(url)).is_loopback
     except ValueError:
         return site_of(url) == "localhost"
+
+
+def is_public_address(address: str) -> bool:
+    """Whether an IP address is on the open internet, and not of this machine or its network."""
+    parsed = ipaddress.ip_address(address)
+    return (getattr(parsed, "ipv4_mapped", None) or parsed).is_global and not parsed.is_multicast
 
 
 def path_of(url: str) -> str:

@@ -25,11 +25,13 @@ class Event(StrEnum):
 def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.DataFrame:
     """A row for each event from that day on, the newest and largest first, labelled as its advert is.
 
-    `adverts` are stored listings with `was_reposted`, and `prices` all that they have asked, oldest first.
+    `adverts` are stored listings with `car_goes_on`, and `prices` all that they have asked, oldest first.
     The rows have `date`, `change`, `price` and the price that it `was`. Stock that was found in place is not
-    new, and an advert that was put up again has not left.
+    new, and a car that has another advert has not left.
     """
     is_repost = adverts["car"] != adverts["key"]
+    # An advert beside another for its car repeats that one's news.
+    is_echo = adverts["is_double"] & ~has_left(adverts)
     arrived = pd.DataFrame({"date": adverts["first_seen"], "price": adverts["first_price"]})
     arrived["change"] = np.where(is_repost, Event.REPOST.value, Event.NEW.value)
     # A sample shows no absence, but its adverts may carry their dates.
@@ -40,10 +42,12 @@ def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.D
 
     left = pd.DataFrame({"date": adverts["absent_since"], "price": adverts["price"]})
     left["change"] = np.where(adverts["status"] == Status.GONE, Event.GONE.value, Event.MISSING.value)
-    is_exit = has_left(adverts) & adverts["censored"].isna() & ~adverts["was_reposted"]
+    is_exit = has_left(adverts) & adverts["censored"].isna() & ~adverts["car_goes_on"]
 
     events = pd.concat([arrived[is_new], steps, left[is_exit]]).rename_axis(None)
-    events = events[events["date"] >= pd.Timestamp(since)].astype({"change": TEXT})
+    events = events[(events["date"] >= pd.Timestamp(since)) & ~is_echo[events.index].to_numpy()].astype(
+        {"change": TEXT}
+    )
     order = events.assign(
         kind=events["change"].map(list(Event).index),
         size=(events["price"] / events["was"] - 1).abs(),

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import has_left
+from forecourt.history.record import flickers, has_left
 from forecourt.liquidity import context as liquidity_context
 from forecourt.liquidity.context import MarketContext, market_context
 from forecourt.liquidity.cuts import CUT_COLUMNS
 from forecourt.liquidity.features import price_gap
-from forecourt.liquidity.hazard import HORIZONS, ODDS_COLUMNS, HazardModel
+from forecourt.liquidity.hazard import FLICKERS, HORIZONS, ODDS_COLUMNS, HazardModel
 from forecourt.liquidity.ladder import price_ladder
 from forecourt.pricing import calibration as price_calibration
 from forecourt.pricing.calibration import Calibration, recalibrate
@@ -87,6 +87,8 @@ class Valuer:
             *(hazard.why_empty(days, self.context) for days in HORIZONS),
             hazard.why_no_cuts(self.context),
         ]
+        if hazard.horizons and hazard.flickering:
+            reasons.append(f"Some adverts have no odds: {FLICKERS}.")
         return list(dict.fromkeys(filter(None, reasons)))
 
     @property
@@ -159,7 +161,7 @@ def sure_price(valued: pd.DataFrame) -> pd.Series:
 
 def _has_odds(valued: pd.DataFrame) -> pd.Series:
     """Odds rest on the fair price, so they share its doubt. An advert that has left has none."""
-    return valued["doubt"].isna() & ~has_left(valued)
+    return valued["doubt"].isna() & ~has_left(valued) & ~flickers(valued)
 
 
 def _misses_new_prices(

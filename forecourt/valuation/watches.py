@@ -32,7 +32,9 @@ def catch_up(
     car, so it is neither an exit nor a new deal. The news has the advert's columns, `change`, and the
     price that it `was`.
     """
-    in_order = adverts.sort_values(["last_seen", "first_seen", "key"])
+    in_order = adverts.sort_values(
+        ["last_seen", "is_double", "first_seen", "key"], ascending=[True, False, True, True]
+    )
     cars = in_order.drop_duplicates("car", keep="last")
     heard = in_order[["car"]].join(marks, how="inner").drop_duplicates("car", keep="last")
     before = heard.set_index("car").reindex(cars["car"]).set_axis(cars.index)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterable
 
-from forecourt.crawling.memory import Record
+from forecourt.crawling.memory import OpenAdvert, Record
 
 
 class ProcessPacer:
@@ -33,6 +33,7 @@ class ProcessMemory:
     def __init__(self) -> None:
         self._pages: dict[str, Record] = {}
         self._adverts: dict[str, Record] = {}
+        self.open: list[OpenAdvert] = []
 
     def pages(self) -> dict[str, Record]:
         return dict(self._pages)
@@ -48,3 +49,6 @@ class ProcessMemory:
 
     def keep_advert(self, listing_id: str, advert: Record) -> None:
         self._adverts[listing_id] = advert
+
+    def open_adverts(self) -> list[OpenAdvert]:
+        return list(self.open)

@@ -146,10 +146,26 @@ def test_each_host_has_its_own_pace():
     assert default_delay("https://cars.example/") > default_delay("http://127.0.0.1:8000/") == 0
 
 
-@pytest.mark.parametrize("path", ["/cars", "/robots.txt"])
-def test_a_redirect_never_leads_to_another_host(path):
+def test_the_rules_of_a_robots_txt_on_another_public_host_are_the_sites_own(monkeypatch):
+    monkeypatch.setattr("forecourt.crawling.transfer.is_public_address", lambda address: True)
+    with serve({"/rules": "User-agent: *\nDisallow: /cars"}) as other:
+        pages = {"/robots.txt": redirect(other.url("/rules")), "*": "ok"}
+        with serve(pages) as site, pytest.raises(PageError, match="disallows"):
+            get(site)
+
+
+def test_a_name_that_turns_private_between_the_check_and_the_request_is_sent_nothing(monkeypatch):
+    monkeypatch.setattr("forecourt.crawling.transfer._resolves_to_public", lambda url: True)
+    with serve({"*": "ok"}) as other, serve({"/robots.txt": redirect(other.url("/robots.txt"))}) as site:
+        with pytest.raises(PageError, match="not public"):
+            get(site)
+        assert other.requests == []
+
+
+@pytest.mark.parametrize(("path", "refusal"), [("/cars", "another host"), ("/robots.txt", "not public")])
+def test_a_redirect_never_leads_to_another_host_of_this_network(path, refusal):
     with serve({"*": "ok"}) as other, serve({path: redirect(other.url(path))}) as site:
-        with pytest.raises(PageError, match="another host"):
+        with pytest.raises(PageError, match=refusal):
             get(site)
         assert other.requests == []
 

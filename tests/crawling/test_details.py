@@ -60,7 +60,7 @@ def test_a_withdrawn_price_is_not_replaced_by_the_adverts_old_one(dealer):
 def test_prices_are_stored_when_adverts_fail_and_the_adverts_follow_later(dealer, trouble):
     dealer.site.pages["*"] = trouble
     snapshot, asked = dealer.day(0, [car(number) for number in range(30)])
-    assert (snapshot.status, snapshot.listings["price"].count()) == ("complete", 30)
+    assert (snapshot.status, snapshot.listings["price"].count()) == ("checked", 30)
     assert "advert pages were not read" in snapshot.cause
     assert len(asked) <= 5
     assert len(dealer.day(1)[1]) == 1

@@ -35,7 +35,7 @@ def test_a_promoted_repeat_counts_once_and_repeated_parameters_survive_paging(to
     with serve({"*": numbered(scout_page([a, b], total, 2), scout_page([a, c], total, 2))}) as site:
         snapshot = run(site.url("/lst/bmw?eq=1&eq=15&page=1"))
     assert (list(snapshot.listings["id"]), snapshot.status) == (["A", "B", "C"], "complete")
-    assert site.targets[1:] == ["/lst/bmw?eq=1&eq=15&page=2"]
+    assert site.targets[1:] == ["/lst/bmw?eq=1&eq=15&sort=age&desc=1&page=2"]
 
 
 def test_a_search_past_the_page_cap_is_split_until_each_part_fits():
@@ -56,7 +56,10 @@ def test_a_search_that_cannot_be_split_names_its_shortfall():
 
 @pytest.mark.parametrize("elsewhere", ["/lst/bmw?priceto=9000", "/lst/bmw/330?priceto=9000", "/lst/bmw/32o"])
 def test_a_redirect_to_another_search_stores_nothing_and_names_it(elsewhere):
-    with serve({"/lst/bmw/32o?priceto=9000": redirect(elsewhere), "*": scout_page(scout_rows(0, 5))}) as site:
+    misspelt = {
+        f"/lst/bmw/32o?priceto=9000{order}": redirect(elsewhere) for order in ("", "&sort=age&desc=1")
+    }
+    with serve(misspelt | {"*": scout_page(scout_rows(0, 5))}) as site:
         snapshot = run(site.url("/lst/bmw/32o?priceto=9000"))
     assert (len(snapshot.listings), snapshot.status) == (0, "partial")
     assert site.url(elsewhere) in snapshot.cause
@@ -130,7 +133,7 @@ def test_cars_that_an_advert_redirects_to_are_not_read_as_that_advert(elsewhere)
     pages = {"/cars": item_list([car(1)]), "/car/1": redirect(elsewhere), "*": advert_page}
     with serve(pages | {"/similar": item_list([whole_car(7, color="Red")])}) as site:
         snapshot = run(site.url("/cars"), "schema-org")
-    assert (snapshot.listings["id"].tolist(), snapshot.status) == (["1"], "complete")
+    assert (snapshot.listings["id"].tolist(), snapshot.status) == (["1"], "checked")
     assert snapshot.listings[["gearbox", "colour"]].isna().all(axis=None)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from db import derivation
 from db.connection import reading, transaction
 from db.derivation import derive
-from db.imports import list_imports, remove_corrected, remove_import, store_import
+from db.imports import list_imports, make_way, remove_import, store_import
 from db.listings import read_history, read_newest_history
 from db.markets import create_market, get_market, remove_market
 from db.snapshots import faults_by_day, list_snapshots, store_snapshot
@@ -158,7 +158,7 @@ def test_a_collapsed_snapshot_is_held_as_partial_with_its_cause():
         assert list_snapshots(connection, market)["status"].tolist() == ["complete", "partial"]
         faults = faults_by_day(connection, market, since=day(0))
         assert faults[day(0)] == []
-        assert "10 listings against a usual 40" in faults[day(1)][0]
+        assert "10 listings against a usual 40" in faults[day(1)][0].sentence
 
 
 def test_a_correction_replaces_its_own_file_and_leaves_the_days_other_files():
@@ -166,7 +166,8 @@ def test_a_correction_replaces_its_own_file_and_leaves_the_days_other_files():
     name = load([[shown(0, cars(range(5), price=900), Kind.FILE, "toyotas.csv"), golfs]])
     correction = shown(0, cars(range(5), price=9_000), Kind.FILE, "toyotas-fixed.csv")
     with transaction() as connection:
-        assert remove_corrected(connection, get_market(connection, name), [correction]) == 1
+        [replaced] = make_way(connection, get_market(connection, name), [correction])
+    assert replaced.origin == "toyotas.csv"
     assert_same(stored_history(load([[correction]], name)), derive_history([correction, golfs]))
 
 

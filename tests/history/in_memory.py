@@ -6,8 +6,9 @@ from itertools import groupby
 import pandas as pd
 
 from forecourt.errors import ForecourtError
-from forecourt.history.ledger import Ledger, public_columns
+from forecourt.history.ledger import Ledger
 from forecourt.history.record import History
+from forecourt.history.register import public_columns
 from forecourt.history.sightings import day_of, is_evidence, record
 from forecourt.listings.snapshot import Snapshot
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from forecourt.history.coverage import LOOKS_TO_ACCEPT
-from forecourt.history.ledger import LAPSE_DAYS, LAPSED, LEFT_NEAR_LIMIT, NARROWED
+from forecourt.history.exits import LAPSE_DAYS, LAPSED, LEFT_NEAR_LIMIT, NARROWED
 from forecourt.history.record import days_listed
 from forecourt.listings.snapshot import Completeness, Kind
 from tests.history.in_memory import derive_history

@@ -16,7 +16,7 @@ from db.models import read_champion
 from forecourt.display.phrases import whole
 from forecourt.display.tables import rows
 from forecourt.errors import ForecourtError
-from forecourt.history.record import in_stock
+from forecourt.history.record import on_offer
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
 from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
@@ -43,14 +43,14 @@ def value(request: Request) -> Response:
     except ForecourtError as error:
         return _form(request, market, HTTPStatus.BAD_REQUEST, str(error))
     if valuation.history and list(typed) == ["url"]:
-        return see(market, "/listing", site=valuation.car["site"], id=valuation.car["id"])
+        return see(market, "/listing", **{name: valuation.car[name] for name in ("site", "id", "key")})
     return page(request, "valuation.html", **_valuation(market, valuation))
 
 
 @router.get("/listing")
-def listing(request: Request, id: str, site: str | None = None) -> Response:
-    market = market_of(request, ["id", "site"])
-    car, history = market.listing(id, site)
+def listing(request: Request, id: str, site: str | None = None, key: str | None = None) -> Response:
+    market = market_of(request, ["id", "site", "key"])
+    car, history = market.listing(key or id, site)
     is_rated = market.row.champion is not None
     return page(
         request,
@@ -58,7 +58,7 @@ def listing(request: Request, id: str, site: str | None = None) -> Response:
         **_valuation(market, market.explain_listing(car)) if is_rated else {"car": rows(car)[0]},
         history=history,
         history_chart=car_figures.price_history(market.row, history),
-        on_offer=bool(in_stock(car, market.row.require_today()).iloc[0]),
+        on_offer=bool(on_offer(car, market.row.require_today()).iloc[0]),
         watch=find_watch(market, int(car.index[0])),
     )
 

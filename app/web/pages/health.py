@@ -12,7 +12,7 @@ from app.web.rendering import market_of, page, see
 from db import events
 from db.reports import report_days
 from db.searches import is_stale
-from db.snapshots import last_snapshot_day
+from db.snapshots import last_snapshot_day, read_findings
 from forecourt.drift.calendar import LONGEST_TEXT, Event
 from forecourt.drift.measure import NEW_LISTINGS
 from forecourt.listings.snapshot import Completeness
@@ -33,6 +33,8 @@ def health(request: Request) -> Response:
         calendar, reports = events.list_events(connection, market.row), report_days(connection, market.row)
     since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
     snapshots, measures = market.snapshots(since), market.drift(since)
+    with market.reading() as connection:
+        findings = read_findings(connection, market.row, list(snapshots["date"].dt.date.unique()))
     latest = _latest(measures)
     is_decay = latest["feature"] == NEW_LISTINGS
     return page(
@@ -42,6 +44,7 @@ def health(request: Request) -> Response:
         stale=stale,
         snapshots=market_figures.snapshots(snapshots),
         faults=snapshots[snapshots["status"] != Completeness.COMPLETE][::-1],
+        findings=findings,
         drift=market_figures.drift(measures),
         shifts=latest[~is_decay],
         decay=latest[is_decay],

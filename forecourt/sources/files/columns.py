@@ -111,6 +111,8 @@ def _key(name: str) -> str:
 
 
 def _stated(text: str) -> str | None:
+    # PostgreSQL cannot store a NUL, and no source means one.
+    text = text.replace("\0", "")
     text = text.strip() if text.isascii() else text.strip().translate(_PLAIN_FORMS)
     if text.isdigit():
         return text
@@ -157,11 +159,19 @@ def _one_column_a_field(columns: list[Column], currency: str) -> list[Column]:
     for column in columns:
         leader = min((other for other in columns if other.field == column.field), key=precedence)
         is_twin = column.field == "mileage" and column.header.rank == leader.header.rank
+        # A price of some kind, such as "Sale price", is often given for only some of the cars.
+        is_twin |= column.field == "price" and _has_gaps_for(leader, column)
         displaced = leader.chosen or (column.field in _ONE_COLUMN and not is_twin)
         if column.field and column is not leader and not column.chosen and displaced:
             column = replace(column, field=IGNORE, why=f"'{leader.header.name}' gives the {column.field}")
         kept.append(column)
     return kept
+
+
+def _has_gaps_for(leader: Column, other: Column) -> bool:
+    is_qualified = len(header_words(leader.header.name).split()) > 1
+    fills = (leader.cells.isna() & other.cells.notna()).any()
+    return is_qualified and leader.header.currencies == other.header.currencies and bool(fills)
 
 
 def _by_cells(columns: list[Column]) -> list[Column]:

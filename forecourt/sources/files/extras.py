@@ -13,7 +13,7 @@ from forecourt.listings.dates import read_date
 from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import read_number
 from forecourt.listings.record import EXTRA, NUMBER
-from forecourt.listings.vocabulary import read_word
+from forecourt.listings.vocabulary import read_answer, read_word
 from forecourt.sources.files.columns import Column, describe
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.quantities import decide_decimal
@@ -25,7 +25,10 @@ _LEAST_ROWS = 30
 # Power and age, the best honest predictors, stay below this rank correlation with price; valuations pass it.
 _RESTATING_CORRELATION = 0.95
 _QUANTITY = re.compile(r"[^\w\s]?\s?-?\d[\d\s.,'’]*(?:e[+-]?\d+)?(?P<unit>[^\d]{0,12}(?:100 ?km)?)")
-_PERSON = re.compile(r"[^\W\d_]+\.?(?: [^\W\d_]+\.?){1,2}")
+_PERSON = re.compile(r"[^\W\d_]+(?:[-'’.,_ ]{1,2}[^\W\d_]+){1,3}\.?")
+# "4x4", "225/45 R17" or "A+": digits with at most two letters in a row, or one letter.
+_CODE = re.compile(r"(?!.*[^\W\d_]{3}).*\d.*|\w\W*")
+_MAY_BE_A_PERSON = "it may identify a person"
 
 
 def extra_name(column: Column) -> str:
@@ -74,12 +77,14 @@ def _reason_in_cells(column: Column, prices: pd.Series, is_tax: bool) -> str | N
         return "it is a link or a picture"
     if column.share(read_date) > 0.5:
         return "it holds dates of an unknown kind"
-    if column.share(_is_contact) > 0.2 or _names_people(column):
-        return "it may identify a person"
+    if column.share(_is_contact) > 0.2 or column.share(_names_business) > 0.2:
+        return _MAY_BE_A_PERSON
     if not is_tax and column.share(lambda text: currencies_in(text) and _QUANTITY.fullmatch(text)) > 0.5:
         return "it is a sum of money, which may restate the price"
     values = read_extra(column)[0]
     numbers = pd.to_numeric(map_distinct(values, str), errors="coerce").astype(NUMBER)
+    if numbers.count() < values.count() and (doubt := _doubt_about_text(column)):
+        return doubt
     if values.count() < _LEAST_ROWS:
         return None
     if numbers.count() < values.count() and values.nunique() > values.count() / 2:
@@ -93,20 +98,31 @@ def _is_contact(text: str) -> bool:
     return not re.fullmatch(r"-?\d+[.,]\d+", text) and mask_contacts(text) != text
 
 
-def _is_written_as_a_name(text: str) -> bool:
-    is_capitalised = text.istitle() or text.isupper()
-    return bool(_PERSON.fullmatch(text)) and is_capitalised and not read_word("colour", text)
+def _names_business(text: str) -> bool:
+    return "business" in file_words("cells").find_all(text)
 
 
-def _names_people(column: Column) -> bool:
-    """Whether cells read like 'Anna Kovács' or 'Smith Ltd'. 'First Owner' and 'Second Owner' share a word."""
-    if column.share(lambda text: "business" in file_words("cells").find_all(text)) > 0.2:
+def _doubt_about_text(column: Column) -> str | None:
+    """No test tells every name from other words, so text is kept only with a sign that it is a fact."""
+    words = header_words(column.header.name)
+    if column.chosen or words.startswith(plain_words(EXTRA) + " "):
+        return None
+    if file_words("car_facts").find(words):
+        is_name = (
+            column.share(lambda text: _PERSON.fullmatch(text) and not _is_fact(text, in_part=True)) > 0.5
+        )
+        doubt = _MAY_BE_A_PERSON if is_name else None
+    else:
+        doubt = None if column.share(_is_fact) >= 0.9 else f"its words are unknown, so {_MAY_BE_A_PERSON}"
+    return doubt and f"{doubt}; if not, keep it with --map '{column.header.name[:40]}={extra_name(column)}'"
+
+
+def _is_fact(text: str, in_part: bool = False) -> bool:
+    """A colour or an answer must be all of the text, unless `in_part`: Black is a surname too."""
+    if file_words("car_facts").find(text) or _CODE.fullmatch(text):
         return True
-    if column.share(_is_written_as_a_name) < 0.8:
-        return False
-    distinct = column.cells.dropna().unique().tolist()
-    commonest = Counter(word for text in distinct for word in set(text.split())).most_common(1)[0][1]
-    return len(distinct) > 2 and 2 * commonest <= len(distinct)
+    is_known = read_word("colour", text) or read_answer(text) is not None
+    return bool(is_known) and (in_part or " " not in plain_words(text))
 
 
 def _follows(values: pd.Series, numbers: pd.Series, prices: pd.Series) -> bool:

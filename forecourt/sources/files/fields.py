@@ -68,7 +68,10 @@ def read_fields(
     columns: Sequence[Column], years: pd.Series, files: np.ndarray, options: ImportOptions
 ) -> Fields:
     """`years` is the year in which each row was seen, and `files` numbers each row's file."""
-    columns = [replace(c, field="remarks") if c.field is None and is_prose(c) else c for c in columns]
+    columns = [
+        replace(c, field="remarks") if c.field is None and (is_prose(c) or words.is_state(c)) else c
+        for c in columns
+    ]
     values: dict[str, pd.Series] = {}
     hows: dict[int, str] = {}
     unreadable = pd.Series(index=years.index, dtype=TEXT)

@@ -7,15 +7,27 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.arrays import map_distinct
+from forecourt.listings.contacts import mask_contacts
+from forecourt.listings.dates import read_date
 from forecourt.listings.record import TEXT
-from forecourt.sources.advert_ids import has_vin
-from forecourt.sources.files.columns import Column
+from forecourt.sources.advert_ids import has_vin, impersonal, numbered_id
+from forecourt.sources.files.columns import Column, parse_cells
 from forecourt.sources.files.headers import file_words, header_words
+from forecourt.sources.urls import NO_NAME, parameters
 
 # Ids that recur are real if this share of their sightings shows the same car. Mileages do get corrected.
 _SAME_CAR_SHARE = 0.8
 # Rising numbers that fill this share of 1..n are row numbers with some rows deleted.
 _DENSE_SHARE = 0.5
+# A value that more cars than this share is a placeholder. So it is for fewer, if they have addresses.
+_MOST_SHARING, _FEW_SHARING = 50, 2
+# A column of unknown name is the id only if this share of at least so many rows has a code of its own there.
+_ID_SHARE, _FEWEST_IDS = 0.9, 5
+_LEAST_RECURRING = 0.2
+_SHORTEST_SERIAL = 7
+_CODE = re.compile(r"(?=.*\d)[\w:#/-]{3,64}")
+_KEY_WORDS = {"id", "key", "ref", "reference", "no", "nr", "number", "code", "sku", "uid", "pk", "lot"}
+_SESSION_IN_PATH = re.compile(r";\w*sess\w*=[^?/]*", re.IGNORECASE)
 
 
 def _hash(text: str) -> str:
@@ -38,8 +50,79 @@ def stated_ids(column: Column) -> pd.Series:
     return map_distinct(ids, _hash if is_personal else _without_vin)
 
 
-def url_ids(urls: pd.Series) -> pd.Series:
-    return map_distinct(urls, lambda url: _without_vin(url.partition("#")[0]))
+def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
+    """Each address, without the parameters that name no advert: tokens and positions change from day to day.
+
+    `looks` number each row's file and day.
+    """
+    ids = map_distinct(urls, lambda url: _SESSION_IN_PATH.sub("", url.partition("#")[0]))
+    if (has_query := ids.str.contains("?", regex=False)).any():
+        asking = ids[has_query]
+        queries = parse_cells(asking, lambda url: dict(parameters(url)))
+        short = map_distinct(asking, _numbered_address)
+        # Failing a number, the parameters that tell more of a day's cars apart, but for known tokens.
+        kept = sorted(name for name in queries if not re.fullmatch(NO_NAME, name, re.IGNORECASE))
+        for name in sorted(kept, key=lambda name: queries[name].str.len().mean()):
+            longer = short + (f"&{name}=" + queries[name].astype(TEXT)).fillna("")
+            if _cars_sharing(longer, cars, looks).gt(1).sum() < _cars_sharing(short, cars, looks).gt(1).sum():
+                short = longer
+        ids[has_query] = short.where(short.str.contains("?", regex=False), short.str.replace("&", "?", n=1))
+    return map_distinct(ids, _without_vin)
+
+
+def _numbered_address(url: str) -> str:
+    """Without its query, but for a parameter that holds the advert's number."""
+    bare, number = url.partition("?")[0], numbered_id(url)
+    own = [f"?{name}={value}" for name, value in parameters(url) if impersonal(value) == number]
+    return bare if numbered_id(bare) == number else bare + "".join(own[:1])
+
+
+def without_junk(ids: pd.Series, cars: pd.DataFrame, looks: pd.Series, has_other: pd.Series) -> pd.Series:
+    """Unknown where one value stands for many of a day's cars, or for a few that have another id.
+
+    History tells the other few apart.
+    """
+    sharing = _cars_sharing(ids, cars, looks)
+    return ids.mask((sharing > _MOST_SHARING) | (has_other & ids.isin(ids[sharing > _FEW_SHARING])))
+
+
+def _cars_sharing(ids: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
+    """How many cars have each row's id in its file and day."""
+    rows = cars.loc[ids.index, ["make", "year", "mileage"]].assign(id=ids, look=looks)
+    return (~rows.duplicated()).groupby([ids, rows["look"]]).transform("sum").reindex(ids.index).fillna(0)
+
+
+def behaves_as_id(column: Column, cars: pd.DataFrame, looks: pd.Series) -> bool:
+    """Whether a column, of whatever name, gives each car a code of its own and keeps it from day to day."""
+    ids, kind = (
+        column.cells[cars.index],
+        str(file_words("never_extra").find(header_words(column.header.name))),
+    )
+    if ids.count() < max(_FEWEST_IDS, _ID_SHARE * len(ids)) or "price" in kind or "person" in kind:
+        return False
+    if column.share(lambda text: _CODE.fullmatch(text) and not _is_personal(text)) < _ID_SHARE:
+        return False
+    if (_cars_sharing(ids, cars, looks) == 1).mean() < _ID_SHARE:
+        return False
+    if looks.nunique() > 1 and ids.duplicated().mean() >= _LEAST_RECURRING:
+        return _same_car_share(ids, cars) >= _SAME_CAR_SHARE
+    # One day shows no behaviour. Counts and measures are numbers too, but shorter and of many lengths.
+    is_code = column.share(lambda text: len(text) >= _SHORTEST_SERIAL or not text.isdigit()) >= _ID_SHARE
+    return looks.nunique() == 1 and (is_called_a_key(column) or (is_code and column.share(_is_figure) < 0.5))
+
+
+def is_called_a_key(column: Column) -> bool:
+    return not _KEY_WORDS.isdisjoint(header_words(column.header.name).split())
+
+
+def _is_figure(text: str) -> bool:
+    """A quantity with its unit, or a date."""
+    return bool(re.fullmatch(r"\d+[^\W\d_]{1,4}\d?|\d+[-/]\d+", text) or read_date(text))
+
+
+def _is_personal(text: str) -> bool:
+    """A VIN, a plate or a phone number. Other long numbers may be anything."""
+    return (text.startswith("0") or not text.isdigit()) and mask_contacts(text) != text
 
 
 def _without_vin(text: str) -> str:
@@ -57,8 +140,14 @@ def why_not_ids(
         and _same_car_share(ids, cars) < _SAME_CAR_SHARE
     ):
         return "one value stands for many cars"
-    if ids.dropna().duplicated().sum() > 1 and _same_car_share(ids, cars, ("make", "year")) < 0.5:
-        return "the same values name other cars in other files or on other days"
+    # Two dealers' numbers may clash on one day, and history keeps their cars apart.
+    later = rows.duplicated("id") & ~rows.duplicated(["id", "day"])
+    if (
+        later.sum() > 1
+        and rows["day"].nunique() > 2
+        and _same_car_share(ids, cars, ("make", "year")) < _LEAST_RECURRING
+    ):
+        return "the same values name other cars on other days"
     if len(rows) < 2 or not rows["id"].str.fullmatch(r"[0-9]{1,9}").all():
         return None
     numbers = rows["id"].astype("int64")

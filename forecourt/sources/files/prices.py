@@ -4,7 +4,7 @@ import re
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.currencies import currencies_in, read_currency
-from forecourt.listings.flags import read_flags
+from forecourt.listings.flags import read_badges, read_flags
 from forecourt.listings.numbers import read_amounts
 from forecourt.listings.record import SEPARATOR, Flag
 from forecourt.listings.units import SCALES, scale_of, scaled
@@ -50,7 +50,7 @@ def _price(text: str, decimal: str | None, scale: float, stated: str | None, own
     amounts = list(read_amounts(text, decimal))
     if re.fullmatch(r"[\d.]+", text):
         return {"price": scaled(amounts[0].value, text, scale), "currency": stated} if amounts else {}
-    flags = list(read_flags(text))
+    flags = sorted({*read_flags(text), *read_badges(text)})
     if not amounts:
         says_why = flags or "on_request" in file_words("cells").find_all(text)
         return {"flags": SEPARATOR.join(flags)} if says_why else {}

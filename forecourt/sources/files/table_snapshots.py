@@ -16,8 +16,16 @@ from forecourt.sources.advert_ids import has_vin
 from forecourt.sources.files.columns import Column, columns_for, list_names, read_columns
 from forecourt.sources.files.days import FileDay, is_wanted, row_days
 from forecourt.sources.files.fields import STOCK_FIELDS, Fields, read_fields
-from forecourt.sources.files.identity import content_ids, stated_ids, url_ids, why_not_ids
-from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.identity import (
+    behaves_as_id,
+    content_ids,
+    is_called_a_key,
+    stated_ids,
+    url_ids,
+    why_not_ids,
+    without_junk,
+)
+from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
 from forecourt.sources.files.table import Table, naming
 
@@ -60,8 +68,9 @@ def read_tables(
         _require_prices(columns, fields, options)
     reasons = _reasons_to_set_aside(tables, columns, fields, days)
     kept = reasons.isna()
-    real_ids, readings = _real_ids(columns, fields, kept, files, days, dated=not assumed.any())
-    cars = fields.cars.assign(id=real_ids.fillna(content_ids(fields.cars[real_ids.isna() & kept])))
+    cars, readings = _with_ids(columns, fields, kept, files, days, dated=not assumed.any())
+    real_ids = cars["id"]
+    cars["id"] = real_ids.fillna(content_ids(cars[real_ids.isna() & kept]))
     cars["url"] = map_distinct(cars["url"], lambda url: None if has_vin(url) else url)
 
     odd = impossible_mileage(
@@ -128,29 +137,42 @@ def _reasons_to_set_aside(
     return reasons
 
 
-def _real_ids(
+def _with_ids(
     columns: list[Column], fields: Fields, kept: pd.Series, files: np.ndarray, days: pd.Series, dated: bool
-) -> tuple[pd.Series, tuple[ColumnReading, ...]]:
-    """The ids that the file or its adverts' addresses give, and the readings with the id column settled."""
+) -> tuple[pd.DataFrame, tuple[ColumnReading, ...]]:
+    """The cars with the ids that the file or their addresses give, and the readings with the id settled."""
     readings = [
         replace(reading, field=None, how="only a dealer's stock list uses it")
         if reading.field in STOCK_FIELDS
         else reading
         for reading in fields.readings
     ]
-    urls = url_ids(fields.cars["url"].where(kept))
+    cars, looks = fields.cars, days.groupby([files, days], dropna=False).ngroup()
+    named = columns_for("id", columns)
+    urls = url_ids(cars["url"].where(kept), cars, looks)
     ids = pd.Series(index=kept.index, dtype=TEXT)
-    for at, column in enumerate(columns):
-        if column.field == "id":
-            stated = stated_ids(column).where(kept)
-            doubt = None if column.chosen else why_not_ids(stated, fields.cars, files, days, dated)
-            if doubt:
-                readings[at] = ColumnReading(column.header.name, None, doubt)
-            else:
-                ids = ids.fillna(stated)
-    if (ids.isna() & urls.notna()).any() and not why_not_ids(urls, fields.cars, files, days, dated):
-        ids = ids.fillna(urls)
-    return ids, tuple(readings)
+    unnamed = [column for column in columns if column.field is None or _was_displaced_id(column)]
+    for column in [*named, *sorted(unnamed, key=lambda column: not is_called_a_key(column))]:
+        at, is_named = next(n for n, c in enumerate(columns) if c is column), column.field == "id"
+        if not is_named and (ids.count() or (urls.count() and not is_called_a_key(column))):
+            continue
+        if not is_named and not behaves_as_id(column, cars[kept], looks[kept]):
+            continue
+        stated = stated_ids(column).where(kept)
+        if doubt := None if column.chosen else why_not_ids(stated, cars, files, days, dated):
+            readings[at] = ColumnReading(column.header.name, None, doubt) if is_named else readings[at]
+            continue
+        ids = ids.fillna(without_junk(stated, cars, looks, urls.notna()))
+        if not is_named:
+            cars = cars.drop(columns=readings[at].field or [])
+            readings[at] = ColumnReading(column.header.name, "id", "each value names one car")
+    if (ids.isna() & urls.notna()).any() and not why_not_ids(urls, cars, files, days, dated):
+        ids = ids.fillna(without_junk(urls, cars, looks, has_other=pd.Series(False, ids.index)))
+    return cars.assign(id=ids), tuple(readings)
+
+
+def _was_displaced_id(column: Column) -> bool:
+    return column.field == IGNORE and column.header.field == "id" and not column.chosen
 
 
 def _row_notes(table: Table, reasons: pd.Series) -> tuple[RowNote, ...]:

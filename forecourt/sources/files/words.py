@@ -7,7 +7,7 @@ import pandas as pd
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.currencies import read_currency
-from forecourt.listings.flags import flag_where, flags_in
+from forecourt.listings.flags import flag_where, flags_in, join_flags, read_flags
 from forecourt.listings.names import plain_words
 from forecourt.listings.plausibility import FLAG_REASONS
 from forecourt.listings.record import EXTRA, PANELS, SEPARATOR, Flag
@@ -19,6 +19,7 @@ from forecourt.sources.files.options import ImportOptions
 
 # Longer items are an advert's prose.
 _LONGEST_EQUIPMENT = 80
+_MOST_STATES, _LONGEST_STATE = 12, 30
 _POSTCODE = re.compile(r"\b(?:[A-Z]{1,2}-)?\d\d-?\d{2,4}\b|\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b")
 
 
@@ -53,7 +54,27 @@ def read_flag_answer(column: Column, options: ImportOptions) -> Parsed:
 
 
 def read_remarks(column: Column, options: ImportOptions) -> Parsed:
-    return Parsed(flags_in(column.cells).to_frame("flags"), "read for flags such as 'sold', and not stored")
+    is_rate = map_distinct(column.cells, _is_not_for_sale, "boolean").fillna(False)
+    flags = join_flags(flags_in(column.cells), flag_where(is_rate & is_state(column), Flag.INSTALMENT))
+    return Parsed(flags.to_frame("flags"), "read for flags such as 'sold', and not stored")
+
+
+def is_state(column: Column) -> bool:
+    """Whether a column, of whatever name, has a few short values that say if and how each car is on offer."""
+    states = column.cells.dropna().unique()
+    if len(states) > _MOST_STATES or any(len(state) > _LONGEST_STATE for state in states):
+        return False
+    # "Lease" and "rental" also tell of a car's past, and of how it can be paid for.
+    is_offer = any(map(_is_not_for_sale, states)) and any(map(_is_for_sale, states))
+    return is_offer or any(Flag.SOLD in read_flags(state) for state in states)
+
+
+def _is_not_for_sale(text: str) -> bool:
+    return "not_for_sale" in file_words("cells").find_all(text)
+
+
+def _is_for_sale(text: str) -> bool:
+    return "for_sale" in file_words("cells").find_all(text)
 
 
 def read_exclusions(column: Column, options: ImportOptions) -> Parsed:

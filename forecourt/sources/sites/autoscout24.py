@@ -49,6 +49,8 @@ class AutoScout24(Source):
     tested_on = "Five pages saved in 2026 from the German, Dutch and Canadian sites; not tried live."
     price_parameters = ("pricefrom", "priceto")
     year_parameters = ("fregfrom", "fregto")
+    # Newest first: an advert that arrives during the crawl repeats another, and hides none.
+    stable_order = (("sort", "age"), ("desc", "1"))
     advert_path = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/?$")
 
     def currency_at(self, url: str) -> str | None:

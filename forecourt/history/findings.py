@@ -1,0 +1,39 @@
+"""What history's checks saw in a snapshot, and what they did about it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+
+
+class Finding(StrEnum):
+    NAMESAKES = "namesakes"
+    RENUMBERED = "renumbered"
+    LEASES = "leases"
+    ENDED = "ended"
+    CARRIED = "carried"
+    COPIES = "copies"
+    SILENT = "silent"
+    PATIENCE = "patience"
+
+
+# Each is followed by its figure.
+_SENTENCES = {
+    Finding.NAMESAKES: "Cars under an id that names another car too, kept as listings of their own",
+    Finding.RENUMBERED: "Known cars under new ids, carried across with their history",
+    Finding.LEASES: "Rows that give a rate or deposit for a car on sale, not taken for its price",
+    Finding.ENDED: "Adverts marked as sold or taken down, now gone",
+    Finding.CARRIED: "Rows carried forward from an earlier day, not taken for sightings",
+    Finding.COPIES: "Adverts for a car that is also on offer elsewhere, counted with it as one car",
+    Finding.SILENT: "Listings that their source has not shown for too long, now missing and out of the stock",
+    Finding.PATIENCE: "The source misses cars that are still on offer. Absences needed to be gone, at most",
+}
+
+
+def in_words(by_snapshot: Iterable[Mapping[str, int]]) -> list[str]:
+    """A sentence for each kind of finding in these snapshots, which come oldest first."""
+    totals: Counter[str] = Counter()
+    for findings in by_snapshot:
+        if Finding.PATIENCE in findings:
+            totals[Finding.PATIENCE] = 0
+        totals.update(findings)
+    return [f"{sentence}: {totals[kind]:,}." for kind, sentence in _SENTENCES.items() if totals[kind]]

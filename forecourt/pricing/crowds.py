@@ -1,0 +1,50 @@
+"""A crowd of near-identical adverts is one seller's opinion of a price, however often it is repeated."""
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.arrays import hashes, numbers
+
+# The grid's steps, in logs. With the offset, one of mileage is 900 for a new car and 4,000 at 100,000.
+MILEAGE_STEP, MILEAGE_OFFSET, PRICE_STEP = 0.03, 30_000, 0.02
+# A crowd has so many cars of a model and year within so many steps of each other, in mileage and in price.
+# They are also this share of its cars in their surroundings, at any price. Other cars spread wider.
+CROWDS = ((10, 1, 1, 0.5), (30, 4, 1, 0.6), (30, 2, 2, 0.7), (50, 4, 4, 0.85))
+# Their reach in mileage, as a multiple of the crowd's.
+SURROUNDINGS = 7
+# A model with this many other cars has no need of a crowd's opinion.
+ENOUGH_OTHERS = 30
+# Room for any step, so that a cell is one number.
+_AXIS = 4_096
+
+
+def is_surplus(cars: pd.DataFrame) -> np.ndarray:
+    """The cars in crowds, but for one of each where the model has few others. All have their figures."""
+    year, mileage, price = (numbers(cars, name) for name in ("year", "mileage", "price"))
+    model = pd.factorize(hashes(cars, "make") * np.uint64(31) + hashes(cars, "model"))[0]
+    kind = pd.factorize(model * _AXIS + year)[0]
+    along, up = np.log(np.maximum(mileage, 0) + MILEAGE_OFFSET) / MILEAGE_STEP, np.log1p(price) / PRICE_STEP
+    in_crowd = np.zeros(len(cars), bool)
+    for fewest, mileage_steps, price_steps, share in CROWDS:
+        column = kind * _AXIS + (along // mileage_steps).astype(int)
+        cell = column * _AXIS + (up // price_steps).astype(int)
+        near = _beside(cell, cell)
+        is_core = (near >= fewest) & (near > share * _within(column, column, SURROUNDINGS))
+        # A wider net is for a crowd that the finer ones missed, and would catch its honest neighbours too.
+        is_core[is_core] = 2 * _beside(cell[~in_crowd], cell[is_core]) >= fewest
+        if is_core.any():
+            in_crowd |= _beside(cell[is_core], cell) > 0
+    has_others = np.bincount(model, ~in_crowd)[model] >= ENOUGH_OTHERS
+    crowd = kind * _AXIS + (along // SURROUNDINGS).astype(int)
+    return in_crowd & (has_others | pd.Index(np.where(in_crowd, crowd, -1)).duplicated())
+
+
+def _beside(cells: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """How many of the cells are each centre or touch it."""
+    return np.sum([_within(cells, centres + step * _AXIS, 1) for step in (-1, 0, 1)], axis=0)
+
+
+def _within(values: np.ndarray, centres: np.ndarray, reach: int) -> np.ndarray:
+    """How many of the values lie within reach of each centre."""
+    values = np.sort(values)
+    return np.searchsorted(values, centres + reach, side="right") - np.searchsorted(values, centres - reach)
