@@ -201,7 +201,7 @@ def accept_change(connection: sa.Connection, market: MarketRow, day: dt.date, ac
 def believed_snapshots(connection: sa.Connection, market: MarketRow) -> frozenset[tuple[int, bool]]:
     """Each one's number, and whether it is accepted."""
     query = sa.select(snapshots.c.id, snapshots.c.accepted).filter_by(market_id=market.id)
-    return frozenset(connection.execute(query).tuples())
+    return frozenset((number, accepted) for number, accepted in connection.execute(query))
 
 
 def last_snapshot_day(connection: sa.Connection, market: MarketRow) -> dt.date | None:

@@ -18,8 +18,8 @@ FEWEST_TO_JUDGE = 3
 
 @dataclass(frozen=True)
 class Naming:
-    # The day's sightings with their `row` in the register, or -1; `nearest`, the row of the likeliest listing
-    # that has had the id, even if it is another car; and `advert`, which rows of one car under one id share.
+    # The day's sightings with their `row` in the register, or -1; `nearest`, the likeliest listing with
+    # its id, name and year, even if that is another car; and `advert`, which one car's rows under an id share.
     sightings: pd.DataFrame
     # The descriptions that no listing has yet, by digest.
     fresh: pd.DataFrame
@@ -42,14 +42,19 @@ def name_sightings(day: Day, register: Register) -> Naming:
     is_shared = (
         pairs["row"].isin(rows) | (cars.groupby("named")["advert"].nunique() > 1)[pairs["named"]].array
     )
-    is_shared |= pairs["digest"].isin(_in_other_numbering(sightings, rows, pairs))
-    same = pairs[~pairs["is_other"] & ~(is_shared & pairs["other_reading"])]
+    is_shared |= pairs.groupby("named")["row"].transform("nunique") > 1
+    is_shared |= pairs["digest"].isin(_in_other_numbering(day, sightings, rows, pairs))
+    # An advert that stayed up, with the same name and year, has been corrected however much else changed.
+    is_other = pairs["is_other"] & (
+        pairs["other_kind"] | is_shared | (register.track["absences"][pairs["row"]] > 0)
+    )
+    same = pairs[~is_other & ~(is_shared & pairs["other_reading"])]
     same = same[same["advert"] == same.groupby("row")["advert"].transform("first")]
 
     advert = sightings["digest"].map(cars["advert"].astype("Int64")).fillna(0).astype("int64")
     named = {
         name: np.where(rows >= 0, rows, advert.map(found.groupby("advert")["row"].first()).fillna(-1))
-        for name, found in (("row", same), ("nearest", pairs))
+        for name, found in (("row", same), ("nearest", pairs[~pairs["other_kind"]]))
     }
     return Naming(sightings.assign(advert=advert, **{n: v.astype(int) for n, v in named.items()}), fresh)
 
@@ -134,10 +139,12 @@ def _kinds(cars: pd.DataFrame) -> np.ndarray:
     return hashes(cars, "model") + np.nan_to_num(numbers(cars, "year")).astype(np.uint64)
 
 
-def _in_other_numbering(sightings: pd.DataFrame, rows: np.ndarray, pairs: pd.DataFrame) -> pd.Series:
-    """The digests of the snapshots in which most known ids name other cars."""
-    is_other = sightings["digest"].map(pairs.groupby("digest")["is_other"].min()).mask(rows >= 0, False)
-    by_look = is_other.astype(float).groupby(sightings["look"])
-    return sightings["digest"][
-        (by_look.transform("mean") > 0.5) & (by_look.transform("sum") >= FEWEST_TO_JUDGE)
-    ]
+def _in_other_numbering(
+    day: Day, sightings: pd.DataFrame, rows: np.ndarray, pairs: pd.DataFrame
+) -> pd.Series:
+    """The digests of the snapshots in which most known ids have cars that differ in more than one thing."""
+    least = sightings["digest"].map(pairs.groupby("digest")["contradictions"].min()).mask(rows >= 0, 0)
+    by_look = (least > 1).astype(float).where(least.notna()).groupby(sightings["look"])
+    is_other = (by_look.transform("mean") > 0.5) & (by_look.transform("sum") >= FEWEST_TO_JUDGE)
+    accepted = [number for number, look in day.looks.items() if look.accepted]
+    return sightings["digest"][is_other & ~sightings["look"].isin(accepted)]

@@ -93,7 +93,11 @@ def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
         (ratio < PRICE_RANGE[0]) | (ratio > PRICE_RANGE[1]),
     ]
     count = in_kind + np.sum(in_detail, axis=0) - ((gap == 0) & (numbers(new, "mileage") >= LEAST_MILEAGE))
-    evidence = {"contradictions": count, "is_other": count >= np.where(in_kind > 0, 2, 3)}
+    evidence = {
+        "contradictions": count,
+        "other_kind": in_kind > 0,
+        "is_other": count >= np.where(in_kind > 0, 2, 3),
+    }
     return pd.DataFrame(evidence | {"mileage_gap": gap, "other_reading": gap >= ROUNDING})
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.liquidity.cuts import CUT_DAYS, CutModel, next_cuts
+from forecourt.liquidity.expiry import SLACK_DAYS
 from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.forecast import Forecaster
 from forecourt.liquidity.landmarks import Past
@@ -44,7 +45,9 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
         guess = forecast.gone_within(days, price_gap(live.cars))
         scores = _scores(((days_left <= days) & left)[scored], guess[scored], "gone")
         errors |= {f"{name}_{days}d": figure for name, figure in scores.items()}
-    if CUT_DAYS in horizons and (cuts := CutModel.fit(past, known, cut_off, FOLDS)):
+    # A cut during an outage is seen only after it.
+    sees_cuts = past.last_look_by(cut_off + CUT_DAYS) >= cut_off + CUT_DAYS - SLACK_DAYS
+    if CUT_DAYS in horizons and sees_cuts and (cuts := CutModel.fit(past, known, cut_off, FOLDS)):
         guess, wait = cuts.chance(live.cars, live.days, live.columns), next_cuts(past, live, window.latest)[0]
         scores = _scores(np.isfinite(wait)[guess >= 0], guess[guess >= 0], "share")
         errors |= {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in scores.items()}
@@ -57,13 +60,16 @@ def why_failed(errors: Mapping[str, float], days: int, of_cuts: bool = False) ->
     tested = [past for past in range(days + 1) if f"{prefix}auc_{past}d" in errors]
     if not tested:
         return None
-    count, happened, predicted, auc = (
-        errors[f"{prefix}{name}_{tested[-1]}d"] for name in ("listings", share, "predicted", "auc")
+    count, happened, predicted, auc, brier = (
+        errors[f"{prefix}{name}_{tested[-1]}d"] for name in ("listings", share, "predicted", "auc", "brier")
     )
     spread = count * happened * (1 - happened)
     if abs(predicted - happened) > WIDEST_GAP + STANDARD_ERRORS * np.sqrt(spread) / count:
         return f"{happened:.0%} of cars {event} within {tested[-1]} days, against {predicted:.0%} foretold"
-    if auc + STANDARD_ERRORS / np.sqrt(12 * spread) < LEAST_AUC:
+    # Where cars go at random, odds that are much the same for all are right, although they rank nothing.
+    # This is how much worse the Brier score is than that of their mean.
+    harm = brier - (predicted - happened) ** 2 - happened * (1 - happened)
+    if auc + STANDARD_ERRORS / np.sqrt(12 * spread) < LEAST_AUC and harm > WIDEST_GAP**2:
         return (
             f"they told which cars {event} within {tested[-1]} days hardly better than chance (AUC {auc:.2f})"
         )

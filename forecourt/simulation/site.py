@@ -25,7 +25,7 @@ Row = dict[str, Any]
 
 
 class MarketSite(ThreadingHTTPServer):
-    def __init__(self, market: SimulatedMarket, page_size: int, shows_end: bool) -> None:
+    def __init__(self, market: SimulatedMarket, page_size: int, shows_end: bool = True) -> None:
         super().__init__((HOST, 0), _Handler)
         self.url = f"http://{HOST}:{self.server_port}{SEARCH_PATH}"
         self._market = market

@@ -77,7 +77,7 @@ def test_a_bad_filter_is_refused_in_a_sentence(cli):
 def test_a_listing_long_unchecked_is_no_deal(cli):
     checked = on_offer().head(60)
     show(checked, after=20, kind=Kind.SAMPLE)
-    assert (rated()["status"] == "live").sum() > 400
+    assert (rated()["status"] == "missing").sum() > 400
     assert set() < set(deals(cli)["id"]) <= set(checked["id"])
 
 

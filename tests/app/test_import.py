@@ -129,7 +129,7 @@ def test_an_id_that_passes_to_another_car_takes_nothing_from_the_first(cli, save
         *NEW_MARKET,
     )
     cli("import", save("2026-03-02.csv", HEADER + "a7,Kia,Rio,2018,80000,9000\n"))
-    assert cli("export", "listings").rows["fuel"].isna().all()
+    assert cli("export", "listings").rows["fuel"].fillna("").tolist() == ["diesel", ""]
 
 
 def test_sellers_names_and_numbers_are_not_stored(cli, save):

@@ -16,6 +16,7 @@ from db.markets import create_market, get_market, remove_market
 from db.snapshots import faults_by_day, list_snapshots, store_snapshot
 from db.tables import metadata
 from forecourt.listings.snapshot import Completeness, Kind
+from forecourt.simulation import mishaps
 from forecourt.simulation.market import Scenario, simulate
 from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, day, shown
@@ -193,3 +194,12 @@ def test_removing_a_market_leaves_nothing_of_it():
         assert not [
             table.name for table in metadata.sorted_tables if connection.execute(table.select()).first()
         ]
+
+
+def test_mishaps_give_the_same_history_day_by_day_as_all_at_once():
+    days = list(
+        simulate(Scenario(stock=80, days=12, typical_days=6, missed_share=0.1)).snapshots(kind=Kind.FILE)
+    )
+    days = mishaps.left_standing(2, sold=True, stamped=True)(mishaps.clashing_ids(50)(days))
+    days = mishaps.rescaled(10, "price", 100)(mishaps.renumbered(7)(days))
+    assert_same(stored_history(load([snapshot] for snapshot in days)), derive_history(days))

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from operator import attrgetter
 
 import pandas as pd
 
 from forecourt.errors import ForecourtError
+from forecourt.history.findings import in_words
 from forecourt.history.ledger import Ledger
 from forecourt.history.record import History
 from forecourt.history.register import public_columns
@@ -13,17 +15,25 @@ from forecourt.history.sightings import day_of, is_evidence, record
 from forecourt.listings.snapshot import Snapshot
 
 
+def run_ledger(snapshots: Iterable[Snapshot]) -> tuple[Ledger, list[str], list[str]]:
+    """The ledger after the snapshots, what its checks found, and why each held snapshot is held."""
+    evidence = (snapshot for snapshot in snapshots if is_evidence(snapshot.status, len(snapshot.listings)))
+    ledger, findings, held = Ledger(), [], []
+    for date, of_day in groupby(sorted(evidence, key=attrgetter("day")), key=attrgetter("day")):
+        ledger.advance(day_of(date, [record(snapshot) for snapshot in of_day]))
+        # Each day's looks are numbered from 0.
+        findings += [ledger.findings.pop(look) for look in list(ledger.findings)]
+        held += [ledger.held.pop(look) for look in list(ledger.held)]
+    return ledger, in_words(findings), held
+
+
 def derive_history(snapshots: Iterable[Snapshot]) -> History:
     """The history that the snapshots give, in whatever order they come."""
-    evidence = (snapshot for snapshot in snapshots if is_evidence(snapshot.status, len(snapshot.listings)))
-    ordered = sorted(evidence, key=lambda snapshot: snapshot.day)
-    shown = [snapshot for snapshot in ordered if len(snapshot.listings)]
+    snapshots = list(snapshots)
+    shown = [snapshot for snapshot in snapshots if len(snapshot.listings)]
     if not shown:
         raise ForecourtError("The snapshots hold no listings, so there is no history.")
-    ledger = Ledger()
-    for date, of_day in groupby(ordered, key=lambda snapshot: snapshot.day):
-        ledger.advance(day_of(date, [record(snapshot) for snapshot in of_day]))
-    today = shown[-1].day
+    ledger, today = run_ledger(snapshots)[0], max(snapshot.day for snapshot in shown)
     ledger.judge_open(today)
     currency = pd.concat([snapshot.listings["currency"].dropna().head(1) for snapshot in shown]).min()
     return History.of(today, public_columns(ledger.listings, currency), ledger.prices, ledger.looked_days)

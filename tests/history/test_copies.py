@@ -1,0 +1,66 @@
+from dataclasses import replace
+
+import pytest
+
+from forecourt.history.record import in_stock
+from forecourt.liquidity.spells import spells
+from forecourt.liquidity.supply import daily_flows
+from forecourt.pricing.observations import observations
+from tests.history.in_memory import derive_history
+from tests.made_up import car, cars, shown
+
+STOCK = cars(range(10, 40))
+BRANCHES = [car(0, id=f"branch{n}", location=f"Town {n}") for n in range(6)]
+
+
+def elsewhere(snapshot):
+    return replace(snapshot, site="other.example", origin="https://other.example/all")
+
+
+def test_one_car_at_six_branches_counts_once_and_leaves_with_its_last_advert():
+    days = [shown(n, STOCK + BRANCHES[n:]) for n in range(12)]
+    history = derive_history(days[:5])
+    assert history.listings["car"].nunique() == len(observations(history.listings)) == 31
+    assert in_stock(history.listings, history.today).sum() == 31
+    assert set(daily_flows(history)["stock"]) == {31}
+    assert not spells(history).cars["gone"].any()
+    assert spells(derive_history(days)).cars.query("gone")["duration"].tolist() == [6]
+
+
+def test_the_cheapest_advert_stands_for_its_car():
+    history = derive_history([shown(0, [*BRANCHES[:3], BRANCHES[3] | {"price": 9_800}])])
+    assert history.listings["id"][in_stock(history.listings, history.today)].tolist() == ["branch3"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "count"),
+    [
+        ({}, {"price": 10_200}, 1),
+        ({}, {"price": 13_000}, 2),
+        ({"colour": "red"}, {"colour": "blue"}, 2),
+        ({"mileage": 50_000, "location": "Oulu"}, {"mileage": 50_000, "location": "Oulu"}, 1),
+        ({"mileage": 50_000, "location": "Oulu"}, {"mileage": 50_000, "location": "Pori"}, 2),
+        ({"mileage": 50_000}, {"mileage": 50_000}, 2),
+    ],
+)
+def test_two_sites_show_one_car_only_if_enough_agrees(ours, theirs, count):
+    days = [shown(0, [car(0, **ours)]), elsewhere(shown(0, [car(0, id="x", **theirs)]))]
+    assert derive_history(days).listings["car"].nunique() == count
+
+
+@pytest.mark.parametrize(
+    "fleet",
+    [
+        [branch | {"mileage": 50_000} for branch in BRANCHES],
+        [branch | {"location": "Oulu"} for branch in BRANCHES],
+        [branch | {"location": None} for branch in BRANCHES],
+        [*BRANCHES, BRANCHES[0] | {"id": "twin"}],
+    ],
+)
+def test_a_fleet_stays_apart(fleet):
+    assert derive_history([shown(0, fleet)]).listings["car"].is_unique
+
+
+def test_a_car_that_moves_to_another_site_is_one_car():
+    days = [shown(n, STOCK + [car(0)] * (n < 2)) for n in range(6)] + [elsewhere(shown(5, [car(0, id="x")]))]
+    assert derive_history(days).listings["car"].nunique() == 31

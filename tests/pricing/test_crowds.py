@@ -1,0 +1,29 @@
+import pytest
+
+from forecourt.pricing.crowds import is_surplus
+from forecourt.pricing.rating import rate
+from forecourt.pricing.training import train
+from forecourt.simulation.market import UNIT, Scenario, simulate
+from forecourt.simulation.mishaps import flooded
+from tests.history.in_memory import derive_history
+
+DAYS = list(simulate(Scenario(stock=800, days=1)).snapshots())
+
+
+def test_a_flood_of_cheap_look_alikes_does_not_move_their_fair_price():
+    def fair_price(snapshots):
+        history = derive_history(snapshots)
+        model = train(history.listings, history.today, UNIT)
+        car = history.listings[history.listings["id"] == DAYS[0].listings["id"][0]]
+        return rate(model, model.calibration, car, model.estimate(car))["fair_price"].item()
+
+    assert fair_price(flooded(300, discount=0.25)(DAYS)) == pytest.approx(fair_price(DAYS), rel=0.03)
+
+
+def test_a_dense_market_has_no_crowds():
+    assert not is_surplus(simulate(Scenario(stock=30_000, days=1)).snapshot(DAYS[0].day).listings).any()
+
+
+def test_a_model_with_nothing_but_a_crowd_keeps_a_car_of_it():
+    crowd = flooded(40, discount=0)(DAYS)[0].listings.tail(40)
+    assert (~is_surplus(crowd)).sum() in (1, 2)
