@@ -19,7 +19,7 @@ FEWEST_TO_JUDGE = 3
 @dataclass(frozen=True)
 class Naming:
     # The day's sightings with their `row` in the register, or -1; `nearest`, the likeliest listing with
-    # its id, name and year, even if that is another car; and `advert`, which one car's rows under an id share.
+    # its id, name and year, even if that is another car; and `advert`, shared by one car's rows under an id.
     sightings: pd.DataFrame
     # The descriptions that no listing has yet, by digest.
     fresh: pd.DataFrame
