@@ -27,16 +27,19 @@ from forecourt.pricing.training import train
 from forecourt.simulation.market import UNIT, Scenario, simulate
 from tests.history.in_memory import derive_history
 
-# Each leaves more than 30 days of its panel on either side.
+# The panel, the cut-off, and the days between the files imported. Each cut-off leaves 30 days on either side.
 CUT_OFFS = (
-    ("fi-nettiauto", "2026-07-05"),
-    ("fi-nettiauto", "2026-06-28"),
-    ("fi-nettiauto", "2026-06-21"),
-    ("lu-autoscout24", "2026-06-01"),
+    ("fi-nettiauto", "2026-07-05", 1),
+    ("fi-nettiauto", "2026-06-28", 1),
+    ("fi-nettiauto", "2026-06-21", 1),
+    ("fi-nettiauto", "2026-07-05", 7),
+    ("lu-autoscout24", "2026-06-01", 1),
+    ("lu-autoscout24", "2026-06-01", 30),
+    *(("us-carmax-ev", f"2026-{month:02}-15", 1) for month in (2, 3, 5, 7)),
 )
 
 
-def score_panel(data: Path, panel: str, day: str, home: Path) -> list[dict]:
+def score_panel(data: Path, panel: str, day: str, every: int, home: Path) -> list[dict]:
     def forecourt(*arguments: str) -> str:
         command = [str(Path(sys.executable).with_name("forecourt")), *arguments]
         settings = os.environ | {"FORECOURT_HOME": str(home)}
@@ -44,8 +47,11 @@ def score_panel(data: Path, panel: str, day: str, home: Path) -> list[dict]:
         return subprocess.run(command, env=settings, stdout=subprocess.PIPE, text=True, check=True).stdout
 
     folder, listings = str(data / "panels" / panel), home / "listings.csv"
+    currency, unit = ("USD", "mi") if panel.startswith("us") else ("EUR", "km")
+    ages = {str(file): pd.Timestamp(day) - pd.Timestamp(file.name[:10]) for file in Path(folder).glob("*.gz")}
+    files = [file for file, age in ages.items() if age.days % every == 0]
     try:
-        forecourt("import", folder, "--market", "m", "--currency", "EUR", "--unit", "km", "--until", day)
+        forecourt("import", *files, "--market", "m", "--currency", currency, "--unit", unit, "--until", day)
         forecourt("retrain")
         listings.write_text(forecourt("export", "listings", "--format", "csv"))
         deals = pd.read_csv(io.StringIO(forecourt("deals", "--limit", "100", "--format", "csv")), dtype=str)
@@ -57,7 +63,10 @@ def score_panel(data: Path, panel: str, day: str, home: Path) -> list[dict]:
     went = last_seen < pd.Timestamp(day) + pd.Timedelta(days=14)
     of_deals = {"of": "first 100 deals", "days": 14, "gone": went[went.index.isin(deals["id"])].mean()}
     of_deals["over the market"] = of_deals["gone"] / went.mean()
-    return [{"panel": panel, "until": day} | scores for scores in (*map(json.loads, lines), of_deals)]
+    return [
+        {"panel": panel, "until": day, "every": every} | scores
+        for scores in (*map(json.loads, lines), of_deals)
+    ]
 
 
 def recover(seed: int) -> dict:
@@ -85,9 +94,9 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1)
     options = parser.parse_args()
     if options.only != "simulated":
-        for panel, day in CUT_OFFS:
+        for panel, day, every in CUT_OFFS:
             with tempfile.TemporaryDirectory() as home:
-                scores = score_panel(options.data.resolve(), panel, day, Path(home))
+                scores = score_panel(options.data.resolve(), panel, day, every, Path(home))
             print(pd.DataFrame(scores).to_string(index=False), flush=True)
     if options.only != "panels":
         print("Made-up data:")

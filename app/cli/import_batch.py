@@ -16,6 +16,7 @@ from db.listings import count_by_status, count_exclusions
 from db.markets import MarketRow, create_market, get_market, lock_for_writing
 from db.snapshots import faults_by_day, read_findings
 from forecourt.display.phrases import count
+from forecourt.history.source_change import ACCEPT_COMMAND
 from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
 from forecourt.sources.files.folders import find_files, is_page
@@ -107,6 +108,9 @@ def _report(batch: Batch, stored: StoredImport) -> None:
         by_day = faults_by_day(connection, market, since=batch.snapshots[0].day)
         findings = read_findings(connection, market, sorted(days))
     faults = [fault.sentence for day, of_day in by_day.items() if day in days for fault in of_day]
+    # A changed source holds every later day too, so its first day must not drown among the rest.
+    changed = [fault for fault in faults if ACCEPT_COMMAND in fault]
+    faults = changed[:1] + [fault for fault in faults if ACCEPT_COMMAND not in fault] + changed[1:]
     for fault in faults[:FAULTS_SHOWN]:
         say(fault, "yellow")
     if more := faults[FAULTS_SHOWN:]:

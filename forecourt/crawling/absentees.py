@@ -27,6 +27,7 @@ class Absentees:
         self._source, self._client, self._memory, self._day = source, client, memory, day
         # Whether a listing that the results leave out is known to be still on offer.
         self.results_fall_short = False
+        self.failure = ""
 
     def look_for(self, shown: Sequence[Listing], spare: int) -> list[Listing]:
         """A row for each listing whose address still shows it, or says that it is taken down.
@@ -50,7 +51,8 @@ class Absentees:
             spare -= bool(record)
             try:
                 row = self._ask(advert.id, advert.url)
-            except BlockedError:
+            except BlockedError as error:
+                self.failure = str(error)
                 break
             failures = 0 if row else failures + 1
             rows += [row] if row else []
@@ -79,6 +81,7 @@ class Absentees:
         except PageError as error:
             if isinstance(error, BlockedError) and not isinstance(error, DisallowedError):
                 raise
+            self.failure = str(error)
             return None
         return replace(advert, id=listing_id, url=url)
 

@@ -50,8 +50,8 @@ def crawl(search: Search, day: dt.date, memory: CrawlMemory, pacer: Pacer) -> Sn
     else:
         status, looked_up = Completeness.COMPLETE, []
     notes = faults[:1] + ([f"{len(faults) - 1} more of the search's parts fell short."] if faults[1:] else [])
-    if details.failure:
-        notes.append(f"Some advert pages were not read. {details.failure}")
+    if failure := details.failure or absentees.failure:
+        notes.append(f"Some advert pages were not read. {failure}")
     price_floor, price_cap = source.price_limits(url)
     return Snapshot(
         day=day,

@@ -32,7 +32,12 @@ def find_carried(
     if not feed.stamps_rows:
         return np.zeros(len(sightings), bool)
     stamps = day.describe(sightings["digest"].to_numpy())["posted"].to_numpy()
-    is_carried = stamps < today.to_datetime64()
+    # A file may be named for the day after its crawl, so the stamps are judged against each other.
+    newest, before = min(pd.Series(stamps).max(), today), pd.Timestamp(feed.newest_stamp or 0)
+    if pd.isna(newest):
+        return np.zeros(len(sightings), bool)
+    is_carried = (stamps < newest.to_datetime64()) | (stamps <= before.to_datetime64())
+    feed.newest_stamp = max(newest, before).date().isoformat()
     repriced = np.abs(sightings["price"].to_numpy()[is_known] - track["known_price"][rows]) > 0
     if (repriced & (stamps[is_known] <= track["last_seen"][rows])).sum() >= REPRICED_TO_DISPROVE:
         feed.stamps_rows = False

@@ -8,7 +8,7 @@ import pandas as pd
 
 from forecourt.errors import ForecourtError
 from forecourt.history.same_car import ID_FACTS, id_evidence
-from forecourt.listings.snapshot import Snapshot
+from forecourt.listings.snapshot import Kind, Snapshot
 
 _NAMED = 5
 
@@ -37,6 +37,9 @@ def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> Earlier | Non
     fitting = [
         old for old in earlier if old in alike or (old in namesakes and (old in overlapping or not alike))
     ]
+    if correction.kind == Kind.FILE:
+        # It has ids and a date, so a name alone does not make it another day's.
+        fitting = [old for old in fitting if old in overlapping or old.day == correction.day]
     if not correction.date_assumed:
         fitting = [old for old in fitting if old.day == correction.day] or fitting
     fitting = [old for old in fitting if old in namesakes] or fitting

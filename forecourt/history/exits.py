@@ -47,7 +47,7 @@ def showing_of(
         by_address = not complete and any(look.status == Completeness.CHECKED for look in looks)
         return Showing(True, bool(complete), {WHOLE_SEARCH: 0} | counts, shares, left, by_address=by_address)
     last_shown = {prefix + scope: feed.scopes[scope].shown for scope in counts if scope in feed.scopes}
-    was_shown = dates_by(track["scope"], last_shown) == track["last_seen"]
+    was_shown = register.is_open & (dates_by(track["scope"], last_shown) == track["last_seen"])
     before, again = _counts(track["scope"][was_shown], prefix), int(was_shown[shown["row"].unique()].sum())
     return Showing(False, bool(complete), counts, shares, left, before, again)
 
@@ -69,13 +69,20 @@ def note_stated_exits(register: Register, rows: np.ndarray, date: dt.date) -> No
     register.blank(rows, "censored")
 
 
-def note_absences(register: Register, feeds: Mapping[str, Feed], date: dt.date, coverage: Coverage) -> int:
-    """Returns how many listings have left the stock because their source has fallen silent."""
+def note_absences(
+    register: Register, feeds: Mapping[str, Feed], date: dt.date, coverage: Coverage, excused: np.ndarray
+) -> int:
+    """Returns how many listings have left the stock because their source has fallen silent.
+
+    The `excused` rows are in a snapshot that is held, so they are neither seen nor absent.
+    """
     track, today, is_open = register.track, np.datetime64(date, "s"), register.is_open
     days_unseen = (today - track["last_seen"]) / np.timedelta64(1, "D")
     unseen = is_open & (days_unseen > 0)
     codes, scopes = pd.factorize(pd.Series(track["scope"], dtype=object).where(is_open).to_numpy())
-    absent = unseen & np.append(pd.Index(scopes).isin(coverage.covered), False)[codes]
+    unshown = unseen.copy()
+    unshown[excused] = False
+    absent = unshown & np.append(pd.Index(scopes).isin(coverage.covered), False)[codes]
     begins = absent & (track["absences"] == 0)
     for name, feed in feeds.items():
         prefix = name + "\t"
@@ -101,7 +108,7 @@ def note_absences(register: Register, feeds: Mapping[str, Feed], date: dt.date, 
     track["status"][confirmed & ~near_limit] = Status.GONE.value
     for reason, censored in (
         (LAPSED, unseen & ~absent & (days_unseen > LAPSE_DAYS)),
-        (NARROWED, unseen & np.append(pd.Index(scopes).isin(coverage.narrowed), False)[codes]),
+        (NARROWED, unshown & np.append(pd.Index(scopes).isin(coverage.narrowed), False)[codes]),
         (LEFT_NEAR_LIMIT, confirmed & near_limit),
     ):
         track["status"][censored] = Status.MISSING.value

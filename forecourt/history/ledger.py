@@ -76,10 +76,12 @@ class Ledger:
         self._note_prices(day.date, rows, seen["price"].to_numpy())
         was_open = register.is_open
         exits.note_stated_exits(register, ended, day.date)
-        silent = exits.note_absences(register, self.feeds, day.date, coverage)
+        excused = naming.sightings["nearest"][naming.sightings["look"].isin(changed)].to_numpy()
+        silent = exits.note_absences(register, self.feeds, day.date, coverage, excused[excused >= 0])
         self._judge(day.date, among=was_open, judged=was_open & ~register.is_open)
 
         links.link_reposts(register, day.date)
+        links.part_copies(register)
         self._count(Finding.COPIES, seen["look"][seen["row"].isin(links.link_copies(register))])
         links.mark_doubles(register)
         if silent and day.looks:

@@ -5,7 +5,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
-from forecourt.history import copies, reposts
+from forecourt.history import copies, reposts, same_car
 from forecourt.history.record import Status
 from forecourt.history.register import Register
 from forecourt.listings.record import TEXT
@@ -86,6 +86,21 @@ def link_copies(register: Register) -> np.ndarray:
     track["copy_of"][joining] = register.index[leading]
     _adopt(register, joining, leading)
     return joining
+
+
+def part_copies(register: Register) -> None:
+    """An open copy that comes to contradict the advert beside which it stands is a car of its own."""
+    track, is_open = register.track, register.is_open
+    rows = np.flatnonzero(is_open & (track["copy_of"] != 0) & (track["reposted_as"] == 0))
+    leaders = register.index.get_indexer(pd.Index(track["copy_of"][rows]))
+    rows, leaders = (each[(leaders >= 0) & is_open[leaders]] for each in (rows, leaders))
+    if len(rows):
+        cars = same_car.coded(register.cars(np.concatenate([rows, leaders]), ["year", *same_car.DETAILS]))
+        rows = rows[
+            same_car.compare(cars[: len(rows)], cars[len(rows) :], ["year", *same_car.FIXED_DETAILS])[1]
+        ]
+        track["car"][rows], track["car_first_seen"][rows] = track["key"][rows], track["first_seen"][rows]
+        register.blank(rows, "copy_of")
 
 
 def mark_doubles(register: Register) -> None:

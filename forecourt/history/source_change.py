@@ -1,14 +1,16 @@
 """When most known cars change alike overnight, the source has changed and the market has not."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from forecourt.history.coverage import Feed
+from forecourt.history.coverage import LEAST_RECURRING_SHARE, Feed
 from forecourt.history.naming import Naming
+from forecourt.history.record import Status
 from forecourt.history.register import Register
 from forecourt.history.sightings import Day
+from forecourt.listings.record import Flag, has_flag
 from forecourt.listings.units import distance_factor
 
 # So many cars do not move by one factor by chance.
@@ -17,6 +19,8 @@ FEWEST_ALIKE = 5
 SMALLEST_CHANGE = 0.055
 # Rounding moves each car's factor by up to about this.
 ALIKE = 0.012
+# No stock sells out between two looks.
+FEWEST_SOLD, SOLD_SHARE = 20, 0.95
 ACCEPT_COMMAND = "forecourt accept"
 # The standard rates of VAT lie between these.
 _VAT_FACTORS = (1.07, 1.28)
@@ -50,20 +54,60 @@ def hold_changed_sources(
 
 def _find_changes(naming: Naming, register: Register) -> dict[int, str | None]:
     """For each look with enough known cars to tell: what has changed and its likely cause, or None."""
-    known = naming.sightings[naming.sightings["nearest"] >= 0]
-    rows, places = known["nearest"].to_numpy(), naming.fresh.index.get_indexer(pd.Index(known["digest"]))
-    mileage = np.ones(len(known))
+    changes: dict[int, str | None] = {}
+    for _, sightings in naming.sightings.groupby("look"):
+        known = sightings[sightings["nearest"] >= 0]
+        if 2 * len(known) < len(sightings):
+            known = max([known, *_by_description(sightings, naming.fresh, register)], key=len)
+        if len(known) >= FEWEST_ALIKE:
+            moves = _moves(known, naming.fresh, register)
+            found = [
+                *(_change(name, moves[name]) for name in moves),
+                _all_sold(known, naming.fresh, register),
+            ]
+            changes[int(sightings["look"].iloc[0])] = "; ".join(filter(None, found)) or None
+    return changes
+
+
+def _by_description(
+    sightings: pd.DataFrame, fresh: pd.DataFrame, register: Register
+) -> Iterator[pd.DataFrame]:
+    """A relaunch changes the ids too. Then the cars are known by their mileage, or else by their price."""
+    unknown, unseen = sightings[sightings["row"] < 0], register.is_open
+    unseen[sightings["row"][sightings["row"] >= 0]] = False
+    if len(unknown) < FEWEST_ALIKE or not len(rows := np.flatnonzero(unseen)):
+        return
+    facts = ["site", "make", "model", "year", "mileage"]
+    new = unknown.drop(columns="nearest").join(fresh[facts], on="digest")
+    old = register.cars(rows, facts).assign(price=register.track["known_price"][rows], nearest=rows)
+    for figure in ("mileage", "price"):
+        on = [*facts[:-1], figure]
+        ours, theirs = (cars.dropna(subset=figure).drop_duplicates(on, keep=False) for cars in (new, old))
+        if len(pairs := ours.merge(theirs[[*on, "nearest"]], on=on)) >= LEAST_RECURRING_SHARE * len(
+            sightings
+        ):
+            yield pairs
+
+
+def _moves(known: pd.DataFrame, fresh: pd.DataFrame, register: Register) -> pd.DataFrame:
+    """The log of each sighting's price and mileage over those of its `nearest` listing."""
+    rows, places = known["nearest"].to_numpy(), fresh.index.get_indexer(pd.Index(known["digest"]))
+    mileage, price = np.ones(len(known)), known["price"] / register.track["known_price"][rows]
     if (described := places >= 0).any():
         before = register.cars(rows[described], ["mileage"])["mileage"]
-        mileage[described] = naming.fresh["mileage"].to_numpy()[places[described]] / before.where(before > 0)
-    factors = pd.DataFrame(
-        {"price": known["price"] / register.track["known_price"][rows], "mileage": mileage}
+        mileage[described] = fresh["mileage"].to_numpy()[places[described]] / before.where(before > 0)
+    factors = pd.DataFrame({"price": price, "mileage": mileage})
+    return pd.DataFrame(np.log(factors.where(factors > 0)))
+
+
+def _all_sold(known: pd.DataFrame, fresh: pd.DataFrame, register: Register) -> str | None:
+    live = known["digest"][register.track["status"][known["nearest"]] == Status.LIVE.value]
+    sold = live.isin(fresh.index[has_flag(fresh, Flag.SOLD)]).sum()
+    if sold < max(FEWEST_SOLD, SOLD_SHARE * len(live)):
+        return None
+    return (
+        f"{sold:,} of {len(live):,} known cars are marked as sold at once, so the source has probably changed"
     )
-    changes: dict[int, str | None] = {}
-    for look, moves in np.log(factors.where(factors > 0)).groupby(known["look"]):
-        if len(moves) >= FEWEST_ALIKE:
-            changes[look] = "; ".join(filter(None, (_change(name, moves[name]) for name in moves))) or None
-    return changes
 
 
 def _change(field: str, moves: pd.Series) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import History, Status, in_stock
+from forecourt.history.record import History, Status, flickers, in_stock
 from forecourt.liquidity.days import dates_of, day_number, day_numbers
 from forecourt.liquidity.rivals import WINDOW_DAYS
 from forecourt.liquidity.spells import is_arrival, observation_window, standing_from, stays
@@ -66,6 +66,8 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     # A model whose first adverts were found in place has been watched only since then.
     added = table["found"].where(table["found"] == table["first_seen"])
     days = np.minimum(window.settled, window.latest - table["wait_days"]) - np.fmax(added, since)
+    # A source that flickers shows only a part of its stock on any day.
+    days = days.where(~flickers(table))
     table["days_supply"] = (table["stock"] * days / table["exits"]).where(
         (table["exits"] >= MIN_EXITS) & (days > 0)
     )

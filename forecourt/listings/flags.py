@@ -65,7 +65,9 @@ def read_badges(text: str) -> tuple[Flag, ...]:
     ends = [(words[0], words[1:]), (words[-1], words[-2::-1])] if words else []
     for word, inward in ends:
         is_beside_price = bool(inward) and _PRICE_WORD.fullmatch(inward[0]) is not None
-        is_apart = (word.isupper() and not text.isupper()) or is_beside_price
+        # "Must be SOLD" only stresses the end of a sentence.
+        is_stress = word is words[-1] and bool(inward) and inward[0].islower()
+        is_apart = (word.isupper() and not text.isupper() and not is_stress) or is_beside_price
         if is_apart and is_sold_badge(word) and not _is_phrase(word, text):
             return (Flag.SOLD,)
     return ()

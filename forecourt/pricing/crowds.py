@@ -7,9 +7,12 @@ from forecourt.listings.arrays import hashes, numbers
 
 # The grid's steps, in logs. With the offset, one of mileage is 900 for a new car and 4,000 at 100,000.
 MILEAGE_STEP, MILEAGE_OFFSET, PRICE_STEP = 0.03, 30_000, 0.02
-# A crowd has so many cars of a model and year within so many steps of each other, in mileage and in price.
-# They are also this share of its cars in their surroundings, at any price. Other cars spread wider.
+# A crowd has so many cars of a model, year and DETAILS within so many steps of mileage and of price.
+# They are also this share of that model and year in their surroundings, at any price. Other cars spread wider.
 CROWDS = ((10, 1, 1, 0.5), (30, 4, 1, 0.6), (30, 2, 2, 0.7), (50, 4, 4, 0.85))
+DETAILS = ("trim", "fuel", "gearbox", "engine_cc")
+# A cell is of the crowd if it holds its fewest cars over this.
+PACKED = 5
 # Their reach in mileage, as a multiple of the crowd's.
 SURROUNDINGS = 7
 # A model with this many other cars has no need of a crowd's opinion.
@@ -24,16 +27,18 @@ def is_surplus(cars: pd.DataFrame) -> np.ndarray:
     model = pd.factorize(hashes(cars, "make") * np.uint64(31) + hashes(cars, "model"))[0]
     kind = pd.factorize(model * _AXIS + year)[0]
     along, up = np.log(np.maximum(mileage, 0) + MILEAGE_OFFSET) / MILEAGE_STEP, np.log1p(price) / PRICE_STEP
+    details = sum(hashes(cars, name) * np.uint64(2 * n + 1) for n, name in enumerate(DETAILS))
+    version = pd.factorize(kind.astype(np.uint64) + details)[0]
     in_crowd = np.zeros(len(cars), bool)
     for fewest, mileage_steps, price_steps, share in CROWDS:
-        column = kind * _AXIS + (along // mileage_steps).astype(int)
-        cell = column * _AXIS + (up // price_steps).astype(int)
+        across, height = (along // mileage_steps).astype(int), (up // price_steps).astype(int)
+        column, cell = kind * _AXIS + across, (version * _AXIS + across) * _AXIS + height
         near = _beside(cell, cell)
         is_core = (near >= fewest) & (near > share * _within(column, column, SURROUNDINGS))
-        # A wider net is for a crowd that the finer ones missed, and would catch its honest neighbours too.
-        is_core[is_core] = 2 * _beside(cell[~in_crowd], cell[is_core]) >= fewest
         if is_core.any():
-            in_crowd |= _beside(cell[is_core], cell) > 0
+            # An honest car at the edge of a crowd has few others left in its own cell.
+            is_packed = _within(cell[~in_crowd], cell, 0) * PACKED >= fewest
+            in_crowd |= is_packed & (_beside(cell[is_core], cell) > 0)
     has_others = np.bincount(model, ~in_crowd)[model] >= ENOUGH_OTHERS
     crowd = kind * _AXIS + (along // SURROUNDINGS).astype(int)
     return in_crowd & (has_others | pd.Index(np.where(in_crowd, crowd, -1)).duplicated())

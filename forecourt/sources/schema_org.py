@@ -67,9 +67,11 @@ class SchemaOrg(Source):
         # Many sites give the page's own size as the number of items.
         total = claimed if claimed > len(rows) else printed_total(document, len(rows) + bool(next_url))
         end = End.KNOWN
-        if total is None and next_url is None and urls.page_number(document.address) <= 1:
-            total = None if links.shows_pager(document) else claimed or None
-            end = End.LIKELY if total else End.UNKNOWN
+        if total in (None, len(rows)) and next_url is None and urls.page_number(document.address) <= 1:
+            if links.shows_pager(document) or not (total or claimed):
+                total, end = None, End.UNKNOWN
+            elif total is None:
+                total, end = claimed, End.LIKELY
         return Page(_with_badges(_with_card_prices(rows, document), document), next_url, total, end=end)
 
 

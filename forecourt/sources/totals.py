@@ -5,7 +5,7 @@ import re
 from forecourt.sources.document import Document
 from forecourt.sources.values import count
 
-_COUNT = r"(?<![\d,.'])(\d{1,3}(?:[,.' ]\d{3})+|\d{1,6})(?!\d)"
+_COUNT = r"(?<![\d,.'])(\d{1,3}(?:[,.' ]\d{3}){1,2}|\d{1,6})(?!\d)"
 _RESULTS = (
     r"results?|matches|treffer|ergebnisse?|résultats?|resultados?|risultat[io]|resultaten|wynik(?:i|ów)?"
     r"|találat|sonuç|tulosta|hakutulosta|träffar|resultater|treff|výsledk[yů]"

@@ -115,7 +115,11 @@ def test_each_listing_has_one_request_and_later_looks_share_the_spare_ones():
 
 @pytest.mark.parametrize(
     ("body", "slipped", "status"),
-    [("", [], "complete"), ("", [3], "checked"), ("<button>Load more</button>", [], "checked")],
+    [
+        ("", [], "complete"),
+        ("", [3], "checked"),
+        ("<p>2 results</p><button>Load more</button>", [], "checked"),
+    ],
 )
 def test_a_page_that_counts_only_its_own_cars_is_believed_until_something_says_otherwise(
     body, slipped, status

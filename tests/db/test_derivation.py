@@ -203,3 +203,18 @@ def test_mishaps_give_the_same_history_day_by_day_as_all_at_once():
     days = mishaps.left_standing(2, sold=True, stamped=True)(mishaps.clashing_ids(50)(days))
     days = mishaps.rescaled(10, "price", 100)(mishaps.renumbered(7)(days))
     assert_same(stored_history(load([snapshot] for snapshot in days)), derive_history(days))
+
+
+def test_a_model_that_sells_out_and_returns_is_judged_alike_day_by_day_and_all_at_once():
+    def rare(first):
+        return [car(100 + first + n, model=f"Model {n}") for n in range(2)]
+
+    weeks = [
+        cars(range(3)) + rare(0),
+        cars(range(3)),
+        cars(range(3)),
+        cars([0, 7, 8]) + rare(2),
+        cars([0, 9]),
+    ]
+    days = [shown(7 * n, rows, Kind.FILE) for n, rows in enumerate(weeks)]
+    assert_same(stored_history(load([snapshot] for snapshot in days)), derive_history(days))

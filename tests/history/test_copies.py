@@ -64,3 +64,9 @@ def test_a_fleet_stays_apart(fleet):
 def test_a_car_that_moves_to_another_site_is_one_car():
     days = [shown(n, STOCK + [car(0)] * (n < 2)) for n in range(6)] + [elsewhere(shown(5, [car(0, id="x")]))]
     assert derive_history(days).listings["car"].nunique() == 31
+
+
+def test_copies_that_come_to_contradict_each_other_are_parted():
+    later = [BRANCHES[0] | {"colour": "red"}, BRANCHES[1] | {"colour": "blue"}]
+    listings = derive_history([shown(0, BRANCHES[:2]), shown(1, later)]).listings
+    assert (listings["car"].is_unique, listings["is_double"].any()) == (True, False)

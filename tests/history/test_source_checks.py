@@ -22,6 +22,8 @@ def times(field, factor, rows=STOCK):
         (times("mileage", 1.609), "from miles to km"),
         (times("price", 1 / 1.19), "from gross to net"),
         (times("price", 100), "its scale"),
+        ([row | {"id": f"new{row['id']}"} for row in times("mileage", 0.6214)], "from km to miles"),
+        ([row | {"id": f"new{row['id']}"} for row in times("price", 1 / 1.19)], "from gross to net"),
         (times("price", 4.3), "its currency"),
         (times("price", 0.5, times("mileage", 0.6214)), "its currency; .* from km to miles"),
     ],
@@ -124,3 +126,20 @@ def test_a_site_that_stops_reporting_leaves_the_stock_by_its_own_pace(days_apart
         == stock
     )
     assert "gone" not in set(history.listings["status"])
+
+
+def test_a_stock_that_is_all_marked_as_sold_overnight_is_held():
+    [held] = run_ledger([shown(0, STOCK), shown(1, cars(range(20), flags="sold"))])[2]
+    assert "marked as sold at once" in held
+
+
+def test_the_cars_of_a_held_file_are_not_absent_from_the_days_other_files():
+    ours, theirs = cars(range(100)), cars(range(200, 215))
+    days = [shown(n, ours, Kind.FILE, "a") for n in range(12)]
+    days += [shown(n, times("mileage", 0.6214 if n > 1 else 1, theirs), Kind.FILE, "b") for n in range(12)]
+    assert set(derive_history(days).listings["status"]) == {"live"}
+
+
+def test_stamps_that_fall_a_day_behind_the_files_names_are_still_sightings():
+    days = [shown(n, stamped(n - (n > 2), STOCK), Kind.FILE) for n in range(7)]
+    assert set(derive_history(days).listings["last_seen"].dt.date) == {day(6)}

@@ -107,7 +107,7 @@ def _doubt_about_text(column: Column) -> str | None:
     words = header_words(column.header.name)
     if column.chosen or words.startswith(plain_words(EXTRA) + " "):
         return None
-    if file_words("car_facts").find(words):
+    if "fact" in file_words("car_facts").find_all(words):
         is_name = (
             column.share(lambda text: _PERSON.fullmatch(text) and not _is_fact(text, in_part=True)) > 0.5
         )

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.dates import read_date
 from forecourt.listings.record import TEXT
 from forecourt.sources.advert_ids import has_vin, impersonal, numbered_id
-from forecourt.sources.files.columns import Column, parse_cells
+from forecourt.sources.files.columns import Column
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.urls import NO_NAME, parameters
 
@@ -25,8 +26,9 @@ _MOST_SHARING, _FEW_SHARING = 50, 2
 _ID_SHARE, _FEWEST_IDS = 0.9, 5
 _LEAST_RECURRING = 0.2
 _SHORTEST_SERIAL = 7
+_MOST_PARAMETERS = 12
 _CODE = re.compile(r"(?=.*\d)[\w:#/-]{3,64}")
-_KEY_WORDS = {"id", "key", "ref", "reference", "no", "nr", "number", "code", "sku", "uid", "pk", "lot"}
+_KEY_WORDS = {"id", "key", "ref", "reference", "sku", "uid", "pk", "lot"}
 _SESSION_IN_PATH = re.compile(r";\w*sess\w*=[^?/]*", re.IGNORECASE)
 
 
@@ -44,10 +46,11 @@ def _tidy(text: str) -> str | None:
 
 
 def stated_ids(column: Column) -> pd.Series:
-    """The column's ids. A plate or VIN that the user names as the id is kept only as a hash."""
+    """The column's ids. They are kept only as hashes where they are, or may be, plates, VINs or phones."""
     ids = map_distinct(column.cells, _tidy)
     is_personal = "person" in str(file_words("never_extra").find(header_words(column.header.name)))
-    return map_distinct(ids, _hash if is_personal else _without_vin)
+    is_unexplained = not (column.chosen or column.header.field == "id" or is_called_a_key(column))
+    return map_distinct(ids, _hash if is_personal or is_unexplained else _without_vin)
 
 
 def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
@@ -57,17 +60,35 @@ def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
     """
     ids = map_distinct(urls, lambda url: _SESSION_IN_PATH.sub("", url.partition("#")[0]))
     if (has_query := ids.str.contains("?", regex=False)).any():
-        asking = ids[has_query]
-        queries = parse_cells(asking, lambda url: dict(parameters(url)))
-        short = map_distinct(asking, _numbered_address)
-        # Failing a number, the parameters that tell more of a day's cars apart, but for known tokens.
-        kept = sorted(name for name in queries if not re.fullmatch(NO_NAME, name, re.IGNORECASE))
-        for name in sorted(kept, key=lambda name: queries[name].str.len().mean()):
-            longer = short + (f"&{name}=" + queries[name].astype(TEXT)).fillna("")
-            if _cars_sharing(longer, cars, looks).gt(1).sum() < _cars_sharing(short, cars, looks).gt(1).sum():
-                short = longer
-        ids[has_query] = short.where(short.str.contains("?", regex=False), short.str.replace("&", "?", n=1))
+        ids[has_query] = _without_tokens(ids[has_query], cars, looks)
     return map_distinct(ids, _without_vin)
+
+
+def _without_tokens(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
+    """Failing a number, it keeps the parameters that tell more of a day's cars apart, the steadiest first."""
+    short = map_distinct(urls, _numbered_address)
+    if not (shared := _cars_sharing(short, cars, looks).gt(1).sum()):
+        return short
+    queries = {url: dict(parameters(url)) for url in urls.unique()}
+    usual = Counter(name for query in queries.values() for name in query).most_common(_MOST_PARAMETERS)
+    values = {
+        name: map_distinct(urls, lambda url, name=name: queries[url].get(name))  # type: ignore[misc]
+        for name in sorted(name for name, _ in usual if not re.fullmatch(NO_NAME, name, re.IGNORECASE))
+    }
+
+    def doubt(name: str) -> tuple[float, bool, float]:
+        is_position = pd.to_numeric(values[name], errors="coerce").between(0, len(urls)).all()
+        return (
+            -round(_same_car_share(values[name], cars.loc[urls.index]), 1),
+            is_position,
+            values[name].str.len().mean(),
+        )
+
+    for name in sorted(values, key=doubt):
+        longer = short + (f"&{name}=" + values[name]).fillna("")
+        if shared and (fewer := _cars_sharing(longer, cars, looks).gt(1).sum()) < shared:
+            short, shared = longer, fewer
+    return short.where(short.str.contains("?", regex=False), short.str.replace("&", "?", n=1))
 
 
 def _numbered_address(url: str) -> str:
@@ -92,7 +113,7 @@ def _cars_sharing(ids: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Se
     return (~rows.duplicated()).groupby([ids, rows["look"]]).transform("sum").reindex(ids.index).fillna(0)
 
 
-def behaves_as_id(column: Column, cars: pd.DataFrame, looks: pd.Series) -> bool:
+def behaves_as_id(column: Column, cars: pd.DataFrame, looks: pd.Series, days: pd.Series) -> bool:
     """Whether a column, of whatever name, gives each car a code of its own and keeps it from day to day."""
     ids, kind = (
         column.cells[cars.index],
@@ -104,11 +125,11 @@ def behaves_as_id(column: Column, cars: pd.DataFrame, looks: pd.Series) -> bool:
         return False
     if (_cars_sharing(ids, cars, looks) == 1).mean() < _ID_SHARE:
         return False
-    if looks.nunique() > 1 and ids.duplicated().mean() >= _LEAST_RECURRING:
+    if days.nunique() > 1 and ids.duplicated().mean() >= _LEAST_RECURRING:
         return _same_car_share(ids, cars) >= _SAME_CAR_SHARE
     # One day shows no behaviour. Counts and measures are numbers too, but shorter and of many lengths.
     is_code = column.share(lambda text: len(text) >= _SHORTEST_SERIAL or not text.isdigit()) >= _ID_SHARE
-    return looks.nunique() == 1 and (is_called_a_key(column) or (is_code and column.share(_is_figure) < 0.5))
+    return days.nunique() == 1 and (is_called_a_key(column) or (is_code and column.share(_is_figure) < 0.5))
 
 
 def is_called_a_key(column: Column) -> bool:

@@ -154,9 +154,9 @@ def _with_ids(
     unnamed = [column for column in columns if column.field is None or _was_displaced_id(column)]
     for column in [*named, *sorted(unnamed, key=lambda column: not is_called_a_key(column))]:
         at, is_named = next(n for n, c in enumerate(columns) if c is column), column.field == "id"
-        if not is_named and (ids.count() or (urls.count() and not is_called_a_key(column))):
+        if not is_named and (ids.count() or 2 * urls.count() > kept.sum()):
             continue
-        if not is_named and not behaves_as_id(column, cars[kept], looks[kept]):
+        if not is_named and not behaves_as_id(column, cars[kept], looks[kept], days[kept]):
             continue
         stated = stated_ids(column).where(kept)
         if doubt := None if column.chosen else why_not_ids(stated, cars, files, days, dated):

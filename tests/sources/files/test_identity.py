@@ -24,7 +24,11 @@ def table(name, cell, count=12, header=HEADER):
 )
 def test_an_id_is_found_under_any_name(imported, name, cell):
     listings, report = imported(table(name, cell), "2026-05-01.csv")
-    assert listings["id"].tolist() == [str(cell(n)) for n in range(12)]
+    # Under a name that does not say so, a code may be a plate or a phone number.
+    assert (listings["id"].tolist() == [str(cell(n)) for n in range(12)]) == (name == "listing_key")
+    assert listings["id"].equals(
+        imported(table(name, cell).replace("Focus", "Ka"), "2026-05-02.csv")[0]["id"]
+    )
     assert (report.columns[-1].field, list(listings.filter(like="extra_"))) == ("id", [])
 
 
@@ -54,6 +58,7 @@ def test_a_code_that_names_another_car_each_day_is_no_id(save, options):
         ("/cars/focus-{n}?h={day}z{n}", "/cars/focus-3"),
         ("/view.php?h={day}zzzz{n}&id={n}", "/view.php?id=3"),
         ("/view.php?h={day}zzzz{n}&item=b{n}&lang=en", "/view.php?item=b3"),
+        ("/detail?sr={n}&veh=k9{n}xyz", "/detail?veh=k93xyz"),
         ("/car/{n};jsessionid={day}A{n}", "/car/3"),
     ],
 )
@@ -61,6 +66,13 @@ def test_tokens_in_an_address_are_no_part_of_the_id(imported, address, kept):
     for day in (1, 2):
         content = table("url", lambda n, day=day: "https://ads.example" + address.format(n=n, day=day))
         assert imported(content, f"2026-05-0{day}.csv")[0]["id"][3] == f"https://ads.example{kept}"
+
+
+def test_an_address_beats_a_code_that_may_change_with_each_scrape(imported):
+    listings = imported(
+        table("scrape_id,url", lambda n: f'q{n}z7","https://ads.example/{n}'), "2026-05-01.csv"
+    )[0]
+    assert listings["id"].equals(listings["url"])
 
 
 def test_a_junk_id_gives_way_to_the_address(imported):
@@ -88,6 +100,7 @@ def test_unknown_text_is_kept_only_with_a_sign_that_it_is_a_fact_or_on_the_users
         return list(imported(table(name, lambda n: words[n % 2]), **given)[0].filter(like="extra_"))
 
     assert extras("zz", ("anna", "max")) == extras("zz", ("Anna Black", "Max Brown")) == []
+    assert extras("Service", ("Anna", "Max")) == extras("First owner", ("Anna", "Max")) == []
     assert extras("zz", ("anna", "max"), mapping={"zz": "extra_zz"}) == ["extra_zz"]
     assert extras("zz", ("yes", "no")) == extras("zz", ("leather", "cloth")) == ["extra_zz"]
     assert extras("upholstery", ("nappa", "tartan")) == ["extra_upholstery"]
@@ -101,6 +114,7 @@ def test_unknown_text_is_kept_only_with_a_sign_that_it_is_a_fact_or_on_the_users
         ("offer_type", "lease", "sale", "instalment"),
         ("title", "SOLD Ford Focus", "Ford Focus, sold as seen", "sold"),
         ("title", "Ford Focus SOLD", "SOLD with a new MOT: Ford Focus", "sold"),
+        ("title", "Ford Focus 1.6 SOLD", "Ford Focus, need it SOLD", "sold"),
         ("title", "Sold 2018 Ford Focus", "Ford Focus NOT SOLD", "sold"),
     ],
 )
