@@ -18,6 +18,7 @@ _READ = (
         "key",
         "car",
         "is_double",
+        "copy_of",
         "model_key",
         "year",
         "status",

@@ -13,7 +13,6 @@ from db.tables import descriptions, imports, sightings, snapshots
 from forecourt.errors import ForecourtError
 from forecourt.history.corrections import Earlier, corrected
 from forecourt.history.same_car import ID_FACTS
-from forecourt.history.sightings import record
 from forecourt.listings.snapshot import Snapshot
 
 
@@ -49,33 +48,33 @@ def remember_map(
 
 def make_way(
     connection: sa.Connection, market: MarketRow, corrections: Sequence[Snapshot]
-) -> list[Earlier | None]:
-    """Remove the snapshot that each correction replaces, if there is one, and return them."""
+) -> list[list[Earlier]]:
+    """Remove what each correction replaces, and return that."""
     replaced = [corrected(snapshot, _earlier(connection, market, snapshot)) for snapshot in corrections]
-    remove_snapshots(connection, market, among(snapshots.c.id, [old.number for old in replaced if old]))
+    remove_snapshots(
+        connection, market, among(snapshots.c.id, [old.number for olds in replaced for old in olds])
+    )
     return replaced
 
 
 def _earlier(connection: sa.Connection, market: MarketRow, correction: Snapshot) -> list[Earlier]:
-    query = sa.select(*snapshots.c["id", "day", "origin", "listings"]).where(
+    query = sa.select(
+        *snapshots.c["id", "day", "origin"], ~snapshots.c.date_assumed, snapshots.c.import_id
+    ).where(
         snapshots.c.market_id == market.id,
         snapshots.c.import_id.is_not(None),
         snapshots.c.site == correction.site,
         snapshots.c.date_assumed | (snapshots.c.day == correction.day),
     )
     described = (descriptions.c.market_id == market.id) & (descriptions.c.digest == sightings.c.digest)
-    shared = sa.select(sightings.c.price, *descriptions.c["id", *ID_FACTS]).join_from(
+    rows = sa.select(sightings.c.price, *descriptions.c["id", *ID_FACTS]).join_from(
         sightings, descriptions, described
     )
-    shared = shared.where(among(sightings.c.listing, record(correction).sightings["listing"].unique()))
-    return [
-        Earlier(
-            *(number, day, origin),
-            copy_out(connection, shared.where(sightings.c.snapshot_id == number)).drop_duplicates("id"),
-            listings,
-        )
-        for number, day, origin, listings in connection.execute(query).all()
-    ]
+
+    def cars(number: int) -> pd.DataFrame:
+        return copy_out(connection, rows.where(sightings.c.snapshot_id == number)).drop_duplicates("id")
+
+    return [Earlier(*row, cars=cars(row.id)) for row in connection.execute(query).all()]  # type: ignore[misc]
 
 
 def list_imports(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import datetime as dt
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -176,10 +176,10 @@ def sound_days(connection: sa.Connection, market: MarketRow, since: dt.date) -> 
     return set(connection.scalars(query.where(IS_SOUND, snapshots.c.day >= since)))
 
 
-def read_findings(connection: sa.Connection, market: MarketRow, days: Iterable[dt.date]) -> list[str]:
-    """What the checks found in these days' snapshots, in sentences."""
+def read_findings(connection: sa.Connection, market: MarketRow, since: dt.date) -> list[str]:
+    """What the checks found from that day on, in sentences."""
     query = sa.select(snapshots.c.findings).filter_by(market_id=market.id).order_by(snapshots.c.day)
-    found = connection.scalars(query.where(among(snapshots.c.day, days), snapshots.c.findings.is_not(None)))
+    found = connection.scalars(query.where(snapshots.c.day >= since, snapshots.c.findings.is_not(None)))
     return in_words(found)
 
 

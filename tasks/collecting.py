@@ -10,6 +10,7 @@ from db.markets import Lock, MarketRow, get_market, lock_for_writing, one_at_a_t
 from db.searches import StoredSearch, followed_searches
 from db.snapshots import store_snapshot
 from forecourt.crawling.crawl import crawl
+from forecourt.listings.snapshot import Completeness
 from forecourt.sources.urls import host_of
 from tasks.sharing import Round
 from tasks.step import log, step
@@ -91,6 +92,5 @@ def _crawl_and_store(market: MarketRow, stored: StoredSearch, today: Round) -> N
     with transaction() as connection:
         store_snapshot(connection, lock_for_writing(connection, market.name), snapshot, search_id=stored.id)
         memory.forget_pages(connection)
-    log.info(
-        "%s: %s listings from %s (%s).", day, f"{len(snapshot.listings):,}", snapshot.origin, snapshot.status
-    )
+    status = "partial: its end is not shown" if snapshot.status == Completeness.CHECKED else snapshot.status
+    log.info("%s: %s listings from %s (%s).", day, f"{len(snapshot.listings):,}", snapshot.origin, status)

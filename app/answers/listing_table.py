@@ -14,7 +14,7 @@ _HISTORY_COLUMNS = ("status", "first_seen", "last_seen", "days_listed", "price_c
 _MORE_COLUMNS = ("median_days_left", "site", "start_seen", "censored", "repost_of", "days_on_market")
 LISTING_COLUMNS = (
     *dict.fromkeys(["id", "date", "url", "title", *COLUMNS]),
-    *(*_HISTORY_COLUMNS, *BRIEF_ANSWERS, *_MORE_COLUMNS, *CUT_COLUMNS, "caution", "car"),
+    *(*_HISTORY_COLUMNS, *BRIEF_ANSWERS, *_MORE_COLUMNS, *CUT_COLUMNS, "caution", "car", "key"),
 )
 
 

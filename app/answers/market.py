@@ -138,9 +138,10 @@ class Market:
     def prices(self) -> pd.DataFrame:
         """Each listing's first price, and each change."""
         with self.reading() as connection:
-            names = read_columns(connection, self.row, ["id", "site"])
+            names = read_columns(connection, self.row, ["id", "site", "key"])
             prices = read_prices(connection, self.row).join(names, on="listing")
-        return prices.sort_values(["site", "id", "date"], ignore_index=True)[["id", "date", "price", "site"]]
+        prices = prices.sort_values(["site", "id", "key", "date"], ignore_index=True)
+        return prices[["id", "date", "price", "site", "key"]]
 
     def snapshots(self, since: dt.date | None = None) -> pd.DataFrame:
         with self.reading() as connection:

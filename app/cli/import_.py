@@ -69,6 +69,8 @@ def import_(
     )
     if dry_run:
         say(f"Dry run: {batch.summary} would go into market {into.name}. Nothing was stored.")
+        if replace:
+            say("A dry run does not look at what --replace would remove.")
     elif replay:
         import_batch.replay(batch, alerts)
     else:

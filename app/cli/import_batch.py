@@ -90,12 +90,15 @@ def _prepare(connection: sa.Connection, batch: Batch) -> tuple[MarketRow, Batch]
     if not batch.replace:
         return market, batch
     replaced = make_way(connection, market, batch.snapshots)
-    named = [f"{old.origin} of {old.day}" for old in dict.fromkeys(replaced) if old]
+    named = [
+        f"{old.origin} of {old.day}"
+        for old in {old.number: old for olds in replaced for old in olds}.values()
+    ]
     say(f"Replacing {count(len(named), 'earlier snapshot')}{': ' + named[0] if len(named) == 1 else ''}.")
     # An undated correction is of the day that it corrects.
     dated = (
-        replace(new, day=old.day) if old and new.date_assumed else new
-        for new, old in zip(batch.snapshots, replaced, strict=True)
+        replace(new, day=olds[0].day) if olds and new.date_assumed else new
+        for new, olds in zip(batch.snapshots, replaced, strict=True)
     )
     return market, replace(batch, snapshots=sorted(dated, key=lambda snapshot: snapshot.day))
 
@@ -106,15 +109,15 @@ def _report(batch: Batch, stored: StoredImport) -> None:
         market = get_market(connection, batch.into.name)
         statuses, exclusions = count_by_status(connection, market), count_exclusions(connection, market)
         by_day = faults_by_day(connection, market, since=batch.snapshots[0].day)
-        findings = read_findings(connection, market, sorted(days))
+        findings = read_findings(connection, market, since=batch.snapshots[0].day)
     faults = [fault.sentence for day, of_day in by_day.items() if day in days for fault in of_day]
     # A changed source holds every later day too, so its first day must not drown among the rest.
     changed = [fault for fault in faults if ACCEPT_COMMAND in fault]
-    faults = changed[:1] + [fault for fault in faults if ACCEPT_COMMAND not in fault] + changed[1:]
-    for fault in faults[:FAULTS_SHOWN]:
+    shown = (changed[:1] + [fault for fault in faults if ACCEPT_COMMAND not in fault])[:FAULTS_SHOWN]
+    for fault in shown:
         say(fault, "yellow")
-    if more := faults[FAULTS_SHOWN:]:
-        say(f"{len(more)} more are partial: see `forecourt export snapshots`.", "yellow")
+    if more := len(faults) - len(shown):
+        say(f"{more} more are partial: see `forecourt export snapshots`.", "yellow")
     for finding in findings:
         say(finding, "yellow")
     known = len(batch.snapshots) - stored.added

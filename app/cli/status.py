@@ -14,8 +14,8 @@ def status(market: EveryMarketOption = None, format: FormatOption = Format.TABLE
     show(states, format, [name for name in states.columns if name not in ("faults", "mape")])
     if states.empty:
         say("There is no market yet: start one with `forecourt add` or `forecourt import`.")
-    for faults in states["faults"].dropna():
-        say(faults, "yellow")
+    for name, faults in states[["market", "faults"]].dropna().to_numpy():
+        say(f"Market {name}: {faults}", "yellow")
     if stale := states["market"][states["stale"]].tolist():
         raise ForecourtError(
             f"No fresh listings for {', '.join(stale)}: start `forecourt up`, or use `forecourt run`."

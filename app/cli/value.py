@@ -99,9 +99,15 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
     write(f"{car_name(car)}, {driven(car['mileage'])}", "bold")
     _write_verdict(car, cost)
     if history := valuation.history:
-        asked = ", ".join(f"{cost(row.price)} on {row.date:%Y-%m-%d}" for row in history.prices.itertuples())
+        prices = history.prices.drop_duplicates(["date", "price"])
+        asked = ", ".join(f"{cost(row.price)} on {row.date:%Y-%m-%d}" for row in prices.itertuples())
         seen = f"{car['id']}, {car['status']}, last seen {car['last_seen']:%Y-%m-%d}"
         write(f"Advert      {seen}{f'; asked {asked}' if asked else ''}")
+        others = history.adverts[
+            (history.adverts["status"] == "live") & (history.adverts["key"] != car["key"])
+        ]
+        if len(others):
+            write(f"            The car is also on offer as {', '.join(others['key'])}.")
     if car["possible_advert"]:
         write(
             f"It may be advert {car['possible_advert']}: its address gives a surer answer.",

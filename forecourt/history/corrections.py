@@ -8,9 +8,10 @@ import pandas as pd
 
 from forecourt.errors import ForecourtError
 from forecourt.history.same_car import ID_FACTS, id_evidence
-from forecourt.listings.snapshot import Kind, Snapshot
+from forecourt.listings.snapshot import Snapshot
 
 _NAMED = 5
+_BY_HAND = "use `forecourt remove import`, and leave --replace out. Nothing was changed."
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,48 +21,56 @@ class Earlier:
     number: int
     day: dt.date
     origin: str
-    # Its rows under ids that the correction has too: `id`, `price` and ID_FACTS.
-    shared: pd.DataFrame
-    listings: int
+    is_dated: bool
+    import_number: int
+    # One row for each listing: `id`, `price` and ID_FACTS.
+    cars: pd.DataFrame
 
 
-def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> Earlier | None:
-    """The one that mostly holds the correction's cars. Failing that, the one with its file name.
+def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> list[Earlier]:
+    """The snapshot with mostly the correction's cars, or all the versions of one file of one day.
 
-    Without ids, or with a column put right, a corrected row looks like another car.
+    A replaced snapshot is lost for good, so any doubt is a question.
     """
-    cars = correction.listings.drop_duplicates("id").set_index("id")
-    namesakes = [old for old in earlier if old.origin == correction.origin]
-    overlapping = [old for old in earlier if 2 * len(old.shared) > min(old.listings, len(cars))]
-    alike = [old for old in overlapping if _has_same_cars(old.shared, cars)]
-    fitting = [
-        old for old in earlier if old in alike or (old in namesakes and (old in overlapping or not alike))
-    ]
-    if correction.kind == Kind.FILE:
-        # It has ids and a date, so a name alone does not make it another day's.
-        fitting = [old for old in fitting if old in overlapping or old.day == correction.day]
+    cars = correction.listings.drop_duplicates("id")
+    shared = {old: _shared_cars(old.cars, cars, old.origin == correction.origin) for old in earlier}
+    fitting = [old for old in earlier if 2 * shared[old] > min(len(old.cars), len(cars))]
     if not correction.date_assumed:
         fitting = [old for old in fitting if old.day == correction.day] or fitting
-    fitting = [old for old in fitting if old in namesakes] or fitting
+    fitting = [old for old in fitting if old.origin == correction.origin] or fitting
     if len({old.day for old in fitting}) > 1:
         raise ForecourtError(
             f"{correction.origin} could correct any of {len(fitting)} imports ({_listed(fitting)}): "
             "say which day with --date. Nothing was changed."
         )
-    if len(fitting) > 1 or (overlapping and not fitting):
+    if larger := [old for old in fitting if len(old.cars) > 2 * len(cars)]:
         raise ForecourtError(
-            f"It is unclear what {correction.origin} corrects ({_listed(fitting or overlapping)}): "
-            "take the wrong one out with `forecourt remove import`, and leave --replace out."
+            f"{correction.origin} has {len(cars):,} listings, and would replace all {len(larger[0].cars):,} "
+            f"of {_listed(larger[:1])}: give the whole day corrected, or {_BY_HAND}"
         )
-    return fitting[0] if fitting else None
+    namesakes = [old for old in earlier if (old.origin, old.day) == (correction.origin, correction.day)]
+    if len({(old.origin, old.is_dated) for old in fitting}) > 1 or (
+        len(fitting) > 1 and not fitting[0].is_dated
+    ):
+        raise ForecourtError(f"{correction.origin} could correct any of {_listed(fitting)}: {_BY_HAND}")
+    if namesakes and not fitting:
+        raise ForecourtError(f"{correction.origin} has other cars than {_listed(namesakes)}: {_BY_HAND}")
+    return fitting
 
 
-def _has_same_cars(shared: pd.DataFrame, cars: pd.DataFrame) -> bool:
-    return id_evidence(shared, cars[[*ID_FACTS, "price"]].loc[shared["id"]])["is_other"].mean() < 0.5
+def _shared_cars(old: pd.DataFrame, new: pd.DataFrame, is_namesake: bool) -> int:
+    """By their ids. A file of the same name may have had those put right, so its figures count too."""
+    known = old[old["id"].isin(new["id"])]
+    by_id = ~id_evidence(known, new.set_index("id")[[*ID_FACTS, "price"]].loc[known["id"]])["is_other"]
+    counts = [int(by_id.sum())]
+    for figures in (["year", "mileage"], ["year", "price"], ["mileage", "price"]) if is_namesake else ():
+        stated = old.dropna(subset=figures, how="all")
+        counts.append(len(stated.merge(new[figures].drop_duplicates(), on=figures)))
+    return max(counts)
 
 
 def _listed(earlier: Sequence[Earlier]) -> str:
     newest = sorted(earlier, key=lambda old: old.day, reverse=True)
-    return ", ".join(f"{old.origin} of {old.day}" for old in newest[:_NAMED]) + ", ..." * (
-        len(newest) > _NAMED
-    )
+    return ", ".join(
+        f"{old.origin} of {old.day} in import {old.import_number}" for old in newest[:_NAMED]
+    ) + ", ..." * (len(newest) > _NAMED)

@@ -1,7 +1,7 @@
 """Where a day's snapshots looked, and what follows for the listings that they did not show."""
 
 import datetime as dt
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -71,8 +71,8 @@ def note_stated_exits(register: Register, rows: np.ndarray, date: dt.date) -> No
 
 def note_absences(
     register: Register, feeds: Mapping[str, Feed], date: dt.date, coverage: Coverage, excused: np.ndarray
-) -> int:
-    """Returns how many listings have left the stock because their source has fallen silent.
+) -> Counter[str]:
+    """Returns how many of each feed's listings have left the stock because it has fallen silent.
 
     The `excused` rows are in a snapshot that is held, so they are neither seen nor absent.
     """
@@ -113,7 +113,7 @@ def note_absences(
     ):
         track["status"][censored] = Status.MISSING.value
         track["censored"][censored] = reason
-    return int(silent.sum())
+    return Counter(scope.partition("\t")[0] for scope in track["scope"][silent])
 
 
 def dates_by(scopes: np.ndarray, by_scope: Mapping[str, dt.date | str | None]) -> np.ndarray:

@@ -16,7 +16,7 @@ class Finding(StrEnum):
     PATIENCE = "patience"
 
 
-# Each is followed by its figure.
+# Each is followed by its figure. A finding may name a feed after its kind.
 _SENTENCES = {
     Finding.NAMESAKES: "Cars under an id that names another car too, kept as listings of their own",
     Finding.RENUMBERED: "Known cars under new ids, carried across with their history",
@@ -24,7 +24,7 @@ _SENTENCES = {
     Finding.ENDED: "Adverts marked as sold or taken down, now gone",
     Finding.CARRIED: "Rows carried forward from an earlier day, not taken for sightings",
     Finding.COPIES: "Adverts for a car that is also on offer elsewhere, counted with it as one car",
-    Finding.SILENT: "Listings that their source has not shown for too long, now missing and out of the stock",
+    Finding.SILENT: "Listings that {} has not shown for too long, now missing and out of the stock",
     Finding.PATIENCE: "The source misses cars that are still on offer. Absences needed to be gone, at most",
 }
 
@@ -36,4 +36,16 @@ def in_words(by_snapshot: Iterable[Mapping[str, int]]) -> list[str]:
         if Finding.PATIENCE in findings:
             totals[Finding.PATIENCE] = 0
         totals.update(findings)
-    return [f"{sentence}: {totals[kind]:,}." for kind, sentence in _SENTENCES.items() if totals[kind]]
+    named = sorted(
+        (found.partition(" ") for found in +totals),
+        key=lambda parts: (list(Finding).index(Finding(parts[0])), parts),
+    )
+    return [
+        f"{_SENTENCES[Finding(parts[0])].format(_source(parts[2]))}: {totals[''.join(parts)]:,}."
+        for parts in named
+    ]
+
+
+def _source(feed: str) -> str:
+    kind, _, name = feed.partition(" ")
+    return f"site '{name}'" if kind == "files" else name

@@ -62,10 +62,11 @@ class Ledger:
         register = self._register
         naming = name_sightings(day, register)
         self.held |= (changed := hold_changed_sources(day, naming, register, self.feeds))
-        day = replace(
-            day, looks={number: look for number, look in day.looks.items() if number not in changed}
-        )
-        sightings = self._weigh(day, naming.sightings[naming.sightings["look"].isin(day.looks)], naming.fresh)
+        excused = naming.sightings["nearest"][naming.sightings["look"].isin(changed)].to_numpy()
+        if changed:
+            day = day.without(changed)
+            naming = name_sightings(day, register)
+        sightings = self._weigh(day, naming.sightings, naming.fresh)
         sightings = with_listings(register, sightings, naming.fresh)
         seen, ended = self._enter(day, sightings, naming.fresh)
         rows = seen["row"].to_numpy()
@@ -76,7 +77,6 @@ class Ledger:
         self._note_prices(day.date, rows, seen["price"].to_numpy())
         was_open = register.is_open
         exits.note_stated_exits(register, ended, day.date)
-        excused = naming.sightings["nearest"][naming.sightings["look"].isin(changed)].to_numpy()
         silent = exits.note_absences(register, self.feeds, day.date, coverage, excused[excused >= 0])
         self._judge(day.date, among=was_open, judged=was_open & ~register.is_open)
 
@@ -84,8 +84,8 @@ class Ledger:
         links.part_copies(register)
         self._count(Finding.COPIES, seen["look"][seen["row"].isin(links.link_copies(register))])
         links.mark_doubles(register)
-        if silent and day.looks:
-            self.findings[day.ranked_looks[0]][Finding.SILENT] = silent
+        for look in day.ranked_looks[:1] if silent else ():
+            self.findings[look].update({f"{Finding.SILENT} {feed}": count for feed, count in silent.items()})
 
     def judge_open(self, today: dt.date) -> None:
         """Say which open listings are implausible. A closed one keeps the exclusion of its last day."""

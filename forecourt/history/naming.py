@@ -38,17 +38,16 @@ def name_sightings(day: Day, register: Register) -> Naming:
     cars = fresh[same_car.ID_FACTS].assign(named=strange["listing"].array, price=strange["price"].array)
     cars = cars.assign(advert=_adverts(cars))
     pairs = _pairs(cars, register)
-    # Where an id is in use twice, or most of a snapshot's ids have other cars, a resemblance is chance.
-    is_shared = (
-        pairs["row"].isin(rows) | (cars.groupby("named")["advert"].nunique() > 1)[pairs["named"]].array
+    # Where the listing has a row of its own today, or most of a snapshot's ids have other cars, or an id has
+    # had several, a resemblance may be chance.
+    is_taken = pairs["row"].isin(rows) | pairs["digest"].isin(
+        _in_other_numbering(day, sightings, rows, pairs)
     )
-    is_shared |= pairs.groupby("named")["row"].transform("nunique") > 1
-    is_shared |= pairs["digest"].isin(_in_other_numbering(day, sightings, rows, pairs))
+    is_shared = is_taken | (pairs.groupby("named")[["row", "advert"]].transform("nunique") > 1).any(axis=1)
     # An advert that stayed up, with the same name and year, has been corrected however much else changed.
-    is_other = pairs["is_other"] & (
-        pairs["other_kind"] | is_shared | (register.track["absences"][pairs["row"]] > 0)
-    )
-    same = pairs[~is_other & ~(is_shared & pairs["other_reading"])]
+    may_be_reused = pairs["other_kind"] | is_shared | (register.track["absences"][pairs["row"]] > 0)
+    is_other = (pairs["is_other"] & may_be_reused) | (is_shared & pairs["not_driven"])
+    same = pairs[~is_other & ~(is_taken & pairs["other_reading"])]
     same = same[same["advert"] == same.groupby("row")["advert"].transform("first")]
 
     advert = sightings["digest"].map(cars["advert"].astype("Int64")).fillna(0).astype("int64")

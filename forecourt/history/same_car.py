@@ -88,7 +88,7 @@ def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     in_kind = np.sum([differs("make"), differs("make", "model"), np.abs(years) > 0], axis=0)
     in_detail = [
         differs("fuel", "gearbox", "colour"),
-        (gain <= -ROUNDING) | (gain > MOST_DRIVEN),
+        not_driven := (gain <= -ROUNDING) | (gain > MOST_DRIVEN),
         gap > FAR_OTHER_READING,
         (ratio < PRICE_RANGE[0]) | (ratio > PRICE_RANGE[1]),
     ]
@@ -98,7 +98,9 @@ def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
         "other_kind": in_kind > 0,
         "is_other": count >= np.where(in_kind > 0, 2, 3),
     }
-    return pd.DataFrame(evidence | {"mileage_gap": gap, "other_reading": gap >= ROUNDING})
+    return pd.DataFrame(
+        evidence | {"mileage_gap": gap, "not_driven": not_driven, "other_reading": gap >= ROUNDING}
+    )
 
 
 def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:

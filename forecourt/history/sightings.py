@@ -3,8 +3,8 @@
 import datetime as dt
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,10 @@ class Day:
     sightings: pd.DataFrame
     # Descriptions by digest. Few change from day to day, so they are fetched only when needed.
     describe: Callable[[np.ndarray], pd.DataFrame]
+
+    def without(self, numbers: Collection[int]) -> "Day":
+        looks = {number: look for number, look in self.looks.items() if number not in numbers}
+        return replace(self, looks=looks, sightings=self.sightings[self.sightings["look"].isin(looks)])
 
     @property
     def ranked_looks(self) -> list[int]:

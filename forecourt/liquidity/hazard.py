@@ -152,7 +152,7 @@ class HazardModel:
         if self.flickering > MOST_FLICKERING:
             return f"There are no odds: {FLICKERS}."
         if not resolves(self.interval, days):
-            return f"There are no odds for less than {self.interval} days, the time between two snapshots."
+            return f"Snapshots that are {self.interval} days apart give no {days}-day odds."
         if failure := why_failed(self.errors, days, of_cuts):
             odds = "The odds of a cut" if of_cuts else f"The {days}-day odds"
             return f"{odds} are withheld, as the last backtest failed: {failure}."

@@ -67,7 +67,11 @@ def read_badges(text: str) -> tuple[Flag, ...]:
         is_beside_price = bool(inward) and _PRICE_WORD.fullmatch(inward[0]) is not None
         # "Must be SOLD" only stresses the end of a sentence.
         is_stress = word is words[-1] and bool(inward) and inward[0].islower()
-        is_apart = (word.isupper() and not text.isupper() and not is_stress) or is_beside_price
+        is_apart = (
+            (word.isupper() and not text.isupper() and not is_stress)
+            or is_beside_price
+            or text.startswith(f"{word}:")
+        )
         if is_apart and is_sold_badge(word) and not _is_phrase(word, text):
             return (Flag.SOLD,)
     return ()

@@ -8,12 +8,14 @@ from forecourt.listings.arrays import hashes, numbers
 # The grid's steps, in logs. With the offset, one of mileage is 900 for a new car and 4,000 at 100,000.
 MILEAGE_STEP, MILEAGE_OFFSET, PRICE_STEP = 0.03, 30_000, 0.02
 # A crowd has so many cars of a model, year and DETAILS within so many steps of mileage and of price.
-# They are also this share of that model and year in their surroundings, at any price. Other cars spread wider.
+# They are also this share of that model and year in their surroundings. Other cars spread wider.
 CROWDS = ((10, 1, 1, 0.5), (30, 4, 1, 0.6), (30, 2, 2, 0.7), (50, 4, 4, 0.85))
 DETAILS = ("trim", "fuel", "gearbox", "engine_cc")
 # A cell is of the crowd if it holds its fewest cars over this.
 PACKED = 5
-# Their reach in mileage, as a multiple of the crowd's.
+# An evenly spread crowd ends at twice its median distance from its middle.
+SPAN = 2.8
+# The surroundings reach this many cells of mileage, at any price.
 SURROUNDINGS = 7
 # A model with this many other cars has no need of a crowd's opinion.
 ENOUGH_OTHERS = 30
@@ -39,9 +41,20 @@ def is_surplus(cars: pd.DataFrame) -> np.ndarray:
             # An honest car at the edge of a crowd has few others left in its own cell.
             is_packed = _within(cell[~in_crowd], cell, 0) * PACKED >= fewest
             in_crowd |= is_packed & (_beside(cell[is_core], cell) > 0)
+    if not in_crowd.any():
+        return in_crowd
+    in_crowd |= _in_span(along, version, in_crowd) & _in_span(up, version, in_crowd)
     has_others = np.bincount(model, ~in_crowd)[model] >= ENOUGH_OTHERS
     crowd = kind * _AXIS + (along // SURROUNDINGS).astype(int)
     return in_crowd & (has_others | pd.Index(np.where(in_crowd, crowd, -1)).duplicated())
+
+
+def _in_span(steps: np.ndarray, version: np.ndarray, in_crowd: np.ndarray) -> np.ndarray:
+    """Whether each car lies within the spread of its version's crowd, whose thin edges no cell shows."""
+    found = pd.Series(np.where(in_crowd, steps, np.nan))
+    gap = np.abs(steps - found.groupby(version).transform("median"))
+    usual = gap.where(in_crowd).groupby(version).transform("median")
+    return (gap <= np.minimum(SPAN * usual, SURROUNDINGS)).to_numpy()
 
 
 def _beside(cells: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -30,8 +30,6 @@ def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.D
     new, and a car that has another advert has not left.
     """
     is_repost = adverts["car"] != adverts["key"]
-    # An advert beside another for its car repeats that one's news.
-    is_echo = adverts["is_double"] & ~has_left(adverts)
     arrived = pd.DataFrame({"date": adverts["first_seen"], "price": adverts["first_price"]})
     arrived["change"] = np.where(is_repost, Event.REPOST.value, Event.NEW.value)
     # A sample shows no absence, but its adverts may carry their dates.
@@ -44,13 +42,15 @@ def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.D
     left["change"] = np.where(adverts["status"] == Status.GONE, Event.GONE.value, Event.MISSING.value)
     is_exit = has_left(adverts) & adverts["censored"].isna() & ~adverts["car_goes_on"]
 
-    events = pd.concat([arrived[is_new], steps, left[is_exit]]).rename_axis(None)
-    events = events[(events["date"] >= pd.Timestamp(since)) & ~is_echo[events.index].to_numpy()].astype(
-        {"change": TEXT}
-    )
+    events = pd.concat([arrived[is_new & (adverts["copy_of"] == 0)], steps, left[is_exit]]).rename_axis(None)
+    events = events[events["date"] >= pd.Timestamp(since)].astype({"change": TEXT})
     order = events.assign(
         kind=events["change"].map(list(Event).index),
         size=(events["price"] / events["was"] - 1).abs(),
         key=adverts["key"][events.index].array,
     ).sort_values(["date", "kind", "size", "key"], ascending=[False, True, False, True])
-    return order[["date", "change", "price", "was"]]
+    # A car's adverts repeat each other's news, and it leaves only once.
+    is_exit = order["change"].isin([Event.GONE, Event.MISSING])
+    told = order.assign(**{name: order[name].mask(is_exit) for name in ("date", "change")})
+    told = told[["date", "change"]].assign(car=adverts["car"][order.index].array)
+    return order[~told.duplicated().to_numpy()][["date", "change", "price", "was"]]

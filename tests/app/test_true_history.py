@@ -56,6 +56,28 @@ def test_a_correction_replaces_one_day_and_asks_which_if_it_cannot_tell(cli, sav
     assert cli("export", "snapshots").rows["listings"].tolist() == [20, 19, 18]
 
 
+@pytest.mark.parametrize(
+    ("rows", "question"),
+    [
+        (cars(range(3), price=9_000), "would replace all 20"),
+        (cars(range(50, 70), year=2011), "has other cars"),
+    ],
+)
+def test_a_correction_that_would_lose_most_of_a_day_is_refused(cli, save, rows, question):
+    cli("import", save("stock.csv", cars(range(20))), *NEW_MARKET, "--date", day(0))
+    assert question in cli("import", save("stock.csv", rows), "--replace", "--date", day(0), fails=True).err
+    assert len(cli("export", "listings").rows) == 20
+
+
+def test_a_car_on_two_sites_has_each_change_once(cli, save):
+    for site in ("a", "b"):
+        ours = [[], [car(0)], [car(0, price=9_500)], [], [], []]
+        stock = cars(range(10, 30)) if site == "a" else cars(range(40, 60))
+        files = [save(f"{day(n)}.csv", stock + rows) for n, rows in enumerate(ours)]
+        cli("import", *files, *NEW_MARKET, "--site", site)
+    assert cli("changes", "--format", "csv").rows["change"].tolist() == ["gone", "cut", "new"]
+
+
 def test_a_held_day_can_be_accepted_and_held_again(cli, save):
     cli("import", save(f"{day(0)}.csv", cars(range(20))), *NEW_MARKET)
     for number in (1, 2):

@@ -167,7 +167,7 @@ def test_a_correction_replaces_its_own_file_and_leaves_the_days_other_files():
     name = load([[shown(0, cars(range(5), price=900), Kind.FILE, "toyotas.csv"), golfs]])
     correction = shown(0, cars(range(5), price=9_000), Kind.FILE, "toyotas-fixed.csv")
     with transaction() as connection:
-        [replaced] = make_way(connection, get_market(connection, name), [correction])
+        [[replaced]] = make_way(connection, get_market(connection, name), [correction])
     assert replaced.origin == "toyotas.csv"
     assert_same(stored_history(load([[correction]], name)), derive_history([correction, golfs]))
 

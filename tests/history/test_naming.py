@@ -103,3 +103,9 @@ def test_a_lease_row_does_not_overwrite_the_sale_price(flags):
 def test_nor_does_a_lease_row_that_stands_alone_for_a_day():
     days = [shown(0, [car(0)]), shown(1, [car(0, price=349, flags="instalment")]), shown(2, [car(0)])]
     assert derive_history(days).prices["price"].tolist() == [10_000]
+
+
+def test_a_car_under_a_shared_number_may_be_driven_a_little():
+    theirs = others([0], make="Ford", model="Focus")
+    days = [shown(0, [car(0), *theirs]), shown(1, [car(0, mileage=51_500), *theirs])]
+    assert len(derive_history(days).listings) == 2

@@ -34,7 +34,7 @@ def health(request: Request) -> Response:
     since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
     snapshots, measures = market.snapshots(since), market.drift(since)
     with market.reading() as connection:
-        findings = read_findings(connection, market.row, list(snapshots["date"].dt.date.unique()))
+        findings = read_findings(connection, market.row, since)
     latest = _latest(measures)
     is_decay = latest["feature"] == NEW_LISTINGS
     return page(

@@ -56,7 +56,8 @@ def read_extra(column: Column) -> tuple[pd.Series, str]:
 
         return map_distinct(column.cells, plain), describe("numbers", how)
     return map_distinct(
-        column.cells, lambda text: mask_contacts(text) if len(text) <= _LONGEST_FACT else None
+        column.cells,
+        lambda text: None if len(text) > _LONGEST_FACT or _mentions_a_name(text) else mask_contacts(text),
     ), ""
 
 
@@ -96,6 +97,15 @@ def _reason_in_cells(column: Column, prices: pd.Series, is_tax: bool) -> str | N
 
 def _is_contact(text: str) -> bool:
     return not re.fullmatch(r"-?\d+[.,]\d+", text) and mask_contacts(text) != text
+
+
+def _mentions_a_name(text: str) -> bool:
+    """As in 'Full, ask Anna Kovács'."""
+    words = text.split()
+    return any(
+        a.islower() and b.istitle() and c.istitle()
+        for a, b, c in zip(words, words[1:], words[2:], strict=False)
+    )
 
 
 def _names_business(text: str) -> bool:

@@ -58,7 +58,7 @@ def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
 
     `looks` number each row's file and day.
     """
-    ids = map_distinct(urls, lambda url: _SESSION_IN_PATH.sub("", url.partition("#")[0]))
+    ids = map_distinct(urls, lambda url: _SESSION_IN_PATH.sub("", re.sub(r"#(?![/!]).*", "", url)))
     if (has_query := ids.str.contains("?", regex=False)).any():
         ids[has_query] = _without_tokens(ids[has_query], cars, looks)
     return map_distinct(ids, _without_vin)

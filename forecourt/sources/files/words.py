@@ -7,6 +7,7 @@ import pandas as pd
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.currencies import read_currency
+from forecourt.listings.dates import read_date
 from forecourt.listings.flags import flag_where, flags_in, join_flags, read_flags
 from forecourt.listings.names import plain_words
 from forecourt.listings.plausibility import FLAG_REASONS
@@ -49,8 +50,13 @@ def read_yes_no(column: Column, options: ImportOptions) -> Parsed:
 
 
 def read_flag_answer(column: Column, options: ImportOptions) -> Parsed:
-    said = map_distinct(column.cells, read_answer, "boolean").fillna(False)
-    return Parsed(flag_where(said, Flag(str(column.field))).to_frame("flags"), "'yes' raises the flag")
+    def is_yes(text: str) -> bool:
+        answer = read_answer(text)
+        return answer if answer is not None else text.lower() in ("x", column.field) or bool(read_date(text))
+
+    said = map_distinct(column.cells, is_yes, "boolean").fillna(False)
+    how = "'yes', 'x' or a date raises the flag"
+    return Parsed(flag_where(said, Flag(str(column.field))).to_frame("flags"), how)
 
 
 def read_remarks(column: Column, options: ImportOptions) -> Parsed:

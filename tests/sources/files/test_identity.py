@@ -59,6 +59,7 @@ def test_a_code_that_names_another_car_each_day_is_no_id(save, options):
         ("/view.php?h={day}zzzz{n}&id={n}", "/view.php?id=3"),
         ("/view.php?h={day}zzzz{n}&item=b{n}&lang=en", "/view.php?item=b3"),
         ("/detail?sr={n}&veh=k9{n}xyz", "/detail?veh=k93xyz"),
+        ("/#/ad/{n}", "/#/ad/3"),
         ("/car/{n};jsessionid={day}A{n}", "/car/3"),
     ],
 )
@@ -110,6 +111,9 @@ def test_unknown_text_is_kept_only_with_a_sign_that_it_is_a_fact_or_on_the_users
     ("name", "marked", "plain", "flag"),
     [
         ("purchase_status", "sold", "selling", "sold"),
+        ("Date sold", "2026-04-02", "", "sold"),
+        ("Sold", "x", "no", "sold"),
+        ("title", "Sold: Ford Focus", "Ford Focus SIMILAR SOLD", "sold"),
         ("zz", "Verkauft", "", "sold"),
         ("offer_type", "lease", "sale", "instalment"),
         ("title", "SOLD Ford Focus", "Ford Focus, sold as seen", "sold"),
