@@ -59,7 +59,10 @@ def make_way(
 
 def _earlier(connection: sa.Connection, market: MarketRow, correction: Snapshot) -> list[Earlier]:
     query = sa.select(
-        *snapshots.c["id", "day", "origin"], ~snapshots.c.date_assumed, snapshots.c.import_id
+        snapshots.c.id.label("number"),
+        *snapshots.c["day", "origin"],
+        (~snapshots.c.date_assumed).label("is_dated"),
+        snapshots.c.import_id.label("import_number"),
     ).where(
         snapshots.c.market_id == market.id,
         snapshots.c.import_id.is_not(None),
@@ -74,7 +77,7 @@ def _earlier(connection: sa.Connection, market: MarketRow, correction: Snapshot)
     def cars(number: int) -> pd.DataFrame:
         return copy_out(connection, rows.where(sightings.c.snapshot_id == number)).drop_duplicates("id")
 
-    return [Earlier(*row, cars=cars(row.id)) for row in connection.execute(query).all()]  # type: ignore[misc]
+    return [Earlier(**row, cars=cars(row["number"])) for row in connection.execute(query).mappings().all()]
 
 
 def list_imports(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:

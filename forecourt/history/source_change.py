@@ -46,7 +46,8 @@ def hold_changed_sources(
         since |= dict.fromkeys(numbers, feed.changed_on) if feed.changed_on else {}
     return {
         number: f"{change}. Nothing is learnt from it. Import the held files again, mended, with "
-        f"--replace, or give the source a market of its own. If the change is real, run `{ACCEPT_COMMAND} {since[number]}`"
+        f"--replace, or give the source a market of its own. "
+        f"If the change is real, run `{ACCEPT_COMMAND} {since[number]}`"
         for number, change in changes.items()
         if change and not day.looks[number].accepted
     }
