@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import pandas as pd
 
@@ -33,8 +34,14 @@ def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> list[Earlier]
     A replaced snapshot is lost for good, so any doubt is a question.
     """
     cars = correction.listings.drop_duplicates("id")
-    shared = {old: _shared_cars(old.cars, cars, old.origin == correction.origin) for old in earlier}
-    fitting = [old for old in earlier if 2 * shared[old] > min(len(old.cars), len(cars))]
+    by_id = [old for old in earlier if 2 * _same_ids(old.cars, cars) > min(len(old.cars), len(cars))]
+    # A file may have no ids, or have had them put right. Then it takes its name and its figures.
+    fitting = by_id or [
+        old
+        for old in earlier
+        if old.origin == correction.origin
+        and 2 * _same_figures(old.cars, cars) > min(len(old.cars), len(cars))
+    ]
     if not correction.date_assumed:
         fitting = [old for old in fitting if old.day == correction.day] or fitting
     fitting = [old for old in fitting if old.origin == correction.origin] or fitting
@@ -49,24 +56,27 @@ def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> list[Earlier]
             f"of {_listed(larger[:1])}: give the whole day corrected, or {_BY_HAND}"
         )
     namesakes = [old for old in earlier if (old.origin, old.day) == (correction.origin, correction.day)]
-    if len({(old.origin, old.is_dated) for old in fitting}) > 1 or (
-        len(fitting) > 1 and not fitting[0].is_dated
-    ):
+    are_versions = by_id and all(old.is_dated and old.origin == correction.origin for old in fitting)
+    if len(fitting) > 1 and not are_versions:
         raise ForecourtError(f"{correction.origin} could correct any of {_listed(fitting)}: {_BY_HAND}")
     if namesakes and not fitting:
         raise ForecourtError(f"{correction.origin} has other cars than {_listed(namesakes)}: {_BY_HAND}")
     return fitting
 
 
-def _shared_cars(old: pd.DataFrame, new: pd.DataFrame, is_namesake: bool) -> int:
-    """By their ids. A file of the same name may have had those put right, so its figures count too."""
+def _same_ids(old: pd.DataFrame, new: pd.DataFrame) -> int:
     known = old[old["id"].isin(new["id"])]
-    by_id = ~id_evidence(known, new.set_index("id")[[*ID_FACTS, "price"]].loc[known["id"]])["is_other"]
-    counts = [int(by_id.sum())]
-    for figures in (["year", "mileage"], ["year", "price"], ["mileage", "price"]) if is_namesake else ():
-        stated = old.dropna(subset=figures, how="all")
-        counts.append(len(stated.merge(new[figures].drop_duplicates(), on=figures)))
-    return max(counts)
+    return int(
+        (~id_evidence(known, new.set_index("id")[[*ID_FACTS, "price"]].loc[known["id"]])["is_other"]).sum()
+    )
+
+
+def _same_figures(old: pd.DataFrame, new: pd.DataFrame) -> int:
+    """Any one of the three may be what was corrected."""
+    return max(
+        len(old.dropna(subset=pair, how="all").merge(new[list(pair)].drop_duplicates()))
+        for pair in combinations(("year", "mileage", "price"), 2)
+    )
 
 
 def _listed(earlier: Sequence[Earlier]) -> str:
