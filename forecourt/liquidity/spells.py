@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import History, Status, last_settled, usual_interval
+from forecourt.history.record import History, Status, flickers, last_settled, usual_interval
 from forecourt.liquidity.days import dates_of, day_keys, day_number, day_numbers, start_bounds
 from forecourt.liquidity.expiry import SLACK_DAYS, ExitsByAge
 
@@ -158,13 +158,16 @@ def stays(listings: pd.DataFrame, window: ObservationWindow, since: int, until: 
 
 
 def spells(history: History) -> Spells:
-    """Each plausible car's time on the market."""
+    """The time on the market of each plausible car whose exit can be dated."""
     listings = history.listings
     window = observation_window(listings, history.looked_days)
     watched = stays(listings, window, window.began, window.settled)
     adverts = watched.adverts.assign(car=listings["car"].loc[watched.adverts.index])
     first = adverts.sort_values("entry", kind="stable").drop_duplicates("car").set_index("car")
-    last = adverts[adverts["is_last"] & listings["excluded"].loc[adverts.index].isna()]
+    # Those that left before their source was known to flicker are no better dated.
+    flickering = listings["scope"][flickers(listings) & (listings["status"] != Status.GONE)]
+    is_timed = listings["excluded"].isna() & ~listings["scope"].isin(flickering)
+    last = adverts[adverts["is_last"] & is_timed.loc[adverts.index]]
     known_start, entry = (first[name].loc[last["car"]].to_numpy() for name in ("start", "entry"))
     start = np.fmin(known_start, entry)
     cars = last[["car", "gone", "expired"]].assign(

@@ -104,4 +104,6 @@ def daily_flows(history: History) -> pd.DataFrame:
         "inflow": np.diff(so_far(first[is_arrival(listings)]), prepend=0),
         "outflow": np.where(days <= settled, np.diff(so_far(exits), prepend=0), np.nan),
     }
-    return pd.DataFrame(flows).astype(FLOW_COLUMNS)
+    # Where most cars flicker, the last weeks would lack the stock that is yet to be seen again.
+    wait = listings["wait_days"][listings["status"] == Status.LIVE].median()
+    return pd.DataFrame(flows).astype(FLOW_COLUMNS)[~(days > days.max(initial=0) - wait)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from forecourt.liquidity.backtest import why_failed
+from forecourt.liquidity.spells import spells
 from forecourt.simulation.market import Scenario, simulate
 from tests.history.in_memory import derive_history
 from tests.liquidity.conftest import Watched
@@ -58,4 +59,6 @@ def test_a_source_that_flickers_for_weeks_gives_no_odds(young):
     history = replace(young.history, listings=young.history.listings.assign(wait_days=20))
     watched = Watched(young.market, history)
     assert watched.odds(watched.live).isna().all(axis=None)
+    assert spells(history).cars.empty
+    assert watched.context.supply["days_supply"].isna().all()
     assert "no exit can be dated" in watched.model.why_empty(7, watched.context)
