@@ -14,7 +14,7 @@ from typing import Any
 from forecourt.history.flicker import Flicker
 from forecourt.history.record import ABSENCES_TO_GONE, RECENT_LOOKS, usual_interval
 
-# A drop that lasts this many looks is the new scope, not a broken crawl.
+# A drop that lasts this many daily looks is the new scope, not a broken crawl. Weekly ones count for seven.
 LOOKS_TO_ACCEPT = 7
 # Files make a history only if this share of ids recurs from the day before.
 RECURRING_SHARE = 0.5
@@ -168,8 +168,8 @@ class Feed:
             for name in WATCHED_FIELDS
             if (usual := self.field_shares.get(name, 0)) >= 0.5 and showing.field_shares[name] < usual / 2
         ]
-        self.low_field_looks = self.low_field_looks + 1 if lost else 0
-        if lost and self.low_field_looks < LOOKS_TO_ACCEPT:
+        if lost and self.low_field_looks + 1 < LOOKS_TO_ACCEPT:
+            self.low_field_looks += self.interval
             return lost
         self.field_shares, self.low_field_looks = dict(showing.field_shares), 0
         return []
@@ -202,7 +202,7 @@ class Feed:
         }
 
     def _judge_counts(self, day: dt.date, showing: Showing, coverage: Coverage) -> None:
-        low = self._low_scopes(showing)
+        low, interval = self._low_scopes(showing), self.interval
         usual_total = sum(scope.usual for scope in self.scopes.values())
         drops: list[tuple[int, str]] = []
         for name, scope in self.scopes.items():
@@ -210,7 +210,7 @@ class Feed:
             if name not in low:
                 coverage.covered.add(name)
             elif scope.low_looks + 1 < LOOKS_TO_ACCEPT:
-                scope.low_looks += 1
+                scope.low_looks += interval
                 where = f" of {name.replace('/', ' ')}" if name else ""
                 drops.append((scope.usual - count, f"{count} listings{where} against a usual {scope.usual}"))
                 continue

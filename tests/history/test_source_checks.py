@@ -143,3 +143,11 @@ def test_the_cars_of_a_held_file_are_not_absent_from_the_days_other_files():
 def test_stamps_that_fall_a_day_behind_the_files_names_are_still_sightings():
     days = [shown(n, stamped(n - (n > 2), STOCK), Kind.FILE) for n in range(7)]
     assert set(derive_history(days).listings["last_seen"].dt.date) == {day(6)}
+
+
+def test_a_field_that_monthly_files_have_lost_holds_back_exits_for_one_month_only():
+    days = [
+        shown(30 * n, cars(range(5 * n, 5 * n + 20), gearbox=None if n > 1 else "manual"), Kind.FILE)
+        for n in range(4)
+    ]
+    assert derive_history(days).listings["status"].value_counts().to_dict() == {"live": 20, "gone": 15}
