@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from forecourt.crawling.advert import read_advert
-from forecourt.crawling.client import DisallowedError, PoliteClient
+from forecourt.crawling.client import PoliteClient, blocks_the_site
 from forecourt.crawling.details import OUTAGE, REREAD_DAYS
 from forecourt.crawling.memory import CrawlMemory, OpenAdvert, Record
 from forecourt.listings.record import ENDING_FLAGS, Flag, Listing
@@ -79,7 +79,7 @@ class Absentees:
         except MissingPageError:
             return Listing(listing_id, url, flags=(Flag.TAKEN_DOWN,))
         except PageError as error:
-            if isinstance(error, BlockedError) and not isinstance(error, DisallowedError):
+            if blocks_the_site(error):
                 raise
             self.failure = str(error)
             return None

@@ -44,6 +44,11 @@ class _RateLimitError(PassingError, BlockedError):
     """Tried again like a passing failure, and a block if it lasts."""
 
 
+def blocks_the_site(error: PageError) -> bool:
+    """Whether other addresses would be refused too."""
+    return isinstance(error, BlockedError) and not isinstance(error, DisallowedError)
+
+
 class PoliteClient:
     """Fetches pages of the host of `url`; only its robots.txt may lie elsewhere. Failures are PageErrors."""
 

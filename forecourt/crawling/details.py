@@ -4,11 +4,11 @@ import datetime as dt
 from dataclasses import replace
 
 from forecourt.crawling.advert import read_advert
-from forecourt.crawling.client import DisallowedError, PoliteClient
+from forecourt.crawling.client import PoliteClient, blocks_the_site
 from forecourt.crawling.memory import CrawlMemory, Record
 from forecourt.crawling.records import listing_from, listing_record
 from forecourt.listings.record import Flag, Listing, filled
-from forecourt.sources.page import BlockedError, PageError
+from forecourt.sources.page import PageError
 from forecourt.sources.source import Source
 
 # Beyond a request for each result page and each new listing, a day may spend this share again.
@@ -86,7 +86,7 @@ class Details:
             self._keep(row, record | asked | {"failures": record.get("failures", 0) + 1})
             self.failure = str(error)
             self._failures_in_a_row += 1
-            self.blocked = isinstance(error, BlockedError) and not isinstance(error, DisallowedError)
+            self.blocked = blocks_the_site(error)
             self.stopped = self.blocked or self._failures_in_a_row >= OUTAGE
             return False
         self._failures_in_a_row = 0

@@ -14,10 +14,10 @@ import pandas as pd
 
 from forecourt.history import exits, links
 from forecourt.history.carried_rows import find_carried
-from forecourt.history.coverage import WHOLE_SEARCH, Coverage, Feed
+from forecourt.history.coverage import FLICKERING, WHOLE_SEARCH, Coverage, Feed
 from forecourt.history.findings import Finding
 from forecourt.history.naming import name_sightings, with_listings
-from forecourt.history.record import ABSENCES_TO_GONE, PRICE_COLUMNS, Status
+from forecourt.history.record import PRICE_COLUMNS, Status
 from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
 from forecourt.history.sightings import Day, settle
@@ -181,7 +181,7 @@ class Ledger:
             whole.new_since.update({prefix + scope: since for scope, since in coverage.new_since.items()})
             if coverage.causes:
                 self.held.update(dict.fromkeys(numbers, "; ".join(coverage.causes)))
-            if (patience := feed.flicker.patience(list(coverage.covered)).max(initial=0)) > ABSENCES_TO_GONE:
+            if (patience := feed.flicker.patience(list(coverage.covered)).max(initial=0)) > FLICKERING:
                 self.findings[numbers[0]][Finding.PATIENCE] = int(patience)
         if whole.watched:
             self.looked_days.append(day.date)

@@ -57,6 +57,12 @@ class Register:
     def is_open(self) -> np.ndarray:
         return (self.track["status"] != Status.GONE.value) & pd.isna(self.track["censored"])
 
+    def unseen(self, sightings: pd.DataFrame) -> np.ndarray:
+        """The rows of the open listings that are the `row` of none of these."""
+        is_unseen = self.is_open
+        is_unseen[sightings["row"][sightings["row"] >= 0]] = False
+        return np.flatnonzero(is_unseen)
+
     def cars(self, rows: np.ndarray, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """What is said of these, indexed by their numbers."""
         numbers = self.index[rows]

@@ -27,15 +27,12 @@ def find_renumbered(register: Register, sightings: pd.DataFrame, fresh: pd.DataF
     needed = np.maximum(by_look["size"] - by_look["sum"] + 1, LEAST_RECURRING_SHARE * by_look["size"])
     needed = needed.clip(lower=FEWEST_TO_JUDGE)
     unknown = sightings[is_unknown & sightings["look"].map(by_look["sum"] >= needed)]
-    unseen = register.is_open
-    unseen[sightings["row"][~is_unknown]] = False
-    if unknown.empty or not unseen.any():
+    if unknown.empty or not len(rows := register.unseen(sightings)):
         return pd.Series(dtype=int)
 
     columns = sorted({"site", "make", "model", "year", "mileage", *_DETAILS, *same_car.DETAILS})
     firsts = unknown.sort_values(["digest", "price"]).drop_duplicates("advert")
     new = fresh[columns].loc[firsts["digest"]].assign(price=firsts["price"].array).set_axis(firsts["advert"])
-    rows = np.flatnonzero(unseen)
     old = register.cars(rows, columns).assign(price=register.track["price"][rows], row=rows)
     pairs = _paired(new, old.sort_index().set_index("row"))
     at_its_price = unknown["advert"].map(pairs["at_its_price"]).astype(float).groupby(unknown["look"]).sum()

@@ -74,9 +74,8 @@ def _by_description(
     sightings: pd.DataFrame, fresh: pd.DataFrame, register: Register
 ) -> Iterator[pd.DataFrame]:
     """A relaunch changes the ids too. Then the cars are known by their mileage, or else by their price."""
-    unknown, unseen = sightings[sightings["row"] < 0], register.is_open
-    unseen[sightings["row"][sightings["row"] >= 0]] = False
-    if len(unknown) < FEWEST_ALIKE or not len(rows := np.flatnonzero(unseen)):
+    unknown = sightings[sightings["row"] < 0]
+    if len(unknown) < FEWEST_ALIKE or not len(rows := register.unseen(sightings)):
         return
     facts = ["site", "make", "model", "year", "mileage"]
     new = unknown.drop(columns="nearest").join(fresh[facts], on="digest")

@@ -2,8 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+
+from selectolax.lexbor import LexborNode
 
 from forecourt.listings.flags import is_sold_badge, may_say_sold
 from forecourt.listings.record import Flag, Listing, filled
@@ -195,12 +198,17 @@ def _list_rows(item_list: Node, graph: Graph, document: Document) -> list[Listin
     return rows
 
 
+def _cards(rows: Sequence[Listing], document: Document) -> tuple[list[str], dict[str, LexborNode]]:
+    """Each row's address id, and the cards that go by those."""
+    names = [address_id(row.url) if row.url else "" for row in rows]
+    return names, links.cards(links.anchors(document), set(names))
+
+
 def _with_card_prices(rows: list[Listing], document: Document) -> tuple[Listing, ...]:
     """Where the JSON-LD has no prices, the markup's are the only way to see them change from day to day."""
     if any(row.price for row in rows):
         return tuple(rows)
-    names = [address_id(row.url) if row.url else "" for row in rows]
-    cards = links.cards(links.anchors(document), set(names))
+    names, cards = _cards(rows, document)
     prices = (card_price(cards[name]) if name in cards else None for name in names)
     return tuple(
         replace(row, price=price.amount, currency=price.currency) if price and price.amount else row
@@ -212,8 +220,7 @@ def _with_badges(rows: tuple[Listing, ...], document: Document) -> tuple[Listing
     """Sites often mark a card as sold and leave its JSON-LD as it was."""
     if not may_say_sold(document.text):
         return rows
-    names = [address_id(row.url) if row.url else "" for row in rows]
-    cards = links.cards(links.anchors(document), set(names))
+    names, cards = _cards(rows, document)
     sold = {
         name for name, card in cards.items() if any(map(is_sold_badge, card.text(separator="\n").split("\n")))
     }
