@@ -22,6 +22,7 @@ from forecourt.drift.triggers import Attempt, Champion, Situation, Trigger, due
 from forecourt.history.ledger import Ledger
 from forecourt.history.record import in_stock
 from forecourt.history.sightings import day_of, record
+from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.calibration import Calibration, recalibrate
@@ -66,6 +67,7 @@ class Keeper:
     """Keeps a model by one policy. Every policy re-levels its model daily."""
 
     policy: str
+    unit: Unit = "km"
     model: PriceModel | None = None
     calibration: Calibration | None = None
     reference: pd.DataFrame | None = None
@@ -115,8 +117,8 @@ class Keeper:
     def _retrain(self, morning: Morning, triggers: list[Trigger]) -> None:
         self.attempts.append(Attempt(morning.today, [trigger.key for trigger in triggers]))
         if self.policy != "ours":
-            self.model = train(morning.listings, morning.today, "km")
-        elif (outcome := contest(morning.listings, morning.today, "km", self.model)).promoted:
+            self.model = train(morning.listings, morning.today, self.unit)
+        elif (outcome := contest(morning.listings, morning.today, self.unit, self.model)).promoted:
             self.model = outcome.model
         else:
             return

@@ -12,7 +12,9 @@ from db.listings import Condition, is_in_stock, of_models, rated_listings, read_
 from db.markets import MarketRow
 from db.tables import IS_OPEN, deals, listings, ratings
 from forecourt.history.record import Status
+from forecourt.listings.families import Name
 from forecourt.listings.names import name_key
+from forecourt.listings.versions import ALSO_CALLED, SAME_FIGURE, read_version, version_words
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
@@ -20,12 +22,8 @@ from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
 
 def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
     conditions = [table.c[name] == word for name in WORDS if (word := getattr(wanted, name))]
-    make, model = name_key(wanted.make or ""), name_key(wanted.model or "")
-    if make and model:
-        conditions.append(table.c.model_key == f"{make}/{model}")
-    elif make or model:
-        key = table.c.model_key
-        conditions.append(key.startswith(f"{make}/") if make else key.endswith(f"/{model}"))
+    if wanted.make or wanted.model:
+        conditions.append(sa.or_(*(_is_named(name, table) for name in wanted.names)))
     if wanted.location:
         conditions.append(table.c.location.regexp_match(_in_any_spelling(wanted.location)))
     for name in BOUNDED:
@@ -33,6 +31,34 @@ def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
         conditions += [] if least is None else [table.c[name] >= least]
         conditions += [] if most is None else [table.c[name] <= most]
     return sa.and_(sa.true(), *conditions)
+
+
+def _is_named(name: Name, table: sa.Table) -> Condition:
+    """Of the family, and with the version's own words, or else with the facts that they tell and the rest."""
+    make, family, key = name_key(name.make), name_key(name.family), table.c.model_key
+    if make and family:
+        of_family = key == f"{make}/{family}"
+    else:
+        of_family = key.startswith(f"{make}/") if make else key.endswith(f"/{family}")
+    if not (words := version_words(name.version)):
+        return of_family
+    facts, rest = read_version(name.make, name.version)
+    told = [_has_fact(table.c[fact], value) for fact, value in facts.items() if fact in deals.c]
+    said = [table.c.version.regexp_match(_whole_word(word)) for word in words]
+    others = [condition for word, condition in zip(words, said, strict=True) if word in rest]
+    return of_family & (sa.and_(*said) | (sa.and_(*told, *others) if told else sa.false()))
+
+
+def _has_fact(column: sa.ColumnElement, value: str | float) -> Condition:
+    if isinstance(value, str):
+        return column.in_([value, *ALSO_CALLED.get(value, ())])
+    return column.between(value / SAME_FIGURE, value * SAME_FIGURE)
+
+
+def _whole_word(word: str) -> str:
+    """A letter may touch a figure, as in '320d'."""
+    before, after = ("[0-9]" if end.isdigit() else "[A-Za-z]" for end in (word[0], word[-1]))
+    return f"(?<!{before}){_in_any_spelling(word)}(?!{after})"
 
 
 def _in_any_spelling(name: str) -> str:
@@ -102,11 +128,11 @@ def count_values(
 ) -> list[pd.DataFrame]:
     """For each group of columns: the values that usable open listings have, the commonest first, with `cars`.
 
-    One scan serves all the groups, which must share no column.
+    One scan serves all the groups, which must share no column. A group's last column must be stated.
     """
     columns, cars = [listings.c[name] for group in groups for name in group], sa.func.count().label("cars")
     sets = sa.func.grouping_sets(*(sa.tuple_(*(listings.c[name] for name in group)) for group in groups))
     query = sa.select(*columns, cars).filter_by(market_id=market.id, excluded=None).where(IS_OPEN)
     query = query if of is None else query.where(of_models(of))
     counts = copy_out(connection, query.group_by(sets).order_by(cars.desc(), *columns))
-    return [counts[[*group, "cars"]].dropna() for group in groups]
+    return [counts[[*group, "cars"]].dropna(subset=group[-1]) for group in groups]

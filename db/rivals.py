@@ -11,7 +11,7 @@ from db.markets import MarketRow
 from db.tables import listings, ratings
 from forecourt.liquidity.rivals import RIVAL_YEARS
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import DAY, DESCRIPTION
+from forecourt.listings.record import DAY, DESCRIPTION, RESOLVED
 from forecourt.pricing.comparables import NOT_LIVE, OTHER_LABEL
 from forecourt.valuation.filters import CarFilter
 
@@ -20,13 +20,13 @@ CANDIDATES = 150
 MILEAGE_PER_YEAR = 20_000
 # Distances, in years, within which to look in turn. A common model has its candidates within the first.
 REACHES = (1, NOT_LIVE, 2 * NOT_LIVE, None)
-_COMPARED = ("site", "id", "key", "car", "status", "last_seen", "price", *DESCRIPTION)
+_COMPARED = ("site", "id", "key", "car", "status", "last_seen", "price", *DESCRIPTION, *RESOLVED)
 
 
 def read_rivals(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
     """The stock of the cars' models and years, as `standing` reads it."""
     years = np.add.outer(cars["year"].dropna().unique(), range(-RIVAL_YEARS, RIVAL_YEARS + 1))
-    columns = (*listings.c["car", "make", "model", "year", "price"], ratings.c.score)
+    columns = (*listings.c["car", "make", "family", "year", "price"], ratings.c.score)
     query = rated_listings(market).with_only_columns(*columns)
     query = query.where(
         is_offered(market, CarFilter()), of_models(cars), among(listings.c.year, np.unique(years))

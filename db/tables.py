@@ -258,7 +258,7 @@ calibrations = sa.Table(
 )
 RATING_COLUMNS: dict[str, str] = {
     **dict.fromkeys(("fair_price", "low", "high"), NUMBER),
-    "rating": TEXT,
+    **dict.fromkeys(("rating", "firmness"), TEXT),
     **dict.fromkeys(("score", "gone_7d", "gone_14d", "gone_30d", "median_days_left"), NUMBER),
     **dict.fromkeys(("cut_14d", "gone_first_14d"), NUMBER),
 }
@@ -273,7 +273,7 @@ ratings = sa.Table(
 # the whole history, and take ten times as long to scan.
 _DEAL_COLUMNS = (
     *("model_key", "fuel", "gearbox", "body", "seller", "location"),
-    *("price", "year", "mileage", "car_first_seen"),
+    *("price", "year", "mileage", "car_first_seen", "version", "drive", "engine_cc", "power_hp"),
 )
 deals = sa.Table(
     "deals",

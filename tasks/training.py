@@ -16,7 +16,7 @@ from forecourt.liquidity.hazard import HazardModel, train_hazard
 from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
-from forecourt.valuation.valuer import CALIBRATION_DAYS, TOO_SMALL
+from forecourt.valuation.valuer import CALIBRATION_DAYS
 from tasks.step import log, publish_card, step
 
 # A retrain takes about 7 KB for each listing, and must not outgrow its machine as the years pass.
@@ -47,7 +47,8 @@ def load_training_data(market_name: str) -> TrainingData:
     return TrainingData(
         market,
         history,
-        valuer.models.price,
+        # One that knows no families would refuse names that its challenger can read.
+        valuer.models.price if valuer.models.price.reader.families else None,
         valuer.lacks_horizons or valuer.models.hazard.is_withheld,
         record,
     )
@@ -114,8 +115,8 @@ def store_version(
     result = "promoted" if outcome.promoted else "not promoted"
     log.info("Version %s is %s: %s.", version, result, outcome.decision)
     log.info("%s", typical := TypicalError.of(errors))
-    if model.method != "model":
-        log.info(TOO_SMALL)
+    for caveat in valuer.price_caveats:
+        log.info("%s", caveat)
     if valuer.models.hazard.is_withheld:
         log.info("%s", " ".join(valuer.odds_caveats))
     facts = {

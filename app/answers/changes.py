@@ -61,7 +61,7 @@ def find_changes(
         own = value_cars(connection, market, stock)
         adverts = read_changed(connection, market, first_day, wanted, of=own.cars)
         adverts = adverts[_are_rivals(adverts, own.cars) & ~adverts["car"].isin(own.stored_cars(Match.SAME))]
-        if unknown := int((own.cars["model"].isna() | (own.cars["doubt"] == Doubt.UNKNOWN_MODEL)).sum()):
+        if unknown := int((own.cars["family"].isna() | (own.cars["doubt"] == Doubt.UNKNOWN_MODEL)).sum()):
             notes.append(f"The market does not know the model of {count(unknown, 'car')} in the stock list.")
     events = changes(adverts, read_prices(connection, market, of=adverts), first_day)
     if events.empty:

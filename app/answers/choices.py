@@ -9,10 +9,11 @@ from app.answers.market import Market
 from db.filtering import count_values
 from db.markets import MarketRow
 from db.snapshots import listings_cache_key
+from forecourt.listings.catalogue import spellings
+from forecourt.listings.families import read_name
 from forecourt.listings.names import name_key
 from forecourt.listings.record import PANELS
 from forecourt.listings.vocabulary import read_make
-from forecourt.pricing.suggestions import spellings
 
 LISTED = ("fuel", "gearbox", "body", "drive", "colour", "seller", "location")
 OTHERS = ("trim", "engine_cc", "power_hp", "heavy_damage", *PANELS)
@@ -31,7 +32,7 @@ class Choices:
 
     @property
     def makes(self) -> list[str]:
-        return sorted(self.names, key=name_key)
+        return sorted(filter(None, self.names), key=name_key)
 
     def models(self, make: str) -> list[str]:
         key = name_key(read_make(make) or make)
@@ -51,7 +52,7 @@ def choices_in(market: Market) -> Choices:
 
 def trims_of(market: Market, make: str, model: str) -> list[str]:
     """The commonest first."""
-    car = pd.DataFrame({"make": [read_make(make) or make], "model": [model]})
+    car = pd.DataFrame([read_name(make, model)])
     with market.reading() as connection:
         [trims] = count_values(connection, market.row, [["trim"]], of=car)
     return trims["trim"].head(MOST_OFFERED).tolist()
@@ -59,10 +60,12 @@ def trims_of(market: Market, make: str, model: str) -> list[str]:
 
 def _read_choices(connection: sa.Connection, market: MarketRow) -> Choices:
     fields = (*LISTED, *OTHERS)
-    models, *counts = count_values(connection, market, [["make", "model"], *([name] for name in fields)])
+    models, *counts = count_values(
+        connection, market, [["make", "model", "family"], *([name] for name in fields)]
+    )
     stated = {name: found[name] for name, found in zip(fields, counts, strict=True) if len(found)}
     return Choices(
-        spellings(models.loc[models.index.repeat(models["cars"])]),
+        spellings(models),
         {name: sorted(stated[name].head(MOST_OFFERED), key=name_key) for name in LISTED if name in stated},
         frozenset(stated.keys() - LISTED),
     )

@@ -14,7 +14,6 @@ from forecourt.display.phrases import count
 from forecourt.history.record import Status
 from forecourt.history.same_car import Match
 from forecourt.pricing.rating import Doubt
-from forecourt.pricing.suggestions import suggestions
 from forecourt.sources.files.cars import CarsReading
 from forecourt.valuation.advice import Action, Terms, usual_target
 from forecourt.valuation.charges import Charge
@@ -31,6 +30,9 @@ _OF_A_TRADE_IN = (
     "unused",
     "problem",
     "as_of",
+    "firmness",
+    "read_as",
+    "inferred",
 )
 # For each car, the likeliest.
 _POSSIBLE_ADVERTS = 3
@@ -99,7 +101,7 @@ def _with_slips(answers: pd.DataFrame, valued: Valuations, read: CarsReading) ->
     )
     unknown = cars.loc[cars["doubt"] == Doubt.UNKNOWN_MODEL, ["make", "model"]].fillna("")
     for (make, model), alike in islice(unknown.groupby(["make", "model"]), _NAMES_LOOKED_UP):
-        if meant := suggestions(valued.valuer.models.price.names, make, model):
+        if meant := valued.valuer.models.price.catalogue.choices(make, model):
             reason[alike.index] = f"The market does not know this model: did you mean {' or '.join(meant)}?"
     suggested = answers.filter(like="suggested_").mask(lacks_price, axis=0)
     return {**suggested, "reason": reason.mask(lacks_price, "There is no advice until its row can be read.")}

@@ -6,7 +6,7 @@ import pandas as pd
 
 from forecourt.history.record import days_listed, days_on_market
 from forecourt.liquidity.cuts import CUT_COLUMNS
-from forecourt.listings.record import COLUMNS, EXTRA, extra_columns
+from forecourt.listings.record import COLUMNS, EXTRA, RESOLVED, extra_columns
 from forecourt.valuation.deals import caution
 
 BRIEF_ANSWERS = ("fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d")
@@ -15,6 +15,7 @@ _MORE_COLUMNS = ("median_days_left", "site", "start_seen", "censored", "repost_o
 LISTING_COLUMNS = (
     *dict.fromkeys(["id", "date", "url", "title", *COLUMNS]),
     *(*_HISTORY_COLUMNS, *BRIEF_ANSWERS, *_MORE_COLUMNS, *CUT_COLUMNS, "caution", "car", "key"),
+    *("firmness", *RESOLVED),
 )
 
 

@@ -40,7 +40,7 @@ from forecourt.valuation.charges import GivenCharge
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs
 
-# What a typed car must state, unless an advert's address does.
+# What a typed car must state, unless an advert's address does. The make may be left to the model to tell.
 REQUIRED = ("make", "model", "year", "mileage")
 GivenCars: TypeAlias = pd.DataFrame | str | PathLike
 
@@ -53,7 +53,7 @@ class Deals:
     total: int
     sound: int
     suspicious: int
-    # Why nothing matches, where a name is at fault.
+    # How the name was read; or why nothing matches, where a name is at fault.
     notes: list[str]
 
 
@@ -173,7 +173,7 @@ class Market:
             numbers = rank_deals(connection, self.row, wanted, suspicious, order, skip, limit)
             counts = count_deals(connection, self.row, wanted)
             total = sum(counts) if suspicious is None else counts[suspicious]
-            notes = [] if any(counts) else misspelt_names(connection, self.row, wanted)
+            notes = wanted.notes if any(counts) else misspelt_names(connection, self.row, wanted)
             return Deals(read_in_order(connection, self.row, numbers), total, *counts, notes)
 
     def find_changes(
@@ -273,7 +273,7 @@ class Market:
         elif "id" in typed and not typed.keys() & REQUIRED:
             advert = read_listing(connection, self.row, typed.pop("id"), None)
         read = read_typed(typed, options) if typed else None
-        if advert is None and (missing := [name for name in REQUIRED if name not in typed]):
+        if advert is None and (missing := [name for name in REQUIRED[1:] if name not in typed]):
             raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
         return value_cars(connection, self.row, read, advert)
 

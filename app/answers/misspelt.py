@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from db.filtering import any_matches, count_values
 from db.markets import MarketRow
+from forecourt.listings.catalogue import Catalogue, spellings
 from forecourt.listings.names import name_key
-from forecourt.pricing.suggestions import spellings, suggestions
 from forecourt.valuation.filters import WORDS, CarFilter
 
 # A list of more values than this is no help in a sentence.
@@ -24,8 +24,11 @@ def misspelt_names(connection: sa.Connection, market: MarketRow, wanted: CarFilt
     sentences = []
     unknown = [name for name in ("make", *WORDS, "location") if is_unknown(name)]
     if "make" not in unknown and is_unknown("make", "model"):
-        [models] = count_values(connection, market, [["make", "model"]])
-        meant = suggestions(spellings(models), wanted.make, wanted.model)
+        [models] = count_values(connection, market, [["make", "model", "family"]])
+        catalogue, asked = Catalogue(spellings(models)), (wanted.make or "", wanted.model or "")
+        # A known family lacks only this version.
+        read = catalogue.read(*asked)
+        meant = catalogue.choices(*asked) or [f"{read.make} {read.family}".strip()] * catalogue.knows(read)
         sentences.append(_sentence("model", " ".join(filter(None, [wanted.make, wanted.model])), meant, []))
     for name in unknown:
         [values] = count_values(connection, market, [[name]])

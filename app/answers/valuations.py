@@ -12,23 +12,26 @@ from db.lookups import read_listing_history, read_matching
 from db.markets import MarketRow
 from db.ratings import load_valuer
 from db.rivals import comparable_candidates
-from forecourt.display.phrases import ASKING, as_of, count
+from forecourt.display.phrases import ASKING, as_of, count, fact_in_words
 from forecourt.display.tables import rows, to_cell, to_records
 from forecourt.history.record import ListingHistory
 from forecourt.history.same_car import Match
 from forecourt.liquidity.ladder import ASSOCIATION
+from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT, extra_columns
+from forecourt.listings.resolver import as_stated, joined_names, resolve
+from forecourt.listings.versions import FACTS
 from forecourt.pricing.comparables import comparables
 from forecourt.pricing.explanation import Effect
-from forecourt.pricing.suggestions import suggestions
 from forecourt.sources.files.cars import CarsReading
 from forecourt.valuation.cars import identify
 from forecourt.valuation.deals import caution
 from forecourt.valuation.offers import NO_SALE_PRICES, offers
 from forecourt.valuation.valuer import ANSWER_COLUMNS, Valuer
+from forecourt.valuation.wider_search import wider_search_notes
 
 # How each car was read.
-READING_COLUMNS = ("own_advert", "possible_advert", "from_advert", "unused", "problem")
+READING_COLUMNS = ("own_advert", "possible_advert", "from_advert", "unused", "problem", "read_as", "inferred")
 COMPARABLE_COLUMNS = (
     *("id", "url", "title", "make", "model", "trim", "year", "mileage", "price", "status", "last_seen"),
 )
@@ -65,9 +68,18 @@ class Valuations:
     @property
     def suggestions(self) -> list[str]:
         """Names that may have been meant for the first car."""
-        return suggestions(
-            self.valuer.models.price.names, *map(to_cell, self.cars[["make", "model"]].iloc[0])
-        )
+        make, model = as_stated(self.cars.head(1))[["make", "model"]].fillna("").iloc[0]
+        return self.valuer.models.price.catalogue.choices(make, model)
+
+    @property
+    def reading(self) -> str | None:
+        """How the first car's name was read, unless just as it was given."""
+        car = self.first
+        given = " ".join(filter(None, [car["make"], car["model"]]))
+        told = [fact_in_words(name, car[name]) for name in FACTS if name in (car["inferred"] or "")]
+        if not car["read_as"] or (car["read_as"].startswith(given) and not car["inferred"]):
+            return None
+        return f"Read as {car['read_as']}{'; inferred: ' + ', '.join(told) if told else ''}."
 
     def in_order(self, rows: pd.Index) -> "Valuations":
         return replace(
@@ -144,13 +156,14 @@ def value_cars(
 ) -> Valuations:
     """Values the cars that were read, or the advert. Given both, what was read overrides the advert."""
     valuer = load_valuer(connection, market)
-    given = _as_given(read, advert)
-    identified = identify(given, read_matching(connection, market, given), valuer.day)
+    catalogue = valuer.models.price.catalogue
+    given = resolve(_as_given(read, advert), catalogue)
+    identified = identify(given, read_matching(connection, market, given), valuer.day, catalogue)
     valued = valuer.value(identified.described)
     dropped = unlearnt = unmatched = pd.DataFrame(index=given.index)
     if read:
         dropped, unlearnt = read.dropped, valuer.models.price.unlearnt(valued)
-        unlearnt &= read.cars.reindex(columns=unlearnt.columns).notna()
+        unlearnt &= (given if advert is None else read.cars).reindex(columns=unlearnt.columns).notna()
         unmatched = read.cars[["id", "url"]].notna().mul(valued["key"].isna(), axis=0)
     ignored = [f"{c.column} ({c.how})" for c in read.report.columns if not c.field] if read else []
     possible = identified.matched.query("status == 'live'")["key"].groupby(level=0).first()
@@ -162,6 +175,8 @@ def value_cars(
         unused=_names(pd.concat([dropped, unlearnt, unmatched], axis=1)),
         problem=read.problems if read else None,
         as_of=valuer.day,
+        read_as=_read_as(valued, catalogue),
+        inferred=valued["inferred"],
     )
     reasons = {
         "Not used, as impossible or unreadable": _counts(dropped),
@@ -170,7 +185,12 @@ def value_cars(
         "Columns not used": ignored,
     }
     unused = [f"{reason}: {', '.join(names)}." for reason, names in reasons.items() if names]
-    notes = [*valuer.caveats, as_of(market.name, valuer.day, market.made_up), ASKING]
+    notes = [
+        *wider_search_notes(valued),
+        *valuer.caveats,
+        as_of(market.name, valuer.day, market.made_up),
+        ASKING,
+    ]
     return Valuations(
         valuer, identified.matched, valued, read.table if read else given, answers, unused, notes
     )
@@ -196,7 +216,7 @@ def _as_given(read: CarsReading | None, advert: pd.DataFrame | None) -> pd.DataF
     if advert is None:
         assert read
         return read.cars
-    car = advert.filter([*COLUMNS, *extra_columns(advert), "site"]).reset_index(drop=True)
+    car = as_stated(advert).filter([*COLUMNS, *extra_columns(advert), "site"]).reset_index(drop=True)
     typed = read.cars.dropna(axis=1) if read else {}
     return car.assign(**{"days_in_stock": pd.Series([None], dtype=NUMBER), **typed})
 
@@ -207,8 +227,18 @@ def _as_text(value: object) -> str:
 
 def _names(marked: pd.DataFrame) -> pd.Series:
     """For each row, the names of the columns that are marked in it."""
-    names = marked.columns.astype(TEXT).str.removeprefix(EXTRA).to_numpy(object)
-    return pd.Series([", ".join(names[row]) or None for row in marked.to_numpy(bool)], marked.index, TEXT)
+    return joined_names(marked.rename(columns=lambda name: name.removeprefix(EXTRA)))
+
+
+def _read_as(cars: pd.DataFrame, catalogue: Catalogue) -> pd.Series:
+    """Such as 'BMW 3 Series, version 320d Touring'."""
+
+    def in_words(make: str, family: str, version: str) -> str | None:
+        name = f"{make} {family if version else catalogue.whole_name(make, family)}".strip()
+        return name + f", version {version}" * bool(version) if family else None
+
+    names = cars[["make", "family", "version"]].fillna("").to_numpy()
+    return pd.Series([in_words(*name) for name in names], cars.index, TEXT)
 
 
 def _counts(marked: pd.DataFrame) -> list[str]:

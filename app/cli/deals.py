@@ -13,7 +13,18 @@ from forecourt.display.phrases import ASKING, car_name, chance, count
 if TYPE_CHECKING:
     import pandas as pd
 
-BRIEF = ("car", "mileage", "price", "fair_price", "rating", "days_on_market", "gone_7d", "caution", "link")
+BRIEF = (
+    "car",
+    "mileage",
+    "price",
+    "fair_price",
+    "rating",
+    "firmness",
+    "days_on_market",
+    "gone_7d",
+    "caution",
+    "link",
+)
 SCREENFUL = 20
 
 

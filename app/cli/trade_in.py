@@ -19,7 +19,7 @@ from app.cli.options import (
 from app.cli.output import show, write
 from app.messages import say
 from forecourt import open_market
-from forecourt.display.phrases import car_name, count, distance, money
+from forecourt.display.phrases import ROUGH, car_name, count, distance, money
 
 if TYPE_CHECKING:
     from app.answers.market import Market
@@ -71,6 +71,8 @@ def trade_in(
 def _write_one(market: "Market", found: "Valuations") -> None:
     car, cost = found.first, partial(money, currency=market.currency)
     write(f"{car_name(car)}, {distance(car['mileage'], market.unit)}", "bold")
+    if found.reading:
+        write(found.reading)
     if car["list_price"]:
         days = car["expected_days"]
         wait = f"; half of such cars go within {count(round(days), 'day')}" if days else ""
@@ -84,6 +86,8 @@ def _write_one(market: "Market", found: "Valuations") -> None:
             f"Range        {cost(car['pay_low'])} for a poor one, which asks {cost(car['low'])};"
             f" {cost(car['pay_high'])} for one of the best, which asks {cost(car['high'])}"
         )
+    if car["firmness"] == "rough":
+        write(f"Firmness     {ROUGH}", "yellow")
     if car["reason"]:
         write(car["reason"], "yellow")
     if meant := found.suggestions:

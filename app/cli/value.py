@@ -21,7 +21,7 @@ from app.cli.output import show, write, write_json, write_table
 from app.cli.shortlist import show_shortlist
 from app.messages import say
 from forecourt import open_market
-from forecourt.display.phrases import car_name, chance, distance, money, whole
+from forecourt.display.phrases import ROUGH, car_name, chance, distance, money, whole
 from forecourt.errors import ForecourtError
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _show_file(valued: "Valuations", format: Format) -> None:
     if format == Format.JSON:
         rows = rows.assign(**{name: read[name] for name in ("year", "mileage", "price") if name in rows})
     if format == Format.TABLE:
-        rows = read.dropna(axis=1, how="all").join(valued.answers[[*BRIEF_ANSWERS, "cut_14d"]])
+        rows = read.dropna(axis=1, how="all").join(valued.answers[[*BRIEF_ANSWERS, "cut_14d", "firmness"]])
     show(rows, format)
     say(" ".join(valued.unused + valued.notes))
 
@@ -97,6 +97,8 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
     car, cost = valuation.car, partial(money, currency=market.currency)
     driven = partial(distance, unit=market.unit)
     write(f"{car_name(car)}, {driven(car['mileage'])}", "bold")
+    if reading := valuation.valued.reading:
+        write(reading)
     _write_verdict(car, cost)
     if history := valuation.history:
         prices = history.prices.drop_duplicates(["date", "price"])
@@ -147,7 +149,7 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
 
 
 def _write_verdict(car: dict[str, Any], cost: Callable[[float], str]) -> None:
-    from forecourt.pricing.rating import BAND_COLUMNS
+    from forecourt.pricing.rating import BAND_COLUMNS, Firmness
 
     fair, price = car["fair_price"], car["price"]
     if car["doubt"]:
@@ -156,8 +158,12 @@ def _write_verdict(car: dict[str, Any], cost: Callable[[float], str]) -> None:
         gap = f"{cost(abs(price - fair))} {'below' if price < fair else 'above'}"
         write(f"Verdict     {car['rating']}: {cost(price)} is {gap} the fair price", "bold")
     if fair:
-        label = "Rough guess" if car["doubt"] else "Fair price "
+        label = "A guess    " if car["doubt"] else "Fair price "
         write(f"{label} {cost(fair)}; nine in ten such cars ask {cost(car['low'])} to {cost(car['high'])}")
+    if car["firmness"] == Firmness.ROUGH:
+        write(f"Firmness    {ROUGH}", "yellow")
+    elif car["firmness"]:
+        write("Firmness    firm")
     if bands := [f"{name.replace('_', ' ')} {cost(car[name])}" for name in BAND_COLUMNS if car[name]]:
         write(f"Bands       {', '.join(bands)}")
 

@@ -15,15 +15,17 @@ from app.answers.valuations import COMPARABLE_COLUMNS, READING_COLUMNS
 from db.deals import Order
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.liquidity.ladder import LADDER_COLUMNS
-from forecourt.listings.record import COLUMNS, DAY, NUMBER, TEXT
+from forecourt.listings.record import COLUMNS, DAY, NUMBER, RESOLVED, TEXT
 from forecourt.pricing.explanation import Effect
 from forecourt.valuation.filters import FILTERS
 from forecourt.valuation.offers import OFFER_COLUMNS
 from forecourt.valuation.valuer import ANSWER_COLUMNS
 
 LONGEST_PAGE = 1_000
-_KINDS = COLUMNS | HISTORY_COLUMNS | {"date": DAY, "start_seen": "bool"}
-_KINDS |= dict.fromkeys(("rating", "doubt", "repost_of", "caution", "offer_grounds", *READING_COLUMNS), TEXT)
+_KINDS = COLUMNS | RESOLVED | HISTORY_COLUMNS | {"date": DAY, "start_seen": "bool"}
+_KINDS |= dict.fromkeys(
+    ("rating", "firmness", "doubt", "repost_of", "caution", "offer_grounds", *READING_COLUMNS), TEXT
+)
 _TYPES = {TEXT: str, NUMBER: float, DAY: dt.date, "int64": int, "bool": bool, "boolean": bool}
 
 

@@ -36,7 +36,7 @@ def modelled_cars(history: History) -> pd.DataFrame:
     cars = observations(history.listings)
     require_cars(cars)
     days_ago, panels = days_before(history.today, cars), cars[list(PANELS)]
-    spelt = (cars["make"].fillna("") + " " + cars["model"].fillna("(no model)")).str.strip()
+    spelt = (cars["make"].fillna("") + " " + cars["family"].fillna("(no model)")).str.strip()
     return cars.assign(
         name=spelt.groupby(model_keys(cars)).transform("first"),
         segment=segment(cars),

@@ -74,7 +74,7 @@ def hedonic_regression(cars: pd.DataFrame, unit: Unit, by_item: bool = False) ->
 
 def depreciation(cars: pd.DataFrame) -> pd.DataFrame:
     """For the commonest models, the change in price for a year: with its usual mileage, and alone."""
-    cars, rows = cars[(cars["age"] < CLASSIC_AGE) & cars["model"].notna()], []
+    cars, rows = cars[(cars["age"] < CLASSIC_AGE) & cars["family"].notna()], []
     for name, count in cars["name"].value_counts().head(DEPRECIATION_MODELS).items():
         own = cars[cars["name"] == name]
         if count < MIN_CARS or own["age"].std() < MIN_AGE_SPREAD or own["mileage"].nunique() == 1:

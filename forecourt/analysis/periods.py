@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from forecourt.analysis.support import MIN_CARS, require
+from forecourt.analysis.support import MIN_CARS, MIN_MODEL_CARS, require
 from forecourt.drift.distributions import emd, holm, profile, psi
 from forecourt.history.record import History
 from forecourt.history.same_car import twin_keys
@@ -15,7 +15,7 @@ from forecourt.liquidity.past_prices import PastPrices
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.rating import rate
-from forecourt.pricing.training import MIN_MODEL_CARS, train
+from forecourt.pricing.training import train
 
 PERIODS = 4
 _DRIFT_FIGURES = {

@@ -84,7 +84,7 @@ def missing_blocks(listings: pd.DataFrame) -> pd.DataFrame:
 
 def engine_ranges(listings: pd.DataFrame) -> pd.DataFrame:
     """How far each way of reading a range lies from the exact values given for the same model and trim."""
-    version = model_keys(listings) + "/" + name_keys(listings["trim"])
+    version = model_keys(listings) + "/" + name_keys(listings["version"])
     rows = []
     for field in ENGINE_FIELDS:
         low, high = listings[f"{field}_low"], listings[f"{field}_high"]

@@ -9,7 +9,7 @@ import pandas as pd
 from forecourt.analysis.cars import model_inputs, modelled_cars
 from forecourt.analysis.hedonic import Regression, hedonic_regression
 from forecourt.analysis.models import out_of_fold
-from forecourt.analysis.support import MIN_CARS, require, require_cars, some
+from forecourt.analysis.support import MIN_CARS, MIN_MODEL_CARS, require, require_cars, some
 from forecourt.history.record import History, Status
 from forecourt.history.same_car import twin_keys
 from forecourt.liquidity.cox import CoxStudy, cox_study
@@ -19,7 +19,7 @@ from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
 from forecourt.pricing.rating import rate
-from forecourt.pricing.training import MIN_MODEL_CARS, train
+from forecourt.pricing.training import train
 
 # More cars would add minutes and no visible precision.
 MAX_CARS = 100_000

@@ -12,6 +12,8 @@ from forecourt.errors import ForecourtError
 ALPHA = 0.05
 # No statistic of a market is worth stating from fewer cars.
 MIN_CARS = 30
+# With fewer, a study of the model would mostly describe its priors.
+MIN_MODEL_CARS = 100
 
 
 def require(holds: object, otherwise: str) -> None:

@@ -13,6 +13,8 @@ ASKING = "These are asking prices, not sale prices."
 UNKNOWN = "–"
 # A daily crawl leaves yesterday's data for most of the day.
 CURRENT_DAYS = 1
+_UNITS = {"engine_cc": "cc", "power_hp": "hp", "battery_kwh": "kWh"}
+ROUGH = "rough: such cars' prices vary widely, or few of them are known"
 
 
 def money(amount: float | None, currency: str, signed: bool = False) -> str:
@@ -55,6 +57,13 @@ def as_of(market: str, day: dt.date | None, made_up: bool) -> str:
         return f"Market {market} has no listings yet."
     old = f", {age}" if (age := age_if_old(day)) else ""
     return f"Market {market} as of {day}{old}.{f' {MADE_UP}' if made_up else ''}"
+
+
+def fact_in_words(name: str, value: str | float) -> str:
+    """Such as 'diesel', '1968 cc' or 'all wheel drive'."""
+    if isinstance(value, str):
+        return value.replace("_", " ") + " drive" * (name == "drive")
+    return f"{value:.0f} {_UNITS[name]}"
 
 
 def car_name(car: Mapping[str, Any]) -> str:

@@ -42,7 +42,7 @@ def contest(listings: pd.DataFrame, today: dt.date, unit: Unit, champion: PriceM
     cars = observations(listings)
     held_out = _newest_unseen(cars, champion)
     if held_out.empty:
-        model = train(listings, today, unit)
+        model = with_later_margins(train(listings, today, unit), champion, listings)
         # Both estimate each car by a fold that never saw it.
         promoted, decision = _judged(model, champion, cars, "by grouped cross-validation on")
         recent = cars[days_before(cars["first_seen"].max().date(), cars) <= RECENT_DAYS]
@@ -52,9 +52,9 @@ def contest(listings: pd.DataFrame, today: dt.date, unit: Unit, champion: PriceM
     earlier = listings[~listings["car"].isin(held_out["car"])]
     challenger = train(earlier, observations(earlier)["first_seen"].max().date(), unit)
     promoted, decision = _judged(challenger, champion, held_out, "on the newest")
-    model = (
-        _with_later_margins(train(listings, today, unit), challenger, held_out) if promoted else challenger
-    )
+    model = challenger
+    if promoted:
+        model = with_later_margins(train(listings, today, unit), champion or challenger, listings)
     return Contest(model, promoted, decision, model.errors | _measured(challenger, held_out, "later_"))
 
 
@@ -68,12 +68,13 @@ def _measured(model: PriceModel, cars: pd.DataFrame, prefix: str) -> dict[str, f
     }
 
 
-def _with_later_margins(model: PriceModel, challenger: PriceModel, held_out: pd.DataFrame) -> PriceModel:
-    """Later listings often stray further than a fold's do, so the refit keeps what these showed."""
-    later = recalibrate(challenger, held_out, challenger.estimate(held_out), model.trained_through)
-    stretch = later.quantiles["high"] / challenger.calibration.quantiles["high"]
-    quantiles = {edge: stretch * quantile for edge, quantile in model.calibration.quantiles.items()}
-    return replace(model, calibration=replace(model.calibration, quantiles=quantiles))
+def with_later_margins(model: PriceModel, earlier: PriceModel | None, listings: pd.DataFrame) -> PriceModel:
+    """Later listings often stray further than a fold's do, so a model keeps an earlier one's wider margins."""
+    if earlier is None:
+        return model
+    recent = listings[days_before(model.trained_through, listings) <= RECENT_DAYS]
+    later = recalibrate(earlier, recent, earlier.estimate(recent), model.trained_through)
+    return replace(model, calibration=model.calibration.stretched(max(later.stretch, 1.0)))
 
 
 def _newest_unseen(cars: pd.DataFrame, champion: PriceModel | None) -> pd.DataFrame:

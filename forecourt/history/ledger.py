@@ -22,6 +22,7 @@ from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
 from forecourt.history.sightings import Day, settle
 from forecourt.history.source_change import hold_changed_sources
+from forecourt.listings.names import label_keys
 from forecourt.listings.plausibility import LARGEST_JUMP, exclusions
 from forecourt.listings.record import ENDING_FLAGS, NUMBER, TEXT, Flag, has_flag
 from forecourt.listings.snapshot import Kind
@@ -165,7 +166,7 @@ class Ledger:
         """The scope of each sighting, as 'feed<tab>scope'. Samples have none."""
         feeds = sightings["look"].map({number: look.feed for number, look in day.looks.items()})
         files = [number for number, look in day.looks.items() if look.kind == Kind.FILE]
-        models = self._register.cars(sightings["row"].to_numpy(), ["model_key"])["model_key"]
+        models = label_keys(self._register.cars(sightings["row"].to_numpy(), ["make", "model"]))
         parts = models.set_axis(sightings.index).where(sightings["look"].isin(files), WHOLE_SEARCH)
         return feeds.astype(TEXT) + "\t" + parts
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import COLUMNS, DAY, DESCRIPTION, NUMBER, TEXT, extra_columns
+from forecourt.listings.record import COLUMNS, DAY, DESCRIPTION, NUMBER, RESOLVED, TEXT, extra_columns
+from forecourt.listings.resolver import as_stated, resolve
 
-CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION}
+CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}
 TRACK_COLUMNS: dict[str, str] = {
     **{name: kind for name, kind in HISTORY_COLUMNS.items() if name != "site"},
     "price": NUMBER,
@@ -112,9 +113,15 @@ class Register:
         replaced = self._cars.index.isin(cars.index)
         if replaced.any():
             # A field that goes empty has not changed: the page or the scraper has. Flags do lapse.
-            earlier = self._cars[replaced].drop(columns=["flags", "model_key"]).dropna(axis=1, how="all")
+            earlier = (
+                as_stated(self._cars[replaced]).drop(columns=["flags", "model_key"]).dropna(axis=1, how="all")
+            )
             known = earlier.reindex(cars.index).items()
             cars = cars.assign(**{n: cars[n].fillna(old) if n in cars else old for n, old in known})
+        # From the open listings alone, since a ledger may have been opened on no others.
+        cars = resolve(
+            cars, self._cars.loc[self._cars.index.isin(self.index[self.is_open]), ["make", "family", "model"]]
+        )
         self._cars = pd.concat([self._cars[~replaced], cars.assign(model_key=model_keys(cars))])
 
     def _append(self, numbers: pd.Index, track: Mapping[str, np.ndarray]) -> None:
@@ -138,4 +145,4 @@ def public_columns(listings: pd.DataFrame, currency: str) -> pd.DataFrame:
     """The register's rows as `History.listings` has them, without its bookkeeping."""
     extras = [name for name in extra_columns(listings) if listings[name].notna().any()]
     public = listings.assign(currency=pd.Series(currency, listings.index, TEXT))
-    return public[[*COLUMNS, *extras, *HISTORY_COLUMNS]]
+    return public[[*COLUMNS, *RESOLVED, *extras, *HISTORY_COLUMNS]]

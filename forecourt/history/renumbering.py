@@ -7,9 +7,10 @@ from forecourt.history import same_car
 from forecourt.history.coverage import LEAST_RECURRING_SHARE
 from forecourt.history.naming import FEWEST_TO_JUDGE
 from forecourt.history.register import Register
-from forecourt.listings.names import model_keys
+from forecourt.listings.names import label_keys
+from forecourt.listings.resolver import as_stated
 
-_KIND = ["site", "model_key", "year", "mileage"]
+_KIND = ["site", "label_key", "year", "mileage"]
 _DETAILS = ["month", "fuel", "gearbox", "colour", "trim", "title", "location"]
 # The surest first. Twins that agree in everything are paired in any order, which changes nothing.
 _WAYS = ([*_KIND, *_DETAILS, "price"], [*_KIND, "price"], [*_KIND, *_DETAILS], _KIND)
@@ -33,7 +34,9 @@ def find_renumbered(register: Register, sightings: pd.DataFrame, fresh: pd.DataF
     columns = sorted({"site", "make", "model", "year", "mileage", *_DETAILS, *same_car.DETAILS})
     firsts = unknown.sort_values(["digest", "price"]).drop_duplicates("advert")
     new = fresh[columns].loc[firsts["digest"]].assign(price=firsts["price"].array).set_axis(firsts["advert"])
-    old = register.cars(rows, columns).assign(price=register.track["price"][rows], row=rows)
+    old = as_stated(register.cars(rows, [*columns, "inferred"])).assign(
+        price=register.track["price"][rows], row=rows
+    )
     pairs = _paired(new, old.sort_index().set_index("row"))
     at_its_price = unknown["advert"].map(pairs["at_its_price"]).astype(float).groupby(unknown["look"]).sum()
     renumbered = unknown["look"].isin(at_its_price.index[at_its_price >= needed[at_its_price.index]])
@@ -43,7 +46,7 @@ def find_renumbered(register: Register, sightings: pd.DataFrame, fresh: pd.DataF
 def _paired(new: pd.DataFrame, old: pd.DataFrame) -> pd.DataFrame:
     """Indexed as `new`: the `row` that labels its car in `old`, and whether it is `at_its_price`."""
     both = pd.concat([new, old])
-    both = same_car.coded(both.assign(model_key=model_keys(both)))
+    both = same_car.coded(both.assign(label_key=label_keys(both)))
     new, old = (
         cars[cars["year"].notna() | cars["mileage"].notna()] for cars in (both[: len(new)], both[len(new) :])
     )

@@ -49,10 +49,10 @@ def is_exact(mileage: np.ndarray) -> np.ndarray:
     return (mileage >= LEAST_MILEAGE) & (mileage % ROUND_MILEAGE != 0)
 
 
-def twin_keys(cars: pd.DataFrame) -> np.ndarray:
+def twin_keys(cars: pd.DataFrame, named_by: str = "family") -> np.ndarray:
     """Equal for adverts that may be one car posted twice. Stored models hold these keys."""
     figures = (_bits(np.nan_to_num(numbers(cars, name))) for name in ("year", "mileage"))
-    return combine(hashes(cars, "make"), hashes(cars, "model") + 1, *figures)
+    return combine(hashes(cars, "make"), hashes(cars, named_by) + 1, *figures)
 
 
 def coded(cars: pd.DataFrame) -> pd.DataFrame:
@@ -113,10 +113,10 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     rows, places = _pairs(both[: len(cars)], both[len(cars) :].sort_values(["is_live", "last_seen"]))
     ours, theirs = (both.take(these).reset_index(drop=True) for these in (rows, places))
 
-    agreements, contradicts = compare(ours, theirs, ("make", "model", "year"))
+    agreements, contradicts = compare(ours, theirs, ("make", "family", "year"))
     its_address = ours["url"] == theirs["url"]
     # A dealer's stock number can be another advert's id, so an id needs the car's name or year beside it.
-    its_id = (ours["id"] == theirs["id"]) & (agreements > 0) & ~compare(ours, theirs, ["make", "model"])[1]
+    its_id = (ours["id"] == theirs["id"]) & (agreements > 0) & ~compare(ours, theirs, ["make", "family"])[1]
     # Beside an address, one of the three may be a correction.
     named = ((its_address | its_id) & ~contradicts) | (its_address & (agreements > 1))
     named &= ~compare(ours, theirs, ["site"])[1]
@@ -151,7 +151,7 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _described(cars: pd.DataFrame) -> pd.DataFrame:
-    names = {name: name_keys(cars[name]).where(cars[name].notna()) for name in ("make", "model")}
+    names = {name: name_keys(cars[name]).where(cars[name].notna()) for name in ("make", "family")}
     names |= {"id": cars["id"], "model_key": model_keys(cars), "url": map_distinct(cars["url"], address_key)}
     kept = coded(cars[["car", "year", "mileage", "price", "last_seen", *DETAILS]])
     return kept.assign(**{n: _codes(names[n]) for n in names}, is_live=cars["status"] == Status.LIVE)

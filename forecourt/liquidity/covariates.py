@@ -92,7 +92,7 @@ def _describe(history: History, fair: pd.Series, cars: pd.DataFrame) -> pd.DataF
     )
     for axis, (_, scores) in enumerate(equipment_scores(fit_equipment(listings), listings).items(), 1):
         terms[f"equipment axis {axis}, +1 SD"] = scores / scores.std()
-    names = listings.assign(model=listings["make"].fillna("") + " " + listings["model"])
+    names = listings.assign(model=listings["make"].fillna("") + " " + listings["family"])
     for field in CATEGORIES:
         terms |= _indicators(field, names[field].str.strip(), cars["gone"])
     table = pd.DataFrame(terms)

@@ -13,7 +13,7 @@ from forecourt.listings.arrays import UNSTATED, frequent, hashes, look_up, numbe
 from forecourt.pricing.features import DAYS_PER_YEAR, age_in_years
 from forecourt.pricing.trees import Columns
 
-CATEGORIES = ("make", "model", "fuel", "gearbox", "seller")
+CATEGORIES = ("make", "family", "fuel", "gearbox", "seller")
 # Rarer values are told apart by their group's pace alone.
 MIN_CATEGORY_CARS = 50
 MAX_CATEGORIES = 30
@@ -32,6 +32,8 @@ DETAILS = (
 # The listing columns that are read.
 READ_COLUMNS = (
     *CATEGORIES,
+    # A category of the odds that release 0.5.0 and earlier stored.
+    "model",
     *("year", "month", "mileage", "engine_cc", "location", "car", "posted", "excluded", "first_price"),
     *("first_seen", "car_first_seen", "absent_before", "issued", "title"),
 )

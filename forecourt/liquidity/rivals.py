@@ -17,7 +17,7 @@ RIVAL_YEARS = 1
 
 def group_labels(cars: pd.DataFrame, years_on: int = 0) -> dict[str, np.ndarray]:
     """The label of each car's model, rivals and place."""
-    model = combine(hashes(cars, "make"), hashes(cars, "model"))
+    model = combine(hashes(cars, "make"), hashes(cars, "family"))
     year = np.nan_to_num(np.clip(numbers(cars, "year") + years_on, 0, 9999)).astype(np.uint64)
     return {"model": model, "rivals": combine(model, year), "place": hashes(cars, "location")}
 
@@ -27,7 +27,7 @@ class Rivalry:
 
     def __init__(self, listings: pd.DataFrame, stays: Stays, lag: int) -> None:
         """`lag` is the number of days that it takes to confirm an exit."""
-        listings = listings[["make", "model", "year", "location", "last_seen"]]
+        listings = listings[["make", "family", "year", "location", "last_seen"]]
         listings = listings.loc[stays.adverts.index]
         adverts = stays.adverts.assign(last=day_numbers(listings, "last_seen"))
         years = [group_labels(listings, step) for step in range(-RIVAL_YEARS, RIVAL_YEARS + 1)]

@@ -41,7 +41,8 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     cut = (1 - listings["price"] / listings["first_price"]).where(
         listings["watched"] & ~listings["is_double"]
     )
-    cars = listings[["make", "model", "wait_days"]].assign(
+    cars = listings[["make", "wait_days"]].assign(
+        model=listings["family"],
         model_key=model_keys(listings),
         stock=in_stock(listings, today),
         exits=(adverts["gone"] & adverts["is_last"]).reindex(listings.index, fill_value=False),
@@ -51,7 +52,7 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
         cut_depth=cut.where(cut > 0),
     )
     recent = cars["stock"] | cars["exits"] | (day_numbers(listings, "last_seen") >= since)
-    models = cars[recent & listings["excluded"].isna() & listings["model"].notna()].groupby("model_key")
+    models = cars[recent & listings["excluded"].isna() & listings["family"].notna()].groupby("model_key")
     table = models.agg(
         {
             "make": "first",

@@ -11,6 +11,7 @@ _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "ø": "o", "đ": "d", "æ"
 # No real name is longer, and the database cannot index a key of many times this length.
 LONGEST_KEY = 200
 _RUN = re.compile(r"\S+")
+_NO_POINT = re.compile(r"(?<!\d)[.,]|[.,](?! ?\d)|,(?= )")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -27,6 +28,24 @@ def _plain(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        self[code] = letter if letter in ".,+" else (name_key(letter) or " ")[0]
+        return self[code]
+
+
+_FOLDING = _Folding()
+
+
+def folded(text: str) -> str:
+    """Lower case without accents, letter for letter, so that a place in it is one in the text.
+
+    Punctuation becomes spaces, but for a plus and a decimal point.
+    """
+    return _NO_POINT.sub(" ", text.translate(_FOLDING)).replace(",", ".")
+
+
 def name_key(text: str) -> str:
     """The same key for 'C-HR', 'c hr' and 'CHR'."""
     return plain_words(text).replace(" ", "")
@@ -40,5 +59,10 @@ def name_keys(names: pd.Series) -> pd.Series:
 
 
 def model_keys(cars: pd.DataFrame) -> pd.Series:
-    """One key for each make and model."""
+    """One key for each make and model family, of cars that are resolved."""
+    return name_keys(cars["make"]) + "/" + name_keys(cars["family"])
+
+
+def label_keys(cars: pd.DataFrame) -> pd.Series:
+    """One key for each make and model as the source labels it, which is what its searches go by."""
     return name_keys(cars["make"]) + "/" + name_keys(cars["model"])

@@ -62,6 +62,8 @@ DESCRIPTION: dict[str, str] = {
     "flags": TEXT,
 }
 COLUMNS: dict[str, str] = {"id": TEXT, "price": NUMBER, "currency": TEXT, **DESCRIPTION}
+# Derived from a description by `resolver.resolve`. `inferred` names the fields that it filled.
+RESOLVED: dict[str, str] = {"family": TEXT, "version": TEXT, "battery_kwh": NUMBER, "inferred": TEXT}
 
 # Other facts about the car travel as text columns with this prefix; numbers in them are written "55.4".
 EXTRA = "extra_"

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import KFold
 
 from forecourt.listings.arrays import numbers
-from forecourt.listings.names import model_keys, name_keys
+from forecourt.listings.names import label_keys, name_keys
 from forecourt.listings.record import PANEL_STATES, PANELS, extra_columns
 from forecourt.pricing.accuracy import COVERAGE
 from forecourt.pricing.features import CATEGORIES, NUMERIC_SHARE, PANEL_GROUPS
@@ -35,7 +35,7 @@ _SETTINGS = {
 def comparable_tiers(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
     """`fair_price`, the median price on the first of TIERS that has any known car; and that `tier`."""
     theirs, ours = (
-        frame[["year"]].assign(model=model_keys(frame), trim=name_keys(frame["trim"]), market=0)
+        frame[["year"]].assign(model=label_keys(frame), trim=name_keys(frame["trim"]), market=0)
         for frame in (known, cars)
     )
     theirs["price"] = known["price"]

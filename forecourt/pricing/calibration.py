@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.arrays import hashes
+from forecourt.pricing.accuracy import COVERAGE
+from forecourt.pricing.features import family_labels
 from forecourt.pricing.observations import days_before, found_in_place, observations
 
 if TYPE_CHECKING:
@@ -27,18 +28,21 @@ EDGES = {
 # For a market too small to tell: Student's t with 4 degrees of freedom, in mean absolute errors.
 USUAL_QUANTILES = dict(zip(EDGES, (-3.75, -2.13, -1.53, -0.57, 0.57, 1.53, 2.13), strict=True))
 USUAL_QUANTILE_CARS = 20
-# The training margins count as this many new listings, and move within these limits.
-TRAINING_MARGIN_CARS = 150
-# They never narrow: a few lucky weeks are no reason to be surer than cross-validation was.
-STRETCH_LIMITS = (1.0, 1.6)
+# Each day's misses move the margins. The margins so far count as this many new listings.
+MARGIN_CARS = 250
+# Margins 1% wider miss about this many points less.
+MISSES_PER_WIDTH = 0.22
+# One odd day moves them only so far, in logs. Over the cross-validated margins, they stay within the limits.
+MAX_DAILY_STRETCH, STRETCH_LIMITS = 0.08, (0.9, 1.7)
 # Daily steps of the level, in log price, from a calm market to a crisis. The listings decide between them.
 DAILY_STEPS = np.array([0.0005, 0.0015, 0.005, 0.015])
 STEP_ODDS = np.array([0.6, 0.3, 0.08, 0.02])
-DAILY_TREND = 0.0004
+DAILY_TREND = 0.0002
 # How well the level at training is known, and how far one day's mix of sellers moves that day's prices.
 TRAINED_LEVEL_ERROR = 0.01
-DAILY_MIX = 0.002
+DAILY_MIX = 0.01
 # No market halves or doubles between two trainings: such prices are in error.
+# Up to twice as far, they still count as misses.
 MAX_LEVEL_MOVE = np.log(2)
 # One model's adverts of one day weigh at most this many times its usual daily number, or a few cars.
 FLOOD_FACTOR = 3.0
@@ -56,13 +60,19 @@ class Calibration:
     quantiles: dict[str, float]
     # The listings that it rests on.
     cars: int
+    # How much wider the quantiles are than cross-validation found them.
+    stretch: float = 1.0
+
+    def stretched(self, stretch: float) -> "Calibration":
+        quantiles = {edge: quantile * stretch / self.stretch for edge, quantile in self.quantiles.items()}
+        return replace(self, quantiles=quantiles, stretch=stretch)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"day": self.day.isoformat()}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Calibration":
-        return cls(dt.date.fromisoformat(stored["day"]), stored["level"], stored["quantiles"], stored["cars"])
+        return cls(**stored | {"day": dt.date.fromisoformat(stored["day"])})
 
 
 class Errors(NamedTuple):
@@ -72,6 +82,9 @@ class Errors(NamedTuple):
     log_ratio: np.ndarray
     scale: np.ndarray
     weight: np.ndarray
+
+    def where(self, rows: np.ndarray) -> "Errors":
+        return Errors(*(values[rows] for values in self))
 
 
 def calibrate(standard_errors: np.ndarray, recent: Errors, today: dt.date) -> Calibration:
@@ -99,12 +112,12 @@ def recalibrate(
     """
     trained = model.calibration
     errors = _new_listing_errors(model, recent, estimates, today)
-    if not len(errors.weight):
+    believable = errors.where(np.abs(errors.log_ratio) < MAX_LEVEL_MOVE)
+    if not len(believable.weight):
         return replace(trained, day=today, cars=0)
-    level, levels = _levels(errors, (today - model.trained_through).days)
-    stretch = _stretch((errors.log_ratio - levels) / errors.scale, errors.weight, trained.quantiles)
-    quantiles = {edge: stretch * quantile for edge, quantile in trained.quantiles.items()}
-    return Calibration(today, trained.level + level, quantiles, len(errors.weight))
+    level, foreseen = _levels(believable, (today - model.trained_through).days)
+    stretched = trained.stretched(_stretch(errors, foreseen, trained))
+    return replace(stretched, day=today, level=trained.level + level, cars=len(believable.weight))
 
 
 def _new_listing_errors(
@@ -117,13 +130,13 @@ def _new_listing_errors(
         known["log_price"] + model.calibration.level + model.ageing(-days_before(model.trained_through, cars))
     )
     log_ratio = (np.log(cars["price"]) - expected).to_numpy()
-    usable = (days_ago >= 0) & (days_ago <= RECENT_DAYS) & (np.abs(log_ratio) < MAX_LEVEL_MOVE)
-    usable &= ((known["model_cars"] > 0) & (known["outside"] == 0)).to_numpy()
+    usable = (days_ago >= 0) & (days_ago <= RECENT_DAYS) & (np.abs(log_ratio) < 2 * MAX_LEVEL_MOVE)
+    usable &= ((known["model_cars"] > 0) & (known[["outside", "odd_mileage"]] == 0).all(axis=1)).to_numpy()
     cars, known, days_ago = cars[usable], known[usable], days_ago[usable]
     if cars.empty:
         return Errors(*np.empty((4, 0)))
 
-    batches = pd.Series(days_ago).groupby([days_ago, hashes(cars, "make"), hashes(cars, "model")])
+    batches = pd.Series(days_ago).groupby([days_ago, family_labels(cars)])
     usual_day = np.quantile(np.unique(days_ago, return_counts=True)[1], 0.5, method="lower")
     allowed = np.maximum(
         FLOOD_FACTOR * usual_day * known["model_cars"].to_numpy() / model.cars, FLOOD_MIN_CARS
@@ -132,21 +145,26 @@ def _new_listing_errors(
     return Errors(days_ago, log_ratio[usable], known["scale"].to_numpy(), weight)
 
 
-def _levels(errors: Errors, anchor_days_ago: int) -> tuple[float, np.ndarray]:
-    """The level today and on each listing's day: a random walk from zero, seen through daily medians."""
-    days, day_of = np.unique(errors.days_ago, return_inverse=True)
-    medians, variances = np.array([_day_median(errors, day_of == place) for place in range(len(days))]).T
+def _levels(errors: Errors, anchor_days_ago: int) -> tuple[float, dict[float, float]]:
+    """A random walk from zero, seen through daily medians.
+
+    Gives the level today and, by days ago from the earliest, each day's as the days before it foretold it.
+    """
+    days = np.unique(errors.days_ago)[::-1]
+    medians, variances = np.array([_day_median(errors, errors.days_ago == day) for day in days]).T
     elapsed = np.maximum(anchor_days_ago - np.append(days, 0), 0)
     fixed = TRAINED_LEVEL_ERROR**2 + DAILY_TREND**2 * np.outer(elapsed, elapsed)
-    paths, log_odds = [], np.log(STEP_ODDS)
-    for place, step in enumerate(DAILY_STEPS):
-        covariance = fixed + step**2 * np.minimum.outer(elapsed, elapsed)
-        observed = covariance[:-1, :-1] + np.diag(variances)
-        pull = np.linalg.solve(observed, medians)
-        paths.append(covariance[:, :-1] @ pull)
-        log_odds[place] -= (medians @ pull + np.linalg.slogdet(observed)[1]) / 2
-    path = np.average(paths, axis=0, weights=np.exp(log_odds - log_odds.max()))
-    return float(path[-1]), path[day_of]
+    paths, log_odds = [], []
+    for step, odds in zip(DAILY_STEPS, STEP_ODDS, strict=True):
+        # Today is one more day, whose median is never looked at.
+        root = np.linalg.cholesky(
+            fixed + step**2 * np.minimum.outer(elapsed, elapsed) + np.diag([*variances, 1])
+        )
+        surprises = np.linalg.solve(root[:-1, :-1], medians)
+        paths.append(np.tril(root, -1)[:, :-1] @ surprises)
+        log_odds.append(np.cumsum([np.log(odds), *(-(surprises**2) / 2 - np.log(np.diag(root)[:-1]))]))
+    path = np.average(paths, axis=0, weights=np.exp(log_odds - np.max(log_odds, axis=0)))
+    return float(path[-1]), dict(zip(days.tolist(), path.tolist(), strict=False))
 
 
 def _day_median(errors: Errors, on_day: np.ndarray) -> tuple[float, float]:
@@ -157,16 +175,18 @@ def _day_median(errors: Errors, on_day: np.ndarray) -> tuple[float, float]:
     return median, (MEDIAN_ERROR * scatter) ** 2 / (weight / scale**2).sum() + DAILY_MIX**2
 
 
-def _stretch(standard_errors: np.ndarray, weight: np.ndarray, quantiles: dict[str, float]) -> float:
-    """The factor on the training margins that makes the range hold for these listings."""
-
-    def needed(lower: str, upper: str) -> float:
-        reach = standard_errors / np.where(standard_errors < 0, quantiles[lower], quantiles[upper])
-        return _quantile(reach, EDGES[upper] - EDGES[lower], weight)
-
-    # Odd rows fill the tails long before they move the middle, so the middle limits the stretch.
-    stretch = np.clip(min(needed("low", "high"), 1.3 * needed("good", "fair")), *STRETCH_LIMITS)
-    return float(stretch ** (weight.sum() / (weight.sum() + TRAINING_MARGIN_CARS)))
+def _stretch(errors: Errors, foreseen: dict[float, float], trained: Calibration) -> float:
+    """Adaptive conformal inference: each day's misses of the range of the day before widen or narrow it."""
+    stretch = trained.stretch
+    for day, level in foreseen.items():
+        of_day, edges = errors.where(errors.days_ago == day), trained.stretched(stretch).quantiles
+        standard = (of_day.log_ratio - level) / of_day.scale
+        excess = of_day.weight @ (((standard < edges["low"]) | (standard > edges["high"])) - (1 - COVERAGE))
+        step = excess / MISSES_PER_WIDTH / (of_day.weight.sum() + MARGIN_CARS)
+        stretch = np.clip(
+            stretch * np.exp(np.clip(step, -MAX_DAILY_STRETCH, MAX_DAILY_STRETCH)), *STRETCH_LIMITS
+        )
+    return float(stretch)
 
 
 def _quantile(values: np.ndarray, share: float, weights: np.ndarray) -> float:

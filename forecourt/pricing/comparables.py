@@ -5,14 +5,15 @@ import pandas as pd
 
 from forecourt.history.record import Status
 from forecourt.listings.arrays import each, hashes, numbers
+from forecourt.listings.versions import badge, sporting_word
 
 # Distances are in years: another fuel makes a car as different as two years do.
 OTHER_LABEL = {
     "make": 20.0,
-    "model": 20.0,
+    "family": 20.0,
     "fuel": 2.0,
     "gearbox": 1.2,
-    "trim": 1.0,
+    "version": 1.0,
     "body": 1.0,
     "drive": 0.7,
 }
@@ -20,6 +21,7 @@ OTHER_LABEL = {
 LOG_RATIO = {"power_hp": 5.0, "engine_cc": 4.0, "mileage": 3.5}
 # Added to both mileages, or delivery mileages would seem far apart.
 MILEAGE_OFFSET = 20_000
+OTHER_BADGE = 2.0
 HEAVY_DAMAGE = 3.0
 # A live advert can be opened and bought, so it is preferred unless it is a much worse match.
 NOT_LIVE = 3.0
@@ -40,6 +42,10 @@ def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
         if own := hashes(car, name)[0]:
             theirs = hashes(candidates, name)
             distance += cost * np.where(theirs == 0, UNSTATED_SHARE, theirs != own)
+    # A 318 is further from a 340 than one trim is from the next.
+    for mark in (badge, sporting_word):
+        own, theirs = (hashes(cars, "version", mark) for cars in (car, candidates))
+        distance += OTHER_BADGE * (theirs != own[0]) * (mark is sporting_word or own[0] != 0)
     for name, cost in LOG_RATIO.items():
         offset = MILEAGE_OFFSET if name == "mileage" else 1
         if (own := numbers(car, name)[0]) >= 0:

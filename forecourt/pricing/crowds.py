@@ -10,7 +10,7 @@ MILEAGE_STEP, MILEAGE_OFFSET, PRICE_STEP = 0.03, 30_000, 0.02
 # A crowd has so many cars of a model, year and DETAILS within so many steps of mileage and of price.
 # They are also this share of that model and year in their surroundings. Other cars spread wider.
 CROWDS = ((10, 1, 1, 0.5), (30, 4, 1, 0.6), (30, 2, 2, 0.7), (50, 4, 4, 0.85))
-DETAILS = ("trim", "fuel", "gearbox", "engine_cc")
+DETAILS = ("version", "fuel", "gearbox", "engine_cc")
 # A cell is of the crowd if it holds its fewest cars over this.
 PACKED = 5
 # An evenly spread crowd ends at twice its median distance from its middle.
@@ -26,7 +26,7 @@ _AXIS = 4_096
 def is_surplus(cars: pd.DataFrame) -> np.ndarray:
     """The cars in crowds, but for one of each where the model has few others. All have their figures."""
     year, mileage, price = (numbers(cars, name) for name in ("year", "mileage", "price"))
-    model = pd.factorize(hashes(cars, "make") * np.uint64(31) + hashes(cars, "model"))[0]
+    model = pd.factorize(hashes(cars, "make") * np.uint64(31) + hashes(cars, "family"))[0]
     kind = pd.factorize(model * _AXIS + year)[0]
     along, up = np.log(np.maximum(mileage, 0) + MILEAGE_OFFSET) / MILEAGE_STEP, np.log1p(price) / PRICE_STEP
     details = sum(hashes(cars, name) * np.uint64(2 * n + 1) for n, name in enumerate(DETAILS))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from forecourt.display.phrases import fact_in_words
 from forecourt.listings.record import EXTRA
 from forecourt.listings.units import distance_factor
-from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, Features
+from forecourt.pricing.features import DAMAGE, ENGINE, PANELS_UNSTATED, VERSION, Features
 from forecourt.pricing.model import PriceModel
 
 MILEAGE_STEP = 10_000
@@ -19,8 +20,9 @@ MIN_SHARE = 0.003
 MAX_DETAILS = 6
 # Details that are weighed together, and what to call them.
 _DETAILS = {
-    "trim": ("trim", "words"),
-    "engine": ("engine_cc", "power_hp"),
+    "trim": VERSION,
+    "engine": ENGINE,
+    "battery": ("battery_kwh",),
     **{name: (name,) for name in ("fuel", "gearbox", "body", "drive", "colour", "condition", "seller")},
     **{name: (name,) for name in ("location", "equipment")},
 }
@@ -88,14 +90,14 @@ def _variants(model: PriceModel, car: Features, details: list[tuple[str, ...]]) 
     step = MILEAGE_STEP * distance_factor(model.reader.unit, "km")
     mileages = np.maximum(max(car.numbers["mileage"][0], 0) + step * MILEAGE_REACH * np.array([-1, 1]), 0)
     variants.numbers["mileage"][-2:] = mileages
-    return variants, np.ptp(mileages) / step
+    return variants.with_numbers(), np.ptp(mileages) / step
 
 
 def _describe(car: pd.DataFrame, factor: str, names: tuple[str, ...]) -> str:
+    names = ("version",) if names == VERSION else names
     stated = {name: car[name].iloc[0] for name in names if name in car and pd.notna(car[name].iloc[0])}
-    units = {"engine_cc": "cc", "power_hp": "hp"}
     values = [
-        f"{value:.0f} {units[name]}" if name in units else str(value).replace("_", " ")
+        fact_in_words(name, value) if name in (*ENGINE, "battery_kwh") else str(value).replace("_", " ")
         for name, value in stated.items()
     ]
     heading = factor.replace("_", " ").capitalize()

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,20 +15,26 @@ from forecourt.listings.arrays import (
     hashes,
     item_hash,
     items,
+    look_up,
     numbers,
     objects,
     sizes,
     text_hash,
 )
-from forecourt.listings.names import plain_words
+from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
 from forecourt.listings.units import distance_factor
+from forecourt.listings.versions import badge, sporting_word, version_words
 from forecourt.listings.vocabulary import read_answer
 
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
 LEAST_KM_A_YEAR = 400
+# So is a reading of 0 or 1 on any car that is no longer new. Such cars are taken to have gone the usual way.
+PLACEHOLDER_AGE, PLACEHOLDER_MILEAGE = 2, 1
+USUAL_KM_A_YEAR, MOST_USUAL_KM = 15_000, 250_000
+KM_FOR_A_YEAR = 20_000
 # On a car this old, a mileage in this range is in thousands: the seller wrote 240 for 240,000.
 SHORTHAND_AGE = 8
 SHORTHAND_RANGE = (20, 1000)
@@ -36,6 +43,8 @@ NUMERIC_SHARE = 0.9
 # An extra column that almost no advert fills teaches nothing, and each one costs time.
 MIN_EXTRA_CARS = 20
 MAX_EXTRAS = 30
+# With fewer plug-in hybrids than this, a market calls them hybrids like any other.
+MIN_PLUG_INS = 5
 
 CATEGORIES = ("trim", "fuel", "gearbox", "body", "drive", "colour", "condition", "seller", "location")
 PANEL_GROUPS = {
@@ -53,10 +62,15 @@ DAMAGE = (
 PANELS_UNSTATED = len(PANELS)
 # Numbers that tell of the advert and not of the car.
 CIRCUMSTANCES = ("days_ago", "found_in_place", "odd_mileage")
-# Numbers that follow from the year, the mileage and the day, so that every car has them.
-DERIVED = ("classic_age", "years_old", *CIRCUMSTANCES)
+ENGINE = ("engine_cc", "power_hp")
+# The mean of each over the car's family, which places a rare family among the others.
+USUAL_ENGINE = tuple(f"usual_{name}" for name in ENGINE)
+# Numbers that follow from the family, the year, the mileage and the day, so that every car has them.
+DERIVED = ("classic_age", "years_old", *USUAL_ENGINE, *CIRCUMSTANCES)
+# All that is read from a car's version.
+VERSION = ("trim", "words", "badge", "sporting")
 # More of any of these never raises a price.
-WEAR = ("age", "mileage", *DAMAGE)
+WEAR = ("age", "mileage", "use", *DAMAGE)
 
 _WORD = re.compile(r"\d+[.,]\d+|[^\W_]+")
 # In a title these are years, mileages and prices, and the last would give the answer away.
@@ -79,14 +93,19 @@ class Features:
         parts = (self.labels, self.numbers, self.bags)
         return Features(*({name: values[rows] for name, values in part.items()} for part in parts))
 
+    def has(self, name: str) -> bool:
+        return name in self.labels or name in self.numbers or name in self.bags
+
     def stated(self, name: str) -> np.ndarray:
+        if not self.has(name):
+            return np.zeros(len(self), bool)
         if name in self.labels:
             return self.labels[name] != UNSTATED
         return ~np.isnan(self.numbers[name]) if name in self.numbers else sizes(self.bags[name]) > 0
 
     def forget(self, names: tuple[str, ...], rows: np.ndarray) -> None:
         """Makes those rows read as if their adverts had not stated those facts."""
-        for name in names:
+        for name in filter(self.has, names):
             if name in self.labels:
                 self.labels[name][rows] = UNSTATED
             elif name in self.bags:
@@ -99,8 +118,46 @@ class Features:
     def on_reference_day(self) -> "Features":
         """The same cars, as if they had been first seen on the reference day."""
         age = np.minimum(self.numbers["age"] + self.numbers["days_ago"] / DAYS_PER_YEAR, CLASSIC_AGE)
-        changed = {"age": age, "days_ago": np.zeros(len(self))}
-        return Features(self.labels, self.numbers | changed, self.bags)
+        return self.with_numbers(age=age, days_ago=np.zeros(len(self)))
+
+    def with_numbers(self, **changed: np.ndarray) -> "Features":
+        """Their use follows their age and mileage."""
+        figures = self.numbers | changed
+        use = {"use": _use(figures["age"], figures["mileage"])} if "use" in figures else {}
+        return Features(self.labels, figures | use, self.bags)
+
+
+@dataclass(frozen=True)
+class Families:
+    """What a market's descriptions show of each model family."""
+
+    labels: np.ndarray
+    # A row for each, and a column for each of ENGINE.
+    engines: np.ndarray
+    knows_plug_ins: bool
+
+    @classmethod
+    def of(cls, cars: pd.DataFrame) -> "Families":
+        engines = pd.DataFrame(_log_sizes(cars, ENGINE)).groupby(family_labels(cars)).mean()
+        engines = engines[engines.index != UNSTATED]
+        knows_plug_ins = (cars["fuel"] == "plug_in_hybrid").sum() >= MIN_PLUG_INS
+        return cls(engines.index.to_numpy(), engines.to_numpy(), bool(knows_plug_ins))
+
+    def read(self, cars: pd.DataFrame) -> Features:
+        """The facts that rest on a resolved name."""
+        labels = {
+            "model": family_labels(cars),
+            "trim": hashes(cars, "version"),
+            "badge": hashes(cars, "version", badge),
+            "sporting": hashes(cars, "version", sporting_word),
+        }
+        if not self.knows_plug_ins:
+            labels["fuel"] = hashes(cars, "fuel", lambda fuel: name_key(fuel.removeprefix("plug_in_")))
+        usual = np.vstack([self.engines, np.full(len(ENGINE), np.nan)])[look_up(self.labels, labels["model"])]
+        own = np.column_stack(list(_log_sizes(cars, ENGINE).values()))
+        figures = dict(zip(USUAL_ENGINE, np.where(np.isnan(usual), own, usual).T, strict=True))
+        words = _bag_of_words(cars, ("version", "title"), version_words)
+        return Features(labels, figures | _log_sizes(cars, ["battery_kwh"]), {"words": words})
 
 
 @dataclass(frozen=True)
@@ -109,6 +166,8 @@ class FeatureReader:
     reference_day: dt.date
     numeric_extras: list[str]
     text_extras: list[str]
+    # None in model formats 1 and 2, which know each model by its name as stated.
+    families: Families | None = None
 
     @property
     def extras(self) -> list[str]:
@@ -120,36 +179,37 @@ class FeatureReader:
         extras = [name for name in filled.index[filled >= MIN_EXTRA_CARS] if cars[name].nunique() > 1]
         extras = extras[:MAX_EXTRAS]
         numeric = [n for n in extras if np.isfinite(numbers(cars, n)).sum() >= NUMERIC_SHARE * filled[n]]
-        return cls(unit, today, numeric, [name for name in extras if name not in numeric])
+        return cls(unit, today, numeric, [name for name in extras if name not in numeric], Families.of(cars))
 
     def read(
         self, cars: pd.DataFrame, days_ago: np.ndarray | None = None, found_in_place: np.ndarray | None = None
     ) -> Features:
         """The cars as they were `days_ago` before the reference day. A column may be absent."""
         days_ago = np.zeros(len(cars)) if days_ago is None else days_ago
-        labels = {name: hashes(cars, name) for name in ("make", "model", *CATEGORIES, *self.text_extras)}
-        labels["model"] = combine(labels["make"], labels["model"])
-        words = zip(*(each(cars, name, _words, ()) for name in ("trim", "title")), strict=True)
-        bags = {
-            "words": objects([tuple(sorted({*trim, *title})) for trim, title in words]),
-            "name": each(cars, "model", _fragments, ()),
-            "equipment": items(cars, "equipment"),
-            "flags": items(cars, "flags"),
-        }
+        named = self.families.read(cars) if self.families else _as_stated(cars)
+        plain = (name for name in ("make", *CATEGORIES, *self.text_extras) if name not in named.labels)
+        labels = {name: hashes(cars, name) for name in plain} | named.labels
+        bags = named.bags | {name: items(cars, name) for name in ("equipment", "flags")}
         age = age_in_years(cars, self.reference_day) - days_ago / DAYS_PER_YEAR
         years_old = self.reference_day.year - np.round(numbers(cars, "year"))
         mileage, to_km = numbers(cars, "mileage"), distance_factor(self.unit, "km")
         shorthand = (years_old >= SHORTHAND_AGE) & (np.digitize(mileage, SHORTHAND_RANGE) == 1)
         too_low = (age >= WELL_USED_AGE) & (mileage * to_km < LEAST_KM_A_YEAR * np.minimum(age, CLASSIC_AGE))
+        too_low |= (age >= PLACEHOLDER_AGE) & (mileage <= PLACEHOLDER_MILEAGE)
+        km = np.where(shorthand, 1000 * mileage, mileage) * to_km
+        if self.families:
+            km = np.where(too_low & ~shorthand, np.minimum(USUAL_KM_A_YEAR * age, MOST_USUAL_KM), km)
         figures = {
             "age": np.clip(age, -1, CLASSIC_AGE),
             "classic_age": np.clip(age - CLASSIC_AGE, 0, CLASSIC_AGE),
-            "mileage": np.where(shorthand, 1000 * mileage, mileage) * to_km,
+            "mileage": km,
+            **({"use": _use(age, km)} if self.families else {}),
             "odd_mileage": (too_low | impossible_mileage(mileage, np.maximum(years_old, 0))).astype(float),
             "years_old": years_old,
             "days_ago": days_ago,
             "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place,
-            **{name: np.log(np.maximum(numbers(cars, name), 1)) for name in ("engine_cc", "power_hp")},
+            **_log_sizes(cars, ENGINE),
+            **named.numbers,
             **_damage(cars),
             **{name: _number_or_answer(cars, name) for name in self.numeric_extras},
         }
@@ -169,12 +229,36 @@ def _number_or_answer(cars: pd.DataFrame, name: str) -> np.ndarray:
     return np.where(np.isnan(figures), each(cars, name, read_answer, None).astype(float), figures)
 
 
-def _words(text: str) -> tuple[int, ...]:
-    return tuple(item_hash(word) for word in _WORD.findall(text) if not _AMOUNT.search(word))
+def _use(age: np.ndarray, km: np.ndarray) -> np.ndarray:
+    """Age and mileage as one, in years. Along it, each can cost less once the other has done its worst."""
+    return np.clip(age, 0, CLASSIC_AGE) + km / KM_FOR_A_YEAR
+
+
+def family_labels(cars: pd.DataFrame) -> np.ndarray:
+    return combine(hashes(cars, "make"), hashes(cars, "family"))
+
+
+def _log_sizes(cars: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]:
+    return {name: np.log(np.maximum(numbers(cars, name), 1)) for name in names}
+
+
+def _bag_of_words(
+    cars: pd.DataFrame, fields: Sequence[str], split: Callable[[str], Sequence[str]]
+) -> np.ndarray:
+    def words(text: str) -> tuple[int, ...]:
+        return tuple(item_hash(word) for word in split(text) if not _AMOUNT.search(word))
+
+    texts = zip(*(each(cars, name, words, ()) for name in fields), strict=True)
+    return objects([tuple(sorted({*version, *title})) for version, title in texts])
+
+
+def _as_stated(cars: pd.DataFrame) -> Features:
+    model = combine(hashes(cars, "make"), hashes(cars, "model"))
+    words = _bag_of_words(cars, ("trim", "title"), _WORD.findall)
+    return Features({"model": model}, {}, {"words": words, "name": each(cars, "model", _fragments, ())})
 
 
 def _fragments(text: str) -> tuple[int, ...]:
-    """Runs of letters, which let a rare '320d Touring' borrow from '320' and '318d'."""
     padded = f" {plain_words(text)} "
     runs = {padded[start : start + size] for size in (2, 3, 4) for start in range(len(padded) - size + 1)}
     return tuple(sorted(map(text_hash, runs)))

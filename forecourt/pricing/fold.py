@@ -9,10 +9,6 @@ from forecourt.pricing.features import WEAR
 from forecourt.pricing.hedonic import Hedonic, Placed
 from forecourt.pricing.trees import Columns, Trees
 
-# The trees may only steepen the fall with wear. Starting them from less than the regression's
-# whole fall lets them flatten it too.
-WEAR_KEPT = 0.8
-
 
 @dataclass(frozen=True)
 class Regression:
@@ -36,10 +32,9 @@ class Regression:
     def log_price(self) -> np.ndarray:
         return self.level + self.unworn + self.wear
 
-    @property
-    def start(self) -> np.ndarray:
+    def start(self, wear_kept: float) -> np.ndarray:
         """What the trees add to."""
-        return self.level + self.unworn + WEAR_KEPT * self.wear
+        return self.level + self.unworn + wear_kept * self.wear
 
     @property
     def columns(self) -> Columns:
@@ -50,16 +45,28 @@ class Regression:
 class Fold:
     hedonic: Hedonic
     evidence: Evidence
-    # None in a market too small to model.
+    # They learn what the regression leaves. None in a small market's model of format 1 or 2.
     trees: Trees | None
+    # Those trees may only steepen the fall with wear. Starting them from less than the regression's
+    # whole fall lets them flatten it too.
+    wear_kept: float = 0.8
+    # Trees that learn the price itself, and their share in the estimate. They err in other ways.
+    second_opinion: Trees | None = None
+    second_share: float = 0.0
 
     def predict(self, placed: Placed, columns: Columns) -> Columns:
-        """`log_price`, and the `correction` that the trees made to the regression's."""
+        """`log_price`, the trees' `correction` of the regression's, and the second opinion's `dissent`."""
         regression = Regression.of(self.hedonic, placed)
-        log_price = regression.log_price
+        log_price, dissent = regression.log_price, np.zeros(len(placed.cars))
         if self.trees is not None:
-            log_price = regression.start + self.trees.predict(columns | regression.columns)
-        return {"log_price": log_price, "correction": log_price - regression.log_price}
+            log_price = regression.start(self.wear_kept) + self.trees.predict(columns | regression.columns)
+        if self.second_opinion is not None:
+            dissent = regression.level + self.second_opinion.predict(columns) - log_price
+        return {
+            "log_price": log_price + self.second_share * dissent,
+            "correction": log_price - regression.log_price,
+            "dissent": dissent,
+        }
 
     def error_predictors(self, placed: Placed, columns: Columns) -> Columns:
         """The columns and the prediction, with what this fold has seen of such cars."""

@@ -10,7 +10,7 @@ from forecourt.pricing.features import DERIVED, WEAR, Features
 from forecourt.pricing.terms import GRIDS, Term, between, starts
 
 # Facts that no car lacks, or whose absence is itself the fact.
-_NEVER_FILLED_IN = ("make", "model", "name", "flags", *DERIVED, *WEAR)
+_NEVER_FILLED_IN = ("make", "model", "name", "flags", "badge", "sporting", *DERIVED, *WEAR)
 # What a car does not state is taken from its peers: the narrowest of these groups that training saw.
 _PEER_GROUPS = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
 # Each group leans on the next wider one as if that gave this many cars.
@@ -85,6 +85,10 @@ class Hedonic:
     usual_columns: dict[str, list[int]]
     # Only in model format 1: for each optional fact, the share of cars that state it.
     stated: dict[str, float] | None = None
+    # From model format 3: makes and families, and for each of them and then for the market,
+    # the share of its cars at each point of each grid of wear.
+    families: np.ndarray | None = None
+    shares: dict[str, np.ndarray] | None = None
 
     @classmethod
     def from_fit(cls, coefficients: np.ndarray, placed: Placed, seen: np.ndarray) -> "Hedonic":
@@ -96,11 +100,18 @@ class Hedonic:
         ends = np.cumsum([0, *(part.shape[1] for part in parts.values())]).tolist()
         values = np.hstack([np.empty((seen.sum(), 0), np.float32), *parts.values()], dtype=np.float32)
         columns = {name: ends[place : place + 2] for place, name in enumerate(parts)}
-        return cls(coefficients, *_peer_means(placed.peers[:, seen], values), columns)
+        spread = {
+            name: _peer_means(placed.peers[:2, seen], _on_points(name, *placed.on_grid[name])[seen])
+            for name in {line.term.along for line in placed.lines}
+        }
+        shares = {name: spread[name][1] for name in sorted(spread)}
+        return cls(
+            coefficients, *_peer_means(placed.peers[:, seen], values), columns, None, spread["age"][0], shares
+        )
 
     def effects(self, placed: Placed) -> dict[str, np.ndarray]:
         """What each fact adds to each car's log price."""
-        peers = self._narrowest_peers(placed)
+        peers = _narrowest(self.peers, placed.peers)
         imputed = self._imputed(placed, peers)
 
         def fill(name: str, fact: str) -> np.ndarray | float:
@@ -116,13 +127,13 @@ class Hedonic:
         for line in placed.lines:
             values = line.values(self.coefficients) + fill(line.name, line.fact)
             curves[line.term.along] = curves.get(line.term.along, 0) + values @ line.term.to_grid
-        return effects | {name: _read_falling(curve, *placed.on_grid[name]) for name, curve in curves.items()}
-
-    def _narrowest_peers(self, placed: Placed) -> np.ndarray:
-        peers = np.full(len(placed.cars), -1)
-        for labels in placed.peers:
-            peers = np.where((found := look_up(self.peers, labels)) >= 0, found, peers)
-        return peers
+        families = None if self.families is None else _narrowest(self.families, placed.peers[:2])
+        for name, curve in curves.items():
+            effects[name] = _read(falling := _falling(curve), *placed.on_grid[name])
+            if self.shares:
+                # The constraint may change a curve's shape, but not the level of the family's own cars.
+                effects[name] += ((curve - falling) * self.shares[name][families]).sum(axis=1)
+        return effects
 
     def _imputed(self, placed: Placed, peers: np.ndarray) -> dict[str, np.ndarray]:
         if self.stated is None:
@@ -154,9 +165,29 @@ def _peer_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.
     return peers, means.astype(np.float32)
 
 
-def _read_falling(curves: np.ndarray, left: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """Each car's curve at its own wear, once the curve has been made to fall throughout."""
-    # The mean of the two falling envelopes changes a curve only around the place where it rises.
-    curves = np.minimum.accumulate(curves, axis=1) + np.maximum.accumulate(curves[:, ::-1], axis=1)[:, ::-1]
+def _narrowest(known: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each car's place in `known`, by the last of its groups that is there."""
+    places = np.full(groups.shape[1], -1)
+    for labels in groups:
+        places = np.where((found := look_up(known, labels)) >= 0, found, places)
+    return places
+
+
+def _on_points(wear: str, left: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Each car's weight on each point of a grid."""
+    weights, rows = np.zeros((len(left), len(GRIDS[wear])), np.float32), np.arange(len(left))
+    weights[rows, left], weights[rows, left + 1] = 1 - share, share
+    return weights
+
+
+def _falling(curves: np.ndarray) -> np.ndarray:
+    """The mean of the two falling envelopes changes a curve only around the place where it rises."""
+    return (
+        np.minimum.accumulate(curves, axis=1) + np.maximum.accumulate(curves[:, ::-1], axis=1)[:, ::-1]
+    ) / 2
+
+
+def _read(curves: np.ndarray, left: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Each car's curve at its own wear. One curve may serve all."""
     rows = np.arange(len(curves))
-    return (curves[rows, left] + share * (curves[rows, left + 1] - curves[rows, left])) / 2
+    return curves[rows, left] + share * (curves[rows, left + 1] - curves[rows, left])

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.record import PANELS
-from forecourt.pricing.features import CATEGORIES, DAMAGE, DERIVED, FeatureReader, Features
+from forecourt.pricing.features import CATEGORIES, DAMAGE, DERIVED, VERSION, FeatureReader, Features
 
 # Each copy costs training time and takes a little of the trees' attention from full adverts.
 COPY_SHARE = 0.3
 MIN_COPIES = 3000
 # The rest of the copies keep each detail with even odds.
 BARE_SHARE = 0.5
-_ESSENTIAL = ("make", "model", "name", "age", "mileage", *DERIVED)
+_ESSENTIAL = ("make", "model", "use", "age", "mileage", *DERIVED)
 # What people know of a car without its advert at hand.
-MAIN_DETAILS = ("trim", "fuel", "gearbox", "engine_cc", "power_hp", "location")
+MAIN_DETAILS = ("version", "fuel", "gearbox", "engine_cc", "power_hp", "location")
 
 
 def with_masked_copies(cars: Features) -> tuple[Features, np.ndarray]:
@@ -26,9 +26,9 @@ def with_masked_copies(cars: Features) -> tuple[Features, np.ndarray]:
     source = np.append(np.arange(len(cars)), random.choice(len(cars), copies, replace=False))
     features = cars[source]
     bare = random.random(copies) < BARE_SHARE
-    together = [DAMAGE, ("trim", "words")]
+    together = [DAMAGE, VERSION]
     alone = [name for name in (*cars.labels, *cars.numbers, *cars.bags) if name not in _ESSENTIAL]
-    for names in together + [(name,) for name in alone if name not in (*DAMAGE, "trim", "words")]:
+    for names in together + [(name,) for name in alone if name not in (*DAMAGE, *VERSION)]:
         features.forget(names, len(cars) + np.flatnonzero(bare | (random.random(copies) < 0.5)))
     return features, source
 
@@ -51,7 +51,8 @@ class OmissionBias:
     def measure(
         cls, cars: pd.DataFrame, reader: FeatureReader, estimate: Callable[[pd.DataFrame], pd.DataFrame]
     ) -> "OmissionBias | None":
-        names = ("title", "month", "engine_cc", "power_hp", "equipment", *CATEGORIES, *reader.extras)
+        labels = ("version" if name == "trim" else name for name in CATEGORIES)
+        names = ("title", "month", "engine_cc", "power_hp", "equipment", *labels, *reader.extras)
         groups = [*([name] for name in names), list(PANELS)]
         details = [group for group in groups if cars[group].notna().mean(axis=None) > 0.5]
         if not details:

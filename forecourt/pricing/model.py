@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,11 +10,13 @@ import pandas as pd
 
 from forecourt.history.same_car import is_exact, twin_keys
 from forecourt.listings.arrays import UNSTATED, hashes, look_up, numbers
+from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.record import PANELS, extra_columns
+from forecourt.listings.versions import read_version
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, FeatureReader, Features
+from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, Families, FeatureReader, Features
 from forecourt.pricing.fold import Fold
 from forecourt.pricing.hedonic import Hedonic, Placed
 from forecourt.pricing.masking import OmissionBias
@@ -23,7 +26,7 @@ from forecourt.pricing.trees import TreeInputs, Trees
 from forecourt.pricing.uncertainty import Uncertainty, description_predictors
 
 # Raised whenever the stored records, or the meaning of a feature, change.
-FORMAT = 2
+FORMAT = 3
 ESTIMATE_COLUMNS = (
     # The median log price on the training day, before calibration. Unknown without a year and a mileage.
     "log_price",
@@ -32,8 +35,9 @@ ESTIMATE_COLUMNS = (
     # Training cars of the same model and about the same year; and of the same model.
     "comparables",
     "model_cars",
-    # 1 for a car unlike any of its model; 1 for a mileage that is hard to believe.
+    # 1 for a car unlike any of its model; for a dear version that none is; for an unlikely mileage.
     "outside",
+    "odd_version",
     "odd_mileage",
     # The price filter under which the model's cars were collected, if any.
     "model_price_floor",
@@ -61,6 +65,7 @@ class Lookup:
 
 @dataclass(frozen=True)
 class PriceModel:
+    # Only a small market's model of format 1 or 2 rests on comparables alone.
     method: Literal["model", "comparables"]
     reader: FeatureReader
     terms: list[Term]
@@ -76,7 +81,7 @@ class PriceModel:
     # The typical change of a car's log price as it gets a year older.
     yearly_ageing: float
     cars: int
-    # How each make's models are spelt, commonest first.
+    # How each make's families are spelt, commonest first.
     names: dict[str, list[str]]
     calibration: Calibration
     # Out of fold, in percent.
@@ -87,6 +92,10 @@ class PriceModel:
     @property
     def trained_through(self) -> dt.date:
         return self.reader.reference_day
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.names)
 
     def ageing(self, days: np.ndarray) -> np.ndarray:
         """What a car loses in that many days after training, in log price."""
@@ -112,7 +121,8 @@ class PriceModel:
         """
         by_key = self._fold_by_key(cars)
         may_have_twin = is_exact(numbers(cars, "mileage")) | (hashes(cars, "car", str) != UNSTATED)
-        return np.where(may_have_twin & (by_key < 0), self.fold_by_content.get(twin_keys(cars), -1), by_key)
+        twins = twin_keys(cars, "family" if self.reader.families else "model")
+        return np.where(may_have_twin & (by_key < 0), self.fold_by_content.get(twins, -1), by_key)
 
     def has_seen(self, cars: pd.DataFrame) -> pd.Series:
         """Whether training saw the listing, its car, or an advert with the same exact mileage."""
@@ -122,10 +132,14 @@ class PriceModel:
     def unlearnt(self, cars: pd.DataFrame) -> pd.DataFrame:
         """For each detail's column, the cars that state a value which the model knows no effect of."""
         placed = Placed(self.terms, self.reader.read(cars.fillna({"year": 2000, "mileage": 0})))
-        names = (*CATEGORIES, "engine_cc", "power_hp", "equipment", *extra_columns(cars))
+        names = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment", *extra_columns(cars))
         unknown: dict[str, np.ndarray | bool] = {name: ~placed.has_effect(name) for name in names}
         unknown["title"] = ~placed.has_effect("words")
-        unknown["trim"] &= unknown["title"]
+        # Words that tell a fact count as that fact.
+        versions = zip(cars["make"].fillna(""), cars["version"].fillna(""), strict=True)
+        says_more = np.array([bool(read_version(*version).words) for version in versions], bool)
+        unknown["trim"] &= unknown["title"] & ~placed.has_effect("badge") & says_more
+        unknown["version"] = unknown["trim"] & cars["trim"].isna().to_numpy()
         unknown["condition"] &= cars["condition"] != "damaged"
         unknown |= dict.fromkeys(PANELS, all(term.along != "panels_not_original" for term in self.terms))
         return cars[list(unknown)].notna() & pd.DataFrame(unknown, cars.index)
@@ -164,6 +178,6 @@ class PriceModel:
 
 
 _RECORDS = (
-    *(PriceModel, FeatureReader, TreeInputs, Embedding, Lookup, Calibration),
+    *(PriceModel, FeatureReader, Families, TreeInputs, Embedding, Lookup, Calibration),
     *(Fold, Hedonic, Term, Evidence, Trees, Uncertainty, OmissionBias),
 )

@@ -13,11 +13,16 @@ from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before
 
-# Of the same model within two years. Folds see four fifths of them, so this is about five in the market.
-MIN_COMPARABLES = 4
-# Past this likely error the range spans a factor of five or more, and a verdict would be a guess.
-MAX_SCALE = 0.4
-WIDE_RANGE = 2
+# A range of more than this factor is of no use, and one of more than the next makes no price clearly cheap.
+USELESS_RANGE, WIDE_RANGE = 4, 2
+# A firm verdict has a range within this factor, about a quarter either way. It also rests on a market of so
+# many cars, and so many comparables. Folds see four fifths of those, so that is about five in the market.
+FIRM_RANGE, FIRM_MARKET_CARS, FIRM_COMPARABLES = 1.6, 30, 4
+
+
+class Firmness(StrEnum):
+    FIRM = "firm"
+    ROUGH = "rough"
 
 
 class Rating(StrEnum):
@@ -35,7 +40,7 @@ class Doubt(StrEnum):
     ODD_YEAR = "odd year"
     UNKNOWN_MODEL = "unknown model"
     ODD_MILEAGE = "odd mileage"
-    FEW_COMPARABLES = "too few comparables"
+    ODD_VERSION = "no such version in the data"
     OUTSIDE = "outside what the data covers"
     PRICE_LIMIT = "near the price limit of the search"
     SCATTERED = "prices of such cars vary too much"
@@ -56,7 +61,8 @@ def rate(
 ) -> pd.DataFrame:
     """`fair_price`, `low`, `high` and BAND_COLUMNS for each car, with `estimates` row for row.
 
-    `doubt` is the reason, if any, not to trust the other figures. `rating` and `score`, the saving in units
+    `doubt` is the reason, if any, not to trust the other figures, and `firmness` says how far to trust them
+    otherwise. `is_rare` marks cars for which more data would help. `rating` and `score`, the saving in units
     of the car's likely error, need a price. Cars are aged to the calibration's day, or a later `first_seen`.
     """
     days = np.full(len(cars), float((calibration.day - model.trained_through).days))
@@ -78,8 +84,13 @@ def rate(
     ]
     score = np.log(fair / price) / known["scale"]
     rating[np.isnan(score)] = None
-    words = {"rating": pd.array(rating, dtype=TEXT), "doubt": pd.array(doubt, dtype=TEXT)}
-    return pd.DataFrame(money | {"score": score} | words, cars.index)
+    is_rare = (known["comparables"] < FIRM_COMPARABLES) | (model.cars < FIRM_MARKET_CARS)
+    is_rough = is_rare | (money["high"] > FIRM_RANGE * money["low"])
+    firmness = np.where(is_rough, Firmness.ROUGH.value, Firmness.FIRM.value).astype(object)
+    firmness[pd.notna(doubt)] = None
+    words = {"rating": rating, "firmness": firmness, "doubt": doubt}
+    texts = {name: pd.array(values, dtype=TEXT) for name, values in words.items()}
+    return pd.DataFrame(money | {"score": score, "is_rare": is_rare} | texts, cars.index)
 
 
 def is_wide(low: Any, high: Any) -> Any:
@@ -101,11 +112,11 @@ def _doubts(
         Doubt.ODD_YEAR: (year < OLDEST_YEAR) | (year > this_year + 1),
         Doubt.UNKNOWN_MODEL: ~(known["model_cars"] > 0),
         Doubt.ODD_MILEAGE: known["odd_mileage"] > 0,
-        Doubt.FEW_COMPARABLES: known["comparables"] < MIN_COMPARABLES,
+        Doubt.ODD_VERSION: known["odd_version"] > 0.99,
         Doubt.OUTSIDE: known["outside"] > 0.5,
         # The filter hid the dearer, or cheaper, cars of this kind, so the estimate leans away from it.
         Doubt.PRICE_LIMIT: (money["high"] > cap) | (money["low"] < floor),
-        Doubt.SCATTERED: known["scale"] > MAX_SCALE,
+        Doubt.SCATTERED: money["high"] > USELESS_RANGE * money["low"],
     }
     reasons = np.array([*(doubt.value for doubt in rules), None])
     doubt = reasons[np.argmax([*rules.values(), np.ones(len(cars), dtype=bool)], axis=0)]

@@ -7,7 +7,8 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve, inv
 
 from forecourt.pricing.features import Features
-from forecourt.pricing.terms import TYPICAL_WEAR, Term, design, in_parts, starts
+from forecourt.pricing.priors import ERROR_SLOPES
+from forecourt.pricing.terms import Term, design, in_parts, starts
 
 # Errors past this many standard deviations pull no harder (Huber's loss).
 HUBER_LIMIT = 1.3
@@ -21,6 +22,8 @@ DRAWS = 12
 PRIOR_WEIGHT = 2.0
 TYPICAL_NOISE = 0.12
 MIN_NOISE = 0.005
+# The usual growth of the noise with age counts as this many cars.
+USUAL_SPREAD_CARS = 100
 MAD_TO_SD = 1.4826
 # Small blocks are eliminated together, up to about this many unknowns at a time.
 BATCH = 128
@@ -114,10 +117,7 @@ class Ridge:
         return expected + coefficients
 
     def _expected(self) -> np.ndarray:
-        parts = [np.zeros(term.width) for term in self.terms]
-        for term, part in zip(self.terms, parts, strict=True):
-            if not term.by and term.width == 2:
-                part += TYPICAL_WEAR.get(term.along, 0) * np.array([-0.5, 0.5])
+        parts = [term.expected() for term in self.terms]
         unlevelled = self.log_price - self.matrix @ np.concatenate(parts)
         parts[0] += np.median(unlevelled[self.weights > 0])
         return np.concatenate(parts)
@@ -175,6 +175,9 @@ def _draw(term: Term, variance: float, random: np.random.Generator) -> np.ndarra
 def _weights_by_age(age: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """Old cars' prices scatter more, so each says less."""
     errors = np.minimum(np.abs(residuals), np.quantile(np.abs(residuals), 0.98)) + MIN_NOISE
-    basis = np.vander(age - age.mean(), 3)
-    spread = basis @ np.linalg.lstsq(basis, errors / errors.mean())[0]
+    basis, usual = np.vander(age - age.mean(), 3), np.exp(ERROR_SLOPES["decades"].mean * age / 10)
+    trust = len(age) / (len(age) + USUAL_SPREAD_CARS)
+    spread = (
+        trust * basis @ np.linalg.lstsq(basis, errors / errors.mean())[0] + (1 - trust) * usual / usual.mean()
+    )
     return np.clip(spread, 0.5, 3.0) ** -2

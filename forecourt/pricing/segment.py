@@ -19,7 +19,7 @@ def segment(cars: pd.DataFrame, market: pd.DataFrame | None = None) -> pd.Series
     Models are placed by the prices in `market`, which defaults to the cars themselves.
     """
     market = cars if market is None else market
-    market = market[(market["price"] > 0) & market["year"].notna() & market["model"].notna()]
+    market = market[(market["price"] > 0) & market["year"].notna() & market["family"].notna()]
     if "excluded" in market:
         market = market[market["excluded"].isna()]
     log_price, models = np.log(market["price"]), model_keys(market)

@@ -1,20 +1,22 @@
 """The terms of the hedonic regression: which effects a price may have, and their design matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from forecourt.listings.arrays import UNSTATED, combine, frequent, look_up, unpack
+from forecourt.listings.arrays import UNSTATED, combine, frequent, item_hash, look_up, unpack
 from forecourt.listings.plausibility import CLASSIC_AGE
-from forecourt.pricing.features import DAMAGE, DERIVED, WEAR, Features
+from forecourt.pricing.features import DAMAGE, DERIVED, ENGINE, USUAL_ENGINE, WEAR, Features
+from forecourt.pricing.priors import PREMIUMS, SECOND_TO, SLOPES
 
 # Wear is drawn on these points, and flat beyond them.
 GRIDS = {
     "age": np.arange(-1.0, CLASSIC_AGE + 1),
     "mileage": 1000.0 * np.array([0, 1, 5, 10, 20, 35, 50, 75, 100, 130, 160, 200, 250, 300, 400, 500, 700]),
     **{name: np.arange(5.0) for name in DAMAGE},
+    "use": np.array([0.0, 1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 21, 24, 27, 30, 34, 38, 42, 46, 52, 60]),
     "heavy_damage": np.array([0.0, 1]),
     "panel_damage": np.array([0.0, 1, 2, 4, 8, 16, 39]),
     "panels_not_original": np.array([0.0, 1, 13]),
@@ -28,8 +30,6 @@ MAX_GROUPS = 50_000
 # Below these counts a group's own line would barely leave the market's.
 MIN_CARS_FOR_SLOPE = 6
 MIN_CARS_FOR_CURVE = 12
-# What a market that cannot tell is taken to lose, in log price, over the whole of each grid.
-TYPICAL_WEAR = {"age": -2.0, "mileage": -0.9, "heavy_damage": -0.2}
 # Working on the design matrix takes several copies of it, so a large one is worked on in parts.
 ROWS_AT_ONCE = 80_000
 _NO_KNOTS = np.zeros(1)
@@ -46,6 +46,8 @@ class Term:
     groups: np.ndarray
     # The size of effect, in log price, that is expected before the market has been seen.
     prior: float
+    # And the slope that is expected of a straight line.
+    slope: float = 0.0
 
     @property
     def width(self) -> int:
@@ -82,6 +84,14 @@ class Term:
         left, share = between(self.knots, values[stated])
         rows, columns = rows[stated], groups[stated] * len(self.knots) + left
         return np.tile(rows, 2), np.concatenate([columns, columns + 1]), np.concatenate([1 - share, share])
+
+    def expected(self) -> np.ndarray:
+        """The coefficients before the market has been seen."""
+        values = np.tile(self.slope * (self.knots - self.knots.mean()), len(self.groups))
+        if len(self.by) == 1 and not self.along:
+            for word, premium in PREMIUMS.get(self.by[0], {}).items():
+                values[self.groups == item_hash(word)] = premium
+        return values
 
     def precision(self) -> np.ndarray:
         """Of one group's values. A line is a random walk: neighbouring knots are alike."""
@@ -126,60 +136,65 @@ def _design(terms: list[Term], cars: Features) -> sparse.csr_array:
     return matrix
 
 
-def choose_terms(cars: Features, detailed: bool = True) -> list[Term]:
-    """The terms that these cars can inform. Without detail: the same model's prices, adjusted for wear."""
+def choose_terms(cars: Features) -> list[Term]:
+    """The terms that these cars can inform."""
+    labels = [name for name in cars.labels if name not in ("make", "model", "trim")]
+    measures = [name for name in cars.numbers if name not in (*WEAR, *DERIVED)]
+    kinds = ("fuel", "gearbox", "body", "drive", "words")
+    versions = [[name] for name in ("trim", *kinds, *measures)]
+    versions += [["engine_cc", "gearbox", name] for name in ("fuel", *measures) if name != "engine_cc"]
     wanted = [
         _constant(cars, [], 1.0),
         _constant(cars, ["make"], 0.2),
         _constant(cars, ["model"], 0.2),
-        _line(cars, [], "age", 0.5, straight=True),
-        _line(cars, [], "mileage", 0.3, straight=True),
-        _line(cars, [], "heavy_damage", 0.1, straight=True),
-        _line(cars, [], "days_ago", 0.1, straight=True),
-        *(_details(cars) if detailed else []),
-    ]
-    return [term for term in wanted if term is not None]
-
-
-def _details(cars: Features) -> list[Term | None]:
-    labels = [name for name in cars.labels if name not in ("make", "model", "trim")]
-    engine = ["engine_cc", "power_hp"]
-    measures = [name for name in cars.numbers if name not in (*WEAR, *DERIVED)]
-    versions = [[name] for name in ("trim", "fuel", "gearbox", "body", "drive", "words", *measures)]
-    versions += [["engine_cc", "gearbox", name] for name in ("fuel", *measures) if name != "engine_cc"]
-    return [
+        *(_expected_line(cars, name) for name in SLOPES),
         # The market as a whole.
+        _line(cars, [], "days_ago", 0.1, straight=True),
         _line(cars, [], "days_ago", 0.005),
         _line(cars, [], "found_in_place", 0.04),
-        *(_line(cars, [], name, 0.05) for name in ("age", "mileage", "classic_age", *measures)),
+        _line(cars, [], "odd_mileage", 0.1),
+        *(_line(cars, [], name, 0.05) for name in ("age", "mileage", "use", "classic_age")),
+        *(_line(cars, [], name, 0.05) for name in (*measures, *USUAL_ENGINE)),
         *(_line(cars, [], name, 0.01) for name in DAMAGE if name != "heavy_damage"),
-        *(_line(cars, [], name, 0.2, straight=True) for name in engine),
         *(_constant(cars, [name], 0.04) for name in labels),
         *(_constant(cars, [name], 0.02) for name in ("words", "equipment", "flags")),
         # Kinds of car lose value at their own pace.
-        *(_line(cars, [name], "age", 0.07, straight=True) for name in ("make", "model", *labels)),
+        *(_line(cars, [name], "age", 0.07, straight=True) for name in ("make", "model")),
+        *(_line(cars, [name], "age", 0.07, straight=True) for name in labels),
         *(
             _line(cars, [name], "mileage", 0.07, straight=True)
             for name in ("make", "model", "fuel", "gearbox")
         ),
-        *(_line(cars, [group], name, 0.05, straight=True) for group in ("make", "fuel") for name in engine),
-        _line(cars, ["fuel"], "age", 0.02),
+        *(_line(cars, [group], name, 0.05, straight=True) for group in ("make", "fuel") for name in ENGINE),
+        *(_line(cars, [name], "age", 0.02) for name in ("make", "fuel")),
+        _line(cars, ["make"], "classic_age", 0.2, straight=True),
+        *(_constant(cars, ["make", name], 0.02) for name in kinds),
         # Each model's generations, engines and versions.
         _line(cars, ["model"], "age", 0.03),
         _line(cars, ["model"], "mileage", 0.015),
+        *(_line(cars, [name], "use", 0.015) for name in ("model", "fuel")),
         _line(cars, ["model", "engine_cc"], "age", 0.015),
         *(_line(cars, ["model"], name, 0.08, straight=True) for name in ("classic_age", *measures)),
         *(_constant(cars, ["model", *version], 0.025) for version in versions),
-        _constant(cars, ["make", "name"], 0.02),
+        *(_constant(cars, ["model", name], 0.08, at_least=1) for name in ("badge", "sporting")),
     ]
+    return [term for term in wanted if term is not None]
 
 
-def _constant(cars: Features, by: list[str], prior: float) -> Term | None:
-    rows, labels = _memberships(cars, by)
-    if by[-1:] == ["name"]:
-        # A fragment of only one model's name would repeat that model's own constant.
-        labels = labels[np.unique(combine(cars.labels["model"][rows], labels), return_index=True)[1]]
-    at_least = 1 if by in ([], ["make"], ["model"]) else 2
+def _expected_line(cars: Features, along: str) -> Term | None:
+    """The market's straight line along a number whose usual slope is known."""
+    if (term := _line(cars, [], along, 0, straight=True)) is None:
+        return None
+    is_second = along in SECOND_TO and cars.stated(SECOND_TO[along]).mean() > 0.5
+    slope = SLOPES[along]
+    return replace(
+        term, prior=float(slope.spread * np.ptp(term.knots)), slope=0.0 if is_second else slope.mean
+    )
+
+
+def _constant(cars: Features, by: list[str], prior: float, at_least: int = 2) -> Term | None:
+    labels = _memberships(cars, by)[1]
+    at_least = 1 if by in ([], ["make"], ["model"]) else at_least
     groups = frequent(labels, at_least, MAX_GROUPS if "model" in by else MAX_SHARED_GROUPS)
     return Term(by, "", _NO_KNOTS, groups, prior) if len(groups) else None
 
@@ -192,7 +207,7 @@ def _line(cars: Features, by: list[str], along: str, prior: float, straight: boo
         (MIN_CARS_FOR_SLOPE if straight else MIN_CARS_FOR_CURVE) if by else 1,
         MAX_GROUPS,
     )
-    if not len(groups) or (np.ptp(values[stated]) == 0 and (by or along not in TYPICAL_WEAR)):
+    if not len(groups) or (np.ptp(values[stated]) == 0 and (by or along not in SLOPES or along not in GRIDS)):
         return None
     if along in GRIDS:
         knots = GRIDS[along]

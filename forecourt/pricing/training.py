@@ -10,6 +10,7 @@ import pandas as pd
 from forecourt.errors import ForecourtError
 from forecourt.history.same_car import twin_keys
 from forecourt.listings.arrays import hashes
+from forecourt.listings.catalogue import spellings
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
@@ -21,14 +22,18 @@ from forecourt.pricing.masking import OmissionBias, with_masked_copies
 from forecourt.pricing.model import Lookup, PriceModel
 from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
-from forecourt.pricing.suggestions import spellings
 from forecourt.pricing.terms import Term, choose_terms
-from forecourt.pricing.trees import Columns, TreeInputs, Trees, falling_with_wear, take
-from forecourt.pricing.uncertainty import Uncertainty, description_predictors
+from forecourt.pricing.trees import Columns, TreeInputs, Trees, falling_with_wear, rounds, take, trust
+from forecourt.pricing.uncertainty import Uncertainty, description_predictors, evidence_classes, widenings
 
 FOLDS = 5
-# With fewer cars there is too little to learn more than a model's level and the cost of wear.
-MIN_MODEL_CARS = 100
+# In a large market the trees start from this share of the regression's fall with wear.
+WEAR_KEPT = 0.8
+# The second opinion gains only where cars are few for their variety, so it need not see many.
+MAX_SECOND_OPINION_ROWS = 12_000
+SECOND_SHARES = np.arange(0, 0.51, 0.05)
+# Beyond this log error a listing is wrong rather than a model.
+ERROR_CAP = 0.7
 # A price filter shapes what is known of a model when it applied to this share of its cars.
 FILTERED_SHARE = 0.8
 # Enough to measure the typical cost of a year.
@@ -53,10 +58,8 @@ class _Regressions:
     noise: float
 
     @classmethod
-    def fit(
-        cls, cars: Features, log_price: np.ndarray, fold_of: np.ndarray, detailed: bool
-    ) -> "_Regressions":
-        ridge = Ridge.learn(choose_terms(cars, detailed), cars, log_price)
+    def fit(cls, cars: Features, log_price: np.ndarray, fold_of: np.ndarray) -> "_Regressions":
+        ridge = Ridge.learn(choose_terms(cars), cars, log_price)
         coefficients = [ridge.without(fold_of == number).solve() for number in range(fold_of.max() + 1)]
         return cls(ridge.terms, coefficients, ridge.weights, ridge.noise)
 
@@ -84,19 +87,19 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
         raise ForecourtError(
             "Prices need two or more different cars with a price, a year and a mileage: add some listings."
         )
-    modelled = len(cars) >= MIN_MODEL_CARS
     reader = FeatureReader.for_market(cars, today, unit)
     real = reader.read(cars, days_before(today, cars), found_in_place(cars))
     log_price, fold_of = np.log(cars["price"].to_numpy()), _assign_folds(real, contents)
-    regressions = _Regressions.fit(real, log_price, fold_of, detailed=modelled)
+    regressions = _Regressions.fit(real, log_price, fold_of)
 
     terms, inputs = regressions.terms, TreeInputs.for_market(real)
-    features, source = with_masked_copies(real) if modelled else (real, np.arange(len(cars)))
+    features, source = with_masked_copies(real)
     training = _TrainingRows(features, source, log_price[source], fold_of[source])
-    folds = _fit_folds(regressions, inputs, training, modelled)
+    folds = _fit_folds(regressions, inputs, training)
     predictors = _out_of_fold(folds, terms, inputs, features, training.fold)
+    folds, predictors = _with_second_share(folds, predictors, training)
     errors = training.log_price - predictors["log_price"]
-    uncertainties, scale = _fit_uncertainties(predictors, errors, training.fold, modelled)
+    uncertainties, scale = _fit_uncertainties(predictors, errors, training)
 
     yearly_ageing = _yearly_ageing(folds[0].hedonic, terms, real)
     # The newest cars against what the model would say of them today, just as `recalibrate` will see them.
@@ -111,7 +114,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     fair = np.exp(predictors["log_price"])
     low, high = (fair * np.exp(scale * calibration.quantiles[edge]) for edge in ("low", "high"))
     model = PriceModel(
-        method="model" if modelled else "comparables",
+        method="model",
         reader=reader,
         terms=terms,
         inputs=inputs,
@@ -127,7 +130,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
         calibration=calibration,
         errors=accuracy(cars["price"], *(values[training.real] for values in (fair, low, high))),
     )
-    if not modelled or (named := cars[cars["model"].notna()]).empty:
+    if (named := cars[cars["family"].notna()]).empty:
         return model
     # On the cars that people will ask about: today's stock, or the latest where that is small.
     since = named["last_seen"].nlargest(FEWEST_OMISSION_CARS).min()
@@ -148,9 +151,7 @@ def _assign_folds(cars: Features, contents: np.ndarray) -> np.ndarray:
     return (np.argsort(order) % FOLDS).astype(np.int8)[group]
 
 
-def _fit_folds(
-    regressions: _Regressions, inputs: TreeInputs, training: _TrainingRows, with_trees: bool
-) -> list[Fold]:
+def _fit_folds(regressions: _Regressions, inputs: TreeInputs, training: _TrainingRows) -> list[Fold]:
     sample = _sample_for_trees(training.cars.labels["model"])
     placed = Placed(regressions.terms, training.cars[sample])
     described, weights = inputs.columns(placed.cars), regressions.weights[training.source[sample]]
@@ -161,15 +162,32 @@ def _fit_folds(
     folds = []
     for number, coefficients in enumerate(regressions.coefficients):
         seen, in_training = (training.fold != number) & training.real, training.fold[sample] != number
-        hedonic, trees = Hedonic.from_fit(coefficients, placed, seen[sample]), None
-        if with_trees:
-            regression = Regression.of(hedonic, placed)
-            columns = take(described | regression.columns, in_training)
-            settings = _tree_settings(seen.sum(), regressions.noise, columns)
-            left = training.log_price[sample] - regression.start
-            trees = Trees.fit(columns, left[in_training], settings, weights[in_training])
-        folds.append(Fold(hedonic, Evidence.of(training.cars[seen]), trees))
+        hedonic, cars = Hedonic.from_fit(coefficients, placed, seen[sample]), int(seen.sum())
+        regression, wear_kept = Regression.of(hedonic, placed), 1 - trust(cars) * (1 - WEAR_KEPT)
+        columns, log_price = take(described | regression.columns, in_training), training.log_price[sample]
+        settings = _tree_settings(cars, regressions.noise, columns)
+        left = log_price - regression.start(wear_kept)
+        trees = Trees.fit(columns, left[in_training], settings, weights[in_training])
+        some = _at_most(MAX_SECOND_OPINION_ROWS, in_training)
+        columns = take(described, some)
+        second = Trees.fit(columns, (log_price - regression.level)[some], _second_settings(cars, columns))
+        folds.append(Fold(hedonic, Evidence.of(training.cars[seen]), trees, wear_kept, second))
     return folds
+
+
+def _with_second_share(
+    folds: list[Fold], predictors: Columns, training: _TrainingRows
+) -> tuple[list[Fold], Columns]:
+    """The folds and their predictions, with the share for the second opinion that errs least out of fold."""
+    errors, dissent = (training.log_price - predictors["log_price"])[training.real], predictors["dissent"]
+    losses = [
+        np.abs(errors - share * dissent[training.real]).clip(max=ERROR_CAP).mean() for share in SECOND_SHARES
+    ]
+    best = SECOND_SHARES[np.argmin(losses)]
+    if not (share := float(best * trust(len(errors)))):
+        return [replace(fold, second_opinion=None) for fold in folds], predictors | {"dissent": 0 * dissent}
+    blended = predictors | {"log_price": predictors["log_price"] + share * dissent}
+    return [replace(fold, second_share=share) for fold in folds], blended
 
 
 def _sample_for_trees(models: np.ndarray) -> np.ndarray:
@@ -185,12 +203,29 @@ def _tree_settings(cars: int, noise: float, columns: Columns) -> dict[str, Any]:
     return {
         "objective": "huber",
         "alpha": HUBER_LIMIT * noise,
-        "num_iterations": int(np.clip(3 * cars**0.5, 60, 700)),
+        "num_iterations": rounds(cars, np.clip(3 * cars**0.5, 60, 700)),
         "learning_rate": 0.08,
         "num_leaves": int(np.clip(cars**0.5 / 3, 8, 63)),
         "min_data_in_leaf": 10,
         "feature_fraction": 0.6,
         "lambda_l2": 5,
+        "monotone_constraints": falling_with_wear(columns),
+    }
+
+
+def _second_settings(cars: int, columns: Columns) -> dict[str, Any]:
+    """Small trees with random splits, which give a smooth surface."""
+    return {
+        "objective": "huber",
+        "alpha": 0.3,
+        "num_iterations": rounds(cars, 500),
+        "learning_rate": 0.1,
+        "num_leaves": 16,
+        "min_data_in_leaf": 8,
+        "feature_fraction": 0.4,
+        "extra_trees": True,
+        "min_data_per_group": 5,
+        "cat_smooth": 3,
         "monotone_constraints": falling_with_wear(columns),
     }
 
@@ -211,20 +246,23 @@ def _out_of_fold(
 
 
 def _fit_uncertainties(
-    predictors: Columns, errors: np.ndarray, fold_of: np.ndarray, with_trees: bool
+    predictors: Columns, errors: np.ndarray, training: _TrainingRows
 ) -> tuple[list[Uncertainty], np.ndarray]:
     uncertainties, scale = [], np.empty(len(errors))
-    for number in range(fold_of.max() + 1):
-        held_out = fold_of == number
-        uncertainties.append(Uncertainty.fit(take(predictors, ~held_out), errors[~held_out], with_trees))
+    for number in range(training.fold.max() + 1):
+        held_out = training.fold == number
+        cars = int((training.real & ~held_out).sum())
+        uncertainties.append(Uncertainty.fit(take(predictors, ~held_out), errors[~held_out], cars))
         scale[held_out] = uncertainties[-1].scale(take(predictors, held_out))
-    return uncertainties, scale
+    classes = evidence_classes(predictors)
+    factors = widenings((errors / scale)[training.real], classes[training.real])
+    return [replace(each, widenings=factors) for each in uncertainties], scale * np.take(factors, classes)
 
 
 def _yearly_ageing(hedonic: Hedonic, terms: list[Term], cars: Features) -> float:
     cars = cars[_at_most(AGEING_CARS, np.ones(len(cars)))]
-    older = replace(cars, numbers=cars.numbers | {"age": cars.numbers["age"] + 1})
-    now, later = (hedonic.effects(Placed(terms, these))["age"] for these in (cars, older))
+    older = cars.with_numbers(age=cars.numbers["age"] + 1)
+    now, later = (Regression.of(hedonic, Placed(terms, these)).wear for these in (cars, older))
     return float(np.mean(later - now))
 
 

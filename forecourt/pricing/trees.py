@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from forecourt.listings.arrays import frequent, look_up, sizes
-from forecourt.pricing.embedding import Embedding, mca, tf_idf_svd
+from forecourt.pricing.embedding import Embedding, mca
 from forecourt.pricing.features import CIRCUMSTANCES, WEAR, Features
 
 Columns = dict[str, np.ndarray]
 
-NAME_AXES = 6
 EQUIPMENT_AXES = 4
 # Labels with more values reach the trees only through their hedonic effect, which overfits less.
 MAX_CATEGORIES = 24
+MAX_MAKES = 60
+HALF_TRUSTED_CARS = 200
 MIN_CATEGORY_CARS = 10
 
 _REPEATABLE = {"num_threads": 1, "deterministic": True, "force_col_wise": True, "seed": 0, "verbose": -1}
@@ -42,12 +43,12 @@ class TreeInputs:
         common = {
             name: frequent(labels, MIN_CATEGORY_CARS, len(cars)) for name, labels in cars.labels.items()
         }
-        embeddings = {name: tf_idf_svd(cars.bags[name], NAME_AXES) for name in ("name", "words")}
-        embeddings["equipment"] = mca(cars.bags["equipment"], EQUIPMENT_AXES)
+        equipment = mca(cars.bags["equipment"], EQUIPMENT_AXES)
         return cls(
             numbers,
-            {name: known for name, known in common.items() if 0 < len(known) <= MAX_CATEGORIES},
-            {name: embedding for name, embedding in embeddings.items() if len(embedding.centre)},
+            {name: known for name, known in common.items() if 0 < len(known) <= MAX_CATEGORIES}
+            | {"make": frequent(cars.labels["make"], MIN_CATEGORY_CARS, MAX_MAKES)},
+            {"equipment": equipment} if len(equipment.centre) else {},
         )
 
     def columns(self, cars: Features) -> Columns:
@@ -87,6 +88,15 @@ class Trees:
 
     def predict(self, columns: Columns) -> np.ndarray:
         return np.asarray(self._booster.predict(_matrix(columns, self.columns), num_threads=1))
+
+
+def trust(cars: int) -> float:
+    """How far trees are believed in a market of so many cars: from 0 to 1, with no jump at any size."""
+    return cars**2 / (cars**2 + HALF_TRUSTED_CARS**2)
+
+
+def rounds(cars: int, of_large_market: float) -> int:
+    return max(round(trust(cars) * of_large_market), 1)
 
 
 def take(columns: Columns, rows: np.ndarray) -> Columns:

@@ -4,38 +4,53 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forecourt.pricing.accuracy import COVERAGE
 from forecourt.pricing.features import Features
-from forecourt.pricing.trees import Columns, Trees
+from forecourt.pricing.priors import ERROR_AGE, ERROR_SLOPES, USUAL_ERROR
+from forecourt.pricing.trees import Columns, Trees, rounds
 
 # No error in training shows how wrong a make, model or mileage that was never seen can be.
 LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.35, "any": 0.01}
 # Nor how wrong it is to carry a model's prices past its oldest, newest or most driven car.
 ERROR_PER_STEP_BEYOND = 0.05
 MAX_STEPS_BEYOND = 10
-# A small market's own errors are mixed with this many of a usual size.
-USUAL_ERROR = 0.15
-USUAL_ERROR_CARS = 4
 # One wild price must not widen the range of every car like it.
 ERROR_CAP_QUANTILE = 0.99
 MAX_CARS = 60_000
+NEWTON_STEPS = 8
+COMPARABLE_CLASSES = (0, 1, 4)
+# That a class needs no widening counts as this many of its cars.
+WIDENING_CARS = 30
 
 
 @dataclass(frozen=True)
 class Uncertainty:
+    """A regression of the error's log size, which starts from the priors, and trees for what it leaves."""
+
     typical: float
     trees: Trees | None
+    # For each of ERROR_SLOPES. None in model formats 1 and 2, whose trees give the whole error.
+    slopes: np.ndarray | None = None
+    # For each of `evidence_classes`.
+    widenings: list[float] | None = None
 
     @classmethod
-    def fit(cls, predictors: Columns, errors: np.ndarray, with_trees: bool) -> "Uncertainty":
+    def fit(cls, predictors: Columns, errors: np.ndarray, cars: int) -> "Uncertainty":
+        """The errors are those of so many cars, and of copies of them."""
         sizes = np.abs(errors)
-        typical = float((sizes.sum() + USUAL_ERROR_CARS * USUAL_ERROR) / (len(sizes) + USUAL_ERROR_CARS))
-        if not with_trees:
-            return cls(typical, None)
         sizes = np.clip(sizes, 1e-4, max(np.quantile(sizes, ERROR_CAP_QUANTILE), 1e-4))
+        causes, (means, spreads) = error_causes(predictors), np.transpose(list(ERROR_SLOPES.values()))
+        slopes, weight = means.copy(), cars / len(sizes)
+        curvature = weight * causes.T @ causes + np.diag(spreads**-2)
+        for _ in range(NEWTON_STEPS):
+            excess = np.minimum(sizes / (USUAL_ERROR * np.exp(causes @ slopes)) - 1, 10)
+            step = np.linalg.solve(curvature, weight * causes.T @ excess - (slopes - means) / spreads**2)
+            slopes += step / max(np.abs(step).max(), 1)
         some = slice(None, None, 1 + len(sizes) // MAX_CARS)
         settings = {
             "objective": "gamma",
-            "num_iterations": int(np.clip(2 * len(sizes) ** 0.5, 40, 200)),
+            "boost_from_average": False,
+            "num_iterations": rounds(cars, np.clip(2 * len(sizes) ** 0.5, 40, 200)),
             "learning_rate": 0.07,
             "num_leaves": int(np.clip(len(sizes) ** 0.5 / 10, 4, 16)),
             "min_data_in_leaf": 30,
@@ -43,18 +58,50 @@ class Uncertainty:
             "extra_trees": True,
             "max_bin": 31,
         }
+        left = sizes / (USUAL_ERROR * np.exp(causes @ slopes))
         sample = {name: values[some] for name, values in predictors.items()}
-        return cls(typical, Trees.fit(sample, sizes[some], settings))
+        return cls(USUAL_ERROR, Trees.fit(sample, left[some], settings), slopes)
 
     def scale(self, predictors: Columns) -> np.ndarray:
         if self.trees is None:
             scale = self.typical * np.sqrt(1 + 1 / (1 + predictors["comparables"]))
         else:
             scale = self.trees.predict(predictors)
+        if self.slopes is not None:
+            scale = scale * self.typical * np.exp(error_causes(predictors) @ self.slopes)
         cases = [predictors["make_cars"] == 0, predictors["odd_mileage"] > 0, predictors["model_cars"] == 0]
         least = [LEAST_SCALE[case] for case in ("unknown make", "odd mileage", "unknown model")]
         beyond = ERROR_PER_STEP_BEYOND * np.minimum(predictors["steps_beyond"], MAX_STEPS_BEYOND)
-        return np.maximum(np.hypot(scale, beyond), np.select(cases, least, LEAST_SCALE["any"]))
+        scale = np.maximum(np.hypot(scale, beyond), np.select(cases, least, LEAST_SCALE["any"]))
+        return scale * np.take(self.widenings, evidence_classes(predictors)) if self.widenings else scale
+
+
+def evidence_classes(predictors: Columns) -> np.ndarray:
+    """From 0, for a model never seen; then for none, a few and enough comparables."""
+    return np.where(
+        predictors["model_cars"] > 0, np.digitize(predictors["comparables"], COMPARABLE_CLASSES), 0
+    )
+
+
+def widenings(standard_errors: np.ndarray, classes: np.ndarray) -> list[float]:
+    """For each class of evidence, the factor that makes its range hold as that of all cars does."""
+    sizes, factors = np.abs(standard_errors), []
+    for number in range(len(COMPARABLE_CLASSES) + 1):
+        own = sizes[classes == number]
+        needed = np.quantile(own, COVERAGE) / max(np.quantile(sizes, COVERAGE), 1e-9) if len(own) else 1
+        factors.append(float(max(needed, 1) ** (len(own) / (len(own) + WIDENING_CARS))))
+    return factors
+
+
+def error_causes(predictors: Columns) -> np.ndarray:
+    causes = {
+        "level": np.ones(len(predictors["age"])),
+        "decades": (predictors["age"] - ERROR_AGE) / 10,
+        "rare model": 1 / (1 + predictors["model_cars"]),
+        "rare make": 1 / (1 + predictors["make_cars"]),
+        "rare year": 1 / (1 + predictors["comparables"]),
+    }
+    return np.column_stack([causes[name] for name in ERROR_SLOPES])
 
 
 def description_predictors(cars: Features) -> Columns:
@@ -62,4 +109,5 @@ def description_predictors(cars: Features) -> Columns:
     stated = {f"states {name}": cars.stated(name) for name in ("trim", "fuel", "engine_cc", "equipment")}
     details = sum(cars.stated(name).astype(float) for name in (*cars.labels, *cars.numbers, *cars.bags))
     yearly = cars.numbers["mileage"] / (cars.numbers["age"] + 2)
-    return stated | {"details": details, "yearly_mileage": yearly, "odd_mileage": cars.numbers["odd_mileage"]}
+    own = {name: cars.numbers[name] for name in ("age", "odd_mileage")}
+    return stated | own | {"details": details, "yearly_mileage": yearly}

@@ -1,17 +1,15 @@
 """Which listings a buyer means: for deals, for a watch and for the API."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 from typing import Any
-
-import pandas as pd
 
 from forecourt.display.phrases import distance, money
 from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.listings.families import Name, makes_with_patterns, read_name
 from forecourt.listings.names import name_key
 from forecourt.listings.record import Unit
-from forecourt.listings.vocabulary import read_word
-from forecourt.sources.files.cars import read_frame
+from forecourt.listings.vocabulary import read_word, split_make
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.typed import read_figure
 
@@ -51,10 +49,8 @@ class CarFilter:
         given = {name: " ".join(str(text).split()) for name, text in typed.items() if text is not None}
         options = ImportOptions(currency, unit)
         read = {name: _read(name, text, options) for name, text in given.items() if text}
-        if names := {name: read[name] for name in ("make", "model") if name in read}:
-            # As a car's are, so "VW" is Volkswagen, and the model "Toyota Corolla 1.6" is Corolla.
-            car = read_frame(pd.DataFrame([names]), replace(options, mapping={name: name for name in names}))
-            read |= car.cars.loc[0, ["make", "model"]].dropna().to_dict()
+        if "make" in read or "model" in read:
+            read |= _make_and_model(read.get("make"), read.get("model"))
         return cls(**read)
 
     def in_words(self, currency: str, unit: Unit) -> str:
@@ -69,6 +65,22 @@ class CarFilter:
                     parts.append(f"{lead} {spelt.get(name, bound)}")
         return ", ".join(parts)
 
+    @property
+    def names(self) -> list[Name]:
+        """What the make and model may mean. Without a make, '320d' is a BMW and '3' may be a Mazda too."""
+        if self.make or not self.model:
+            return [read_name(self.make or "", self.model or "")]
+        plain = read_name("", self.model)
+        others = (read_name(make, self.model) for make in makes_with_patterns())
+        return [plain, *(name for name in others if name_key(name.family) != name_key(plain.family))]
+
+    @property
+    def notes(self) -> list[str]:
+        name = self.names[0]
+        if not (name.version and name.make):
+            return []
+        return [f"Read as the {name.make} {name.family}, in adverts that show the version {name.version!r}."]
+
     def bounds(self, name: str) -> tuple[int | None, int | None]:
         return getattr(self, f"min_{name}"), getattr(self, f"max_{name}")
 
@@ -77,6 +89,14 @@ class CarFilter:
 
 
 FILTERS = [field.name for field in fields(CarFilter)]
+
+
+def _make_and_model(make: str | None, model: str | None) -> dict[str, str | None]:
+    """'VW' is Volkswagen, and either field may hold both."""
+    found, rest = split_make(make or model or "")
+    if found and (rest or make):
+        return {"make": found, "model": " ".join(filter(None, [rest, make and model])) or None}
+    return {"make": make, "model": model}
 
 
 def _read(name: str, text: str, options: ImportOptions) -> Any:

@@ -117,7 +117,7 @@ def standing(cars: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
     }
     rows = np.full((len(cars), len(STANDING_COLUMNS)), np.nan)
     figures = cars[["year", "price", "score"]].to_numpy(float)
-    known = cars["model"].notna() & cars["year"].notna()
+    known = cars["family"].notna() & cars["year"].notna()
     for place, key in zip(np.flatnonzero(known), model_keys(cars[known]), strict=True):
         year, price, score = figures[place]
         years, prices, scores = by_model.get(key, np.empty((3, 0)))

@@ -20,12 +20,22 @@ from forecourt.pricing.explanation import Effect, explain
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
 from forecourt.pricing.rating import BAND_COLUMNS, rate
+from forecourt.valuation.wider_search import small_market_notes
 
 # A day's calibration needs the listings seen in this many days, and no others.
 CALIBRATION_DAYS = max(price_calibration.RECENT_DAYS, liquidity_context.RECENT_DAYS)
-ANSWER_COLUMNS = ("fair_price", "low", "high", "rating", *ODDS_COLUMNS, *CUT_COLUMNS, *BAND_COLUMNS, "doubt")
+ANSWER_COLUMNS = (
+    "fair_price",
+    "low",
+    "high",
+    "rating",
+    *ODDS_COLUMNS,
+    *CUT_COLUMNS,
+    *BAND_COLUMNS,
+    "doubt",
+    "firmness",
+)
 
-TOO_SMALL = "The market is too small to model, so prices rest on comparables alone."
 OUTDATED = "the model learnt from data since removed: retrain"
 OFF_MARKET = "new prices are far from the model's: check the source, or retrain"
 # The model is off the market when its range holds under half of at least this many of the newest cars.
@@ -78,7 +88,7 @@ class Valuer:
 
     @property
     def price_caveats(self) -> list[str]:
-        return [TOO_SMALL] if self.models.price.method == "comparables" else []
+        return small_market_notes(self.models.price)
 
     @property
     def odds_caveats(self) -> list[str]:
@@ -97,7 +107,7 @@ class Valuer:
         return self.price_caveats + self.odds_caveats
 
     def value(self, cars: pd.DataFrame, estimates: pd.DataFrame | None = None) -> pd.DataFrame:
-        """The cars with ANSWER_COLUMNS and `score`. They are stored listings, or as `identify` gives them.
+        """Stored listings, or cars as `identify` gives them, with ANSWER_COLUMNS, `score` and `is_rare`.
 
         In doubt, the reason takes the verdict's place, and only the estimate and its range remain, as a rough
         guess. Finer figures would lend it a weight that it lacks.
@@ -107,7 +117,7 @@ class Valuer:
         if self.doubt:
             rated["doubt"] = self.doubt
         rated["rating"] = rated["doubt"].fillna(rated["rating"])
-        rated.loc[rated["doubt"].notna(), ["score", *BAND_COLUMNS]] = float("nan")
+        rated.loc[rated["doubt"].notna(), ["score", "firmness", *BAND_COLUMNS]] = float("nan")
         valued = pd.concat([cars, rated], axis=1)
         return pd.concat([valued, self.odds(valued)], axis=1)
 

@@ -3,6 +3,7 @@ import pytest
 
 from forecourt.history.same_car import Match, match_adverts
 from forecourt.listings.record import with_all_columns
+from forecourt.listings.resolver import resolve
 
 CAR = {"make": "Ford", "model": "Focus", "year": 2018, "mileage": 84_312, "price": 9_990, "fuel": "petrol"}
 ROUND = {"mileage": 84_000}
@@ -16,7 +17,7 @@ def matches(car, *adverts):
         for n, advert in enumerate(adverts)
     ]
     stored = with_all_columns(pd.DataFrame(stored)).assign(last_seen=pd.Timestamp("2026-05-04"))
-    return match_adverts(with_all_columns(pd.DataFrame([CAR | car])), stored)
+    return match_adverts(resolve(with_all_columns(pd.DataFrame([CAR | car]))), resolve(stored))
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,7 @@ def matches(car, *adverts):
         ({}, {}, Match.SAME),
         ({}, {"price": 10_490}, Match.SAME),
         ({"fuel": None, "model": "FOCUS"}, {}, Match.SAME),
+        ({"model": "Focus Turnier"}, {}, Match.SAME),
         ({"id": "a0", "mileage": 90_000, "price": 5_000}, {}, Match.SAME),
         ({"url": f"{URL}/?utm_source=x", "mileage": None}, {"url": URL}, Match.SAME),
         (ROUND, ROUND, Match.SAME),

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from forecourt.liquidity.supply import daily_flows, model_supply
+from forecourt.listings.resolver import resolve
 from forecourt.listings.snapshot import Kind
 from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, shown
@@ -33,6 +34,6 @@ def test_stock_found_in_place_is_no_inflow_and_unconfirmed_outflow_is_unknown(hi
 
 def test_the_context_gives_a_cars_days_supply_however_it_is_spelt(patchy):
     typed = pd.DataFrame({"make": ["FABULA", "Fabula"], "model": ["meadow", "Unheard"]})
-    meadow, unheard = patchy.context.days_supply(typed)
+    meadow, unheard = patchy.context.days_supply(resolve(typed))
     assert meadow == pytest.approx(25, rel=0.15)
     assert pd.isna(unheard)

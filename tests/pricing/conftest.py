@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import pytest
 
+from forecourt.listings.resolver import resolve
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
@@ -52,6 +53,6 @@ def typed():
     def cars(**fields):
         rows = max((len(value) for value in fields.values() if isinstance(value, list)), default=1)
         usual = {"make": "Fabula", "model": "Pebble", "year": 2020, "mileage": 85_000}
-        return pd.DataFrame(usual | fields, index=range(rows))
+        return resolve(pd.DataFrame(usual | fields, index=range(rows)))
 
     return cars

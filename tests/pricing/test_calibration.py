@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from forecourt.drift.promotion import with_later_margins
 from forecourt.pricing.calibration import Calibration, recalibrate
 
 
@@ -75,3 +77,18 @@ def test_a_flood_of_odd_rows_moves_nothing(trained, flood):
 def test_a_calibration_survives_json(trained):
     calibration = trained.model.calibration
     assert Calibration.from_dict(json.loads(json.dumps(calibration.to_dict()))) == calibration
+
+
+def test_the_margins_follow_the_misses_of_each_day_and_outlast_a_retrain(trained):
+    cars, model = trained.unseen, trained.model
+    fair, today = trained.value(cars)["fair_price"], last_day(cars)
+
+    def with_scatter(factor):
+        price = fair * (cars["price"] / fair) ** factor
+        return cars.assign(price=price, first_price=price)
+
+    calm, wild = (recalibrated(trained, with_scatter(factor), today) for factor in (0.5, 1.4))
+    assert calm.stretch < 1
+    assert wild.stretch == pytest.approx(1.4, abs=0.15)
+    successor = replace(model, reader=replace(model.reader, reference_day=today))
+    assert with_later_margins(successor, model, with_scatter(1.4)).calibration.stretch == wild.stretch

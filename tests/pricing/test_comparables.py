@@ -1,6 +1,7 @@
 import pandas as pd
 
 from forecourt.listings.record import with_all_columns
+from forecourt.listings.resolver import resolve
 from forecourt.pricing.comparables import comparables
 
 GOLF = {"make": "VW", "model": "Golf", "year": 2018, "mileage": 80_123, "fuel": "petrol", "price": 9000}
@@ -11,11 +12,11 @@ def listings(**changes):
         GOLF | {"key": key, "car": key, "status": "live", "mileage": 81_000} | row
         for key, row in changes.items()
     ]
-    return with_all_columns(pd.DataFrame(rows))
+    return resolve(with_all_columns(pd.DataFrame(rows)))
 
 
 def nearest(candidates):
-    return comparables(pd.DataFrame([GOLF]), candidates, 5)["key"].tolist()
+    return comparables(resolve(pd.DataFrame([GOLF])), candidates, 5)["key"].tolist()
 
 
 def test_the_nearest_live_cars_come_first():
@@ -35,3 +36,7 @@ def test_a_car_with_several_adverts_is_offered_once():
 
 def test_no_candidates_give_no_comparables():
     assert nearest(listings(same={})[:0]) == []
+
+
+def test_a_sporting_version_is_no_near_match_for_an_ordinary_car():
+    assert nearest(listings(gti={"trim": "GTI"}, older={"year": 2017})) == ["older", "gti"]

@@ -14,7 +14,7 @@ from forecourt.pricing.masking import MAIN_DETAILS
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.training import train
 
-ESSENTIALS = ["make", "model", "year", "mileage"]
+ESSENTIALS = ["make", "family", "year", "mileage"]
 
 
 def measured(cars, valued):
@@ -75,15 +75,20 @@ WORSE = {
 def test_more_wear_never_raises_an_estimate(trained, data):
     car = trained.later.iloc[[data.draw(st.integers(0, len(trained.later) - 1))]].drop(columns=["key", "car"])
     left_out = data.draw(
-        st.sets(st.sampled_from(["model", "trim", "fuel", "engine_cc", "equipment", "month"]))
+        st.sets(st.sampled_from(["family", "version", "fuel", "engine_cc", "equipment", "month"]))
     )
     car = car.drop(columns=list(left_out))
     for field in ("mileage", "year", "heavy_damage", data.draw(st.sampled_from(PANELS))):
         cars = car.iloc[[0] * len(WORSE[field])].assign(**{field: WORSE[field]})
-        log_prices = trained.model.estimate(cars)["log_price"]
-        assert np.diff(log_prices[cars[field].notna()]).max() <= 1e-9
+        # A mileage too low to believe is taken to be the usual one.
+        estimates = trained.model.estimate(cars.reset_index(drop=True)).assign(
+            stated=cars[field].notna().array
+        )
+        estimates = estimates[(estimates["odd_mileage"] == 0) | (field not in ("mileage", "year"))]
+        log_prices = estimates["log_price"]
+        assert np.diff(log_prices[estimates["stated"]]).max(initial=0) <= 1e-9
         # An unstated panel also takes its share of the correction for details left out.
-        assert np.diff(log_prices).max() <= (1e-3 if field in PANELS else 1e-9)
+        assert np.diff(log_prices).max(initial=0) <= (1e-3 if field in PANELS else 1e-9)
 
 
 def test_an_old_car_with_its_mileage_in_thousands_is_not_priced_as_new(trained, typed):

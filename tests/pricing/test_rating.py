@@ -30,7 +30,7 @@ def test_new_listings_fall_into_the_bands_in_the_promised_shares(trained):
         ({"mileage": -5}, Doubt.ODD_MILEAGE),
         ({"mileage": 9e9}, Doubt.ODD_MILEAGE),
         ({"year": 2060}, Doubt.ODD_YEAR),
-        ({"year": 1975}, Doubt.FEW_COMPARABLES),
+        ({"year": 1975}, Doubt.OUTSIDE),
         ({"power_hp": 400}, Doubt.OUTSIDE),
     ],
 )

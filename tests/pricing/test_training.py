@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from forecourt.errors import ForecourtError
-from forecourt.listings.record import DESCRIPTION
+from forecourt.listings.record import DESCRIPTION, RESOLVED
 from forecourt.pricing import terms, training
 from forecourt.pricing.rating import Doubt, rate
 from forecourt.pricing.training import train
@@ -31,7 +31,7 @@ def test_row_order_excluded_rows_and_reposts_change_nothing(trained, few):
 def test_a_listing_and_its_twin_do_not_raise_their_own_estimate(trained, few):
     listings, _ = few
     rare = listings.iloc[[0, 0]].assign(
-        key=["a", "b"], car=["a", "b"], model="Unicorn", price=9e4, first_price=9e4
+        key=["a", "b"], car=["a", "b"], family="Unicorn", price=9e4, first_price=9e4
     )
     model = train(pd.concat([listings, rare], ignore_index=True), trained.today, "km")
     typed = rare.drop(columns=["key", "car"])
@@ -61,18 +61,6 @@ def test_a_first_price_that_was_a_slip_is_not_learnt(trained, few):
     )
 
 
-@pytest.mark.parametrize(("cars", "too_few"), [(2, True), (60, False)])
-def test_a_small_market_falls_back_to_comparables(trained, typed, cars, too_few):
-    listings = trained.listings[trained.listings["model"] == "Pebble"].drop_duplicates("car").head(cars)
-    model = train(listings, trained.today, "km")
-    asked = typed(mileage=[85_000, 185_000])
-    valued = rate(model, model.calibration, asked, model.estimate(asked))
-    assert model.method == "comparables"
-    assert valued["low"][0] < trained.value(asked)["fair_price"][0] < valued["high"][0]
-    assert valued["fair_price"][1] < valued["fair_price"][0]
-    assert (valued["doubt"][0] == Doubt.FEW_COMPARABLES) == too_few
-
-
 def test_a_market_with_nothing_usable_is_refused(trained):
     with pytest.raises(ForecourtError, match="price, a year and a mileage"):
         train(trained.listings.assign(excluded="no price"), trained.today, "km")
@@ -82,10 +70,10 @@ def test_a_market_with_nothing_usable_is_refused(trained):
     "spoil",
     [
         lambda cars: cars.assign(
-            **{name: cars[name][:0] for name in DESCRIPTION if name not in ("year", "mileage")}
+            **{name: cars[name][:0] for name in DESCRIPTION | RESOLVED if name not in ("year", "mileage")}
         ),
         lambda cars: cars.assign(price=9000.0, first_price=9000.0),
-        lambda cars: cars.assign(year=2020.0, month=np.nan, make="A", model="B"),
+        lambda cars: cars.assign(year=2020.0, month=np.nan, make="A", family="B"),
         lambda cars: cars.assign(extra_code=cars["key"], extra_size="1e999"),
     ],
     ids=["no names", "one price", "one kind of car", "useless extras"],

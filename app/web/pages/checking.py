@@ -20,6 +20,7 @@ from forecourt.history.record import on_offer
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
 from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
+from forecourt.valuation.wider_search import wider_search_notes
 
 router = APIRouter()
 
@@ -92,7 +93,8 @@ def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
         "gauge": None if car["doubt"] else car_figures.gauge(car),
         "scatter": car_figures.price_and_mileage(market.row, valuation),
         "described": _described(car),
-        "meanings": {f"{make} {model}": (make, model) for make in names for model in names[make]},
+        "meanings": {f"{make} {model}".strip(): (make, model) for make in names for model in names[make]},
+        "searches": wider_search_notes(valuation.valued.cars),
         "horizons": GONE_COLUMNS,
         "association": ASSOCIATION,
     }
@@ -101,7 +103,8 @@ def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
 def _described(car: dict[str, Any]) -> dict[str, str]:
     """The car as the form would send it."""
     names = ["id", *REQUIRED, "trim", "price", *LISTED, "engine_cc", "power_hp", "condition", *PANELS]
-    stated = {name: car[name] for name in names if car[name] is not None}
+    inferred = (car["inferred"] or "").split(", ")
+    stated = {name: car[name] for name in names if car[name] is not None and name not in inferred}
     typed = {name: value if isinstance(value, str) else whole(value) for name, value in stated.items()}
     if car["heavy_damage"] is not None:
         typed["heavy_damage"] = "yes" if car["heavy_damage"] else "no"

@@ -1,0 +1,129 @@
+"""The makes and families that one market has, and what they tell of a name that the rules cannot place."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import takewhile
+
+import pandas as pd
+
+from forecourt.listings.families import Name, makes_with_patterns, read_name, tidy_version
+from forecourt.listings.names import name_key, plain_words
+
+# 'Fiseta' is 0.83 like 'Fiesta', and 'Focus' 0.36.
+MIN_LIKENESS = 0.6
+# A model's name decides; its make breaks ties and finds a misspelt make.
+MAKE_WEIGHT = 0.35
+MOST_CHOICES = 3
+# 'A3Sportback', 'A32.0' and 'Golf7' run on from their family. '500X' and 'i30' are families of their own.
+_RUNS_ON = re.compile(r"(?i)(.*?\d)(?=[a-z]{4}|\d[.,]\d)|([a-z]{4,})(?=\d)")
+
+
+def spellings(cars: pd.DataFrame) -> dict[str, list[str]]:
+    """Each make's families, commonest first. `cars` has make, model and family, and may count its `cars`.
+
+    Where every advert's model goes on alike, so does the name: 'Kona Electric' in a market of no other Kona.
+    """
+    counted = cars.get("cars", pd.Series(1, cars.index))
+    counts = counted.groupby([cars[name].fillna("") for name in ("make", "family", "model")]).sum()
+    totals: dict[tuple[str, str], int] = defaultdict(int)
+    spelt: dict[tuple[str, str], list[tuple[str, str, str]]] = defaultdict(list)
+    for (make, family, model), number in counts.sort_values(ascending=False, kind="stable").items():
+        if family:
+            totals[key := (name_key(make), name_key(family))] += number
+            spelt[key].append((make, family, model))
+    names: dict[str, list[str]] = {}
+    makes: dict[str, str] = {}
+    for key in sorted(totals, key=lambda key: -totals[key]):
+        make, family, model = spelt[key][0]
+        words = zip(*(model.lower().split() for *_, model in spelt[key]), strict=False)
+        shared = len(list(takewhile(lambda alike: len(set(alike)) == 1, words)))
+        longer = " ".join(model.split()[:shared])
+        goes_on = totals[key] > 2 and longer.lower().startswith(f"{family.lower()} ")
+        is_same = goes_on and name_key(read_name(make, longer).family) == key[1]
+        names.setdefault(makes.setdefault(key[0], make), []).append(longer if is_same else family)
+    return names
+
+
+class Catalogue:
+    def __init__(self, names: Mapping[str, Sequence[str]]) -> None:
+        """From `spellings`."""
+        self._makes = {name_key(make): make for make in names}
+        # By the keys of make and family: the family, and its whole name here. The commonest come first.
+        self._families: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+        self._makes_of: dict[str, list[str]] = defaultdict(list)
+        for make, spelt in names.items():
+            for whole in spelt:
+                family = read_name(make, whole).family
+                self._families[name_key(make)].setdefault(name_key(family), (family, whole))
+                self._makes_of[name_key(family)].append(make)
+
+    def read(self, make: str, model: str, trim: str = "", title: str = "") -> Name:
+        """As `read_name`, with the make that only one of the market's has, and its spelling of a family."""
+        name = read_name(make, model, trim, title)
+        if not name.make:
+            meant = self._under_any_make(model, trim, title)
+            return meant[0] if len(meant) == 1 else name
+        if not self.knows(name) and self.knows(unmade := name._replace(make="")):
+            # The market's adverts state no make.
+            return unmade
+        return self._respelt(name, model) if name.is_guess else name
+
+    def knows(self, name: Name) -> bool:
+        return name_key(name.family) in self._families.get(name_key(name.make), ())
+
+    def whole_name(self, make: str, family: str) -> str:
+        return self._families.get(name_key(make), {}).get(name_key(family), (family, family))[1]
+
+    def choices(self, make: str, model: str) -> list[str]:
+        """'Make Family' names that may have been meant: none if the name is known or nothing is near."""
+        if self.knows(name := self.read(make, model)):
+            return []
+        if not name.make and (meant := self._under_any_make(model, "", "")):
+            return [f"{each.make} {self.whole_name(each.make, each.family)}".strip() for each in meant]
+        make_key, typed = name_key(name.make), name_key(name.family)
+        words, scores = set(plain_words(model).split()), {}
+        for known_make, families in self._families.items():
+            make_likeness = _likeness(make_key, known_make) if make_key and known_make else MIN_LIKENESS
+            for key, (family, whole) in families.items():
+                likeness = max(_likeness(typed, key), _likeness(name_key(model), key))
+                if words & set(plain_words(family).split()) - {"series", "class"}:
+                    likeness = max(likeness, MIN_LIKENESS)
+                # Under another make, only the very same name is worth offering.
+                if likeness == 1 or min(likeness, make_likeness) >= MIN_LIKENESS:
+                    choice = f"{self._makes[known_make]} {whole}".strip()
+                    scores[choice] = likeness + MAKE_WEIGHT * make_likeness
+        return sorted(scores, key=lambda choice: -scores[choice])[:MOST_CHOICES]
+
+    def _under_any_make(self, model: str, trim: str, title: str) -> list[Name]:
+        makes = self._makes_of.get(name_key(read_name("", model, trim, title).family), [])
+        readings = (
+            read_name(make, model, trim, title) for make in dict.fromkeys([*makes, *makes_with_patterns()])
+        )
+        known = [name for name in readings if self.knows(name)]
+        return [name for name in known if name.make] or known
+
+    def _respelt(self, name: Name, model: str) -> Name:
+        """The commonest known family that the name may be: 'Trail Blazer', 'Golf7', '1500 Avalanche'."""
+        known = self._families.get(name_key(name.make), {})
+        following, _, rest = name.version.partition(" ")
+        ways = {name_key(name.family): name.version}
+        # One letter more would turn the Corsa of generation E into the electric one.
+        if len(following) > 1:
+            ways[name_key(name.family + following)] = rest
+        if runs_on := _RUNS_ON.match(name.family):
+            ways[name_key(runs_on[0])] = f"{name.family[runs_on.end() :]} {name.version}"
+        if name.family.isdigit() and following.isalpha() and following in model:
+            ways[name_key(following)] = f"{name.family} {rest}"
+        if len(found := [key for key in ways if key in known]) > 1:
+            found = [key for key in known if key in ways]
+        if not found or found[0] == name_key(name.family):
+            return name
+        return Name(name.make, known[found[0]][0], tidy_version(ways[found[0]]))
+
+
+def _likeness(typed: str, known: str) -> float:
+    ratio = SequenceMatcher(None, typed, known).ratio()
+    extends = bool(typed and known) and (typed.startswith(known) or known.startswith(typed))
+    return max(ratio, MIN_LIKENESS) if extends else ratio

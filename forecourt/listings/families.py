@@ -1,0 +1,162 @@
+"""Splits a car's name into make, model family and version, by rules that hold in any market."""
+
+import re
+from functools import cache, lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from forecourt.listings.names import LONGEST_KEY, folded, name_key
+from forecourt.listings.vocabulary import find_make, load_vocabulary, read_make, spellings, split_make
+
+_LONGEST_NAME_WORDS = 4
+# A version's facts come first, and a seller's patter after them.
+LONGEST_VERSION = 120
+_WORD = re.compile(r"\d+(?:\.\d+)+[a-z]*|[^\W_]+\+?")
+_ENGINE_OR_YEAR = re.compile(r"\d\. ?\d|(?:19|20)\d\d\b")
+_YEARS = re.compile(r"^\(?(?:19|20)\d\d(?:-\d{4})?\b(?! ?cc)\)?")
+_SERIES = re.compile(r"^ *(?:series?|serisi|reihe|ailesi)\b")
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
+_GENERATION = re.compile(
+    r" *(?:mk *)?(?P<roman>v?i{2,3}|iv|vi|[iv](?= *$| +\d))\b"
+    r"| *(?:mk *(?P<marked>[1-9](?:\.5)?)\b|(?P<bare>[1-8])(?= *$| +\d\.\d| +gt[ide]\b| +variant\b| +r\b))"
+)
+_REPEATED_BADGE = re.compile(r"(?i)^(\d{3}) ?(?=m?\1)")
+_EDGES = " -_,:;/|.*"
+
+
+class Name(NamedTuple):
+    """Each part is empty where it is unknown."""
+
+    make: str
+    family: str
+    version: str
+    # Whether the family is only the name's first word, which a market's own names may know better.
+    is_guess: bool = False
+
+
+@lru_cache(maxsize=65_536)
+def read_name(make: str, model: str, trim: str = "", title: str = "") -> Name:
+    """('BMW', '320d Touring') gives ('BMW', '3 Series', '320d Touring'), wherever the fields cut the name."""
+    in_title, titled = find_make(title)
+    if not make:
+        found, rest = split_make(model)
+        make, model = (found, rest) if found and rest else (in_title or "", model)
+    make = read_make(make) or make
+    model, titled = _without_make(model, make), titled if in_title == make else ""
+    if not model:
+        return _split(make, titled, trim) if titled else Name(make, "", trim[:LONGEST_VERSION])
+    # A search for '5' files a '530i' under that label, and what is left of the title is no trim.
+    is_cut = (
+        model.isdigit() and title.endswith(trim) and titled[len(model) :][:1].isdigit() and len(model) == 1
+    )
+    if name_key(titled).startswith(name_key(model)) and (is_cut or not trim):
+        from_title, stated = _split(make, titled), _split(make, model)
+        if not from_title.is_guess or name_key(from_title.family) == name_key(stated.family):
+            return from_title
+    return _split(make, model, trim)
+
+
+def makes_with_patterns() -> list[str]:
+    """Those under which a name may read otherwise than under any other make."""
+    return list(_patterns())
+
+
+def _without_make(model: str, make: str) -> str:
+    """'Mazda3' and 'Ford Focus' repeat their make."""
+    found, rest = split_make(model)
+    if found == make and rest:
+        return rest
+    return re.sub(rf"(?i)^{re.escape(make)}(?=\d)", "", model) if make else model
+
+
+def _split(make: str, model: str, trim: str = "") -> Name:
+    model, trim = model[:LONGEST_KEY], _YEARS.sub("", trim[:LONGEST_KEY]).lstrip()
+    # A trim often repeats some of the model: 'Model 3' and '3 Long Range', or 'C 220' and 'C 220 CDI'.
+    if " " in model:
+        trim = _after(trim, model.split()[-1])
+    family, version, is_guess = _family(make, f"{model} {trim}".strip())
+    if trim and name_key(family) == name_key((again := _family(make, trim))[0]):
+        own = _family(make, model)[1]
+        version = again[1] if name_key(again[1]).startswith(name_key(own)) else f"{own} {again[1]}"
+    return Name(make, family, tidy_version(_after(version.strip(), family)), is_guess)
+
+
+def tidy_version(text: str) -> str:
+    """With its generation, whether 'VII', '7' or 'Mk 7', as 'Mk7'."""
+    version = _REPEATED_BADGE.sub("", text.strip(_EDGES))
+    # Škoda's iV is a plug.
+    if not version.startswith("iV") and (generation := _GENERATION.match(folded(version))):
+        roman, *digits = generation.groups()
+        number = _ROMAN.index(roman) + 1 if roman else next(filter(None, digits))
+        version = f"Mk{number}{version[generation.end() :]}"
+    return " ".join(version[:LONGEST_VERSION].split())
+
+
+def _after(text: str, word: str) -> str:
+    first, _, rest = text.partition(" ")
+    return rest if first.lower() == word.lower() else text
+
+
+def _family(make: str, text: str) -> tuple[str, str, bool]:
+    """The family that the text starts with, the rest of the text, and whether that is a guess."""
+    plain = folded(text)
+    words = list(islice(_WORD.finditer(plain), _LONGEST_NAME_WORDS))
+    if not words:
+        return "", "", False
+    for word in reversed(words):
+        if family := _names().get(_key(plain[: word.end()])):
+            return family, text[word.end() :], False
+    if words[0][0] in _listed("lead_words") and len(words) > 1:
+        return _family(make, text[words[1].start() :])
+    for pattern, template in _patterns().get(make, ()):
+        if found := pattern.match(plain, words[0].start()):
+            family = re.sub(r"\\(\d)", lambda group: found[int(group[1])].upper(), template)
+            kept = text[slice(*found.span("version"))] if "version" in pattern.groupindex else ""
+            return family, f"{kept} {text[found.end() :].strip()}", False
+    length = 1
+    while length < len(words) and _goes_on(text, plain, words[length - 1], words[length], length):
+        length += 1
+    end = words[length - 1].end() - words[length - 1][0].endswith("+")
+    series = _SERIES.match(plain[end:])
+    return text[words[0].start() : end], text[end + (series.end() if series else 0) :], length == 1
+
+
+def _goes_on(text: str, plain: str, word: re.Match[str], following: re.Match[str], place: int) -> bool:
+    """Whether the following word is still part of the family's name."""
+    this, then = word[0], following[0]
+    if then in _listed("last_words") or (place == 1 and this in _listed("first_words")):
+        return True
+    is_figure = _ENGINE_OR_YEAR.match(plain, following.start()) is not None
+    if place > 1 or (is_figure and not (len(this) == 1 and then.isdigit() and len(then) == 4)):
+        return False
+    # C-HR, Cee'd and Verso-S, but not the octavia-combi of an address.
+    if text[word.end() : following.start()] in ("-", ".", "'", "´", "’", ":") and not this.isdigit():
+        return len(this) <= 3 or (len(then) == 1 and not then.isdigit())
+    if this.isdigit():
+        return len(this) == len(then) == 1 and then.isdigit()
+    is_short = this.isalpha() and len(this) <= 2 and this not in _listed("unnumbered")
+    return len(this) == 1 or (then.isdigit() and (is_short or this in _listed("numbered")))
+
+
+def _key(text: str) -> str:
+    return name_key(text.replace("+", "plus"))
+
+
+@cache
+def _listed(entry: str) -> frozenset[str]:
+    return frozenset(spellings(load_vocabulary("families")[entry]))
+
+
+@cache
+def _names() -> dict[str, str]:
+    others = load_vocabulary("families")["also"]
+    names = {_key(name): name for name in (*_listed("names"), *others)}
+    return names | {_key(other): name for name, listed in others.items() for other in spellings(listed)}
+
+
+@cache
+def _patterns() -> dict[str, list[tuple[re.Pattern[str], str]]]:
+    return {
+        make: [(re.compile(pattern.replace(" ", " *")), family) for pattern, family in patterns]
+        for make, patterns in load_vocabulary("families")["patterns"].items()
+    }

@@ -1,0 +1,148 @@
+"""The facts that a title or a version holds: '2.0 TDI 150 DSG 4x4'."""
+
+import re
+from collections import defaultdict
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from forecourt.listings.names import folded
+from forecourt.listings.units import HP_PER_KW
+from forecourt.listings.vocabulary import load_vocabulary, spellings
+
+WORD_FACTS = ("fuel", "gearbox", "body", "drive")
+FACTS = (*WORD_FACTS, "engine_cc", "power_hp", "battery_kwh")
+# Outside these, a figure is something else: French fiscal horsepower, a charger's kilowatts, a price.
+_BELIEVED = {"engine_cc": (600, 8500), "power_hp": (40, 1200), "battery_kwh": (5, 220)}
+# 110 kW is 150 hp, and 1,968 cc is 2.0.
+SAME_FIGURE = 1.035
+# What a site may call a car whose version says the first.
+ALSO_CALLED = {
+    "hybrid": ("plug_in_hybrid", "diesel_hybrid", "mild_hybrid"),
+    "plug_in_hybrid": ("hybrid",),
+    "diesel": ("diesel_hybrid",),
+    "automatic": ("semi_automatic",),
+}
+# No plug-in hybrid carries more.
+_ELECTRIC_KWH = 40
+# The first that the text names wins: a 'TFSI e' names petrol too.
+_ELECTRIFIED = ("plug_in_hybrid", "hybrid")
+_MILD = re.compile(r"\b(?:mild|micro|light|smart) *hybri[dt]e?\b|\bmhev\b")
+_LITRES = re.compile(
+    r"(?<![\d.])(?<!mk)(\d\. ?\d\d?)(?![\d.])(?! *(?:kwh?|ft|l 100|t\b(?<= t)|m\b(?! sport)))(?: ?l\b)?"
+)
+_CC = re.compile(r"(?<![\d.])(\d{3,4}) *(?:ccm?|cm3)\b")
+_KW = re.compile(r"(?<![\d.])(\d{2,3}) *kw\b(?! *(?:ps|ch|cv)\b)")
+_KWH = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d)?) *kwh\b(?! *100)")
+_BADGE = re.compile(r"\d{2,4}|mk.+")
+_WORD = re.compile(r"\d+\.\d+|\d+|mk\d(?:\.5)?|[^\W\d_]+")
+
+
+class Version(NamedTuple):
+    facts: dict[str, str | float]
+    # The words that tell none of those, with letters and digits apart.
+    words: tuple[str, ...]
+
+
+@lru_cache(maxsize=65_536)
+def read_version(make: str, text: str) -> Version:
+    """A fact that the text gives in two ways is left unknown."""
+    # A percentage is no engine.
+    plain = _MILD.sub(" ", folded(re.sub(r"[\d.,]+ ?%", " ", text)).replace("+", " "))
+    found: dict[str, list] = defaultdict(list)
+    rest = list(plain)
+
+    def note(fact: str, value: str | float, match: re.Match[str], group: int = 0) -> None:
+        if isinstance(value, str) or _BELIEVED[fact][0] <= value <= _BELIEVED[fact][1]:
+            found[fact].append(value)
+            rest[slice(*match.span(group))] = " " * len(match[group])
+
+    words, meanings = _words(make)
+    for match in words.finditer(plain):
+        note(*meanings[match.lastindex or 0], match)
+    if any(map(str.isdigit, plain)):
+        for pattern, fact, factor in _figures():
+            for match in pattern.finditer(plain):
+                is_bare = "bare" in pattern.groupindex
+                note(fact, float(match[1].replace(" ", "")) * factor, match, group=int(is_bare))
+    facts = {fact: value for fact, values in found.items() if (value := _agreed(fact, values))}
+    if max(found["battery_kwh"], default=0) >= _ELECTRIC_KWH or text.lower().startswith("electric"):
+        facts["fuel"] = "electric"
+    if facts.get("fuel") == "electric":
+        facts.pop("engine_cc", None)
+    return Version(facts, version_words("".join(rest)))
+
+
+def version_words(text: str) -> tuple[str, ...]:
+    """'320d xDrive' and '320 d XDRIVE' have the same."""
+    return tuple(_WORD.findall(folded(text)))
+
+
+@lru_cache(maxsize=65_536)
+def badge(version: str) -> str:
+    """Any number that leads a version: the 320 of '320d', the 1500 of a Silverado, a generation."""
+    return next((word for word in version_words(version)[:2] if _BADGE.fullmatch(word)), "")
+
+
+@lru_cache(maxsize=65_536)
+def sporting_word(version: str) -> str:
+    """Any word, such as GTI, that marks a far dearer version."""
+    found = _sporting().search(folded(version))
+    return found[1].replace(" ", "") if found else ""
+
+
+def _agreed(fact: str, values: list) -> str | float | None:
+    if fact == "fuel" and (plugs := [fuel for fuel in _ELECTRIFIED if fuel in values]):
+        return plugs[0]
+    if fact in WORD_FACTS:
+        return values[0] if len(set(values)) == 1 else None
+    return (
+        round(values[0], 1 if fact == "battery_kwh" else 0)
+        if max(values) < SAME_FIGURE * min(values)
+        else None
+    )
+
+
+def _any_of(listed: str) -> str:
+    return "|".join(spelling.replace(" ", " *") for spelling in spellings(listed))
+
+
+def _listed(entry: str) -> str:
+    return _any_of(load_vocabulary("versions")["words"][entry])
+
+
+@lru_cache(maxsize=256)
+def _words(make: str) -> tuple[re.Pattern[str], dict[int, tuple[str, str]]]:
+    """One pattern for all words, and the fact and value that each of its groups stands for."""
+    common = load_vocabulary("versions")
+    entries = [
+        (fact, value, listed)
+        for vocabulary in (common, common["makes"].get(make, {}))
+        for fact in WORD_FACTS
+        for value, listed in vocabulary.get(fact, {}).items()
+    ]
+    groups = "|".join(f"({_any_of(listed)})" for *_, listed in entries)
+    meanings = {place: (fact, value) for place, (fact, value, _) in enumerate(entries, 1)}
+    # A word may touch a figure, as in '35TFSI' and 'xDrive20d'.
+    return re.compile(f"(?<![a-z])(?:{groups})(?![a-z])"), meanings
+
+
+@cache
+def _figures() -> list[tuple[re.Pattern[str], str, float]]:
+    """Each way to write a figure, with its fact and the factor to that fact's unit. The surest come first."""
+    horsepower = re.compile(rf"(?<![\d.])(\d{{2,4}}) *(?:{_listed('horsepower')})(?![a-z])")
+    bare = re.compile(
+        rf"(?<![a-z])(?:{_listed('engines')}) *(?P<bare>[6-9]\d|[1-3]\d\d)\b(?![.]| *(?:\d{{3}}|k[mw]|e\b))"
+    )
+    return [
+        (_CC, "engine_cc", 1),
+        (_LITRES, "engine_cc", 1000),
+        (horsepower, "power_hp", 1),
+        (bare, "power_hp", 1),
+        (_KW, "power_hp", HP_PER_KW),
+        (_KWH, "battery_kwh", 1),
+    ]
+
+
+@cache
+def _sporting() -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z\d])({_listed('sporting')})(?![a-z\d])(?! *(?:{_listed('looks')})\b)")

@@ -1,0 +1,42 @@
+"""What is expected of any market before its prices are seen. Effects are in log price.
+
+The figures are rounded medians, and spreads, of regressions within model families on nine sets of adverts
+from seven countries. None is a benchmark. `python -m benchmarks.priors` fits them again.
+"""
+
+from typing import NamedTuple
+
+
+class Slope(NamedTuple):
+    mean: float
+    spread: float
+
+
+# For each year, each kilometre, and each unit of a log size.
+SLOPES = {
+    "age": Slope(-0.065, 0.025),
+    "mileage": Slope(-0.25 / 100_000, 0.1 / 100_000),
+    "heavy_damage": Slope(-0.2, 0.1),
+    "power_hp": Slope(0.55, 0.2),
+    "engine_cc": Slope(0.25, 0.2),
+    # A family of more powerful cars is dearer, beyond what each car's own power explains.
+    "usual_power_hp": Slope(0.6, 0.25),
+    "usual_engine_cc": Slope(0.7, 0.4),
+}
+# Where most cars state their power, the size of the engine says little more.
+SECOND_TO = {"engine_cc": "power_hp", "usual_engine_cc": "usual_power_hp"}
+PREMIUMS = {
+    "gearbox": {"automatic": 0.08, "semi_automatic": 0.08},
+    "drive": {"all_wheel": 0.08},
+    "fuel": {"diesel": 0.1, "hybrid": 0.1, "plug_in_hybrid": 0.1},
+}
+
+# The mean absolute error of a well-known car of ERROR_AGE years, and how its log grows.
+USUAL_ERROR, ERROR_AGE = 0.10, 7
+ERROR_SLOPES = {
+    "level": Slope(0.0, 0.45),
+    "decades": Slope(0.27, 0.2),
+    "rare make": Slope(0.15, 0.25),
+    "rare model": Slope(0.25, 0.4),
+    "rare year": Slope(0.4, 0.4),
+}
