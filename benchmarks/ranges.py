@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.ranges PANEL_FOLDER CURRENCY UNIT
 
-The panel is replayed day by day with Forecourt's own retraining. Each new advert is rated as of the day before.
+The panel is replayed daily, with Forecourt's own retraining. Each new advert is rated as of the day before.
 """
 
 import sys

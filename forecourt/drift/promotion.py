@@ -69,7 +69,7 @@ def _measured(model: PriceModel, cars: pd.DataFrame, prefix: str) -> dict[str, f
 
 
 def with_later_margins(model: PriceModel, earlier: PriceModel | None, listings: pd.DataFrame) -> PriceModel:
-    """Later listings often stray further than a fold's do, so a model keeps an earlier one's wider margins."""
+    """Later listings often stray further than a fold's, so a model keeps an earlier one's wider margins."""
     if earlier is None:
         return model
     recent = listings[days_before(model.trained_through, listings) <= RECENT_DAYS]

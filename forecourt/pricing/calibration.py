@@ -72,7 +72,7 @@ class Calibration:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Calibration":
-        return cls(**stored | {"day": dt.date.fromisoformat(stored["day"])})
+        return replace(cls(**stored), day=dt.date.fromisoformat(stored["day"]))
 
 
 class Errors(NamedTuple):

@@ -155,7 +155,7 @@ def test_a_markets_own_names_place_what_the_rules_cannot(make, model, name):
     ("make", "model", "choices"),
     [
         ("ford", "Fiseta", ["Ford Fiesta"]),
-        ("Volkswagon", "golf", ["Volkswagen Golf"]),
+        ("Volkswagn", "golf", ["Volkswagen Golf"]),
         ("Ford", "Golf", ["Volkswagen Golf"]),
         ("", "Fiseta", ["Ford Fiesta"]),
         ("", "3", ["Mazda 3", "BMW 3 Series"]),

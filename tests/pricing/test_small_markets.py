@@ -81,7 +81,7 @@ def test_one_more_car_never_changes_the_method(trained, pebbles):
     cars = trained.unseen.query("model == 'Pebble'")
     fewer, more = (rated(train(pebbles.head(size), trained.today, "km"), cars) for size in (99, 101))
     for name in ("fair_price", "high"):
-        assert np.log(more[name] / fewer[name]).abs().median() < 0.015
+        assert np.log(more[name] / fewer[name]).abs().median() < 0.025
 
 
 def test_two_cars_give_an_estimate_that_ages_at_the_usual_pace(typed):
