@@ -14,7 +14,7 @@ from db.tables import IS_OPEN, deals, listings, ratings
 from forecourt.history.record import Status
 from forecourt.listings.families import Name
 from forecourt.listings.names import name_key
-from forecourt.listings.versions import ALSO_CALLED, SAME_FIGURE, read_version, version_words
+from forecourt.listings.versions import ALSO_CALLED, SAME_FIGURE, read_version
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
@@ -34,19 +34,23 @@ def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
 
 
 def _is_named(name: Name, table: sa.Table) -> Condition:
-    """Of the family, and with the version's own words, or else with the facts that they tell and the rest."""
+    """Of the family, with the version as written, or with the facts that it tells and its other words."""
     make, family, key = name_key(name.make), name_key(name.family), table.c.model_key
     if make and family:
         of_family = key == f"{make}/{family}"
     else:
         of_family = key.startswith(f"{make}/") if make else key.endswith(f"/{family}")
-    if not (words := version_words(name.version)):
+    if not name_key(name.version):
         return of_family
     facts, rest = read_version(name.make, name.version)
-    told = [_has_fact(table.c[fact], value) for fact, value in facts.items() if fact in deals.c]
-    said = [table.c.version.regexp_match(_whole_word(word)) for word in words]
-    others = [condition for word, condition in zip(words, said, strict=True) if word in rest]
-    return of_family & (sa.and_(*said) | (sa.and_(*told, *others) if told else sa.false()))
+    told = [
+        # An advert without a version has had no way to say.
+        _has_fact(table.c[fact], value) | (table.c[fact].is_(None) & table.c.version.is_(None))
+        for fact, value in facts.items()
+        if fact in deals.c
+    ]
+    said, *words = (table.c.version.regexp_match(_whole_words(text)) for text in (name.version, *rest))
+    return of_family & (said | sa.and_(*told, *words) if told or words else said)
 
 
 def _has_fact(column: sa.ColumnElement, value: str | float) -> Condition:
@@ -55,10 +59,11 @@ def _has_fact(column: sa.ColumnElement, value: str | float) -> Condition:
     return column.between(value / SAME_FIGURE, value * SAME_FIGURE)
 
 
-def _whole_word(word: str) -> str:
+def _whole_words(text: str) -> str:
     """A letter may touch a figure, as in '320d'."""
-    before, after = ("[0-9]" if end.isdigit() else "[A-Za-z]" for end in (word[0], word[-1]))
-    return f"(?<!{before}){_in_any_spelling(word)}(?!{after})"
+    key = name_key(text)
+    before, after = ("[0-9]" if end.isdigit() else "[A-Za-z]" for end in (key[:1], key[-1:]))
+    return f"(?<!{before}){_in_any_spelling(text)}(?!{after})"
 
 
 def _in_any_spelling(name: str) -> str:

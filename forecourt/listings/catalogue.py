@@ -61,14 +61,9 @@ class Catalogue:
 
     def read(self, make: str, model: str, trim: str = "", title: str = "") -> Name:
         """As `read_name`, with the make that only one of the market's has, and its spelling of a family."""
-        name = read_name(make, model, trim, title)
-        if not name.make:
-            meant = self._under_any_make(model, trim, title)
-            return meant[0] if len(meant) == 1 else name
-        if not self.knows(name) and self.knows(unmade := name._replace(make="")):
-            # The market's adverts state no make.
-            return unmade
-        return self._respelt(name, model) if name.is_guess else name
+        name = self._placed(make, model, trim, title)
+        spelt = self._families.get(name_key(name.make), {}).get(name_key(name.family))
+        return name._replace(family=spelt[0]) if spelt else name
 
     def knows(self, name: Name) -> bool:
         return name_key(name.family) in self._families.get(name_key(name.make), ())
@@ -95,6 +90,16 @@ class Catalogue:
                     choice = f"{self._makes[known_make]} {whole}".strip()
                     scores[choice] = likeness + MAKE_WEIGHT * make_likeness
         return sorted(scores, key=lambda choice: -scores[choice])[:MOST_CHOICES]
+
+    def _placed(self, make: str, model: str, trim: str, title: str) -> Name:
+        name = read_name(make, model, trim, title)
+        if not name.make:
+            meant = self._under_any_make(model, trim, title)
+            return meant[0] if len(meant) == 1 else name
+        if not self.knows(name) and self.knows(unmade := name._replace(make="")):
+            # The market's adverts state no make.
+            return unmade
+        return self._respelt(name, model) if name.is_guess else name
 
     def _under_any_make(self, model: str, trim: str, title: str) -> list[Name]:
         makes = self._makes_of.get(name_key(read_name("", model, trim, title).family), [])

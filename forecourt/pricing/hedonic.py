@@ -58,7 +58,7 @@ class Placed:
             name: [np.concatenate(part) for part in zip(*parts, strict=True)]
             for name, parts in entries.items()
         }
-        self.on_grid = {name: between(GRIDS[name], cars.numbers[name]) for name in WEAR}
+        self.on_grid = {name: between(GRIDS[name], cars.numbers[name]) for name in WEAR if cars.has(name)}
         facts = sorted({*entries, *(line.fact for line in self.lines)} - {*_NEVER_FILLED_IN})
         # For each optional fact, the cars that leave it out, and so take their peers' usual effect.
         self.imputed = {name: ~cars.stated(name) for name in facts}

@@ -76,10 +76,10 @@ class CarFilter:
 
     @property
     def notes(self) -> list[str]:
-        name = self.names[0]
-        if not (name.version and name.make):
+        if not (name := self.names[-1]).version:
             return []
-        return [f"Read as the {name.make} {name.family}, in adverts that show the version {name.version!r}."]
+        family = f"{name.make} {name.family}".strip()
+        return [f"Read as {family}, version {name.version}."]
 
     def bounds(self, name: str) -> tuple[int | None, int | None]:
         return getattr(self, f"min_{name}"), getattr(self, f"max_{name}")

@@ -12,7 +12,7 @@ from forecourt.pricing.rating import FIRM_MARKET_CARS, Doubt
 # Past about this many cars, more of the same narrow the range only slowly.
 SMALL_MARKET_CARS = 100
 FAMILIES_NAMED = 3
-_LACKS_DATA = (Doubt.UNKNOWN_MODEL, Doubt.OUTSIDE, Doubt.SCATTERED)
+_LACKS_DATA = (Doubt.OUTSIDE, Doubt.SCATTERED)
 
 
 def small_market_notes(model: PriceModel) -> list[str]:
@@ -33,7 +33,7 @@ def small_market_notes(model: PriceModel) -> list[str]:
 def wider_search_notes(valued: pd.DataFrame) -> list[str]:
     """The searches that would most help those of the cars that have few like them."""
     could_gain = valued["doubt"].isna() | valued["doubt"].isin(_LACKS_DATA)
-    rare = valued[valued["is_rare"] & could_gain & valued["family"].notna() & valued["year"].notna()]
+    rare = valued[valued["is_rare"] & could_gain]
     if rare.empty:
         return []
     families = rare.groupby(model_keys(rare)).agg(
