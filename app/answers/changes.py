@@ -25,7 +25,7 @@ from forecourt.valuation.filters import CarFilter
 # As the advert stands today.
 _OF_THE_ADVERT = (
     *("id", "make", "model", "trim", "year", "mileage", "location", "status", "days_on_market"),
-    *("fair_price", "rating", "url", "site", "key"),
+    *("fair_price", "rating", "url", "site", "key", "firmness"),
 )
 
 

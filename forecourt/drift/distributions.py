@@ -13,7 +13,7 @@ from forecourt.listings.names import model_keys
 
 NUMERIC = ("price", "mileage", "year", "engine_cc", "power_hp")
 CATEGORICAL = ("model", "fuel", "gearbox")
-PROFILED = ("key", "scope", "make", "excluded", *NUMERIC, *CATEGORICAL)
+PROFILED = ("key", "scope", "make", "family", "excluded", *NUMERIC, *CATEGORICAL)
 # Only these can start a retrain. The others are recorded, but are too often left out of adverts.
 DECISIVE = ("price", "mileage", "year", "model")
 # The customary line between "stable" and "moved".

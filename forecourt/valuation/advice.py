@@ -169,7 +169,9 @@ class Adviser:
             why = ", so cheaper cars of its kind are likely to go first"
         else:
             why = ", and this cut costs less than the wait that it saves"
-        price = self._rounded(aim, lowest, min(highest, ceiling) if lowest < ceiling else highest)
+        # A ceiling that leaves no room would leave no price with a usual ending.
+        has_room = lowest * (1 + CLEARANCE) < ceiling
+        price = self._rounded(aim, lowest, min(highest, ceiling) if has_room else highest)
         is_first_step = aim < price * (1 - LEAST_STEP)
         return self._cut(car, price, f"{self._standing(car)}{why}{': a first step' if is_first_step else ''}")
 

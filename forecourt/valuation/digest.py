@@ -7,6 +7,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from forecourt.display.phrases import car_name, distance, money
+from forecourt.pricing.rating import Firmness
 from forecourt.valuation.watches import Change
 
 HEADINGS = {
@@ -45,7 +46,8 @@ def what_happened(car: Mapping[str, Any], currency: str) -> str:
         asked += f" (was {money(car['was'], currency)})"
     if pd.isna(car["score"]):
         return asked if pd.isna(car["rating"]) else f"{asked}, no verdict: {car['rating']}"
-    return f"{asked}, {car['rating']} against a fair {money(car['fair_price'], currency)}"
+    rough = " (a rough verdict)" * (car["firmness"] == Firmness.ROUGH)
+    return f"{asked}, {car['rating']} against a fair {money(car['fair_price'], currency)}{rough}"
 
 
 def _entry(car: Mapping[str, Any], currency: str, unit: str) -> str:

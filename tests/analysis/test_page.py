@@ -65,7 +65,7 @@ def test_a_failed_report_leaves_the_path_as_it_was(cli, database, tmp_path):
 
 def test_the_file_opens_offline_and_adverts_words_stay_text(market, study_of, new_page, tmp_path):
     day = market.snapshot(market.days[-1])
-    rows = day.listings.head(90).assign(make=None, model=[MARKUP, FORMULA] * 45)
+    rows = day.listings.head(90).assign(make=[MARKUP, FORMULA] * 45, model="Zed", title=None)
     study = study_of([replace(day, listings=with_all_columns(rows))])
     (tmp_path / "report.html").write_text(render(study, write_sections(study, print)), encoding="utf-8")
 
@@ -80,5 +80,5 @@ def test_the_file_opens_offline_and_adverts_words_stay_text(market, study_of, ne
     with page.expect_download() as saving:
         page.locator("a[download='toy-depreciation.csv']").click()
     saved = pd.read_csv(saving.value.path())
-    assert set(saved["model"]) == {MARKUP, f"'{FORMULA}"}
+    assert set(saved["model"]) == {f"{MARKUP} Zed", f"'{FORMULA} Zed"}
     assert saved["made_up"].all()

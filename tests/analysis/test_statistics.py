@@ -10,6 +10,7 @@ from forecourt.analysis.report.parts import data
 from forecourt.analysis.study import Study
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import with_all_columns
+from forecourt.listings.resolver import resolve
 from forecourt.pricing.baselines import TIERS
 from tests.made_up import car, cars, shown
 
@@ -52,7 +53,9 @@ def test_fields_that_go_missing_together_form_a_block():
 @pytest.mark.parametrize(("exact", "closest"), [(1598, "upper bound"), (1490, "midpoint")])
 def test_the_engine_range_rule_is_checked_against_exact_values(exact, closest):
     ranges = cars(range(12), engine_cc=1600, engine_cc_low=1401, engine_cc_high=1600)
-    table = quality.engine_ranges(with_all_columns(pd.DataFrame([*ranges, car(12, engine_cc=exact)])))
+    table = quality.engine_ranges(
+        resolve(with_all_columns(pd.DataFrame([*ranges, car(12, engine_cc=exact)])))
+    )
     assert table["reading"][table["closest"]].tolist() == [closest]
     assert table["reading"][table["in_use"]].tolist() == ["upper bound"]
 

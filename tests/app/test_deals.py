@@ -55,8 +55,11 @@ def test_filters_ignore_letter_case_and_read_numbers_as_people_write_them(cli):
 def test_names_are_read_as_value_reads_them_and_a_misspelt_one_gets_the_nearest(cli):
     make, model = typical_car()[["make", "model"]]
     found = deals(cli, "--make", make, "--model", model)
-    for spelling in (["--model", f"{model} 1.6"], ["--model", model.upper()]):
-        assert list(deals(cli, *spelling)["id"]) == list(found["id"]) != []
+    assert list(deals(cli, "--model", model.upper())["id"]) == list(found["id"]) != []
+    litres = round(found["engine_cc"].iloc[0] / 1000, 1)
+    of_engine = found[(found["engine_cc"] / 1000).round(1) == litres]
+    assert list(deals(cli, "--model", f"{model} {litres}")["id"]) == list(of_engine["id"])
+    assert deals(cli, "--model", f"{model} 6.0").empty
     for option, typed, meant in [
         ("--make", make[:-2] + make[-1], make),
         ("--model", f"{model}x", f"{make} {model}"),

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecourt.pricing.rating import Rating
+from forecourt.pricing.rating import BAND_COLUMNS, Rating
 from forecourt.simulation.market import Scenario, simulate
 from tests.made_up import write_days
 
@@ -27,6 +27,11 @@ TABLES = ("listings", "prices", "snapshots", "drift", "models")
 CARS = ("make", "model", "year", "mileage", "price", "fuel", "gearbox")
 ODDS = ["gone_7d", "gone_14d", "gone_30d", "median_days_left"]
 BEFORE_ONE_ANSWER = ("0.1.0", "0.2.0")
+BEFORE_FIRMNESS = (*BEFORE_ONE_ANSWER, "0.3.0", "0.4.0", "0.5.0")
+# They move with the day's level and margins, which follow the new listings by another rule since then.
+OF_THE_DAY = ["fair_price", "low", "high", *BAND_COLUMNS, *ODDS, "cut_14d", "gone_first_14d"]
+# And these follow a verdict.
+OF_THE_VERDICT = ["rating", "doubt", "caution", "opening_offer", "walk_away", "offer_grounds"]
 
 
 def answers(cli, tmp_path):
@@ -50,6 +55,18 @@ def as_mended(then):
         "listings": listings,
         "valued": on_offer[[*CARS, "fair_price", "low", "high", "rating", *ODDS]],
     }
+
+
+def assert_rated_much_alike(now, then):
+    """A car with too few comparables for a verdict may now get a rough one. Returns the other columns."""
+    now, had_verdict = now.loc[then.index], then["rating"].isin(list(Rating))
+    figures = then.columns.intersection(OF_THE_DAY).drop("median_days_left")
+    pd.testing.assert_frame_equal(
+        now.loc[had_verdict, figures], then.loc[had_verdict, figures], check_dtype=False, rtol=0.03, atol=0.01
+    )
+    assert (now["rating"] == then["rating"])[had_verdict].mean() >= 0.85
+    assert set(now["firmness"][then["rating"] == "too few comparables"].dropna()) <= {"rough"}
+    return then.drop(columns=OF_THE_DAY + OF_THE_VERDICT, errors="ignore")
 
 
 @pytest.fixture(autouse=True)
@@ -86,6 +103,8 @@ def test_each_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_p
         now = answers(cli, tmp_path)
         then = {name: pd.read_csv(release / f"{name}.csv.gz", dtype={"id": str}) for name in now}
         for name, table in (as_mended(then) if release.name in BEFORE_ONE_ANSWER else then).items():
+            if release.name in BEFORE_FIRMNESS and "rating" in table:
+                table = assert_rated_much_alike(now[name], table)
             # An upgrade rates the listings again, which may move a day's margins a little.
             pd.testing.assert_frame_equal(
                 now[name].loc[table.index, table.columns], table, check_dtype=False, rtol=2e-3, obj=name

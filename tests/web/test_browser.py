@@ -111,7 +111,7 @@ def test_a_buyer_compares_a_shortlist_and_previews_a_watch(page):
     page.goto(f"/deals?model={model}x")
     expect(page.get_by_text(f"did you mean {cars['make'].iloc[0]} {model}")).to_be_visible()
     expect(page.get_by_role("button", name="Watch this search")).to_have_count(0)
-    page.goto(f"/deals?model={model}+1.6")
+    page.goto(f"/deals?model={model.upper()}")
     page.get_by_role("button", name="Watch this search").click()
     page.get_by_role("link", name="Preview").click()
     expect(page.locator(".matches > li")).to_have_count(8, timeout=30_000)
