@@ -58,7 +58,8 @@ def price_slopes(history: History, unit: Unit) -> pd.Series:
     within = within.loc[:, (within.abs() > 0.01).sum() >= FEWEST_CARS]
     slopes = pd.Series(HuberRegressor(max_iter=1000).fit(within, log_price).coef_, within.columns)
     if len(means := families.mean().dropna(subset=engine)) >= FEWEST_FAMILIES:
-        left = means["log_price"] - means[slopes.index] @ slopes
+        others = slopes.drop(engine, errors="ignore")
+        left = means["log_price"] - means[others.index] @ others
         slopes[f"usual_{engine}"] = np.polyfit(means[engine], left, 1)[0]
     return slopes
 

@@ -12,9 +12,17 @@ from db.listings import Condition, is_in_stock, of_models, rated_listings, read_
 from db.markets import MarketRow
 from db.tables import IS_OPEN, deals, listings, ratings
 from forecourt.history.record import Status
+from forecourt.listings.catalogue import Catalogue, spellings
 from forecourt.listings.families import Name
 from forecourt.listings.names import name_key
-from forecourt.listings.versions import ALSO_CALLED, SAME_FIGURE, read_version
+from forecourt.listings.versions import (
+    ALSO_CALLED,
+    SAME_FIGURE,
+    listed_words,
+    read_version,
+    sporting_word,
+    version_words,
+)
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
@@ -40,14 +48,13 @@ def _is_named(name: Name, table: sa.Table) -> Condition:
         of_family = key == f"{make}/{family}"
     else:
         of_family = key.startswith(f"{make}/") if make else key.endswith(f"/{family}")
-    if not name_key(name.version):
+    if not version_words(name.version):
         return of_family
     facts, rest = read_version(name.make, name.version)
     told = [
         # An advert without a version has had no way to say.
         _has_fact(table.c[fact], value) | (table.c[fact].is_(None) & table.c.version.is_(None))
         for fact, value in facts.items()
-        if fact in deals.c
     ]
     said, *words = (table.c.version.regexp_match(_whole_words(text)) for text in (name.version, *rest))
     return of_family & (said | sa.and_(*told, *words) if told or words else said)
@@ -60,10 +67,14 @@ def _has_fact(column: sa.ColumnElement, value: str | float) -> Condition:
 
 
 def _whole_words(text: str) -> str:
-    """A letter may touch a figure, as in '320d'."""
-    key = name_key(text)
-    before, after = ("[0-9]" if end.isdigit() else "[A-Za-z]" for end in (key[:1], key[-1:]))
-    return f"(?<!{before}){_in_any_spelling(text)}(?!{after})"
+    """A letter may touch a figure, as in '320d'. But '1.6' is not in '16V', nor 'R' in 'R-Line'."""
+    words = version_words(text)
+    spelt = ("[.,] ?".join(map(_in_any_spelling, word.split("."))) for word in words)
+    before = "(?<![0-9])(?<![0-9][.,])" if words[0][0].isdigit() else "(?<![A-Za-z])"
+    after = "(?![.,]?[0-9])" if words[-1][-1].isdigit() else "(?![A-Za-z])"
+    if sporting_word(words[-1]):
+        after += f"(?![ -]*({'|'.join(map(_in_any_spelling, listed_words('looks')))})(?![A-Za-z]))"
+    return before + "[ .,/()-]*".join(spelt) + after
 
 
 def _in_any_spelling(name: str) -> str:
@@ -141,3 +152,8 @@ def count_values(
     query = query if of is None else query.where(of_models(of))
     counts = copy_out(connection, query.group_by(sets).order_by(cars.desc(), *columns))
     return [counts[[*group, "cars"]].dropna(subset=group[-1]) for group in groups]
+
+
+def read_catalogue(connection: sa.Connection, market: MarketRow) -> Catalogue:
+    [models] = count_values(connection, market, [["make", "model", "family"]])
+    return Catalogue(spellings(models))

@@ -274,6 +274,7 @@ ratings = sa.Table(
 _DEAL_COLUMNS = (
     *("model_key", "fuel", "gearbox", "body", "seller", "location"),
     *("price", "year", "mileage", "car_first_seen", "version", "drive", "engine_cc", "power_hp"),
+    "battery_kwh",
 )
 deals = sa.Table(
     "deals",

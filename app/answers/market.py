@@ -22,6 +22,7 @@ from db.connection import reading, transaction
 from db.deals import Order, count_deals, rank_deals
 from db.derivation import catch_up_with_upgrade
 from db.drift import list_measures
+from db.filtering import any_matches, read_catalogue
 from db.listings import rated_listings, read_columns, read_in_order, read_prices, read_rated
 from db.lookups import read_listing, read_listing_history
 from db.markets import get_market, lock_for_writing
@@ -156,7 +157,15 @@ class Market:
             return list_versions(connection, self.row)
 
     def filter(self, typed: Mapping[str, Any]) -> CarFilter:
-        return CarFilter.read(typed, self.currency, self.unit)
+        wanted = CarFilter.read(typed, self.currency, self.unit)
+        if not wanted.model:
+            return wanted
+        with self.reading() as connection:
+            # A large market's catalogue takes a while to read, and most names are plain.
+            is_plain = len(wanted.names) == 1 and (wanted.make or not wanted.names[0].version)
+            if is_plain and any_matches(connection, self.row, CarFilter(wanted.make, wanted.model)):
+                return wanted
+            return wanted.as_known(read_catalogue(connection, self.row))
 
     def find_deals(
         self, wanted: CarFilter, suspicious: bool | None, order: Order, limit: int | None, page: int = 1

@@ -4,9 +4,8 @@ from difflib import get_close_matches
 
 import sqlalchemy as sa
 
-from db.filtering import any_matches, count_values
+from db.filtering import any_matches, count_values, read_catalogue
 from db.markets import MarketRow
-from forecourt.listings.catalogue import Catalogue, spellings
 from forecourt.listings.names import name_key
 from forecourt.valuation.filters import WORDS, CarFilter
 
@@ -24,8 +23,7 @@ def misspelt_names(connection: sa.Connection, market: MarketRow, wanted: CarFilt
     sentences = []
     unknown = [name for name in ("make", *WORDS, "location") if is_unknown(name)]
     if "make" not in unknown and is_unknown("make", "model"):
-        [models] = count_values(connection, market, [["make", "model", "family"]])
-        catalogue, asked = Catalogue(spellings(models)), (wanted.make or "", wanted.model or "")
+        catalogue, asked = read_catalogue(connection, market), (wanted.make or "", wanted.model or "")
         # A known family lacks only this version.
         read = catalogue.read(*asked)
         meant = catalogue.choices(*asked) or [f"{read.make} {read.family}".strip()] * catalogue.knows(read)

@@ -164,6 +164,7 @@ def value_cars(
     if read:
         dropped, unlearnt = read.dropped, valuer.models.price.unlearnt(valued)
         unlearnt &= (given if advert is None else read.cars).reindex(columns=unlearnt.columns).notna()
+        unlearnt["make"] = read.cars["make"].notna() & valued["make"].isna()
         unmatched = read.cars[["id", "url"]].notna().mul(valued["key"].isna(), axis=0)
     ignored = [f"{c.column} ({c.how})" for c in read.report.columns if not c.field] if read else []
     possible = identified.matched.query("status == 'live'")["key"].groupby(level=0).first()

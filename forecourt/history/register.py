@@ -9,7 +9,7 @@ import pandas as pd
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import COLUMNS, DAY, DESCRIPTION, NUMBER, RESOLVED, TEXT, extra_columns
-from forecourt.listings.resolver import as_stated, resolve
+from forecourt.listings.resolver import INFERABLE, as_stated, resolve
 
 CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}
 TRACK_COLUMNS: dict[str, str] = {
@@ -65,14 +65,18 @@ class Register:
         return np.flatnonzero(is_unseen)
 
     def cars(self, rows: np.ndarray, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        """What is said of these, indexed by their numbers."""
+        """What these state, and any `model_key`, indexed by their numbers. Inferred facts are no evidence."""
         numbers = self.index[rows]
         places = self._cars.index.get_indexer(numbers)
         if columns is None:
-            return self._cars.take(places)
-        return pd.DataFrame(
+            return as_stated(self._cars.take(places))
+        cars = pd.DataFrame(
             {name: self._cars[name].array.take(places) for name in columns}, numbers, copy=False
         )
+        if not cars.columns.isin(INFERABLE).any():
+            return cars
+        marks = self._cars["inferred"].array.take(places)
+        return cars if marks.isna().all() else as_stated(cars.assign(inferred=marks))
 
     def recall(self, numbers: pd.Index) -> np.ndarray:
         """Their rows, once any that are in the archive have been fetched. An unknown listing's is -1."""

@@ -8,7 +8,9 @@ import pandas as pd
 
 from forecourt.history.record import Status
 from forecourt.listings.arrays import UNSTATED, combine, hashes, map_distinct, numbers
-from forecourt.listings.names import model_keys, name_keys
+from forecourt.listings.names import label_keys, model_keys, name_keys
+from forecourt.listings.resolver import as_stated
+from forecourt.listings.versions import badge
 from forecourt.sources.urls import address_key
 
 # Sellers round to this, so such a reading identifies nothing.
@@ -112,6 +114,8 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     both = _described(pd.concat([cars, adverts], ignore_index=True))
     rows, places = _pairs(both[: len(cars)], both[len(cars) :].sort_values(["is_live", "last_seen"]))
     ours, theirs = (both.take(these).reset_index(drop=True) for these in (rows, places))
+    # The market may have learnt to read a name otherwise since the advert was stored.
+    ours["family"] = ours["family"].mask(ours["label"] == theirs["label"], theirs["family"])
 
     agreements, contradicts = compare(ours, theirs, ("make", "family", "year"))
     its_address = ours["url"] == theirs["url"]
@@ -123,7 +127,7 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     gap, ratio = (ours["mileage"] - theirs["mileage"]).abs(), ours["price"] / theirs["price"]
     alike = (ours["model_key"] == theirs["model_key"]) & (ours["year"] == theirs["year"]) & (gap < ROUNDING)
     exact = alike & (gap == 0) & is_exact(ours["mileage"].to_numpy())
-    alike &= ~compare(ours, theirs, FIXED_FIELDS)[1]
+    alike &= ~compare(ours, theirs, (*FIXED_FIELDS, "badge"))[1]
     telling, differs = compare(ours, theirs, TELLING_FIELDS)
     # People write their own titles and equipment lists, so those alone do not tell two cars apart.
     elsewhere, near_price = compare(ours, theirs, ["location"])[1], ratio.between(*PRICE_RANGE)
@@ -153,7 +157,12 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
 def _described(cars: pd.DataFrame) -> pd.DataFrame:
     names = {name: name_keys(cars[name]).where(cars[name].notna()) for name in ("make", "family")}
     names |= {"id": cars["id"], "model_key": model_keys(cars), "url": map_distinct(cars["url"], address_key)}
-    kept = coded(cars[["car", "year", "mileage", "price", "last_seen", *DETAILS]])
+    names["label"] = label_keys(cars) + "/" + name_keys(cars["trim"])
+    names["badge"] = map_distinct(
+        cars["version"], lambda text: badge(text) if badge(text).isdigit() else None
+    )
+    # An advert's '1.2' is no evidence against its own 1,149 cc.
+    kept = coded(as_stated(cars[["car", "year", "mileage", "price", "last_seen", "inferred", *DETAILS]]))
     return kept.assign(**{n: _codes(names[n]) for n in names}, is_live=cars["status"] == Status.LIVE)
 
 

@@ -96,36 +96,49 @@ class Catalogue:
         if not name.make:
             meant = self._under_any_make(model, trim, title)
             return meant[0] if len(meant) == 1 else name
-        if not self.knows(name) and self.knows(unmade := name._replace(make="")):
-            # The market's adverts state no make.
-            return unmade
-        return self._respelt(name, model) if name.is_guess else name
+        if not self.knows(name):
+            # A Dodge Ram is a RAM.
+            if (moved := read_name("", model, trim)).make and self.knows(moved):
+                return moved
+            if list(self._makes) == [""]:
+                # No advert of this market states a make.
+                return name._replace(make="")
+        return self._respelt(name, model)
 
     def _under_any_make(self, model: str, trim: str, title: str) -> list[Name]:
-        makes = self._makes_of.get(name_key(read_name("", model, trim, title).family), [])
-        readings = (
-            read_name(make, model, trim, title) for make in dict.fromkeys([*makes, *makes_with_patterns()])
+        keys = _ways(read_name("", model, trim, title), model)
+        makes = dict.fromkeys(
+            [*(make for key in keys for make in self._makes_of.get(key, [])), *makes_with_patterns()]
         )
+        readings = (self._respelt(read_name(make, model, trim, title), model) for make in makes)
         known = [name for name in readings if self.knows(name)]
         return [name for name in known if name.make] or known
 
     def _respelt(self, name: Name, model: str) -> Name:
         """The commonest known family that the name may be: 'Trail Blazer', 'Golf7', '1500 Avalanche'."""
         known = self._families.get(name_key(name.make), {})
-        following, _, rest = name.version.partition(" ")
-        ways = {name_key(name.family): name.version}
-        # One letter more would turn the Corsa of generation E into the electric one.
-        if len(following) > 1:
-            ways[name_key(name.family + following)] = rest
-        if runs_on := _RUNS_ON.match(name.family):
-            ways[name_key(runs_on[0])] = f"{name.family[runs_on.end() :]} {name.version}"
-        if name.family.isdigit() and following.isalpha() and following in model:
-            ways[name_key(following)] = f"{name.family} {rest}"
+        ways = _ways(name, model)
         if len(found := [key for key in ways if key in known]) > 1:
             found = [key for key in known if key in ways]
         if not found or found[0] == name_key(name.family):
             return name
         return Name(name.make, known[found[0]][0], tidy_version(ways[found[0]]))
+
+
+def _ways(name: Name, model: str) -> dict[str, str]:
+    """The key of each family that the name may start with, and the version that is then left."""
+    following, _, rest = name.version.partition(" ")
+    ways = {name_key(name.family): name.version}
+    if not name.is_guess:
+        return ways
+    # One letter more would turn the Corsa of generation E into the electric one.
+    if len(following) > 1:
+        ways[name_key(name.family + following)] = rest
+    if runs_on := _RUNS_ON.match(name.family):
+        ways[name_key(runs_on[0])] = f"{name.family[runs_on.end() :]} {name.version}"
+    if name.family.isdigit() and following.isalpha() and following in model:
+        ways[name_key(following)] = f"{name.family} {rest}"
+    return ways
 
 
 def _likeness(typed: str, known: str) -> float:

@@ -16,9 +16,14 @@ _ENGINE_OR_YEAR = re.compile(r"\d\. ?\d|(?:19|20)\d\d\b")
 _YEARS = re.compile(r"^\(?(?:19|20)\d\d(?:-\d{4})?\b(?! ?cc)\)?")
 _SERIES = re.compile(r"^ *(?:series?|serisi|reihe|ailesi)\b")
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
+_MARKED_GENERATION = re.compile(r"(?i)\(?\b(?:mk|gen)\.? ?([1-9](?:\.5)?)\b\)?")
+# A lone digit is a generation unless it counts something.
+_COUNTED = (
+    r"door|dr|[dp]\b|port|puert|tur|seat|sitz|pla[cz]|post|[cz]yl|speed|gang|x|wd|motion|matic|\d+\b(?!\.)"
+)
 _GENERATION = re.compile(
     r" *(?:mk *)?(?P<roman>v?i{2,3}|iv|vi|[iv](?= *$| +\d))\b"
-    r"| *(?:mk *(?P<marked>[1-9](?:\.5)?)\b|(?P<bare>[1-8])(?= *$| +\d\.\d| +gt[ide]\b| +variant\b| +r\b))"
+    rf"| *(?P<digit>[1-8])(?= *$| +(?! |{_COUNTED}))"
 )
 _REPEATED_BADGE = re.compile(r"(?i)^(\d{3}) ?(?=m?\1)")
 _EDGES = " -_,:;/|.*"
@@ -37,7 +42,7 @@ class Name(NamedTuple):
 @lru_cache(maxsize=65_536)
 def read_name(make: str, model: str, trim: str = "", title: str = "") -> Name:
     """('BMW', '320d Touring') gives ('BMW', '3 Series', '320d Touring'), wherever the fields cut the name."""
-    in_title, titled = find_make(title)
+    (in_title, titled), model = find_make(title), model.strip()
     if not make:
         found, rest = split_make(model)
         make, model = (found, rest) if found and rest else (in_title or "", model)
@@ -83,11 +88,10 @@ def _split(make: str, model: str, trim: str = "") -> Name:
 
 def tidy_version(text: str) -> str:
     """With its generation, whether 'VII', '7' or 'Mk 7', as 'Mk7'."""
-    version = _REPEATED_BADGE.sub("", text.strip(_EDGES))
+    version = _MARKED_GENERATION.sub(r"Mk\1", _REPEATED_BADGE.sub("", text.strip(_EDGES)))
     # Škoda's iV is a plug.
     if not version.startswith("iV") and (generation := _GENERATION.match(folded(version))):
-        roman, *digits = generation.groups()
-        number = _ROMAN.index(roman) + 1 if roman else next(filter(None, digits))
+        number = generation["digit"] or _ROMAN.index(generation["roman"]) + 1
         version = f"Mk{number}{version[generation.end() :]}"
     return " ".join(version[:LONGEST_VERSION].split())
 
@@ -133,9 +137,12 @@ def _goes_on(text: str, plain: str, word: re.Match[str], following: re.Match[str
     if text[word.end() : following.start()] in ("-", ".", "'", "´", "’", ":") and not this.isdigit():
         return len(this) <= 3 or (len(then) == 1 and not then.isdigit())
     if this.isdigit():
-        return len(this) == len(then) == 1 and then.isdigit()
+        # Saab's 9-3 and 9-5.
+        return this == "9" and then.isdigit()
     is_short = this.isalpha() and len(this) <= 2 and this not in _listed("unnumbered")
-    return len(this) == 1 or (then.isdigit() and (is_short or this in _listed("numbered")))
+    return len(this) == 1 or (
+        then.isdigit() and (is_short or (this in _listed("numbered") and len(then) != 2))
+    )
 
 
 def _key(text: str) -> str:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from forecourt.listings.catalogue import Catalogue, spellings
 from forecourt.listings.families import Name, read_name
+from forecourt.listings.names import name_keys
 from forecourt.listings.record import DESCRIPTION, NUMBER, RESOLVED, TEXT
 from forecourt.listings.versions import FACTS, read_version
 
@@ -34,21 +35,19 @@ def resolve(cars: pd.DataFrame, known: Catalogue | pd.DataFrame | None = None) -
     found["engine_cc"] = found["engine_cc"].mask(stated["fuel"] == "electric").astype(NUMBER)
     is_inferred = stated.isna() & found[INFERABLE].notna()
     filled = {name: stated[name].fillna(found[name]) for name in INFERABLE}
-    # A market whose adverts state no make knows its families without one.
-    filled["make"] = filled["make"].where(found["make"].notna())
+    # Only a user's car can be known to the market under another make, or under none.
+    filled["make"] = filled["make"].where(
+        name_keys(filled["make"]) == name_keys(found["make"]), found["make"]
+    )
     return cars.assign(**found.drop(columns=INFERABLE), **filled, inferred=joined_names(is_inferred))
 
 
 def as_stated(cars: pd.DataFrame) -> pd.DataFrame:
     """Without what `resolve` added."""
-    blanked = {name: cars[name].mask(rows) for name, rows in inferred_fields(cars).items() if rows.any()}
-    return cars.assign(**blanked).drop(columns=list(RESOLVED), errors="ignore")
-
-
-def inferred_fields(cars: pd.DataFrame) -> pd.DataFrame:
-    """For each of INFERABLE, the cars whose value is inferred."""
     marks = cars.get("inferred", pd.Series(None, cars.index)).astype(TEXT)
-    return pd.DataFrame({name: marks.str.contains(name, regex=False, na=False) for name in INFERABLE})
+    marked = {name for names in marks.dropna().unique() for name in names.split(", ") if name in cars}
+    blanked = {name: cars[name].mask(marks.str.contains(name, regex=False, na=False)) for name in marked}
+    return cars.assign(**blanked).drop(columns=list(RESOLVED), errors="ignore")
 
 
 def joined_names(marked: pd.DataFrame) -> pd.Series:

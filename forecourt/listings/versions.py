@@ -5,7 +5,11 @@ from collections import defaultdict
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import pandas as pd
+
+from forecourt.listings.arrays import map_distinct
 from forecourt.listings.names import folded
+from forecourt.listings.record import TEXT
 from forecourt.listings.units import HP_PER_KW
 from forecourt.listings.vocabulary import load_vocabulary, spellings
 
@@ -27,13 +31,15 @@ _ELECTRIC_KWH = 40
 # The first that the text names wins: a 'TFSI e' names petrol too.
 _ELECTRIFIED = ("plug_in_hybrid", "hybrid")
 _MILD = re.compile(r"\b(?:mild|micro|light|smart) *hybri[dt]e?\b|\bmhev\b")
+# Not a Mk7.5, a T6.1, a van of 3.5 t or a pickup's bed.
 _LITRES = re.compile(
-    r"(?<![\d.])(?<!mk)(\d\. ?\d\d?)(?![\d.])(?! *(?:kwh?|ft|l 100|t\b(?<= t)|m\b(?! sport)))(?: ?l\b)?"
+    r"(?<![\d.])(?<!mk)(?<!\bt)(?!3\.5 *t\b)(\d\. ?\d\d?)"
+    r"(?![\d.]| *(?:kwh?|ft|bed|stars?\b|l 100|m\b(?! sport)))(?: ?l\b)?"
 )
 _CC = re.compile(r"(?<![\d.])(\d{3,4}) *(?:ccm?|cm3)\b")
 _KW = re.compile(r"(?<![\d.])(\d{2,3}) *kw\b(?! *(?:ps|ch|cv)\b)")
 _KWH = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d)?) *kwh\b(?! *100)")
-_BADGE = re.compile(r"\d{2,4}|mk.+")
+_BADGE = re.compile(r"\d{2,4}|mk\d.*")
 _WORD = re.compile(r"\d+\.\d+|\d+|mk\d(?:\.5)?|[^\W\d_]+")
 
 
@@ -80,7 +86,8 @@ def version_words(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=65_536)
 def badge(version: str) -> str:
     """Any number that leads a version: the 320 of '320d', the 1500 of a Silverado, a generation."""
-    return next((word for word in version_words(version)[:2] if _BADGE.fullmatch(word)), "")
+    words = version_words(version)
+    return next(filter(_BADGE.fullmatch, (*words[:2], *(word for word in words if word[:2] == "mk"))), "")
 
 
 @lru_cache(maxsize=65_536)
@@ -88,6 +95,17 @@ def sporting_word(version: str) -> str:
     """Any word, such as GTI, that marks a far dearer version."""
     found = _sporting().search(folded(version))
     return found[1].replace(" ", "") if found else ""
+
+
+def sporting_words(cars: pd.DataFrame) -> pd.Series:
+    """`sporting_word` for cars that are resolved."""
+    named = cars.reindex(columns=["make", "version"]).astype(TEXT)
+    words = map_distinct(named["version"], sporting_word)
+    return words.mask((words == "st") & named["make"].isin(listed_words("makes_with_plain_st")), "")
+
+
+def listed_words(entry: str) -> list[str]:
+    return spellings(load_vocabulary("versions")["words"][entry])
 
 
 def _agreed(fact: str, values: list) -> str | float | None:
@@ -130,8 +148,10 @@ def _words(make: str) -> tuple[re.Pattern[str], dict[int, tuple[str, str]]]:
 def _figures() -> list[tuple[re.Pattern[str], str, float]]:
     """Each way to write a figure, with its fact and the factor to that fact's unit. The surest come first."""
     horsepower = re.compile(rf"(?<![\d.])(\d{{2,4}}) *(?:{_listed('horsepower')})(?![a-z])")
+    # From 250 up, such a number is a van's weight.
     bare = re.compile(
-        rf"(?<![a-z])(?:{_listed('engines')}) *(?P<bare>[6-9]\d|[1-3]\d\d)\b(?![.]| *(?:\d{{3}}|k[mw]|e\b))"
+        rf"(?<![a-z])(?:{_listed('engines')}) *"
+        r"(?P<bare>[6-9]\d|1\d\d|2[0-4]\d)\b(?![.]| *(?:\d{3}|k[mw]|e\b))"
     )
     return [
         (_CC, "engine_cc", 1),

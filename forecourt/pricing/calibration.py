@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from forecourt.pricing.accuracy import COVERAGE
-from forecourt.pricing.features import family_labels
+from forecourt.pricing.naming import family_labels
 from forecourt.pricing.observations import days_before, found_in_place, observations
+from forecourt.pricing.uncertainty import largest_believed
 
 if TYPE_CHECKING:
     from forecourt.pricing.model import PriceModel
@@ -93,9 +94,8 @@ def calibrate(standard_errors: np.ndarray, recent: Errors, today: dt.date) -> Ca
     quantiles = dict(USUAL_QUANTILES)
     if cars:
         # The (n + 1) rule gives a finite sample its promised coverage.
-        seen = np.quantile(
-            standard_errors - np.median(standard_errors), list(EDGES.values()), method="weibull"
-        )
+        centred, limit = standard_errors - np.median(standard_errors), largest_believed(cars)
+        seen = np.quantile(centred.clip(-limit, limit), list(EDGES.values()), method="weibull")
         trust = cars / (cars + USUAL_QUANTILE_CARS)
         blended = trust * seen + (1 - trust) * np.array(list(quantiles.values()))
         quantiles = dict(zip(EDGES, blended.tolist(), strict=True))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from forecourt.history.record import Status
 from forecourt.listings.arrays import each, hashes, numbers
-from forecourt.listings.versions import badge, sporting_word
+from forecourt.listings.versions import badge, sporting_words
 
 # Distances are in years: another fuel makes a car as different as two years do.
 OTHER_LABEL = {
@@ -43,9 +43,10 @@ def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
             theirs = hashes(candidates, name)
             distance += cost * np.where(theirs == 0, UNSTATED_SHARE, theirs != own)
     # A 318 is further from a 340 than one trim is from the next.
-    for mark in (badge, sporting_word):
-        own, theirs = (hashes(cars, "version", mark) for cars in (car, candidates))
-        distance += OTHER_BADGE * (theirs != own[0]) * (mark is sporting_word or own[0] != 0)
+    if own := hashes(car, "version", badge)[0]:
+        distance += OTHER_BADGE * (hashes(candidates, "version", badge) != own)
+    own_word, words = (sporting_words(cars).fillna("").to_numpy() for cars in (car, candidates))
+    distance += OTHER_BADGE * (words != own_word)
     for name, cost in LOG_RATIO.items():
         offset = MILEAGE_OFFSET if name == "mileage" else 1
         if (own := numbers(car, name)[0]) >= 0:

@@ -24,11 +24,12 @@ MOST_HP_PER_CC, LEAST_HP_PER_CC = 0.11, 0.045
 MOST_CC, MOST_HP = 6_500, 500
 # Below this many heavily damaged cars, a market says nothing of what such damage costs.
 MIN_DAMAGED_CARS = 5
+_ANY_BADGE = np.uint64(2)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    # Makes, models, and models by year, fuel and sporting version, with the number of cars in each.
+    # Makes, models, and models by year, fuel, badge and sporting version, with the number of cars in each.
     groups: np.ndarray
     counts: np.ndarray
     models: np.ndarray
@@ -41,7 +42,9 @@ class Evidence:
     def of(cls, cars: Features) -> "Evidence":
         model, fuel = cars.labels["model"], cars.labels["fuel"]
         kinds = (_by_year(cars, 0), _by_fuel(model, fuel), combine(model, cars.labels["sporting"]))
-        labels = np.concatenate([cars.labels["make"], model, *kinds])
+        badge = cars.labels["badge"]
+        badges = (combine(model, badge), combine(model, (badge != UNSTATED) * _ANY_BADGE))
+        labels = np.concatenate([cars.labels["make"], model, *kinds, *badges])
         groups, counts = np.unique(labels[labels != UNSTATED], return_counts=True)
         spans = pd.DataFrame({name: cars.numbers[name] for name in STEPS}).groupby(model)
         # A low mileage is no novelty: the market's curve covers it.
@@ -59,7 +62,7 @@ class Evidence:
             "make_cars": self._count(cars.labels["make"]),
             "model_cars": model_cars,
             "same_year_cars": by_year[NEAR_YEARS],
-            "comparables": np.sum(by_year, axis=0),
+            "comparables": np.minimum(np.sum(by_year, axis=0), self._of_badge(cars)),
             "steps_beyond": steps,
             "outside": (steps > allowed).astype(float),
             "odd_version": self._has_unseen_version(cars).astype(float),
@@ -83,6 +86,12 @@ class Evidence:
         unlike = (other_fuel & is_electric) | ((cars.numbers["heavy_damage"] > 0) & (not self.knows_damage))
         least = np.select([unlike, other_fuel], [MOST_STEPS + 1, UNSEEN_FUEL_STEPS])
         return np.fmax(np.fmax.reduce(steps, axis=1), least)
+
+    def _of_badge(self, cars: Features) -> np.ndarray:
+        """Where most of a family's cars have a badge, a 340 is like no more cars than there are 340s."""
+        model, badge = cars.labels["model"], cars.labels.get("badge", np.zeros(len(cars), np.uint64))
+        is_told = self._count(combine(model, np.full_like(model, _ANY_BADGE))) > self._count(model) / 2
+        return np.where(is_told & (badge != UNSTATED), self._count(combine(model, badge)), np.inf)
 
     def _has_unseen_version(self, cars: Features) -> np.ndarray:
         """A GTI where no advert names one, and no power tells it from the others."""

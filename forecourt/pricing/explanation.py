@@ -8,8 +8,9 @@ import pandas as pd
 from forecourt.display.phrases import fact_in_words
 from forecourt.listings.record import EXTRA
 from forecourt.listings.units import distance_factor
-from forecourt.pricing.features import DAMAGE, ENGINE, PANELS_UNSTATED, VERSION, Features
+from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, VERSION, Features
 from forecourt.pricing.model import PriceModel
+from forecourt.pricing.naming import ENGINE
 
 MILEAGE_STEP = 10_000
 # Trees move in jumps, so a slope is measured this many years, and mileage steps, to each side.

@@ -1,8 +1,6 @@
 """Reads cars into the facts that price them. Training and a single car take the same path."""
 
 import datetime as dt
-import re
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,23 +8,18 @@ import pandas as pd
 
 from forecourt.listings.arrays import (
     UNSTATED,
-    combine,
     each,
     hashes,
-    item_hash,
     items,
-    look_up,
     numbers,
     objects,
     sizes,
-    text_hash,
 )
-from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossible_mileage
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
 from forecourt.listings.units import distance_factor
-from forecourt.listings.versions import badge, sporting_word, version_words
 from forecourt.listings.vocabulary import read_answer
+from forecourt.pricing.naming import ENGINE, USUAL_ENGINE, Families, log_sizes, named_as_stated
 
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
@@ -43,8 +36,6 @@ NUMERIC_SHARE = 0.9
 # An extra column that almost no advert fills teaches nothing, and each one costs time.
 MIN_EXTRA_CARS = 20
 MAX_EXTRAS = 30
-# With fewer plug-in hybrids than this, a market calls them hybrids like any other.
-MIN_PLUG_INS = 5
 
 CATEGORIES = ("trim", "fuel", "gearbox", "body", "drive", "colour", "condition", "seller", "location")
 PANEL_GROUPS = {
@@ -62,19 +53,12 @@ DAMAGE = (
 PANELS_UNSTATED = len(PANELS)
 # Numbers that tell of the advert and not of the car.
 CIRCUMSTANCES = ("days_ago", "found_in_place", "odd_mileage")
-ENGINE = ("engine_cc", "power_hp")
-# The mean of each over the car's family, which places a rare family among the others.
-USUAL_ENGINE = tuple(f"usual_{name}" for name in ENGINE)
 # Numbers that follow from the family, the year, the mileage and the day, so that every car has them.
 DERIVED = ("classic_age", "years_old", *USUAL_ENGINE, *CIRCUMSTANCES)
 # All that is read from a car's version.
 VERSION = ("trim", "words", "badge", "sporting")
 # More of any of these never raises a price.
 WEAR = ("age", "mileage", "use", *DAMAGE)
-
-_WORD = re.compile(r"\d+[.,]\d+|[^\W_]+")
-# In a title these are years, mileages and prices, and the last would give the answer away.
-_AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
 
 
 @dataclass(frozen=True)
@@ -128,39 +112,6 @@ class Features:
 
 
 @dataclass(frozen=True)
-class Families:
-    """What a market's descriptions show of each model family."""
-
-    labels: np.ndarray
-    # A row for each, and a column for each of ENGINE.
-    engines: np.ndarray
-    knows_plug_ins: bool
-
-    @classmethod
-    def of(cls, cars: pd.DataFrame) -> "Families":
-        engines = pd.DataFrame(_log_sizes(cars, ENGINE)).groupby(family_labels(cars)).mean()
-        engines = engines[engines.index != UNSTATED]
-        knows_plug_ins = (cars["fuel"] == "plug_in_hybrid").sum() >= MIN_PLUG_INS
-        return cls(engines.index.to_numpy(), engines.to_numpy(), bool(knows_plug_ins))
-
-    def read(self, cars: pd.DataFrame) -> Features:
-        """The facts that rest on a resolved name."""
-        labels = {
-            "model": family_labels(cars),
-            "trim": hashes(cars, "version"),
-            "badge": hashes(cars, "version", badge),
-            "sporting": hashes(cars, "version", sporting_word),
-        }
-        if not self.knows_plug_ins:
-            labels["fuel"] = hashes(cars, "fuel", lambda fuel: name_key(fuel.removeprefix("plug_in_")))
-        usual = np.vstack([self.engines, np.full(len(ENGINE), np.nan)])[look_up(self.labels, labels["model"])]
-        own = np.column_stack(list(_log_sizes(cars, ENGINE).values()))
-        figures = dict(zip(USUAL_ENGINE, np.where(np.isnan(usual), own, usual).T, strict=True))
-        words = _bag_of_words(cars, ("version", "title"), version_words)
-        return Features(labels, figures | _log_sizes(cars, ["battery_kwh"]), {"words": words})
-
-
-@dataclass(frozen=True)
 class FeatureReader:
     unit: Unit
     reference_day: dt.date
@@ -186,7 +137,7 @@ class FeatureReader:
     ) -> Features:
         """The cars as they were `days_ago` before the reference day. A column may be absent."""
         days_ago = np.zeros(len(cars)) if days_ago is None else days_ago
-        named = self.families.read(cars) if self.families else _as_stated(cars)
+        named = self.families.read(cars) if self.families else named_as_stated(cars)
         plain = (name for name in ("make", *CATEGORIES, *self.text_extras) if name not in named.labels)
         labels = {name: hashes(cars, name) for name in plain} | named.labels
         bags = named.bags | {name: items(cars, name) for name in ("equipment", "flags")}
@@ -208,7 +159,7 @@ class FeatureReader:
             "years_old": years_old,
             "days_ago": days_ago,
             "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place,
-            **_log_sizes(cars, ENGINE),
+            **log_sizes(cars, ENGINE),
             **named.numbers,
             **_damage(cars),
             **{name: _number_or_answer(cars, name) for name in self.numeric_extras},
@@ -232,36 +183,6 @@ def _number_or_answer(cars: pd.DataFrame, name: str) -> np.ndarray:
 def _use(age: np.ndarray, km: np.ndarray) -> np.ndarray:
     """Age and mileage as one, in years. Along it, each can cost less once the other has done its worst."""
     return np.clip(age, 0, CLASSIC_AGE) + km / KM_FOR_A_YEAR
-
-
-def family_labels(cars: pd.DataFrame) -> np.ndarray:
-    return combine(hashes(cars, "make"), hashes(cars, "family"))
-
-
-def _log_sizes(cars: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]:
-    return {name: np.log(np.maximum(numbers(cars, name), 1)) for name in names}
-
-
-def _bag_of_words(
-    cars: pd.DataFrame, fields: Sequence[str], split: Callable[[str], Sequence[str]]
-) -> np.ndarray:
-    def words(text: str) -> tuple[int, ...]:
-        return tuple(item_hash(word) for word in split(text) if not _AMOUNT.search(word))
-
-    texts = zip(*(each(cars, name, words, ()) for name in fields), strict=True)
-    return objects([tuple(sorted({*version, *title})) for version, title in texts])
-
-
-def _as_stated(cars: pd.DataFrame) -> Features:
-    model = combine(hashes(cars, "make"), hashes(cars, "model"))
-    words = _bag_of_words(cars, ("trim", "title"), _WORD.findall)
-    return Features({"model": model}, {}, {"words": words, "name": each(cars, "model", _fragments, ())})
-
-
-def _fragments(text: str) -> tuple[int, ...]:
-    padded = f" {plain_words(text)} "
-    runs = {padded[start : start + size] for size in (2, 3, 4) for start in range(len(padded) - size + 1)}
-    return tuple(sorted(map(text_hash, runs)))
 
 
 def _damage(cars: pd.DataFrame) -> dict[str, np.ndarray]:

@@ -16,10 +16,11 @@ from forecourt.listings.versions import read_version
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, Families, FeatureReader, Features
+from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, FeatureReader, Features
 from forecourt.pricing.fold import Fold
 from forecourt.pricing.hedonic import Hedonic, Placed
 from forecourt.pricing.masking import OmissionBias
+from forecourt.pricing.naming import Families
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.terms import Term
 from forecourt.pricing.trees import TreeInputs, Trees

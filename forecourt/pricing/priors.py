@@ -19,9 +19,9 @@ SLOPES = {
     "heavy_damage": Slope(-0.2, 0.1),
     "power_hp": Slope(0.55, 0.2),
     "engine_cc": Slope(0.25, 0.2),
-    # A family of more powerful cars is dearer, beyond what each car's own power explains.
-    "usual_power_hp": Slope(0.6, 0.25),
-    "usual_engine_cc": Slope(0.7, 0.4),
+    # Those are against the family's usual engine. Between families, an engine counts for more.
+    "usual_power_hp": Slope(1.15, 0.3),
+    "usual_engine_cc": Slope(0.95, 0.4),
 }
 # Where most cars state their power, the size of the engine says little more.
 SECOND_TO = {"engine_cc": "power_hp", "usual_engine_cc": "usual_power_hp"}

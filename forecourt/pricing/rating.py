@@ -38,6 +38,7 @@ class Doubt(StrEnum):
     NO_YEAR = "no year"
     NO_MILEAGE = "no mileage"
     ODD_YEAR = "odd year"
+    ONLY_CAR = "no other car of this model"
     UNKNOWN_MODEL = "unknown model"
     ODD_MILEAGE = "odd mileage"
     ODD_VERSION = "no such version in the data"
@@ -69,6 +70,8 @@ def rate(
     if "first_seen" in cars:
         days = np.fmax(days, -days_before(model.trained_through, cars))
     known = dict(zip(estimates.columns, estimates.to_numpy(dtype=float).T, strict=True))
+    families = model.reader.families
+    known["in_market"] = families.has(cars) if families else np.zeros(len(cars), bool)
     fair = np.exp(known["log_price"] + calibration.level + model.ageing(days))
     edges = {"low": "low", "high": "high"} | BAND_COLUMNS
     money = {"fair_price": fair} | {
@@ -110,6 +113,7 @@ def _doubts(
         Doubt.NO_YEAR: np.isnan(year),
         Doubt.NO_MILEAGE: np.isnan(numbers(cars, "mileage")),
         Doubt.ODD_YEAR: (year < OLDEST_YEAR) | (year > this_year + 1),
+        Doubt.ONLY_CAR: known["in_market"] & (known["model_cars"] == 0),
         Doubt.UNKNOWN_MODEL: ~(known["model_cars"] > 0),
         Doubt.ODD_MILEAGE: known["odd_mileage"] > 0,
         Doubt.ODD_VERSION: known["odd_version"] > 0.99,

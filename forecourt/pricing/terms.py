@@ -8,7 +8,8 @@ from scipy import sparse
 
 from forecourt.listings.arrays import UNSTATED, combine, frequent, item_hash, look_up, unpack
 from forecourt.listings.plausibility import CLASSIC_AGE
-from forecourt.pricing.features import DAMAGE, DERIVED, ENGINE, USUAL_ENGINE, WEAR, Features
+from forecourt.pricing.features import DAMAGE, DERIVED, WEAR, Features
+from forecourt.pricing.naming import ENGINE, USUAL_ENGINE
 from forecourt.pricing.priors import PREMIUMS, SECOND_TO, SLOPES
 
 # Wear is drawn on these points, and flat beyond them.
@@ -48,6 +49,8 @@ class Term:
     prior: float
     # And the slope that is expected of a straight line.
     slope: float = 0.0
+    # Any number that the line's is measured from.
+    origin: str = ""
 
     @property
     def width(self) -> int:
@@ -79,7 +82,7 @@ class Term:
         rows, groups = self.members(cars)
         if not self.along:
             return rows, groups, np.ones(len(rows))
-        values = cars.numbers[self.along][rows]
+        values = (cars.numbers[self.along] - cars.numbers.get(self.origin, 0))[rows]
         stated = ~np.isnan(values)
         left, share = between(self.knots, values[stated])
         rows, columns = rows[stated], groups[stated] * len(self.knots) + left
@@ -153,7 +156,7 @@ def choose_terms(cars: Features) -> list[Term]:
         _line(cars, [], "days_ago", 0.005),
         _line(cars, [], "found_in_place", 0.04),
         _line(cars, [], "odd_mileage", 0.1),
-        *(_line(cars, [], name, 0.05) for name in ("age", "mileage", "use", "classic_age")),
+        *(_line(cars, [], name, 0.05) for name in ("age", "mileage", "classic_age")),
         *(_line(cars, [], name, 0.05) for name in (*measures, *USUAL_ENGINE)),
         *(_line(cars, [], name, 0.01) for name in DAMAGE if name != "heavy_damage"),
         *(_constant(cars, [name], 0.04) for name in labels),
@@ -185,6 +188,9 @@ def _expected_line(cars: Features, along: str) -> Term | None:
     """The market's straight line along a number whose usual slope is known."""
     if (term := _line(cars, [], along, 0, straight=True)) is None:
         return None
+    if along in ENGINE:
+        # Against the family's own, since its level already holds the engine that is usual for it.
+        term = replace(term, knots=np.array([-1.0, 1.0]), origin=f"usual_{along}")
     is_second = along in SECOND_TO and cars.stated(SECOND_TO[along]).mean() > 0.5
     slope = SLOPES[along]
     return replace(

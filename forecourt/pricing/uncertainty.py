@@ -7,7 +7,7 @@ import numpy as np
 from forecourt.pricing.accuracy import COVERAGE
 from forecourt.pricing.features import Features
 from forecourt.pricing.priors import ERROR_AGE, ERROR_SLOPES, USUAL_ERROR
-from forecourt.pricing.trees import Columns, Trees, rounds
+from forecourt.pricing.trees import Columns, Trees, trust
 
 # No error in training shows how wrong a make, model or mileage that was never seen can be.
 LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.35, "any": 0.01}
@@ -31,6 +31,7 @@ class Uncertainty:
     trees: Trees | None
     # For each of ERROR_SLOPES. None in model formats 1 and 2, whose trees give the whole error.
     slopes: np.ndarray | None = None
+    tree_share: float = 1.0
     # For each of `evidence_classes`.
     widenings: list[float] | None = None
 
@@ -38,7 +39,8 @@ class Uncertainty:
     def fit(cls, predictors: Columns, errors: np.ndarray, cars: int) -> "Uncertainty":
         """The errors are those of so many cars, and of copies of them."""
         sizes = np.abs(errors)
-        sizes = np.clip(sizes, 1e-4, max(np.quantile(sizes, ERROR_CAP_QUANTILE), 1e-4))
+        freak = largest_believed(cars) * max(np.median(sizes), USUAL_ERROR)
+        sizes = np.clip(sizes, 1e-4, max(min(np.quantile(sizes, ERROR_CAP_QUANTILE), freak), 1e-4))
         causes, (means, spreads) = error_causes(predictors), np.transpose(list(ERROR_SLOPES.values()))
         slopes, weight = means.copy(), cars / len(sizes)
         curvature = weight * causes.T @ causes + np.diag(spreads**-2)
@@ -49,8 +51,7 @@ class Uncertainty:
         some = slice(None, None, 1 + len(sizes) // MAX_CARS)
         settings = {
             "objective": "gamma",
-            "boost_from_average": False,
-            "num_iterations": rounds(cars, np.clip(2 * len(sizes) ** 0.5, 40, 200)),
+            "num_iterations": int(np.clip(2 * len(sizes) ** 0.5, 40, 200)),
             "learning_rate": 0.07,
             "num_leaves": int(np.clip(len(sizes) ** 0.5 / 10, 4, 16)),
             "min_data_in_leaf": 30,
@@ -60,20 +61,26 @@ class Uncertainty:
         }
         left = sizes / (USUAL_ERROR * np.exp(causes @ slopes))
         sample = {name: values[some] for name, values in predictors.items()}
-        return cls(USUAL_ERROR, Trees.fit(sample, left[some], settings), slopes)
+        return cls(USUAL_ERROR, Trees.fit(sample, left[some], settings), slopes, trust(cars))
 
     def scale(self, predictors: Columns) -> np.ndarray:
         if self.trees is None:
             scale = self.typical * np.sqrt(1 + 1 / (1 + predictors["comparables"]))
         else:
-            scale = self.trees.predict(predictors)
+            scale = self.trees.predict(predictors) ** self.tree_share
         if self.slopes is not None:
             scale = scale * self.typical * np.exp(error_causes(predictors) @ self.slopes)
-        cases = [predictors["make_cars"] == 0, predictors["odd_mileage"] > 0, predictors["model_cars"] == 0]
+        is_unknown = predictors["model_cars"] == 0
+        cases = [is_unknown & (predictors["make_cars"] == 0), predictors["odd_mileage"] > 0, is_unknown]
         least = [LEAST_SCALE[case] for case in ("unknown make", "odd mileage", "unknown model")]
         beyond = ERROR_PER_STEP_BEYOND * np.minimum(predictors["steps_beyond"], MAX_STEPS_BEYOND)
         scale = np.maximum(np.hypot(scale, beyond), np.select(cases, least, LEAST_SCALE["any"]))
         return scale * np.take(self.widenings, evidence_classes(predictors)) if self.widenings else scale
+
+
+def largest_believed(cars: int) -> float:
+    """In usual errors. Among few cars, one wild price is likelier a freak than a tenth of the market."""
+    return 2.5 + cars / 10
 
 
 def evidence_classes(predictors: Columns) -> np.ndarray:

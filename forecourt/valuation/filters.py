@@ -1,11 +1,12 @@
 """Which listings a buyer means: for deals, for a watch and for the API."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from forecourt.display.phrases import distance, money
 from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.families import Name, makes_with_patterns, read_name
 from forecourt.listings.names import name_key
 from forecourt.listings.record import Unit
@@ -76,10 +77,18 @@ class CarFilter:
 
     @property
     def notes(self) -> list[str]:
-        if not (name := self.names[-1]).version:
-            return []
-        family = f"{name.make} {name.family}".strip()
-        return [f"Read as {family}, version {name.version}."]
+        make, family, version, _ = self.names[0]
+        return [f"Read as {make} {family}, version {version}."] if make and version else []
+
+    def as_known(self, catalogue: Catalogue) -> "CarFilter":
+        """With the make and the family that a market's own names give it, where that changes anything."""
+        name, plain = catalogue.read(self.make or "", self.model or ""), self.names[0]
+        make_matters = name.make != plain.make and (self.make or name.version or len(self.names) > 1)
+        if not catalogue.knows(name) or (
+            name_key(name.family) == name_key(plain.family) and not make_matters
+        ):
+            return self
+        return replace(self, make=name.make or None, model=f"{name.family} {name.version}".strip())
 
     def bounds(self, name: str) -> tuple[int | None, int | None]:
         return getattr(self, f"min_{name}"), getattr(self, f"max_{name}")

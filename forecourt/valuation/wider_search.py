@@ -12,7 +12,7 @@ from forecourt.pricing.rating import FIRM_MARKET_CARS, Doubt
 # Past about this many cars, more of the same narrow the range only slowly.
 SMALL_MARKET_CARS = 100
 FAMILIES_NAMED = 3
-_LACKS_DATA = (Doubt.OUTSIDE, Doubt.SCATTERED)
+_LACKS_DATA = (Doubt.ONLY_CAR, Doubt.OUTSIDE, Doubt.SCATTERED)
 
 
 def small_market_notes(model: PriceModel) -> list[str]:
@@ -47,5 +47,9 @@ def wider_search_notes(valued: pd.DataFrame) -> list[str]:
         f"{make} {family} from {first - NEAR_YEARS:.0f} to {last + NEAR_YEARS:.0f}".strip()
         for make, family, _, first, last in families.nlargest(FAMILIES_NAMED, "cars").fillna("").to_numpy()
     ]
-    like = "it" if len(valued) == 1 else f"{len(rare):,} of these"
-    return [f"The market has few cars like {like}. A search would help, for {'; '.join(searches)}."]
+    which = (
+        "Few cars like it are known"
+        if len(valued) == 1
+        else f"For {count(len(rare), 'car')}, few alike are known"
+    )
+    return [f"{which}. A search would help, for {'; '.join(searches)}."]

@@ -15,7 +15,13 @@ def upgrade() -> None:
     added: dict[str, dict[str, type[sa.types.TypeEngine]]] = {
         "listings": {"family": sa.Text, "version": sa.Text, "battery_kwh": sa.Double, "inferred": sa.Text},
         "ratings": {"firmness": sa.Text},
-        "deals": {"version": sa.Text, "drive": sa.Text, "engine_cc": sa.Double, "power_hp": sa.Double},
+        "deals": {
+            "version": sa.Text,
+            "drive": sa.Text,
+            "engine_cc": sa.Double,
+            "power_hp": sa.Double,
+            "battery_kwh": sa.Double,
+        },
     }
     for table, columns in added.items():
         for name, kind in columns.items():

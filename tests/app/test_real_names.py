@@ -67,6 +67,8 @@ def test_one_resolver_serves_training_typed_cars_files_filters_and_watches(cli, 
         labels(model="320d") == labels(model="BMW Série 3 Touring") == labels(model="3er diesel") == {"320"}
     )
     assert labels(model="Golf") == labels(model="VW Golf 7") == {"Golf VII"}
-    assert labels(model="Golf 6") == set()
+    assert labels(model="Golf 6") == labels(model="Golf 16") == set()
+    assert labels(model="Golf7") == labels(model="Golf 1,6") == {"Golf VII"}
+    assert market.deals(model="320d").attrs["notes"] == ["Read as BMW 3 Series, version 320d."]
     cli("watch", "add", "--model", "330i")
     assert set(cli("watch", "preview", 1, "--format", "csv").rows["model"]) == {330}

@@ -4,6 +4,8 @@ import pytest
 from forecourt.history.same_car import Match, match_adverts
 from forecourt.listings.record import with_all_columns
 from forecourt.listings.resolver import resolve
+from tests import made_up
+from tests.history.in_memory import derive_history
 
 CAR = {"make": "Ford", "model": "Focus", "year": 2018, "mileage": 84_312, "price": 9_990, "fuel": "petrol"}
 ROUND = {"mileage": 84_000}
@@ -27,6 +29,8 @@ def matches(car, *adverts):
         ({}, {"price": 10_490}, Match.SAME),
         ({"fuel": None, "model": "FOCUS"}, {}, Match.SAME),
         ({"model": "Focus Turnier"}, {}, Match.SAME),
+        ({"trim": "1.2"}, {"trim": "1.2", "engine_cc": 1149}, Match.SAME),
+        (ROUND | {"make": "BMW", "model": "318"}, ROUND | {"make": "BMW", "model": "340"}, Match.NONE),
         ({"id": "a0", "mileage": 90_000, "price": 5_000}, {}, Match.SAME),
         ({"url": f"{URL}/?utm_source=x", "mileage": None}, {"url": URL}, Match.SAME),
         (ROUND, ROUND, Match.SAME),
@@ -70,3 +74,11 @@ def test_an_advert_that_has_left_is_the_cars_own_only_by_name():
 
 def test_a_fleet_of_twins_makes_no_more_pairs_than_a_fixed_crowd():
     assert len(matches({}, *[{}] * 2_000)) == len(matches({}, *[{}] * 200))
+
+
+def test_an_inferred_fact_is_no_evidence_against_a_repost():
+    first, again = made_up.car(1, engine_cc=1149), made_up.car(1, id="again", trim="1.2")
+    others = made_up.cars(range(2, 30))
+    days = [made_up.shown(number, [*others, first if number < 2 else again]) for number in range(6)]
+    listings = derive_history(days).listings.set_index("id")
+    assert listings.loc["again", ["engine_cc", "car"]].tolist() == [1200, listings.loc["ad1", "car"]]

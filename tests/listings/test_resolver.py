@@ -7,7 +7,7 @@ from forecourt.listings.catalogue import Catalogue, spellings
 from forecourt.listings.families import read_name
 from forecourt.listings.names import name_key
 from forecourt.listings.resolver import as_stated, resolve
-from forecourt.listings.versions import read_version, sporting_word
+from forecourt.listings.versions import read_version, sporting_words
 
 FAMILIES = {
     ("BMW", "3 Series"): [
@@ -22,7 +22,16 @@ FAMILIES = {
     ],
     ("BMW", "M3"): ["M3", "M3 Competition"],
     ("BMW", "X3"): ["X3", "X3 xDrive20d", "X32.0 Aut."],
-    ("Mercedes-Benz", "C-Class"): ["C 220 CDI", "C220d", "C Class", "C-Klasse", "Classe C", "Klasa C", "C"],
+    ("Mercedes-Benz", "C-Class"): [
+        "C 220 CDI",
+        "C220d",
+        "C Class",
+        "C-Klasse",
+        "Classe C",
+        "Klasa C",
+        "Třídy C 200",
+        "C",
+    ],
     ("Mercedes-Benz", "AMG C"): ["C 63 AMG", "AMG C 43", "C63"],
     ("Mercedes-Benz", "CLA"): ["CLA 200", "Clase CLA", "CLA-Class"],
     ("Mercedes-Benz", "M-Class"): ["ML 350", "M-Klasse"],
@@ -40,6 +49,10 @@ FAMILIES = {
     ("Mazda", "3"): ["3", "Mazda3", "Mazda 3 Sport"],
     ("Hyundai", "ix35"): ["ix35", "IX 35 2.0"],
     ("Hyundai", "Ioniq 5"): ["Ioniq 5", "IONIQ5"],
+    ("Toyota", "Aygo"): ["Aygo x-play", "Aygo"],
+    ("Volkswagen", "Multivan"): ["T6.1 Multivan", "Multivan T5"],
+    ("Hyundai", "Ioniq"): ["Ioniq 38 kWh"],
+    ("Chevrolet", "Silverado"): ["1500 LT", "Silverado 2500HD"],
     ("Lexus", "RX"): ["RX 450h", "RX350"],
 }
 MARKET = Catalogue(
@@ -52,6 +65,8 @@ MARKET = Catalogue(
         "Mercedes-Benz": ["A-Class"],
         "Mazda": ["3"],
         "Fiat": ["500"],
+        "RAM": ["1500"],
+        "": ["Spider"],
     }
 )
 
@@ -76,6 +91,13 @@ def test_every_spelling_meets_in_its_family(make, family):
         (("Tesla", "Model 3", "3 Long Range"), ("Tesla", "Model 3", "Long Range")),
         (("VW", "Golf", "", "VW Golf Plus 1.6"), ("Volkswagen", "Golf Plus", "1.6")),
         *((("VW", f"Golf {seven}"), ("Volkswagen", "Golf", "Mk7")) for seven in ("VII", "7", "Mk 7")),
+        (("BMW", "3 Series", "M3"), ("BMW", "M3", "")),
+        (("BMW", "1", "1.5"), ("BMW", "1 Series", "1.5")),
+        (("BMW", " "), ("BMW", "", "")),
+        (("Mercedes-Benz", "C-Class", "AMG C 63"), ("Mercedes-Benz", "AMG C", "63")),
+        (("Mazda", "3", "5 door"), ("Mazda", "3", "5 door")),
+        (("Škoda", "Superb", "3 Combi"), ("Škoda", "Superb", "Mk3 Combi")),
+        (("VW", "Golf", "1.5 (Gen 8)"), ("Volkswagen", "Golf", "1.5 Mk8")),
         (("Škoda", "Enyaq iV"), ("Škoda", "Enyaq", "iV")),
     ],
 )
@@ -100,6 +122,9 @@ def test_a_name_splits_alike_wherever_the_fields_cut_it(fields, name):
         ("BMW", "320dA Touring", {"fuel": "diesel", "body": "estate"}),
         ("Audi", "40 TFSI e", {"fuel": "plug_in_hybrid"}),
         ("Kia", "64 kWh 204 PS", {"fuel": "electric", "battery_kwh": 64, "power_hp": 204}),
+        ("Kia", "1.0 T-GDI aut. klima", {"engine_cc": 1000, "fuel": "petrol"}),
+        ("Ford", "TDCi 280 SWB 3.5t, 6.5' bed", {"fuel": "diesel"}),
+        ("BMW", "320 E46", {}),
         ("Honda", "Touring", {}),
         ("Tesla", "75D", {}),
         ("Peugeot", "7 CV, electric seats, 2.9% APR, 5.700 EUR", {}),
@@ -114,7 +139,8 @@ def test_a_version_gives_the_facts_that_it_surely_holds(make, text, facts):
 
 def test_a_sporting_version_is_told_from_a_sporting_look():
     versions = ["2.0 GTI", "RS 245", "R-Line", "ST-Line X", "GR Sport", "M Sport", "N-Connecta"]
-    assert list(map(sporting_word, versions)) == ["gti", "rs", "", "", "", "", ""]
+    cars = pd.DataFrame({"make": "SEAT", "version": [*versions, "ST 1.5", "M50d", "N Performance"]})
+    assert sporting_words(cars).tolist() == ["gti", "rs", "", "", "", "", "", "", "m50d", "n"]
 
 
 def test_only_empty_fields_are_filled_and_they_are_marked():
@@ -145,6 +171,8 @@ def test_only_empty_fields_are_filled_and_they_are_marked():
         ("VW", "Golf Plus", ("Volkswagen", "Golf Plus", "")),
         ("Fiat", "500X", ("Fiat", "500X", "")),
         ("", "A3", ("", "A3", "")),
+        ("Dodge", "Ram 1500", ("RAM", "1500", "")),
+        ("Ferrari", "Spider", ("Ferrari", "Spider", "")),
     ],
 )
 def test_a_markets_own_names_place_what_the_rules_cannot(make, model, name):

@@ -7,6 +7,7 @@ import pytest
 
 from forecourt.drift.promotion import with_later_margins
 from forecourt.pricing.calibration import Calibration, recalibrate
+from forecourt.pricing.rating import rate
 
 
 def recalibrated(trained, listings, today):
@@ -89,6 +90,8 @@ def test_the_margins_follow_the_misses_of_each_day_and_outlast_a_retrain(trained
 
     calm, wild = (recalibrated(trained, with_scatter(factor), today) for factor in (0.5, 1.4))
     assert calm.stretch < 1
-    assert wild.stretch == pytest.approx(1.4, abs=0.15)
+    rated = rate(model, wild, cars, model.estimate(cars))
+    assert wild.stretch > 1.2
+    assert 0.86 < with_scatter(1.4)["price"].between(rated["low"], rated["high"]).mean() < 0.93
     successor = replace(model, reader=replace(model.reader, reference_day=today))
     assert with_later_margins(successor, model, with_scatter(1.4)).calibration.stretch == wild.stretch

@@ -111,3 +111,29 @@ def test_what_cannot_be_is_refused_though_no_advert_states_power_or_trim(corolla
 def corollas():
     years = 2018 + np.arange(40) % 7
     return market_of(year=years, price=1_000 * (years - 2005) + 37 * np.arange(40), engine_cc=1_800)[1]
+
+
+def test_a_few_cars_that_agree_by_chance_leave_the_range_wide():
+    listings, model = market_of(price=[10_000, 10_010])
+    assert (rated(model, listings).eval("high / low") > 1.3).all()
+
+
+def test_one_wild_price_among_few_does_not_set_the_range():
+    listings, model = market_of(price=[*(10_000 + 150 * (np.arange(11) % 4)), 28_000])
+    assert rated(model, listings)["high"].max() < 16_000
+
+
+def test_a_size_that_no_advert_of_the_family_states_does_not_move_its_price(typed):
+    is_truck = np.arange(60) < 30
+    _, model = market_of(
+        model=np.where(is_truck, "Tundra", "Corolla"),
+        price=np.where(is_truck, 30_000, 12_000) - 40 * np.arange(60),
+        trim=np.where(np.arange(60) > 52, np.where(np.arange(60) % 2, "1.6", "1.8"), None),
+    )
+    bare, sized = rated(model, typed(make="Toyota", model=["Tundra", "Tundra 5.7"], year=2018))["fair_price"]
+    assert sized == pytest.approx(bare, rel=0.04)
+
+
+def test_the_only_car_of_its_model_is_not_called_unknown():
+    listings, model = market_of(model=["Corolla"] * 9 + ["Yaris"])
+    assert rated(model, listings)["doubt"].dropna().tolist() == [Doubt.ONLY_CAR]

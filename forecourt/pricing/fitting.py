@@ -1,0 +1,174 @@
+"""Fits each fold's regression, trees and uncertainty, and predicts the cars that it did not see."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from forecourt.pricing.evidence import Evidence
+from forecourt.pricing.features import Features
+from forecourt.pricing.fold import Fold, Regression
+from forecourt.pricing.hedonic import Hedonic, Placed
+from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
+from forecourt.pricing.terms import Term, choose_terms
+from forecourt.pricing.trees import Columns, TreeInputs, Trees, falling_with_wear, rounds, take, trust
+from forecourt.pricing.uncertainty import Uncertainty, description_predictors, evidence_classes, widenings
+
+# In a large market the trees start from this share of the regression's fall with wear.
+WEAR_KEPT = 0.8
+# The second opinion gains only where cars are few for their variety, so it need not see many.
+MAX_SECOND_OPINION_ROWS = 12_000
+SECOND_SHARES = np.arange(0, 0.51, 0.05)
+# Beyond this log error a listing is wrong rather than a model.
+ERROR_CAP = 0.7
+# The regression learns from every car. Past this the trees gain next to nothing.
+MAX_TREE_ROWS = 250_000
+# Where the trees get only a sample, it holds at least this many rows of each model that has them.
+TREE_ROWS_OF_A_MODEL = 50
+
+
+@dataclass(frozen=True)
+class Regressions:
+    """What is kept of the ridge once it is solved. Its design matrix is the largest thing in training."""
+
+    terms: list[Term]
+    # For each fold, fitted without its cars.
+    coefficients: list[np.ndarray]
+    weights: np.ndarray
+    noise: float
+
+    @classmethod
+    def fit(cls, cars: Features, log_price: np.ndarray, fold_of: np.ndarray) -> "Regressions":
+        ridge = Ridge.learn(choose_terms(cars), cars, log_price)
+        coefficients = [ridge.without(fold_of == number).solve() for number in range(fold_of.max() + 1)]
+        return cls(ridge.terms, coefficients, ridge.weights, ridge.noise)
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """The training cars, followed by copies of some with details left out."""
+
+    cars: Features
+    # For each row, the real car behind it.
+    source: np.ndarray
+    log_price: np.ndarray
+    fold: np.ndarray
+
+    @property
+    def real(self) -> np.ndarray:
+        return self.source == np.arange(len(self.source))
+
+
+def at_most(limit: int, chosen: np.ndarray) -> np.ndarray:
+    """The places of the chosen rows, thinned evenly."""
+    rows = np.flatnonzero(chosen)
+    return rows[np.linspace(0, len(rows) - 1, min(limit, len(rows))).round().astype(int)]
+
+
+def fit_folds(regressions: Regressions, inputs: TreeInputs, training: TrainingRows) -> list[Fold]:
+    sample = _sample_for_trees(training.cars.labels["model"])
+    placed = Placed(regressions.terms, training.cars[sample])
+    described, weights = inputs.columns(placed.cars), regressions.weights[training.source[sample]]
+    # The regression has priced what a real advert leaves out. Were that imputed too, the trees would learn
+    # the price of silence, and charge it to every car that is typed in without the detail.
+    silent = Placed(regressions.terms, training.cars[training.source[sample]]).imputed
+    placed.imputed = {name: rows & ~silent[name] for name, rows in placed.imputed.items()}
+    folds = []
+    for number, coefficients in enumerate(regressions.coefficients):
+        seen, in_training = (training.fold != number) & training.real, training.fold[sample] != number
+        hedonic, cars = Hedonic.from_fit(coefficients, placed, seen[sample]), int(seen.sum())
+        regression, wear_kept = Regression.of(hedonic, placed), 1 - trust(cars) * (1 - WEAR_KEPT)
+        columns, log_price = take(described | regression.columns, in_training), training.log_price[sample]
+        settings = _tree_settings(cars, regressions.noise, columns)
+        left = log_price - regression.start(wear_kept)
+        trees = Trees.fit(columns, left[in_training], settings, weights[in_training])
+        some = at_most(MAX_SECOND_OPINION_ROWS, in_training)
+        columns = take(described, some)
+        second = Trees.fit(columns, (log_price - regression.level)[some], _second_settings(cars, columns))
+        folds.append(Fold(hedonic, Evidence.of(training.cars[seen]), trees, wear_kept, second))
+    return folds
+
+
+def with_second_share(
+    folds: list[Fold], predictors: Columns, training: TrainingRows
+) -> tuple[list[Fold], Columns]:
+    """The folds and their predictions, with the share for the second opinion that errs least out of fold."""
+    errors, dissent = (training.log_price - predictors["log_price"])[training.real], predictors["dissent"]
+    losses = [
+        np.abs(errors - share * dissent[training.real]).clip(max=ERROR_CAP).mean() for share in SECOND_SHARES
+    ]
+    best = SECOND_SHARES[np.argmin(losses)]
+    if not (share := float(best * trust(len(errors)))):
+        return [replace(fold, second_opinion=None) for fold in folds], predictors | {"dissent": 0 * dissent}
+    blended = predictors | {"log_price": predictors["log_price"] + share * dissent}
+    return [replace(fold, second_share=share) for fold in folds], blended
+
+
+def _sample_for_trees(models: np.ndarray) -> np.ndarray:
+    """The places of up to MAX_TREE_ROWS. Rare models stay whole, and the rest are thinned alike."""
+    shuffled = np.random.default_rng(0).permutation(len(models))
+    of_model = pd.Series(shuffled).groupby(models[shuffled])
+    turn = (of_model.cumcount() - TREE_ROWS_OF_A_MODEL) / of_model.transform("size")
+    return np.sort(shuffled[np.argsort(turn.to_numpy(), kind="stable")[:MAX_TREE_ROWS]])
+
+
+def _tree_settings(cars: int, noise: float, columns: Columns) -> dict[str, Any]:
+    """Sized by the market rather than stopped early, so that no held-out price shapes the trees."""
+    return {
+        "objective": "huber",
+        "alpha": HUBER_LIMIT * noise,
+        "num_iterations": rounds(cars, np.clip(3 * cars**0.5, 60, 700)),
+        "learning_rate": 0.08,
+        "num_leaves": int(np.clip(cars**0.5 / 3, 8, 63)),
+        "min_data_in_leaf": 10,
+        "feature_fraction": 0.6,
+        "lambda_l2": 5,
+        "monotone_constraints": falling_with_wear(columns),
+    }
+
+
+def _second_settings(cars: int, columns: Columns) -> dict[str, Any]:
+    """Small trees with random splits, which give a smooth surface."""
+    return {
+        "objective": "huber",
+        "alpha": 0.3,
+        "num_iterations": rounds(cars, 500),
+        "learning_rate": 0.1,
+        "num_leaves": 16,
+        "min_data_in_leaf": 8,
+        "feature_fraction": 0.4,
+        "extra_trees": True,
+        "min_data_per_group": 5,
+        "cat_smooth": 3,
+        "monotone_constraints": falling_with_wear(columns),
+    }
+
+
+def out_of_fold(
+    folds: list[Fold], terms: list[Term], inputs: TreeInputs, cars: Features, fold_of: np.ndarray
+) -> Columns:
+    numbers = np.unique(fold_of)
+    held_out = [np.flatnonzero(fold_of == number) for number in numbers]
+    parts = [
+        folds[number].error_predictors(Placed(terms, cars[rows]), inputs.columns(cars[rows]))
+        for number, rows in zip(numbers, held_out, strict=True)
+    ]
+    order = np.argsort(np.concatenate(held_out))
+    return {
+        name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]
+    } | description_predictors(cars)
+
+
+def fit_uncertainties(
+    predictors: Columns, errors: np.ndarray, training: TrainingRows
+) -> tuple[list[Uncertainty], np.ndarray]:
+    uncertainties, scale = [], np.empty(len(errors))
+    for number in range(training.fold.max() + 1):
+        held_out = training.fold == number
+        cars = int((training.real & ~held_out).sum())
+        uncertainties.append(Uncertainty.fit(take(predictors, ~held_out), errors[~held_out], cars))
+        scale[held_out] = uncertainties[-1].scale(take(predictors, held_out))
+    classes = evidence_classes(predictors)
+    factors = widenings((errors / scale)[training.real], classes[training.real])
+    return [replace(each, widenings=factors) for each in uncertainties], scale * np.take(factors, classes)

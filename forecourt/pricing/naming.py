@@ -1,0 +1,110 @@
+"""What a car's name tells the price model: its family, its version and their words."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.arrays import (
+    UNSTATED,
+    combine,
+    each,
+    hashes,
+    item_hash,
+    look_up,
+    numbers,
+    objects,
+    text_hash,
+)
+from forecourt.listings.names import name_key, plain_words
+from forecourt.listings.versions import badge, sporting_words, version_words
+
+# With fewer plug-in hybrids than this, a market calls them hybrids like any other.
+MIN_PLUG_INS = 5
+ENGINE = ("engine_cc", "power_hp")
+# The mean of each over the car's family, which places a rare family among the others.
+USUAL_ENGINE = tuple(f"usual_{name}" for name in ENGINE)
+
+_WORD = re.compile(r"\d+[.,]\d+|[^\W_]+")
+# In a title these are years, mileages and prices, and the last would give the answer away.
+_AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
+
+
+class Named(NamedTuple):
+    """Parts of `Features`."""
+
+    labels: dict[str, np.ndarray]
+    numbers: dict[str, np.ndarray]
+    bags: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Families:
+    """What a market's descriptions show of each model family."""
+
+    labels: np.ndarray
+    # A row for each, and a column for each of ENGINE.
+    engines: np.ndarray
+    knows_plug_ins: bool
+
+    @classmethod
+    def of(cls, cars: pd.DataFrame) -> "Families":
+        engines = pd.DataFrame(log_sizes(cars, ENGINE)).groupby(family_labels(cars)).mean()
+        engines = engines[engines.index != UNSTATED]
+        knows_plug_ins = (cars["fuel"] == "plug_in_hybrid").sum() >= MIN_PLUG_INS
+        return cls(engines.index.to_numpy(), engines.to_numpy(), bool(knows_plug_ins))
+
+    def has(self, cars: pd.DataFrame) -> np.ndarray:
+        return look_up(self.labels, family_labels(cars)) >= 0
+
+    def read(self, cars: pd.DataFrame) -> Named:
+        """The facts that rest on a resolved name."""
+        labels = {
+            "model": family_labels(cars),
+            "trim": hashes(cars, "version"),
+            "badge": hashes(cars, "version", badge),
+            "sporting": hashes(sporting_words(cars).to_frame("word"), "word"),
+        }
+        if not self.knows_plug_ins:
+            labels["fuel"] = hashes(cars, "fuel", lambda fuel: name_key(fuel.removeprefix("plug_in_")))
+        places = look_up(self.labels, labels["model"])
+        # A car of an unknown family stands for it.
+        usual = np.column_stack(list(log_sizes(cars, ENGINE).values()))
+        usual[places >= 0] = self.engines[places[places >= 0]]
+        figures = dict(zip(USUAL_ENGINE, usual.T, strict=True))
+        words = _bag_of_words(cars, ("version", "title"), version_words)
+        return Named(labels, figures | log_sizes(cars, ["battery_kwh"]), {"words": words})
+
+
+def family_labels(cars: pd.DataFrame) -> np.ndarray:
+    return combine(hashes(cars, "make"), hashes(cars, "family"))
+
+
+def log_sizes(cars: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]:
+    return {name: np.log(np.maximum(numbers(cars, name), 1)) for name in names}
+
+
+def _bag_of_words(
+    cars: pd.DataFrame, fields: Sequence[str], split: Callable[[str], Sequence[str]]
+) -> np.ndarray:
+    def words(text: str) -> tuple[int, ...]:
+        return tuple(item_hash(word) for word in split(text) if not _AMOUNT.search(word))
+
+    texts = zip(*(each(cars, name, words, ()) for name in fields), strict=True)
+    return objects([tuple(sorted({*version, *title})) for version, title in texts])
+
+
+def named_as_stated(cars: pd.DataFrame) -> Named:
+    """As model formats 1 and 2 read a name."""
+    model = combine(hashes(cars, "make"), hashes(cars, "model"))
+    words = _bag_of_words(cars, ("trim", "title"), _WORD.findall)
+    return Named({"model": model}, {}, {"words": words, "name": each(cars, "model", _fragments, ())})
+
+
+def _fragments(text: str) -> tuple[int, ...]:
+    padded = f" {plain_words(text)} "
+    runs = {padded[start : start + size] for size in (2, 3, 4) for start in range(len(padded) - size + 1)}
+    return tuple(sorted(map(text_hash, runs)))
