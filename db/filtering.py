@@ -69,7 +69,7 @@ def _has_fact(column: sa.ColumnElement, value: str | float) -> Condition:
 def _whole_words(text: str) -> str:
     """A letter may touch a figure, as in '320d'. But '1.6' is not in '16V', nor 'R' in 'R-Line'."""
     words = version_words(text)
-    spelt = ("[.,] ?".join(map(_in_any_spelling, word.split("."))) for word in words)
+    spelt = (word.replace(".", "[.,] ?") if word[0].isdigit() else _in_any_spelling(word) for word in words)
     before = "(?<![0-9])(?<![0-9][.,])" if words[0][0].isdigit() else "(?<![A-Za-z])"
     after = "(?![.,]?[0-9])" if words[-1][-1].isdigit() else "(?![A-Za-z])"
     if sporting_word(words[-1]):
