@@ -61,7 +61,9 @@ class Uncertainty:
         }
         left = sizes / (USUAL_ERROR * np.exp(causes @ slopes))
         sample = {name: values[some] for name, values in predictors.items()}
-        return cls(USUAL_ERROR, Trees.fit(sample, left[some], settings), slopes, trust(cars))
+        # Few errors leave their own size in doubt, which widens the range further.
+        typical = float(USUAL_ERROR * np.exp(1 / curvature[0, 0]))
+        return cls(typical, Trees.fit(sample, left[some], settings), slopes, trust(cars))
 
     def scale(self, predictors: Columns) -> np.ndarray:
         if self.trees is None:
