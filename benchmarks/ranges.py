@@ -41,13 +41,19 @@ def replay(folder: Path, currency: str, unit: Unit) -> pd.DataFrame:
             stock = morning.listings[in_stock(morning.listings, morning.today)]
             rated = rate(keeper.model, keeper.calibration, stock, keeper.model.estimate(stock))
             stocks.append(rated["rating"][rated["doubt"].isna()])
-    new = pd.concat(keeper.answers)
+    answers = pd.concat(keeper.answers)
+    # What a newly added search finds is old stock, and mostly of models that are new to the market.
+    new, in_place = answers[~answers["in_place"]], answers[answers["in_place"]]
     judged, stock = new[new["doubt"].isna()], pd.concat(stocks)
     on_arrival = judged["rating"][~judged.index.duplicated()]
     stock = stock[stock.index.isin(on_arrival.index)]
     rows = {
         name: accuracy(*(cars[column] for column in ("price", "fair_price", "low", "high")))
-        for name, cars in {"new adverts": new, "new adverts with a verdict": judged}.items()
+        for name, cars in {
+            "new adverts": new,
+            "new adverts with a verdict": judged,
+            "found in place": in_place,
+        }.items()
     }
     rows["new adverts with a verdict"] |= shares(judged["rating"])
     rows["the stock, as rated on arrival"] = shares(on_arrival[stock.index])

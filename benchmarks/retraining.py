@@ -27,7 +27,7 @@ from forecourt.listings.snapshot import Snapshot
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.calibration import Calibration, recalibrate
 from forecourt.pricing.model import PriceModel
-from forecourt.pricing.observations import observations
+from forecourt.pricing.observations import found_in_place, observations
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, simulate
@@ -88,9 +88,8 @@ class Keeper:
         """Today's new cars, by yesterday's model and level."""
         cars = observations(morning.recent)
         new = cars[(cars["car_first_seen"] == pd.Timestamp(morning.today)) & ~self.model.has_seen(cars)]
-        self.answers.append(
-            rate(self.model, self.calibration, new, estimates.loc[new.index]).assign(price=new["price"])
-        )
+        rated = rate(self.model, self.calibration, new, estimates.loc[new.index])
+        self.answers.append(rated.assign(price=new["price"], in_place=found_in_place(new) > 0))
 
     def _due(self, morning: Morning, estimates: pd.DataFrame) -> list[Trigger]:
         samples, age = (self.reference, morning.stock), (morning.today - self.model.trained_through).days
