@@ -14,7 +14,7 @@ from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before
 
 # A range of more than this factor is of no use, and one of more than the next makes no price clearly cheap.
-USELESS_RANGE, WIDE_RANGE = 4, 2
+USELESS_RANGE, WIDE_RANGE = 6, 2
 # A firm verdict has a range within this factor, about a quarter either way. It also rests on a market of so
 # many cars, and so many comparables. Folds see four fifths of those, so that is about five in the market.
 FIRM_RANGE, FIRM_MARKET_CARS, FIRM_COMPARABLES = 1.6, 30, 4
