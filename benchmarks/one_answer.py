@@ -24,6 +24,8 @@ def measure(name: str) -> dict[str, float]:
     market = forecourt.open_market(name)
     listings = market.listings()
     live = listings[listings["rating"].isin(list(Rating))].dropna(axis=1, how="all")
+    # Where only a title names the car, a user would name its family.
+    live = live.assign(model=live["model"].fillna(live["family"]))
     extras = listings.columns[listings.columns.get_loc("days_on_market") + 1 :]
     details = [n for n in live.columns.intersection([*DESCRIPTION, *extras]) if n not in ("url", *ESSENTIALS)]
     full, bare = (market.value(live[[*ESSENTIALS, "price", *more]]) for more in (details, []))

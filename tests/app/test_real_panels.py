@@ -71,7 +71,10 @@ def assert_advice_makes_sense(market):
     assert stock.loc["15397805", "action"] == "cut"
     assert market.deals(limit=30).eval("high <= 2 * low and days_on_market <= 60").all()
     assert set(market.deals(location="jyvaskyla")["location"]) == {"Jyväskylä"}
-    assert market.deals(make="VW", model="Volkswagen Passat 2.0").equals(market.deals(model="passat"))
+    assert market.deals(make="VW", model="Volkswagen Passat").equals(market.deals(model="passat"))
+    combis = market.deals(model="Octavia Combi 1.6 TDI")
+    assert set(combis["fuel"]) == {"diesel"}
+    assert set(combis["body"].dropna()) <= {"estate"}
 
 
 def assert_answers_agree(market):
@@ -83,7 +86,7 @@ def assert_answers_agree(market):
     strangers = live[facts].assign(mileage=live["mileage"] + 1_001).drop(columns="price")
     essentials = ["make", "model", "year", "mileage"]
     full, *partial = (
-        market.value(strangers[stated])["fair_price"]
+        market.value(strangers.filter(stated))["fair_price"]
         for stated in (strangers.columns, essentials, [*essentials, *MAIN_DETAILS])
     )
     assert [(prices / full).median() for prices in partial] == pytest.approx([1, 1], abs=0.01)
