@@ -16,7 +16,6 @@ from app.web import formats
 from db.connection import reading
 from db.markets import MarketRow, all_markets
 from forecourt.display import phrases
-from forecourt.display.phrases import ROUGH
 from forecourt.display.tables import rows, to_csv
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.record import PANELS
@@ -147,7 +146,7 @@ templates.filters |= {
 templates.globals |= {"to": _to, "MADE_UP": phrases.MADE_UP, "ASKING": phrases.ASKING}
 templates.globals |= {
     "TOO_GOOD": TOO_GOOD,
-    "ROUGH": ROUGH,
+    "ROUGH": phrases.ROUGH,
     "NO_SALE_PRICES": NO_SALE_PRICES,
     "RATINGS": tuple(Rating),
 }

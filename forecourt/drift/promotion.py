@@ -8,7 +8,7 @@ import pandas as pd
 
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.record import Unit
-from forecourt.pricing.accuracy import accuracy
+from forecourt.pricing.accuracy import ERROR_CAP, accuracy
 from forecourt.pricing.calibration import RECENT_DAYS, recalibrate
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before, observations
@@ -21,8 +21,6 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 30, 3_000
 # The challenger may trail by what chance explains, in standard errors, but never by more than this share.
 CHANCE = 1.0
 MOST_WORSE = 0.05
-# Beyond this log error a listing is wrong rather than a model, and would only add noise.
-ERROR_CAP = 0.7
 # In log price. A model whose level is further out than this is charged for the rest.
 FOLLOWED_LEVEL = 0.2
 

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 # The share of asking prices that `low` to `high` should hold.
 COVERAGE = 0.90
+# Beyond this log error a listing is wrong rather than a model, and would only add noise.
+ERROR_CAP = 0.7
 # The cars that a model's errors are measured on, by the prefix of their names. The most telling come first.
 BASES = {
     "later_verdict_": "later cars that got a verdict",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from forecourt.pricing.accuracy import ERROR_CAP
 from forecourt.pricing.evidence import Evidence
 from forecourt.pricing.features import Features
 from forecourt.pricing.fold import Fold, Regression
@@ -20,8 +21,6 @@ WEAR_KEPT = 0.8
 # The second opinion gains only where cars are few for their variety, so it need not see many.
 MAX_SECOND_OPINION_ROWS = 12_000
 SECOND_SHARES = np.arange(0, 0.51, 0.05)
-# Beyond this log error a listing is wrong rather than a model.
-ERROR_CAP = 0.7
 # The regression learns from every car. Past this the trees gain next to nothing.
 MAX_TREE_ROWS = 250_000
 # Where the trees get only a sample, it holds at least this many rows of each model that has them.

@@ -162,8 +162,7 @@ def choose_terms(cars: Features) -> list[Term]:
         *(_constant(cars, [name], 0.04) for name in labels),
         *(_constant(cars, [name], 0.02) for name in ("words", "equipment", "flags")),
         # Kinds of car lose value at their own pace.
-        *(_line(cars, [name], "age", 0.07, straight=True) for name in ("make", "model")),
-        *(_line(cars, [name], "age", 0.07, straight=True) for name in labels),
+        *(_line(cars, [name], "age", 0.07, straight=True) for name in ("make", "model", *labels)),
         *(
             _line(cars, [name], "mileage", 0.07, straight=True)
             for name in ("make", "model", "fuel", "gearbox")
