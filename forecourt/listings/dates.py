@@ -9,11 +9,19 @@ from babel.dates import get_month_names
 from forecourt.listings.names import plain_words
 
 # Where two languages share an abbreviation, the earlier one has it.
-_LANGUAGES = "en tr hu de de_AT pl es fi lv nl fr it sr_Latn pt cs sv ro ru"
+_LANGUAGES = "en tr hu de de_AT pl es fi lv nl fr it sr_Latn pt cs sv ro ru uk el da nb sk id"
 # As in C's strptime: 69 is 1969 and 68 is 2068.
 _CENTURY_PIVOT = 69
 _YEARS = range(1900, 2100)
 _NOT_A_YEAR = re.compile(r"plate|reg|years|yrs|jahre|months")
+# The year before each Japanese era's first: 'H27' and '平成27年' are 2015.
+_ERAS = {"令和": 2018, "R": 2018, "平成": 1988, "H": 1988, "昭和": 1925, "S": 1925}
+_ERA_YEAR = re.compile(r"^\s*(令和|平成|昭和|[RHS])\.?\s?(\d\d?|元)(?=$|\s*[年/.(（])")
+# Korean and Chinese put the year first: '19년 03월', '19/03식', '19/03(20년형)'.
+_YEAR_FIRST = re.compile(r"^\s*(\d\d)(?=\s*[년年]|[/.]\d\d\s*(?:식|\(\d\d년))")
+_YEAR_AND_MONTH = re.compile(
+    r"\s*(\d{4})\s*[년年/.]\s*(\d\d?)\s*(?:[월月]\s*식?|식|(?=\(\d\d년))\s*(?:\(.*)?"
+)
 _TIME = re.compile(r"(?<!\d)T?\d{1,2}:\d\d.*|(?<=\d)T\d.*", re.DOTALL)
 
 
@@ -79,11 +87,22 @@ def _is_short_year(text: str, numbers: list[str], month: int | None) -> bool:
     return not _NOT_A_YEAR.search(plain_words(text))
 
 
+def _in_western_form(text: str, today: dt.date) -> str:
+    text = _ERA_YEAR.sub(lambda era: str(_ERAS[era[1]] + int(era[2].replace("元", "1"))), text)
+    text = _YEAR_FIRST.sub(lambda year: str(_latest_year(int(year[1]), today)), text)
+    return f"{found[1]}/{found[2]}" if (found := _YEAR_AND_MONTH.fullmatch(text)) else text
+
+
+def _latest_year(last_digits: int, today: dt.date) -> int:
+    return today.year + 1 - (today.year + 1 - last_digits) % 100
+
+
 def read_year_month(text: str, today: dt.date, day_first: bool = True) -> tuple[int | None, int | None]:
     """A car's year and month from '2019', '2019/6', '05-2021', 'May-19' or a whole date.
 
     A two-digit year is the latest such year that a car can have by `today`.
     """
+    text = _in_western_form(text, today)
     numbers, month = _parts(text)
     years = [int(number) for number in numbers if len(number) == 4]
     if date := read_date(text, day_first):
@@ -99,5 +118,5 @@ def read_year_month(text: str, today: dt.date, day_first: bool = True) -> tuple[
     else:
         return None, None
     if not years and all(len(number) <= 2 for number in numbers):
-        year = today.year + 1 - (today.year + 1 - year) % 100
+        year = _latest_year(year, today)
     return year, month if month in range(1, 13) else None

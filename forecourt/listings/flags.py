@@ -21,11 +21,13 @@ _ABBREVIATION = re.compile(r"\b(zzgl|exkl|excl|ex)\.", re.IGNORECASE)
 _BADGE_WORD = re.compile(r"[^\W_]+|[€£$₺]")
 _PRICE_WORD = re.compile(r"\d{3,}|[€£$₺]|EUR|GBP|USD|TL|Ft|zł|kr")
 _LONE_WORD = re.compile(r">\s{0,80}([^\W\d_]{4,10})!?\s{0,80}<")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _CLAUSE_END = re.compile(r"[.,;!?|*/()\[\]\n•]|\s[-–]+\s")
 
 
 def _any_of(listed: str) -> str:
-    return "|".join(spellings(listed))
+    # Other scripts are listed as they are written, and folded here like the text.
+    return _NOT_ASCII.sub(lambda run: plain_words(run[0]), "|".join(spellings(listed)))
 
 
 @cache

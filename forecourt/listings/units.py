@@ -15,7 +15,11 @@ KM_PER_SWEDISH_MILE = 10
 HP_PER_KW = 1.35962
 # No car's engine has this many litres, or so few cc.
 MOST_LITRES = 20
-SCALES = {"thousand": 1e3, "lakh": 1e5, "million": 1e6}
+SCALES = {"thousand": 1e3, "ten_thousand": 1e4, "lakh": 1e5, "million": 1e6}
+# The unit in '2019 km 45000' is the next number's.
+_MEASURE = re.compile(
+    r"(?<![\d.,])\d++(?:[.,]\d++)*+ ?([^\W\d_]++|[€£$])(?!:? ?(?:0\b|\d{5}|\d{1,3}[., ]\d{3}))"
+)
 
 
 @cache
@@ -45,7 +49,9 @@ def scale_of(units: frozenset[str]) -> float:
 
 def scaled(number: float, text: str, scale: float) -> float:
     """The number read from the text, times `scale` unless the text has a multiplier of its own."""
-    return number if scale == 1 or scale_of(units_beside(text)) > 1 else round(number * scale, 6)
+    if scale == 1 or any(amount.scale > 1 for amount in read_amounts(text)):
+        return number
+    return round(number * scale, 6)
 
 
 def distance_unit(units: frozenset[str]) -> Unit | None:
@@ -78,6 +84,22 @@ def engine_measures(text: str, decimal: str | None = None) -> dict[str, float]:
         for unit in units_in(first_word[1] if first_word else ""):
             found.setdefault("hp" if unit == "km" else unit, amount.value)
     return found
+
+
+def without_measures(text: str) -> str:
+    """The text without its engine sizes, distances and sums, such as '1998 cm³', which are no years."""
+
+    def blank(found: re.Match[str]) -> str:
+        is_measure = units_in(found[1]) & {"cc", "km", "mi", "kw"} or found[1].lower() in (
+            "€",
+            "£",
+            "$",
+            "eur",
+            "euro",
+        )
+        return " " if is_measure else found[0]
+
+    return _MEASURE.sub(blank, re.sub(r"(?i)cm[3³]|см[3³]|c\.c\b|cmc\b", "cc", text))
 
 
 def horsepower(measures: dict[str, float]) -> float | None:

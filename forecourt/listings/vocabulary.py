@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from itertools import islice
 from typing import Any
@@ -13,6 +13,7 @@ from forecourt.listings.names import name_key, plain_words
 _LONGEST_NAME_WORDS = 4
 _LONGEST_UNKNOWN = 24
 _DIGITS = re.compile(r"\d+")
+_IDEOGRAPHS = re.compile(r"[\u4e00-\u9fff]{2,6}")
 _ANY_WORD = re.compile(r"[^\W_]")
 # "(19)" is a British registration plate's year.
 _LEAD_IN = re.compile(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d|\(\d\d\))\s+)+")
@@ -45,6 +46,17 @@ class Vocabulary:
 
     def find(self, text: str) -> str | None:
         return next(iter(self.find_all(text)), None)
+
+    def without(self, text: str) -> str:
+        """The text's plain words, less those that are listed."""
+        words = plain_words(text)
+        for pattern in self._wholes:
+            words = pattern.sub(" ", words)
+        return words
+
+    @cached_property
+    def _wholes(self) -> list[re.Pattern[str]]:
+        return [re.compile(rf"(?:{pattern.pattern})\w*") for pattern in self._patterns.values()]
 
 
 def _pattern(spelling: str) -> str:
@@ -114,6 +126,9 @@ def read_make(text: str) -> str | None:
 def split_make(text: str) -> tuple[str | None, str]:
     """'VW Golf 3' gives ('Volkswagen', 'Golf 3'). Text that starts with no known make is returned whole."""
     ends = [word.end() for word in islice(re.finditer(r"[^\W_]+", text), _LONGEST_NAME_WORDS)]
+    # Chinese puts no space after the make.
+    if ideographs := _IDEOGRAPHS.match(text):
+        ends = sorted({*ends, *range(2, ideographs.end() + 1)})
     for end in reversed(ends):
         if make := read_make(text[:end]):
             return make, text[end:].lstrip(" -_,:/)").rstrip()
