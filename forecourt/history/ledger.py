@@ -131,7 +131,8 @@ class Ledger:
             register.track["named"][sightings["row"][moved]] = sightings["listing"][moved]
             self._count(Finding.RENUMBERED, sightings["look"][moved])
         # A car that we never saw on offer, and that was last seen on some other day, is no listing of today.
-        is_unseen = sightings["is_carried"] | has_flag(flags, Flag.TAKEN_DOWN)
+        # A file's row of a removed advert still gives its price.
+        is_unseen = sightings["is_carried"] | (has_flag(flags, Flag.TAKEN_DOWN) & sightings["price"].isna())
         return sightings[(sightings["row"] >= 0) | ~is_unseen]
 
     def _enter(

@@ -12,6 +12,7 @@ import pandas as pd
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.names import name_key
 from forecourt.listings.record import NUMBER, TEXT
+from forecourt.listings.units import without_measures
 from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
 
 _NOT_TRIM = re.compile(r"(?i)^(?:19|20)\d\d\b(?! ?cc)|\bfor sale\b.*")
@@ -20,11 +21,19 @@ ENGINE_SIZE = re.compile(r"(?<![\d.])\d[.,] ?\d(?!\d)")
 _LEAST_RUN_ON_NAMES = 10
 # A model is a broken search's label when this share of its titles name one of the file's other models.
 _MISLABELLED_SHARE = 0.15
+# Not part of a code, a longer number or a sum. Peugeot's 2008 is a model.
+_YEAR = re.compile(r"(?<![A-Za-z\d_€£$])(?<!\d[.,])(?:19[5-9]|20[0-4])\d(?![A-Za-z\d_]|[.,]\d{3})")
+_MODEL_NUMBER = re.compile(r"(?i)peugeot\W+2008")
+# Two-litre engines are called 2000, and measure a little less.
+_TWO_LITRES = 2000
+_NAMED_ENGINE = re.compile(
+    r"(?i)\b2000(?= ?(?:[a-z]{1,3}di?|[tcd]ci|jtd\w*|[tf]si|turbo|benzina|16v|[di]|ie)\b)"
+)
 
 _Names = tuple[str | None, str | None, str | None]
 
 
-def complete_names(cars: pd.DataFrame, files: np.ndarray) -> tuple[pd.DataFrame, list[str]]:
+def complete_names(cars: pd.DataFrame, files: np.ndarray, this_year: int) -> tuple[pd.DataFrame, list[str]]:
     """The cars with names in the right columns, and notes on the changes. `files` numbers each row's file."""
     names = cars.reindex(columns=["make", "model", "trim", "title"]).astype(TEXT)
     notes = []
@@ -38,7 +47,7 @@ def complete_names(cars: pd.DataFrame, files: np.ndarray) -> tuple[pd.DataFrame,
     if has_models and "title" in cars:
         notes += _drop_broken_labels(found, names, files)
     if "year" not in cars and "age" not in cars and "title" in cars:
-        found["year"] = map_distinct(names["title"], _year, NUMBER)
+        found["year"] = _title_years(names["title"], cars.get("engine_cc"), this_year)
     return cars.assign(**found), notes
 
 
@@ -141,10 +150,21 @@ def _drop_broken_labels(found: pd.DataFrame, names: pd.DataFrame, files: np.ndar
     return ["The model is left unknown where a search's label contradicts its titles."]
 
 
-def _year(title: str) -> float | None:
-    # Peugeot's 2008 is a model.
-    years = re.findall(r"\b(?:19[5-9]|20[0-4])\d\b(?! ?cc)", re.sub(r"(?i)peugeot\W+2008", "", title))
-    return float(years[0]) if len(set(years)) == 1 else None
+def _title_years(titles: pd.Series, engine_sizes: pd.Series | None, this_year: int) -> pd.Series:
+    years = map_distinct(titles, partial(_year, latest=this_year + 1), NUMBER)
+    # Where titles seldom give a year, 1998 is as likely the engine's size, unless it leads.
+    may_be_size = (years <= _TWO_LITRES) & (2 * years.count() < titles.count())
+    if engine_sizes is not None:
+        may_be_size |= years == engine_sizes
+    return years.mask(may_be_size & ~titles.str.match(r"\d{4}\b", na=False))
+
+
+def _year(title: str, latest: int) -> float | None:
+    title = _NAMED_ENGINE.sub("", without_measures(_MODEL_NUMBER.sub("", title)))
+    years = {float(year) for year in _YEAR.findall(title) if int(year) <= latest}
+    if len(years) > 1:
+        years.discard(_TWO_LITRES)
+    return years.pop() if len(years) == 1 else None
 
 
 class _Car(NamedTuple):

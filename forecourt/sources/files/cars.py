@@ -13,12 +13,15 @@ from forecourt.listings.record import DAY, NUMBER, TEXT, Flag, has_flag
 from forecourt.sources.files.columns import Column, Parsed, columns_for, read_columns, require_mapped_columns
 from forecourt.sources.files.dates import read_dates
 from forecourt.sources.files.fields import Fields, read_fields, with_complaints
+from forecourt.sources.files.figures import with_figures
 from forecourt.sources.files.grid import cell_text
+from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.identity import stated_ids, why_not_ids
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.prices import read_price
 from forecourt.sources.files.quantities import read_numbers
 from forecourt.sources.files.report import FileReport, RowNote
+from forecourt.sources.files.scales import price_scale
 from forecourt.sources.files.table import Table, naming, read_table
 
 
@@ -72,7 +75,7 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
     files = np.zeros(len(table.row_numbers), dtype=int)
     if not (files.size and table.header):
         raise ForecourtError("there are no cars; give a header and one row a car.")
-    columns = read_columns([table], options)
+    columns = with_figures(read_columns([table], options), options)
     # A user's cars are not a scraper's search, so each row's model is judged by itself.
     fields = read_fields(columns, pd.Series(day.year, range(files.size)), np.arange(files.size), options)
     is_all_mapped = options.mapping.keys() >= set(table.header)
@@ -80,9 +83,17 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
         raise ForecourtError("no make or model was found; name their columns, as with --map COLUMN=model.")
     stock, unreadable = _stock(columns, fields, options)
     cars = fields.cars.assign(**stock)
+    readings = list(fields.readings)
     for column in columns_for("id", columns)[:1]:
-        ids = stated_ids(column)
-        if column.chosen or not why_not_ids(ids, cars, files, pd.Series(day, index=cars.index), dated=False):
+        ids, days = stated_ids(column), pd.Series(day, index=cars.index)
+        # A dealer knows the cars by their stock numbers, even if these run 1, 2, 3.
+        is_meant = column.chosen or "stock" in file_words("cells").find_all(header_words(column.header.name))
+        if doubt := None if is_meant else why_not_ids(ids, cars, files, days, dated=False):
+            readings = [
+                replace(reading, field=None, how=doubt) if other is column else reading
+                for other, reading in zip(columns, readings, strict=True)
+            ]
+        else:
             cars["id"] = ids
 
     numbers = pd.Series(table.row_numbers)
@@ -99,13 +110,11 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
     report = FileReport(
         table.path.name,
         int(kept.sum()),
-        tuple(
-            replace(r, field=None, how="it is not needed") if r.field == "date" else r
-            for r in fields.readings
-        ),
+        tuple(replace(r, field=None, how="it is not needed") if r.field == "date" else r for r in readings),
         tuple(sorted([*table.skipped, *totals], key=lambda note: note.row)),
         tuple(map(RowNote, numbers[noted.index].tolist(), noted.tolist())),
         (*table.notes, *fields.notes),
+        table.encoding,
     )
     stated = pd.DataFrame(False, cars.index, [])
     for column, reading in zip(columns, fields.readings, strict=True):
@@ -152,6 +161,8 @@ def _stock(
 
 def _read_costs(column: Column, options: ImportOptions) -> Parsed:
     costs = read_price(column, options).values.reindex(columns=["price", "currency"])
+    if "price" not in options.scales and (scale := price_scale(costs, column.header.name, options)) != 1:
+        return _read_costs(column, replace(options, scales={"price": scale}))
     own = costs["currency"].isna() | (costs["currency"] == options.currency)
     return Parsed(costs["price"].astype(NUMBER).where(own).to_frame("cost"), "")
 

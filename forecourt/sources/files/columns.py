@@ -1,6 +1,7 @@
 """Decides which column gives which field, by the user's word, the column's name and its cells."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +12,7 @@ import pyarrow as pa
 from forecourt.errors import ForecourtError
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.names import name_key, plain_words
+from forecourt.listings.numbers import PLAIN_FORMS
 from forecourt.listings.record import EXTRA, PANELS, TEXT
 from forecourt.listings.units import units_beside
 from forecourt.listings.vocabulary import find_make, is_unknown, read_make, read_word
@@ -22,13 +24,19 @@ from forecourt.sources.files.table import Table
 # Two columns for one of these mean different things, such as a price in two currencies; one is chosen.
 _ONE_COLUMN = ("id", "date", "posted", "price", "cost", "mileage")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|#+)|\\N")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _TIME_OF_DAY = r"[T ]+\d\d?:\d\d(:[\d.]+)?(Z| ?[+-][\d:]+| ?[AP]M)?$"
-_PLAIN_FORMS = str.maketrans("\xa0．，０１２３４５６７８９", " .,0123456789")
 # The commonest values of a column speak for it.
 _SAMPLED_VALUES = 200
 _LISTED_NAMES = 15
 # The share of its cells by which a column with an unknown name is taken for a field.
-_RECOGNISED_SHARE = 0.7
+RECOGNISED_SHARE = 0.7
+BY_ITS_CELLS = "recognised by its cells"
+# Sites and scrapers mix up the names of these: 'DriveType' for the gearbox, 'Transmission' for the drive.
+_KINDS = ("fuel", "gearbox", "drive", "body")
+# A column that its cells gave to a field follows those that are named for it.
+_LAST_RANK = 1_000
+_YEAR = re.compile(r"(?:19[3-9]|20[0-4])\d(?:\.0)?")
 
 
 def _is_word(field: str, text: str) -> bool:
@@ -76,7 +84,8 @@ def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column
             columns.append(Column(header, cells, mapping[_key(name)], "as mapped", chosen=True))
         else:
             columns.append(_confirmed(Column(header, cells, header.field)))
-    columns = _by_cells(_one_column_a_field(_series_as_model(columns), options.currency))
+    columns = _series_as_model(_with_misnamed_year([_as_its_cells_say(column) for column in columns]))
+    columns = _by_cells(_one_column_a_field(columns, options.currency))
     for field, value in options.constants.items():
         cells = pd.Series(value, index=columns[0].cells.index, dtype=TEXT)
         columns.append(
@@ -113,12 +122,14 @@ def _key(name: str) -> str:
 def _stated(text: str) -> str | None:
     # PostgreSQL cannot store a NUL, and no source means one.
     text = text.replace("\0", "")
-    text = text.strip() if text.isascii() else text.strip().translate(_PLAIN_FORMS)
+    if "\x1b" in text:
+        text = _TERMINAL_COLOUR.sub("", text)
+    text = (text if text.isascii() else unicodedata.normalize("NFC", text).translate(PLAIN_FORMS)).strip()
     if text.isdigit():
         return text
     # Spreadsheets are told to keep text as it is with ="0123" or a leading apostrophe.
     text = text[2:-1] if text.startswith('="') and text.endswith('"') else re.sub(r"^'(?=[=+@\d-])", "", text)
-    is_sign = len(text) == 1 and text in "€£$₺₽₹"
+    is_sign = len(text) == 1 and text in "€£$₺₽₹¥₩₴₪₦₫฿₱₸₾₼"
     return None if (is_unknown(text) and not is_sign) or _SPREADSHEET_ERROR.fullmatch(text) else text
 
 
@@ -135,6 +146,38 @@ def _confirmed(column: Column) -> Column:
     else:
         wrong = False
     return replace(column, field=None) if wrong else column
+
+
+def _as_its_cells_say(column: Column) -> Column:
+    own = column.field
+    if column.chosen or own not in (*_KINDS, "condition") or column.share(partial(read_word, own)) > 0.3:
+        return column
+    for field in _KINDS:
+        if column.share(partial(_is_word, field)) >= RECOGNISED_SHARE:
+            return replace(
+                column, header=replace(column.header, rank=_LAST_RANK), field=field, why=BY_ITS_CELLS
+            )
+    return column
+
+
+def holds_years(column: Column, least_distinct: int) -> bool:
+    return column.share(_YEAR.fullmatch) >= 0.9 and column.cells.nunique() >= least_distinct
+
+
+def _with_misnamed_year(columns: list[Column]) -> list[Column]:
+    """From Turkey to Pakistan a car's 'model' is its year. The Nordic 'år' looks like a Hungarian price."""
+    if columns_for("year", columns):
+        return columns
+    # Peugeot has a 2008, and a cheap car may cost 2000.
+    least_years = {"model": 3, "price": 1 if len(columns_for("price", columns)) > 1 else None}
+    for column in columns:
+        if (
+            not column.chosen
+            and (least := least_years.get(column.field or ""))
+            and holds_years(column, least)
+        ):
+            return [replace(c, field="year", why=BY_ITS_CELLS) if c is column else c for c in columns]
+    return columns
 
 
 def _series_as_model(columns: list[Column]) -> list[Column]:
@@ -183,9 +226,9 @@ def _by_cells(columns: list[Column]) -> list[Column]:
             if (
                 field not in taken
                 and _may_hold(field, column, taken)
-                and column.share(test) >= _RECOGNISED_SHARE
+                and column.share(test) >= RECOGNISED_SHARE
             ):
-                columns[at] = replace(column, field=field, why="recognised by its cells")
+                columns[at] = replace(column, field=field, why=BY_ITS_CELLS)
                 break
     return columns
 

@@ -8,8 +8,9 @@ from forecourt.listings.arrays import map_distinct
 from forecourt.listings.dates import read_date, read_year_month
 from forecourt.listings.numbers import MISTYPED
 from forecourt.listings.record import DAY
+from forecourt.listings.units import without_measures
 from forecourt.listings.vocabulary import read_word
-from forecourt.sources.files.columns import Column, Parsed, parse_cells
+from forecourt.sources.files.columns import Column, Parsed, holds_years, parse_cells
 from forecourt.sources.files.options import ImportOptions
 
 # Spreadsheets count days from here; the range is 1954 to 2064.
@@ -17,6 +18,8 @@ _SERIAL_EPOCH = dt.date(1899, 12, 30)
 _SERIALS = range(20_000, 60_000)
 # A year with a digit too many, such as 20177, is also a serial day before 1982.
 _SLIPPED_YEAR = re.compile(r"[12]\d{4}(?:[.,]0+)?")
+# Thailand counts from 543 BC.
+_BUDDHIST_YEAR, _BUDDHIST_ERA = re.compile(r"(?<!\d)25\d\d(?!\d)"), 543
 # Where dates are written month first.
 _MONTH_FIRST_CURRENCIES = ("USD", "PHP")
 
@@ -92,10 +95,17 @@ def read_year(column: Column, options: ImportOptions) -> Parsed:
     """`year` and `month`, or an `age` of 0 for a car that is only said to be new."""
     order = date_order(column, options)
     holds_serials = column.share(lambda text: _counted_date(text) and not _SLIPPED_YEAR.fullmatch(text)) > 0.5
+    # Among plain years, a larger number is a slip or a total.
+    has_plain_years = holds_years(column, least_distinct=1)
 
     def read(text: str) -> dict[str, object]:
         if MISTYPED.search(text) or (_SLIPPED_YEAR.fullmatch(text) and not holds_serials):
             return {}
+        if has_plain_years and _counted_date(text):
+            return {}
+        if options.currency == "THB":
+            text = _BUDDHIST_YEAR.sub(lambda year: str(int(year[0]) - _BUDDHIST_ERA), text)
+        text = without_measures(text)
         text = re.sub(r"[.,]0+$", "", re.sub(r"^([12])[.,\s'’]([09]\d\d)(?!\d)", r"\1\2", text))
         if date := _counted_date(text):
             return {"year": date.year, "month": date.month}

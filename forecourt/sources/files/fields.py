@@ -9,7 +9,6 @@ import pandas as pd
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.flags import join_flags
 from forecourt.listings.normalise import normalise
-from forecourt.listings.plausibility import LEAST_COMPARABLES, WELL_USED_AGE
 from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT
 from forecourt.sources.files import dates, quantities, words
 from forecourt.sources.files.car_names import complete_names
@@ -19,6 +18,7 @@ from forecourt.sources.files.headers import field_names, file_words
 from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.prices import read_price
 from forecourt.sources.files.report import ColumnReading
+from forecourt.sources.files.scales import mileage_scale, price_scale
 
 READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
     **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == TEXT), words.read_text),
@@ -27,6 +27,7 @@ READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
     **dict.fromkeys(("heavy_damage", "active"), words.read_yes_no),
     **dict.fromkeys(("damaged", "sold"), words.read_flag_answer),
     "price": read_price,
+    "condition": words.read_condition,
     "currency": words.read_currencies,
     "year": dates.read_year,
     "age": quantities.read_numbers,
@@ -72,30 +73,19 @@ def read_fields(
         replace(c, field="remarks") if c.field is None and (is_prose(c) or words.is_state(c)) else c
         for c in columns
     ]
-    values: dict[str, pd.Series] = {}
-    hows: dict[int, str] = {}
-    unreadable = pd.Series(index=years.index, dtype=TEXT)
-    for field in (name for name in field_names() if name in READERS and name not in _READ_ELSEWHERE):
-        understood = pd.Series(False, index=years.index)
-        for column in (own := columns_for(field, columns)):
-            parsed = READERS[field](column, options)
-            hows[id(column)] = parsed.how
-            _fill(values, parsed.values, field)
-            if field in _REPORTED:
-                understood |= parsed.values.notna().any(axis=1)
-        if own and field in _REPORTED:
-            unreadable = with_complaints(unreadable, own[0], understood)
-
-    cars, notes = complete_names(pd.DataFrame(values, index=years.index), files)
+    values, hows, unreadable = _read_columns(columns, years.index, options)
+    cars, notes = complete_names(pd.DataFrame(values, index=years.index), files, int(years.max()))
     if "age" in cars:
         from_age = years - np.floor(cars["age"].astype(NUMBER))
         cars["year"] = cars.get("year", from_age).astype(NUMBER).fillna(from_age)
+    scales, scale_notes = _unstated_scales(cars, columns, years, options)
+    if scales:
+        fields = read_fields(columns, years, files, replace(options, scales={**options.scales, **scales}))
+        return replace(fields, notes=list(dict.fromkeys([*fields.notes, *scale_notes])))
+    notes += scale_notes
     if "mileage" in cars:
         stated = cars.reindex(columns=["unit"])["unit"].astype(TEXT)
         cars["unit"] = stated.fillna(options.file_unit or options.unit)
-        if _in_thousands(cars, years):
-            cars["mileage"] = (cars["mileage"] * 1000).round()
-            notes.append("Mileages are read as thousands, since even the old cars show under 1,000.")
 
     prices = cars.reindex(columns=["price"])["price"].astype(NUMBER)
     readings = []
@@ -107,10 +97,36 @@ def read_fields(
             reading = replace(reading, field=None)
         elif column.field is None or column.field.startswith(EXTRA):
             reading = _add_extra(cars, column, prices, options)
+            reading = replace(reading, how=describe(reading.how, hows.get(id(column), "")))
         readings.append(reading)
     inactive = cars["active"].eq(False).fillna(False).astype(bool) if "active" in cars else years < 0
     cars = normalise(cars, options.currency, options.unit)
     return Fields(cars, readings, unreadable, inactive, _totals(columns, cars), notes)
+
+
+def _read_columns(
+    columns: Sequence[Column], index: pd.Index, options: ImportOptions
+) -> tuple[dict[str, pd.Series], dict[int, str], pd.Series]:
+    """The fields' values, how each column was read (by its `id`), and each row's unreadable cells."""
+    values: dict[str, pd.Series] = {}
+    hows: dict[int, str] = {}
+    unreadable = pd.Series(index=index, dtype=TEXT)
+    for field in (name for name in field_names() if name in READERS and name not in _READ_ELSEWHERE):
+        understood = pd.Series(False, index=index)
+        for column in (own := columns_for(field, columns)):
+            parsed = READERS[field](column, options)
+            hows[id(column)] = parsed.how
+            _fill(values, parsed.values, field)
+            if field in _REPORTED:
+                understood |= parsed.values.notna().any(axis=1)
+        if own and field in _REPORTED:
+            unreadable = with_complaints(unreadable, own[0], understood)
+
+    for column in columns:
+        if (column.field or EXTRA).startswith(EXTRA) and (flags := words.papers_flags(column)).count():
+            _fill(values, flags.to_frame("flags"), "flags")
+            hows[id(column)] = f"{flags.count():,} cars that it calls salvage or parts are flagged"
+    return values, hows, unreadable
 
 
 def _fill(values: dict[str, pd.Series], found: pd.DataFrame, field: str) -> None:
@@ -143,11 +159,19 @@ def with_complaints(earlier: pd.Series, column: Column, understood: pd.Series) -
     return (earlier + "; " + added).fillna(earlier).fillna(added)
 
 
-def _in_thousands(cars: pd.DataFrame, years: pd.Series) -> bool:
-    if "year" not in cars:
-        return False
-    well_used = cars["mileage"][(years - cars["year"] >= WELL_USED_AGE) & (cars["mileage"] > 0)]
-    return well_used.nunique() >= LEAST_COMPARABLES and cars["mileage"].max() < 1000
+def _unstated_scales(
+    cars: pd.DataFrame, columns: Sequence[Column], years: pd.Series, options: ImportOptions
+) -> tuple[dict[str, float], list[str]]:
+    """The scales that only the size of the figures shows, and notes on them."""
+    found: dict[str, tuple[float, str | None]] = {}
+    if "price" not in options.scales and (own := columns_for("price", columns)):
+        scale = price_scale(cars, own[0].header.name, options)
+        note = f"Prices are read as {scale:,.0f}s, since cars do not cost so few {options.currency}."
+        found["price"] = scale, None if scale == 1 else note
+    if "mileage" not in options.scales and (own := columns_for("mileage", columns)):
+        found["mileage"] = mileage_scale(cars, years, own[0].header.name, options)
+    scales = {field: scale for field, (scale, _) in found.items() if scale != 1}
+    return scales, [note for _, note in found.values() if note]
 
 
 def _add_extra(

@@ -4,28 +4,25 @@ import gzip
 import io
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-
-from bs4 import UnicodeDammit
 
 from forecourt.errors import ForecourtError
 from forecourt.sources.files import limits
 from forecourt.sources.files.delimited import read_delimited
+from forecourt.sources.files.encodings import decode
 from forecourt.sources.files.grid import Grid, explaining_damage
+from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.records import JSON_SUFFIXES, read_json, read_parquet
 from forecourt.sources.files.workbooks import read_workbook
 
 # Pictures and programs show a NUL this early. A table may have a stray one in a later cell.
 _SIGNATURE_CHARACTERS = 16
-# What Windows saves text in, by the currency of the country. Elsewhere it is cp1252.
-_CODE_PAGES = {
-    **dict.fromkeys(("HUF", "PLN", "CZK", "RON", "RSD"), "cp1250"),
-    **dict.fromkeys(("RUB", "UAH", "BGN", "BYN", "KZT"), "cp1251"),
-    "TRY": "cp1254",
-}
 
 
-def read_grids(path: Path, currency: str, header_score: Callable[[Sequence[str]], int]) -> list[Grid]:
+def read_grids(
+    path: Path, options: ImportOptions, header_score: Callable[[Sequence[str]], int]
+) -> list[Grid]:
     """One grid, or one for each visible sheet. CSV is read in the way that gives the best header."""
     with explaining_damage():
         data = _unpacked(path)
@@ -35,15 +32,12 @@ def read_grids(path: Path, currency: str, header_score: Callable[[Sequence[str]]
         return []
     if data.startswith(b"PAR1"):
         return [read_parquet(data)]
-    text = (
-        UnicodeDammit(data, user_encodings=["utf-8", _CODE_PAGES.get(currency, "cp1252")]).unicode_markup
-        or ""
-    )
-    if "\0" in text[:_SIGNATURE_CHARACTERS]:
+    decoded = decode(data, options)
+    if "\0" in (text := decoded.text)[:_SIGNATURE_CHARACTERS]:
         raise ForecourtError("it is not a table; save it as CSV, a workbook, Parquet or JSON Lines.")
-    if path.suffix.lower() in JSON_SUFFIXES or re.match(r'\s*(\[\s*[\[\]{]|\{\s*")', text):
-        return [read_json(text)]
-    return [read_delimited(text, header_score)]
+    is_json = path.suffix.lower() in JSON_SUFFIXES or re.match(r'\s*(\[\s*[\[\]{]|\{\s*")', text)
+    grid = read_json(text) if is_json else read_delimited(text, header_score)
+    return [replace(grid, encoding=decoded.encoding, notes=decoded.notes)]
 
 
 def _unpacked(path: Path) -> bytes:

@@ -26,6 +26,9 @@ class Grid:
     # The number of the first row. Records have no header row, so theirs is row 0.
     first_row: int = 1
     sheet: str = ""
+    # Of a text file.
+    encoding: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 def cell_text(cell: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.record import COLUMNS
-from forecourt.listings.units import units_in
+from forecourt.listings.units import scale_of, units_in
 from forecourt.listings.vocabulary import Vocabulary, load_vocabulary, spellings
 
 # Longer text is a sentence, not a name.
@@ -66,7 +66,7 @@ def read_header(name: str) -> Header:
     words = header_words(name).split()
     meant = [word for word in words if word not in _filler()]
     bare = [word for word in meant if not units_in(word) and not currencies_in(word)]
-    unscaled = [word for word in meant if "thousand" not in units_in(word)]
+    unscaled = [word for word in meant if scale_of(units_in(word)) == 1]
     # A twin: "mileage2", "Price.1".
     twin = re.sub(r"(?<=\D)\d$", "", "".join(meant))
     keys = ("".join(words), "".join(meant), "".join(bare), "".join(unscaled), twin)

@@ -28,6 +28,7 @@ _LEAST_RECURRING = 0.2
 _SHORTEST_SERIAL = 7
 _MOST_PARAMETERS = 12
 _CODE = re.compile(r"(?=.*\d)[\w:#/-]{3,64}")
+_DIGIT = re.compile(r"\d")
 _KEY_WORDS = {"id", "key", "ref", "reference", "sku", "uid", "pk", "lot"}
 _SESSION_IN_PATH = re.compile(r";\w*sess\w*=[^?/]*", re.IGNORECASE)
 
@@ -45,9 +46,16 @@ def _tidy(text: str) -> str | None:
     return re.sub(r"\D", "", text) if re.fullmatch(r"\d{1,3}(?:[,\s]\d{3})+", text) else text
 
 
+def _is_placeholder(text: str) -> bool:
+    """Among numbers, words such as 'In transit' or 'TBA' stand where a car has none yet."""
+    return not _DIGIT.search(text) and (" " in text or "no_id" in file_words("cells").find_all(text))
+
+
 def stated_ids(column: Column) -> pd.Series:
     """The column's ids. They are kept only as hashes where they are, or may be, plates, VINs or phones."""
     ids = map_distinct(column.cells, _tidy)
+    if column.share(_DIGIT.search) > 0.5:
+        ids = ids.mask(ids.isin([text for text in ids.dropna().unique().tolist() if _is_placeholder(text)]))
     is_personal = "person" in str(file_words("never_extra").find(header_words(column.header.name)))
     is_unexplained = not (column.chosen or column.header.field == "id" or is_called_a_key(column))
     return map_distinct(ids, _hash if is_personal or is_unexplained else _without_vin)

@@ -1,6 +1,7 @@
 """What the user says about the files."""
 
 import datetime as dt
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -31,6 +32,10 @@ class ImportOptions:
     site: str = FILE_SITE
     # The extras that the market's model uses. Cars to value keep them, however their column looks.
     extras: Sequence[str] = ()
+    # What a bare figure counts, for "price" and "mileage": 1000 for thousands. 1 takes them as they are.
+    scales: Mapping[str, float] = field(default_factory=dict)
+    # Of text files, if it is neither Unicode nor the usual one in the market's country.
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         named = [*self.mapping.values(), *self.constants]
@@ -38,6 +43,15 @@ class ImportOptions:
         refuse_unknown(fields, [*field_names(), *self.extras, "extra_<name>", IGNORE], "field")
         if "id" in self.constants:
             raise ForecourtError("One id cannot serve every row; name the id column with --map COLUMN=id.")
+        refuse_unknown(self.scales, ["price", "mileage"], "field to scale")
+        if not all(0 < scale < math.inf for scale in self.scales.values()):
+            raise ForecourtError("Give --scale a positive number, as in --scale price=1000.")
+        try:
+            b"a".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            raise ForecourtError(
+                f"There is no encoding {self.encoding!r}; give one such as utf-8, cp1252 or shift_jis."
+            ) from None
         if self.date and self.date > self.today:
             raise ForecourtError(
                 f"{self.date} is in the future; give the day on which the listings were seen."

@@ -10,11 +10,13 @@ import pandas as pd
 from forecourt.listings import units
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.currencies import currencies_in
-from forecourt.listings.numbers import decimal_mark, read_bounds, read_number
+from forecourt.listings.names import plain_words
+from forecourt.listings.numbers import decimal_mark, is_range, read_amounts, read_bounds, read_number
 from forecourt.listings.record import NUMBER
 from forecourt.listings.vocabulary import read_fuel
 from forecourt.sources.files.columns import Column, Parsed, describe, parse_cells
 from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.wording import Wording, is_torn
 
 
 def decide_decimal(cells: pd.Series) -> tuple[str | None, str]:
@@ -41,6 +43,10 @@ def _typical(texts: set[str], decimal: str | None) -> float:
     )
 
 
+def times(scale: float) -> str:
+    return "" if scale == 1 else f"times {scale:,.12g}"
+
+
 def read_numbers(column: Column, options: ImportOptions) -> Parsed:
     decimal, how = decide_decimal(column.cells)
     numbers = map_distinct(column.cells, partial(read_number, decimal=decimal), NUMBER)
@@ -50,30 +56,48 @@ def read_numbers(column: Column, options: ImportOptions) -> Parsed:
 def read_mileage(column: Column, options: ImportOptions) -> Parsed:
     """`mileage` as written, and `unit` where the cell or the column's name states one."""
     decimal, how = decide_decimal(column.cells)
-    scale = units.scale_of(column.header.units)
-    stated = units.distance_unit(column.header.units)
+    scale = options.scales.get("mileage", units.scale_of(column.header.units))
+    stated, wording = units.distance_unit(column.header.units), Wording(column, "mileage")
+    all_in_mil = scale == units.KM_PER_SWEDISH_MILE or (
+        "mileage" not in options.scales
+        and (
+            "swedish_mile" in column.header.units
+            or units.is_in_swedish_miles(column.header.name, options.currency)
+        )
+    )
+    if all_in_mil:
+        scale, stated = 1 if scale == units.KM_PER_SWEDISH_MILE else scale, "km"
 
     def read(text: str) -> dict[str, object]:
-        if text.isdecimal() and len(text) < 20 and scale == 1 and "swedish_mile" not in column.header.units:
+        if text.isdecimal() and len(text) < 20 and scale == 1 and not all_in_mil:
             return {"mileage": float(text), "unit": stated}
         ends = [end for end in read_bounds(text, decimal) if end is not None]
-        if not ends or currencies_in(text):
+        if not ends or currencies_in(text) or not _is_distance(text, decimal, wording):
             return {}
         in_cell = units.distance_unit(units.units_beside(text))
-        mileage = units.scaled(sum(ends) / len(ends), text, scale)
-        in_swedish_miles = "swedish_mile" in column.header.units or units.is_in_swedish_miles(
-            text, options.currency
-        )
-        if in_swedish_miles and not in_cell:
-            return {"mileage": mileage * units.KM_PER_SWEDISH_MILE, "unit": "km"}
-        return {"mileage": mileage, "unit": in_cell or stated}
+        mileage = sum(ends) / len(ends)
+        if not in_cell and (all_in_mil or units.is_in_swedish_miles(text, options.currency)):
+            return {"mileage": units.scaled(mileage, text, scale) * units.KM_PER_SWEDISH_MILE, "unit": "km"}
+        return {"mileage": units.scaled(mileage, text, scale), "unit": in_cell or stated}
 
     unit = stated or options.file_unit or options.unit
     converted = f"converted to {options.unit}" if units.distance_factor(unit, options.unit) != 1 else ""
-    how = describe(
-        f"in {unit} unless a cell says otherwise", converted, f"times {scale:,.0f}" * (scale > 1), how
-    )
+    name = "Swedish mil of 10 km" if all_in_mil else unit
+    how = describe(f"in {name} unless a cell says otherwise", converted, times(scale), how)
     return Parsed(parse_cells(column.cells, read), how)
+
+
+def _is_distance(text: str, decimal: str | None, wording: Wording) -> bool:
+    """Whether the first number is one: not that of '1 owner', '2.0 TDI' or '2019, 45000 km'."""
+    amounts = list(read_amounts(text, decimal))
+    if is_range(amounts):
+        amounts = amounts[1:]
+    if not amounts or is_torn(amounts):
+        return False
+    first_word = " ".join(plain_words(amounts[0].after).split()[:1])
+    if amounts[0].scale > 1 or units.distance_unit(units.units_in(first_word)):
+        return True
+    return len(amounts) == 1 and wording.fits(text)
 
 
 def read_engine_size(column: Column, options: ImportOptions) -> Parsed:
@@ -111,7 +135,7 @@ def read_engine(column: Column, options: ImportOptions) -> Parsed:
 
     def read(text: str) -> dict[str, object]:
         measured = units.engine_measures(text)
-        litres = re.search(r"(?<![\d.,])\d[.,]\d(?!\d)|^\d[.,]?\d{0,3}$", text)
+        litres = re.search(r"^\d[\d\s.,']*(?:[eE]\+?\d+)?$|(?<![\d.,])\d[.,]\d(?!\d)", text)
         size = measured.get("cc") or measured.get("litre") or (read_number(litres[0]) if litres else None)
         fuel = read_fuel(text) if len(text) > 2 else None
         return {"engine_cc": units.in_cc(size), "power_hp": units.horsepower(measured), "fuel": fuel}

@@ -29,3 +29,5 @@ class FileReport:
     # Rows that were kept with a cell unknown, because it could not be read.
     unreadable: tuple[RowNote, ...] = ()
     notes: tuple[str, ...] = ()
+    # Of a text file.
+    encoding: str | None = None

@@ -40,6 +40,7 @@ class Table:
     # Rows that are not in `columns`.
     skipped: tuple[RowNote, ...]
     notes: tuple[str, ...]
+    encoding: str | None = None
 
 
 @contextmanager
@@ -55,11 +56,7 @@ def read_table(path: Path, options: ImportOptions) -> Table:
     mapped = frozenset(name_key(name) for name in (*options.mapping, *options.remembered_mapping))
     score = partial(_header_score, mapped=mapped)
     with naming(path):
-        tables = [
-            table
-            for grid in read_grids(path, options.currency, score)
-            if (table := _table(path, grid, mapped))
-        ]
+        tables = [table for grid in read_grids(path, options, score) if (table := _table(path, grid, mapped))]
         if not tables:
             raise ForecourtError("it is empty; give a file with a header and one row a car.")
     (sheet, best), *others = sorted(tables, key=lambda found: -min(score(found[1].header), _SURE_HEADER))
@@ -88,7 +85,9 @@ def _table(path: Path, grid: Grid, mapped: frozenset[str]) -> tuple[str, Table] 
     broken: list[RowNote] = []
     body = _fitted(chain(head[at + 1 :], rows), head[at][1], len(header), broken, skipped)
     numbers, columns = _packed(body, len(header))
-    return grid.sheet, Table(path, header, columns, numbers, tuple(broken), tuple(skipped), notes=())
+    return grid.sheet, Table(
+        path, header, columns, numbers, tuple(broken), tuple(skipped), grid.notes, grid.encoding
+    )
 
 
 def _header_position(rows: list[list[str]], mapped: frozenset[str]) -> int:

@@ -16,6 +16,7 @@ from forecourt.sources.advert_ids import has_vin
 from forecourt.sources.files.columns import Column, columns_for, list_names, read_columns
 from forecourt.sources.files.days import FileDay, is_wanted, row_days
 from forecourt.sources.files.fields import STOCK_FIELDS, Fields, read_fields
+from forecourt.sources.files.figures import with_figures
 from forecourt.sources.files.identity import (
     behaves_as_id,
     content_ids,
@@ -61,7 +62,7 @@ def read_tables(
     sizes = [len(table.row_numbers) for table in tables]
     files = np.repeat(np.arange(len(tables)), sizes)
     with naming(tables[0].path):
-        columns = read_columns(tables, options)
+        columns = with_figures(read_columns(tables, options), options, needs_price=True)
         _require_prices(columns, None, options)
         columns, days, assumed = row_days(columns, files, [file_day[table.path] for table in tables], options)
         fields = read_fields(columns, days.dt.year.fillna(options.today.year), files, options)
@@ -102,7 +103,13 @@ def read_tables(
         )
         unreadable = _row_notes(table, fields.unreadable.iloc[rows].where(is_kept[rows]))
         report = FileReport(
-            name, int(is_kept[rows].sum()), readings, tuple(set_aside), unreadable, tuple(notes)
+            name,
+            int(is_kept[rows].sum()),
+            readings,
+            tuple(set_aside),
+            unreadable,
+            tuple(notes),
+            table.encoding,
         )
         yield table.path, (snapshots, report)
 

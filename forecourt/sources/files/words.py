@@ -15,7 +15,7 @@ from forecourt.listings.record import EXTRA, PANELS, SEPARATOR, Flag
 from forecourt.listings.units import distance_unit, units_in
 from forecourt.listings.vocabulary import read_answer, read_word
 from forecourt.sources.files.columns import Column, Parsed, parse_cells
-from forecourt.sources.files.headers import file_words
+from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.options import ImportOptions
 
 # Longer items are an advert's prose.
@@ -36,9 +36,18 @@ def read_category(column: Column, options: ImportOptions) -> Parsed:
     """A number here is a neighbour's value or a private code, unless the column is in a site's codes."""
     field = str(column.field)
     has_junk = column.share(lambda text: text.isdigit() and not read_word(field, text)) > 0.01
-    return _one(
-        column, map_distinct(column.cells, lambda text: None if _is_junk(field, text, has_junk) else text)
-    )
+    cells = map_distinct(column.cells, lambda text: None if _is_junk(field, text, has_junk) else text)
+    if field == "fuel" and _nafta_is_petrol(cells, options):
+        return _one(column, cells.str.replace("(?i)nafta", "petrol", regex=True), "'nafta' is petrol")
+    return _one(column, cells)
+
+
+def _nafta_is_petrol(fuels: pd.Series, options: ImportOptions) -> bool:
+    """It is diesel in Czech and petrol on the River Plate, where cars are often priced in dollars."""
+    words = set(map(plain_words, fuels.dropna().unique()))
+    others = {read_word("fuel", word) for word in words if "nafta" not in word}
+    is_only_petrol = "diesel" in others and "petrol" not in others
+    return "nafta" in words and (options.currency in ("ARS", "UYU", "PYG") or is_only_petrol)
 
 
 def _is_junk(field: str, text: str, has_junk: bool) -> bool:
@@ -62,7 +71,33 @@ def read_flag_answer(column: Column, options: ImportOptions) -> Parsed:
 def read_remarks(column: Column, options: ImportOptions) -> Parsed:
     is_rate = map_distinct(column.cells, _is_not_for_sale, "boolean").fillna(False)
     flags = join_flags(flags_in(column.cells), flag_where(is_rate & is_state(column), Flag.INSTALMENT))
+    if _is_named_a_state(column):
+        flags = join_flags(flags, flag_where(_says_removed(column), Flag.TAKEN_DOWN))
     return Parsed(flags.to_frame("flags"), "read for flags such as 'sold', and not stored")
+
+
+def read_condition(column: Column, options: ImportOptions) -> Parsed:
+    """Some languages have one word for the car's condition and the advert's state, and so one column."""
+    removed = _says_removed(column)
+    values = {"condition": column.cells.mask(removed), "flags": flag_where(removed, Flag.TAKEN_DOWN)}
+    return Parsed(pd.DataFrame(values), f"{removed.sum():,} adverts are removed" if removed.any() else "")
+
+
+def _is_named_a_state(column: Column) -> bool:
+    return "name" in file_words("advert_state").find_all(header_words(column.header.name))
+
+
+def _says_removed(column: Column) -> pd.Series:
+    def is_removed(text: str) -> bool:
+        return len(text) <= _LONGEST_STATE and "removed" in file_words("advert_state").find_all(text)
+
+    return map_distinct(column.cells, is_removed, "boolean").fillna(False).astype(bool)
+
+
+def papers_flags(column: Column) -> pd.Series:
+    """The flags of a column of a few values, of whatever name, that says 'salvage' or 'parts only'."""
+    has_few = column.cells.nunique() <= 2 * _MOST_STATES
+    return map_distinct(column.cells.where(pd.Series(has_few, column.cells.index)), file_words("papers").find)
 
 
 def is_state(column: Column) -> bool:
@@ -72,7 +107,8 @@ def is_state(column: Column) -> bool:
         return False
     # "Lease" and "rental" also tell of a car's past, and of how it can be paid for.
     is_offer = any(map(_is_not_for_sale, states)) and any(map(_is_for_sale, states))
-    return is_offer or any(Flag.SOLD in read_flags(state) for state in states)
+    is_sold = any(Flag.SOLD in read_flags(state) for state in states)
+    return is_offer or is_sold or (_is_named_a_state(column) and bool(_says_removed(column).any()))
 
 
 def _is_not_for_sale(text: str) -> bool:

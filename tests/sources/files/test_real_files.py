@@ -7,6 +7,7 @@ from forecourt.errors import ForecourtError
 from forecourt.listings.plausibility import exclusions
 from forecourt.listings.record import extra_columns
 from forecourt.listings.snapshot import Kind
+from forecourt.listings.vocabulary import load_vocabulary
 from forecourt.sources.files.cars import read_cars
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
@@ -14,7 +15,11 @@ from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data
 FILES = DATA / "files"
-EXPECTED = json.loads((FILES / "expected.json").read_text()) if FILES.is_dir() else {}
+EXPECTED = {
+    f"{path.parent.name}/{name}": expected
+    for path in sorted(DATA.glob("*files/expected.json"))
+    for name, expected in json.loads(path.read_text()).items()
+}
 
 
 def listings_of(reading):
@@ -29,13 +34,16 @@ def test_a_real_file_gives_its_count_and_medians(name):
     given = dict(zip(expected["options"][::2], expected["options"][1::2], strict=True))
     constants = dict([given["--set"].split("=")]) if "--set" in given else {}
     options = ImportOptions(given["--currency"], given["--unit"], constants=constants)
-    priced = listings_of(read_import([FILES / name], options)).dropna(subset="price")
+    priced = listings_of(read_import([DATA / name], options)).dropna(subset="price")
     # Rows with one id are one listing.
     assert 0.99 * expected["priced_rows"] <= len(priced) <= expected["priced_rows"]
     assert priced["price"].median() == pytest.approx(expected["median_price"], rel=0.001)
     if expected["median_mileage"]:
         assert priced["mileage"].median() == pytest.approx(expected["median_mileage"], rel=0.001)
     assert priced["year"].notna().mean() > 0.95
+    assert priced["year"].median() == expected.get("median_year", priced["year"].median())
+    for field in filter(expected.get, ("fuel", "gearbox")):
+        assert priced[field].isin(load_vocabulary("words")[field]).mean() > 0.7
 
 
 def test_mileages_times_ten_are_flagged():

@@ -1,0 +1,114 @@
+"""Finds the year, the mileage and the price by their cells, in columns whose names are unknown."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from forecourt.listings.arrays import map_distinct
+from forecourt.listings.currencies import currencies_in
+from forecourt.listings.numbers import read_number
+from forecourt.listings.record import NUMBER
+from forecourt.listings.units import distance_unit, scale_of, units_beside
+from forecourt.sources.files.columns import BY_ITS_CELLS, RECOGNISED_SHARE, Column, columns_for, holds_years
+from forecourt.sources.files.dates import read_year
+from forecourt.sources.files.extras import extra_name
+from forecourt.sources.files.headers import file_words, header_words
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.scales import can_be_prices
+
+# Inspections and warranties end within fewer years than cars are built in.
+_LEAST_YEARS = 5
+# More than an electric car's range or a tank's.
+_LEAST_MILEAGE = 2_000
+# With only bare numbers to go by: so many rows, and this rank correlation with the year.
+_LEAST_ROWS, _LEAST_CORRELATION = 10, 0.2
+_LONGEST_FIGURE = 40
+
+
+def with_figures(columns: list[Column], options: ImportOptions, needs_price: bool = False) -> list[Column]:
+    """A field goes to a column only if no other fits as well. With `needs_price`, bare numbers may be it."""
+    for field, evidence in (
+        ("year", _year_evidence),
+        ("mileage", _mileage_evidence),
+        ("price", _price_evidence),
+    ):
+        if columns_for(field, columns) or (field == "year" and columns_for("age", columns)):
+            continue
+        free = [
+            column
+            for column in columns
+            if column.field is None
+            and 2 * column.cells.count() > len(column.cells)
+            and extra_name(column) not in options.extras
+        ]
+        scores = [evidence(column, options) for column in free]
+        if field == "price" and needs_price and not any(scores):
+            scores = [_behaves_as_price(column, columns, options) for column in free]
+        if any(scores) and scores.count(max(scores)) == 1:
+            found = free[scores.index(max(scores))]
+            columns = [replace(c, field=field, why=BY_ITS_CELLS) if c is found else c for c in columns]
+    return columns
+
+
+def _numbers(column: Column) -> pd.Series:
+    return map_distinct(column.cells, read_number, NUMBER)
+
+
+def _is_figure(text: str) -> bool:
+    return len(text) < _LONGEST_FIGURE and re.match(r"\D{0,6}\d", text) is not None
+
+
+def _year_evidence(column: Column, options: ImportOptions) -> int:
+    if file_words("never_extra").find(header_words(column.header.name)) or not holds_years(
+        column, _LEAST_YEARS
+    ):
+        return 0
+    return int(_numbers(column).quantile(0.9) <= options.today.year)
+
+
+def _mileage_evidence(column: Column, options: ImportOptions) -> int:
+    if column.share(_is_figure) < RECOGNISED_SHARE or file_words("car_facts").find(column.header.name):
+        return 0
+    in_cells = column.share(lambda text: distance_unit(units_beside(text))) >= RECOGNISED_SHARE
+    if not in_cells and not distance_unit(column.header.units):
+        return 0
+    # A warranty's or a service's distance is one of a few.
+    is_varied = column.cells.nunique() >= min(len(column.cells) / 2, 2 * _LEAST_ROWS)
+    return int(is_varied and _numbers(column).median() * scale_of(column.header.units) >= _LEAST_MILEAGE)
+
+
+def _may_be_asked(column: Column) -> bool:
+    is_other_sum = "not_asking" in file_words("sums").find_all(header_words(column.header.name))
+    return not is_other_sum and column.share(_is_figure) >= RECOGNISED_SHARE
+
+
+def _price_evidence(column: Column, options: ImportOptions) -> int:
+    """A point each for the market's currency, in the name or the cells, and for a word such as 'price'."""
+    if not _may_be_asked(column):
+        return 0
+    has_currency = (
+        options.currency in column.header.currencies
+        or column.share(lambda text: options.currency in currencies_in(text)) >= RECOGNISED_SHARE
+    )
+    points = has_currency + (file_words("sums").find(header_words(column.header.name)) == "asking")
+    median = _numbers(column).median() * scale_of(column.header.units)
+    return points if points and can_be_prices(median, options.currency) else 0
+
+
+def _behaves_as_price(column: Column, columns: list[Column], options: ImportOptions) -> int:
+    """Round sums that cars can cost, and larger for newer cars, which mileages and codes are not."""
+    years = columns_for("year", columns)
+    if not years or not _may_be_asked(column) or column.header.currencies:
+        return 0
+    if column.share(lambda text: re.fullmatch(r"[\d\s.,'’]+", text)) < RECOGNISED_SHARE:
+        return 0
+    sums, year = _numbers(column), read_year(years[0], options).values.reindex(columns=["year"])["year"]
+    sums = sums[(sums > 0) & year.notna()]
+    if sums.nunique() < _LEAST_ROWS / 2 or len(sums) < _LEAST_ROWS or year[sums.index].nunique() < 2:
+        return 0
+    # A car's weight grows with its year too, but the heaviest are not twice the lightest.
+    is_spread = sums.quantile(0.95) >= 2 * sums.quantile(0.05)
+    is_round = (sums % 10).isin((0, 5, 9)).mean() >= RECOGNISED_SHARE
+    grows = sums.rank().corr(year[sums.index].rank()) >= _LEAST_CORRELATION
+    return int(is_spread and is_round and grows and can_be_prices(sums.median() / 2, options.currency))

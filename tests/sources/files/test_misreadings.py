@@ -1,0 +1,142 @@
+import pandas as pd
+import pytest
+
+from forecourt.errors import ForecourtError
+from forecourt.sources.files.cars import read_cars
+from tests.sources.files.test_fields import known, table
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "field", "values"),
+    [
+        ("DriveType", ["Automatic", "Manual"], "gearbox", ["automatic", "manual"]),
+        ("Transmission", ["FWD", "AWD"], "drive", ["front_wheel", "all_wheel"]),
+        ("model", ["2015", "2011", "2019"], "year", [2015, 2011, 2019]),
+        ("zz", ["2015", "2011", "2019", "2004", "2020"], "year", [2015, 2011, 2019, 2004, 2020]),
+        ("zz", ["45 000 km", "98 000 km"], "mileage", [45_000, 98_000]),
+        ("zz", ["450 km", "380 km"], "mileage", [None, None]),
+        (
+            "price",
+            ["18´900", "9000 ono", "€7,500 great car", "8.900 VB"],
+            "price",
+            [18_900, 9000, 7500, 8900],
+        ),
+        ("price", ["9000 qq"] * 5, "price", [9000] * 5),
+        ("km", ["approx. 45000", "45,000 miles (72,420 km)", "Km 9000"], "mileage", [45_000, 72_420, 9000]),
+        ("engine", ["1 800", "1800.0", "1.8e+03", "1.8"], "engine_cc", [1800] * 4),
+        ("year", ["2019"] * 9 + ["40380"], "year", [2019] * 9 + [None]),
+        ("fuel", ["Nafta", "Benzín"], "fuel", ["diesel", "petrol"]),
+        ("fuel", ["Nafta", "Diésel"], "fuel", ["petrol", "diesel"]),
+        (
+            "title_status",
+            ["clean", "salvage", "parts only", "rebuilt"],
+            "flags",
+            [None, "damaged", "for_parts", None],
+        ),
+        ("title", ["2009 Kia Rio salvage title", "Kia Rio, no salvage title"], "flags", ["damaged", None]),
+        ("description", ["Битый", "не битый"], "flags", ["damaged", None]),
+        ("status", ["active", "Removed", "expired"], "flags", [None, "taken_down", "taken_down"]),
+        ("Stav", ["Ojeté", "Odstraněno"], "flags", [None, "taken_down"]),
+        ("Stav", ["Ojeté", "Odstraněno"], "condition", ["used", None]),
+        ("warranty", ["valid", "expired"], "flags", [None, None]),
+    ],
+)
+def test_cells_are_read_for_what_they_say(imported, header, cells, field, values):
+    assert known(imported(table(header, cells))[0][field]) == values
+
+
+@pytest.mark.parametrize(
+    ("field", "cells"),
+    [
+        ("price", ["4 Grade", "€18. 900", "18_900", "45000 km", "1600 cc", "2019-05-01", "5 - 7 Lakh"]),
+        ("mileage", ["1 owner", "2.0 TDI", "28.xxx km", "12, 500", "2019, 45000 km", "150 hp"]),
+        ("year", ["1998 cc", "12 km", "2000 €"]),
+    ],
+)
+def test_a_cell_is_read_whole_or_reported(imported, field, cells):
+    listings, report = imported(table(field, ["2015", *cells]))
+    assert known(listings[field]) == [2015] + [None] * len(cells)
+    assert len(report.unreadable) == len(cells)
+
+
+def test_an_engine_s_size_in_a_title_is_no_year(imported):
+    years = {
+        "Kia Rio 1998 cm³": None,
+        "Kia Rio 2000 CRDi": None,
+        "Kia Rio 2048": None,
+        "Kia Rio 2000 2012": 2012,
+        "Kia Rio 1968 ccm 2016": 2016,
+        "2019 Kia Rio LE": 2019,
+        "Kia Rio 1998": 1998,
+    }
+    assert known(imported(table("title", list(years)))[0]["year"]) == list(years.values())
+
+
+@pytest.mark.parametrize("header", ["Částka (€)", "dealer_price_eur", "zz"])
+def test_plausible_prices_under_an_unknown_name_are_the_price(imported, header):
+    years = pd.Series(range(2008, 2024))
+    prices = (years - 2006) * 1_150
+    others = {"new_price": prices * 3, "weight": (years - 1900) * 10, "yy": (2025 - years) * 12_000}
+    listings, _ = imported(pd.DataFrame({"model": "Rio", "year": years, header: prices, **others}).to_csv())
+    assert listings["price"].tolist() == prices.tolist()
+
+
+def test_of_two_possible_prices_neither_is_guessed(imported):
+    with pytest.raises(ForecourtError, match="no price column"):
+        imported("model,year,aa (€),bb (€)\nRio,2019,9000,8000\n")
+
+
+def test_words_among_stock_numbers_are_no_ids(imported):
+    listings, _ = imported(
+        "Stock no,model,price\nA71,Rio,1000\nA72,Rio,2000\nA75,Rio,2500\n"
+        "In transit,Rio,3000\nIn transit,Ka,4000\n"
+    )
+    assert listings["id"].nunique() == 5
+    assert listings["id"].tolist()[:3] == ["A71", "A72", "A75"]
+
+
+@pytest.mark.parametrize(("header", "ids"), [("Stock no", ["1", "2", "3"]), ("id", [None] * 3)])
+def test_a_dealer_s_own_numbers_are_kept_even_if_they_count_the_rows(save, options, header, ids):
+    read = read_cars(save(table(header, [1, 2, 3])), options())
+    assert known(read.cars["id"]) == ids
+    assert read.report.columns[-1].field == (ids[0] and "id")
+
+
+FINNISH = "model,price,location\nRio,9000,Jyväskylä\nKa,8000,Hämeenlinna\n"
+
+
+def test_a_stray_byte_in_utf_8_is_named_and_can_be_passed(imported):
+    content = FINNISH.encode() + b"Ka,7000,Pori\x92\n"
+    with pytest.raises(ForecourtError, match=r"line 4 .* --encoding utf-8"):
+        imported(content)
+    listings, report = imported(content, encoding="UTF8")
+    assert listings["location"][0] == "Jyväskylä"
+    assert "line 4" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("town", "encoding", "given"),
+    [
+        ("Jyväskylä", "utf-8", {}),
+        ("Jyväskylä", "cp1252", {}),
+        ("東京都", "cp932", {"currency": "JPY"}),
+        ("Αθήνα", "cp1253", {"encoding": "windows-1253"}),
+    ],
+)
+def test_the_encoding_is_reported(imported, town, encoding, given):
+    listings, report = imported(f"model,price,location\nRio,90000,{town}\n".encode(encoding), **given)
+    assert (listings["location"][0], report.encoding) == (town, encoding)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"encoding": "klingon"}, "no encoding"),
+        ({"encoding": "utf-8"}, "another --encoding"),
+        ({"scales": {"year": 10}}, "year"),
+        ({"scales": {"price": 0}}, "positive"),
+    ],
+)
+def test_a_wrong_encoding_or_scale_is_refused(imported, given, message):
+    with pytest.raises(ForecourtError, match=message):
+        imported((FINNISH * 9).encode("cp1252"), **given)
