@@ -209,8 +209,10 @@ class Market:
         mapping: Mapping[str, str] | None = None,
         constants: Mapping[str, str] | None = None,
         unit: Unit | None = None,
+        scales: Mapping[str, float] | None = None,
+        encoding: str | None = None,
     ) -> CarsReading:
-        """A frame or a file in this market's terms. The options are `--map`, `--set` and `--unit`."""
+        """A frame or a file in this market's terms, with the options of `forecourt stock`."""
         if not isinstance(cars, GivenCars):
             raise ForecourtError(f"Give the cars as a DataFrame or a path, not a {type(cars).__name__}.")
 
@@ -222,7 +224,9 @@ class Market:
         with self.reading() as connection:
             options = self._options(connection, unit)
         texts = {name: str(value) for name, value in (constants or {}).items()}
-        options = replace(options, mapping=mapping or {}, constants=texts)
+        options = replace(
+            options, mapping=mapping or {}, constants=texts, scales=scales or {}, encoding=encoding
+        )
         found, today = read(options), self.row.require_today()
         # A list that is as old as the market's data counts its days in stock to the market's date.
         newest = found.cars.reindex(columns=["stocked", "repriced"]).astype(DAY).max().max()

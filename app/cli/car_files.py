@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.file_reports import show_problems
-from app.cli.options import pairs
+from app.cli.options import pairs, stated_scales
 from forecourt.errors import ForecourtError
 
 if TYPE_CHECKING:
@@ -18,19 +18,30 @@ if TYPE_CHECKING:
 FileOption = Annotated[Path | None, typer.Option(help="A file of cars: a row out for each row in.")]
 
 
-def refuse_map_without_file(mapping: list[str] | None, file: Path | None) -> None:
-    if mapping and not file:
-        raise ForecourtError("--map names the columns of a file: give --file too.")
+def refuse_without_file(
+    file: Path | None,
+    mapping: list[str] | None,
+    scales: list[str] | None,
+    encoding: str | None,
+    give: str = "--file",
+) -> None:
+    for option, given in {"--map": mapping, "--scale": scales, "--encoding": encoding}.items():
+        if given and not file:
+            raise ForecourtError(f"{option} says how to read a file: give {give} too.")
 
 
 def read_car_file(
     market: "Market",
     file: Path,
     mapping: list[str] | None,
+    scales: list[str] | None,
+    encoding: str | None,
     constants: Mapping[str, str] | None = None,
     unit: "Unit | None" = None,
 ) -> "CarsReading":
     """Also says which of its rows could not be read."""
-    read = market.read(file, pairs("--map", mapping, split_at_last=True), constants, unit)
+    read = market.read(
+        file, pairs("--map", mapping, split_at_last=True), constants, unit, stated_scales(scales), encoding
+    )
     show_problems([read.report])
     return read

@@ -5,13 +5,20 @@ from typing import Annotated
 
 import typer
 
-from app.cli.car_files import read_car_file
-from app.cli.options import Format, FormatOption, MapOption, MarketOption, with_filter_options
+from app.cli.car_files import read_car_file, refuse_without_file
+from app.cli.options import (
+    EncodingOption,
+    Format,
+    FormatOption,
+    MapOption,
+    MarketOption,
+    ScaleOption,
+    with_filter_options,
+)
 from app.cli.output import show
 from app.messages import say
 from forecourt import open_market
 from forecourt.display.phrases import car_name
-from forecourt.errors import ForecourtError
 
 BRIEF = ("date", "change", "car", "mileage", "price", "was", "rating", "days_on_market", "link")
 # Of each kind of change.
@@ -30,13 +37,14 @@ def changes(
         typer.Option(metavar="DATE", help="The first day shown. Default: the market's last 7 days."),
     ] = None,
     mapping: MapOption = None,
+    scales: ScaleOption = None,
+    encoding: EncodingOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List rivals' new adverts, cuts and exits, for a filter or for the cars of a stock list."""
-    if mapping and not stock:
-        raise ForecourtError("--map names the columns of a stock list: give one too.")
+    refuse_without_file(stock, mapping, scales, encoding, give="a stock list")
     chosen = open_market(market)
-    read = read_car_file(chosen, stock, mapping) if stock else None
+    read = read_car_file(chosen, stock, mapping, scales, encoding) if stock else None
     found = chosen.find_changes(
         since, chosen.filter(filters), read, SCREENFUL if format == Format.TABLE else None
     )

@@ -18,12 +18,17 @@ def show_reports(reports: Sequence[FileReport]) -> None:
     for columns, group in alike.items():
         names = group[0].name + (f" and {count(len(group) - 1, 'more file')}" if len(group) > 1 else "")
         say(f"{names}: {count(sum(report.rows_read for report in group), 'row')}", "bold")
-        width = min(30, max((len(column.column) for column in columns), default=0))
-        for column in columns:
-            how = f"  ({column.how})" if column.how else ""
-            style = "" if column.field else "dim"
-            say(f"  {column.column:<{width}}  {column.field or 'ignored'}{how}", style)
+        if encodings := dict.fromkeys(report.encoding for report in group if report.encoding):
+            say(f"  Encoding: {', '.join(encodings)}", "dim")
+        show_columns(columns)
         show_problems(group)
+
+
+def show_columns(columns: Sequence[ColumnReading]) -> None:
+    width = min(30, max((len(column.column) for column in columns), default=0))
+    for column in columns:
+        how = f"  ({column.how})" if column.how else ""
+        say(f"  {column.column:<{width}}  {column.field or 'ignored'}{how}", "" if column.field else "dim")
 
 
 def show_problems(reports: Sequence[FileReport]) -> None:

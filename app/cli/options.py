@@ -33,6 +33,13 @@ def pairs(option: str, given: list[str] | None, split_at_last: bool = False) -> 
     return {name.strip(): value.strip() for name, _, value in parts}
 
 
+def stated_scales(given: list[str] | None) -> dict[str, float]:
+    try:
+        return {field: float(number) for field, number in pairs("--scale", given).items()}
+    except ValueError:
+        raise ForecourtError("Give --scale a plain number, as in --scale price=1000.") from None
+
+
 MarketOption = Annotated[
     str | None, typer.Option("--market", "-m", help="May be left out when there is only one.")
 ]
@@ -51,6 +58,15 @@ MapOption = Annotated[
 ]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="A value for rows that state none.")
+]
+ScaleOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--scale", metavar="FIELD=N", help="What a file's prices or mileages count, as in price=1000."
+    ),
+]
+EncodingOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as cp1253 or shift_jis.")
 ]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 

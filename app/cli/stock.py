@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.car_files import read_car_file
-from app.cli.options import Format, FormatOption, MapOption, MarketOption, SetOption, UnitOption, pairs
+from app.cli.options import (
+    EncodingOption,
+    Format,
+    FormatOption,
+    MapOption,
+    MarketOption,
+    ScaleOption,
+    SetOption,
+    UnitOption,
+    pairs,
+)
 from app.cli.output import show
 from app.messages import say
 from forecourt import open_market
@@ -32,6 +42,8 @@ def stock(
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a .csv or .xlsx file.")] = None,
     mapping: MapOption = None,
+    scales: ScaleOption = None,
+    encoding: EncodingOption = None,
     constants: SetOption = None,
     unit: UnitOption = None,
     format: FormatOption = Format.TABLE,
@@ -44,7 +56,7 @@ def stock(
     from forecourt.display.tables import to_csv, to_xlsx
 
     chosen = open_market(market)
-    read = read_car_file(chosen, file, mapping, pairs("--set", constants), unit)
+    read = read_car_file(chosen, file, mapping, scales, encoding, pairs("--set", constants), unit)
     review = chosen.review(read, days, holding_cost)
     notes = review.unused + review.notes
     if output:

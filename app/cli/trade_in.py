@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.car_files import FileOption, read_car_file, refuse_map_without_file
+from app.cli.car_files import FileOption, read_car_file, refuse_without_file
 from app.cli.options import (
+    EncodingOption,
     Format,
     FormatOption,
     MapOption,
     MarketOption,
+    ScaleOption,
     SetOption,
     UnitOption,
     pairs,
@@ -44,6 +46,8 @@ def trade_in(
     constants: SetOption = None,
     file: FileOption = None,
     mapping: MapOption = None,
+    scales: ScaleOption = None,
+    encoding: EncodingOption = None,
     unit: UnitOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
@@ -51,11 +55,11 @@ def trade_in(
     from app.answers.dealer import appraise
 
     stated = typed | pairs("--set", constants)
-    refuse_map_without_file(mapping, file)
+    refuse_without_file(file, mapping, scales, encoding)
     chosen = open_market(market)
     costs = chosen.costs(margin, preparation, holding_cost)
     if file:
-        valued = chosen.valuations(read_car_file(chosen, file, mapping, stated, unit))
+        valued = chosen.valuations(read_car_file(chosen, file, mapping, scales, encoding, stated, unit))
     else:
         valued = chosen.value_typed(stated, unit=unit)
     found = appraise(valued, costs)

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli.car_files import FileOption, read_car_file, refuse_map_without_file
+from app.cli.car_files import FileOption, read_car_file, refuse_without_file
 from app.cli.options import (
+    EncodingOption,
     Format,
     FormatOption,
     MapOption,
     MarketOption,
+    ScaleOption,
     SetOption,
     UnitOption,
     pairs,
@@ -46,6 +48,8 @@ def value(
     constants: SetOption = None,
     file: FileOption = None,
     mapping: MapOption = None,
+    scales: ScaleOption = None,
+    encoding: EncodingOption = None,
     unit: UnitOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
@@ -55,7 +59,7 @@ def value(
         raise ForecourtError(
             "Give one of: --make, --model, --year and --mileage; an advert's URL; or --file."
         )
-    refuse_map_without_file(mapping, file)
+    refuse_without_file(file, mapping, scales, encoding)
     if cars and len(cars) > 1 and stated:
         raise ForecourtError(
             "Options describe one car: in a shortlist, give each car's details with that car."
@@ -65,7 +69,7 @@ def value(
 
     chosen = open_market(market)
     if file:
-        read = read_car_file(chosen, file, mapping, stated, unit)
+        read = read_car_file(chosen, file, mapping, scales, encoding, stated, unit)
         return _show_file(chosen.valuations(read).with_offers(), format)
     if cars and len(cars) > 1:
         return show_shortlist(chosen, chosen.compare(cars, FetchPolicy.ANY_HOST, unit), format)
