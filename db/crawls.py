@@ -35,6 +35,10 @@ class StoredMemory:
     def keep_page(self, url: str, page: Record) -> None:
         _upsert(crawl_pages, {"search_id": self.search_id, "day": self.day, "url": url}, {"page": page})
 
+    def keep_layout(self, layout: Record) -> None:
+        with transaction() as connection:
+            connection.execute(searches.update().filter_by(id=self.search_id).values(layout=layout))
+
     def forget_pages(self, connection: sa.Connection) -> None:
         connection.execute(crawl_pages.delete().filter_by(search_id=self.search_id))
 

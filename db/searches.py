@@ -15,6 +15,7 @@ from db.tables import searches, snapshots
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import Completeness
+from forecourt.sources.layout import Layout
 
 # A daily crawl, and half a day's grace.
 STALE_AFTER = dt.timedelta(hours=36)
@@ -36,6 +37,8 @@ def add_search(
         "delay_seconds": search.delay_seconds,
         "filters": filters,
         "followed": True,
+        "layout": search.layout.to_record(),
+        "public_only": search.public_only,
     }
     added = insert(searches).values(market_id=market.id, url=search.url, site=site, **how)
     added = added.on_conflict_do_update(index_elements=["market_id", "url"], set_=how)
@@ -51,7 +54,17 @@ def followed_searches(
         query = query.where(~sa.exists().where(snapshots.c.search_id == searches.c.id, done))
     return [
         StoredSearch(
-            row.id, row.site, Search(row.url, row.source, market.currency, market.unit, row.delay_seconds)
+            row.id,
+            row.site,
+            Search(
+                row.url,
+                row.source,
+                market.currency,
+                market.unit,
+                row.delay_seconds,
+                Layout.from_record(row.layout),
+                row.public_only,
+            ),
         )
         for row in connection.execute(query)
     ]

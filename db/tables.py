@@ -84,6 +84,9 @@ searches = sa.Table(
     sa.Column("filters", JSONB, nullable=False),
     sa.Column("followed", sa.Boolean, nullable=False, server_default=sa.true()),
     _now("added_at"),
+    # `sources.layout.Layout`, where the source works one out.
+    sa.Column("layout", JSONB),
+    sa.Column("public_only", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.UniqueConstraint("market_id", "url"),
 )
 imports = sa.Table(

@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     notify: SecretStr | None = None
     # Needed to serve the web page on any address but loopback.
     web_password: SecretStr | None = None
+    # Hosts that are not public, and that an address given through the web may name all the same.
+    web_private_hosts: str = ""
 
     # Set by Forecourt for its own processes, once `home` is the demo's.
     in_demo: bool = False
@@ -34,6 +36,10 @@ class Settings(BaseSettings):
         return home.expanduser().resolve()
 
     @property
+    def private_hosts(self) -> list[str]:
+        return self.web_private_hosts.lower().replace(",", " ").split()
+
+    @property
     def real_home(self) -> Path:
         return self.home.parent if self.in_demo else self.home
 
@@ -41,6 +47,11 @@ class Settings(BaseSettings):
     def prefect_address_file(self) -> Path:
         """Where `forecourt up` announces its Prefect API's address."""
         return self.home / "prefect" / "api-url"
+
+    @property
+    def schedule_file(self) -> Path:
+        """Where `forecourt up` announces when the daily flow runs."""
+        return self.home / "run" / "schedule"
 
     def folder(self, name: str) -> Path:
         """A private folder in the home, made if need be."""

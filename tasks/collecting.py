@@ -1,6 +1,7 @@
 """Crawling searches into the record."""
 
 import threading
+import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -17,6 +18,7 @@ from tasks.step import log, step
 
 # Each holds two connections to the database, and spends most of its time waiting for its host.
 HOSTS_AT_ONCE = 16
+PROGRESS_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,16 @@ class _StoppablePacer(SharedPacer):
 
     def __init__(self, ended: threading.Event) -> None:
         self._ended = ended
+        self._requests, self._reported = 0, time.monotonic()
 
     def reserve(self, host: str, seconds: float) -> float:
         if self._ended.is_set():
             raise SystemExit("The run was stopped.")
+        # At ever longer intervals, so that a crawl of hours does not fill the log.
+        if time.monotonic() - self._reported > PROGRESS_SECONDS + self._requests:
+            log.info("%s pages fetched from %s so far.", f"{self._requests:,}", host)
+            self._reported = time.monotonic()
+        self._requests += 1
         return super().reserve(host, seconds)
 
 

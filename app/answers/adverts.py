@@ -1,4 +1,4 @@
-"""The car at an advert's address."""
+"""The car at an advert's address, or in a pasted advert."""
 
 from enum import Enum, auto
 
@@ -10,17 +10,27 @@ from db.lookups import find_listing
 from db.markets import MarketRow
 from db.searches import followed_searches
 from forecourt.crawling.advert import advert_key, fetch_advert
+from forecourt.crawling.search import Search
+from forecourt.display.tables import rows
 from forecourt.errors import ForecourtError
 from forecourt.listings.normalise import normalise
-from forecourt.listings.record import to_frame
+from forecourt.listings.record import Listing, to_frame
+from forecourt.sources.document import Document
+from forecourt.sources.registry import read_pasted_advert
 from forecourt.sources.urls import checked, host_of
+
+_TYPED = (
+    *("make", "model", "trim", "year", "mileage", "price", "fuel", "gearbox", "body", "drive"),
+    *("engine_cc", "power_hp", "flags"),
+)
 
 
 class FetchPolicy(Enum):
     """Where an advert may come from. A web page must not send this machine's requests wherever it likes."""
 
     STORED = auto()
-    FOLLOWED_HOSTS = auto()
+    # And any other that the market follows.
+    PUBLIC_HOSTS = auto()
     ANY_HOST = auto()
 
 
@@ -29,14 +39,24 @@ def advert_at(connection: sa.Connection, market: MarketRow, url: str, policy: Fe
     url = checked(url)
     if len(stored := stored_advert(connection, market, url)):
         return stored
-    source = _source_followed(connection, market, url)
-    if source and policy == FetchPolicy.STORED:
+    if policy == FetchPolicy.STORED:
         raise ForecourtError("A link from another site cannot have an advert fetched: ask for it again here.")
-    if source is None and policy != FetchPolicy.ANY_HOST:
-        raise ForecourtError(
-            f"Market {market.name} neither has this advert nor follows its site: type the car in instead."
-        )
-    _, listing = fetch_advert(url, source, SharedPacer())
+    followed = _search_followed(connection, market, url)
+    public_only = policy == FetchPolicy.PUBLIC_HOSTS and (followed is None or followed.public_only)
+    _, listing = fetch_advert(url, followed.source if followed else None, SharedPacer(), public_only)
+    return _in_market(listing, market)
+
+
+def as_typed(pasted: Document, market: MarketRow) -> dict[str, str]:
+    """What a pasted advert says of its car, as a person would type it."""
+    page = read_pasted_advert(pasted)
+    page.require_currency(market.currency)
+    car = rows(_in_market(page.listings[0], market))[0]
+    stated = {name: car[name] for name in _TYPED if car[name] is not None}
+    return {name: value if isinstance(value, str) else f"{value:.0f}" for name, value in stated.items()}
+
+
+def _in_market(listing: Listing, market: MarketRow) -> pd.DataFrame:
     if listing.price and listing.currency not in (None, market.currency):
         raise ForecourtError(
             f"The advert is priced in {listing.currency}, but market {market.name} is in {market.currency}."
@@ -47,9 +67,10 @@ def advert_at(connection: sa.Connection, market: MarketRow, url: str, policy: Fe
 def stored_advert(connection: sa.Connection, market: MarketRow, url: str) -> pd.DataFrame:
     """One row or none."""
     url = checked(url)
-    return find_listing(connection, market, url, *advert_key(url, _source_followed(connection, market, url)))
+    followed = _search_followed(connection, market, url)
+    return find_listing(connection, market, url, *advert_key(url, followed.source if followed else None))
 
 
-def _source_followed(connection: sa.Connection, market: MarketRow, url: str) -> str | None:
+def _search_followed(connection: sa.Connection, market: MarketRow, url: str) -> Search | None:
     followed = (stored.search for stored in followed_searches(connection, market))
-    return next((search.source for search in followed if host_of(search.url) == host_of(url)), None)
+    return next((search for search in followed if host_of(search.url) == host_of(url)), None)

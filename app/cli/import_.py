@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import CurrencyOption, MapOption, MarketOption, SetOption, UnitOption, iso_date, pairs
+from app.cli.options import (
+    CurrencyOption,
+    EncodingOption,
+    MapOption,
+    MarketOption,
+    ScaleOption,
+    SetOption,
+    UnitOption,
+    iso_date,
+    pairs,
+    stated_scales,
+)
 from app.messages import progress, say
 from forecourt.errors import ForecourtError
 from forecourt.system import clock
@@ -25,6 +36,8 @@ def import_(
     until: Annotated[dt.date | None, _day_option("--until", "Leave out later days.")] = None,
     mapping: MapOption = None,
     constants: SetOption = None,
+    scales: ScaleOption = None,
+    encoding: EncodingOption = None,
     site: Annotated[
         str | None, typer.Option(help="The site that the ids belong to, such as autoscout24.lu.")
     ] = None,
@@ -36,9 +49,9 @@ def import_(
     ] = False,
 ) -> None:
     """Store listings from files and derive their history."""
+    from app.answers.destinations import destination
     from app.cli import import_batch
     from app.cli.file_reports import show_reports
-    from app.cli.new_market import destination
     from forecourt.listings.snapshot import FILE_SITE
     from forecourt.sources.files.options import ImportOptions
     from forecourt.sources.files.snapshots import read_import
@@ -56,6 +69,8 @@ def import_(
         remembered_mapping=into.market.column_map if into.market else {},
         constants=pairs("--set", constants),
         site=site.strip().lower().removeprefix("www.") if site else FILE_SITE,
+        scales=stated_scales(scales),
+        encoding=encoding,
     )
     with progress("Reading."):
         reading = read_import(paths, options)
@@ -65,7 +80,7 @@ def import_(
             f"No listings were found{f' up to {until}' if until else ''}: nothing was stored."
         )
     batch = import_batch.Batch(
-        into, ", ".join(path.resolve().name for path in paths), reading.snapshots, options.mapping, replace
+        into, ", ".join(path.resolve().name for path in paths), reading.snapshots, reading.mapping, replace
     )
     if dry_run:
         say(f"Dry run: {batch.summary} would go into market {into.name}. Nothing was stored.")

@@ -7,19 +7,20 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from app.cli.new_market import Destination
+from app.answers.additions import import_snapshots, open_for_writing
+from app.answers.destinations import Destination
 from app.messages import progress, say
 from db.connection import reading, transaction
-from db.derivation import derive_and_rate
 from db.imports import StoredImport, make_way, remember_map, store_import
 from db.listings import count_by_status, count_exclusions
-from db.markets import MarketRow, create_market, get_market, lock_for_writing
+from db.markets import MarketRow, get_market, lock_for_writing
 from db.snapshots import faults_by_day, read_findings
 from forecourt.display.phrases import count
 from forecourt.history.source_change import ACCEPT_COMMAND
 from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
 from forecourt.sources.files.folders import find_files, is_page
+from forecourt.sources.page import usual_currency, usual_unit
 from forecourt.sources.registry import read_saved_page
 
 FAULTS_SHOWN = 5
@@ -45,16 +46,13 @@ def stated_by_pages(paths: Sequence[Path]) -> tuple[str | None, Unit | None]:
     """The currency and unit that the first saved page names, if there is one."""
     page = next(filter(is_page, find_files(paths)), None)
     listings = read_saved_page(page).page.listings if page else ()
-    currency = next((listing.currency for listing in listings if listing.currency), None)
-    return currency, next((listing.unit for listing in listings if listing.unit), None)
+    return usual_currency(listings), usual_unit(listings)
 
 
 def store(batch: Batch) -> None:
     with progress(f"Storing {batch.summary} and deriving the history."), transaction() as connection:
         market, batch = _prepare(connection, batch)
-        stored = store_import(connection, market, batch.paths, batch.snapshots)
-        remember_map(connection, market, stored.number, batch.mapping)
-        market = derive_and_rate(connection, batch.into.name)
+        stored = import_snapshots(connection, market, batch.paths, batch.snapshots, batch.mapping)
     _report(batch, stored)
     say(f"Next: forecourt retrain --market {market.name}")
 
@@ -69,9 +67,7 @@ def replay(batch: Batch, alerts: bool) -> None:
         market, batch = _prepare(connection, batch)
         # A market cannot live through a day that it has already left behind.
         past = [snapshot for snapshot in batch.snapshots if market.today and snapshot.day < market.today]
-        stored = store_import(connection, market, batch.paths, past)
-        remember_map(connection, market, stored.number, batch.mapping)
-        derive_and_rate(connection, market.name)
+        stored = import_snapshots(connection, market, batch.paths, past, batch.mapping)
     added = stored.added
     for day, snapshots in groupby(batch.snapshots[len(past) :], key=lambda snapshot: snapshot.day):
         with progress(f"Replaying {day}."):
@@ -85,8 +81,7 @@ def replay(batch: Batch, alerts: bool) -> None:
 
 
 def _prepare(connection: sa.Connection, batch: Batch) -> tuple[MarketRow, Batch]:
-    create_market(connection, batch.into.name, batch.into.currency, batch.into.unit)
-    market = lock_for_writing(connection, batch.into.name)
+    market = open_for_writing(connection, batch.into)
     if not batch.replace:
         return market, batch
     replaced = make_way(connection, market, batch.snapshots)

@@ -19,12 +19,9 @@ def remove_import(
     number: Annotated[int, typer.Argument(help="From `forecourt list imports`.")], market: MarketOption = None
 ) -> None:
     """Forget an import, and derive the history again without it."""
-    from db import imports
-    from db.derivation import derive_and_rate
+    from app.answers import additions
 
-    with (chosen := open_market(market)).writing() as connection:
-        removed = imports.remove_import(connection, chosen.row, number)
-        derive_and_rate(connection, chosen.name)
+    removed = additions.remove_import(chosen := open_market(market), number)
     _say_removed(removed, chosen.row.champion)
 
 
@@ -36,21 +33,16 @@ def remove_search(
     yes: YesOption = False,
 ) -> None:
     """Forget a search and all that it showed, and derive the history again."""
+    from app.answers import additions
     from db import searches
-    from db.connection import transaction
-    from db.derivation import derive_and_rate
-    from db.markets import get_market, lock_for_writing
 
-    with transaction() as connection:
-        chosen = get_market(connection, market)
-        number = searches.find_search(connection, chosen, search)
+    with (chosen := open_market(market)).writing() as connection:
+        number = searches.find_search(connection, chosen.row, search)
         if keep_history:
             searches.stop_following(connection, number)
             return say(f"Search {number} is no longer crawled. `forecourt add` takes it up again.")
-        _confirm(f"Search {number}'s snapshots cannot be crawled again", yes)
-        removed = searches.remove_search(connection, lock_for_writing(connection, chosen.name), number)
-        derive_and_rate(connection, chosen.name)
-    return _say_removed(removed, chosen.champion)
+    _confirm(f"Search {number}'s snapshots cannot be crawled again", yes)
+    return _say_removed(additions.remove_search(chosen, str(number)), chosen.row.champion)
 
 
 @app.command("event")

@@ -1,10 +1,19 @@
 """`run`."""
 
+from typing import Annotated
+
+import typer
+
 from app.cli.options import EveryMarketOption
 from app.messages import progress, say
 
 
-def run(market: EveryMarketOption = None) -> None:
+def run(
+    market: EveryMarketOption = None,
+    pending: Annotated[
+        bool, typer.Option("--pending", help="Crawl only what has no complete snapshot today.")
+    ] = False,
+) -> None:
     """The daily flow, once: crawl, derive history, rate, check drift and retrain if that is due."""
     from db.connection import reading
     from db.markets import all_markets, get_market
@@ -17,5 +26,5 @@ def run(market: EveryMarketOption = None) -> None:
     from flows.daily import daily
 
     with progress("Running the daily flow."):
-        daily(market, again=True)
+        daily(market, again=not pending)
     say("The daily flow is done.")

@@ -50,6 +50,7 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
                 keepers.append(Keeper(service))
                 stack.callback(keepers[-1].stop)
             stack.enter_context(announce(settings.prefect_address_file, api))
+            stack.enter_context(announce(settings.schedule_file, schedule))
             while not signals and not all(keeper.is_ready() for keeper in keepers):
                 time.sleep(TEND_SECONDS)
         if not signals:

@@ -17,6 +17,9 @@ from forecourt.sources.urls import absolute, is_loopback
 HEALTH_PATH = "/healthz"
 # A stock list of a few thousand cars is under one.
 UPLOAD_MEGABYTES = 5
+# A page of the full size, with its text beside it, or some dozens of usual ones.
+PAGES_MEGABYTES = 20
+_TAKE_PAGES = ("/add", "/value")
 # Room for the form's other fields, around a file of the full size.
 _FORM_BYTES = 10_000
 _HEADERS = {
@@ -63,7 +66,7 @@ class Guard:
 
 
 def fetch_policy(request: Request) -> FetchPolicy:
-    return FetchPolicy.STORED if _is_cross_site(request.headers) else FetchPolicy.FOLLOWED_HOSTS
+    return FetchPolicy.STORED if _is_cross_site(request.headers) else FetchPolicy.PUBLIC_HOSTS
 
 
 def _is_cross_site(headers: Headers) -> bool:
@@ -91,7 +94,8 @@ def _misuse(request: Request) -> HTTPException | None:
         return HTTPException(HTTPStatus.FORBIDDEN, "Another site sent this form: use Forecourt's own page.")
     if "transfer-encoding" in headers:
         return HTTPException(HTTPStatus.LENGTH_REQUIRED, "Send the form with a Content-Length.")
-    if int(headers.get("content-length", 0)) > UPLOAD_MEGABYTES * 2**20 + _FORM_BYTES:
-        advice = f"The upload is over the limit of {UPLOAD_MEGABYTES} MB: split it, or use `forecourt stock`."
+    megabytes = PAGES_MEGABYTES if request.scope["path"] in _TAKE_PAGES else UPLOAD_MEGABYTES
+    if int(headers.get("content-length", 0)) > megabytes * 2**20 + _FORM_BYTES:
+        advice = f"The upload is over the limit of {megabytes} MB: split it, or use the command line."
         return HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, advice)
     return None

@@ -11,56 +11,85 @@ from typing import Literal
 from db.markets import MarketRow
 from forecourt.errors import ForecourtError
 
-Command = Literal["retrain", "report"]
+Command = Literal["retrain", "report", "crawl"]
 LINES_SHOWN = 4
 # Without -P, a db.py or tasks.py in the current folder would hide our packages.
 _FORECOURT = (sys.executable, "-P", "-c", "from app.cli.main import main; main()")
+_ARGUMENTS = {"crawl": ("run", "--pending")}
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     command: Command
     market: str
-    process: subprocess.Popen[str]
     started: dt.datetime = field(default_factory=dt.datetime.now)
     # The last lines that it printed.
     said: list[str] = field(default_factory=list)
-    state: Literal["running", "done", "failed"] = "running"
+    state: Literal["waiting", "running", "done", "failed"] = "waiting"
 
-    def follow(self) -> None:
-        with self.process:
-            for line in self.process.stdout or ():
-                self.said = [*self.said, line.strip()][-LINES_SHOWN:]
-        self.state = "failed" if self.process.returncode else "done"
+    @property
+    def seconds(self) -> int:
+        return int((dt.datetime.now() - self.started).total_seconds())
 
 
 class Jobs:
     def __init__(self) -> None:
+        # The last to have been started.
         self.latest: Job | None = None
-        self._lock = threading.Lock()
+        self._waiting: list[Job] = []
+        self._process: subprocess.Popen[str] | None = None
+        self._lock = threading.RLock()
 
     def start(self, command: Command, market: MarketRow) -> None:
-        """A second click on the same button changes nothing."""
+        """For a button. A second click on it changes nothing."""
         market.require_today()
         with self._lock:
-            if (job := self.latest) and job.state == "running":
-                if (job.command, job.market) == (command, market.name):
-                    return
+            if not (job := self.latest) or job.state != "running":
+                self.queue(command, market)
+            elif (job.command, job.market) != (command, market.name):
                 raise ForecourtError(
                     f"A {job.command} of market {job.market} is running: wait for it to end."
                 )
-            process = subprocess.Popen(
-                [*_FORECOURT, command, f"--market={market.name}"],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                errors="replace",
-                # Under `up` Prefect logs to the console, which would bury the lines that the page shows.
-                env=os.environ | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"},
-            )
-            self.latest = Job(command, market.name, process)
-            threading.Thread(target=self.latest.follow, daemon=True).start()
+
+    def queue(self, command: Command, market: MarketRow) -> None:
+        """For work that must see what has just been stored, which a job under way does not."""
+        with self._lock:
+            if not any((job.command, job.market) == (command, market.name) for job in self._waiting):
+                self._waiting.append(Job(command, market.name))
+            if self._process is None:
+                self._start_next()
+
+    def of(self, market: str) -> Job | None:
+        """The market's job that runs or is next to, or else the last, if that was the market's."""
+        with self._lock:
+            own = [job for job in (self.latest, *self._waiting) if job and job.market == market]
+            return next((job for job in own if job.state in ("running", "waiting")), own[0] if own else None)
 
     def close(self) -> None:
-        if self.latest:
-            self.latest.process.terminate()
+        with self._lock:
+            self._waiting.clear()
+            if self._process:
+                self._process.terminate()
+
+    def _start_next(self) -> None:
+        job = self.latest = self._waiting.pop(0)
+        self._process = subprocess.Popen(
+            [*_FORECOURT, *_ARGUMENTS.get(job.command, [job.command]), f"--market={job.market}"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            # Under `up` Prefect logs to the console, which would bury the lines that the page shows.
+            env=os.environ | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"},
+        )
+        job.state, job.started = "running", dt.datetime.now()
+        threading.Thread(target=self._follow, args=[job, self._process], daemon=True).start()
+
+    def _follow(self, job: Job, process: subprocess.Popen[str]) -> None:
+        with process:
+            for line in process.stdout or ():
+                job.said = [*job.said, line.strip()][-LINES_SHOWN:]
+        with self._lock:
+            job.state, self._process = "failed" if process.returncode else "done", None
+            if self._waiting:
+                self._start_next()

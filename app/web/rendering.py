@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from app.answers.market import Market
 from app.web import formats
 from db.connection import reading
-from db.markets import MarketRow, all_markets
+from db.markets import MarketRow, UnknownMarket, all_markets
 from forecourt.display import phrases
 from forecourt.display.tables import rows, to_csv
 from forecourt.errors import ForecourtError, refuse_unknown
@@ -51,6 +51,16 @@ def market_of(request: Request, accepts: Iterable[str] | None = ()) -> Market:
     if accepts is not None:
         refuse_unknown(given, [*accepts, "market"], "parameter")
     return market
+
+
+def any_market_of(request: Request) -> Market | None:
+    """As `market_of`, for a page that also serves an empty home."""
+    try:
+        return market_of(request)
+    except UnknownMarket:
+        if request.state.markets and request.query_params.get("market"):
+            raise
+        return None
 
 
 def parameters(request: Request, but: Sequence[str] = ()) -> dict[str, str]:
@@ -97,7 +107,7 @@ def csv_download(market: Market, what: str, table: pd.DataFrame) -> Response:
     return Response(to_csv(table), media_type="text/csv", headers=headers)
 
 
-def see(market: Market, path: str, **query: Any) -> Response:
+def see(market: Market | None, path: str, **query: Any) -> Response:
     return RedirectResponse(address(market, path, **query), HTTPStatus.SEE_OTHER)
 
 
@@ -145,6 +155,8 @@ templates.filters |= {
 }
 templates.globals |= {"to": _to, "MADE_UP": phrases.MADE_UP, "ASKING": phrases.ASKING}
 templates.globals |= {
+    "money_in": phrases.money,
+    "distance_in": phrases.distance,
     "TOO_GOOD": TOO_GOOD,
     "ROUGH": phrases.ROUGH,
     "NO_SALE_PRICES": NO_SALE_PRICES,

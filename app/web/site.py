@@ -17,9 +17,22 @@ from app.answers.market import Market
 from app.answers.overview import Overviews
 from app.web import api
 from app.web.guard import HEALTH_PATH, Guard
+from app.web.held_drafts import HeldDrafts, UnknownDraft
 from app.web.jobs import Jobs
-from app.web.pages import changes, checking, deals, health, market, shortlist, stock, trade_in, watches
-from app.web.rendering import API_PREFIX, page, problem
+from app.web.pages import (
+    adding,
+    changes,
+    checking,
+    deals,
+    health,
+    market,
+    shortlist,
+    sources,
+    stock,
+    trade_in,
+    watches,
+)
+from app.web.rendering import API_PREFIX, problem
 from db.connection import DatabaseUnavailable, reading
 from db.lookups import UnknownListing
 from db.markets import NoModelYet, UnknownMarket, all_markets
@@ -30,6 +43,7 @@ from forecourt.settings import Settings
 _STATUSES = {
     UnknownMarket: HTTPStatus.NOT_FOUND,
     UnknownListing: HTTPStatus.NOT_FOUND,
+    UnknownDraft: HTTPStatus.NOT_FOUND,
     NoModelYet: HTTPStatus.CONFLICT,
     DatabaseUnavailable: HTTPStatus.SERVICE_UNAVAILABLE,
 }
@@ -45,10 +59,22 @@ def create_site() -> FastAPI:
         redoc_url=None,
         lifespan=_lifespan,
     )
-    site.state.jobs, site.state.overviews = Jobs(), Overviews()
+    site.state.jobs, site.state.overviews, site.state.drafts = Jobs(), Overviews(), HeldDrafts()
     password = Settings().web_password
     site.add_middleware(Guard, password=password.get_secret_value() if password else None)
-    for pages in (checking, shortlist, deals, watches, stock, trade_in, changes, market, health):
+    for pages in (
+        checking,
+        shortlist,
+        deals,
+        watches,
+        stock,
+        trade_in,
+        changes,
+        market,
+        health,
+        adding,
+        sources,
+    ):
         site.include_router(pages.router, include_in_schema=False)
     site.include_router(api.router)
     site.mount("/static", StaticFiles(packages=[("app.web", "static")]))
@@ -86,7 +112,7 @@ async def _is_up() -> Response:
 def _explain(request: Request, error: Exception) -> Response:
     is_page = request.method == "GET" and not request.scope["path"].startswith(API_PREFIX)
     if isinstance(error, UnknownMarket) and is_page and not request.state.markets:
-        return page(request, "welcome.html")
+        return adding.add_page(request, None)
     if isinstance(error, ForecourtError):
         return problem(request, str(error), _STATUSES.get(type(error), HTTPStatus.BAD_REQUEST))
     if isinstance(error, RequestValidationError):

@@ -1,13 +1,13 @@
 """Reading a dealer's uploaded stock list. Nothing of it is kept."""
 
 import base64
-import re
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fastapi import UploadFile
 
+from app.answers.drafts import safe_name
 from app.answers.market import Market
 from app.web.guard import UPLOAD_MEGABYTES
 from forecourt.errors import ForecourtError
@@ -20,8 +20,7 @@ LIMITS = {"megabytes": UPLOAD_MEGABYTES, "most_cars": MOST_CARS}
 
 def read_upload(market: Market, file: UploadFile) -> CarsReading:
     with TemporaryDirectory(prefix="forecourt-") as folder:
-        # Messages quote the name, but the sender does not get to choose a path.
-        path = Path(folder) / (re.sub(r"[^\w .-]", "_", file.filename or "")[-60:].strip(". ") or "upload")
+        path = Path(folder) / safe_name(file.filename)
         with path.open("wb") as saved:
             shutil.copyfileobj(file.file, saved)
         read = market.read(path)

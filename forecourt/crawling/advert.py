@@ -4,26 +4,28 @@ from forecourt.crawling.client import PoliteClient, RedirectedError
 from forecourt.crawling.pacing import Pacer
 from forecourt.listings.record import Listing
 from forecourt.sources import urls
+from forecourt.sources.any_site.source import AnySite
 from forecourt.sources.document import Document
 from forecourt.sources.page import PageError
 from forecourt.sources.privacy import storable
 from forecourt.sources.registry import source_for_page, source_for_url, source_named
-from forecourt.sources.schema_org import SchemaOrg
 from forecourt.sources.source import Source
 
 
 def advert_key(url: str, source: str | None = None) -> tuple[str, str | None]:
     """The site and the listing's id, as far as the address alone tells them."""
     url = urls.checked(url)
-    reader = source_named(source) if source else source_for_url(url) or source_named(SchemaOrg.name)
+    reader = source_named(source) if source else source_for_url(url) or source_named(AnySite.name)
     return reader.site(url), reader.advert_id(url)
 
 
-def fetch_advert(url: str, source: str | None, pacer: Pacer) -> tuple[str, Listing]:
+def fetch_advert(
+    url: str, source: str | None, pacer: Pacer, public_only: bool = False
+) -> tuple[str, Listing]:
     """The site and the car at an advert's address."""
     url = urls.checked(url)
     named = source_named(source) if source else None
-    with PoliteClient(url, pacer) as client:
+    with PoliteClient(url, pacer, public_only=public_only) as client:
         document = client.get(url)
     reader = named or source_for_page(document)
     return reader.site(url), storable(read_advert(reader, url, document))

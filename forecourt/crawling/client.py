@@ -11,7 +11,8 @@ from protego import Protego
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from forecourt.crawling.pacing import Pacer, default_delay
-from forecourt.crawling.transfer import ROBOT_NAME, Answer, Connection, PassingError
+from forecourt.crawling.transfer import ROBOT_NAME, Answer, Connection, NotPublicError, PassingError
+from forecourt.settings import Settings
 from forecourt.sources import urls
 from forecourt.sources.challenge import challenge_error, refuse_challenge
 from forecourt.sources.document import Document
@@ -52,8 +53,11 @@ def blocks_the_site(error: PageError) -> bool:
 class PoliteClient:
     """Fetches pages of the host of `url`; only its robots.txt may lie elsewhere. Failures are PageErrors."""
 
-    def __init__(self, url: str, pacer: Pacer, delay_seconds: float | None = None) -> None:
+    def __init__(
+        self, url: str, pacer: Pacer, delay_seconds: float | None = None, public_only: bool = False
+    ) -> None:
         self._host = urls.host_of(url)
+        self._public_only = public_only and self._host not in Settings().private_hosts
         self._pacer = pacer
         self._own_delay = self._delay = default_delay(url) if delay_seconds is None else delay_seconds
         self._connection = Connection(use_proxy=not urls.is_loopback(url))
@@ -105,6 +109,8 @@ class PoliteClient:
         except BlockedError:
             raise
         except PageError as error:
+            if self._public_only and isinstance(error, NotPublicError):
+                raise
             reason = str(error).partition(": ")[0].rstrip(".")
             raise PageError(
                 f"{address} is out of reach, so nothing was crawled ({reason[0].lower()}{reason[1:]}): "
@@ -141,7 +147,7 @@ class PoliteClient:
         host = urls.host_of(url)
         self._wait_for_turn(host)
         self.requests += 1
-        answer = self._connection.get(url, public_only=host != self._host)
+        answer = self._connection.get(url, public_only=self._public_only or host != self._host)
         if pause := _retry_after(answer.headers.get("Retry-After", "")):
             self._pacer.hold(host, pause)
         if answer.headers.get("cf-mitigated") == "challenge":

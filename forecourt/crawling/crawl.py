@@ -23,10 +23,15 @@ def crawl(search: Search, day: dt.date, memory: CrawlMemory, pacer: Pacer) -> Sn
 
     A complete snapshot may have a cause too: a note on advert pages that could not be read.
     """
-    source, url = source_named(search.source), urls.first_page(urls.checked(search.url))
-    with PoliteClient(url, pacer, search.delay_seconds) as client:
+    source, url = (
+        source_named(search.source).with_layout(search.layout),
+        urls.first_page(urls.checked(search.url)),
+    )
+    with PoliteClient(url, pacer, search.delay_seconds, search.public_only) as client:
         results = Results(source, client, memory)
         results.read(url)
+        if results.layout and results.layout != search.layout:
+            memory.keep_layout(results.layout.to_record())
         details = Details(source, client, memory, day)
         rows = details.complete(
             list(results.rows.values()), results.page_count, may_fetch=not results.blocked

@@ -21,6 +21,9 @@ class CrawlMemory(Protocol):
 
     def keep_page(self, url: str, page: Record) -> None: ...
 
+    def keep_layout(self, layout: Record) -> None:
+        """For the search's later days."""
+
     def adverts(self, ids: Iterable[str]) -> dict[str, Record]:
         """What is known of these listings' advert pages, from any day. Unknown ids are left out."""
 

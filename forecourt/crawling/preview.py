@@ -1,6 +1,6 @@
 """A first, polite look at a search before it is added."""
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from forecourt.crawling.absentees import END_UNKNOWN
@@ -12,9 +12,10 @@ from forecourt.crawling.results import check_same_search
 from forecourt.crawling.tally import is_capped
 from forecourt.listings.record import Unit, filled
 from forecourt.sources import urls
-from forecourt.sources.page import BlockedError, End, Page, PageError
+from forecourt.sources.document import Document
+from forecourt.sources.page import BlockedError, End, Page, PageError, usual_currency, usual_unit
 from forecourt.sources.privacy import storable
-from forecourt.sources.registry import source_for_page, source_named
+from forecourt.sources.registry import read_corrected, source_for_page, source_named
 from forecourt.sources.source import Source
 
 # The first links of a page may be a banner's.
@@ -34,15 +35,28 @@ class Preview:
     terms: str
     tested_on: str
     warnings: tuple[str, ...]
+    url: str
+    document: Document
+
+    def corrected(self, chosen: Mapping[str, str]) -> "Preview":
+        """The same page, read with the user's choice of columns."""
+        if not chosen:
+            return self
+        page = read_corrected(source_named(self.source), self.document, chosen)
+        return replace(self, page=page, currency=usual_currency(page.listings) or self.currency)
 
 
 def preview_search(
-    url: str, pacer: Pacer, source: str | None = None, delay_seconds: float | None = None
+    url: str,
+    pacer: Pacer,
+    source: str | None = None,
+    delay_seconds: float | None = None,
+    public_only: bool = False,
 ) -> Preview:
     """Raises BlockedError for a block or a ban in robots.txt, and PageError for any other failure."""
     url = urls.first_page(urls.checked(url))
     named = source_named(source) if source else None
-    with PoliteClient(url, pacer, delay_seconds) as client:
+    with PoliteClient(url, pacer, delay_seconds, public_only) as client:
         document = client.get(url)
         check_same_search(url, document)
         reader = named or source_for_page(document)
@@ -57,13 +71,11 @@ def preview_search(
         if page.listings and not any(row.price and row.make for row in page.listings):
             page = _with_sample_advert(reader, page, client)
     price_floor, price_cap = reader.price_limits(url)
-    currencies = Counter(row.currency for row in page.listings if row.currency)
-    units = Counter(row.unit for row in page.listings if row.unit)
     return Preview(
         source=reader.name,
         site=reader.site(url),
-        currency=reader.currency_at(url) or max(currencies, key=currencies.__getitem__, default=None),
-        unit=reader.unit or max(units, key=units.__getitem__, default=None),
+        currency=reader.currency_at(url) or usual_currency(page.listings),
+        unit=reader.unit or usual_unit(page.listings),
         page=replace(page, listings=tuple(map(storable, page.listings))),
         filters=reader.filters(url),
         price_floor=price_floor,
@@ -71,6 +83,8 @@ def preview_search(
         terms=reader.terms,
         tested_on=reader.tested_on,
         warnings=tuple(warnings),
+        url=url,
+        document=document,
     )
 
 

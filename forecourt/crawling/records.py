@@ -32,7 +32,7 @@ def listing_from(record: Record) -> Listing:
 
 
 def page_record(page: Page) -> Record:
-    return vars(page) | {"listings": [listing_record(listing) for listing in page.listings]}
+    return vars(page) | {"listings": [listing_record(listing) for listing in page.listings], "reading": None}
 
 
 def page_from(record: Record) -> Page:

@@ -11,7 +11,8 @@ from forecourt.listings.record import Listing
 from forecourt.sources import urls
 from forecourt.sources.advert_ids import has_vin
 from forecourt.sources.document import Document
-from forecourt.sources.page import BlockedError, End, MissingPageError, Page, PageError
+from forecourt.sources.layout import Layout
+from forecourt.sources.page import BlockedError, End, MissingPageError, Page, PageError, Reading
 from forecourt.sources.source import Source
 
 # A national market of 100,000 listings at 20 a page, with room for splitting.
@@ -48,6 +49,8 @@ class Results:
         self.faults: list[str] = []
         self.blocked = False
         self.end = End.KNOWN
+        # As the pages that were read leave it, where the source works one out.
+        self.layout: Layout | None = None
 
     def read(self, url: str) -> None:
         try:
@@ -81,10 +84,24 @@ class Results:
         page = self._source.read(document)
         if page.is_advert:
             raise PageError("The address shows one advert, not results: add the address of a search.")
+        if page.reading:
+            self._follow_layout(page.reading)
         # An address with a VIN may not be kept, and a row without its address could not be completed.
         if page.listings and not any(has_vin(row.url or "") for row in page.listings):
             self._memory.keep_page(url, page_record(page))
         return page
+
+    def _follow_layout(self, reading: Reading) -> None:
+        """Later pages are read like the first. A later page may differ only by holding other cars."""
+        if reading.moved and self.layout:
+            return
+        if reading.moved:
+            self.faults.append(
+                f"The site's pages have changed: the {' and '.join(reading.moved)} had to be found afresh. "
+                "`forecourt add` shows how the search is now read."
+            )
+        self.layout = reading.layout
+        self._source = self._source.with_layout(reading.layout)
 
     def _read_part(self, url: str, first: Page, depth: int) -> int:
         """Returns how many of the results that `first` claims are accounted for."""

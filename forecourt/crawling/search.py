@@ -1,8 +1,9 @@
 """A results URL that a market follows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from forecourt.listings.record import Unit
+from forecourt.sources.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,6 @@ class Search:
     unit: Unit
     # Between two requests to the host. None takes the default for that host.
     delay_seconds: float | None = None
+    layout: Layout = field(default_factory=Layout)
+    # For an address given through the web, which must not lead into the user's network on any day.
+    public_only: bool = False

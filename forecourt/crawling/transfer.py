@@ -27,11 +27,15 @@ SILENCE_SECONDS = 15.0
 # For the whole request, since a server that drips bytes is never silent.
 DEADLINE_SECONDS = 45.0
 _WATCH_SECONDS = 0.25
-NOT_PUBLIC = "It leads to an address that is not public."
 
 
 class PassingError(PageError):
     """A failure that may be gone at the next try."""
+
+
+class NotPublicError(PageError):
+    def __init__(self) -> None:
+        super().__init__("It leads to an address that is not public, or to none: check its spelling.")
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,9 @@ class Connection:
         self._client.close()
 
     def get(self, url: str, public_only: bool = False) -> Answer:
-        """`public_only` is for an address that a site chose, which must not lead into the user's network."""
+        """`public_only` keeps an address that a site or a web visitor chose out of the user's network."""
         if public_only and not _resolves_to_public(url):
-            raise PageError(NOT_PUBLIC)
+            raise NotPublicError
         # Behind a proxy, the only address that we connect to is the proxy's.
         self._public_only = public_only and not (self._client.trust_env and getproxies().keys() - {"no"})
         deadline = self._deadline = time.monotonic() + DEADLINE_SECONDS
@@ -96,7 +100,7 @@ class Connection:
             # A name can resolve differently the second time.
             if self._public_only and not is_public_address(self._sockets[-1].getpeername()[0]):
                 self._sockets[-1].close()
-                raise PageError(NOT_PUBLIC)
+                raise NotPublicError
 
     def _watch(self) -> None:
         """httpx has no deadline of its own, and only shutting the socket wakes a read that is under way."""

@@ -2,10 +2,14 @@
 
 import hashlib
 import re
+from functools import lru_cache
 from urllib.parse import unquote, urlencode
 
 from forecourt.listings.record import Listing
 from forecourt.sources import urls
+
+# Stands in for the unknown address of a saved page, so that its relative links still give ids.
+NOWHERE = "https://unknown.invalid/"
 
 _VIN = re.compile(r"(?<![a-z0-9])(?=[0-9]{0,16}[a-z])[a-hj-npr-z0-9]{13}[0-9]{4}(?![a-z0-9])", re.I)
 # Few addresses have so long a word, and it is far quicker to look for.
@@ -26,8 +30,11 @@ _ID_IN_PATH = (
 )
 # "/car/17" and "/stock/ab123", but not "/ford/2018" or "/17/details".
 _SHORT_PATH = re.compile(r"(?:/[^/\d]+)?/(?!(?:19|20)\d\d$)([^/]*\d[^/]*)")
+# Longer than any price or mileage that is not round.
+_LONG_NUMBER_IN_SLUG = re.compile(r"(?<![a-zA-Z0-9])[a-zA-Z]?\d{8,}(?<!000)(?![a-zA-Z0-9])")
 _FILE_ENDING = re.compile(r"\.(?:html?|php|aspx?)$")
 _MAX_ID_LENGTH = 120
+_HYPHENS_OF_A_SLUG = 3
 
 
 def has_vin(written: str) -> bool:
@@ -56,6 +63,20 @@ def address_id(url: str) -> str:
         return numbered
     short = None if urls.filter_parameters(url) else _SHORT_PATH.fullmatch(_path(url))
     return impersonal(short[1]) if short else whole_address_id(url)
+
+
+@lru_cache(maxsize=4_096)
+def card_id(url: str) -> str:
+    """As `address_id`, but a path that names the car needs no query: on a card, that tracks the visitor."""
+    path = _path(url)
+    last = path.rpartition("/")[2]
+    # Of two long numbers, one may be the seller's.
+    if "-" not in last and len(re.findall(r"\d{6,}", last)) > 1:
+        return impersonal(last)
+    if not numbered_id(url) and len(numbers := _LONG_NUMBER_IN_SLUG.findall(last)) == 1:
+        return numbers[0]
+    is_named = path.count("-") >= _HYPHENS_OF_A_SLUG and re.search(r"\d", path)
+    return numbered_id(url) or address_id(url.partition("?")[0] if is_named else url)
 
 
 def whole_address_id(url: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from bs4 import UnicodeDammit
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
@@ -29,6 +30,7 @@ TOO_LARGE = f"The page is larger than the limit of {MAX_PAGE_BYTES // 1_000_000}
 TOO_DEEP = f"The page's data nests deeper than the limit of {MAX_JSON_DEPTH} levels."
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
+_ANY_TAG = re.compile(r"</[a-zA-Z]\w{0,20}>|<(?:html|body|div|br|p|script|meta)\b", re.I)
 _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
 _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
 _LONGEST_TAG = 5_000
@@ -51,6 +53,12 @@ class Document:
             raise PageError(TOO_LARGE)
         return cls(html_to_unicode(content_type, body)[1], url)
 
+    @classmethod
+    def decode_saved(cls, body: bytes, url: str = "") -> Self:
+        """UTF-8 comes first: a program that saves a page so leaves the site's own declaration in it."""
+        is_utf8 = len(body) <= MAX_PAGE_BYTES and UnicodeDammit(body, ["utf-8"]).original_encoding == "utf-8"
+        return cls.decode(body, url, "text/html; charset=utf-8" if is_utf8 else None)
+
     @cached_property
     def tree(self) -> LexborHTMLParser:
         if self.text.count("<") > MAX_OPEN_TAGS:
@@ -60,6 +68,10 @@ class Document:
         if tree.css_first("* > " * MAX_ELEMENT_DEPTH + "*"):
             raise PageError(f"The page's elements nest deeper than the limit of {MAX_ELEMENT_DEPTH} levels.")
         return tree
+
+    @cached_property
+    def is_plain_text(self) -> bool:
+        return not _ANY_TAG.search(self.text)
 
     @cached_property
     def address(self) -> str:

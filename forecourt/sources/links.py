@@ -8,6 +8,7 @@ from html import unescape
 from selectolax.lexbor import LexborNode
 
 from forecourt.listings.names import plain_words
+from forecourt.listings.record import Listing
 from forecourt.listings.vocabulary import split_make
 from forecourt.sources import urls
 from forecourt.sources.advert_ids import address_id
@@ -15,8 +16,9 @@ from forecourt.sources.document import Document
 from forecourt.sources.values import count, node_text, text, year
 
 _NEXT_WORD = re.compile(
-    r"\b(?:next|weiter|nachste|suivante?|siguiente|successiva|avanti|volgende|nastepna|dalej|kovetkezo|sonraki"
-    r"|seuraava|nasta|proxima|seguinte|sledeca|dalsi|(?:load|show) more)\b"
+    r"\b(?:next|weiter|nachsten?|suivante?|siguiente|successiva|avanti|volgende|nastepna|dalej|kovetkezo|sonraki"
+    r"|seuraava|nasta|proxima|seguinte|sledeca|dalsi|naprej|sljedeca"
+    r"|neste|naeste|urmatoarea|далее|следующая|вперед|наступна|(?:load|show) more)\b"
 )
 _REL_NEXT = r"""rel=["']?(?:\w+ )?[Nn]ext\b"""
 _HREF = re.compile(r"""<(?:a|link)\b[^>]*?\shref=(?:"([^"]+)"|'([^']+)'|([^\s"'>]+))""", re.I)
@@ -24,7 +26,9 @@ _ARROWS = ("›", ">", "→", "❯", "»")
 _ADVERT_PATH = re.compile(
     r"/(?:ads?|adverts?|autos?|cars?|fahrzeuge?|listings?|stock|vehicles?)/[^/]*\d", re.I
 )
-_POSITION = re.compile(rf"{urls.PAGE_PARAMETER.pattern}|p|pn|start|offset|skip|from", re.I)
+_POSITION = re.compile(
+    rf"{urls.PAGE_PARAMETER.pattern}|p|pn|stran|strana|side|sida|start|offset|skip|from", re.I
+)
 _PAGER_NAME = re.compile(r"pagina|pager|paging|\bpages\b", re.I)
 _PAGE_NUMBERS = re.compile(r"[^\d]{0,20}1(?:\D{1,5}\d{1,4})+[^\d]{0,20}")
 _MORE_WORDS = re.compile(
@@ -48,8 +52,8 @@ def anchors(document: Document) -> list[Anchor]:
     """Each link to another page of the same host."""
     base = document.address
     host = urls.host_of(base)
-    nodes = document.tree.css("a[href]")
-    written = [node.attributes.get("href") for node in nodes]
+    nodes = document.tree.css("a[href], [data-href]")
+    written = [node.attributes.get("data-href") or node.attributes.get("href") for node in nodes]
     resolved = {link: urls.absolute(link, document.base) for link in set(written)}
     near = {link: url for link, url in resolved.items() if url and url != base and urls.host_of(url) == host}
     return [(near[link], node) for link, node in zip(written, nodes, strict=True) if link in near]
@@ -61,19 +65,23 @@ def next_page(document: Document) -> str | None:
     hrefs = (_HREF.match(tag) for tag, _ in document.tags_with(_REL_NEXT))
     written = (_unescaped(href[1] or href[2] or href[3]) for href in hrefs if href)
     marked = [url for link in written if (url := urls.absolute(link, document.base)) and url != base]
-    if marked:
-        # Some pagers mark every numbered link as "next".
-        return _with_filters(
-            next((url for url in marked if urls.page_number(url) == here + 1), marked[0]), base
-        )
+    # Some pagers mark every numbered link as "next".
+    first = next((url for url in marked if urls.page_number(url) == here + 1), marked[0] if marked else None)
+    if first and (urls.search_path(first) == urls.search_path(base) or not urls.filter_parameters(base)):
+        return _with_filters(first, base)
     near = anchors(document)
     pager = [(url, node) for url, node in near if urls.search_path(url) == urls.search_path(base)]
-    named = [url for url, node in pager if _says_next(node)]
+    # A link that sorts the list may carry an arrow's class too.
+    named = [
+        url
+        for url, node in pager
+        if _says_next(node) and (_position(url) != _position(base) or not _position(url))
+    ]
     # A pager may count from 0 or by an offset, so what it shows comes before what its addresses say.
     shown = _next_by_label(pager, base)
     numbered = [url for url, _ in pager if urls.page_number(url) == here + 1]
     arrowed = [url for arrow in _ARROWS for url, node in pager if node_text(node) == arrow]
-    found = next(iter(named + shown + numbered + arrowed), None) or _next_by_number(near, base)
+    found = next(iter(named + shown + numbered + arrowed), None) or first or _next_by_number(near, base)
     return _with_filters(found, base) if found else None
 
 
@@ -179,8 +187,8 @@ def _ancestry(node: LexborNode) -> list[LexborNode]:
     return line
 
 
-def advert_links(document: Document) -> list[str]:
-    """On a page without JSON-LD cars: the largest family of like links that look as if they lead to cars."""
+def bare_rows(document: Document) -> list[Listing]:
+    """On a page that describes no cars: the largest family of like links that seem to lead to cars."""
     furniture = {node.mem_id for node in document.tree.css("nav a, footer a, body > header a")}
     here = urls.search_path(document.address)
     families = defaultdict(list)
@@ -197,7 +205,7 @@ def advert_links(document: Document) -> list[str]:
         ]
         # Once most of a family show cars, the rest are taken too: a car may lack a year.
         if 2 * len(likely) > len(addresses):
-            return list(addresses.values())
+            return [Listing(name, url) for name, url in addresses.items()]
     return []
 
 

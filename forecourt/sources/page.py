@@ -1,10 +1,13 @@
 """What a source reads from one page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import multimode
 
 from forecourt.errors import ForecourtError
-from forecourt.listings.record import Listing
+from forecourt.listings.record import Listing, Unit
+from forecourt.sources.layout import Layout
 
 
 class PageError(ForecourtError):
@@ -30,6 +33,28 @@ class End(StrEnum):
 
 
 @dataclass(frozen=True)
+class PageColumn:
+    """One place that the adverts of a page have in common."""
+
+    name: str
+    # None if it was not used.
+    field: str | None
+    examples: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a page of an unknown site was read, for the user to check and for later pages to follow."""
+
+    columns: tuple[PageColumn, ...]
+    # Sentences on what was set aside or left unknown.
+    notes: tuple[str, ...]
+    layout: Layout
+    # The figures that are no longer where the layout that was given has them.
+    moved: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Page:
     listings: tuple[Listing, ...]
     next_url: str | None = None
@@ -47,3 +72,22 @@ class Page:
     is_advert: bool = False
     # A source that knows its site's pager knows where the results end.
     end: End = End.KNOWN
+    reading: Reading | None = None
+
+    def require_currency(self, currency: str) -> None:
+        """Refuses a page with no price that can be in this currency. A sign such as $ can mean several."""
+        stated = {listing.currency for listing in self.listings if listing.currency}
+        possible = sorted(stated) or (self.reading.layout.currencies if self.reading else ())
+        if possible and currency not in possible:
+            named = " or ".join(possible[:2]) + " or the like" * (len(possible) > 2)
+            raise ForecourtError(
+                f"The page's prices are in {named}, not {currency}: add it to such a market."
+            )
+
+
+def usual_currency(listings: Sequence[Listing]) -> str | None:
+    return next(iter(multimode(listing.currency for listing in listings if listing.currency)), None)
+
+
+def usual_unit(listings: Sequence[Listing]) -> Unit | None:
+    return next(iter(multimode(listing.unit for listing in listings if listing.unit)), None)

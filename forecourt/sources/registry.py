@@ -1,13 +1,16 @@
 """The sources that are installed, and which of them reads a given page."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from forecourt.errors import ForecourtError
+from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.sources import urls
+from forecourt.sources.any_site.source import AnySite
 from forecourt.sources.document import MAX_PAGE_BYTES, Document
+from forecourt.sources.layout import CHOICES, Layout
 from forecourt.sources.page import Page, PageError
 from forecourt.sources.privacy import storable
 from forecourt.sources.schema_org import SchemaOrg
@@ -39,7 +42,16 @@ def all_sources() -> tuple[Source, ...]:
             raise ForecourtError(
                 f"The source {entry.value} does not load ({error}): repair or uninstall its package."
             ) from error
-    return (*added, AutoScout24(), Arabam(), Hasznaltauto(), SsLv(), ExchangeAndMart(), SchemaOrg())
+    return (
+        *added,
+        AutoScout24(),
+        Arabam(),
+        Hasznaltauto(),
+        SsLv(),
+        ExchangeAndMart(),
+        AnySite(),
+        SchemaOrg(),
+    )
 
 
 def source_named(name: str) -> Source:
@@ -56,22 +68,58 @@ def source_for_url(url: str) -> Source | None:
 
 
 def source_for_page(document: Document) -> Source:
-    """By the page's host, else by its content, else the reader of schema.org data."""
+    """By the page's host, else by its content, else the reader of any site."""
     recognised = (source for source in all_sources() if source.recognises(document))
-    return source_for_url(document.address) or next(recognised, None) or source_named(SchemaOrg.name)
+    return source_for_url(document.address) or next(recognised, None) or source_named(AnySite.name)
 
 
-def read_saved_page(path: Path, source: str | None = None, url: str | None = None) -> SavedPage:
-    """A result or advert page saved from a browser. `url` is its address, if the page does not say."""
+def read_corrected(source: Source, document: Document, chosen: Mapping[str, str]) -> Page:
+    """`chosen` gives a field, or "ignore", for columns of the page as `Page.reading` names them."""
+    refuse_unknown(chosen.values(), CHOICES, "field of a page")
+    page = source.with_layout(Layout(chosen=dict(chosen))).read(document)
+    if chosen and page.reading is None:
+        raise ForecourtError(f"The {source.name} source has no columns to choose among: leave --map out.")
+    columns = [column.name for column in page.reading.columns] if page.reading else []
+    if unknown := next((name for name in chosen if name not in columns), None):
+        raise ForecourtError(f"The page has no column {unknown[:80]!r}: `forecourt parse` lists its columns.")
+    return replace(page, listings=tuple(map(storable, page.listings)))
+
+
+def read_document(
+    document: Document, source: str | None = None, chosen: Mapping[str, str] | None = None
+) -> SavedPage:
+    """A page that was saved or pasted, and not fetched."""
+    reader = source_named(source) if source else source_for_page(document)
+    page = read_corrected(reader, document, chosen or {})
+    address = document.address or next((row.url for row in page.listings if row.url), "")
+    return SavedPage(reader.name, reader.site(address), page)
+
+
+def read_pasted_advert(document: Document) -> Page:
+    """The user says that it is one advert, so other cars in it are not taken for a search's results."""
+    reader = source_for_page(document)
+    page = reader.read_one(document) if isinstance(reader, AnySite) else reader.read(document)
+    if not page.is_advert:
+        raise PageError("That is a list of cars: paste one advert here, or the list under Add cars.")
+    return replace(page, listings=tuple(map(storable, page.listings)))
+
+
+def open_saved_page(path: Path, url: str | None = None) -> Document:
+    """`url` is its address, if the page does not say."""
     try:
         with path.open("rb") as file:
-            document = Document.decode(file.read(MAX_PAGE_BYTES + 1), urls.checked(url) if url else "")
-        reader = source_named(source) if source else source_for_page(document)
-        page = reader.read(document)
+            return Document.decode_saved(file.read(MAX_PAGE_BYTES + 1), urls.checked(url) if url else "")
     except OSError as error:
         raise ForecourtError(f"{path} cannot be read ({error.strerror}): check the path.") from error
     except PageError as error:
+        raise PageError(f"{path.name}: {error}") from error
+
+
+def read_saved_page(
+    path: Path, source: str | None = None, url: str | None = None, chosen: Mapping[str, str] | None = None
+) -> SavedPage:
+    document = open_saved_page(path, url)
+    try:
+        return read_document(document, source, chosen)
+    except PageError as error:
         raise type(error)(f"{path.name}: {error}") from error
-    address = document.address or next((row.url for row in page.listings if row.url), "")
-    page = replace(page, listings=tuple(map(storable, page.listings)))
-    return SavedPage(reader.name, reader.site(address), page)

@@ -9,6 +9,7 @@ from forecourt.listings.record import Listing, Unit
 from forecourt.sources import urls
 from forecourt.sources.challenge import refuse_challenge
 from forecourt.sources.document import Document
+from forecourt.sources.layout import Layout
 from forecourt.sources.page import Page, PageError
 from forecourt.sources.values import count, number
 
@@ -59,6 +60,10 @@ class Source(ABC):
                 f"The {self.name} source found no cars on the page: check that it shows results or an advert."
             )
         return page
+
+    def with_layout(self, layout: Layout) -> "Source":
+        """The source for pages that are laid out like this. One that knows its site needs no layout."""
+        return self
 
     def site(self, url: str) -> str:
         """The name under which listing ids are unique."""

@@ -29,11 +29,14 @@ _ANYWHERE = re.compile(
     rf"(?<!show ){_COUNT} (?:{_RESULTS}|(?:{_ADVERTS}) (?:{_FOUND})){_NOT_A_RATE}"
     rf"|\b(?:{_FOUND}):? {_COUNT} (?:{_ADVERTS})\b"
     rf"|\b(?:showing|displaying|viewing|{_RESULTS}) \d+(?: ?(?:-|–|to) ?\d+)? (?:{_OF}) {_COUNT}"
+    rf"|\bshowing all {_COUNT} (?:{_ADVERTS})\b|\b1 ?[-–] ?\d{{2,3}} / {_COUNT}"
     rf"|\b\d+ ?[-–] ?\d+ (?:{_OF}) {_COUNT} (?:{_ADVERTS})\b",
     re.I,
 )
 _IN_HEADING = re.compile(
-    rf"(?<!over )(?<!than )(?<!über )(?<!plus de ){_COUNT} (?:{_ADVERTS}){_NOT_A_RATE}", re.I
+    rf"(?<!over )(?<!than )(?<!über )(?<!plus de ){_COUNT} (?:{_ADVERTS}){_NOT_A_RATE}"
+    rf"|^\W*{_COUNT} (?:[^\s\d|]+ ){{1,6}}(?:{_ADVERTS})\b",
+    re.I,
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
@@ -53,3 +56,9 @@ def printed_total(document: Document, at_least: int) -> int | None:
 
 def _counts(pattern: re.Pattern[str], text: str) -> set[str]:
     return {next(filter(None, found.groups())) for found in pattern.finditer(" ".join(text.split()))}
+
+
+def says_none(line: str) -> bool:
+    return _counts(_ANYWHERE, line) == {"0"} or bool(
+        (found := _IN_HEADING.match(line)) and found[found.lastindex or 0] == "0"
+    )

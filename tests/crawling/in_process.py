@@ -33,6 +33,7 @@ class ProcessMemory:
     def __init__(self) -> None:
         self._pages: dict[str, Record] = {}
         self._adverts: dict[str, Record] = {}
+        self.layout: Record | None = None
         self.open: list[OpenAdvert] = []
 
     def pages(self) -> dict[str, Record]:
@@ -40,6 +41,9 @@ class ProcessMemory:
 
     def keep_page(self, url: str, page: Record) -> None:
         self._pages[url] = page
+
+    def keep_layout(self, layout: Record) -> None:
+        self.layout = layout
 
     def forget_pages(self) -> None:
         self._pages.clear()

@@ -6,6 +6,7 @@ import math
 
 from forecourt.crawling.crawl import crawl
 from forecourt.crawling.search import Search
+from forecourt.sources.layout import Layout
 from tests.crawling.in_process import ProcessMemory, ProcessPacer
 from tests.loopback import Reply
 
@@ -26,7 +27,7 @@ class JsonMemory(ProcessMemory):
 def run(url, source="autoscout24", *, memory=None, day=0, delay=0, pacer=None, currency="EUR", unit="km"):
     """One day's crawl. Its pages are then forgotten, as they are once the snapshot is stored."""
     memory = memory or JsonMemory()
-    search = Search(url, source, currency, unit, delay)
+    search = Search(url, source, currency, unit, delay, Layout.from_record(memory.layout))
     snapshot = crawl(search, DAY + dt.timedelta(day), memory, pacer or ProcessPacer())
     memory.forget_pages()
     return snapshot

@@ -30,7 +30,7 @@ def test_a_page_of_bare_links_is_tried_on_one_advert():
     with serve({"/cars": item_list(["/car/1", "/car/2"]), "*": advert_page}) as site:
         preview = preview_search(site.url("/cars?max_price=9500"), ProcessPacer())
     assert (preview.source, preview.currency, preview.unit, preview.price_cap) == (
-        "schema-org",
+        "any-site",
         "EUR",
         "km",
         9_500,

@@ -32,7 +32,7 @@ def test_a_host_that_only_looks_like_a_known_one_is_unknown():
 
 
 def test_an_unknown_source_is_refused_with_the_choices():
-    with pytest.raises(ForecourtError, match="choose one of arabam, autoscout24"):
+    with pytest.raises(ForecourtError, match="choose one of any-site, arabam"):
         source_named("autoscout")
 
 
@@ -40,7 +40,7 @@ def test_a_saved_page_takes_its_site_from_the_browsers_note_and_is_masked(tmp_pa
     note = "<!-- saved from url=(0028)https://www.cars.example/cars -->"
     (tmp_path / "cars.html").write_text(note + item_list([car(1, name="Ford Focus, call 07700 900123")]))
     saved = read_saved_page(tmp_path / "cars.html")
-    assert (saved.source, saved.site) == ("schema-org", "cars.example")
+    assert (saved.source, saved.site) == ("any-site", "cars.example")
     assert (saved.page.listings[0].url, saved.page.listings[0].title) == (
         "https://www.cars.example/car/1",
         "Ford Focus, call ***",

@@ -89,7 +89,7 @@ def test_a_saved_page_gives_its_recorded_values(path):
     expected = {key: expected[key] for key in held}
     read = read_saved_page(saved)
     page = read.page
-    assert read.source == ("schema-org" if "jsonld" in path.parent.name else path.parent.name)
+    assert read.source == ("any-site" if "jsonld" in path.parent.name else path.parent.name)
     assert page.is_advert == (expected["kind"] == "detail")
     if page.is_advert:
         check(*page.listings, expected)

@@ -1,16 +1,19 @@
 """Checking a car: the form, its result, and the page of a stored listing."""
 
 from http import HTTPStatus
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
+from starlette.datastructures import FormData
 
+from app.answers.adverts import as_typed
 from app.answers.choices import LISTED, choices_in, trims_of
 from app.answers.market import REQUIRED, Market
 from app.answers.valuations import Valuation
 from app.answers.watches import find_watch
 from app.web import car_figures
 from app.web.guard import fetch_policy
+from app.web.pasted import large_form, pasted_document
 from app.web.rendering import market_of, page, see, typed_car
 from db.models import read_champion
 from forecourt.display.phrases import whole
@@ -46,6 +49,16 @@ def value(request: Request) -> Response:
     if valuation.history and list(typed) == ["url"]:
         return see(market, "/listing", **{name: valuation.car[name] for name in ("site", "id", "key")})
     return page(request, "valuation.html", **_valuation(market, valuation))
+
+
+@router.post("/value")
+def value_pasted(request: Request, form: Annotated[FormData, Depends(large_form)]) -> Response:
+    """Leads to the address of the car as if typed, which shows how it was read and can be shared."""
+    market = market_of(request)
+    try:
+        return see(market, "/value", **pasted_document(form, lambda document: as_typed(document, market.row)))
+    except ForecourtError as error:
+        return _form(request, market, HTTPStatus.BAD_REQUEST, str(error))
 
 
 @router.get("/listing")

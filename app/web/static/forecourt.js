@@ -31,7 +31,36 @@ for (const select of document.querySelectorAll("select[data-submits]")) {
 for (const input of document.querySelectorAll("input[data-megabytes]")) {
   input.addEventListener("change", () => {
     const limit = input.dataset.megabytes;
-    input.setCustomValidity(input.files[0]?.size > limit * 2 ** 20 ? `The limit is ${limit} MB.` : "");
+    const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
+    input.setCustomValidity(size > limit * 2 ** 20 ? `The limit is ${limit} MB.` : "");
+  });
+}
+
+// A copied page has its links and struck-out prices only as markup. That is sent as a string, and never parsed here.
+for (const box of document.querySelectorAll("textarea[data-paste]")) {
+  let copied = "";
+  box.addEventListener("paste", ({ clipboardData }) => {
+    const replacesAll = box.selectionEnd - box.selectionStart === box.value.length;
+    copied = replacesAll ? clipboardData.getData("text/html") : "";
+  });
+  // Once the text is edited, the markup no longer says the same.
+  box.addEventListener("input", () => ([box.form.elements.markup.value, copied] = [copied, ""]));
+}
+
+for (const form of document.querySelectorAll("form[data-drop]")) {
+  form.addEventListener("dragover", (event) => event.preventDefault());
+  form.addEventListener("drop", (event) => {
+    event.preventDefault();
+    form.elements.files.files = event.dataTransfer.files;
+    form.elements.files.dispatchEvent(new Event("change"));
+    form.requestSubmit();
+  });
+}
+
+// A preview shows each correction at once.
+for (const form of document.querySelectorAll("form[data-rereads]")) {
+  form.addEventListener("change", ({ target }) => {
+    if (target.matches("select") && form.checkValidity()) form.requestSubmit(form.querySelector("[value=read]"));
   });
 }
 

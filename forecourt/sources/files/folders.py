@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from forecourt.errors import ForecourtError
@@ -20,6 +21,7 @@ _TABLE_SUFFIXES = (
     ".parquet",
     *JSON_SUFFIXES,
 )
+_START_BYTES = 4096
 # Hidden files, the lock files of office programs, and what macOS adds to archives.
 _SKIPPED_PREFIXES = (".", "~$", "__MACOSX")
 
@@ -61,12 +63,14 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def is_page(path: Path) -> bool:
-    """Whether a site's parser should read the file. JSON is a page if it is JSON-LD or a site's own data."""
+    """Whether a site's parser should read the file."""
     if path.suffix.lower() == ".json" and path.is_file():
-        try:
-            with path.open("rb") as file:
-                start = file.read(4096)
-        except OSError:
-            return False
-        return b'"@context"' in start or b'"pageProps"' in start
-    return path.suffix.lower() in _PAGE_SUFFIXES
+        with suppress(OSError), path.open("rb") as file:
+            return is_page_name(path.name, file.read(_START_BYTES))
+    return is_page_name(path.name, b"")
+
+
+def is_page_name(name: str, content: bytes) -> bool:
+    """JSON is a page if it is JSON-LD or a site's own data."""
+    suffix, start = Path(name).suffix.lower(), content[:_START_BYTES]
+    return suffix in _PAGE_SUFFIXES or (suffix == ".json" and (b'"@context"' in start or b'"pageProps"' in start))

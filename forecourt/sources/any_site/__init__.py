@@ -1,0 +1,1 @@
+"""The reader of sites that have no source of their own."""

@@ -1,0 +1,97 @@
+"""What an amount on an advert is, by the words, class names and keys around it."""
+
+import re
+from dataclasses import replace
+
+from forecourt.listings.vocabulary import is_rate
+from forecourt.sources.any_site.cells import Cell
+from forecourt.sources.any_site.claims import Claim, Standing, is_alone, is_bare, is_named, is_prose, label_of
+from forecourt.sources.any_site.figures import Kind
+from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
+from forecourt.sources.files.headers import header_words
+
+# A smaller number with no sign counts photos or stars.
+_LEAST_BARE_PRICE = 100
+_CENTS = re.compile(r"\b(?:cents?|pence|minor)\b")
+# Keys that have "price" in them and hold something else. `priceInclVat` is a price.
+_NOT_AN_AMOUNT = re.compile(
+    r"\b(?:id|type|code|count|percent\w*|date|time|score|index|rank|level|range|nanos)$"
+    r"|^(?!.*\b(?:incl?|with)).*\b(?:vat|tax)$"
+)
+# In any language, these make it a rate, and a price before tax.
+_PER = re.compile(r" ?/ ?[^\W\d_]")
+_PLUS_TAX = re.compile(r" ?\+ ?[^\W\d_]")
+_CHANGE = re.compile(r"[-−–+] ?")
+
+
+def as_price(cell: Cell, claim: Claim) -> Claim | None:
+    if claim.value <= 0:
+        return None
+    return _shown(cell, claim) if cell.is_shown else _held(cell, claim)
+
+
+def _shown(cell: Cell, claim: Claim) -> Claim | None:
+    """Words in its own line rule an amount out. Those of the lines beside it may be meant for another."""
+    figure = claim.figure
+    is_amount = figure.kind is Kind.MONEY or (
+        claim.value >= _LEAST_BARE_PRICE and is_bare("price", cell, figure)
+    )
+    if not is_amount or is_prose(cell, figure):
+        return None
+    before, after = meanings("amount", figure.before), meanings("after_amount", figure.after)
+    suffix = "" if figure.after.strip() else cell.suffix
+    if is_rate(figure.after) or is_rate(figure.before) or (suffix.startswith("/") and is_rate(suffix)):
+        return _ruled_out(claim, "rate")
+    if cell.is_struck or before[:1] == ("former",):
+        return _ruled_out(claim, "former")
+    if before[:1] == ("side",) or "side" in after or _CHANGE.fullmatch(figure.before):
+        return _ruled_out(claim, "side")
+    if _PER.match(figure.after) or any(map(is_rate, (suffix, cell.label, header_words(cell.names)))):
+        return replace(claim, standing=Standing.DOUBTED, doubt="rate")
+    said = [*before, *after, *(["net"] if _PLUS_TAX.match(figure.after) else [])]
+    said += [*meanings("amount", label_of(cell, figure)), *meanings("after_amount", suffix)]
+    classes = meanings("amount", cell.names)
+    if "former" in classes and "financed" not in said:
+        return _meaning(claim, "former")
+    # Class names call many an asking price "regular". And words, understood or not, outweigh "special".
+    if not said and classes[:1] == ("listed",):
+        return replace(claim, doubt="listed")
+    meant = [*said, *(name for name in classes if not (claim.has_words and name == "asked"))]
+    return _meaning(claim, meant[0]) if meant else claim
+
+
+def _held(cell: Cell, claim: Claim) -> Claim | None:
+    figure, key = claim.figure, header_words(cell.label)
+    meant = [*meanings("amount", cell.label), *meanings("amount", cell.names)]
+    # Such as `prices.current`.
+    is_under_price = "price" in fields_hinted(cell.names) and meanings("amount", cell.label) == ("asked",)
+    is_price = is_under_price or is_named("price", cell, figure)
+    if figure.kind is Kind.MONEY:
+        is_amount = is_price or (is_alone(cell, figure) and bool(cell.label))
+    else:
+        is_amount = is_bare("price", cell, figure) or (is_under_price and is_alone(cell, figure))
+    if not is_amount or _NOT_AN_AMOUNT.search(key):
+        return None
+    if is_in_cents := _CENTS.search(key):
+        claim = replace(claim, figure=replace(figure, value=figure.value / 100))
+    if is_rate(f"{header_words(cell.names)} {key} {figure.after}"):
+        return _ruled_out(claim, "rate")
+    if doubt := next((name for name in meant if name in ("former", "side", "financed")), None):
+        return _ruled_out(claim, doubt)
+    if meant:
+        return _meaning(claim, meant[0])
+    return (
+        claim
+        if is_in_cents or field_named(cell.label) == "price"
+        else replace(claim, standing=Standing.DOUBTED)
+    )
+
+
+def _ruled_out(claim: Claim, doubt: str) -> Claim:
+    return replace(claim, standing=Standing.RULED_OUT, doubt=doubt)
+
+
+def _meaning(claim: Claim, meant: str) -> Claim:
+    if meant == "asked":
+        return replace(claim, standing=Standing.LABELLED)
+    return replace(claim, standing=Standing.PLAIN if meant == "sum" else Standing.DOUBTED, doubt=meant)

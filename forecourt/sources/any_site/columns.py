@@ -1,0 +1,73 @@
+"""The places that a page's adverts have in common, as columns that a user can check and correct."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from forecourt.listings.contacts import mask_contacts
+from forecourt.sources.any_site.cells import Cell, Entry
+from forecourt.sources.any_site.claims import columns_in
+from forecourt.sources.any_site.figures import Figure
+from forecourt.sources.any_site.words import meanings
+from forecourt.sources.layout import CHOICES, Layout
+from forecourt.sources.page import PageColumn
+
+_EXAMPLES, _LONGEST_EXAMPLE = 3, 60
+_MOST_COLUMNS = 40
+# An unused figure is offered if this share of the adverts show it.
+_COMMON_SHARE = 0.25
+# So many adverts without a figure show a new design. A few new cars may well lack a mileage.
+_SHOW_A_CHANGE = {"price": 3, "mileage": 10, "year": 10}
+
+
+def page_columns(
+    entries: Sequence[Entry], used: Mapping[str, str], chosen: Collection[str]
+) -> tuple[PageColumn, ...]:
+    """`used` has the field of each column that gave one. Those come first."""
+    named = {*used, *chosen}
+    examples = defaultdict(list)
+    for entry in entries:
+        found: dict[str, str] = {}
+        for cell in entry.cells:
+            figures = (
+                column for column, figure in columns_in(cell) if column in named or _may_matter(cell, figure)
+            )
+            for column in (*named.intersection([cell.place]), *figures):
+                found.setdefault(column, cell.text)
+        for column, written in found.items():
+            examples[column].append(written)
+    shown = [
+        name
+        for name, found in examples.items()
+        if name in named or len(found) >= _COMMON_SHARE * len(entries)
+    ]
+    shown.sort(
+        key=lambda name: (name not in named, CHOICES.index(used.get(name, "ignore")), -len(examples[name]))
+    )
+    return tuple(PageColumn(name, used.get(name), _few(examples[name])) for name in shown[:_MOST_COLUMNS])
+
+
+def _may_matter(cell: Cell, figure: Figure) -> bool:
+    is_brief = cell.is_shown and len(cell.text) <= _LONGEST_EXAMPLE
+    return (
+        is_brief
+        and bool(figure.sign or figure.value >= 1_000)
+        and "seller" not in meanings("part", cell.names)
+    )
+
+
+def _few(examples: list[str]) -> tuple[str, ...]:
+    return tuple(
+        mask_contacts(written)[:_LONGEST_EXAMPLE] for written in list(dict.fromkeys(examples))[:_EXAMPLES]
+    )
+
+
+def moved_figures(entries: Sequence[Entry], known: Layout) -> tuple[str, ...]:
+    """Those that no advert has where earlier pages had them."""
+    checked = [
+        field
+        for field, fewest in _SHOW_A_CHANGE.items()
+        if len(entries) >= fewest and known.columns.get(field)
+    ]
+    cells = (cell for entry in entries for cell in entry.cells if checked)
+    present = {column for cell in cells for column, _ in columns_in(cell)}
+    return tuple(field for field in checked if present.isdisjoint(known.columns[field]))

@@ -1,0 +1,118 @@
+"""Settles each advert's price, mileage and year among its claims, by what the whole list shows."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from forecourt.sources.any_site import misleading
+from forecourt.sources.any_site.amounts import as_price
+from forecourt.sources.any_site.asking_price import ListPrices, cash_price, one_of_several
+from forecourt.sources.any_site.cells import Cell
+from forecourt.sources.any_site.claims import Claim, Claims, Standing, agree, columns_in
+from forecourt.sources.any_site.wear import as_mileage, as_year
+from forecourt.sources.layout import FIGURES, Layout
+
+_READERS = {"price": as_price, "mileage": as_mileage, "year": as_year}
+
+
+def claims_of(cells: Sequence[Cell], chosen: Mapping[str, str]) -> Claims:
+    claims: Claims = {field: [] for field in FIGURES}
+    for cell in cells:
+        for column, figure in columns_in(cell):
+            claim = Claim(column, figure, cell.is_shown)
+            for field, read in _READERS.items():
+                if chosen.get(column) == field:
+                    claims[field].append(replace(claim, standing=Standing.CHOSEN))
+                elif column not in chosen and (found := read(cell, claim)):
+                    claims[field].append(found)
+    return claims
+
+
+class Judge:
+    def __init__(self, adverts: Sequence[Claims], known: Layout) -> None:
+        """What is `known` from earlier pages holds, and this page adds to it."""
+        self._known = known
+        self._prices = ListPrices.of([claims["price"] for claims in adverts], known.currencies)
+        trusted = {column for columns in known.columns.values() for column in columns}
+        found = misleading.short_distances(adverts) | misleading.constant_years(adverts)
+        self._passed_over = set(known.misleading) | found - trusted
+        for field in FIGURES:
+            self._passed_over |= (
+                misleading.contradicted(field, adverts, partial(self._leading, field)) - trusted
+            )
+        self._misleading = sorted(self._passed_over)
+        # Not remembered: a search that is sorted by price may start with a page of scrap.
+        self._passed_over |= misleading.too_cheap(adverts) - trusted
+        leading = {field: [self._leading(field, claims[field]) for claims in adverts] for field in FIGURES}
+        # How often each column gave the field on an advert that left no doubt.
+        self._sure = {
+            field: Counter(
+                column for best in filter(agree, found) for column in {claim.column for claim in best}
+            )
+            for field, found in leading.items()
+        }
+        self._pairs_are_few = 2 * sum(not agree(best) for best in leading["price"] if best) < len(adverts)
+
+    @property
+    def currencies(self) -> tuple[str, ...]:
+        return self._prices.currencies
+
+    @property
+    def layout(self) -> Layout:
+        columns = {
+            field: sorted({*self._known.columns.get(field, ()), *self._sure[field]}) for field in FIGURES
+        }
+        return Layout(columns, self._misleading, list(self.currencies), self._known.chosen)
+
+    def settle(self, field: str, claims: list[Claim]) -> Claim | None:
+        """None where nothing is claimed, or where the claims conflict and nothing decides between them."""
+        if chosen := next((claim for claim in claims if claim.standing == Standing.CHOSEN), None):
+            return chosen
+        shown = self._best(field, claims, is_shown=True)
+        data = self._one_of(field, self._best(field, claims, is_shown=False), claims)
+        seen = self._one_of(field, shown, claims)
+        if data is None:
+            return seen
+        if not shown:
+            ruled_out = (claim for claim in claims if claim.is_shown and claim.standing == Standing.RULED_OUT)
+            return None if any(map(data.is_same, ruled_out)) else data
+        if same := next(filter(data.is_same, shown), None):
+            # Data is exact where a card rounds, but only the card says what its sign is.
+            month = same.figure.month or data.figure.month
+            exact = replace(same, figure=replace(same.figure, value=data.value, month=month))
+            return cash_price(exact, claims) if field == "price" else exact
+        if seen is None or field != "price":
+            return seen if seen and seen.standing >= data.standing else data
+        # Data gives the seller's own currency, where the page may show the visitor's.
+        is_converted = (
+            data.currencies and seen.currencies and set(data.currencies).isdisjoint(seen.currencies)
+        )
+        return data if is_converted else seen
+
+    def _leading(self, field: str, claims: list[Claim]) -> list[Claim]:
+        chosen = [claim for claim in claims if claim.standing == Standing.CHOSEN]
+        return chosen or self._best(field, claims, is_shown=True) or self._best(field, claims, is_shown=False)
+
+    def _best(self, field: str, claims: list[Claim], is_shown: bool) -> list[Claim]:
+        kept = [claim for claim in claims if claim.column not in self._passed_over]
+        possible = self._prices.possible(kept) if field == "price" else kept
+        top = max((claim.standing for claim in possible if claim.is_shown == is_shown), default=None)
+        return [claim for claim in possible if claim.is_shown == is_shown and claim.standing == top]
+
+    def _one_of(self, field: str, best: list[Claim], claims: list[Claim]) -> Claim | None:
+        if not best:
+            return None
+        if agree(best):
+            fullest = min(
+                best, key=lambda claim: (claim.figure.scale, not claim.figure.sign, not claim.figure.month)
+            )
+            return cash_price(fullest, claims) if field == "price" else fullest
+        known = self._known.columns.get(field, ())
+        usual = [claim for claim in best if claim.column in known or self._sure[field][claim.column] > 1]
+        if field == "price":
+            return one_of_several(best, usual, self._pairs_are_few)
+        long = [claim for claim in best if field == "mileage" and claim.value >= misleading.SHORT_DISTANCE]
+        lesser = [claim for claim in claims if claim.standing < best[0].standing]
+        repeated = [claim for claim in best if any(map(claim.is_same, lesser))]
+        return next((few[0] for few in (long, usual, repeated) if agree(few)), None)

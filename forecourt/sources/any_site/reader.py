@@ -1,0 +1,186 @@
+"""Decides whether a page shows results, an empty search or one advert, and reads it so."""
+
+from functools import cached_property
+
+from forecourt.listings.record import Listing
+from forecourt.sources import links
+from forecourt.sources.advert_ids import NOWHERE, numbered_id
+from forecourt.sources.any_site import advert, joining, runs, sections
+from forecourt.sources.any_site.cards import Card, address_shape, find_cards
+from forecourt.sources.any_site.cells import CardReader, Entry
+from forecourt.sources.any_site.listings import read_listings
+from forecourt.sources.any_site.outline import SIGNS, outline_of
+from forecourt.sources.any_site.records import record_lists
+from forecourt.sources.any_site.state import embedded_data
+from forecourt.sources.challenge import refuse_challenge
+from forecourt.sources.document import Document
+from forecourt.sources.layout import Layout
+from forecourt.sources.linked_cars import read_linked_cars
+from forecourt.sources.page import Page, PageError
+from forecourt.sources.paging import with_paging
+from forecourt.sources.totals import printed_total
+
+# Of price, make, year and mileage.
+_FACTS_OF_A_CAR = 3
+# An advert's own page may have a few boxes that are alike, for phones and for desks.
+_LIKE_BOXES_OF_AN_ADVERT = 3
+# With more prices than this that no card explains, a page's "no results" is not believed.
+_STRAY_PRICES = 10
+
+
+class PageReader:
+    def __init__(self, document: Document, layout: Layout) -> None:
+        self._document, self._layout, self._address = document, layout, document.address
+        base = document.base or NOWHERE
+        self._linked = read_linked_cars(document)
+        self._outline = outline = outline_of(document)
+        self._lists = record_lists(embedded_data(document, outline), base)
+        self._cards = [card for card in find_cards(outline, self._address, base) if self._signs(card)]
+        self._total = printed_total(document, 1)
+        self._own = sections.own_results(self._cards, outline, self._total)
+
+    def page(self) -> Page | None:
+        if (self._linked.advert or self._is_advert()) and (page := self.advert()):
+            return page
+        if self._linked.is_empty or self._says_empty():
+            return Page((), total=self._linked.claimed)
+        return self._results()
+
+    def advert(self) -> Page | None:
+        car, entry = self._linked.advert, Entry(self._address or None)
+        if self._headline is not None:
+            if not car and advert.says_gone(self._outline, self._headline):
+                raise PageError("The page says that the advert is no longer on offer.")
+            entry.cells = advert.advert_cells(self._outline, self._headline, self._other_cars)
+            entry.cells += advert.own_record(self._lists, self._address)
+        listings, reading = read_listings(
+            [joining.filling(car, entry) if car else entry], Layout(), self._address
+        )
+        is_described = car or any(row.make and (row.year or row.mileage) for row in listings)
+        return Page(tuple(listings), is_advert=True, reading=reading) if is_described else None
+
+    @property
+    def shows_list(self) -> bool:
+        """Whether results come before anything that could be the page's own car."""
+        whole = self._whole_cards
+        if self._document.is_plain_text or self._linked.advert or len(whole) < runs.FEWEST:
+            return False
+        return not self._has_own_car_above(whole[0])
+
+    def _results(self) -> Page | None:
+        reader = CardReader(self._outline)
+        shown = joining.merged([reader.entry(card) for card in self._priced(self._own)])
+        suggested = [Entry(card.url) for card in self._suggested]
+        entries, records = joining.with_data(shown, suggested, self._lists)
+        entries = joining.with_linked(entries, suggested, list(map(joining.linked_entry, self._linked.rows)))
+        listings, reading = read_listings(joining.merged(entries), self._layout, self._address)
+        if self._document.is_plain_text and not self._lists:
+            # Without a price, a line with a make in it may be any part of the page.
+            listings = [listing for listing in listings if listing.price]
+        if listings and (self._linked.rows or _are_described(listings)):
+            claimed = max(self._linked.claimed, (records and records.total) or 0)
+            return with_paging(Page(tuple(listings), reading=reading), self._document, claimed)
+        if rows := [] if suggested and not self._own else links.bare_rows(self._document):
+            return with_paging(Page(tuple(rows)), self._document, self._linked.claimed)
+        refuse_challenge(self._document)
+        raise PageError(self._why_not(entries))
+
+    def _why_not(self, entries: list[Entry]) -> str:
+        if self._suggested and not self._own:
+            return "The page shows only suggested cars, and does not say that the search is empty."
+        if entries and self._outline.count("price", 0, len(self._outline.lines)):
+            return (
+                "Forecourt found no cars on the page: too few of its items name a make, a year and a price."
+            )
+        if "<script" in self._document.text:
+            return (
+                "Forecourt found no cars on the page. If the site draws them with a script, which Forecourt "
+                "never runs, copy or save the page from your browser."
+            )
+        return "Forecourt found no cars on the page: check that it shows results or an advert."
+
+    def _signs(self, card: Card) -> set[str]:
+        return self._outline.signs(card.start, card.end)
+
+    @cached_property
+    def _suggested(self) -> list[Card]:
+        own = set(self._own)
+        return [card for card in self._cards if card not in own]
+
+    @cached_property
+    def _other_cars(self) -> list[Card]:
+        """If the page is an advert, the cards that are not part of it."""
+        return [
+            c
+            for c in self._cards
+            if c.url and not any(box.tag == "h1" for box in self._outline.within(c.box))
+        ]
+
+    @cached_property
+    def _whole_cards(self) -> list[Card]:
+        others = set(self._other_cars)
+        return [card for card in self._own if card in others and len(self._signs(card)) >= _FACTS_OF_A_CAR]
+
+    @cached_property
+    def _headline(self) -> int | None:
+        return advert.headline(self._outline, self._other_cars)
+
+    @property
+    def _has_records(self) -> bool:
+        return any(len(records.entries) > 1 and not records.is_suggested for records in self._lists)
+
+    def _priced(self, cards: list[Card]) -> list[Card]:
+        """The cards or, if their boxes hold no prices, the runs of lines that do."""
+
+        def priced(of: list[Card]) -> int:
+            return sum("price" in self._signs(card) for card in of)
+
+        if 2 * priced(cards) > len(cards) or self._has_records or self._linked.rows:
+            return cards
+        spread = runs.spread(cards, self._outline) or runs.spread(
+            runs.headline_cards(self._outline), self._outline
+        )
+        return spread if 2 * priced(spread) > max(len(spread), 2 * priced(cards)) else cards
+
+    def _is_advert(self) -> bool:
+        """Its own address is like those that it links to, or it shows no list at all."""
+        if self._headline is None or len(self._linked.rows) > 1:
+            return False
+        is_numbered = bool(self._address and numbered_id(self._address))
+        if whole := self._whole_cards:
+            is_like = is_numbered and address_shape(self._address) in {
+                address_shape(c.url or "") for c in whole
+            }
+            return is_like and self._has_own_car_above(whole[0])
+        if self._document.is_plain_text:
+            return len(runs.headline_cards(self._outline)) < runs.FEWEST
+        has_heading = any(box.tag == "h1" for box in self._outline.lines[self._headline].box.lineage())
+        is_list = (self._has_records and not is_numbered) or (self._total or 0) > 1
+        is_list |= sum(not card.url for card in self._own) > _LIKE_BOXES_OF_AN_ADVERT
+        return has_heading and not is_list and not sections.says_empty(self._cards, self._outline)
+
+    def _has_own_car_above(self, card: Card) -> bool:
+        title = self._headline
+        return (
+            title is not None and title < card.start and self._outline.signs(title, card.start) == set(SIGNS)
+        )
+
+    def _says_empty(self) -> bool:
+        """A search that is taken for empty ends all its cars, so any sign of results outweighs the words."""
+        if self._total:
+            return False
+        if whole := [card for card in self._own if len(self._signs(card)) >= _FACTS_OF_A_CAR]:
+            return sections.heads_with_empty(whole, self._outline)
+        prices = self._outline.count("price", 0, len(self._outline.lines))
+        prices -= sum(self._outline.count("price", card.start, card.end) for card in self._suggested)
+        has_data = (self._linked.rows or self._has_records) and not self._suggested
+        return (
+            not has_data and prices <= _STRAY_PRICES and sections.says_empty(self._suggested, self._outline)
+        )
+
+
+def _are_described(listings: list[Listing]) -> bool:
+    facts = (
+        sum(fact is not None for fact in (row.price, row.make, row.year, row.mileage)) for row in listings
+    )
+    return 3 * sum(number >= _FACTS_OF_A_CAR for number in facts) >= len(listings)

@@ -1,0 +1,164 @@
+"""Cuts lines into adverts where no box holds each one, as in pasted text."""
+
+import re
+from enum import Enum, auto
+from itertools import pairwise
+from statistics import median, median_low
+
+from forecourt.listings.vocabulary import find_make
+from forecourt.sources.any_site.cards import Card
+from forecourt.sources.any_site.figures import figures_in
+from forecourt.sources.any_site.outline import KINDS, Outline
+from forecourt.sources.layout import FIGURES
+from forecourt.sources.page import PageError
+
+# Fewer adverts show no pattern.
+FEWEST = 3
+# How much further from its headline than usual a figure may stand, in lines.
+_SLACK = 2
+# "Ford (120)" is a filter, "Ford offers:" a label, and "Kia of Leeds" a dealer.
+_NO_HEADLINE = re.compile(r"\(\d[\d,.]*\)$|:$|^\S+ [oO]f ")
+_WORDS_OF_A_HEADLINE = 20
+# Neighbours often share a year by chance.
+_REPEATED_SHARE = {"price": 0.5, "mileage": 0.5, "year": 0.8}
+_DIGITS = re.compile(r"\d[\d.,' ]*")
+
+_Gap = tuple[int, int]
+
+
+class _Side(Enum):
+    ABOVE = auto()
+    BELOW = auto()
+    UNKNOWN = auto()
+
+
+def headline_cards(outline: Outline) -> list[Card]:
+    """A card of one line for each headline. Of several with no price between them, the likeliest is taken."""
+    lines = outline.lines
+
+    def has(sign: str, at: int, length: int = 1) -> bool:
+        return outline.count(sign, at, min(at + length, len(lines))) > 0
+
+    named = [at for at in range(len(lines)) if has("make", at) and not _NO_HEADLINE.search(lines[at].text)]
+    dated = [at for at in named if has("year", at) and len(lines[at].text.split()) <= _WORDS_OF_A_HEADLINE]
+    # Where most cars' headlines have a year, a make without one is in a seller's name.
+    are_dated = 3 * len(dated) >= 2 * len(_grouped(named, outline))
+    headlines = dated if are_dated else [at for at in named if find_make(lines[at].text)[0]]
+
+    def merit(at: int) -> tuple[bool, int]:
+        return has("year", at), sum(has(sign, at, length=4) for sign in FIGURES)
+
+    chosen = [max(reversed(group), key=merit) for group in _grouped(headlines, outline)]
+    return [Card(lines[at].box, at, at + 1) for at in chosen]
+
+
+def _grouped(headlines: list[int], outline: Outline) -> list[list[int]]:
+    groups: list[list[int]] = []
+    for at in headlines:
+        if groups and not outline.count("price", groups[-1][-1], at):
+            groups[-1].append(at)
+        else:
+            groups.append([at])
+    return groups
+
+
+def spread(cards: list[Card], outline: Outline) -> list[Card]:
+    """Gives each card its lines. The first and the last card show on which side of it a figure stands."""
+    if len(cards) < FEWEST:
+        return []
+    cards = _without_strays(cards)
+    gaps = [(one.end, other.start) for one, other in pairwise(cards)]
+    sides = {sign: _side(sign, cards, gaps, outline) for sign in FIGURES}
+    if sides["price"] is _Side.UNKNOWN:
+        raise PageError(
+            "The text does not show whether each price belongs to the car above it or to the one below: "
+            "select only the list of cars, from the first to the last."
+        )
+    for sign in (sign for sign, side in sides.items() if side is _Side.UNKNOWN):
+        for at in (at for gap in gaps for at in _lines_with(sign, gap, outline)):
+            outline.lines[at].text = ""
+    leads = {sign: _lead(sign, gaps, outline) + _SLACK for sign, side in sides.items() if side is _Side.ABOVE}
+
+    def start_of(gap: _Gap) -> int:
+        nearest = (
+            _lines_with(sign, (max(gap[0], gap[1] - lead), gap[1]), outline)[-1:]
+            for sign, lead in leads.items()
+        )
+        return min((at for found in nearest for at in found), default=gap[1])
+
+    starts = [start_of(gap) for gap in [(0, cards[0].start), *gaps]]
+    tails = [(card.end, end) for card, end in zip(cards, [*starts[1:], len(outline.lines)], strict=True)]
+    reach = round(median(end - start for start, end in tails[:-1])) + _SLACK
+    prices = median_low(outline.count("price", *tail) for tail in tails[:-1])
+
+    def end_of(tail: _Gap) -> int:
+        """A long tail with more prices than usual holds an advert whose headline was not recognised."""
+        is_one_advert = tail[1] < len(outline.lines) and outline.count("price", *tail) <= prices
+        surplus = _lines_with("price", tail, outline)[prices:] if tail[1] - tail[0] > reach else []
+        return tail[1] if is_one_advert else min(tail[1], tail[0] + reach, *surplus)
+
+    return [
+        Card(card.box, start, end_of(tail), card.url)
+        for card, start, tail in zip(cards, starts, tails, strict=True)
+    ]
+
+
+def _without_strays(cards: list[Card]) -> list[Card]:
+    """A headline far above or below the list is the page's own, or in its footer."""
+    lengths = [other.start - one.start for one, other in pairwise(cards)]
+    usual = [at for at, length in enumerate(lengths) if length <= 2 * median(lengths)]
+    return cards[usual[0] : usual[-1] + 2]
+
+
+def _lines_with(sign: str, gap: _Gap, outline: Outline) -> list[int]:
+    return [
+        at for at in range(max(gap[0], 0), min(gap[1], len(outline.lines))) if outline.count(sign, at, at + 1)
+    ]
+
+
+def _lead(sign: str, gaps: list[_Gap], outline: Outline) -> int:
+    """How far above a headline the nearest such figure usually stands."""
+    return round(median(gap[1] - found[-1] for gap in gaps if (found := _lines_with(sign, gap, outline))))
+
+
+def _side(sign: str, cards: list[Card], gaps: list[_Gap], outline: Outline) -> _Side:
+    """ABOVE if the last such figure between two headlines is the second's."""
+    found = [(gap, lines) for gap in gaps if (lines := _lines_with(sign, gap, outline))]
+    if 3 * len(found) < len(gaps):
+        return _Side.BELOW
+    repeats = [_repeats(sign, lines, following, outline) for (_, lines), (_, following) in pairwise(found)]
+    for side in (_Side.ABOVE, _Side.BELOW):
+        if repeats.count(side) > _REPEATED_SHARE[sign] * len(repeats):
+            return side
+    above = _lead(sign, gaps, outline)
+    below = round(median(lines[-1] - gap[0] + 1 for gap, lines in found))
+    shapes = {_shape(outline.lines[lines[-1]].text) for _, lines in found}
+
+    def stands_at(start: int, end: int) -> bool:
+        return any(
+            _shape(outline.lines[at].text) in shapes for at in _lines_with(sign, (start, end), outline)
+        )
+
+    first, last = cards[0].start, cards[-1].end
+    leads_first = stands_at(first - above - _SLACK, min(first - above + _SLACK + 1, first))
+    follows_last = stands_at(last, last + below + _SLACK)
+    if leads_first != follows_last:
+        return _Side.ABOVE if leads_first else _Side.BELOW
+    # Most sites put the headline first, so only a figure that stands right under it needs no more proof.
+    return _Side.BELOW if 2 * below <= above + 2 or (sign == "price" and not leads_first) else _Side.UNKNOWN
+
+
+def _repeats(sign: str, lines: list[int], following: list[int], outline: Outline) -> _Side:
+    """A figure that an advert shows twice tells whose the last one between two headlines is."""
+
+    def values(at: int) -> set[float]:
+        return {figure.value for figure in figures_in(outline.lines[at].text) if figure.kind is KINDS[sign]}
+
+    if any(values(lines[-1]) & values(at) for at in lines[:-1]):
+        return _Side.BELOW
+    is_next = len(following) > 1 and values(lines[-1]) & values(following[0])
+    return _Side.ABOVE if is_next else _Side.UNKNOWN
+
+
+def _shape(line: str) -> str:
+    return _DIGITS.sub("9", line)[:8]

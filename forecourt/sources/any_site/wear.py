@@ -1,0 +1,79 @@
+"""Whether a distance on an advert is its car's mileage, and a year its car's year."""
+
+import re
+from dataclasses import replace
+
+from forecourt.listings.units import distance_unit, units_in
+from forecourt.listings.vocabulary import find_make
+from forecourt.sources.any_site.cells import Cell
+from forecourt.sources.any_site.claims import Claim, Standing, is_bare, is_named, is_prose, label_of
+from forecourt.sources.any_site.figures import SWEDISH_MILE, Kind, is_year, whole_year
+from forecourt.sources.any_site.titles import make_in
+from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
+from forecourt.sources.files.headers import header_words
+
+_MOST_MILEAGE = 2_000_000
+_SHORT_YEAR = re.compile(r"(\d\d) (?=[A-Z])")
+_ABOUT = re.compile(r"~|^ ?[+<>] ?$")
+# The words before a year that may say what it is of.
+_NEAR_WORDS = 3
+
+
+def as_mileage(cell: Cell, claim: Claim) -> Claim | None:
+    figure = claim.figure
+    if not (figure.kind is Kind.DISTANCE or is_bare("mileage", cell, figure)):
+        return None
+    if claim.value > _MOST_MILEAGE or is_prose(cell, figure) or _ABOUT.search(figure.before):
+        return None
+    is_labelled = is_named("mileage", cell, figure)
+    around = [figure.before, figure.after, cell.suffix] if cell.is_shown else [cell.names]
+    if any(meanings("other_distance", words) for words in [*around, cell.label]) and not (
+        is_labelled and cell.is_shown
+    ):
+        return None
+    # "1.0 MI" is an engine, and "2.5 miles" the way to the seller.
+    has_decimals = figure.scale == 1 and re.search(rf"\d[.,]\d ?{re.escape(figure.sign)}", cell.text)
+    is_small = figure.is_horsepower or (claim.value < 100 and has_decimals)
+    if not is_labelled and (is_small or field_named(cell.label) == "power_hp"):
+        return None
+    if not figure.sign:
+        claim = replace(claim, figure=replace(figure, sign=_unit_in(label_of(cell, figure))))
+    if is_labelled or "mileage" in fields_hinted(cell.names):
+        return replace(claim, standing=Standing.LABELLED)
+    is_aside = meanings("other_distance", cell.names) or meanings("part", cell.names)[:1] == ("remarks",)
+    return (
+        replace(claim, standing=Standing.DOUBTED) if is_aside or cell.heading or not cell.is_shown else claim
+    )
+
+
+def _unit_in(label: str) -> str:
+    words = header_words(label)
+    if SWEDISH_MILE in words.split() or "swedish_mile" in units_in(words):
+        return SWEDISH_MILE
+    return distance_unit(units_in(words)) or ""
+
+
+def as_year(cell: Cell, claim: Claim) -> Claim | None:
+    figure, doubted = claim.figure, replace(claim, standing=Standing.DOUBTED)
+    if figure.kind is Kind.BARE and not figure.before and (short := _SHORT_YEAR.match(cell.text)):
+        # "04 Mustang" and "15 Ford", but not "18 Wheeler".
+        is_dated = (cell.heading and short[1][0] in "09") or find_make(cell.text[short.end() :])[0]
+        return replace(doubted, figure=replace(figure, value=whole_year(short[1]))) if is_dated else None
+    if figure.kind not in (Kind.YEAR, Kind.DATE) or not is_year(claim.value) or "©" in cell.text:
+        return None
+    near = " ".join(label_of(cell, figure).split()[-_NEAR_WORDS:])
+    if meanings("other_year", near) or (not cell.is_shown and "seller" in meanings("part", cell.names)):
+        return None
+    if is_named("year", cell, figure):
+        return replace(claim, standing=Standing.LABELLED)
+    is_title = cell.heading or make_in(cell.text)
+    if figure.kind is Kind.DATE or (is_prose(cell, figure) and not is_title):
+        return None
+    if not cell.is_shown:
+        return doubted if is_title or cell.text == f"{claim.value:.0f}" else None
+    if "year" in fields_hinted(cell.names):
+        return replace(claim, standing=Standing.LABELLED)
+    # Further on, a headline may name the year of a facelift or of a new engine.
+    if is_title:
+        return claim if len(figure.before.split()) <= 1 and not make_in(figure.before) else doubted
+    return claim if len(f"{figure.before} {figure.after}".split()) <= 2 else doubted

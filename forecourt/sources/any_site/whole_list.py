@@ -1,0 +1,100 @@
+"""What a page's listings say of one another: which are cars, their units, their makes and their ids."""
+
+from collections import Counter
+from dataclasses import replace
+from statistics import median
+
+import pandas as pd
+
+from forecourt.errors import ForecourtError
+from forecourt.listings.record import Flag, Listing, to_frame
+from forecourt.listings.vocabulary import find_make
+from forecourt.sources.advert_ids import whole_address_id
+from forecourt.sources.any_site.titles import split_names
+from forecourt.sources.any_site.words import meanings
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.scales import mileage_scale
+from forecourt.sources.page import usual_currency
+from forecourt.system import clock
+
+# A car without a year or a mileage is new, and so not far cheaper than the rest.
+_CHEAPEST_NEW_SHARE = 0.3
+_NEARLY_ALL = 0.9
+
+
+def are_cars(listings: list[Listing]) -> list[bool]:
+    prices = [listing.price for listing in listings if listing.price]
+    least_new = _CHEAPEST_NEW_SHARE * median(prices) if prices else 0
+    return [_is_car(listing, (listing.price or least_new) >= least_new) for listing in listings]
+
+
+def _is_car(listing: Listing, is_dear: bool) -> bool:
+    title = listing.title or ""
+    if "maker" in meanings("other_goods", " ".join(title.split()[:3])):
+        return False
+    if listing.mileage is not None:
+        return bool(listing.make or listing.year)
+    if "thing" in meanings("other_goods", title):
+        return bool(listing.year and listing.make and is_dear)
+    return bool(
+        (listing.year and (listing.make or listing.price)) or (listing.make and listing.price and is_dear)
+    )
+
+
+def settled_together(listings: list[Listing]) -> list[Listing]:
+    for settle in (_without_idle_badges, _with_rare_makes, _with_units, _with_own_ids):
+        listings = settle(listings)
+    return listings
+
+
+def _without_idle_badges(listings: list[Listing]) -> list[Listing]:
+    """A badge on every card is one that a style sheet hides."""
+    idle = {flag for flag in (Flag.SOLD, Flag.WANTED) if all(flag in listing.flags for listing in listings)}
+    if len(listings) < 2 or not idle:
+        return listings
+    return [replace(row, flags=tuple(flag for flag in row.flags if flag not in idle)) for row in listings]
+
+
+def _with_rare_makes(listings: list[Listing]) -> list[Listing]:
+    """Where nearly all headlines start with a make, the others start with one that the vocabulary lacks."""
+    if sum(find_make(row.title or "")[0] is not None for row in listings) < _NEARLY_ALL * len(listings):
+        return listings
+
+    def named(listing: Listing) -> Listing:
+        first, _, rest = find_make(listing.title or "")[1].partition(" ")
+        if listing.make or listing.model or not (rest and first.isalpha()):
+            return listing
+        make, model, trim = split_names(first, rest)
+        return replace(listing, make=make, model=model, trim=trim)
+
+    return list(map(named, listings))
+
+
+def _with_units(listings: list[Listing]) -> list[Listing]:
+    """Bare mileages are in the unit that other adverts name. Failing that, they are judged as a file's."""
+    if not any(row.mileage and not row.unit for row in listings):
+        return listings
+    if stated := {row.unit for row in listings if row.unit}:
+        unit = min(stated) if len(stated) == 1 else None
+        return [row if row.unit or row.mileage is None else replace(row, unit=unit) for row in listings]
+    cars, currency = to_frame(listings), usual_currency(listings) or ""
+    try:
+        scale, note = mileage_scale(
+            cars, pd.Series(clock.today().year, cars.index), "", ImportOptions(currency, "km")
+        )
+    except ForecourtError:
+        scale, note = 0, None
+    # Too few Swedish cars do not show whether they count km or mil.
+    if not scale or (scale == 1 and note and currency == "SEK"):
+        return [replace(row, mileage=None) for row in listings]
+    return [replace(row, mileage=row.mileage and row.mileage * scale) for row in listings]
+
+
+def _with_own_ids(listings: list[Listing]) -> list[Listing]:
+    """A number that the addresses of different cars share is no id. One car shown twice is one."""
+    cars = Counter(name for name, _, _ in {(row.id, row.year, row.mileage) for row in listings})
+    distinct: dict[str, Listing] = {}
+    for row in listings:
+        name = whole_address_id(row.url) if row.url and cars[row.id] > 1 else row.id
+        distinct.setdefault(name, replace(row, id=name))
+    return list(distinct.values())

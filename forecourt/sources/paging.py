@@ -1,0 +1,22 @@
+"""Where the results of an unknown site go on, and how many there are."""
+
+from dataclasses import replace
+
+from forecourt.sources import links, urls
+from forecourt.sources.document import Document
+from forecourt.sources.page import End, Page
+from forecourt.sources.totals import printed_total
+
+
+def with_paging(page: Page, document: Document, claimed: int) -> Page:
+    """`claimed` is the count in the page's data, or 0."""
+    next_url, shown = links.next_page(document), len(page.listings)
+    # Many sites give the page's own size as the number of items.
+    total = claimed if claimed > shown else printed_total(document, shown + bool(next_url))
+    end = End.KNOWN
+    if total in (None, shown) and next_url is None and urls.page_number(document.address) <= 1:
+        if links.shows_pager(document) or not (total or claimed):
+            total, end = None, End.UNKNOWN
+        elif total is None:
+            total, end = claimed, End.LIKELY
+    return replace(page, next_url=next_url, total=total, end=end)
