@@ -3,6 +3,7 @@
 import pandas as pd
 import sqlalchemy as sa
 
+from db.bulk import among
 from db.listings import Condition, is_named, rated_listings, read_rated
 from db.markets import MarketRow
 from db.tables import listings, ratings, sightings, snapshots
@@ -51,6 +52,6 @@ def _is_given(
         .scalar_subquery()
     )
     shown = sa.select(snapshots.c.id).where(own, snapshots.c.day == newest)
-    return is_named(
-        connection.scalars(sa.select(sightings.c.listing).where(sightings.c.snapshot_id.in_(shown))).all()
-    )
+    names = connection.scalars(sa.select(sightings.c.listing).where(sightings.c.snapshot_id.in_(shown))).all()
+    numbers = sa.select(listings.c.listing).filter_by(market_id=market.id).where(is_named(names))
+    return among(listings.c.listing, connection.scalars(numbers).all())

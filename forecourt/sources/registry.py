@@ -91,6 +91,10 @@ def read_document(
     """A page that was saved or pasted, and not fetched."""
     reader = source_named(source) if source else source_for_page(document)
     page = read_corrected(reader, document, chosen or {})
+    if page.listings and not any(row.price or row.make or row.title for row in page.listings):
+        raise PageError(
+            "The page only links to its adverts: follow it as a search, which reads each of them."
+        )
     address = document.address or next((row.url for row in page.listings if row.url), "")
     return SavedPage(reader.name, reader.site(address), page)
 

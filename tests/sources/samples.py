@@ -154,7 +154,7 @@ BY_SOURCE = {
     "hasznaltauto": [HASZNALTAUTO_RESULTS, HASZNALTAUTO_ADVERT],
     "ss-lv": [SS_RESULTS, SS_ADVERT, SS_FEED],
     "exchangeandmart": [EXCHANGE_RESULTS],
-    "schema-org": [
+    "any-site": [
         item_list([whole_car(1), whole_car(2)], '<a href="?page=2">2</a>'),
         linked_data(whole_car(1)),
     ],

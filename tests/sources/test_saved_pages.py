@@ -1,6 +1,8 @@
 """Real pages, against the values recorded beside them."""
 
+import gzip
 import json
+from urllib.parse import unquote
 
 import pytest
 
@@ -8,8 +10,9 @@ from forecourt.listings.names import name_key
 from forecourt.listings.normalise import normalise
 from forecourt.listings.record import to_frame
 from forecourt.listings.vocabulary import read_word
+from forecourt.sources.document import Document
 from forecourt.sources.page import BlockedError
-from forecourt.sources.registry import read_saved_page
+from forecourt.sources.registry import read_saved_page, source_named
 from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data
@@ -87,9 +90,10 @@ def test_a_saved_page_gives_its_recorded_values(path):
     if "jsonld_has" in expected:
         held = {"listing_id", "kind", *expected["jsonld_has"]}
     expected = {key: expected[key] for key in held}
-    read = read_saved_page(saved)
+    # The values of those sites were recorded from their JSON-LD alone.
+    read = read_saved_page(saved, "schema-org" if "jsonld" in path.parent.name else None)
     page = read.page
-    assert read.source == ("any-site" if "jsonld" in path.parent.name else path.parent.name)
+    assert read.source == ("schema-org" if "jsonld" in path.parent.name else path.parent.name)
     assert page.is_advert == (expected["kind"] == "detail")
     if page.is_advert:
         check(*page.listings, expected)
@@ -104,3 +108,32 @@ def test_a_saved_page_gives_its_recorded_values(path):
     check(page.listings[-1], expected["last"])
     for listing, advert in zip(page.listings, expected.get("adverts", []), strict=False):
         check(listing, advert)
+
+
+@pytest.mark.parametrize("path", sorted((DATA / "pages").glob("jsonld-*/*.html")), ids=name_of)
+def test_cards_only_add_to_what_a_real_pages_json_ld_says(path):
+    linked, whole = (read_saved_page(path, source).page for source in ("schema-org", "any-site"))
+    rows = {row.id: row for row in whole.listings}
+    assert (whole.is_advert, whole.total, whole.next_url) == (linked.is_advert, linked.total, linked.next_url)
+    for row in linked.listings:
+        for name in ("price", "currency", "make", "model", "year", "mileage", "fuel", "gearbox"):
+            assert getattr(row, name) in (None, getattr(rows[row.id], name)), name
+
+
+@pytest.mark.parametrize("path", sorted((DATA / "results").glob("*/*.html.gz")), ids=name_of)
+def test_a_site_without_a_source_is_read_and_no_figure_is_wrong(path):
+    truth = json.loads(path.with_name(path.name.replace("html.gz", "expected.json")).read_text("utf-8"))
+    page = source_named("any-site").read(
+        Document.decode_saved(gzip.decompress(path.read_bytes()), truth["url"])
+    )
+    rows, right = {unquote(row.url): row for row in page.listings}, 0
+    for advert in truth["adverts"]:
+        by_id = (row for url, row in rows.items() if str(advert["id"]) in url)
+        row = rows.get(unquote(advert["url"])) or next(by_id, None)
+        stated = [name for name in ("price", "year", "mileage") if row and advert[name] is not None]
+        assert all(getattr(row, name) in (None, advert[name]) for name in stated), advert
+        right += bool(row) and all(getattr(row, name) == advert[name] for name in stated)
+    assert right >= 0.85 * len(truth["adverts"])
+    assert len(rows) <= 1.05 * len(truth["adverts"])
+    assert page.total in (None, truth["total"])
+    assert page.next_url == truth["next_url"]

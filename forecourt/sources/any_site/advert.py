@@ -60,7 +60,7 @@ def advert_cells(outline: Outline, title: int, others: list[Card]) -> list[Cell]
 
     last = min(title + _MOST_LINES, len(outline.lines))
     # Plain text has no cards by which to tell where the similar cars start.
-    notices = (at for at in range(title + 1, last) if heading is page and _heads_others(outline.lines[at]))
+    notices = (at for at in range(title + 1, last) if heading is page and heads_others(outline.lines[at]))
     after = own(title, next(notices, last))
     if not after:
         return []
@@ -73,7 +73,7 @@ def advert_cells(outline: Outline, title: int, others: list[Card]) -> list[Cell]
     return [replace(after[0], heading=1, label="", names=""), *near, *far]
 
 
-def _heads_others(line: Line) -> bool:
+def heads_others(line: Line) -> bool:
     return len(line.text) <= _LONGEST_FACT and "suggested" in meanings("notice", line.text)
 
 

@@ -172,7 +172,7 @@ def _like_boxes(outline: Outline) -> list[list[Box]]:
     groups: dict[tuple[object, ...], list[Box]] = defaultdict(list)
     for box in outline.boxes:
         signs = outline.signs(box.start, box.end) if 0 < _size(box) <= MOST_LINES else set()
-        if len(signs) + ("price" in signs) >= 3:
+        if len(signs) >= 3 or {"price", "make"} <= signs:
             groups[box.look].append(box)
     return sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)[:_FAMILIES]
 
@@ -183,7 +183,11 @@ def _with_twins(cards: list[Card], outline: Outline) -> list[Card]:
     looks = {(box.parent, box.tag, box.classes) for box in cars}
     taken = {box for card in cards for box in card.box.lineage()}
     twins = (box for box in outline.boxes if (box.parent, box.tag, box.classes) in looks and box not in taken)
-    return cards + [Card(box, box.start, box.end) for box in twins if _is_car(box, outline)]
+    return cards + [
+        Card(box, box.start, box.end)
+        for box in twins
+        if _is_car(box, outline) and outline.count("make", box.start, box.end)
+    ]
 
 
 def _with_addresses(cards: list[Card], links: list[_Link], outline: Outline) -> list[Card]:

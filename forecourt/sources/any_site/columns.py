@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from forecourt.listings.contacts import mask_contacts
 from forecourt.sources.any_site.cells import Cell, Entry
 from forecourt.sources.any_site.claims import columns_in
+from forecourt.sources.any_site.details import unlabelled_facts
 from forecourt.sources.any_site.figures import Figure
 from forecourt.sources.any_site.words import meanings
 from forecourt.sources.layout import CHOICES, Layout
@@ -31,7 +32,8 @@ def page_columns(
             figures = (
                 column for column, figure in columns_in(cell) if column in named or _may_matter(cell, figure)
             )
-            for column in (*named.intersection([cell.place]), *figures):
+            words = (cell.place, *(column for column, _, _ in unlabelled_facts(cell)))
+            for column in (*filter(named.__contains__, words), *figures):
                 found.setdefault(column, cell.text)
         for column, written in found.items():
             examples[column].append(written)

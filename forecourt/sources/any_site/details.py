@@ -8,7 +8,7 @@ from typing import Any
 from forecourt.listings import units
 from forecourt.listings.flags import is_sold_badge, read_flags
 from forecourt.listings.record import Flag
-from forecourt.listings.vocabulary import is_unknown, read_word
+from forecourt.listings.vocabulary import is_unknown, read_word, words_for
 from forecourt.sources.any_site.cells import Cell, Entry
 from forecourt.sources.any_site.claims import has_words
 from forecourt.sources.any_site.figures import Kind, figures_in
@@ -19,16 +19,13 @@ from forecourt.sources.layout import DETAILS, WORDS
 from forecourt.sources.values import number
 
 _NAMES = ("make", "model", "trim")
-# The most words of an item that gives the field without a label. Towns are named like colours, and "New" may
-# be said of the advert, so those need one.
-_UNLABELLED = {"fuel": 3, "gearbox": 3, "body": 2, "drive": 2}
+# Towns are named like colours, and "New" may be said of the advert, so other words need a label.
+_UNLABELLED = ("fuel", "gearbox", "body", "drive")
+_WORDS_OF_AN_ITEM = 4
 _ITEM_END = re.compile(r"[|•·;,](?!\d)| [-–] ")
 _LONGEST_ITEMS, _LONGEST_WORD = 150, 40
-# These mean a fuel, a gearbox or a drive only under its label: "Premium", "Total price", "Auto Centre".
-_EVERYDAY = re.compile(
-    r"(?i)^(?:premium|super|regular)$|\b(?:total|avant|front|rear)\b(?![ -]wheel)"
-    r"|\bauto(?:mall|mart|market|max|master)|[^\W\d]{2} auto\b(?<!speed auto)|\bauto [^\W\d]"
-)
+# These mean a fuel or a drive only under its label: "Premium", "Total".
+_EVERYDAY = re.compile(r"(?i)premium|super|regular|total|avant|front|rear")
 _FACTS_KEY = re.compile(r"(?i)attrib|spec|detail|tags|param|fact|engine|subtitle")
 # A site's own code or slug.
 _CODE = re.compile(r"_|[a-z]-[a-z0-9]+-")
@@ -59,15 +56,22 @@ def read_details(entry: Entry, chosen: Mapping[str, str]) -> Found:
         if (field := _labelled_as(cell)) and not (field in WORDS and _is_code(field, cell.text)):
             keep(field, _value(field, cell), cell.place)
     title, place = headline or ("", "address")
-    for cell in free:
-        for field, value in _facts_in(cell.text) if _may_hold_facts(cell) and cell.text not in title else ():
-            keep(field, value, cell.place)
+    for cell in (cell for cell in free if cell.text not in title):
+        for column, field, value in unlabelled_facts(cell):
+            if chosen.get(column, field) == field:
+                keep(field, value, column)
     make, model, trim = (found.get(field, (None, place)) for field in _NAMES)
     names = complete_names((make[0], model[0], trim[0]), title, entry.url or "")
     for field, name, stated in zip(_NAMES, names, (make, model, trim), strict=True):
         found.pop(field, None)
         keep(field, name, stated[1] if name == stated[0] else place)
     return found
+
+
+def unlabelled_facts(cell: Cell) -> list[tuple[str, str, Any]]:
+    """Each with its column and field. The items of one row share a place, so the field tells them apart."""
+    facts = _facts_in(cell.text) if _may_hold_facts(cell) else ()
+    return [(f"{cell.place} ({field})", field, value) for field, value in facts if value is not None]
 
 
 def read_badges(entry: Entry) -> tuple[Flag, ...]:
@@ -130,10 +134,22 @@ def _item_facts(item: str) -> Iterator[tuple[str, Any]]:
         yield field, rest.strip()
         return
     words = sum(map(has_words, item.split()))
-    for field, most in _UNLABELLED.items():
-        if 0 < words <= most and read_word(field, item) and not _EVERYDAY.search(item):
+    for field in _UNLABELLED:
+        if 0 < words <= _WORDS_OF_AN_ITEM and _says_only(field, item):
             yield field, item
     is_other = any(figure.kind is not Kind.BARE and not figure.is_horsepower for figure in figures_in(item))
-    if words <= 4 and not is_other and (measures := units.engine_measures(_DISTANCE.sub("", item))):
+    if (
+        words <= _WORDS_OF_AN_ITEM
+        and not is_other
+        and (measures := units.engine_measures(_DISTANCE.sub("", item)))
+    ):
         yield "power_hp", units.horsepower(measures)
         yield "engine_cc", measures.get("cc")
+
+
+def _says_only(field: str, item: str) -> bool:
+    """'6-speed manual' and 'Diesel engine' do. 'Electric windows' and 'Auto Centre' do not."""
+    if not read_word(field, item) or _EVERYDAY.fullmatch(item):
+        return False
+    others = (word for word in words_for(field).without(item).split() if word.isalpha() and len(word) > 2)
+    return all(field_named(word) in (field, "engine") or meanings("filler", word) for word in others)

@@ -24,6 +24,7 @@ _FIRST_TOKEN = re.compile(rf" ?({_TOKEN})\.?")
 _LAST_TOKEN = re.compile(r"((?<![^\W\d_])[A-Za-z]{1,2} ?\$|[^\W\d_]+|[^\w\s.:])[.:]? ?$")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _WITH_MONTH = re.compile(r"(?P<month>\d\d?)\.(?P<year>\d{4})|(?P<year2>\d{4})\.(?P<month2>\d\d?)")
+_MONTH_AHEAD = re.compile(r"(?<!\d)(\d\d?) ?[/-] ?$")
 _WHOLE_DATE = re.compile(
     r"(?<![\d.])(?:\d\d?[./-] ?\d\d?[./-] ?(?P<last>\d{4})|(?P<first>\d{4})[./-] ?\d\d?[./-] ?\d\d?(?!\d)"
     r"|^\d\d?(?:\.|th|st|nd|rd)? (?:de )?[^\W\d_]{3,10}\.?,? (?:de )?(?P<named>\d{4})"
@@ -194,8 +195,8 @@ def _year(number: _Number, numbers: list[str], place: int) -> Figure | None:
         written, month = both["year"] or both["year2"], both["month"] or both["month2"]
     elif len(written) == 2 and re.search(r"(?<![\w'’])['’‘`]$", number.before):
         written = str(whole_year(written))
-    elif number.before.strip() in ("/", "-") and place:
-        month = numbers[place - 1]
+    elif ahead := _MONTH_AHEAD.search(number.before):
+        month = ahead[1]
     elif number.after in ("/", "-") and not number.is_last:
         month = numbers[place + 1]
         # Built in one year as the next year's model, by which it is valued.

@@ -83,7 +83,10 @@ class Judge:
             exact = replace(same, figure=replace(same.figure, value=data.value, month=month))
             return cash_price(exact, claims) if field == "price" else exact
         if seen is None or field != "price":
-            return seen if seen and seen.standing >= data.standing else data
+            is_also_shown = data.standing == Standing.LABELLED and any(
+                c.is_shown and data.is_same(c) for c in claims
+            )
+            return seen if seen and seen.standing >= data.standing and not is_also_shown else data
         # Data gives the seller's own currency, where the page may show the visitor's.
         is_converted = (
             data.currencies and seen.currencies and set(data.currencies).isdisjoint(seen.currencies)

@@ -29,8 +29,9 @@ _RAISED_DIGITS = re.compile("[¹²³⁰⁴-⁹]+(?<![mM][²³])")
 _BARE_NUMBER = re.compile(r"\d[\d .,'’]*(?:[-–]|[kK])?")
 _REST_OF_NUMBER = re.compile(r"[.,]\d{1,3}(?!\d)")
 _DIGIT = re.compile(r"\d")
+_LINE_END = re.compile(r"[\n\r\t]|(?<=[a-z\d]{3})[.!] (?=[A-Z])")
 _GLUE = re.compile(
-    r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|(?<=[a-z]{3})(?=\d)|(?<=\d [kK][mM])(?=\d{4})"
+    r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|(?<=[a-z]{3})(?=\d)|(?<=\d [kK][mM])(?=\d{4})| and (?=[a-z])"
     r"|(?<=^(?:19|20)\d\d)(?=\d{1,3}[,. ]\d{3}\b)"
 )
 _HIDDEN = re.compile(r"display: ?none")
@@ -126,7 +127,7 @@ def outline_of(document: Document) -> Outline:
     outline = Outline()
     if document.is_plain_text:
         page = Box("body", {}, None, 0, 0, 0)
-        written = (_tidied(part) for part in re.split(r"[\n\r\t]", document.text))
+        written = (_tidied(part) for part in _LINE_END.split(document.text))
         outline.lines, outline.boxes = (
             [Line(part, page) for line in written if line for part in _unglued(line)],
             [page],

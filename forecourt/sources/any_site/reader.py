@@ -62,8 +62,12 @@ class PageReader:
     @property
     def shows_list(self) -> bool:
         """Whether results come before anything that could be the page's own car."""
+        if self._document.is_plain_text:
+            headlines = runs.headline_cards(self._outline)[: runs.FEWEST]
+            between = self._outline.lines[headlines[0].start : headlines[-1].start] if headlines else []
+            return len(headlines) == runs.FEWEST and not any(map(advert.heads_others, between))
         whole = self._whole_cards
-        if self._document.is_plain_text or self._linked.advert or len(whole) < runs.FEWEST:
+        if self._linked.advert or len(whole) < runs.FEWEST:
             return False
         return not self._has_own_car_above(whole[0])
 

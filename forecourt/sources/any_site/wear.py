@@ -14,6 +14,7 @@ from forecourt.sources.files.headers import header_words
 
 _MOST_MILEAGE = 2_000_000
 _SHORT_YEAR = re.compile(r"(\d\d) (?=[A-Z])")
+_REGISTRATION_ALONE = re.compile(r"(?i)\W*re[gj][ie]str\w*(?: \w{2})?\W*")
 _ABOUT = re.compile(r"~|^ ?[+<>] ?$")
 # The words before a year that may say what it is of.
 _NEAR_WORDS = 3
@@ -65,7 +66,9 @@ def as_year(cell: Cell, claim: Claim) -> Claim | None:
     if meanings("other_year", near) or (not cell.is_shown and "seller" in meanings("part", cell.names)):
         return None
     if is_named("year", cell, figure):
-        return replace(claim, standing=Standing.LABELLED)
+        # "Registration: 11.2027" may say when that runs out, unless a word for "first" goes with it.
+        is_vague = cell.is_shown and _REGISTRATION_ALONE.fullmatch(label_of(cell, figure))
+        return claim if is_vague else replace(claim, standing=Standing.LABELLED)
     is_title = cell.heading or make_in(cell.text)
     if figure.kind is Kind.DATE or (is_prose(cell, figure) and not is_title):
         return None
