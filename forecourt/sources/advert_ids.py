@@ -65,7 +65,7 @@ def address_id(url: str) -> str:
     return impersonal(short[1]) if short else whole_address_id(url)
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=32_768)
 def card_id(url: str) -> str:
     """As `address_id`, but a path that names the car needs no query: on a card, that tracks the visitor."""
     path = _path(url)

@@ -30,6 +30,8 @@ TOO_LARGE = f"The page is larger than the limit of {MAX_PAGE_BYTES // 1_000_000}
 TOO_DEEP = f"The page's data nests deeper than the limit of {MAX_JSON_DEPTH} levels."
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
+# These hold nothing, and so are never closed.
+_VOID = {"img", "br", "hr", "input", "meta", "link", "source", "wbr", "col", "area"}
 _ANY_TAG = re.compile(r"</[a-zA-Z]\w{0,20}>|<(?:html|body|div|br|p|script|meta)\b", re.I)
 _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
 _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
@@ -127,6 +129,8 @@ def _refuse_open_tags(text: str) -> None:
     still_open = 0
     for tag in _TAG.finditer(text):
         closes, name = tag.groups()
+        if name in _VOID:
+            continue
         step = -min(by_name[name], 1) if closes else 1
         by_name[name] += step
         still_open += step

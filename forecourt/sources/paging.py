@@ -5,14 +5,13 @@ from dataclasses import replace
 from forecourt.sources import links, urls
 from forecourt.sources.document import Document
 from forecourt.sources.page import End, Page
-from forecourt.sources.totals import printed_total
 
 
-def with_paging(page: Page, document: Document, claimed: int) -> Page:
-    """`claimed` is the count in the page's data, or 0."""
+def with_paging(page: Page, document: Document, claimed: int, printed: int | None) -> Page:
+    """`claimed` is the count in the page's data, or 0, and `printed` the one in its text."""
     next_url, shown = links.next_page(document), len(page.listings)
     # Many sites give the page's own size as the number of items.
-    total = claimed if claimed > shown else printed_total(document, shown + bool(next_url))
+    total = claimed if claimed > shown else printed if (printed or 0) >= shown + bool(next_url) else None
     end = End.KNOWN
     if total in (None, shown) and next_url is None and urls.page_number(document.address) <= 1:
         if links.shows_pager(document) or not (total or claimed):

@@ -18,6 +18,7 @@ from forecourt.sources.page import Page
 from forecourt.sources.paging import with_paging
 from forecourt.sources.prices import card_price
 from forecourt.sources.source import Source
+from forecourt.sources.totals import printed_total
 from forecourt.sources.values import first_of, number
 
 _PRICE_WORD = "(?:price|preis|prix|precio|prezzo|prijs|cena|fiyat|hinta)"
@@ -53,7 +54,10 @@ class SchemaOrg(Source):
         if not rows:
             return None
         return with_paging(
-            Page(_with_badges(_with_card_prices(rows, document), document)), document, linked.claimed
+            Page(_with_badges(_with_card_prices(rows, document), document)),
+            document,
+            linked.claimed,
+            printed_total(document),
         )
 
 

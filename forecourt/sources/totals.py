@@ -41,8 +41,8 @@ _IN_HEADING = re.compile(
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
-def printed_total(document: Document, at_least: int) -> int | None:
-    """None unless the page gives one figure, and one that its own adverts do not exceed."""
+def printed_total(document: Document) -> int | None:
+    """None unless the page gives one figure."""
     seen = document.tree.clone()
     seen.strip_tags(["script", "style", "select", "template"])
     totals = _counts(_ANYWHERE, seen.text(separator=" "))
@@ -50,8 +50,7 @@ def printed_total(document: Document, at_least: int) -> int | None:
         headings = " | ".join(node.text(separator=" ") for node in seen.css("h1"))
         totals = {total for total in _counts(_IN_HEADING, headings) if not _YEAR.fullmatch(total)}
     figures = set(map(count, totals))
-    total = figures.pop() if len(figures) == 1 else None
-    return total if total and total >= at_least else None
+    return (figures.pop() if len(figures) == 1 else None) or None
 
 
 def _counts(pattern: re.Pattern[str], text: str) -> set[str]:

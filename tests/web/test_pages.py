@@ -25,7 +25,7 @@ def settled(web, path):
 
 def test_every_page_says_what_is_missing_on_the_way_to_a_first_model(database, serve_site):
     web = serve_site()
-    assert all("There is no market yet" in web.get(path).text for path in PAGES)
+    assert all("Paste a page of results" in web.get(path).text for path in PAGES)
     assert web.get("/api/markets").json() == []
     assert web.get("/api/listings").status_code == 404
 

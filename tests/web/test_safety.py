@@ -50,13 +50,13 @@ def test_without_a_password_only_loopback_names_are_served(web):
 
 def test_another_site_cannot_change_anything(web):
     foreign = [{"Origin": "http://cars.test"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}]
-    for path in ("/watches", "/retrain", "/events", "/market/report", "/stock"):
+    for path in ("/watches", "/retrain", "/events", "/market/report", "/stock", "/add", "/value"):
         assert {web.post(path, headers=headers).status_code for headers in foreign} == {403}
     assert "Nothing yet" in web.get("/watches").text
     assert web.post("/watches", headers={"Origin": str(web.base_url).rstrip("/")}).status_code == 303
 
 
-def test_an_advert_is_fetched_only_from_a_host_that_the_market_follows(web):
+def test_an_advert_is_fetched_only_from_a_public_host_or_one_that_the_market_follows(web):
     elsewhere = simulate(Scenario(seed=7, stock=20, days=2))
     with serve({"*": "A car"}) as stranger, serve_market(elsewhere) as followed:
         with transaction() as connection:
@@ -65,7 +65,7 @@ def test_an_advert_is_fetched_only_from_a_host_that_the_market_follows(web):
         for path in ("/value", "/api/value"):
             refused = web.get(path, params={"url": stranger.url("/advert/1")})
             assert refused.status_code == 400
-            assert "nor follows its site" in refused.text
+            assert "not public" in refused.text
         assert stranger.requests == []
 
         advert = elsewhere.snapshot(elsewhere.days[-1], origin=followed.url).listings.iloc[0]

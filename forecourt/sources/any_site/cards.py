@@ -8,6 +8,7 @@ from statistics import median, multimode
 
 from forecourt.sources import urls
 from forecourt.sources.advert_ids import card_id, numbered_id, whole_address_id
+from forecourt.sources.any_site import limits
 from forecourt.sources.any_site.outline import HEADINGS, Box, Outline
 from forecourt.sources.any_site.titles import make_in
 
@@ -65,6 +66,14 @@ def address_shape(url: str) -> tuple[object, ...]:
 
 
 def _links(outline: Outline, address: str, base: str) -> list[_Link]:
+    written_links = {
+        box.attributes[name]
+        for box in outline.boxes
+        if box.attributes
+        for name in _LINK_ATTRIBUTES
+        if name in box.attributes
+    }
+    limits.refuse_past(limits.LINKS, len(written_links), "links")
     here = {card_id(address)} if address else set()
     read: dict[str, tuple[str, str] | None] = {}
     links = []
@@ -159,7 +168,7 @@ def _size(box: Box) -> int:
 
 
 def _is_car(box: Box, outline: Outline) -> bool:
-    return _size(box) <= MOST_LINES and len(outline.signs(box.start, box.end)) >= 2
+    return 0 < _size(box) <= MOST_LINES and len(outline.signs(box.start, box.end)) >= 2
 
 
 def _worth(cards: list[Card], outline: Outline) -> tuple[float, int]:

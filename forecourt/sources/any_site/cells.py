@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import groupby
 
 from forecourt.listings.record import Listing
 from forecourt.listings.vocabulary import is_rate
@@ -69,7 +70,11 @@ class CardReader:
         return Entry(card.url, own_id, [*cells, *self._attributes(card)])
 
     def cells(self, lines: list[Line], card: Box) -> list[Cell]:
-        shown = [line for line in lines if _is_shown(line, card)]
+        # A gallery repeats its buttons for each picture.
+        shown = [
+            next(same)
+            for _, same in groupby((line for line in lines if _is_shown(line, card)), key=_repeat_key)
+        ]
         return [self._cell(shown, at, card) for at in range(len(shown))]
 
     def _cell(self, lines: list[Line], at: int, card: Box) -> Cell:
@@ -135,6 +140,10 @@ def _is_shown(line: Line, card: Box) -> bool:
             return False
         box = box.parent
     return bool(line.text)
+
+
+def _repeat_key(line: Line) -> object:
+    return line.text if not figures_in(line.text) else id(line)
 
 
 def _is_title(box: Box, line: Line) -> bool:

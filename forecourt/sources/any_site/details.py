@@ -133,16 +133,13 @@ def _item_facts(item: str) -> Iterator[tuple[str, Any]]:
     if colon and (field := field_named(label) or "") in WORDS and not _is_code(field, rest.strip()):
         yield field, rest.strip()
         return
+    if any(figure.kind is not Kind.BARE and not figure.is_horsepower for figure in figures_in(item)):
+        return
     words = sum(map(has_words, item.split()))
     for field in _UNLABELLED:
         if 0 < words <= _WORDS_OF_AN_ITEM and _says_only(field, item):
             yield field, item
-    is_other = any(figure.kind is not Kind.BARE and not figure.is_horsepower for figure in figures_in(item))
-    if (
-        words <= _WORDS_OF_AN_ITEM
-        and not is_other
-        and (measures := units.engine_measures(_DISTANCE.sub("", item)))
-    ):
+    if words <= _WORDS_OF_AN_ITEM and (measures := units.engine_measures(_DISTANCE.sub("", item))):
         yield "power_hp", units.horsepower(measures)
         yield "engine_cc", measures.get("cc")
 

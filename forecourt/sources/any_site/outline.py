@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
+from forecourt.sources.any_site import limits
 from forecourt.sources.any_site.figures import LONGEST_LINE, Kind, figures_in, is_sign
 from forecourt.sources.any_site.titles import make_in
 from forecourt.sources.document import Document
@@ -126,6 +127,7 @@ def outline_of(document: Document) -> Outline:
     """Text without markup, as when a page is pasted, gives a line for each of its own."""
     outline = Outline()
     if document.is_plain_text:
+        limits.refuse_past(limits.LINES, document.text.count("\n") + document.text.count("\t"), "lines")
         page = Box("body", {}, None, 0, 0, 0)
         written = (_tidied(part) for part in _LINE_END.split(document.text))
         outline.lines, outline.boxes = (
@@ -135,6 +137,9 @@ def outline_of(document: Document) -> Outline:
         page.end = len(outline.lines)
     elif body := document.tree.body:
         _walk(body, None, outline)
+    limits.refuse_past(limits.LINES, len(outline.lines), "lines")
+    with_figures = {line.text for line in outline.lines if _DIGIT.search(line.text)}
+    limits.refuse_past(limits.LINES_WITH_FIGURES, len(with_figures), "lines with figures")
     _join_signs(outline)
     return outline
 

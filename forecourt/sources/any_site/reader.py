@@ -5,7 +5,7 @@ from functools import cached_property
 from forecourt.listings.record import Listing
 from forecourt.sources import links
 from forecourt.sources.advert_ids import NOWHERE, numbered_id
-from forecourt.sources.any_site import advert, joining, runs, sections
+from forecourt.sources.any_site import advert, joining, limits, runs, sections
 from forecourt.sources.any_site.cards import Card, address_shape, find_cards
 from forecourt.sources.any_site.cells import CardReader, Entry
 from forecourt.sources.any_site.listings import read_listings
@@ -36,7 +36,7 @@ class PageReader:
         self._outline = outline = outline_of(document)
         self._lists = record_lists(embedded_data(document, outline), base)
         self._cards = [card for card in find_cards(outline, self._address, base) if self._signs(card)]
-        self._total = printed_total(document, 1)
+        self._total = printed_total(document)
         self._own = sections.own_results(self._cards, outline, self._total)
 
     def page(self) -> Page | None:
@@ -73,7 +73,9 @@ class PageReader:
 
     def _results(self) -> Page | None:
         reader = CardReader(self._outline)
-        shown = joining.merged([reader.entry(card) for card in self._priced(self._own)])
+        cards = self._priced(self._own)
+        limits.refuse_past(limits.ADVERTS, max(len(cards), len(self._linked.rows)), "adverts")
+        shown = joining.merged(list(map(reader.entry, cards)))
         suggested = [Entry(card.url) for card in self._suggested]
         entries, records = joining.with_data(shown, suggested, self._lists)
         entries = joining.with_linked(entries, suggested, list(map(joining.linked_entry, self._linked.rows)))
@@ -83,9 +85,9 @@ class PageReader:
             listings = [listing for listing in listings if listing.price]
         if listings and (self._linked.rows or _are_described(listings)):
             claimed = max(self._linked.claimed, (records and records.total) or 0)
-            return with_paging(Page(tuple(listings), reading=reading), self._document, claimed)
+            return with_paging(Page(tuple(listings), reading=reading), self._document, claimed, self._total)
         if rows := [] if suggested and not self._own else links.bare_rows(self._document):
-            return with_paging(Page(tuple(rows)), self._document, self._linked.claimed)
+            return with_paging(Page(tuple(rows)), self._document, self._linked.claimed, self._total)
         refuse_challenge(self._document)
         raise PageError(self._why_not(entries))
 

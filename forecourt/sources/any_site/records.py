@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from forecourt.sources import urls
+from forecourt.sources.any_site import limits
 from forecourt.sources.any_site.cells import Cell, Entry
 from forecourt.sources.any_site.figures import figures_in
 from forecourt.sources.any_site.outline import KINDS
@@ -26,6 +28,8 @@ _SIGNS_OF_A_CAR = 3
 # In order. `{"key": "mileage", "value": 5}` is read as `{"mileage": 5}`.
 _PAIR_KEYS = ("key", "name", "code", "slug", "type", "id", "label", "title")
 _PAIR_VALUE = re.compile(r"(?i)value|^text$|^data$")
+_LARGEST_NUMBER = 2**53
+_SMALL_NUMBER = re.compile(r"-?\d{1,3}(?:\.\d\d)?")
 _CONTAINERS = (dict, list)
 
 
@@ -40,60 +44,57 @@ class RecordList:
 @dataclass
 class _Found:
     records: list[dict[str, Any]] = field(default_factory=list)
+    # The records around the list, in which its total may stand.
     holders: tuple[dict[str, Any], ...] = ()
 
 
 def record_lists(blocks: Iterable[Any], base: str) -> list[RecordList]:
     """Records that stand at the same path of keys are one list, even if each is in a block of its own."""
-    found: dict[tuple[str, ...], _Found] = defaultdict(_Found)
-    named: dict[str, Any] = {}
-    seen: set[int] = set()
-    kept = list(blocks)
-    for block in list(kept):
-        _collect(block, (), (), found, named, seen, kept)
+    index = _Index()
+    for block in blocks:
+        index.add(block, (), ())
     lists = []
-    for path, of_path in found.items():
-        step = max(len(of_path.records) // _SAMPLE, 1)
-        sample = [_entry(record, named, base) for record in of_path.records[::step][:_SAMPLE]]
+    for path, found in index.by_path.items():
+        step = max(len(found.records) // _SAMPLE, 1)
+        sample = [_entry(record, index.named, base) for record in found.records[::step][:_SAMPLE]]
         if 2 * sum(_signs(entry) >= _SIGNS_OF_A_CAR for entry in sample) >= len(sample):
+            limits.refuse_past(limits.ADVERTS, len(found.records), "adverts")
             entries = [
-                entry for record in of_path.records if _signs(entry := _entry(record, named, base)) > 1
+                entry for record in found.records if _signs(entry := _entry(record, index.named, base)) > 1
             ]
             is_suggested = "suggested" in meanings("part", " ".join(path))
-            lists.append(RecordList(entries, _total(of_path.holders, len(entries)), is_suggested))
+            lists.append(RecordList(entries, _total(found.holders, len(entries)), is_suggested))
     return lists
 
 
-def _collect(
-    data: Any,
-    path: tuple[str, ...],
-    holders: tuple[dict[str, Any], ...],
-    found: dict[tuple[str, ...], _Found],
-    named: dict[str, Any],
-    seen: set[int],
-    kept: list[Any],
-) -> None:
-    if isinstance(data, str):
-        # Kept alive, so that no later value gets its id.
-        kept.append(data := inner_data(data))
-    if not isinstance(data, _CONTAINERS) or id(data) in seen or len(path) > MAX_JSON_DEPTH:
-        return
-    seen.add(id(data))
-    if isinstance(data, list):
-        for value in data:
-            _collect(value, (*path, ""), holders, found, named, seen, kept)
-        return
-    if len(data) > 1:
-        found[path].records.append(data)
-        found[path].holders = holders
-    for key, value in data.items():
-        # A cache keeps its records by name, such as "Advert:17", and refers to them by it.
-        is_name = any(map(str.isdigit, key)) and isinstance(value, dict)
-        if is_name:
-            named[key] = value
-        if isinstance(value, _CONTAINERS) or (isinstance(value, str) and value[:1] in "[{%"):
-            step = re.split(r"[:(\d]", key)[0] if is_name and ":" in key else "" if is_name else key
-            _collect(value, (*path, step), (*holders[-2:], data), found, named, seen, kept)
+class _Index:
+    """Every record of a page's data."""
+
+    def __init__(self) -> None:
+        self.by_path: dict[tuple[str, ...], _Found] = defaultdict(_Found)
+        # A cache keeps its records by a name such as "Advert:17", and refers to them by it.
+        self.named: dict[str, Any] = {}
+        # Each value is kept, so that no later one gets its id.
+        self._seen: dict[int, Any] = {}
+
+    def add(self, data: Any, path: tuple[str, ...], holders: tuple[dict[str, Any], ...]) -> None:
+        data = inner_data(data) if isinstance(data, str) else data
+        if not isinstance(data, _CONTAINERS) or id(data) in self._seen or len(path) > MAX_JSON_DEPTH:
+            return
+        self._seen[id(data)] = data
+        if isinstance(data, list):
+            for value in data:
+                self.add(value, (*path, ""), holders)
+            return
+        if len(data) > 1:
+            self.by_path[path].records.append(data)
+            self.by_path[path].holders = holders
+        for key, value in data.items():
+            if isinstance(value, dict) and any(map(str.isdigit, key)):
+                self.named[key] = value
+                self.add(value, (*path, key.partition(":")[0] if ":" in key else ""), (*holders[-2:], data))
+            elif isinstance(value, (*_CONTAINERS, str)):
+                self.add(value, (*path, key), (*holders[-2:], data))
 
 
 def _total(holders: tuple[dict[str, Any], ...], at_least: int) -> int | None:
@@ -115,28 +116,32 @@ def _total(holders: tuple[dict[str, Any], ...], at_least: int) -> int | None:
 
 
 def _entry(record: dict[str, Any], named: dict[str, Any], base: str) -> Entry:
-    entry, links, ids = Entry(), [], []
+    """Of several addresses or ids, the one nearest the top is the advert's."""
+    entry = Entry()
+    ids = []
     for path, value in _flattened(record, named):
-        label = next((key for key in reversed(path) if "wrapper" not in meanings("key", key)), path[-1])
-        above = " ".join(path[: path.index(label)])
+        place, label, above = _naming(path)
         if value.startswith(("http", "/")):
-            if "address" in meanings("key", label) and not meanings("address", " ".join(path)):
-                links.append((len(path), urls.absolute(value, base)))
-        elif field_named(label) == "id" and "seller" not in meanings("part", above):
-            ids.append((len(path), label.lower() != "id", value))
-        elif written := text(value):
-            # A bare `name` or `title` at the top of a record is its headline.
-            label = (
-                path[-1]
-                if path[-1] in ("title", "name") and not field_named(label) and len(path) <= 2
-                else label
-            )
-            entry.cells.append(Cell(".".join(path), written, label, names=above, is_shown=False))
-    entry.url = min(
-        ((depth, url) for depth, url in links if url), key=lambda link: link[0], default=(0, None)
-    )[1]
-    entry.id = text(min(ids, default=(0, 0, None))[2])
+            is_own = "address" in meanings("key", label) and not meanings("address", place)
+            entry.url = entry.url or (urls.absolute(value, base) if is_own else None)
+        elif field_named(label) == "id":
+            ids += [] if "seller" in meanings("part", above) else [(len(path), label.lower() != "id", value)]
+        elif (written := text(value)) and (
+            not _SMALL_NUMBER.fullmatch(written) or field_named(label) or fields_hinted(place)
+        ):
+            entry.cells.append(Cell(place, written, label, names=above, is_shown=False))
+    entry.id = text(min(ids)[2]) if ids else None
     return entry
+
+
+@lru_cache(maxsize=16_384)
+def _naming(path: tuple[str, ...]) -> tuple[str, str, str]:
+    """A value's place, the key that names it, and the keys above that."""
+    label = next((key for key in reversed(path) if "wrapper" not in meanings("key", key)), path[-1])
+    above = " ".join(path[: path.index(label)])
+    # Near the top of a record, a `name` or a `title` of nothing else is its headline.
+    is_headline = path[-1] in ("title", "name") and len(path) <= 2 and not field_named(label)
+    return ".".join(path), path[-1] if is_headline else label, above
 
 
 def _flattened(record: dict[str, Any], named: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -154,13 +159,7 @@ def _flattened(record: dict[str, Any], named: dict[str, Any]) -> Iterator[tuple[
 
 def _written(number: float) -> str:
     """With two decimals at most, so that 1.598 is never taken for thousands."""
-    return (
-        f"{number:.2f}".removesuffix(".00")
-        if abs(number) < 1e18 and number != int(number)
-        else str(int(number))
-        if abs(number) < 1e30
-        else ""
-    )
+    return f"{number:.2f}".removesuffix(".00") if abs(number) < _LARGEST_NUMBER else ""
 
 
 def _parts(path: tuple[str, ...], value: Any) -> list[tuple[tuple[str, ...], Any]]:

@@ -13,8 +13,9 @@ from forecourt.sources.document import Document, read_json
 
 # Shorter data holds no list of cars.
 _SHORTEST = 120
-# A script of more assignments is a program, and each failed reading may cost the script's whole length.
-_MOST_FAILURES = 20
+_REREADINGS = 2
+_DECODER = json.JSONDecoder(strict=False)
+_JSON_START = re.compile(r'(?:\[\s*)?\{\s*"')
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _QUOTED = r"'(?:[^'\\]++|\\.)*+'"
 _START = re.compile(rf"""[=(,:]\s*(?:(?=\[\s*\{{|\{{\s*["'\w])|({_STRING}|{_QUOTED}))""", re.S)
@@ -67,20 +68,26 @@ def _in_script(code: str, is_flat: bool) -> Iterator[Any]:
 
 
 def _assigned(code: str) -> Iterator[Any]:
-    at = failures = 0
-    while failures < _MOST_FAILURES and (found := _START.search(code, at)):
+    """The literals in a program. One that turns out to be code is searched again, but only so often."""
+    at, allowance = 0, _REREADINGS * len(code)
+    while allowance > 0 and (found := _START.search(code, at)):
         at = found.end()
         if found[1]:
             yield inner_data(_unquoted(found[1])) if len(found[1]) >= _SHORTEST else None
             continue
-        try:
-            data, at = json.JSONDecoder(strict=False).raw_decode(code, at)
-        except (ValueError, RecursionError):
-            written, end = _as_json(code, at, {})
-            data = read_json(written)
-            failures += data is None
-            at = at if data is None else end
-        yield data
+        if _JSON_START.match(code, at):
+            with suppress(ValueError, RecursionError):
+                data, at = _DECODER.raw_decode(code, at)
+                yield data
+                continue
+            # The decoder's complaint has counted the lines up to here.
+            allowance -= at // 100
+        written, end = _as_json(code, at, {})
+        if (data := read_json(written)) is None:
+            allowance -= end - at
+        else:
+            at = end
+            yield data
 
 
 def _unquoted(literal: str) -> str:
@@ -105,12 +112,12 @@ def _as_json(code: str, start: int, variables: dict[str, str]) -> tuple[str, int
         elif token in "]}" and previous == ",":
             spelt.pop()
         elif token in "(;=":
-            break
+            return "", found.end()
         spelt.append(_json_token(token, variables))
         depth, previous = depth + (token in "[{") - (token in "]}"), token
         if depth <= 0:
             return "".join(spelt), found.end()
-    return "", start
+    return "", len(code)
 
 
 def _json_token(token: str, variables: dict[str, str]) -> str:

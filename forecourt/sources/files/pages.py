@@ -48,11 +48,8 @@ def read_page(document: Document, name: str, day: FileDay, options: ImportOption
         frame[field] *= scale
     listings = normalise(frame, options.currency, options.unit)
     snapshot = Snapshot(day.day, saved.site, name, Kind.SAMPLE, listings, date_assumed=day.assumed)
-    notes = (
-        f"Read as a page of {saved.site}.",
-        *(page.reading.notes if page.reading else ()),
-        *filter(None, [day.note]),
-    )
+    read_as = f"Read as a page of {saved.site}." if saved.site != saved.source else "Its site is not known."
+    notes = (read_as, *(page.reading.notes if page.reading else ()), *filter(None, [day.note]))
     report = FileReport(name, len(listings), page_columns(page), notes=notes)
     wanted = is_wanted(day.day, name, options) and len(listings)
     return PageReading(
