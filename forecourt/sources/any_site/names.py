@@ -1,7 +1,9 @@
 """An advert's headline, and its make, model and trim."""
 
+import re
+
 from forecourt.listings.names import name_key
-from forecourt.listings.vocabulary import read_make, split_make
+from forecourt.listings.vocabulary import read_make, split_make, split_model
 from forecourt.sources.any_site.cells import Cell
 from forecourt.sources.any_site.claims import has_words
 from forecourt.sources.any_site.figures import Kind, figures_in
@@ -19,6 +21,7 @@ from forecourt.sources.any_site.words import field_named, meanings
 
 # How many lines may follow a headline's first.
 _MORE_LINES = 2
+_ENGINE_FIRST = re.compile(r"\d[.,]\d ?[^\W\d]+ \S")
 # "Mazda 3" and "MG ZS" are the names of models.
 _SHORT_MODEL = 2
 
@@ -42,12 +45,18 @@ def find_headline(cells: list[Cell]) -> tuple[str, str] | None:
     first, parts = cells[at], [cells[at].text]
     for cell in cells[at + 1 : at + 1 + _MORE_LINES] if first.is_shown else ():
         named = make_in(" ".join(parts))
-        goes_on = (named and not named[1]) or (first.heading and cell.heading == first.heading)
+        goes_on = (named and _lacks(named[1], cell)) or (first.heading and cell.heading == first.heading)
         has_figure = any(figure.kind in (Kind.MONEY, Kind.DISTANCE) for figure in figures_in(cell.text))
         if not (goes_on and cell.is_shown) or has_figure or cell.text in parts:
             break
         parts.append(cell.text)
     return " ".join(parts)[:LONGEST_TITLE], first.place
+
+
+def _lacks(after_make: str, following: Cell) -> bool:
+    """Whether the next line is the headline's model or, by its engine or its class, its trim."""
+    is_trim = _ENGINE_FIRST.match(following.text) or "trim" in meanings("part", following.names)
+    return not after_make or bool(is_trim and not split_model(after_make)[1])
 
 
 def _may_be_headline(cell: Cell) -> bool:
