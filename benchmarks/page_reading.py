@@ -25,18 +25,34 @@ OTHER_KEYS = {f"detail{n}": {"code": n, "label": "Something"} for n in range(60)
 
 
 def car(number: int) -> dict[str, object]:
-    return CARS[number % len(CARS)] | {"id": 10**7 + number, "price": 5_000 + number, "mileage": 9_000 + number}
+    return CARS[number % len(CARS)] | {
+        "id": 10**7 + number,
+        "price": 5_000 + number,
+        "mileage": 9_000 + number,
+    }
 
 
 # Each is an opening, a piece that is repeated up to the limit of a page's size, and a closing.
 LARGE: dict[str, tuple[str, Callable[[int], str], str]] = {
     "cards of a usual size": ("<main>", lambda n: card(car(n)).replace("<ul>", PADDING + "<ul>"), ""),
-    "small cards": ("<main>", lambda n: card(car(n)).replace("<ul>", PADDING[: len(PADDING) // 5] + "<ul>"), ""),
+    "small cards": (
+        "<main>",
+        lambda n: card(car(n)).replace("<ul>", PADDING[: len(PADDING) // 5] + "<ul>"),
+        "",
+    ),
     "bare cards": ("<main>", lambda n: card(car(n)), ""),
     "bare records": ("<script>window.ads = [", lambda n: json.dumps(record(car(n))) + ",", "{}]</script>"),
-    "records of a usual size": ("<script>window.ads = [", lambda n: json.dumps(record(car(n)) | OTHER_KEYS) + ",", "{}]</script>"),
+    "records of a usual size": (
+        "<script>window.ads = [",
+        lambda n: json.dumps(record(car(n)) | OTHER_KEYS) + ",",
+        "{}]</script>",
+    ),
     "literals": ("<script>", lambda n: f'a{n}={{"b":c{n}}};', "</script>"),
-    "other data": ("<script>window.all = [", lambda n: json.dumps({f"k{n}": {"a": n, "b": "c"}, "x": 1}) + ",", "{}]</script>"),
+    "other data": (
+        "<script>window.all = [",
+        lambda n: json.dumps({f"k{n}": {"a": n, "b": "c"}, "x": 1}) + ",",
+        "{}]</script>",
+    ),
     "links": ("<main>", lambda n: f'<a class="c{n % 999}" href="/p{n % 97}/{n}">Ford {n}</a>', ""),
     "a program": ("<script>", lambda n: f"a{n}={{b:[{n},'c',", "</script>"),
     "plain text": ("", lambda n: "{name}\n{year}\n{mileage} km\n€{price}\n".format(**car(n)), ""),
@@ -60,7 +76,9 @@ def main(rounds: str = "300", data: str = "") -> None:
         print(f"10 MB of {name}: {time.perf_counter() - start:.1f} s, {outcome}", flush=True)
     real = sorted(Path(data).glob("results/*/*.html.gz")) if data else []
     texts = [(text, int(rounds)) for text in PAGES.values()]
-    texts += [(Document.decode_saved(gzip.decompress(path.read_bytes())).text, int(rounds) // 30) for path in real]
+    texts += [
+        (Document.decode_saved(gzip.decompress(path.read_bytes())).text, int(rounds) // 30) for path in real
+    ]
     dice = random.Random(0)
     for text, times in texts:
         for _ in range(times):

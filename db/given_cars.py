@@ -41,7 +41,7 @@ def _is_given(
 ) -> Condition:
     """By its newest day, since a search or a folder of files has long let go of its first cars."""
     if not (search or imported):
-        return listings.c.status == Status.LIVE.value
+        return (listings.c.status == Status.LIVE.value) & ~listings.c.is_double
     own = (snapshots.c.market_id == market.id) & (
         snapshots.c.search_id == search if search else snapshots.c.import_id == imported
     )

@@ -1,4 +1,5 @@
 import datetime as dt
+import gc
 import io
 import itertools
 import json
@@ -39,6 +40,12 @@ def pytest_configure(config):
     time.tzset()
 
 
+def pytest_collection_finish():
+    """The libraries are loaded by now. Searching them for garbage would take a tenth of the tests' time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 @pytest.fixture(scope="session")
 def new_database(tmp_path_factory):
     """A function that makes an empty database on a real PostgreSQL, and returns its URL."""
@@ -46,6 +53,10 @@ def new_database(tmp_path_factory):
 
     cluster = Cluster(tmp_path_factory.mktemp("cluster"))
     sockets = cluster.start()
+    # No test cuts this cluster's power, so it need not wait for the disk.
+    with psycopg.connect(host=str(sockets), user=USER, dbname=DATABASE, autocommit=True) as connection:
+        connection.execute("ALTER SYSTEM SET fsync = off")
+        connection.execute("SELECT pg_reload_conf()")
 
     def create():
         name = f"test_{next(_database_numbers)}"

@@ -225,8 +225,10 @@ def safe_name(given: str | None) -> str:
 
 
 def _currencies(page: Page) -> tuple[str, ...]:
-    stated = usual_currency(page.listings)
-    return (stated,) if stated else tuple(page.reading.layout.currencies) if page.reading else ()
+    priced = [listing for listing in page.listings if listing.price]
+    if 2 * sum(bool(listing.currency) for listing in priced) > len(priced):
+        return (usual_currency(priced) or "",)
+    return tuple(page.reading.layout.currencies) if page.reading else ()
 
 
 def _page_columns(page: Page) -> list[Column]:

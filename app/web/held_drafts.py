@@ -2,6 +2,8 @@
 
 import secrets
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from app.answers.drafts import Draft
 from forecourt.errors import ForecourtError
@@ -18,7 +20,7 @@ class UnknownDraft(ForecourtError):
 class HeldDrafts:
     def __init__(self) -> None:
         self._held: dict[str, tuple[Draft, threading.Timer]] = {}
-        self._lock = threading.RLock()
+        self._lock, self._adding = threading.RLock(), threading.Lock()
 
     def hold(self, draft: Draft) -> str:
         """Returns the name by which to ask for it."""
@@ -38,6 +40,13 @@ class HeldDrafts:
         raise UnknownDraft(
             f"These cars were added, or their preview is over {KEPT_MINUTES} minutes old: give them again."
         )
+
+    @contextmanager
+    def adding(self, token: str) -> Iterator[Draft]:
+        """It is dropped once it has been added, so that a second click adds nothing."""
+        with self._adding:
+            yield self.get(token)
+            self.drop(token)
 
     def drop(self, token: str) -> None:
         with self._lock:

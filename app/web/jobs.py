@@ -73,7 +73,17 @@ class Jobs:
 
     def _start_next(self) -> None:
         job = self.latest = self._waiting.pop(0)
-        self._process = subprocess.Popen(
+        try:
+            self._process = self._spawn(job)
+        except OSError as error:
+            job.state, job.said = "failed", [f"It could not be started ({error.strerror})."]
+            self._waiting.clear()
+            return
+        job.state, job.started = "running", dt.datetime.now()
+        threading.Thread(target=self._follow, args=[job, self._process], daemon=True).start()
+
+    def _spawn(self, job: Job) -> subprocess.Popen[str]:
+        return subprocess.Popen(
             [*_FORECOURT, *_ARGUMENTS.get(job.command, [job.command]), f"--market={job.market}"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -82,8 +92,6 @@ class Jobs:
             # Under `up` Prefect logs to the console, which would bury the lines that the page shows.
             env=os.environ | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"},
         )
-        job.state, job.started = "running", dt.datetime.now()
-        threading.Thread(target=self._follow, args=[job, self._process], daemon=True).start()
 
     def _follow(self, job: Job, process: subprocess.Popen[str]) -> None:
         with process:

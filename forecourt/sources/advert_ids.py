@@ -32,6 +32,9 @@ _ID_IN_PATH = (
 _SHORT_PATH = re.compile(r"(?:/[^/\d]+)?/(?!(?:19|20)\d\d$)([^/]*\d[^/]*)")
 # Longer than any price or mileage that is not round.
 _LONG_NUMBER_IN_SLUG = re.compile(r"(?<![a-zA-Z0-9])[a-zA-Z]?\d{8,}(?<!000)(?![a-zA-Z0-9])")
+_STOCK_PARAMETER = re.compile(
+    r"(?i)stock|vin|sku|(?:^|[_-])(?:no|nr|num\w*|code)$|(?:car|ad|auto|vehicle|listing)"
+)
 _FILE_ENDING = re.compile(r"\.(?:html?|php|aspx?)$")
 _MAX_ID_LENGTH = 120
 _HYPHENS_OF_A_SLUG = 3
@@ -75,8 +78,12 @@ def card_id(url: str) -> str:
         return impersonal(last)
     if not numbered_id(url) and len(numbers := _LONG_NUMBER_IN_SLUG.findall(last)) == 1:
         return numbers[0]
+    # Five digits above a car's name may be a postcode.
+    if re.search(r"/\d{5}/[^/]*-[^/]*$", path) and numbered_id(url) == path.split("/")[-2]:
+        return whole_address_id(url.partition("?")[0])
     is_named = path.count("-") >= _HYPHENS_OF_A_SLUG and re.search(r"\d", path)
-    return numbered_id(url) or address_id(url.partition("?")[0] if is_named else url)
+    has_number = any(_STOCK_PARAMETER.search(name) for name, _ in urls.filter_parameters(url))
+    return numbered_id(url) or address_id(url.partition("?")[0] if is_named and not has_number else url)
 
 
 def whole_address_id(url: str) -> str:

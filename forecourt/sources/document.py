@@ -1,7 +1,10 @@
 """A fetched or saved page, and the limits on what is read."""
 
+import gzip
+import io
 import json
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,6 +35,7 @@ TOO_DEEP = f"The page's data nests deeper than the limit of {MAX_JSON_DEPTH} lev
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
 # These hold nothing, and so are never closed.
 _VOID = {"img", "br", "hr", "input", "meta", "link", "source", "wbr", "col", "area"}
+_GZIP = b"\x1f\x8b"
 _ANY_TAG = re.compile(r"</[a-zA-Z]\w{0,20}>|<(?:html|body|div|br|p|script|meta)\b", re.I)
 _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
 _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
@@ -58,6 +62,11 @@ class Document:
     @classmethod
     def decode_saved(cls, body: bytes, url: str = "") -> Self:
         """UTF-8 comes first: a program that saves a page so leaves the site's own declaration in it."""
+        if body.startswith(_GZIP):
+            try:
+                body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_PAGE_BYTES + 1)
+            except (OSError, EOFError, zlib.error):
+                raise PageError("The packed page is damaged: save it again.") from None
         is_utf8 = len(body) <= MAX_PAGE_BYTES and UnicodeDammit(body, ["utf-8"]).original_encoding == "utf-8"
         return cls.decode(body, url, "text/html; charset=utf-8" if is_utf8 else None)
 

@@ -104,7 +104,7 @@ def read_pasted_advert(document: Document) -> Page:
     reader = source_for_page(document)
     page = reader.read_one(document) if isinstance(reader, AnySite) else reader.read(document)
     if not page.is_advert:
-        raise PageError("That is a list of cars: paste one advert here, or the list under Add cars.")
+        raise PageError("That is a list of cars: paste one advert here, or the list on the Add page.")
     return replace(page, listings=tuple(map(storable, page.listings)))
 
 

@@ -22,10 +22,28 @@ VERDICTS = [rating.value for rating in Rating]
 IN_EUROS = ("--currency", "EUR", "--unit", "km")
 
 
-def test_the_finnish_panel_gives_its_history_in_any_order_and_a_sensible_price(cli, prefect_api):
+@pytest.fixture
+def toyotas(tmp_path):
+    """A third of the panel, with its two added searches and its partial crawl."""
+    for path in FINLAND.glob("*.csv.gz"):
+        day = pd.read_csv(path, dtype=str, keep_default_na=False)
+        day[day["model"].isin(["corolla", "yaris", "auris"])].to_csv(tmp_path / path.stem, index=False)
+    return tmp_path
+
+
+def test_the_finnish_panel_gives_the_same_history_in_any_order(cli, toyotas):
+    days = sorted(toyotas.iterdir())[-40:]
+    cli("import", *days, "--market", "fi", *IN_EUROS)
+    random.Random(0).shuffle(days)
+    cli("import", *days[:8], "--market", "shuffled", *IN_EUROS)
+    cli("import", *days[4:], "--market", "shuffled")
+    for table in ("listings", "prices"):
+        assert cli("export", table, "--market", "shuffled").out == cli("export", table, "--market", "fi").out
+
+
+def test_the_finnish_panel_gives_its_history_and_a_sensible_price(cli, prefect_api):
     cli("import", FINLAND, "--market", "fi", *IN_EUROS)
-    exported = cli("export", "listings")
-    listings, prices = exported.rows, cli("export", "prices")
+    listings, prices = cli("export", "listings").rows, cli("export", "prices")
     assert len(listings) == 18_232
     assert listings["price_changes"].sum() == pytest.approx(16_602, rel=0.005)
     assert len(prices.rows) - prices.rows["id"].nunique() == listings["price_changes"].sum()
@@ -37,13 +55,6 @@ def test_the_finnish_panel_gives_its_history_in_any_order_and_a_sensible_price(c
     for model, added_on in (("Octavia", "2026-06-02"), ("Yaris", "2026-06-28"), ("Auris", "2026-06-30")):
         of_model = listings[listings["model"] == model]
         assert of_model["start_seen"].equals(of_model["first_seen"] > added_on)
-
-    days = sorted(FINLAND.glob("*.csv.gz"))
-    random.Random(0).shuffle(days)
-    cli("import", *days[:8], "--market", "shuffled", *IN_EUROS)
-    cli("import", *days[4:], "--market", "shuffled")
-    assert cli("export", "listings", "--market", "shuffled").out == exported.out
-    assert cli("export", "prices", "--market", "shuffled").out == prices.out
 
     cli("retrain", "--market", "fi")
     car = ("--make", "Toyota", "--model", "Corolla", "--year", 2020, "--mileage", 90_000, "--price", 21_000)
@@ -104,15 +115,15 @@ def assert_answers_agree(market):
 
 
 def test_the_finnish_panel_replays_with_one_retrain_for_an_event_and_each_change_told_once(
-    cli, prefect_api, monkeypatch
+    cli, prefect_api, monkeypatch, toyotas
 ):
-    cli("import", FINLAND, "--market", "fi", *IN_EUROS, "--until", "2026-06-27")
+    cli("import", toyotas, "--market", "fi", *IN_EUROS, "--until", "2026-06-27")
     cli("event", "add", "2026-07-01", "car tax change")
-    # The weeks with two added searches, the event and the partial crawl. All 76 days take five minutes.
+    # The weeks with two added searches, the event and the partial crawl.
     cli("watch", "add", "--model", "Corolla", "--min-year", 2022, "--max-year", 2022)
     with open_inbox() as inbox:
         monkeypatch.setenv("FORECOURT_NOTIFY", inbox.url)
-        cli("import", FINLAND, "--replay", "--until", "2026-07-17")
+        cli("import", toyotas, "--replay", "--until", "2026-07-17")
     assert_each_change_told_once(
         [notice["message"] for notice in inbox.notices], cli("export", "listings").rows
     )

@@ -48,3 +48,20 @@ def test_an_advert_without_json_ld_is_fetched_and_read():
     with serve({"/ad/7200000": page(ADVERT)}) as site:
         _, car = fetch_advert(site.url("/ad/7200000"), None, ProcessPacer())
     assert (car.id, car.price, car.mileage) == ("7200000", 13_900, 88_000)
+
+
+def test_rates_in_the_place_of_yesterdays_prices_are_not_prices():
+    memory = JsonMemory()
+    crawled(memory, page(TOTAL + cards()))
+    assert (
+        crawled(memory, page(TOTAL + cards(price='<p class="price">€{rate}</p>')))
+        .listings["price"]
+        .isna()
+        .all()
+    )
+
+
+def test_a_page_of_hardly_driven_cars_does_not_cost_later_days_their_mileage():
+    memory = JsonMemory()
+    crawled(memory, page(TOTAL + cards([car | {"mileage": 500} for car in CARS])))
+    assert crawled(memory, page(TOTAL + cards())).listings["mileage"].notna().all()

@@ -161,6 +161,10 @@ def test_cars_in_another_currency_do_not_join_a_market(empty, no_training):
     preview = empty.post("/add", files={"files": ("b.html", results(CARS, price="<p>£{price:,}</p>"))})
     assert 'value="home 2"' in preview.text
     assert "not EUR" in shown(empty.post(preview.url, data=TERMS | {"do": "add"}))
+    assert "This starts a new market" in shown(empty.post(preview.url, data=TERMS | {"currency": "GBP"}))
+    assert "not empty" in shown(empty.post("/sources/market/remove"))
+    empty.post("/sources/imports/1/remove")
+    assert "Start with the cars" in shown(empty.post("/sources/market/remove"))
 
 
 def test_pasted_markup_is_neither_shown_as_markup_nor_stored(empty, no_training, cli):

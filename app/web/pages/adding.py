@@ -3,8 +3,9 @@
 import datetime as dt
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
+from itertools import count
 from typing import Annotated, Any, get_args
 
 from babel.numbers import get_currency_name
@@ -12,9 +13,11 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import FormData, UploadFile
 
 from app.answers.destinations import MAY_USE_MILES, Destination, destination
-from app.answers.drafts import Draft, ImportDraft, SearchDraft, safe_name
+from app.answers.drafts import Added, Draft, ImportDraft, SearchDraft, safe_name
 from app.answers.market import Market
 from app.web.guard import PAGES_MEGABYTES
+from app.web.held_drafts import UnknownDraft
+from app.web.jobs import Command
 from app.web.pages.sources import listed_sources
 from app.web.pasted import large_form, pasted_document
 from app.web.rendering import address, any_market_of, page, see
@@ -88,35 +91,37 @@ def preview(request: Request, token: str) -> Response:
 @router.post("/add/{token}")
 def decide(request: Request, token: str, form: Form) -> Response:
     market = any_market_of(request)
-    drafts, given = (
-        request.app.state.drafts,
-        {name: text.strip() for name, text in form.items() if isinstance(text, str)},
-    )
+    drafts = request.app.state.drafts
     draft = drafts.get(token)
-    stated = {name: text for name, text in given.items() if text}
+    stated = {name: text.strip() for name, text in form.items() if isinstance(text, str) and text.strip()}
     terms = _Terms(stated.pop("into", ""), stated.pop("currency", ""), stated.pop("unit", ""), stated)
-    if given.get("do") == "discard":
+    if stated.get("do") == "discard":
         drafts.drop(token)
         return see(market, "/add")
-    if given.get("do") != "add":
-        return _preview(request, token, draft, terms)
+    if stated.get("do") != "add":
+        return _preview(request, token, draft, _in_own_currency(terms, draft, request.state.markets))
     try:
         into, options = _settled(terms)
-        added = draft.add(into, options)
+        with drafts.adding(token):
+            added = draft.add(into, options)
+    except UnknownDraft:
+        return see(Market(into.name), "/cars")
     except ForecourtError as error:
         return _preview(request, token, draft, terms, str(error))
-    drafts.drop(token)
     market, is_search = Market(into.name), isinstance(draft, SearchDraft)
+    for command in _work_after(added, market, is_search):
+        request.app.state.jobs.queue(command, market.row)
+    return see(market, "/cars", **{"search" if is_search else "import": added.number})
+
+
+def _work_after(added: Added, market: Market, is_search: bool) -> list[Command]:
+    if not market.row.champion:
+        # A first crawl trains by itself.
+        return ["crawl" if is_search else "retrain"]
     with market.reading() as connection:
         listings = sum(count_by_status(connection, market.row).values())
-    if is_search:
-        request.app.state.jobs.queue("crawl", market.row)
-    # A first crawl trains by itself.
-    if (added.number and added.rows >= _SHARE_TO_RETRAIN * listings and market.row.champion) or not (
-        is_search or market.row.champion
-    ):
-        request.app.state.jobs.queue("retrain", market.row)
-    return see(market, "/cars", **{"search" if is_search else "import": added.number})
+    work: list[Command] = ["crawl"] if is_search else []
+    return [*work, "retrain"] if added.number and added.rows >= _SHARE_TO_RETRAIN * listings else work
 
 
 def _draft(form: FormData) -> Draft:
@@ -139,24 +144,34 @@ def _draft(form: FormData) -> Draft:
 def _first_terms(draft: Draft, shown: Market | None, markets: list[MarketRow]) -> _Terms:
     """The market on the screen if the cars can be its own, else another that they can be, else a new one."""
     hints = draft.hints
-    real = sorted(
-        (market for market in markets if not market.made_up),
-        key=lambda market: not shown or market.name != shown.name,
+    real = sorted((m for m in markets if not m.made_up), key=lambda m: not shown or m.name != shown.name)
+    is_sure = len(hints.currencies) == 1
+    # Dollars with kilometres are not those of a market that counts miles.
+    fitting = (
+        m for m in real if m.currency in hints.currencies and (is_sure or hints.unit in (None, m.unit))
     )
-    if fitting := next((market for market in real if market.currency in hints.currencies), None):
-        return _Terms(fitting.name, fitting.currency, hints.unit or fitting.unit, {})
-    currency = hints.currencies[0] if len(hints.currencies) == 1 else ""
+    if market := next(fitting, None):
+        return _Terms(market.name, market.currency, hints.unit or market.unit, {})
+    currency = hints.currencies[0] if is_sure else ""
     unit = hints.unit or ("km" if currency and currency not in MAY_USE_MILES else "")
-    name = re.sub(r"[^\w.-]", "", hints.name)[: LONGEST_NAME - 10] or "home"
-    taken = {market.name.lower() for market in markets}
-    names = (f"{name} {number}" if number > 1 else name for number in range(1, len(taken) + 2))
-    is_unstated = not hints.currencies and real
     return _Terms(
-        real[0].name if is_unstated else next(name for name in names if name.lower() not in taken),
-        currency,
-        unit,
-        {},
+        real[0].name if real and not hints.currencies else _new_name(draft, markets), currency, unit, {}
     )
+
+
+def _in_own_currency(terms: _Terms, draft: Draft, markets: list[MarketRow]) -> _Terms:
+    """Choosing another currency than the market's leads to a market in that one."""
+    if all(m.name.lower() != terms.into.lower() or terms.currency in ("", m.currency) for m in markets):
+        return terms
+    names = (market.name for market in markets if market.currency == terms.currency and not market.made_up)
+    return replace(terms, into=next(names, _new_name(draft, markets)))
+
+
+def _new_name(draft: Draft, markets: list[MarketRow]) -> str:
+    name = re.sub(r"[^\w.-]", "", draft.hints.name)[: LONGEST_NAME // 2] or "home"
+    taken = {market.name.lower() for market in markets}
+    names = (f"{name} {number}" if number > 1 else name for number in count(1))
+    return next(name for name in names if name.lower() not in taken)
 
 
 def _settled(terms: _Terms) -> tuple[Destination, ImportOptions]:

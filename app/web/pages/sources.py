@@ -10,6 +10,7 @@ from app.answers.additions import cars_given, remove_import, remove_search
 from app.answers.market import Market
 from app.web.rendering import market_of, page, see
 from db.imports import list_imports
+from db.markets import remove_market
 from db.models import read_champion
 from db.searches import find_search, list_searches, stop_following
 from forecourt.errors import ForecourtError
@@ -98,3 +99,13 @@ def stop(request: Request, number: int) -> Response:
     with market.writing() as connection:
         stop_following(connection, find_search(connection, market.row, str(number)))
     return see(market, "/add")
+
+
+@router.post("/sources/market/remove")
+def remove_empty_market(request: Request) -> Response:
+    market = market_of(request)
+    with market.writing() as connection:
+        if market.row.today or len(list_searches(connection, market.row)):
+            raise ForecourtError(f"Market {market.name} is not empty: remove its searches and imports first.")
+        remove_market(connection, market.row)
+    return see(None, "/add")

@@ -17,7 +17,7 @@ from forecourt.sources.any_site.words import field_named, fields_hinted, meaning
 _BEFORE, _AFTER = 12, 45
 _MOST_LINES = 3_000
 _LONGEST_FACT = 60
-_FURNITURE = ("nav", "footer", "form")
+_NOT_THE_ADVERT = ("nav", "footer", "form")
 
 
 def headline(outline: Outline, cards: list[Card]) -> int | None:
@@ -35,7 +35,7 @@ def headline(outline: Outline, cards: list[Card]) -> int | None:
 
 def _names_model(line: Line) -> bool:
     return bool((make_in(line.text) or ("", ""))[1]) and not any(
-        box.tag in (*_FURNITURE, "a") for box in line.box.lineage()
+        box.tag in (*_NOT_THE_ADVERT, "a") for box in line.box.lineage()
     )
 
 
@@ -84,7 +84,7 @@ def _is_amount(cell: Cell) -> bool:
 
 
 def _is_furniture(box: Box, title: Box) -> bool:
-    return any(part.tag in _FURNITURE and not part.holds(title) for part in box.lineage())
+    return any(part.tag in _NOT_THE_ADVERT and not part.holds(title) for part in box.lineage())
 
 
 def _is_labelled(cell: Cell) -> bool:

@@ -21,6 +21,8 @@ _NOT_AN_AMOUNT = re.compile(
 # In any language, these make it a rate, and a price before tax.
 _PER = re.compile(r" ?/ ?[^\W\d_]")
 _PLUS_TAX = re.compile(r" ?\+ ?[^\W\d_]")
+_TIMES = re.compile(r"\d\d ?[x×](?: de)? ?$")
+_PLUS_RATES = re.compile(r"\d \+ ?\d\d ?[x×]")
 _CHANGE = re.compile(r"[-−–+] ?")
 
 
@@ -40,11 +42,24 @@ def _shown(cell: Cell, claim: Claim) -> Claim | None:
         return None
     before, after = meanings("amount", figure.before), meanings("after_amount", figure.after)
     suffix = "" if figure.after.strip() else cell.suffix
-    if is_rate(figure.after) or is_rate(figure.before) or (suffix.startswith("/") and is_rate(suffix)):
+    is_counted = _TIMES.search(figure.before)
+    if (
+        is_counted
+        or is_rate(figure.after)
+        or is_rate(figure.before)
+        or (suffix.startswith("/") and is_rate(suffix))
+    ):
         return _ruled_out(claim, "rate")
     if cell.is_struck or before[:1] == ("former",):
         return _ruled_out(claim, "former")
-    if before[:1] == ("side",) or "side" in after or _CHANGE.fullmatch(figure.before):
+    if (
+        "paid" in meanings("amount", label_of(cell, figure))
+        or before[:1] == ("side",)
+        or "side" in after
+        or _CHANGE.fullmatch(figure.before)
+    ):
+        return _ruled_out(claim, "side")
+    if _PLUS_RATES.search(cell.text):
         return _ruled_out(claim, "side")
     if _PER.match(figure.after) or any(map(is_rate, (suffix, cell.label, header_words(cell.names)))):
         return replace(claim, standing=Standing.DOUBTED, doubt="rate")
@@ -76,7 +91,7 @@ def _held(cell: Cell, claim: Claim) -> Claim | None:
         claim = replace(claim, figure=replace(figure, value=figure.value / 100))
     if is_rate(f"{header_words(cell.names)} {key} {figure.after}"):
         return _ruled_out(claim, "rate")
-    if doubt := next((name for name in meant if name in ("former", "side", "financed")), None):
+    if doubt := next((name for name in meant if name in ("former", "paid", "side", "financed")), None):
         return _ruled_out(claim, doubt)
     if meant:
         return _meaning(claim, meant[0])
@@ -94,4 +109,5 @@ def _ruled_out(claim: Claim, doubt: str) -> Claim:
 def _meaning(claim: Claim, meant: str) -> Claim:
     if meant == "asked":
         return replace(claim, standing=Standing.LABELLED)
-    return replace(claim, standing=Standing.PLAIN if meant == "sum" else Standing.DOUBTED, doubt=meant)
+    standing = Standing.PLAIN if meant == "sum" else Standing.DOUBTED
+    return replace(claim, standing=standing, doubt="side" if meant == "paid" else meant)

@@ -11,7 +11,9 @@ from forecourt.sources.any_site.claims import Claim, Standing, agree
 
 # An amount under this share of the largest on its advert is a rate, a fee or a saving.
 SMALL_SHARE = 0.25
-# No loan runs so short that the price is less than this many of its rates.
+# An amount of at least this share of the list's usual price may be a price.
+_USUAL_SHARE = 0.5
+# Few loans run so short that the price is less than this many of its rates.
 _RATES_IN_A_PRICE = 20
 # A cut leaves more than this of the old price.
 _DEEPEST_CUT = 0.6
@@ -29,10 +31,18 @@ class ListPrices:
     # What the sign on most of them can mean.
     currencies: tuple[str, ...]
     usual: float
+    # Whether most of its prices are only a few of their rates, as for loans of a year.
+    has_short_loans: bool
 
     @classmethod
     def of(cls, adverts: Sequence[list[Claim]], currencies: Sequence[str]) -> Self:
-        return cls(tuple(currencies) or _usual_currencies(adverts), _usual_price(adverts))
+        short = sum(
+            0 < max((c.value for c in claims if c.standing), default=0) < _least_beside_rate(claims)
+            for claims in adverts
+        )
+        return cls(
+            tuple(currencies) or _usual_currencies(adverts), _usual_price(adverts), 2 * short > len(adverts)
+        )
 
     def possible(self, claims: list[Claim]) -> list[Claim]:
         own = [
@@ -56,13 +66,21 @@ class ListPrices:
 
     def _is_large_enough(self, claim: Claim, claims: list[Claim]) -> bool:
         """Words for a rate, a saving or an old price may stand beside the price by chance."""
-        is_usual = claim.value >= SMALL_SHARE * self.usual
+        is_usual = claim.value >= _USUAL_SHARE * self.usual
         if claim.doubt == "former":
             return is_usual and not any(
                 other.value < claim.value and other.doubt not in _SMALL_DOUBTS for other in claims
             )
-        rate = min((other.value for other in claims if other.doubt == "rate"), default=math.inf)
-        return claim.doubt not in _SMALL_DOUBTS or is_usual or claim.value >= _RATES_IN_A_PRICE * rate
+        least = _least_beside_rate(claims)
+        if claim.doubt in _SMALL_DOUBTS:
+            return is_usual or 0 < least <= claim.value
+        # A low sum that only a few of its rates would pay is a lease's first payment.
+        return is_usual or self.has_short_loans or claim.value >= least
+
+
+def _least_beside_rate(claims: list[Claim]) -> float:
+    """The least price that fits the advert's rate, or 0 without one."""
+    return _RATES_IN_A_PRICE * min((claim.value for claim in claims if claim.doubt == "rate"), default=0)
 
 
 def cash_price(price: Claim, claims: list[Claim]) -> Claim:
@@ -75,6 +93,8 @@ def cash_price(price: Claim, claims: list[Claim]) -> Claim:
 
 def one_of_several(best: list[Claim], usual: list[Claim], pairs_are_few: bool) -> Claim | None:
     """Of amounts that stand equal. The `usual` ones are where other adverts have their only price."""
+    if agree(open_to_all := [claim for claim in best if claim.doubt not in ("net", "financed")]):
+        return open_to_all[0]
     low, high = min(best, key=lambda claim: claim.value), max(best, key=lambda claim: claim.value)
     only_usual = usual[0] if agree(usual) else None
     if len({claim.value for claim in best}) > 2:

@@ -1,14 +1,15 @@
 """What a page says of one advert: values, each with its place and the words beside it."""
 
 import re
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby
 
 from forecourt.listings.record import Listing
 from forecourt.listings.vocabulary import is_rate
 from forecourt.sources.any_site.cards import Card
-from forecourt.sources.any_site.figures import figures_in
+from forecourt.sources.any_site.figures import Kind, figures_in
 from forecourt.sources.any_site.outline import HEADINGS, Box, Line, Outline, shared_box
 from forecourt.sources.any_site.words import field_named, meanings
 from forecourt.sources.values import text
@@ -75,7 +76,7 @@ class CardReader:
             next(same)
             for _, same in groupby((line for line in lines if _is_shown(line, card)), key=_repeat_key)
         ]
-        return [self._cell(shown, at, card) for at in range(len(shown))]
+        return _told_apart([self._cell(shown, at, card) for at in range(len(shown))])
 
     def _cell(self, lines: list[Line], at: int, card: Box) -> Cell:
         line = lines[at]
@@ -142,8 +143,27 @@ def _is_shown(line: Line, card: Box) -> bool:
     return bool(line.text)
 
 
+def _told_apart(cells: list[Cell]) -> list[Cell]:
+    """Lines with the same kind of figure in boxes that are named alike, numbered as '2 of 3'."""
+    keys: list[tuple[str, object]] = [
+        (cell.place, next((f.kind for f in figures_in(cell.text) if f.kind is not Kind.BARE), None))
+        for cell in cells
+    ]
+    times, seen = Counter(keys), Counter[object]()
+
+    def numbered(cell: Cell, key: tuple[str, object]) -> Cell:
+        seen[key] += 1
+        return (
+            replace(cell, place=f"{cell.place}, {seen[key]} of {times[key]}")
+            if key[1] and times[key] > 1
+            else cell
+        )
+
+    return list(map(numbered, cells, keys))
+
+
 def _repeat_key(line: Line) -> object:
-    return line.text if not figures_in(line.text) else id(line)
+    return (line.text, line.box.classes) if not figures_in(line.text) else id(line)
 
 
 def _is_title(box: Box, line: Line) -> bool:

@@ -32,7 +32,8 @@ class Claim:
     figure: Figure
     is_shown: bool
     standing: Standing = Standing.PLAIN
-    # What else an amount may be: "rate", or an entry of the vocabulary's `amount` table.
+    # What else it may be. For an amount, "rate" or an entry of the vocabulary's `amount` table. For a year,
+    # the words before it that are not understood.
     doubt: str = ""
 
     @property

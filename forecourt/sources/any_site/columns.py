@@ -8,7 +8,7 @@ from forecourt.sources.any_site.cells import Cell, Entry
 from forecourt.sources.any_site.claims import columns_in
 from forecourt.sources.any_site.details import unlabelled_facts
 from forecourt.sources.any_site.figures import Figure
-from forecourt.sources.any_site.words import meanings
+from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
 from forecourt.sources.layout import CHOICES, Layout
 from forecourt.sources.page import PageColumn
 
@@ -49,12 +49,11 @@ def page_columns(
 
 
 def _may_matter(cell: Cell, figure: Figure) -> bool:
-    is_brief = cell.is_shown and len(cell.text) <= _LONGEST_EXAMPLE
-    return (
-        is_brief
-        and bool(figure.sign or figure.value >= 1_000)
-        and "seller" not in meanings("part", cell.names)
+    is_figure = figure.sign or figure.value >= 1_000 or (cell.is_shown and cell.label)
+    is_other = "seller" in meanings("part", cell.names) or (
+        not cell.is_shown and field_named(cell.label) is None and not fields_hinted(cell.place)
     )
+    return bool(is_figure) and len(cell.text) <= _LONGEST_EXAMPLE and not is_other
 
 
 def _few(examples: list[str]) -> tuple[str, ...]:

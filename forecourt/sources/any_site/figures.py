@@ -7,11 +7,11 @@ from functools import lru_cache
 
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.numbers import read_amounts
+from forecourt.listings.plausibility import OLDEST_YEAR
 from forecourt.listings.units import distance_unit, units_in
 from forecourt.listings.vocabulary import is_rate
 from forecourt.system import clock
 
-OLDEST_YEAR = 1920
 SWEDISH_MILE = "mil"
 # No line of facts is longer. The rest of a longer one is prose.
 LONGEST_LINE = 300
@@ -21,7 +21,7 @@ _TOKEN = r"[A-Za-z]{1,2}\$|[^\W\d_]+|[^\w\s]"
 # "12.500,-" and "99 000:-" are prices, in the currency that follows if one does.
 _NO_CENTS = re.compile(r"[,.:][-–—]+")
 _FIRST_TOKEN = re.compile(rf" ?({_TOKEN})\.?")
-_LAST_TOKEN = re.compile(r"((?<![^\W\d_])[A-Za-z]{1,2} ?\$|[^\W\d_]+|[^\w\s.:])[.:]? ?$")
+_LAST_TOKEN = re.compile(r"((?<![^\W\d_])[A-Za-z]{1,2}\$|[^\W\d_]+|[^\w\s.:])[.:]? ?$")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _WITH_MONTH = re.compile(r"(?P<month>\d\d?)\.(?P<year>\d{4})|(?P<year2>\d{4})\.(?P<month2>\d\d?)")
 _MONTH_AHEAD = re.compile(r"(?<!\d)(\d\d?) ?[/-] ?$")
@@ -33,6 +33,7 @@ _WHOLE_DATE = re.compile(
 _SEPARATOR = re.compile(r"[|•·,;()]| [-–] |\b(?:or|oder|ou|eller)\b")
 _PER = re.compile(r" ?(?:/|per\b|pro\b|par\b|al? \b|im\b|p[./ ]?c?[mw]\b|mtl\b|в мес)", re.I)
 _RANGE = re.compile(r" ?(?:[-–—~]|to|bis) ?")
+_PER_HUNDRED = re.compile(r"(?:/|\b(?:per|pro|na|на|aux|cada)) ?$")
 _PER_SOMETHING = re.compile(r"\.? ?/ ?(?:[^\W\d_]{1,4}\b|year|jahr|month)", re.I)
 
 
@@ -126,7 +127,7 @@ def _starts_range(number: _Number, figure: Figure | None, following: list[str]) 
 def _divide(between: str) -> tuple[str, str]:
     """The words between two numbers: those that end the first, and those that lead to the second."""
     if cut := _SEPARATOR.search(between):
-        return between[: cut.start()], between[cut.start() :]
+        return between[: cut.start()] + ")" * between.startswith(")"), between[cut.start() :]
     if _PER.match(between) and is_rate(between):
         return between, between[-2:]
     return "", between
@@ -149,7 +150,7 @@ def _figure(number: _Number) -> Figure | None:
         number.after = rest if currencies_in(unit) or amount.scale > 1 or not unit else number.after
         return Figure(Kind.MONEY, amount.value, lead[1].replace(" ", ""), scale=amount.scale)
     if is_distance:
-        if _PER_SOMETHING.match(rest) or number.before.endswith(("l/", "L/", "h/")):
+        if _PER_SOMETHING.match(rest) or (amount.value == 100 and _PER_HUNDRED.search(number.before)):
             return None
         number.after = rest
         return Figure(Kind.DISTANCE, amount.value, unit, scale=amount.scale)

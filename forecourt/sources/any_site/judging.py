@@ -11,8 +11,10 @@ from forecourt.sources.any_site.asking_price import ListPrices, cash_price, one_
 from forecourt.sources.any_site.cells import Cell
 from forecourt.sources.any_site.claims import Claim, Claims, Standing, agree, columns_in
 from forecourt.sources.any_site.wear import as_mileage, as_year
+from forecourt.sources.any_site.words import meanings
 from forecourt.sources.layout import FIGURES, Layout
 
+_LONGEST_NOTICE = 30
 _READERS = {"price": as_price, "mileage": as_mileage, "year": as_year}
 
 
@@ -26,6 +28,12 @@ def claims_of(cells: Sequence[Cell], chosen: Mapping[str, str]) -> Claims:
                     claims[field].append(replace(claim, standing=Standing.CHOSEN))
                 elif column not in chosen and (found := read(cell, claim)):
                     claims[field].append(found)
+    if any(
+        cell.is_shown and "on_request" in meanings("notice", cell.text)
+        for cell in cells
+        if len(cell.text) <= _LONGEST_NOTICE
+    ):
+        claims["price"] = [claim for claim in claims["price"] if claim.standing != Standing.DOUBTED]
     return claims
 
 
@@ -33,6 +41,7 @@ class Judge:
     def __init__(self, adverts: Sequence[Claims], known: Layout) -> None:
         """What is `known` from earlier pages holds, and this page adds to it."""
         self._known = known
+        self._rare_words = misleading.rare_year_words(adverts)
         self._prices = ListPrices.of([claims["price"] for claims in adverts], known.currencies)
         trusted = {column for columns in known.columns.values() for column in columns}
         found = misleading.short_distances(adverts) | misleading.constant_years(adverts)
@@ -41,9 +50,9 @@ class Judge:
             self._passed_over |= (
                 misleading.contradicted(field, adverts, partial(self._leading, field)) - trusted
             )
-        self._misleading = sorted(self._passed_over)
+        self._misleading = set(self._passed_over)
         # Not remembered: a search that is sorted by price may start with a page of scrap.
-        self._passed_over |= misleading.too_cheap(adverts) - trusted
+        self._passed_over |= misleading.too_cheap(adverts)
         leading = {field: [self._leading(field, claims[field]) for claims in adverts] for field in FIGURES}
         # How often each column gave the field on an advert that left no doubt.
         self._sure = {
@@ -52,6 +61,11 @@ class Judge:
             )
             for field, found in leading.items()
         }
+        # A column is known to mislead only where another one gives its field.
+        for field in (field for field in FIGURES if not self._sure[field]):
+            self._misleading -= {claim.column for claims in adverts for claim in claims[field]} - set(
+                known.misleading
+            )
         self._pairs_are_few = 2 * sum(not agree(best) for best in leading["price"] if best) < len(adverts)
 
     @property
@@ -63,7 +77,7 @@ class Judge:
         columns = {
             field: sorted({*self._known.columns.get(field, ()), *self._sure[field]}) for field in FIGURES
         }
-        return Layout(columns, self._misleading, list(self.currencies), self._known.chosen)
+        return Layout(columns, sorted(self._misleading), list(self.currencies), self._known.chosen)
 
     def settle(self, field: str, claims: list[Claim]) -> Claim | None:
         """None where nothing is claimed, or where the claims conflict and nothing decides between them."""
@@ -99,9 +113,23 @@ class Judge:
 
     def _best(self, field: str, claims: list[Claim], is_shown: bool) -> list[Claim]:
         kept = [claim for claim in claims if claim.column not in self._passed_over]
-        possible = self._prices.possible(kept) if field == "price" else kept
-        top = max((claim.standing for claim in possible if claim.is_shown == is_shown), default=None)
-        return [claim for claim in possible if claim.is_shown == is_shown and claim.standing == top]
+        if field == "year":
+            kept = [claim for claim in kept if claim.doubt not in self._rare_words]
+        possible = [
+            claim
+            for claim in (self._prices.possible(kept) if field == "price" else kept)
+            if claim.is_shown == is_shown
+        ]
+        top = max((claim.standing for claim in possible), default=None)
+        best = [claim for claim in possible if claim.standing == top]
+        if field == "price" and top == Standing.LABELLED and is_shown and not best[0].has_words:
+            # "Special price" may head both the old price and the new.
+            best += [
+                c
+                for c in possible
+                if c.standing == Standing.PLAIN and not (c.doubt or c.has_words) and c.value < best[0].value
+            ]
+        return best
 
     def _one_of(self, field: str, best: list[Claim], claims: list[Claim]) -> Claim | None:
         if not best:

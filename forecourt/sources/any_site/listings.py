@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from forecourt.display.phrases import count
+from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.record import Flag, Listing, filled
-from forecourt.sources.advert_ids import NOWHERE, card_id, described_id, impersonal, short_hash
+from forecourt.sources.advert_ids import NOWHERE, card_id, described_id, short_hash
 from forecourt.sources.any_site.cells import Entry
 from forecourt.sources.any_site.claims import Claim, Claims, Standing
 from forecourt.sources.any_site.columns import moved_figures, page_columns
@@ -20,9 +21,9 @@ from forecourt.sources.page import PageError, Reading
 from forecourt.system import clock
 
 # In euros. What a car of up to that many years is offered for below this is a lease's rate or a bait.
-_LEAST_YOUNG_PRICE, _YOUNG_YEARS = 1_000, 3
-# Any other id may be a VIN in disguise.
-_PLAIN_ID = re.compile(r"[\w-]{1,16}|\d+|[0-9a-fA-F-]{32,36}")
+_LEAST_YOUNG_PRICE, _YOUNG_YEARS = 1_000, 5
+# Any other id may be a VIN in disguise. Some sites go by the plate.
+_PLAIN_ID = re.compile(r"[\w-]{1,16}|[0-9a-fA-F-]{32,36}")
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ def read_listings(entries: list[Entry], known: Layout, address: str) -> tuple[li
     used = {column: field for row in cars for field, column in row.columns.items()}
     used |= {row.columns["title"]: "title" for row in cars if "title" in row.columns}
     columns = page_columns([row.entry for row in cars], used, known.chosen)
-    reading = Reading(columns, _notes(cars, len(rows) - len(cars)), judge.layout, moved)
-    return settled_together([row.listing for row in cars]), reading
+    listings, notes = settled_together([row.listing for row in cars], known.chosen.values())
+    return listings, Reading(columns, (*_notes(cars, len(rows) - len(cars)), *notes), judge.layout, moved)
 
 
 def _notes(cars: list[_Row], others: int) -> tuple[str, ...]:
@@ -89,7 +90,7 @@ def _row(entry: Entry, claims: Claims, judge: Judge, known: Layout, address: str
 def _is_too_cheap(price: Claim | None, year: Claim | None) -> bool:
     if not (price and year and price.is_shown and price.standing < Standing.CHOSEN):
         return False
-    return price.in_euros < _LEAST_YOUNG_PRICE and year.value >= clock.today().year - _YOUNG_YEARS
+    return price.in_euros <= _LEAST_YOUNG_PRICE and year.value >= clock.today().year - _YOUNG_YEARS
 
 
 def _figures(settled: dict[str, Claim], entry: Entry, address: str, judge: Judge) -> dict[str, Any]:
@@ -119,7 +120,10 @@ def _price_flags(price: Claim | None, amounts: list[Claim], currency: str | None
 def _id(entry: Entry) -> str | None:
     if entry.url:
         return card_id(entry.url)
-    return entry.id and (impersonal(entry.id) if _PLAIN_ID.fullmatch(entry.id) else short_hash(entry.id))
+    if not entry.id or entry.id.isdecimal():
+        return entry.id
+    is_plain = _PLAIN_ID.fullmatch(entry.id) and mask_contacts(entry.id) == entry.id
+    return entry.id if is_plain else short_hash(entry.id)
 
 
 def _with_linked(listing: Listing, linked: Listing | None, known: Layout) -> Listing:

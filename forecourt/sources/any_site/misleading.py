@@ -1,7 +1,7 @@
 """Columns that look like a price, a mileage or a year on one advert, and not across the whole list."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import median
 
@@ -46,6 +46,14 @@ def constant_years(adverts: Sequence[Claims]) -> set[str]:
         if len(values) >= max(_FEWEST, len(adverts) / 2)
     }
     return {column for column, number in distinct.items() if number == 1 and max(distinct.values()) > 2}
+
+
+def rare_year_words(adverts: Sequence[Claims]) -> set[str]:
+    """Unknown words that stand before a year on most adverts are its label. On few, they tell of a repair."""
+    times = Counter(
+        words for claims in adverts for words in {claim.doubt for claim in claims["year"]} if words
+    )
+    return {words for words, number in times.items() if len(adverts) >= _FEWEST and 2 * number < len(adverts)}
 
 
 def too_cheap(adverts: Sequence[Claims]) -> set[str]:

@@ -9,6 +9,7 @@ from forecourt.sources.any_site.claims import has_words
 from forecourt.sources.any_site.figures import Kind, figures_in
 from forecourt.sources.any_site.titles import (
     LONGEST_TITLE,
+    NO_HEADLINE,
     Names,
     make_in,
     names_in,
@@ -63,11 +64,9 @@ def _may_be_headline(cell: Cell) -> bool:
     is_other_field = field_named(cell.label) in ("body", "colour", "location", "seller") and not cell.heading
     is_only_make = not cell.is_shown and read_make(cell.text)
     is_sellers = "seller" in meanings("part", cell.names)
-    return (
-        len(cell.text) <= LONGEST_TITLE
-        and has_words(cell.text)
-        and not (is_other_field or is_only_make or is_sellers)
-    )
+    is_brief = len(cell.text) <= LONGEST_TITLE or make_in(cell.text)
+    is_other = is_other_field or is_only_make or is_sellers or NO_HEADLINE.search(cell.text)
+    return bool(is_brief) and has_words(cell.text) and not is_other
 
 
 def _is_set_as_headline(cell: Cell) -> bool:
@@ -88,9 +87,20 @@ def complete_names(stated: Names, headline: str, url: str) -> Names:
     if model and cut[1]:
         rest = _after_model(model, f"{cut[1]} {cut[2] or ''}")
         if rest is not None:
-            return make or cut[0], model, trim or rest or None
+            return make or cut[0], model, _joined(rest, trim)
         model = None if _is_order_code(model, headline) else model
     return make or cut[0], model or cut[1], trim or cut[2]
+
+
+def _joined(after_model: str, trim: str | None) -> str | None:
+    """A word or two may belong to the model, as Sport does to Bronco Sport."""
+    if not trim or name_key(trim) in name_key(after_model):
+        return after_model or None
+    return (
+        f"{after_model} {trim}"
+        if len(after_model.split()) <= 2 and name_key(after_model) not in name_key(trim)
+        else trim
+    )
 
 
 def _whole_name(text: str) -> Names | None:

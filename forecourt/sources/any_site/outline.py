@@ -28,6 +28,11 @@ _NOT_SHOWN = {
 _FOOTNOTE = re.compile(r"[\d*,) ]{1,4}")
 _RAISED_DIGITS = re.compile("[¹²³⁰⁴-⁹]+(?<![mM][²³])")
 _BARE_NUMBER = re.compile(r"\d[\d .,'’]*(?:[-–]|[kK])?")
+_NUMBER_START = re.compile(rf"[^\w\s]? ?{_BARE_NUMBER.pattern}")
+_GROUP = re.compile(r"\d{3}(?: ?[^\w\s])?")
+_LONG_NUMBER = re.compile(r"\d{4}")
+_INLINE = ("span", "b", "strong", "em", "i", "small", "font")
+_LINES_OF_A_NUMBER = 4
 _REST_OF_NUMBER = re.compile(r"[.,]\d{1,3}(?!\d)")
 _DIGIT = re.compile(r"\d")
 _LINE_END = re.compile(r"[\n\r\t]|(?<=[a-z\d]{3})[.!] (?=[A-Z])")
@@ -184,12 +189,11 @@ def _join_signs(outline: Outline) -> None:
     """Joins a number to its sign, where the markup has parted them. The other line is left empty."""
     lines = outline.lines
     for at, line in enumerate(lines):
+        if not _NUMBER_START.fullmatch(line.text):
+            continue
+        last = _join_rest(lines, at)
         if not _BARE_NUMBER.fullmatch(line.text):
             continue
-        last = at
-        while last + 1 < len(lines) and last < at + 3 and _REST_OF_NUMBER.match(lines[last + 1].text):
-            last += 1
-            line.text, lines[last].text = line.text + lines[last].text, ""
         before = lines[at - 1] if at and is_sign(lines[at - 1].text) else None
         after = lines[last + 1] if last + 1 < len(lines) and _ends(line, lines, last + 1) else None
         if before and (not after or _nearness(line, before) > _nearness(line, after)):
@@ -197,6 +201,29 @@ def _join_signs(outline: Outline) -> None:
                 line.text, before.text = joined, ""
         elif after:
             line.text, after.text = f"{line.text} {after.text}", ""
+
+
+def _join_rest(lines: list[Line], at: int) -> int:
+    """Joins the parts of '12', '.', '950' and of '12', '950 €'. Returns the place of the last."""
+    first, last = lines[at], at
+    while last + 1 < len(lines) and first.text[-1].isdigit():
+        mark = (
+            lines[last + 1].text if lines[last + 1].text in (".", ",", "'") and last + 2 < len(lines) else ""
+        )
+        rest = lines[last + 1 + bool(mark)]
+        around = shared_box(first.box, rest.box)
+        is_inline = all(line.box is around or line.box.tag in _INLINE for line in (first, rest))
+        is_group = (
+            is_inline and around.end - around.start <= _LINES_OF_A_NUMBER and _GROUP.fullmatch(rest.text)
+        )
+        if not (
+            _REST_OF_NUMBER.match(mark + rest.text) or (is_group and not _LONG_NUMBER.search(first.text))
+        ):
+            break
+        first.text += (mark or " " * rest.text[0].isdigit()) + rest.text
+        rest.text = lines[last + 1].text = ""
+        last += 1 + bool(mark)
+    return last
 
 
 def _ends(number: Line, lines: list[Line], at: int) -> bool:

@@ -1,7 +1,9 @@
 """Decides whether a page shows results, an empty search or one advert, and reads it so."""
 
+from dataclasses import replace
 from functools import cached_property
 
+from forecourt.display.phrases import count
 from forecourt.listings.record import Listing
 from forecourt.sources import links
 from forecourt.sources.advert_ids import NOWHERE, numbered_id
@@ -16,7 +18,7 @@ from forecourt.sources.challenge import refuse_challenge
 from forecourt.sources.document import Document
 from forecourt.sources.layout import Layout
 from forecourt.sources.linked_cars import read_linked_cars
-from forecourt.sources.page import Page, PageError
+from forecourt.sources.page import End, Page, PageError
 from forecourt.sources.paging import with_paging
 from forecourt.sources.totals import printed_total
 
@@ -26,6 +28,9 @@ _FACTS_OF_A_CAR = 3
 _LIKE_BOXES_OF_AN_ADVERT = 3
 # With more prices than this that no card explains, a page's "no results" is not believed.
 _STRAY_PRICES = 10
+_ONLY_TEXT = (
+    "This is plain text, which is read less surely than a page: check each car, and how many there are."
+)
 
 
 class PageReader:
@@ -42,8 +47,16 @@ class PageReader:
     def page(self) -> Page | None:
         if (self._linked.advert or self._is_advert()) and (page := self.advert()):
             return page
-        if self._linked.is_empty or self._says_empty():
+        if self._linked.is_empty:
             return Page((), total=self._linked.claimed)
+        if self._says_empty():
+            # A page that a script has yet to fill may say so too, so its cars are looked for before they end.
+            return Page((), total=self._linked.claimed, end=End.LIKELY)
+        is_unproven = not (self._total or self._linked.rows or self._has_records) and self._own
+        if is_unproven and sections.follows_empty(self._own[0], self._outline):
+            raise PageError(
+                "The page says that the search found nothing, so its cars may be only suggestions."
+            )
         return self._results()
 
     def advert(self) -> Page | None:
@@ -83,6 +96,12 @@ class PageReader:
         if self._document.is_plain_text and not self._lists:
             # Without a price, a line with a make in it may be any part of the page.
             listings = [listing for listing in listings if listing.price]
+            reading = replace(reading, notes=(_ONLY_TEXT, *reading.notes))
+        if suggested and self._own:
+            reading = replace(
+                reading,
+                notes=(f"Set aside, as only suggested: {count(len(suggested), 'car')}.", *reading.notes),
+            )
         if listings and (self._linked.rows or _are_described(listings)):
             claimed = max(self._linked.claimed, (records and records.total) or 0)
             return with_paging(Page(tuple(listings), reading=reading), self._document, claimed, self._total)
@@ -141,7 +160,8 @@ class PageReader:
         def priced(of: list[Card]) -> int:
             return sum("price" in self._signs(card) for card in of)
 
-        if 2 * priced(cards) > len(cards) or self._has_records or self._linked.rows:
+        is_explained = self._has_records or self._linked.rows or (self._suggested and not cards)
+        if 2 * priced(cards) > len(cards) or is_explained:
             return cards
         spread = runs.spread(cards, self._outline) or runs.spread(
             runs.headline_cards(self._outline), self._outline
@@ -176,7 +196,7 @@ class PageReader:
         if self._total:
             return False
         if whole := [card for card in self._own if len(self._signs(card)) >= _FACTS_OF_A_CAR]:
-            return sections.heads_with_empty(whole, self._outline)
+            return sections.heads_with_empty(whole[0], self._outline)
         prices = self._outline.count("price", 0, len(self._outline.lines))
         prices -= sum(self._outline.count("price", card.start, card.end) for card in self._suggested)
         has_data = (self._linked.rows or self._has_records) and not self._suggested

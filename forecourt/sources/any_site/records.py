@@ -108,7 +108,10 @@ def _total(holders: tuple[dict[str, Any], ...], at_least: int) -> int | None:
             ),
         ]
         totals = [
-            count(value) for part in beside for key, value in part.items() if "total" in meanings("key", key)
+            count(value)
+            for part in beside
+            for key, value in part.items()
+            if "result_count" in meanings("key", key)
         ]
         if (total := max(filter(None, totals), default=0)) >= at_least:
             return total
@@ -164,18 +167,24 @@ def _written(number: float) -> str:
 
 def _parts(path: tuple[str, ...], value: Any) -> list[tuple[tuple[str, ...], Any]]:
     if isinstance(value, dict):
-        return [((*path, key[:60]), part) for key, part in value.items() if not key.startswith("__")]
+        return [((*path, _plain_key(key)), part) for key, part in value.items() if not key.startswith("__")]
     parts = []
     for part in value[:_LONGEST_INNER_LIST]:
         if isinstance(part, dict) and (name := _pair_name(part)):
             stated = [held for key, held in part.items() if _PAIR_VALUE.search(key) or key == "unit"]
             # Words for people come before a site's codes.
             parts += [
-                ((*path, name), held) for held in sorted(stated, key=lambda held: str(held)[:40].islower())
+                ((*path, _plain_key(name)), held)
+                for held in sorted(stated, key=lambda held: str(held)[:40].islower())
             ]
         elif not isinstance(part, dict) or len(value) <= 3:
             parts.append((path, part))
     return parts
+
+
+def _plain_key(key: str) -> str:
+    """A key with a long number in it is an id or a VIN, and differs from car to car."""
+    return "*" if re.search(r"\d{4}", key) else key[:60]
 
 
 def _pair_name(part: dict[str, Any]) -> str | None:

@@ -1,6 +1,7 @@
 """Cuts lines into adverts where no box holds each one, as in pasted text."""
 
 import re
+from dataclasses import replace
 from enum import Enum, auto
 from itertools import pairwise
 from statistics import median, median_low
@@ -9,6 +10,7 @@ from forecourt.listings.vocabulary import find_make
 from forecourt.sources.any_site.cards import Card
 from forecourt.sources.any_site.figures import figures_in
 from forecourt.sources.any_site.outline import KINDS, Outline
+from forecourt.sources.any_site.titles import NO_HEADLINE
 from forecourt.sources.layout import FIGURES
 from forecourt.sources.page import PageError
 
@@ -16,9 +18,7 @@ from forecourt.sources.page import PageError
 FEWEST = 3
 # How much further from its headline than usual a figure may stand, in lines.
 _SLACK = 2
-# "Ford (120)" is a filter, "Ford offers:" a label, and "Kia of Leeds" a dealer.
-_NO_HEADLINE = re.compile(r"\(\d[\d,.]*\)$|:$|^\S+ [oO]f ")
-_WORDS_OF_A_HEADLINE = 20
+_SENTENCE = re.compile(r"\b(?:[Tt]his|is|has|with the)\b.{40}")
 # Neighbours often share a year by chance.
 _REPEATED_SHARE = {"price": 0.5, "mileage": 0.5, "year": 0.8}
 _DIGITS = re.compile(r"\d[\d.,' ]*")
@@ -39,8 +39,8 @@ def headline_cards(outline: Outline) -> list[Card]:
     def has(sign: str, at: int, length: int = 1) -> bool:
         return outline.count(sign, at, min(at + length, len(lines))) > 0
 
-    named = [at for at in range(len(lines)) if has("make", at) and not _NO_HEADLINE.search(lines[at].text)]
-    dated = [at for at in named if has("year", at) and len(lines[at].text.split()) <= _WORDS_OF_A_HEADLINE]
+    named = [at for at in range(len(lines)) if has("make", at) and not NO_HEADLINE.search(lines[at].text)]
+    dated = [at for at in named if has("year", at) and not _SENTENCE.search(lines[at].text)]
     # Where most cars' headlines have a year, a make without one is in a seller's name.
     are_dated = 3 * len(dated) >= 2 * len(_grouped(named, outline))
     headlines = dated if are_dated else [at for at in named if find_make(lines[at].text)[0]]
@@ -97,10 +97,17 @@ def spread(cards: list[Card], outline: Outline) -> list[Card]:
         surplus = _lines_with("price", tail, outline)[prices:] if tail[1] - tail[0] > reach else []
         return tail[1] if is_one_advert else min(tail[1], tail[0] + reach, *surplus)
 
-    return [
-        Card(card.box, start, end_of(tail), card.url)
+    runs = [
+        replace(card, start=start, end=end_of(tail))
         for card, start, tail in zip(cards, starts, tails, strict=True)
     ]
+    in_runs = sum(outline.count("price", run.start, run.end) for run in runs)
+    # Most prices lie outside, so most headlines were missed and the rest prove no pattern.
+    return (
+        runs
+        if 2 * in_runs >= outline.count("price", runs[0].start, len(outline.lines)) or len(runs) > 2 * FEWEST
+        else []
+    )
 
 
 def _without_strays(cards: list[Card]) -> list[Card]:
@@ -144,6 +151,8 @@ def _side(sign: str, cards: list[Card], gaps: list[_Gap], outline: Outline) -> _
     follows_last = stands_at(last, last + below + _SLACK)
     if leads_first != follows_last:
         return _Side.ABOVE if leads_first else _Side.BELOW
+    if sign != "price" and above == 1 and below > 2 * _SLACK and not follows_last:
+        return _Side.ABOVE
     # Most sites put the headline first, so only a figure that stands right under it needs no more proof.
     return _Side.BELOW if 2 * below <= above + 2 or (sign == "price" and not leads_first) else _Side.UNKNOWN
 

@@ -15,7 +15,7 @@ _LONGEST_NOTICE = 160
 _CONTROLS = ("a", "button", "label", "option", "li", "nav", "aside", "footer")
 _CAROUSEL = re.compile(r"carousel|slider|swiper|slick|sidebar|widget", re.I)
 # Lines between a notice and the first car under it.
-_REACH = 12
+_REACH, _OFFER_LINES = 12, 3
 
 
 def own_results(cards: list[Card], outline: Outline, total: int | None) -> list[Card]:
@@ -30,13 +30,9 @@ def own_results(cards: list[Card], outline: Outline, total: int | None) -> list[
             section = shared_box(line.box, cards[first].box)
             suggested.update(range(first, _end_of_section(first, bisect_left(starts, section.end), cards)))
     own = [card for at, card in enumerate(cards) if at not in suggested]
-    # A site may count the cars from further away among its results, and go on with them on the next page.
-    if (
-        own
-        and len(suggested) > len(own)
-        and (total or 0) >= len(cards)
-        and _are_alike(own[-1].box, cards[max(suggested)].box)
-    ):
+    # A site may count the cars from further away among its results, or call all of its results recommended.
+    is_counted = (total or 0) >= len(cards) and len(suggested) > len(own)
+    if is_counted and (not own or _are_alike(own[-1].box, cards[max(suggested)].box)):
         own = cards
     unnamed = [card for card in own if not _is_named_suggested(card.box)]
     # A list that is sorted by "recommended" may carry that class.
@@ -50,10 +46,19 @@ def says_empty(cards: list[Card], outline: Outline) -> bool:
     return any(_is_empty_notice(line) for line in lines if len(line.text) <= _LONGEST_NOTICE)
 
 
-def heads_with_empty(cards: list[Card], outline: Outline) -> bool:
-    """Many pages hold an unseen "no results" for later use, so against cars only a heading counts."""
-    headings = (line for line in outline.lines[: cards[0].start] if _is_heading(line))
-    return any(map(_is_empty_notice, headings))
+def heads_with_empty(first: Card, outline: Outline) -> bool:
+    """Many pages hold an unseen "no results" for later use, so against cars only the main heading counts."""
+    above = outline.lines[: first.start]
+    return any(
+        _is_empty_notice(line) for line in above if any(box.tag == "h1" for box in line.box.lineage()[:3])
+    )
+
+
+def follows_empty(first: Card, outline: Outline) -> bool:
+    """Whether the card stands just under "no results" and a line that may offer it instead."""
+    return any(
+        map(_is_empty_notice, outline.lines[max(first.start - _OFFER_LINES, 0) : max(first.start - 1, 0)])
+    )
 
 
 def _is_empty_notice(line: Line) -> bool:
@@ -86,9 +91,11 @@ def _heads_suggestions(line: Line) -> bool:
     if any(box.is_hidden for box in near):
         return False
     is_sentence = len(line.text.split()) > 1 and not re.search(
-        r"(?i)sort|order|alert|mail|notif|:.", line.text
+        r"(?i)sort|order|alert|mail|notif|:.|\d ?%|recommended by", line.text
     )
-    return _is_heading(line) or (is_sentence and not any(box.tag in _CONTROLS for box in near))
+    return (_is_heading(line) and "%" not in line.text) or (
+        is_sentence and not any(box.tag in _CONTROLS for box in near)
+    )
 
 
 def _end_of_section(first: int, last: int, cards: list[Card]) -> int:

@@ -17,7 +17,7 @@ _SWEDISH = re.compile(rf"(?i){SWEDISH_MILE}|scandinavian.mile")
 
 
 def currency_of(price: Claim, entry: Entry, address: str, unit: Unit | None) -> str | None:
-    """A sign such as $ or kr is settled by the page's data, the site's country, or its use of miles."""
+    """A sign such as $ or kr is settled by the page's data, its use of miles, or the site's country."""
     possible = price.currencies
     if len(possible) == 1:
         return possible[0]
@@ -27,7 +27,7 @@ def currency_of(price: Claim, entry: Entry, address: str, unit: Unit | None) -> 
         return next(filter(None, stated), None)
     ending = urls.site_of(address).rpartition(".")[2].upper()
     of_country = get_territory_currencies("GB" if ending == "UK" else ending)[:1] if len(ending) == 2 else []
-    hints = [*stated, *of_country, *(("USD", "GBP") if unit == "mi" else ())]
+    hints = [*stated, *(("USD", "GBP") if unit == "mi" else ()), *of_country]
     return next((code for code in hints if code in possible), None)
 
 

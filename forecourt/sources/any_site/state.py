@@ -107,6 +107,9 @@ def _as_json(code: str, start: int, variables: dict[str, str]) -> tuple[str, int
     depth, previous = 0, ""
     for found in _TOKEN.finditer(code, start):
         token = found[0]
+        # A string that never ends would be searched again from each quote in it.
+        if token in "\"'":
+            break
         if token == ":" and spelt and previous[0] not in "\"'":
             spelt[-1] = json.dumps(previous)
         elif token in "]}" and previous == ",":

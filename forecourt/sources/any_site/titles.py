@@ -27,7 +27,9 @@ _EVERYDAY = {
 }
 _AFTER_YEAR = re.compile(r"(?:19|20)\d\d\W+$")
 _YEAR = re.compile(r"(?<![\w.])\(?(?:19|20)\d\d(?:[-/]\d\d?)?\)?(?![\w.]| ?(?:cc|cm))")
-_TRAILER = re.compile(r"(?i)\s(?:for sale\b|[|•·] ).*")
+# "Ford (120)" is a filter, "Ford offers:" a label, and "Kia of Leeds" a dealer.
+NO_HEADLINE = re.compile(r"^\D*\((?!(?:19|20)\d\d\))\d[\d,.]*\)$|:$|^\S+ [oO]f ")
+_TRAILER = re.compile(r"(?i)\s(?:for sale\b|[|•·] ).*|, \d[\d,. ]{3,}k?m.*")
 
 Names = tuple[str | None, str | None, str | None]
 
@@ -35,8 +37,9 @@ Names = tuple[str | None, str | None, str | None]
 @lru_cache(maxsize=65_536)
 def make_in(line: str) -> tuple[str, str] | None:
     """The make that a headline names, and what follows it."""
+    # A headline that a dealer has filled with equipment still starts with its year.
     if len(line) > LONGEST_TITLE:
-        return None
+        return make_in(line[:LONGEST_TITLE]) if _YEAR.match(line) else None
     for place, word in enumerate(_WORD.finditer(line)):
         if place >= _WORDS_BEFORE_MAKE:
             break

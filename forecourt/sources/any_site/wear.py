@@ -3,19 +3,20 @@
 import re
 from dataclasses import replace
 
-from forecourt.listings.units import distance_unit, units_in
-from forecourt.listings.vocabulary import find_make
+from forecourt.listings.units import distance_unit, scale_of, units_in
+from forecourt.listings.vocabulary import find_make, read_word
 from forecourt.sources.any_site.cells import Cell
 from forecourt.sources.any_site.claims import Claim, Standing, is_bare, is_named, is_prose, label_of
 from forecourt.sources.any_site.figures import SWEDISH_MILE, Kind, is_year, whole_year
-from forecourt.sources.any_site.titles import make_in
+from forecourt.sources.any_site.titles import LONGEST_TITLE, make_in
 from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
 from forecourt.sources.files.headers import header_words
 
 _MOST_MILEAGE = 2_000_000
 _SHORT_YEAR = re.compile(r"(\d\d) (?=[A-Z])")
 _REGISTRATION_ALONE = re.compile(r"(?i)\W*re[gj][ie]str\w*(?: \w{2})?\W*")
-_ABOUT = re.compile(r"~|^ ?[+<>] ?$")
+# Roughly so far, or a repair at so many.
+_ABOUT = re.compile(r"~|^ ?[+<>] ?$|\w (?:at|bei|à|przy|vid|ved) $")
 # The words before a year that may say what it is of.
 _NEAR_WORDS = 3
 
@@ -38,10 +39,16 @@ def as_mileage(cell: Cell, claim: Claim) -> Claim | None:
     if not is_labelled and (is_small or field_named(cell.label) == "power_hp"):
         return None
     if not figure.sign:
-        claim = replace(claim, figure=replace(figure, sign=_unit_in(label_of(cell, figure))))
+        label = label_of(cell, figure)
+        scale = scale_of(units_in(header_words(label))) if figure.scale == 1 else 1
+        claim = replace(claim, figure=replace(figure, value=figure.value * scale, sign=_unit_in(label)))
     if is_labelled or "mileage" in fields_hinted(cell.names):
         return replace(claim, standing=Standing.LABELLED)
-    is_aside = meanings("other_distance", cell.names) or meanings("part", cell.names)[:1] == ("remarks",)
+    is_aside = (
+        figure.after.startswith(")")
+        or meanings("other_distance", cell.names)
+        or meanings("part", cell.names)[:1] == ("remarks",)
+    )
     return (
         replace(claim, standing=Standing.DOUBTED) if is_aside or cell.heading or not cell.is_shown else claim
     )
@@ -69,7 +76,7 @@ def as_year(cell: Cell, claim: Claim) -> Claim | None:
         # "Registration: 11.2027" may say when that runs out, unless a word for "first" goes with it.
         is_vague = cell.is_shown and _REGISTRATION_ALONE.fullmatch(label_of(cell, figure))
         return claim if is_vague else replace(claim, standing=Standing.LABELLED)
-    is_title = cell.heading or make_in(cell.text)
+    is_title = cell.heading or (len(cell.text) <= LONGEST_TITLE and make_in(cell.text))
     if figure.kind is Kind.DATE or (is_prose(cell, figure) and not is_title):
         return None
     if not cell.is_shown:
@@ -78,5 +85,8 @@ def as_year(cell: Cell, claim: Claim) -> Claim | None:
         return replace(claim, standing=Standing.LABELLED)
     # Further on, a headline may name the year of a facelift or of a new engine.
     if is_title:
-        return claim if len(figure.before.split()) <= 1 and not make_in(figure.before) else doubted
-    return claim if len(f"{figure.before} {figure.after}".split()) <= 2 else doubted
+        before = cell.text.partition(f"{claim.value:.0f}")[0]
+        return claim if len(before.split()) <= 1 and not make_in(before) else doubted
+    standing = Standing.PLAIN if len(f"{figure.before} {figure.after}".split()) <= 2 else Standing.DOUBTED
+    words = "" if read_word("condition", figure.before) else "".join(filter(str.isalpha, figure.before))
+    return replace(claim, standing=standing, doubt=words)

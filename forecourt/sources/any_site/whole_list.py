@@ -1,12 +1,14 @@
 """What a page's listings say of one another: which are cars, their units, their makes and their ids."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from statistics import median
 
 import pandas as pd
 
 from forecourt.errors import ForecourtError
+from forecourt.listings.currencies import per_euro
 from forecourt.listings.record import Flag, Listing, to_frame
 from forecourt.listings.vocabulary import find_make
 from forecourt.sources.advert_ids import whole_address_id
@@ -20,6 +22,8 @@ from forecourt.system import clock
 # A car without a year or a mileage is new, and so not far cheaper than the rest.
 _CHEAPEST_NEW_SHARE = 0.3
 _NEARLY_ALL = 0.9
+# In euros. A dealer in supercars asks less for its usual one.
+_MOST_USUAL_PRICE = 700_000
 
 
 def are_cars(listings: list[Listing]) -> list[bool]:
@@ -41,10 +45,19 @@ def _is_car(listing: Listing, is_dear: bool) -> bool:
     )
 
 
-def settled_together(listings: list[Listing]) -> list[Listing]:
-    for settle in (_without_idle_badges, _with_rare_makes, _with_units, _with_own_ids):
-        listings = settle(listings)
-    return listings
+def settled_together(listings: list[Listing], chosen: Collection[str]) -> tuple[list[Listing], list[str]]:
+    """With notes on what was changed. `chosen` are the fields whose columns the user has named."""
+    listings, of_mileage = _with_units(_with_rare_makes(_without_idle_badges(listings)))
+    notes = [of_mileage] if of_mileage else []
+    if "price" not in chosen and _are_too_dear(listings):
+        listings = [replace(row, price=None) for row in listings]
+        notes.append("The prices are left unknown: they are too large for cars, and may be in cents.")
+    return _with_own_ids(listings), notes
+
+
+def _are_too_dear(listings: list[Listing]) -> bool:
+    in_euros = [row.price / rate for row in listings if row.price and (rate := per_euro(row.currency or ""))]
+    return len(in_euros) > 1 and median(in_euros) > _MOST_USUAL_PRICE
 
 
 def _without_idle_badges(listings: list[Listing]) -> list[Listing]:
@@ -70,13 +83,13 @@ def _with_rare_makes(listings: list[Listing]) -> list[Listing]:
     return list(map(named, listings))
 
 
-def _with_units(listings: list[Listing]) -> list[Listing]:
+def _with_units(listings: list[Listing]) -> tuple[list[Listing], str | None]:
     """Bare mileages are in the unit that other adverts name. Failing that, they are judged as a file's."""
     if not any(row.mileage and not row.unit for row in listings):
-        return listings
+        return listings, None
     if stated := {row.unit for row in listings if row.unit}:
         unit = min(stated) if len(stated) == 1 else None
-        return [row if row.unit or row.mileage is None else replace(row, unit=unit) for row in listings]
+        return [row if row.unit or row.mileage is None else replace(row, unit=unit) for row in listings], None
     cars, currency = to_frame(listings), usual_currency(listings) or ""
     try:
         scale, note = mileage_scale(
@@ -86,15 +99,24 @@ def _with_units(listings: list[Listing]) -> list[Listing]:
         scale, note = 0, None
     # Too few Swedish cars do not show whether they count km or mil.
     if not scale or (scale == 1 and note and currency == "SEK"):
-        return [replace(row, mileage=None) for row in listings]
-    return [replace(row, mileage=row.mileage and row.mileage * scale) for row in listings]
+        return [
+            replace(row, mileage=None) for row in listings
+        ], "The mileages are left unknown, as their scale is not clear."
+    return [
+        replace(row, mileage=row.mileage and row.mileage * scale) for row in listings
+    ], note if scale != 1 else None
 
 
 def _with_own_ids(listings: list[Listing]) -> list[Listing]:
     """A number that the addresses of different cars share is no id. One car shown twice is one."""
     cars = Counter(name for name, _, _ in {(row.id, row.year, row.mileage) for row in listings})
     distinct: dict[str, Listing] = {}
+    twins: Counter[str] = Counter()
     for row in listings:
         name = whole_address_id(row.url) if row.url and cars[row.id] > 1 else row.id
+        # Without an address, only the price tells a dealer's like cars apart.
+        if not row.url and row.price and name in distinct and distinct[name].price not in (None, row.price):
+            twins[name] += 1
+            name = f"{name}-{twins[name] + 1}"
         distinct.setdefault(name, replace(row, id=name))
     return list(distinct.values())

@@ -36,4 +36,5 @@ def field_named(label: str) -> str | None:
 def fields_hinted(names: str) -> frozenset[str]:
     """The figures that any word of a class name or a key stands for."""
     words = (word for word in header_words(names).split() if len(word) >= _SHORTEST_WORD)
-    return frozenset(field for word in words if (field := read_header(word).field) in _FOUND_IN_NAMES)
+    fields = ("price" if word == "pricing" else read_header(word).field for word in words)
+    return frozenset(field for field in fields if field in _FOUND_IN_NAMES)

@@ -13,13 +13,14 @@ _WESTERN = "cp1252"
 _CODE_PAGES = {
     **dict.fromkeys(("HUF", "PLN", "CZK", "RON", "RSD"), "cp1250"),
     **dict.fromkeys(("RUB", "UAH", "BGN", "BYN", "KZT", "MKD"), "cp1251"),
-    **dict.fromkeys(("AED", "SAR", "EGP", "QAR", "KWD", "JOD", "IQD", "IRR"), "cp1256"),
+    **dict.fromkeys(("EGP", "IQD", "IRR"), "cp1256"),
     **{"TRY": "cp1254", "ILS": "cp1255", "VND": "cp1258", "THB": "cp874"},
     **{"JPY": "cp932", "CNY": "gb18030", "KRW": "cp949", "TWD": "cp950"},
 }
 _LOST = "\ufffd"
 # More lines than this with a byte that does not fit show the wrong encoding, and not a slip.
 _MOST_STRAY_LINES = 10
+_FEW_STRAYS = 4
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def _refuse_damaged_utf8(data: bytes) -> None:
     except UnicodeDecodeError as error:
         sound = data.decode(errors="ignore")
         letters, strays = len(sound) - len(sound.encode("ascii", "ignore")), len(data) - len(sound.encode())
-        if letters >= strays:
+        # Some pairs of a code page's letters are UTF-8 by chance, but then many others are not.
+        if letters >= strays * (1 if strays <= _FEW_STRAYS else _FEW_STRAYS):
             line = data.count(b"\n", 0, error.start) + 1
             raise ForecourtError(
                 f"line {line} has a byte that is not UTF-8, unlike the rest; mend that line, "

@@ -37,6 +37,10 @@ def read_page(document: Document, name: str, day: FileDay, options: ImportOption
             if key in options.remembered_mapping
         }
         page = read_document(document, chosen=known | given).page if known or given else saved.page
+        if "mileage" in options.scales:
+            raise ForecourtError(
+                "a page's mileages are scaled by their unit and their cars' ages: leave --scale mileage out."
+            )
         page.require_currency(options.currency)
     except ForecourtError as error:
         raise type(error)(f"{name}: {error}") from error

@@ -29,7 +29,9 @@ def decide_decimal(cells: pd.Series) -> tuple[str | None, str]:
     example = open_cells[0]
     mark = "." if read_number(example, ".") != read_number(example) else ","
     proof = next((text for text in marked if decimal_mark(text) == mark), None)
-    if proof is not None:
+    # A program that writes '10.0' does not write '114.000', so that one's dot groups thousands.
+    is_padded = any(text.endswith("00") for text in open_cells)
+    if proof is not None and not (is_padded and re.search(r"[.,]0$|\d[eE]", proof)):
         # '12500.5' beside '5.700' shows two formats in one column, not a car for 5.7.
         usual = _typical(set(distinct) - set(open_cells), None)
         if abs(_typical(set(open_cells), mark) - usual) < abs(_typical(set(open_cells), None) - usual):

@@ -81,7 +81,7 @@ def mileage_scale(
     if driven["mileage"].nunique() < 2:
         return 1, None
     least, most = _a_year(driven)
-    if options.currency != "SEK":
+    if options.currency != "SEK" or options.file_unit == "mi":
         if len(driven) >= _MANY_CARS and most < _LEAST_A_YEAR / 2:
             return 1, f"The cars have gone only about {most:,.0f} a year; --scale mileage=N multiplies that."
         return 1, None

@@ -46,7 +46,7 @@ def _nafta_is_petrol(fuels: pd.Series, options: ImportOptions) -> bool:
     """It is diesel in Czech and petrol on the River Plate, where cars are often priced in dollars."""
     words = set(map(plain_words, fuels.dropna().unique()))
     others = {read_word("fuel", word) for word in words if "nafta" not in word}
-    is_only_petrol = "diesel" in others and "petrol" not in others
+    is_only_petrol = options.currency == "USD" and "diesel" in others and "petrol" not in others
     return "nafta" in words and (options.currency in ("ARS", "UYU", "PYG") or is_only_petrol)
 
 
@@ -96,7 +96,10 @@ def _says_removed(column: Column) -> pd.Series:
 
 def papers_flags(column: Column) -> pd.Series:
     """The flags of a column of a few values, of whatever name, that says 'salvage' or 'parts only'."""
-    has_few = column.cells.nunique() <= 2 * _MOST_STATES
+    # A warranty may cover parts only.
+    has_few = column.cells.nunique() <= 2 * _MOST_STATES and not re.search(
+        "(?i)warrant|garant", column.header.name
+    )
     return map_distinct(column.cells.where(pd.Series(has_few, column.cells.index)), file_words("papers").find)
 
 

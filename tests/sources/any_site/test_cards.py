@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from forecourt.sources.any_site.source import AnySite
@@ -10,7 +12,13 @@ from tests.sources.made_up_results import CARS, FACTS, FIGURES, PRICE, SITE, car
 def test_a_card_gives_its_car_address_and_id():
     first = read(page(cards())).listings[0]
     assert (first.id, first.url, first.currency, first.unit) == ("7100001", f"{SITE}/ad/7100001", "EUR", "km")
-    assert (first.make, first.model, first.trim, first.fuel, first.gearbox) == ("Ford", "Focus", "1.0 Zetec", "Diesel", "Manual")
+    assert (first.make, first.model, first.trim, first.fuel, first.gearbox) == (
+        "Ford",
+        "Focus",
+        "1.0 Zetec",
+        "Diesel",
+        "Manual",
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,6 +44,9 @@ def test_a_card_gives_its_car_address_and_id():
         PRICE + "<p>€6,600 + VAT</p>",
         PRICE + "<p>≈ 48,000 zł</p>",
         PRICE + '<p style="display:none">€5,000</p>',
+        "<div><p>€6,500</p><p>Precio financiado</p></div><div><p>€{price:,}</p><p>Precio al contado</p></div>",
+        "<p>€{rate} pm</p><p>€{price:,}</p><p>Total amount payable €19,999</p>",
+        "<p>€{price:,}</p><p>€19,999 MSRP</p>",
         '<div class="has-loan"><b>€{price:,}</b></div>',
     ],
 )
@@ -50,16 +61,59 @@ def test_a_price_that_holds_only_with_finance_gives_way_to_the_cash_price():
 
 @pytest.mark.parametrize(
     "price",
-    ["<p>€{price:,}</p><p>€14,444</p>", "<p>Price on request</p>", "<p>€{rate}</p>", "<p><s>€{price:,}</s></p>"],
+    [
+        "<p>€{price:,}</p><p>€14,444</p>",
+        "<p>Price on request</p>",
+        "<p>€{rate}</p>",
+        "<p><s>€{price:,}</s></p>",
+    ],
 )
 def test_a_price_in_doubt_stays_unknown(price):
     assert figures(read(page(cards(price=price)))) == [(None, year, km) for _, year, km in FIGURES]
 
 
+@pytest.mark.parametrize(
+    "price", ['9<span class="mark">.</span>450 €', "<b>9</b> <b>450</b> €", "<b>€9</b><i>,450</i>"]
+)
+def test_a_price_in_several_boxes_is_read_whole(price):
+    assert figures(read(page(card(CARS[0], f"<p>{price}</p>") + cards(CARS[1:])))) == FIGURES
+
+
+@pytest.mark.parametrize(
+    "price",
+    [
+        "<p>POA</p><dl><dt>Deposit</dt><dd>€6,000</dd></dl>",
+        "<p>Price on request</p><p><span>Save</span><b>€6,500</b></p>",
+        "<p>€390 / month</p><p>Einmalig €3,900</p>",
+        "<p>€6,900 + 48x €243</p>",
+    ],
+)
+def test_a_first_payment_or_a_saving_is_not_the_price_of_a_car_without_one(price):
+    assert read(page(card(CARS[0], price) + cards(CARS[1:]))).listings[0].price is None
+
+
+def test_the_year_and_mileage_of_a_repair_are_not_the_cars():
+    repaired = card(CARS[0], facts="<p>Clutch 2023</p><p>New clutch at 60,000 km</p>")
+    assert figures(read(page(repaired + cards(CARS[1:]))))[0] == (9_450, None, None)
+
+
+def test_like_cars_stay_apart_and_keep_their_ids_when_one_leaves():
+    def ids(link, cars):
+        text = "".join(card(car).replace(f"/ad/{car['id']}", link.format(**car)) for car in cars)
+        return [row.id for row in read(page(text)).listings]
+
+    for link in ("/used-cars/ford-focus-1-0-zetec?stockno=A{year}", "/used/10115/a-car-of-{year}"):
+        assert len(set(ids(link, CARS))) == len(CARS)
+        assert ids(link, CARS[:1]) == ids(link, CARS)[:1]
+
+
 def test_a_lease_has_no_price_and_a_net_price_is_flagged():
     lease = card(CARS[0], "<p>€249 / month</p><p>Initial payment €2,990</p>")
     rows = read(page(lease + card(CARS[1], "<p>€{price:,} + VAT</p>") + cards(CARS[2:]))).listings
-    assert [(row.price, row.flags) for row in rows[:2]] == [(None, ("instalment",)), (7_990, ("without_vat",))]
+    assert [(row.price, row.flags) for row in rows[:2]] == [
+        (None, ("instalment",)),
+        (7_990, ("without_vat",)),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -99,6 +153,10 @@ def test_each_countrys_way_of_writing_is_read(facts, price, expected):
 
 def test_a_shared_sign_is_settled_by_the_sites_country_and_never_fits_another_currency():
     text = page(cards(price="<p>${price:,}</p>"))
+    assert read(text.replace("<p>$", "<p>For a $")).listings[0].currency is None
+    assert (
+        AnySite().read(Document(text.replace(" km", " mi"), "https://cars.co/")).listings[0].currency == "USD"
+    )
     assert AnySite().read(Document(text, "https://cars.example.ca/")).listings[0].currency == "CAD"
     read(text).require_currency("AUD")
     with pytest.raises(Exception, match="not EUR"):
@@ -114,7 +172,9 @@ def test_equipment_and_a_dealers_name_are_no_facts_of_the_car():
 def test_a_table_is_read_by_its_headings_and_an_advert_may_take_two_rows():
     line = '<tr><td><a href="/ad/{id}">{name}</a></td><td>{year}</td><td>{mileage}</td><td>€{price}</td></tr>'
     head = "<tr><th>Car</th><th>Year</th><th>Km</th><th>Price</th></tr>"
-    assert figures(read(page(f"<table>{head}{''.join(line.format(**car) for car in CARS)}</table>"))) == FIGURES
+    assert (
+        figures(read(page(f"<table>{head}{''.join(line.format(**car) for car in CARS)}</table>"))) == FIGURES
+    )
     two = '<tr><td><a href="/ad/{id}">{year} {name}</a></td></tr><tr><td>{mileage:,} km</td><td>€{price}</td></tr>'
     assert figures(read(page(f"<table>{''.join(two.format(**car) for car in CARS)}</table>"))) == FIGURES
 
@@ -152,10 +212,29 @@ def test_recommendations_and_other_goods_are_left_out(aside):
     assert figures(read(page("<p>Sort by</p><a href='?sort=1'>Recommended</a>" + cards() + aside))) == FIGURES
 
 
-@pytest.mark.parametrize("notice", ["<h1>0 results</h1>", "<p>No cars match your search.</p>", "<h2>Keine Treffer</h2>"])
+@pytest.mark.parametrize(
+    "notice", ["<h1>0 results</h1>", "<p>No cars match your search.</p>", "<h2>Keine Treffer</h2>"]
+)
 def test_an_empty_search_is_empty_whatever_is_suggested_under_it(notice):
     found = read(page(f"{notice}<h2>Similar cars</h2>{cards()}"))
-    assert (found.listings, found.total) == ((), 0)
+    assert (found.listings, found.total, found.end) == ((), 0, "likely")
+
+
+def test_cars_offered_in_unknown_words_under_an_empty_search_are_refused():
+    with pytest.raises(PageError, match="only suggestions"):
+        read(page(f"<p>No results</p><h2>Have a look at these instead</h2>{cards()}"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<h4>Saved searches</h4><h5>No results yet</h5>" + cards(),
+        "<h1>Our recommended used cars</h1><p>5 results</p>" + cards(),
+        "".join(card(car) + "<p>Recommended by 98% of our customers</p>" for car in CARS),
+    ],
+)
+def test_words_about_something_else_drop_no_car(body):
+    assert [row.id for row in read(page(body)).listings] == [str(car["id"]) for car in CARS]
 
 
 def test_an_unseen_notice_does_not_empty_a_search():
@@ -166,7 +245,11 @@ def test_an_unseen_notice_does_not_empty_a_search():
 
 def test_a_sold_badge_counts_unless_every_card_has_one():
     badge = PRICE + "<span>Sold</span>"
-    assert [row.flags for row in read(page(card(CARS[0], badge) + cards(CARS[1:3]))).listings] == [("sold",), (), ()]
+    assert [row.flags for row in read(page(card(CARS[0], badge) + cards(CARS[1:3]))).listings] == [
+        ("sold",),
+        (),
+        (),
+    ]
     assert not any(row.flags for row in read(page(cards(price=badge))).listings)
 
 
@@ -197,3 +280,13 @@ def test_a_saved_page_in_utf8_is_read_as_that(tail):
     declared = "utf-8" if tail else "windows-1250"
     body = page(cards(), f'<meta charset="{declared}">').encode() + tail
     assert figures(AnySite().read(Document.decode_saved(body))) == FIGURES
+
+
+def test_a_packed_page_is_read():
+    assert figures(AnySite().read(Document.decode_saved(gzip.compress(page(cards()).encode())))) == FIGURES
+
+
+def test_a_page_of_too_many_adverts_is_refused(monkeypatch):
+    monkeypatch.setattr("forecourt.sources.any_site.limits.ADVERTS", 4)
+    with pytest.raises(PageError, match="limit of 4 adverts"):
+        read(page(cards()))

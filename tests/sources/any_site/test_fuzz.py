@@ -25,7 +25,21 @@ PAGES = {
     "advert": page(ADVERT + cards()),
     "text": "".join("{name}\n{year}\n{mileage:,} km\n€{price:,}\n".format(**car) for car in CARS),
 }
-ODD_PIECES = [*ODD_VALUES, *"<>\"'{}[]\\,.€0\n", "", "0 km", "€0", "٢٠١٨", "1億", "½", "①", "<td>", "<h1>", "</div>", "9" * 400]
+ODD_PIECES = [
+    *ODD_VALUES,
+    *"<>\"'{}[]\\,.€0\n",
+    "",
+    "0 km",
+    "€0",
+    "٢٠١٨",
+    "1億",
+    "½",
+    "①",
+    "<td>",
+    "<h1>",
+    "</div>",
+    "9" * 400,
+]
 PIECE = re.compile(r"<[^<>]*>|\w+|.", re.S)
 
 

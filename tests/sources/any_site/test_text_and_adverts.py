@@ -28,7 +28,9 @@ def test_copied_text_is_cut_into_its_cars_whichever_line_comes_first(lines):
 
 
 def test_text_that_could_be_cut_either_way_is_refused():
-    text = "€5,000\n" + "".join("{year} {name}\nDiesel\nManual\nBlue\n€{price:,}\n".format(**car) for car in CARS)
+    text = "€5,000\n" + "".join(
+        "{year} {name}\nDiesel\nManual\nBlue\n€{price:,}\n".format(**car) for car in CARS
+    )
     with pytest.raises(PageError, match="above it or to the one below"):
         read(text, path="")
 
@@ -39,11 +41,19 @@ def test_a_car_whose_headline_is_not_recognised_lends_nothing_to_its_neighbour()
     assert all(any(set(row) - {None} <= set(car) for car in FIGURES) for row in figures(read(text, path="")))
 
 
-@pytest.mark.parametrize("others", ["", f"<h2>Similar cars</h2>{cards()}", cards()], ids=["alone", "headed", "bare"])
+@pytest.mark.parametrize(
+    "others", ["", f"<h2>Similar cars</h2>{cards()}", cards()], ids=["alone", "headed", "bare"]
+)
 def test_an_adverts_page_gives_its_own_car(others):
     found = read(page(ADVERT + others), "/ad/7200000")
     [row] = found.listings
-    assert (found.is_advert, row.id, row.model, row.month, row.fuel) == (True, "7200000", "Octavia", 4, "Diesel")
+    assert (found.is_advert, row.id, row.model, row.month, row.fuel) == (
+        True,
+        "7200000",
+        "Octavia",
+        4,
+        "Diesel",
+    )
     assert figures(found) == [(13_900, 2019, 88_000)]
 
 
@@ -67,6 +77,14 @@ def test_a_pasted_advert_gives_its_car(pasted):
 
 
 def test_a_pasted_list_is_not_taken_for_an_advert():
-    for pasted in (page(cards()), "".join("{year} {name}\n{mileage} km\n€{price}\n".format(**car) for car in CARS)):
+    for pasted in (
+        page(cards()),
+        "".join("{year} {name}\n{mileage} km\n€{price}\n".format(**car) for car in CARS),
+    ):
         with pytest.raises(PageError, match="list of cars"):
             read_pasted_advert(Document(pasted))
+
+
+def test_a_dealers_like_cars_in_text_stay_apart():
+    text = "".join(f"2020 Ford Focus\n10 km\n€{price:,}\n" for price in (21_000, 22_000, 23_500))
+    assert [row.price for row in read(text, path="").listings] == [21_000, 22_000, 23_500]

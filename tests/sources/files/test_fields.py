@@ -18,6 +18,7 @@ def known(column):
 @pytest.mark.parametrize(
     ("header", "cells", "field", "values"),
     [
+        ("price", ["114.000", "5.700", "10.0"], "price", [114_000, 5700, 10]),
         ("price", ["5.700", "12500.50", "8,900", "POA"], "price", [5700, 12500.5, 8900, None]),
         (
             "price",

@@ -26,7 +26,8 @@ from tests.sources.files.test_fields import known, table
         ("engine", ["1 800", "1800.0", "1.8e+03", "1.8"], "engine_cc", [1800] * 4),
         ("year", ["2019"] * 9 + ["40380"], "year", [2019] * 9 + [None]),
         ("fuel", ["Nafta", "Benzín"], "fuel", ["diesel", "petrol"]),
-        ("fuel", ["Nafta", "Diésel"], "fuel", ["petrol", "diesel"]),
+        ("fuel", ["Nafta", "Diesel"], "fuel", ["diesel", "diesel"]),
+        ("warranty", ["Parts only", "Full"], "flags", [None, None]),
         (
             "title_status",
             ["clean", "salvage", "parts only", "rebuilt"],
@@ -140,3 +141,15 @@ def test_the_encoding_is_reported(imported, town, encoding, given):
 def test_a_wrong_encoding_or_scale_is_refused(imported, given, message):
     with pytest.raises(ForecourtError, match=message):
         imported((FINNISH * 9).encode("cp1252"), **given)
+
+
+def test_nafta_is_petrol_beside_diesel_in_dollars(imported):
+    assert known(imported(table("fuel", ["Nafta", "Diésel"]), currency="USD")[0]["fuel"]) == [
+        "petrol",
+        "diesel",
+    ]
+
+
+def test_a_code_pages_letters_that_look_like_utf8_by_chance_are_read(imported):
+    content = table("colour", ["ŻÓŁTY"] * 8).encode("cp1250")
+    assert set(imported(content, currency="PLN")[0]["colour"]) == {"yellow"}
