@@ -44,7 +44,7 @@ def test_a_card_gives_its_car_address_and_id():
         PRICE + "<p>€6,600 + VAT</p>",
         PRICE + "<p>≈ 48,000 zł</p>",
         PRICE + '<p style="display:none">€5,000</p>',
-        "<div><p>€6,500</p><p>Precio financiado</p></div><div><p>€{price:,}</p><p>Precio al contado</p></div>",
+        "<div><p>€6,500</p><p>Financiado</p></div><div><p>€{price:,}</p><p>Precio al contado</p></div>",
         "<p>€{rate} pm</p><p>€{price:,}</p><p>Total amount payable €19,999</p>",
         "<p>€{price:,}</p><p>€19,999 MSRP</p>",
         '<div class="has-loan"><b>€{price:,}</b></div>',
@@ -175,7 +175,7 @@ def test_a_table_is_read_by_its_headings_and_an_advert_may_take_two_rows():
     assert (
         figures(read(page(f"<table>{head}{''.join(line.format(**car) for car in CARS)}</table>"))) == FIGURES
     )
-    two = '<tr><td><a href="/ad/{id}">{year} {name}</a></td></tr><tr><td>{mileage:,} km</td><td>€{price}</td></tr>'
+    two = '<tr><td><a href="/ad/{id}">{year} {name}</a></td></tr><tr><td>{mileage} km, €{price}</td></tr>'
     assert figures(read(page(f"<table>{''.join(two.format(**car) for car in CARS)}</table>"))) == FIGURES
 
 
@@ -260,7 +260,7 @@ def test_the_total_and_the_next_page_are_found():
 
 def test_a_page_of_other_things_gets_a_reason():
     sofas = cards([car | {"name": "Corner sofa"} for car in CARS], facts="").replace("/ad/", "/sofa-")
-    with pytest.raises(PageError, match="no cars|only links"):
+    with pytest.raises(PageError, match=r"no cars|only links"):
         read_document(Document(page(sofas), f"{SITE}/cars"))
 
 

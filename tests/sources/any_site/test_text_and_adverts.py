@@ -8,7 +8,8 @@ from tests.sources.made_up_results import CARS, FIGURES, cards, figures, page, r
 FILTERS = "Home\nFord (120)\nPrice from\n€1,000\nup to\n€50,000\nSort by\nNewest\nSave search\nGrid\nList\n"
 ADVERT = """<h1>Skoda Octavia 2.0 TDI</h1><p><s>€14,900</s> <b>€13,900</b></p><p>from €189 per month</p>
 <dl><dt>First registration</dt><dd>04/2019</dd><dt>Mileage</dt><dd>88,000 km</dd><dt>Fuel</dt><dd>Diesel</dd>
-<dt>Next inspection</dt><dd>04/2027</dd></dl><p>Cam belt changed in 2024 at 60,000 km, and new tyres all round.</p>"""
+<dt>Next inspection</dt><dd>04/2027</dd></dl>
+<p>Cam belt changed in 2024 at 60,000 km, and new tyres all round.</p>"""
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_an_advert_that_is_gone_is_not_read_as_on_offer():
         ADVERT + cards(),
         "Skoda Octavia 2.0 TDI\n€13,900\nYear: 2019\nMileage: 88,000 km\nSimilar cars\nKia Ceed\n€5,000\n",
         "2019 Skoda Octavia 2.0 TDI, 88,000 km, €13,900",
-        "Selling my 2019 Skoda Octavia. It has done 88,000 km and has a full service history. Asking €13,900.",
+        "Selling my 2019 Skoda Octavia. It has done 88,000 km and has a service history. Asking €13,900.",
     ],
 )
 def test_a_pasted_advert_gives_its_car(pasted):
