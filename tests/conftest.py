@@ -40,6 +40,15 @@ def pytest_configure(config):
     time.tzset()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests run in one process, and so do those of a folder that shares trained models."""
+    for item in items:
+        folder = item.path.parent.name
+        group = folder if folder in ("pricing", "liquidity", "analysis") else f"{folder}-{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def pytest_collection_finish():
     """The libraries are loaded by now. Searching them for garbage would take a tenth of the tests' time."""
     gc.freeze()

@@ -23,7 +23,7 @@ from forecourt.simulation.site import serve
 from forecourt.system import clock
 
 MARKET = "demo"
-STOCK, DAYS, SCRAPED_DAYS, SHOCK = 1_200, 60, 4, 0.08
+STOCK, DAYS, SCRAPED_DAYS, SHOCK = 900, 40, 4, 0.08
 
 
 def play() -> None:

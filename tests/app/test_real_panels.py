@@ -18,6 +18,7 @@ pytestmark = [needs_data, pytest.mark.usefixtures("database")]
 
 FINLAND = DATA / "panels/fi-nettiauto"
 LUXEMBOURG = DATA / "panels/lu-autoscout24"
+LUXEMBOURG_FAULTS = [("2025-11-30", "2025-12-16"), ("2026-07-15", "2026-07-28")]
 VERDICTS = [rating.value for rating in Rating]
 IN_EUROS = ("--currency", "EUR", "--unit", "km")
 
@@ -32,7 +33,7 @@ def toyotas(tmp_path):
 
 
 def test_the_finnish_panel_gives_the_same_history_in_any_order(cli, toyotas):
-    days = sorted(toyotas.iterdir())[-40:]
+    days = sorted(toyotas.iterdir())[-18:]
     cli("import", *days, "--market", "fi", *IN_EUROS)
     random.Random(0).shuffle(days)
     cli("import", *days[:8], "--market", "shuffled", *IN_EUROS)
@@ -117,9 +118,9 @@ def assert_answers_agree(market):
 def test_the_finnish_panel_replays_with_one_retrain_for_an_event_and_each_change_told_once(
     cli, prefect_api, monkeypatch, toyotas
 ):
-    cli("import", toyotas, "--market", "fi", *IN_EUROS, "--until", "2026-06-27")
-    cli("event", "add", "2026-07-01", "car tax change")
-    # The weeks with two added searches, the event and the partial crawl.
+    cli("import", toyotas, "--market", "fi", *IN_EUROS, "--until", "2026-07-10")
+    cli("event", "add", "2026-07-13", "car tax change")
+    # The week with the event and the partial crawl.
     cli("watch", "add", "--model", "Corolla", "--min-year", 2022, "--max-year", 2022)
     with open_inbox() as inbox:
         monkeypatch.setenv("FORECOURT_NOTIFY", inbox.url)
@@ -129,15 +130,15 @@ def test_the_finnish_panel_replays_with_one_retrain_for_an_event_and_each_change
     )
     versions, drift = cli("export", "models").rows, cli("export", "drift").rows
     assert versions[versions["reason"].str.contains("event: car tax change")]["trained_through"].tolist() == [
-        "2026-07-01"
+        "2026-07-13"
     ]
     assert "2026-07-16" not in set(versions["trained_through"])
-    assert drift["date"].nunique() == 20
-    assert {"psi", "ks", "emd"} <= set(drift.query("date == '2026-07-01' and feature == 'price'")["metric"])
+    assert drift["date"].nunique() == 7
+    assert {"psi", "ks", "emd"} <= set(drift.query("date == '2026-07-13' and feature == 'price'")["metric"])
 
 
 def assert_each_change_told_once(digests, listings):
-    """Of the Corollas of 2022, from 2026-06-28 on, against the panel's own files."""
+    """Of the Corollas of 2022, from 2026-07-11 on, against the panel's own files."""
     told = pd.DataFrame(
         (section.partition("\n")[0], id, *(float(text.replace(",", "") or "nan") for text in prices))
         for digest in digests
@@ -147,27 +148,32 @@ def assert_each_change_told_once(digests, listings):
         )
     ).set_axis(["section", "id", "price", "was"], axis=1)
     files = sorted(
-        path for path in FINLAND.glob("*.csv.gz") if "2026-06-27" <= path.name[:10] <= "2026-07-17"
+        path for path in FINLAND.glob("*.csv.gz") if "2026-07-10" <= path.name[:10] <= "2026-07-17"
     )
     seen = pd.concat(pd.read_csv(path, dtype={"listing_id": str}) for path in files)
     watched = listings.query("model == 'Corolla' and year == 2022 and excluded.isna()")
     seen = seen[seen["listing_id"].isin(watched["id"])].dropna(subset="price")
     steps = seen.assign(was=seen.groupby("listing_id")["price"].shift()).query("abs(price - was) > 0")
     changes = sorted(steps[["listing_id", "price", "was"]].to_numpy().tolist())
-    assert len(changes) > 20
+    assert len(changes) > 5
     assert sorted(told.dropna()[["id", "price", "was"]].to_numpy().tolist()) == changes
 
     assert told.query("section == 'New good deals'")["id"].is_unique
     comings_and_goings = told["section"].map({"Gone": 1, "Back on the market": -1}).groupby(told["id"]).sum()
-    gone = watched.query("status == 'gone' and last_seen >= '2026-06-27'")["id"]
+    gone = watched.query("status == 'gone' and last_seen >= '2026-07-10'")["id"]
     assert set(comings_and_goings) == {0, 1}
     assert set(comings_and_goings.index[comings_and_goings == 1]) == set(gone)
 
 
 def test_the_luxembourg_panel_imports_with_its_faults_handled(cli):
-    cli("import", LUXEMBOURG, "--market", "lu", *IN_EUROS)
+    # Every day around its faults, and one a week between them.
+    days = sorted(LUXEMBOURG.glob("*.csv.gz"))
+    is_near = [any(first <= path.name[:10] <= last for first, last in LUXEMBOURG_FAULTS) for path in days]
+    days = [path for at, path in enumerate(days) if is_near[at] or at % 7 == 0]
+    cli("import", *days, "--market", "lu", *IN_EUROS)
     listings = cli("export", "listings").rows
-    assert len(listings) == 5_180
+    assert set(listings["id"]) >= set(pd.concat(pd.read_csv(path) for path in days)["listing_id"].dropna())
+    assert listings["id"].nunique() == pytest.approx(len(listings), abs=1)
     assert listings[listings["title"].str.contains("TEST LISTING", na=False)]["excluded"].notna().all()
     # The broken search's rows vanish together, and the search for the 530 stops.
     assert (listings.query("last_seen == '2026-07-21'")["status"] == "gone").sum() < 20

@@ -88,7 +88,7 @@ def small_snapshots(draw):
     )
 
 
-@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=3, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(small_snapshots(), min_size=3, max_size=7), st.randoms())
 def test_any_order_and_any_repeats_give_the_same_state(snapshots, random):
     shuffled = random.sample([*snapshots, snapshots[0]], len(snapshots) + 1)

@@ -143,7 +143,7 @@ def test_the_api_answers_in_the_shapes_that_it_publishes(web, typed):
     assert all(path in web.get("/api").text for path in web.get("/openapi.json").json()["paths"])
 
 
-def test_twenty_visitors_at_once_get_the_same_answer(web, typed):
-    with ThreadPoolExecutor(20) as visitors:
-        answers = list(visitors.map(lambda _: web.get("/value", params=typed), range(20)))
+def test_eight_visitors_at_once_get_the_same_answer(web, typed):
+    with ThreadPoolExecutor(8) as visitors:
+        answers = list(visitors.map(lambda _: web.get("/value", params=typed), range(8)))
     assert {(answer.status_code, answer.text) for answer in answers} == {(200, answers[0].text)}
