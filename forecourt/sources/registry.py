@@ -85,11 +85,19 @@ def read_corrected(source: Source, document: Document, chosen: Mapping[str, str]
     return replace(page, listings=tuple(map(storable, page.listings)))
 
 
+def _source_for_saved(document: Document) -> Source:
+    """A saved page may be of an older or newer design than its site's source knows."""
+    source = source_for_page(document)
+    if isinstance(source, AnySite) or source.understands(document):
+        return source
+    return source_named(AnySite.name)
+
+
 def read_document(
     document: Document, source: str | None = None, chosen: Mapping[str, str] | None = None
 ) -> SavedPage:
     """A page that was saved or pasted, and not fetched."""
-    reader = source_named(source) if source else source_for_page(document)
+    reader = source_named(source) if source else _source_for_saved(document)
     page = read_corrected(reader, document, chosen or {})
     if page.listings and not any(row.price or row.make or row.title for row in page.listings):
         raise PageError(

@@ -61,6 +61,13 @@ class Source(ABC):
             )
         return page
 
+    def understands(self, document: Document) -> bool:
+        try:
+            self.read(document)
+        except PageError:
+            return False
+        return True
+
     def with_layout(self, layout: Layout) -> "Source":
         """The source for pages that are laid out like this. One that knows its site needs no layout."""
         return self

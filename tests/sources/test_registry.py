@@ -47,6 +47,14 @@ def test_a_saved_page_takes_its_site_from_the_browsers_note_and_is_masked(tmp_pa
     )
 
 
+def test_a_saved_page_in_a_design_that_its_source_does_not_know_is_read_as_any_sites(tmp_path):
+    (tmp_path / "cars.html").write_text(item_list([car(1), car(2)]))
+    saved = read_saved_page(tmp_path / "cars.html", url="https://www.autoscout24.de/lst")
+    assert (saved.source, saved.site, len(saved.page.listings)) == ("any-site", "autoscout24.de", 2)
+    with pytest.raises(ForecourtError, match="autoscout24 source found no cars"):
+        read_saved_page(tmp_path / "cars.html", source="autoscout24")
+
+
 def test_a_saved_page_is_read_in_the_encoding_that_it_declares(tmp_path):
     (tmp_path / "a.html").write_bytes(
         ("<meta charset=windows-1250>" + samples.HASZNALTAUTO_ADVERT).encode("cp1250")
