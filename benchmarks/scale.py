@@ -2,7 +2,8 @@
 
     FORECOURT_HOME=/some/scratch/folder uv run python -m benchmarks.scale [STEP]... [--stock N] [--days N]
 
-The steps are history, retrain, daily and commands. Each needs those before it, and the home keeps the market.
+The steps are history, retrain, daily, commands and exports. Each needs those before it, but exports
+needs only history. The home keeps the market.
 """
 
 import argparse
@@ -119,7 +120,7 @@ def time_history(scenario: Scenario) -> None:
     with reading() as connection:
         sightings = connection.scalar(sa.select(sa.func.count()).select_from(tables.sightings))
         print(f"{sightings:,} sightings")
-        for name in ("sightings", "prices", "descriptions", "listings", "derivations"):
+        for name in ("sightings", "prices", "days", "descriptions", "listings", "derivations"):
             size = connection.scalar(sa.select(sa.func.pg_total_relation_size(name)))
             print(f"{name}: {size / 2**20:,.0f} MB, {size / sightings:.1f} bytes a sighting")
 
@@ -191,8 +192,19 @@ def commands(_: Scenario) -> None:
     print(f"`value` takes {times['value'] / times['imports']:.2f} times the imports.")
 
 
+def exports(_: Scenario) -> None:
+    for name in ("panel.parquet", "panel.csv", "spells.parquet", "segments.csv", "index.csv"):
+        path = Path(os.environ["FORECOURT_HOME"]) / name
+        taken, memory = process(PROGRAM, "export", path.stem, "--market", NAME, "--output", str(path))
+        print(
+            f"{name}: {taken:.0f} s, {memory:.2f} GB, a file of {path.stat().st_size / 2**20:,.0f} MB",
+            flush=True,
+        )
+        path.unlink()
+
+
 def main() -> None:
-    steps = {step.__name__: step for step in (history, retrain, daily, commands)}
+    steps = {step.__name__: step for step in (history, retrain, daily, commands, exports)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("steps", nargs="*", default=list(steps))
     parser.add_argument("--stock", type=int, default=100_000)

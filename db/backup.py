@@ -23,6 +23,7 @@ from pydantic import BaseModel, ValidationError
 from db.connection import reading, transaction
 from db.markets import all_markets
 from db.tables import metadata
+from db.views import drop_views
 from forecourt.errors import ForecourtError
 from migrations.upgrade import VERSION_TABLE, revisions, upgrade
 
@@ -115,6 +116,7 @@ def _clear(connection: sa.Connection, replace: bool) -> None:
     connection.exec_driver_sql("LOCK TABLE markets")
     if not replace and (names := [market.name for market in all_markets(connection)]):
         raise ForecourtError(f"Restoring would erase what is stored now ({', '.join(names)}): add --replace.")
+    drop_views(connection)
     metadata.drop_all(connection)
     connection.exec_driver_sql(f"DROP TABLE {VERSION_TABLE}")
 

@@ -7,11 +7,12 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_in, from_parquet, to_parquet
+from db.days import store_day
 from db.listings import is_named, read_ledger_rows
 from db.markets import MarketRow, get_market, lock_for_writing, update_market
 from db.ratings import refresh_ratings
 from db.snapshots import read_day
-from db.tables import calibrations, deals, derivations, listings, prices, ratings, snapshots
+from db.tables import calibrations, days, deals, derivations, listings, prices, ratings, snapshots
 from forecourt.history.coverage import Feed
 from forecourt.history.ledger import Ledger
 from forecourt.history.register import Archive
@@ -33,10 +34,14 @@ def derive(connection: sa.Connection, market_name: str) -> MarketRow:
         return market
     start = max((through for through in throughs if through < pending), default=None)
     if start is None:
-        market = _forget(connection, market)
-    elif start < throughs[-1]:
+        return derive_from_nothing(connection, market)
+    if start < throughs[-1]:
         market = _take_back(connection, market, start)
     return _advance(connection, market, start)
+
+
+def derive_from_nothing(connection: sa.Connection, market: MarketRow) -> MarketRow:
+    return _advance(connection, _forget(connection, market), None)
 
 
 def derive_and_rate(connection: sa.Connection, market_name: str) -> MarketRow:
@@ -69,7 +74,7 @@ def _advance(connection: sa.Connection, market: MarketRow, start: dt.date | None
         return market
     ledger, rows_read = _resume(connection, market, start) if start else (Ledger(), [Ledger().listings])
     for date, of_day in groupby(taken, key=lambda row: row.day):
-        ledger.advance(read_day(connection, market, date, list(of_day)))
+        store_day(connection, market, ledger.advance(read_day(connection, market, date, list(of_day))))
     today = max((row.day for row in taken if row.rows), default=market.today)
     if today:
         ledger.judge_open(today)
@@ -116,7 +121,7 @@ def _resume(
 
 
 def _forget(connection: sa.Connection, market: MarketRow) -> MarketRow:
-    for table in (listings, prices, ratings, deals, derivations):
+    for table in (listings, prices, days, ratings, deals, derivations):
         connection.execute(table.delete().where(table.c.market_id == market.id))
     _forget_estimates(connection, market)
     connection.execute(snapshots.update().filter_by(market_id=market.id).values(held=None, findings=None))
@@ -129,7 +134,8 @@ def _take_back(connection: sa.Connection, market: MarketRow, start: dt.date) -> 
     replaced = from_parquet(connection.execute(last.returning(derivations.c.replaced)).scalar_one())
     added = sa.select(listings.c.listing).filter_by(market_id=market.id).where(listings.c.first_seen > start)
     _replace_listings(connection, market, replaced.index.union(connection.scalars(added).all()), replaced)
-    connection.execute(prices.delete().filter_by(market_id=market.id).where(prices.c.date > start))
+    for table in (prices, days):
+        connection.execute(table.delete().filter_by(market_id=market.id).where(table.c.date > start))
     later = snapshots.update().filter_by(market_id=market.id).where(snapshots.c.day > start)
     if len(set(connection.scalars(later.values(held=None, findings=None).returning(snapshots.c.day)))) > 1:
         _forget_estimates(connection, market)

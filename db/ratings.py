@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_in, from_parquet, to_parquet
+from db.forecasts import store_forecasts
 from db.listings import read_listings, read_looked_days, seen_since
 from db.markets import MarketRow
 from db.models import read_part
@@ -77,6 +78,8 @@ def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
     for table, rows in ((ratings, rated), (deals, rated[is_deal(rated, today)])):
         connection.execute(table.delete().filter_by(market_id=market.id))
         copy_in(connection, table, rows[table.c.keys()])
+    new = rated[(rated["first_seen"] == pd.Timestamp(today)) & rated["excluded"].isna()]
+    store_forecasts(connection, market, new[~champion.price.has_seen(new)])
     row = {
         "version": market.champion,
         "day": today,

@@ -10,11 +10,10 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_out
 from db.markets import MarketRow
-from db.snapshots import IS_SOUND, remove_snapshots
+from db.snapshots import IS_EVIDENCE, IS_SOUND, remove_snapshots
 from db.tables import searches, snapshots
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
-from forecourt.listings.snapshot import Completeness
 from forecourt.sources.layout import Layout
 
 # A daily crawl, and half a day's grace.
@@ -77,9 +76,8 @@ def is_stale(connection: sa.Connection, market: MarketRow) -> bool:
 
 def silent_searches(connection: sa.Connection, market: MarketRow) -> dict[str, dt.datetime]:
     """Since when each has been silent, by URL."""
-    answered = (snapshots.c.rows > 0) | (snapshots.c.status == Completeness.COMPLETE.value)
     heard = sa.select(sa.func.max(snapshots.c.stored_at)).where(
-        snapshots.c.search_id == searches.c.id, answered
+        snapshots.c.search_id == searches.c.id, IS_EVIDENCE
     )
     since = sa.func.coalesce(heard.scalar_subquery(), searches.c.added_at)
     query = sa.select(searches.c.url, since).filter_by(market_id=market.id, followed=True)

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from db.bulk import among, copy_in, copy_out
 from db.markets import MarketRow
-from db.tables import derivations, descriptions, models, sightings, snapshots
+from db.tables import derivations, descriptions, forecasts, models, sightings, snapshots
 from forecourt.history.findings import in_words
 from forecourt.history.sightings import Day, Look, Recording, feed_name, is_evidence, record
 from forecourt.history.source_change import ACCEPT_COMMAND
@@ -24,6 +24,8 @@ from forecourt.listings.snapshot import Completeness, Kind, Snapshot
 IS_SOUND = snapshots.c.held.is_(None) & snapshots.c.status.in_(
     [Completeness.COMPLETE.value, Completeness.CHECKED.value]
 )
+# `history.sightings.is_evidence`, for queries.
+IS_EVIDENCE = (snapshots.c.rows > 0) | (snapshots.c.status == Completeness.COMPLETE.value)
 # A snapshot's status once history has weighed it.
 STATUS = sa.case(
     (
@@ -95,6 +97,9 @@ def remove_snapshots(connection: sa.Connection, market: MarketRow, which: sa.Col
             sightings.c.digest == descriptions.c.digest, sightings.c.snapshot_id.in_(kept)
         )
         connection.execute(descriptions.delete().where(descriptions.c.market_id == market.id, ~in_use))
+        described = sa.select(descriptions.c.digest).filter_by(market_id=market.id)
+        is_described = described.where(descriptions.c.digest == forecasts.c.digest).exists()
+        connection.execute(forecasts.delete().filter_by(market_id=market.id).where(~is_described))
         connection.execute(derivations.delete().where(derivations.c.market_id == market.id))
         # A snapshot stored after a model was trained cannot have misled it.
         first_stored = min(row.stored_at for row in rows)
@@ -210,6 +215,12 @@ def last_snapshot_day(connection: sa.Connection, market: MarketRow) -> dt.date |
     )
 
 
+def count_days(connection: sa.Connection, market: MarketRow) -> int:
+    """Those on which some snapshot held listings."""
+    days = sa.select(sa.func.count(snapshots.c.day.distinct())).filter_by(market_id=market.id)
+    return connection.execute(days.where(snapshots.c.rows > 0)).scalar_one()
+
+
 def sites_of(connection: sa.Connection, market: MarketRow) -> list[str]:
     return list(connection.scalars(sa.select(snapshots.c.site).filter_by(market_id=market.id).distinct()))
 
@@ -231,8 +242,10 @@ def _store_sightings(
     copy_in(connection, descriptions, rows.assign(market_id=market.id))
 
 
-def listings_cache_key(connection: sa.Connection, market: MarketRow) -> tuple[object, ...]:
+def record_key(connection: sa.Connection, market: MarketRow) -> str:
     """History is a function of the snapshots taken in, so it changes only when this does."""
     accepted = sa.func.sum(snapshots.c.id).filter(snapshots.c.accepted)
-    taken_in = sa.select(sa.func.count(), sa.func.max(snapshots.c.stored_at), accepted)
-    return market.today, *connection.execute(taken_in.filter_by(market_id=market.id, pending=False)).one()
+    newest = sa.func.extract("epoch", sa.func.max(snapshots.c.stored_at))
+    taken_in = sa.select(sa.func.concat_ws(" ", sa.func.count(), newest, accepted))
+    taken_in = taken_in.filter_by(market_id=market.id, pending=False).where(IS_EVIDENCE)
+    return f"{market.today} {connection.scalar(taken_in)}"

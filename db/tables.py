@@ -221,6 +221,15 @@ prices = sa.Table(
     sa.Column("date", sa.Date, primary_key=True),
     sa.Column("price", sa.Double, nullable=False),
 )
+# `history.record.DayRecord`, with `seen` as Parquet. A sighting alone does not say which listing it is.
+days = sa.Table(
+    "days",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("date", sa.Date, primary_key=True),
+    sa.Column("covered", ARRAY(sa.Text), nullable=False),
+    sa.Column("seen", sa.LargeBinary, nullable=False),
+)
 
 # Models, and what they say today.
 
@@ -288,6 +297,19 @@ deals = sa.Table(
     *(sa.Column(name, ratings.c[name].type) for name in ("fair_price", "rating")),
     sa.Column("merit", sa.Double),
 )
+# What was said of each new advert on its first day. Unlike a rating, it cannot be derived again.
+forecasts = sa.Table(
+    "forecasts",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("date", sa.Date, primary_key=True),
+    sa.Column("listing", sa.BigInteger, primary_key=True),
+    sa.Column("digest", sa.BigInteger, nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("rating", sa.Text),
+    *_columns(dict.fromkeys(("price", "fair_price", "low", "high"), NUMBER)),
+    *_columns(dict.fromkeys(("gone_7d", "gone_14d", "gone_30d", "cut_14d"), NUMBER)),
+)
 drift = sa.Table(
     "drift",
     metadata,
@@ -307,6 +329,8 @@ reports = sa.Table(
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("day", sa.Date, nullable=False),
     sa.Column("html_gzip", sa.LargeBinary, nullable=False),
+    # The `record_key` of the data that it describes.
+    sa.Column("record", sa.Text),
 )
 # An outbox. A notice is written once for its key, and kept until it has been sent.
 notices = sa.Table(

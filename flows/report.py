@@ -14,5 +14,5 @@ def report(market: str | None = None) -> None:
     Args:
         market: May be left out when there is only one.
     """
-    chosen, study = load_study(market_with_listings(market).name)
-    keep_report(chosen, write_report(study))
+    chosen, record, study = load_study(market_with_listings(market).name)
+    keep_report(chosen, record, write_report(study))

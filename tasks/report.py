@@ -6,7 +6,7 @@ from db.listings import read_history
 from db.markets import MarketRow, get_market
 from db.models import read_champion
 from db.reports import store_report
-from db.snapshots import list_snapshots
+from db.snapshots import list_snapshots, record_key
 from forecourt.analysis.report.render import render
 from forecourt.analysis.report.sections import write_sections
 from forecourt.analysis.study import Study
@@ -14,22 +14,27 @@ from tasks.step import log, publish_card, step
 
 
 @step
-def load_study(market_name: str) -> tuple[MarketRow, Study]:
+def load_study(market_name: str) -> tuple[MarketRow, str, Study]:
+    """With the key of the record that it describes."""
     with transaction() as connection:
         catch_up_with_upgrade(connection, market_name)
     with reading() as connection:
         market = get_market(connection, market_name)
         history, snapshots = read_history(connection, market), list_snapshots(connection, market)
-        champion = read_champion(connection, market)
-    return market, Study(
-        history,
-        name=market.name,
-        currency=market.currency,
-        unit=market.unit,
-        sightings=int(snapshots["listings"].sum()),
-        made_up=market.made_up,
-        date_assumed=bool(snapshots["date_assumed"].any()),
-        typical=champion.typical if champion else None,
+        champion, record = read_champion(connection, market), record_key(connection, market)
+    return (
+        market,
+        record,
+        Study(
+            history,
+            name=market.name,
+            currency=market.currency,
+            unit=market.unit,
+            sightings=int(snapshots["listings"].sum()),
+            made_up=market.made_up,
+            date_assumed=bool(snapshots["date_assumed"].any()),
+            typical=champion.typical if champion else None,
+        ),
     )
 
 
@@ -43,6 +48,6 @@ def write_report(study: Study) -> str:
 
 
 @step
-def keep_report(market: MarketRow, html: str) -> None:
+def keep_report(market: MarketRow, record: str, html: str) -> None:
     with transaction() as connection:
-        store_report(connection, market, "market", html)
+        store_report(connection, market, "market", html, record)

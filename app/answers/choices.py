@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from app.answers.market import Market
 from db.filtering import count_values
 from db.markets import MarketRow
-from db.snapshots import listings_cache_key
+from db.snapshots import record_key
 from forecourt.listings.catalogue import spellings
 from forecourt.listings.families import read_name
 from forecourt.listings.names import name_key
@@ -44,7 +44,7 @@ _known: dict[int, tuple[object, Choices]] = {}
 
 def choices_in(market: Market) -> Choices:
     with market.reading() as connection:
-        number, key = market.row.id, listings_cache_key(connection, market.row)
+        number, key = market.row.id, record_key(connection, market.row)
         if number not in _known or _known[number][0] != key:
             _known[number] = key, _read_choices(connection, market.row)
     return _known[number][1]

@@ -15,7 +15,7 @@ _MORE_COLUMNS = ("median_days_left", "site", "start_seen", "censored", "repost_o
 LISTING_COLUMNS = (
     *dict.fromkeys(["id", "date", "url", "title", *COLUMNS]),
     *(*_HISTORY_COLUMNS, *BRIEF_ANSWERS, *_MORE_COLUMNS, *CUT_COLUMNS, "caution", "car", "key"),
-    *("firmness", *RESOLVED),
+    *("firmness", *RESOLVED, "first_price"),
 )
 
 

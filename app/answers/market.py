@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from app.answers.adverts import FetchPolicy, advert_at
 from app.answers.changes import Changes, find_changes
 from app.answers.dealer import appraise, review_stock
+from app.answers.exports import Export, Selection, export
 from app.answers.listing_table import listing_table
 from app.answers.misspelt import misspelt_names
 from app.answers.shortlist import Entry, Shortlist, shortlist
@@ -21,15 +22,13 @@ from app.answers.valuations import Valuation, Valuations, explain_car, value_car
 from db.connection import reading, transaction
 from db.deals import Order, count_deals, rank_deals
 from db.derivation import catch_up_with_upgrade
-from db.drift import list_measures
 from db.filtering import any_matches, read_catalogue
-from db.listings import rated_listings, read_columns, read_in_order, read_prices, read_rated
+from db.listings import read_in_order
 from db.lookups import read_listing, read_listing_history
 from db.markets import get_market, lock_for_writing
-from db.models import list_versions
 from db.ratings import load_models
-from db.snapshots import list_snapshots
 from forecourt.display.phrases import as_of
+from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.history.record import ListingHistory
 from forecourt.listings.record import DAY, Unit
@@ -96,7 +95,7 @@ class Market:
     def shortlist(self, cars: Sequence[Entry]) -> pd.DataFrame:
         """A few addresses, ids or typed cars, ranked."""
         found = self.compare(cars, FetchPolicy.ANY_HOST)
-        return _with_notes(found.table, found.notes)
+        return with_notes(found.table, found.notes)
 
     def stock(
         self, cars: GivenCars, days: int | None = None, holding_cost: GivenCharge = None, **how: Any
@@ -121,40 +120,69 @@ class Market:
     ) -> pd.DataFrame:
         """As `forecourt changes`, with the filters of `deals`."""
         found = self.find_changes(since, self.filter(only), None if stock is None else self.read(stock))
-        return _with_notes(found.table, [found.summary, *found.notes])
+        return with_notes(found.table, [found.summary, *found.notes])
 
     def deals(
         self, *, sort: Order = "best", suspicious: bool | None = None, limit: int | None = None, **only: Any
     ) -> pd.DataFrame:
         """As `forecourt deals`, whose options are keywords such as `max_price`."""
         found = self.find_deals(self.filter(only), suspicious, sort, limit)
-        return _with_notes(listing_table(found.rows.reset_index(drop=True)), found.notes)
+        return with_notes(listing_table(found.rows.reset_index(drop=True)), found.notes)
 
-    def listings(self) -> pd.DataFrame:
-        """Every listing. Live ones have their ratings."""
+    @contextmanager
+    def exporting(self, name: str, /, **how: Any) -> Iterator[Export]:
+        """A table in parts. `how` has the options of `forecourt export`, as keywords such as `as_of`."""
+        selection = Selection.read(name, how, self.filter)
         with self.reading() as connection:
-            rated = read_rated(connection, self.row, rated_listings(self.row))
-        return listing_table(rated.sort_values("key", ignore_index=True))
+            yield export(connection, self.row, name, selection)
 
-    def prices(self) -> pd.DataFrame:
-        """Each listing's first price, and each change."""
-        with self.reading() as connection:
-            names = read_columns(connection, self.row, ["id", "site", "key"])
-            prices = read_prices(connection, self.row).join(names, on="listing")
-        prices = prices.sort_values(["site", "id", "key", "date"], ignore_index=True)
-        return prices[["id", "date", "price", "site", "key"]]
+    def table(self, name: str, /, **how: Any) -> pd.DataFrame:
+        with self.exporting(name, **how) as found:
+            return with_notes(pd.concat(found.parts, ignore_index=True), found.notes)
 
-    def snapshots(self, since: dt.date | None = None) -> pd.DataFrame:
-        with self.reading() as connection:
-            return list_snapshots(connection, self.row, since)
+    def listings(self, **how: Any) -> pd.DataFrame:
+        """Every advert. Live ones have their ratings."""
+        return self.table("listings", **how)
 
-    def drift(self, since: dt.date | None = None) -> pd.DataFrame:
-        with self.reading() as connection:
-            return list_measures(connection, self.row, since)
+    def prices(self, **how: Any) -> pd.DataFrame:
+        """Each advert's first price, and each change."""
+        return self.table("prices", **how)
 
-    def models(self) -> pd.DataFrame:
-        with self.reading() as connection:
-            return list_versions(connection, self.row)
+    def spells(self, **how: Any) -> pd.DataFrame:
+        """Each car's time on the market, ready for lifelines."""
+        return self.table("spells", **how)
+
+    def panel(self, **how: Any) -> pd.DataFrame:
+        """Each advert on each day."""
+        return self.table("panel", **how)
+
+    def index(self, **how: Any) -> pd.DataFrame:
+        """The constant-quality price index, by week."""
+        return self.table("index", **how)
+
+    def segments(self, **how: Any) -> pd.DataFrame:
+        """Each model's stock, flows and pace, by period."""
+        return self.table("segments", **how)
+
+    def depreciation(self, **how: Any) -> pd.DataFrame:
+        """Each model's median first price, by age."""
+        return self.table("depreciation", **how)
+
+    def accuracy(self, **how: Any) -> pd.DataFrame:
+        """What was said of new adverts against what happened, by week and model version."""
+        return self.table("accuracy", **how)
+
+    def snapshots(self, **how: Any) -> pd.DataFrame:
+        """Each crawl, and each day of a file."""
+        return self.table("snapshots", **how)
+
+    def drift(self, **how: Any) -> pd.DataFrame:
+        """Each day's measures of drift and decay."""
+        return self.table("drift", **how)
+
+    def models(self, **how: Any) -> pd.DataFrame:
+        """Each model version, with its errors."""
+        return self.table("models", **how)
 
     def filter(self, typed: Mapping[str, Any]) -> CarFilter:
         wanted = CarFilter.read(typed, self.currency, self.unit)
@@ -296,8 +324,3 @@ class Market:
         return ImportOptions(
             self.currency, self.unit, unit, remembered_mapping=self.row.column_map, extras=extras
         )
-
-
-def _with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    table.attrs["notes"] = notes
-    return table

@@ -7,35 +7,35 @@ from dataclasses import dataclass
 import pandas as pd
 
 from app.answers.market import Market
+from db.forecasts import count_forecasts, read_forecasts
 from db.listings import read_history
-from db.snapshots import listings_cache_key
-from forecourt.history.record import History, in_stock
+from db.snapshots import record_key
+from forecourt.exports.accuracy import accuracy_table
+from forecourt.exports.dictionary import tables
+from forecourt.exports.index import depreciation_table, index_table
+from forecourt.exports.segments import segment_table
+from forecourt.history.record import History, usual_wait
 from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells
-from forecourt.liquidity.supply import daily_flows, model_supply
 from forecourt.listings.names import model_keys
-from forecourt.listings.plausibility import CLASSIC_AGE
 from forecourt.listings.record import Unit
-from forecourt.pricing.index import price_index
-from forecourt.pricing.observations import observations
 from forecourt.pricing.segment import segment
-from forecourt.valuation.valuer import CALIBRATION_DAYS
 
 MODELS_SHOWN = 30
-# Fewer cars make a median that jumps from one age to the next.
-LEAST_OF_AN_AGE = 5
 
 
 @dataclass(frozen=True)
 class Overview:
-    in_stock: int
-    median_price: float
+    """Its tables are those of `forecourt export`. A model in them also has a `name`."""
+
     index: pd.DataFrame
-    flows: pd.DataFrame
-    # The best stocked models, each with its `name`.
-    supply: pd.DataFrame
-    # Median first asking prices of those models: name, age, price.
+    # `segments` of the whole market by day; and of the best stocked models, for all days together.
+    days: pd.DataFrame
+    models: pd.DataFrame
     depreciation: pd.DataFrame
+    accuracy: pd.DataFrame
+    # Where most cars flicker, the days at the end whose stock lacks the cars that are yet to be seen again.
+    wait_days: int
     # Survival curves: of all cars, by segment and by model name.
     survival: pd.DataFrame
     survival_by_segment: pd.DataFrame
@@ -51,7 +51,7 @@ class Overviews:
 
     def of(self, market: Market) -> Future[Overview]:
         with market.reading() as connection:
-            cache_key = listings_cache_key(connection, market.row)
+            cache_key = record_key(connection, market.row), count_forecasts(connection, market.row)
         with self._lock:
             known, overview = self._latest.get(market.row.id, (None, Future()))
             if known != cache_key or (overview.done() and overview.exception()):
@@ -66,34 +66,27 @@ class Overviews:
 def _read_overview(market_name: str) -> Overview:
     market = Market(market_name)
     with market.reading() as connection:
-        history = read_history(connection, market.row)
-    return overview_of(history, market.unit)
+        history, forecasts = read_history(connection, market.row), read_forecasts(connection, market.row)
+    return _overview_of(history, forecasts, market.unit)
 
 
-def overview_of(history: History, unit: Unit) -> Overview:
-    listings = history.listings
-    stock = listings[in_stock(listings, history.today) & listings["excluded"].isna()]
-    # From the same listings as the days' supply in a valuation.
-    recent = listings["last_seen"] >= pd.Timestamp(history.today) - pd.Timedelta(days=CALIBRATION_DAYS)
-    supply = model_supply(listings[recent], history.looked_days, history.today).head(MODELS_SHOWN)
-    supply = supply.assign(name=(supply["make"].fillna("") + " " + supply["model"]).str.strip())
-    names = model_keys(listings).map(supply.set_index("model_key")["name"])
+def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overview:
+    listings, every = history.listings, pd.Series(True, history.listings.index)
+    models = segment_table(history, every, "model", "all", columns=["days_supply"])
+    models = _named(models[models["stock"] > 0].dropna(subset="model").head(MODELS_SHOWN))
     stays = spells(history)
     return Overview(
-        in_stock=len(stock),
-        median_price=stock["price"].median(),
-        index=price_index(listings, unit),
-        flows=daily_flows(history),
-        supply=supply,
-        depreciation=_prices_by_age(observations(listings.assign(name=names))),
+        index=tables()["index"].typed(index_table(history, every, unit, "market")).dropna(subset="index"),
+        days=tables()["segments"].typed(segment_table(history, every, "market", "day", columns=[])),
+        models=models,
+        depreciation=_named(depreciation_table(history, every)),
+        accuracy=tables()["accuracy"].typed(accuracy_table(history, every, forecasts)),
+        wait_days=usual_wait(listings),
         survival=survival_curves(stays),
         survival_by_segment=survival_curves(stays, segment(listings)),
-        survival_by_model=survival_curves(stays, names),
+        survival_by_model=survival_curves(stays, model_keys(listings).map(models["name"])),
     )
 
 
-def _prices_by_age(cars: pd.DataFrame) -> pd.DataFrame:
-    cars = cars.assign(age=(cars["first_seen"].dt.year - cars["year"]).clip(lower=0))
-    ages = cars[cars["age"] < CLASSIC_AGE].groupby(["name", "age"], as_index=False)["price"]
-    medians = ages.agg(price="median", cars="size")
-    return medians[medians["cars"] >= LEAST_OF_AN_AGE]
+def _named(models: pd.DataFrame) -> pd.DataFrame:
+    return models.assign(name=(models["make"].fillna("") + " " + models["model"]).str.strip())

@@ -14,7 +14,7 @@ from app.cli.options import (
     ScaleOption,
     SetOption,
     UnitOption,
-    iso_date,
+    day_option,
     pairs,
     stated_scales,
 )
@@ -23,17 +23,13 @@ from forecourt.errors import ForecourtError
 from forecourt.system import clock
 
 
-def _day_option(name: str, help: str) -> typer.models.OptionInfo:
-    return typer.Option(name, parser=iso_date, metavar="YYYY-MM-DD", help=help)
-
-
 def import_(
     paths: Annotated[list[Path], typer.Argument(help="Files, folders of dated files, or saved pages.")],
     market: MarketOption = None,
     currency: CurrencyOption = None,
     unit: UnitOption = None,
-    date: Annotated[dt.date | None, _day_option("--date", "The day on which the listings were seen.")] = None,
-    until: Annotated[dt.date | None, _day_option("--until", "Leave out later days.")] = None,
+    date: Annotated[dt.date | None, day_option("--date", "The day on which the listings were seen.")] = None,
+    until: Annotated[dt.date | None, day_option("--until", "Leave out later days.")] = None,
     mapping: MapOption = None,
     constants: SetOption = None,
     scales: ScaleOption = None,

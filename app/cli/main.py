@@ -16,25 +16,11 @@ from forecourt.errors import ForecourtError
 # In the order of `--help`. Each is in the module of its name, or BESIDE the command that it is a pair with.
 COMMANDS = (
     *("demo", "add", "run", "parse", "import_", "value", "deals", "stock", "trade_in", "changes"),
-    *(
-        "watch",
-        "web",
-        "report",
-        "retrain",
-        "models",
-        "drift",
-        "event",
-        "export",
-        "list_",
-        "remove",
-        "accept",
-        "status",
-        "up",
-        "down",
-    ),
+    *("watch", "web", "report", "retrain", "models", "drift", "event", "export", "sql", "list_", "remove"),
+    *("accept", "status", "up", "down"),
     *("notify_test", "pool", "backup", "restore"),
 )
-BESIDE = {"parse": "add", "down": "up", "restore": "backup"}
+BESIDE = {"parse": "add", "sql": "export", "down": "up", "restore": "backup"}
 
 app = typer.Typer(
     help="Watches a used-car market and says whether a price is fair and how fast a car will go.",

@@ -25,6 +25,10 @@ def iso_date(text: str) -> dt.date:
         raise typer.BadParameter(f"write {text!r} as a date like 2026-07-01.") from None
 
 
+def day_option(name: str, help: str) -> typer.models.OptionInfo:
+    return typer.Option(name, parser=iso_date, metavar="YYYY-MM-DD", help=help)
+
+
 def pairs(option: str, given: list[str] | None, split_at_last: bool = False) -> dict[str, str]:
     """The NAME=VALUE arguments of a repeatable option."""
     parts = [text.rpartition("=") if split_at_last else text.partition("=") for text in given or []]

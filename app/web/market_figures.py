@@ -8,20 +8,24 @@ from app.web import formats
 from app.web.charts import Chart, date_axis, number_axis
 from db.markets import MarketRow
 from forecourt.display.phrases import percent
+from forecourt.display.tables import rows
 from forecourt.drift.distributions import DECISIVE, PSI_LIMIT
 from forecourt.liquidity.days import day_numbers
 from forecourt.listings.snapshot import Completeness
+from forecourt.pricing.accuracy import COVERAGE
 
 # Three quarters of most markets' cars have gone by then.
 LONGEST_STAY = 120
+# A dot for fewer cars would show only their luck.
+FEWEST_DRAWN = 10
 
 
 def price_index(index: pd.DataFrame) -> Chart | None:
     if len(index) < 2:
         return None
-    days, last = day_numbers(index, "date"), index["index"].iloc[-1]
+    days, last = day_numbers(index, "week"), index["index"].iloc[-1]
     chart = Chart(
-        f"The price index, from 100 on {formats.day(index['date'].iloc[0])} to {last:.1f}.",
+        f"The price index, from 100 in the week of {formats.day(index['week'].iloc[0])} to {last:.1f}.",
         date_axis(days),
         number_axis([*index["low"], *index["high"], 98, 102], "Index", least_step=1),
     )
@@ -34,7 +38,7 @@ def price_index(index: pd.DataFrame) -> Chart | None:
 def stock(flows: pd.DataFrame) -> Chart | None:
     if len(flows) < 2:
         return None
-    days, cars = day_numbers(flows, "date"), flows["stock"]
+    days, cars = day_numbers(flows, "last_day"), flows["stock"]
     chart = Chart(
         f"Cars on offer each day, from {cars.iloc[0]:,} to {cars.iloc[-1]:,}.",
         date_axis(days),
@@ -47,9 +51,9 @@ def stock(flows: pd.DataFrame) -> Chart | None:
 
 def inflow_and_outflow(flows: pd.DataFrame) -> Chart | None:
     """A week's mean, since adverts follow the weekday. A count after an outage is spread over it."""
-    if len(flows) < 2:
+    if flows["inflow"].count() < 2:
         return None
-    looks = flows.set_index("date")[["inflow", "outflow"]]
+    looks = flows.set_index("last_day")[["inflow", "outflow"]].rename_axis("date")
     daily = looks.div(looks.index.diff().days, axis=0).iloc[1:].asfreq("D", method="bfill")
     means = daily.rolling(7, min_periods=1).mean().where(daily.notna()).reset_index()
     days = day_numbers(means, "date")
@@ -68,14 +72,14 @@ def depreciation(market: MarketRow, prices: pd.DataFrame, names: Sequence[str]) 
     if prices.empty:
         return None
     chart = Chart(
-        f"Median asking price by age, for {', '.join(prices['name'].unique())}.",
+        f"Median first asking price by age, for {', '.join(prices['name'].unique())}.",
         number_axis(prices["age"], "Age, years", least_step=1),
-        number_axis([0, *prices["price"]], f"Median asking price, {market.currency}"),
+        number_axis([0, *prices["median_price"]], f"Median first price, {market.currency}"),
         keyed=True,
     )
     for number, name in enumerate(names, start=1):
         own = prices[prices["name"] == name]
-        chart.line(own["age"], own["price"], f"s{number}", name)
+        chart.line(own["age"], own["median_price"], f"s{number}", name)
     return chart
 
 
@@ -99,6 +103,50 @@ def survival(curves: pd.DataFrame, groups: Sequence[str]) -> Chart | None:
         if len(curve := curves[curves["group"] == group]):
             chart.band(curve["day"], curve["low"], curve["high"], f"s{number}")
             chart.line(curve["day"], curve["survival"], f"s{number}", formats.words(group))
+    return chart
+
+
+def errors(record: pd.DataFrame) -> Chart | None:
+    return _track(record, "cars", {"median_ape": "Typical error", "median_bias": "Bias"}, "Percent", 0)
+
+
+def coverage(record: pd.DataFrame) -> Chart | None:
+    return _track(record, "cars", {"coverage": "In range"}, "Percent", 100 * COVERAGE, [80, 100])
+
+
+def odds(record: pd.DataFrame) -> Chart | None:
+    shares = record.assign(said=100 * record["predicted_14d"], went=100 * record["gone_14d"])
+    return _track(shares, "listings_14d", {"said": "Foretold", "went": "Gone"}, "Percent", None, [0])
+
+
+def _track(
+    record: pd.DataFrame,
+    counted_in: str,
+    lines: dict[str, str],
+    title: str,
+    aim: float | None,
+    shown: Sequence[float] = (),
+) -> Chart | None:
+    """A dot for each row of `accuracy` that rests on enough cars."""
+    record = record[record[counted_in] >= FEWEST_DRAWN].sort_values(["last_day", "version"])
+    if record.empty:
+        return None
+    days, values = day_numbers(record, "last_day"), record[list(lines)].to_numpy().ravel()
+    chart = Chart(
+        f"{' and '.join(lines.values())}, by week and model version.",
+        date_axis([min(days[0], days[-1] - 13), days[-1]], margin=1),
+        number_axis([*values, *shown, *([] if aim is None else [aim])], title, least_step=1),
+        keyed=True,
+    )
+    if aim is not None:
+        chart.line([chart.x.low, chart.x.high], [aim, aim], "rule")
+    for number, (column, label) in enumerate(lines.items(), start=1):
+        chart.line(days, record[column], f"s{number}", label)
+        for day, row in zip(days, rows(record), strict=True):
+            about = (
+                f"week of {formats.day(row['week'])}, version {row['version']}, {row[counted_in]:,.0f} cars"
+            )
+            chart.dot(day, row[column], f"s{number}", f"{label} {row[column]:.1f}%: {about}")
     return chart
 
 

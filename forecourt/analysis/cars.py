@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from forecourt.analysis.depreciation import age_when_first_seen
 from forecourt.analysis.support import require_cars
 from forecourt.history.record import History
 from forecourt.listings.arrays import items, numbers, sizes
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import EXTRA, PANEL_STATES, PANELS, Unit
 from forecourt.pricing.embedding import equipment_scores, fit_equipment, tf_idf_svd
-from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, FeatureReader, age_in_years
+from forecourt.pricing.features import CATEGORIES, FeatureReader
 from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.segment import segment
 
@@ -36,16 +37,21 @@ def modelled_cars(history: History) -> pd.DataFrame:
     cars = observations(history.listings)
     require_cars(cars)
     days_ago, panels = days_before(history.today, cars), cars[list(PANELS)]
-    spelt = (cars["make"].fillna("") + " " + cars["family"].fillna("(no model)")).str.strip()
     return cars.assign(
-        name=spelt.groupby(model_keys(cars)).transform("first"),
+        name=model_names(cars),
         segment=segment(cars),
-        age=age_in_years(cars, history.today) - days_ago / DAYS_PER_YEAR,
+        age=age_when_first_seen(cars),
         days_ago=days_ago,
         found_in_place=found_in_place(cars),
         equipment_items=sizes(items(cars, "equipment")),
         **{name: (panels == state).sum(axis=1) for state, name in PANEL_COUNTS.items()},
     )
+
+
+def model_names(cars: pd.DataFrame) -> pd.Series:
+    """Make and family, in one spelling for each."""
+    spelt = (cars["make"].fillna("") + " " + cars["family"].fillna("(no model)")).str.strip()
+    return spelt.groupby(model_keys(cars)).transform("first")
 
 
 def model_inputs(cars: pd.DataFrame, unit: Unit) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.diagnostic import het_breuschpagan
 
 from forecourt.analysis.support import ALPHA, MIN_CARS, percent_change, require
-from forecourt.analysis.terms import AGE, MILEAGE_STEP, hedonic_terms
+from forecourt.analysis.terms import AGE, hedonic_terms
 from forecourt.drift.distributions import holm
 from forecourt.listings.plausibility import CLASSIC_AGE
 from forecourt.listings.record import Unit
@@ -23,9 +23,6 @@ MAX_CLUSTERS = 200
 MIN_OWN_SPREAD = 0.02
 # With fewer cars for each term the regression would describe its sample, not the market.
 CARS_PER_TERM = 4
-DEPRECIATION_MODELS = 25
-# Over less than a few years, a slope in age is mostly noise.
-MIN_AGE_SPREAD = 0.75
 
 
 @dataclass(frozen=True)
@@ -70,23 +67,6 @@ def hedonic_regression(cars: pd.DataFrame, unit: Unit, by_item: bool = False) ->
     )
     effects["clear"] = effects.groupby("kind")["p"].transform(lambda p: holm(p.to_numpy())) < ALPHA
     return replace(own, effects=effects[effects["kind"] != "control"].reset_index(drop=True))
-
-
-def depreciation(cars: pd.DataFrame) -> pd.DataFrame:
-    """For the commonest models, the change in price for a year: with its usual mileage, and alone."""
-    cars, rows = cars[(cars["age"] < CLASSIC_AGE) & cars["family"].notna()], []
-    for name, count in cars["name"].value_counts().head(DEPRECIATION_MODELS).items():
-        own = cars[cars["name"] == name]
-        if count < MIN_CARS or own["age"].std() < MIN_AGE_SPREAD or own["mileage"].nunique() == 1:
-            continue
-        wear = own[["age"]].assign(mileage=own["mileage"] / MILEAGE_STEP, level=1.0)
-        in_all = OLS(np.log(own["price"]), wear[["age", "level"]]).fit(cov_type="HC1", use_t=True)
-        apart = OLS(np.log(own["price"]), wear).fit().params
-        slopes = [in_all.params["age"], *in_all.conf_int(ALPHA).loc["age"], apart["age"], apart["mileage"]]
-        rows.append([name, count, own["age"].median(), *percent_change(slopes)])
-    require(rows, f"No model has {MIN_CARS} cars that differ enough in age and mileage.")
-    columns = ["model", "cars", "median_age", "per_year_pct", "low", "high", "age_alone_pct", "mileage_pct"]
-    return pd.DataFrame(rows, columns=columns).sort_values("per_year_pct", ascending=False, ignore_index=True)
 
 
 def _fit(cars: pd.DataFrame, terms: pd.DataFrame, own_rate: pd.Series) -> Regression:

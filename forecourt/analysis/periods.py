@@ -57,7 +57,7 @@ def drift_between(history: History, spans: pd.DataFrame) -> pd.DataFrame:
 
     KS assumes independent samples, so only the disjoint rows have a `p`, with Holm's correction.
     """
-    prices = PastPrices(history, pd.Series(np.nan, history.listings.index))
+    prices = PastPrices(history)
     stocks = {
         span.period: _on_offer(history, prices, span.first_day, span.last_day) for span in spans.itertuples()
     }

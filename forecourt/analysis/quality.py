@@ -6,6 +6,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from forecourt.analysis.support import require
 from forecourt.history.record import History
+from forecourt.liquidity.price_steps import price_steps
 from forecourt.listings.names import model_keys, name_keys
 from forecourt.listings.record import DESCRIPTION, EXTRA, PANELS, extra_columns
 
@@ -32,21 +33,21 @@ def funnel(sightings: int, listings: pd.DataFrame, cars: int) -> pd.DataFrame:
 
 
 def price_changes(history: History) -> pd.DataFrame:
-    """For cuts and rises: the `changes`, the `listings` with one, and their size."""
-    listings = history.listings[history.listings["excluded"].isna()]
-    seen_again = listings[listings["last_seen"] > listings["first_seen"]]
-    require(len(seen_again), "No advert was seen on two days, so no price could be seen to change.")
-    prices = history.prices[history.prices["key"].isin(seen_again["key"])]
-    moves = prices.assign(move=100 * (prices["price"] / prices.groupby("key")["price"].shift() - 1))
+    """For cuts and rises: the `changes`, the `cars` with one, and their size."""
+    adverts = history.listings[history.listings["excluded"].isna()].groupby("car")
+    seen_again = (adverts["last_seen"].max() > adverts["first_seen"].min()).sum()
+    require(seen_again, "No advert was seen on two days, so no price could be seen to change.")
+    steps = price_steps(history)
+    is_cut = steps["change_pct"] < 0
     rows = [
         {
             "direction": direction,
             "changes": len(these),
-            "listings": these["key"].nunique(),
-            "of_those_seen_again_pct": 100 * these["key"].nunique() / len(seen_again),
-            "median_change_pct": these["move"].median(),
+            "cars": these["car"].nunique(),
+            "of_those_seen_again_pct": 100 * these["car"].nunique() / seen_again,
+            "median_change_pct": these["change_pct"].median(),
         }
-        for direction, these in {"cut": moves[moves["move"] < 0], "rise": moves[moves["move"] > 0]}.items()
+        for direction, these in {"cut": steps[is_cut], "rise": steps[~is_cut]}.items()
     ]
     return pd.DataFrame(rows)
 

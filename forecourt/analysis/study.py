@@ -47,9 +47,9 @@ class Study:
         self.sightings, self.made_up, self.date_assumed = sightings, made_up, date_assumed
 
     @cached_property
-    def first_prices(self) -> pd.Series:
-        """One for each usable car of the whole market."""
-        return observations(self.whole.listings)["price"]
+    def all_cars(self) -> pd.DataFrame:
+        """Each usable car of the whole market, at its first price."""
+        return observations(self.whole.listings)
 
     @cached_property
     def history(self) -> History:
@@ -109,8 +109,9 @@ class Study:
 
     @cached_property
     def spells(self) -> Spells:
+        """Of the whole market."""
         self._require_exits()
-        return spells(self.history)
+        return spells(self.whole)
 
     @cached_property
     def cox(self) -> CoxStudy:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from forecourt.analysis.cars import PANEL_COUNTS
+from forecourt.analysis.depreciation import MILEAGE_STEP
 from forecourt.listings.arrays import numbers
 from forecourt.listings.record import PANELS, SEPARATOR, Unit
 from forecourt.pricing.features import CATEGORIES
 
-MILEAGE_STEP = 10_000
 AGE = "age, +1 year"
 # An effect from fewer cars is an anecdote.
 MIN_VALUE_CARS = 15

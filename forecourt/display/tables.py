@@ -21,9 +21,15 @@ _WIDEST_PIXELS = 300
 _WHOLE_NUMBER = r"(0|[1-9][0-9]{0,14})?"
 
 
-def to_csv(frame: pd.DataFrame) -> str:
+def with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Sentences that a command would write to standard error."""
+    table.attrs["notes"] = notes
+    return table
+
+
+def to_csv(frame: pd.DataFrame, with_header: bool = True) -> str:
     cells = pd.DataFrame({name: _cells(column) for name, column in frame.infer_objects().items()})
-    header = _inert(pd.Series(cells.columns)).tolist()
+    header = with_header and _inert(pd.Series(cells.columns)).tolist()
     # With this line ending, a carriage return inside a cell is quoted too.
     return cells.to_csv(index=False, header=header, float_format=_FLOAT_FORMAT, lineterminator="\r\n")
 

@@ -17,7 +17,7 @@ from forecourt.history.carried_rows import find_carried
 from forecourt.history.coverage import FLICKERING, WHOLE_SEARCH, Coverage, Feed
 from forecourt.history.findings import Finding
 from forecourt.history.naming import name_sightings, with_listings
-from forecourt.history.record import PRICE_COLUMNS, Status
+from forecourt.history.record import PRICE_COLUMNS, DayRecord, Status
 from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
 from forecourt.history.sightings import Day, settle
@@ -58,7 +58,7 @@ class Ledger:
         types = {"listing": "int64", "date": PRICE_COLUMNS["date"], "price": NUMBER}
         return pd.concat(self._prices or [pd.DataFrame(columns=list(types))], ignore_index=True).astype(types)
 
-    def advance(self, day: Day) -> None:
+    def advance(self, day: Day) -> DayRecord:
         """Take in a day later than any before it. Call `judge_open` after the last."""
         register = self._register
         naming = name_sightings(day, register)
@@ -87,6 +87,9 @@ class Ledger:
         links.mark_doubles(register)
         for look in day.ranked_looks[:1] if silent else ():
             self.findings[look].update({f"{Finding.SILENT} {feed}": count for feed, count in silent.items()})
+        scopes = pd.Categorical(register.track["scope"][rows])
+        asked = pd.DataFrame({"listing": seen.index, "price": seen["price"].to_numpy(), "scope": scopes})
+        return DayRecord(day.date, asked, sorted(coverage.covered))
 
     def judge_open(self, today: dt.date) -> None:
         """Say which open listings are implausible. A closed one keeps the exclusion of its last day."""

@@ -99,6 +99,17 @@ class History:
 
 
 @dataclass(frozen=True)
+class DayRecord:
+    """What history made of one day's snapshots."""
+
+    date: dt.date
+    # A row for each listing that was seen: `listing`, the `price` that it asked, and its `scope`.
+    seen: pd.DataFrame
+    # The scopes in which an absence counted.
+    covered: list[str]
+
+
+@dataclass(frozen=True)
 class ListingHistory:
     # Every advert for one car, oldest first, by stored `listing` number.
     adverts: pd.DataFrame
@@ -129,6 +140,11 @@ def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:
 def flickers(cars: pd.DataFrame) -> np.ndarray:
     """Whether each one's source misses cars for so long that no exit can be dated."""
     return numbers(cars, "wait_days") >= DAYS_TO_GONE
+
+
+def usual_wait(listings: pd.DataFrame) -> int:
+    """The `wait_days` of most live listings."""
+    return int(np.nan_to_num(listings["wait_days"][listings["status"] == Status.LIVE].median()))
 
 
 def feeds_of(listings: pd.DataFrame) -> pd.Series:

@@ -36,22 +36,30 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
     if forecaster is None:
         return {}
     forecast = forecaster.forecast(live.cars, live.days, live.columns)
-    days_left = live.outcomes["car_end"].to_numpy() - cut_off
-    left = (live.outcomes["gone"] | live.outcomes["expired"]).to_numpy()
     errors: dict[str, float] = {}
     for days in horizons:
-        # Scoring a car whose exit may yet be confirmed would count its kind's leavers and not its stayers.
-        scored = (left | (days_left >= days)) & (live.outcomes["settled"].to_numpy() >= cut_off + days)
-        guess = forecast.gone_within(days, price_gap(live.cars))
-        scores = _scores(((days_left <= days) & left)[scored], guess[scored], "gone")
-        errors |= {f"{name}_{days}d": figure for name, figure in scores.items()}
+        went, guess = (
+            went_within(live.outcomes, cut_off, days),
+            forecast.gone_within(days, price_gap(live.cars)),
+        )
+        scored = _ranked_scores(went[went >= 0] > 0, guess[went >= 0], "gone")
+        errors |= {f"{name}_{days}d": figure for name, figure in scored.items()}
     # A cut during an outage is seen only after it.
     sees_cuts = past.last_look_by(cut_off + CUT_DAYS) >= cut_off + CUT_DAYS - SLACK_DAYS
     if CUT_DAYS in horizons and sees_cuts and (cuts := CutModel.fit(past, known, cut_off, FOLDS)):
         guess, wait = cuts.chance(live.cars, live.days, live.columns), next_cuts(past, live, window.latest)[0]
-        scores = _scores(np.isfinite(wait)[guess >= 0], guess[guess >= 0], "share")
-        errors |= {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in scores.items()}
+        scored = _ranked_scores(np.isfinite(wait)[guess >= 0], guess[guess >= 0], "share")
+        errors |= {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in scored.items()}
     return errors
+
+
+def went_within(fates: pd.DataFrame, day: int | np.ndarray, days: int) -> np.ndarray:
+    """For adverts of `Stays`: 1 if the car left within so many days of `day`, 0 if not, or unknown."""
+    days_left = fates["car_end"].to_numpy(float) - day
+    left = fates["gone"].to_numpy(bool) | fates["expired"].to_numpy(bool)
+    # Scoring a car whose exit may yet be confirmed would count its kind's leavers and not its stayers.
+    is_known = (left | (days_left >= days)) & (fates["settled"].to_numpy(float) >= day + days)
+    return np.where(is_known, (days_left <= days) & left, np.nan)
 
 
 def why_failed(errors: Mapping[str, float], days: int, of_cuts: bool = False) -> str | None:
@@ -76,15 +84,15 @@ def why_failed(errors: Mapping[str, float], days: int, of_cuts: bool = False) ->
     return None
 
 
-def _scores(happened: np.ndarray, guess: np.ndarray, share_name: str) -> dict[str, float]:
-    if happened.all() or not happened.any():
-        return {}
-    ranks = pd.Series(guess).rank().to_numpy()
-    scores = {
-        "listings": len(happened),
-        share_name: happened.mean(),
-        "predicted": guess.mean(),
-        "auc": (ranks[happened].mean() - (happened.sum() + 1) / 2) / (~happened).sum(),
-        "brier": np.mean((guess - happened) ** 2),
-    }
-    return {name: round(float(figure), 4) for name, figure in scores.items()}
+def scores(happened: np.ndarray, guess: np.ndarray, share_name: str) -> dict[str, float]:
+    """Without an AUC if all the outcomes are alike."""
+    figures = {"listings": len(happened), share_name: happened.mean(), "predicted": guess.mean()}
+    if happened.any() and not happened.all():
+        ranks = pd.Series(guess).rank().to_numpy()
+        figures["auc"] = (ranks[happened].mean() - (happened.sum() + 1) / 2) / (~happened).sum()
+    figures["brier"] = np.mean((guess - happened) ** 2)
+    return {name: round(float(figure), 4) for name, figure in figures.items()}
+
+
+def _ranked_scores(happened: np.ndarray, guess: np.ndarray, share_name: str) -> dict[str, float]:
+    return {} if happened.all() or not happened.any() else scores(happened, guess, share_name)

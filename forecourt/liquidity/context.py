@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import FRESH_DAYS
+from forecourt.history.record import FRESH_DAYS, in_stock
 from forecourt.liquidity.rivals import WINDOW_DAYS, Rivalry
 from forecourt.liquidity.serials import Serials, learn_serials, with_serial_dates
 from forecourt.liquidity.spells import observation_window, stays
-from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
+from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply, pooled_supply
 from forecourt.listings.arrays import look_up
 from forecourt.listings.names import model_keys
 from forecourt.pricing.endings import Endings
@@ -48,9 +48,7 @@ class MarketContext:
 
     @property
     def turn(self) -> float:
-        """The days' supply of all the models for which it is known, taken together."""
-        known = self.supply[self.supply["days_supply"] > 0]
-        return known["stock"].sum() / (known["stock"] / known["days_supply"]).sum() if len(known) else np.nan
+        return pooled_supply(self.supply)
 
     @cached_property
     def endings(self) -> Endings:
@@ -86,7 +84,7 @@ def market_context(recent: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     for name, labels in rivalry.labels().items():
         stock, pace = rivalry.on(name, labels, np.full(len(labels), window.latest))
         groups[name] = {"labels": labels.tolist(), "stock": stock.tolist(), "pace": pace.round(3).tolist()}
-    supply = model_supply(recent, looked_days, today).round(4)
+    supply = model_supply(recent, in_stock(recent, today), looked_days, today).round(4)
     models = supply.astype(object).where(supply.notna(), None).to_dict("list")
     endings = Endings.of(recent["price"][recent["excluded"].isna()])
     return MarketContext(window.days, groups, serials, models, endings.usual)

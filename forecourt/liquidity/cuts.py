@@ -10,6 +10,7 @@ from forecourt.liquidity import boosting
 from forecourt.liquidity.boosting import fit_folds, score_folds
 from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
+from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.spells import Stays
 from forecourt.listings.arrays import hashes, numbers
 from forecourt.listings.record import TEXT
@@ -121,10 +122,17 @@ class CutModel:
 
 
 def next_cuts(past: Past, sample: Landmarks, until: int) -> tuple[np.ndarray, np.ndarray]:
-    """The days until each landmark's first cut, infinite if none came in time; and the most taken off."""
+    """`first_cuts` after each landmark."""
     rows, price = sample.outcomes.index.to_numpy(), numbers(sample.cars, "price")
-    later = (np.minimum(sample.days + ahead, until) for ahead in range(1, CUT_DAYS + 1))
-    asked = np.array([past.prices.price_on(rows, days) for days in later])
+    return first_cuts(past.prices, rows, sample.days, price, until)
+
+
+def first_cuts(
+    prices: PastPrices, rows: np.ndarray, days: np.ndarray, price: np.ndarray, until: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The days until each advert's first cut, infinite if none came in time; and the most taken off."""
+    later = (np.minimum(days + ahead, until) for ahead in range(1, CUT_DAYS + 1))
+    asked = np.array([prices.price_on(rows, day) for day in later])
     is_cut = asked <= (1 - LEAST_CUT) * price
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(is_cut.any(axis=0), is_cut.argmax(axis=0) + 1, np.inf), 1 - asked.min(axis=0) / price

@@ -13,10 +13,10 @@ CARS_PER_LEVEL = 250
 
 
 class PastPrices:
-    """`fair` is each listing's out-of-fold fair price today. Rows are places in `history.listings`."""
+    """`fair` is any listing's out-of-fold fair price today. Rows are places in `history.listings`."""
 
-    def __init__(self, history: History, fair: pd.Series) -> None:
-        listings = history.listings
+    def __init__(self, history: History, fair: pd.Series | None = None) -> None:
+        listings, fair = history.listings, pd.Series(dtype=float) if fair is None else fair
         self._fair = fair.reindex(listings.index).where(lambda price: price > 0).to_numpy(float)
         self._level_days, self._levels = _levels(listings, self._fair)
         rows = pd.Index(listings["key"]).get_indexer(history.prices["key"])

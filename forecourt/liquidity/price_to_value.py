@@ -32,6 +32,13 @@ def price_to_value_by_period(history: History, fair: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(table, columns=list(PERIOD_COLUMNS)).astype(PERIOD_COLUMNS)
 
 
+def fair_on_arrival(history: History, model: PriceModel) -> pd.Series:
+    """Each listing's fair price on the day of its first sighting, unless it is in doubt."""
+    listings = history.listings
+    rated = rate(model, model.calibration, listings, model.estimate(listings))
+    return _when_first_seen(history, rated["fair_price"]).where(rated["doubt"].isna())
+
+
 def first_ratings(
     history: History, model: PriceModel, calibration: Calibration, estimates: pd.DataFrame
 ) -> pd.Series:
@@ -41,13 +48,15 @@ def first_ratings(
     """
     listings = history.listings
     fair = rate(model, calibration, listings, estimates)["fair_price"]
-    fair_then = PastPrices(history, fair).fair_on(
-        np.arange(len(listings)), day_numbers(listings, "first_seen")
-    )
-    as_if_today = listings.assign(price=listings["first_price"] * fair / fair_then)
+    as_if_today = listings.assign(price=listings["first_price"] * fair / _when_first_seen(history, fair))
     rated = rate(model, calibration, as_if_today, estimates)
     return (
         listings["car"]
         .map(rated["rating"].where(rated["doubt"].isna()).set_axis(listings["key"]))
         .astype(TEXT)
     )
+
+
+def _when_first_seen(history: History, fair: pd.Series) -> pd.Series:
+    rows, days = np.arange(len(history.listings)), day_numbers(history.listings, "first_seen")
+    return pd.Series(PastPrices(history, fair).fair_on(rows, days), history.listings.index)

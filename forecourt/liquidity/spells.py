@@ -47,7 +47,7 @@ class Stays:
     # Indexed like the listings. For the advert: `start` (unknown for stock found in place), the `first`
     # day on which it stood for its car, `entry`, `end`, and the day up to which its exit is `settled`.
     # For its car, across re-posts: `car_end`, and whether it was then `gone` or had `expired`.
-    # `is_last` marks the car's newest advert.
+    # `is_last` marks the car's newest advert, and `cut_short` one whose age at expiry an outage hides.
     adverts: pd.DataFrame
     expiry_ages: tuple[int, ...]
 
@@ -55,8 +55,8 @@ class Stays:
 @dataclass(frozen=True)
 class Spells:
     # A row for each car, labelled as its newest advert is in the listings: `car`, `start_known`, `start`,
-    # `entry` and `duration` (both in days from `start`), `gone` and `expired`. Where the start is not
-    # known, `start` is the first sighting.
+    # `entry` and `duration` (both in days from `start`), `gone`, `expired` and `cut_short`. Where the
+    # start is not known, `start` is the first sighting.
     cars: pd.DataFrame
     expiry_ages: tuple[int, ...]
 
@@ -131,7 +131,7 @@ def stays(listings: pd.DataFrame, window: ObservationWindow, since: int, until: 
     sharp_start, sharp_exit = latest - earliest <= SLACK_DAYS, absent - last <= 1 + SLACK_DAYS
     dated = np.where(sharp_start, start, np.nan)
     expiry_ages = ExitsByAge(dated, entry, end, left & sharp_exit).spikes()
-    expired = np.zeros(len(car), dtype=bool)
+    expired, cut_short = np.zeros((2, len(car)), dtype=bool)
     for age in expiry_ages:
         opens, closes = earliest + age - SLACK_DAYS, latest + age + SLACK_DAYS
         hit = left & (absent >= opens) & (last < closes)
@@ -139,6 +139,7 @@ def stays(listings: pd.DataFrame, window: ObservationWindow, since: int, until: 
         hidden = (hit & ~sharp_exit) | (~sharp_start & (entry < closes) & (hit | (end >= opens)))
         end = np.where(hidden, np.minimum(last, opens - 1), end)
         left &= ~hidden
+        cut_short |= hidden
         # Some cars do go on those days. Nothing tells us which, so an even share stands in for them.
         ordinary = _even_shares(len(car), _EXIT_STEP) < ExitsByAge(dated, entry, end, left).ordinary_share(
             age
@@ -151,10 +152,17 @@ def stays(listings: pd.DataFrame, window: ObservationWindow, since: int, until: 
         "entry": entry,
         "end": end,
         "is_last": is_last,
+        "cut_short": cut_short,
         "car_end": end[newest],
     }
     outcomes = {"settled": ends, "gone": (left & ~expired)[newest], "expired": expired[newest]}
     return Stays(pd.DataFrame(adverts | outcomes, index=listings.index), expiry_ages)
+
+
+def has_dated_exit(listings: pd.DataFrame) -> pd.Series:
+    """Not where the source flickers. Those that left before that was known are no better dated."""
+    flickering = listings["scope"][flickers(listings) & (listings["status"] != Status.GONE)]
+    return ~listings["scope"].isin(flickering)
 
 
 def spells(history: History) -> Spells:
@@ -164,13 +172,16 @@ def spells(history: History) -> Spells:
     watched = stays(listings, window, window.began, window.settled)
     adverts = watched.adverts.assign(car=listings["car"].loc[watched.adverts.index])
     first = adverts.sort_values("entry", kind="stable").drop_duplicates("car").set_index("car")
-    # Those that left before their source was known to flicker are no better dated.
-    flickering = listings["scope"][flickers(listings) & (listings["status"] != Status.GONE)]
-    is_timed = listings["excluded"].isna() & ~listings["scope"].isin(flickering)
+    is_timed = listings["excluded"].isna() & has_dated_exit(listings)
     last = adverts[adverts["is_last"] & is_timed.loc[adverts.index]]
+    # A car that is back under a newer advert never left, although that advert is too new to count.
+    seen_until = listings.groupby("car")["last_seen"].transform("max")
+    is_back = (seen_until > listings["last_seen"]).loc[last.index] & (last["gone"] | last["expired"])
+    last.loc[is_back, ["gone", "expired"]] = False
+    last.loc[is_back, "end"] = last["settled"]
     known_start, entry = (first[name].loc[last["car"]].to_numpy() for name in ("start", "entry"))
     start = np.fmin(known_start, entry)
-    cars = last[["car", "gone", "expired"]].assign(
+    cars = last[["car", "gone", "expired", "cut_short"]].assign(
         start_known=~np.isnan(known_start),
         start=dates_of(start),
         entry=entry - start,

@@ -1,4 +1,4 @@
-"""Days' supply, sellers' cuts, and the flow of adverts on and off the market."""
+"""The cars on offer on any day, and how many days they would last."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from forecourt.history.record import History, Status, flickers, in_stock
-from forecourt.liquidity.days import dates_of, day_number, day_numbers
+from forecourt.history.record import FRESH_DAYS, History, Status, flickers, on_offer
+from forecourt.liquidity.days import day_number, day_numbers
+from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import WINDOW_DAYS
-from forecourt.liquidity.spells import is_arrival, observation_window, standing_from, stays
+from forecourt.liquidity.spells import observation_window, stays
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import DAY, NUMBER, TEXT
+from forecourt.listings.record import NUMBER, TEXT
 
 SUPPLY_COLUMNS = {
     "model_key": TEXT,
@@ -20,53 +21,65 @@ SUPPLY_COLUMNS = {
     "stock": "int64",
     "exits": "int64",
     "days_supply": NUMBER,
-    "cut_share": NUMBER,
-    "cut_depth": NUMBER,
 }
-FLOW_COLUMNS = {"date": DAY, "stock": "int64", "inflow": NUMBER, "outflow": NUMBER}
 # With fewer exits, a rate could as well be half or twice as high.
 MIN_EXITS = 5
 
 
-def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: dt.date) -> pd.DataFrame:
-    """SUPPLY_COLUMNS for each model seen in the last WINDOW_DAYS, the best stocked first.
+class PastStock:
+    """`history.record.in_stock` for any day. An advert that was missed and came back never left."""
 
-    `days_supply` is the live stock over the daily exits. `cut_share` of the adverts stand below their
-    first price, by a median share of `cut_depth`.
+    def __init__(self, history: History) -> None:
+        listings, self._prices = history.listings, PastPrices(history)
+        self._first, self._last = day_numbers(listings, "first_seen"), day_numbers(listings, "last_seen")
+        # An advert stays in the stock through a look that did not cover it.
+        left = np.fmax(day_numbers(listings, "absent_since"), self._last + 1)
+        left = np.where(listings["status"] == Status.LIVE, self._last + FRESH_DAYS + 1, left)
+        # The first day on which each advert was not in the stock.
+        self.off = np.where(
+            on_offer(listings, history.today), np.inf, left.clip(max=day_number(history.today))
+        )
+        self._car = pd.factorize(listings["car"])[0]
+        self._is_shared = listings["car"].duplicated(keep=False).to_numpy()
+
+    def on(self, day: int) -> pd.Series:
+        """Each car's asking price, by the place in the listings of the advert that stood for it."""
+        rows = np.flatnonzero((self._first <= day) & (day < self.off))
+        prices = pd.Series(self._prices.price_on(rows, np.full(len(rows), day)), rows)
+        shared = rows[self._is_shared[rows]]
+        shared = shared[np.lexsort((self._first[shared], prices[shared], -self._last[shared].clip(max=day)))]
+        return prices.drop(shared[pd.Index(self._car[shared]).duplicated()])
+
+
+def model_supply(
+    listings: pd.DataFrame, is_stock: pd.Series, looked_days: Sequence[dt.date], day: dt.date
+) -> pd.DataFrame:
+    """SUPPLY_COLUMNS for each model seen in the WINDOW_DAYS up to that day, the best stocked first.
+
+    `days_supply` is the day's stock over the daily exits.
     """
     window = observation_window(listings, looked_days)
-    since = max(window.began, window.settled - WINDOW_DAYS)
-    adverts = stays(listings, window, since, window.settled).adverts
+    until = min(window.settled, day_number(day))
+    since = max(window.began, until - WINDOW_DAYS)
+    adverts = stays(listings, window, since, until).adverts
     first_seen = pd.Series(day_numbers(listings, "first_seen"), listings.index)
-    cut = (1 - listings["price"] / listings["first_price"]).where(
-        listings["watched"] & ~listings["is_double"]
-    )
     cars = listings[["make", "wait_days"]].assign(
         model=listings["family"],
         model_key=model_keys(listings),
-        stock=in_stock(listings, today),
+        stock=is_stock,
         exits=(adverts["gone"] & adverts["is_last"]).reindex(listings.index, fill_value=False),
         first_seen=first_seen,
         found=first_seen.where(listings["watched"] & listings["absent_before"].isna()),
-        cut_share=(cut > 0).astype(float).where(cut.notna()),
-        cut_depth=cut.where(cut > 0),
     )
     recent = cars["stock"] | cars["exits"] | (day_numbers(listings, "last_seen") >= since)
     models = cars[recent & listings["excluded"].isna() & listings["family"].notna()].groupby("model_key")
     table = models.agg(
-        {
-            "make": "first",
-            "model": "first",
-            "stock": "sum",
-            "exits": "sum",
-            "first_seen": "min",
-            "found": "min",
-        }
-        | {"wait_days": "median", "cut_share": "mean", "cut_depth": "median"}
+        {"make": "first", "model": "first", "stock": "sum", "exits": "sum"}
+        | {"first_seen": "min", "found": "min", "wait_days": "median"}
     )
     # A model whose first adverts were found in place has been watched only since then.
     added = table["found"].where(table["found"] == table["first_seen"])
-    days = np.minimum(window.settled, window.latest - table["wait_days"]) - np.fmax(added, since)
+    days = np.minimum(until, window.latest - table["wait_days"]) - np.fmax(added, since)
     # A source that flickers shows only a part of its stock on any day.
     days = days.where(~flickers(table))
     table["days_supply"] = (table["stock"] * days / table["exits"]).where(
@@ -76,35 +89,7 @@ def model_supply(listings: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     return table[list(SUPPLY_COLUMNS)].astype(SUPPLY_COLUMNS)
 
 
-def daily_flows(history: History) -> pd.DataFrame:
-    """FLOW_COLUMNS for each looked day: cars on offer, new since the look before, and gone since then.
-
-    A re-post is neither, nor is stock found in place. Outflow is unknown until it can have been confirmed.
-    """
-    listings = history.listings[history.listings["watched"]]
-    days = np.array([day_number(day) for day in history.looked_days], dtype=float)
-    first = standing_from(listings)
-    listings, first = listings[first > 0], first[first > 0]
-    last = day_numbers(listings, "last_seen")
-    is_last = listings["last_seen"] == listings.groupby("car")["last_seen"].transform("max")
-    absent = day_numbers(listings, "absent_since")
-    exits = absent[is_last & (listings["status"] == Status.GONE)]
-
-    def so_far(events: np.ndarray) -> np.ndarray:
-        return np.searchsorted(np.sort(events), days, side="right")
-
-    # An advert stays in the stock through a look that did not cover it.
-    off = np.where(listings["status"] == Status.LIVE, np.inf, np.fmax(absent, last + 1))
-    off = np.fmin(
-        off, pd.Series(first).sort_values().groupby(pd.Series(listings["car"].array)).shift(-1).sort_index()
-    )
-    settled = observation_window(listings, history.looked_days).settled
-    flows = {
-        "date": dates_of(days),
-        "stock": so_far(first) - so_far(off),
-        "inflow": np.diff(so_far(first[is_arrival(listings)]), prepend=0),
-        "outflow": np.where(days <= settled, np.diff(so_far(exits), prepend=0), np.nan),
-    }
-    # Where most cars flicker, the last weeks would lack the stock that is yet to be seen again.
-    wait = listings["wait_days"][listings["status"] == Status.LIVE].median()
-    return pd.DataFrame(flows).astype(FLOW_COLUMNS)[~(days > days.max(initial=0) - wait)]
+def pooled_supply(supply: pd.DataFrame) -> float:
+    """The days' supply of all these models for which it is known, taken together."""
+    known = supply[supply["days_supply"] > 0]
+    return known["stock"].sum() / (known["stock"] / known["days_supply"]).sum() if len(known) else np.nan

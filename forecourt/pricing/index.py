@@ -1,57 +1,106 @@
-"""The constant-quality price index: what the same kind of car, at the same age, was offered for."""
+"""The constant-quality price index: what the same kind of car, at the same age, was first offered for.
+
+Each week stands on its own new cars. Smoothing would hide a shock, and no band could allow for that.
+"""
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from forecourt.listings.arrays import hashes
+from forecourt.listings.names import model_keys
 from forecourt.listings.record import DAY, NUMBER, Unit
 from forecourt.pricing.features import FeatureReader
 from forecourt.pricing.observations import days_before, found_in_place, observations
-from forecourt.pricing.ridge import Ridge
-from forecourt.pricing.terms import choose_terms, design, index_days
+from forecourt.pricing.ridge import HUBER_LIMIT, HUBER_STEPS, MAD_TO_SD, MIN_NOISE, Ridge, weights_by_age
+from forecourt.pricing.terms import choose_terms, design, in_parts, starts
 
-INDEX_COLUMNS = {"date": DAY, "index": NUMBER, "low": NUMBER, "high": NUMBER, "n": "int64"}
-# More cars would add time and no visible precision.
+INDEX_COLUMNS = {
+    "week": DAY,
+    **dict.fromkeys(("index", "low", "high", "median_price"), NUMBER),
+    "cars": "int64",
+}
+# The regression learns from no more. They would add time and no visible precision.
 MAX_CARS = 60_000
-# Standard errors on each side of a 90% interval.
-MARGIN = 1.645
+FOLDS = 5
+LEVEL = 0.90
+# A week with fewer new cars has no index.
+MIN_WEEK_CARS = 5
+# Every band holds the error of the first week too, so it needs this share of the early weeks' usual cars.
+BASE_SHARE, EARLY_WEEKS = 0.5, 4
+TOO_FEW_WEEKS = f"An index needs two weeks with {MIN_WEEK_CARS} or more new cars each."
 
 
-def price_index(listings: pd.DataFrame, unit: Unit = "km") -> pd.DataFrame:
-    """A point a week, 100 at the first, with its 90% interval and the cars first seen nearest to it."""
+def week_of(days: pd.Series) -> pd.Series:
+    """Each day's Monday."""
+    return days - pd.to_timedelta(days.dt.weekday, "D")
+
+
+def adjusted_prices(listings: pd.DataFrame, unit: Unit) -> pd.DataFrame:
+    """New cars' first prices, labelled as their listings are: `week`, `price`, `gap`, `weight` and `batch`.
+
+    `gap` is the log price less what the car's facts explain, by a regression that did not see the car. Stock
+    that was found in place teaches that regression, but its prices are of no known week.
+    """
     cars = observations(listings)
-    if cars.empty:
+    is_new = (~cars["watched"] | cars["absent_before"].notna()).to_numpy()
+    table = pd.DataFrame({"week": week_of(cars["first_seen"]), "price": cars["price"]})
+    if table["week"][is_new].nunique() < 2:
+        return table[:0].assign(gap=0.0, weight=1.0, batch=0)
+    gap, weight = _gaps(cars, unit)
+    # A dealer's cars of one day share that dealer's way of pricing.
+    batch = cars.groupby(["first_seen", model_keys(cars), "location"], dropna=False).ngroup()
+    return table.assign(gap=gap, weight=weight, batch=batch)[is_new]
+
+
+def price_index(adjusted: pd.DataFrame) -> pd.DataFrame:
+    """INDEX_COLUMNS for any rows of `adjusted_prices`: 100 in the first week, with a 90% interval."""
+    table = adjusted.groupby("week")["price"].agg(median_price="median", cars="size")
+    enough = table["cars"][table["cars"] >= MIN_WEEK_CARS]
+    weeks = enough.index[(enough >= BASE_SHARE * enough[:EARLY_WEEKS].median()).cummax()]
+    if len(weeks) < 2:
         return pd.DataFrame(columns=list(INDEX_COLUMNS)).astype(INDEX_COLUMNS)
-    last = cars["first_seen"].max()
-    days_ago = days_before(last.date(), cars)
-    points = np.minimum(index_days(days_ago), days_ago.max())
-    counts = np.bincount(
-        np.rint(np.interp(days_ago, points, range(len(points)))).astype(int), minlength=len(points)
+    cars = adjusted[adjusted["week"].isin(weeks)]
+    level, variance = _levels(cars, weeks.get_indexer(pd.Index(cars["week"])))
+    margin = stats.t.ppf((1 + LEVEL) / 2, len(cars) - len(weeks)) * np.sqrt(variance + variance[0])
+    margin[0] = 0
+    logs = pd.DataFrame({"index": level, "low": level - margin, "high": level + margin}, weeks) - level[0]
+    table = table[table.index >= weeks[0]].join((100 * np.exp(logs)).round(2))
+    return table.reset_index()[list(INDEX_COLUMNS)].astype(INDEX_COLUMNS)
+
+
+def _gaps(cars: pd.DataFrame, unit: Unit) -> tuple[np.ndarray, np.ndarray]:
+    last = cars["first_seen"].max().date()
+    features = FeatureReader.for_market(cars, last, unit).read(
+        cars, days_before(last, cars), found_in_place(cars)
     )
-    level, error = _log_levels(cars, days_ago, points, unit) if len(points) > 1 else np.zeros((2, 1))
-    index = {
-        "date": last - pd.to_timedelta(points, "D"),
-        "index": 100 * np.exp(level),
-        "low": 100 * np.exp(level - MARGIN * error),
-        "high": 100 * np.exp(level + MARGIN * error),
-        "n": counts,
-    }
-    return pd.DataFrame(index)[::-1].reset_index(drop=True).astype(INDEX_COLUMNS)
+    log_price, luck = np.log(cars["price"].to_numpy()), hashes(cars, "key", str)
+    some, fold = np.argsort(luck)[:MAX_CARS], (luck % np.uint64(FOLDS)).astype(int)
+    ridge = Ridge.learn(choose_terms(features[some]), features[some], log_price[some])
+    fits = np.column_stack([ridge.without(fold[some] == number).solve() for number in range(FOLDS)])
+    is_time = np.repeat([term.along == "days_ago" for term in ridge.terms], np.diff(starts(ridge.terms)))
+    trends = fits * is_time[:, None]
+    both = np.vstack(
+        [design(ridge.terms, features[rows]) @ np.hstack([fits, trends]) for rows in in_parts(len(cars))]
+    )
+    fitted, trend = both[:, :FOLDS], both[:, FOLDS:]
+    own = np.arange(len(cars)), fold
+    residual = log_price - fitted[own]
+    return residual + (trend - trend.mean(axis=0))[own], weights_by_age(features.numbers["age"], residual)
 
 
-def _log_levels(
-    cars: pd.DataFrame, days_ago: np.ndarray, points: np.ndarray, unit: Unit
-) -> tuple[np.ndarray, np.ndarray]:
-    """The day terms of the hedonic regression, less their value on the first day, and the error of that."""
-    some = np.argsort(hashes(cars, "key", str))[:MAX_CARS]
-    reader = FeatureReader.for_market(cars, cars["first_seen"].max().date(), unit)
-    features = reader.read(cars.iloc[some], days_ago[some], found_in_place(cars)[some])
-    ridge = Ridge.learn(choose_terms(features), features, np.log(cars["price"].to_numpy()[some]))
-    factors = ridge.factorise()
-
-    one_car = features[np.zeros(len(points), dtype=int)]
-    one_car.numbers["days_ago"] = points
-    rows = design(ridge.terms, one_car).toarray()
-    changes = rows - rows[-1]
-    variances = ridge.noise**2 * (changes * factors.solve(changes.T).T).sum(axis=1)
-    return changes @ ridge.solve(factors), np.sqrt(variances)
+def _levels(cars: pd.DataFrame, week: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each week's Huber mean of the gaps, and its variance."""
+    gap, weight = cars["gap"].to_numpy(), cars["weight"].to_numpy()
+    root, total, count = np.sqrt(weight), np.bincount(week, weight), np.bincount(week)
+    level = pd.Series(gap).groupby(week).median().to_numpy()
+    about_mean = (gap - (np.bincount(week, weight * gap) / total)[week]) * root
+    limit = HUBER_LIMIT * max(MAD_TO_SD * float(np.median(np.abs(about_mean))), MIN_NOISE)
+    for _ in range(HUBER_STEPS):
+        errors = (gap - level[week]) * root
+        pull = root * errors.clip(-limit, limit)
+        level = level + np.bincount(week, pull) / total
+    # A sandwich estimate, pooled over the weeks: one week's few cars would give it badly.
+    pull *= np.sqrt(count / (count - 1))[week]
+    squares = max((pull**2).sum(), (pd.Series(pull).groupby(cars["batch"].to_numpy()).sum() ** 2).sum())
+    return level, squares / weight.sum() / np.average(np.abs(errors) < limit, weights=weight) ** 2 / total

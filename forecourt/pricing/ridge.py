@@ -88,7 +88,7 @@ class Ridge:
         blocks = [sparse.kron(sparse.eye_array(len(term.groups)), term.precision(), "coo") for term in terms]
         structure = (terms, matrix, sparse.block_diag(blocks, "csr"), _owners(terms, cars))
         ridge = cls(*structure, log_price, weights, _gram(matrix, weights), variances, TYPICAL_NOISE)
-        weights = _weights_by_age(cars.numbers["age"], log_price - matrix @ ridge.solve())
+        weights = weights_by_age(cars.numbers["age"], log_price - matrix @ ridge.solve())
         ridge = replace(ridge, weights=weights, gram=_gram(matrix, weights))
         for _ in range(LEARNING_STEPS):
             ridge = ridge._with_better_variances()
@@ -172,7 +172,7 @@ def _draw(term: Term, variance: float, random: np.random.Generator) -> np.ndarra
     return (root @ random.normal(size=(len(term.groups), len(term.knots), DRAWS))).reshape(term.width, DRAWS)
 
 
-def _weights_by_age(age: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+def weights_by_age(age: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """Old cars' prices scatter more, so each says less."""
     errors = np.minimum(np.abs(residuals), np.quantile(np.abs(residuals), 0.98)) + MIN_NOISE
     basis, usual = np.vander(age - age.mean(), 3), np.exp(ERROR_SLOPES["decades"].mean * age / 10)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from forecourt.analysis import hedonic, importance, misses, periods
+from forecourt.analysis.depreciation import depreciation
 from forecourt.analysis.report.parts import liquidity, trends
 from forecourt.analysis.support import percent_change
 from forecourt.simulation.catalogue import EQUIPMENT, effects_of
@@ -75,7 +76,7 @@ def test_the_assumption_tests_see_noise_that_grows_with_age(study):
 
 
 def test_depreciation_parts_age_from_mileage(market, study):
-    table = hedonic.depreciation(study.cars)
+    table = depreciation(study.cars, study.cars["name"])
     assert table["age_alone_pct"].median() == pytest.approx(
         percent_change(market.truth.per_year_of_age), abs=0.7
     )

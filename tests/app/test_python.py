@@ -40,12 +40,6 @@ assert "prefect" not in sys.modules
     assert re.search(r"# (There is no .*)", code)[1] in ran.stdout
 
 
-@pytest.mark.parametrize("table", ["listings", "prices", "snapshots", "drift", "models"])
-def test_each_export_is_a_method_with_the_same_columns(cli, table):
-    frame, exported = getattr(forecourt.open_market(), table)(), cli("export", table).rows
-    assert (list(frame.columns), len(frame)) == (list(exported.columns), len(exported))
-
-
 def test_a_frame_keeps_its_index_and_cells_and_is_not_changed(car):
     cars = pd.DataFrame([car, car | {"mileage": "ask"}, car], index=[7, 7, 3]).assign(note=["a", None, "c"])
     before = cars.copy()

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from forecourt.exports.segments import segment_table
 from forecourt.history.record import in_stock
 from forecourt.liquidity.spells import spells
-from forecourt.liquidity.supply import daily_flows
 from forecourt.pricing.observations import observations
 from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, shown
@@ -22,7 +22,7 @@ def test_one_car_at_six_branches_counts_once_and_leaves_with_its_last_advert():
     history = derive_history(days[:5])
     assert history.listings["car"].nunique() == len(observations(history.listings)) == 31
     assert in_stock(history.listings, history.today).sum() == 31
-    assert set(daily_flows(history)["stock"]) == {31}
+    assert set(segment_table(history, history.listings["key"].notna(), "market", "day")["stock"]) == {31}
     assert not spells(history).cars["gone"].any()
     assert spells(derive_history(days)).cars.query("gone")["duration"].tolist() == [6]
 

@@ -2,11 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecourt.pricing.index import price_index
+from benchmarks.index_band import weeks_judged
+from forecourt.pricing.index import adjusted_prices, price_index, week_of
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, simulate
 from tests.history.in_memory import derive_history
+
+
+def index_of(cars):
+    return price_index(adjusted_prices(cars, "km"))
 
 
 @pytest.fixture(scope="module")
@@ -31,17 +36,24 @@ def test_the_index_follows_the_true_level_and_not_the_mix(inflation):
     market, history = inflation
     cars = history.listings
     late = cars["first_seen"] > cars["first_seen"].median()
-    index = price_index(cars[~late | (cars["year"] < 2021)]).set_index("date")
-    truth = 100 * market.truth.level[index.index]
-    assert np.abs(index["index"] / truth - 1).max() < 0.04
-    assert truth.between(index["low"], index["high"]).mean() > 0.7
+    index = index_of(cars[~late | (cars["year"] < 2021)]).set_index("week")
+    looks = market.truth.level[pd.DatetimeIndex(market.days[::14])]
+    truth = looks.set_axis(week_of(looks.index.to_series()))[index.index]
+    truth = 100 * truth / truth.iloc[0]
+    assert np.abs(index["index"] / truth - 1).mean() < 0.02
+    assert (index["median_price"].iloc[-5:] < index["median_price"].iloc[0] * truth.iloc[-5:] / 100).all()
+
+
+def test_the_band_holds_nine_weeks_in_ten_even_through_a_shock():
+    scenarios = [Scenario(seed, stock=150, days=42, shock_day=20 if seed % 2 else None) for seed in range(10)]
+    assert 80 < pd.concat(map(weeks_judged, scenarios))["holds"].mean() < 98
 
 
 def test_price_cuts_leave_the_index_alone(trained):
     cars = trained.listings
     pd.testing.assert_frame_equal(
-        price_index(cars.assign(price=cars["first_price"] * 0.9)),
-        price_index(cars.assign(price=cars["first_price"])),
+        index_of(cars.assign(price=cars["first_price"] * 0.9)),
+        index_of(cars.assign(price=cars["first_price"])),
     )
 
 
@@ -50,10 +62,10 @@ def test_the_standing_stock_in_a_table_of_last_sightings_is_no_jump_in_the_marke
     stock = cars["last_seen"] == cars["last_seen"].max()
     price = cars["first_price"] * np.where(stock, 1.06, 1.0)
     table = cars.assign(first_seen=cars["last_seen"], watched=False, price=price, first_price=price)
-    assert price_index(table)["index"].iloc[-1] == pytest.approx(100, abs=3)
+    assert index_of(table)["index"].iloc[-1] == pytest.approx(100, abs=3)
 
 
-def test_one_day_is_one_point_and_no_cars_are_none(trained):
+def test_one_day_and_no_cars_give_no_index(trained):
     first = trained.listings[trained.listings["first_seen"] == trained.listings["first_seen"].min()]
-    assert price_index(first)["index"].tolist() == [100]
-    assert price_index(first[:0]).empty
+    assert index_of(first).empty
+    assert index_of(first[:0]).empty

@@ -2,14 +2,18 @@
 
 import datetime as dt
 import os
-from typing import Annotated
+from concurrent.futures import wait
+from typing import Annotated, Any
 
 import pandas as pd
 from fastapi import APIRouter, Form, Request, Response
 
+from app.answers.market import Market
 from app.web import market_figures
+from app.web.pages.market import WAIT_SECONDS
 from app.web.rendering import market_of, page, see
 from db import events
+from db.forecasts import count_forecasts
 from db.reports import report_days
 from db.searches import is_stale
 from db.snapshots import last_snapshot_day, read_findings
@@ -32,9 +36,10 @@ def health(request: Request) -> Response:
         last_day, stale = last_snapshot_day(connection, market.row), is_stale(connection, market.row)
         calendar, reports = events.list_events(connection, market.row), report_days(connection, market.row)
     since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
-    snapshots, measures = market.snapshots(since), market.drift(since)
+    snapshots, measures = market.snapshots(since=since), market.drift(since=since)
     with market.reading() as connection:
         findings = read_findings(connection, market.row, since)
+    record = _track_record(request, market)
     latest = _latest(measures)
     is_decay = latest["feature"] == NEW_LISTINGS
     return page(
@@ -45,6 +50,7 @@ def health(request: Request) -> Response:
         snapshots=market_figures.snapshots(snapshots),
         faults=snapshots[snapshots["status"] != Completeness.COMPLETE][::-1],
         findings=findings,
+        **record,
         drift=market_figures.drift(measures),
         shifts=latest[~is_decay],
         decay=latest[is_decay],
@@ -83,6 +89,24 @@ def remove_event(request: Request, number: int) -> Response:
     with market.writing() as connection:
         events.remove_event(connection, market.row, number)
     return see(market, "/health")
+
+
+def _track_record(request: Request, market: Market) -> dict[str, Any]:
+    with market.reading() as connection:
+        if not (market.row.today and count_forecasts(connection, market.row)):
+            return {"record": None, "record_is_pending": False}
+    wait([pending := request.app.state.overviews.of(market)], WAIT_SECONDS)
+    if not pending.done() or not (table := pending.result().accuracy)["cars"].sum():
+        return {"record": None, "record_is_pending": not pending.done()}
+    record = {
+        "cars": table["cars"].sum(),
+        "since": table["week"].min(),
+        "coverage": (table["coverage"] * table["cars"]).sum() / table["cars"].sum(),
+        "charts": [
+            draw(table) for draw in (market_figures.errors, market_figures.coverage, market_figures.odds)
+        ],
+    }
+    return {"record": record, "record_is_pending": False}
 
 
 def _latest(measures: pd.DataFrame) -> pd.DataFrame:

@@ -1,19 +1,22 @@
 """The market as a whole, and the reports kept for it."""
 
 from concurrent.futures import wait
-from typing import Any
+from typing import Any, Literal
 
+import pandas as pd
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
 from app.answers.overview import Overview
 from app.web import market_figures
-from app.web.rendering import market_of, page, see
+from app.web.rendering import csv_download, market_of, page, parameters, see
 from db.markets import MarketRow
-from db.reports import ReportKind, read_report, report_days
+from db.reports import ReportKind, is_current, read_report, report_days
 from forecourt.display.tables import rows
+from forecourt.history.record import DAYS_TO_GONE
 from forecourt.liquidity.curves import ALL_CARS, median_days
 from forecourt.pricing.segment import SEGMENTS
+from forecourt.valuation.filters import FILTERS
 
 router = APIRouter()
 
@@ -33,11 +36,21 @@ def overview(request: Request, model: str = "") -> Response:
     market.row.require_today()
     pending = request.app.state.overviews.of(market)
     with market.reading() as connection:
-        kept = report_days(connection, market.row)
+        report_day = report_days(connection, market.row).get("market")
+        report = {"report_day": report_day, "report_is_current": is_current(connection, market.row, "market")}
     wait([pending], WAIT_SECONDS)
     figures = _figures(market.row, pending.result(), model) if pending.done() else {"overview": None}
     job = request.app.state.jobs.latest
-    return page(request, "market.html", report_day=kept.get("market"), job=job, **figures)
+    return page(request, "market.html", job=job, **report, **figures)
+
+
+@router.get("/tables/{name}.csv")
+def table(
+    request: Request, name: Literal["spells", "index", "segments", "depreciation", "accuracy"]
+) -> Response:
+    market = market_of(request, [*FILTERS, "since", "until", "columns", "by", "period"])
+    given = {option: text for option, text in parameters(request).items() if text}
+    return csv_download(market, name, market.table(name, **given))
 
 
 @router.post("/market/report")
@@ -58,7 +71,7 @@ def report(request: Request, kind: ReportKind) -> Response:
 
 
 def _figures(market: MarketRow, overview: Overview, model: str) -> dict[str, Any]:
-    names = overview.supply["name"].tolist()
+    names = overview.models["name"].tolist()
     chosen = model if model in names else None
     if chosen:
         survival = market_figures.survival(overview.survival_by_model, [chosen])
@@ -66,14 +79,19 @@ def _figures(market: MarketRow, overview: Overview, model: str) -> dict[str, Any
         survival = market_figures.survival(overview.survival_by_segment, SEGMENTS)
         survival = survival or market_figures.survival(overview.survival, [ALL_CARS])
     stays = rows(median_days(market_figures.of_known_start(overview.survival)))
+    last_day = overview.days["last_day"].max()
+    days = overview.days[last_day - overview.days["last_day"] >= pd.Timedelta(days=overview.wait_days)]
+    today = overview.days[overview.days["last_day"] == pd.Timestamp(market.require_today())]
     return {
         "overview": overview,
+        "today": rows(today)[0] if len(today) else {"stock": 0, "median_price": None},
+        "flickers": overview.wait_days >= DAYS_TO_GONE,
         "names": names,
         "chosen": chosen,
         "stay": stays[0] if stays else None,
         "index": market_figures.price_index(overview.index),
-        "stock": market_figures.stock(overview.flows),
-        "flows": market_figures.inflow_and_outflow(overview.flows),
+        "stock": market_figures.stock(days),
+        "flows": market_figures.inflow_and_outflow(days),
         "depreciation": market_figures.depreciation(
             market, overview.depreciation, [chosen] if chosen else names[:LINES]
         ),

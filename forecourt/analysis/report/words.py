@@ -65,7 +65,7 @@ def listed(words: Iterable[str]) -> str:
 
 
 def basis(used: int, study: Study) -> str:
-    total = len(study.first_prices)
+    total = len(study.all_cars)
     return f"all {total:,} cars" if used == total else f"a random sample of {used:,} of the {total:,} cars"
 
 

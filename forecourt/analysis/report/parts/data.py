@@ -1,4 +1,4 @@
-"""The section on the data itself. It alone reads the whole of a large market."""
+"""The section on the data itself, which is of the whole market however large."""
 
 from forecourt.analysis import quality
 from forecourt.analysis.report import charts
@@ -10,19 +10,19 @@ from forecourt.display.phrases import money
 
 
 def _funnel(study: Study) -> Exhibit:
-    listings, prices = study.whole.listings, study.first_prices
+    listings, prices = study.whole.listings, study.all_cars["price"]
     first, today = listings["first_seen"].min().date(), study.whole.today
     span = f"on {today}" if first == today else f"from {first} to {today}"
     finding = f"Adverts seen {span}: {len(listings):,}, which give {len(prices):,} usable cars."
     plots = []
     if len(prices) >= MIN_CARS:
         low, median, high = (money(price, study.currency) for price in prices.quantile([0.1, 0.5, 0.9]))
-        finding += f" The median asking price is {median}, and four in five lie from {low} to {high}."
+        finding += f" The median first asking price is {median}, and four in five lie from {low} to {high}."
         plots.append(charts.histogram("Asking prices", prices, study.currency))
     if listings[["price_floor", "price_cap"]].notna().any(axis=None):
         finding += " A search filtered by price, so the cheapest or the dearest cars may be missing."
     if study.is_sampled:
-        finding += f" The other sections describe a random sample of {MAX_CARS:,} cars, and count only those."
+        finding += f" The models and most statistics below rest on a random sample of {MAX_CARS:,} cars."
     return Exhibit(
         "A sighting is one advert in one snapshot. Each car is modelled once, at its first asking price.",
         {"Funnel": quality.funnel(study.sightings, listings, len(prices))},
@@ -35,13 +35,17 @@ def _price_changes(study: Study) -> Exhibit:
     table = quality.price_changes(study.whole)
     cuts, rises = table.iloc[0], table.iloc[1]
     finding = (
-        f"Of the adverts seen on more than one day, {cuts['of_those_seen_again_pct']:.0f}% cut their price, "
+        f"Of the cars seen on more than one day, {cuts['of_those_seen_again_pct']:.0f}% cut their price, "
         f"typically by {-cuts['median_change_pct']:.1f}% at a time, and "
         f"{rises['of_those_seen_again_pct']:.0f}% raised it."
         if cuts["changes"]
         else ""
     )
-    return Exhibit("An advert can count in both rows.", {"Price changes": table}, finding=finding)
+    return Exhibit(
+        "A re-post at another price counts too, and a car can count in both rows.",
+        {"Price changes": table},
+        finding=finding,
+    )
 
 
 def _duplicates(study: Study) -> Exhibit:

@@ -4,17 +4,20 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from forecourt.analysis import hedonic
+from forecourt.analysis.cars import model_names
+from forecourt.analysis.depreciation import MILEAGE_STEP, MIN_MODEL_CARS, depreciation
 from forecourt.analysis.report import charts
 from forecourt.analysis.report.exhibit import Exhibit, Topics
 from forecourt.analysis.report.words import change, is_clear, listed, signed
 from forecourt.analysis.study import Study
 from forecourt.analysis.support import ALPHA, require
-from forecourt.analysis.terms import MAX_ITEMS, MILEAGE_STEP, MIN_VALUE_CARS
+from forecourt.analysis.terms import MAX_ITEMS, MIN_VALUE_CARS
 from forecourt.display.phrases import distance
 from forecourt.listings.plausibility import CLASSIC_AGE
 
 # The customary line past which a term's own effect is hard to tell from the others'.
 HIGH_VIF = 10
+DEPRECIATION_MODELS = 25
 _AXIS = "change in asking price, %"
 
 
@@ -100,7 +103,10 @@ def _regions(study: Study) -> Exhibit:
 
 
 def _depreciation(study: Study) -> Exhibit:
-    table = hedonic.depreciation(study.cars)
+    cars = study.all_cars
+    table = depreciation(cars, model_names(cars)).nlargest(DEPRECIATION_MODELS, "cars")
+    require(len(table), f"No model has {MIN_MODEL_CARS} cars that differ enough in age and mileage.")
+    table = table.reset_index(names="model").sort_values("per_year_pct", ascending=False, ignore_index=True)
     slowest, quickest = table.iloc[0], table.iloc[-1]
     finding = (
         f"Among the common models, a year with its usual mileage changes the price by "

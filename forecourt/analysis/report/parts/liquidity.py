@@ -55,13 +55,11 @@ def _survival(study: Study) -> Exhibit:
 
 
 def _survival_by_group(study: Study) -> Exhibit:
-    spells, history = study.spells, study.history
+    spells, listings = study.spells, study.whole.listings
+    ratings = first_ratings(study.history, study.model, study.model.calibration, study.estimates)
     groupings = {
-        "segment": (segment(history.listings), list(SEGMENTS)),
-        "first rating": (
-            first_ratings(history, study.model, study.model.calibration, study.estimates),
-            [*Rating],
-        ),
+        "segment": (segment(listings), list(SEGMENTS)),
+        "first rating": (listings["key"].map(ratings.set_axis(study.history.listings["key"])), [*Rating]),
     }
     tables, plots = {}, []
     for by, (groups, order) in groupings.items():

@@ -7,7 +7,7 @@ from forecourt.analysis.report.words import basis, change, is_clear
 from forecourt.analysis.study import Study
 from forecourt.analysis.support import require, some
 from forecourt.drift.distributions import PSI_LIMIT
-from forecourt.pricing.index import price_index
+from forecourt.pricing.index import TOO_FEW_WEEKS, adjusted_prices, price_index
 
 # Each backtest trains a whole price model.
 BACKTEST_CARS = 20_000
@@ -17,18 +17,20 @@ PSI_CARS = 500
 
 def _index(study: Study) -> Exhibit:
     periods.require_time(study.cars)
-    table = price_index(study.cars, study.unit)
-    require(len(table) > 1, "The history is too short for a second point of the index.")
-    moved = table[["index", "low", "high"]].iloc[-1] - 100
-    first, last = (day.date() for day in table["date"].iloc[[0, -1]])
-    plot = charts.lines("Constant-quality index", {"": table}, ("date", ""), ("index", "index"), dots=True)
+    table = price_index(adjusted_prices(study.whole.listings, study.unit))
+    require(len(table), TOO_FEW_WEEKS)
+    known = table.dropna()
+    moved = known[["index", "low", "high"]].iloc[-1] - 100
+    first, last = (day.date() for day in known["week"].iloc[[0, -1]])
+    plot = charts.lines("Constant-quality index", {"": known}, ("week", ""), ("index", "index"), dots=True)
     return Exhibit(
-        "What the same kind of car, at the same age, was first offered for: 100 at the start, with a 90% "
-        "interval. It is smoothed, so a point with few new cars (n) leans on its neighbours.",
+        "What the same kind of car, at the same age, was first offered for: 100 in the first week, with a "
+        "90% interval. Each week rests on its own new cars, whose raw median stands beside it.",
         {"Price index": table},
         [plot.add_hline(100, line=charts.GUIDE)],
-        f"From {first} to {last}, like-for-like asking prices changed by {change(moved, 'index')[:-1]}, a "
-        f"90% interval){'' if is_clear(moved) else ', which is no measurable change'}.",
+        f"From the week of {first} to that of {last}, like-for-like asking prices changed by "
+        f"{change(moved, 'index')[:-1]}, a 90% interval)"
+        f"{'' if is_clear(moved) else ', which is no measurable change'}.",
     )
 
 

@@ -1,0 +1,29 @@
+"""What was said of each new advert on its first day. It is never said again, so it is a track record."""
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.bulk import copy_in, copy_out
+from db.markets import MarketRow
+from db.tables import forecasts, listings
+
+
+def store_forecasts(connection: sa.Connection, market: MarketRow, rated: pd.DataFrame) -> None:
+    """Of today's rated adverts, each with its `listing` number. A day's first word on an advert stands."""
+    today = {"market_id": market.id, "date": market.today}
+    said = connection.scalars(sa.select(forecasts.c.listing).filter_by(**today)).all()
+    rows = rated[~rated["listing"].isin(said)].assign(**today, version=market.champion)
+    copy_in(connection, forecasts, rows[forecasts.c.keys()])
+
+
+def read_forecasts(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
+    """Those whose listing is still stored, with its `key`."""
+    columns = (column for column in forecasts.c if column.name not in ("market_id", "listing", "digest"))
+    its_listing = (listings.c.market_id == market.id) & (listings.c.listing == forecasts.c.listing)
+    query = sa.select(listings.c.key, *columns).join_from(forecasts, listings, its_listing)
+    return copy_out(connection, query.where(forecasts.c.market_id == market.id).order_by(listings.c.key))
+
+
+def count_forecasts(connection: sa.Connection, market: MarketRow) -> int:
+    counted = sa.select(sa.func.count(forecasts.c.listing)).filter_by(market_id=market.id)
+    return connection.execute(counted).scalar_one()

@@ -1,0 +1,1 @@
+"""The tables that analysts export, and their dictionary."""

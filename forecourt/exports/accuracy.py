@@ -1,0 +1,77 @@
+"""The `accuracy` table: what was said of new adverts on their first day, against what happened."""
+
+import numpy as np
+import pandas as pd
+
+from forecourt.display.tables import with_notes
+from forecourt.history.record import History
+from forecourt.liquidity.backtest import scores, went_within
+from forecourt.liquidity.cuts import CUT_DAYS, first_cuts
+from forecourt.liquidity.days import day_number, day_numbers
+from forecourt.liquidity.expiry import SLACK_DAYS
+from forecourt.liquidity.hazard import GONE_COLUMNS
+from forecourt.liquidity.past_prices import PastPrices
+from forecourt.liquidity.spells import observation_window, stays
+from forecourt.pricing.accuracy import accuracy
+from forecourt.pricing.index import week_of
+from forecourt.pricing.rating import Rating
+
+NO_RECORD = (
+    "No new advert has been valued on its first day yet. The record starts on the first day after a model is "
+    "trained; for past days, import them with --replay."
+)
+
+
+def accuracy_table(history: History, selected: pd.Series, forecasts: pd.DataFrame) -> pd.DataFrame:
+    """`forecasts` are as they were stored, each with its listing's `key`."""
+    said = _of_new_cars(history.listings, selected, forecasts)
+    if said.empty:
+        return with_notes(pd.DataFrame(), [NO_RECORD])
+    said = said.join(_outcomes(history, said))
+    rows = []
+    for (week, version), own in said.groupby([week_of(said["date"]), "version"]):
+        judged = own[own["rating"].isin(list(Rating))]
+        row = {"week": week, "version": version, "adverts": len(own), "last_day": own["date"].max()}
+        row |= accuracy(*(judged[name] for name in ("price", "fair_price", "low", "high")))
+        for days, odds in GONE_COLUMNS.items():
+            row |= {f"{name}_{days}d": figure for name, figure in _scores(own, odds, "gone").items()}
+        cuts = _scores(own, f"cut_{CUT_DAYS}d", "share")
+        rows.append(row | {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in cuts.items()})
+    return pd.DataFrame(rows)
+
+
+def _of_new_cars(listings: pd.DataFrame, selected: pd.Series, forecasts: pd.DataFrame) -> pd.DataFrame:
+    """Labelled as their listings are. A correction of an advert's first day or price voids its forecast."""
+    said = forecasts.set_axis(pd.Index(listings["key"]).get_indexer(forecasts["key"]))
+    adverts = listings[["first_seen", "first_price", "watched", "absent_before", "car", "key"]].take(
+        said.index
+    )
+    stands = (said["date"].to_numpy() == adverts["first_seen"]) & (
+        said["price"].to_numpy() == adverts["first_price"]
+    )
+    is_new = (adverts["car"] == adverts["key"]) & (~adverts["watched"] | adverts["absent_before"].notna())
+    return said[stands.to_numpy() & is_new.to_numpy() & selected.to_numpy()[said.index]]
+
+
+def _outcomes(history: History, said: pd.DataFrame) -> pd.DataFrame:
+    """For each of the odds, such as `gone_7d`, `was_gone_7d`: 1, 0, or unknown while it may yet happen."""
+    window, day = observation_window(history.listings, history.looked_days), day_numbers(said, "date")
+    watched = stays(history.listings, window, window.began, window.settled).adverts
+    fates = watched.reindex(said.index).fillna({"gone": False, "expired": False})
+    outcomes = {odds: went_within(fates, day, days) for days, odds in GONE_COLUMNS.items()}
+
+    rows, price = said.index.to_numpy(), said["price"].to_numpy()
+    wait = first_cuts(PastPrices(history), rows, day, price, window.latest)[0]
+    looks = np.array([-np.inf, *map(day_number, history.looked_days)])
+    # A cut during an outage is seen only after it.
+    sees_cuts = looks[np.searchsorted(looks, day + CUT_DAYS, "right") - 1] >= day + CUT_DAYS - SLACK_DAYS
+    is_known = sees_cuts & (day + CUT_DAYS <= window.latest) & fates["settled"].notna()
+    outcomes[f"cut_{CUT_DAYS}d"] = np.where(is_known, np.isfinite(wait), np.nan)
+    return pd.DataFrame(outcomes, said.index).add_prefix("was_")
+
+
+def _scores(said: pd.DataFrame, odds: str, share_name: str) -> dict[str, float]:
+    known = said.dropna(subset=[odds, f"was_{odds}"])
+    if known.empty:
+        return {}
+    return scores(known[f"was_{odds}"].to_numpy(bool), known[odds].to_numpy(), share_name)

@@ -1,0 +1,23 @@
+"""The groups that a table has rows for: the whole market, its makes or its model families."""
+
+from typing import Literal
+
+import pandas as pd
+
+from forecourt.listings.names import model_keys, name_keys
+from forecourt.listings.record import TEXT
+
+By = Literal["market", "make", "model"]
+
+
+def group_keys(listings: pd.DataFrame, by: By) -> pd.Series:
+    if by == "market":
+        return pd.Series("", listings.index, TEXT, "group")
+    return (name_keys(listings["make"]) if by == "make" else model_keys(listings)).rename("group")
+
+
+def with_names(table: pd.DataFrame, listings: pd.DataFrame, by: By) -> pd.DataFrame:
+    """For a table that is indexed by group: with its `make` and `model`, as far as it has them."""
+    spelt = listings[["make", "family"]].groupby(group_keys(listings, by)).first().reindex(table.index)
+    names = {"make": spelt["make"].array} if by != "market" else {}
+    return table.assign(**names, **({"model": spelt["family"].array} if by == "model" else {}))

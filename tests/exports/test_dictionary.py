@@ -1,0 +1,58 @@
+"""The dictionary is the source of the manual's page. After changing it, write the page with
+
+FORECOURT_TEST_WRITE_DOCS=1 uv run pytest tests/exports/test_dictionary.py
+"""
+
+import os
+from itertools import groupby
+from pathlib import Path
+from typing import get_args
+
+from app.cli.export import BRIEF, Name
+from db.views import VIEWS
+from forecourt.exports.dictionary import TYPES, tables
+
+PAGE = Path(__file__).parents[2] / "docs/columns.md"
+OPENING = """# Columns
+
+Each column of the [tables and views](analysis.md). An unknown value is empty.
+The units `money` and `distance` are the market's currency, and its km or miles. Every price is an asking price.
+
+This page is written from `forecourt/exports/dictionary.toml`, by `tests/exports/test_dictionary.py`.
+"""
+
+
+def listed(columns):
+    return ", ".join(f"`{name}`" for name, _ in columns)
+
+
+def section(name, table):
+    lines = [f"\n## {name}\n\n{table.row}\n"]
+    borrowed = sorted(
+        (each for each in table.columns.items() if each[1].home != name), key=lambda c: c[1].home
+    )
+    for home, columns in groupby(borrowed, key=lambda each: each[1].home):
+        lines.append(f"As in [`{home}`](#{home}): {listed(columns)}.\n")
+    if own := [each for each in table.columns.items() if each[1].home == name]:
+        lines.append("| Column | Type | Unit | Meaning |\n|---|---|---|---|")
+        for column, alike in groupby(own, key=lambda each: each[1]):
+            lines.append(f"| {listed(alike)} | {column.type} | {column.unit} | {column.meaning} |")
+    return "\n".join(lines).rstrip() + "\n"
+
+
+def test_the_manuals_page_is_the_dictionary():
+    page = OPENING + "".join(section(name, table) for name, table in tables().items())
+    if os.environ.get("FORECOURT_TEST_WRITE_DOCS"):
+        PAGE.write_text(page)
+    assert PAGE.read_text() == page
+
+
+def test_it_describes_every_table_and_view_and_nothing_else():
+    assert {*tables(), "dictionary"} == {*get_args(Name), *VIEWS}
+    assert all(set(columns.split()) <= set(tables()[name].columns) for name, columns in BRIEF.items())
+    assert all(each.type in TYPES and each.meaning for t in tables().values() for each in t.columns.values())
+
+
+def test_the_command_prints_it_without_a_market(cli):
+    rows = cli("export", "dictionary").rows.set_index(["table", "column"])
+    assert rows.loc[("spells", "duration"), ["type", "unit"]].tolist() == ["integer", "days"]
