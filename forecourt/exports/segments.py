@@ -29,7 +29,7 @@ _FREQUENCIES = {"day": "D", "week": "W", "month": "M"}
 
 @dataclass(frozen=True)
 class Periods:
-    """In day numbers. Each ends on a day that showed the market, and takes in any gap since the one before."""
+    """In day numbers. Each ends on a day that showed the market, and takes in any gap before it."""
 
     start: np.ndarray
     last: np.ndarray

@@ -16,7 +16,7 @@ PAGE = Path(__file__).parents[2] / "docs/columns.md"
 OPENING = """# Columns
 
 Each column of the [tables and views](analysis.md). An unknown value is empty.
-The units `money` and `distance` are the market's currency, and its km or miles. Every price is an asking price.
+`money` is the market's currency, and `distance` its km or miles. Every price is an asking price.
 
 This page is written from `forecourt/exports/dictionary.toml`, by `tests/exports/test_dictionary.py`.
 """
