@@ -34,7 +34,7 @@ def go_back(connection: sa.Connection, market: MarketRow, day: dt.date) -> Marke
         _copy(connection, table, (table.c.market_id == market.id) & known)
     # A statement that this connection prepared earlier would still mean the stored table.
     connection.exec_driver_sql("DISCARD PLANS; SET TRANSACTION READ ONLY")
-    market = update_market(connection, market, champion=_champion_on(versions, day))
+    market = update_market(connection, market, champion=_kept_champion(versions, day))
     return derive_from_nothing(connection, market)
 
 
@@ -42,11 +42,15 @@ def _copy(connection: sa.Connection, table: sa.Table, which: sa.ColumnElement[bo
     connection.execute(table.select().where(which).into(table.name, temporary=True))
 
 
-def _champion_on(versions: list[Version], day: dt.date) -> int | None:
+def champion_on(versions: list[Version], day: dt.date) -> Version | None:
+    """Unknown if the last to be promoted by then has been rolled back: no rollback's day is kept."""
     promoted = [version for version in versions if version.promoted and version.trained_through <= day]
-    if not promoted:
+    return promoted[-1] if promoted and not promoted[-1].rolled_back else None
+
+
+def _kept_champion(versions: list[Version], day: dt.date) -> int | None:
+    if (then := champion_on(versions, day)) is None or then.pruned or then.outdated:
         return None
-    last = promoted[-1]
     # A champion that beats a later challenger may be given odds that were learnt from later days.
-    is_renewed = any(v.trained_through > day and v.trained_at == last.trained_at for v in versions)
-    return None if last.pruned or last.rolled_back or last.outdated or is_renewed else last.version
+    is_renewed = any(v.trained_through > day and v.trained_at == then.trained_at for v in versions)
+    return None if is_renewed else then.version

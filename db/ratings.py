@@ -79,6 +79,7 @@ def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
         connection.execute(table.delete().filter_by(market_id=market.id))
         copy_in(connection, table, rows[table.c.keys()])
     new = rated[(rated["first_seen"] == pd.Timestamp(today)) & rated["excluded"].isna()]
+    new = new.dropna(subset="fair_price")
     store_forecasts(connection, market, new[~champion.price.has_seen(new)])
     row = {
         "version": market.champion,

@@ -17,8 +17,8 @@ from db.filtering import any_matches, matches
 from db.forecasts import read_forecasts
 from db.listings import rated_listings, read_columns, read_history, read_prices, read_rated
 from db.markets import MarketRow
-from db.models import list_versions
-from db.past import go_back
+from db.models import list_versions, read_versions
+from db.past import champion_on, go_back
 from db.ratings import load_models, refresh_ratings
 from db.snapshots import count_days, last_snapshot_day, list_snapshots
 from forecourt.display.phrases import as_of
@@ -87,7 +87,8 @@ def export(connection: sa.Connection, market: MarketRow, name: str, selection: S
     if is_past and selection.as_of:
         market = go_back(connection, market, selection.as_of)
     source = _Source(connection, market, selection, bool(is_past))
-    built = kind.build(source) if market.today or not kind.options else pd.DataFrame()
+    has_rows = not kind.options or any_matches(connection, market, selection.wanted)
+    built = kind.build(source) if has_rows else pd.DataFrame()
     parts = iter([built]) if isinstance(built, pd.DataFrame) else (part for part in built if len(part))
     first = next(parts, pd.DataFrame())
 
@@ -100,7 +101,7 @@ def export(connection: sa.Connection, market: MarketRow, name: str, selection: S
         return with_notes(part[list(selection.columns or part.columns)], [])
 
     notes, first = first.attrs.get("notes", []), finished(first)
-    return Export(chain([first], map(finished, parts)), source.notes(name, notes, first.empty))
+    return Export(chain([first], map(finished, parts)), source.notes(name, notes, has_rows, first.empty))
 
 
 @dataclass(frozen=True)
@@ -164,12 +165,14 @@ class _Source:
 
     def models(self) -> pd.DataFrame:
         table = list_versions(self.connection, self.market)
-        if self.is_past and len(table):
-            # The champion of a past day may no longer be kept.
-            table["champion"] = table["version"] == table["version"][table["promoted"]].max()
-        return table
+        if not (self.is_past and len(table)):
+            return table
+        if then := champion_on(read_versions(self.connection, self.market), dt.date.max):
+            return table.assign(champion=table["version"] == then.version)
+        unknown = "champion and rolled_back are empty, as the day of a rollback is not kept."
+        return with_notes(table.assign(champion=None, rolled_back=None), [unknown])
 
-    def notes(self, name: str, own: list[str], is_empty: bool) -> list[str]:
+    def notes(self, name: str, own: list[str], has_rows: bool, is_empty: bool) -> list[str]:
         """The table's `own`, or a plainer reason for its being empty; and last, the day that it holds for."""
         connection, market, selection, wanted = (
             self.connection,
@@ -180,7 +183,7 @@ class _Source:
         if market.today is None and self.is_past:
             return [f"Market {market.name} had no listings on {selection.as_of}."]
         is_of_history = name in ("spells", "panel", "index", "segments", "accuracy")
-        if is_empty and market.today and not any_matches(connection, market, wanted):
+        if market.today and not has_rows:
             none = f"No listing matches: {wanted.in_words(market.currency, market.unit)}."
             own = [none, *misspelt_names(connection, market, wanted)]
         elif is_of_history and count_days(connection, market) == 1:
@@ -206,7 +209,7 @@ class _Source:
             return []
         if self.is_past:
             return [
-                f"{columns} are empty: no model of that day is kept, and a later one would know the future."
+                f"{columns} are empty: that day's model is not at hand, and a later one knows the future."
             ]
         return [f"{columns} are empty until there is a model: use `forecourt retrain`."]
 

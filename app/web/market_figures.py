@@ -36,7 +36,7 @@ def price_index(index: pd.DataFrame) -> Chart | None:
 
 
 def stock(flows: pd.DataFrame) -> Chart | None:
-    if len(flows) < 2:
+    if not flows["inflow"].count():
         return None
     days, cars = day_numbers(flows, "last_day"), flows["stock"]
     chart = Chart(
@@ -107,23 +107,32 @@ def survival(curves: pd.DataFrame, groups: Sequence[str]) -> Chart | None:
 
 
 def errors(record: pd.DataFrame) -> Chart | None:
-    return _track(record, "cars", {"median_ape": "Typical error", "median_bias": "Bias"}, "Percent", 0)
+    return _track(record, "cars", {"median_ape": "Typical error", "median_bias": "Bias"}, 0)
 
 
 def coverage(record: pd.DataFrame) -> Chart | None:
-    return _track(record, "cars", {"coverage": "In range"}, "Percent", 100 * COVERAGE, [80, 100])
+    return _track(record, "cars", {"coverage": "In range"}, 100 * COVERAGE, [80, 100])
 
 
 def odds(record: pd.DataFrame) -> Chart | None:
-    shares = record.assign(said=100 * record["predicted_14d"], went=100 * record["gone_14d"])
-    return _track(shares, "listings_14d", {"said": "Foretold", "went": "Gone"}, "Percent", None, [0])
+    return _odds(record, "listings_14d", "predicted_14d", "gone_14d", "Gone")
+
+
+def cuts(record: pd.DataFrame) -> Chart | None:
+    return _odds(record, "cut_listings_14d", "cut_predicted_14d", "cut_share_14d", "Cut")
+
+
+def _odds(record: pd.DataFrame, counted_in: str, said: str, happened: str, label: str) -> Chart | None:
+    """A week is drawn once most of its outcomes are known."""
+    record = record[record[counted_in] > record["cars"] / 2]
+    shares = record.assign(said=100 * record[said], happened=100 * record[happened])
+    return _track(shares, counted_in, {"said": "Foretold", "happened": label}, None, [0])
 
 
 def _track(
     record: pd.DataFrame,
     counted_in: str,
     lines: dict[str, str],
-    title: str,
     aim: float | None,
     shown: Sequence[float] = (),
 ) -> Chart | None:
@@ -135,7 +144,7 @@ def _track(
     chart = Chart(
         f"{' and '.join(lines.values())}, by week and model version.",
         date_axis([min(days[0], days[-1] - 13), days[-1]], margin=1),
-        number_axis([*values, *shown, *([] if aim is None else [aim])], title, least_step=1),
+        number_axis([*values, *shown, *([] if aim is None else [aim])], "Percent", least_step=1),
         keyed=True,
     )
     if aim is not None:

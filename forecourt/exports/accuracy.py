@@ -14,6 +14,7 @@ from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.spells import observation_window, stays
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.index import week_of
+from forecourt.pricing.observations import found_in_place
 from forecourt.pricing.rating import Rating
 
 NO_RECORD = (
@@ -49,7 +50,7 @@ def _of_new_cars(listings: pd.DataFrame, selected: pd.Series, forecasts: pd.Data
     stands = (said["date"].to_numpy() == adverts["first_seen"]) & (
         said["price"].to_numpy() == adverts["first_price"]
     )
-    is_new = (adverts["car"] == adverts["key"]) & (~adverts["watched"] | adverts["absent_before"].notna())
+    is_new = (adverts["car"] == adverts["key"]) & (found_in_place(adverts) <= 0)
     return said[stands.to_numpy() & is_new.to_numpy() & selected.to_numpy()[said.index]]
 
 

@@ -11,19 +11,22 @@ import pandas as pd
 from forecourt.analysis.depreciation import depreciation
 from forecourt.display.tables import with_notes
 from forecourt.exports.groups import By, group_keys, with_names
-from forecourt.history.record import History, Status, usual_wait
+from forecourt.history.record import FRESH_DAYS, History, Status, usual_wait
 from forecourt.liquidity.curves import MIN_AT_RISK, median_days, survival_curves
 from forecourt.liquidity.days import dates_of, day_number, day_numbers
 from forecourt.liquidity.hazard import FLICKERS
-from forecourt.liquidity.price_steps import price_steps
+from forecourt.liquidity.price_steps import first_prices, price_steps
 from forecourt.liquidity.spells import has_dated_exit, is_arrival, observation_window, spells
-from forecourt.liquidity.supply import PastStock, model_supply, pooled_supply
+from forecourt.liquidity.supply import MIN_EXITS, PastStock, model_supply
 from forecourt.listings.names import model_keys
 from forecourt.pricing.observations import observations
 from forecourt.valuation.valuer import CALIBRATION_DAYS
 
 Period = Literal["day", "week", "month", "all"]
-UNWATCHED = "Flows, days' supply and time on the market need complete snapshots of several days."
+UNWATCHED = (
+    "Flows, days' supply and time on the market need complete snapshots of several days. Without them, "
+    f"a car counts as stock for {FRESH_DAYS} days after it was last seen."
+)
 _FREQUENCIES = {"day": "D", "week": "W", "month": "M"}
 
 
@@ -38,9 +41,11 @@ class Periods:
 
     @classmethod
     def of(cls, history: History, period: Period, since: dt.date, until: dt.date) -> "Periods":
-        arrivals = pd.DatetimeIndex(history.listings["first_seen"].unique()).date
+        looks = [day for day in history.looked_days if day <= history.today]
+        # Between two looks, a sample or a partial snapshot would show only some of a day's flows.
+        others = pd.DatetimeIndex(history.listings["first_seen"].unique()).date
         days = sorted(
-            {*arrivals, history.today, *(day for day in history.looked_days if day < history.today)}
+            {*looks, history.today, *(d for d in others if not (looks and looks[0] < d < looks[-1]))}
         )
         dates = pd.DataFrame({"last": pd.to_datetime([day for day in days if since <= day <= until])})
         begins = dates["last"].dt.to_period(_FREQUENCIES.get(period, "D")).dt.start_time
@@ -75,6 +80,8 @@ def segment_table(
     if not len(periods.last):
         return pd.DataFrame()
     figures = _Figures(history, selected, by, periods)
+    if not figures.counted.any():
+        return with_notes(pd.DataFrame(), ["All these adverts are excluded as implausible."])
     table = figures.stock_and_flows()
     slower: dict[Callable[[], pd.DataFrame], tuple[str, ...]] = {
         figures.days_supply: ("days_supply",),
@@ -89,9 +96,9 @@ def segment_table(
     table = table.round(dict.fromkeys(table.select_dtypes("number"), 4)).assign(
         period=dates_of(periods.start[places]), last_day=dates_of(periods.last[places])
     )
-    notes = [] if history.looked_days else [UNWATCHED]
+    notes = [] if figures.is_followed[figures.counted].all() else [UNWATCHED]
     if not has_dated_exit(history.listings)[selected].all():
-        notes.append(f"Some cars count in neither days' supply nor time on the market: {FLICKERS}.")
+        notes.append(f"Some cars count in outflow late, and not in time on the market: {FLICKERS}.")
     return with_notes(with_names(table, history.listings, by), notes)
 
 
@@ -103,6 +110,8 @@ class _Figures:
         self.counted = (selected & self.listings["excluded"].isna()).to_numpy()
         self.groups, self.models = group_keys(self.listings, by), model_keys(self.listings)
         self.stock = PastStock(history)
+        # Whether any advert of its group could have been seen to go.
+        self.is_followed = self.listings["watched"].groupby(self.groups).transform("any")
 
     def stock_and_flows(self) -> pd.DataFrame:
         listings, window = self.listings, observation_window(self.listings, self.history.looked_days)
@@ -127,15 +136,17 @@ class _Figures:
         table = table.fillna(dict.fromkeys(["stock", *counts], 0)).drop(-1, level="place", errors="ignore")
         places = table.index.get_level_values("place").to_numpy(int)
         last, before = self.periods.last[places], np.append(self.periods.before, self.periods.last)[places]
-        is_watched = (last > window.began) & bool(self.history.looked_days)
+        looks = self.periods.holding(np.array([day_number(day) for day in self.history.looked_days]))
+        is_followed = table.index.get_level_values("group").isin(self.groups[self.is_followed].unique())
+        is_watched = is_followed & np.isin(places, looks) & (last > window.began)
         is_settled = is_watched & (
             np.maximum(before + 1, np.minimum(self.periods.start[places], last)) <= settled
         )
         return table.assign(
-            inflow=table["inflow"].where(is_watched),
+            inflow=table["inflow"].where(is_watched | (table["inflow"] > 0)),
             outflow=table["outflow"].where(is_settled),
             outflow_through=dates_of(np.where(is_settled, np.minimum(last, settled), np.nan)),
-            cuts=table["cuts"].where(last > first_seen.min()),
+            cuts=table["cuts"].where(is_watched | (table["cuts"] > 0)),
         ).sort_index()
 
     def days_supply(self) -> pd.DataFrame:
@@ -152,11 +163,10 @@ class _Figures:
             date = dates_of(np.array(day)).item().date()
             recent &= is_dated | (date == self.history.today)
             supply = model_supply(listings[recent], is_stock[recent], self.history.looked_days, date)
-            known = supply[supply["days_supply"] > 0]
-            pooled = {
-                group: pooled_supply(own) for group, own in known.groupby(known["model_key"].map(groups))
-            }
-            parts[place] = pd.DataFrame({"days_supply": pd.Series(pooled, dtype=float)})
+            known = supply.dropna(subset="daily_exits")
+            sums = known[["stock", "exits", "daily_exits"]].groupby(known["model_key"].map(groups)).sum()
+            sums = sums[sums["exits"] >= MIN_EXITS]
+            parts[place] = pd.DataFrame({"days_supply": sums["stock"] / sums["daily_exits"]})
         return _stacked(parts)
 
     def median_days(self) -> pd.DataFrame:
@@ -196,9 +206,11 @@ class _Figures:
     def _stock(self) -> pd.DataFrame:
         listings, parts = self.listings, {}
         # A re-post goes on from the car's first price. A copy elsewhere has its own.
-        firsts = listings[["first_price", "last_seen"]].set_axis(listings["key"]).reindex(listings["car"])
-        is_repost = firsts["last_seen"].to_numpy() < listings["first_seen"]
-        first_price = listings["first_price"].mask(is_repost, firsts["first_price"].to_numpy())
+        own = first_prices(self.history)
+        firsts = listings[["last_seen"]].assign(price=own).set_axis(listings["key"]).reindex(listings["car"])
+        first_price = own.mask(
+            firsts["last_seen"].to_numpy() < listings["first_seen"], firsts["price"].to_numpy()
+        )
         first_price = first_price.where(listings["watched"]).to_numpy()
         codes, groups = pd.factorize(self.groups)
         for place, _, day in self.periods:

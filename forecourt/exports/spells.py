@@ -8,7 +8,7 @@ from forecourt.display.phrases import count
 from forecourt.display.tables import with_notes
 from forecourt.history.record import History, Status
 from forecourt.liquidity.days import dates_of, start_bounds
-from forecourt.liquidity.price_steps import price_steps
+from forecourt.liquidity.price_steps import first_prices, price_steps
 from forecourt.liquidity.price_to_value import fair_on_arrival
 from forecourt.liquidity.spells import has_dated_exit, spells
 from forecourt.pricing.model import PriceModel
@@ -25,7 +25,7 @@ UNDATED = "its source misses cars, so no exit can be dated"
 
 def spell_table(history: History, selected: pd.Series, model: PriceModel | None) -> pd.DataFrame:
     listings, timed = history.listings, spells(history).cars
-    usable = listings[listings["excluded"].isna()]
+    usable = listings.assign(first_price=first_prices(history))[listings["excluded"].isna()]
     times = pd.concat([timed, _undated(listings, timed["car"])]).sort_index()
     notes = _left_out(listings[selected], times["car"])
     times = times[selected[times.index]]
@@ -46,7 +46,7 @@ def spell_table(history: History, selected: pd.Series, model: PriceModel | None)
     has_left = (last["status"] == Status.GONE) & times.index.isin(timed.index)
     table = listings.loc[times.index, list(FACTS)].assign(
         segment=segment(listings),
-        age=age_when_first_seen(first).round(2),
+        age=age_when_first_seen(first).clip(lower=0).round(2),
         adverts=cars.map(listings["car"].value_counts()),
         **times[["start", "start_known", "entry", "duration"]],
         start_seen=times["start_known"] & first["absent_before"].notna(),
@@ -87,7 +87,7 @@ def _undated(listings: pd.DataFrame, timed: pd.Series) -> pd.DataFrame:
 
 
 def _why_censored(times: pd.DataFrame, last: pd.DataFrame) -> pd.Series:
-    reasons = {EXPIRED: times["expired"], HIDDEN: times["cut_short"], ON_OFFER: last["status"] == Status.LIVE}
+    reasons = {HIDDEN: times["cut_short"], EXPIRED: times["expired"], ON_OFFER: last["status"] == Status.LIVE}
     reason = pd.Series(np.select(list(reasons.values()), list(reasons), UNCONFIRMED), times.index)
     return last["censored"].fillna(reason).mask(times["gone"])
 

@@ -13,7 +13,7 @@ from forecourt.history.record import FRESH_DAYS, in_stock
 from forecourt.liquidity.rivals import WINDOW_DAYS, Rivalry
 from forecourt.liquidity.serials import Serials, learn_serials, with_serial_dates
 from forecourt.liquidity.spells import observation_window, stays
-from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply, pooled_supply
+from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
 from forecourt.listings.arrays import look_up
 from forecourt.listings.names import model_keys
 from forecourt.pricing.endings import Endings
@@ -48,7 +48,9 @@ class MarketContext:
 
     @property
     def turn(self) -> float:
-        return pooled_supply(self.supply)
+        """The days' supply of all the models for which it is known, taken together."""
+        known = self.supply[self.supply["days_supply"] > 0]
+        return known["stock"].sum() / (known["stock"] / known["days_supply"]).sum() if len(known) else np.nan
 
     @cached_property
     def endings(self) -> Endings:

@@ -5,6 +5,17 @@ import pandas as pd
 from forecourt.history.record import History
 from forecourt.liquidity.days import day_numbers
 from forecourt.liquidity.spells import standing_from
+from forecourt.pricing.observations import MAX_PRICE_MOVE
+
+# A first price that is changed past belief within so many days was a typing slip.
+SLIP_DAYS = 3
+
+
+def first_prices(history: History) -> pd.Series:
+    """Each listing's first price that was no slip."""
+    changes = _changes(history)
+    mended = changes["price"][changes["mends_slip"]]
+    return mended.reindex(history.listings.index).fillna(history.listings["first_price"])
 
 
 def price_steps(history: History) -> pd.DataFrame:
@@ -12,13 +23,14 @@ def price_steps(history: History) -> pd.DataFrame:
 
     A re-post at another price is a step too.
     """
-    listings, prices = history.listings, history.prices
+    listings, within = history.listings, _changes(history)
     standing, is_usable = standing_from(listings), listings["excluded"].isna().to_numpy()
-    rows = pd.Index(listings["key"]).get_indexer(prices["key"])
-    within = prices.assign(was=prices.groupby("key")["price"].shift()).set_axis(listings.index[rows])
-    within = within[is_usable[rows] & (day_numbers(prices, "date") >= standing[rows])]
+    stands = day_numbers(within, "date") >= standing[within.index]
+    within = within[is_usable[within.index] & stands & ~within["mends_slip"].to_numpy()]
 
-    adverts = listings[["car", "first_seen", "first_price", "price"]].assign(standing=standing)
+    adverts = listings[["car", "first_seen", "price"]].assign(
+        first_price=first_prices(history), standing=standing
+    )
     adverts = adverts[is_usable & (standing > 0) & listings["car"].duplicated(keep=False)].sort_values(
         "standing"
     )
@@ -29,3 +41,14 @@ def price_steps(history: History) -> pd.DataFrame:
         car=listings["car"][steps.index].array, change_pct=100 * (steps["price"] / steps["was"] - 1)
     )
     return steps[steps["change_pct"].abs() > 0]
+
+
+def _changes(history: History) -> pd.DataFrame:
+    """Each change of an advert's own price from what it `was`, by the advert's place in the listings."""
+    prices = history.prices
+    adverts = prices.groupby("key")
+    changes = prices[["date", "price"]].assign(was=adverts["price"].shift())
+    is_early = (adverts.cumcount() == 1) & (adverts["date"].diff().dt.days <= SLIP_DAYS)
+    is_believable = (changes["price"] / changes["was"]).between(1 / MAX_PRICE_MOVE, MAX_PRICE_MOVE)
+    changes = changes.assign(mends_slip=is_early & ~is_believable)
+    return changes.set_axis(pd.Index(history.listings["key"]).get_indexer(prices["key"])).dropna()

@@ -175,7 +175,7 @@ def spells(history: History) -> Spells:
     is_timed = listings["excluded"].isna() & has_dated_exit(listings)
     last = adverts[adverts["is_last"] & is_timed.loc[adverts.index]]
     # A car that is back under a newer advert never left, although that advert is too new to count.
-    seen_until = listings.groupby("car")["last_seen"].transform("max")
+    seen_until = listings["last_seen"].where(listings["watched"]).groupby(listings["car"]).transform("max")
     is_back = (seen_until > listings["last_seen"]).loc[last.index] & (last["gone"] | last["expired"])
     last.loc[is_back, ["gone", "expired"]] = False
     last.loc[is_back, "end"] = last["settled"]

@@ -20,6 +20,7 @@ SUPPLY_COLUMNS = {
     "model": TEXT,
     "stock": "int64",
     "exits": "int64",
+    "daily_exits": NUMBER,
     "days_supply": NUMBER,
 }
 # With fewer exits, a rate could as well be half or twice as high.
@@ -81,15 +82,8 @@ def model_supply(
     added = table["found"].where(table["found"] == table["first_seen"])
     days = np.minimum(until, window.latest - table["wait_days"]) - np.fmax(added, since)
     # A source that flickers shows only a part of its stock on any day.
-    days = days.where(~flickers(table))
-    table["days_supply"] = (table["stock"] * days / table["exits"]).where(
-        (table["exits"] >= MIN_EXITS) & (days > 0)
-    )
+    days = days.where(~flickers(table) & (days > 0))
+    table["daily_exits"] = table["exits"] / days
+    table["days_supply"] = (table["stock"] * days / table["exits"]).where(table["exits"] >= MIN_EXITS)
     table = table.reset_index().sort_values("stock", ascending=False, kind="stable", ignore_index=True)
     return table[list(SUPPLY_COLUMNS)].astype(SUPPLY_COLUMNS)
-
-
-def pooled_supply(supply: pd.DataFrame) -> float:
-    """The days' supply of all these models for which it is known, taken together."""
-    known = supply[supply["days_supply"] > 0]
-    return known["stock"].sum() / (known["stock"] / known["days_supply"]).sum() if len(known) else np.nan

@@ -5,7 +5,7 @@ Each week stands on its own new cars. Smoothing would hide a shock, and no band 
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from forecourt.listings.arrays import hashes
 from forecourt.listings.names import model_keys
@@ -43,7 +43,7 @@ def adjusted_prices(listings: pd.DataFrame, unit: Unit) -> pd.DataFrame:
     that was found in place teaches that regression, but its prices are of no known week.
     """
     cars = observations(listings)
-    is_new = (~cars["watched"] | cars["absent_before"].notna()).to_numpy()
+    is_new = found_in_place(cars) <= 0
     table = pd.DataFrame({"week": week_of(cars["first_seen"]), "price": cars["price"]})
     if table["week"][is_new].nunique() < 2:
         return table[:0].assign(gap=0.0, weight=1.0, batch=0)
@@ -62,7 +62,7 @@ def price_index(adjusted: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(columns=list(INDEX_COLUMNS)).astype(INDEX_COLUMNS)
     cars = adjusted[adjusted["week"].isin(weeks)]
     level, variance = _levels(cars, weeks.get_indexer(pd.Index(cars["week"])))
-    margin = stats.t.ppf((1 + LEVEL) / 2, len(cars) - len(weeks)) * np.sqrt(variance + variance[0])
+    margin = stdtrit(len(cars) - len(weeks), (1 + LEVEL) / 2) * np.sqrt(variance + variance[0])
     margin[0] = 0
     logs = pd.DataFrame({"index": level, "low": level - margin, "high": level + margin}, weeks) - level[0]
     table = table[table.index >= weeks[0]].join((100 * np.exp(logs)).round(2))

@@ -11,6 +11,7 @@ from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.listings.record import DESCRIPTION
 from forecourt.pricing.masking import MAIN_DETAILS
 from forecourt.pricing.rating import Rating
+from tests.exports.same_figures import assert_same_figures
 from tests.operation.inbox import open_inbox
 from tests.shared_data import DATA, needs_data
 
@@ -67,6 +68,7 @@ def test_the_finnish_panel_gives_its_history_and_a_sensible_price(cli, prefect_a
     assert 0 < answer["gone_7d"] < answer["gone_14d"] < answer["gone_30d"] < 1
     assert_answers_agree(forecourt.open_market("fi"))
     assert_advice_makes_sense(forecourt.open_market("fi"))
+    assert_same_figures(forecourt.open_market("fi"))
 
 
 def assert_advice_makes_sense(market):
@@ -184,3 +186,4 @@ def test_the_luxembourg_panel_imports_with_its_faults_handled(cli):
     early = listings[pd.to_datetime(listings["first_seen"]) < "2025-09-01"]
     assert early["gearbox"].notna().mean() > 0.9
     assert listings["repost_of"].count() > 50
+    assert_same_figures(forecourt.open_market("lu"))

@@ -2,6 +2,7 @@ import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -11,11 +12,12 @@ from db.connection import DatabaseUnavailable, engine, transaction
 from db.markets import all_markets, create_market
 from db.server import Cluster
 from db.tables import metadata
+from db.views import drop_views
 from forecourt.errors import ForecourtError
 from migrations.upgrade import VERSION_TABLE, upgrade
 
 
-def test_the_own_cluster_starts_once_stays_private_and_keeps_its_data(tmp_path, monkeypatch):
+def test_the_own_cluster_starts_once_stays_private_and_keeps_its_data(tmp_path, monkeypatch, cli):
     home = (
         tmp_path / "a hôme with a name so long that no socket path could be made of it, even without the rest"
     )
@@ -34,6 +36,9 @@ def test_the_own_cluster_starts_once_stays_private_and_keeps_its_data(tmp_path, 
         assert not sockets.exists()
         with transaction() as connection:
             assert [market.name for market in all_markets(connection)] == ["fi"]
+        with psycopg.connect(cli("sql").out.strip()) as reader:
+            assert reader.execute("SELECT market FROM forecourt_markets").fetchall() == [("fi",)]
+            assert reader.execute("SHOW transaction_read_only").fetchone() == ("on",)
     finally:
         cluster.stop()
 
@@ -45,6 +50,7 @@ def test_the_migrations_give_the_schema_that_the_code_expects(database):
         assert [change for change in compare_metadata(context, metadata) if "_index" not in change[0]] == []
         indexes = sa.text(f"SELECT indexdef FROM pg_indexes WHERE tablename != '{VERSION_TABLE}'")
         migrated = set(connection.scalars(indexes))
+        drop_views(connection)
         metadata.drop_all(connection)
         metadata.create_all(connection)
         assert set(connection.scalars(indexes)) == migrated

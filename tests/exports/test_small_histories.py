@@ -137,7 +137,7 @@ def test_the_flows_account_for_the_stock_whatever_the_period(seed):
 def test_a_partial_day_ends_nothing_in_the_stock():
     days = [shown(0, cars(range(20))), shown(1, cars(range(20))), shown(3, cars(range(21)))]
     history = derive_history([*days, shown(2, cars(range(15, 21)), status=Completeness.PARTIAL)])
-    assert segment_table(history, every(history), "market", "day")["stock"].tolist() == [20, 20, 21, 21]
+    assert segment_table(history, every(history), "market", "day")["stock"].tolist() == [20, 20, 21]
 
 
 def test_forecasts_are_scored_against_what_happened():
@@ -165,3 +165,30 @@ def test_forecasts_are_scored_against_what_happened():
     assert {name: week[name] for name in expected} == expected
     # The two that went are known already, but they would make every car look quick.
     assert "gone_30d" not in week
+
+
+def test_a_later_sample_of_a_gone_car_does_not_keep_it_on_the_market():
+    looks = [shown(n, cars(range(20)) + [car(50)] * (1 <= n <= 3)) for n in range(15)]
+    history = derive_history([*looks, shown(6, [car(50, id="pasted")], Kind.SAMPLE, "page")])
+    spell = spells.spell_table(history, every(history), None).set_index("id").loc["ad50"]
+    assert spell[["duration", "event"]].tolist() == [3, True]
+
+
+def test_a_slip_that_is_mended_at_once_is_no_first_price_and_no_cut():
+    prices = {1: 21_000, 2: 10_500, 3: 10_500}
+    looks = (shown(n, cars(range(20)) + [car(50, price=prices.get(n, 10_000))] * (n > 0)) for n in range(8))
+    history = derive_history(looks)
+    spell = spells.spell_table(history, every(history), None).set_index("id").loc["ad50"]
+    assert spell[["first_price", "cuts", "first_cut"]].tolist() == [10_500, 1, on(4)]
+
+
+def test_slow_models_count_in_the_markets_days_supply_and_sampled_ones_have_no_flows():
+    looks = [shown(n, cars(range(n, n + 30)) + cars(range(100, 130), model="Yaris")) for n in range(14)]
+    history = derive_history([*looks, shown(13, cars(range(200, 205), model="Auris"), Kind.SAMPLE, "page")])
+    watched = history.listings["model"] != "Auris"
+    assert segment_table(history, watched, "market", "all")["days_supply"].tolist() == [60]
+    models = segment_table(history, every(history), "model", "all")
+    assert "need complete snapshots" in models.attrs["notes"][0]
+    flows = models.set_index("model")[["inflow", "outflow", "cuts"]]
+    assert flows.loc["Auris"].isna().all()
+    assert flows.loc["Yaris"].tolist() == [0, 0, 0]

@@ -9,20 +9,26 @@ from pathlib import Path
 import pandas as pd
 import psycopg
 import pytest
+import sqlalchemy as sa
 from psycopg.conninfo import conninfo_to_dict
 
 import forecourt
 from db.connection import engine, transaction
 from db.derivation import derive_and_rate
+from db.forecasts import read_forecasts
 from db.markets import create_market
-from db.snapshots import store_snapshot
+from db.past import go_back
+from db.reports import store_report
+from db.snapshots import record_key, remove_snapshots, store_snapshot
+from db.tables import snapshots
 from db.views import VIEWS, admit_reader, reader_url
 from flows.retrain import retrain
 from forecourt.exports.dictionary import TYPES, tables
 from forecourt.listings.snapshot import Completeness
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
+from tests.exports.same_figures import assert_same_figures
 from tests.made_up import cars, day, shown
-from tests.web.served import served
+from tests.web.served import served, settled
 
 MANUAL = Path(__file__).parents[2] / "docs/analysis.md"
 NAMES = [name for name in tables() if name not in VIEWS]
@@ -95,7 +101,7 @@ def test_a_day_before_any_model_equals_an_import_until_then_and_changes_nothing(
         pd.testing.assert_frame_equal(market.table(name, as_of=str(date)), until.table(name))
     past = market.spells(as_of=date, columns="price_to_value")
     assert past["price_to_value"].isna().all()
-    assert "no model of that day is kept" in " ".join(past.attrs["notes"])
+    assert "that day's model is not at hand" in " ".join(past.attrs["notes"])
     assert "had no listings on 2020-01-01" in market.index(as_of="2020-01-01").attrs["notes"][0]
     pd.testing.assert_frame_equal(market.listings(), before)
 
@@ -161,27 +167,31 @@ def test_the_manuals_script_recovers_the_markets_truth(market):
     assert len(names["medians"]) == len(SIMULATED.days)
 
 
-def test_the_pages_show_the_tables_figures_and_link_to_them(market):
-    whole, index = market.segments(by="market", period="all").iloc[0], market.index().iloc[-1]
+def test_the_page_and_the_report_show_the_tables_figures(market):
+    assert_same_figures(market)
+
+
+def test_each_figure_links_to_its_table_and_health_draws_the_track_record(market):
     with served() as web:
-        page, health = (web.get(path, params={"market": "town"}).text for path in ("/market", "/health"))
+        page, health = (settled(web, path + "?market=town") for path in ("/market", "/health"))
         links = {link.replace("&amp;", "&") for link in re.findall(r'href="(/tables/[^"]+)', page + health)}
-        assert len(links) == 6
+        assert (page.count(">Table</a>"), len(links)) == (10, 6)
         assert all(len(pd.read_csv(io.StringIO(web.get(link).text))) for link in links)
         assert web.get("/tables/index.csv?market=town&as_of=2026-06-01").status_code == 400
-    change = f"{index['index'] - 100:+z.1f}%".replace("-", "−")
-    figures = [
-        f"{whole['stock']}",
-        f"€{whole['median_price']:,.0f}",
-        change,
-        f"{whole['median_days']:.0f} days",
-    ]
-    assert re.findall(r"</dt><dd>([^<]+)", page) == figures
-    first = market.segments(period="all").iloc[0]
-    cells = re.findall(r'<td class="number">([^<]+)', page)[:3]
-    assert cells == [f"{first['stock']}", f"{first['days_supply']:.0f}", f"{first['reduced_pct']:.0f}%"]
     assert f"of the {market.accuracy()['cars'].sum()} cars with a verdict" in health
-    assert health.count("by week and model version") == 3
+    assert health.count("by week and model version") >= 3
+
+
+def test_a_report_is_called_old_once_the_data_has_changed(market):
+    young = store("reported", [shown(1, cars(range(5)))])
+    with young.writing() as connection:
+        store_report(connection, young.row, "market", "<p>", record_key(connection, young.row))
+    with served() as web:
+        assert "Report of 2 Mar 2026" in settled(web, "/market?market=reported")
+        for number, told in ((0, "may have changed"), (4, "lacks the 3 days since")):
+            store("reported", [shown(number, cars(range(6)))])
+            page = settled(web, "/market?market=reported")
+            assert all(words in page for words in (told, "Old report of 2 Mar 2026", "Write a new report"))
 
 
 def test_a_valuations_days_supply_is_that_of_the_table(market):
@@ -264,3 +274,32 @@ def test_sql_prints_no_password_and_makes_no_role_on_a_users_own_server(market, 
     assert conninfo_to_dict(told.out.strip()) == conninfo_to_dict(own) | {"user": "forecourt_reader"}
     assert "CREATE ROLE" in told.err
     assert "secret" not in told.err
+
+
+def test_a_past_days_model_serves_only_while_it_is_as_it_was(market):
+    def champion_then(change):
+        with market.reading() as connection:
+            connection.exec_driver_sql(f"UPDATE models SET {change} WHERE version = 1")
+            return go_back(connection, market.row, SIMULATED.days[0]).champion
+
+    early = f"trained_through = '{SIMULATED.days[0]}'"
+    renewed = "trained_at = (SELECT max(trained_at) FROM models)"
+    assert champion_then(early) == 1
+    for change in ("rolled_back = true", "outdated = true", "price_model = NULL", renewed):
+        assert champion_then(f"{early}, {change}") is None
+
+
+def test_a_past_day_cannot_write_to_what_is_stored(market):
+    with market.reading() as connection, pytest.raises(sa.exc.InternalError, match="read-only"):
+        (
+            go_back(connection, market.row, SIMULATED.days[0]),
+            connection.exec_driver_sql("DELETE FROM sightings"),
+        )
+
+
+def test_a_forecast_lapses_with_its_advert(market):
+    with market.reading() as connection:
+        before = read_forecasts(connection, market.row)
+        remove_snapshots(connection, market.row, snapshots.c.day == SIMULATED.days[-1])
+        after = read_forecasts(connection, market.row)
+    assert after.equals(before[before["date"] < before["date"].max()].reset_index(drop=True))

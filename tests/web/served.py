@@ -1,6 +1,7 @@
 """The site on a free port, with a client for it."""
 
 import threading
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -26,3 +27,9 @@ def served():
             thread.join()
             site.state.jobs.close()
             site.state.overviews.close()
+
+
+def settled(web, path):
+    while "data-running" in (page := web.get(path).text):
+        time.sleep(1)
+    return page

@@ -1,4 +1,3 @@
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 from app.web import schemas
@@ -9,18 +8,13 @@ from db.snapshots import store_snapshot
 from db.tables import models
 from tests.made_up import car, cars, shown
 from tests.trained_market import NAME, on_offer, rated, show, typical_car
+from tests.web.served import settled
 
 PAGES = ("/", "/deals", "/stock", "/watches", "/market", "/health")
 
 
 def statuses(web):
     return [web.get(path).status_code for path in PAGES]
-
-
-def settled(web, path):
-    while "data-running" in (page := web.get(path).text):
-        time.sleep(1)
-    return page
 
 
 def test_every_page_says_what_is_missing_on_the_way_to_a_first_model(database, serve_site):

@@ -100,11 +100,12 @@ def _track_record(request: Request, market: Market) -> dict[str, Any]:
         return {"record": None, "record_is_pending": not pending.done()}
     record = {
         "cars": table["cars"].sum(),
-        "since": table["week"].min(),
+        "since": table["week"][table["cars"] > 0].min(),
         "coverage": (table["coverage"] * table["cars"]).sum() / table["cars"].sum(),
-        "charts": [
-            draw(table) for draw in (market_figures.errors, market_figures.coverage, market_figures.odds)
-        ],
+        "errors": market_figures.errors(table),
+        "range": market_figures.coverage(table),
+        "odds": market_figures.odds(table),
+        "cuts": market_figures.cuts(table),
     }
     return {"record": record, "record_is_pending": False}
 

@@ -13,10 +13,10 @@ from app.web.rendering import csv_download, market_of, page, parameters, see
 from db.markets import MarketRow
 from db.reports import ReportKind, is_current, read_report, report_days
 from forecourt.display.tables import rows
+from forecourt.errors import ForecourtError
 from forecourt.history.record import DAYS_TO_GONE
 from forecourt.liquidity.curves import ALL_CARS, median_days
 from forecourt.pricing.segment import SEGMENTS
-from forecourt.valuation.filters import FILTERS
 
 router = APIRouter()
 
@@ -48,9 +48,11 @@ def overview(request: Request, model: str = "") -> Response:
 def table(
     request: Request, name: Literal["spells", "index", "segments", "depreciation", "accuracy"]
 ) -> Response:
-    market = market_of(request, [*FILTERS, "since", "until", "columns", "by", "period"])
-    given = {option: text for option, text in parameters(request).items() if text}
-    return csv_download(market, name, market.table(name, **given))
+    market = market_of(request, ["columns", "by", "period"])
+    found = market.table(name, **{option: text for option, text in parameters(request).items() if text})
+    if found.empty:
+        raise ForecourtError(" ".join(found.attrs["notes"]))
+    return csv_download(market, name, found)
 
 
 @router.post("/market/report")
