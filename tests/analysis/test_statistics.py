@@ -18,7 +18,7 @@ from tests.made_up import car, cars, shown
 def test_the_funnel_accounts_for_every_sighting(study_of):
     rows = [*cars(range(10)), car(10, price=None), car(11, flags="test")]
     study = study_of([shown(0, rows), shown(1, rows)])
-    table = quality.funnel(study.sightings, study.history.listings, len(study.first_prices))
+    table = quality.funnel(study.sightings, study.history.listings, len(study.all_cars))
     assert table["left"].iloc[[0, 1, -1]].tolist() == [24, 12, 10]
     assert table["removed"][table["step"].str.startswith("excluded")].sum() == 2
 
