@@ -86,7 +86,6 @@ def _write(file: IO[bytes]) -> Manifest:
         reading() as connection,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        connection.exec_driver_sql("SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3")
         manifest = Manifest(
             format="forecourt-backup",
             revision=revisions()[-1],

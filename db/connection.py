@@ -20,11 +20,15 @@ CONNECT_SECONDS = 10
 # A lock is held by a transaction that stands idle, which some hosted servers would otherwise end.
 _LOCKS = (
     "SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6; "
-    "SET idle_in_transaction_session_timeout = 0"
+    "SET idle_in_transaction_session_timeout = 0; "
+    # PostgreSQL has this one since version 17.
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'"
 )
 # Until a new market has statistics, the planner expects one row of it. It then loops over one table for
 # each row of another, or reuses a plan made while they were empty, which takes minutes on 100,000 listings.
 _PLANS = "SET enable_nestloop = off; SET plan_cache_mode = force_custom_plan; SET jit = off"
+# Tables are read as text.
+_SPELLING = "SET DateStyle = ISO; SET extra_float_digits = 3"
 
 
 def engine() -> sa.Engine:
@@ -69,7 +73,7 @@ def _engine(url: str | None, home: Path) -> sa.Engine:
     def connect() -> psycopg.Connection:
         # Asked for each connection, since a restarted cluster listens somewhere else.
         connection = psycopg.connect(_connection_string(url, home), client_encoding="utf8")
-        connection.execute(f"{_LOCKS}; {_PLANS}")
+        connection.execute(f"{_LOCKS}; {_PLANS}; {_SPELLING}")
         connection.commit()
         return connection
 

@@ -13,7 +13,7 @@ from db.tables import IS_OPEN, adverts, crawl_pages, hosts, listings, markets, s
 from forecourt.crawling.memory import OpenAdvert, Record
 from forecourt.history.coverage import WHOLE_SEARCH
 from forecourt.history.sightings import feed_name
-from forecourt.listings.snapshot import Kind
+from forecourt.listings.snapshot import ROWS_ONLY, Kind
 
 _NOW = sa.func.clock_timestamp(type_=sa.DateTime(timezone=True))
 
@@ -79,7 +79,8 @@ class SharedPacer:
 
 def last_stored(connection: sa.Connection, day: dt.date, **owner: int) -> dt.datetime | None:
     """When the newest of that day's snapshots of a `search_id` or `market_id` was stored."""
-    return connection.scalar(sa.select(sa.func.max(snapshots.c.stored_at)).filter_by(day=day, **owner))
+    newest = sa.select(sa.func.max(snapshots.c.stored_at)).filter_by(day=day, **owner)
+    return connection.scalar(newest.where(snapshots.c.cause != ROWS_ONLY))
 
 
 def _book(host: str, first: sa.ColumnElement, later: sa.ColumnElement) -> float:

@@ -43,6 +43,10 @@ class MarketRow:
     held: bool
     ratings_due: bool
 
+    @property
+    def title(self) -> str:
+        return f"Market {self.name}{' (made-up data)' * self.made_up}"
+
     def require_today(self) -> dt.date:
         if self.today is None:
             raise ForecourtError(
@@ -145,7 +149,10 @@ def one_at_a_time(lock: Lock, number: int, wait: bool = True) -> Iterator[bool]:
     with transaction() as connection:
         if wait:
             _wait_for(connection, lock, number)
-        yield wait or bool(connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(int(lock), number))))
+        is_held = wait or connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(int(lock), number)))
+        # A query keeps its snapshot until the next statement, and no dead row could be vacuumed meanwhile.
+        connection.exec_driver_sql("SHOW jit")
+        yield bool(is_held)
         # If the server has restarted meanwhile, the lock is gone but the work is done.
         with suppress(sa.exc.OperationalError):
             connection.rollback()

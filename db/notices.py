@@ -1,7 +1,9 @@
 """The outbox."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
+from uuid import uuid4
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
@@ -9,13 +11,19 @@ from sqlalchemy.dialects.postgresql import insert
 from db.markets import MarketRow
 from db.tables import notices
 
+_DIGEST = "watches "
+_IS_DIGEST = notices.c.key.startswith(_DIGEST)
+_NOTICES = sa.select(notices.c.id, _IS_DIGEST, *notices.c["title", "body", "delivered_to", "added_at"])
+
 
 @dataclass(frozen=True)
 class Notice:
     id: int
+    is_digest: bool
     title: str
     body: str
     delivered_to: Sequence[str]
+    added_at: dt.datetime
 
 
 def add_notice(connection: sa.Connection, market: MarketRow, key: str, title: str, body: str) -> None:
@@ -25,9 +33,18 @@ def add_notice(connection: sa.Connection, market: MarketRow, key: str, title: st
 
 
 def unsent_notices(connection: sa.Connection, market: MarketRow) -> list[Notice]:
-    query = sa.select(notices.c.id, notices.c.title, notices.c.body, notices.c.delivered_to)
-    unsent = query.filter_by(market_id=market.id, sent=False).order_by(notices.c.id)
+    unsent = _NOTICES.filter_by(market_id=market.id, sent=False).order_by(notices.c.id)
     return [Notice(*row) for row in connection.execute(unsent)]
+
+
+def add_digest(connection: sa.Connection, market: MarketRow, title: str, body: str) -> None:
+    add_notice(connection, market, f"{_DIGEST}{uuid4()}", title, body)
+
+
+def last_digests(connection: sa.Connection, market: MarketRow, limit: int) -> list[Notice]:
+    """The newest first."""
+    newest = _NOTICES.filter_by(market_id=market.id).where(_IS_DIGEST).order_by(notices.c.id.desc())
+    return [Notice(*row) for row in connection.execute(newest.limit(limit))]
 
 
 def note_delivery(connection: sa.Connection, notice: Notice, delivered_to: Sequence[str], sent: bool) -> None:

@@ -14,6 +14,7 @@ from db.snapshots import IS_EVIDENCE, IS_SOUND, remove_snapshots
 from db.tables import searches, snapshots
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
+from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Snapshot
 from forecourt.sources.layout import Layout
 
 # A daily crawl, and half a day's grace.
@@ -25,6 +26,8 @@ class StoredSearch:
     id: int
     site: str
     search: Search
+    failed_tries: int
+    retry_at: dt.datetime | None
 
 
 def add_search(
@@ -64,9 +67,34 @@ def followed_searches(
                 Layout.from_record(row.layout),
                 row.public_only,
             ),
+            row.failed_tries,
+            row.retry_at,
         )
         for row in connection.execute(query)
     ]
+
+
+def plan_retry(connection: sa.Connection, search_id: int, failed_tries: int, at: dt.datetime | None) -> None:
+    connection.execute(
+        searches.update().filter_by(id=search_id).values(failed_tries=failed_tries, retry_at=at)
+    )
+
+
+def has_shown_cars(connection: sa.Connection, search_id: int) -> bool:
+    return bool(
+        connection.scalar(
+            sa.exists().where(snapshots.c.search_id == search_id, snapshots.c.rows > 0).select()
+        )
+    )
+
+
+def remove_rows_only(connection: sa.Connection, market: MarketRow, search_id: int, by: Snapshot) -> None:
+    """The snapshot that stood in for this one. A model that learnt from it is then outdated."""
+    is_early = (
+        (snapshots.c.search_id == search_id) & (snapshots.c.day == by.day) & (snapshots.c.cause == ROWS_ONLY)
+    )
+    if by.status != Completeness.BLOCKED and not by.may_pass and len(by.listings):
+        remove_snapshots(connection, market, is_early)
 
 
 def is_stale(connection: sa.Connection, market: MarketRow) -> bool:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from filelock import FileLock
 
 from db.programs import program_folder, server_account
@@ -35,6 +36,9 @@ log_truncate_on_rotation = on
 log_checkpoints = off
 log_min_error_statement = panic
 """
+# Given at each start, so that it reaches clusters of any age. The usual kind lies in /dev/shm, where
+# systemd-logind removes it when its user logs out.
+SHARED_MEMORY = "-c dynamic_shared_memory_type=mmap"
 
 
 class DatabaseUnavailable(ForecourtError):
@@ -53,10 +57,14 @@ class Cluster:
     def data(self) -> Path:
         return self.folder / "data"
 
+    @property
+    def pid_file(self) -> Path:
+        return self.data / "postmaster.pid"
+
     def socket_folder(self) -> Path | None:
         """Where the running server listens, or None if it does not."""
         with suppress(OSError, IndexError), socket.socket(socket.AF_UNIX) as probe:
-            lines = (self.data / "postmaster.pid").read_text().splitlines()
+            lines = self.pid_file.read_text().splitlines()
             folder = Path(lines[4])
             # After a reboot, someone else could have made a folder of that name.
             if folder.stat().st_uid == self.data.stat().st_uid:
@@ -75,20 +83,59 @@ class Cluster:
             deadline = time.monotonic() + START_SECONDS
             while self.socket_folder() and not self._is_ready() and time.monotonic() < deadline:
                 time.sleep(0.1)
-            return self.socket_folder() or self._launch()
+            if folder := self.socket_folder():
+                return folder
+            self._clear_the_way()
+            return self._launch()
 
     def stop(self) -> bool:
         """Whether there was a server to stop."""
-        if not (folder := self.socket_folder()):
+        if not (self.socket_folder() or self._named_process() in self._processes()):
             return False
         with FileLock(self.home / "postgres.lock"):
-            self._run("pg_ctl", "stop", "--pgdata={folder}/data", "--mode=fast")
-        shutil.rmtree(folder, ignore_errors=True)
+            self._shut_down()
         return True
+
+    def _shut_down(self) -> None:
+        folder = self.socket_folder()
+        self._run("pg_ctl", "stop", "--pgdata={folder}/data", "--mode=fast")
+        if folder:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _clear_the_way(self) -> None:
+        """No server answers, but PostgreSQL will not start while its pid file names any live process."""
+        named, working = self._named_process(), self._processes()
+        if named in working:
+            # It has lost its socket, as when /tmp is cleaned.
+            self._shut_down()
+        elif not working and (named is None or psutil.pid_exists(named)):
+            # A power cut has left the file empty, or its number now belongs to something else.
+            self.pid_file.unlink(missing_ok=True)
+
+    def _named_process(self) -> int | None:
+        with suppress(OSError, ValueError):
+            return int(self.pid_file.read_text().partition("\n")[0])
+        return None
+
+    def _processes(self) -> set[int]:
+        """A server and all its children work in its data folder."""
+        found = set()
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if process.name() in ("postgres", "postmaster") and self._may_work_here(process):
+                    found.add(process.pid)
+        return found
+
+    def _may_work_here(self, process: psutil.Process) -> bool:
+        try:
+            return self.data.samefile(process.cwd())
+        except psutil.AccessDenied:
+            # In a container, even root may not look. Doubt must not lead to a second server.
+            return process.uids().real == self.data.stat().st_uid
 
     def _is_ready(self) -> bool:
         with suppress(OSError):
-            return (self.data / "postmaster.pid").read_text().rstrip().endswith("ready")
+            return self.pid_file.read_text().rstrip().endswith("ready")
         return False
 
     def _create(self) -> None:
@@ -114,7 +161,7 @@ class Cluster:
         try:
             self._run(
                 *("pg_ctl", "start", "--pgdata={folder}/data", "--log={folder}/server.log"),
-                *(f"--options=-k {sockets}", f"--timeout={START_SECONDS}"),
+                *(f"--options=-k {sockets} {SHARED_MEMORY}", f"--timeout={START_SECONDS}"),
             )
         except ForecourtError:
             shutil.rmtree(sockets)

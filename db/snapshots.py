@@ -159,6 +159,7 @@ def list_snapshots(
 class Fault:
     # None for a sample.
     feed: str | None
+    origin: str
     sentence: str
 
 
@@ -170,7 +171,7 @@ def faults_by_day(connection: sa.Connection, market: MarketRow, since: dt.date) 
     faults: dict[dt.date, dict[str, Fault | None]] = defaultdict(dict)
     for row in connection.execute(query):
         day, kind, site, origin, is_sound, status, cause = tuple(row)
-        fault = Fault(feed_name(kind, site, origin), f"{origin} is {status}: {cause.rstrip('.')}.")
+        fault = Fault(feed_name(kind, site, origin), origin, f"{origin} is {status}: {cause.rstrip('.')}.")
         faults[day][origin] = None if is_sound or faults[day].get(origin, fault) is None else fault
     return {day: list(filter(None, of_day.values())) for day, of_day in faults.items()}
 

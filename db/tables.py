@@ -87,6 +87,9 @@ searches = sa.Table(
     # `sources.layout.Layout`, where the source works one out.
     sa.Column("layout", JSONB),
     sa.Column("public_only", sa.Boolean, nullable=False, server_default=sa.false()),
+    # During an outage: how many crawls in a row it has spoilt, and when the next is planned.
+    sa.Column("failed_tries", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("retry_at", sa.DateTime(timezone=True)),
     sa.UniqueConstraint("market_id", "url"),
 )
 imports = sa.Table(

@@ -13,6 +13,9 @@ from forecourt.system.processes import python
 def deploy_all() -> None:
     _prefect("work-pool", "create", POOL, "--type=process", "--overwrite")
     _prefect("deploy", "--all", f"--prefect-file={DEFINITIONS}")
+    from deployments.upgrade import retire_old_deployments
+
+    retire_old_deployments()
 
 
 def become_worker() -> NoReturn:

@@ -12,7 +12,7 @@ definitions:
     name: forecourt
 
 deployments:
-  - name: forecourt
+  - name: crawl-and-review
     entrypoint: flows.daily.daily
     description: Crawl every search, derive history, rate, check drift and retrain if that is due.
     work_pool: *pool
@@ -21,17 +21,17 @@ deployments:
         cron: "{{ $FORECOURT_DAILY_CRON }}"
         timezone: "{{ $FORECOURT_TIME_ZONE }}"
 
-  - name: forecourt
+  - name: train-a-model
     entrypoint: flows.retrain.retrain
     description: Train new models for a market, and promote them if they are no worse.
     work_pool: *pool
 
-  - name: forecourt
+  - name: write-the-report
     entrypoint: flows.report.report
     description: Write the market report.
     work_pool: *pool
 
-  - name: forecourt
+  - name: look-for-silence
     entrypoint: flows.watchdog.watchdog
     description: Notify of searches that have been silent for 36 hours, and of runs that were lost.
     work_pool: *pool

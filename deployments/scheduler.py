@@ -15,6 +15,7 @@ from prefect.schedules import Schedule
 from prefect.utilities.templating import apply_values
 
 from deployments.schedule import DEFINITIONS
+from deployments.upgrade import retire_old_deployments
 from forecourt.system.lock_files import announce
 from tasks.runs import close_run, latest_run, unfinished_runs
 
@@ -32,6 +33,7 @@ async def serve(ready: Path) -> None:
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         served.append(deployment)
+    await asyncio.to_thread(retire_old_deployments)
     await asyncio.to_thread(_recover, served)
     with announce(ready, "ready"):
         await runner.start()

@@ -4,22 +4,23 @@ import datetime as dt
 from contextlib import closing
 
 from prefect import flow, unmapped
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from db.markets import MarketRow
 from flows.failures import SourceFault, notify_failure
-from flows.review import review
+from flows.review import first_prices, review
 from forecourt.errors import ForecourtError
 from forecourt.system import clock
-from tasks.collecting import HOSTS_AT_ONCE, collect_host, jobs_by_host
+from tasks.collecting import HOSTS_AT_ONCE, Collected, SearchJob, collect_host, jobs_by_host
 from tasks.history import choose_markets
+from tasks.retrying import markets_to_retry, schedule_retry
 from tasks.sharing import Round, call_other_workers, claim_markets
 
 
 def _daily_run_name() -> str:
     given = flow_run.parameters
-    return f"{given['market'] or 'all markets'} {given['made_up_day'] or clock.today()}"
+    name = f"{given['market'] or 'all markets'} {given['made_up_day'] or clock.today()}"
+    return f"{name}, after an outage" if given.get("retry") else name
 
 
 @flow(
@@ -29,19 +30,29 @@ def _daily_run_name() -> str:
     on_failure=[notify_failure],
     on_crashed=[notify_failure],
 )
-def daily(market: str | None = None, again: bool = False, made_up_day: dt.date | None = None) -> None:
+def daily(
+    market: str | None = None, again: bool = False, made_up_day: dt.date | None = None, retry: bool = False
+) -> None:
     """Crawl, store, derive, rate, check drift and alert.
 
     Args:
         market: Leave it out for every market.
         again: Also crawl the searches that already have a complete snapshot today.
         made_up_day: For the demo's market only. A real snapshot bears the day on which it was taken.
+        retry: Set by a run that met an outage, to crawl only the searches that it spoilt. Leave it off.
     """
     markets = choose_markets(market, made_up_day)
-    today = Round(made_up_day or clock.today(), flow_run.scheduled_start_time, again)
+    today = Round(
+        made_up_day or clock.today(), flow_run.scheduled_start_time, again, retry, bool(deployment.id)
+    )
+    wanted = markets_to_retry(markets, today) if retry else markets
     call_other_workers(today)
-    failures, faults = _collect(markets, today), []
-    with closing(claim_markets(markets, today)) as claimed:
+    try:
+        failures, faults = _collect(jobs_by_host(wanted), today), []
+    finally:
+        today.ended.set()
+    next_try = schedule_retry(markets, today)
+    with closing(claim_markets(wanted, today)) as claimed:
         for chosen in claimed:
             outcome = review(chosen.name, today.day, return_state=True).result(raise_on_failure=False)
             if isinstance(outcome, BaseException):
@@ -49,16 +60,19 @@ def daily(market: str | None = None, again: bool = False, made_up_day: dt.date |
             else:
                 faults.extend(outcome)
     if failures or faults:
-        raise (ForecourtError if failures else SourceFault)(" ".join(failures + faults))
+        later = [f"The next try is at {next_try.astimezone():%H:%M}."] if next_try else []
+        raise (ForecourtError if failures else SourceFault)(" ".join(failures + faults + later))
 
 
-def _collect(markets: list[MarketRow], today: Round) -> list[str]:
-    hosts, failures = jobs_by_host(markets), []
-    try:
-        for wait in (False, True):
-            collected = collect_host.map(hosts, unmapped(today), unmapped(wait)).result() if hosts else []
-            failures += [failure for of_host in collected for failure in of_host.failures]
-            hosts = [of_host.taken for of_host in collected if of_host.taken]
-    finally:
-        today.ended.set()
-    return failures
+def _collect(hosts: list[list[SearchJob]], today: Round) -> list[str]:
+    """Returns what broke down. A long first crawl gives prices before it reads the advert pages."""
+    done = _crawl(hosts, today, wait=False)
+    for name in dict.fromkeys(job.market for of_host in done for job in of_host.unfinished):
+        first_prices(name, today.day, return_state=True)
+    while rest := [jobs for of_host in done if (jobs := of_host.unfinished + of_host.taken)]:
+        done = [Collected(of_host.failures) for of_host in done] + _crawl(rest, today, wait=True)
+    return [failure for of_host in done for failure in of_host.failures]
+
+
+def _crawl(hosts: list[list[SearchJob]], today: Round, wait: bool) -> list[Collected]:
+    return collect_host.map(hosts, unmapped(today), unmapped(wait)).result() if hosts else []

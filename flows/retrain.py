@@ -1,24 +1,15 @@
 """The retrain flow. Drift, the calendar and people all start this one."""
 
 from prefect import flow
-from prefect.runtime import flow_run
 
 from db.markets import Lock, one_at_a_time
 from flows.failures import notify_failure
-from forecourt.errors import ForecourtError
+from flows.names import market_run_name
 from tasks import training
 from tasks.history import market_with_listings
 
 
-def _run_name() -> str:
-    try:
-        market = market_with_listings.fn(flow_run.parameters["market"])
-    except ForecourtError:
-        return str(flow_run.parameters["market"])
-    return f"{market.name} {market.today}"
-
-
-@flow(name="retrain", flow_run_name=_run_name, on_failure=[notify_failure], on_crashed=[notify_failure])
+@flow(name="retrain", flow_run_name=market_run_name, on_failure=[notify_failure], on_crashed=[notify_failure])
 def retrain(market: str | None = None, reason: str = "by hand", triggers: list[str] | None = None) -> int:
     """Train a challenger, compare it with the champion, and promote it if it is no worse.
 

@@ -1,14 +1,16 @@
 """The daily flow after the crawl. A replay passes each imported day through it."""
 
 import datetime as dt
+from contextlib import ExitStack
 
 from prefect import flow
 
-from db.markets import Lock, one_at_a_time
+from db.markets import Lock, MarketRow, one_at_a_time
 from flows.retrain import retrain
 from forecourt.drift.measure import Measure
 from tasks import alerts, drift
 from tasks.history import derive_history, rate_listings
+from tasks.step import log
 
 
 @flow(name="review", flow_run_name="{market} {day}")
@@ -18,16 +20,34 @@ def review(market: str, day: dt.date, alert: bool = True) -> list[str]:
     with one_at_a_time(Lock.DAILY, derived.id):
         samples = drift.load_samples(market) if derived.today else None
         faults = drift.find_faults(derived, day, samples)
-        if alert and faults.sentences:
-            alerts.queue_fault_notice(derived, day, faults.sentences)
         try:
             if samples:
                 _keep_models_fresh(samples, faults)
         finally:
             if alert:
-                alerts.queue_digest(market)
-                alerts.send_notices(derived)
+                _alert(derived, day, faults.news)
     return faults.sentences
+
+
+@flow(name="first-prices", flow_run_name="{market} {day}")
+def first_prices(market: str, day: dt.date) -> None:
+    """Rate the cars of a first crawl from their result rows, while their advert pages wait."""
+    derived = derive_history(market, day)
+    with one_at_a_time(Lock.DAILY, derived.id):
+        if derived.champion:
+            rate_listings(market)
+        else:
+            retrain(market, "first prices, from the result rows")
+    log.info("Market %s has its first prices. They will sharpen once the advert pages are read.", market)
+
+
+def _alert(market: MarketRow, day: dt.date, faults: list[str]) -> None:
+    """A step that fails fails the run, but only after the others."""
+    with ExitStack() as last_first:
+        last_first.callback(alerts.send_notices, market)
+        last_first.callback(alerts.queue_digest, market.name)
+        if faults:
+            alerts.queue_fault_notice(market, day, faults)
 
 
 def _keep_models_fresh(samples: drift.Samples, faults: drift.Faults) -> None:
@@ -38,6 +58,8 @@ def _keep_models_fresh(samples: drift.Samples, faults: drift.Faults) -> None:
         measures = drift.psi(sound) + drift.ks(sound) + drift.emd(sound) + drift.measure_decay(market, faults)
         measures = drift.record_drift(market, measures)
     if triggers := drift.decide_on_retraining(samples, measures, faults.days):
-        if any(trigger.is_alarm for trigger in triggers):
-            drift.keep_drift_report(sound)
-        retrain(market.name, "; ".join(t.reason for t in triggers), [trigger.key for trigger in triggers])
+        try:
+            retrain(market.name, "; ".join(t.reason for t in triggers), [trigger.key for trigger in triggers])
+        finally:
+            if any(trigger.is_alarm for trigger in triggers):
+                drift.keep_drift_report(sound)

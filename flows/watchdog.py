@@ -13,7 +13,9 @@ from tasks.runs import LOST_AFTER, close_lost_runs
 @flow(name="watchdog", flow_run_name="all markets", on_failure=[notify_failure], on_crashed=[notify_failure])
 def watchdog() -> None:
     """Report silent searches and runs whose machine has died, and send any notice that is still waiting."""
-    close_lost_runs(dt.datetime.now(dt.UTC) - LOST_AFTER)
-    for market in choose_markets(None, None):
-        alerts.queue_silence_notices(market)
-        alerts.send_notices(market)
+    try:
+        for market in choose_markets(None, None):
+            alerts.queue_silence_notices(market)
+            alerts.send_notices(market)
+    finally:
+        close_lost_runs(dt.datetime.now(dt.UTC) - LOST_AFTER)

@@ -2,8 +2,9 @@
 
 import datetime as dt
 import hashlib
+import shlex
 from contextlib import suppress
-from uuid import uuid4
+from functools import partial
 
 import httpx
 from prefect.client.orchestration import get_client
@@ -12,13 +13,17 @@ from prefect.exceptions import PrefectException
 
 from db.connection import reading, transaction
 from db.markets import Lock, MarketRow, lock_for_writing, one_at_a_time
-from db.notices import add_notice, note_delivery, unsent_notices
+from db.notices import Notice, add_digest, add_notice, note_delivery, unsent_notices
 from db.searches import silent_searches
 from db.watches import read_news, store_marks
 from forecourt.display.phrases import ASKING, MADE_UP
-from forecourt.system.notifications import send_now, targets
-from forecourt.valuation.digest import digest, summary
+from forecourt.system.notifications import Target, send_now, targets
+from forecourt.valuation.digest import digest, shortened, summary
 from tasks.step import log, step
+
+# Apprise reports a failure even if only one of a URL's recipients missed a notice, and the
+# others must not get it for ever.
+GIVE_UP_AFTER = dt.timedelta(days=3)
 
 
 def tell_of_ending(flow_name: str, run: FlowRun, state: State) -> None:
@@ -66,15 +71,23 @@ def send_notices(market: MarketRow) -> None:
         for notice in unsent:
             delivered = list(notice.delivered_to)
             for target in [target for target in working if target.url_hash not in delivered]:
-                if target.send(notice.title, notice.body):
-                    delivered.append(target.url_hash)
-                    with transaction() as connection:
-                        note_delivery(connection, notice, delivered, sent=everyone <= set(delivered))
-                else:
-                    working.remove(target)
-                    log.warning(
-                        "A target in FORECOURT_NOTIFY did not take a notice; the next run tries again."
-                    )
+                if not target.send(notice.title, _fitted(notice, target, market)):
+                    is_old = dt.datetime.now(dt.UTC) - notice.added_at > GIVE_UP_AFTER
+                    next_step = "it is given up" if is_old else "the next run tries again"
+                    log.warning("A target in FORECOURT_NOTIFY did not take a notice; %s.", next_step)
+                    if not is_old:
+                        working.remove(target)
+                        continue
+                delivered.append(target.url_hash)
+                with transaction() as connection:
+                    note_delivery(connection, notice, delivered, sent=everyone <= set(delivered))
+
+
+def _fitted(notice: Notice, target: Target, market: MarketRow) -> str:
+    if not notice.is_digest:
+        return notice.body
+    rest = f"See all: forecourt watch told --market {shlex.quote(market.name)}"
+    return shortened(notice.body, rest, partial(target.fits, notice.title))
 
 
 @step
@@ -89,9 +102,8 @@ def queue_digest(market_name: str) -> int:
         if len(news):
             footer = f"As of {market.today}. {ASKING}{f' {MADE_UP}' if market.made_up else ''}"
             body = f"{digest(news, market.currency, market.unit)}\n\n{footer}"
-            add_notice(
-                connection, market, f"watches {uuid4()}", f"Forecourt, {market.name}: {summary(news)}", body
-            )
+            name = f"{market.name}{' (made up)' * market.made_up}"
+            add_digest(connection, market, f"Forecourt, {name}: {summary(news)}", body)
         for watch, after in marks:
             store_marks(connection, watch, after)
     return len(news)

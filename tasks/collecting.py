@@ -1,24 +1,23 @@
 """Crawling searches into the record."""
 
 import threading
-import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from db.connection import DatabaseUnavailable, reading, transaction
 from db.crawls import SharedPacer, StoredMemory, last_stored
 from db.markets import Lock, MarketRow, get_market, lock_for_writing, one_at_a_time
-from db.searches import StoredSearch, followed_searches
+from db.searches import StoredSearch, followed_searches, has_shown_cars, remove_rows_only
 from db.snapshots import store_snapshot
 from forecourt.crawling.crawl import crawl
-from forecourt.listings.snapshot import Completeness
+from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Snapshot
 from forecourt.sources.urls import host_of
+from tasks.retrying import is_retry_due, note_outcome
 from tasks.sharing import Round
 from tasks.step import log, step
 
 # Each holds two connections to the database, and spends most of its time waiting for its host.
 HOSTS_AT_ONCE = 16
-PROGRESS_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class Collected:
     failures: list[str] = field(default_factory=list)
     # The searches that another run was busy with.
     taken: list[SearchJob] = field(default_factory=list)
+    # Those of which only the result rows are stored so far.
+    unfinished: list[SearchJob] = field(default_factory=list)
 
 
 class _StoppablePacer(SharedPacer):
@@ -40,16 +41,10 @@ class _StoppablePacer(SharedPacer):
 
     def __init__(self, ended: threading.Event) -> None:
         self._ended = ended
-        self._requests, self._reported = 0, time.monotonic()
 
     def reserve(self, host: str, seconds: float) -> float:
         if self._ended.is_set():
             raise SystemExit("The run was stopped.")
-        # At ever longer intervals, so that a crawl of hours does not fill the log.
-        if time.monotonic() - self._reported > PROGRESS_SECONDS + self._requests:
-            log.info("%s pages fetched from %s so far.", f"{self._requests:,}", host)
-            self._reported = time.monotonic()
-        self._requests += 1
         return super().reserve(host, seconds)
 
 
@@ -70,10 +65,10 @@ def collect_host(jobs: list[SearchJob], today: Round, wait: bool) -> Collected:
     for job in jobs:
         try:
             with one_at_a_time(Lock.CRAWL, job.search, wait) as is_ours:
-                if is_ours:
-                    _collect(job, today)
-                else:
+                if not is_ours:
                     collected.taken.append(job)
+                elif (snapshot := _collect(job, today)) and snapshot.cause == ROWS_ONLY:
+                    collected.unfinished.append(job)
         except DatabaseUnavailable:
             raise
         except Exception as error:  # a fault in one source must not cost the others their day
@@ -82,23 +77,44 @@ def collect_host(jobs: list[SearchJob], today: Round, wait: bool) -> Collected:
     return collected
 
 
-def _collect(job: SearchJob, today: Round) -> None:
+def _collect(job: SearchJob, today: Round) -> Snapshot | None:
     # Asked under the lock, so that of two runs at once only one crawls.
     with reading() as connection:
         market = get_market(connection, job.market)
         wanted = followed_searches(connection, market, incomplete_on=None if today.again else today.day)
         crawled = last_stored(connection, today.day, search_id=job.search)
+        is_first = not has_shown_cars(connection, job.search)
     for stored in wanted:
-        if stored.id == job.search and not today.is_answered_by(crawled):
-            _crawl_and_store(market, stored, today)
+        is_due = is_retry_due(stored, today) if today.is_retry else not today.is_answered_by(crawled)
+        if stored.id == job.search and is_due:
+            return _crawl_and_store(market, stored, today, is_first)
+    return None
 
 
-def _crawl_and_store(market: MarketRow, stored: StoredSearch, today: Round) -> None:
+def _crawl_and_store(market: MarketRow, stored: StoredSearch, today: Round, is_first: bool) -> Snapshot:
     day = today.day
     memory = StoredMemory(market.id, stored.id, stored.site, day)
-    snapshot = crawl(stored.search, day, memory, _StoppablePacer(today.ended))
+    snapshot = crawl(stored.search, day, memory, _StoppablePacer(today.ended), is_first)
     with transaction() as connection:
-        store_snapshot(connection, lock_for_writing(connection, market.name), snapshot, search_id=stored.id)
-        memory.forget_pages(connection)
-    status = "partial: its end is not shown" if snapshot.status == Completeness.CHECKED else snapshot.status
-    log.info("%s: %s listings from %s (%s).", day, f"{len(snapshot.listings):,}", snapshot.origin, status)
+        market = lock_for_writing(connection, market.name)
+        if snapshot.cause != ROWS_ONLY:
+            remove_rows_only(connection, market, stored.id, snapshot)
+            note_outcome(connection, stored, snapshot.may_pass, today)
+            # After an outage, the next try goes on from the last page read.
+            if not snapshot.may_pass:
+                memory.forget_pages(connection)
+        store_snapshot(connection, market, snapshot, search_id=stored.id)
+    log.info(
+        "%s: %s listings from %s (%s).",
+        day,
+        f"{len(snapshot.listings):,}",
+        snapshot.origin,
+        _outcome(snapshot),
+    )
+    return snapshot
+
+
+def _outcome(snapshot: Snapshot) -> str:
+    if snapshot.cause == ROWS_ONLY:
+        return "the result rows, before the advert pages"
+    return "partial: its end is not shown" if snapshot.status == Completeness.CHECKED else snapshot.status

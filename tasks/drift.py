@@ -1,7 +1,7 @@
 """The daily drift check, and the decision to retrain."""
 
 import datetime as dt
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import takewhile
 
 import pandas as pd
@@ -19,12 +19,15 @@ from db.reports import store_report
 from db.snapshots import faults_by_day, sound_days
 from forecourt.drift import decay, distributions
 from forecourt.drift.calendar import EVENT_DAYS
+from forecourt.drift.cards import drift_card
 from forecourt.drift.measure import Measure
 from forecourt.drift.report import evidently_report
 from forecourt.drift.triggers import Attempt, Champion, Situation, Trigger, due
 from forecourt.history.coverage import LOOKS_TO_ACCEPT
 from forecourt.history.record import feeds_of
-from tasks.step import log, publish_table, step
+from tasks.artifacts import publish_markdown
+from tasks.retrying import brief_outages
+from tasks.step import aside, log, step
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Faults:
     feeds: frozenset[str]
     # For how many days running no source has been sound.
     days: int
+    # The sentences that are worth a notice. A brief outage is not.
+    news: list[str]
 
     def left_out_of(self, samples: Samples) -> Samples:
         frames = (
@@ -91,16 +96,21 @@ def record_drift(market: MarketRow, measures: list[Measure]) -> list[Measure]:
     with transaction() as connection:
         store_measures(connection, market, measures)
     if measures:
-        about = f"Market {market.name} on {market.today}, against model version {market.champion}"
-        publish_table(market.name, "drift", pd.DataFrame(map(asdict, measures)), about)
+        with aside("The drift artifact"):
+            publish_markdown(
+                market.name,
+                "drift",
+                drift_card(f"{market.title} on {market.today}", market.champion, measures),
+            )
     return measures
 
 
 @step
 def keep_drift_report(samples: Samples) -> None:
-    html = evidently_report(samples.reference, samples.current)
-    with transaction() as connection:
-        store_report(connection, samples.market, "drift", html)
+    with aside("Evidently's report"):
+        html = evidently_report(samples.reference, samples.current)
+        with transaction() as connection:
+            store_report(connection, samples.market, "drift", html)
 
 
 @step
@@ -108,12 +118,15 @@ def find_faults(market: MarketRow, day: dt.date, samples: Samples | None) -> Fau
     since = day - dt.timedelta(days=2 * LOOKS_TO_ACCEPT)
     with reading() as connection:
         by_day, sound = faults_by_day(connection, market, since), sound_days(connection, market, since)
-    sentences = [fault.sentence for fault in by_day.get(day, [])]
-    feeds = frozenset(fault.feed for fault in by_day.get(day, []) if fault.feed)
+        brief = brief_outages(connection, market, day)
+    found = by_day.get(day, [])
+    sentences = [fault.sentence for fault in found]
+    news = [fault.sentence for fault in found if fault.origin not in brief]
+    feeds = frozenset(fault.feed for fault in found if fault.feed)
     if samples and (garbled := distributions.garbled(samples.reference, samples.current)):
-        return Faults(sentences + garbled, feeds, days=1)
+        return Faults(sentences + garbled, feeds, 1, news + garbled)
     looked = [date for date in sorted(by_day, reverse=True) if date <= day] if sentences else []
-    return Faults(sentences, feeds, days=len(list(takewhile(lambda date: date not in sound, looked))))
+    return Faults(sentences, feeds, len(list(takewhile(lambda date: date not in sound, looked))), news)
 
 
 @step

@@ -3,8 +3,8 @@
 import os
 
 from forecourt.settings import Settings
+from forecourt.system.proxies import tidy_proxy_variables
 
-LOOPBACK = "127.0.0.1"
 PRIVATE = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
@@ -34,10 +34,7 @@ def configure_prefect() -> None:
     )
     for name, value in DEFAULTS.items():
         os.environ.setdefault(name, value)
-    # A proxy that is set for crawling cannot reach a server on this machine.
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"
-    if direct != "*" and LOOPBACK not in direct.split(","):
-        os.environ["no_proxy"] = f"{direct},{LOOPBACK}"
+    tidy_proxy_variables()
 
 
 def show_prefect_log() -> None:

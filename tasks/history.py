@@ -8,7 +8,8 @@ from db.markets import MarketRow, all_markets, get_market, lock_for_writing
 from db.ratings import refresh_ratings
 from db.snapshots import list_snapshots
 from forecourt.errors import ForecourtError
-from tasks.step import log, publish_table, step
+from tasks.artifacts import publish_table
+from tasks.step import aside, log, step
 
 
 @step
@@ -39,7 +40,8 @@ def derive_history(market_name: str, day: dt.date) -> MarketRow:
     for origin, notes in shown[["origin", "notes"]].dropna().to_numpy():
         log.info("%s: %s", origin, notes)
     if len(shown):
-        publish_table(market.name, "snapshots", shown, f"What market {market.name} showed on {day}")
+        with aside("The snapshots artifact"):
+            publish_table(market.name, "snapshots", shown, f"{market.title} on {day}")
     return market
 
 

@@ -10,7 +10,9 @@ from db.snapshots import list_snapshots, record_key
 from forecourt.analysis.report.render import render
 from forecourt.analysis.report.sections import write_sections
 from forecourt.analysis.study import Study
-from tasks.step import log, publish_card, step
+from forecourt.display.markdown import as_text, table
+from tasks.artifacts import publish_markdown
+from tasks.step import aside, log, step
 
 
 @step
@@ -43,7 +45,9 @@ def write_report(study: Study) -> str:
     sections = write_sections(study, log.info)
     findings = {section.title: " ".join(section.findings) for section in sections if section.findings}
     title = f"Market {study.name}{' (made-up data)' if study.made_up else ''} as of {study.history.today}"
-    publish_card(study.name, "report", title, dict(findings))
+    with aside("The report's artifact"):
+        card = f"# {as_text(title)}\n\n{table(['Section', 'Findings'], findings.items())}"
+        publish_markdown(study.name, "report", card)
     return render(study, sections)
 
 

@@ -1,6 +1,7 @@
 """Finding flow runs on the Prefect server, and closing those that died but show as running for ever."""
 
 import datetime as dt
+import time
 
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas import FlowRun, State
@@ -34,18 +35,27 @@ def unfinished_runs(client: SyncPrefectClient, **which: object) -> list[FlowRun]
 
 # A live run sends a heartbeat every three minutes.
 LOST_AFTER = dt.timedelta(hours=1)
+# A run that slept with its machine has been silent too, and wakes with the watchdog. It gets time for two.
+WAKING_SECONDS = 400.0
 
 
 @step
 def close_lost_runs(since: dt.datetime) -> None:
     """Those that have given no sign of life since then."""
     with get_client(sync_client=True) as client:
-        for run in unfinished_runs(client, parent_task_run_id={"is_null_": True}):
-            lately = EventFilter.model_validate(
-                {"occurred": {"since": since}, "resource": {"id": [f"prefect.flow-run.{run.id}"]}}
-            )
-            if run.state and run.state.timestamp < since and not client.read_events(lately, limit=1).events:
+        if _silent_runs(client, since):
+            time.sleep(WAKING_SECONDS)
+            for run in _silent_runs(client, since):
                 close_run(client, run)
+
+
+def _silent_runs(client: SyncPrefectClient, since: dt.datetime) -> list[FlowRun]:
+    def has_spoken(run: FlowRun) -> bool:
+        lately = {"occurred": {"since": since}, "resource": {"id": [f"prefect.flow-run.{run.id}"]}}
+        return bool(client.read_events(EventFilter.model_validate(lately), limit=1).events)
+
+    unfinished = unfinished_runs(client, parent_task_run_id={"is_null_": True})
+    return [run for run in unfinished if run.state and run.state.timestamp < since and not has_spoken(run)]
 
 
 def close_run(client: SyncPrefectClient, run: FlowRun) -> None:

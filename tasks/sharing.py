@@ -29,6 +29,9 @@ class Round:
     # When the run should have started. For a missed run, that is long ago.
     due: dt.datetime
     again: bool
+    # Whether it is only for the searches that met an outage; and whether it can plan such a run itself.
+    is_retry: bool
+    is_deployed: bool
     ended: threading.Event = field(default_factory=threading.Event)
 
     def is_answered_by(self, work_done: dt.datetime | None) -> bool:
@@ -41,7 +44,12 @@ def call_other_workers(today: Round) -> int:
     """In a work pool, start a copy of this run for each other worker."""
     context = FlowRunContext.get()
     run = context.flow_run if context else None
-    if not (run and run.deployment_id and run.work_pool_name) or HELPER_TAG in run.tags or today.again:
+    if (
+        not (run and run.deployment_id and run.work_pool_name)
+        or HELPER_TAG in run.tags
+        or today.again
+        or today.is_retry
+    ):
         return 0
     with get_client(sync_client=True) as client:
         workers = client.read_workers_for_work_pool(run.work_pool_name)

@@ -1,14 +1,11 @@
 """What all our tasks have in common."""
 
-import json
 import logging
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
-import pandas as pd
 from prefect import Task, task
-from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
 
 from db.connection import DatabaseUnavailable
@@ -40,23 +37,10 @@ def step(function: Callable[P, R]) -> Task[P, R]:
     )(function)
 
 
-def publish_table(market: str, kind: str, rows: pd.DataFrame, description: str) -> None:
-    # By way of JSON, since Prefect takes neither numpy's integers nor dates.
-    dates = {name: rows[name].dt.strftime("%Y-%m-%d") for name in rows.select_dtypes("datetime")}
-    table = json.loads(rows.assign(**dates).to_json(orient="records", double_precision=4))
-    create_table_artifact(table, key=_key(market, kind), description=_as_text(description))
-
-
-def publish_card(market: str, kind: str, title: str, facts: dict[str, object]) -> None:
-    lines = (f"| {_as_text(name)} | {_as_text(str(value))} |" for name, value in facts.items())
-    create_markdown_artifact(
-        "\n".join([f"# {_as_text(title)}", "", "| | |", "|---|---|", *lines]), key=_key(market, kind)
-    )
-
-
-def _key(market: str, kind: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", f"{market}-{kind}".lower()).strip("-")
-
-
-def _as_text(text: str) -> str:
-    return re.sub(r"([\\`*\[\]<>|!#])", r"\\\1", text)
+@contextmanager
+def aside(what: str) -> Iterator[None]:
+    """Around something for people to look at, which the main job does not depend on."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("%s failed, and the run goes on without it: %s", what, error)

@@ -1,6 +1,6 @@
 """Training, comparing and promoting models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from db.bulk import to_parquet
 from db.connection import reading, transaction
@@ -9,6 +9,7 @@ from db.markets import MarketRow, get_market, lock_for_writing, update_market
 from db.models import add_version, promote, read_champion, renew_odds
 from db.ratings import load_valuer, refresh_ratings
 from db.snapshots import believed_snapshots
+from forecourt.drift.cards import model_card
 from forecourt.drift.distributions import profile
 from forecourt.drift.promotion import Contest, contest
 from forecourt.history.record import History, in_stock
@@ -17,7 +18,8 @@ from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 from forecourt.valuation.valuer import CALIBRATION_DAYS
-from tasks.step import log, publish_card, step
+from tasks.artifacts import publish_markdown
+from tasks.step import aside, log, step
 
 # A retrain takes about 7 KB for each listing, and must not outgrow its machine as the years pass.
 MOST_LISTINGS = 700_000
@@ -93,6 +95,7 @@ def store_version(
         if not data.record <= believed_snapshots(connection, market):
             log.info("Data was removed or corrected during the training, so it starts again.")
             return None
+        before = read_champion(connection, market)
         version = add_version(
             connection,
             market,
@@ -114,18 +117,15 @@ def store_version(
         valuer = load_valuer(connection, market)
     result = "promoted" if outcome.promoted else "not promoted"
     log.info("Version %s is %s: %s.", version, result, outcome.decision)
-    log.info("%s", typical := TypicalError.of(errors))
+    log.info("%s", TypicalError.of(errors))
     for caveat in valuer.price_caveats:
         log.info("%s", caveat)
     if valuer.models.hazard.is_withheld:
         log.info("%s", " ".join(valuer.odds_caveats))
-    facts = {
-        "accuracy": typical,
-        "trained through": history.today,
-        "reason": reason,
-        result: outcome.decision,
-        "method": model.method,
-    }
-    title = f"Market {market.name}{' (made-up data)' if market.made_up else ''}, version {version}"
-    publish_card(market.name, "model", title, facts | errors)
+    with aside("The model card"):
+        title = f"{market.title}, version {version}"
+        earlier = (before.version, before.errors) if before else None
+        caveats = [*valuer.price_caveats, *valuer.odds_caveats] if outcome.promoted else []
+        card = model_card(title, reason, history.today, replace(outcome, errors=errors), earlier, caveats)
+        publish_markdown(market.name, "model", card)
     return version

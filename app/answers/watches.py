@@ -12,6 +12,7 @@ from db.filtering import best_offered
 from db.listings import read_in_order
 from db.lookups import read_listing
 from db.markets import MarketRow
+from db.notices import Notice, last_digests
 from db.watches import Watch, add_watch, get_watch, read_marks, read_news, read_watches, remove_watch
 from forecourt.display.phrases import car_name
 from forecourt.errors import ForecourtError
@@ -94,6 +95,12 @@ def waiting_news(market: Market) -> pd.DataFrame:
     """What a digest would say now. Looking does not count as being told."""
     with market.reading() as connection:
         return read_news(connection, market.row)[0]
+
+
+def told_news(market: Market, digests: int = 1) -> list[Notice]:
+    """The last digests, whole, the newest first."""
+    with market.reading() as connection:
+        return last_digests(connection, market.row, digests)
 
 
 def delivery_notes() -> list[str]:

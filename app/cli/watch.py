@@ -6,7 +6,7 @@ import typer
 
 from app.cli.deals import SCREENFUL, show_listings
 from app.cli.options import Format, FormatOption, MarketOption, with_filter_options
-from app.cli.output import show
+from app.cli.output import show, write
 from app.messages import say
 from forecourt import open_market
 from forecourt.display.phrases import count
@@ -90,6 +90,21 @@ def news(market: MarketOption = None, format: FormatOption = Format.TABLE) -> No
     chosen = open_market(market)
     show(waiting_news(chosen).reindex(columns=[*NEWS_COLUMNS, "url"]), format)
     say(chosen.as_of)
+
+
+@app.command()
+def told(
+    market: MarketOption = None,
+    last: Annotated[int, typer.Option(min=1, max=1000, help="How many digests, the newest first.")] = 1,
+) -> None:
+    """Show the last digest whole. A service for short messages gets only its best cars."""
+    from app.answers.watches import told_news
+
+    digests = told_news(open_market(market), last)
+    for line in "\n\n".join(f"{digest.title}\n\n{digest.body}" for digest in digests).splitlines():
+        write(line)
+    if not digests:
+        say("There has been no digest yet: `forecourt watch news` shows what the first would say.")
 
 
 @app.command()

@@ -44,6 +44,8 @@ class RedirectedError(PageError):
 class _RateLimitError(PassingError, BlockedError):
     """Tried again like a passing failure, and a block if it lasts."""
 
+    may_pass = False
+
 
 def blocks_the_site(error: PageError) -> bool:
     """Whether other addresses would be refused too."""
@@ -56,13 +58,15 @@ class PoliteClient:
     def __init__(
         self, url: str, pacer: Pacer, delay_seconds: float | None = None, public_only: bool = False
     ) -> None:
-        self._host = urls.host_of(url)
-        self._public_only = public_only and self._host not in Settings().private_hosts
+        self.host = urls.host_of(url)
+        self._public_only = public_only and self.host not in Settings().private_hosts
         self._pacer = pacer
         self._own_delay = self._delay = default_delay(url) if delay_seconds is None else delay_seconds
         self._connection = Connection(use_proxy=not urls.is_loopback(url))
         self._robots: dict[str, Protego] = {}
         self.requests = 0
+        # Whether a request has been given up for a fault that may pass.
+        self.met_outage = False
 
     def __enter__(self) -> Self:
         return self
@@ -70,8 +74,13 @@ class PoliteClient:
     def __exit__(self, *_: object) -> None:
         self._connection.close()
 
+    @property
+    def delay(self) -> float:
+        """The seconds between two requests."""
+        return self._delay
+
     def is_own(self, url: str) -> bool:
-        return urls.host_of(url) == self._host
+        return urls.host_of(url) == self.host
 
     def allows(self, url: str) -> bool:
         # Each scheme and spelling of the host has a robots.txt of its own.
@@ -122,7 +131,7 @@ class PoliteClient:
         asked = rules.crawl_delay(ROBOT_NAME) or 0.0
         if asked > self._delay:
             self._delay = min(asked, _MAX_HOLD_SECONDS)
-            self._pacer.hold(self._host, self._delay)
+            self._pacer.hold(self.host, self._delay)
         return rules
 
     def _follow(self, url: str, attempts: int, check: Callable[[str], None]) -> tuple[str, Answer]:
@@ -134,7 +143,11 @@ class PoliteClient:
         )
         for _ in range(MAX_REDIRECTS + 1):
             check(url)
-            answer = retrying(self._ask, url)
+            try:
+                answer = retrying(self._ask, url)
+            except PageError as error:
+                self.met_outage |= error.may_pass
+                raise
             if answer.status not in _REDIRECTS:
                 return url, answer
             target = urls.absolute(answer.headers.get("Location"), url)
@@ -147,7 +160,7 @@ class PoliteClient:
         host = urls.host_of(url)
         self._wait_for_turn(host)
         self.requests += 1
-        answer = self._connection.get(url, public_only=self._public_only or host != self._host)
+        answer = self._connection.get(url, public_only=self._public_only or host != self.host)
         if pause := _retry_after(answer.headers.get("Retry-After", "")):
             self._pacer.hold(host, pause)
         if answer.headers.get("cf-mitigated") == "challenge":

@@ -6,6 +6,7 @@ from dataclasses import replace
 from forecourt.crawling.advert import read_advert
 from forecourt.crawling.client import PoliteClient, blocks_the_site
 from forecourt.crawling.memory import CrawlMemory, Record
+from forecourt.crawling.progress import Progress
 from forecourt.crawling.records import listing_from, listing_record
 from forecourt.listings.record import Flag, Listing, filled
 from forecourt.sources.page import PageError
@@ -40,24 +41,35 @@ class Details:
             return rows
         self._known = dict(self._memory.adverts([row.id for row in rows]))
         if may_fetch:
-            lacking = [row for row in rows if self._source.needs_advert(row)]
-            self._fetch_due([row for row in lacking if row.url and self._client.is_own(row.url)], page_count)
+            self._fetch_due(self._lacking(rows), page_count)
         return [self._merged(row) for row in rows]
+
+    def seconds_needed(self, rows: list[Listing]) -> float:
+        """To read the advert pages that have never been asked for."""
+        lacking = [row.id for row in self._lacking(rows)]
+        return (len(lacking) - len(self._memory.adverts(lacking))) * self._client.delay if lacking else 0.0
 
     def spare_requests(self, page_count: int) -> int:
         owed = page_count + self._new
         # At least one, or a small search would never catch up.
         return max(int((1 + SPARE_SHARE) * owed) - max(self._client.requests, owed), 1)
 
+    def _lacking(self, rows: list[Listing]) -> list[Listing]:
+        return [
+            row for row in rows if self._source.needs_advert(row) and row.url and self._client.is_own(row.url)
+        ]
+
     def _fetch_due(self, rows: list[Listing], page_count: int) -> None:
         new = [row for row in rows if row.id not in self._known]
         older = [row for row in rows if row.id in self._known and self._is_due(row)]
         older.sort(key=lambda row: ("listing" in self._known[row.id], self._known[row.id].get("day", "")))
-        for row in new:
+        progress = Progress(self._client.host, "advert pages")
+        for done, row in enumerate(new, start=1):
             if self.stopped:
                 self._keep(row, {})
             else:
                 self._fetch(row)
+                progress.report(done, len(new))
         self._new = len(new)
         spare = self.spare_requests(page_count)
         for row in older:

@@ -1,9 +1,11 @@
 """Reads all the result pages of a search, splitting it where the site caps the pages."""
 
+import math
 from contextlib import suppress
 
 from forecourt.crawling.client import DisallowedError, PoliteClient, RedirectedError
 from forecourt.crawling.memory import CrawlMemory
+from forecourt.crawling.progress import Progress
 from forecourt.crawling.records import page_from, page_record
 from forecourt.crawling.tally import Tally, is_capped, is_enough
 from forecourt.crawling.transfer import PassingError
@@ -44,6 +46,8 @@ class Results:
         self._source, self._client, self._memory = source, client, memory
         self._remembered = memory.pages()
         self._failed_parts = 0
+        self._progress = Progress(client.host, "result pages")
+        self._expected_pages: int | None = None
         self.rows: dict[str, Listing] = {}
         self.page_count = 0
         self.faults: list[str] = []
@@ -56,6 +60,8 @@ class Results:
         try:
             url, first = self._first_page(url)
             self.end = first.end
+            if first.total and first.listings:
+                self._expected_pages = math.ceil(first.total / len(first.listings))
             found = self._read_part(url, first, depth=0)
             if not self.faults and not is_enough(found, first.total):
                 self.faults.append(f"The site claims {first.total:,} results, but its parts gave {found:,}.")
@@ -80,6 +86,7 @@ class Results:
         if url in self._remembered:
             return page_from(self._remembered[url])
         document = self._client.get(url)
+        self._progress.report(self.page_count, self._expected_pages)
         check_same_search(url, document)
         page = self._source.read(document)
         if page.is_advert:

@@ -19,6 +19,7 @@ import httpx
 from forecourt.sources.document import MAX_PAGE_BYTES, TOO_LARGE
 from forecourt.sources.page import PageError
 from forecourt.sources.urls import is_public_address
+from forecourt.system.proxies import tidy_proxy_variables
 
 ROBOT_NAME = "Forecourt"
 USER_AGENT = f"{ROBOT_NAME}/{version('forecourt')} (used-car price tracker; obeys robots.txt)"
@@ -29,13 +30,20 @@ DEADLINE_SECONDS = 45.0
 _WATCH_SECONDS = 0.25
 
 
-class PassingError(PageError):
+class OutageError(PageError):
+    """A failure that is not worth another try at once."""
+
+    may_pass = True
+
+
+class PassingError(OutageError):
     """A failure that may be gone at the next try."""
 
 
 class NotPublicError(PageError):
-    def __init__(self) -> None:
+    def __init__(self, may_pass: bool = False) -> None:
         super().__init__("It leads to an address that is not public, or to none: check its spelling.")
+        self.may_pass = may_pass
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ def _certificates() -> ssl.SSLContext:
 class Connection:
     def __init__(self, use_proxy: bool) -> None:
         headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", "Accept": "text/html,*/*;q=0.8"}
+        tidy_proxy_variables()
         self._client = httpx.Client(
             headers=headers, timeout=SILENCE_SECONDS, trust_env=use_proxy, verify=_certificates()
         )
@@ -69,8 +78,8 @@ class Connection:
 
     def get(self, url: str, public_only: bool = False) -> Answer:
         """`public_only` keeps an address that a site or a web visitor chose out of the user's network."""
-        if public_only and not _resolves_to_public(url):
-            raise NotPublicError
+        if public_only:
+            _require_public(url)
         # Behind a proxy, the only address that we connect to is the proxy's.
         self._public_only = public_only and not (self._client.trust_env and getproxies().keys() - {"no"})
         deadline = self._deadline = time.monotonic() + DEADLINE_SECONDS
@@ -88,7 +97,7 @@ class Connection:
         finally:
             self._deadline = math.inf
         if time.monotonic() >= deadline:
-            raise PageError(
+            raise OutageError(
                 f"The site took more than {DEADLINE_SECONDS:g} seconds over a page: try again later."
             )
         return answer
@@ -110,12 +119,14 @@ class Connection:
                     socket.socket.shutdown(known, socket.SHUT_RDWR)
 
 
-def _resolves_to_public(url: str) -> bool:
+def _require_public(url: str) -> None:
     try:
         found = socket.getaddrinfo(urlsplit(url).hostname, None, type=socket.SOCK_STREAM)
-    except (OSError, ValueError):
-        return False
-    return all(is_public_address(str(address[0])) for *_, address in found)
+    except (OSError, ValueError) as error:
+        # No name resolves while the network is down.
+        raise NotPublicError(may_pass=isinstance(error, OSError)) from None
+    if not all(is_public_address(str(address[0])) for *_, address in found):
+        raise NotPublicError
 
 
 def _body(response: httpx.Response) -> bytes:

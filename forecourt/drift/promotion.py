@@ -106,5 +106,5 @@ def _judged(
         return True, "there was no champion to compare it with"
     new, old = _errors(challenger, cars), _errors(champion, cars)
     allowed = min(CHANCE * np.std(new - old) / np.sqrt(len(cars)), MOST_WORSE * old.mean())
-    figures = f"its mean log error is {new.mean():.4f} and the champion's {old.mean():.4f}"
+    figures = f"its mean log error is {new.mean():.2%} and the champion's {old.mean():.2%}"
     return bool(new.mean() - old.mean() <= allowed), f"{figures}, {basis} {len(cars):,} cars"

@@ -106,10 +106,10 @@ def _alarms(situation: Situation) -> Iterator[Trigger]:
     alarms = [measure for measure in situation.measures if measure.alarm]
     for kind, is_decay in (("drift", False), ("decay", True)):
         if found := [alarm for alarm in alarms if (alarm.feature == NEW_LISTINGS) == is_decay]:
-            yield Trigger(f"{kind} {situation.today}", f"{kind}: {_described(found[0])}")
+            yield Trigger(f"{kind} {situation.today}", f"{kind}: {described(found[0])}")
 
 
-def _described(alarm: Measure) -> str:
+def described(alarm: Measure) -> str:
     if alarm.metric == "psi":
         return f"{alarm.feature} PSI is {alarm.value:.2f}"
     if alarm.metric == "emd_relative":

@@ -8,6 +8,8 @@ import pandas as pd
 
 # The site of listings from files, unless the user names one.
 FILE_SITE = "file"
+# The cause of a snapshot that stands in until a long first crawl has ended.
+ROWS_ONLY = "Its advert pages have not been read yet."
 
 
 class Kind(StrEnum):
@@ -42,3 +44,5 @@ class Snapshot:
     # The search's price filter, in the market's currency.
     price_floor: float | None = None
     price_cap: float | None = None
+    # Whether it fell short through an outage, so that a later crawl may do better. This is not stored.
+    may_pass: bool = False

@@ -13,6 +13,9 @@ from forecourt.sources.layout import Layout
 class PageError(ForecourtError):
     """A page that could not be fetched or understood. It is evidence of nothing."""
 
+    # Whether the network or the site may be well again later in the day.
+    may_pass = False
+
 
 class MissingPageError(PageError):
     """The site says that there is no such page."""

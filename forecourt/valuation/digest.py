@@ -1,6 +1,8 @@
 """The watches' news as one plain-text message."""
 
-from collections.abc import Mapping
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -36,6 +38,23 @@ def digest(news: pd.DataFrame, currency: str, unit: str) -> str:
                 lines.append(f"and {len(cars) - LONGEST_LIST:,} more: narrow the watch")
             sections.append("\n".join([heading, *lines]))
     return "\n\n".join(sections)
+
+
+def shortened(body: str, rest: str, fits: Callable[[str], bool]) -> str:
+    """A digest with as many cars as fit: the best of each section in turn. `rest` says where all are."""
+    if fits(body):
+        return body
+    *paragraphs, footer = body.split("\n\n")
+    sections = [re.split(r"\n(?=- )", paragraph) for paragraph in paragraphs]
+    turns = sorted((rank, number) for number, lines in enumerate(sections) for rank in range(1, len(lines)))
+
+    def with_cars(cars: int) -> str:
+        shown = {number: rank for rank, number in turns[:cars]}
+        lists = ["\n".join(sections[number][: rank + 1]) for number, rank in sorted(shown.items())]
+        return "\n\n".join([*lists, rest, footer])
+
+    too_many = bisect_left(range(len(turns)), True, key=lambda cars: not fits(with_cars(cars)))
+    return with_cars(too_many - 1) if too_many else rest
 
 
 def what_happened(car: Mapping[str, Any], currency: str) -> str:

@@ -1,9 +1,11 @@
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
 import pytest
+from apprise.plugins.custom_json import NotifyJSON
 
 from db.connection import reading
 from db.markets import get_market
@@ -156,3 +158,26 @@ def test_a_preview_shows_the_cars_that_match_today_with_the_deals_first(cli):
     assert cli("watch", "list", "--format", "json").json == []
     cli("watch", "add", "--model", model)
     assert cli("watch", "preview", 1, "--format", "csv").rows.equals(shown)
+
+
+@pytest.mark.parametrize(("room", "fewest", "most"), [(160, 0, 0), (1_024, 2, 6), (4_096, 15, 30)])
+def test_a_long_digest_is_one_message_with_the_best_cars_the_counts_and_where_the_rest_are(
+    cli, inbox, monkeypatch, room, fewest, most
+):
+    monkeypatch.setattr(NotifyJSON, "body_maxlen", room)
+    monkeypatch.setattr(NotifyJSON, "title_maxlen", 0)
+    cli("watch", "add", "--min-year", 1990)
+    adverts = on_offer()
+    adverts.loc[adverts.index[::4], "price"] -= 300
+    show(adverts)
+    [message] = alert(inbox)
+    whole = cli("watch", "told").out
+    assert len(message) <= room < len(whole)
+    assert message.splitlines()[0] == whole.splitlines()[0]
+    assert f"See all: forecourt watch told --market {NAME}" in message
+    told = re.findall(r"https://\S+", message)
+    assert fewest <= len(told) <= most
+    for section in whole.split("\n\n") if told else ():
+        best = [url in told for url in re.findall(r"https://\S+", section)]
+        assert best == sorted(best, reverse=True)
+        assert all(best[:1])

@@ -155,7 +155,7 @@ def test_the_rules_of_a_robots_txt_on_another_public_host_are_the_sites_own(monk
 
 
 def test_a_name_that_turns_private_between_the_check_and_the_request_is_sent_nothing(monkeypatch):
-    monkeypatch.setattr("forecourt.crawling.transfer._resolves_to_public", lambda url: True)
+    monkeypatch.setattr("forecourt.crawling.transfer._require_public", lambda url: None)
     with serve({"*": "ok"}) as other, serve({"/robots.txt": redirect(other.url("/robots.txt"))}) as site:
         with pytest.raises(PageError, match="not public"):
             get(site)

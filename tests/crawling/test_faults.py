@@ -1,9 +1,15 @@
 """Faults that users of other trackers reported. Each is met on a real server."""
 
+import socket
+
 import pytest
 
+from forecourt.crawling.crawl import crawl
+from forecourt.crawling.search import Search
+from tests.crawling.in_process import ProcessPacer
 from tests.crawling.made_up_sites import (
     CHALLENGE,
+    DAY,
     JsonMemory,
     advert_page,
     car,
@@ -154,3 +160,27 @@ def test_a_footnote_mark_and_an_old_price_are_not_the_price():
     )
     with serve({"/cars": item_list(cars, cards)}) as site:
         assert run(site.url("/cars"), "schema-org").listings["price"].tolist() == [23_980, 9_900]
+
+
+@pytest.mark.parametrize(
+    ("answer", "may_pass"),
+    [
+        (Reply(status=503), True),
+        (Reply(raw=[]), True),
+        (Reply(status=429), False),
+        (Reply(status=403), False),
+        (Reply(status=404), False),
+    ],
+)
+def test_only_an_outage_is_worth_another_try_later(answer, may_pass):
+    with serve({"/lst": answer}) as site:
+        assert run(site.url("/lst")).may_pass == may_pass
+
+
+def test_a_name_that_does_not_resolve_is_an_outage(monkeypatch):
+    def no_network(*_, **__):
+        raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
+
+    monkeypatch.setattr(socket, "getaddrinfo", no_network)
+    search = Search("https://cars.example/lst", "autoscout24", "EUR", "km", 0, public_only=True)
+    assert crawl(search, DAY, JsonMemory(), ProcessPacer()).may_pass

@@ -1,7 +1,11 @@
+import datetime as dt
 import os
+import shutil
 import stat
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import psycopg
 import pytest
 import sqlalchemy as sa
@@ -9,8 +13,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from db.connection import DatabaseUnavailable, engine, transaction
-from db.markets import all_markets, create_market
-from db.server import Cluster
+from db.markets import Lock, all_markets, create_market, list_markets, one_at_a_time, update_market
+from db.server import DATABASE, USER, Cluster
 from db.tables import metadata
 from db.views import drop_views
 from forecourt.errors import ForecourtError
@@ -75,3 +79,61 @@ def test_a_url_of_another_database_is_refused(monkeypatch):
     monkeypatch.setenv("FORECOURT_DATABASE_URL", "mysql://me:hunter2@localhost/cars")
     with pytest.raises(ForecourtError, match="not a PostgreSQL URL"):
         engine()
+
+
+def test_the_own_cluster_survives_log_outs_power_cuts_and_a_lost_socket(tmp_path):
+    cluster = Cluster(tmp_path / "home")
+
+    def ask(statement):
+        with psycopg.connect(host=str(cluster.start()), user=USER, dbname=DATABASE) as connection:
+            return connection.execute(statement).fetchone()[0]
+
+    try:
+        maps = psutil.Process(int(cluster.start() and cluster.pid_file.read_text().split()[0])).memory_maps()
+        assert [each.path for each in maps if each.path.startswith("/dev/shm")] == []
+        assert "dynamic_shared_memory_type = mmap" not in (cluster.data / "postgresql.conf").read_text()
+
+        began, rest = (
+            ask("SELECT pg_postmaster_start_time()"),
+            cluster.pid_file.read_text().partition("\n")[2],
+        )
+        first = psutil.Process(int(cluster.pid_file.read_text().split()[0]))
+        shutil.rmtree(cluster.socket_folder())
+        assert ask("SELECT pg_postmaster_start_time()") > began
+        assert not first.is_running() or first.status() == psutil.STATUS_ZOMBIE
+
+        owner = cluster.data.stat().st_uid
+        with subprocess.Popen(["sleep", "600"], user=owner if owner != os.getuid() else None) as stranger:
+            try:
+                for left_behind in (f"{stranger.pid}\n{rest}", ""):
+                    cluster.stop()
+                    cluster.pid_file.write_text(left_behind)
+                    os.chown(cluster.pid_file, owner, -1)
+                    assert not cluster.stop()
+                    assert ask("SELECT 1") == 1
+                assert stranger.poll() is None
+            finally:
+                stranger.kill()
+
+        # The file is wrong while a server does work there.
+        true = cluster.pid_file.read_text()
+        cluster.pid_file.write_text("")
+        with pytest.raises(DatabaseUnavailable):
+            cluster.start()
+        cluster.pid_file.write_text(true)
+    finally:
+        cluster.stop()
+
+
+def test_a_held_lock_does_not_hold_up_vacuum(database):
+    held = "SELECT backend_xmin FROM pg_stat_activity JOIN pg_locks USING (pid) WHERE locktype = 'advisory'"
+    with one_at_a_time(Lock.CRAWL, 1), transaction() as connection:
+        assert connection.scalars(sa.text(held)).all() == [None]
+
+
+def test_a_server_s_own_spelling_of_dates_does_not_matter(database, monkeypatch):
+    monkeypatch.setenv("PGDATESTYLE", "German")
+    engine().dispose()
+    with transaction() as connection:
+        update_market(connection, create_market(connection, "de", "EUR", "km"), today=dt.date(2026, 3, 2))
+        assert str(list_markets(connection)["today"].item().date()) == "2026-03-02"

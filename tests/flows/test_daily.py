@@ -6,9 +6,11 @@ import re
 
 import pytest
 
+from forecourt import open_market
 from forecourt.simulation import site as made_up
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.system import clock
+from tests.crawling.made_up_sites import car, item_list, linked_data
 from tests.loopback import Reply, serve
 from tests.shared_data import DATA, needs_data
 
@@ -97,3 +99,43 @@ def test_a_real_market_cannot_be_crawled_under_another_date(cli):
         cli("add", site.url, "--market", "m")
         with pytest.raises(ForecourtError, match="made-up"):
             daily("m", made_up_day=dt.date(2026, 1, 1))
+
+
+def test_a_long_first_crawl_shows_its_progress_and_gives_prices_before_the_advert_pages(cli, monkeypatch):
+    monkeypatch.setattr("forecourt.crawling.crawl.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("forecourt.crawling.progress.SHORTEST_GAP_SECONDS", 0)
+    monkeypatch.setattr("forecourt.crawling.progress.LONGEST_GAP_SECONDS", 0)
+    cars = [
+        car(n, 12_000 - 70 * n + n % 7 * 90, mileageFromOdometer={"value": 30_000 + 1_500 * n})
+        for n in range(40)
+    ]
+    priced = []
+
+    def advert(request):
+        if not priced:
+            priced.append(open_market("m").listings())
+        return linked_data(cars[int(request.path.rpartition("/")[2])] | {"vehicleTransmission": "Manual"})
+
+    with serve({"/cars": item_list(cars, "<p>40 cars found</p>", numberOfItems=40), "*": advert}) as site:
+        cli(
+            "add",
+            site.url("/cars"),
+            "--market",
+            "m",
+            "--source",
+            "schema-org",
+            "--delay",
+            "0.001",
+            "--unit",
+            "km",
+        )
+        site.requests.clear()
+        priced.clear()
+        said = cli("run").err
+        assert (site.targets.count("/cars"), len(site.targets)) == (1, 41)
+    assert priced[0]["fair_price"].notna().sum() == 40
+    assert priced[0]["gearbox"].isna().all()
+    assert "127.0.0.1: 20 of 40 advert pages read, " in said.replace(f":{site.server_port}", "")
+    assert set(cli("export", "listings").rows["gearbox"]) == {"manual"}
+    assert cli("export", "snapshots").rows["status"].tolist() == ["complete"]
+    assert cli("export", "models").rows["champion"].tolist() == [False, True]

@@ -1,6 +1,16 @@
+import tasks  # noqa: F401  (prepares Prefect's settings before it is imported)
+
+# isort: split
+import re
+
 import pytest
+from prefect.client.orchestration import get_client
 
 from db.models import KEPT_VERSIONS
+from flows.retrain import retrain
+from flows.review import review
+from forecourt.drift.triggers import Trigger
+from forecourt.errors import ForecourtError
 from forecourt.pricing.rating import Rating
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.valuation.valuer import OFF_MARKET, OUTDATED
@@ -9,6 +19,13 @@ from tests.made_up import write_days
 pytestmark = pytest.mark.usefixtures("database", "prefect_api")
 
 NEW_MARKET = ("--market", "m", "--currency", "EUR")
+
+
+def artifacts(key):
+    """The newest first."""
+    with get_client(sync_client=True) as client:
+        asked = {"artifacts": {"key": {"any_": [key]}}, "sort": "CREATED_DESC"}
+        return [found["data"] for found in client.request("POST", "/artifacts/filter", json=asked).json()]
 
 
 def champion(cli):
@@ -23,6 +40,44 @@ def test_a_replayed_shock_causes_a_retrain_and_keeps_evidentlys_report(cli, tmp_
     assert cli("export", "drift").rows.query("alarm")["date"].min() >= str(market.days[2])
     cli("drift", "--kept", "--output", tmp_path / "drift.html")
     assert "log_price" in (tmp_path / "drift.html").read_text()
+
+    card = artifacts("m-model")[0]
+    assert card.startswith(
+        "# Market m, version 2: promoted\n\n**Why it was trained:** decay: fair prices are"
+    )
+    assert re.search(r"its mean log error is [\d.]+% and the champion's [\d.]+%", card)
+    assert re.search(r"\| Prices inside the 90% range \| [\d.]+% \| [\d.]+% \| [-+][\d.]+ points \|", card)
+    fired = next(text for text in artifacts("m-drift") if "(alarm)" in text)
+    assert re.match(r"# Market m on [\d-]+: alarm\n\n- \*\*", fired)
+
+
+def test_no_report_artifact_or_notice_holds_up_a_retrain(cli, tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise ValueError("out of order")
+
+    market = simulate(Scenario(stock=60, days=2))
+    for name in (
+        "drift.evidently_report",
+        "artifacts.create_markdown_artifact",
+        "artifacts.create_table_artifact",
+    ):
+        monkeypatch.setattr(f"tasks.{name}", fail)
+    cli("import", write_days(market, tmp_path), *NEW_MARKET, "--replay")
+    monkeypatch.setattr("tasks.drift.due", lambda _: [Trigger("drift", "drift: made up")])
+    review("m", market.days[-1])
+    monkeypatch.setattr("tasks.alerts.targets", fail)
+    with pytest.raises(ValueError, match="out of order"):
+        review("m", market.days[-1])
+    assert cli("export", "models").rows["reason"].tolist() == ["first model", *["drift: made up"] * 2]
+
+
+def test_a_run_without_parameters_takes_the_only_market_or_names_them(cli, tmp_path):
+    folder = write_days(simulate(Scenario(stock=30, days=1)), tmp_path)
+    cli("import", folder, *NEW_MARKET)
+    assert retrain() == 1
+    cli("import", folder, "--market", "other", "--currency", "EUR")
+    with pytest.raises(ForecourtError, match="one of m, other"):
+        retrain()
 
 
 def test_garbled_prices_cause_no_retrain(cli, tmp_path):

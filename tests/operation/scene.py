@@ -55,6 +55,7 @@ class Scene:
         with MarketSite(self.market, PAGE_SIZE) as self._pages:
             site.pages[f"/{name}/cars"] = self._answer
         self.blocked = False
+        self.down_from_page = None
 
     def follow(self, delay=None, past=False):
         with transaction() as connection:
@@ -98,6 +99,8 @@ class Scene:
         number = int(request.query.get("page", 1))
         if self.blocked:
             return Reply("Go away", 403)
+        if self.down_from_page and number >= self.down_from_page:
+            return Reply("Back soon", 503)
         return self._pages.page(f"/cars?page={number}").replace('href="/cars', f'href="/{self.name}/cars')
 
 

@@ -5,13 +5,18 @@ import datetime as dt
 import shutil
 import sys
 from functools import partial
+from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 from prefect.client.orchestration import get_client
 from prefect.events.filters import EventFilter
 from prefect.states import Running
 
+from app.answers.health import troubles_of
 from app.service import supervisor
+from db.connection import reading
+from db.markets import get_market
 from flows.daily import daily
 from flows.watchdog import watchdog
 from forecourt.errors import ForecourtError
@@ -23,6 +28,11 @@ from tests.operation.scene import query, wait_for
 def let_pass(database, hours):
     for table, column in (("searches", "added_at"), ("snapshots", "stored_at")):
         query(database, f"UPDATE {table} SET {column} = {column} - %s", dt.timedelta(hours=hours))
+
+
+def troubles():
+    with reading() as connection:
+        return troubles_of(connection, get_market(connection, None))
 
 
 @pytest.fixture
@@ -69,7 +79,12 @@ def test_each_silence_of_36_hours_notifies_once_and_fails_status(scene, database
     cli("status")
     assert inbox.notices == []
 
+    assert [trouble.is_urgent for trouble in troubles()] == [False]
+
     let_pass(database, hours=2)
+    stale, unscheduled = (trouble.sentence for trouble in troubles())
+    assert stale.startswith(f"The data is stale: {scene.url} has given nothing since")
+    assert "`forecourt up` starts one" in unscheduled
     watchdog()
     watchdog()
     assert "No fresh listings for lots" in cli("status", fails=True).err
@@ -97,29 +112,44 @@ def test_a_target_that_was_down_gets_its_notice_later_and_the_others_only_once(
     assert (len(inbox.notices), len(other.notices)) == (1, 1)
 
 
-def test_a_run_whose_machine_died_is_closed_and_reported_once(database, prefect_api, inbox):
+def test_a_notice_that_is_refused_for_days_is_given_up(scene, database, inbox):
+    let_pass(database, hours=37)
+    inbox.is_open = False
+    for waited, sent in ((71, False), (2, True)):
+        watchdog()
+        query(database, "UPDATE notices SET added_at = added_at - %s", dt.timedelta(hours=waited))
+        watchdog()
+        assert query(database, "SELECT sent FROM notices") == [(sent,)]
+
+
+def test_a_run_whose_machine_died_is_reported_once_and_one_that_slept_is_not(
+    database, prefect_api, inbox, monkeypatch
+):
     with get_client(sync_client=True) as client:
+
+        def beat(run):
+            event = {
+                "id": (number := str(uuid4())),
+                "event": "prefect.flow-run.heartbeat",
+                "resource": {"prefect.resource.id": f"prefect.flow-run.{run.id}"},
+                "occurred": dt.datetime.now(dt.UTC).isoformat(),
+            }
+            client.request("POST", "/events", json=[event])
+            wait_for(lambda: client.read_events(EventFilter(id={"id": [number]}), limit=1).events)
+
         deployment = client.create_deployment(client.create_flow(daily), "lost")
         begin = partial(client.create_flow_run_from_deployment, deployment, state=Running())
-        lost, beating = begin(name="lost"), begin(name="beating")
+        lost, beating, slept = begin(name="lost"), begin(name="beating"), begin(name="slept")
         since = dt.datetime.now(dt.UTC)
         new = begin(name="new")
-        beat = {
-            "event": "prefect.flow-run.heartbeat",
-            "resource": {"prefect.resource.id": f"prefect.flow-run.{beating.id}"},
-        }
-        client.request(
-            "POST",
-            "/events",
-            json=[beat | {"id": str(beating.id), "occurred": dt.datetime.now(dt.UTC).isoformat()}],
-        )
-        wait_for(lambda: client.read_events(EventFilter(id={"id": [beating.id]}), limit=1).events)
+        beat(beating)
         watchdog()
         assert inbox.notices == []
+        monkeypatch.setattr(runs, "time", SimpleNamespace(sleep=lambda _: beat(slept)))
         for _ in range(2):
             runs.close_lost_runs.fn(since)
-        states = [client.read_flow_run(run.id).state_name for run in (lost, beating, new)]
-    assert states == ["Crashed", "Running", "Running"]
+        states = [client.read_flow_run(run.id).state_name for run in (lost, beating, slept, new)]
+    assert states == ["Crashed", "Running", "Running", "Running"]
     assert inbox.titles == ["Forecourt: daily run 'lost' crashed"]
 
 

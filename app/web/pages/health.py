@@ -1,28 +1,25 @@
 """How the market's sources and models are doing, the retrain button and the calendar."""
 
 import datetime as dt
-import os
 from concurrent.futures import wait
 from typing import Annotated, Any
 
 import pandas as pd
 from fastapi import APIRouter, Form, Request, Response
 
+from app.answers.health import troubles_of
 from app.answers.market import Market
+from app.answers.schedule import prefect_ui
 from app.web import market_figures
 from app.web.pages.market import WAIT_SECONDS
 from app.web.rendering import market_of, page, see
 from db import events
 from db.forecasts import count_forecasts
 from db.reports import report_days
-from db.searches import is_stale
 from db.snapshots import last_snapshot_day, read_findings
 from forecourt.drift.calendar import LONGEST_TEXT, Event
 from forecourt.drift.measure import NEW_LISTINGS
 from forecourt.listings.snapshot import Completeness
-from forecourt.settings import Settings
-from forecourt.sources.urls import absolute
-from forecourt.system.lock_files import announced
 
 router = APIRouter()
 
@@ -33,7 +30,7 @@ DAYS_SHOWN = 90
 def health(request: Request) -> Response:
     market = market_of(request)
     with market.reading() as connection:
-        last_day, stale = last_snapshot_day(connection, market.row), is_stale(connection, market.row)
+        last_day, troubles = last_snapshot_day(connection, market.row), troubles_of(connection, market.row)
         calendar, reports = events.list_events(connection, market.row), report_days(connection, market.row)
     since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
     snapshots, measures = market.snapshots(since=since), market.drift(since=since)
@@ -46,7 +43,7 @@ def health(request: Request) -> Response:
         request,
         "health.html",
         last_day=last_day,
-        stale=stale,
+        troubles=troubles,
         snapshots=market_figures.snapshots(snapshots),
         faults=snapshots[snapshots["status"] != Completeness.COMPLETE][::-1],
         findings=findings,
@@ -58,7 +55,7 @@ def health(request: Request) -> Response:
         events=calendar,
         longest_event=LONGEST_TEXT,
         drift_report=reports.get("drift"),
-        prefect=_prefect_ui(),
+        prefect=prefect_ui(),
         job=request.app.state.jobs.latest,
     )
 
@@ -113,9 +110,3 @@ def _track_record(request: Request, market: Market) -> dict[str, Any]:
 def _latest(measures: pd.DataFrame) -> pd.DataFrame:
     last_day = measures[measures["date"] == measures["date"].max()]
     return last_day[last_day["version"] == last_day["version"].max()]
-
-
-def _prefect_ui() -> str | None:
-    """PREFECT_UI_URL serves where the API has a name that the browser cannot reach, as between containers."""
-    api = os.environ.get("PREFECT_API_URL") or announced(Settings().prefect_address_file)
-    return absolute(os.environ.get("PREFECT_UI_URL") or (api or "").rstrip("/").removesuffix("/api"))

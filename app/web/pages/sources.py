@@ -8,14 +8,13 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.answers.additions import cars_given, remove_import, remove_search
 from app.answers.market import Market
+from app.answers.schedule import daily_schedule
 from app.web.rendering import market_of, page, see
 from db.imports import list_imports
 from db.markets import remove_market
 from db.models import read_champion
 from db.searches import find_search, list_searches, stop_following
 from forecourt.errors import ForecourtError
-from forecourt.settings import Settings
-from forecourt.system.lock_files import announced
 
 router = APIRouter()
 
@@ -35,7 +34,7 @@ def listed_sources(market: Market | None) -> dict[str, Any]:
         "searches": searches,
         "imports": imports[::-1],
         "imports_shown": IMPORTS_SHOWN,
-        "schedule": announced(Settings().schedule_file),
+        "schedule": daily_schedule(),
     }
 
 

@@ -10,6 +10,7 @@ from app.answers.watches import (
     preview_watch,
     start_watch,
     stop_watch,
+    told_news,
     waiting_news,
 )
 from app.web.rendering import market_of, page, parameters, see
@@ -33,7 +34,7 @@ def watches(request: Request, preview: bool = False) -> Response:
         first = news.head(LONGEST_LIST)
         happened = [what_happened(car, market.currency) for car in first.to_dict("records")]
         shown |= {"news": first.assign(happened=happened), "unshown": len(news) - len(first)}
-    return page(request, "watches.html", headings=HEADINGS, **shown)
+    return page(request, "watches.html", headings=HEADINGS, told=told_news(market), **shown)
 
 
 @router.post("/watches")

@@ -1,0 +1,36 @@
+"""Retiring the deployments of releases up to 0.8.0, which were all named `forecourt`."""
+
+import datetime as dt
+from contextlib import suppress
+
+import yaml
+from prefect.client.orchestration import get_client
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import StateType
+from prefect.exceptions import ObjectNotFound
+
+from deployments.schedule import DEFINITIONS
+
+
+def retire_old_deployments() -> None:
+    """Once their successors exist. A schedule that was paused stays so, and a missed run is made up for."""
+    with get_client(sync_client=True) as client:
+        for defined in yaml.safe_load(DEFINITIONS.read_text())["deployments"]:
+            flow = defined["entrypoint"].rpartition(".")[2]
+            with suppress(ObjectNotFound):
+                old = client.read_deployment_by_name(f"{flow}/forecourt")
+                new = client.read_deployment_by_name(f"{flow}/{defined['name']}")
+                if old.entrypoint != defined["entrypoint"]:
+                    continue
+                owed = {
+                    "deployment_id": {"any_": [old.id]},
+                    "state": {"type": {"any_": [StateType.SCHEDULED, StateType.PENDING, StateType.RUNNING]}},
+                    "expected_start_time": {"before_": dt.datetime.now(dt.UTC)},
+                }
+                if old.paused:
+                    client.pause_deployment(new.id)
+                elif old.schedules and client.read_flow_runs(
+                    flow_run_filter=FlowRunFilter.model_validate(owed), limit=1
+                ):
+                    client.create_flow_run_from_deployment(new.id, idempotency_key=f"after {old.id}")
+                client.delete_deployment(old.id)

@@ -1,0 +1,16 @@
+"""When a search that met an outage is crawled again."""
+
+import datetime as dt
+
+# After the first failed try, the second, and so on. Together they cover a waking day.
+PAUSE_MINUTES = (1, 3, 10, 30, 60, 120, 240, 480)
+# An outage is news once this many tries have failed, which takes three quarters of an hour.
+TRIES_UNTIL_NOTICE = 5
+
+
+def next_try(failed_tries: int, now: dt.datetime, day: dt.date) -> dt.datetime | None:
+    """None if the day has no room for another."""
+    if failed_tries > len(PAUSE_MINUTES):
+        return None
+    moment = now + dt.timedelta(minutes=PAUSE_MINUTES[failed_tries - 1])
+    return moment if moment.astimezone().date() == day else None

@@ -1,0 +1,23 @@
+"""The machine's proxy settings, in the spelling that httpx takes."""
+
+import os
+import re
+from urllib.request import getproxies
+
+LOOPBACK = "127.0.0.1"
+
+
+def tidy_proxy_variables() -> None:
+    """httpx reads all of them whenever a client is made, and raises on some that desktops commonly set."""
+    # Asked first, since macOS gives its own settings only while no variable is set.
+    proxies = getproxies()
+    direct = [host.strip().strip("[]") for host in proxies.pop("no", "localhost").split(",")]
+    # It knows no ranges of IPv6 addresses.
+    direct = [host for host in direct if not ("/" in host and host.count(":") > 1)]
+    if direct != ["*"] and LOOPBACK not in direct:
+        # A proxy that is set for crawling cannot reach Prefect's server on this machine.
+        direct.append(LOOPBACK)
+    tidy = {f"{scheme}_proxy": re.sub("^socks://", "socks5://", url) for scheme, url in proxies.items()}
+    for name, value in (tidy | {"no_proxy": ",".join(direct)}).items():
+        if os.environ.get(name) != value:
+            os.environ[name] = value
