@@ -1,5 +1,7 @@
 """What was said of each new advert on its first day. It is never said again, so it is a track record."""
 
+import datetime as dt
+
 import pandas as pd
 import sqlalchemy as sa
 
@@ -16,12 +18,17 @@ def store_forecasts(connection: sa.Connection, market: MarketRow, rated: pd.Data
     copy_in(connection, forecasts, rows[forecasts.c.keys()])
 
 
-def read_forecasts(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
+def read_forecasts(
+    connection: sa.Connection, market: MarketRow, after: dt.date | None = None
+) -> pd.DataFrame:
     """Those whose listing is still stored, with its `key`."""
     columns = (column for column in forecasts.c if column.name not in ("market_id", "listing", "digest"))
     its_listing = (listings.c.market_id == market.id) & (listings.c.listing == forecasts.c.listing)
     query = sa.select(listings.c.key, *columns).join_from(forecasts, listings, its_listing)
-    return copy_out(connection, query.where(forecasts.c.market_id == market.id).order_by(listings.c.key))
+    query = query.where(forecasts.c.market_id == market.id)
+    if after:
+        query = query.where(listings.c.first_seen > after)
+    return copy_out(connection, query.order_by(listings.c.key))
 
 
 def count_forecasts(connection: sa.Connection, market: MarketRow) -> int:

@@ -10,11 +10,15 @@ import sqlalchemy as sa
 from db.bulk import among, copy_out
 from db.markets import MarketRow
 from db.tables import IS_OPEN, IS_RENAMED, RATING_COLUMNS, derivations, listings, prices, ratings
+from forecourt.history.newest import as_if_begun
 from forecourt.history.record import FRESH_DAYS, History, Status
 from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS, public_columns
 from forecourt.listings.names import model_keys
 
 Condition = sa.ColumnElement[bool]
+
+# Each takes about 4 KB. Days' supply needs the last two months, however many listings they hold.
+MOST_SHOWN_LISTINGS, LEAST_SHOWN_DAYS = 400_000, 60
 
 
 def seen_since(date: dt.date) -> Condition:
@@ -112,6 +116,11 @@ def read_newest_history(connection: sa.Connection, market: MarketRow, most: int,
         today, rows, read_prices(connection, market, rows), read_looked_days(connection, market)
     )
     return replace(history, since=since)
+
+
+def read_shown_history(connection: sa.Connection, market: MarketRow) -> History:
+    """For the Market page and the report, whose memory must not grow with the years."""
+    return as_if_begun(read_newest_history(connection, market, MOST_SHOWN_LISTINGS, LEAST_SHOWN_DAYS))
 
 
 def read_columns(

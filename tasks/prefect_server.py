@@ -1,6 +1,5 @@
 """The Prefect server, on a socket that is already open: `python -m tasks.prefect_server FD`."""
 
-import asyncio
 import gc
 import os
 import socket
@@ -8,7 +7,8 @@ import sqlite3
 import sys
 import time
 import zlib
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
@@ -31,51 +31,65 @@ def serve(listener: socket.socket) -> None:
     os.environ.update(
         # Another Prefect's database may be named in the environment. This server would delete its old runs.
         PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{database}",
-        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
         PREFECT_SERVER_UI_API_URL="/api",
         # The default is inside Prefect's package, which this user may be unable to write.
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
         **({"PREFECT_SERVER_API_AUTH_STRING": password} if password else {}),
     )
-    # Starting makes many lasting objects and little garbage.
-    gc.disable()
-    from prefect.server.api.server import create_app
-
-    with FileLock(home / "database.lock"):
-        _migrate(database)
-        _forget_old_results(home / "storage")
     # Connections inherit this. Without it, a small answer waits 40 ms for its header to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    site = _guarded(create_app(final=True), by_any_name=bool(password))
-    gc.freeze()
-    gc.enable()
-    settings = uvicorn.Config(site, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
-    uvicorn.Server(settings).run([listener])
+    with ExitStack() as starting:
+        must_migrate = starting.enter_context(_migrating(database))
+        os.environ["PREFECT_SERVER_DATABASE_MIGRATE_ON_START"] = str(must_migrate)
+        _forget_old_results(home / "storage")
+        # Starting makes many lasting objects and little garbage.
+        gc.disable()
+        # `prefect server start` makes this same call, but takes neither an open socket nor a guard.
+        from prefect.server.api.server import create_app
+
+        site = _guarded(create_app(), by_any_name=bool(password))
+        settings = uvicorn.Config(site, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
+        _Server(settings, starting.close).run([listener])
 
 
-def _migrate(database: Path) -> None:
-    """Once for each release of Prefect, which the file's `user_version` then names."""
-    from prefect.server.database import provide_database_interface
+class _Server(uvicorn.Server):
+    def __init__(self, settings: uvicorn.Config, on_start: Callable[[], None]) -> None:
+        super().__init__(settings)
+        self._on_start = on_start
 
+    async def main_loop(self) -> None:
+        self._on_start()
+        gc.freeze()
+        gc.enable()
+        await super().main_loop()
+
+
+@contextmanager
+def _migrating(database: Path) -> Iterator[bool]:
+    """Whether Prefect is to migrate its database. That is once for each of its releases, under a lock."""
     release = zlib.crc32(version("prefect").encode()) >> 1
-    with closing(sqlite3.connect(database, timeout=60)) as connection:
-        [stamp] = connection.execute("PRAGMA user_version").fetchone()
-    if stamp == release:
-        return
-    if not stamp:
-        # A first start was cut short. No run has been recorded yet.
-        for part in database.parent.glob(f"{database.name}*"):
-            part.unlink()
-    asyncio.run(provide_database_interface().create_db())
-    with closing(sqlite3.connect(database, timeout=60)) as connection:
-        connection.execute(f"PRAGMA user_version = {release}")
+    with FileLock(database.with_name("database.lock")):
+        with closing(sqlite3.connect(database, timeout=60)) as connection:
+            [stamp] = connection.execute("PRAGMA user_version").fetchone()
+        if stamp != release:
+            if not stamp:
+                # A first start was cut short. No run has been recorded yet.
+                for part in database.parent.glob(f"{database.name}*"):
+                    part.unlink()
+            yield True
+            with closing(sqlite3.connect(database, timeout=60)) as connection:
+                connection.execute(f"PRAGMA user_version = {release}")
+            return
+    yield False
 
 
 def _forget_old_results(folder: Path) -> None:
     for result in folder.glob("*"):
-        if result.is_file() and result.stat().st_mtime < time.time() - _RESULT_SECONDS:
-            result.unlink()
+        # Another server may be starting too.
+        with suppress(FileNotFoundError):
+            if result.is_file() and result.stat().st_mtime < time.time() - _RESULT_SECONDS:
+                result.unlink()
 
 
 def _guarded(prefect: ASGIApp, by_any_name: bool) -> ASGIApp:

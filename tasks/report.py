@@ -2,7 +2,7 @@
 
 from db.connection import reading, transaction
 from db.derivation import catch_up_with_upgrade
-from db.listings import read_history
+from db.listings import read_shown_history
 from db.markets import MarketRow, get_market
 from db.models import read_champion
 from db.reports import store_report
@@ -22,7 +22,8 @@ def load_study(market_name: str) -> tuple[MarketRow, str, Study]:
         catch_up_with_upgrade(connection, market_name)
     with reading() as connection:
         market = get_market(connection, market_name)
-        history, snapshots = read_history(connection, market), list_snapshots(connection, market)
+        history = read_shown_history(connection, market)
+        snapshots = list_snapshots(connection, market, history.since)
         champion, record = read_champion(connection, market), record_key(connection, market)
     return (
         market,

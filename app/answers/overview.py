@@ -8,12 +8,13 @@ import pandas as pd
 
 from app.answers.market import Market
 from db.forecasts import count_forecasts, read_forecasts
-from db.listings import read_history
+from db.listings import read_shown_history
 from db.snapshots import record_key
 from forecourt.exports.accuracy import accuracy_table
 from forecourt.exports.dictionary import tables
 from forecourt.exports.index import depreciation_table, index_table
 from forecourt.exports.segments import segment_table
+from forecourt.history.newest import why_cut
 from forecourt.history.record import History, usual_wait
 from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells
@@ -40,6 +41,8 @@ class Overview:
     survival: pd.DataFrame
     survival_by_segment: pd.DataFrame
     survival_by_model: pd.DataFrame
+    # Said if the older days are left out.
+    caveat: str | None
 
 
 class Overviews:
@@ -66,7 +69,8 @@ class Overviews:
 def _read_overview(market_name: str) -> Overview:
     market = Market(market_name)
     with market.reading() as connection:
-        history, forecasts = read_history(connection, market.row), read_forecasts(connection, market.row)
+        history = read_shown_history(connection, market.row)
+        forecasts = read_forecasts(connection, market.row, after=history.since)
     return _overview_of(history, forecasts, market.unit)
 
 
@@ -85,6 +89,7 @@ def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overv
         survival=survival_curves(stays),
         survival_by_segment=survival_curves(stays, segment(listings)),
         survival_by_model=survival_curves(stays, model_keys(listings).map(models["name"])),
+        caveat=why_cut(history.since) if history.since else None,
     )
 
 

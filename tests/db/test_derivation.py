@@ -11,10 +11,11 @@ from db import derivation
 from db.connection import reading, transaction
 from db.derivation import derive
 from db.imports import list_imports, make_way, remove_import, store_import
-from db.listings import read_history, read_newest_history
+from db.listings import read_history, read_newest_history, read_shown_history
 from db.markets import create_market, get_market, remove_market
 from db.snapshots import faults_by_day, list_snapshots, store_snapshot
 from db.tables import metadata
+from forecourt.exports.segments import segment_table
 from forecourt.listings.snapshot import Completeness, Kind
 from forecourt.simulation import mishaps
 from forecourt.simulation.market import Scenario, simulate
@@ -141,6 +142,37 @@ def test_a_long_history_is_cut_to_its_newest_whole_days(most, least_days, since,
     with reading() as connection:
         history = read_newest_history(connection, get_market(connection, name), most, least_days)
     assert (history.since, len(history.listings), len(history.prices)) == (since, kept, kept)
+
+
+def test_the_newest_days_of_a_large_market_read_like_a_market_that_began_then(monkeypatch):
+    market = simulate(Scenario(stock=120, days=24, missed_share=0))
+    days = [market.snapshot(date) for date in market.days]
+    monkeypatch.setattr("db.listings.MOST_SHOWN_LISTINGS", 1)
+    monkeypatch.setattr("db.listings.LEAST_SHOWN_DAYS", 14)
+    name = load([days])
+    with reading() as connection:
+        cut = read_shown_history(connection, get_market(connection, name))
+    begun = derive_history(days[-15:])
+    assert (cut.since, cut.looked_days[1:]) == (market.days[-15], begun.looked_days[-14:])
+    pd.testing.assert_frame_equal(cut.prices, begun.prices)
+    told = [
+        "key",
+        "status",
+        "first_seen",
+        "last_seen",
+        "first_price",
+        "lowest_price",
+        "price_changes",
+        "last_change",
+    ]
+    pd.testing.assert_frame_equal(cut.listings[told], begun.listings[told])
+    tables = [
+        segment_table(each, each.listings["key"].notna(), "market", "day", columns=[])
+        for each in (cut, begun)
+    ]
+    pd.testing.assert_frame_equal(*(table[["stock", "median_price", "outflow"]] for table in tables))
+    # The whole history knows a few re-posts for what they are.
+    assert 0 <= tables[1]["inflow"].sum() - tables[0]["inflow"].sum() <= 5
 
 
 def test_a_snapshot_is_stored_whole_or_not_at_all():

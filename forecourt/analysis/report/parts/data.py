@@ -7,6 +7,7 @@ from forecourt.analysis.report.words import listed
 from forecourt.analysis.study import MAX_CARS, Study
 from forecourt.analysis.support import MIN_CARS
 from forecourt.display.phrases import money
+from forecourt.history.newest import why_cut
 
 
 def _funnel(study: Study) -> Exhibit:
@@ -21,6 +22,8 @@ def _funnel(study: Study) -> Exhibit:
         plots.append(charts.histogram("Asking prices", prices, study.currency))
     if listings[["price_floor", "price_cap"]].notna().any(axis=None):
         finding += " A search filtered by price, so the cheapest or the dearest cars may be missing."
+    if study.whole.since:
+        finding += f" {why_cut(study.whole.since)}"
     if study.is_sampled:
         finding += f" The models and most statistics below rest on a random sample of {MAX_CARS:,} cars."
     return Exhibit(
