@@ -2,8 +2,8 @@
 
     FORECOURT_HOME=/some/scratch/folder uv run python -m benchmarks.scale [STEP]... [--stock N] [--days N]
 
-The steps are history, retrain, daily, commands and exports. Each needs those before it, but exports
-needs only history. The home keeps the market.
+The steps are history, retrain, daily, commands, exports and overview. Each needs those before it, but the
+last two need only history. The home keeps the market.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import pandas as pd
@@ -57,10 +58,10 @@ def process(*command: str) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 2**20
 
 
-def apart(work: Callable[..., None], *arguments: object) -> None:
+def apart(work: Callable[..., Any], *arguments: object) -> Any:
     """In a new process. A child's peak memory counts from its parent's, so this one has to stay small."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
-        worker.submit(work, *arguments).result()
+        return worker.submit(work, *arguments).result()
 
 
 def store(name: str, snapshot: Snapshot, and_derive: bool) -> None:
@@ -72,7 +73,21 @@ def store(name: str, snapshot: Snapshot, and_derive: bool) -> None:
 
 def load(name: str, market: SimulatedMarket, numbers: Sequence[int]) -> None:
     for number in numbers:
-        store(name, market.snapshot(market.days[number - 1]), and_derive=number == numbers[-1])
+        store(
+            name,
+            market.snapshot(market.days[number - 1]),
+            and_derive=number == numbers[-1] or number % 10 == 0,
+        )
+
+
+def peak_memory() -> float:
+    """In GB. Unlike `ru_maxrss`, this does not count from the parent's."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**20
+
+
+def memory_of_day(snapshot: Snapshot) -> float:
+    store(NAME, snapshot, and_derive=True)
+    return peak_memory()
 
 
 def baselines(rows: pd.DataFrame) -> dict[str, float]:
@@ -98,20 +113,20 @@ def timed_days(market: SimulatedMarket, numbers: Sequence[int]) -> pd.Series:
     with reading() as connection:
         # As the idle hours after a bulk load would.
         connection.execution_options(isolation_level="AUTOCOMMIT").execute(sa.text("VACUUM ANALYZE"))
-    times = []
+    memory, times = apart(memory_of_day, market.snapshot(market.days[numbers[0] - 2])), []
     for number in numbers:
         snapshot = market.snapshot(market.days[number - 1])
         ours = seconds(lambda snapshot=snapshot: store(NAME, snapshot, and_derive=True))
         times.append({"rows": len(snapshot.listings), "ours": ours} | baselines(snapshot.listings))
-    return pd.DataFrame(times).median()
+    return pd.DataFrame(times).assign(GB=memory).median()
 
 
 def time_history(scenario: Scenario) -> None:
     market, repeats = simulate(scenario), REPEATS if scenario.stock <= MOST_STOCK_TO_REPEAT else 1
     first_days, last_days = (range(day, day + repeats) for day in (5 - repeats // 2, scenario.days - repeats))
-    load(NAME, market, range(1, first_days[0]))
+    load(NAME, market, range(1, first_days[0] - 1))
     early = timed_days(market, first_days)
-    load(NAME, market, range(first_days[-1] + 1, last_days[0]))
+    load(NAME, market, range(first_days[-1] + 1, last_days[0] - 1))
     table = pd.DataFrame({"day 5": early, f"day {last_days[-1]}": timed_days(market, last_days)})
     for baseline in ("to_sql", "COPY"):
         table.loc[f"over {baseline}"] = table.loc["ours"] / table.loc[baseline]
@@ -203,12 +218,27 @@ def exports(_: Scenario) -> None:
         path.unlink()
 
 
+def time_overview() -> None:
+    from app.answers.market import Market
+    from app.answers.overview import Overviews
+
+    start = time.perf_counter()
+    shown = Overviews().of(Market(NAME)).result()
+    print(
+        f"The Market page, of {len(shown.days)} days: {time.perf_counter() - start:.0f} s, {peak_memory():.2f} GB"
+    )
+
+
+def overview(_: Scenario) -> None:
+    apart(time_overview)
+
+
 def main() -> None:
-    steps = {step.__name__: step for step in (history, retrain, daily, commands, exports)}
+    steps = {step.__name__: step for step in (history, retrain, daily, commands, exports, overview)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("steps", nargs="*", default=list(steps))
     parser.add_argument("--stock", type=int, default=100_000)
-    parser.add_argument("--days", type=int, default=120, help="at least 12")
+    parser.add_argument("--days", type=int, default=120, help="at least 14")
     given = parser.parse_args()
     if not os.environ.get("FORECOURT_HOME") or os.environ.get("FORECOURT_DATABASE_URL"):
         sys.exit("Set FORECOURT_HOME to a scratch folder, and unset FORECOURT_DATABASE_URL.")

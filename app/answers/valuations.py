@@ -60,7 +60,7 @@ class Valuations:
     def stored_cars(self, at_least: Match) -> pd.Series:
         return self.matched["car"][self.matched["match"] >= at_least]
 
-    @property
+    @cached_property
     def first(self) -> dict[str, Any]:
         """The first car with its answers, to be shown."""
         return rows(self.cars.head(1))[0] | rows(self.answers.head(1))[0]
@@ -68,7 +68,7 @@ class Valuations:
     @property
     def suggestions(self) -> list[str]:
         """Names that may have been meant for the first car."""
-        make, model = as_stated(self.cars.head(1))[["make", "model"]].fillna("").iloc[0]
+        make, model = as_stated(self.cars[["make", "model", "inferred"]].head(1)).fillna("").iloc[0]
         return self.valuer.models.price.catalogue.choices(make, model)
 
     @property

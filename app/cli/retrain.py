@@ -6,7 +6,6 @@ import typer
 
 from app.cli.options import MarketOption
 from app.messages import progress
-from forecourt import open_market
 
 
 def retrain(
@@ -14,10 +13,13 @@ def retrain(
     reason: Annotated[str, typer.Option(help="Stored with the new version.")] = "by hand",
 ) -> None:
     """Train new models, promote them if they are no worse, and rate every live listing."""
+    from db.connection import reading
+    from db.markets import get_market
     from tasks.connecting import connect_to_prefect
 
-    chosen = open_market(market)
-    chosen.row.require_today()
+    with reading() as connection:
+        chosen = get_market(connection, market)
+    chosen.require_today()
     connect_to_prefect()
     from flows.retrain import retrain as retrain_flow
 

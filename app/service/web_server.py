@@ -1,5 +1,6 @@
 """Serving the web page. `up` runs this module on a socket that it holds open, given by its number."""
 
+import gc
 import socket
 import sys
 from contextlib import suppress
@@ -13,6 +14,9 @@ from app.web.site import create_site
 
 def serve_on(listener: socket.socket) -> None:
     site = create_site()
+    # The libraries are loaded by now, and searching them for garbage would stall a page.
+    gc.freeze()
+    gc.set_threshold(50_000)
     say(f"Forecourt is at {address_of(listener)} (Ctrl-C stops it).", "bold")
     settings = uvicorn.Config(site, log_level="warning", server_header=False, timeout_graceful_shutdown=5)
     with listener, suppress(KeyboardInterrupt):

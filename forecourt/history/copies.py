@@ -28,25 +28,37 @@ def candidates(live: pd.DataFrame) -> pd.Series:
     return keys[keys.duplicated(keep=False)].groupby(list(keys), sort=False).ngroup()
 
 
-def are_one_car(adverts: pd.DataFrame, groups: pd.Series) -> pd.Series:
+def are_one_car(adverts: pd.DataFrame, groups: pd.Series) -> np.ndarray:
     """For each of the `candidates`, whether its group is one car. `adverts` have COLUMNS too.
 
     Two adverts in one place are two cars of a fleet, and then none of its cars can be told apart.
     """
     outlet = adverts["site"] + " " + map_distinct(adverts["url"], site_of).fillna("")
-    cars = same_car.coded(adverts.assign(site=outlet)).assign(group=groups)
-    by_group = cars.groupby("group")
-    values, stated = (by_group[same_car.DETAILS].transform(how) for how in ("nunique", "count"))
-    size = by_group["price"].transform("size")
+    details = same_car.detail_codes(adverts.assign(site=outlet))
+    group, price = groups.to_numpy(), adverts["price"].to_numpy()
+    size = np.bincount(group)[group]
+    values = {name: _distinct(group, codes) for name, codes in details.items()}
 
     # An advert that names no branch may be at any of them.
-    of_outlet = cars.groupby(["group", "site"])["location"]
-    is_apart = of_outlet.transform("size") == of_outlet.transform("nunique").clip(lower=1)
-    is_one = is_apart.groupby(groups).transform("all") & (values[list(same_car.FIXED_DETAILS)] <= 1).all(
-        axis=1
-    )
-    is_one &= by_group["price"].transform("max") <= PRICE_SPREAD * by_group["price"].transform("min")
-    agrees = (values == 1) & stated.eq(size, axis=0)
-    on_several_sites = (values["site"] == size) & (values["location"] <= 1)
-    is_told = on_several_sites & agrees[list(same_car.TELLING_FIELDS)].any(axis=1)
-    return is_one & (is_told | np.asarray(same_car.is_exact(adverts["mileage"].to_numpy())))
+    of_outlet = pd.factorize(group + 1j * details["site"])[0]
+    is_apart = np.bincount(of_outlet)[of_outlet] == _distinct(of_outlet, details["location"]).clip(min=1)
+    is_one = np.all([values[name] <= 1 for name in same_car.FIXED_DETAILS], axis=0)
+    lowest = np.full(group.max() + 1, np.inf)
+    np.minimum.at(lowest, group, price)
+    is_one &= _holds_for_all(group, is_apart & (price <= PRICE_SPREAD * lowest[group]))
+    agrees = [
+        (values[name] == 1) & _holds_for_all(group, ~np.isnan(details[name]))
+        for name in same_car.TELLING_FIELDS
+    ]
+    is_told = (values["site"] == size) & (values["location"] <= 1) & np.any(agrees, axis=0)
+    return is_one & (is_told | same_car.is_exact(adverts["mileage"].to_numpy()))
+
+
+def _distinct(group: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """For each advert, how many different values its group states."""
+    stated = np.unique((group + 1j * codes)[~np.isnan(codes)])
+    return np.bincount(stated.real.astype(int), minlength=group.max() + 1)[group]
+
+
+def _holds_for_all(group: np.ndarray, holds: np.ndarray) -> np.ndarray:
+    return np.bincount(group, ~holds)[group] == 0

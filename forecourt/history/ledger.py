@@ -20,7 +20,7 @@ from forecourt.history.naming import name_sightings, with_listings
 from forecourt.history.record import PRICE_COLUMNS, DayRecord, Status
 from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
-from forecourt.history.sightings import Day, settle
+from forecourt.history.sightings import Day, Look, settle
 from forecourt.history.source_change import hold_changed_sources
 from forecourt.listings.names import label_keys
 from forecourt.listings.plausibility import LARGEST_JUMP, exclusions
@@ -168,11 +168,17 @@ class Ledger:
 
     def _scopes(self, day: Day, sightings: pd.DataFrame) -> pd.Series:
         """The scope of each sighting, as 'feed<tab>scope'. Samples have none."""
-        feeds = sightings["look"].map({number: look.feed for number, look in day.looks.items()})
-        files = [number for number, look in day.looks.items() if look.kind == Kind.FILE]
-        models = label_keys(self._register.cars(sightings["row"].to_numpy(), ["make", "model"]))
-        parts = models.set_axis(sightings.index).where(sightings["look"].isin(files), WHOLE_SEARCH)
-        return feeds.astype(TEXT) + "\t" + parts
+        models, keys = label_keys(
+            self._register.cars(sightings["row"].to_numpy(), ["make", "model"])
+        ).array.factorize()
+        codes, pairs = pd.factorize(sightings["look"].to_numpy() * len(keys) + models)
+        names = keys.tolist()
+
+        def scope(look: Look, model: str) -> str | None:
+            return look.feed and f"{look.feed}\t{model if look.kind == Kind.FILE else WHOLE_SEARCH}"
+
+        scopes = [scope(day.looks[pair // len(names)], names[pair % len(names)]) for pair in pairs.tolist()]
+        return pd.Series(pd.array(scopes, TEXT).take(codes), sightings.index)
 
     def _judge_coverage(self, day: Day, sightings: pd.DataFrame, ended: np.ndarray) -> Coverage:
         shown = sightings.assign(scope=self._scopes(day, sightings)).drop_duplicates(["row", "scope"])

@@ -71,10 +71,12 @@ def link_copies(register: Register) -> np.ndarray:
     if groups.empty:
         return rows[:0]
     rows = groups.index.to_numpy()
-    adverts = register.cars(rows, copies.COLUMNS).set_axis(rows).join(live)
+    adverts = register.cars(rows, ["mileage", *copies.COLUMNS]).assign(price=track["price"][rows])
     rows = rows[copies.are_one_car(adverts, groups)]
-    if not len(rows):
-        return rows
+    # On most days, each group is known to be one car already.
+    group = groups[rows].to_numpy()
+    if len(set(zip(group, track["car"][rows], strict=True))) == len(set(group)):
+        return rows[:0]
     members = pd.DataFrame({name: track[name][rows] for name in ("car_first_seen", "car", "key")}, rows)
     # Earlier adverts may be out of reach, so one that has any keeps its car, and the others join it.
     members["is_alone"] = (members["car"] == members["key"]) & ~members["car"].duplicated(keep=False)

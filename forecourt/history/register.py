@@ -9,7 +9,7 @@ import pandas as pd
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import COLUMNS, DAY, DESCRIPTION, NUMBER, RESOLVED, TEXT, extra_columns
-from forecourt.listings.resolver import INFERABLE, as_stated, resolve
+from forecourt.listings.resolver import INFERABLE, as_stated, inferred_rows, resolve
 
 CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}
 TRACK_COLUMNS: dict[str, str] = {
@@ -70,13 +70,15 @@ class Register:
         places = self._cars.index.get_indexer(numbers)
         if columns is None:
             return as_stated(self._cars.take(places))
-        cars = pd.DataFrame(
-            {name: self._cars[name].array.take(places) for name in columns}, numbers, copy=False
-        )
-        if not cars.columns.isin(INFERABLE).any():
-            return cars
-        marks = self._cars["inferred"].array.take(places)
-        return cars if marks.isna().all() else as_stated(cars.assign(inferred=marks))
+        is_inferable = not set(columns).isdisjoint(INFERABLE)
+        inferred = inferred_rows(self._cars["inferred"].array.take(places)) if is_inferable else {}
+        cells = {
+            name: self._cars[name].array.take(
+                np.where(inferred.get(name, False), -1, places), allow_fill=True
+            )
+            for name in columns
+        }
+        return pd.DataFrame(cells, numbers, copy=False)
 
     def recall(self, numbers: pd.Index) -> np.ndarray:
         """Their rows, once any that are in the archive have been fetched. An unknown listing's is -1."""
@@ -117,14 +119,13 @@ class Register:
         replaced = self._cars.index.isin(cars.index)
         if replaced.any():
             # A field that goes empty has not changed: the page or the scraper has. Flags do lapse.
-            earlier = (
-                as_stated(self._cars[replaced]).drop(columns=["flags", "model_key"]).dropna(axis=1, how="all")
-            )
-            known = earlier.reindex(cars.index).items()
-            cars = cars.assign(**{n: cars[n].fillna(old) if n in cars else old for n, old in known})
+            earlier = as_stated(self._cars[replaced]).reindex(cars.index)
+            is_lost = earlier.notna() & cars.reindex(columns=earlier.columns).isna()
+            for name in earlier.columns[is_lost.any()].difference(["flags", "model_key"], sort=False):
+                cars[name] = cars[name].fillna(earlier[name]) if name in cars else earlier[name]
         # From the open listings alone, since a ledger may have been opened on no others.
         cars = resolve(
-            cars, self._cars.loc[self._cars.index.isin(self.index[self.is_open]), ["make", "family", "model"]]
+            cars, self._cars[["make", "family", "model"]][self._cars.index.isin(self.index[self.is_open])]
         )
         self._cars = pd.concat([self._cars[~replaced], cars.assign(model_key=model_keys(cars))])
 

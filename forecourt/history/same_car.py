@@ -5,6 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from forecourt.history.record import Status
 from forecourt.listings.arrays import UNSTATED, combine, hashes, map_distinct, numbers
@@ -35,6 +37,7 @@ ID_FACTS = ["make", "model", "year", "mileage", "fuel", "gearbox", "colour"]
 # A car on offer may be driven this far between two sightings.
 MOST_DRIVEN = 5_000
 FAR_OTHER_READING = 25_000
+_MATCH_COLUMNS = {"row": int, "advert": int, "match": int, "is_own": bool}
 _PAIRED_BY = ("id", "url", "model_key", "year", "mileage", "price")
 
 
@@ -59,9 +62,17 @@ def twin_keys(cars: pd.DataFrame, named_by: str = "family") -> np.ndarray:
 
 def coded(cars: pd.DataFrame) -> pd.DataFrame:
     """The cars with their DETAILS as numbers, since pairs are many. 1,968 cc is the 2.0 of another advert."""
-    words = (name for name in DETAILS if name not in ("month", "engine_cc"))
-    texts = {name: _codes(cars[name].astype("str").str.lower()) for name in words}
-    return cars.assign(**texts, engine_cc=np.round(numbers(cars, "engine_cc"), -2))
+    return cars.assign(**detail_codes(cars))
+
+
+def detail_codes(cars: pd.DataFrame) -> dict[str, np.ndarray]:
+    def codes(name: str) -> np.ndarray:
+        texts = pa.array(cars[name].astype("str").array, pa.large_string(), from_pandas=True)
+        texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+        return pc.utf8_lower(texts).dictionary_encode().indices.to_numpy(zero_copy_only=False).astype(float)
+
+    words = {name: codes(name) for name in DETAILS if name not in ("month", "engine_cc")}
+    return words | {"month": numbers(cars, "month"), "engine_cc": np.round(numbers(cars, "engine_cc"), -2)}
 
 
 def compare(
@@ -111,6 +122,8 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     `row` and `advert` are positions in the two frames, and `match` is their Match. `is_own` marks at most one
     advert for a car: the one that its id or address names, or else a live one that no other fits as well.
     """
+    if adverts.empty:
+        return pd.DataFrame(columns=list(_MATCH_COLUMNS)).astype(_MATCH_COLUMNS)
     both = _described(pd.concat([cars, adverts], ignore_index=True))
     rows, places = _pairs(both[: len(cars)], both[len(cars) :].sort_values(["is_live", "last_seen"]))
     ours, theirs = (both.take(these).reset_index(drop=True) for these in (rows, places))

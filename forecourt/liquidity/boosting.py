@@ -1,5 +1,6 @@
 """A calibrated chance of an exit: boosted trees for the car, and a falling curve for its price."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,8 @@ TREES: dict[str, Any] = {
 }
 # The folds only calibrate. The trees that answer take smaller steps, which evens out their random thresholds.
 FINAL_TREES: dict[str, Any] = {"num_iterations": 200, "learning_rate": 0.04}
+# Separate fits never wait for each other, as the threads of one do. Each holds a copy of its rows.
+FOLDS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -89,14 +92,18 @@ def fit_folds(
     settings: dict[str, Any],
 ) -> tuple[list[Trees], np.ndarray]:
     """Trees for each fold of the cars, and each row's log odds from the trees that never saw its car."""
-    fold, scores, trees = _fold_of(car, folds), np.zeros(len(car)), []
-    for number in range(folds):
+    fold, scores = _fold_of(car, folds), np.zeros(len(car))
+
+    def fit(number: int) -> Trees:
         held = fold == number
         # With a handful of cars, one fold may hold every event.
         in_training = ~held if share[~held].any() else np.ones_like(held)
-        trees.append(Trees.fit(take(columns, in_training), share[in_training], settings, weight[in_training]))
-        scores[held] = _log_odds(trees[-1].predict(take(columns, held)))
-    return trees, scores
+        trees = Trees.fit(take(columns, in_training), share[in_training], settings, weight[in_training])
+        scores[held] = _log_odds(trees.predict(take(columns, held)))
+        return trees
+
+    with ThreadPoolExecutor(FOLDS_AT_ONCE) as threads:
+        return list(threads.map(fit, range(folds))), scores
 
 
 def score_folds(folds: list[Trees], columns: Columns, car: np.ndarray) -> np.ndarray:

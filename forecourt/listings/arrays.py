@@ -97,6 +97,6 @@ def item_hash(text: str) -> int:
 
 def map_distinct(column: pd.Series, read: Callable[[str], Any], dtype: str = TEXT) -> pd.Series:
     """`read` of each known value; unknown stays unknown."""
-    codes, distinct = pd.factorize(column)
+    codes, distinct = column.array.factorize()
     values = pd.array([*map(read, distinct.tolist()), None], dtype=dtype)
-    return pd.Series(values.take(codes), index=column.index, dtype=dtype)
+    return pd.Series(values.take(codes), index=column.index, dtype=dtype, copy=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from forecourt.listings.arrays import map_distinct
+from forecourt.listings.arrays import each
 from forecourt.listings.names import folded
 from forecourt.listings.record import TEXT
 from forecourt.listings.units import HP_PER_KW
@@ -99,9 +99,11 @@ def sporting_word(version: str) -> str:
 
 def sporting_words(cars: pd.DataFrame) -> pd.Series:
     """`sporting_word` for cars that are resolved."""
-    named = cars.reindex(columns=["make", "version"]).astype(TEXT)
-    words = map_distinct(named["version"], sporting_word)
-    return words.mask((words == "st") & named["make"].isin(listed_words("makes_with_plain_st")), "")
+    words = each(cars, "version", sporting_word, None)
+    if (is_st := words == "st").any():
+        plain = listed_words("makes_with_plain_st")
+        words[is_st & each(cars, "make", plain.__contains__, False).astype(bool)] = ""
+    return pd.Series(words, cars.index, TEXT)
 
 
 def listed_words(entry: str) -> list[str]:

@@ -51,7 +51,8 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date, catalog
         given["days_in_stock"].clip(0, _LONGEST_IN_STOCK), "D"
     )
     # The hash of an advert's description stands for that description alone.
-    described = stated.assign(**filled, **own[[*HISTORY_COLUMNS, "listing"]].drop(columns="digest"))
+    told = [name for name in (*HISTORY_COLUMNS, "listing") if name != "digest"]
+    described = pd.concat([stated.assign(**filled).drop(columns=told, errors="ignore"), own[told]], axis=1)
     # An advert is excluded for its figures, so the reason holds only while the user gives much the same ones.
     is_unchanged = (described["price"] / own["price"]).between(*PRICE_RANGE) | described["price"].isna()
     for name in ("year", "mileage"):
@@ -75,6 +76,8 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date, catalog
 def _fullest_model(given: pd.DataFrame, own: pd.DataFrame) -> pd.Series:
     """The advert's own model, where the given one says no more: its '320', for a '3 Series'."""
     is_of_family = (model_keys(given) == model_keys(own)) & own["family"].notna()
+    if not is_of_family.any():
+        return given["model"]
     texts = pd.concat([given[["make", "model"]], own[["version", "title"]]], axis=1)[is_of_family].fillna("")
     says_no_more = [
         set(version_words(read_name(make, model).version)) <= set(version_words(f"{version} {title}"))

@@ -99,7 +99,7 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
     numbers = pd.Series(table.row_numbers)
     broken = numbers.map({note.row: note.reason for note in table.broken}).astype(TEXT)
     # Cells that may be in the wrong columns must not be valued.
-    cars = cars.mask(broken.notna(), axis=0)
+    cars = cars.mask(broken.notna(), axis=0) if table.broken else cars
     problems = broken.fillna(unreadable)
     foreign = problems.isna() & has_flag(cars, Flag.OTHER_CURRENCY)
     problems = problems.mask(foreign, f"its price is not in {options.currency}")

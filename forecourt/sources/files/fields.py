@@ -152,6 +152,8 @@ def _fill(values: dict[str, pd.Series], found: pd.DataFrame, field: str) -> None
 
 def with_complaints(earlier: pd.Series, column: Column, understood: pd.Series) -> pd.Series:
     """Adds one for each of the column's cells that was not understood."""
+    if understood.all():
+        return earlier
     field = str(column.field).replace("_", " ")
     added = map_distinct(
         column.cells.where(~understood), lambda text: f"cannot read the {field} {text[:_SHOWN_CHARACTERS]!r}"
