@@ -224,9 +224,8 @@ def time_overview() -> None:
 
     start = time.perf_counter()
     shown = Overviews().of(Market(NAME)).result()
-    print(
-        f"The Market page, of {len(shown.days)} days: {time.perf_counter() - start:.0f} s, {peak_memory():.2f} GB"
-    )
+    taken = time.perf_counter() - start
+    print(f"The Market page, of {len(shown.days)} days: {taken:.0f} s, {peak_memory():.2f} GB")
 
 
 def overview(_: Scenario) -> None:
