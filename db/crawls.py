@@ -15,6 +15,8 @@ from forecourt.history.coverage import WHOLE_SEARCH
 from forecourt.history.sightings import feed_name
 from forecourt.listings.snapshot import ROWS_ONLY, Kind
 
+# After a longer break the adverts have moved between pages, and old and new pages together would miss some.
+RESUME_WITHIN = dt.timedelta(minutes=15)
 _NOW = sa.func.clock_timestamp(type_=sa.DateTime(timezone=True))
 
 
@@ -26,11 +28,12 @@ class StoredMemory:
     day: dt.date
 
     def pages(self) -> dict[str, Record]:
-        query = sa.select(crawl_pages.c.url, crawl_pages.c.page).filter_by(
-            search_id=self.search_id, day=self.day
-        )
+        own = {"search_id": self.search_id, "day": self.day}
+        is_fresh = sa.select(sa.func.max(crawl_pages.c.read_at) > _NOW - RESUME_WITHIN).filter_by(**own)
         with transaction() as connection:
-            return dict(connection.execute(query).all())
+            if not connection.scalar(is_fresh):
+                self.forget_pages(connection)
+            return dict(connection.execute(sa.select(*crawl_pages.c["url", "page"]).filter_by(**own)).all())
 
     def keep_page(self, url: str, page: Record) -> None:
         _upsert(crawl_pages, {"search_id": self.search_id, "day": self.day, "url": url}, {"page": page})

@@ -108,9 +108,9 @@ def read_newest_history(connection: sa.Connection, market: MarketRow, most: int,
     cut = connection.scalar(
         last_seen.order_by(listings.c.last_seen.desc().nulls_first()).offset(most).limit(1)
     )
-    if cut is None:
+    since = min(cut, today - dt.timedelta(days=least_days)) if cut else dt.date.min
+    if not connection.scalar(last_seen.where(listings.c.last_seen < since).limit(1)):
         return read_history(connection, market)
-    since = min(cut, today - dt.timedelta(days=least_days))
     rows = read_listings(connection, market, seen_since(since))
     history = History.of(
         today, rows, read_prices(connection, market, rows), read_looked_days(connection, market)

@@ -13,7 +13,9 @@ from db.tables import notices
 
 _DIGEST = "watches "
 _IS_DIGEST = notices.c.key.startswith(_DIGEST)
-_NOTICES = sa.select(notices.c.id, _IS_DIGEST, *notices.c["title", "body", "delivered_to", "added_at"])
+_NOTICES = sa.select(
+    notices.c.id, _IS_DIGEST, *notices.c["title", "body", "delivered_to", "added_at", "refusals"]
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Notice:
     body: str
     delivered_to: Sequence[str]
     added_at: dt.datetime
+    refusals: int
 
 
 def add_notice(connection: sa.Connection, market: MarketRow, key: str, title: str, body: str) -> None:
@@ -49,3 +52,13 @@ def last_digests(connection: sa.Connection, market: MarketRow, limit: int) -> li
 
 def note_delivery(connection: sa.Connection, notice: Notice, delivered_to: Sequence[str], sent: bool) -> None:
     connection.execute(notices.update().filter_by(id=notice.id).values(delivered_to=delivered_to, sent=sent))
+
+
+def note_refusal(connection: sa.Connection, notice: Notice) -> None:
+    connection.execute(notices.update().filter_by(id=notice.id).values(refusals=notice.refusals + 1))
+
+
+def is_news(connection: sa.Connection, market: MarketRow, key: str) -> bool:
+    """True only the first time, for one of several things that a notice tells together."""
+    mark = insert(notices).values(market_id=market.id, key=key, title="", body="", sent=True)
+    return connection.scalar(mark.on_conflict_do_nothing().returning(notices.c.id)) is not None

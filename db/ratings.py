@@ -12,6 +12,7 @@ from db.listings import read_listings, read_looked_days, seen_since
 from db.markets import MarketRow
 from db.models import read_part
 from db.tables import IS_OPEN, calibrations, deals, models, ratings
+from forecourt.drift.triggers import FIRST_PRICES
 from forecourt.history.record import Status
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import HazardModel
@@ -30,12 +31,14 @@ _loaded: dict[int, tuple[dt.datetime, Models]] = {}
 
 def load_models(connection: sa.Connection, market: MarketRow) -> Models:
     champion = {"market_id": market.id, "version": market.require_champion()}
-    stored_at = connection.execute(sa.select(models.c.trained_at).filter_by(**champion)).scalar_one()
+    stored_at, triggers = connection.execute(
+        sa.select(*models.c["trained_at", "triggers"]).filter_by(**champion)
+    ).one()
     loaded = _loaded.get(market.id)
     if loaded is None or loaded[0] != stored_at:
         price = PriceModel.from_bytes(read_part(connection, market, "price_model"))
         hazard = HazardModel.from_bytes(read_part(connection, market, "hazard_model"))
-        loaded = _loaded[market.id] = stored_at, Models(price, hazard)
+        loaded = _loaded[market.id] = stored_at, Models(price, hazard, FIRST_PRICES in triggers)
     return loaded[1]
 
 

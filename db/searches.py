@@ -10,8 +10,8 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_out
 from db.markets import MarketRow
-from db.snapshots import IS_EVIDENCE, IS_SOUND, remove_snapshots
-from db.tables import searches, snapshots
+from db.snapshots import IS_EVIDENCE, IS_SOUND, outdate_models, remove_snapshots
+from db.tables import models, searches, snapshots
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Snapshot
@@ -88,13 +88,27 @@ def has_shown_cars(connection: sa.Connection, search_id: int) -> bool:
     )
 
 
-def remove_rows_only(connection: sa.Connection, market: MarketRow, search_id: int, by: Snapshot) -> None:
-    """The snapshot that stood in for this one. A model that learnt from it is then outdated."""
-    is_early = (
-        (snapshots.c.search_id == search_id) & (snapshots.c.day == by.day) & (snapshots.c.cause == ROWS_ONLY)
+def searches_new_to_champion(connection: sa.Connection, market: MarketRow) -> list[int]:
+    """Those whose first cars came after it was trained. An outdated one is replaced anyway."""
+    champion = models.select().filter_by(market_id=market.id, version=market.champion)
+    trained_at = champion.with_only_columns(models.c.trained_at).where(~models.c.outdated).scalar_subquery()
+    shown = sa.select(snapshots.c.search_id).filter_by(market_id=market.id)
+    shown = shown.where(snapshots.c.search_id.is_not(None), snapshots.c.rows > 0).group_by(
+        snapshots.c.search_id
     )
-    if by.status != Completeness.BLOCKED and not by.may_pass and len(by.listings):
-        remove_snapshots(connection, market, is_early)
+    return sorted(connection.scalars(shown.having(sa.func.min(snapshots.c.stored_at) > trained_at)))
+
+
+def replace_rows_only(connection: sa.Connection, market: MarketRow, search_id: int, by: Snapshot) -> None:
+    """Before `by` is stored. What was learnt from a stand-in is outdated, and one of the same day goes."""
+    if by.status == Completeness.BLOCKED or by.may_pass or by.listings.empty:
+        return
+    is_own, is_early = snapshots.c.search_id == search_id, snapshots.c.cause == ROWS_ONLY
+    newest = sa.select(is_early, snapshots.c.stored_at).where(is_own, snapshots.c.rows > 0)
+    last = connection.execute(newest.order_by(snapshots.c.stored_at.desc()).limit(1)).first()
+    if last and last[0]:
+        outdate_models(connection, market, last.stored_at)
+    remove_snapshots(connection, market, is_own & is_early & (snapshots.c.day == by.day))
 
 
 def is_stale(connection: sa.Connection, market: MarketRow) -> bool:

@@ -101,11 +101,14 @@ def remove_snapshots(connection: sa.Connection, market: MarketRow, which: sa.Col
         is_described = described.where(descriptions.c.digest == forecasts.c.digest).exists()
         connection.execute(forecasts.delete().filter_by(market_id=market.id).where(~is_described))
         connection.execute(derivations.delete().where(derivations.c.market_id == market.id))
-        # A snapshot stored after a model was trained cannot have misled it.
-        first_stored = min(row.stored_at for row in rows)
-        misled = models.update().where(models.c.market_id == market.id, models.c.trained_at >= first_stored)
-        connection.execute(misled.values(outdated=True))
+        outdate_models(connection, market, min(row.stored_at for row in rows))
     return len(ids)
+
+
+def outdate_models(connection: sa.Connection, market: MarketRow, stored_at: dt.datetime) -> None:
+    """Those that a snapshot stored then can have misled."""
+    misled = models.update().where(models.c.market_id == market.id, models.c.trained_at >= stored_at)
+    connection.execute(misled.values(outdated=True))
 
 
 def read_day(connection: sa.Connection, market: MarketRow, date: dt.date, stored: Sequence[sa.Row]) -> Day:

@@ -348,6 +348,7 @@ notices = sa.Table(
     sa.Column("delivered_to", ARRAY(sa.Text), nullable=False, server_default="{}"),
     sa.Column("sent", sa.Boolean, nullable=False, server_default=sa.false()),
     _now("added_at"),
+    sa.Column("refusals", sa.Integer, nullable=False, server_default="0"),
     sa.UniqueConstraint("market_id", "key"),
 )
 
@@ -360,6 +361,7 @@ crawl_pages = sa.Table(
     sa.Column("day", sa.Date, primary_key=True),
     sa.Column("url", sa.Text, primary_key=True),
     sa.Column("page", JSONB, nullable=False),
+    _now("read_at"),
 )
 adverts = sa.Table(
     "adverts",

@@ -10,6 +10,7 @@ from prefect.client.schemas.objects import StateType
 from prefect.exceptions import ObjectNotFound
 
 from deployments.schedule import DEFINITIONS
+from tasks.runs import take_up_runs
 
 
 def retire_old_deployments() -> None:
@@ -24,13 +25,15 @@ def retire_old_deployments() -> None:
                     continue
                 owed = {
                     "deployment_id": {"any_": [old.id]},
-                    "state": {"type": {"any_": [StateType.SCHEDULED, StateType.PENDING, StateType.RUNNING]}},
+                    "state": {"type": {"any_": [StateType.SCHEDULED]}},
                     "expected_start_time": {"before_": dt.datetime.now(dt.UTC)},
                 }
-                if old.paused:
+                take_up_runs(client, of=old.id, by=new.id)
+                if old.paused or (old.schedules and not any(schedule.active for schedule in old.schedules)):
                     client.pause_deployment(new.id)
-                elif old.schedules and client.read_flow_runs(
-                    flow_run_filter=FlowRunFilter.model_validate(owed), limit=1
+                elif (
+                    client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(owed), limit=1)
+                    and old.schedules
                 ):
                     client.create_flow_run_from_deployment(new.id, idempotency_key=f"after {old.id}")
                 client.delete_deployment(old.id)

@@ -8,6 +8,7 @@ from prefect import flow
 from db.markets import Lock, MarketRow, one_at_a_time
 from flows.retrain import retrain
 from forecourt.drift.measure import Measure
+from forecourt.drift.triggers import FIRST_PRICES
 from tasks import alerts, drift
 from tasks.history import derive_history, rate_listings
 from tasks.step import log
@@ -34,14 +35,14 @@ def first_prices(market: str, day: dt.date) -> None:
     """Rate the cars of a first crawl from their result rows, while their advert pages wait."""
     derived = derive_history(market, day)
     with one_at_a_time(Lock.DAILY, derived.id):
-        if derived.champion:
+        if derived.held:
             rate_listings(market)
         else:
-            retrain(market, "first prices, from the result rows")
+            retrain(market, "first prices, from the result rows", [FIRST_PRICES])
     log.info("Market %s has its first prices. They will sharpen once the advert pages are read.", market)
 
 
-def _alert(market: MarketRow, day: dt.date, faults: list[str]) -> None:
+def _alert(market: MarketRow, day: dt.date, faults: dict[str, str]) -> None:
     """A step that fails fails the run, but only after the others."""
     with ExitStack() as last_first:
         last_first.callback(alerts.send_notices, market)

@@ -3,6 +3,7 @@
 import datetime as dt
 import hashlib
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -13,7 +14,7 @@ from prefect.exceptions import PrefectException
 
 from db.connection import reading, transaction
 from db.markets import Lock, MarketRow, lock_for_writing, one_at_a_time
-from db.notices import Notice, add_digest, add_notice, note_delivery, unsent_notices
+from db.notices import Notice, add_digest, add_notice, is_news, note_delivery, note_refusal, unsent_notices
 from db.searches import silent_searches
 from db.watches import read_news, store_marks
 from forecourt.display.phrases import ASKING, MADE_UP
@@ -24,6 +25,8 @@ from tasks.step import log, step
 # Apprise reports a failure even if only one of a URL's recipients missed a notice, and the
 # others must not get it for ever.
 GIVE_UP_AFTER = dt.timedelta(days=3)
+# A laptop may have slept for days, and just woken without a network.
+FEWEST_REFUSALS = 5
 
 
 def tell_of_ending(flow_name: str, run: FlowRun, state: State) -> None:
@@ -52,12 +55,18 @@ def queue_silence_notices(market: MarketRow) -> None:
 
 
 @step
-def queue_fault_notice(market: MarketRow, day: dt.date, faults: list[str]) -> None:
-    if faults and targets():
-        body = "\n".join(faults)
-        key = f"faults {day} {hashlib.sha256(body.encode()).hexdigest()[:16]}"
-        with transaction() as connection:
-            add_notice(connection, market, key, f"Forecourt: a source of {market.name} failed on {day}", body)
+def queue_fault_notice(market: MarketRow, day: dt.date, faults: Mapping[str, str]) -> None:
+    """`faults` has a sentence for each thing at fault. Each is told once a day, however often it is tried."""
+    if not targets():
+        return
+    keys = {f"fault {day} {hashlib.sha256(what.encode()).hexdigest()[:16]}": what for what in faults}
+    with transaction() as connection:
+        if new := [key for key in keys if is_news(connection, market, key)]:
+            title, body = (
+                f"Forecourt: a source of {market.name} failed on {day}",
+                "\n".join(faults[keys[key]] for key in new),
+            )
+            add_notice(connection, market, f"notice of {new[0]}", title, body)
 
 
 @step
@@ -72,7 +81,10 @@ def send_notices(market: MarketRow) -> None:
             delivered = list(notice.delivered_to)
             for target in [target for target in working if target.url_hash not in delivered]:
                 if not target.send(notice.title, _fitted(notice, target, market)):
-                    is_old = dt.datetime.now(dt.UTC) - notice.added_at > GIVE_UP_AFTER
+                    with transaction() as connection:
+                        note_refusal(connection, notice)
+                    age = dt.datetime.now(dt.UTC) - notice.added_at
+                    is_old = age > GIVE_UP_AFTER and notice.refusals >= FEWEST_REFUSALS
                     next_step = "it is given up" if is_old else "the next run tries again"
                     log.warning("A target in FORECOURT_NOTIFY did not take a notice; %s.", next_step)
                     if not is_old:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from db.connection import DatabaseUnavailable, reading, transaction
 from db.crawls import SharedPacer, StoredMemory, last_stored
 from db.markets import Lock, MarketRow, get_market, lock_for_writing, one_at_a_time
-from db.searches import StoredSearch, followed_searches, has_shown_cars, remove_rows_only
-from db.snapshots import store_snapshot
+from db.searches import StoredSearch, followed_searches, has_shown_cars, replace_rows_only
+from db.snapshots import count_days, store_snapshot
 from forecourt.crawling.crawl import crawl
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Snapshot
 from forecourt.sources.urls import host_of
@@ -18,6 +18,8 @@ from tasks.step import log, step
 
 # Each holds two connections to the database, and spends most of its time waiting for its host.
 HOSTS_AT_ONCE = 16
+# Replacing a snapshot replays the market's history, so only a young market takes a search's rows first.
+YOUNG_DAYS = 14
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def _collect(job: SearchJob, today: Round) -> Snapshot | None:
         market = get_market(connection, job.market)
         wanted = followed_searches(connection, market, incomplete_on=None if today.again else today.day)
         crawled = last_stored(connection, today.day, search_id=job.search)
-        is_first = not has_shown_cars(connection, job.search)
+        is_first = not has_shown_cars(connection, job.search) and count_days(connection, market) <= YOUNG_DAYS
     for stored in wanted:
         is_due = is_retry_due(stored, today) if today.is_retry else not today.is_answered_by(crawled)
         if stored.id == job.search and is_due:
@@ -98,9 +100,9 @@ def _crawl_and_store(market: MarketRow, stored: StoredSearch, today: Round, is_f
     with transaction() as connection:
         market = lock_for_writing(connection, market.name)
         if snapshot.cause != ROWS_ONLY:
-            remove_rows_only(connection, market, stored.id, snapshot)
+            replace_rows_only(connection, market, stored.id, snapshot)
             note_outcome(connection, stored, snapshot.may_pass, today)
-            # After an outage, the next try goes on from the last page read.
+            # After a brief outage, the next try goes on from the last page read.
             if not snapshot.may_pass:
                 memory.forget_pages(connection)
         store_snapshot(connection, market, snapshot, search_id=stored.id)

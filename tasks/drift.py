@@ -16,6 +16,7 @@ from db.markets import MarketRow, get_market
 from db.models import read_champion, read_versions
 from db.ratings import load_models, load_valuer, read_estimates
 from db.reports import store_report
+from db.searches import searches_new_to_champion
 from db.snapshots import faults_by_day, sound_days
 from forecourt.drift import decay, distributions
 from forecourt.drift.calendar import EVENT_DAYS
@@ -45,8 +46,8 @@ class Faults:
     feeds: frozenset[str]
     # For how many days running no source has been sound.
     days: int
-    # The sentences that are worth a notice. A brief outage is not.
-    news: list[str]
+    # The sentences that are worth a notice, by what they are about. A brief outage is not.
+    news: dict[str, str]
 
     def left_out_of(self, samples: Samples) -> Samples:
         frames = (
@@ -121,10 +122,10 @@ def find_faults(market: MarketRow, day: dt.date, samples: Samples | None) -> Fau
         brief = brief_outages(connection, market, day)
     found = by_day.get(day, [])
     sentences = [fault.sentence for fault in found]
-    news = [fault.sentence for fault in found if fault.origin not in brief]
+    news = {fault.origin: fault.sentence for fault in found if fault.origin not in brief}
     feeds = frozenset(fault.feed for fault in found if fault.feed)
     if samples and (garbled := distributions.garbled(samples.reference, samples.current)):
-        return Faults(sentences + garbled, feeds, 1, news + garbled)
+        return Faults(sentences + garbled, feeds, 1, news | {sentence: sentence for sentence in garbled})
     looked = [date for date in sorted(by_day, reverse=True) if date <= day] if sentences else []
     return Faults(sentences, feeds, len(list(takewhile(lambda date: date not in sound, looked))), news)
 
@@ -148,10 +149,11 @@ def decide_on_retraining(samples: Samples, measures: list[Measure], faulty_days:
             events=events,
             faulty_days=faulty_days,
             held=market.held,
+            new_searches=searches_new_to_champion(connection, market),
         )
     triggers = due(situation)
     for trigger in triggers:
-        log.info("%s: retraining %s because of %s.", today, market.name, trigger.reason)
+        log.info("%s: retraining %s (%s).", today, market.name, trigger.reason)
     return triggers
 
 
@@ -161,5 +163,9 @@ def _champion(connection: sa.Connection, market: MarketRow) -> Champion | None:
         return None
     valuer = load_valuer(connection, market)
     return Champion(
-        version.trained_through, valuer.models.price.cars, version.outdated, valuer.lacks_horizons
+        version.trained_through,
+        valuer.models.price.cars,
+        version.outdated,
+        valuer.lacks_horizons,
+        valuer.models.is_provisional,
     )

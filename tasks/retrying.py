@@ -26,7 +26,7 @@ def note_outcome(connection: sa.Connection, stored: StoredSearch, may_pass: bool
     if not may_pass:
         plan_retry(connection, stored.id, 0, None)
     elif today.is_deployed:
-        failed = stored.failed_tries + 1 if today.is_retry else 1
+        failed = stored.failed_tries + 1 if today.is_retry and _is_waiting(stored, today.day) else 1
         plan_retry(connection, stored.id, failed, next_try(failed, dt.datetime.now(dt.UTC), today.day))
 
 
@@ -69,5 +69,8 @@ def schedule_retry(markets: list[MarketRow], today: Round) -> dt.datetime | None
 
 
 def _waiting(connection: sa.Connection, market: MarketRow, day: dt.date) -> list[StoredSearch]:
-    searches = followed_searches(connection, market)
-    return [stored for stored in searches if stored.retry_at and stored.retry_at.astimezone().date() == day]
+    return [stored for stored in followed_searches(connection, market) if _is_waiting(stored, day)]
+
+
+def _is_waiting(stored: StoredSearch, day: dt.date) -> bool:
+    return stored.retry_at is not None and stored.retry_at.astimezone().date() == day

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import time
+from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas import FlowRun, State
@@ -15,17 +16,30 @@ from tasks.alerts import tell_of_ending
 from tasks.step import step
 
 _UNFINISHED = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
+_MOST_RETRIES = 100
 
 
-def latest_run(client: SyncPrefectClient, flow: str, **which: object) -> FlowRun | None:
-    """The one that started last. `which` holds the fields of a FlowRunFilter."""
-    runs = client.read_flow_runs(
+def latest_runs(client: SyncPrefectClient, flow: str, limit: int, **which: object) -> list[FlowRun]:
+    """The one that started last comes first. `which` holds the fields of a FlowRunFilter."""
+    return client.read_flow_runs(
         flow_filter=FlowFilter(name=FlowFilterName(any_=[flow])),
         flow_run_filter=FlowRunFilter.model_validate({"start_time": {"is_null_": False}, **which}),
         sort=FlowRunSort.START_TIME_DESC,
-        limit=1,
+        limit=limit,
     )
-    return runs[0] if runs else None
+
+
+def take_up_runs(client: SyncPrefectClient, of: UUID, by: UUID) -> None:
+    """Close a deployment's runs. If its last daily one was broken off, or a retry since, `by` runs again."""
+    for run in unfinished_runs(client, deployment_id={"any_": [of]}):
+        close_run(client, run)
+    for run in latest_runs(client, "daily", _MOST_RETRIES, deployment_id={"any_": [of]}):
+        if run.state_type in (StateType.CRASHED, StateType.CANCELLED):
+            whole = run.parameters | {"retry": False}
+            client.create_flow_run_from_deployment(by, parameters=whole, idempotency_key=f"after {run.id}")
+            return
+        if not run.parameters.get("retry"):
+            return
 
 
 def unfinished_runs(client: SyncPrefectClient, **which: object) -> list[FlowRun]:

@@ -17,7 +17,7 @@ from prefect.states import Scheduled
 from db.connection import reading
 from db.crawls import last_stored
 from db.markets import Lock, MarketRow, one_at_a_time
-from tasks.runs import latest_run
+from tasks.runs import latest_runs
 from tasks.step import step
 
 HELPER_TAG = "helper"
@@ -79,8 +79,8 @@ def claim_markets(markets: list[MarketRow], today: Round) -> Generator[MarketRow
 def _is_reviewed(market: MarketRow, today: Round) -> bool:
     ended = {"type": {"any_": [StateType.COMPLETED, StateType.FAILED]}}
     with get_client(sync_client=True) as client:
-        review = latest_run(client, "review", name={"any_": [f"{market.name} {today.day}"]}, state=ended)
-    if not (began := review.start_time if review else None):
+        reviews = latest_runs(client, "review", 1, name={"any_": [f"{market.name} {today.day}"]}, state=ended)
+    if not (began := reviews[0].start_time if reviews else None):
         return False
     with reading() as connection:
         stored = last_stored(connection, today.day, market_id=market.id)

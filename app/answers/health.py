@@ -15,7 +15,9 @@ from db.models import read_champion
 from db.searches import followed_searches, is_stale, silent_searches
 from db.snapshots import faults_by_day, last_snapshot_day
 from forecourt.display.phrases import count
+from forecourt.drift.triggers import FIRST_PRICES
 from forecourt.system import clock
+from forecourt.valuation.valuer import PROVISIONAL
 
 # Files come when their user brings them, which may be weekly.
 OLD_FILE_DAYS = 7
@@ -54,6 +56,9 @@ def troubles_of(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
             and (at := stored.retry_at.astimezone()).date() == clock.today()
         ):
             troubles.append(Trouble(f"{stored.search.url} was out of reach. The next try is at {at:%H:%M}."))
+    champion = read_champion(connection, market)
+    if champion and FIRST_PRICES in champion.triggers:
+        troubles.append(Trouble(PROVISIONAL))
     return troubles + ([Trouble(unscheduled)] if unscheduled else [])
 
 

@@ -9,6 +9,7 @@ from forecourt.errors import ForecourtError
 def status(market: EveryMarketOption = None, format: FormatOption = Format.TABLE) -> None:
     """Show each market's state. Exits with 1 if a market's searches have gone stale."""
     from app.answers.health import market_states
+    from app.answers.schedule import daily_schedule
 
     states = market_states(market)
     show(states, format, [name for name in states.columns if name not in ("faults", "mape")])
@@ -16,6 +17,8 @@ def status(market: EveryMarketOption = None, format: FormatOption = Format.TABLE
         say("There is no market yet: start one with `forecourt add` or `forecourt import`.")
     for name, faults in states[["market", "faults"]].dropna().to_numpy():
         say(f"Market {name}: {faults}", "yellow")
+    if states["searches"].any() and (trouble := daily_schedule().trouble):
+        say(trouble, "yellow")
     if stale := states["market"][states["stale"]].tolist():
         raise ForecourtError(
             f"No fresh listings for {', '.join(stale)}: start `forecourt up`, or use `forecourt run`."

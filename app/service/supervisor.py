@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 
+from app.answers.schedule import daily_schedule
 from app.messages import progress, say
 from app.service.keeper import Keeper, Service, alarm
 from app.service.ports import address_of, listen, listen_for_prefect
@@ -106,6 +107,8 @@ def _introduce(web: str, prefect: str, schedule: str) -> None:
     database = "FORECOURT_DATABASE_URL" if Settings().database_url else Cluster(Settings().home).folder
     say(f"PostgreSQL:  {database}")
     say(f"The daily flow runs {schedule}. Ctrl-C or `forecourt down` stops everything.")
+    if trouble := daily_schedule().trouble:
+        say(trouble, "yellow")
     if not targets():
         say("Nobody will hear of a failure: set FORECOURT_NOTIFY.", "yellow")
 

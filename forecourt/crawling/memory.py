@@ -17,7 +17,7 @@ class CrawlMemory(Protocol):
     """Belongs to one search and one day."""
 
     def pages(self) -> dict[str, Record]:
-        """The result pages, by URL, that an interrupted crawl has already read today."""
+        """The result pages, by URL, that an interrupted crawl has just read."""
 
     def keep_page(self, url: str, page: Record) -> None: ...
 

@@ -24,7 +24,7 @@ _PRICE_FIGURES = {
 _SHIFTS = {
     "psi": ("PSI", ".2f"),
     "emd_relative": ("Shift (EMD)", ".1%"),
-    "unknown_change": ("Left blank", "+.0%"),
+    "unknown_change": ("Left blank", "+z.0%"),
 }
 _DECAY = {
     "mape": "Mean error",
@@ -43,13 +43,13 @@ def model_card(
 ) -> str:
     """`champion` is the version that answered until now, with its errors."""
     parts = [
-        f"# {as_text(title)}: {'promoted' if outcome.promoted else 'not promoted'}",
+        f"## {as_text(title)}: {'promoted' if outcome.promoted else 'not promoted'}",
         f"**Why it was trained:** {as_text(reason)}. It knows the market through {trained_through}.",
         f"**Challenger against champion:** {as_text(outcome.decision)}.",
-        *(f"> {as_text(caveat)}" for caveat in caveats),
-        "## Prices",
+        "### Prices",
         *_prices(outcome.errors, champion),
         *_odds(outcome.errors),
+        *(["### Limits", "\n".join(f"- {as_text(caveat)}" for caveat in caveats)] if caveats else []),
         f"Method: {as_text(outcome.model.method)}.",
     ]
     return "\n\n".join(parts)
@@ -68,7 +68,7 @@ def _prices(errors: Errors, champion: tuple[int, Errors] | None) -> list[str]:
             header += [f"Version {version}", "Change"]
             for row, name in zip(rows, _PRICE_FIGURES, strict=True):
                 now, then = round(errors[prefix + name], 1), round(before[prefix + name], 1)
-                row += [f"{then:.1f}%", f"{now - then:+.1f} points"]
+                row += [f"{then:.1f}%", f"{now - then:+z.1f} points"]
             cars = before[f"{prefix}cars"]
             about += f" Version {version}'s figures are from its own training, on {cars:,.0f} such cars."
         else:
@@ -90,18 +90,21 @@ def _odds(errors: Errors) -> list[str]:
         if f"{prefix}auc_{days}d" in errors
     ]
     header = ["", "Foretold", "Happened", "Ranking (AUC; 0.5 is chance)", "Cars"]
-    return ["## Selling odds, in a backtest", table(header, rows)] if rows else []
+    return ["### Selling odds, in a backtest", table(header, rows)] if rows else []
 
 
 def drift_card(title: str, version: int | None, measures: Sequence[Measure]) -> str:
     alarms = [f"- **{as_text(described(measure))}**" for measure in measures if measure.alarm]
     parts = [
-        f"# {as_text(title)}: {'alarm' if alarms else 'no alarm'}",
+        f"## {as_text(title)}: {'alarm' if alarms else 'no alarm'}",
         *(["\n".join(alarms)] if alarms else []),
     ]
     if decay := [measure for measure in measures if measure.feature == NEW_LISTINGS]:
         rows = [[_decay_name(m.metric), _marked(m, ".1%"), f"{m.listings:,}"] for m in decay]
-        parts += [f"## Version {version} on cars that it has never seen", table(["", "Figure", "Cars"], rows)]
+        parts += [
+            f"### Version {version} on cars that it has never seen",
+            table(["", "Figure", "Cars"], rows),
+        ]
     shifts = {(m.feature, m.metric): m for m in measures if m.metric in _SHIFTS}
     if shifts:
         rows = [
@@ -112,7 +115,7 @@ def drift_card(title: str, version: int | None, measures: Sequence[Measure]) -> 
             for feature in dict.fromkeys(feature for feature, _ in shifts)
         ]
         parts += [
-            f"## Today's stock against that of version {version}'s training",
+            f"### Today's stock against that of version {version}'s training",
             table(["", *(name for name, _ in _SHIFTS.values())], rows),
             f"An alarm needs a PSI of {PSI_LIMIT:.2f} or a shift of {EMD_LIMIT:.0%}, beyond chance, "
             f"in one of {', '.join(DECISIVE)}. `forecourt export drift` has every figure.",

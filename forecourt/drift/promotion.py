@@ -12,7 +12,7 @@ from forecourt.pricing.accuracy import ERROR_CAP, accuracy
 from forecourt.pricing.calibration import RECENT_DAYS, recalibrate
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before, observations
-from forecourt.pricing.rating import rate
+from forecourt.pricing.rating import Doubt, rate
 from forecourt.pricing.training import train
 
 # The newest cars are held out: this share of all, within these limits.
@@ -21,6 +21,8 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 30, 3_000
 # The challenger may trail by what chance explains, in standard errors, but never by more than this share.
 CHANCE = 1.0
 MOST_WORSE = 0.05
+# A champion's guess at an unknown model is no answer, so a challenger that knows many more may trail further.
+NEWLY_KNOWN_SHARE, WORSE_IF_WIDER = 0.1, 0.25
 # In log price. A model whose level is further out than this is charged for the rest.
 FOLLOWED_LEVEL = 0.2
 
@@ -91,9 +93,9 @@ def _rated(model: PriceModel, cars: pd.DataFrame) -> pd.DataFrame:
     return rate(model, model.calibration, cars, model.estimate(cars))
 
 
-def _errors(model: PriceModel, cars: pd.DataFrame) -> np.ndarray:
+def _errors(rated: pd.DataFrame, cars: pd.DataFrame) -> np.ndarray:
     """Around each week's own level, as far as the daily re-levelling would follow it."""
-    gaps = np.log(_rated(model, cars)["fair_price"] / cars["price"])
+    gaps = np.log(rated["fair_price"] / cars["price"])
     weeks = (cars["first_seen"].max() - cars["first_seen"]).dt.days // 7
     levels = gaps.groupby(weeks).transform("median").clip(-FOLLOWED_LEVEL, FOLLOWED_LEVEL)
     return (gaps - levels).abs().clip(upper=ERROR_CAP).to_numpy()
@@ -103,8 +105,14 @@ def _judged(
     challenger: PriceModel, champion: PriceModel | None, cars: pd.DataFrame, basis: str
 ) -> tuple[bool, str]:
     if champion is None:
-        return True, "there was no champion to compare it with"
-    new, old = _errors(challenger, cars), _errors(champion, cars)
+        return True, "there was no champion that it could fairly be compared with"
+    rated = [_rated(model, cars) for model in (challenger, champion)]
+    new, old = (_errors(each, cars) for each in rated)
+    unknown, was_unknown = ((each["doubt"] == Doubt.UNKNOWN_MODEL).sum() for each in rated)
     allowed = min(CHANCE * np.std(new - old) / np.sqrt(len(cars)), MOST_WORSE * old.mean())
     figures = f"its mean log error is {new.mean():.2%} and the champion's {old.mean():.2%}"
-    return bool(new.mean() - old.mean() <= allowed), f"{figures}, {basis} {len(cars):,} cars"
+    decision = f"{figures}, {basis} {len(cars):,} cars"
+    if was_unknown - unknown >= NEWLY_KNOWN_SHARE * len(cars):
+        allowed = WORSE_IF_WIDER * old.mean()
+        decision += f", and it knows the model of {was_unknown - unknown:,} more of them"
+    return bool(new.mean() - old.mean() <= allowed), decision

@@ -20,6 +20,8 @@ MAXIMUM_AGE_DAYS = 28
 # After an event, this share of the stock must be new for a model to learn the new prices.
 AFTER_EVENT_SHARE = 0.25
 ALARMS = ("drift", "decay")
+# The key of a version that learnt from a first crawl's result rows.
+FIRST_PRICES = "first prices"
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Champion:
     outdated: bool = False
     # Whether the history has grown long enough for selling odds that it cannot give.
     lacks_horizons: bool = False
+    is_provisional: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class Situation:
     faulty_days: int = 0
     # A rollback holds the champion until a person retrains.
     held: bool = False
+    # The numbers of the searches that have shown their first cars since the champion was trained.
+    new_searches: Sequence[int] = field(default_factory=tuple)
 
     def arrived(self, after: dt.date, through: dt.date) -> int:
         days = self.arrivals.index
@@ -81,14 +86,14 @@ def due(situation: Situation) -> list[Trigger]:
     if situation.held or 0 < situation.faulty_days < LOOKS_TO_ACCEPT:
         return []
     triggers = [*_events(situation, champion.trained_through), *_routine(situation, champion)]
+    triggers += [Trigger(f"search {number}", f"new search: {number}") for number in situation.new_searches]
     if not situation.faulty_days:
         triggers = [*_alarms(situation), *triggers]
     answered = {key for attempt in situation.attempts for key in attempt.triggers}
     triggers = [trigger for trigger in triggers if trigger.key not in answered]
     if champion.outdated:
-        triggers.append(
-            Trigger(f"corrected {today} {len(situation.attempts)}", "data was removed or corrected")
-        )
+        reason = "the advert pages were read" if champion.is_provisional else "data was removed or corrected"
+        triggers.append(Trigger(f"corrected {today} {len(situation.attempts)}", reason))
     return triggers
 
 
@@ -111,7 +116,7 @@ def _alarms(situation: Situation) -> Iterator[Trigger]:
 
 def described(alarm: Measure) -> str:
     if alarm.metric == "psi":
-        return f"{alarm.feature} PSI is {alarm.value:.2f}"
+        return f"{'car model' if alarm.feature == 'model' else alarm.feature} PSI is {alarm.value:.2f}"
     if alarm.metric == "emd_relative":
         return f"{alarm.feature} has moved by {alarm.value:.0%} (EMD, KS)"
     if alarm.metric.startswith("bias"):

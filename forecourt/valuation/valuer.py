@@ -19,7 +19,7 @@ from forecourt.pricing.calibration import Calibration, recalibrate
 from forecourt.pricing.explanation import Effect, explain
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
-from forecourt.pricing.rating import BAND_COLUMNS, rate
+from forecourt.pricing.rating import BAND_COLUMNS, Firmness, rate
 from forecourt.valuation.wider_search import small_market_notes
 
 # A day's calibration needs the listings seen in this many days, and no others.
@@ -38,6 +38,10 @@ ANSWER_COLUMNS = (
 
 OUTDATED = "the model learnt from data since removed: retrain"
 OFF_MARKET = "new prices are far from the model's: check the source, or retrain"
+PROVISIONAL = (
+    "These are first prices, from the result rows alone. Every verdict is rough, and may change once the "
+    "crawl has read the advert pages."
+)
 # The model is off the market when its range holds under half of at least this many of the newest cars.
 FEWEST_TO_JUDGE, NEWEST_DAYS = 20, 7
 # How far a price may move to get a usual ending.
@@ -49,6 +53,8 @@ LEARNT_CHANGE = 0.06
 class Models:
     price: PriceModel
     hazard: HazardModel
+    # Whether they learnt from result rows whose advert pages were still to be read.
+    is_provisional: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,7 @@ class Valuer:
 
     @property
     def price_caveats(self) -> list[str]:
-        return small_market_notes(self.models.price)
+        return [PROVISIONAL] if self.models.is_provisional else small_market_notes(self.models.price)
 
     @property
     def odds_caveats(self) -> list[str]:
@@ -114,6 +120,8 @@ class Valuer:
         """
         estimates = self.models.price.estimate(cars) if estimates is None else estimates
         rated = rate(self.models.price, self.calibration, cars, estimates)
+        if self.models.is_provisional:
+            rated.loc[rated["firmness"].notna(), "firmness"] = Firmness.ROUGH.value
         if self.doubt:
             rated["doubt"] = self.doubt
         rated["rating"] = rated["doubt"].fillna(rated["rating"])

@@ -135,7 +135,7 @@ def test_an_advert_with_endless_text_does_not_hold_up_the_others():
 
 @pytest.mark.parametrize(
     ("most", "least_days", "since", "kept"),
-    [(14, 0, None, 14), (7, 0, day(6), 8), (7, 5, day(4), 10), (2, 0, day(9), 5)],
+    [(14, 0, None, 14), (7, 0, day(6), 8), (7, 5, day(4), 10), (2, 0, day(9), 5), (2, 30, None, 14)],
 )
 def test_a_long_history_is_cut_to_its_newest_whole_days(most, least_days, since, kept):
     name = load([[shown(n, cars(range(n, n + 5))) for n in range(10)]])

@@ -10,7 +10,7 @@ from forecourt import open_market
 from forecourt.simulation import site as made_up
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.system import clock
-from tests.crawling.made_up_sites import car, item_list, linked_data
+from tests.crawling.made_up_sites import car, item_list, linked_data, whole_car
 from tests.loopback import Reply, serve
 from tests.shared_data import DATA, needs_data
 
@@ -134,8 +134,37 @@ def test_a_long_first_crawl_shows_its_progress_and_gives_prices_before_the_adver
         said = cli("run").err
         assert (site.targets.count("/cars"), len(site.targets)) == (1, 41)
     assert priced[0]["fair_price"].notna().sum() == 40
+    assert set(priced[0]["firmness"].dropna()) == {"rough"}
+    assert "firm" in set(cli("export", "listings").rows["firmness"])
     assert priced[0]["gearbox"].isna().all()
     assert "127.0.0.1: 20 of 40 advert pages read, " in said.replace(f":{site.server_port}", "")
     assert set(cli("export", "listings").rows["gearbox"]) == {"manual"}
     assert cli("export", "snapshots").rows["status"].tolist() == ["complete"]
-    assert cli("export", "models").rows["champion"].tolist() == [False, True]
+    reasons = cli("export", "models").rows["reason"].tolist()
+    assert reasons == ["first prices, from the result rows", "the advert pages were read"]
+
+
+def test_a_small_new_search_gets_its_verdicts_on_its_first_day(cli):
+    pages = {
+        f"/{model}": item_list(
+            [
+                whole_car(
+                    n,
+                    9_000 + n % 7 * 200,
+                    name=f"Ford {model}",
+                    model=model,
+                    mileageFromOdometer=30_000 + 900 * n,
+                )
+                for n in numbers
+            ],
+            f"<p>{len(numbers)} cars found</p>",
+        )
+        for model, numbers in {"Focus": range(20), "Fiesta": range(20, 26)}.items()
+    }
+    with serve(pages) as site:
+        for path in pages:
+            cli("add", site.url(path), "--market", "m", "--source", "schema-org", "--unit", "km")
+            cli("run", "--pending")
+        cli("run")
+    assert cli("export", "models").rows["reason"].tolist() == ["first model", "new search: 2"]
+    assert "unknown model" not in set(cli("export", "listings").rows["rating"])

@@ -43,12 +43,12 @@ def test_a_replayed_shock_causes_a_retrain_and_keeps_evidentlys_report(cli, tmp_
 
     card = artifacts("m-model")[0]
     assert card.startswith(
-        "# Market m, version 2: promoted\n\n**Why it was trained:** decay: fair prices are"
+        "## Market m, version 2: promoted\n\n**Why it was trained:** decay: fair prices are"
     )
     assert re.search(r"its mean log error is [\d.]+% and the champion's [\d.]+%", card)
     assert re.search(r"\| Prices inside the 90% range \| [\d.]+% \| [\d.]+% \| [-+][\d.]+ points \|", card)
     fired = next(text for text in artifacts("m-drift") if "(alarm)" in text)
-    assert re.match(r"# Market m on [\d-]+: alarm\n\n- \*\*", fired)
+    assert re.match(r"## Market m on [\d-]+: alarm\n\n- \*\*", fired)
 
 
 def test_no_report_artifact_or_notice_holds_up_a_retrain(cli, tmp_path, monkeypatch):

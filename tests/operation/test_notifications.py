@@ -21,6 +21,7 @@ from flows.daily import daily
 from flows.watchdog import watchdog
 from forecourt.errors import ForecourtError
 from tasks import collecting, runs
+from tasks.alerts import FEWEST_REFUSALS
 from tests.operation.inbox import open_inbox
 from tests.operation.scene import query, wait_for
 
@@ -115,11 +116,12 @@ def test_a_target_that_was_down_gets_its_notice_later_and_the_others_only_once(
 def test_a_notice_that_is_refused_for_days_is_given_up(scene, database, inbox):
     let_pass(database, hours=37)
     inbox.is_open = False
-    for waited, sent in ((71, False), (2, True)):
+    watchdog()
+    query(database, "UPDATE notices SET added_at = added_at - %s", dt.timedelta(days=4))
+    for refusals, sent in ((FEWEST_REFUSALS - 1, False), (FEWEST_REFUSALS, True)):
+        query(database, "UPDATE notices SET refusals = %s", refusals)
         watchdog()
-        query(database, "UPDATE notices SET added_at = added_at - %s", dt.timedelta(hours=waited))
-        watchdog()
-        assert query(database, "SELECT sent FROM notices") == [(sent,)]
+        assert query(database, "SELECT sent, refusals FROM notices") == [(sent, refusals + 1)]
 
 
 def test_a_run_whose_machine_died_is_reported_once_and_one_that_slept_is_not(

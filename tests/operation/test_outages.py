@@ -13,7 +13,7 @@ from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.flow_engine import run_flow
-from prefect.states import Scheduled
+from prefect.states import Completed, Crashed, Running, Scheduled
 
 from app.answers.schedule import DAILY_DEPLOYMENT, daily_schedule
 from db.connection import reading
@@ -23,6 +23,7 @@ from deployments.upgrade import retire_old_deployments
 from flows.daily import daily
 from forecourt.crawling import client as polite
 from forecourt.crawling import retries
+from tasks.runs import take_up_runs
 from tests.operation.scene import query
 
 
@@ -88,10 +89,34 @@ def test_a_brief_outage_costs_nothing_and_a_block_is_not_tried_again(new_scene, 
 
 
 def test_an_outage_that_lasts_is_told_once_and_the_tries_end(scene, next_run, inbox):
-    scene.down_from_page = 1
-    told = [(next_run()[1], len(inbox.notices)) for _ in range(4)]
+    told = []
+    for page in (1, 1, 1, 2):
+        scene.down_from_page = page
+        told.append((next_run()[1], len(inbox.notices)))
     assert told == [(1, 0), (1, 0), (1, 1), (0, 1)]
     assert "status 503" in inbox.notices[0]["message"]
+
+
+def test_after_a_long_break_the_pages_are_read_again_and_a_new_day_has_all_its_tries(
+    scene, database, next_run
+):
+    scene.down_from_page = 3
+    next_run()
+    query(database, "UPDATE crawl_pages SET read_at = read_at - interval '1 hour'")
+    query(database, "UPDATE searches SET failed_tries = 3, retry_at = retry_at - interval '1 day'")
+    assert next_run()[1] == 1
+    assert scene.asked == [1, 2, 3, 3, 3] * 2
+    assert query(database, "SELECT failed_tries FROM searches") == [(1,)]
+
+
+def test_a_run_that_was_broken_off_is_taken_up_whole_although_a_retry_followed_it(client, deploy):
+    deployment = deploy("broken")
+    for retry, state in ((False, Crashed()), (True, Completed())):
+        run = client.create_flow_run_from_deployment(deployment, parameters={"retry": retry}, state=Running())
+        client.set_flow_run_state(run.id, state, force=True)
+    for _ in range(2):
+        take_up_runs(client, of=deployment, by=deployment)
+    assert [run.parameters for run in scheduled(client, deployment)] == [{"retry": False}]
 
 
 def test_pauses_grow_and_stay_within_the_day():

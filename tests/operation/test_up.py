@@ -114,6 +114,8 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
     with scene.stalling(page=3) as is_stalled:
         first.start_daily()
         wait_for(is_stalled)
+        [watchdog] = first.ask("/deployments/filter", flows={"name": {"any_": ["watchdog"]}})
+        first.ask(f"/deployments/{watchdog['id']}/pause_deployment")
         children = descendants(first.process.pid)
         first.process.kill()
         ports = [address.rpartition(":")[2] for address in (first.web, first.prefect)]
@@ -122,6 +124,7 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
     assert not children.keys() & living().keys()
     wait_for(lambda: again.daily_states()[2:] in (["COMPLETED"], ["FAILED"]))
     assert again.daily_states() in (["CRASHED", ended, "COMPLETED"] for ended in ("CRASHED", "CANCELLED"))
+    assert [each["name"] for each in again.ask("/deployments/filter") if each["paused"]] == [watchdog["name"]]
     assert scene.asked == [1, 2, 2, 3, *scene.pages[2:]]
     assert cli("export", "snapshots", "--format", "csv").rows["status"].tolist() == ["complete"]
 

@@ -19,7 +19,7 @@ from db.reports import report_days
 from db.snapshots import last_snapshot_day, read_findings
 from forecourt.drift.calendar import LONGEST_TEXT, Event
 from forecourt.drift.measure import NEW_LISTINGS
-from forecourt.listings.snapshot import Completeness
+from forecourt.listings.snapshot import ROWS_ONLY, Completeness
 
 router = APIRouter()
 
@@ -33,7 +33,7 @@ def health(request: Request) -> Response:
         last_day, troubles = last_snapshot_day(connection, market.row), troubles_of(connection, market.row)
         calendar, reports = events.list_events(connection, market.row), report_days(connection, market.row)
     since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
-    snapshots, measures = market.snapshots(since=since), market.drift(since=since)
+    snapshots, measures = _standing(market.snapshots(since=since)), market.drift(since=since)
     with market.reading() as connection:
         findings = read_findings(connection, market.row, since)
     record = _track_record(request, market)
@@ -45,7 +45,9 @@ def health(request: Request) -> Response:
         last_day=last_day,
         troubles=troubles,
         snapshots=market_figures.snapshots(snapshots),
-        faults=snapshots[snapshots["status"] != Completeness.COMPLETE][::-1],
+        faults=snapshots[(snapshots["status"] != Completeness.COMPLETE) & (snapshots["cause"] != ROWS_ONLY)][
+            ::-1
+        ],
         findings=findings,
         **record,
         drift=market_figures.drift(measures),
@@ -105,6 +107,14 @@ def _track_record(request: Request, market: Market) -> dict[str, Any]:
         "cuts": market_figures.cuts(table),
     }
     return {"record": record, "record_is_pending": False}
+
+
+def _standing(snapshots: pd.DataFrame) -> pd.DataFrame:
+    """Without the tries that a complete one made good on the same day."""
+    is_complete = snapshots["status"] == Completeness.COMPLETE
+    return snapshots[
+        is_complete | ~is_complete.groupby([snapshots["date"], snapshots["origin"]]).transform("any")
+    ]
 
 
 def _latest(measures: pd.DataFrame) -> pd.DataFrame:
