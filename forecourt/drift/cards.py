@@ -50,7 +50,6 @@ def model_card(
         *_prices(outcome.errors, champion),
         *_odds(outcome.errors),
         *(["### Limits", "\n".join(f"- {as_text(caveat)}" for caveat in caveats)] if caveats else []),
-        f"Method: {as_text(outcome.model.method)}.",
     ]
     return "\n\n".join(parts)
 
@@ -71,6 +70,7 @@ def _prices(errors: Errors, champion: tuple[int, Errors] | None) -> list[str]:
                 row += [f"{then:.1f}%", f"{now - then:+z.1f} points"]
             cars = before[f"{prefix}cars"]
             about += f" Version {version}'s figures are from its own training, on {cars:,.0f} such cars."
+            about += " Only the contest above compares the two on the same cars."
         else:
             about += f" Version {version} had too few such cars to compare."
     return [table(header, rows), about]
@@ -94,7 +94,8 @@ def _odds(errors: Errors) -> list[str]:
 
 
 def drift_card(title: str, version: int | None, measures: Sequence[Measure]) -> str:
-    alarms = [f"- **{as_text(described(measure))}**" for measure in measures if measure.alarm]
+    # Windows of different lengths may hold the same cars.
+    alarms = list(dict.fromkeys(f"- **{as_text(described(m))}**" for m in measures if m.alarm))
     parts = [
         f"## {as_text(title)}: {'alarm' if alarms else 'no alarm'}",
         *(["\n".join(alarms)] if alarms else []),

@@ -48,6 +48,8 @@ def test_a_replayed_shock_causes_a_retrain_and_keeps_evidentlys_report(cli, tmp_
     assert re.search(r"its mean log error is [\d.]+% and the champion's [\d.]+%", card)
     assert re.search(r"\| Prices inside the 90% range \| [\d.]+% \| [\d.]+% \| [-+][\d.]+ points \|", card)
     fired = next(text for text in artifacts("m-drift") if "(alarm)" in text)
+    alarms = re.findall(r"^- .*", fired, re.MULTILINE)
+    assert len(set(alarms)) == len(alarms)
     assert re.match(r"## Market m on [\d-]+: alarm\n\n- \*\*", fired)
 
 
