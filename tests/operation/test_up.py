@@ -30,11 +30,12 @@ class Up:
         return self._said.read_text()
 
     def ask(self, path, **body):
-        return (
-            httpx.post(f"{self.prefect}/api{path}", json=body, timeout=PATIENCE_SECONDS)
-            .raise_for_status()
-            .json()
-        )
+        def answer():
+            given = httpx.post(f"{self.prefect}/api{path}", json=body, timeout=PATIENCE_SECONDS)
+            # Prefect says so while its SQLite file is busy, and its own clients then ask again.
+            return given.status_code != httpx.codes.SERVICE_UNAVAILABLE and given
+
+        return wait_for(answer).raise_for_status().json()
 
     def start_daily(self):
         [daily] = self.ask("/deployments/filter", flows={"name": {"any_": ["daily"]}})
