@@ -29,6 +29,11 @@ class StoredSearch:
     failed_tries: int
     retry_at: dt.datetime | None
 
+    def retry_on(self, day: dt.date) -> dt.datetime | None:
+        """The next try in this machine's time, if it is planned for that day."""
+        at = self.retry_at.astimezone() if self.retry_at else None
+        return at if at and at.date() == day else None
+
 
 def add_search(
     connection: sa.Connection, market: MarketRow, search: Search, site: str, filters: Mapping[str, object]

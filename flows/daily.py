@@ -69,9 +69,12 @@ def _collect(hosts: list[list[SearchJob]], today: Round) -> list[str]:
     done = _crawl(hosts, today, wait=False)
     for name in dict.fromkeys(job.market for of_host in done for job in of_host.unfinished):
         first_prices(name, today.day, return_state=True)
-    while rest := [jobs for of_host in done if (jobs := of_host.unfinished + of_host.taken)]:
-        done = [Collected(of_host.failures) for of_host in done] + _crawl(rest, today, wait=True)
-    return [failure for of_host in done for failure in of_host.failures]
+    failures: list[str] = []
+    while done:
+        failures += [failure for of_host in done for failure in of_host.failures]
+        rest = [jobs for of_host in done if (jobs := of_host.unfinished + of_host.taken)]
+        done = _crawl(rest, today, wait=True)
+    return failures
 
 
 def _crawl(hosts: list[list[SearchJob]], today: Round, wait: bool) -> list[Collected]:

@@ -59,14 +59,14 @@ def queue_fault_notice(market: MarketRow, day: dt.date, faults: Mapping[str, str
     """`faults` has a sentence for each thing at fault. Each is told once a day, however often it is tried."""
     if not targets():
         return
-    keys = {f"fault {day} {hashlib.sha256(what.encode()).hexdigest()[:16]}": what for what in faults}
+    keyed = {
+        f"fault {day} {hashlib.sha256(what.encode()).hexdigest()[:16]}": sentence
+        for what, sentence in faults.items()
+    }
     with transaction() as connection:
-        if new := [key for key in keys if is_news(connection, market, key)]:
-            title, body = (
-                f"Forecourt: a source of {market.name} failed on {day}",
-                "\n".join(faults[keys[key]] for key in new),
-            )
-            add_notice(connection, market, f"notice of {new[0]}", title, body)
+        if new := [key for key in keyed if is_news(connection, market, key)]:
+            title = f"Forecourt: a source of {market.name} failed on {day}"
+            add_notice(connection, market, f"notice of {new[0]}", title, "\n".join(keyed[key] for key in new))
 
 
 @step
@@ -80,19 +80,22 @@ def send_notices(market: MarketRow) -> None:
         for notice in unsent:
             delivered = list(notice.delivered_to)
             for target in [target for target in working if target.url_hash not in delivered]:
-                if not target.send(notice.title, _fitted(notice, target, market)):
+                if target.send(notice.title, _fitted(notice, target, market)) or _give_up(notice):
+                    delivered.append(target.url_hash)
                     with transaction() as connection:
-                        note_refusal(connection, notice)
-                    age = dt.datetime.now(dt.UTC) - notice.added_at
-                    is_old = age > GIVE_UP_AFTER and notice.refusals >= FEWEST_REFUSALS
-                    next_step = "it is given up" if is_old else "the next run tries again"
-                    log.warning("A target in FORECOURT_NOTIFY did not take a notice; %s.", next_step)
-                    if not is_old:
-                        working.remove(target)
-                        continue
-                delivered.append(target.url_hash)
-                with transaction() as connection:
-                    note_delivery(connection, notice, delivered, sent=everyone <= set(delivered))
+                        note_delivery(connection, notice, delivered, sent=everyone <= set(delivered))
+                else:
+                    working.remove(target)
+
+
+def _give_up(notice: Notice) -> bool:
+    """Notes a refusal, and says whether it is to be the last."""
+    with transaction() as connection:
+        note_refusal(connection, notice)
+    is_old = dt.datetime.now(dt.UTC) - notice.added_at > GIVE_UP_AFTER and notice.refusals >= FEWEST_REFUSALS
+    next_step = "it is given up" if is_old else "the next run tries again"
+    log.warning("A target in FORECOURT_NOTIFY did not take a notice; %s.", next_step)
+    return is_old
 
 
 def _fitted(notice: Notice, target: Target, market: MarketRow) -> str:

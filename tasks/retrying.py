@@ -26,7 +26,7 @@ def note_outcome(connection: sa.Connection, stored: StoredSearch, may_pass: bool
     if not may_pass:
         plan_retry(connection, stored.id, 0, None)
     elif today.is_deployed:
-        failed = stored.failed_tries + 1 if today.is_retry and _is_waiting(stored, today.day) else 1
+        failed = stored.failed_tries + 1 if today.is_retry and stored.retry_on(today.day) else 1
         plan_retry(connection, stored.id, failed, next_try(failed, dt.datetime.now(dt.UTC), today.day))
 
 
@@ -34,8 +34,8 @@ def brief_outages(connection: sa.Connection, market: MarketRow, day: dt.date) ->
     """The addresses of the searches whose fault is not yet worth a notice."""
     return {
         stored.search.url
-        for stored in _waiting(connection, market, day)
-        if stored.failed_tries < TRIES_UNTIL_NOTICE
+        for stored in followed_searches(connection, market)
+        if stored.retry_on(day) and stored.failed_tries < TRIES_UNTIL_NOTICE
     }
 
 
@@ -53,8 +53,8 @@ def markets_to_retry(markets: list[MarketRow], today: Round) -> list[MarketRow]:
 def schedule_retry(markets: list[MarketRow], today: Round) -> dt.datetime | None:
     """One run, for the try that is planned first. That run schedules the next."""
     with reading() as connection:
-        waiting = [stored for market in markets for stored in _waiting(connection, market, today.day)]
-    planned = [stored.retry_at for stored in waiting if stored.retry_at and stored.retry_at > today.due]
+        searches = [stored for market in markets for stored in followed_searches(connection, market)]
+    planned = [at for stored in searches if (at := stored.retry_on(today.day)) and at > today.due]
     if not (planned and today.is_deployed):
         return None
     parameters = flow_run.parameters | {"again": False, "retry": True}
@@ -66,11 +66,3 @@ def schedule_retry(markets: list[MarketRow], today: Round) -> dt.datetime | None
             idempotency_key=f"retry {parameters['market']} {min(planned).timestamp()}",
         )
     return min(planned)
-
-
-def _waiting(connection: sa.Connection, market: MarketRow, day: dt.date) -> list[StoredSearch]:
-    return [stored for stored in followed_searches(connection, market) if _is_waiting(stored, day)]
-
-
-def _is_waiting(stored: StoredSearch, day: dt.date) -> bool:
-    return stored.retry_at is not None and stored.retry_at.astimezone().date() == day

@@ -50,11 +50,7 @@ def troubles_of(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
         silence = f"The data is stale: {url} has given nothing since {since.astimezone():%Y-%m-%d}."
         troubles.append(Trouble(f"{silence} {advice}", is_urgent=True))
     for stored in searches:
-        if (
-            stored.retry_at
-            and not unscheduled
-            and (at := stored.retry_at.astimezone()).date() == clock.today()
-        ):
+        if not unscheduled and (at := stored.retry_on(clock.today())):
             troubles.append(Trouble(f"{stored.search.url} was out of reach. The next try is at {at:%H:%M}."))
     champion = read_champion(connection, market)
     if champion and FIRST_PRICES in champion.triggers:

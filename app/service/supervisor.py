@@ -25,6 +25,7 @@ from forecourt.settings import Settings
 from forecourt.system.lock_files import announce, announced
 from forecourt.system.notifications import targets
 from forecourt.system.processes import python
+from forecourt.system.proxies import LOOPBACK
 from tasks.environment import show_prefect_log
 
 # A day's crawl of a large market and a new model need a good part of this.
@@ -38,7 +39,7 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
     with ExitStack() as stack:
         alive = stack.enter_context(take_over())
         web = stack.enter_context(listen(host, port))
-        prefect = stack.enter_context(listen_for_prefect("127.0.0.1", prefect_port))
+        prefect = stack.enter_context(listen_for_prefect(LOOPBACK, prefect_port))
         signals = stack.enter_context(_noting_signals())
         show_prefect_log()
         api = os.environ["PREFECT_API_URL"] = f"{address_of(prefect)}/api"

@@ -26,11 +26,7 @@ _SHIFTS = {
     "emd_relative": ("Shift (EMD)", ".1%"),
     "unknown_change": ("Left blank", "+z.0%"),
 }
-_DECAY = {
-    "mape": "Mean error",
-    "median_error": "Typical error (median)",
-    "coverage": "Prices inside the 90% range",
-}
+_DECAY = _PRICE_FIGURES | {"median_error": _PRICE_FIGURES["median_ape"]}
 
 
 def model_card(

@@ -13,9 +13,7 @@ SLIP_DAYS = 3
 
 def first_prices(history: History) -> pd.Series:
     """Each listing's first price that was no slip."""
-    changes = _changes(history)
-    mended = changes["price"][changes["mends_slip"]]
-    return mended.reindex(history.listings.index).fillna(history.listings["first_price"])
+    return _first_prices(history.listings, _changes(history))
 
 
 def price_steps(history: History) -> pd.DataFrame:
@@ -24,13 +22,12 @@ def price_steps(history: History) -> pd.DataFrame:
     A re-post at another price is a step too.
     """
     listings, within = history.listings, _changes(history)
+    first_price = _first_prices(listings, within)
     standing, is_usable = standing_from(listings), listings["excluded"].isna().to_numpy()
     stands = day_numbers(within, "date") >= standing[within.index]
     within = within[is_usable[within.index] & stands & ~within["mends_slip"].to_numpy()]
 
-    adverts = listings[["car", "first_seen", "price"]].assign(
-        first_price=first_prices(history), standing=standing
-    )
+    adverts = listings[["car", "first_seen", "price"]].assign(first_price=first_price, standing=standing)
     adverts = adverts[is_usable & (standing > 0) & listings["car"].duplicated(keep=False)].sort_values(
         "standing"
     )
@@ -41,6 +38,11 @@ def price_steps(history: History) -> pd.DataFrame:
         car=listings["car"][steps.index].array, change_pct=100 * (steps["price"] / steps["was"] - 1)
     )
     return steps[steps["change_pct"].abs() > 0]
+
+
+def _first_prices(listings: pd.DataFrame, changes: pd.DataFrame) -> pd.Series:
+    mended = changes["price"][changes["mends_slip"]]
+    return mended.reindex(listings.index).fillna(listings["first_price"])
 
 
 def _changes(history: History) -> pd.DataFrame:

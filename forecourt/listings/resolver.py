@@ -37,8 +37,8 @@ def resolve(cars: pd.DataFrame, known: Catalogue | pd.DataFrame | None = None) -
     found = {name: _typed(read[name], name).take(places[name], allow_fill=True) for name in names}
     is_inferred = {name: stated[name].isna() & ~found[name].isna() for name in INFERABLE}
     # Only a user's car can be known to the market under another make, or under none.
-    makes = (name_keys(pd.Series(each["make"])) for each in (stated, found))
-    is_taken = is_inferred | {"make": is_inferred["make"] | (next(makes) != next(makes)).to_numpy()}
+    is_other_make = name_keys(pd.Series(stated["make"])) != name_keys(pd.Series(found["make"]))
+    is_taken = is_inferred | {"make": is_inferred["make"] | is_other_make.to_numpy()}
     filled = {
         name: pd.Series(stated[name]).mask(is_taken[name], found[name]).array
         for name in INFERABLE
@@ -55,7 +55,8 @@ def resolve(cars: pd.DataFrame, known: Catalogue | pd.DataFrame | None = None) -
 def as_stated(cars: pd.DataFrame) -> pd.DataFrame:
     """Without what `resolve` added."""
     stated = cars.drop(columns=[name for name in RESOLVED if name in cars])
-    for name, rows in inferred_rows(cars["inferred"].array).items() if "inferred" in cars else ():
+    inferred = inferred_rows(cars["inferred"].array) if "inferred" in cars else {}
+    for name, rows in inferred.items():
         if name in stated:
             stated[name] = stated[name].mask(rows)
     return stated
