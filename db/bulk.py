@@ -13,8 +13,10 @@ from psycopg import sql
 from pyarrow import csv
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from forecourt.listings.record import DAY, EXTRA, NUMBER, TEXT, extra_columns
+from forecourt.listings.frames import Arrays
+from forecourt.listings.record import COLUMNS, DAY, EXTRA, TEXT, extra_columns
 
+_TEXT = pa.large_string()
 _ARROW_TYPES: Mapping[type, pa.DataType] = {
     sa.Integer: pa.int64(),
     sa.Float: pa.float64(),
@@ -39,10 +41,8 @@ def copy_in(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame) -> 
         copy.write(memoryview(content.getvalue()).cast("B"))
 
 
-def copy_out(
-    connection: sa.Connection, query: sa.Select, types: Mapping[str, str] | None = None
-) -> pd.DataFrame:
-    """The query's rows, with a column `extras` spread out again. `types` overrides columns' types."""
+def copy_out(connection: sa.Connection, query: sa.Select, index: str | None = None) -> pd.DataFrame:
+    """The query's rows, with a column `extras` spread out again. The column `index` labels them."""
     compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
     statement = f"COPY ({compiled}) TO STDOUT (FORMAT csv, HEADER)".encode()
     content = io.BytesIO()
@@ -61,12 +61,18 @@ def copy_out(
             false_values=["f"],
         ),
     )
-    frame = table.to_pandas(use_threads=False)
-    for name, kind in (types or {}).items():
-        # Text, dates and decimals already have their types. Asking pandas about each would double the time.
-        if name in frame and kind not in (TEXT, DAY, NUMBER) and frame[name].dtype != kind:
-            frame[name] = frame[name].astype(kind)
-    return pd.concat([frame, _unpacked(frame.pop("extras"))], axis=1) if "extras" in frame else frame
+    columns: dict[str, Any] = {}
+    for name, cells in zip(table.column_names, table.columns, strict=True):
+        if name == "extras":
+            columns |= _unpacked(cells)
+        elif cells.type == _TEXT:
+            columns[name] = pd.array(cells, dtype=TEXT)
+        elif COLUMNS.get(name) == "boolean":
+            columns[name] = pd.array(cells.to_numpy(), dtype="boolean")
+        else:
+            columns[name] = cells.to_numpy()
+    labels = columns.pop(index) if index else None
+    return pd.DataFrame(columns, labels)
 
 
 def among(column: sa.ColumnElement[Any], values: Iterable[Any]) -> sa.ColumnElement[bool]:
@@ -88,7 +94,7 @@ def _cursor(connection: sa.Connection) -> psycopg.Cursor:
 
 
 def _arrow_type(column: sa.ColumnElement[Any]) -> pa.DataType:
-    return next((arrow for kind, arrow in _ARROW_TYPES.items() if isinstance(column.type, kind)), pa.string())
+    return next((arrow for kind, arrow in _ARROW_TYPES.items() if isinstance(column.type, kind)), _TEXT)
 
 
 def _packed(extras: pd.DataFrame) -> pd.Series:
@@ -100,7 +106,8 @@ def _packed(extras: pd.DataFrame) -> pd.Series:
     return pd.Series([json.dumps(row) if row else None for row in rows], index=extras.index, dtype=TEXT)
 
 
-def _unpacked(extras: pd.Series) -> pd.DataFrame:
-    codes, distinct = pd.factorize(extras)
-    spread = pd.DataFrame([*map(json.loads, distinct), {}], dtype=TEXT)
-    return spread.take(codes).set_axis(extras.index).add_prefix(EXTRA)
+def _unpacked(extras: pa.ChunkedArray) -> Arrays:
+    codes, distinct = pd.array(extras, dtype=TEXT).factorize()
+    rows: list[dict[str, str]] = [*map(json.loads, distinct.tolist()), {}]
+    names = sorted(set().union(*rows))
+    return {EXTRA + name: pd.array([row.get(name) for row in rows], dtype=TEXT).take(codes) for name in names}

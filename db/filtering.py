@@ -12,7 +12,7 @@ from db.listings import Condition, is_in_stock, of_models, rated_listings, read_
 from db.markets import MarketRow
 from db.tables import IS_OPEN, deals, listings, ratings
 from forecourt.history.record import Status
-from forecourt.listings.catalogue import Catalogue, spellings
+from forecourt.listings.catalogue import Catalogue, count_names, spellings
 from forecourt.listings.families import Name
 from forecourt.listings.names import name_key
 from forecourt.listings.versions import (
@@ -117,7 +117,7 @@ def best_offered(
     total = connection.execute(query.with_only_columns(sa.func.count())).scalar_one()
     is_suspicious = ratings.c.rating == Rating.SUSPICIOUSLY_LOW.value
     order = (is_suspicious, deals.c.merit.desc().nulls_last(), ratings.c.score.desc().nulls_last())
-    return read_rated(connection, market, query.order_by(*order, listings.c.listing).limit(limit)), total
+    return read_rated(connection, query.order_by(*order, listings.c.listing).limit(limit)), total
 
 
 def page_of_listings(
@@ -156,4 +156,4 @@ def count_values(
 
 def read_catalogue(connection: sa.Connection, market: MarketRow) -> Catalogue:
     [models] = count_values(connection, market, [["make", "model", "family"]])
-    return Catalogue(spellings(models))
+    return Catalogue(spellings(count_names(models)))

@@ -33,7 +33,7 @@ def read_by_verdict(
         listings.c.price / ratings.c.fair_price,
         listings.c.listing,
     )
-    return read_rated(connection, market, query.order_by(*order).offset(skip).limit(limit)), total, rated
+    return read_rated(connection, query.order_by(*order).offset(skip).limit(limit)), total, rated
 
 
 def _is_given(

@@ -11,9 +11,10 @@ from db.bulk import among, copy_out
 from db.markets import MarketRow
 from db.tables import IS_OPEN, IS_RENAMED, RATING_COLUMNS, derivations, listings, prices, ratings
 from forecourt.history.newest import as_if_begun
-from forecourt.history.record import FRESH_DAYS, History, Status
-from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS, public_columns
+from forecourt.history.record import FRESH_DAYS, HISTORY_COLUMNS, History, Status
+from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS
 from forecourt.listings.names import model_keys
+from forecourt.listings.record import COLUMNS, RESOLVED
 
 Condition = sa.ColumnElement[bool]
 
@@ -47,33 +48,34 @@ def of_models(cars: pd.DataFrame) -> Condition:
 
 
 def read_ledger_rows(connection: sa.Connection, market: MarketRow, *where: Condition) -> pd.DataFrame:
-    return _read(connection, market, _select(market).where(*where))
+    return copy_out(
+        connection, _select(market, [*CAR_COLUMNS, *TRACK_COLUMNS, "extras"]).where(*where), "listing"
+    )
 
 
 def read_listings(connection: sa.Connection, market: MarketRow, *where: Condition) -> pd.DataFrame:
     """As `History.listings`, but indexed by the stored `listing` number."""
-    return public_columns(read_ledger_rows(connection, market, *where), market.currency).sort_values("key")
+    return copy_out(connection, _select_public(market).where(*where), "listing").sort_values("key")
 
 
 def rated_listings(market: MarketRow, numbers: Sequence[int] | None = None) -> sa.Select:
     """A query for `read_rated`, to be narrowed and ordered: of all listings, or those with these numbers."""
     its_rating = (ratings.c.market_id == listings.c.market_id) & (ratings.c.listing == listings.c.listing)
-    rated = _select(market).add_columns(*(ratings.c[name] for name in RATING_COLUMNS))
+    rated = _select_public(market).add_columns(*(ratings.c[name] for name in RATING_COLUMNS))
     if numbers is not None:
         rated = rated.where(among(listings.c.listing, numbers))
         its_rating &= among(ratings.c.listing, numbers)
     return rated.select_from(listings.outerjoin(ratings, its_rating))
 
 
-def read_rated(connection: sa.Connection, market: MarketRow, query: sa.Select) -> pd.DataFrame:
+def read_rated(connection: sa.Connection, query: sa.Select) -> pd.DataFrame:
     """As `read_listings`, in the query's order, with the ratings that live listings have."""
-    rows = _read(connection, market, query)
-    return pd.concat([public_columns(rows, market.currency), rows[list(RATING_COLUMNS)]], axis=1)
+    return copy_out(connection, query, "listing")
 
 
 def read_in_order(connection: sa.Connection, market: MarketRow, numbers: list[int]) -> pd.DataFrame:
     """As `read_rated`, for these stored `listing` numbers."""
-    rows = read_rated(connection, market, rated_listings(market, numbers))
+    rows = read_rated(connection, rated_listings(market, numbers))
     return rows.loc[[number for number in numbers if number in rows.index]]
 
 
@@ -127,8 +129,7 @@ def read_columns(
     connection: sa.Connection, market: MarketRow, names: Iterable[str], *where: Condition
 ) -> pd.DataFrame:
     """A few columns of many listings, indexed by the stored `listing` number."""
-    query = _select(market).with_only_columns(listings.c.listing, *(listings.c[name] for name in names))
-    return _read(connection, market, query.where(*where))
+    return copy_out(connection, _select(market, names).where(*where), "listing")
 
 
 def count_arrivals(connection: sa.Connection, market: MarketRow, since: dt.date) -> pd.Series:
@@ -154,13 +155,15 @@ def count_exclusions(connection: sa.Connection, market: MarketRow) -> dict[str, 
     return dict(connection.execute(query).all())
 
 
-def _select(market: MarketRow) -> sa.Select:
-    columns = (column for column in listings.c if column.name != "market_id")
-    return sa.select(*columns).where(listings.c.market_id == market.id)
+def _select(market: MarketRow, names: Iterable[str]) -> sa.Select:
+    """Those columns of `listings`, as the library knows them."""
+    derived = {
+        "currency": sa.literal(market.currency, sa.Text).label("currency"),
+        "last_seen": sa.func.coalesce(listings.c.last_seen, market.today).label("last_seen"),
+    }
+    columns = (derived[name] if name in derived else listings.c[name] for name in names)
+    return sa.select(listings.c.listing, *columns).where(listings.c.market_id == market.id)
 
 
-def _read(connection: sa.Connection, market: MarketRow, query: sa.Select) -> pd.DataFrame:
-    rows = copy_out(connection, query, CAR_COLUMNS | TRACK_COLUMNS).set_index("listing").rename_axis(None)
-    if "last_seen" in rows and market.today:
-        rows["last_seen"] = rows["last_seen"].fillna(pd.Timestamp(market.today))
-    return rows
+def _select_public(market: MarketRow) -> sa.Select:
+    return _select(market, [*COLUMNS, *RESOLVED, "extras", *HISTORY_COLUMNS])

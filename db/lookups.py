@@ -7,17 +7,18 @@ import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from db.bulk import among
-from db.listings import Condition, is_named, rated_listings, read_listings, read_prices, read_rated
+from db.bulk import among, copy_out
+from db.listings import Condition, is_named, rated_listings, read_listings, read_rated
 from db.markets import MarketRow
 from db.snapshots import sites_of
-from db.tables import IS_LINKED, address_key, listings
+from db.tables import IS_LINKED, address_key, listings, prices
 from forecourt.display.phrases import car_name
 from forecourt.display.tables import to_records
 from forecourt.errors import ForecourtError
 from forecourt.history.record import ListingHistory, Status
 from forecourt.history.same_car import ROUNDING
 from forecourt.history.sightings import fingerprints
+from forecourt.listings.frames import arrays_of
 from forecourt.listings.names import model_keys
 from forecourt.sources.advert_ids import numbered_id
 
@@ -74,16 +75,23 @@ def is_advert_of(cars: pd.DataFrame) -> Condition:
 def read_listing_history(
     connection: sa.Connection, market: MarketRow, listing: pd.DataFrame
 ) -> ListingHistory:
-    adverts = read_rated(connection, market, rated_listings(market).where(is_advert_of(listing)))
-    adverts = adverts.sort_values(["first_seen", "key"])
-    prices = read_prices(connection, market, of=adverts).join(adverts["id"], on="listing")
-    return ListingHistory(adverts, prices.sort_values("date", kind="stable", ignore_index=True))
+    query = rated_listings(market).where(is_advert_of(listing))
+    adverts = read_rated(connection, query.order_by(listings.c.first_seen, listings.c.key.collate("C")))
+    changes = sa.select(*prices.c["listing", "date", "price"], listings.c.id).where(
+        *(table.c.market_id == market.id for table in (prices, listings)),
+        *(among(table.c.listing, adverts.index) for table in (prices, listings)),
+        prices.c.listing == listings.c.listing,
+    )
+    return ListingHistory(adverts, copy_out(connection, changes.order_by(*prices.c["date", "listing"])))
 
 
 def read_matching(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
     """Every listing that `match_adverts` could take for one of the cars, and some more."""
     ids, urls = (cars[name].dropna().unique() for name in ("id", "url"))
-    facts = cars[["year", "mileage", "price"]].assign(model_key=model_keys(cars)).drop_duplicates()
+    facts = pd.DataFrame(
+        arrays_of(cars, ("year", "mileage", "price")) | {"model_key": model_keys(cars).array}
+    )
+    facts = facts.drop_duplicates()
     arrays = (sa.literal(facts[name].tolist(), ARRAY(listings.c[name].type)) for name in facts)
     given, stored = sa.func.unnest(*arrays).table_valued(*facts).render_derived(), listings.c
     car, numbers = given.c, sa.select(stored.listing).filter_by(market_id=market.id)
@@ -94,7 +102,8 @@ def read_matching(connection: sa.Connection, market: MarketRow, cars: pd.DataFra
     )
     # A subquery for each car, and a union, keep PostgreSQL to the indexes.
     of_each = sa.select(sa.func.unnest(sa.func.array(near.scalar_subquery()))).select_from(given)
-    named = map(numbers.where, (_has_id(sites_of(connection, market), ids), _has_address(urls)))
+    named = [numbers.where(_has_id(sites_of(connection, market), ids))] if len(ids) else []
+    named += [numbers.where(_has_address(urls))] if len(urls) else []
     found = connection.scalars(sa.union(*named, of_each)).all()
     return read_listings(connection, market, among(stored.listing, found))
 

@@ -17,7 +17,6 @@ from forecourt.history.findings import in_words
 from forecourt.history.sightings import Day, Look, Recording, feed_name, is_evidence, record
 from forecourt.history.source_change import ACCEPT_COMMAND
 from forecourt.listings.arrays import map_distinct
-from forecourt.listings.record import DESCRIPTION
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
 
 # Whether it is all that its source can give, and history found no fault in it.
@@ -131,7 +130,7 @@ def read_day(connection: sa.Connection, market: MarketRow, date: dt.date, stored
         query = sa.select(*(column for column in descriptions.c if column.name != "market_id")).where(
             descriptions.c.market_id == market.id, among(descriptions.c.digest, pd.unique(digests))
         )
-        return copy_out(connection, query, DESCRIPTION).set_index("digest").loc[digests].rename_axis(None)
+        return copy_out(connection, query, "digest").loc[digests]
 
     return Day(date, looks, seen, describe)
 

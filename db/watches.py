@@ -56,7 +56,7 @@ def remove_watch(connection: sa.Connection, market: MarketRow, number: int) -> N
 
 def read_marks(connection: sa.Connection, watch: Watch) -> pd.DataFrame:
     query = sa.select(watch_marks.c.listing, *(watch_marks.c[name] for name in MARK_COLUMNS))
-    return copy_out(connection, query.filter_by(watch_id=watch.number)).set_index("listing").rename_axis(None)
+    return copy_out(connection, query.filter_by(watch_id=watch.number), "listing")
 
 
 def store_marks(connection: sa.Connection, watch: Watch, marks: pd.DataFrame) -> None:
@@ -96,7 +96,7 @@ def _catch_up(
         deals = good_deals(connection, market, watch.filter)
     followed = wanted | among(listings.c.listing, marks.index)
     cars = read_columns(connection, market, ["car"], followed)
-    adverts = read_rated(connection, market, rated_listings(market).where(is_advert_of(cars)))
+    adverts = read_rated(connection, rated_listings(market).where(is_advert_of(cars)))
     news, after = catch_up(adverts.assign(deal=adverts.index.isin(deals)), marks, told_deals)
     forgotten = long_gone(adverts, market.require_today()) if watch.filter else []
     return news, after[~after.index.isin(forgotten)]

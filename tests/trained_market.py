@@ -42,7 +42,7 @@ def rated():
     """The stored listings with their ratings, by id."""
     with reading() as connection:
         market = get_market(connection, NAME)
-        return read_rated(connection, market, rated_listings(market)).set_index("id", drop=False).sort_index()
+        return read_rated(connection, rated_listings(market)).set_index("id", drop=False).sort_index()
 
 
 def typical_car():

@@ -9,7 +9,7 @@ from app.answers.market import Market
 from db.filtering import count_values
 from db.markets import MarketRow
 from db.snapshots import record_key
-from forecourt.listings.catalogue import spellings
+from forecourt.listings.catalogue import count_names, spellings
 from forecourt.listings.families import read_name
 from forecourt.listings.names import name_key
 from forecourt.listings.record import PANELS
@@ -65,7 +65,7 @@ def _read_choices(connection: sa.Connection, market: MarketRow) -> Choices:
     )
     stated = {name: found[name] for name, found in zip(fields, counts, strict=True) if len(found)}
     return Choices(
-        spellings(models),
+        spellings(count_names(models)),
         {name: sorted(stated[name].head(MOST_OFFERED), key=name_key) for name in LISTED if name in stated},
         frozenset(stated.keys() - LISTED),
     )

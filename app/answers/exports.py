@@ -115,7 +115,7 @@ class _Source:
         if self.is_past and self.market.champion:
             refresh_ratings(self.connection, self.market)
         query = rated_listings(self.market).where(matches(self.selection.wanted))
-        table = listing_table(read_rated(self.connection, self.market, query).sort_values("key"))
+        table = listing_table(read_rated(self.connection, query).sort_values("key"))
         return with_notes(table, self._without_model("The fair prices, verdicts and odds"))
 
     def prices(self) -> pd.DataFrame:

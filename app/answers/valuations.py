@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
+from pandas.api.extensions import ExtensionArray
 
 from app.answers.listing_table import plain_names
 from db.lookups import read_listing_history, read_matching
@@ -17,9 +18,11 @@ from forecourt.display.tables import rows, to_cell, to_records
 from forecourt.history.record import ListingHistory
 from forecourt.history.same_car import Match
 from forecourt.liquidity.ladder import ASSOCIATION
+from forecourt.listings.arrays import Columns
 from forecourt.listings.catalogue import Catalogue
+from forecourt.listings.frames import arrays_of, blanked, distinct_rows, joined_names, texts
 from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT, extra_columns
-from forecourt.listings.resolver import as_stated, joined_names, resolve
+from forecourt.listings.resolver import as_stated, resolve, stated_arrays
 from forecourt.listings.versions import FACTS
 from forecourt.pricing.comparables import comparables
 from forecourt.pricing.explanation import Effect
@@ -68,8 +71,8 @@ class Valuations:
     @property
     def suggestions(self) -> list[str]:
         """Names that may have been meant for the first car."""
-        make, model = as_stated(self.cars[["make", "model", "inferred"]].head(1)).fillna("").iloc[0]
-        return self.valuer.models.price.catalogue.choices(make, model)
+        stated = stated_arrays(arrays_of(self.cars, ("make", "model", "inferred")))
+        return self.valuer.models.price.catalogue.choices(*(texts(cells)[0] for cells in stated.values()))
 
     @property
     def reading(self) -> str | None:
@@ -160,25 +163,33 @@ def value_cars(
     given = resolve(_as_given(read, advert), catalogue)
     identified = identify(given, read_matching(connection, market, given), valuer.day, catalogue)
     valued = valuer.value(identified.described)
-    dropped = unlearnt = unmatched = pd.DataFrame(index=given.index)
+    has_advert = ~valued["key"].array.isna()
+    dropped: Columns = {}
+    unlearnt: Columns = {}
+    unmatched: Columns = {}
     if read:
-        dropped, unlearnt = read.dropped, valuer.models.price.unlearnt(valued)
-        unlearnt &= (given if advert is None else read.cars).reindex(columns=unlearnt.columns).notna()
-        unlearnt["make"] = read.cars["make"].notna() & valued["make"].isna()
-        unmatched = read.cars[["id", "url"]].notna().mul(valued["key"].isna(), axis=0)
+        typed = given if advert is None else read.cars
+        dropped = {name: rows.to_numpy() for name, rows in read.dropped.items()}
+        unlearnt = {
+            name: rows & ~typed[name].array.isna()
+            for name, rows in valuer.models.price.unlearnt(valued).items()
+            if name in typed and rows.any()
+        }
+        unlearnt["make"] = ~read.cars["make"].array.isna() & valued["make"].array.isna()
+        unmatched = {name: ~read.cars[name].array.isna() & ~has_advert for name in ("id", "url")}
     ignored = [f"{c.column} ({c.how})" for c in read.report.columns if not c.field] if read else []
-    possible = identified.matched.query("status == 'live'")["key"].groupby(level=0).first()
-    answers = valued[list(ANSWER_COLUMNS)].assign(
-        own_advert=valued["key"],
-        car=valued["car"].where(valued["key"].notna()),
-        possible_advert=possible.reindex(given.index).where(valued["key"].isna()),
-        from_advert=_names(identified.from_advert),
-        unused=_names(pd.concat([dropped, unlearnt, unmatched], axis=1)),
-        problem=read.problems if read else None,
-        as_of=valuer.day,
-        read_as=_read_as(valued, catalogue),
-        inferred=valued["inferred"],
-    )
+    answered = arrays_of(valued, ANSWER_COLUMNS) | {
+        "own_advert": valued["key"].array,
+        "car": blanked(valued["car"].array, ~has_advert),
+        "possible_advert": blanked(identified.possible_advert, has_advert),
+        "from_advert": _names(len(given), identified.from_advert),
+        "unused": _names(len(given), dropped, unlearnt, unmatched),
+        "problem": read.problems if read else None,
+        "as_of": valuer.day,
+        "read_as": _read_as(valued, catalogue),
+        "inferred": valued["inferred"].array,
+    }
+    answers = pd.DataFrame(answered, given.index)
     reasons = {
         "Not used, as impossible or unreadable": _counts(dropped),
         "Not used, as this market shows no effect of such a value": _counts(unlearnt),
@@ -200,8 +211,8 @@ def value_cars(
 def explain_car(connection: sa.Connection, market: MarketRow, valued: Valuations) -> Valuation:
     valuer, car = valued.valuer, valued.cars
     candidates = comparable_candidates(connection, market, car)
-    own = car.dropna(subset="key").set_index("listing")
-    itself = valued.stored_cars(Match.SAME if len(own) else Match.POSSIBLE)
+    has_advert = car["key"].notna().any()
+    itself = valued.stored_cars(Match.SAME if has_advert else Match.POSSIBLE)
     return Valuation(
         valued,
         valuer.effects(car),
@@ -209,7 +220,7 @@ def explain_car(connection: sa.Connection, market: MarketRow, valued: Valuations
         valuer.ladder(car),
         valued.suggestions,
         float(valuer.context.days_supply(car).iloc[0]),
-        read_listing_history(connection, market, own) if len(own) else None,
+        read_listing_history(connection, market, car) if has_advert else None,
     )
 
 
@@ -226,22 +237,27 @@ def _as_text(value: object) -> str:
     return "" if (cell := to_cell(value)) is None else str(cell).strip()
 
 
-def _names(marked: pd.DataFrame) -> pd.Series:
-    """For each row, the names of the columns that are marked in it."""
-    return joined_names(marked.rename(columns=lambda name: name.removeprefix(EXTRA)))
+def _names(cars: int, *marked: Columns) -> ExtensionArray:
+    """For each car, the names of the columns in which it is marked."""
+    return joined_names(
+        ((name.removeprefix(EXTRA), rows) for part in marked for name, rows in part.items()), cars
+    )
 
 
-def _read_as(cars: pd.DataFrame, catalogue: Catalogue) -> pd.Series:
+def _read_as(cars: pd.DataFrame, catalogue: Catalogue) -> ExtensionArray:
     """Such as 'BMW 3 Series, version 320d Touring'."""
 
     def in_words(make: str, family: str, version: str) -> str | None:
         name = f"{make} {family if version else catalogue.whole_name(make, family)}".strip()
         return name + f", version {version}" * bool(version) if family else None
 
-    names = cars[["make", "family", "version"]].fillna("").to_numpy()
-    return pd.Series([in_words(*name) for name in names], cars.index, TEXT)
+    codes, names = distinct_rows(*arrays_of(cars, ("make", "family", "version")).values())
+    return pd.array([in_words(*name) for name in names], dtype=TEXT).take(codes)
 
 
-def _counts(marked: pd.DataFrame) -> list[str]:
-    cars = {str(name).removeprefix(EXTRA): number for name, number in marked.sum().items() if number}
-    return list(cars) if len(marked) == 1 else [f"{name} ({count(n, 'car')})" for name, n in cars.items()]
+def _counts(marked: Columns) -> list[str]:
+    return [
+        name.removeprefix(EXTRA) + f" ({count(int(rows.sum()), 'car')})" * (len(rows) > 1)
+        for name, rows in marked.items()
+        if rows.any()
+    ]

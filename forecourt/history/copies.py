@@ -37,11 +37,13 @@ def are_one_car(adverts: pd.DataFrame, groups: pd.Series) -> np.ndarray:
     details = same_car.detail_codes(adverts.assign(site=outlet))
     group, price = groups.to_numpy(), adverts["price"].to_numpy()
     size = np.bincount(group)[group]
-    values = {name: _distinct(group, codes) for name, codes in details.items()}
+    values = {name: same_car.count_distinct(group, codes) for name, codes in details.items()}
 
     # An advert that names no branch may be at any of them.
     of_outlet = pd.factorize(group + 1j * details["site"])[0]
-    is_apart = np.bincount(of_outlet)[of_outlet] == _distinct(of_outlet, details["location"]).clip(min=1)
+    is_apart = np.bincount(of_outlet)[of_outlet] == same_car.count_distinct(
+        of_outlet, details["location"]
+    ).clip(min=1)
     is_one = np.all([values[name] <= 1 for name in same_car.FIXED_DETAILS], axis=0)
     lowest = np.full(group.max() + 1, np.inf)
     np.minimum.at(lowest, group, price)
@@ -52,12 +54,6 @@ def are_one_car(adverts: pd.DataFrame, groups: pd.Series) -> np.ndarray:
     ]
     is_told = (values["site"] == size) & (values["location"] <= 1) & np.any(agrees, axis=0)
     return is_one & (is_told | same_car.is_exact(adverts["mileage"].to_numpy()))
-
-
-def _distinct(group: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """For each advert, how many different values its group states."""
-    stated = np.unique((group + 1j * codes)[~np.isnan(codes)])
-    return np.bincount(stated.real.astype(int), minlength=group.max() + 1)[group]
 
 
 def _holds_for_all(group: np.ndarray, holds: np.ndarray) -> np.ndarray:

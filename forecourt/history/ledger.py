@@ -22,8 +22,9 @@ from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
 from forecourt.history.sightings import Day, Look, settle
 from forecourt.history.source_change import hold_changed_sources
+from forecourt.listings.frames import distinct_rows
 from forecourt.listings.names import label_keys
-from forecourt.listings.plausibility import LARGEST_JUMP, exclusions
+from forecourt.listings.plausibility import JUDGED_FACTS, LARGEST_JUMP, exclusions
 from forecourt.listings.record import ENDING_FLAGS, NUMBER, TEXT, Flag, has_flag
 from forecourt.listings.snapshot import Kind
 
@@ -168,16 +169,13 @@ class Ledger:
 
     def _scopes(self, day: Day, sightings: pd.DataFrame) -> pd.Series:
         """The scope of each sighting, as 'feed<tab>scope'. Samples have none."""
-        models, keys = label_keys(
-            self._register.cars(sightings["row"].to_numpy(), ["make", "model"])
-        ).array.factorize()
-        codes, pairs = pd.factorize(sightings["look"].to_numpy() * len(keys) + models)
-        names = keys.tolist()
+        models = label_keys(self._register.cars(sightings["row"].to_numpy(), ["make", "model"]))
+        codes, pairs = distinct_rows(sightings["look"].array, models.array)
 
         def scope(look: Look, model: str) -> str | None:
             return look.feed and f"{look.feed}\t{model if look.kind == Kind.FILE else WHOLE_SEARCH}"
 
-        scopes = [scope(day.looks[pair // len(names)], names[pair % len(names)]) for pair in pairs.tolist()]
+        scopes = [scope(day.looks[number], model) for number, model in pairs]
         return pd.Series(pd.array(scopes, TEXT).take(codes), sightings.index)
 
     def _judge_coverage(self, day: Day, sightings: pd.DataFrame, ended: np.ndarray) -> Coverage:
@@ -245,6 +243,8 @@ class Ledger:
         if judged.any():
             track, rows = self._register.track, np.flatnonzero(among)
             prices = ("price", "first_price", "lowest_price", "highest_price")
-            stock = self._register.cars(rows).assign(**{name: track[name][rows] for name in prices})
+            stock = self._register.cars(rows, JUDGED_FACTS).assign(
+                **{name: track[name][rows] for name in prices}
+            )
             reasons = exclusions(stock, today).to_numpy(object, na_value=None)
             track["excluded"][np.flatnonzero(judged)] = reasons[judged[rows]]

@@ -8,6 +8,7 @@ import pandas as pd
 from forecourt.history import copies, reposts, same_car
 from forecourt.history.record import Status
 from forecourt.history.register import Register
+from forecourt.listings.arrays import numbers, take
 from forecourt.listings.record import TEXT
 
 
@@ -97,10 +98,10 @@ def part_copies(register: Register) -> None:
     leaders = register.index.get_indexer(pd.Index(track["copy_of"][rows]))
     rows, leaders = (each[(leaders >= 0) & is_open[leaders]] for each in (rows, leaders))
     if len(rows):
-        cars = same_car.coded(register.cars(np.concatenate([rows, leaders]), ["year", *same_car.DETAILS]))
-        rows = rows[
-            same_car.compare(cars[: len(rows)], cars[len(rows) :], ["year", *same_car.FIXED_DETAILS])[1]
-        ]
+        cars = register.cars(np.concatenate([rows, leaders]), ["year", *same_car.FIXED_DETAILS])
+        codes = same_car.detail_codes(cars) | {"year": numbers(cars, "year")}
+        halves = take(codes, slice(len(rows))), take(codes, slice(len(rows), None))
+        rows = rows[same_car.compare(*halves, ["year", *same_car.FIXED_DETAILS])[1]]
         track["car"][rows], track["car_first_seen"][rows] = track["key"][rows], track["first_seen"][rows]
         register.blank(rows, "copy_of")
 
@@ -113,10 +114,12 @@ def mark_doubles(register: Register) -> None:
     if not linked.any():
         return
     rows = np.flatnonzero(is_open & pd.Index(track["car"], dtype=object).isin(track["car"][linked]))
-    order = ("car", "status", "last_seen", "price", "first_seen", "key")
-    adverts = pd.DataFrame({name: track[name][rows] for name in order}, rows)
-    adverts = adverts.sort_values(list(order), ascending=[name != "last_seen" for name in order])
-    track["is_double"][adverts.index] = adverts["car"].duplicated()
+    ranks = {name: pd.factorize(track[name][rows], sort=True)[0] for name in ("car", "status", "key")}
+    newest = -track["last_seen"][rows].astype(np.int64)
+    order = np.lexsort(
+        [ranks["key"], track["first_seen"][rows], track["price"][rows], newest, ranks["status"]]
+    )
+    track["is_double"][rows[order]] = pd.Index(ranks["car"][order]).duplicated()
 
 
 def _adopt(register: Register, rows: np.ndarray, of: np.ndarray) -> None:

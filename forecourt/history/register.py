@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.record import HISTORY_COLUMNS, Status
+from forecourt.listings.frames import arrays_of, chosen, taken
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import COLUMNS, DAY, DESCRIPTION, NUMBER, RESOLVED, TEXT, extra_columns
-from forecourt.listings.resolver import INFERABLE, as_stated, inferred_rows, resolve
+from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, RESOLVED, TEXT, extra_columns
+from forecourt.listings.resolver import INFERABLE, resolved, stated_arrays
 
 CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}
 TRACK_COLUMNS: dict[str, str] = {
@@ -64,21 +65,12 @@ class Register:
         is_unseen[sightings["row"][sightings["row"] >= 0]] = False
         return np.flatnonzero(is_unseen)
 
-    def cars(self, rows: np.ndarray, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    def cars(self, rows: np.ndarray, columns: Sequence[str]) -> pd.DataFrame:
         """What these state, and any `model_key`, indexed by their numbers. Inferred facts are no evidence."""
         numbers = self.index[rows]
         places = self._cars.index.get_indexer(numbers)
-        if columns is None:
-            return as_stated(self._cars.take(places))
-        is_inferable = not set(columns).isdisjoint(INFERABLE)
-        inferred = inferred_rows(self._cars["inferred"].array.take(places)) if is_inferable else {}
-        cells = {
-            name: self._cars[name].array.take(
-                np.where(inferred.get(name, False), -1, places), allow_fill=True
-            )
-            for name in columns
-        }
-        return pd.DataFrame(cells, numbers, copy=False)
+        names = [*columns, "inferred"] if set(columns) & set(INFERABLE) else columns
+        return pd.DataFrame(stated_arrays(taken(arrays_of(self._cars, names), places)), numbers, copy=False)
 
     def recall(self, numbers: pd.Index) -> np.ndarray:
         """Their rows, once any that are in the archive have been fetched. An unknown listing's is -1."""
@@ -115,19 +107,20 @@ class Register:
         if not len(rows):
             return
         self.track["digest"][rows] = descriptions.index
-        cars = descriptions.set_axis(self.index[rows])
-        replaced = self._cars.index.isin(cars.index)
-        if replaced.any():
+        numbers, cars = self.index[rows], arrays_of(descriptions)
+        places, known = self._cars.index.get_indexer(numbers), arrays_of(self._cars)
+        if (places >= 0).any():
             # A field that goes empty has not changed: the page or the scraper has. Flags do lapse.
-            earlier = as_stated(self._cars[replaced]).reindex(cars.index)
-            is_lost = earlier.notna() & cars.reindex(columns=earlier.columns).isna()
-            for name in earlier.columns[is_lost.any()].difference(["flags", "model_key"], sort=False):
-                cars[name] = cars[name].fillna(earlier[name]) if name in cars else earlier[name]
+            for name, earlier in stated_arrays(taken(known, places)).items():
+                is_lost = ~earlier.isna() & (cars[name].isna() if name in cars else True)
+                if name not in ("flags", "model_key") and is_lost.any():
+                    cars[name] = chosen(is_lost, earlier, cars[name]) if name in cars else earlier
         # From the open listings alone, since a ledger may have been opened on no others.
-        cars = resolve(
-            cars, self._cars[["make", "family", "model"]][self._cars.index.isin(self.index[self.is_open])]
-        )
-        self._cars = pd.concat([self._cars[~replaced], cars.assign(model_key=model_keys(cars))])
+        is_open = self._cars.index.isin(self.index[self.is_open])
+        others = pd.DataFrame({name: known[name][is_open] for name in ("make", "family", "model")})
+        described = pd.DataFrame(resolved(cars, len(rows), others), numbers)
+        described["model_key"] = model_keys(described)
+        self._cars = pd.concat([self._cars[~self._cars.index.isin(numbers)], described])
 
     def _append(self, numbers: pd.Index, track: Mapping[str, np.ndarray]) -> None:
         self.index = self.index.append(numbers)
@@ -144,10 +137,3 @@ def _taken_apart(listings: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, np.nda
         for name, kind in TRACK_COLUMNS.items()
     }
     return listings[[*CAR_COLUMNS, *extra_columns(listings)]], track
-
-
-def public_columns(listings: pd.DataFrame, currency: str) -> pd.DataFrame:
-    """The register's rows as `History.listings` has them, without its bookkeeping."""
-    extras = [name for name in extra_columns(listings) if listings[name].notna().any()]
-    public = listings.assign(currency=pd.Series(currency, listings.index, TEXT))
-    return public[[*COLUMNS, *RESOLVED, *extras, *HISTORY_COLUMNS]]

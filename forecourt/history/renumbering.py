@@ -43,7 +43,7 @@ def find_renumbered(register: Register, sightings: pd.DataFrame, fresh: pd.DataF
 def _paired(new: pd.DataFrame, old: pd.DataFrame) -> pd.DataFrame:
     """Indexed as `new`: the `row` that labels its car in `old`, and whether it is `at_its_price`."""
     both = pd.concat([new, old])
-    both = same_car.coded(both.assign(label_key=label_keys(both)))
+    both = both.assign(label_key=label_keys(both), **same_car.detail_codes(both))
     new, old = (
         cars[cars["year"].notna() | cars["mileage"].notna()] for cars in (both[: len(new)], both[len(new) :])
     )

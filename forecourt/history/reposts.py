@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history import same_car
+from forecourt.listings.arrays import runs, take
 
 REPOST_DAYS = 30
 # A car may have been driven a little between its adverts.
@@ -18,6 +19,7 @@ CROWD = 200
 # New adverts are weighed this many at a time, which bounds the pairs in memory.
 BATCH = 2_000
 COLUMNS = sorted(["year", "mileage", *same_car.DETAILS])
+_TRACKED = ("mileage", "known_price", "last_seen", "is_absent", "was_reposted")
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,21 @@ def find_reposts(pool: pd.DataFrame, today: dt.date) -> Reposts:
     `pool` has COLUMNS, `model_key`, `known_price`, `car`, `first_seen`, `last_seen`, and whether each
     advert `is_absent` and `was_reposted`.
     """
-    pool = pool[
-        (pool["mileage"] >= same_car.LEAST_MILEAGE) & pool["year"].notna() & (pool["model_key"] != "/")
-    ]
-    kind = pool.groupby(["model_key", "year"], sort=False).ngroup().to_numpy()
-    mileage = pool["mileage"].to_numpy()
+    mileage, year = pool["mileage"].to_numpy(), pool["year"].to_numpy()
+    rows = np.flatnonzero(
+        (mileage >= same_car.LEAST_MILEAGE) & ~np.isnan(year) & (pool["model_key"].array != "/")
+    )
+    kind, mileage = pd.factorize((pool["model_key"].array.factorize()[0] + 1j * year)[rows])[0], mileage[rows]
     # On this line, cars of one model and year lie as far apart as their readings, and far from all others.
     place = kind * (mileage.max(initial=0) + 2 * TWIN_MILEAGE) + mileage
-    new = np.flatnonzero(pool["first_seen"] == pd.Timestamp(today))
-    new = new[_near(np.sort(place[pool["is_absent"] | pool["was_reposted"]]), place[new])[1] > 0]
+    new = np.flatnonzero(pool["first_seen"].to_numpy()[rows] == np.datetime64(today))
+    has_left = (pool["is_absent"].to_numpy() | pool["was_reposted"].to_numpy())[rows]
+    new = new[_near(np.sort(place[has_left]), place[new])[1] > 0]
     order = np.argsort(place)
     first, sizes = _near(place[order], place[new])
     sizes[sizes > CROWD] = 0
     found = [
-        _weigh(pool, _pairs(new[batch], order, first[batch], sizes[batch]), today)
+        _weigh(pool, rows[_pairs(new[batch], order, first[batch], sizes[batch])], today)
         for batch in (slice(start, start + BATCH) for start in range(0, len(new), BATCH))
     ]
     if not found:
@@ -66,46 +69,50 @@ def _near(line: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def _pairs(new: np.ndarray, order: np.ndarray, first: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Two rows of positions: each new advert, and each of its neighbours."""
-    steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    new_at, other_at = np.repeat(new, sizes), order[np.repeat(first, sizes) + steps]
+    neighbours, of_new = runs(first, sizes)
+    new_at, other_at = new[of_new], order[neighbours]
     return np.array([new_at, other_at])[:, new_at != other_at]
 
 
 def _weigh(pool: pd.DataFrame, pairs: np.ndarray, today: dt.date) -> Reposts:
     paired, places = np.unique(pairs, return_inverse=True)
-    pool = same_car.coded(pool.iloc[paired]).drop(columns="model_key")
-    pool["car"] = pd.factorize(pool["car"])[0]
-    new, other = (pool.iloc[rows].reset_index(names="label") for rows in places)
+    pool = pool.take(paired)
+    adverts = same_car.detail_codes(pool) | {name: pool[name].to_numpy() for name in _TRACKED}
+    adverts |= {
+        "car": pd.factorize(pool["car"])[0],
+        "label": pool.index.to_numpy(),
+        "place": np.arange(len(pool)),
+    }
+    new, other = (take(adverts, rows) for rows in places)
     gain, same_site = new["mileage"] - other["mileage"], new["site"] == other["site"]
-    unrounded = same_car.is_exact(new["mileage"].to_numpy()) & same_car.is_exact(other["mileage"].to_numpy())
+    unrounded = same_car.is_exact(new["mileage"]) & same_car.is_exact(other["mileage"])
     exact = (gain == 0) & unrounded
     # Only an exact reading follows a car to another site. One that is still there may be a copy, not a twin.
     in_reach = same_site | (exact & other["is_absent"])
     alike = in_reach & ~same_car.compare(new, other, same_car.FIXED_DETAILS)[1]
-    new, other, gain, unrounded, exact, same_site = (
-        each[alike] for each in (new, other, gain, unrounded, exact, same_site)
-    )
+    new, other = take(new, alike), take(other, alike)
+    gain, unrounded, exact, same_site = (each[alike] for each in (gain, unrounded, exact, same_site))
     agreements, differs = same_car.compare(new, other, same_car.TELLING_FIELDS)
     ratio = new["known_price"] / other["known_price"]
     # A fleet's cars often share a round reading and every detail. Then the price must be the same too.
-    near = gain.between(0, MILEAGE_GAIN) & (agreements >= same_car.TELLING_AGREEMENTS) & ~differs
+    near = (gain >= 0) & (gain <= MILEAGE_GAIN) & (agreements >= same_car.TELLING_AGREEMENTS) & ~differs
     near &= unrounded | (ratio == 1)
 
     # A second car that fits as well as the first means twins, and we cannot tell which one came back.
-    exact_cars = other["car"].where(exact).groupby(new["label"]).transform("nunique")
-    near_cars = other["car"].where(~differs).groupby(new["label"]).transform("nunique")
+    exact_cars, near_cars = (
+        same_car.count_distinct(new["place"], np.where(fitting, other["car"], np.nan))
+        for fitting in (exact, ~differs)
+    )
     fits = (exact & (exact_cars == 1)) | (near & (exact_cars == 0) & (near_cars == 1))
     has_left = other["is_absent"] & ~other["was_reposted"]
-    linked = fits & has_left & (ratio.between(*same_car.PRICE_RANGE) | (ratio.isna() & exact))
+    linked = fits & has_left & (same_car.in_price_range(ratio) | (np.isnan(ratio) & exact))
 
     # All that fit are adverts of one car, and the one most like the new advert is the one that it repeats.
-    links = other[["last_seen", "label"]].assign(new=new["label"], same_site=same_site, agreements=agreements)
-    links = links[linked].sort_values(["same_site", "agreements", "last_seen", "label"])
+    order = np.lexsort([other["label"], other["last_seen"], agreements, same_site])
+    links = pd.Series(other["label"][order], new["label"][order])[linked[order]]
     identical = (gain == 0) & ~differs & same_site
-    beside_its_twin = (
-        (identical & (other["last_seen"] == pd.Timestamp(today))).groupby(new["label"]).transform("any")
-    )
+    is_beside = identical & (other["last_seen"] == np.datetime64(today))
     return Reposts(
-        links.drop_duplicates("new", keep="last").set_index("new")["label"],
-        other["label"][identical & beside_its_twin].unique(),
+        links[~links.index.duplicated(keep="last")],
+        np.unique(other["label"][identical & np.isin(new["label"], new["label"][is_beside])]),
     )

@@ -1,17 +1,17 @@
 """Whether two descriptions are of one car. Re-posts, folds, comparables and a user's cars all ask here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from forecourt.history.record import Status
-from forecourt.listings.arrays import UNSTATED, combine, hashes, map_distinct, numbers
-from forecourt.listings.names import label_keys, model_keys, name_keys
-from forecourt.listings.resolver import as_stated
+from forecourt.listings.arrays import UNSTATED, Columns, combine, hashes, numbers, runs, take
+from forecourt.listings.frames import texts
+from forecourt.listings.names import name_key
+from forecourt.listings.record import DAY
+from forecourt.listings.resolver import inferred_rows
 from forecourt.listings.versions import badge
 from forecourt.sources.urls import address_key
 
@@ -60,27 +60,28 @@ def twin_keys(cars: pd.DataFrame, named_by: str = "family") -> np.ndarray:
     return combine(hashes(cars, "make"), hashes(cars, named_by) + 1, *figures)
 
 
-def coded(cars: pd.DataFrame) -> pd.DataFrame:
-    """The cars with their DETAILS as numbers, since pairs are many. 1,968 cc is the 2.0 of another advert."""
-    return cars.assign(**detail_codes(cars))
-
-
-def detail_codes(cars: pd.DataFrame) -> dict[str, np.ndarray]:
-    def codes(name: str) -> np.ndarray:
-        texts = pa.array(cars[name].astype("str").array, pa.large_string(), from_pandas=True)
-        texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-        return pc.utf8_lower(texts).dictionary_encode().indices.to_numpy(zero_copy_only=False).astype(float)
-
-    words = {name: codes(name) for name in DETAILS if name not in ("month", "engine_cc")}
+def detail_codes(cars: pd.DataFrame) -> Columns:
+    """The cars' DETAILS as numbers, since pairs are many. 1,968 cc is the 2.0 of another advert."""
+    words = {name: _codes(cars, name, str.lower) for name in DETAILS if name not in ("month", "engine_cc")}
     return words | {"month": numbers(cars, "month"), "engine_cc": np.round(numbers(cars, "engine_cc"), -2)}
 
 
 def compare(
-    first: pd.DataFrame, second: pd.DataFrame, fields: Sequence[str]
+    first: Columns | pd.DataFrame, second: Columns | pd.DataFrame, fields: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For `coded` pairs: how many of the fields agree, and whether any that both state differs."""
-    gaps = np.abs([first[name].to_numpy(float) - second[name].to_numpy(float) for name in fields])
+    """For pairs of codes: how many of the fields agree, and whether any that both state differs."""
+    gaps = np.abs([np.asarray(first[name]) - np.asarray(second[name]) for name in fields])
     return (gaps == 0).sum(axis=0), (gaps > 0).sum(axis=0) > 0
+
+
+def count_distinct(group: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """For each row, how many different codes its group states. Groups are numbered from 0."""
+    stated = np.unique((group + 1j * codes)[~np.isnan(codes)])
+    return np.bincount(stated.real.astype(int), minlength=group.max(initial=0) + 1)[group]
+
+
+def in_price_range(ratio: np.ndarray) -> np.ndarray:
+    return (ratio >= PRICE_RANGE[0]) & (ratio <= PRICE_RANGE[1])
 
 
 def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
@@ -123,12 +124,16 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     advert for a car: the one that its id or address names, or else a live one that no other fits as well.
     """
     if adverts.empty:
-        return pd.DataFrame(columns=list(_MATCH_COLUMNS)).astype(_MATCH_COLUMNS)
-    both = _described(pd.concat([cars, adverts], ignore_index=True))
-    rows, places = _pairs(both[: len(cars)], both[len(cars) :].sort_values(["is_live", "last_seen"]))
-    ours, theirs = (both.take(these).reset_index(drop=True) for these in (rows, places))
+        return pd.DataFrame({name: np.array([], kind) for name, kind in _MATCH_COLUMNS.items()})
+    stored = _described(adverts) | {
+        "is_live": np.asarray(adverts["status"].array == Status.LIVE),
+        "last_seen": adverts["last_seen"].to_numpy(DAY).astype(np.int64),
+        "car": pd.factorize(texts(adverts["car"].array), sort=True)[0],
+    }
+    rows, places = _pairs(given := _described(cars), stored)
+    ours, theirs = take(given, rows), take(stored, places)
     # The market may have learnt to read a name otherwise since the advert was stored.
-    ours["family"] = ours["family"].mask(ours["label"] == theirs["label"], theirs["family"])
+    ours["family"] = np.where(ours["label"] == theirs["label"], theirs["family"], ours["family"])
 
     agreements, contradicts = compare(ours, theirs, ("make", "family", "year"))
     its_address = ours["url"] == theirs["url"]
@@ -137,16 +142,16 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
     # Beside an address, one of the three may be a correction.
     named = ((its_address | its_id) & ~contradicts) | (its_address & (agreements > 1))
     named &= ~compare(ours, theirs, ["site"])[1]
-    gap, ratio = (ours["mileage"] - theirs["mileage"]).abs(), ours["price"] / theirs["price"]
+    gap, ratio = np.abs(ours["mileage"] - theirs["mileage"]), ours["price"] / theirs["price"]
     alike = (ours["model_key"] == theirs["model_key"]) & (ours["year"] == theirs["year"]) & (gap < ROUNDING)
-    exact = alike & (gap == 0) & is_exact(ours["mileage"].to_numpy())
+    exact = alike & (gap == 0) & is_exact(ours["mileage"])
     alike &= ~compare(ours, theirs, (*FIXED_FIELDS, "badge"))[1]
     telling, differs = compare(ours, theirs, TELLING_FIELDS)
     # People write their own titles and equipment lists, so those alone do not tell two cars apart.
-    elsewhere, near_price = compare(ours, theirs, ["location"])[1], ratio.between(*PRICE_RANGE)
+    elsewhere, near_price = compare(ours, theirs, ["location"])[1], in_price_range(ratio)
     same_reading = (ratio == 1) & (exact | ((gap == 0) & ~elsewhere))
     rounded = (ratio == 1) & ~differs & (telling >= TELLING_AGREEMENTS)
-    repriced = exact & ~elsewhere & (near_price | ratio.isna())
+    repriced = exact & ~elsewhere & (near_price | np.isnan(ratio))
     is_same = named | (alike & (same_reading | rounded | repriced))
     is_possible = its_address | its_id | exact | (alike & (near_price | ((gap == 0) & ~differs)))
     merits = {
@@ -155,50 +160,69 @@ def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:
         "exact": exact,
         "is_live": theirs["is_live"],
         "same_price": ratio == 1,
-        "nearness": -gap.fillna(0),
+        "nearness": -np.nan_to_num(gap),
         "agreements": compare(ours, theirs, DETAILS)[0],
-        "price_nearness": -(ratio - 1).abs().fillna(0),
+        "price_nearness": -np.nan_to_num(np.abs(ratio - 1)),
     }
-    pairs = pd.DataFrame(merits | {"row": rows, "advert": places - len(cars), **theirs[["car", "last_seen"]]})
-    pairs = pairs[pairs["match"] > Match.NONE].sort_values([*merits, "last_seen", "car"], ascending=False)
-    is_tied = pairs.drop_duplicates(["row", "car"]).duplicated(["row", *merits], keep=False)
-    is_sure = pairs["named"] | (pairs["is_live"] & ~is_tied.reindex(pairs.index, fill_value=True))
-    is_own = ~pairs.duplicated("row") & (pairs["match"] == Match.SAME) & is_sure
-    return pairs[["row", "advert", "match"]].assign(is_own=is_own)
+    ranks = np.array([*merits.values(), theirs["last_seen"], theirs["car"]], float)
+    order = np.lexsort(-ranks[::-1])
+    order = order[merits["match"][order] > Match.NONE]
+    pairs, ranks = take(merits | {"row": rows, "advert": places}, order), ranks[:, order]
+    _, firsts, of_row = np.unique(pairs["row"], return_index=True, return_inverse=True)
+    is_as_first = ranks == ranks[:, firsts[of_row]]
+    is_tied = np.bincount(of_row, is_as_first[: len(merits)].all(axis=0) & ~is_as_first[-1])[of_row] > 0
+    is_sure = pairs["named"] | (pairs["is_live"] & ~is_tied)
+    pairs["is_own"] = (firsts[of_row] == np.arange(len(order))) & (pairs["match"] == Match.SAME) & is_sure
+    return pd.DataFrame({name: pairs[name] for name in _MATCH_COLUMNS})
 
 
-def _described(cars: pd.DataFrame) -> pd.DataFrame:
-    names = {name: name_keys(cars[name]).where(cars[name].notna()) for name in ("make", "family")}
-    names |= {"id": cars["id"], "model_key": model_keys(cars), "url": map_distinct(cars["url"], address_key)}
-    names["label"] = label_keys(cars) + "/" + name_keys(cars["trim"])
-    names["badge"] = map_distinct(
-        cars["version"], lambda text: badge(text) if badge(text).isdigit() else None
-    )
+def _described(cars: pd.DataFrame) -> Columns:
+    details = detail_codes(cars)
     # An advert's '1.2' is no evidence against its own 1,149 cc.
-    kept = coded(as_stated(cars[["car", "year", "mileage", "price", "last_seen", "inferred", *DETAILS]]))
-    return kept.assign(**{n: _codes(names[n]) for n in names}, is_live=cars["status"] == Status.LIVE)
+    for name, rows in inferred_rows(cars["inferred"].array).items():
+        if name in details:
+            details[name] = np.where(rows, np.nan, details[name])
+    make, family, model, trim = (hashes(cars, name) + 1 for name in ("make", "family", "model", "trim"))
+    return details | {
+        **{name: numbers(cars, name) for name in ("year", "mileage", "price")},
+        **{name: _codes(cars, name, name_key) for name in ("make", "family")},
+        "id": _codes(cars, "id", str),
+        "url": _codes(cars, "url", address_key),
+        "badge": _codes(cars, "version", lambda text: badge(text) if badge(text).isdigit() else None),
+        "model_key": _as_code(combine(make, family)),
+        "label": _as_code(combine(make, model, trim)),
+    }
 
 
-def _codes(texts: pd.Series) -> np.ndarray:
-    codes = pd.factorize(texts)[0]
-    return np.where(codes < 0, np.nan, codes)
+def _codes(cars: pd.DataFrame, name: str, key: Callable[[str], str | None]) -> np.ndarray:
+    """Equal where the texts' keys are, in whatever frame, and NaN where there is none."""
+    labels = hashes(cars, name, lambda text: "" if (found := key(text)) is None else f"={found}")
+    return np.where(labels == UNSTATED, np.nan, _as_code(labels))
 
 
-def _pairs(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
-    """Two rows of labels, for the pairs worth comparing. Of a crowd of `theirs`, the last are kept."""
-    left, right = _keys(ours, is_first=True), _keys(theirs, is_first=False)
-    joined = left.merge(right.groupby("key").tail(MOST_MATCHES), on="key", validate="many_to_many")
-    return np.unique(joined[["label_x", "label_y"]].to_numpy(), axis=0).T
+def _as_code(labels: np.ndarray) -> np.ndarray:
+    """As much of a hash as a float holds exactly."""
+    return (labels >> 11).astype(float)
 
 
-def _keys(cars: pd.DataFrame, is_first: bool) -> pd.DataFrame:
-    """A key for each way in which a pair may fit. Either side may have rounded the other's reading."""
-    id, url, *kind, mileage, price = (numbers(cars, name) for name in _PAIRED_BY)
+def _pairs(ours: Columns, theirs: Columns) -> np.ndarray:
+    """Two rows of positions, for the pairs worth comparing. Of a crowd, the live and recent are kept."""
+    (keys, rows), (their_keys, places) = _keys(ours, is_first=True), _keys(theirs, is_first=False)
+    order = np.lexsort([theirs["last_seen"][places], theirs["is_live"][places], their_keys])
+    start, end = (np.searchsorted(their_keys[order], keys, side) for side in ("left", "right"))
+    counts = np.minimum(end - start, MOST_MATCHES)
+    found, of_key = runs(end - counts, counts)
+    count = len(theirs["car"])
+    return np.array(np.divmod(np.unique(rows[of_key] * count + places[order[found]]), count))
+
+
+def _keys(cars: Columns, is_first: bool) -> tuple[np.ndarray, np.ndarray]:
+    """A key for each way in which a pair may fit, and its row. Either side may have rounded its reading."""
+    id, url, *kind, mileage, price = (cars[name] for name in _PAIRED_BY)
     readings = (mileage, mileage.round(-3)) if is_first else (mileage.round(-3), mileage)
     ways = [[id], [url], [*kind, price], [*kind, mileage, price], *([*kind, m] for m in [mileage, *readings])]
-    keys = [combine(np.full(len(cars), n, np.uint64), *map(_bits, way)) for n, way in enumerate(ways)]
-    table = pd.DataFrame({"key": np.concatenate(keys), "label": np.tile(cars.index, len(ways))})
-    return table[table["key"] != UNSTATED]
+    keys = np.array([combine(np.full(len(id), n, np.uint64), *map(_bits, way)) for n, way in enumerate(ways)])
+    return keys[keys != UNSTATED], np.nonzero(keys != UNSTATED)[1]
 
 
 def _bits(figures: np.ndarray) -> np.ndarray:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from forecourt.pricing.trees import Columns, Trees, take
+from forecourt.listings.arrays import Columns, take
+from forecourt.pricing.trees import Trees
 
 # Fewer exits give not even the market's average rate to within a third.
 MIN_EXITS = 10

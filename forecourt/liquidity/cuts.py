@@ -12,9 +12,9 @@ from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.spells import Stays
-from forecourt.listings.arrays import hashes, numbers
+from forecourt.listings.arrays import Columns, hashes, numbers, take
 from forecourt.listings.record import TEXT
-from forecourt.pricing.trees import Columns, Trees, take
+from forecourt.pricing.trees import Trees
 
 CUT_DAYS = 14
 # Dealers' software trims prices by a few euros, to lift an advert in the results. No buyer waits for that.

@@ -5,6 +5,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
+from forecourt.listings.arrays import runs
 from forecourt.listings.record import DAY
 
 _EPOCH = np.datetime64("1970-01-01", "s")
@@ -49,6 +50,4 @@ def total_at_risk(entry: np.ndarray, end: np.ndarray, weights: np.ndarray | None
 
 def every_day(first: np.ndarray, last: np.ndarray, stride: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """The days from each `first` to its `last`, and the place of the pair that each belongs to."""
-    counts = np.maximum((last - first) // stride + 1, 0).astype(int)
-    rows = np.repeat(np.arange(len(first)), counts)
-    return first[rows] + stride * (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]), rows
+    return runs(first, np.maximum((last - first) // stride + 1, 0).astype(int), stride)

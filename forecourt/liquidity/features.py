@@ -9,9 +9,8 @@ import pandas as pd
 
 from forecourt.liquidity.days import day_numbers, start_bounds
 from forecourt.liquidity.rivals import group_labels
-from forecourt.listings.arrays import UNSTATED, frequent, hashes, look_up, numbers
+from forecourt.listings.arrays import UNSTATED, Columns, frequent, hashes, look_up, numbers
 from forecourt.pricing.features import DAYS_PER_YEAR, age_in_years
-from forecourt.pricing.trees import Columns
 
 CATEGORIES = ("make", "family", "fuel", "gearbox", "seller")
 # Rarer values are told apart by their group's pace alone.

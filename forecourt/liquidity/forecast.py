@@ -8,8 +8,7 @@ import pandas as pd
 from forecourt.liquidity import landmarks
 from forecourt.liquidity.boosting import Chance
 from forecourt.liquidity.landmarks import STEPS, Landmarks, ahead, days_to_expiry
-from forecourt.listings.arrays import hashes
-from forecourt.pricing.trees import Columns, take
+from forecourt.listings.arrays import Columns, hashes, take
 
 _STEP_DAYS = np.diff(STEPS, append=np.inf)
 _HALF_GONE = np.log(2)

@@ -18,8 +18,9 @@ from forecourt.liquidity.forecast import Forecast, Forecaster
 from forecourt.liquidity.landmarks import Past
 from forecourt.liquidity.serials import with_serial_dates
 from forecourt.liquidity.spells import observation_window, resolves
+from forecourt.listings.arrays import Columns
 from forecourt.pricing.storage import pack, unpack
-from forecourt.pricing.trees import Columns, Trees
+from forecourt.pricing.trees import Trees
 
 HORIZONS = (7, 14, 30)
 GONE_COLUMNS = {days: f"gone_{days}d" for days in HORIZONS}

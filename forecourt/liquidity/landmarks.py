@@ -14,8 +14,7 @@ from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import Rivalry
 from forecourt.liquidity.serials import learn_serials, with_serial_dates
 from forecourt.liquidity.spells import ObservationWindow, Stays, stays
-from forecourt.listings.arrays import hashes
-from forecourt.pricing.trees import Columns, take
+from forecourt.listings.arrays import Columns, hashes, take
 
 # Days ahead at which the daily hazard may change. The last one holds from then on.
 STEPS = np.array([0, 7, 14, 30])

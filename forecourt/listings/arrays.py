@@ -12,6 +12,8 @@ import pandas as pd
 from forecourt.listings.names import name_key
 from forecourt.listings.record import SEPARATOR, TEXT
 
+Columns = dict[str, np.ndarray]
+
 # Text is compared by a 64-bit hash, so a stored model holds numbers and none of an advert's words.
 UNSTATED = np.uint64(0)
 
@@ -72,6 +74,16 @@ def unpack(bag: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row and the hash of every entry."""
     rows = np.repeat(np.arange(len(bag)), sizes(bag))
     return rows, np.fromiter(chain.from_iterable(bag), dtype=np.uint64, count=len(rows))
+
+
+def runs(first: np.ndarray, counts: np.ndarray, stride: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """So many numbers from each `first` on, and the place of the run that each belongs to."""
+    places = np.repeat(np.arange(len(first)), counts)
+    return first[places] + stride * (np.arange(len(places)) - (np.cumsum(counts) - counts)[places]), places
+
+
+def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
+    return {name: values[rows] for name, values in columns.items()}
 
 
 def objects(values: list) -> np.ndarray:

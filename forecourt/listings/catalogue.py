@@ -1,14 +1,16 @@
 """The makes and families that one market has, and what they tell of a name that the rules cannot place."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile
 
+import numpy as np
 import pandas as pd
 
 from forecourt.listings.families import Name, makes_with_patterns, read_name, tidy_version
+from forecourt.listings.frames import distinct_rows
 from forecourt.listings.names import name_key, plain_words
 
 # 'Fiseta' is 0.83 like 'Fiesta', and 'Focus' 0.36.
@@ -20,16 +22,21 @@ MOST_CHOICES = 3
 _RUNS_ON = re.compile(r"(?i)(.*?\d)(?=[a-z]{4}|\d[.,]\d)|([a-z]{4,})(?=\d)")
 
 
-def spellings(cars: pd.DataFrame) -> dict[str, list[str]]:
-    """Each make's families, commonest first. `cars` has make, model and family, and may count its `cars`.
+def count_names(cars: pd.DataFrame) -> Counter[tuple[str, ...]]:
+    """By make, family and model. A row is one car, unless it counts its `cars`."""
+    codes, names = distinct_rows(*(cars[name].array for name in ("make", "family", "model")))
+    counts = np.bincount(codes, cars.get("cars")).astype(int)
+    return Counter(dict(zip(names, counts.tolist(), strict=True)))
+
+
+def spellings(counts: Counter[tuple[str, ...]]) -> dict[str, list[str]]:
+    """Each make's families, commonest first, from `count_names`.
 
     Where every advert's model goes on alike, so does the name: 'Kona Electric' in a market of no other Kona.
     """
-    counted = cars.get("cars", pd.Series(1, cars.index))
-    counts = counted.groupby([cars[name].fillna("") for name in ("make", "family", "model")]).sum()
     totals: dict[tuple[str, str], int] = defaultdict(int)
     spelt: dict[tuple[str, str], list[tuple[str, str, str]]] = defaultdict(list)
-    for (make, family, model), number in counts.sort_values(ascending=False, kind="stable").items():
+    for (make, family, model), number in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         if family:
             totals[key := (name_key(make), name_key(family))] += number
             spelt[key].append((make, family, model))

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-import numpy as np
 import pandas as pd
+
+from forecourt.listings.frames import distinct_rows
 
 # Letters that Unicode does not split into a base letter and an accent.
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "ø": "o", "đ": "d", "æ": "ae", "œ": "oe"})
@@ -54,28 +55,20 @@ def name_key(text: str) -> str:
 
 def name_keys(names: pd.Series) -> pd.Series:
     """`name_key` for a column. An unknown name has the empty key."""
-    codes, keys = _coded_keys(names)
-    return pd.Series(pd.array(keys, dtype="str").take(codes), index=names.index)
+    return _keys(names)
 
 
 def model_keys(cars: pd.DataFrame) -> pd.Series:
     """One key for each make and model family, of cars that are resolved."""
-    return _pair_keys(cars["make"], cars["family"])
+    return _keys(cars["make"], cars["family"])
 
 
 def label_keys(cars: pd.DataFrame) -> pd.Series:
     """One key for each make and model as the source labels it, which is what its searches go by."""
-    return _pair_keys(cars["make"], cars["model"])
+    return _keys(cars["make"], cars["model"])
 
 
-def _pair_keys(makes: pd.Series, models: pd.Series) -> pd.Series:
-    (make_codes, make_keys), (codes, keys) = _coded_keys(makes), _coded_keys(models)
-    places, pairs = pd.factorize(make_codes * len(keys) + codes)
-    joined = [f"{make_keys[pair // len(keys)]}/{keys[pair % len(keys)]}" for pair in pairs.tolist()]
-    return pd.Series(pd.array(joined, dtype="str").take(places), index=makes.index)
-
-
-def _coded_keys(names: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Each name's place in a list of keys."""
-    codes, distinct = names.array.factorize()
-    return codes + 1, ["", *(name_key(str(name))[:LONGEST_KEY] for name in distinct.tolist())]
+def _keys(*names: pd.Series) -> pd.Series:
+    codes, distinct = distinct_rows(*(column.array for column in names))
+    keys = ["/".join(name_key(str(name))[:LONGEST_KEY] for name in row) for row in distinct]
+    return pd.Series(pd.array(keys, dtype="str").take(codes), index=names[0].index)

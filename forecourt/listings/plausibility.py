@@ -59,6 +59,8 @@ PLACEHOLDER_RATIO = 3
 _KEYBOARD_RUNS = [int(str(digit) * length) for digit in range(1, 10) for length in range(4, 12)] + [
     int("1234567890"[:length]) for length in range(3, 11)
 ]
+# What `exclusions` reads of a description.
+JUDGED_FACTS = ("make", "model", "year", "mileage", "engine_cc", "power_hp", "flags")
 
 
 def exclusions(listings: pd.DataFrame, today: dt.date) -> pd.Series:

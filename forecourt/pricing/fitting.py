@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from forecourt.listings.arrays import Columns, take
 from forecourt.pricing.accuracy import ERROR_CAP
 from forecourt.pricing.evidence import Evidence
 from forecourt.pricing.features import Features
@@ -13,7 +14,7 @@ from forecourt.pricing.fold import Fold, Regression
 from forecourt.pricing.hedonic import Hedonic, Placed
 from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
 from forecourt.pricing.terms import Term, choose_terms
-from forecourt.pricing.trees import Columns, TreeInputs, Trees, falling_with_wear, rounds, take, trust
+from forecourt.pricing.trees import TreeInputs, Trees, falling_with_wear, rounds, trust
 from forecourt.pricing.uncertainty import Uncertainty, description_predictors, evidence_classes, widenings
 
 # In a large market the trees start from this share of the regression's fall with wear.

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forecourt.listings.arrays import Columns
 from forecourt.pricing.evidence import Evidence
 from forecourt.pricing.features import WEAR
 from forecourt.pricing.hedonic import Hedonic, Placed
-from forecourt.pricing.trees import Columns, Trees
+from forecourt.pricing.trees import Trees
 
 
 @dataclass(frozen=True)

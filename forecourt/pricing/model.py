@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.same_car import is_exact, twin_keys
-from forecourt.listings.arrays import UNSTATED, hashes, look_up, numbers
+from forecourt.listings.arrays import UNSTATED, Columns, hashes, look_up, numbers
 from forecourt.listings.catalogue import Catalogue
+from forecourt.listings.frames import texts
 from forecourt.listings.record import PANELS, extra_columns
 from forecourt.listings.versions import read_version
 from forecourt.pricing.calibration import Calibration
@@ -130,20 +131,23 @@ class PriceModel:
         twin = (self.held_out_by(cars) >= 0) & is_exact(numbers(cars, "mileage"))
         return pd.Series(twin | (self._fold_by_key(cars) >= 0), cars.index)
 
-    def unlearnt(self, cars: pd.DataFrame) -> pd.DataFrame:
+    def unlearnt(self, cars: pd.DataFrame) -> Columns:
         """For each detail's column, the cars that state a value which the model knows no effect of."""
-        placed = Placed(self.terms, self.reader.read(cars.fillna({"year": 2000, "mileage": 0})))
+        features = self.reader.read(cars)
+        # Any age and mileage will do for a car that lacks them.
+        figures = {name: np.nan_to_num(features.numbers[name]) for name in ("age", "mileage")}
+        placed = Placed(self.terms, features.with_numbers(**figures))
         names = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment", *extra_columns(cars))
         unknown: dict[str, np.ndarray | bool] = {name: ~placed.has_effect(name) for name in names}
         unknown["title"] = ~placed.has_effect("words")
         # Words that tell a fact count as that fact.
-        versions = zip(cars["make"].fillna(""), cars["version"].fillna(""), strict=True)
+        versions = zip(texts(cars["make"].array), texts(cars["version"].array), strict=True)
         says_more = np.array([bool(read_version(*version).words) for version in versions], bool)
         unknown["trim"] &= unknown["title"] & ~placed.has_effect("badge") & says_more
-        unknown["version"] = unknown["trim"] & cars["trim"].isna().to_numpy()
-        unknown["condition"] &= cars["condition"] != "damaged"
+        unknown["version"] = unknown["trim"] & cars["trim"].array.isna()
+        unknown["condition"] &= cars["condition"].array != "damaged"
         unknown |= dict.fromkeys(PANELS, all(term.along != "panels_not_original" for term in self.terms))
-        return cars[list(unknown)].notna() & pd.DataFrame(unknown, cars.index)
+        return {name: ~cars[name].array.isna() & rows for name, rows in unknown.items()}
 
     def log_prices(self, cars: Features, held_out_by: int) -> np.ndarray:
         """`log_price` alone, by one fold or, given -1, by all."""

@@ -9,7 +9,7 @@ import pandas as pd
 from forecourt.errors import ForecourtError
 from forecourt.history.same_car import twin_keys
 from forecourt.listings.arrays import hashes
-from forecourt.listings.catalogue import spellings
+from forecourt.listings.catalogue import count_names, spellings
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
@@ -89,7 +89,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
         price_caps=_price_limits(cars["price_cap"], real, "max"),
         yearly_ageing=yearly_ageing,
         cars=len(cars),
-        names=spellings(cars),
+        names=spellings(count_names(cars)),
         calibration=calibration,
         errors=accuracy(cars["price"], *(values[training.real] for values in (fair, low, high))),
     )

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from forecourt.listings.arrays import frequent, look_up, sizes
+from forecourt.listings.arrays import Columns, frequent, look_up, sizes
 from forecourt.pricing.embedding import Embedding, mca
 from forecourt.pricing.features import CIRCUMSTANCES, WEAR, Features
-
-Columns = dict[str, np.ndarray]
 
 EQUIPMENT_AXES = 4
 # Labels with more values reach the trees only through their hedonic effect, which overfits less.
@@ -97,10 +95,6 @@ def trust(cars: int) -> float:
 
 def rounds(cars: int, of_large_market: float) -> int:
     return max(round(trust(cars) * of_large_market), 1)
-
-
-def take(columns: Columns, rows: np.ndarray) -> Columns:
-    return {name: values[rows] for name, values in columns.items()}
 
 
 def falling_with_wear(columns: Columns) -> list[int]:

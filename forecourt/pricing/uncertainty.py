@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forecourt.listings.arrays import Columns
 from forecourt.pricing.accuracy import COVERAGE
 from forecourt.pricing.features import Features
 from forecourt.pricing.priors import ERROR_AGE, ERROR_SLOPES, USUAL_ERROR
-from forecourt.pricing.trees import Columns, Trees, trust
+from forecourt.pricing.trees import Trees, trust
 
 # No error in training shows how wrong a make, model or mileage that was never seen can be.
 LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.35, "any": 0.01}

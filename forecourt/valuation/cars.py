@@ -3,19 +3,24 @@
 import datetime as dt
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
-from forecourt.history.record import HISTORY_COLUMNS
-from forecourt.history.same_car import PRICE_RANGE, match_adverts
+from forecourt.history.record import HISTORY_COLUMNS, Status
+from forecourt.history.same_car import in_price_range, match_adverts
+from forecourt.listings.arrays import Columns, numbers
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.families import read_name
-from forecourt.listings.names import model_keys
-from forecourt.listings.record import DAY, DESCRIPTION, extra_columns
-from forecourt.listings.resolver import NAMING, as_stated, resolve
+from forecourt.listings.frames import Arrays, arrays_of, blanked, chosen, distinct_rows, taken, texts, unknown
+from forecourt.listings.names import name_key
+from forecourt.listings.record import DAY, DESCRIPTION, TEXT, extra_columns
+from forecourt.listings.resolver import NAMING, resolved, stated_arrays
 from forecourt.listings.versions import version_words
 
 # Pandas cannot count back much further.
 _LONGEST_IN_STOCK = 9_999
+_MATCHED = ("id", "key", "car", "status", "price")
 
 
 @dataclass(frozen=True)
@@ -23,9 +28,11 @@ class Cars:
     # The listing columns, RESOLVED, extras, HISTORY_COLUMNS and `listing`, the number of a car's own advert.
     described: pd.DataFrame
     # For each fact, the cars that took it from their own advert.
-    from_advert: pd.DataFrame
-    # The adverts that each car may be, the likeliest first, with their `match`.
+    from_advert: Columns
+    # The adverts that each car may be, the likeliest first: _MATCHED, and their `match`.
     matched: pd.DataFrame
+    # The key of the likeliest live one.
+    possible_advert: ExtensionArray
 
 
 def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date, catalogue: Catalogue) -> Cars:
@@ -34,53 +41,73 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date, catalog
     `given` is resolved, counts its rows from 0, and has `days_in_stock`. Any other car is a fresh
     advert, or one as old as its days in stock.
     """
-    matches = match_adverts(given, adverts)
-    matched = adverts.assign(listing=adverts.index.astype("Int64")).take(matches["advert"])
-    matched = matched.assign(match=matches["match"].array).set_axis(matches["row"].to_numpy())
-    found = matched[matches["is_own"].to_numpy()].reindex(given.index)
+    matches, count = match_adverts(given, adverts), len(given)
+    rows, places, is_own_match = (matches[name].to_numpy() for name in ("row", "advert", "is_own"))
+    stored = arrays_of(adverts) | {"listing": pd.array(adverts.index, "Int64")}
+    matched = {name: stored[name].take(places) for name in _MATCHED} | {"match": matches["match"].array}
+    own_places = _first_of_each(rows[is_own_match], places[is_own_match], count)
+    is_own, found = own_places >= 0, taken(stored, own_places)
     # What an advert states outranks what a name implies.
-    own, given = as_stated(found), as_stated(given).assign(model=_fullest_model(given, found))
+    own, read = stated_arrays(found), arrays_of(given)
+    stated = stated_arrays(read) | {
+        "model": chosen(_says_no_more(read, found), found["model"], read["model"])
+    }
 
-    facts = ["price", *DESCRIPTION, *extra_columns(own)]
-    stated = given.reindex(columns=given.columns.union(facts, sort=False))
-    from_advert = stated[facts].isna() & own[facts].notna()
-    lent = from_advert.columns[from_advert.any()]
-    filled = {name: own[name].where(from_advert[name], stated[name]) for name in lent}
-    is_own = own["key"].notna()
-    in_stock_since = pd.Timestamp(today) - pd.to_timedelta(
-        given["days_in_stock"].clip(0, _LONGEST_IN_STOCK), "D"
-    )
+    facts = ["price", *DESCRIPTION, *extra_columns(adverts)]
+    stated |= {name: unknown(count, TEXT) for name in facts if name not in stated}
+    from_advert = {name: stated[name].isna() & ~own[name].isna() for name in facts}
+    described = stated | {name: chosen(lent, own[name], stated[name]) for name, lent in from_advert.items()}
     # The hash of an advert's description stands for that description alone.
-    told = [name for name in (*HISTORY_COLUMNS, "listing") if name != "digest"]
-    described = pd.concat([stated.assign(**filled).drop(columns=told, errors="ignore"), own[told]], axis=1)
+    described |= {name: own[name] for name in (*HISTORY_COLUMNS, "listing") if name != "digest"}
+    price, year, mileage = (np.asarray(described[name]) for name in ("price", "year", "mileage"))
     # An advert is excluded for its figures, so the reason holds only while the user gives much the same ones.
-    is_unchanged = (described["price"] / own["price"]).between(*PRICE_RANGE) | described["price"].isna()
-    for name in ("year", "mileage"):
-        is_unchanged &= (described[name] == own[name]) | described[name].isna()
-    described = described.assign(
-        id=own["id"].fillna(given["id"]),
-        posted=own["posted"].where(is_own, given["posted"].fillna(in_stock_since)).astype(DAY),
-        excluded=own["excluded"].where(is_unchanged),
+    is_unchanged = in_price_range(price / np.asarray(own["price"])) | np.isnan(price)
+    for name, figures in (("year", year), ("mileage", mileage)):
+        is_unchanged &= (figures == np.asarray(own[name])) | np.isnan(figures)
+    in_stock = pd.to_timedelta(np.clip(numbers(given, "days_in_stock"), 0, _LONGEST_IN_STOCK), "D")
+    posted = chosen(
+        stated["posted"].isna(), (pd.Timestamp(today) - in_stock).astype(DAY).array, stated["posted"]
+    )
+    described |= {
+        "id": chosen(is_own, own["id"], stated["id"]),
+        "posted": chosen(is_own, own["posted"], posted),
+        "excluded": blanked(own["excluded"], ~is_unchanged),
         # The models hold out the likeliest advert, even where it cannot be called the car's own.
-        car=matched["car"][~matched.index.duplicated()],
-    )
-    described = resolve(described, catalogue)
+        "car": stored["car"].take(_first_of_each(rows, places, count), allow_fill=True),
+    }
+    described = resolved(described, count, catalogue)
     # The catalogue may have changed since the advert's name was read.
-    is_named_alike = is_own & (described[NAMING].fillna("") == found[NAMING].fillna("")).all(axis=1)
-    described = described.assign(
-        **{n: found[n].where(is_named_alike, described[n]) for n in ("family", "version")}
+    is_named_alike = is_own & np.all(
+        [texts(described[name]) == texts(found[name]) for name in NAMING], axis=0
     )
-    return Cars(described, from_advert.drop(columns=["url", "posted"]), matched)
+    described |= {
+        name: chosen(is_named_alike, found[name], described[name]) for name in ("family", "version")
+    }
+    del from_advert["url"], from_advert["posted"]
+    is_live = matched["status"] == Status.LIVE
+    possible = stored["key"].take(_first_of_each(rows[is_live], places[is_live], count), allow_fill=True)
+    return Cars(pd.DataFrame(described, given.index), from_advert, pd.DataFrame(matched, rows), possible)
 
 
-def _fullest_model(given: pd.DataFrame, own: pd.DataFrame) -> pd.Series:
-    """The advert's own model, where the given one says no more: its '320', for a '3 Series'."""
-    is_of_family = (model_keys(given) == model_keys(own)) & own["family"].notna()
-    if not is_of_family.any():
-        return given["model"]
-    texts = pd.concat([given[["make", "model"]], own[["version", "title"]]], axis=1)[is_of_family].fillna("")
-    says_no_more = [
-        set(version_words(read_name(make, model).version)) <= set(version_words(f"{version} {title}"))
-        for make, model, version, title in texts.to_numpy()
-    ]
-    return given["model"].mask(given.index.isin(texts.index[says_no_more]), own["model"])
+def _first_of_each(rows: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
+    """For each of so many rows, the first place that is paired with it, or -1."""
+    firsts = np.full(count, -1)
+    paired, at = np.unique(rows, return_index=True)
+    firsts[paired] = places[at]
+    return firsts
+
+
+def _says_no_more(given: Arrays, own: Arrays) -> np.ndarray:
+    """Whether the advert's model holds all that the given one says, as its '320' does for a '3 Series'."""
+
+    def holds_all(make: str, family: str, model: str, *advert: str) -> bool:
+        own_make, own_family, version, title = advert
+        if not own_family or (name_key(make), name_key(family)) != (name_key(own_make), name_key(own_family)):
+            return False
+        return set(version_words(read_name(make, model).version)) <= set(version_words(f"{version} {title}"))
+
+    codes, pairs = distinct_rows(
+        *(given[name] for name in ("make", "family", "model")),
+        *(own[name] for name in ("make", "family", "version", "title")),
+    )
+    return np.array([holds_all(*pair) for pair in pairs], bool)[codes]

@@ -9,9 +9,9 @@ import pandas as pd
 from forecourt.errors import ForecourtError
 from forecourt.history.findings import in_words
 from forecourt.history.ledger import Ledger
-from forecourt.history.record import History
-from forecourt.history.register import public_columns
+from forecourt.history.record import HISTORY_COLUMNS, History
 from forecourt.history.sightings import day_of, is_evidence, record
+from forecourt.listings.record import COLUMNS, RESOLVED, TEXT, extra_columns
 from forecourt.listings.snapshot import Snapshot
 
 
@@ -37,3 +37,10 @@ def derive_history(snapshots: Iterable[Snapshot]) -> History:
     ledger.judge_open(today)
     currency = pd.concat([snapshot.listings["currency"].dropna().head(1) for snapshot in shown]).min()
     return History.of(today, public_columns(ledger.listings, currency), ledger.prices, ledger.looked_days)
+
+
+def public_columns(listings: pd.DataFrame, currency: str) -> pd.DataFrame:
+    """The register's rows as `History.listings` has them, without its bookkeeping."""
+    extras = [name for name in extra_columns(listings) if listings[name].notna().any()]
+    public = listings.assign(currency=pd.Series(currency, listings.index, TEXT))
+    return public[[*COLUMNS, *RESOLVED, *extras, *HISTORY_COLUMNS]]

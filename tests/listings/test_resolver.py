@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forecourt.listings.catalogue import Catalogue, spellings
+from forecourt.listings.catalogue import Catalogue, count_names, spellings
 from forecourt.listings.families import read_name
 from forecourt.listings.names import name_key
 from forecourt.listings.resolver import as_stated, resolve
@@ -202,7 +202,7 @@ def test_a_market_that_states_no_make_knows_a_car_that_does():
 
 def test_a_family_is_named_as_all_of_its_adverts_name_it():
     models = ["Kona Electric"] * 3 + ["i30", "i30 N", "i30 N", "i30 N"]
-    assert spellings(resolve(pd.DataFrame({"make": "Hyundai", "model": models}))) == {
+    assert spellings(count_names(resolve(pd.DataFrame({"make": "Hyundai", "model": models})))) == {
         "Hyundai": ["i30", "Kona Electric"]
     }
 

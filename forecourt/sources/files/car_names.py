@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.arrays import map_distinct
+from forecourt.listings.frames import arrays_of, distinct_rows, unknown
 from forecourt.listings.names import name_key
 from forecourt.listings.record import NUMBER, TEXT
 from forecourt.listings.units import without_measures
@@ -35,7 +36,10 @@ _Names = tuple[str | None, str | None, str | None]
 
 def complete_names(cars: pd.DataFrame, files: np.ndarray, this_year: int) -> tuple[pd.DataFrame, list[str]]:
     """The cars with names in the right columns, and notes on the changes. `files` numbers each row's file."""
-    names = cars.reindex(columns=["make", "model", "trim", "title"]).astype(TEXT)
+    absent = unknown(len(cars), TEXT)
+    names = pd.DataFrame(
+        {name: cars.get(name, absent) for name in ("make", "model", "trim", "title")}, cars.index
+    )
     notes = []
     has_models, has_trims = "model" in cars, "trim" in cars
     runs_on = has_models and not has_trims and _runs_on(names["model"])
@@ -48,19 +52,22 @@ def complete_names(cars: pd.DataFrame, files: np.ndarray, this_year: int) -> tup
         notes += _drop_broken_labels(found, names, files)
     if "year" not in cars and "age" not in cars and "title" in cars:
         found["year"] = _title_years(names["title"], cars.get("engine_cc"), this_year)
-    return cars.assign(**found), notes
+    return pd.DataFrame(arrays_of(cars) | arrays_of(found), cars.index), notes
 
 
 def _for_distinct(names: pd.DataFrame, read: Callable[..., _Names]) -> pd.DataFrame:
-    codes = names.groupby(list(names), dropna=False, sort=False).ngroup().to_numpy()
-    distinct = names.iloc[np.unique(codes, return_index=True)[1]].fillna("")
-    found = [read(*row) for row in zip(*(distinct[name].tolist() for name in distinct), strict=True)]
-    return (
-        pd.DataFrame(found, columns=["make", "model", "trim"], dtype=TEXT).take(codes).set_axis(names.index)
-    )
+    codes, distinct = distinct_rows(*arrays_of(names).values())
+    found = [read(*row) for row in distinct]
+    columns = {
+        name: pd.array([row[place] for row in found], dtype=TEXT).take(codes)
+        for place, name in enumerate(("make", "model", "trim"))
+    }
+    return pd.DataFrame(columns, names.index)
 
 
 def _runs_on(models: pd.Series) -> bool:
+    if len(models) < _LEAST_RUN_ON_NAMES:
+        return False
     run_on = models[map_distinct(models, lambda text: split_model(find_make(text)[1])[1] or None).notna()]
     return 2 * len(run_on) > models.count() and run_on.nunique() >= _LEAST_RUN_ON_NAMES
 

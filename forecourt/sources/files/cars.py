@@ -79,7 +79,7 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
     # A user's cars are not a scraper's search, so each row's model is judged by itself.
     fields = read_fields(columns, pd.Series(day.year, range(files.size)), np.arange(files.size), options)
     is_all_mapped = options.mapping.keys() >= set(table.header)
-    if fields.cars[["make", "model", "year", "url"]].isna().all(axis=None) and not is_all_mapped:
+    if not is_all_mapped and fields.cars[["make", "model", "year", "url"]].isna().all(axis=None):
         raise ForecourtError("no make or model was found; name their columns, as with --map COLUMN=model.")
     stock, unreadable = _stock(columns, fields, options)
     cars = fields.cars.assign(**stock)
@@ -97,12 +97,13 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
             cars["id"] = ids
 
     numbers = pd.Series(table.row_numbers)
-    broken = numbers.map({note.row: note.reason for note in table.broken}).astype(TEXT)
-    # Cells that may be in the wrong columns must not be valued.
-    cars = cars.mask(broken.notna(), axis=0) if table.broken else cars
-    problems = broken.fillna(unreadable)
-    foreign = problems.isna() & has_flag(cars, Flag.OTHER_CURRENCY)
-    problems = problems.mask(foreign, f"its price is not in {options.currency}")
+    problems = unreadable
+    if table.broken:
+        broken = numbers.map({note.row: note.reason for note in table.broken}).astype(TEXT)
+        # Cells that may be in the wrong columns must not be valued.
+        cars, problems = cars.mask(broken.notna(), axis=0), broken.fillna(unreadable)
+    if (foreign := problems.isna() & has_flag(cars, Flag.OTHER_CURRENCY)).any():
+        problems = problems.mask(foreign, f"its price is not in {options.currency}")
 
     kept = ~(fields.totals & is_file)
     totals = [RowNote(number, "a total, not a car") for number in numbers[~kept].tolist()]
@@ -116,17 +117,15 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
         (*table.notes, *fields.notes),
         table.encoding,
     )
-    stated = pd.DataFrame(False, cars.index, [])
+    dropped: dict[str, np.ndarray] = {}
     for column, reading in zip(columns, fields.readings, strict=True):
-        if reading.field in cars and reading.field != "flags":
-            stated[reading.field] = stated.get(reading.field, False) | column.cells.notna()
-    dropped = stated & cars[stated.columns].isna()
+        if reading.field and reading.field in cars and reading.field != "flags":
+            gave_nothing = ~column.cells.array.isna() & cars[reading.field].array.isna()
+            dropped[reading.field] = dropped.get(reading.field, False) | gave_nothing
     if is_file:
         problems = "row " + numbers.astype(TEXT) + ": " + problems
-    cars, problems, dropped, numbers = (
-        part[kept].reset_index(drop=True) for part in (cars, problems, dropped, numbers)
-    )
-    return CarsReading(given[kept.to_numpy()], cars, problems, dropped, report, numbers, day)
+    read = CarsReading(given, cars, problems, pd.DataFrame(dropped, cars.index), report, numbers, day)
+    return read if kept.all() else read.take(cars.index[kept])
 
 
 def _stock(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.arrays import map_distinct
+from forecourt.listings.arrays import map_distinct, numbers
 from forecourt.listings.flags import join_flags
 from forecourt.listings.normalise import normalise
 from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT
@@ -84,10 +84,10 @@ def read_fields(
         return replace(fields, notes=list(dict.fromkeys([*fields.notes, *scale_notes])))
     notes += scale_notes
     if "mileage" in cars:
-        stated = cars.reindex(columns=["unit"])["unit"].astype(TEXT)
-        cars["unit"] = stated.fillna(options.file_unit or options.unit)
+        unit = options.file_unit or options.unit
+        cars["unit"] = cars["unit"].astype(TEXT).fillna(unit) if "unit" in cars else unit
 
-    prices = cars.reindex(columns=["price"])["price"].astype(NUMBER)
+    prices = pd.Series(numbers(cars, "price"), cars.index)
     readings = []
     for column in columns:
         reading = ColumnReading(
@@ -111,14 +111,15 @@ def _read_columns(
     values: dict[str, pd.Series] = {}
     hows: dict[int, str] = {}
     unreadable = pd.Series(index=index, dtype=TEXT)
-    for field in (name for name in field_names() if name in READERS and name not in _READ_ELSEWHERE):
+    given = {column.field for column in columns} - {*_READ_ELSEWHERE}
+    for field in (name for name in field_names() if name in READERS and name in given):
         understood = pd.Series(False, index=index)
         for column in (own := columns_for(field, columns)):
             parsed = READERS[field](column, options)
             hows[id(column)] = parsed.how
             _fill(values, parsed.values, field)
             if field in _REPORTED:
-                understood |= parsed.values.notna().any(axis=1)
+                understood |= parsed.values.notna().to_numpy().any(axis=1)
         if own and field in _REPORTED:
             unreadable = with_complaints(unreadable, own[0], understood)
 
@@ -164,7 +165,9 @@ def with_complaints(earlier: pd.Series, column: Column, understood: pd.Series) -
 def _unstated_scales(
     cars: pd.DataFrame, columns: Sequence[Column], years: pd.Series, options: ImportOptions
 ) -> tuple[dict[str, float], list[str]]:
-    """The scales that only the size of the figures shows, and notes on them."""
+    """The scales that only the size of the figures shows, and notes on them. One car shows none."""
+    if len(cars) == 1:
+        return {}, []
     found: dict[str, tuple[float, str | None]] = {}
     if "price" not in options.scales and (own := columns_for("price", columns)):
         scale = price_scale(cars, own[0].header.name, options)
@@ -191,8 +194,10 @@ def _add_extra(
 def _totals(columns: Sequence[Column], cars: pd.DataFrame) -> pd.Series:
     """Rows with no year whose first words are 'Total' or the like."""
     undated = cars.index[cars["year"].isna()]
+    if undated.empty:
+        return pd.Series(False, cars.index)
     first = pd.Series(index=undated, dtype=TEXT)
     for column in columns:
-        if not column.constant and len(undated):
+        if not column.constant:
             first = first.fillna(column.cells[undated])
     return map_distinct(first, file_words("rows").find).notna().reindex(cars.index, fill_value=False)

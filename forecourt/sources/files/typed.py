@@ -45,7 +45,7 @@ def read_typed(typed: Mapping[str, str], options: ImportOptions) -> CarsReading:
         name: name if name in (*COLUMNS, "unit") else EXTRA + name.removeprefix(EXTRA) for name in typed
     }
     read = read_frame(pd.DataFrame([typed]), replace(options, mapping=fields))
-    for name in read.dropped.columns[read.dropped.any()].intersection(list(_EXAMPLES)):
+    for name in (name for name, rows in read.dropped.items() if name in _EXAMPLES and rows.any()):
         # A figure that no car has, such as 9,000 cc, is a site's own filler. The answer names it as unused.
         if COLUMNS[name] != NUMBER or name in _FIGURES or read_number(typed[name]) is None:
             raise ForecourtError(f"Give the {name} as {_EXAMPLES[name]}, not {typed[name]!r}.")
@@ -55,7 +55,9 @@ def read_typed(typed: Mapping[str, str], options: ImportOptions) -> CarsReading:
 def read_figure(field: str, text: str, options: ImportOptions, label: str | None = None) -> float:
     """A price, a year or a mileage, in the market's currency and unit."""
     column = Column(Header(field), pd.Series([text], dtype=TEXT), field)
-    read = READERS[field](column, options).values.iloc[0].dropna()
+    read = {
+        name: cells.iloc[0] for name, cells in READERS[field](column, options).values.items() if cells.count()
+    }
     if (currency := read.get("currency", options.currency)) != options.currency:
         raise ForecourtError(f"The {label or field} is in {currency}: give it in {options.currency}.")
     figure = read.get(field, options.today.year - read.get("age", LARGEST_NUMBER))
