@@ -29,13 +29,18 @@ def copy_in(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame) -> 
     """Append the frame's columns to the table. Its `extra_*` columns go into the column `extras`."""
     if frame.empty:
         return
-    if extras := extra_columns(frame):
-        frame = frame.drop(columns=extras).assign(extras=_packed(frame[extras]))
+    extras = extra_columns(frame)
+    columns = {
+        name: pa.array(frame[name], from_pandas=True) for name in frame.columns.tolist() if name not in extras
+    }
+    if extras:
+        columns["extras"] = pa.array(_packed(frame[extras]))
+    # Most listings leave most columns empty, and PostgreSQL need not parse those.
+    columns = {name: cells for name, cells in columns.items() if cells.null_count < len(cells)}
     content = pa.BufferOutputStream()
-    columns = {name: pa.array(column, from_pandas=True) for name, column in frame.items()}
     csv.write_csv(pa.table(columns), content, csv.WriteOptions(include_header=False))
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(
-        sql.Identifier(table.name), sql.SQL(", ").join(map(sql.Identifier, frame.columns))
+        sql.Identifier(table.name), sql.SQL(", ").join(map(sql.Identifier, columns))
     )
     with _cursor(connection) as cursor, cursor.copy(statement) as copy:
         copy.write(memoryview(content.getvalue()).cast("B"))

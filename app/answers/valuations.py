@@ -14,7 +14,7 @@ from db.markets import MarketRow
 from db.ratings import load_valuer
 from db.rivals import comparable_candidates
 from forecourt.display.phrases import ASKING, as_of, count, fact_in_words
-from forecourt.display.tables import rows, to_cell, to_records
+from forecourt.display.tables import first_row, to_cell, to_records
 from forecourt.history.record import ListingHistory
 from forecourt.history.same_car import Match
 from forecourt.liquidity.ladder import ASSOCIATION
@@ -66,7 +66,7 @@ class Valuations:
     @cached_property
     def first(self) -> dict[str, Any]:
         """The first car with its answers, to be shown."""
-        return rows(self.cars.head(1))[0] | rows(self.answers.head(1))[0]
+        return first_row(self.cars) | first_row(self.answers)
 
     @property
     def suggestions(self) -> list[str]:
@@ -91,9 +91,10 @@ class Valuations:
 
     def with_offers(self) -> "Valuations":
         """And what else only a buyer needs."""
-        told = offers(self.valuer, self.cars).assign(caution=caution(self.cars))
+        told = offers(self.valuer, self.cars)
+        told["caution"] = caution(self.cars)
         notes = [NO_SALE_PRICES] if told["walk_away"].notna().any() else []
-        return replace(self, answers=self.answers.join(told), notes=[*notes, *self.notes])
+        return replace(self, answers=pd.concat([self.answers, told], axis=1), notes=[*notes, *self.notes])
 
     @property
     def table(self) -> pd.DataFrame:
@@ -170,11 +171,7 @@ def value_cars(
     if read:
         typed = given if advert is None else read.cars
         dropped = {name: rows.to_numpy() for name, rows in read.dropped.items()}
-        unlearnt = {
-            name: rows & ~typed[name].array.isna()
-            for name, rows in valuer.models.price.unlearnt(valued).items()
-            if name in typed and rows.any()
-        }
+        unlearnt = valuer.models.price.unlearnt(valued, typed)
         unlearnt["make"] = ~read.cars["make"].array.isna() & valued["make"].array.isna()
         unmatched = {name: ~read.cars[name].array.isna() & ~has_advert for name in ("id", "url")}
     ignored = [f"{c.column} ({c.how})" for c in read.report.columns if not c.field] if read else []

@@ -82,7 +82,7 @@ def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
 
 def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """As JSON holds them: dates as ISO text, whole numbers without a decimal point, unknown as None."""
-    names, rows = list(frame.columns), frame.to_numpy(object).tolist()
+    names, rows = frame.columns.tolist(), frame.to_numpy(object).tolist()
     return [dict(zip(names, map(to_cell, row), strict=True)) for row in rows]
 
 
@@ -101,4 +101,9 @@ def to_cell(value: Any) -> Any:
 
 def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """To be shown: unknown is None, whatever the column's type."""
-    return [dict(zip(frame.columns, row, strict=True)) for row in frame.to_numpy(object, na_value=None)]
+    names = frame.columns.tolist()
+    return [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object, na_value=None)]
+
+
+def first_row(frame: pd.DataFrame) -> dict[str, Any]:
+    return rows(frame if len(frame) == 1 else frame[:1])[0]

@@ -5,6 +5,7 @@ import pandas as pd
 
 from forecourt.history import same_car
 from forecourt.listings.arrays import map_distinct
+from forecourt.listings.frames import distinct_rows
 from forecourt.sources.urls import site_of
 
 KIND = ["model_key", "year", "mileage"]
@@ -13,19 +14,19 @@ COLUMNS = sorted({"url", *same_car.DETAILS})
 PRICE_SPREAD = 1.1
 
 
-def candidates(live: pd.DataFrame) -> pd.Series:
-    """Numbers the groups of adverts that may be one car, and drops the rest. `live` has KIND and `price`.
+def candidates(live: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The places and groups of the adverts that may be one car with others. `live` has KIND and `price`.
 
     A round reading is shared by many cars, so it needs the same price too.
     """
     year, mileage, price = (live[name].to_numpy() for name in ("year", "mileage", "price"))
     is_usable = (mileage >= same_car.LEAST_MILEAGE) & (price > 0) & ~np.isnan(year)
-    live = live[is_usable & pd.Index(year + 1j * mileage).duplicated(keep=False)]
-    if live.empty:
-        return pd.Series(dtype=int)
-    live = live[~live["model_key"].str.endswith("/")]
-    keys = live[KIND].assign(price=live["price"].mask(same_car.is_exact(live["mileage"].to_numpy()), 0))
-    return keys[keys.duplicated(keep=False)].groupby(list(keys), sort=False).ngroup()
+    places = np.flatnonzero(is_usable & pd.Index(year + 1j * mileage).duplicated(keep=False))
+    models = live["model_key"].array.take(places)
+    price = np.where(same_car.is_exact(mileage), 0, price)
+    group = distinct_rows(models, *(pd.array(figures[places]) for figures in (year, mileage, price)))[0]
+    is_kept = (np.bincount(group)[group] > 1) & ~pd.Series(models).str.endswith("/").to_numpy()
+    return places[is_kept], pd.factorize(group[is_kept])[0]
 
 
 def are_one_car(adverts: pd.DataFrame, groups: pd.Series) -> np.ndarray:
@@ -33,8 +34,8 @@ def are_one_car(adverts: pd.DataFrame, groups: pd.Series) -> np.ndarray:
 
     Two adverts in one place are two cars of a fleet, and then none of its cars can be told apart.
     """
-    outlet = adverts["site"] + " " + map_distinct(adverts["url"], site_of).fillna("")
-    details = same_car.detail_codes(adverts.assign(site=outlet))
+    outlet = distinct_rows(adverts["site"].array, map_distinct(adverts["url"], site_of).fillna("").array)[0]
+    details = same_car.detail_codes(adverts) | {"site": outlet.astype(float)}
     group, price = groups.to_numpy(), adverts["price"].to_numpy()
     size = np.bincount(group)[group]
     values = {name: same_car.count_distinct(group, codes) for name, codes in details.items()}

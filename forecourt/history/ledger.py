@@ -243,8 +243,6 @@ class Ledger:
         if judged.any():
             track, rows = self._register.track, np.flatnonzero(among)
             prices = ("price", "first_price", "lowest_price", "highest_price")
-            stock = self._register.cars(rows, JUDGED_FACTS).assign(
-                **{name: track[name][rows] for name in prices}
-            )
+            stock = self._register.cars(rows, JUDGED_FACTS, **{name: track[name][rows] for name in prices})
             reasons = exclusions(stock, today).to_numpy(object, na_value=None)
             track["excluded"][np.flatnonzero(judged)] = reasons[judged[rows]]

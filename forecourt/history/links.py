@@ -16,7 +16,9 @@ def repost_pool(register: Register, date: dt.date | None, among: np.ndarray) -> 
     """What `find_reposts` reads of those rows and of the archive, if they are recent enough."""
     track, since = register.track, np.datetime64(date, "s") - np.timedelta64(reposts.REPOST_DAYS, "D")
     rows = np.flatnonzero(among & (track["last_seen"] >= since))
-    pool = register.cars(rows, ["model_key", *reposts.COLUMNS]).assign(
+    pool = register.cars(
+        rows,
+        ["model_key", *reposts.COLUMNS],
         **{name: track[name][rows] for name in ("known_price", "first_seen", "last_seen")},
         car=pd.array(track["car"][rows], TEXT),
         is_absent=track["absences"][rows] > 0,
@@ -67,12 +69,12 @@ def link_copies(register: Register) -> np.ndarray:
     """Join the live adverts that offer one car, and return the rows of those that were joined."""
     track = register.track
     rows = np.flatnonzero(track["status"] == Status.LIVE.value)
-    live = register.cars(rows, copies.KIND).assign(price=track["price"][rows]).set_axis(rows)
-    groups = copies.candidates(live)
-    if groups.empty:
-        return rows[:0]
-    rows = groups.index.to_numpy()
-    adverts = register.cars(rows, ["mileage", *copies.COLUMNS]).assign(price=track["price"][rows])
+    live = register.cars(rows, copies.KIND, price=track["price"][rows])
+    places, group = copies.candidates(live)
+    if not len(rows := rows[places]):
+        return rows
+    groups = pd.Series(group, rows)
+    adverts = register.cars(rows, ["mileage", *copies.COLUMNS], price=track["price"][rows])
     rows = rows[copies.are_one_car(adverts, groups)]
     # On most days, each group is known to be one car already.
     group = groups[rows].to_numpy()

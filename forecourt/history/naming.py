@@ -8,7 +8,8 @@ import pandas as pd
 from forecourt.history import same_car
 from forecourt.history.register import Register
 from forecourt.history.sightings import Day, fingerprints
-from forecourt.listings.arrays import hashes, numbers
+from forecourt.listings.arrays import combine, hashes, numbers, objects, runs, take
+from forecourt.listings.frames import arrays_of
 
 # Of more listings under one id, only those of a sighting's model and year are compared with it.
 MOST_NAMESAKES = 20
@@ -35,15 +36,16 @@ def name_sightings(day: Day, register: Register) -> Naming:
         advert = sightings["digest"].where(rows < 0, 0)
         return Naming(sightings.assign(advert=advert, row=rows, nearest=rows), fresh)
 
-    cars = fresh[same_car.ID_FACTS].assign(named=strange["listing"].array, price=strange["price"].array)
-    cars = cars.assign(advert=_adverts(cars))
+    told = {"named": strange["listing"].array, "price": strange["price"].array}
+    cars = pd.DataFrame(arrays_of(fresh, same_car.ID_FACTS) | told, fresh.index)
+    cars["advert"] = _adverts(cars)
     pairs = _pairs(cars, register)
     # Where the listing has a row of its own today, or most of a snapshot's ids have other cars, or an id has
     # had several, a resemblance may be chance.
     is_taken = pairs["row"].isin(rows) | pairs["digest"].isin(
         _in_other_numbering(day, sightings, rows, pairs)
     )
-    is_shared = is_taken | (pairs.groupby("named")[["row", "advert"]].transform("nunique") > 1).any(axis=1)
+    is_shared = is_taken | _varies(pairs, "row") | _varies(pairs, "advert")
     # An advert that stayed up, with the same name and year, has been corrected however much else changed.
     may_be_reused = pairs["other_kind"] | is_shared | (register.track["absences"][pairs["row"]] > 0)
     is_other = (pairs["is_other"] & may_be_reused) | (is_shared & pairs["not_driven"])
@@ -68,25 +70,23 @@ def with_listings(register: Register, sightings: pd.DataFrame, fresh: pd.DataFra
 
 def _open_listings(register: Register, sightings: pd.DataFrame, fresh: pd.DataFrame) -> pd.Series:
     """The row of a new listing for each `advert`."""
-    firsts = sightings.sort_values("digest").drop_duplicates("advert").set_index("advert")
-    cars = fresh[["site", "id"]].loc[firsts["digest"]].set_axis(firsts.index)
-    plain, opened = cars["site"] + ":" + cars["id"], []
-    place = firsts.groupby("listing").cumcount() + 1
-    had = pd.Series(register.track["named"]).value_counts()
-    place += firsts["listing"].map(had).fillna(0).astype(int)
-    step = firsts.groupby("listing")["listing"].transform("size")
+    by_digest = np.argsort(sightings["digest"].to_numpy())
+    firsts = by_digest[~sightings["advert"].take(by_digest).duplicated()]
+    advert, digest, named = (sightings[name].to_numpy()[firsts] for name in ("advert", "digest", "listing"))
+    plain = np.asarray(fresh["site"].array + ":" + fresh["id"].array)[fresh.index.get_indexer(digest)]
+    ids, had = pd.Series(named).groupby(named), np.sort(register.track["named"])
+    place = ids.cumcount().to_numpy() + 1 + np.searchsorted(had, named, "right") - np.searchsorted(had, named)
+    step, rows = ids.transform("size").to_numpy(), np.full(len(firsts), -1)
     # A key stays with its listing through a renumbering, so one that looks free may be taken.
-    while len(place):
-        tried = plain[place.index].where(place == 1, plain[place.index] + "~" + place.astype("str"))
-        listings = pd.Index(fingerprints(tried.tolist()))
-        register.recall(listings[(place > 1).to_numpy()])
+    while len(left := np.flatnonzero(rows < 0)):
+        tried = objects([plain[n] if place[n] == 1 else f"{plain[n]}~{place[n]}" for n in left.tolist()])
+        listings = pd.Index(fingerprints(tried))
+        register.recall(listings[place[left] > 1])
         is_free = register.index.get_indexer(listings) < 0
-        rows = register.add(listings[is_free])
-        register.track["key"][rows] = tried[is_free].to_numpy(object)
-        register.track["named"][rows] = firsts["listing"][place.index[is_free]]
-        opened.append(pd.Series(rows, place.index[is_free]))
-        place = (place + step[place.index])[~is_free]
-    return pd.concat(opened)
+        rows[left[is_free]] = added = register.add(listings[is_free])
+        register.track["key"][added], register.track["named"][added] = tried[is_free], named[left[is_free]]
+        place += step
+    return pd.Series(rows, advert)
 
 
 def _described_by(register: Register, sightings: pd.DataFrame) -> np.ndarray:
@@ -111,27 +111,35 @@ def _pairs(cars: pd.DataFrame, register: Register) -> pd.DataFrame:
     """Each description beside each listing that has its id, the likeliest first."""
     track = register.track
     rows = np.flatnonzero(pd.Index(track["named"]).isin(cars["named"]))
-    known = register.cars(rows, same_car.ID_FACTS).assign(
-        row=rows,
-        price=track["known_price"][rows],
-        **{n: track[n][rows] for n in ("named", "last_seen", "key")},
+    # Each id's listings, the latest first.
+    rows = rows[
+        np.lexsort([pd.factorize(track["key"][rows], sort=True)[0], -track["last_seen"][rows].astype(int)])
+    ]
+    known, named = (
+        register.cars(rows, same_car.ID_FACTS, price=track["known_price"][rows]),
+        track["named"][rows],
     )
-    cars = cars[cars["named"].isin(known["named"])].reset_index(names="digest")
-    known = known.sort_values(["last_seen", "key"], ascending=[False, True], ignore_index=True)
     # The block is 0 but for a crowded id.
-    crowded = known["named"][known.groupby("named").cumcount() >= MOST_NAMESAKES]
+    ids, counts = np.unique(named, return_counts=True)
     ours, theirs = (
-        some[["named"]].assign(block=_kinds(some) * some["named"].isin(crowded).to_numpy()).reset_index()
-        for some in (cars, known)
+        combine(names.astype(np.uint64), 1 + _kinds(some) * np.isin(names, ids[counts > MOST_NAMESAKES]))
+        for some, names in ((cars, cars["named"].to_numpy()), (known, named))
     )
-    found = ours.merge(theirs.groupby(["named", "block"]).head(MOST_NAMESAKES), on=["named", "block"])
-    new, old = cars.take(found["index_x"]), known.take(found["index_y"])
-    pairs = same_car.id_evidence(old, new).assign(
-        **{name: new[name].array for name in ("digest", "advert", "named")},
-        row=old["row"].array,
-        recency=old.index,
+    order = np.argsort(theirs, kind="stable")
+    start, end = (np.searchsorted(theirs[order], ours, side) for side in ("left", "right"))
+    found, new = runs(start, np.minimum(end - start, MOST_NAMESAKES))
+    old = order[found]
+    pairs = same_car.id_evidence(known.take(old), cars.take(new))
+    pairs |= {name: cars[name].to_numpy()[new] for name in ("advert", "named")}
+    pairs |= {"digest": cars.index.to_numpy()[new], "row": rows[old]}
+    return pd.DataFrame(
+        take(pairs, np.lexsort([pairs["digest"], old, pairs["mileage_gap"], pairs["contradictions"]]))
     )
-    return pairs.sort_values(["contradictions", "mileage_gap", "recency", "digest"], ignore_index=True)
+
+
+def _varies(pairs: pd.DataFrame, name: str) -> np.ndarray:
+    """Whether the pairs of each one's id differ in that column."""
+    return same_car.count_distinct(pd.factorize(pairs["named"])[0], pd.factorize(pairs[name])[0]) > 1
 
 
 def _kinds(cars: pd.DataFrame) -> np.ndarray:

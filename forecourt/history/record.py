@@ -184,5 +184,5 @@ def days_listed(listings: pd.DataFrame) -> pd.Series:
 
 def days_on_market(listings: pd.DataFrame) -> pd.Series:
     """As `days_listed`, but from the car's first advert or the posting date, whichever is earlier."""
-    start = listings[["car_first_seen", "posted"]].min(axis=1)
+    start = np.fmin(*(listings[name].to_numpy(DAY) for name in ("car_first_seen", "posted")))
     return (listings["last_seen"] - start).dt.days + 1

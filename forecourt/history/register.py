@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.listings.frames import arrays_of, chosen, taken
@@ -65,12 +66,13 @@ class Register:
         is_unseen[sightings["row"][sightings["row"] >= 0]] = False
         return np.flatnonzero(is_unseen)
 
-    def cars(self, rows: np.ndarray, columns: Sequence[str]) -> pd.DataFrame:
+    def cars(self, rows: np.ndarray, columns: Sequence[str], **more: ArrayLike) -> pd.DataFrame:
         """What these state, and any `model_key`, indexed by their numbers. Inferred facts are no evidence."""
         numbers = self.index[rows]
         places = self._cars.index.get_indexer(numbers)
         names = [*columns, "inferred"] if set(columns) & set(INFERABLE) else columns
-        return pd.DataFrame(stated_arrays(taken(arrays_of(self._cars, names), places)), numbers, copy=False)
+        stated = stated_arrays(taken(arrays_of(self._cars, names), places))
+        return pd.DataFrame(stated | more, numbers, copy=False)
 
     def recall(self, numbers: pd.Index) -> np.ndarray:
         """Their rows, once any that are in the archive have been fetched. An unknown listing's is -1."""

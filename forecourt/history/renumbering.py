@@ -33,7 +33,7 @@ def find_renumbered(register: Register, sightings: pd.DataFrame, fresh: pd.DataF
     columns = sorted({"site", "make", "model", "year", "mileage", *_DETAILS, *same_car.DETAILS})
     firsts = unknown.sort_values(["digest", "price"]).drop_duplicates("advert")
     new = fresh[columns].loc[firsts["digest"]].assign(price=firsts["price"].array).set_axis(firsts["advert"])
-    old = register.cars(rows, columns).assign(price=register.track["price"][rows], row=rows)
+    old = register.cars(rows, columns, price=register.track["price"][rows], row=rows)
     pairs = _paired(new, old.sort_index().set_index("row"))
     at_its_price = unknown["advert"].map(pairs["at_its_price"]).astype(float).groupby(unknown["look"]).sum()
     renumbered = unknown["look"].isin(at_its_price.index[at_its_price >= needed[at_its_price.index]])

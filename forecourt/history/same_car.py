@@ -84,7 +84,7 @@ def in_price_range(ratio: np.ndarray) -> np.ndarray:
     return (ratio >= PRICE_RANGE[0]) & (ratio <= PRICE_RANGE[1])
 
 
-def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> Columns:
     """For pairs of descriptions under one id, with ID_FACTS and `price`: whether the new `is_other` car.
 
     Sellers do correct two things at once, so it takes three contradictions, or two of which one is in the
@@ -107,14 +107,14 @@ def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
         (ratio < PRICE_RANGE[0]) | (ratio > PRICE_RANGE[1]),
     ]
     count = in_kind + np.sum(in_detail, axis=0) - ((gap == 0) & (numbers(new, "mileage") >= LEAST_MILEAGE))
-    evidence = {
+    return {
         "contradictions": count,
         "other_kind": in_kind > 0,
         "is_other": count >= np.where(in_kind > 0, 2, 3),
+        "mileage_gap": gap,
+        "not_driven": not_driven,
+        "other_reading": gap >= ROUNDING,
     }
-    return pd.DataFrame(
-        evidence | {"mileage_gap": gap, "not_driven": not_driven, "other_reading": gap >= ROUNDING}
-    )
 
 
 def match_adverts(cars: pd.DataFrame, adverts: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forecourt.history.coverage import WATCHED_FIELDS
+from forecourt.listings.frames import Arrays, arrays_of
 from forecourt.listings.names import name_key
 from forecourt.listings.plausibility import LARGEST_JUMP
-from forecourt.listings.record import DESCRIPTION, extra_columns
+from forecourt.listings.record import DESCRIPTION, TEXT, extra_columns
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
 
 
@@ -75,11 +77,14 @@ class Recording:
     # Indexed by digest: site, id, the description and the extras.
     descriptions: pd.DataFrame
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """The same for the same rows, in any order."""
-        rows = self.sightings.sort_values(["digest", "price"])
-        content = rows["digest"].to_numpy("<i8").tobytes() + rows["price"].fillna(0).to_numpy("<f8").tobytes()
+        digests, prices = self.sightings["digest"].to_numpy("<i8"), self.sightings["price"].to_numpy("<f8")
+        order = np.lexsort([prices, digests])
+        content = (
+            digests[order].tobytes() + np.where(np.isnan(prices), 0, prices)[order].astype("<f8").tobytes()
+        )
         return hashlib.sha256(content).hexdigest()
 
 
@@ -101,8 +106,9 @@ def is_evidence(status: Completeness, rows: int) -> bool:
 
 def record(snapshot: Snapshot) -> Recording:
     listings = snapshot.listings
-    descriptions = listings[["id", *DESCRIPTION, *extra_columns(listings)]].assign(site=snapshot.site)
-    digests = fingerprints(_spelled_out(descriptions))
+    descriptions = arrays_of(listings, ["id", *DESCRIPTION, *extra_columns(listings)])
+    descriptions["site"] = pd.array([snapshot.site], dtype=TEXT).repeat(len(listings))
+    digests = fingerprints(_spelled_out(descriptions)) if len(listings) else np.array([], "int64")
     sightings = pd.DataFrame(
         {
             "listing": fingerprints((descriptions["site"] + ":" + descriptions["id"]).tolist()),
@@ -120,8 +126,10 @@ def record(snapshot: Snapshot) -> Recording:
         price_floor=snapshot.price_floor,
         price_cap=snapshot.price_cap,
     )
-    descriptions = descriptions.set_axis(digests)
-    return Recording(look, sightings.drop_duplicates(), descriptions[~descriptions.index.duplicated()])
+    described = pd.DataFrame(descriptions, digests)
+    if described.index.is_unique:
+        return Recording(look, sightings, described)
+    return Recording(look, sightings.drop_duplicates(), described[~described.index.duplicated()])
 
 
 def day_of(date: dt.date, recordings: Sequence[Recording]) -> Day:
@@ -146,26 +154,28 @@ def settle(day: Day) -> pd.DataFrame:
     repeated = day.sightings["listing"].duplicated(keep=False)
     if not repeated.any():
         return day.sightings.set_index("listing")
-    rivals = day.sightings[repeated]
-    descriptions = day.describe(rivals["digest"].to_numpy())
-    is_tiny = rivals["price"] * LARGEST_JUMP < rivals.groupby("listing")["price"].transform("max")
-    order = pd.DataFrame(
-        {
-            "listing": rivals["listing"],
-            "is_rate": rivals["is_rate"] | is_tiny,
-            "quality": rivals["look"].map({n: _preference(look)[0] for n, look in day.looks.items()}),
-            "mislabelled": [
-                not _names_model(title, model)
-                for title, model in zip(descriptions["title"], descriptions["model"], strict=True)
-            ],
-            "price": rivals["price"],
-            "blanks": -descriptions.count(axis=1).to_numpy(),
-            "digest": rivals["digest"],
-            "look": rivals["look"].map({number: rank for rank, number in enumerate(day.ranked_looks)}),
-        }
-    )
-    winners = order.sort_values(list(order.columns)).drop_duplicates("listing").index
-    return pd.concat([day.sightings[~repeated], rivals.loc[winners]]).set_index("listing")
+    rows = np.flatnonzero(repeated)
+    rivals = {
+        name: day.sightings[name].to_numpy()[rows]
+        for name in ("listing", "digest", "price", "look", "is_rate")
+    }
+    descriptions, looks = day.describe(rivals["digest"]), rivals["look"].tolist()
+    highest = pd.Series(rivals["price"]).groupby(rivals["listing"]).transform("max").to_numpy()
+    names = zip(descriptions["title"].tolist(), descriptions["model"].tolist(), strict=True)
+    ranks = {number: rank for rank, number in enumerate(day.ranked_looks)}
+    merits = [
+        rivals["listing"],
+        rivals["is_rate"] | (rivals["price"] * LARGEST_JUMP < highest),
+        np.array([_preference(day.looks[number])[0] for number in looks]),
+        np.array([not _names_model(title, model) for title, model in names]),
+        rivals["price"],
+        descriptions.isna().to_numpy().sum(axis=1),
+        rivals["digest"],
+        np.array([ranks[number] for number in looks]),
+    ]
+    order = np.lexsort(merits[::-1])
+    winners = rows[order[np.unique(rivals["listing"][order], return_index=True)[1]]]
+    return day.sightings.take(np.concatenate([np.flatnonzero(~repeated), winners])).set_index("listing")
 
 
 def _preference(look: Look) -> tuple[int, bool, int, str, str]:
@@ -181,16 +191,11 @@ def _names_model(title: object, model: object) -> bool:
     return len(name_key(model)) > 1 and name_key(model) in name_key(title)
 
 
-def _spelled_out(descriptions: pd.DataFrame) -> list[str]:
+def _spelled_out(descriptions: Arrays) -> list[str]:
     """Each row as text. Unknown fields are left out, so an empty column changes no digest."""
-    if descriptions.empty:
-        return []
-    columns = (
-        (name, pa.array(descriptions[name], from_pandas=True)) for name in sorted(descriptions.columns)
-    )
+    stated = (name for name in sorted(descriptions) if not descriptions[name].isna().all())
+    columns = ((name, pa.array(pd.Series(descriptions[name]), from_pandas=True)) for name in stated)
     fields = [
-        pc.binary_join_element_wise(name, pc.cast(values, pa.string()), "=")
-        for name, values in columns
-        if values.null_count < len(values)
+        pc.binary_join_element_wise(name, pc.cast(values, pa.string()), "=") for name, values in columns
     ]
     return pc.binary_join_element_wise(*fields, "\x1f", null_handling="skip").to_pylist()

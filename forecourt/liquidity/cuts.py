@@ -160,7 +160,7 @@ def _columns(cars: pd.DataFrame, days: np.ndarray, described: Columns, expiry_ag
 
 
 def _title_style(cars: pd.DataFrame) -> Columns:
-    titles = cars.reindex(columns=["title"])["title"].astype(TEXT).str
+    titles = pd.Series(cars.get("title"), cars.index, TEXT).str
     length = titles.len().to_numpy(float)
     counts = {name: titles.count(pattern).to_numpy(float) for name, pattern in _TITLE_MARKS.items()}
     return counts | {"title length": length, "title capitals": counts["title capitals"] / length}

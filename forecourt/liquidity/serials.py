@@ -41,11 +41,11 @@ def learn_serials(listings: pd.DataFrame) -> Serials:
 
 def with_serial_dates(cars: pd.DataFrame, serials: Serials) -> pd.DataFrame:
     """Adds `issued`, the day number of each id. It stands in for `posted` where no start is known."""
-    issued = np.full(len(cars), np.nan)
     if not serials or "site" not in cars:
         return cars
+    issued = np.full(len(cars), np.nan)
     for site, series in serials.items():
-        here = (cars["site"] == site).to_numpy(bool)
+        here = cars["site"].array == site
         issued[here] = _issue_days(series, numbers(cars, "id")[here])
     first_seen = day_numbers(cars, "first_seen")
     issued = np.clip(issued, first_seen - OLDEST_DAYS, first_seen)

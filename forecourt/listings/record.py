@@ -134,7 +134,7 @@ class Listing:
 
 
 def extra_columns(frame: pd.DataFrame) -> list[str]:
-    return sorted(name for name in frame.columns if name.startswith(EXTRA))
+    return sorted(name for name in frame.columns.tolist() if name.startswith(EXTRA))
 
 
 def typed_columns(frame: pd.DataFrame) -> dict[str, ExtensionArray]:

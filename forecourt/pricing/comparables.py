@@ -33,7 +33,8 @@ def comparables(car: pd.DataFrame, candidates: pd.DataFrame, n: int) -> pd.DataF
     """The `n` candidates nearest to a frame of one car, nearest first, and each of their cars once."""
     distance = _distances(car, candidates)
     rows = np.flatnonzero(~np.isnan(distance))
-    return candidates.iloc[rows[np.argsort(distance[rows], kind="stable")]].drop_duplicates("car").head(n)
+    rows = rows[np.argsort(distance[rows], kind="stable")]
+    return candidates.take(rows[~candidates["car"].take(rows).duplicated()][:n])
 
 
 def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:

@@ -11,7 +11,7 @@ import pandas as pd
 from forecourt.history.same_car import is_exact, twin_keys
 from forecourt.listings.arrays import UNSTATED, Columns, hashes, look_up, numbers
 from forecourt.listings.catalogue import Catalogue
-from forecourt.listings.frames import texts
+from forecourt.listings.frames import arrays_of, texts
 from forecourt.listings.record import PANELS, extra_columns
 from forecourt.listings.versions import read_version
 from forecourt.pricing.calibration import Calibration
@@ -131,13 +131,19 @@ class PriceModel:
         twin = (self.held_out_by(cars) >= 0) & is_exact(numbers(cars, "mileage"))
         return pd.Series(twin | (self._fold_by_key(cars) >= 0), cars.index)
 
-    def unlearnt(self, cars: pd.DataFrame) -> Columns:
-        """For each detail's column, the cars that state a value which the model knows no effect of."""
+    def unlearnt(self, cars: pd.DataFrame, given: pd.DataFrame) -> Columns:
+        """For each detail that was given, the cars that state a value which the model knows no effect of."""
+        names = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment", *extra_columns(cars))
+        stated = {
+            name: ~cells.isna()
+            for name, cells in arrays_of(given, (*names, "title", "version", *PANELS)).items()
+        }
+        if not any(rows.any() for rows in stated.values()):
+            return {}
         features = self.reader.read(cars)
         # Any age and mileage will do for a car that lacks them.
         figures = {name: np.nan_to_num(features.numbers[name]) for name in ("age", "mileage")}
         placed = Placed(self.terms, features.with_numbers(**figures))
-        names = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment", *extra_columns(cars))
         unknown: dict[str, np.ndarray | bool] = {name: ~placed.has_effect(name) for name in names}
         unknown["title"] = ~placed.has_effect("words")
         # Words that tell a fact count as that fact.
@@ -147,7 +153,7 @@ class PriceModel:
         unknown["version"] = unknown["trim"] & cars["trim"].array.isna()
         unknown["condition"] &= cars["condition"].array != "damaged"
         unknown |= dict.fromkeys(PANELS, all(term.along != "panels_not_original" for term in self.terms))
-        return {name: ~cars[name].array.isna() & rows for name, rows in unknown.items()}
+        return {name: rows & unknown[name] & ~cars[name].array.isna() for name, rows in stated.items()}
 
     def log_prices(self, cars: Features, held_out_by: int) -> np.ndarray:
         """`log_price` alone, by one fold or, given -1, by all."""

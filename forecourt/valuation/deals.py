@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.record import days_on_market, has_left, in_stock
+from forecourt.listings.arrays import objects
 from forecourt.listings.record import TEXT
 from forecourt.pricing.rating import Rating, is_wide
 
@@ -28,9 +29,8 @@ def caution(valued: pd.DataFrame) -> pd.Series:
     """Why a good price may be no bargain."""
     is_good = valued["rating"].isin(GOOD_RATINGS)
     reasons = {STALE: _days_stood(valued) > STALE_DAYS, WIDE: is_wide(valued["low"], valued["high"])}
-    return pd.Series(None, valued.index, TEXT).case_when(
-        [(is_good & rule, why) for why, rule in reasons.items()]
-    )
+    first = np.select([is_good & rule for rule in reasons.values()], range(len(reasons)), len(reasons))
+    return pd.Series(objects([*reasons, None])[first], valued.index, TEXT)
 
 
 def merit(valued: pd.DataFrame) -> pd.Series:

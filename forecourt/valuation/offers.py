@@ -9,12 +9,13 @@ import pandas as pd
 from forecourt.display.phrases import chance
 from forecourt.history.record import has_left
 from forecourt.liquidity.cuts import CUT_DAYS
-from forecourt.listings.record import TEXT
+from forecourt.listings.frames import arrays_of
+from forecourt.listings.record import NUMBER, TEXT
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.valuer import Valuer
 
-OFFER_COLUMNS = ("opening_offer", "walk_away", "offer_grounds")
+OFFER_COLUMNS = {"opening_offer": NUMBER, "walk_away": NUMBER, "offer_grounds": TEXT}
 NO_SALE_PRICES = "Offers rest on the cuts that adverts made: Forecourt sees no sale prices."
 NO_CUTS = "There is no opening offer until the history shows how sellers cut."
 # Chances of a cut.
@@ -35,11 +36,19 @@ class _Advert(NamedTuple):
 
 def offers(valuer: Valuer, valued: pd.DataFrame) -> pd.DataFrame:
     """OFFER_COLUMNS for the cars on offer that have a price and a verdict."""
-    cars = valued[valued["score"].notna() & ~has_left(valued)]
-    usual, deep = valuer.models.hazard.cut_depths(cars, valuer.context, valuer.day).T
-    adverts = cars.assign(usual_cut=usual, deep_cut=deep)[list(_Advert._fields)].to_numpy(object)
-    table = pd.DataFrame([_offer(_Advert(*fields)) for fields in adverts], cars.index, list(OFFER_COLUMNS))
-    return table.astype(dict(zip(OFFER_COLUMNS, (float, float, TEXT), strict=True))).reindex(valued.index)
+    usual, deep = valuer.models.hazard.cut_depths(valued, valuer.context, valuer.day).T
+    columns = arrays_of(valued, _Advert._fields) | {"usual_cut": usual, "deep_cut": deep}
+    adverts = zip(*(columns[name].tolist() for name in _Advert._fields), strict=True)
+    is_offered = valued["score"].notna() & ~has_left(valued)
+    told = [
+        _offer(_Advert(*fields)) if offered else (np.nan, np.nan, None)
+        for fields, offered in zip(adverts, is_offered.tolist(), strict=True)
+    ]
+    table = {
+        name: pd.array([row[place] for row in told], dtype=kind)
+        for place, (name, kind) in enumerate(OFFER_COLUMNS.items())
+    }
+    return pd.DataFrame(table, valued.index)
 
 
 def _offer(car: _Advert) -> tuple[float, float, str]:

@@ -124,8 +124,9 @@ class Valuer:
             rated.loc[rated["firmness"].notna(), "firmness"] = Firmness.ROUGH.value
         if self.doubt:
             rated["doubt"] = self.doubt
-        rated["rating"] = rated["doubt"].fillna(rated["rating"])
-        rated.loc[rated["doubt"].notna(), ["score", "firmness", *BAND_COLUMNS]] = float("nan")
+        if (in_doubt := rated["doubt"].notna()).any():
+            rated["rating"] = rated["doubt"].fillna(rated["rating"])
+            rated.loc[in_doubt, ["score", "firmness", *BAND_COLUMNS]] = float("nan")
         valued = pd.concat([cars, rated], axis=1)
         return pd.concat([valued, self.odds(valued)], axis=1)
 
@@ -140,7 +141,7 @@ class Valuer:
 
     def ladder(self, car: pd.DataFrame) -> pd.DataFrame:
         """The odds at other prices, for a frame of one valued car."""
-        car = car.assign(fair_price=car["fair_price"].where(_has_odds(car)))
+        car = car if _has_odds(car).all() else car.assign(fair_price=np.nan)
         return price_ladder(self.models.hazard, car, self.context, self.day)
 
     def list_price(self, fair_price: float) -> float:
