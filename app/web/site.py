@@ -33,6 +33,7 @@ from app.web.pages import (
     watches,
 )
 from app.web.rendering import API_PREFIX, problem
+from app.web.turns import InTurn
 from db.connection import DatabaseUnavailable, reading
 from db.lookups import UnknownListing
 from db.markets import NoModelYet, UnknownMarket, all_markets
@@ -61,6 +62,7 @@ def create_site() -> FastAPI:
     )
     site.state.jobs, site.state.overviews, site.state.drafts = Jobs(), Overviews(), HeldDrafts()
     password = Settings().web_password
+    site.add_middleware(InTurn)
     site.add_middleware(Guard, password=password.get_secret_value() if password else None)
     for pages in (
         checking,

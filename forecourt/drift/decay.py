@@ -4,7 +4,7 @@ import datetime as dt
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from forecourt.drift.measure import NEW_LISTINGS, SIGNIFICANCE, SMALLEST_SAMPLE, Measure
 from forecourt.pricing.model import PriceModel
@@ -65,14 +65,14 @@ def decay(unseen: pd.DataFrame, today: dt.date, trained_median_error: float) -> 
 def _bias(rows: pd.DataFrame, days: int) -> Measure:
     """How far the fair prices lie above the asking prices."""
     gaps = np.log(rows["fair_price"] / rows["price"]).to_numpy()
-    centre = stats.trim_mean(gaps, TRIM)
+    centre = scipy.stats.trim_mean(gaps, TRIM)
     # A trimmed mean's standard error comes from the winsorised spread.
     spread = gaps.clip(*np.quantile(gaps, [TRIM, 1 - TRIM])).std(ddof=1) / (1 - 2 * TRIM)
-    by_chance = stats.t.isf(SIGNIFICANCE / 2, len(gaps) - 1) * spread / np.sqrt(len(gaps))
+    by_chance = scipy.stats.t.isf(SIGNIFICANCE / 2, len(gaps) - 1) * spread / np.sqrt(len(gaps))
     # Skewed errors pull the mean alone; a moved market takes the median with it.
     alarm = abs(centre) > max(BIAS_LIMIT, by_chance) and abs(np.median(gaps)) > BIAS_LIMIT
     return Measure(NEW_LISTINGS, f"bias_{days}d", float(np.expm1(centre)), len(gaps), bool(alarm))
 
 
 def _too_few(hits: int, count: int, least_share: float) -> bool:
-    return bool(stats.binom.cdf(hits, count, least_share) < SIGNIFICANCE)
+    return bool(scipy.stats.binom.cdf(hits, count, least_share) < SIGNIFICANCE)

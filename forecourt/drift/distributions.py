@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from forecourt.drift.measure import SIGNIFICANCE, SMALLEST_SAMPLE, Measure
 from forecourt.history.record import feeds_of
@@ -45,7 +45,9 @@ def psi(reference: pd.DataFrame, current: pd.DataFrame) -> list[Measure]:
             # Half a listing in each bin keeps an empty one finite.
             before, after = (then + 0.5) / (then + 0.5).sum(), (now + 0.5) / (now + 0.5).sum()
             value = float(((after - before) * np.log(after / before)).sum())
-            by_chance = stats.chi2.isf(SIGNIFICANCE, max(len(then) - 1, 1)) * (1 / then.sum() + 1 / now.sum())
+            by_chance = scipy.stats.chi2.isf(SIGNIFICANCE, max(len(then) - 1, 1)) * (
+                1 / then.sum() + 1 / now.sum()
+            )
             alarm = feature in DECISIVE and value >= max(PSI_LIMIT, by_chance)
             measures.append(Measure(feature, "psi", value, len(samples[1]), bool(alarm)))
     return measures
@@ -58,7 +60,7 @@ def ks(reference: pd.DataFrame, current: pd.DataFrame) -> list[Measure]:
         current.drop(reference.index, errors="ignore"),
     )
     tests = {
-        feature: (stats.ks_2samp(*samples, method="asymp"), len(samples[1]))
+        feature: (scipy.stats.ks_2samp(*samples, method="asymp"), len(samples[1]))
         for feature in NUMERIC
         if (samples := _samples(left, arrived, feature))
     }
@@ -81,7 +83,7 @@ def emd(reference: pd.DataFrame, current: pd.DataFrame) -> list[Measure]:
             # One supercar would otherwise move a small market by itself.
             limits = np.quantile(np.concatenate(samples), [0.01, 0.99])
             then, now = (sample.clip(*limits) for sample in samples)
-            distance = float(stats.wasserstein_distance(then, now))
+            distance = float(scipy.stats.wasserstein_distance(then, now))
             measures.append(Measure(feature, "emd", distance, len(now)))
             if feature != "year" and then.mean() > 0:
                 measures.append(Measure(feature, "emd_relative", distance / float(then.mean()), len(now)))
