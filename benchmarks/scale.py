@@ -2,8 +2,8 @@
 
     FORECOURT_HOME=/some/scratch/folder uv run python -m benchmarks.scale [STEP]... [--stock N] [--days N]
 
-The steps are history, retrain, daily, commands, exports and overview. Each needs those before it, but the
-last two need only history. The home keeps the market.
+The steps are history, retrain, daily, commands, exports, overview and report. Each needs those before it, but
+the last three need only history. The home keeps the market.
 """
 
 import argparse
@@ -232,8 +232,13 @@ def overview(_: Scenario) -> None:
     apart(time_overview)
 
 
+def report(_: Scenario) -> None:
+    taken, memory = process(PROGRAM, "report", "--market", NAME)
+    print(f"The report: {taken:.0f} s, {memory:.2f} GB")
+
+
 def main() -> None:
-    steps = {step.__name__: step for step in (history, retrain, daily, commands, exports, overview)}
+    steps = {step.__name__: step for step in (history, retrain, daily, commands, exports, overview, report)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("steps", nargs="*", default=list(steps))
     parser.add_argument("--stock", type=int, default=100_000)

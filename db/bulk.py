@@ -35,8 +35,6 @@ def copy_in(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame) -> 
     }
     if extras:
         columns["extras"] = pa.array(_packed(frame[extras]))
-    # Most listings leave most columns empty, and PostgreSQL need not parse those.
-    columns = {name: cells for name, cells in columns.items() if cells.null_count < len(cells)}
     content = pa.BufferOutputStream()
     csv.write_csv(pa.table(columns), content, csv.WriteOptions(include_header=False))
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(

@@ -16,4 +16,4 @@ def report(market: str | None = None) -> None:
         market: May be left out when there is only one.
     """
     chosen, record, study = load_study(market_with_listings(market).name)
-    keep_report(chosen, record, write_report(study))
+    keep_report(chosen, record, write_report(chosen, study))

@@ -42,10 +42,10 @@ def load_study(market_name: str) -> tuple[MarketRow, str, Study]:
 
 
 @step
-def write_report(study: Study) -> str:
+def write_report(market: MarketRow, study: Study) -> str:
     sections = write_sections(study, log.info)
     findings = {section.title: " ".join(section.findings) for section in sections if section.findings}
-    title = f"Market {study.name}{' (made-up data)' if study.made_up else ''} as of {study.history.today}"
+    title = f"{market.title} as of {study.history.today}"
     with aside("The report's artifact"):
         card = f"# {as_text(title)}\n\n{table(['Section', 'Findings'], findings.items())}"
         publish_markdown(study.name, "report", card)

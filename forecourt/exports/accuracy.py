@@ -6,9 +6,8 @@ import pandas as pd
 from forecourt.display.tables import with_notes
 from forecourt.history.record import History
 from forecourt.liquidity.backtest import scores, went_within
-from forecourt.liquidity.cuts import CUT_DAYS, first_cuts
+from forecourt.liquidity.cuts import CUT_DAYS, first_cuts, sees_cuts
 from forecourt.liquidity.days import day_number, day_numbers
-from forecourt.liquidity.expiry import SLACK_DAYS
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.spells import observation_window, stays
@@ -63,10 +62,8 @@ def _outcomes(history: History, said: pd.DataFrame) -> pd.DataFrame:
 
     rows, price = said.index.to_numpy(), said["price"].to_numpy()
     wait = first_cuts(PastPrices(history), rows, day, price, window.latest)[0]
-    looks = np.array([-np.inf, *map(day_number, history.looked_days)])
-    # A cut during an outage is seen only after it.
-    sees_cuts = looks[np.searchsorted(looks, day + CUT_DAYS, "right") - 1] >= day + CUT_DAYS - SLACK_DAYS
-    is_known = sees_cuts & (day + CUT_DAYS <= window.latest) & fates["settled"].notna()
+    looked = [day_number(look) for look in history.looked_days]
+    is_known = sees_cuts(looked, day) & (day + CUT_DAYS <= window.latest) & fates["settled"].notna()
     outcomes[f"cut_{CUT_DAYS}d"] = np.where(is_known, np.isfinite(wait), np.nan)
     return pd.DataFrame(outcomes, said.index).add_prefix("was_")
 

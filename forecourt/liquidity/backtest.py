@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from forecourt.liquidity.cuts import CUT_DAYS, CutModel, next_cuts
-from forecourt.liquidity.expiry import SLACK_DAYS
+from forecourt.liquidity.cuts import CUT_DAYS, CutModel, next_cuts, sees_cuts
 from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.forecast import Forecaster
 from forecourt.liquidity.landmarks import Past
@@ -44,9 +43,8 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
         )
         scored = _ranked_scores(went[went >= 0] > 0, guess[went >= 0], "gone")
         errors |= {f"{name}_{days}d": figure for name, figure in scored.items()}
-    # A cut during an outage is seen only after it.
-    sees_cuts = past.last_look_by(cut_off + CUT_DAYS) >= cut_off + CUT_DAYS - SLACK_DAYS
-    if CUT_DAYS in horizons and sees_cuts and (cuts := CutModel.fit(past, known, cut_off, FOLDS)):
+    is_testable = CUT_DAYS in horizons and sees_cuts(past.looked, cut_off)
+    if is_testable and (cuts := CutModel.fit(past, known, cut_off, FOLDS)):
         guess, wait = cuts.chance(live.cars, live.days, live.columns), next_cuts(past, live, window.latest)[0]
         scored = _ranked_scores(np.isfinite(wait)[guess >= 0], guess[guess >= 0], "share")
         errors |= {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in scored.items()}

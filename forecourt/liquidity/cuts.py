@@ -1,5 +1,6 @@
 """What sellers do next: the chance that an advert's price is cut soon, and by how much."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from forecourt.liquidity import boosting
 from forecourt.liquidity.boosting import fit_folds, score_folds
+from forecourt.liquidity.expiry import SLACK_DAYS
 from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
 from forecourt.liquidity.past_prices import PastPrices
@@ -136,6 +138,12 @@ def first_cuts(
     is_cut = asked <= (1 - LEAST_CUT) * price
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(is_cut.any(axis=0), is_cut.argmax(axis=0) + 1, np.inf), 1 - asked.min(axis=0) / price
+
+
+def sees_cuts(looked: Sequence[int], day: int | np.ndarray) -> np.ndarray:
+    """Whether a cut within CUT_DAYS of that day would be seen in time. One in an outage is seen after it."""
+    looks = np.array([-np.inf, *looked])
+    return looks[np.searchsorted(looks, day + CUT_DAYS, "right") - 1] >= day + CUT_DAYS - SLACK_DAYS
 
 
 def _columns(cars: pd.DataFrame, days: np.ndarray, described: Columns, expiry_ages: list[int]) -> Columns:

@@ -48,7 +48,7 @@ class Past:
         self.window = window
         self.describer = Describer.for_market(listings)
         self._listings = with_serial_dates(listings, learn_serials(listings))
-        self._looked = [day_number(day) for day in history.looked_days]
+        self.looked = [day_number(day) for day in history.looked_days]
         self.prices = PastPrices(history, fair)
         self.stays = self.stays_until(window.settled)
         self._rivalry = Rivalry(listings, self.stays, window.lag)
@@ -57,7 +57,7 @@ class Past:
         return stays(self._listings, self.window, self.window.began, day)
 
     def last_look_by(self, day: int) -> int:
-        return max((look for look in self._looked if look <= day), default=self.window.began)
+        return max((look for look in self.looked if look <= day), default=self.window.began)
 
     def sample(self, known: Stays, fewest: int = FEWEST_LANDMARKS) -> Landmarks:
         """Evenly spaced days of each listing, so that listings weigh as they do in the live stock."""
@@ -66,10 +66,10 @@ class Past:
         stride = int(max(np.clip(total // fewest, SHORTEST_STRIDE, USUAL_STRIDE), total // MOST_LANDMARKS))
         random = np.random.default_rng(0)
         # Where looks are days apart, most days are lost below, and so fewer are skipped here.
-        step = max(stride // int(np.median(np.diff([self.window.began - 1, *self._looked]))), 1)
+        step = max(stride // int(np.median(np.diff([self.window.began - 1, *self.looked]))), 1)
         days, rows = every_day(first + random.integers(step, size=len(first)), last, step)
         # No day of an outage has a price that we saw.
-        seen = np.isin(days, self._looked) | (days == first[rows])
+        seen = np.isin(days, self.looked) | (days == first[rows])
         landmarks = self._landmarks(adverts.iloc[rows[seen]], days[seen], stride)
         bare = random.random(len(landmarks.days)) < BARE_SHARE
         blanked = {name: np.where(bare, np.nan, landmarks.columns[name]) for name in DETAILS}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.arrays import map_distinct
+from forecourt.listings.arrays import map_distinct, numbers
 from forecourt.listings.frames import arrays_of, distinct_rows, unknown
 from forecourt.listings.names import name_key
 from forecourt.listings.record import NUMBER, TEXT
@@ -25,6 +25,7 @@ _MISLABELLED_SHARE = 0.15
 # Not part of a code, a longer number or a sum. Peugeot's 2008 is a model.
 _YEAR = re.compile(r"(?<![A-Za-z\d_€£$])(?<!\d[.,])(?:19[5-9]|20[0-4])\d(?![A-Za-z\d_]|[.,]\d{3})")
 _MODEL_NUMBER = re.compile(r"(?i)peugeot\W+2008")
+_LEADING_YEAR = re.compile(rf"^{_YEAR.pattern}(?! ?cc\b) +(?:\(\d\d\) +)?(?=\w)")
 # Two-litre engines are called 2000, and measure a little less.
 _TWO_LITRES = 2000
 _NAMED_ENGINE = re.compile(
@@ -51,7 +52,8 @@ def complete_names(cars: pd.DataFrame, files: np.ndarray, this_year: int) -> tup
     if has_models and "title" in cars:
         notes += _drop_broken_labels(found, names, files)
     if "year" not in cars and "age" not in cars and "title" in cars:
-        found["year"] = _title_years(names["title"], cars.get("engine_cc"), this_year)
+        years = _title_years(names["title"], cars.get("engine_cc"), this_year)
+        found["year"] = years.mask(years == numbers(found, "model"))
     return pd.DataFrame(arrays_of(cars) | arrays_of(found), cars.index), notes
 
 
@@ -75,6 +77,8 @@ def _runs_on(models: pd.Series) -> bool:
 def _names(
     make: str, model: str, trim: str, title: str, has_models: bool, has_trims: bool, runs_on: bool
 ) -> _Names:
+    if not _MODEL_NUMBER.match(f"{make} {title}"):
+        title = _LEADING_YEAR.sub("", title)
     make, model = _make_and_model(make, model, title, has_models)
     first, rest = split_model(model)
     if (
@@ -82,7 +86,7 @@ def _names(
         and not ENGINE_SIZE.match(first)
         and (runs_on or not has_models or (not has_trims and ENGINE_SIZE.search(rest)))
     ):
-        model, trim = first, trim or rest
+        model, trim = first, trim or (rest if has_models else _NOT_TRIM.sub("", rest).strip())
     if title and has_models and not has_trims and not trim:
         trim = _NOT_TRIM.sub("", _trim(title, make, model) or "")
     return make or None, model or None, trim or None

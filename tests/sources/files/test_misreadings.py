@@ -1,8 +1,10 @@
 import pandas as pd
 import pytest
 
+from forecourt.display.tables import rows
 from forecourt.errors import ForecourtError
-from forecourt.sources.files.cars import read_cars
+from forecourt.sources.files.cars import read_cars, read_frame
+from forecourt.sources.files.options import ImportOptions
 from tests.sources.files.test_fields import known, table
 
 
@@ -153,3 +155,18 @@ def test_nafta_is_petrol_beside_diesel_in_dollars(imported):
 def test_a_code_pages_letters_that_look_like_utf8_by_chance_are_read(imported):
     content = table("colour", ["ŻÓŁTY"] * 8).encode("cp1250")
     assert set(imported(content, currency="PLN")[0]["colour"]) == {"yellow"}
+
+
+@pytest.mark.parametrize(
+    ("make", "title", "read"),
+    [
+        ("Ford", "2018 Fiesta", ["Fiesta", None, 2018]),
+        ("Ford", "2016 (66) Focus Titanium", ["Focus", "Titanium", 2016]),
+        ("Ford", "Ford Fiesta 2018 Zetec", ["Fiesta", "Zetec", 2018]),
+        ("Peugeot", "2008 Peugeot 207 SW", ["207", "SW", 2008]),
+        ("Peugeot", "2008 Allure", ["2008", "Allure", None]),
+    ],
+)
+def test_a_title_s_year_is_neither_its_model_nor_its_trim(make, title, read):
+    cars = read_frame(pd.DataFrame({"make": [make], "title": [title]}), ImportOptions("EUR", "km")).cars
+    assert list(rows(cars[["model", "trim", "year"]])[0].values()) == read
