@@ -1,4 +1,4 @@
-"""Requests are answered in the order of their coming."""
+"""Requests are taken up in the order of their coming."""
 
 import asyncio
 from contextlib import ExitStack
@@ -11,7 +11,7 @@ from app.web.guard import HEALTH_PATH
 # the first waits for PostgreSQL.
 TURNS = 2
 # A request that takes longer, such as a download or an advert's fetch, goes on beside the others.
-LONGEST_TURN_SECONDS = 1.5
+LONGEST_TURN_SECONDS = 1.0
 _AT_ONCE = (HEALTH_PATH, "/static/")
 
 

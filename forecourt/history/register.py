@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from forecourt.history.record import HISTORY_COLUMNS, Status
-from forecourt.listings.frames import arrays_of, chosen, taken
+from forecourt.listings.frames import arrays_of, chosen, rows_or_unknown
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, RESOLVED, TEXT, extra_columns
-from forecourt.listings.resolver import INFERABLE, resolved, stated_arrays
+from forecourt.listings.resolver import INFERABLE, resolved_arrays, stated_arrays
 
 CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}
 TRACK_COLUMNS: dict[str, str] = {
@@ -71,7 +71,7 @@ class Register:
         numbers = self.index[rows]
         places = self._cars.index.get_indexer(numbers)
         names = [*columns, "inferred"] if set(columns) & set(INFERABLE) else columns
-        stated = stated_arrays(taken(arrays_of(self._cars, names), places))
+        stated = stated_arrays(rows_or_unknown(arrays_of(self._cars, names), places))
         return pd.DataFrame(stated | more, numbers, copy=False)
 
     def recall(self, numbers: pd.Index) -> np.ndarray:
@@ -113,14 +113,14 @@ class Register:
         places, known = self._cars.index.get_indexer(numbers), arrays_of(self._cars)
         if (places >= 0).any():
             # A field that goes empty has not changed: the page or the scraper has. Flags do lapse.
-            for name, earlier in stated_arrays(taken(known, places)).items():
+            for name, earlier in stated_arrays(rows_or_unknown(known, places)).items():
                 is_lost = ~earlier.isna() & (cars[name].isna() if name in cars else True)
                 if name not in ("flags", "model_key") and is_lost.any():
                     cars[name] = chosen(is_lost, earlier, cars[name]) if name in cars else earlier
         # From the open listings alone, since a ledger may have been opened on no others.
         is_open = self._cars.index.isin(self.index[self.is_open])
         others = pd.DataFrame({name: known[name][is_open] for name in ("make", "family", "model")})
-        described = pd.DataFrame(resolved(cars, len(rows), others), numbers)
+        described = pd.DataFrame(resolved_arrays(cars, len(rows), others), numbers)
         described["model_key"] = model_keys(described)
         self._cars = pd.concat([self._cars[~self._cars.index.isin(numbers)], described])
 

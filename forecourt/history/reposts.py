@@ -81,7 +81,7 @@ def _weigh(pool: pd.DataFrame, pairs: np.ndarray, today: dt.date) -> Reposts:
     adverts |= {
         "car": pd.factorize(pool["car"])[0],
         "label": pool.index.to_numpy(),
-        "place": np.arange(len(pool)),
+        "number": np.arange(len(pool)),
     }
     new, other = (take(adverts, rows) for rows in places)
     gain, same_site = new["mileage"] - other["mileage"], new["site"] == other["site"]
@@ -100,7 +100,7 @@ def _weigh(pool: pd.DataFrame, pairs: np.ndarray, today: dt.date) -> Reposts:
 
     # A second car that fits as well as the first means twins, and we cannot tell which one came back.
     exact_cars, near_cars = (
-        same_car.count_distinct(new["place"], np.where(fitting, other["car"], np.nan))
+        same_car.count_distinct(new["number"], np.where(fitting, other["car"], np.nan))
         for fitting in (exact, ~differs)
     )
     fits = (exact & (exact_cars == 1)) | (near & (exact_cars == 0) & (near_cars == 1))

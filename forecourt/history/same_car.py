@@ -62,7 +62,7 @@ def twin_keys(cars: pd.DataFrame, named_by: str = "family") -> np.ndarray:
 
 def detail_codes(cars: pd.DataFrame) -> Columns:
     """The cars' DETAILS as numbers, since pairs are many. 1,968 cc is the 2.0 of another advert."""
-    words = {name: _codes(cars, name, str.lower) for name in DETAILS if name not in ("month", "engine_cc")}
+    words = {name: _codes(cars, name, _lower) for name in DETAILS if name not in ("month", "engine_cc")}
     return words | {"month": numbers(cars, "month"), "engine_cc": np.round(numbers(cars, "engine_cc"), -2)}
 
 
@@ -198,6 +198,11 @@ def _codes(cars: pd.DataFrame, name: str, key: Callable[[str], str | None]) -> n
     """Equal where the texts' keys are, in whatever frame, and NaN where there is none."""
     labels = hashes(cars, name, lambda text: "" if (found := key(text)) is None else f"={found}")
     return np.where(labels == UNSTATED, np.nan, _as_code(labels))
+
+
+def _lower(text: str) -> str:
+    """Letter for letter. Python gives İ a loose dot, and a final sigma another form."""
+    return text.replace("İ", "i").lower().replace("ς", "\N{GREEK SMALL LETTER SIGMA}")
 
 
 def _as_code(labels: np.ndarray) -> np.ndarray:

@@ -25,8 +25,10 @@ _RUNS_ON = re.compile(r"(?i)(.*?\d)(?=[a-z]{4}|\d[.,]\d)|([a-z]{4,})(?=\d)")
 def count_names(cars: pd.DataFrame) -> Counter[tuple[str, ...]]:
     """By make, family and model. A row is one car, unless it counts its `cars`."""
     codes, names = distinct_rows(*(cars[name].array for name in ("make", "family", "model")))
-    counts = np.bincount(codes, cars.get("cars")).astype(int)
-    return Counter(dict(zip(names, counts.tolist(), strict=True)))
+    counts: Counter[tuple[str, ...]] = Counter()
+    for name, count in zip(names, np.bincount(codes, cars.get("cars")).tolist(), strict=True):
+        counts[name] += int(count)
+    return counts
 
 
 def spellings(counts: Counter[tuple[str, ...]]) -> dict[str, list[str]]:

@@ -28,7 +28,7 @@ def unknown(count: int, kind: str) -> ExtensionArray:
     return pd.array([None], dtype=kind).repeat(count)
 
 
-def taken(arrays: Arrays, places: np.ndarray) -> Arrays:
+def rows_or_unknown(arrays: Arrays, places: np.ndarray) -> Arrays:
     """The rows at those places. At -1 all is unknown."""
     has_gaps = bool((places < 0).any())
     return {name: cells.take(places, allow_fill=has_gaps) for name, cells in arrays.items()}
@@ -54,7 +54,7 @@ def texts(cells: ExtensionArray) -> np.ndarray:
 
 
 def distinct_rows(*columns: ExtensionArray) -> tuple[np.ndarray, list[tuple]]:
-    """Each row's place among the distinct rows, and the `texts` of those, in the order of their coming."""
+    """Each row's place among the distinct rows, and their `texts`, in which unknown and empty look alike."""
     codes = np.zeros(len(columns[0]), np.int64)
     if len(codes) > 1:
         for cells in columns:

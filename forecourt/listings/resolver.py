@@ -24,10 +24,10 @@ def resolve(cars: pd.DataFrame, known: Catalogue | pd.DataFrame | None = None) -
 
     `known` is the market's catalogue. Without one, it is learnt from the cars and any other resolved ones.
     """
-    return pd.DataFrame(resolved(stated_arrays(cars), len(cars), known), cars.index)
+    return pd.DataFrame(resolved_arrays(stated_arrays(cars), len(cars), known), cars.index)
 
 
-def resolved(stated: Arrays, count: int, known: Catalogue | pd.DataFrame | None) -> Arrays:
+def resolved_arrays(stated: Arrays, count: int, known: Catalogue | pd.DataFrame | None) -> Arrays:
     """As `resolve`, for what so many cars state."""
     typed = {name: _typed(stated, name, count) for name in {*NAMING, *INFERABLE}}
     codes, distinct = distinct_rows(*(typed[name] for name in NAMING))

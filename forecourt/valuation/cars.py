@@ -12,10 +12,19 @@ from forecourt.history.same_car import in_price_range, match_adverts
 from forecourt.listings.arrays import Columns, numbers
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.families import read_name
-from forecourt.listings.frames import Arrays, arrays_of, blanked, chosen, distinct_rows, taken, texts, unknown
+from forecourt.listings.frames import (
+    Arrays,
+    arrays_of,
+    blanked,
+    chosen,
+    distinct_rows,
+    rows_or_unknown,
+    texts,
+    unknown,
+)
 from forecourt.listings.names import name_key
 from forecourt.listings.record import DAY, DESCRIPTION, TEXT, extra_columns
-from forecourt.listings.resolver import NAMING, resolved, stated_arrays
+from forecourt.listings.resolver import NAMING, resolved_arrays, stated_arrays
 from forecourt.listings.versions import version_words
 
 # Pandas cannot count back much further.
@@ -46,7 +55,7 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date, catalog
     stored = arrays_of(adverts) | {"listing": pd.array(adverts.index, "Int64")}
     matched = {name: stored[name].take(places) for name in _MATCHED} | {"match": matches["match"].array}
     own_places = _first_of_each(rows[is_own_match], places[is_own_match], count)
-    is_own, found = own_places >= 0, taken(stored, own_places)
+    is_own, found = own_places >= 0, rows_or_unknown(stored, own_places)
     # What an advert states outranks what a name implies.
     own, read = stated_arrays(found), arrays_of(given)
     stated = stated_arrays(read) | {
@@ -75,7 +84,7 @@ def identify(given: pd.DataFrame, adverts: pd.DataFrame, today: dt.date, catalog
         # The models hold out the likeliest advert, even where it cannot be called the car's own.
         "car": stored["car"].take(_first_of_each(rows, places, count), allow_fill=True),
     }
-    described = resolved(described, count, catalogue)
+    described = resolved_arrays(described, count, catalogue)
     # The catalogue may have changed since the advert's name was read.
     is_named_alike = is_own & np.all(
         [texts(described[name]) == texts(found[name]) for name in NAMING], axis=0

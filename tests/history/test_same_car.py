@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from forecourt.history.same_car import Match, match_adverts
+from forecourt.history.same_car import Match, detail_codes, match_adverts
 from forecourt.listings.record import with_all_columns
 from forecourt.listings.resolver import resolve
 from tests import made_up
@@ -82,3 +82,9 @@ def test_an_inferred_fact_is_no_evidence_against_a_repost():
     days = [made_up.shown(number, [*others, first if number < 2 else again]) for number in range(6)]
     listings = derive_history(days).listings.set_index("id")
     assert listings.loc["again", ["engine_cc", "car"]].tolist() == [1200, listings.loc["ad1", "car"]]
+
+
+@pytest.mark.parametrize("spellings", [["İzmir", "İZMİR", "izmir"], ["Βόλος", "ΒΌΛΟΣ"]])
+def test_a_place_is_the_same_in_any_case(spellings):
+    codes = detail_codes(pd.DataFrame({"location": [*spellings, "Bursa"]}))["location"]
+    assert (codes == codes[0]).tolist() == [True] * len(spellings) + [False]

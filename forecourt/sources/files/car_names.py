@@ -77,7 +77,7 @@ def _runs_on(models: pd.Series) -> bool:
 def _names(
     make: str, model: str, trim: str, title: str, has_models: bool, has_trims: bool, runs_on: bool
 ) -> _Names:
-    if not _MODEL_NUMBER.match(f"{make} {title}"):
+    if not (_MODEL_NUMBER.match(f"{make} {title}") or (model and title.startswith(model))):
         title = _LEADING_YEAR.sub("", title)
     make, model = _make_and_model(make, model, title, has_models)
     first, rest = split_model(model)

@@ -170,3 +170,9 @@ def test_a_code_pages_letters_that_look_like_utf8_by_chance_are_read(imported):
 def test_a_title_s_year_is_neither_its_model_nor_its_trim(make, title, read):
     cars = read_frame(pd.DataFrame({"make": [make], "title": [title]}), ImportOptions("EUR", "km")).cars
     assert list(rows(cars[["model", "trim", "year"]])[0].values()) == read
+
+
+def test_a_model_that_looks_like_a_year_keeps_its_trim():
+    given = pd.DataFrame({"make": ["BMW"], "model": ["2002"], "title": ["2002 Tii"]})
+    [car] = rows(read_frame(given, ImportOptions("EUR", "km")).cars)
+    assert (car["model"], car["trim"], car["year"]) == ("2002", "Tii", None)
