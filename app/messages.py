@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -20,6 +20,11 @@ def inert(content: str, style: str = "") -> Text:
 
 def say(message: str, style: str = "") -> None:
     _console.print(inert(message, style))
+
+
+def say_each(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(note)
 
 
 @contextmanager

@@ -58,7 +58,7 @@ def deals(
     apart = f", and {found.suspicious:,} suspiciously low" if found.suspicious else ""
     has_more = limit and page * limit < found.total
     more = " --page shows more, and --format csv gives them all." if has_more else ""
-    among = f" for {wanted.in_words(chosen.currency, chosen.unit)}" if filters else ""
+    among = f" ({wanted.in_words(chosen.currency, chosen.unit)})" if filters else ""
     say(f"{count(found.sound, 'deal')}{apart}{among}.{more}")
     for note in found.notes:
         say(note, "yellow")
@@ -76,6 +76,5 @@ def show_listings(rated: "pd.DataFrame", format: Format) -> None:
             car=list(map(car_name, rows.to_dict("records"))),
             link=rows["url"].fillna(rows["id"]),
             gone_7d=rows["gone_7d"].map(chance),
-        )
-        rows = rows if rows["caution"].notna().any() else rows.drop(columns="caution")
+        ).drop(columns=[name for name in ("caution", "gone_7d") if rows[name].isna().all()])
     show(rows, format, BRIEF)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from app.cli.options import Format
 from app.cli.output import show, write, write_table
-from app.messages import say
+from app.messages import say_each
 from forecourt.display.phrases import UNKNOWN, car_name, chance, distance, money, whole
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def show_shortlist(market: "Market", found: "Shortlist", format: Format) -> None
 
     if format != Format.TABLE:
         show(found.table, format)
-        return say(" ".join(found.notes))
+        return say_each(found.notes)
     cost, cars = partial(money, currency=market.currency), rows(found.table)
     lines = [
         (
@@ -53,4 +53,4 @@ def show_shortlist(market: "Market", found: "Shortlist", format: Format) -> None
             f"{whole(car['rank'])}  {car['given']}{f': {remarks}' if remarks else ''}",
             "yellow" if remarks else "",
         )
-    return say(" ".join(found.notes))
+    return say_each(found.notes)

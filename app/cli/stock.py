@@ -18,7 +18,7 @@ from app.cli.options import (
     pairs,
 )
 from app.cli.output import show
-from app.messages import say
+from app.messages import say, say_each
 from forecourt import open_market
 from forecourt.display.phrases import car_name, count
 from forecourt.errors import ForecourtError
@@ -68,7 +68,7 @@ def stock(
         say("--output or --format csv adds each car's rivals, odds and margin.")
     else:
         show(review.table, format)
-    say(" ".join(notes))
+    say_each(notes)
 
 
 def _brief(review: "Valuations", ids: "pd.Series") -> "pd.DataFrame":

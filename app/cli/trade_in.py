@@ -19,7 +19,7 @@ from app.cli.options import (
     with_car_options,
 )
 from app.cli.output import show, write
-from app.messages import say
+from app.messages import say_each
 from forecourt import open_market
 from forecourt.display.phrases import ROUGH, car_name, count, distance, money
 
@@ -69,7 +69,7 @@ def trade_in(
         show(found.cars[["make", "model", "year", "mileage"]].join(found.answers[list(BRIEF)]), format)
     else:
         _write_one(chosen, found)
-    say(" ".join(found.unused + found.notes))
+    say_each(found.unused + found.notes)
 
 
 def _write_one(market: "Market", found: "Valuations") -> None:

@@ -21,7 +21,7 @@ from app.cli.options import (
 )
 from app.cli.output import show, write, write_json, write_table
 from app.cli.shortlist import show_shortlist
-from app.messages import say
+from app.messages import say_each
 from forecourt import open_market
 from forecourt.display.phrases import ROUGH, car_name, chance, distance, money, whole
 from forecourt.errors import ForecourtError
@@ -80,7 +80,7 @@ def value(
         show([valuation.row()], format)
     else:
         write_json([valuation.record(chosen.row)])
-    return say(" ".join(_footnotes(valuation)))
+    return say_each(_footnotes(valuation))
 
 
 def _show_file(valued: "Valuations", format: Format) -> None:
@@ -92,7 +92,7 @@ def _show_file(valued: "Valuations", format: Format) -> None:
     if format == Format.TABLE:
         rows = read.dropna(axis=1, how="all").join(valued.answers[[*BRIEF_ANSWERS, "cut_14d", "firmness"]])
     show(rows, format)
-    say(" ".join(valued.unused + valued.notes))
+    say_each(valued.unused + valued.notes)
 
 
 def write_valuation(market: "Market", valuation: "Valuation") -> None:
@@ -116,7 +116,7 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
             write(f"            The car is also on offer as {', '.join(others['key'])}.")
     if car["possible_advert"]:
         write(
-            f"It may be advert {car['possible_advert']}: its address gives a surer answer.",
+            f"It may be advert {car['possible_advert']}. If so, `value` with that id gives a surer answer.",
             "yellow",
         )
     if car["from_advert"]:
@@ -162,8 +162,11 @@ def _write_verdict(car: dict[str, Any], cost: Callable[[float], str]) -> None:
         gap = f"{cost(abs(price - fair))} {'below' if price < fair else 'above'}"
         write(f"Verdict     {car['rating']}: {cost(price)} is {gap} the fair price", "bold")
     if fair:
-        label = "A guess    " if car["doubt"] else "Fair price "
-        write(f"{label} {cost(fair)}; nine in ten such cars ask {cost(car['low'])} to {cost(car['high'])}")
+        span = f"{cost(car['low'])} to {cost(car['high'])}"
+        if car["doubt"]:
+            write(f"A guess     {cost(fair)}, or {span}; it is not one to put money on")
+        else:
+            write(f"Fair price  {cost(fair)}; nine in ten such cars ask {span}")
     if car["firmness"] == Firmness.ROUGH:
         write(f"Firmness    {ROUGH}", "yellow")
     elif car["firmness"]:
