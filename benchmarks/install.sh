@@ -40,7 +40,7 @@ try() {
     as=(setpriv --reuid "$user" --regid "$(id -g "$user")" --clear-groups
         env HOME="$home" UV_CACHE_DIR="$work/cache-$user" PATH="$home/.local/bin:/usr/bin:/bin")
     cd "$home"
-    for name in app db deployments flows forecourt migrations tasks; do
+    for name in forecourt_app db deployments flows forecourt migrations tasks; do
         echo "raise SystemExit('The $name.py of the working folder was imported.')" >"$name.py"
     done
 

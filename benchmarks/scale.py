@@ -219,8 +219,8 @@ def exports(_: Scenario) -> None:
 
 
 def time_overview() -> None:
-    from app.answers.market import Market
-    from app.answers.overview import Overviews
+    from forecourt_app.answers.market import Market
+    from forecourt_app.answers.overview import Overviews
 
     start = time.perf_counter()
     shown = Overviews().of(Market(NAME)).result()

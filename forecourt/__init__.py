@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from forecourt.errors import ForecourtError as ForecourtError
 
 if TYPE_CHECKING:
-    from app.answers.market import Market
+    from forecourt_app.answers.market import Market
 
 # Numeric libraries read these once, on import. With several threads on a busy machine, LightGBM's
 # spinning waits have made a two-second fit take five minutes.
@@ -18,6 +18,6 @@ os.environ["DO_NOT_TRACK"] = "1"
 
 def open_market(name: str | None = None) -> "Market":
     """A stored market, to ask from Python. The name may be left out when there is only one."""
-    from app.answers.market import Market
+    from forecourt_app.answers.market import Market
 
     return Market(name)

@@ -122,7 +122,7 @@ class Outcome:
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Runs `forecourt` in this process, and requires it to succeed unless `fails`."""
-    from app.cli.main import main
+    from forecourt_app.cli.main import main
 
     def run(*arguments, fails=False):
         monkeypatch.setattr(sys, "argv", ["forecourt", *map(str, arguments)])

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from app.cli.main import app
+from forecourt_app.cli.main import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

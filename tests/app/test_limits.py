@@ -20,7 +20,7 @@ IMPORT_EACH = f"""
 import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, ({MEMORY_BYTES}, {MEMORY_BYTES}))
 resource.setrlimit(resource.RLIMIT_CPU, ({CPU_SECONDS}, {CPU_SECONDS}))
-from app.cli.main import main
+from forecourt_app.cli.main import main
 for path in sys.argv[1:]:
     sys.argv = ["forecourt", "import", path, "--market", "m", "--currency", "EUR"]
     try:

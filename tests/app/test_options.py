@@ -2,8 +2,8 @@ import subprocess
 import sys
 from dataclasses import fields
 
-from app.cli.options import OPTIONS
 from forecourt.valuation.filters import CarFilter
+from forecourt_app.cli.options import OPTIONS
 
 
 def test_every_field_of_a_filter_is_an_option():
@@ -11,7 +11,7 @@ def test_every_field_of_a_filter_is_an_option():
 
 
 def test_the_commands_are_declared_without_loading_a_heavy_library():
-    code = "import sys, app.cli.main; print(*sys.modules)"
+    code = "import sys, forecourt_app.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "typer" in loaded
     assert {"numpy", "pandas", "prefect", "pydantic", "sqlalchemy"}.isdisjoint(loaded)

@@ -8,9 +8,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
-from app.cli.export import BRIEF, Name
 from db.views import VIEWS
 from forecourt.exports.dictionary import TYPES, tables
+from forecourt_app.cli.export import BRIEF, Name
 
 PAGE = Path(__file__).parents[2] / "docs/columns.md"
 OPENING = """# Columns

@@ -114,7 +114,7 @@ def scenes():
 def start(target, *arguments):
     """Calls `target` in a process of its own, forked from one that has already imported the flows."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["flows.daily", "flows.watchdog", "app.cli.main", __name__])
+    context.set_forkserver_preload(["flows.daily", "flows.watchdog", "forecourt_app.cli.main", __name__])
     process = context.Process(target=_call, args=(dict(os.environ), target, arguments), daemon=True)
     process.start()
     return process
@@ -126,7 +126,7 @@ def ending(process):
 
 
 def command(*arguments):
-    from app.cli.main import main
+    from forecourt_app.cli.main import main
 
     sys.argv = ["forecourt", *arguments]
     main()

@@ -13,13 +13,13 @@ from prefect.client.orchestration import get_client
 from prefect.events.filters import EventFilter
 from prefect.states import Running
 
-from app.answers.health import troubles_of
-from app.service import supervisor
 from db.connection import reading
 from db.markets import get_market
 from flows.daily import daily
 from flows.watchdog import watchdog
 from forecourt.errors import ForecourtError
+from forecourt_app.answers.health import troubles_of
+from forecourt_app.service import supervisor
 from tasks import collecting, runs
 from tasks.alerts import FEWEST_REFUSALS
 from tests.operation.inbox import open_inbox

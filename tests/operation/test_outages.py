@@ -15,7 +15,6 @@ from prefect.client.schemas.schedules import CronSchedule
 from prefect.flow_engine import run_flow
 from prefect.states import Completed, Crashed, Running, Scheduled
 
-from app.answers.schedule import DAILY_DEPLOYMENT, daily_schedule
 from db.connection import reading
 from db.markets import get_market
 from deployments.schedule import DEFINITIONS
@@ -23,6 +22,7 @@ from deployments.upgrade import retire_old_deployments
 from flows.daily import daily
 from forecourt.crawling import client as polite
 from forecourt.crawling import retries
+from forecourt_app.answers.schedule import DAILY_DEPLOYMENT, daily_schedule
 from tasks.runs import take_up_runs
 from tests.operation.scene import query
 

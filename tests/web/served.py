@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import httpx
 import uvicorn
 
-from app.service.ports import address_of, listen
-from app.web.site import create_site
+from forecourt_app.service.ports import address_of, listen
+from forecourt_app.web.site import create_site
 
 
 @contextmanager

@@ -53,7 +53,9 @@ def empty(database, prefect_api, serve_site):
 def no_training(monkeypatch):
     """Only the tests of the whole path wait for a model."""
     queued = []
-    monkeypatch.setattr("app.web.jobs.Jobs.queue", lambda _, command, market: queued.append(command))
+    monkeypatch.setattr(
+        "forecourt_app.web.jobs.Jobs.queue", lambda _, command, market: queued.append(command)
+    )
     return queued
 
 

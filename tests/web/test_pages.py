@@ -1,11 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from app.web import schemas
 from db.connection import transaction
 from db.derivation import derive
 from db.markets import create_market, get_market, update_market
 from db.snapshots import store_snapshot
 from db.tables import models
+from forecourt_app.web import schemas
 from tests.made_up import car, cars, shown
 from tests.trained_market import NAME, on_offer, rated, show, typical_car
 from tests.web.served import settled

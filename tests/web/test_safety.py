@@ -27,7 +27,7 @@ def test_a_taken_port_is_named(cli):
 
 
 def test_the_site_imports_no_prefect():
-    check = "import sys, app.web.site; sys.exit('prefect' in sys.modules or 'tasks' in sys.modules)"
+    check = "import sys, forecourt_app.web.site; sys.exit('prefect' in sys.modules or 'tasks' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 

@@ -1,6 +1,6 @@
 import asyncio
 
-from app.web import turns
+from forecourt_app.web import turns
 
 
 def answered(paths, seconds_of):

@@ -1,0 +1,101 @@
+"""Putting a search or an import into a market, listing its cars, and taking it out again."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db import imports, searches
+from db.connection import transaction
+from db.derivation import derive_and_rate
+from db.given_cars import read_by_verdict
+from db.markets import MarketRow, create_market, lock_for_writing
+from forecourt.crawling.preview import Preview
+from forecourt.crawling.search import Search
+from forecourt.errors import ForecourtError
+from forecourt.listings.normalise import normalise
+from forecourt.listings.record import Unit, to_frame
+from forecourt.listings.snapshot import Snapshot
+from forecourt.sources.layout import Layout
+from forecourt.sources.page import Page
+from forecourt.valuation.deals import caution
+from forecourt_app.answers.destinations import Destination
+from forecourt_app.answers.listing_table import with_plain_extras
+from forecourt_app.answers.market import Market
+
+
+def as_read(page: Page) -> pd.DataFrame:
+    """In our words, but in each advert's own currency and unit."""
+    read = to_frame(page.listings)
+    own = read[["currency", "unit"]]
+    listings = normalise(read.drop(columns=own.columns), currency="", unit="km")
+    return with_plain_extras(listings.assign(date=None, **own))
+
+
+def check_fits(preview: Preview, into: Destination, unit: Unit | None) -> None:
+    """`unit` is what the user says that the site counts in."""
+    preview.page.require_currency(into.currency)
+    if unit and unit != into.unit and preview.unit is None:
+        raise ForecourtError(
+            f"The page names no unit, so its mileages would be read in market {into.name}'s {into.unit}: "
+            f"use another --market for {unit}."
+        )
+
+
+def follow(preview: Preview, into: Destination, delay_seconds: float | None, public_only: bool) -> int:
+    """Returns the search's number."""
+    layout = preview.page.reading.layout if preview.page.reading else Layout()
+    search = Search(preview.url, preview.source, into.currency, into.unit, delay_seconds, layout, public_only)
+    with transaction() as connection:
+        return searches.add_search(
+            connection, open_for_writing(connection, into), search, preview.site, preview.filters
+        )
+
+
+def open_for_writing(connection: sa.Connection, into: Destination) -> MarketRow:
+    create_market(connection, into.name, into.currency, into.unit)
+    return lock_for_writing(connection, into.name)
+
+
+def import_snapshots(
+    connection: sa.Connection,
+    market: MarketRow,
+    paths: str,
+    snapshots: Sequence[Snapshot],
+    mapping: Mapping[str, str],
+) -> imports.StoredImport:
+    """Stores them as one import, and derives the history."""
+    stored = imports.store_import(connection, market, paths, snapshots)
+    imports.remember_map(connection, market, stored.number, mapping)
+    derive_and_rate(connection, market.name)
+    return stored
+
+
+def remove_import(market: Market, number: int) -> int:
+    """Returns the number of snapshots removed, as `remove_search` does."""
+    with market.writing() as connection:
+        removed = imports.remove_import(connection, market.row, number)
+        derive_and_rate(connection, market.name)
+    return removed
+
+
+def remove_search(market: Market, number_or_url: str) -> int:
+    with market.writing() as connection:
+        removed = searches.remove_search(
+            connection, market.row, searches.find_search(connection, market.row, number_or_url)
+        )
+        derive_and_rate(connection, market.name)
+    return removed
+
+
+def cars_given(
+    connection: sa.Connection,
+    market: MarketRow,
+    search: int | None,
+    imported: int | None,
+    skip: int,
+    limit: int,
+) -> tuple[pd.DataFrame, int, int]:
+    """As `read_by_verdict`, with what a buyer should be wary of."""
+    cars, total, rated = read_by_verdict(connection, market, search, imported, skip, limit)
+    return cars.assign(caution=caution(cars)), total, rated

@@ -1,0 +1,259 @@
+"""Cars that a visitor has given and that are not yet stored, as they read with the visitor's corrections."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from db.connection import transaction
+from forecourt.crawling.preview import Preview
+from forecourt.errors import ForecourtError
+from forecourt.listings.currencies import currencies_in
+from forecourt.listings.normalise import normalise
+from forecourt.listings.record import Unit, to_frame
+from forecourt.listings.snapshot import FILE_SITE, Snapshot
+from forecourt.listings.units import distance_unit, units_beside
+from forecourt.sources.document import Document
+from forecourt.sources.files.days import FileDay, file_days
+from forecourt.sources.files.folders import is_page_name
+from forecourt.sources.files.headers import field_names, read_header
+from forecourt.sources.files.options import IGNORE, ImportOptions
+from forecourt.sources.files.pages import read_page
+from forecourt.sources.files.report import FileReport
+from forecourt.sources.files.snapshots import read_import
+from forecourt.sources.files.table import Table, read_table
+from forecourt.sources.layout import CHOICES
+from forecourt.sources.page import Page, usual_currency, usual_unit
+from forecourt.sources.registry import SavedPage, read_document, source_named
+from forecourt_app.answers.additions import check_fits, follow, import_snapshots, open_for_writing
+from forecourt_app.answers.destinations import Destination
+
+PASTED = "pasted page"
+_EXAMPLES = 3
+# Rows in which a table's currency and unit are looked for.
+_FIRST_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    # None if it is not used.
+    field: str | None
+    examples: tuple[str, ...]
+    choices: tuple[str, ...]
+    # A page's column has a name that only a programmer could read.
+    is_of_page: bool
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the cars say of the market that they belong in."""
+
+    name: str
+    # Several, for a sign such as $.
+    currencies: tuple[str, ...]
+    unit: Unit | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    cars: pd.DataFrame
+    columns: list[Column]
+    reports: list[FileReport] = field(default_factory=list)
+    snapshots: list[Snapshot] = field(default_factory=list)
+    # The corrections, as the market is to remember them.
+    mapping: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Added:
+    # The search's or the import's number. None if all of it had been stored before.
+    number: int | None
+    rows: int
+
+
+@dataclass(frozen=True)
+class SearchDraft:
+    preview: Preview
+
+    @property
+    def hints(self) -> Hints:
+        preview = self.preview
+        currencies = (preview.currency,) if preview.currency else _currencies(preview.page)
+        return Hints(preview.site, currencies, preview.unit)
+
+    @property
+    def terms(self) -> list[str]:
+        return [self.preview.terms]
+
+    def columns(self, options: ImportOptions) -> list[Column]:
+        return _page_columns(self.preview.page)
+
+    def read(self, into: Destination, options: ImportOptions) -> Reading:
+        preview = self.preview.corrected(options.mapping)
+        check_fits(preview, into, options.file_unit)
+        page = preview.page
+        notes = (*(page.reading.notes if page.reading else ()), *preview.warnings)
+        cars = normalise(to_frame(page.listings), into.currency, into.unit)
+        return Reading(cars, _page_columns(page), [FileReport(preview.site, len(cars), notes=notes)])
+
+    def add(self, into: Destination, options: ImportOptions) -> Added:
+        preview = self.preview.corrected(options.mapping)
+        check_fits(preview, into, options.file_unit)
+        return Added(
+            follow(preview, into, None, public_only=True), preview.page.total or len(preview.page.listings)
+        )
+
+
+class ImportDraft:
+    """Pages stay in memory. Tables are on the disk only while they are read."""
+
+    def __init__(self, files: Mapping[str, bytes], pasted: Document | None = None) -> None:
+        self._tables = {name: data for name, data in files.items() if not is_page_name(name, data)}
+        self._pages = {PASTED: pasted} if pasted else {}
+        self._first: dict[str, SavedPage] = {}
+        for name in [*self._pages, *(name for name in files if name not in self._tables)]:
+            try:
+                self._pages.setdefault(name, pasted or Document.decode_saved(files[name]))
+                self._first[name] = read_document(self._pages[name])
+            except ForecourtError as error:
+                raise error if pasted else ForecourtError(f"{name}: {error}") from None
+        if not self._tables and not any(saved.page.listings for saved in self._first.values()):
+            raise ForecourtError("The page says that its search found no cars.")
+        self.hints = self._hints()
+
+    @property
+    def terms(self) -> list[str]:
+        return list(dict.fromkeys(source_named(saved.source).terms for saved in self._first.values()))
+
+    def columns(self, options: ImportOptions) -> list[Column]:
+        """As far as they are known without a reading, which may fail for want of a correction."""
+        columns = [column for saved in self._first.values() for column in _page_columns(saved.page)]
+        for table in self._headed(options):
+            columns += _table_columns(table, {name: read_header(name).field for name in table.header})
+        return _distinct(columns)
+
+    def read(self, into: Destination, options: ImportOptions) -> Reading:
+        days = file_days([Path(name) for name in self._pages], options)
+        # What is pasted was on the screen today.
+        days[Path(PASTED)] = FileDay(options.date or options.today)
+        pages = [
+            read_page(document, name, days[Path(name)], options) for name, document in self._pages.items()
+        ]
+        columns = [column for page in pages for column in _page_columns(page.page)]
+        reports, snapshots = (
+            [page.report for page in pages],
+            [found for page in pages for found in page.snapshots],
+        )
+        mapping = {key: name for page in pages for key, name in page.mapping.items()}
+        if self._tables:
+            of_pages = {column.name for column in columns}
+            options = replace(
+                options, mapping={key: name for key, name in options.mapping.items() if key not in of_pages}
+            )
+            with self._on_disk() as paths:
+                read = read_import(paths, options)
+            fields = {column.column: column.field for report in read.reports for column in report.columns}
+            columns += [column for table in self._headed(options) for column in _table_columns(table, fields)]
+            reports, snapshots, mapping = (
+                reports + read.reports,
+                snapshots + read.snapshots,
+                mapping | dict(read.mapping),
+            )
+        if not snapshots:
+            raise ForecourtError("No cars were found in it.")
+        cars = pd.concat([snapshot.listings for snapshot in snapshots], ignore_index=True)
+        return Reading(
+            cars, _distinct(columns), reports, sorted(snapshots, key=lambda found: found.day), mapping
+        )
+
+    def add(self, into: Destination, options: ImportOptions) -> Added:
+        read = self.read(into, options)
+        if read.cars["price"].isna().all():
+            raise ForecourtError("No car has a price: say below which column holds it.")
+        sites = {
+            name: saved.site for name, saved in self._first.items() if name == PASTED and "." in saved.site
+        }
+        names = ", ".join(
+            f"{name} of {sites[name]}" if name in sites else name for name in [*self._pages, *self._tables]
+        )
+        with transaction() as connection:
+            stored = import_snapshots(
+                connection, open_for_writing(connection, into), names, read.snapshots, read.mapping
+            )
+        return Added(stored.number, len(read.cars))
+
+    def _hints(self) -> Hints:
+        for saved in self._first.values():
+            if saved.page.listings:
+                name = saved.site if "." in saved.site else ""
+                return Hints(name, _currencies(saved.page), usual_unit(saved.page.listings))
+        # Any currency will do to find the header.
+        for table in self._headed(ImportOptions("EUR", "km", site=FILE_SITE)):
+            stated = {
+                read_header(name).field: " ".join([name, *_first_cells(table, at)])
+                for at, name in reversed(list(enumerate(table.header)))
+            }
+            currencies = currencies_in(stated.get("currency", "")) or currencies_in(stated.get("price", ""))
+            return Hints("", currencies, distance_unit(units_beside(stated.get("mileage", ""))))
+        return Hints("", (), None)
+
+    def _headed(self, options: ImportOptions) -> list[Table]:
+        """The first table, if it can be opened. Files that are dropped together are mostly alike."""
+        with self._on_disk() as paths, suppress(ForecourtError):
+            return [read_table(path, options) for path in paths[:1]]
+        return []
+
+    @contextmanager
+    def _on_disk(self) -> Iterator[list[Path]]:
+        with TemporaryDirectory(prefix="forecourt-") as folder:
+            for name, data in self._tables.items():
+                (Path(folder) / name).write_bytes(data)
+            yield [Path(folder) / name for name in self._tables]
+
+
+Draft = SearchDraft | ImportDraft
+
+
+def safe_name(given: str | None) -> str:
+    """Messages quote a file's name, but its sender does not get to choose a path."""
+    return re.sub(r"[^\w .-]", "_", given or "")[-60:].strip(". ") or "upload"
+
+
+def _currencies(page: Page) -> tuple[str, ...]:
+    priced = [listing for listing in page.listings if listing.price]
+    if 2 * sum(bool(listing.currency) for listing in priced) > len(priced):
+        return (usual_currency(priced) or "",)
+    return tuple(page.reading.layout.currencies) if page.reading else ()
+
+
+def _page_columns(page: Page) -> list[Column]:
+    columns = page.reading.columns if page.reading else ()
+    return [
+        Column(column.name, column.field, column.examples, CHOICES, is_of_page=True) for column in columns
+    ]
+
+
+def _table_columns(table: Table, fields: Mapping[str, str | None]) -> list[Column]:
+    named = [(at, name) for at, name in enumerate(table.header) if name]
+    choices = (*field_names(), IGNORE)
+    return [
+        Column(name, fields.get(name), tuple(_first_cells(table, at)[:_EXAMPLES]), choices, is_of_page=False)
+        for at, name in named
+    ]
+
+
+def _first_cells(table: Table, column: int) -> list[str]:
+    return list(
+        dict.fromkeys(
+            cell[:60] for cell in table.columns[column][:_FIRST_ROWS].to_pylist() if cell and cell.strip()
+        )
+    )
+
+
+def _distinct(columns: list[Column]) -> list[Column]:
+    return list({column.name: column for column in reversed(columns)}.values())[::-1]

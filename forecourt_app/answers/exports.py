@@ -1,0 +1,254 @@
+"""The tables of `forecourt export`, each read as of one moment."""
+
+import datetime as dt
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, get_args
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.days import read_days
+from db.drift import list_measures
+from db.filtering import any_matches, matches
+from db.forecasts import read_forecasts
+from db.listings import rated_listings, read_columns, read_history, read_prices, read_rated
+from db.markets import MarketRow
+from db.models import list_versions, read_versions
+from db.past import champion_on, go_back
+from db.ratings import load_models, refresh_ratings
+from db.snapshots import count_days, last_snapshot_day, list_snapshots
+from forecourt.display.phrases import as_of
+from forecourt.display.tables import with_notes
+from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.exports import panel
+from forecourt.exports.accuracy import accuracy_table
+from forecourt.exports.dictionary import tables
+from forecourt.exports.groups import By
+from forecourt.exports.index import depreciation_table, index_table
+from forecourt.exports.segments import Period, segment_table
+from forecourt.exports.spells import spell_table
+from forecourt.history.record import History
+from forecourt.valuation.filters import FILTERS, CarFilter
+from forecourt_app.answers.listing_table import listing_table
+from forecourt_app.answers.misspelt import misspelt_names
+
+ONE_DAY = "The market has been seen on one day only, so no absence or change can show yet."
+BY_PRICE = "A price filter goes by the last price, and so picks cars by their outcome: estimates are biased."
+
+
+@dataclass(frozen=True)
+class Selection:
+    wanted: CarFilter = field(default_factory=CarFilter)
+    since: dt.date = dt.date.min
+    until: dt.date = dt.date.max
+    as_of: dt.date | None = None
+    columns: Sequence[str] | None = None
+    by: By | None = None
+    period: Period | None = None
+
+    @classmethod
+    def read(
+        cls, name: str, given: Mapping[str, Any], read_filter: Callable[[Mapping[str, Any]], CarFilter]
+    ) -> "Selection":
+        """From keywords, as a notebook or a command gives them. What the table cannot use is refused."""
+        refuse_unknown([name], list(_TABLES), "table")
+        given = {option: value for option, value in given.items() if value is not None}
+        refuse_unknown(given, [*FILTERS, "since", "until", "as_of", "columns", "by", "period"], "option")
+        if unused := sorted(given.keys() - {"since", "until", "as_of", "columns", *_TABLES[name].options}):
+            raise ForecourtError(f"The {name} table takes no {unused[0].replace('_', ' ')}: leave it out.")
+        for option, choices in {"by": By, "period": Period}.items():
+            refuse_unknown([str(given[option])] if option in given else [], get_args(choices), "choice")
+        wanted = read_filter({option: given.pop(option) for option in FILTERS if option in given})
+        given |= {
+            option: _day(option, given[option]) for option in given.keys() & {"since", "until", "as_of"}
+        }
+        if "columns" in given:
+            given["columns"] = _column_names(given["columns"])
+        if (selection := cls(wanted, **given)).since > selection.until:
+            raise ForecourtError("The range's first day is after its last: swap them.")
+        return selection
+
+
+@dataclass(frozen=True)
+class Export:
+    # At least one, all with the same columns. They are read as they are asked for.
+    parts: Iterator[pd.DataFrame]
+    notes: list[str]
+
+
+def export(connection: sa.Connection, market: MarketRow, name: str, selection: Selection) -> Export:
+    """With `as_of`, the connection is of no use for today's questions afterwards."""
+    kind, described = _TABLES[name], tables()[name]
+    if name != "listings":
+        refuse_unknown(selection.columns or [], list(described.columns), "column")
+    is_past = selection.as_of and selection.as_of < (last_snapshot_day(connection, market) or dt.date.min)
+    if is_past and selection.as_of:
+        market = go_back(connection, market, selection.as_of)
+    source = _Source(connection, market, selection, bool(is_past))
+    has_rows = not kind.options or any_matches(connection, market, selection.wanted)
+    built = kind.build(source) if has_rows else pd.DataFrame()
+    parts = iter([built]) if isinstance(built, pd.DataFrame) else (part for part in built if len(part))
+    first = next(parts, pd.DataFrame())
+
+    def finished(part: pd.DataFrame) -> pd.DataFrame:
+        part = described.typed(part)
+        if kind.dated_by:
+            starts, ends = (part[column].to_numpy("datetime64[D]") for column in kind.dated_by)
+            part = part[(ends >= selection.since) & (starts <= selection.until)].reset_index(drop=True)
+        refuse_unknown(selection.columns or [], list(part.columns), "column")
+        return with_notes(part[list(selection.columns or part.columns)], [])
+
+    notes, first = first.attrs.get("notes", []), finished(first)
+    return Export(chain([first], map(finished, parts)), source.notes(name, notes, has_rows, first.empty))
+
+
+@dataclass(frozen=True)
+class _Source:
+    connection: sa.Connection
+    market: MarketRow
+    selection: Selection
+    is_past: bool
+
+    def listings(self) -> pd.DataFrame:
+        if self.is_past and self.market.champion:
+            refresh_ratings(self.connection, self.market)
+        query = rated_listings(self.market).where(matches(self.selection.wanted))
+        table = listing_table(read_rated(self.connection, query).sort_values("key"))
+        return with_notes(table, self._without_model("The fair prices, verdicts and odds"))
+
+    def prices(self) -> pd.DataFrame:
+        prices = read_prices(self.connection, self.market)
+        prices = prices.join(self._adverts(["id", "site", "key"]), on="listing", how="inner")
+        return prices.drop(columns="listing").sort_values(["site", "id", "key", "date"])
+
+    def spells(self) -> pd.DataFrame:
+        model = load_models(self.connection, self.market).price if self.market.champion else None
+        table = spell_table(*self._history(), model)
+        lacking = self._without_model("first_fair_price and price_to_value") if len(table) else []
+        return with_notes(table, [*table.attrs["notes"], *lacking])
+
+    def panel(self) -> Iterator[pd.DataFrame]:
+        days = read_days(self.connection, self.market, self.selection.until)
+        return panel.panel_days(self._adverts(panel.NEEDED).sort_values("key"), days, self.selection.since)
+
+    def index(self) -> pd.DataFrame:
+        wanted = self.selection.wanted
+        by = self.selection.by or ("model" if wanted.model else "make" if wanted.make else "market")
+        table = index_table(*self._history(), self.market.unit, by)
+        # A week is in the range if any of its days is.
+        since = pd.Timestamp(max(self.selection.since, dt.date(1900, 1, 1))) - pd.Timedelta(days=6)
+        until = pd.Timestamp(min(self.selection.until, dt.date(2200, 1, 1)))
+        return table[table["week"].between(since, until)] if len(table) else table
+
+    def segments(self) -> pd.DataFrame:
+        asked = self.selection
+        by, period = asked.by or "model", asked.period or "month"
+        return segment_table(*self._history(), by, period, asked.since, asked.until, asked.columns)
+
+    def depreciation(self) -> pd.DataFrame:
+        history, selected = self._history()
+        days = history.listings["first_seen"].dt.date
+        return depreciation_table(
+            history, selected & days.between(self.selection.since, self.selection.until)
+        )
+
+    def accuracy(self) -> pd.DataFrame:
+        return accuracy_table(*self._history(), read_forecasts(self.connection, self.market))
+
+    def snapshots(self) -> pd.DataFrame:
+        return list_snapshots(self.connection, self.market, self.selection.since)
+
+    def drift(self) -> pd.DataFrame:
+        return list_measures(self.connection, self.market, self.selection.since)
+
+    def models(self) -> pd.DataFrame:
+        table = list_versions(self.connection, self.market)
+        if not (self.is_past and len(table)):
+            return table
+        if then := champion_on(read_versions(self.connection, self.market), dt.date.max):
+            return table.assign(champion=table["version"] == then.version)
+        unknown = "champion and rolled_back are empty, as the day of a rollback is not kept."
+        return with_notes(table.assign(champion=None, rolled_back=None), [unknown])
+
+    def notes(self, name: str, own: list[str], has_rows: bool, is_empty: bool) -> list[str]:
+        """The table's `own`, or a plainer reason for its being empty; and last, the day that it holds for."""
+        connection, market, selection, wanted = (
+            self.connection,
+            self.market,
+            self.selection,
+            self.selection.wanted,
+        )
+        if market.today is None and self.is_past:
+            return [f"Market {market.name} had no listings on {selection.as_of}."]
+        is_of_history = name in ("spells", "panel", "index", "segments", "accuracy")
+        if market.today and not has_rows:
+            none = f"No listing matches: {wanted.in_words(market.currency, market.unit)}."
+            own = [none, *misspelt_names(connection, market, wanted)]
+        elif is_of_history and count_days(connection, market) == 1:
+            own = [ONE_DAY, *own]
+        elif is_empty and (selection.since, selection.until) != (dt.date.min, dt.date.max):
+            own = ["No row lies in that range of dates.", *own]
+        elif is_empty and market.today and not own:
+            own = [f"The {name} table has no rows yet."]
+        if is_of_history and not is_empty and wanted.bounds("price") != (None, None):
+            own = [*own, BY_PRICE]
+        return [*wanted.notes, *own, as_of(market.name, market.today, market.made_up)]
+
+    def _adverts(self, columns: Iterable[str]) -> pd.DataFrame:
+        return read_columns(self.connection, self.market, columns, matches(self.selection.wanted))
+
+    def _history(self) -> tuple[History, pd.Series]:
+        """The whole of it, since a car's figures rest on other cars; and which listings are selected."""
+        history = read_history(self.connection, self.market)
+        return history, history.listings["key"].isin(self._adverts(["key"])["key"])
+
+    def _without_model(self, columns: str) -> list[str]:
+        if self.market.champion:
+            return []
+        if self.is_past:
+            return [
+                f"{columns} are empty: that day's model is not at hand, and a later one knows the future."
+            ]
+        return [f"{columns} are empty until there is a model: use `forecourt retrain`."]
+
+
+@dataclass(frozen=True)
+class _Kind:
+    build: Callable[[_Source], pd.DataFrame | Iterator[pd.DataFrame]]
+    # Beside the dates and the columns.
+    options: Sequence[str]
+    # The first and last day of each row, unless `build` keeps to the range of dates itself.
+    dated_by: tuple[str, str] | None = None
+
+
+_TABLES = {
+    "listings": _Kind(_Source.listings, FILTERS, ("first_seen", "last_seen")),
+    "prices": _Kind(_Source.prices, FILTERS, ("date", "date")),
+    "spells": _Kind(_Source.spells, FILTERS, ("first_seen", "first_seen")),
+    "panel": _Kind(_Source.panel, FILTERS),
+    "index": _Kind(_Source.index, [*FILTERS, "by"]),
+    "segments": _Kind(_Source.segments, [*FILTERS, "by", "period"]),
+    "depreciation": _Kind(_Source.depreciation, FILTERS),
+    "accuracy": _Kind(_Source.accuracy, FILTERS, ("week", "last_day")),
+    "snapshots": _Kind(_Source.snapshots, (), ("date", "date")),
+    "drift": _Kind(_Source.drift, (), ("date", "date")),
+    "models": _Kind(_Source.models, (), ("trained_through", "trained_through")),
+}
+
+
+def _day(option: str, given: object) -> dt.date:
+    if isinstance(given, dt.date) and not pd.isna(given):
+        return given.date() if isinstance(given, dt.datetime) else given
+    try:
+        return dt.date.fromisoformat(str(given))
+    except ValueError:
+        raise ForecourtError(f"Give {option} as a date like 2026-07-01, not {str(given)[:40]!r}.") from None
+
+
+def _column_names(given: object) -> list[str]:
+    names = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else []
+    if not (names := [str(name).strip() for name in names if str(name).strip()]):
+        raise ForecourtError("Give the columns by name, such as id,price.")
+    return list(dict.fromkeys(names))

@@ -1,0 +1,91 @@
+"""How each market is doing."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.connection import reading, transaction
+from db.derivation import catch_up_with_upgrade
+from db.listings import count_by_status
+from db.markets import MarketRow, all_markets, get_market
+from db.models import read_champion
+from db.searches import followed_searches, is_stale, silent_searches
+from db.snapshots import faults_by_day, last_snapshot_day
+from forecourt.display.phrases import count
+from forecourt.drift.triggers import FIRST_PRICES
+from forecourt.system import clock
+from forecourt.valuation.valuer import PROVISIONAL
+from forecourt_app.answers.schedule import daily_schedule
+
+# Files come when their user brings them, which may be weekly.
+OLD_FILE_DAYS = 7
+COLUMNS = (
+    *("market", "currency", "unit", "today", "live", "missing", "gone", "searches"),
+    *("model", "trained_through", "typical_error", "typical_basis", "mape", "made_up", "stale", "faults"),
+)
+
+
+@dataclass(frozen=True)
+class Trouble:
+    # What is wrong, and what to do.
+    sentence: str
+    is_urgent: bool = False
+
+
+def troubles_of(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
+    """Why the market's answers are out of date, or soon will be."""
+    searches = followed_searches(connection, market)
+    age = (clock.today() - market.today).days if market.today else 0
+    if not searches:
+        advice = "Import a newer file, or add a search to follow."
+        old = f"The newest listings are {count(age, 'day')} old, and so is every answer. {advice}"
+        return [Trouble(old)] if age > OLD_FILE_DAYS and not market.made_up else []
+    unscheduled, troubles = daily_schedule().trouble, []
+    for url, since in sorted(silent_searches(connection, market).items()):
+        advice = "`forecourt run` reads it now" + (
+            "." if unscheduled else ", and Snapshots below says what went wrong."
+        )
+        silence = f"The data is stale: {url} has given nothing since {since.astimezone():%Y-%m-%d}."
+        troubles.append(Trouble(f"{silence} {advice}", is_urgent=True))
+    for stored in searches:
+        if not unscheduled and (at := stored.retry_on(clock.today())):
+            troubles.append(Trouble(f"{stored.search.url} was out of reach. The next try is at {at:%H:%M}."))
+    champion = read_champion(connection, market)
+    if champion and FIRST_PRICES in champion.triggers:
+        troubles.append(Trouble(PROVISIONAL))
+    return troubles + ([Trouble(unscheduled)] if unscheduled else [])
+
+
+def market_states(name: str | None = None) -> pd.DataFrame:
+    with transaction() as connection:
+        names = [name] if name else [market.name for market in all_markets(connection)]
+        names = [catch_up_with_upgrade(connection, name).name for name in names]
+    with reading() as connection:
+        states = pd.DataFrame(
+            [_state(connection, get_market(connection, name)) for name in names], columns=COLUMNS
+        )
+    return states.astype({"stale": bool})
+
+
+def _state(connection: sa.Connection, market: MarketRow) -> dict[str, object]:
+    champion = read_champion(connection, market)
+    last_day = last_snapshot_day(connection, market) or dt.date.max
+    faults = faults_by_day(connection, market, since=last_day).get(last_day)
+    return {
+        "market": market.name,
+        "currency": market.currency,
+        "unit": market.unit,
+        "today": market.today,
+        **count_by_status(connection, market),
+        "searches": len(followed_searches(connection, market)),
+        "model": market.champion,
+        "trained_through": champion and champion.trained_through,
+        "typical_error": champion and champion.typical.error,
+        "typical_basis": champion and champion.typical.basis,
+        "mape": champion and champion.errors.get("later_mape", champion.errors["mape"]),
+        "made_up": market.made_up,
+        "stale": is_stale(connection, market),
+        "faults": " ".join(fault.sentence for fault in faults) if faults else None,
+    }

@@ -1,0 +1,326 @@
+"""One stored market, and the questions that it answers."""
+
+import datetime as dt
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias, get_args
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.connection import reading, transaction
+from db.deals import Order, count_deals, rank_deals
+from db.derivation import catch_up_with_upgrade
+from db.filtering import any_matches, read_catalogue
+from db.listings import read_in_order
+from db.lookups import read_listing, read_listing_history
+from db.markets import get_market, lock_for_writing
+from db.ratings import load_models
+from forecourt.display.phrases import as_of
+from forecourt.display.tables import with_notes
+from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.history.record import ListingHistory
+from forecourt.listings.record import DAY, Unit
+from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.typed import read_typed
+from forecourt.valuation.advice import HOLDING_COST
+from forecourt.valuation.charges import GivenCharge
+from forecourt.valuation.filters import CarFilter
+from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs
+from forecourt_app.answers.adverts import FetchPolicy, advert_at
+from forecourt_app.answers.changes import Changes, find_changes
+from forecourt_app.answers.dealer import appraise, review_stock
+from forecourt_app.answers.exports import Export, Selection, export
+from forecourt_app.answers.listing_table import listing_table
+from forecourt_app.answers.misspelt import misspelt_names
+from forecourt_app.answers.shortlist import Entry, Shortlist, shortlist
+from forecourt_app.answers.valuations import Valuation, Valuations, explain_car, value_cars
+
+# What a typed car must state, unless an advert's address does. The make may be left to the model to tell.
+REQUIRED = ("make", "model", "year", "mileage")
+GivenCars: TypeAlias = pd.DataFrame | str | PathLike
+
+
+@dataclass(frozen=True)
+class Deals:
+    # Rated listings, in rank order.
+    rows: pd.DataFrame
+    # How many match the filter, on any page: of the kind that was asked for, and of each kind.
+    total: int
+    sound: int
+    suspicious: int
+    # How the name was read; or why nothing matches, where a name is at fault.
+    notes: list[str]
+
+
+class Market:
+    """Each question sees the database as of one moment, so an answer never mixes two models or days."""
+
+    def __init__(self, name: str | None = None) -> None:
+        with reading() as connection:
+            # As of the latest question.
+            self.row = get_market(connection, name)
+        self.name, self.currency, self.unit = self.row.name, self.row.currency, self.row.unit
+        if self.row.ratings_due:
+            with transaction() as connection:
+                self.row = catch_up_with_upgrade(connection, self.name)
+
+    def __repr__(self) -> str:
+        return self.as_of
+
+    @property
+    def as_of(self) -> str:
+        return as_of(self.name, self.row.today, self.row.made_up)
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with reading() as connection:
+            self.row = get_market(connection, self.name)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with transaction() as connection:
+            self.row = lock_for_writing(connection, self.name)
+            yield connection
+
+    def value(self, cars: GivenCars, **how: Any) -> pd.DataFrame:
+        """The cars of a frame or a file, with the columns of `forecourt value`. `how` is as for `read`."""
+        return self.valuations(self.read(cars, **how)).with_offers().table
+
+    def shortlist(self, cars: Sequence[Entry]) -> pd.DataFrame:
+        """A few addresses, ids or typed cars, ranked."""
+        found = self.compare(cars, FetchPolicy.ANY_HOST)
+        return with_notes(found.table, found.notes)
+
+    def stock(
+        self, cars: GivenCars, days: int | None = None, holding_cost: GivenCharge = None, **how: Any
+    ) -> pd.DataFrame:
+        """With the columns and in the order of `forecourt stock`."""
+        return self.review(self.read(cars, **how), days, holding_cost).table
+
+    def trade_in(
+        self,
+        cars: GivenCars,
+        margin: GivenCharge = None,
+        preparation: GivenCharge = None,
+        holding_cost: GivenCharge = None,
+        **how: Any,
+    ) -> pd.DataFrame:
+        """With the columns of `forecourt trade-in`."""
+        costs = self.costs(margin, preparation, holding_cost)
+        return appraise(self.valuations(self.read(cars, **how)), costs).table
+
+    def changes(
+        self, since: dt.date | str | None = None, stock: GivenCars | None = None, **only: Any
+    ) -> pd.DataFrame:
+        """As `forecourt changes`, with the filters of `deals`."""
+        found = self.find_changes(since, self.filter(only), None if stock is None else self.read(stock))
+        return with_notes(found.table, [found.summary, *found.notes])
+
+    def deals(
+        self, *, sort: Order = "best", suspicious: bool | None = None, limit: int | None = None, **only: Any
+    ) -> pd.DataFrame:
+        """As `forecourt deals`, whose options are keywords such as `max_price`."""
+        found = self.find_deals(self.filter(only), suspicious, sort, limit)
+        return with_notes(listing_table(found.rows.reset_index(drop=True)), found.notes)
+
+    @contextmanager
+    def exporting(self, name: str, /, **how: Any) -> Iterator[Export]:
+        """A table in parts. `how` has the options of `forecourt export`, as keywords such as `as_of`."""
+        selection = Selection.read(name, how, self.filter)
+        with self.reading() as connection:
+            yield export(connection, self.row, name, selection)
+
+    def table(self, name: str, /, **how: Any) -> pd.DataFrame:
+        with self.exporting(name, **how) as found:
+            return with_notes(pd.concat(found.parts, ignore_index=True), found.notes)
+
+    def listings(self, **how: Any) -> pd.DataFrame:
+        """Every advert. Live ones have their ratings."""
+        return self.table("listings", **how)
+
+    def prices(self, **how: Any) -> pd.DataFrame:
+        """Each advert's first price, and each change."""
+        return self.table("prices", **how)
+
+    def spells(self, **how: Any) -> pd.DataFrame:
+        """Each car's time on the market, ready for lifelines."""
+        return self.table("spells", **how)
+
+    def panel(self, **how: Any) -> pd.DataFrame:
+        """Each advert on each day."""
+        return self.table("panel", **how)
+
+    def index(self, **how: Any) -> pd.DataFrame:
+        """The constant-quality price index, by week."""
+        return self.table("index", **how)
+
+    def segments(self, **how: Any) -> pd.DataFrame:
+        """Each model's stock, flows and pace, by period."""
+        return self.table("segments", **how)
+
+    def depreciation(self, **how: Any) -> pd.DataFrame:
+        """Each model's median first price, by age."""
+        return self.table("depreciation", **how)
+
+    def accuracy(self, **how: Any) -> pd.DataFrame:
+        """What was said of new adverts against what happened, by week and model version."""
+        return self.table("accuracy", **how)
+
+    def snapshots(self, **how: Any) -> pd.DataFrame:
+        """Each crawl, and each day of a file."""
+        return self.table("snapshots", **how)
+
+    def drift(self, **how: Any) -> pd.DataFrame:
+        """Each day's measures of drift and decay."""
+        return self.table("drift", **how)
+
+    def models(self, **how: Any) -> pd.DataFrame:
+        """Each model version, with its errors."""
+        return self.table("models", **how)
+
+    def filter(self, typed: Mapping[str, Any]) -> CarFilter:
+        wanted = CarFilter.read(typed, self.currency, self.unit)
+        if not wanted.model:
+            return wanted
+        with self.reading() as connection:
+            # A large market's catalogue takes a while to read, and most names are plain.
+            is_plain = len(wanted.names) == 1 and (wanted.make or not wanted.names[0].version)
+            if is_plain and any_matches(connection, self.row, CarFilter(wanted.make, wanted.model)):
+                return wanted
+            return wanted.as_known(read_catalogue(connection, self.row))
+
+    def find_deals(
+        self, wanted: CarFilter, suspicious: bool | None, order: Order, limit: int | None, page: int = 1
+    ) -> Deals:
+        """A page of `limit` deals, or all of them. Suspiciously low ones come last, alone or not at all."""
+        refuse_unknown([order], get_args(Order), "order")
+        if suspicious not in (None, True, False):
+            raise ForecourtError("Give suspicious as True, False or None.")
+        if limit is not None and limit < 1:
+            raise ForecourtError("Give a limit of 1 or more.")
+        with self.reading() as connection:
+            self.row.require_champion()
+            skip = (page - 1) * (limit or 0)
+            numbers = rank_deals(connection, self.row, wanted, suspicious, order, skip, limit)
+            counts = count_deals(connection, self.row, wanted)
+            total = sum(counts) if suspicious is None else counts[suspicious]
+            notes = wanted.notes if any(counts) else misspelt_names(connection, self.row, wanted)
+            return Deals(read_in_order(connection, self.row, numbers), total, *counts, notes)
+
+    def find_changes(
+        self,
+        since: dt.date | str | None,
+        wanted: CarFilter,
+        stock: CarsReading | None,
+        limit: int | None = None,
+    ) -> Changes:
+        with self.reading() as connection:
+            return find_changes(connection, self.row, since, wanted, stock, limit)
+
+    def costs(self, margin: GivenCharge, preparation: GivenCharge, holding_cost: GivenCharge) -> Costs:
+        options = ImportOptions(self.currency, self.unit)
+        return Costs(
+            MARGIN.unless(margin, "margin", options, LEAST_MARGIN),
+            NO_COST.unless(preparation, "preparation cost", options),
+            NO_COST.unless(holding_cost, "holding cost", options),
+        )
+
+    def read(
+        self,
+        cars: GivenCars,
+        mapping: Mapping[str, str] | None = None,
+        constants: Mapping[str, str] | None = None,
+        unit: Unit | None = None,
+        scales: Mapping[str, float] | None = None,
+        encoding: str | None = None,
+    ) -> CarsReading:
+        """A frame or a file in this market's terms, with the options of `forecourt stock`."""
+        if not isinstance(cars, GivenCars):
+            raise ForecourtError(f"Give the cars as a DataFrame or a path, not a {type(cars).__name__}.")
+
+        def read(options: ImportOptions) -> CarsReading:
+            if isinstance(cars, pd.DataFrame):
+                return read_frame(cars, options)
+            return read_cars(Path(cars), options)
+
+        with self.reading() as connection:
+            options = self._options(connection, unit)
+        texts = {name: str(value) for name, value in (constants or {}).items()}
+        options = replace(
+            options, mapping=mapping or {}, constants=texts, scales=scales or {}, encoding=encoding
+        )
+        found, today = read(options), self.row.require_today()
+        # A list that is as old as the market's data counts its days in stock to the market's date.
+        newest = found.cars.reindex(columns=["stocked", "repriced"]).astype(DAY).max().max()
+        is_as_old = today < options.today and newest <= pd.Timestamp(today)
+        return read(replace(options, today=today)) if is_as_old else found
+
+    def valuations(self, read: CarsReading) -> Valuations:
+        with self.reading() as connection:
+            return value_cars(connection, self.row, read)
+
+    def review(self, read: CarsReading, days: int | None, holding_cost: GivenCharge = None) -> Valuations:
+        cost = HOLDING_COST.unless(holding_cost, "holding cost", ImportOptions(self.currency, self.unit))
+        with self.reading() as connection:
+            return review_stock(connection, self.row, read, days, cost)
+
+    def value_typed(
+        self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None
+    ) -> Valuations:
+        """One car. With a `url`, or an `id` and no name, it is that advert, but for what else is typed."""
+        with self.reading() as connection:
+            return self._value_typed(connection, typed, policy, unit)
+
+    def explain(
+        self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None
+    ) -> Valuation:
+        """As `value_typed`, with the evidence."""
+        with self.reading() as connection:
+            valued = self._value_typed(connection, typed, policy, unit)
+            return explain_car(connection, self.row, valued.with_offers())
+
+    def explain_listing(self, listing: pd.DataFrame) -> Valuation:
+        with self.reading() as connection:
+            return explain_car(
+                connection, self.row, value_cars(connection, self.row, None, listing).with_offers()
+            )
+
+    def compare(self, cars: Sequence[Entry], policy: FetchPolicy, unit: Unit | None = None) -> Shortlist:
+        with self.reading() as connection:
+            self.row.require_champion()
+            return shortlist(
+                cars, lambda typed: self._value_typed(connection, typed, policy, unit).with_offers()
+            )
+
+    def listing(self, id: str, site: str | None) -> tuple[pd.DataFrame, ListingHistory]:
+        """One stored advert, with its car's history."""
+        with self.reading() as connection:
+            listing = read_listing(connection, self.row, id, site)
+            return listing, read_listing_history(connection, self.row, listing)
+
+    def _value_typed(
+        self, connection: sa.Connection, typed: Mapping[str, str], policy: FetchPolicy, unit: Unit | None
+    ) -> Valuations:
+        typed = {name: text.strip() for name, text in typed.items() if text.strip()}
+        options, advert = self._options(connection, unit), None
+        if url := typed.pop("url", None):
+            advert = advert_at(connection, self.row, url, policy)
+        elif "id" in typed and not typed.keys() & REQUIRED:
+            advert = read_listing(connection, self.row, typed.pop("id"), None)
+        read = read_typed(typed, options) if typed else None
+        if advert is None and (missing := [name for name in REQUIRED[1:] if name not in typed]):
+            raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
+        return value_cars(connection, self.row, read, advert)
+
+    def _options(self, connection: sa.Connection, unit: Unit | None) -> ImportOptions:
+        refuse_unknown([unit] if unit else [], get_args(Unit), "unit")
+        extras = load_models(connection, self.row).price.reader.extras
+        return ImportOptions(
+            self.currency, self.unit, unit, remembered_mapping=self.row.column_map, extras=extras
+        )

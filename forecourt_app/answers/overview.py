@@ -1,0 +1,97 @@
+"""The market as a whole. It takes seconds to work out, so it is kept until the listings change."""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import pandas as pd
+
+from db.forecasts import count_forecasts, read_forecasts
+from db.listings import read_shown_history
+from db.snapshots import record_key
+from forecourt.exports.accuracy import accuracy_table
+from forecourt.exports.dictionary import tables
+from forecourt.exports.index import depreciation_table, index_table
+from forecourt.exports.segments import segment_table
+from forecourt.history.newest import why_cut
+from forecourt.history.record import History, usual_wait
+from forecourt.liquidity.curves import survival_curves
+from forecourt.liquidity.spells import spells
+from forecourt.listings.names import model_keys
+from forecourt.listings.record import Unit
+from forecourt.pricing.segment import segment
+from forecourt_app.answers.market import Market
+
+MODELS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Its tables are those of `forecourt export`. A model in them also has a `name`."""
+
+    index: pd.DataFrame
+    # `segments` of the whole market by day; and of the best stocked models, for all days together.
+    days: pd.DataFrame
+    models: pd.DataFrame
+    depreciation: pd.DataFrame
+    accuracy: pd.DataFrame
+    # Where most cars flicker, the days at the end whose stock lacks the cars that are yet to be seen again.
+    wait_days: int
+    # Survival curves: of all cars, by segment and by model name.
+    survival: pd.DataFrame
+    survival_by_segment: pd.DataFrame
+    survival_by_model: pd.DataFrame
+    # Said if the older days are left out.
+    caveat: str | None
+
+
+class Overviews:
+    """Works in one thread, so that many visitors share one computation."""
+
+    def __init__(self) -> None:
+        self._worker, self._lock = ThreadPoolExecutor(1, "overview"), threading.Lock()
+        self._latest: dict[int, tuple[object, Future[Overview]]] = {}
+
+    def of(self, market: Market) -> Future[Overview]:
+        with market.reading() as connection:
+            cache_key = record_key(connection, market.row), count_forecasts(connection, market.row)
+        with self._lock:
+            known, overview = self._latest.get(market.row.id, (None, Future()))
+            if known != cache_key or (overview.done() and overview.exception()):
+                overview = self._worker.submit(_read_overview, market.name)
+                self._latest[market.row.id] = cache_key, overview
+        return overview
+
+    def close(self) -> None:
+        self._worker.shutdown(wait=False, cancel_futures=True)
+
+
+def _read_overview(market_name: str) -> Overview:
+    market = Market(market_name)
+    with market.reading() as connection:
+        history = read_shown_history(connection, market.row)
+        forecasts = read_forecasts(connection, market.row, after=history.since)
+    return _overview_of(history, forecasts, market.unit)
+
+
+def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overview:
+    listings, every = history.listings, pd.Series(True, history.listings.index)
+    models = segment_table(history, every, "model", "all", columns=["days_supply"])
+    models = _named(models[models["stock"] > 0].dropna(subset="model").head(MODELS_SHOWN))
+    stays = spells(history)
+    return Overview(
+        index=tables()["index"].typed(index_table(history, every, unit, "market")).dropna(subset="index"),
+        days=tables()["segments"].typed(segment_table(history, every, "market", "day", columns=[])),
+        models=models,
+        depreciation=_named(depreciation_table(history, every)),
+        accuracy=tables()["accuracy"].typed(accuracy_table(history, every, forecasts)),
+        wait_days=usual_wait(listings),
+        survival=survival_curves(stays),
+        survival_by_segment=survival_curves(stays, segment(listings)),
+        survival_by_model=survival_curves(stays, model_keys(listings).map(models["name"])),
+        caveat=why_cut(history.since) if history.since else None,
+    )
+
+
+def _named(models: pd.DataFrame) -> pd.DataFrame:
+    return models.assign(name=(models["make"].fillna("") + " " + models["model"]).str.strip())

@@ -1,0 +1,80 @@
+"""`deals`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from forecourt import open_market
+from forecourt.display.phrases import ASKING, car_name, chance, count
+from forecourt_app.cli.options import Format, FormatOption, MarketOption, with_filter_options
+from forecourt_app.cli.output import show
+from forecourt_app.messages import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BRIEF = (
+    "car",
+    "mileage",
+    "price",
+    "fair_price",
+    "rating",
+    "firmness",
+    "days_on_market",
+    "gone_7d",
+    "caution",
+    "link",
+)
+SCREENFUL = 20
+
+
+@with_filter_options
+def deals(
+    filters: dict[str, str],
+    market: MarketOption = None,
+    sort: Annotated[
+        Literal["best", "saving", "price", "mileage", "newest"],
+        typer.Option(help="`best` weighs the saving, how sure it is, and how long the car has stood."),
+    ] = "best",
+    suspicious: Annotated[
+        bool | None, typer.Option(help="Only the suspiciously low, or none of them. Default: they come last.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help=f"Rows a page. Default: {SCREENFUL} in a table, else all.")
+    ] = None,
+    page: Annotated[int, typer.Option(min=1)] = 1,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """List live listings that are rated good or great, the best buy first."""
+    from forecourt.pricing.rating import Rating
+    from forecourt.valuation.deals import TOO_GOOD
+
+    if limit is None and (format == Format.TABLE or page > 1):
+        limit = SCREENFUL
+    chosen = open_market(market)
+    wanted = chosen.filter(filters)
+    found = chosen.find_deals(wanted, suspicious, sort, limit, page)
+    show_listings(found.rows, format)
+    apart = f", and {found.suspicious:,} suspiciously low" if found.suspicious else ""
+    has_more = limit and page * limit < found.total
+    more = " --page shows more, and --format csv gives them all." if has_more else ""
+    among = f" ({wanted.in_words(chosen.currency, chosen.unit)})" if filters else ""
+    say(f"{count(found.sound, 'deal')}{apart}{among}.{more}")
+    for note in found.notes:
+        say(note, "yellow")
+    if (found.rows["rating"] == Rating.SUSPICIOUSLY_LOW).any():
+        say(f"Suspiciously low: {TOO_GOOD}", "yellow")
+    say(f"{chosen.as_of} {ASKING}")
+
+
+def show_listings(rated: "pd.DataFrame", format: Format) -> None:
+    from forecourt_app.answers.listing_table import listing_table
+
+    rows = listing_table(rated)
+    if format == Format.TABLE:
+        rows = rows.assign(
+            car=list(map(car_name, rows.to_dict("records"))),
+            link=rows["url"].fillna(rows["id"]),
+            gone_7d=rows["gone_7d"].map(chance),
+        ).drop(columns=[name for name in ("caution", "gone_7d") if rows[name].isna().all()])
+    show(rows, format, BRIEF)

@@ -1,0 +1,83 @@
+"""What the demo does."""
+
+import datetime as dt
+
+from db.connection import transaction
+from db.crawls import SharedPacer
+from db.derivation import derive
+from db.markets import create_market, find_market, remove_market
+from db.searches import add_search, stop_following
+from db.snapshots import store_snapshot
+from flows.daily import daily
+from flows.retrain import retrain
+from forecourt import open_market
+from forecourt.crawling.preview import preview_search
+from forecourt.crawling.search import Search
+from forecourt.display.phrases import MADE_UP
+from forecourt.simulation.market import CURRENCY, UNIT, Scenario, SimulatedMarket, simulate
+from forecourt.simulation.site import serve
+from forecourt.system import clock
+from forecourt_app.cli.options import Format
+from forecourt_app.cli.output import show, write
+from forecourt_app.cli.value import write_valuation
+from forecourt_app.messages import progress, say
+
+MARKET = "demo"
+STOCK, DAYS, SCRAPED_DAYS, SHOCK = 900, 40, 4, 0.08
+
+
+def play() -> None:
+    # The first scraped day is calm, and the shock comes on the second.
+    shock_day = DAYS - SCRAPED_DAYS + 1
+    scenario = Scenario(stock=STOCK, days=DAYS, last_day=clock.today(), shock_day=shock_day, shock_size=SHOCK)
+    market = simulate(scenario)
+    past, scraped = market.days[:-SCRAPED_DAYS], market.days[-SCRAPED_DAYS:]
+    say(MADE_UP, "bold")
+    with serve(market) as site:
+        with progress(f"1/4 Storing {len(past)} days of the market's past in PostgreSQL."):
+            search_id = _backfill(market, past, site.url)
+        with progress("2/4 Training the first models."):
+            retrain(MARKET, "first model")
+        with progress(
+            f"3/4 Scraping the last {len(scraped)} days. Prices jump by {SHOCK:.0%} on {scraped[1]}."
+        ):
+            for day in scraped:
+                site.show(day)
+                daily(MARKET, made_up_day=day)
+    with transaction() as connection:
+        stop_following(connection, search_id)
+    say("4/4 Valuing a car.")
+    _show_outcome(market)
+
+
+def _backfill(market: SimulatedMarket, days: tuple[dt.date, ...], url: str) -> int:
+    preview = preview_search(url, SharedPacer())
+    with transaction() as connection:
+        if earlier := find_market(connection, MARKET):
+            remove_market(connection, earlier)
+        stored = create_market(connection, MARKET, CURRENCY, UNIT, made_up=True)
+        search_id = add_search(
+            connection, stored, Search(url, preview.source, CURRENCY, UNIT), preview.site, {}
+        )
+        for day in days:
+            store_snapshot(
+                connection, stored, market.snapshot(day, site=preview.site, origin=url), search_id=search_id
+            )
+        derive(connection, MARKET)
+    return search_id
+
+
+def _show_outcome(market: SimulatedMarket) -> None:
+    stock = market.snapshot(market.days[-1]).listings
+    common = stock[stock["model"] == stock["model"].mode()[0]].sort_values("year")
+    car = common.iloc[len(common) // 2]
+    fields = {name: car[name] for name in ("make", "model", "trim", "fuel", "gearbox")}
+    figures = {"year": car["year"], "mileage": round(car["mileage"], -3), "price": round(car["price"], -2)}
+    stored = open_market(MARKET)
+    write()
+    show(stored.models(), Format.TABLE, ["version", "trained_through", "reason", "promoted"])
+    write()
+    write_valuation(
+        stored, stored.explain(fields | {name: f"{figure:.0f}" for name, figure in figures.items()})
+    )
+    say("Any command takes --demo to work on this data, as in `forecourt --demo deals`.")

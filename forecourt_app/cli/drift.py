@@ -1,0 +1,43 @@
+"""`drift`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from forecourt import open_market
+from forecourt.errors import ForecourtError
+from forecourt_app.cli.options import Format, FormatOption, MarketOption
+from forecourt_app.cli.output import show
+from forecourt_app.messages import progress, say
+
+
+def drift(
+    market: MarketOption = None,
+    output: Annotated[Path | None, typer.Option(help="Write Evidently's report to this HTML file.")] = None,
+    kept: Annotated[bool, typer.Option("--kept", help="Write the report kept from the last alarm.")] = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show the latest drift and decay measures, or write Evidently's report."""
+    from db.drift import read_samples
+    from db.reports import read_report
+    from forecourt.drift.report import evidently_report
+
+    chosen = open_market(market)
+    chosen.row.require_champion()
+    if output is None and not kept:
+        show(chosen.drift(since=chosen.row.today), format)
+        return say(chosen.as_of)
+    with chosen.reading() as connection:
+        output = output or Path("drift.html")
+        if not kept:
+            with progress("Comparing today's stock with that of the training day."):
+                html = evidently_report(*read_samples(connection, chosen.row))
+        elif stored := read_report(connection, chosen.row, "drift"):
+            html = stored.html
+        else:
+            raise ForecourtError(
+                f"Market {chosen.name} has had no drift alarm: leave --kept out for today's report."
+            )
+    output.write_text(html, encoding="utf-8")
+    return say(f"Wrote {output}.")

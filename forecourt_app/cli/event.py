@@ -1,0 +1,30 @@
+"""`event`."""
+
+import datetime as dt
+from typing import Annotated
+
+import typer
+
+from forecourt import open_market
+from forecourt_app.cli.options import MarketOption, iso_date
+from forecourt_app.messages import say
+
+app = typer.Typer(
+    help="A market's calendar: retrain around a tax change or a currency move.", no_args_is_help=True
+)
+
+
+@app.command("add")
+def add_event(
+    date: Annotated[dt.date, typer.Argument(parser=iso_date, metavar="DATE", help="As YYYY-MM-DD.")],
+    text: Annotated[str, typer.Argument(help="What happens.")],
+    market: MarketOption = None,
+    yearly: Annotated[bool, typer.Option("--yearly", help="It comes back on this day each year.")] = False,
+) -> None:
+    """Retrain on this day, and again once enough later listings exist."""
+    from db import events
+    from forecourt.drift.calendar import Event
+
+    with (chosen := open_market(market)).writing() as connection:
+        events.add_event(connection, chosen.row, Event(date, text.strip(), yearly))
+    say(f"Market {chosen.name} has the event on {date}{' and each year after' if yearly else ''}.")

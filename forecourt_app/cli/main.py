@@ -1,0 +1,84 @@
+"""The `forecourt` command. Commands import what they need when they run, so that starting stays quick."""
+
+import gc
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from forecourt.errors import ForecourtError
+from forecourt_app.cli.demo import use_demo_data
+from forecourt_app.messages import say
+
+# In the order of `--help`. Each is in the module of its name, or BESIDE the command that it is a pair with.
+COMMANDS = (
+    *("demo", "add", "run", "parse", "import_", "value", "deals", "stock", "trade_in", "changes"),
+    *("watch", "web", "report", "retrain", "models", "drift", "event", "export", "sql", "list_", "remove"),
+    *("accept", "status", "up", "down"),
+    *("notify_test", "pool", "backup", "restore"),
+)
+BESIDE = {"parse": "add", "sql": "export", "down": "up", "restore": "backup"}
+
+app = typer.Typer(
+    help="Watches a used-car market and says whether a price is fair and how fast a car will go.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name in COMMANDS:
+    # A name that Python has taken, such as `import`, ends in an underscore.
+    module = import_module(f"forecourt_app.cli.{BESIDE.get(name, name)}")
+    if hasattr(module, "app"):
+        app.add_typer(module.app, name=name)
+    else:
+        app.command(name.strip("_").replace("_", "-"))(getattr(module, name))
+
+
+@app.callback()
+def choose_data(
+    use_demo: Annotated[bool, typer.Option("--demo", help="Work on the demo's made-up data.")] = False,
+) -> None:
+    if use_demo:
+        use_demo_data()
+
+
+def main() -> None:
+    # At the usual 700, over a tenth of a short command goes on searching new modules for garbage.
+    gc.set_threshold(50_000)
+    # Runs log to the Prefect UI. Here, their progress and one sentence on a failure are enough.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    logging.getLogger().addHandler(logging.NullHandler())
+    try:
+        sys.exit(app(standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), getattr(error, "exit_code", 2))
+    except typer.Abort:
+        _fail("Stopped.", 130)
+    except ForecourtError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(_explained(error))
+    except Exception as error:
+        from forecourt_app.service.prefect_faults import report_prefect_fault
+
+        if not (sentence := report_prefect_fault(error)):
+            raise
+        _fail(sentence)
+
+
+def _explained(error: OSError) -> str:
+    if "libgomp" in str(error) or "libomp" in str(error):
+        install = "brew install libomp" if sys.platform == "darwin" else "apt install libgomp1"
+        return f"LightGBM needs the system's OpenMP library: install it, for example with `{install}`."
+    if error.filename:
+        return f"{error.filename} cannot be used ({error.strerror}): check the path and its permissions."
+    return f"The system refused ({error.strerror or error}): put that right and try again."
+
+
+def _fail(sentence: str, code: int = 1) -> None:
+    say(sentence)
+    sys.exit(code)

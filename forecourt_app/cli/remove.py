@@ -1,0 +1,84 @@
+"""`remove`, so that no mistake is permanent."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from forecourt import open_market
+from forecourt.display.phrases import count
+from forecourt.errors import ForecourtError
+from forecourt_app.cli.options import MarketOption, YesOption
+from forecourt_app.messages import say
+
+app = typer.Typer(help="Take back an import, a search, an event or a market.", no_args_is_help=True)
+
+
+@app.command("import")
+def remove_import(
+    number: Annotated[int, typer.Argument(help="From `forecourt list imports`.")], market: MarketOption = None
+) -> None:
+    """Forget an import, and derive the history again without it."""
+    from forecourt_app.answers import additions
+
+    removed = additions.remove_import(chosen := open_market(market), number)
+    _say_removed(removed, chosen.row.champion)
+
+
+@app.command("search")
+def remove_search(
+    search: Annotated[str, typer.Argument(help="Its URL, or its number from `forecourt list searches`.")],
+    market: MarketOption = None,
+    keep_history: Annotated[bool, typer.Option("--keep-history", help="Only stop crawling it.")] = False,
+    yes: YesOption = False,
+) -> None:
+    """Forget a search and all that it showed, and derive the history again."""
+    from db import searches
+    from forecourt_app.answers import additions
+
+    with (chosen := open_market(market)).writing() as connection:
+        number = searches.find_search(connection, chosen.row, search)
+        if keep_history:
+            searches.stop_following(connection, number)
+            return say(f"Search {number} is no longer crawled. `forecourt add` takes it up again.")
+    _confirm(f"Search {number}'s snapshots cannot be crawled again", yes)
+    return _say_removed(additions.remove_search(chosen, str(number)), chosen.row.champion)
+
+
+@app.command("event")
+def remove_event(
+    number: Annotated[int, typer.Argument(help="From `forecourt list events`.")], market: MarketOption = None
+) -> None:
+    """Take an event out of the calendar."""
+    from db import events
+
+    with (chosen := open_market(market)).writing() as connection:
+        events.remove_event(connection, chosen.row, number)
+    say(f"Removed event {number}.")
+
+
+@app.command("market")
+def remove_market(name: Annotated[str, typer.Argument()], yes: YesOption = False) -> None:
+    """Forget a market, with its listings and models."""
+    from db import markets
+    from db.connection import transaction
+
+    with transaction() as connection:
+        chosen = markets.get_market(connection, name)
+        _confirm(f"Market {chosen.name}'s history and models will be lost", yes)
+        markets.remove_market(connection, chosen)
+    say(f"Removed market {chosen.name}.")
+
+
+def _confirm(loss: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise ForecourtError(f"{loss}: add --yes to go ahead.")
+    typer.confirm(f"{loss}. Go ahead?", abort=True, err=True)
+
+
+def _say_removed(snapshots: int, champion: int | None) -> None:
+    say(f"Removed {count(snapshots, 'snapshot')} and derived the history again.")
+    if champion and snapshots:
+        say("A model that learnt from them gives no verdicts until `forecourt retrain` or the next run.")

@@ -1,0 +1,129 @@
+"""What `up` runs, in the order in which it starts. It stops in the reverse."""
+
+import datetime as dt
+import os
+import shutil
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+from db.connection import engine
+from db.server import Cluster
+from deployments.schedule import schedule_daily
+from forecourt.settings import Settings
+from forecourt.system.lock_files import announce, announced
+from forecourt.system.notifications import targets
+from forecourt.system.processes import python
+from forecourt.system.proxies import LOOPBACK
+from forecourt_app.answers.schedule import daily_schedule
+from forecourt_app.messages import progress, say
+from forecourt_app.service.keeper import Keeper, Service, alarm
+from forecourt_app.service.ports import address_of, listen, listen_for_prefect
+from forecourt_app.service.up_lock import take_over
+from forecourt_app.web.guard import HEALTH_PATH
+from tasks.environment import show_prefect_log
+
+# A day's crawl of a large market and a new model need a good part of this.
+LOW_DISK_BYTES = 500 * 2**20
+TEND_SECONDS = 0.5
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
+    settings = Settings()
+    with ExitStack() as stack:
+        alive = stack.enter_context(take_over())
+        web = stack.enter_context(listen(host, port))
+        prefect = stack.enter_context(listen_for_prefect(LOOPBACK, prefect_port))
+        signals = stack.enter_context(_noting_signals())
+        show_prefect_log()
+        api = os.environ["PREFECT_API_URL"] = f"{address_of(prefect)}/api"
+        schedule, keepers = schedule_daily(at), []
+        with progress("Starting PostgreSQL, Prefect and the web page."):
+            if not settings.database_url:
+                stack.callback(Cluster(settings.home).stop)
+            engine().dispose()
+            for service in _services(web, prefect, alive):
+                keepers.append(Keeper(service))
+                stack.callback(keepers[-1].stop)
+            stack.enter_context(announce(settings.prefect_address_file, api))
+            stack.enter_context(announce(settings.schedule_file, schedule))
+            while not signals and not all(keeper.is_ready() for keeper in keepers):
+                time.sleep(TEND_SECONDS)
+        if not signals:
+            _introduce(address_of(web), address_of(prefect), schedule)
+        tend(keepers, settings.home, lambda: bool(signals))
+    say("Forecourt has stopped.")
+
+
+@contextmanager
+def _noting_signals() -> Iterator[list[int]]:
+    """A second Ctrl-C then cannot break off the stopping."""
+    noted: list[int] = []
+    before = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+    for number, handler in before.items():
+        # Under nohup, a closed terminal must stay harmless.
+        if number != signal.SIGHUP or handler != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: noted.append(received))
+    try:
+        yield noted
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _services(web: socket.socket, prefect: socket.socket, alive: int) -> list[Service]:
+    ready = Settings().folder("run") / "scheduler"
+    return [
+        Service(
+            "prefect",
+            python("tasks.prefect_server", prefect.fileno()),
+            [prefect.fileno(), alive],
+            lambda: _answers(f"{address_of(prefect)}/api/health"),
+        ),
+        Service("scheduler", python("deployments.scheduler", ready), [alive], lambda: bool(announced(ready))),
+        Service(
+            "web",
+            python("forecourt_app.service.web_server", web.fileno()),
+            [web.fileno(), alive],
+            lambda: _answers(address_of(web) + HEALTH_PATH),
+        ),
+    ]
+
+
+def _answers(url: str) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(url, timeout=2, trust_env=False).is_success
+    return False
+
+
+def _introduce(web: str, prefect: str, schedule: str) -> None:
+    say(f"Web page:    {web}", "bold")
+    say(f"Prefect UI:  {prefect}", "bold")
+    database = "FORECOURT_DATABASE_URL" if Settings().database_url else Cluster(Settings().home).folder
+    say(f"PostgreSQL:  {database}")
+    say(f"The daily flow runs {schedule}. Ctrl-C or `forecourt down` stops everything.")
+    if trouble := daily_schedule().trouble:
+        say(trouble, "yellow")
+    if not targets():
+        say("Nobody will hear of a failure: set FORECOURT_NOTIFY.", "yellow")
+
+
+def tend(keepers: list[Keeper], home: Path, should_stop: Callable[[], bool]) -> None:
+    warned = False
+    while not should_stop():
+        for keeper in keepers:
+            keeper.tend()
+        # On a full disk Prefect can start no run, so no run can report it.
+        free = shutil.disk_usage(home).free
+        if free < LOW_DISK_BYTES and not warned:
+            alarm(
+                "the disk is nearly full", f"Only {free / 2**20:,.0f} MB are free in {home}: free some space."
+            )
+        warned = free < LOW_DISK_BYTES * (2 if warned else 1)
+        time.sleep(TEND_SECONDS)

@@ -1,0 +1,54 @@
+"""Holds what a visitor has given, in memory alone, between its preview and their yes."""
+
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from forecourt.errors import ForecourtError
+from forecourt_app.answers.drafts import Draft
+
+KEPT_MINUTES = 30
+# Each may hold an upload of the full size.
+_MOST_DRAFTS = 4
+
+
+class UnknownDraft(ForecourtError):
+    pass
+
+
+class HeldDrafts:
+    def __init__(self) -> None:
+        self._held: dict[str, tuple[Draft, threading.Timer]] = {}
+        self._lock, self._adding = threading.RLock(), threading.Lock()
+
+    def hold(self, draft: Draft) -> str:
+        """Returns the name by which to ask for it."""
+        token = secrets.token_urlsafe(12)
+        timer = threading.Timer(60 * KEPT_MINUTES, self.drop, [token])
+        timer.daemon = True
+        with self._lock:
+            if len(self._held) >= _MOST_DRAFTS:
+                self.drop(next(iter(self._held)))
+            self._held[token] = draft, timer
+        timer.start()
+        return token
+
+    def get(self, token: str) -> Draft:
+        if held := self._held.get(token):
+            return held[0]
+        raise UnknownDraft(
+            f"These cars were added, or their preview is over {KEPT_MINUTES} minutes old: give them again."
+        )
+
+    @contextmanager
+    def adding(self, token: str) -> Iterator[Draft]:
+        """It is dropped once it has been added, so that a second click adds nothing."""
+        with self._adding:
+            yield self.get(token)
+            self.drop(token)
+
+    def drop(self, token: str) -> None:
+        with self._lock:
+            if held := self._held.pop(token, None):
+                held[1].cancel()

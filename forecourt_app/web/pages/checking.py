@@ -1,0 +1,124 @@
+"""Checking a car: the form, its result, and the page of a stored listing."""
+
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from starlette.datastructures import FormData
+
+from db.models import read_champion
+from forecourt.display.phrases import whole
+from forecourt.display.tables import rows
+from forecourt.errors import ForecourtError
+from forecourt.history.record import on_offer
+from forecourt.liquidity.hazard import GONE_COLUMNS
+from forecourt.liquidity.ladder import ASSOCIATION
+from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
+from forecourt.valuation.wider_search import wider_search_notes
+from forecourt_app.answers.adverts import as_typed
+from forecourt_app.answers.choices import LISTED, choices_in, trims_of
+from forecourt_app.answers.market import REQUIRED, Market
+from forecourt_app.answers.valuations import Valuation
+from forecourt_app.answers.watches import find_watch
+from forecourt_app.web import car_figures
+from forecourt_app.web.guard import fetch_policy
+from forecourt_app.web.pasted import large_form, pasted_document
+from forecourt_app.web.rendering import market_of, page, see, typed_car
+
+router = APIRouter()
+
+
+@router.get("/")
+def form(request: Request) -> Response:
+    market = market_of(request, [*COLUMNS, "other_panels"])
+    if market.row.today:
+        # After a new day, the Market page is then ready by the time that anyone opens it.
+        request.app.state.overviews.of(market)
+    return _form(request, market)
+
+
+@router.get("/value")
+def value(request: Request) -> Response:
+    market = market_of(request, accepts=None)
+    market.row.require_champion()
+    typed = {name: text for name, text in typed_car(request).items() if text.strip()}
+    try:
+        valuation = market.explain(typed, fetch_policy(request))
+    except ForecourtError as error:
+        return _form(request, market, HTTPStatus.BAD_REQUEST, str(error))
+    if valuation.history and list(typed) == ["url"]:
+        return see(market, "/listing", **{name: valuation.car[name] for name in ("site", "id", "key")})
+    return page(request, "valuation.html", **_valuation(market, valuation))
+
+
+@router.post("/value")
+def value_pasted(request: Request, form: Annotated[FormData, Depends(large_form)]) -> Response:
+    """Leads to the address of the car as if typed, which shows how it was read and can be shared."""
+    market = market_of(request)
+    try:
+        return see(market, "/value", **pasted_document(form, lambda document: as_typed(document, market.row)))
+    except ForecourtError as error:
+        return _form(request, market, HTTPStatus.BAD_REQUEST, str(error))
+
+
+@router.get("/listing")
+def listing(request: Request, id: str, site: str | None = None, key: str | None = None) -> Response:
+    market = market_of(request, ["id", "site", "key"])
+    car, history = market.listing(key or id, site)
+    is_rated = market.row.champion is not None
+    return page(
+        request,
+        "listing.html",
+        **_valuation(market, market.explain_listing(car)) if is_rated else {"car": rows(car)[0]},
+        history=history,
+        history_chart=car_figures.price_history(market.row, history),
+        on_offer=bool(on_offer(car, market.row.require_today()).iloc[0]),
+        watch=find_watch(market, int(car.index[0])),
+    )
+
+
+def _form(
+    request: Request, market: Market, status: int = HTTPStatus.OK, error: str | None = None
+) -> Response:
+    make, model = (request.query_params.get(name, "") for name in ("make", "model"))
+    with market.reading() as connection:
+        champion = read_champion(connection, market.row)
+    return page(
+        request,
+        "check.html",
+        status,
+        error=error,
+        choices=choices_in(market),
+        trims=trims_of(market, make, model) if model else [],
+        champion=champion,
+        panels=PANELS,
+        panel_states=PANEL_STATES,
+    )
+
+
+def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
+    car = valuation.car
+    names = valuation.valued.valuer.models.price.names if valuation.suggestions else {}
+    return {
+        "valuation": valuation,
+        "valuer": valuation.valued.valuer,
+        "car": car,
+        "gauge": None if car["doubt"] else car_figures.gauge(car),
+        "scatter": car_figures.price_and_mileage(market.row, valuation),
+        "described": _described(car),
+        "meanings": {f"{make} {model}".strip(): (make, model) for make in names for model in names[make]},
+        "searches": wider_search_notes(valuation.valued.cars),
+        "horizons": GONE_COLUMNS,
+        "association": ASSOCIATION,
+    }
+
+
+def _described(car: dict[str, Any]) -> dict[str, str]:
+    """The car as the form would send it."""
+    names = ["id", *REQUIRED, "trim", "price", *LISTED, "engine_cc", "power_hp", "condition", *PANELS]
+    inferred = (car["inferred"] or "").split(", ")
+    stated = {name: car[name] for name in names if car[name] is not None and name not in inferred}
+    typed = {name: value if isinstance(value, str) else whole(value) for name, value in stated.items()}
+    if car["heavy_damage"] is not None:
+        typed["heavy_damage"] = "yes" if car["heavy_damage"] else "no"
+    return typed

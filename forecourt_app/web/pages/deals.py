@@ -1,0 +1,64 @@
+"""The deals, and their export."""
+
+import math
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from db.deals import Order
+from db.ratings import load_valuer
+from forecourt.errors import ForecourtError
+from forecourt.history.record import days_on_market, start_known
+from forecourt.valuation.deals import caution
+from forecourt.valuation.filters import FILTERS
+from forecourt_app.answers.choices import choices_in
+from forecourt_app.answers.watches import find_watch
+from forecourt_app.web.rendering import csv_download, market_of, page, parameters
+
+router = APIRouter()
+
+PAGE_SIZE = 24
+
+
+@router.get("/deals")
+def deals(
+    request: Request,
+    suspicious: bool = False,
+    sort: Order = "best",
+    number: Annotated[int, Query(alias="page", ge=1)] = 1,
+) -> Response:
+    market = market_of(request, [*FILTERS, "suspicious", "sort", "page"])
+    market.row.require_champion()
+    typed = parameters(request, but=["suspicious", "sort", "page"])
+    form = {"choices": choices_in(market), "sort": sort, "suspicious": suspicious}
+    try:
+        wanted = market.filter(typed)
+    except ForecourtError as error:
+        return page(request, "deals.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
+    found = market.find_deals(wanted, suspicious, sort, PAGE_SIZE, number)
+    with market.reading() as connection:
+        caveats = load_valuer(connection, market.row).caveats
+    return page(
+        request,
+        "deals.html",
+        **form,
+        deals=found,
+        cars=found.rows.assign(
+            days_on_market=days_on_market(found.rows),
+            start_known=start_known(found.rows),
+            caution=caution(found.rows),
+        ),
+        wanted={name: text for name, text in typed.items() if text.strip()},
+        number=number,
+        pages=math.ceil(found.total / PAGE_SIZE),
+        watch=find_watch(market, wanted),
+        caveats=caveats,
+    )
+
+
+@router.get("/deals.csv")
+def export(request: Request, sort: Order = "best") -> Response:
+    market = market_of(request, [*FILTERS, "sort"])
+    table = market.deals(sort=sort, suspicious=None, limit=None, **parameters(request, but=["sort"]))
+    return csv_download(market, "deals", table)

@@ -1,0 +1,101 @@
+"""The market as a whole, and the reports kept for it."""
+
+from concurrent.futures import wait
+from typing import Any, Literal
+
+import pandas as pd
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+
+from db.markets import MarketRow
+from db.reports import ReportKind, is_current, read_report, report_days
+from forecourt.display.tables import rows
+from forecourt.errors import ForecourtError
+from forecourt.history.record import DAYS_TO_GONE
+from forecourt.liquidity.curves import ALL_CARS, median_days
+from forecourt.pricing.segment import SEGMENTS
+from forecourt_app.answers.overview import Overview
+from forecourt_app.web import market_figures
+from forecourt_app.web.rendering import csv_download, market_of, page, parameters, see
+
+router = APIRouter()
+
+# After this long, the page says that it is being worked out, and looks again by itself.
+WAIT_SECONDS = 10
+LINES = 5
+# A report runs its own scripts, but as a stranger to this site and with no way out.
+_SANDBOX = (
+    "sandbox allow-scripts allow-downloads; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
+    "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+@router.get("/market")
+def overview(request: Request, model: str = "") -> Response:
+    market = market_of(request, ["model"])
+    market.row.require_today()
+    pending = request.app.state.overviews.of(market)
+    with market.reading() as connection:
+        report_day = report_days(connection, market.row).get("market")
+        report = {"report_day": report_day, "report_is_current": is_current(connection, market.row, "market")}
+    wait([pending], WAIT_SECONDS)
+    figures = _figures(market.row, pending.result(), model) if pending.done() else {"overview": None}
+    job = request.app.state.jobs.latest
+    return page(request, "market.html", job=job, **report, **figures)
+
+
+@router.get("/tables/{name}.csv")
+def table(
+    request: Request, name: Literal["spells", "index", "segments", "depreciation", "accuracy"]
+) -> Response:
+    market = market_of(request, ["columns", "by", "period"])
+    found = market.table(name, **{option: text for option, text in parameters(request).items() if text})
+    if found.empty:
+        raise ForecourtError(" ".join(found.attrs["notes"]))
+    return csv_download(market, name, found)
+
+
+@router.post("/market/report")
+def make_report(request: Request) -> Response:
+    market = market_of(request)
+    request.app.state.jobs.start("report", market.row)
+    return see(market, "/market")
+
+
+@router.get("/reports/{kind}")
+def report(request: Request, kind: ReportKind) -> Response:
+    market = market_of(request)
+    with market.reading() as connection:
+        stored = read_report(connection, market.row, kind)
+    if stored is None:
+        raise HTTPException(404)
+    return HTMLResponse(stored.html, headers={"Content-Security-Policy": _SANDBOX})
+
+
+def _figures(market: MarketRow, overview: Overview, model: str) -> dict[str, Any]:
+    names = overview.models["name"].tolist()
+    chosen = model if model in names else None
+    if chosen:
+        survival = market_figures.survival(overview.survival_by_model, [chosen])
+    else:
+        survival = market_figures.survival(overview.survival_by_segment, SEGMENTS)
+        survival = survival or market_figures.survival(overview.survival, [ALL_CARS])
+    stays = rows(median_days(market_figures.of_known_start(overview.survival)))
+    last_day = overview.days["last_day"].max()
+    days = overview.days[last_day - overview.days["last_day"] >= pd.Timedelta(days=overview.wait_days)]
+    today = overview.days[overview.days["last_day"] == pd.Timestamp(market.require_today())]
+    return {
+        "overview": overview,
+        "today": rows(today)[0] if len(today) else {"stock": 0, "median_price": None},
+        "flickers": overview.wait_days >= DAYS_TO_GONE,
+        "names": names,
+        "chosen": chosen,
+        "stay": stays[0] if stays else None,
+        "index": market_figures.price_index(overview.index),
+        "stock": market_figures.stock(days),
+        "flows": market_figures.inflow_and_outflow(days),
+        "depreciation": market_figures.depreciation(
+            market, overview.depreciation, [chosen] if chosen else names[:LINES]
+        ),
+        "survival": survival,
+    }

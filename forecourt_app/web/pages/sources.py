@@ -1,0 +1,110 @@
+"""A market's searches and imports: listing and removing them, and the cars that each has given."""
+
+import math
+from http import HTTPStatus
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+
+from db.imports import list_imports
+from db.markets import remove_market
+from db.models import read_champion
+from db.searches import find_search, list_searches, stop_following
+from forecourt.errors import ForecourtError
+from forecourt_app.answers.additions import cars_given, remove_import, remove_search
+from forecourt_app.answers.market import Market
+from forecourt_app.answers.schedule import daily_schedule
+from forecourt_app.web.rendering import market_of, page, see
+
+router = APIRouter()
+
+PAGE_SIZE = 50
+IMPORTS_SHOWN = 50
+REFRESH_SECONDS = 2
+
+Kind = Literal["searches", "imports"]
+
+
+def listed_sources(market: Market | None) -> dict[str, Any]:
+    if market is None:
+        return {}
+    with market.reading() as connection:
+        searches, imports = list_searches(connection, market.row), list_imports(connection, market.row)
+    return {
+        "searches": searches,
+        "imports": imports[::-1],
+        "imports_shown": IMPORTS_SHOWN,
+        "schedule": daily_schedule(),
+    }
+
+
+@router.get("/cars")
+def cars(
+    request: Request,
+    search: Annotated[int | None, Query(ge=1, lt=2**31)] = None,
+    imported: Annotated[int | None, Query(alias="import", ge=1, lt=2**31)] = None,
+    number: Annotated[int, Query(alias="page", ge=1, lt=2**31)] = 1,
+) -> Response:
+    market = market_of(request, ["search", "import", "page"])
+    # Asked first, so that a job which ends meanwhile is looked at once more.
+    job = request.app.state.jobs.of(market.name)
+    is_busy = job is not None and job.state in ("waiting", "running")
+    with market.reading() as connection:
+        found, total, rated = cars_given(
+            connection, market.row, search, imported, (number - 1) * PAGE_SIZE, PAGE_SIZE
+        )
+        champion = read_champion(connection, market.row)
+    response = page(
+        request,
+        "cars.html",
+        cars=found,
+        total=total,
+        rated=rated,
+        number=number,
+        pages=math.ceil(total / PAGE_SIZE),
+        origin={"search": search, "import": imported},
+        job=job if job and job.state != "done" else None,
+        is_busy=is_busy,
+        champion=champion,
+    )
+    if is_busy:
+        response.headers["Refresh"] = str(REFRESH_SECONDS)
+    return response
+
+
+@router.get("/sources/{kind}/{number:int}/remove")
+def confirm(request: Request, kind: Kind, number: int) -> Response:
+    market = market_of(request)
+    listed = listed_sources(market)[kind]
+    if (found := listed[listed["number"] == number]).empty:
+        raise ForecourtError("It has been removed already.")
+    return page(request, "remove.html", HTTPStatus.OK, kind=kind, found=found)
+
+
+@router.post("/sources/{kind}/{number:int}/remove")
+def remove(request: Request, kind: Kind, number: int) -> Response:
+    market = market_of(request)
+    removed = remove_search(market, str(number)) if kind == "searches" else remove_import(market, number)
+    with market.reading():
+        # A model that learnt from what is gone gives no verdicts.
+        if removed and market.row.champion and market.row.today:
+            request.app.state.jobs.queue("retrain", market.row)
+    return see(market, "/add")
+
+
+@router.post("/sources/searches/{number:int}/stop")
+def stop(request: Request, number: int) -> Response:
+    market = market_of(request)
+    with market.writing() as connection:
+        stop_following(connection, find_search(connection, market.row, str(number)))
+    return see(market, "/add")
+
+
+@router.post("/sources/market/remove")
+def remove_empty_market(request: Request) -> Response:
+    market = market_of(request)
+    with market.writing() as connection:
+        if market.row.today or len(list_searches(connection, market.row)):
+            raise ForecourtError(f"Market {market.name} is not empty: remove its searches and imports first.")
+        remove_market(connection, market.row)
+    return see(None, "/add")

@@ -1,0 +1,164 @@
+"""From a request to its market, and from an answer or a problem to a page."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+import pandas as pd
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+
+from db.connection import reading
+from db.markets import MarketRow, UnknownMarket, all_markets
+from forecourt.display import phrases
+from forecourt.display.tables import rows, to_csv
+from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.listings.record import PANELS
+from forecourt.pricing.rating import Rating
+from forecourt.sources.urls import TRACKING, absolute
+from forecourt.valuation.deals import TOO_GOOD
+from forecourt.valuation.offers import NO_SALE_PRICES
+from forecourt_app.answers.market import Market
+from forecourt_app.web import formats
+
+API_PREFIX = "/api/"
+
+templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("forecourt_app.web"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+
+
+def market_of(request: Request, accepts: Iterable[str] | None = ()) -> Market:
+    """The market named in the address or, on a page that names none, the first that has a model.
+
+    Any parameter but `market` and those that the page `accepts` is refused. With None, its reader does that.
+    """
+    with reading() as connection:
+        markets = request.state.markets = all_markets(connection)
+    name = request.query_params.get("market") or None
+    if name is None and markets and request.method == "GET" and not _is_api(request):
+        name = max(markets, key=lambda market: market.champion is not None).name
+    market = request.state.market = Market(name)
+    given = parameters(request)
+    if accepts is not None:
+        refuse_unknown(given, [*accepts, "market"], "parameter")
+    return market
+
+
+def any_market_of(request: Request) -> Market | None:
+    """As `market_of`, for a page that also serves an empty home."""
+    try:
+        return market_of(request)
+    except UnknownMarket:
+        if request.state.markets and request.query_params.get("market"):
+            raise
+        return None
+
+
+def parameters(request: Request, but: Sequence[str] = ()) -> dict[str, str]:
+    """The address's parameters, less `market` and those that a shared link to a page picks up."""
+    given: dict[str, str] = {}
+    for name, text in request.query_params.multi_items():
+        if given.setdefault(name, text) != text:
+            raise ForecourtError(f"The parameter {name[:40]!r} has two values: give it once.")
+    tracking = [] if _is_api(request) else [name for name in given if re.fullmatch(TRACKING, name)]
+    return {name: text for name, text in given.items() if name not in ("market", *but, *tracking)}
+
+
+def typed_car(request: Request) -> dict[str, str]:
+    """`other_panels` serves each panel that is not named."""
+    typed, others = parameters(request, but=["other_panels"]), request.query_params.get("other_panels", "")
+    return typed | {panel: typed.get(panel) or others for panel in PANELS}
+
+
+def _is_api(request: Request) -> bool:
+    return request.scope["path"].startswith(API_PREFIX)
+
+
+def address(market: Market | MarketRow | None, path: str, /, **query: Any) -> str:
+    given = {"market": market and market.name} | query
+    stated = urlencode({name: value for name, value in given.items() if value not in (None, "")})
+    return f"{path}?{stated}" if stated else path
+
+
+def page(request: Request, template: str, status: int = HTTPStatus.OK, /, **values: Any) -> HTMLResponse:
+    market = getattr(request.state, "market", None)
+    context = {
+        "path": request.scope["path"],
+        "typed": dict(request.query_params),
+        "market": market and market.row,
+        "markets": getattr(request.state, "markets", []),
+        "error": None,
+    }
+    return HTMLResponse(templates.get_template(template).render(context | values), status)
+
+
+def csv_download(market: Market, what: str, table: pd.DataFrame) -> Response:
+    name = f"{'made-up-' if market.row.made_up else ''}{what}-{market.row.today}.csv"
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(to_csv(table), media_type="text/csv", headers=headers)
+
+
+def see(market: Market | None, path: str, **query: Any) -> Response:
+    return RedirectResponse(address(market, path, **query), HTTPStatus.SEE_OTHER)
+
+
+def problem(
+    request: Request, sentence: str, status: int, headers: Mapping[str, str] | None = None
+) -> Response:
+    if _is_api(request):
+        return JSONResponse({"detail": sentence}, status, headers)
+    response = page(request, "problem.html", status, error=sentence, code=status)
+    response.headers.update(headers or {})
+    return response
+
+
+@jinja2.pass_context
+def _money(context: jinja2.runtime.Context, amount: float | None, signed: bool = False) -> str:
+    return phrases.money(amount, context["market"].currency, signed)
+
+
+@jinja2.pass_context
+def _distance(context: jinja2.runtime.Context, mileage: float | None) -> str:
+    return phrases.distance(mileage, context["market"].unit)
+
+
+@jinja2.pass_context
+def _to(context: jinja2.runtime.Context, path: str, /, **query: Any) -> str:
+    return address(context["market"], path, **query)
+
+
+templates.filters |= {
+    "money": _money,
+    "distance": _distance,
+    "percent": phrases.percent,
+    "whole": phrases.whole,
+    "car_name": phrases.car_name,
+    "counted": phrases.count,
+    "age_if_old": phrases.age_if_old,
+    "web_address": absolute,
+    "rows": rows,
+    "day": formats.day,
+    "figure": formats.figure,
+    "words": formats.words,
+    "with_code": formats.with_code,
+    "panels_repaired": formats.panels_repaired,
+    "chance": phrases.chance,
+}
+templates.globals |= {"to": _to, "MADE_UP": phrases.MADE_UP, "ASKING": phrases.ASKING}
+templates.globals |= {
+    "money_in": phrases.money,
+    "distance_in": phrases.distance,
+    "TOO_GOOD": TOO_GOOD,
+    "ROUGH": phrases.ROUGH,
+    "NO_SALE_PRICES": NO_SALE_PRICES,
+    "RATINGS": tuple(Rating),
+}
