@@ -28,7 +28,6 @@ CARS = ("make", "model", "year", "mileage", "price", "fuel", "gearbox")
 ODDS = ["gone_7d", "gone_14d", "gone_30d", "median_days_left"]
 RELEASED_MAIN = "0.2.0"
 BEFORE_ONE_ANSWER = ("0.1.0", "0.2.0")
-BEFORE_FIRMNESS = (*BEFORE_ONE_ANSWER, "0.3.0", "0.4.0", "0.5.0")
 # They move with the day's level and margins, which follow the new listings by another rule since then.
 OF_THE_DAY = ["fair_price", "low", "high", *BAND_COLUMNS, *ODDS, "cut_14d", "gone_first_14d"]
 # And these follow a verdict.
@@ -104,7 +103,7 @@ def test_each_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_p
         now = answers(cli, tmp_path)
         then = {name: pd.read_csv(release / f"{name}.csv.gz", dtype={"id": str}) for name in now}
         for name, table in (as_mended(then) if release.name in BEFORE_ONE_ANSWER else then).items():
-            if release.name in BEFORE_FIRMNESS and "rating" in table:
+            if release.name in BEFORE_ONE_ANSWER and "rating" in table:
                 table = assert_rated_much_alike(now[name], table)
             # An upgrade rates the listings again, which may move a day's margins a little.
             pd.testing.assert_frame_equal(
