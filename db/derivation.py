@@ -9,8 +9,7 @@ import sqlalchemy as sa
 from db.bulk import among, copy_in, from_parquet, to_parquet
 from db.days import store_day
 from db.listings import is_named, read_ledger_rows
-from db.markets import MarketRow, get_market, lock_for_writing, update_market
-from db.ratings import refresh_ratings
+from db.markets import MarketRow, lock_for_writing, update_market
 from db.snapshots import read_day
 from db.tables import calibrations, days, deals, derivations, listings, prices, ratings, snapshots
 from forecourt.history.coverage import Feed
@@ -42,22 +41,6 @@ def derive(connection: sa.Connection, market_name: str) -> MarketRow:
 
 def derive_from_nothing(connection: sa.Connection, market: MarketRow) -> MarketRow:
     return _advance(connection, _forget(connection, market), None)
-
-
-def derive_and_rate(connection: sa.Connection, market_name: str) -> MarketRow:
-    """For a change to the record that no daily flow follows."""
-    market = derive(connection, market_name)
-    if market.champion and market.today:
-        refresh_ratings(connection, market)
-    return update_market(connection, market, ratings_due=False) if market.ratings_due else market
-
-
-def catch_up_with_upgrade(connection: sa.Connection, market_name: str | None) -> MarketRow:
-    """The market, once anything that a migration left to be derived or rated again has been."""
-    market = get_market(connection, market_name)
-    if market.ratings_due and lock_for_writing(connection, market.name).ratings_due:
-        return derive_and_rate(connection, market.name)
-    return get_market(connection, market.name) if market.ratings_due else market
 
 
 def first_pending_day(connection: sa.Connection, market: MarketRow) -> dt.date | None:

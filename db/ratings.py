@@ -1,6 +1,7 @@
 """Loading the champion with its daily calibration, and storing its ratings of the live listings."""
 
 import datetime as dt
+from dataclasses import replace
 
 import pandas as pd
 import sqlalchemy as sa
@@ -8,90 +9,78 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_in, from_parquet, to_parquet
 from db.forecasts import store_forecasts
-from db.listings import read_listings, read_looked_days, seen_since
 from db.markets import MarketRow
 from db.models import read_part
-from db.tables import IS_OPEN, calibrations, deals, models, ratings
+from db.tables import calibrations, deals, models, ratings
 from forecourt.drift.triggers import FIRST_PRICES
-from forecourt.history.record import Status
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import HazardModel
-from forecourt.listings.names import model_keys
 from forecourt.pricing.calibration import Calibration
-from forecourt.pricing.model import ESTIMATE_COLUMNS, PriceModel
-from forecourt.valuation.deals import is_deal, merit
-from forecourt.valuation.valuer import CALIBRATION_DAYS, Models, Valuer
+from forecourt.pricing.model import PriceModel
+from forecourt.valuation.daily import DayRatings
+from forecourt.valuation.valuer import Models, Valuer
 
-# An estimate stands while the advert's description and its link to earlier adverts do.
-_ESTIMATED_FROM = ["digest", "car"]
-
-# Each market's champion, once loaded, with the moment at which it was stored.
-_loaded: dict[int, tuple[dt.datetime, Models]] = {}
+# What was last loaded for each market, with the moment at which it was stored.
+_loaded_models: dict[int, tuple[dt.datetime, Models]] = {}
+_loaded_valuers: dict[int, tuple[dt.datetime, Valuer]] = {}
+_RATED_AT = sa.select(calibrations.c.rated_at).where(calibrations.c.market_id == sa.bindparam("market"))
 
 
 def load_models(connection: sa.Connection, market: MarketRow) -> Models:
     champion = {"market_id": market.id, "version": market.require_champion()}
-    stored_at, triggers = connection.execute(
-        sa.select(*models.c["trained_at", "triggers"]).filter_by(**champion)
+    trained_at, triggers, outdated = connection.execute(
+        sa.select(*models.c["trained_at", "triggers", "outdated"]).filter_by(**champion)
     ).one()
-    loaded = _loaded.get(market.id)
-    if loaded is None or loaded[0] != stored_at:
+    loaded = _loaded_models.get(market.id)
+    if loaded is None or loaded[0] != trained_at:
         price = PriceModel.from_bytes(read_part(connection, market, "price_model"))
         hazard = HazardModel.from_bytes(read_part(connection, market, "hazard_model"))
-        loaded = _loaded[market.id] = stored_at, Models(price, hazard, FIRST_PRICES in triggers)
-    return loaded[1]
+        loaded = _loaded_models[market.id] = trained_at, Models(price, hazard, FIRST_PRICES in triggers)
+    return replace(loaded[1], is_outdated=outdated)
 
 
 def load_valuer(connection: sa.Connection, market: MarketRow) -> Valuer:
-    champion = load_models(connection, market)
-    query = sa.select(calibrations.c.calibration, calibrations.c.context, calibrations.c.doubt).filter_by(
-        market_id=market.id
-    )
-    calibration, context, doubt = connection.execute(query).one()
-    return Valuer(champion, Calibration.from_dict(calibration), MarketContext.from_json(context), doubt)
+    """The valuer of the last rating. It stays in memory until the market is rated again.
+
+    Whatever changes the champion rates the market in the same transaction, so one moment stands for both.
+    """
+    market.require_champion()
+    rated_at = connection.execute(_RATED_AT, {"market": market.id}).scalar_one()
+    loaded = _loaded_valuers.get(market.id)
+    if loaded is None or loaded[0] != rated_at:
+        query = sa.select(*calibrations.c["calibration", "context", "doubt"]).filter_by(market_id=market.id)
+        calibration, context, doubt = connection.execute(query).one()
+        valuer = Valuer(
+            load_models(connection, market),
+            Calibration.from_dict(calibration),
+            MarketContext.from_json(context),
+            doubt,
+        )
+        loaded = _loaded_valuers[market.id] = rated_at, valuer
+    return loaded[1]
 
 
-def read_estimates(connection: sa.Connection, market: MarketRow, listings: pd.DataFrame) -> pd.DataFrame:
-    """The champion's estimates of stored listings. Only new or changed cars go through the price model."""
+def read_cached_estimates(connection: sa.Connection, market: MarketRow) -> pd.DataFrame | None:
+    """The `DayRatings.cache` that was last stored, if today's champion made it."""
     cache = sa.select(calibrations.c.estimates).filter_by(market_id=market.id, version=market.champion)
-    known = []
-    if content := connection.scalar(cache):
-        cached = from_parquet(content)
-        cached = cached[cached.index.isin(listings.index)]
-        stands = (cached[_ESTIMATED_FROM] == listings.loc[cached.index, _ESTIMATED_FROM]).all(axis=1)
-        known.append(cached.loc[stands, list(ESTIMATE_COLUMNS)])
-    new = listings.drop(known[0].index) if known else listings
-    return pd.concat([*known, load_models(connection, market).price.estimate(new)]).loc[listings.index]
+    content = connection.scalar(cache)
+    return from_parquet(content) if content else None
 
 
-def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
-    """Re-level the champion, rate every live listing and return their number. Needs the write lock."""
-    today = market.require_today()
-    recent = read_listings(
-        connection, market, seen_since(today - dt.timedelta(days=CALIBRATION_DAYS)) | IS_OPEN
-    )
-    estimates = read_estimates(connection, market, recent)
-    champion, looked_days = load_models(connection, market), read_looked_days(connection, market)
-    its_row = sa.select(models.c.outdated).filter_by(market_id=market.id, version=market.champion)
-    outdated = connection.execute(its_row).scalar_one()
-    valuer = Valuer.for_day(champion, recent, estimates, looked_days, today, outdated)
-    live = recent["status"] == Status.LIVE
-    rated = valuer.value(recent[live], estimates[live]).reset_index(names="listing")
-    rated = rated.assign(market_id=market.id, model_key=model_keys(rated), merit=merit(rated))
-    for table, rows in ((ratings, rated), (deals, rated[is_deal(rated, today)])):
+def store_ratings(connection: sa.Connection, market: MarketRow, day: DayRatings) -> None:
+    for table, rows in ((ratings, day.ratings), (deals, day.deals)):
         connection.execute(table.delete().filter_by(market_id=market.id))
-        copy_in(connection, table, rows[table.c.keys()])
-    new = rated[(rated["first_seen"] == pd.Timestamp(today)) & rated["excluded"].isna()]
-    new = new.dropna(subset="fair_price")
-    store_forecasts(connection, market, new[~champion.price.has_seen(new)])
+        copy_in(connection, table, rows.assign(market_id=market.id)[table.c.keys()])
+    store_forecasts(connection, market, day.forecasts)
     row = {
         "version": market.champion,
-        "day": today,
-        "calibration": valuer.calibration.to_dict(),
-        "context": valuer.context.to_json(),
-        "doubt": valuer.doubt,
-        "estimates": to_parquet(pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1)),
+        "day": day.valuer.day,
+        "calibration": day.valuer.calibration.to_dict(),
+        "context": day.valuer.context.to_json(),
+        "doubt": day.valuer.doubt,
+        "estimates": to_parquet(day.cache),
+        # Unlike now(), this moves on within a transaction.
+        "rated_at": sa.func.clock_timestamp(),
     }
     stored = insert(calibrations).values(market_id=market.id, **row)
     connection.execute(stored.on_conflict_do_update(index_elements=["market_id"], set_=row))
-    return len(rated)

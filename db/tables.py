@@ -270,6 +270,8 @@ calibrations = sa.Table(
     sa.Column("doubt", sa.Text),
     # A cache, as Parquet: the price model's output for each recent listing.
     sa.Column("estimates", sa.LargeBinary),
+    # A process keeps the day's valuer in memory for as long as this stands.
+    _now("rated_at"),
 )
 RATING_COLUMNS: dict[str, str] = {
     **dict.fromkeys(("fair_price", "low", "high"), NUMBER),

@@ -14,7 +14,7 @@ from db.events import read_events
 from db.listings import count_arrivals, read_listings, seen_since
 from db.markets import MarketRow, get_market
 from db.models import read_champion, read_versions
-from db.ratings import load_models, load_valuer, read_estimates
+from db.ratings import load_models, load_valuer
 from db.reports import store_report
 from db.searches import searches_new_to_champion
 from db.snapshots import faults_by_day, sound_days
@@ -26,6 +26,7 @@ from forecourt.drift.report import evidently_report
 from forecourt.drift.triggers import Attempt, Champion, Situation, Trigger, due
 from forecourt.history.coverage import LOOKS_TO_ACCEPT
 from forecourt.history.record import feeds_of
+from forecourt_app.upkeep.rating import estimate_listings
 from tasks.artifacts import publish_markdown
 from tasks.retrying import brief_outages
 from tasks.step import aside, log, step
@@ -87,7 +88,7 @@ def measure_decay(market: MarketRow, faults: Faults) -> list[Measure]:
         since = today - dt.timedelta(days=decay.WINDOW_DAYS)
         recent = read_listings(connection, market, seen_since(since), tables.listings.c.first_seen >= since)
         recent = recent if faults.days else recent[~feeds_of(recent).isin(faults.feeds)]
-        estimates = read_estimates(connection, market, recent)
+        estimates = estimate_listings(connection, market, recent)
     return decay.decay_of(model, recent, estimates, today)
 
 

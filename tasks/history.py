@@ -3,11 +3,12 @@
 import datetime as dt
 
 from db.connection import reading, transaction
-from db.derivation import derive, derive_and_rate, first_pending_day
+from db.derivation import derive, first_pending_day
 from db.markets import MarketRow, all_markets, get_market, lock_for_writing
-from db.ratings import refresh_ratings
 from db.snapshots import list_snapshots
 from forecourt.errors import ForecourtError
+from forecourt_app.upkeep.catching_up import catch_up_with_upgrade, derive_and_rate
+from forecourt_app.upkeep.rating import refresh_ratings
 from tasks.artifacts import publish_table
 from tasks.step import aside, log, step
 
@@ -35,6 +36,7 @@ def market_with_listings(name: str | None) -> MarketRow:
 @step
 def derive_history(market_name: str, day: dt.date) -> MarketRow:
     with transaction() as connection:
+        catch_up_with_upgrade(connection, market_name)
         market = derive(connection, market_name)
         shown = list_snapshots(connection, market, since=day)
     for origin, notes in shown[["origin", "notes"]].dropna().to_numpy():

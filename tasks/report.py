@@ -1,7 +1,6 @@
 """Writing and keeping a market's report."""
 
 from db.connection import reading, transaction
-from db.derivation import catch_up_with_upgrade
 from db.listings import read_shown_history
 from db.markets import MarketRow, get_market
 from db.models import read_champion
@@ -11,6 +10,7 @@ from forecourt.analysis.report.render import render
 from forecourt.analysis.report.sections import write_sections
 from forecourt.analysis.study import Study
 from forecourt.display.markdown import as_text, table
+from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 from tasks.artifacts import publish_markdown
 from tasks.step import aside, log, step
 

@@ -9,11 +9,12 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from db.connection import engine, reading, transaction
-from db.derivation import derive, derive_and_rate
+from db.derivation import derive
 from db.listings import rated_listings, read_rated
 from db.markets import create_market, get_market
 from db.snapshots import store_snapshot
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
+from forecourt_app.upkeep.catching_up import derive_and_rate
 
 NAME = "town"
 SIMULATED = simulate(Scenario(stock=500, days=40, repost_share=0.3))

@@ -32,8 +32,7 @@ def profile(stock: pd.DataFrame) -> pd.DataFrame:
 
 
 def without_feeds(profiled: pd.DataFrame, feeds: Collection[str]) -> pd.DataFrame:
-    # A reference stored by release 0.4.0 or earlier names no feeds.
-    return profiled[~profiled.reindex(columns=["feed"])["feed"].isin(feeds)]
+    return profiled[~profiled["feed"].isin(feeds)]
 
 
 def psi(reference: pd.DataFrame, current: pd.DataFrame) -> list[Measure]:

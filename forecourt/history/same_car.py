@@ -54,10 +54,10 @@ def is_exact(mileage: np.ndarray) -> np.ndarray:
     return (mileage >= LEAST_MILEAGE) & (mileage % ROUND_MILEAGE != 0)
 
 
-def twin_keys(cars: pd.DataFrame, named_by: str = "family") -> np.ndarray:
+def twin_keys(cars: pd.DataFrame) -> np.ndarray:
     """Equal for adverts that may be one car posted twice. Stored models hold these keys."""
     figures = (_bits(np.nan_to_num(numbers(cars, name))) for name in ("year", "mileage"))
-    return combine(hashes(cars, "make"), hashes(cars, named_by) + 1, *figures)
+    return combine(hashes(cars, "make"), hashes(cars, "family") + 1, *figures)
 
 
 def detail_codes(cars: pd.DataFrame) -> Columns:

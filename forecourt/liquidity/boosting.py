@@ -54,8 +54,7 @@ class Trials:
 class Chance:
     """The log odds are `intercept + trust * trees + curve(gap)`."""
 
-    # One set, from all the cars. Up to format 2 there is one for each fold of them.
-    folds: list[Trees]
+    trees: Trees
     intercept: float
     trust: float
     knots: np.ndarray
@@ -70,14 +69,14 @@ class Chance:
         share, weight = trials.gone / trials.days, trials.days * trials.weight
         usual = np.average(share, weights=weight)
         scores = fit_folds(trials.columns, share, weight, trials.car, folds, TREES)[1] - _log_odds(usual)
-        trees = [Trees.fit(trials.columns, share, TREES | FINAL_TREES, weight)]
+        trees = Trees.fit(trials.columns, share, TREES | FINAL_TREES, weight)
         knots = np.unique(np.quantile(trials.gap, KNOT_QUANTILES))
         intercept, trust, curve = _calibrate(scores, trials.gap, knots, share, weight)
         return cls(trees, float(intercept - trust * _log_odds(usual)), trust, knots, curve)
 
-    def scores(self, columns: Columns, car: np.ndarray) -> np.ndarray:
+    def scores(self, columns: Columns) -> np.ndarray:
         """The log odds apart from the price."""
-        return self.intercept + self.trust * score_folds(self.folds, columns, car)
+        return self.intercept + self.trust * _log_odds(self.trees.predict(columns))
 
     def hazard(self, scores: np.ndarray, gap: np.ndarray) -> np.ndarray:
         """Minus the log of the chance of staying."""

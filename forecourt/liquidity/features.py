@@ -31,8 +31,6 @@ DETAILS = (
 # The listing columns that are read.
 READ_COLUMNS = (
     *CATEGORIES,
-    # A category of the odds that release 0.5.0 and earlier stored.
-    "model",
     *("year", "month", "mileage", "engine_cc", "location", "car", "posted", "excluded", "first_price"),
     *("first_seen", "car_first_seen", "absent_before", "issued", "title"),
 )

@@ -8,7 +8,7 @@ import pandas as pd
 from forecourt.liquidity import landmarks
 from forecourt.liquidity.boosting import Chance
 from forecourt.liquidity.landmarks import STEPS, Landmarks, ahead, days_to_expiry
-from forecourt.listings.arrays import Columns, hashes, take
+from forecourt.listings.arrays import Columns, take
 
 _STEP_DAYS = np.diff(STEPS, append=np.inf)
 _HALF_GONE = np.log(2)
@@ -31,13 +31,12 @@ class Forecaster:
         return cls(demand, expiry, list(expiry_ages)) if demand else None
 
     def forecast(self, cars: pd.DataFrame, days: np.ndarray, columns: Columns) -> "Forecast":
-        car = hashes(cars, "car", str)
         rows, steps = np.divmod(np.arange(len(cars) * len(STEPS)), len(STEPS))
-        demand = self.demand.scores(ahead(columns, rows, steps), car[rows]).reshape(-1, len(STEPS))
+        demand = self.demand.scores(ahead(columns, rows, steps)).reshape(-1, len(STEPS))
         wait, expiry = days_to_expiry(cars, days, tuple(self.expiry_ages)), np.full(len(cars), -np.inf)
         if self.expiry:
             due = wait <= STEPS[-1]
-            expiry[due] = self.expiry.scores(take(columns | {"wait": wait}, due), car[due])
+            expiry[due] = self.expiry.scores(take(columns | {"wait": wait}, due))
         return Forecast(self, demand, expiry, wait)
 
 

@@ -29,8 +29,8 @@ FOLDS, CUT_FOLDS = 3, 5
 # With more of the stock in flickering sources, the rest do not speak for the market.
 MOST_FLICKERING = 0.5
 FLICKERS = "the source misses cars that are still on offer for a week or more, so no exit can be dated"
-# Raised whenever a stored model would no longer be read as it was meant.
-FORMAT = 3
+# Raised, with a migration, whenever a stored model would no longer be read as it was meant.
+FORMAT = 4
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,6 @@ class HazardModel:
     errors: dict[str, float]
     cuts: CutModel | None = None
     cut_effect: CutEffect = field(default_factory=CutEffect)
-    # Format 1 did not.
-    looked_for_cuts: bool = False
     # The days between its history's looks.
     interval: int = 1
     # Of the stock: the share whose source `flickers`.
@@ -127,19 +125,15 @@ class HazardModel:
             return None
         if reason := self._why_withheld(CUT_DAYS, of_cuts=True) or self.why_empty(CUT_DAYS, context):
             return reason
-        if not self.looked_for_cuts:
-            return "The chance of a cut needs a newer model: run `forecourt retrain`."
         return f"The chance of a cut needs {MIN_CUTS} or more cars that were cut, and training found fewer."
 
     def lacks_horizons(self, context: MarketContext) -> bool:
-        """Whether a model trained today would answer for more horizons, or be the first to look for cuts."""
+        """Whether a model trained today would answer for more horizons."""
         if self.flickering > MOST_FLICKERING:
             return False
         if self.forecaster is None:
             exits = sum(context.models["exits"])
             return context.history_days >= HORIZONS[0] and exits >= max(MIN_EXITS, 2 * self.exits)
-        if not self.looked_for_cuts:
-            return True
         return any(self.history_days < days <= context.history_days for days in HORIZONS)
 
     def to_bytes(self) -> bytes:
@@ -192,4 +186,4 @@ def train_hazard(history: History, fair: pd.Series) -> HazardModel:
     errors = backtest(past, HORIZONS)
     if effect.exits:
         errors |= {"cut_effect": round(effect.slope, 2), "cut_effect_error": round(effect.error, 2)}
-    return replace(model, errors=errors, cuts=cuts, cut_effect=effect, looked_for_cuts=True)
+    return replace(model, errors=errors, cuts=cuts, cut_effect=effect)

@@ -89,13 +89,13 @@ class Evidence:
 
     def _of_badge(self, cars: Features) -> np.ndarray:
         """Where most of a family's cars have a badge, a 340 is like no more cars than there are 340s."""
-        model, badge = cars.labels["model"], cars.labels.get("badge", np.zeros(len(cars), np.uint64))
+        model, badge = cars.labels["model"], cars.labels["badge"]
         is_told = self._count(combine(model, np.full_like(model, _ANY_BADGE))) > self._count(model) / 2
         return np.where(is_told & (badge != UNSTATED), self._count(combine(model, badge)), np.inf)
 
     def _has_unseen_version(self, cars: Features) -> np.ndarray:
         """A GTI where no advert names one, and no power tells it from the others."""
-        model, version = cars.labels["model"], cars.labels.get("sporting", np.zeros(len(cars), np.uint64))
+        model, version = cars.labels["model"], cars.labels["sporting"]
         knows_power = ~np.isnan(self.most[look_up(self.models, model), list(STEPS).index("power_hp")])
         is_unseen = (version != UNSTATED) & (self._count(combine(model, version)) == 0)
         return is_unseen & ~(knows_power & cars.stated("power_hp"))

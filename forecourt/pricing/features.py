@@ -19,7 +19,7 @@ from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossib
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
 from forecourt.listings.units import distance_factor
 from forecourt.listings.vocabulary import read_answer
-from forecourt.pricing.naming import ENGINE, USUAL_ENGINE, Families, log_sizes, named_as_stated
+from forecourt.pricing.naming import ENGINE, USUAL_ENGINE, Families, log_sizes
 
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
@@ -107,8 +107,8 @@ class Features:
     def with_numbers(self, **changed: np.ndarray) -> "Features":
         """Their use follows their age and mileage."""
         figures = self.numbers | changed
-        use = {"use": _use(figures["age"], figures["mileage"])} if "use" in figures else {}
-        return Features(self.labels, figures | use, self.bags)
+        figures["use"] = _use(figures["age"], figures["mileage"])
+        return Features(self.labels, figures, self.bags)
 
 
 @dataclass(frozen=True)
@@ -117,8 +117,7 @@ class FeatureReader:
     reference_day: dt.date
     numeric_extras: list[str]
     text_extras: list[str]
-    # None in model formats 1 and 2, which know each model by its name as stated.
-    families: Families | None = None
+    families: Families
 
     @property
     def extras(self) -> list[str]:
@@ -137,7 +136,7 @@ class FeatureReader:
     ) -> Features:
         """The cars as they were `days_ago` before the reference day. A column may be absent."""
         days_ago = np.zeros(len(cars)) if days_ago is None else days_ago
-        named = self.families.read(cars) if self.families else named_as_stated(cars)
+        named = self.families.read(cars)
         plain = (name for name in ("make", *CATEGORIES, *self.text_extras) if name not in named.labels)
         labels = {name: hashes(cars, name) for name in plain} | named.labels
         bags = named.bags | {name: items(cars, name) for name in ("equipment", "flags")}
@@ -148,13 +147,12 @@ class FeatureReader:
         too_low = (age >= WELL_USED_AGE) & (mileage * to_km < LEAST_KM_A_YEAR * np.minimum(age, CLASSIC_AGE))
         too_low |= (age >= PLACEHOLDER_AGE) & (mileage <= PLACEHOLDER_MILEAGE)
         km = np.where(shorthand, 1000 * mileage, mileage) * to_km
-        if self.families:
-            km = np.where(too_low & ~shorthand, np.minimum(USUAL_KM_A_YEAR * age, MOST_USUAL_KM), km)
+        km = np.where(too_low & ~shorthand, np.minimum(USUAL_KM_A_YEAR * age, MOST_USUAL_KM), km)
         figures = {
             "age": np.clip(age, -1, CLASSIC_AGE),
             "classic_age": np.clip(age - CLASSIC_AGE, 0, CLASSIC_AGE),
             "mileage": km,
-            **({"use": _use(age, km)} if self.families else {}),
+            "use": _use(age, km),
             "odd_mileage": (too_low | impossible_mileage(mileage, np.maximum(years_old, 0))).astype(float),
             "years_old": years_old,
             "days_ago": days_ago,

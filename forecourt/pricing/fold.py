@@ -46,11 +46,11 @@ class Regression:
 class Fold:
     hedonic: Hedonic
     evidence: Evidence
-    # They learn what the regression leaves. None in a small market's model of format 1 or 2.
-    trees: Trees | None
+    # They learn what the regression leaves.
+    trees: Trees
     # Those trees may only steepen the fall with wear. Starting them from less than the regression's
     # whole fall lets them flatten it too.
-    wear_kept: float = 0.8
+    wear_kept: float
     # Trees that learn the price itself, and their share in the estimate. They err in other ways.
     second_opinion: Trees | None = None
     second_share: float = 0.0
@@ -58,9 +58,8 @@ class Fold:
     def predict(self, placed: Placed, columns: Columns) -> Columns:
         """`log_price`, the trees' `correction` of the regression's, and the second opinion's `dissent`."""
         regression = Regression.of(self.hedonic, placed)
-        log_price, dissent = regression.log_price, np.zeros(len(placed.cars))
-        if self.trees is not None:
-            log_price = regression.start(self.wear_kept) + self.trees.predict(columns | regression.columns)
+        log_price = regression.start(self.wear_kept) + self.trees.predict(columns | regression.columns)
+        dissent = np.zeros(len(placed.cars))
         if self.second_opinion is not None:
             dissent = regression.level + self.second_opinion.predict(columns) - log_price
         return {

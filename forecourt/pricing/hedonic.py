@@ -10,13 +10,11 @@ from forecourt.pricing.features import DERIVED, WEAR, Features
 from forecourt.pricing.terms import GRIDS, Term, between, starts
 
 # Facts that no car lacks, or whose absence is itself the fact.
-_NEVER_FILLED_IN = ("make", "model", "name", "flags", "badge", "sporting", *DERIVED, *WEAR)
+_NEVER_FILLED_IN = ("make", "model", "flags", "badge", "sporting", *DERIVED, *WEAR)
 # What a car does not state is taken from its peers: the narrowest of these groups that training saw.
 _PEER_GROUPS = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
 # Each group leans on the next wider one as if that gave this many cars.
 WIDER_GROUP_CARS = 0.5
-# In model format 1, a fact that this share of adverts state was missing only by accident.
-CUSTOMARY_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -83,12 +81,10 @@ class Hedonic:
     # a row for each of `peers`, then one for the market.
     usual: np.ndarray
     usual_columns: dict[str, list[int]]
-    # Only in model format 1: for each optional fact, the share of cars that state it.
-    stated: dict[str, float] | None = None
-    # From model format 3: makes and families, and for each of them and then for the market,
-    # the share of its cars at each point of each grid of wear.
-    families: np.ndarray | None = None
-    shares: dict[str, np.ndarray] | None = None
+    # Makes and families; and for each of them and then for the market, the share of its cars at each point
+    # of each grid of wear.
+    families: np.ndarray
+    shares: dict[str, np.ndarray]
 
     @classmethod
     def from_fit(cls, coefficients: np.ndarray, placed: Placed, seen: np.ndarray) -> "Hedonic":
@@ -106,7 +102,7 @@ class Hedonic:
         }
         shares = {name: spread[name][1] for name in sorted(spread)}
         return cls(
-            coefficients, *_peer_means(placed.peers[:, seen], values), columns, None, spread["age"][0], shares
+            coefficients, *_peer_means(placed.peers[:, seen], values), columns, spread["age"][0], shares
         )
 
     def effects(self, placed: Placed) -> dict[str, np.ndarray]:
@@ -127,27 +123,17 @@ class Hedonic:
         for line in placed.lines:
             values = line.values(self.coefficients) + fill(line.name, line.fact)
             curves[line.term.along] = curves.get(line.term.along, 0) + values @ line.term.to_grid
-        families = None if self.families is None else _narrowest(self.families, placed.peers[:2])
+        families = _narrowest(self.families, placed.peers[:2])
         for name, curve in curves.items():
             effects[name] = _read(falling := _falling(curve), *placed.on_grid[name])
-            if self.shares:
-                # The constraint may change a curve's shape, but not the level of the family's own cars.
-                effects[name] += ((curve - falling) * self.shares[name][families]).sum(axis=1)
+            # The constraint may change a curve's shape, but not the level of the family's own cars.
+            effects[name] += ((curve - falling) * self.shares[name][families]).sum(axis=1)
         return effects
 
     def _imputed(self, placed: Placed, peers: np.ndarray) -> dict[str, np.ndarray]:
-        if self.stated is None:
-            # Where most of its peers leave a fact out, a car without it is already the usual one.
-            shares = {n: self.usual[peers, self.usual_columns[f"states {n}"][0]] for n in placed.imputed}
-            return {name: rows & (shares[name] > 0.5) for name, rows in placed.imputed.items()}
-        # The trees of format 1 learnt beside another rule: a nearly complete advert's silence was priced.
-        stated = {name: placed.cars.stated(name) for name in self.stated}
-        customary = [stated[name] for name, share in self.stated.items() if share >= CUSTOMARY_SHARE]
-        complete = np.mean(customary, axis=0) ** 2 if customary else 1.0
-        return {
-            name: ~stated[name] * (1 - complete * min((1 - share) / (1 - CUSTOMARY_SHARE), 1))
-            for name, share in self.stated.items()
-        }
+        # Where most of its peers leave a fact out, a car without it is already the usual one.
+        shares = {n: self.usual[peers, self.usual_columns[f"states {n}"][0]] for n in placed.imputed}
+        return {name: rows & (shares[name] > 0.5) for name, rows in placed.imputed.items()}
 
 
 def _peer_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,6 @@
 import datetime as dt
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -27,8 +26,8 @@ from forecourt.pricing.terms import Term
 from forecourt.pricing.trees import TreeInputs, Trees
 from forecourt.pricing.uncertainty import Uncertainty, description_predictors
 
-# Raised whenever the stored records, or the meaning of a feature, change.
-FORMAT = 3
+# Raised, with a migration, whenever the stored records or the meaning of a feature change.
+FORMAT = 4
 ESTIMATE_COLUMNS = (
     # The median log price on the training day, before calibration. Unknown without a year and a mileage.
     "log_price",
@@ -67,8 +66,6 @@ class Lookup:
 
 @dataclass(frozen=True)
 class PriceModel:
-    # Only a small market's model of format 1 or 2 rests on comparables alone.
-    method: Literal["model", "comparables"]
     reader: FeatureReader
     terms: list[Term]
     inputs: TreeInputs
@@ -88,7 +85,7 @@ class PriceModel:
     calibration: Calibration
     # Out of fold, in percent.
     errors: dict[str, float]
-    # None where the model uses no details, or was trained by a release that did not measure this.
+    # None where the model uses no details.
     omission_bias: OmissionBias | None = None
 
     @property
@@ -123,7 +120,7 @@ class PriceModel:
         """
         by_key = self._fold_by_key(cars)
         may_have_twin = is_exact(numbers(cars, "mileage")) | (hashes(cars, "car", str) != UNSTATED)
-        twins = twin_keys(cars, "family" if self.reader.families else "model")
+        twins = twin_keys(cars)
         return np.where(may_have_twin & (by_key < 0), self.fold_by_content.get(twins, -1), by_key)
 
     def has_seen(self, cars: pd.DataFrame) -> pd.Series:

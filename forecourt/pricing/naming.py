@@ -1,7 +1,7 @@
 """What a car's name tells the price model: its family, its version and their words."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,9 +17,8 @@ from forecourt.listings.arrays import (
     look_up,
     numbers,
     objects,
-    text_hash,
 )
-from forecourt.listings.names import name_key, plain_words
+from forecourt.listings.names import name_key
 from forecourt.listings.versions import badge, sporting_words, version_words
 
 # With fewer plug-in hybrids than this, a market calls them hybrids like any other.
@@ -28,7 +27,6 @@ ENGINE = ("engine_cc", "power_hp")
 # The mean of each over the car's family, which places a rare family among the others.
 USUAL_ENGINE = tuple(f"usual_{name}" for name in ENGINE)
 
-_WORD = re.compile(r"\d+[.,]\d+|[^\W_]+")
 # In a title these are years, mileages and prices, and the last would give the answer away.
 _AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
 
@@ -75,8 +73,7 @@ class Families:
         usual = np.column_stack(list(log_sizes(cars, ENGINE).values()))
         usual[places >= 0] = self.engines[places[places >= 0]]
         figures = dict(zip(USUAL_ENGINE, usual.T, strict=True))
-        words = _bag_of_words(cars, ("version", "title"), version_words)
-        return Named(labels, figures | log_sizes(cars, ["battery_kwh"]), {"words": words})
+        return Named(labels, figures | log_sizes(cars, ["battery_kwh"]), {"words": _bag_of_words(cars)})
 
 
 def family_labels(cars: pd.DataFrame) -> np.ndarray:
@@ -87,24 +84,11 @@ def log_sizes(cars: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]
     return {name: np.log(np.maximum(numbers(cars, name), 1)) for name in names}
 
 
-def _bag_of_words(
-    cars: pd.DataFrame, fields: Sequence[str], split: Callable[[str], Sequence[str]]
-) -> np.ndarray:
-    def words(text: str) -> tuple[int, ...]:
-        return tuple(item_hash(word) for word in split(text) if not _AMOUNT.search(word))
-
-    texts = zip(*(each(cars, name, words, ()) for name in fields), strict=True)
+def _bag_of_words(cars: pd.DataFrame) -> np.ndarray:
+    """The hashes of the words in each car's version and title."""
+    texts = zip(*(each(cars, name, _word_hashes, ()) for name in ("version", "title")), strict=True)
     return objects([tuple(sorted({*version, *title})) for version, title in texts])
 
 
-def named_as_stated(cars: pd.DataFrame) -> Named:
-    """As model formats 1 and 2 read a name."""
-    model = combine(hashes(cars, "make"), hashes(cars, "model"))
-    words = _bag_of_words(cars, ("trim", "title"), _WORD.findall)
-    return Named({"model": model}, {}, {"words": words, "name": each(cars, "model", _fragments, ())})
-
-
-def _fragments(text: str) -> tuple[int, ...]:
-    padded = f" {plain_words(text)} "
-    runs = {padded[start : start + size] for size in (2, 3, 4) for start in range(len(padded) - size + 1)}
-    return tuple(sorted(map(text_hash, runs)))
+def _word_hashes(text: str) -> tuple[int, ...]:
+    return tuple(item_hash(word) for word in version_words(text) if not _AMOUNT.search(word))

@@ -70,8 +70,7 @@ def rate(
     if "first_seen" in cars:
         days = np.fmax(days, -days_before(model.trained_through, cars))
     known = dict(zip(estimates.columns, estimates.to_numpy(dtype=float).T, strict=True))
-    families = model.reader.families
-    known["in_market"] = families.has(cars) if families else np.zeros(len(cars), bool)
+    known["in_market"] = model.reader.families.has(cars)
     fair = np.exp(known["log_price"] + calibration.level + model.ageing(days))
     edges = {"low": "low", "high": "high"} | BAND_COLUMNS
     money = {"fair_price": fair} | {

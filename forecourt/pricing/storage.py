@@ -10,9 +10,6 @@ import numpy as np
 
 from forecourt.errors import ForecourtError
 
-# Fields as earlier releases named them.
-_RENAMED = {"kin": "peers"}
-
 
 def pack(record: Any, format: int) -> bytes:
     """The first two bytes give the format."""
@@ -36,7 +33,7 @@ def pack(record: Any, format: int) -> bytes:
 
 
 def unpack(stored: bytes, format: int, records: tuple[type, ...]) -> Any:
-    """Reads any format up to `format`. `records` are the only classes that the bytes can name."""
+    """`records` are the only classes that the bytes can name. Migrations convert any older format."""
     if int.from_bytes(stored[:2]) > format:
         raise ForecourtError("A newer Forecourt stored this model: upgrade Forecourt to use it.")
     classes = {record.__name__: record for record in records}
@@ -44,7 +41,7 @@ def unpack(stored: bytes, format: int, records: tuple[type, ...]) -> Any:
     def decode(value: dict[str, Any]) -> Any:
         match value:
             case {"$record": name, **members}:
-                return classes[name](**{_RENAMED.get(key, key): part for key, part in members.items()})
+                return classes[name](**members)
             case {"$date": day}:
                 return dt.date.fromisoformat(day)
             case {"$bytes": number}:

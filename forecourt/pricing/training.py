@@ -77,7 +77,6 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     fair = np.exp(predictors["log_price"])
     low, high = (fair * np.exp(scale * calibration.quantiles[edge]) for edge in ("low", "high"))
     model = PriceModel(
-        method="model",
         reader=reader,
         terms=terms,
         inputs=inputs,

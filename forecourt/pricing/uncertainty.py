@@ -29,11 +29,11 @@ class Uncertainty:
     """A regression of the error's log size, which starts from the priors, and trees for what it leaves."""
 
     typical: float
-    trees: Trees | None
-    # For each of ERROR_SLOPES. None in model formats 1 and 2, whose trees give the whole error.
-    slopes: np.ndarray | None = None
-    tree_share: float = 1.0
-    # For each of `evidence_classes`.
+    trees: Trees
+    # For each of ERROR_SLOPES.
+    slopes: np.ndarray
+    tree_share: float
+    # For each of `evidence_classes`. They are measured once every fold has its uncertainty.
     widenings: list[float] | None = None
 
     @classmethod
@@ -67,12 +67,8 @@ class Uncertainty:
         return cls(typical, Trees.fit(sample, left[some], settings), slopes, trust(cars))
 
     def scale(self, predictors: Columns) -> np.ndarray:
-        if self.trees is None:
-            scale = self.typical * np.sqrt(1 + 1 / (1 + predictors["comparables"]))
-        else:
-            scale = self.trees.predict(predictors) ** self.tree_share
-        if self.slopes is not None:
-            scale = scale * self.typical * np.exp(error_causes(predictors) @ self.slopes)
+        scale = self.trees.predict(predictors) ** self.tree_share
+        scale = scale * self.typical * np.exp(error_causes(predictors) @ self.slopes)
         is_unknown = predictors["model_cars"] == 0
         cases = [is_unknown & (predictors["make_cars"] == 0), predictors["odd_mileage"] > 0, is_unknown]
         least = [LEAST_SCALE[case] for case in ("unknown make", "odd mileage", "unknown model")]

@@ -55,6 +55,8 @@ class Models:
     hazard: HazardModel
     # Whether they learnt from result rows whose advert pages were still to be read.
     is_provisional: bool = False
+    # Whether some of what they learnt from has since been removed or corrected.
+    is_outdated: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,14 +75,13 @@ class Valuer:
         estimates: pd.DataFrame,
         looked_days: Sequence[dt.date],
         today: dt.date,
-        outdated: bool = False,
     ) -> "Valuer":
         """With the market's level, margins and pace taken from the listings of the last CALIBRATION_DAYS."""
         since = pd.Timestamp(today - dt.timedelta(days=price_calibration.RECENT_DAYS))
         new = recent["first_seen"] >= since
         calibration = recalibrate(models.price, recent[new], estimates[new], today)
         off_market = _misses_new_prices(models.price, calibration, recent[new], estimates[new])
-        doubt = OUTDATED if outdated else OFF_MARKET if off_market else None
+        doubt = OUTDATED if models.is_outdated else OFF_MARKET if off_market else None
         return cls(models, calibration, market_context(recent, looked_days, today), doubt)
 
     @property

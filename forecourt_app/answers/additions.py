@@ -7,7 +7,6 @@ import sqlalchemy as sa
 
 from db import imports, searches
 from db.connection import transaction
-from db.derivation import derive_and_rate
 from db.given_cars import read_by_verdict
 from db.markets import MarketRow, create_market, lock_for_writing
 from forecourt.crawling.preview import Preview
@@ -22,6 +21,7 @@ from forecourt.valuation.deals import caution
 from forecourt_app.answers.destinations import Destination
 from forecourt_app.answers.listing_table import with_plain_extras
 from forecourt_app.answers.market import Market
+from forecourt_app.upkeep.catching_up import derive_and_rate
 
 
 def as_read(page: Page) -> pd.DataFrame:

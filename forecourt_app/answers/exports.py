@@ -17,7 +17,7 @@ from db.listings import rated_listings, read_columns, read_history, read_prices,
 from db.markets import MarketRow
 from db.models import list_versions, read_versions
 from db.past import champion_on, go_back
-from db.ratings import load_models, refresh_ratings
+from db.ratings import load_models
 from db.snapshots import count_days, last_snapshot_day, list_snapshots
 from forecourt.display.phrases import as_of
 from forecourt.display.tables import with_notes
@@ -33,6 +33,7 @@ from forecourt.history.record import History
 from forecourt.valuation.filters import FILTERS, CarFilter
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names
+from forecourt_app.upkeep.rating import refresh_ratings
 
 ONE_DAY = "The market has been seen on one day only, so no absence or change can show yet."
 BY_PRICE = "A price filter goes by the last price, and so picks cars by their outcome: estimates are biased."

@@ -7,7 +7,6 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.connection import reading, transaction
-from db.derivation import catch_up_with_upgrade
 from db.listings import count_by_status
 from db.markets import MarketRow, all_markets, get_market
 from db.models import read_champion
@@ -18,6 +17,7 @@ from forecourt.drift.triggers import FIRST_PRICES
 from forecourt.system import clock
 from forecourt.valuation.valuer import PROVISIONAL
 from forecourt_app.answers.schedule import daily_schedule
+from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 
 # Files come when their user brings them, which may be weekly.
 OLD_FILE_DAYS = 7

@@ -13,7 +13,6 @@ import sqlalchemy as sa
 
 from db.connection import reading, transaction
 from db.deals import Order, count_deals, rank_deals
-from db.derivation import catch_up_with_upgrade
 from db.filtering import any_matches, read_catalogue
 from db.listings import read_in_order
 from db.lookups import read_listing, read_listing_history
@@ -39,6 +38,7 @@ from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names
 from forecourt_app.answers.shortlist import Entry, Shortlist, shortlist
 from forecourt_app.answers.valuations import Valuation, Valuations, explain_car, value_cars
+from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 
 # What a typed car must state, unless an advert's address does. The make may be left to the model to tell.
 REQUIRED = ("make", "model", "year", "mileage")

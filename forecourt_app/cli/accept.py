@@ -20,9 +20,9 @@ def accept(
     undo: Annotated[bool, typer.Option("--undo", help="Hold the day again.")] = False,
 ) -> None:
     """Believe a day on which most cars changed alike, such as a dealer's sale."""
-    from db.derivation import derive_and_rate
     from db.snapshots import accept_change
     from forecourt.history.source_change import ACCEPT_COMMAND
+    from forecourt_app.upkeep.catching_up import derive_and_rate
 
     with (chosen := open_market(market)).writing() as connection:
         if not (concerned := accept_change(connection, chosen.row, day, accepted=not undo)):

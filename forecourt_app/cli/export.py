@@ -79,10 +79,10 @@ def export(
 def sql() -> None:
     """Print the address at which SQL, R and BI tools can read Forecourt's views, and nothing else."""
     from db.connection import transaction
-    from db.derivation import catch_up_with_upgrade
     from db.markets import all_markets
     from db.views import GRANT, READER, VIEWS, admit_reader, reader_url
     from forecourt.settings import Settings
+    from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 
     is_private = Settings().database_url is None
     with transaction() as connection:

@@ -30,7 +30,7 @@ def models(
 ) -> None:
     """List the model versions with their errors in percent, or roll back."""
     from db.models import roll_back
-    from db.ratings import refresh_ratings
+    from forecourt_app.upkeep.rating import refresh_ratings
 
     chosen = open_market(market)
     if action == "rollback":

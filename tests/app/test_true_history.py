@@ -99,9 +99,9 @@ def test_a_retrain_starts_again_if_data_is_removed_under_it(cli, tmp_path, prefe
 
     def with_a_removal(*arguments):
         from db.connection import transaction
-        from db.derivation import derive_and_rate
         from db.imports import remove_import
         from db.markets import lock_for_writing
+        from forecourt_app.upkeep.catching_up import derive_and_rate
 
         monkeypatch.setattr(training, "contest", contest)
         with transaction() as connection:

@@ -12,11 +12,13 @@ import os
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from forecourt.pricing.rating import BAND_COLUMNS, Rating
+from db.connection import reading
+from db.markets import get_market
+from db.models import read_versions
+from forecourt.pricing.rating import Rating
 from forecourt.simulation.market import Scenario, simulate
 from tests.made_up import write_days
 
@@ -25,13 +27,9 @@ pytestmark = pytest.mark.usefixtures("database")
 RELEASES = Path(__file__).with_name("releases")
 TABLES = ("listings", "prices", "snapshots", "drift", "models")
 CARS = ("make", "model", "year", "mileage", "price", "fuel", "gearbox")
-ODDS = ["gone_7d", "gone_14d", "gone_30d", "median_days_left"]
-RELEASED_MAIN = "0.2.0"
-BEFORE_ONE_ANSWER = ("0.1.0", "0.2.0")
-# They move with the day's level and margins, which follow the new listings by another rule since then.
-OF_THE_DAY = ["fair_price", "low", "high", *BAND_COLUMNS, *ODDS, "cut_14d", "gone_first_14d"]
-# And these follow a verdict.
-OF_THE_VERDICT = ["rating", "doubt", "caution", "opening_offer", "walk_away", "offer_grounds"]
+# Their models know no families, so an upgrade trains a new one, and every answer is then the new model's.
+REBUILT = ("0.1.0", "0.2.0")
+ANSWERS = ["fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d", "median_days_left"]
 
 
 def answers(cli, tmp_path):
@@ -44,29 +42,24 @@ def answers(cli, tmp_path):
     }
 
 
-def as_mended(then):
-    """What an early release said, with the figures that later rules change."""
-    listings = then["listings"].copy()
-    # A listing without a verdict has no odds.
-    listings.loc[~listings["rating"].isin(list(Rating)), ODDS] = np.nan
-    # A car that is on offer gets its listing's answer, and no longer that of the folds that learnt its price.
-    on_offer = listings.head(20).query("status == 'live'")
+def assert_rebuilt(now, then):
+    """One version was added, which prices the cars much as the old did. Returns what must be unchanged."""
+    *old, new = now["models"].to_dict("records")
+    assert (new["reason"], new["champion"], new["pruned"]) == ("rebuilt after an upgrade", True, False)
+    assert all(version["pruned"] and not version["champion"] for version in old)
+    had_verdict = then["listings"]["rating"].isin(list(Rating))
+    moved = (now["listings"]["fair_price"] / then["listings"]["fair_price"] - 1)[had_verdict]
+    assert moved.notna().all()
+    assert abs(moved.median()) < 0.02
+    assert moved.abs().median() < 0.05
+    assert now["listings"]["rating"][had_verdict].isin(list(Rating)).mean() > 0.95
+    assert now["valued"]["rating"].isin(list(Rating)).mean() > 0.8
+    now["models"] = now["models"].iloc[:-1]
     return then | {
-        "listings": listings,
-        "valued": on_offer[[*CARS, "fair_price", "low", "high", "rating", *ODDS]],
+        "listings": then["listings"].drop(columns=ANSWERS),
+        "valued": then["valued"][list(CARS)],
+        "models": then["models"].drop(columns=["champion", "pruned"]),
     }
-
-
-def assert_rated_much_alike(now, then):
-    """A car with too few comparables for a verdict may now get a rough one. Returns the other columns."""
-    now, had_verdict = now.loc[then.index], then["rating"].isin(list(Rating))
-    figures = then.columns.intersection(OF_THE_DAY).drop("median_days_left")
-    pd.testing.assert_frame_equal(
-        now.loc[had_verdict, figures], then.loc[had_verdict, figures], check_dtype=False, rtol=0.03, atol=0.01
-    )
-    assert (now["rating"] == then["rating"])[had_verdict].mean() >= 0.85
-    assert set(now["firmness"][then["rating"] == "too few comparables"].dropna()) <= {"rough"}
-    return then.drop(columns=OF_THE_DAY + OF_THE_VERDICT, errors="ignore")
 
 
 @pytest.fixture(autouse=True)
@@ -95,33 +88,33 @@ def add_release(cli, tmp_path):
 
 
 @pytest.mark.usefixtures("add_release", "prefect_api")
-def test_each_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_path):
-    releases = sorted(RELEASES.iterdir())
-    assert releases
-    for release in releases:
-        cli("restore", release / "backup.zip", "--replace")
-        now = answers(cli, tmp_path)
-        then = {name: pd.read_csv(release / f"{name}.csv.gz", dtype={"id": str}) for name in now}
-        for name, table in (as_mended(then) if release.name in BEFORE_ONE_ANSWER else then).items():
-            if release.name in BEFORE_ONE_ANSWER and "rating" in table:
-                table = assert_rated_much_alike(now[name], table)
-            # An upgrade rates the listings again, which may move a day's margins a little.
-            pd.testing.assert_frame_equal(
-                now[name].loc[table.index, table.columns], table, check_dtype=False, rtol=2e-3, obj=name
-            )
-            assert len(table) == len(now[name]) or (name == "valued" and len(table) >= 5)
+@pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
+def test_a_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_path, release):
+    cli("restore", release / "backup.zip")
+    now = answers(cli, tmp_path)
+    then = {name: pd.read_csv(release / f"{name}.csv.gz", dtype={"id": str}) for name in now}
+    for name, table in (assert_rebuilt(now, then) if release.name in REBUILT else then).items():
+        pd.testing.assert_frame_equal(now[name][table.columns], table, check_dtype=False, obj=name)
 
-        live = now["listings"].query("status == 'live'")
-        cheap = live[live["rating"].isin(["suspiciously low", "great", "good"])]
-        assert set(cli("deals", "--format", "csv").rows["id"]) == set(cheap["id"]) != set()
-        advised = cli("stock", tmp_path / "cars.csv", "--format", "csv").rows
-        assert advised["action"].notna().equals(advised["rating"].isin(list(Rating)))
-        tomorrow = dt.date.fromisoformat(live["date"].max()) + dt.timedelta(days=1)
-        live[["id", *CARS]].to_csv(tmp_path / f"{tomorrow}.csv", index=False)
-        cli("import", tmp_path / f"{tomorrow}.csv")
-        if is_retrained := release.name in (RELEASED_MAIN, releases[-1].name):
-            cli("retrain")
-        later = cli("export", "listings").rows
-        assert later["first_seen"].equals(now["listings"]["first_seen"])
-        assert later.query("status == 'live'")["fair_price"].count() == len(live)
-        assert not is_retrained or "newer model" not in cli("value", "--file", tmp_path / "cars.csv").err
+    live = now["listings"].query("status == 'live'")
+    cheap = live[live["rating"].isin(["suspiciously low", "great", "good"])]
+    assert set(cli("deals", "--format", "csv").rows["id"]) == set(cheap["id"]) != set()
+    advised = cli("stock", tmp_path / "cars.csv", "--format", "csv").rows
+    assert advised["action"].notna().equals(advised["rating"].isin(list(Rating)))
+    tomorrow = dt.date.fromisoformat(live["date"].max()) + dt.timedelta(days=1)
+    live[["id", *CARS]].to_csv(tmp_path / f"{tomorrow}.csv", index=False)
+    cli("import", tmp_path / f"{tomorrow}.csv", *(["--replay"] if release.name == "0.9.0" else []))
+    later = cli("export", "listings").rows
+    assert later["first_seen"].equals(now["listings"]["first_seen"])
+    assert later.query("status == 'live'")["fair_price"].count() == len(live)
+
+
+@pytest.mark.usefixtures("prefect_api")
+def test_the_daily_review_rebuilds_an_old_model_if_no_question_has(cli):
+    from flows.review import review
+
+    cli("restore", RELEASES / "0.2.0" / "backup.zip")
+    review("made-up", dt.date.today())
+    with reading() as connection:
+        versions = read_versions(connection, get_market(connection, "made-up"))
+    assert [version.reason for version in versions].count("rebuilt after an upgrade") == 1

@@ -14,7 +14,6 @@ from psycopg.conninfo import conninfo_to_dict
 
 import forecourt
 from db.connection import engine, transaction
-from db.derivation import derive_and_rate
 from db.forecasts import read_forecasts
 from db.markets import create_market
 from db.past import go_back
@@ -26,6 +25,7 @@ from flows.retrain import retrain
 from forecourt.exports.dictionary import TYPES, tables
 from forecourt.listings.snapshot import Completeness
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
+from forecourt_app.upkeep.catching_up import derive_and_rate
 from tests.exports.same_figures import assert_same_figures
 from tests.made_up import cars, day, shown
 from tests.web.served import served, settled

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from forecourt.liquidity.cut_effect import CutEffect, learn_cut_effect
@@ -33,13 +31,6 @@ def test_a_car_without_a_price_or_a_history_under_two_weeks_has_no_chance_of_a_c
     assert expiring.odds(expiring.live.assign(price=None))["cut_14d"].isna().all()
     assert young.odds(young.live)["cut_14d"].isna().all()
     assert "5 more days" in young.model.why_no_cuts(young.context)
-
-
-def test_a_model_from_before_cuts_were_learnt_asks_for_a_retrain(expiring):
-    old = replace(expiring.model, cuts=None, looked_for_cuts=False)
-    assert old.lacks_horizons(expiring.context)
-    assert not expiring.model.lacks_horizons(expiring.context)
-    assert "retrain" in old.why_no_cuts(expiring.context)
 
 
 @pytest.mark.parametrize("true_slope", [-1.5, -8])

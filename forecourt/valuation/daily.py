@@ -1,0 +1,61 @@
+"""The daily rating: today's level and margins, and an answer for every live listing."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from forecourt.history.record import Status
+from forecourt.listings.names import model_keys
+from forecourt.pricing.model import PriceModel
+from forecourt.valuation.deals import is_deal, merit
+from forecourt.valuation.valuer import Models, Valuer
+
+# An estimate stands while the advert's description and its link to earlier adverts do.
+_ESTIMATED_FROM = ["digest", "car"]
+
+
+@dataclass(frozen=True)
+class DayRatings:
+    valuer: Valuer
+    # The live listings with their answers, and their stored number as `listing`.
+    ratings: pd.DataFrame
+    # Those of them that are deals, and those that are new today and unknown to the model.
+    deals: pd.DataFrame
+    forecasts: pd.DataFrame
+    # For tomorrow's `estimate_changed`.
+    cache: pd.DataFrame
+
+
+def estimate_changed(model: PriceModel, listings: pd.DataFrame, cache: pd.DataFrame | None) -> pd.DataFrame:
+    """The model's estimates of stored listings. Only those that are new or changed go through the model."""
+    if cache is None:
+        return model.estimate(listings)
+    cached = cache[cache.index.isin(listings.index)]
+    stands = (cached[_ESTIMATED_FROM] == listings.loc[cached.index, _ESTIMATED_FROM]).all(axis=1)
+    known = cached[stands].drop(columns=_ESTIMATED_FROM)
+    return pd.concat([known, model.estimate(listings.drop(known.index))]).loc[listings.index]
+
+
+def rate_day(
+    models: Models,
+    recent: pd.DataFrame,
+    estimates: pd.DataFrame,
+    looked_days: Sequence[dt.date],
+    today: dt.date,
+) -> DayRatings:
+    """`recent` has the open listings and those of the last CALIBRATION_DAYS, and `estimates` their rows."""
+    valuer = Valuer.for_day(models, recent, estimates, looked_days, today)
+    live = recent["status"] == Status.LIVE
+    rated = valuer.value(recent[live], estimates[live]).reset_index(names="listing")
+    rated = rated.assign(model_key=model_keys(rated), merit=merit(rated))
+    new = rated[(rated["first_seen"] == pd.Timestamp(today)) & rated["excluded"].isna()]
+    new = new.dropna(subset="fair_price")
+    return DayRatings(
+        valuer,
+        rated,
+        deals=rated[is_deal(rated, today)],
+        forecasts=new[~models.price.has_seen(new)],
+        cache=pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1),
+    )
