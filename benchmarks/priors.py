@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import forecourt  # noqa: F401  (limits the numeric libraries' threads before they load)
+from forecourt.pricing.evidence import Groups
 
 # isort: split
 import numpy as np
@@ -71,7 +72,7 @@ def error_slopes(history: History, unit: Unit) -> pd.Series:
         model = train(market, history.today, unit)
         known, read = model.estimate(market), model.reader.read(market)
         evidence = [
-            model.folds[fold].evidence.about(read[[row]])
+            model.folds[fold].evidence.about(Groups.of(read[[row]]))
             for row, fold in enumerate(model.held_out_by(market))
         ]
         causes = error_causes(dict(pd.concat(map(pd.DataFrame, evidence)).items()) | read.numbers)

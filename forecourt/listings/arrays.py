@@ -44,7 +44,7 @@ def items(cars: pd.DataFrame, name: str) -> np.ndarray:
 
 def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     """One label for a combination of labels. It is unstated where one of the later ones is."""
-    unstated = np.zeros(len(first), dtype=bool)
+    unstated = np.zeros(first.shape, dtype=bool)
     for other in others:
         first = (first ^ (first >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + other
         unstated |= other == UNSTATED
@@ -54,8 +54,8 @@ def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
 def look_up(known: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each label's place in the sorted array `known`, or -1."""
     if not len(known):
-        return np.full(len(labels), -1)
-    places = np.minimum(np.searchsorted(known, labels), len(known) - 1)
+        return np.full(labels.shape, -1)
+    places = np.minimum(known.searchsorted(labels), len(known) - 1)
     return np.where(known[places] == labels, places, -1)
 
 

@@ -1,12 +1,13 @@
 """How much the training cars say about a given car."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.arrays import UNSTATED, combine, item_hash, look_up
-from forecourt.pricing.features import Features
+from forecourt.listings.arrays import UNSTATED, Columns, combine, item_hash, look_up
+from forecourt.pricing.features import PriceFeatures
 
 # Cars of the same model within this many years count as comparable.
 NEAR_YEARS = 2
@@ -25,6 +26,36 @@ MOST_CC, MOST_HP = 6_500, 500
 # Below this many heavily damaged cars, a market says nothing of what such damage costs.
 MIN_DAMAGED_CARS = 5
 _ANY_BADGE = np.uint64(2)
+_NEAR_YEAR_GROUPS = {f"year {gap:+}": gap for gap in range(-NEAR_YEARS, NEAR_YEARS + 1)}
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The groups that some cars are in. Each fold counts its own training cars in them."""
+
+    cars: PriceFeatures
+    # The name of each row of `labels`, which has a column for each car.
+    names: list[str]
+    labels: np.ndarray
+    # A row for each car, and a column for each of STEPS.
+    figures: np.ndarray
+
+    @classmethod
+    def of(cls, cars: PriceFeatures) -> "Groups":
+        model, fuel = cars.labels["model"], cars.labels["fuel"]
+        labels = {
+            "make": cars.labels["make"],
+            "model": model,
+            "its fuel": _by_fuel(model, fuel),
+            "no fuel": _by_fuel(model, np.zeros_like(fuel)),
+            "electric": _by_fuel(model, np.full_like(fuel, item_hash("electric"))),
+            "its badge": combine(model, cars.labels["badge"]),
+            "any badge": combine(model, np.full_like(model, _ANY_BADGE)),
+            "its sporting word": combine(model, cars.labels["sporting"]),
+            **{name: _by_year(cars, gap) for name, gap in _NEAR_YEAR_GROUPS.items()},
+        }
+        figures = np.array([cars.numbers[name] for name in STEPS]).T
+        return cls(cars, list(labels), np.array(list(labels.values())), figures)
 
 
 @dataclass(frozen=True)
@@ -39,7 +70,7 @@ class Evidence:
     knows_damage: bool
 
     @classmethod
-    def of(cls, cars: Features) -> "Evidence":
+    def of(cls, cars: PriceFeatures) -> "Evidence":
         model, fuel = cars.labels["model"], cars.labels["fuel"]
         kinds = (_by_year(cars, 0), _by_fuel(model, fuel), combine(model, cars.labels["sporting"]))
         badge = cars.labels["badge"]
@@ -53,56 +84,46 @@ class Evidence:
         knows_damage = bool(cars.numbers["heavy_damage"].sum() >= MIN_DAMAGED_CARS)
         return cls(groups, counts, np.unique(model), least, most, knows_damage)
 
-    def about(self, cars: Features) -> dict[str, np.ndarray]:
+    def about(self, groups: Groups) -> Columns:
         """Counts of like cars, and how many steps the car lies beyond all of its model."""
-        model_cars, steps = self._count(cars.labels["model"]), self._steps_beyond(cars)
-        allowed = np.minimum(1 + STEPS_OF_ONE_CAR / np.maximum(model_cars, 1), MOST_STEPS)
-        by_year = [self._count(_by_year(cars, gap)) for gap in range(-NEAR_YEARS, NEAR_YEARS + 1)]
+        cars, places = groups.cars, look_up(self.groups, groups.labels)
+        counts = dict(zip(groups.names, np.where(places >= 0, self.counts[places], 0.0), strict=True))
+        model = look_up(self.models, cars.labels["model"])
+        beyond = np.fmax(self.least[model] - groups.figures, groups.figures - self._bounded_most[model])
+        steps = np.fmax.reduce(beyond / list(STEPS.values()), axis=1)
+        steps = np.fmax(steps, self._steps_of_unseen_kind(cars, counts))
+        allowed = np.minimum(1 + STEPS_OF_ONE_CAR / np.maximum(counts["model"], 1), MOST_STEPS)
+
+        # Where most of a family's cars have a badge, a 340 is like no more cars than there are 340s.
+        goes_by_badge = (counts["any badge"] > counts["model"] / 2) & cars.stated("badge")
+        of_near_years = sum(counts[name] for name in _NEAR_YEAR_GROUPS)
+        comparables = np.minimum(of_near_years, np.where(goes_by_badge, counts["its badge"], np.inf))
+
+        # A GTI is unknown where no advert names one, unless its power tells it from the others.
+        knows_power = ~np.isnan(self.most[model, list(STEPS).index("power_hp")]) & cars.stated("power_hp")
+        odd_version = cars.stated("sporting") & (counts["its sporting word"] == 0) & ~knows_power
         return {
-            "make_cars": self._count(cars.labels["make"]),
-            "model_cars": model_cars,
-            "same_year_cars": by_year[NEAR_YEARS],
-            "comparables": np.minimum(np.sum(by_year, axis=0), self._of_badge(cars)),
+            "make_cars": counts["make"],
+            "model_cars": counts["model"],
+            "same_year_cars": counts["year +0"],
+            "comparables": comparables,
             "steps_beyond": steps,
             "outside": (steps > allowed).astype(float),
-            "odd_version": self._has_unseen_version(cars).astype(float),
+            "odd_version": odd_version.astype(float),
         }
 
-    def _steps_beyond(self, cars: Features) -> np.ndarray:
-        model, fuel = cars.labels["model"], cars.labels["fuel"]
-        place = look_up(self.models, model)
-        values = np.column_stack([cars.numbers[name] for name in STEPS])
-        steps = np.fmax(self.least[place] - values, values - _bounded(self.most)[place]) / list(
-            STEPS.values()
-        )
-
-        def fuelled(word: str) -> np.ndarray:
-            return self._count(_by_fuel(model, np.full_like(fuel, item_hash(word))))
-
-        knows_fuel = cars.stated("fuel") & (fuelled("") < self._count(model) / 2)
-        other_fuel = knows_fuel & (self._count(_by_fuel(model, fuel)) == 0)
+    def _steps_of_unseen_kind(self, cars: PriceFeatures, counts: Columns) -> np.ndarray:
+        """What a fuel that the model was never seen with amounts to, or damage that the market was not."""
+        half = counts["model"] / 2
+        other_fuel = cars.stated("fuel") & (counts["no fuel"] < half) & (counts["its fuel"] == 0)
         # However rare the model, a battery car says nothing of a petrol one, nor a sound one of a wreck.
-        is_electric = (fuel == item_hash("electric")) | (fuelled("electric") > self._count(model) / 2)
+        is_electric = (cars.labels["fuel"] == item_hash("electric")) | (counts["electric"] > half)
         unlike = (other_fuel & is_electric) | ((cars.numbers["heavy_damage"] > 0) & (not self.knows_damage))
-        least = np.select([unlike, other_fuel], [MOST_STEPS + 1, UNSEEN_FUEL_STEPS])
-        return np.fmax(np.fmax.reduce(steps, axis=1), least)
+        return np.where(unlike, MOST_STEPS + 1, UNSEEN_FUEL_STEPS * other_fuel)
 
-    def _of_badge(self, cars: Features) -> np.ndarray:
-        """Where most of a family's cars have a badge, a 340 is like no more cars than there are 340s."""
-        model, badge = cars.labels["model"], cars.labels["badge"]
-        is_told = self._count(combine(model, np.full_like(model, _ANY_BADGE))) > self._count(model) / 2
-        return np.where(is_told & (badge != UNSTATED), self._count(combine(model, badge)), np.inf)
-
-    def _has_unseen_version(self, cars: Features) -> np.ndarray:
-        """A GTI where no advert names one, and no power tells it from the others."""
-        model, version = cars.labels["model"], cars.labels["sporting"]
-        knows_power = ~np.isnan(self.most[look_up(self.models, model), list(STEPS).index("power_hp")])
-        is_unseen = (version != UNSTATED) & (self._count(combine(model, version)) == 0)
-        return is_unseen & ~(knows_power & cars.stated("power_hp"))
-
-    def _count(self, labels: np.ndarray) -> np.ndarray:
-        places = look_up(self.groups, labels)
-        return np.where(places >= 0, self.counts[places], 0.0) if len(self.groups) else np.zeros(len(labels))
+    @cached_property
+    def _bounded_most(self) -> np.ndarray:
+        return _bounded(self.most)
 
 
 def _bounded(most: np.ndarray) -> np.ndarray:
@@ -114,7 +135,7 @@ def _bounded(most: np.ndarray) -> np.ndarray:
     )
 
 
-def _by_year(cars: Features, gap: int) -> np.ndarray:
+def _by_year(cars: PriceFeatures, gap: int) -> np.ndarray:
     # The half keeps a new car's bits from reading as unstated.
     return combine(cars.labels["model"], (cars.numbers["years_old"] + gap + 0.5).view(np.uint64))
 

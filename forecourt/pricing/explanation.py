@@ -8,7 +8,7 @@ import pandas as pd
 from forecourt.display.phrases import fact_in_words
 from forecourt.listings.record import EXTRA
 from forecourt.listings.units import distance_factor
-from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, VERSION, Features
+from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, VERSION, PriceFeatures
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.naming import ENGINE
 
@@ -76,7 +76,9 @@ def explain(model: PriceModel, car: pd.DataFrame, fair_price: float) -> list[Eff
     ]
 
 
-def _variants(model: PriceModel, car: Features, details: list[tuple[str, ...]]) -> tuple[Features, float]:
+def _variants(
+    model: PriceModel, car: PriceFeatures, details: list[tuple[str, ...]]
+) -> tuple[PriceFeatures, float]:
     """The car; without each detail in turn; undamaged; younger and older; less and more driven.
 
     With them comes the distance between the last two, in mileage steps.

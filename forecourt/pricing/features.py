@@ -38,6 +38,8 @@ MIN_EXTRA_CARS = 20
 MAX_EXTRAS = 30
 
 CATEGORIES = ("trim", "fuel", "gearbox", "body", "drive", "colour", "condition", "seller", "location")
+# Facts of which a car may have any number.
+BAGS = ("words", "equipment", "flags")
 PANEL_GROUPS = {
     part: [place for place, panel in enumerate(PANELS) if part in panel]
     for part in ("roof", "hood", "trunk", "door", "fender", "bumper")
@@ -62,7 +64,7 @@ WEAR = ("age", "mileage", "use", *DAMAGE)
 
 
 @dataclass(frozen=True)
-class Features:
+class PriceFeatures:
     """One array for each fact, with an entry for each car."""
 
     labels: dict[str, np.ndarray]
@@ -73,9 +75,9 @@ class Features:
     def __len__(self) -> int:
         return len(self.numbers["age"])
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Features":
+    def __getitem__(self, rows: np.ndarray | slice) -> "PriceFeatures":
         parts = (self.labels, self.numbers, self.bags)
-        return Features(*({name: values[rows] for name, values in part.items()} for part in parts))
+        return PriceFeatures(*({name: values[rows] for name, values in part.items()} for part in parts))
 
     def has(self, name: str) -> bool:
         return name in self.labels or name in self.numbers or name in self.bags
@@ -99,16 +101,16 @@ class Features:
             else:
                 self.numbers[name][rows] = np.nan
 
-    def on_reference_day(self) -> "Features":
+    def on_reference_day(self) -> "PriceFeatures":
         """The same cars, as if they had been first seen on the reference day."""
         age = np.minimum(self.numbers["age"] + self.numbers["days_ago"] / DAYS_PER_YEAR, CLASSIC_AGE)
         return self.with_numbers(age=age, days_ago=np.zeros(len(self)))
 
-    def with_numbers(self, **changed: np.ndarray) -> "Features":
+    def with_numbers(self, **changed: np.ndarray) -> "PriceFeatures":
         """Their use follows their age and mileage."""
         figures = self.numbers | changed
         figures["use"] = _use(figures["age"], figures["mileage"])
-        return Features(self.labels, figures, self.bags)
+        return PriceFeatures(self.labels, figures, self.bags)
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,7 @@ class FeatureReader:
 
     def read(
         self, cars: pd.DataFrame, days_ago: np.ndarray | None = None, found_in_place: np.ndarray | None = None
-    ) -> Features:
+    ) -> PriceFeatures:
         """The cars as they were `days_ago` before the reference day. A column may be absent."""
         days_ago = np.zeros(len(cars)) if days_ago is None else days_ago
         named = self.families.read(cars)
@@ -162,7 +164,7 @@ class FeatureReader:
             **_damage(cars),
             **{name: _number_or_answer(cars, name) for name in self.numeric_extras},
         }
-        return Features(labels, figures, bags)
+        return PriceFeatures(labels, figures, bags)
 
 
 def age_in_years(cars: pd.DataFrame, day: dt.date) -> np.ndarray:

@@ -8,14 +8,15 @@ import pandas as pd
 
 from forecourt.listings.arrays import Columns, take
 from forecourt.pricing.accuracy import ERROR_CAP
+from forecourt.pricing.design import parts_of
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import Features
-from forecourt.pricing.fold import Fold, Regression
-from forecourt.pricing.hedonic import Hedonic, Placed
+from forecourt.pricing.features import PriceFeatures
+from forecourt.pricing.fold import Fold, Folds
+from forecourt.pricing.hedonic import Hedonic, Layout, Regressor
 from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
 from forecourt.pricing.terms import Term, choose_terms
 from forecourt.pricing.trees import TreeInputs, Trees, falling_with_wear, rounds, trust
-from forecourt.pricing.uncertainty import Uncertainty, description_predictors, evidence_classes, widenings
+from forecourt.pricing.uncertainty import Uncertainty, evidence_classes, widenings
 
 # In a large market the trees start from this share of the regression's fall with wear.
 WEAR_KEPT = 0.8
@@ -39,7 +40,7 @@ class Regressions:
     noise: float
 
     @classmethod
-    def fit(cls, cars: Features, log_price: np.ndarray, fold_of: np.ndarray) -> "Regressions":
+    def fit(cls, cars: PriceFeatures, log_price: np.ndarray, fold_of: np.ndarray) -> "Regressions":
         ridge = Ridge.learn(choose_terms(cars), cars, log_price)
         coefficients = [ridge.without(fold_of == number).solve() for number in range(fold_of.max() + 1)]
         return cls(ridge.terms, coefficients, ridge.weights, ridge.noise)
@@ -49,7 +50,7 @@ class Regressions:
 class TrainingRows:
     """The training cars, followed by copies of some with details left out."""
 
-    cars: Features
+    cars: PriceFeatures
     # For each row, the real car behind it.
     source: np.ndarray
     log_price: np.ndarray
@@ -66,19 +67,24 @@ def at_most(limit: int, chosen: np.ndarray) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, min(limit, len(rows))).round().astype(int)]
 
 
-def fit_folds(regressions: Regressions, inputs: TreeInputs, training: TrainingRows) -> list[Fold]:
+def fit_folds(
+    regressions: Regressions, layout: Layout, inputs: TreeInputs, training: TrainingRows
+) -> list[Fold]:
     sample = _sample_for_trees(training.cars.labels["model"])
-    placed = Placed(regressions.terms, training.cars[sample])
-    described, weights = inputs.columns(placed.cars), regressions.weights[training.source[sample]]
+    sampled = training.cars[sample]
+    placed, described = layout.place(sampled), inputs.columns(sampled)
+    weights = regressions.weights[training.source[sample]]
     # The regression has priced what a real advert leaves out. Were that imputed too, the trees would learn
     # the price of silence, and charge it to every car that is typed in without the detail.
-    silent = Placed(regressions.terms, training.cars[training.source[sample]]).imputed
-    placed.imputed = {name: rows & ~silent[name] for name, rows in placed.imputed.items()}
+    silent = layout.unstated(training.cars[training.source[sample]])
+    for part, rows in zip(placed, parts_of(sampled), strict=True):
+        part.imputed = part.unstated & ~silent[rows]
     folds = []
     for number, coefficients in enumerate(regressions.coefficients):
         seen, in_training = (training.fold != number) & training.real, training.fold[sample] != number
-        hedonic, cars = Hedonic.from_fit(coefficients, placed, seen[sample]), int(seen.sum())
-        regression, wear_kept = Regression.of(hedonic, placed), 1 - trust(cars) * (1 - WEAR_KEPT)
+        hedonic, cars = Hedonic.from_fit(layout, coefficients, placed, seen[sample]), int(seen.sum())
+        regression = Regressor(layout, hedonic).predict(placed)
+        wear_kept = 1 - trust(cars) * (1 - WEAR_KEPT)
         columns, log_price = take(described | regression.columns, in_training), training.log_price[sample]
         settings = _tree_settings(cars, regressions.noise, columns)
         left = log_price - regression.start(wear_kept)
@@ -145,19 +151,12 @@ def _second_settings(cars: int, columns: Columns) -> dict[str, Any]:
     }
 
 
-def out_of_fold(
-    folds: list[Fold], terms: list[Term], inputs: TreeInputs, cars: Features, fold_of: np.ndarray
-) -> Columns:
+def out_of_fold(folds: Folds, cars: PriceFeatures, fold_of: np.ndarray) -> Columns:
     numbers = np.unique(fold_of)
     held_out = [np.flatnonzero(fold_of == number) for number in numbers]
-    parts = [
-        folds[number].error_predictors(Placed(terms, cars[rows]), inputs.columns(cars[rows]))
-        for number, rows in zip(numbers, held_out, strict=True)
-    ]
+    parts = [folds.predict(cars[rows], [number])[0] for number, rows in zip(numbers, held_out, strict=True)]
     order = np.argsort(np.concatenate(held_out))
-    return {
-        name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]
-    } | description_predictors(cars)
+    return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
 
 
 def fit_uncertainties(

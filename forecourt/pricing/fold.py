@@ -1,45 +1,16 @@
 """One of the models that a market keeps. Each has not seen a share of the cars, and so can rate them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from forecourt.listings.arrays import Columns
-from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import WEAR
-from forecourt.pricing.hedonic import Hedonic, Placed
-from forecourt.pricing.trees import Trees
-
-
-@dataclass(frozen=True)
-class Regression:
-    """The regression's log price for some cars, in parts."""
-
-    # The market's level on each car's day, which is all but the same for any car on the reference day.
-    level: np.ndarray
-    unworn: np.ndarray
-    wear: np.ndarray
-
-    @classmethod
-    def of(cls, hedonic: Hedonic, placed: Placed) -> "Regression":
-        effects, none = hedonic.effects(placed), np.zeros(len(placed.cars))
-        level, wear = (
-            sum((effects.pop(name, none) for name in names), none)
-            for names in (("days_ago", "found_in_place"), WEAR)
-        )
-        return cls(level, sum(effects.values(), none), wear)
-
-    @property
-    def log_price(self) -> np.ndarray:
-        return self.level + self.unworn + self.wear
-
-    def start(self, wear_kept: float) -> np.ndarray:
-        """What the trees add to."""
-        return self.level + self.unworn + wear_kept * self.wear
-
-    @property
-    def columns(self) -> Columns:
-        return {"hedonic": self.unworn + self.wear, "hedonic wear": self.wear, "hedonic unworn": self.unworn}
+from forecourt.pricing.evidence import Evidence, Groups
+from forecourt.pricing.features import PriceFeatures
+from forecourt.pricing.hedonic import Hedonic, Layout, Regression, Regressor
+from forecourt.pricing.trees import TreeInputs, Trees
+from forecourt.pricing.uncertainty import description_predictors
 
 
 @dataclass(frozen=True)
@@ -55,11 +26,10 @@ class Fold:
     second_opinion: Trees | None = None
     second_share: float = 0.0
 
-    def predict(self, placed: Placed, columns: Columns) -> Columns:
+    def predict(self, regression: Regression, columns: Columns) -> Columns:
         """`log_price`, the trees' `correction` of the regression's, and the second opinion's `dissent`."""
-        regression = Regression.of(self.hedonic, placed)
         log_price = regression.start(self.wear_kept) + self.trees.predict(columns | regression.columns)
-        dissent = np.zeros(len(placed.cars))
+        dissent = np.zeros(len(log_price))
         if self.second_opinion is not None:
             dissent = regression.level + self.second_opinion.predict(columns) - log_price
         return {
@@ -68,6 +38,21 @@ class Fold:
             "dissent": dissent,
         }
 
-    def error_predictors(self, placed: Placed, columns: Columns) -> Columns:
-        """The columns and the prediction, with what this fold has seen of such cars."""
-        return columns | self.predict(placed, columns) | self.evidence.about(placed.cars)
+
+class Folds:
+    """A model's folds, ready to price cars."""
+
+    def __init__(self, layout: Layout, inputs: TreeInputs, folds: list[Fold]) -> None:
+        self.layout, self._inputs, self._folds = layout, inputs, folds
+        self._regressors = [Regressor(layout, fold.hedonic) for fold in folds]
+
+    def predict(self, cars: PriceFeatures, numbers: Iterable[int]) -> list[Columns]:
+        """For each of those folds: its prediction, and all that tells how far that may be out."""
+        placed, columns, groups = self.layout.place(cars), self._inputs.columns(cars), Groups.of(cars)
+        shared = columns | description_predictors(cars)
+        return [
+            shared
+            | self._folds[number].predict(self._regressors[number].predict(placed), columns)
+            | self._folds[number].evidence.about(groups)
+            for number in numbers
+        ]

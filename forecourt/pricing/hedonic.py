@@ -1,85 +1,123 @@
-"""A fitted hedonic regression: a price as a sum of effects, in which wear never adds value."""
+"""A fitted hedonic regression: a price as a sum of effects, in which wear never adds value.
 
+A car's wear is read from curves. Each term along a kind of wear, such as age, gives the car a line, and the
+sum of those lines is the car's own curve for that kind. The curve is made to fall before it is read.
+"""
+
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from forecourt.listings.arrays import UNSTATED, combine, look_up
-from forecourt.pricing.features import DERIVED, WEAR, Features
-from forecourt.pricing.terms import GRIDS, Term, between, starts
+from forecourt.listings.arrays import UNSTATED, Columns, combine, look_up
+from forecourt.pricing.design import Design, parts_of
+from forecourt.pricing.features import DERIVED, WEAR, PriceFeatures
+from forecourt.pricing.terms import GRIDS, Term, between
 
 # Facts that no car lacks, or whose absence is itself the fact.
 _NEVER_FILLED_IN = ("make", "model", "flags", "badge", "sporting", *DERIVED, *WEAR)
+# Their effects are the market's level on a car's day, and not the car's own.
+_OF_THE_LEVEL = ("days_ago", "found_in_place")
 # What a car does not state is taken from its peers: the narrowest of these groups that training saw.
 _PEER_GROUPS = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
 # Each group leans on the next wider one as if that gave this many cars.
 WIDER_GROUP_CARS = 0.5
+# Every curve has this many points. One on a shorter grid repeats its last.
+_POINTS = max(map(len, GRIDS.values()))
 
 
-@dataclass(frozen=True)
-class _Line:
-    """A term along one kind of wear."""
+class Layout:
+    """What each term of a design stands for. All the folds of a model share it."""
 
-    term: Term
-    start: int
-    # Each car's group, or -1. A line that all cars share has one entry.
-    groups: np.ndarray
+    def __init__(self, terms: list[Term]) -> None:
+        self.design = Design(terms)
+        self.kinds_of_wear = sorted({term.along for term in terms} & set(WEAR))
+        self.optional_facts = sorted({term.fact for term in terms} - set(_NEVER_FILLED_IN))
+        # For each term: its place in those two lists or -1, and whether it belongs to the level.
+        self.wear_of_term = np.array([_place(term.along, self.kinds_of_wear) for term in terms])
+        self.fact_of_term = np.array([_place(term.fact, self.optional_facts) for term in terms])
+        self.is_level = np.array([term.along in _OF_THE_LEVEL for term in terms])
+        # Each group of a term along wear has a line. These are numbered in order.
+        self.has_line = self.wear_of_term[self.design.term_of_group] >= 0
+        self.line_of_group = np.cumsum(self.has_line) - 1
+        self.line_count = int(self.has_line.sum())
 
-    @property
-    def name(self) -> str:
-        return f"line {self.start}"
+    def place(self, cars: PriceFeatures) -> list["Placed"]:
+        """In parts, which keeps the memory small."""
+        return [Placed(self, cars[rows]) for rows in parts_of(cars)]
 
-    @property
-    def fact(self) -> str:
-        return self.term.by[-1] if self.term.by else self.term.along
+    def unstated(self, cars: PriceFeatures) -> np.ndarray:
+        """A row for each car, and a column for each optional fact."""
+        return ~np.array([cars.stated(name) for name in self.optional_facts], bool).reshape(-1, len(cars)).T
 
-    def values(self, coefficients: np.ndarray) -> np.ndarray:
-        table = coefficients[self.start : self.start + self.term.width].reshape(-1, len(self.term.knots))
-        return table[self.groups] * (self.groups >= 0)[:, None]
+    def known_facts(self, cars: PriceFeatures) -> dict[str, np.ndarray]:
+        """For any fact, whether each car states a value that the regression has an effect for."""
+        in_term = np.zeros((len(self.design.terms), len(cars)), bool)
+        for rows in parts_of(cars):
+            part = cars[rows]
+            members = self.design.members(part)
+            entries = self.design.entries(part, members.where(~self.has_line[members.group]))
+            in_term[entries.term, rows.start + entries.car] = True
+        known: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(cars), bool))
+        for number in np.flatnonzero(in_term.any(axis=1)):
+            known[self.design.terms[number].fact] |= in_term[number]
+        return known
 
 
 class Placed:
     """Where some cars fall in each term. Every fold's coefficients are read from the same places."""
 
-    def __init__(self, terms: list[Term], cars: Features) -> None:
-        self.cars = cars
-        self.lines: list[_Line] = []
-        entries: dict[str, list[tuple[np.ndarray, ...]]] = {}
-        for term, start in zip(terms, starts(terms), strict=False):
-            if term.along in WEAR:
-                self.lines.append(_Line(term, start, term.group_of(cars) if term.by else np.zeros(1, int)))
-            else:
-                rows, columns, amounts = term.entries(cars)
-                entries.setdefault(term.subject, []).append((rows, start + columns, amounts))
-        self.entries = {
-            name: [np.concatenate(part) for part in zip(*parts, strict=True)]
-            for name, parts in entries.items()
-        }
-        self.on_grid = {name: between(GRIDS[name], cars.numbers[name]) for name in WEAR if cars.has(name)}
-        facts = sorted({*entries, *(line.fact for line in self.lines)} - {*_NEVER_FILLED_IN})
-        # For each optional fact, the cars that leave it out, and so take their peers' usual effect.
-        self.imputed = {name: ~cars.stated(name) for name in facts}
+    def __init__(self, layout: Layout, cars: PriceFeatures) -> None:
+        self.count = len(cars)
+        members = layout.design.members(cars)
+        is_wear = layout.has_line[members.group]
+        self.entries = layout.design.entries(cars, members.where(~is_wear))
+        # A row for each car and kind of wear, with a 1 for each line that adds to that curve.
+        worn, kinds = members.where(is_wear), len(layout.kinds_of_wear)
+        curves, lines = worn.car * kinds + layout.wear_of_term[worn.term], layout.line_of_group[worn.group]
+        shape = (len(cars) * kinds, layout.line_count)
+        self.lines = sparse.csr_array((np.ones(len(lines)), (curves, lines)), shape)
+        # For each car and kind of wear: the grid's point to its left, and how far it is towards the next.
+        on_grid = [between(GRIDS[name], cars.numbers[name]) for name in layout.kinds_of_wear]
+        self.left, self.share = (np.array(part).T for part in zip(*on_grid, strict=True))
+        # The optional facts for which each car may take its peers' usual effect.
+        self.imputed = self.unstated = layout.unstated(cars)
         self.peers = np.array([combine(*(cars.labels[name] for name in names)) for names in _PEER_GROUPS])
 
-    def has_effect(self, name: str) -> np.ndarray:
-        """Whether each car states a value of this optional fact that the regression knows."""
-        if name in self.entries:
-            return np.bincount(self.entries[name][0], minlength=len(self.cars)) > 0
-        return ~self.imputed.get(name, np.ones(len(self.cars), bool))
 
-    def effect(self, name: str, coefficients: np.ndarray) -> np.ndarray:
-        rows, columns, amounts = self.entries[name]
-        return np.bincount(rows, amounts * coefficients[columns], len(self.cars)).astype(float)
+class Regression(NamedTuple):
+    """The regression's log price for some cars, in parts."""
+
+    # The market's level on each car's day, which is all but the same for any car on the reference day.
+    level: np.ndarray
+    unworn: np.ndarray
+    wear: np.ndarray
+
+    @property
+    def log_price(self) -> np.ndarray:
+        return self.level + self.unworn + self.wear
+
+    def start(self, wear_kept: float) -> np.ndarray:
+        """What the trees add to."""
+        return self.level + self.unworn + wear_kept * self.wear
+
+    @property
+    def columns(self) -> Columns:
+        return {"hedonic": self.unworn + self.wear, "hedonic wear": self.wear, "hedonic unworn": self.unworn}
 
 
 @dataclass(frozen=True)
 class Hedonic:
+    """What is stored of one fold's regression."""
+
     coefficients: np.ndarray
     peers: np.ndarray
     # The mean of each optional effect and line, and the share that states each fact:
     # a row for each of `peers`, then one for the market.
     usual: np.ndarray
+    # Where each of those begins and ends in a row.
     usual_columns: dict[str, list[int]]
     # Makes and families; and for each of them and then for the market, the share of its cars at each point
     # of each grid of wear.
@@ -87,53 +125,115 @@ class Hedonic:
     shares: dict[str, np.ndarray]
 
     @classmethod
-    def from_fit(cls, coefficients: np.ndarray, placed: Placed, seen: np.ndarray) -> "Hedonic":
+    def from_fit(
+        cls, layout: Layout, coefficients: np.ndarray, placed: list[Placed], seen: np.ndarray
+    ) -> "Hedonic":
         """`seen` marks the placed cars that the coefficients were fitted on."""
-        facts = placed.imputed
-        parts = {n: placed.effect(n, coefficients)[seen, None] for n in placed.entries if n in facts}
-        parts |= {line.name: line.values(coefficients)[seen] for line in placed.lines if line.fact in facts}
-        parts |= {f"states {name}": placed.cars.stated(name)[seen, None] for name in facts}
-        ends = np.cumsum([0, *(part.shape[1] for part in parts.values())]).tolist()
-        values = np.hstack([np.empty((seen.sum(), 0), np.float32), *parts.values()], dtype=np.float32)
-        columns = {name: ends[place : place + 2] for place, name in enumerate(parts)}
+        effects = [_optional_effects(layout, coefficients, part) for part in placed]
+        ends = np.cumsum([0, *(part.shape[1] for part in effects[0].values())]).tolist()
+        columns = {name: ends[place : place + 2] for place, name in enumerate(effects[0])}
+        values = np.empty((seen.sum(), ends[-1]), np.float32)
+        for name, (first, end) in columns.items():
+            values[:, first:end] = np.concatenate([part[name] for part in effects])[seen]
+        del effects
+        peers = np.hstack([part.peers for part in placed])[:, seen]
+        left = np.concatenate([part.left for part in placed])[seen]
+        share = np.concatenate([part.share for part in placed])[seen]
         spread = {
-            name: _peer_means(placed.peers[:2, seen], _on_points(name, *placed.on_grid[name])[seen])
-            for name in {line.term.along for line in placed.lines}
+            name: _peer_means(peers[:2], _on_points(name, left[:, kind], share[:, kind]))
+            for kind, name in enumerate(layout.kinds_of_wear)
         }
-        shares = {name: spread[name][1] for name in sorted(spread)}
-        return cls(
-            coefficients, *_peer_means(placed.peers[:, seen], values), columns, spread["age"][0], shares
-        )
+        shares = {name: means for name, (_, means) in spread.items()}
+        return cls(coefficients, *_peer_means(peers, values), columns, spread["age"][0], shares)
 
-    def effects(self, placed: Placed) -> dict[str, np.ndarray]:
-        """What each fact adds to each car's log price."""
-        peers = _narrowest(self.peers, placed.peers)
-        imputed = self._imputed(placed, peers)
 
-        def fill(name: str, fact: str) -> np.ndarray | float:
-            if fact not in imputed or not imputed[fact].any():
-                return 0.0
-            return imputed[fact][:, None] * self.usual[peers, slice(*self.usual_columns[name])]
+class Regressor:
+    """One fold's regression, rearranged into tables that price cars in a few matrix products."""
 
-        effects = {
-            name: placed.effect(name, self.coefficients) + np.ravel(fill(name, name))
-            for name in placed.entries
-        }
-        curves: dict[str, np.ndarray] = {}
-        for line in placed.lines:
-            values = line.values(self.coefficients) + fill(line.name, line.fact)
-            curves[line.term.along] = curves.get(line.term.along, 0) + values @ line.term.to_grid
-        families = _narrowest(self.families, placed.peers[:2])
-        for name, curve in curves.items():
-            effects[name] = _read(falling := _falling(curve), *placed.on_grid[name])
-            # The constraint may change a curve's shape, but not the level of the family's own cars.
-            effects[name] += ((curve - falling) * self.shares[name][families]).sum(axis=1)
-        return effects
-
-    def _imputed(self, placed: Placed, peers: np.ndarray) -> dict[str, np.ndarray]:
+    def __init__(self, layout: Layout, hedonic: Hedonic) -> None:
+        self._layout, self._hedonic = layout, hedonic
+        facts, kinds, columns = layout.optional_facts, layout.kinds_of_wear, hedonic.usual_columns
+        # What each column of `usual` adds where its fact is filled in: to the price, or to a curve.
+        self._fact_of_column = np.zeros(hedonic.usual.shape[1], int)
+        self._fills_price = np.zeros(hedonic.usual.shape[1])
+        fills_curves = np.zeros((hedonic.usual.shape[1], len(kinds), _POINTS))
+        lines = []
+        for term, start in layout.design.with_starts():
+            is_wear = term.along in kinds
+            if is_wear:
+                lines.append(_lines_of(term, start, hedonic.coefficients) @ _to_points(term))
+            if term.fact in facts:
+                usual = slice(*columns[f"line {start}" if is_wear else term.fact])
+                self._fact_of_column[usual] = facts.index(term.fact)
+                if is_wear:
+                    fills_curves[usual, kinds.index(term.along)] = _to_points(term)
+                else:
+                    self._fills_price[usual] = 1
+        self._lines = np.concatenate(lines)
+        self._fills_curves = fills_curves.reshape(-1, len(kinds) * _POINTS)
         # Where most of its peers leave a fact out, a car without it is already the usual one.
-        shares = {n: self.usual[peers, self.usual_columns[f"states {n}"][0]] for n in placed.imputed}
-        return {name: rows & (shares[name] > 0.5) for name, rows in placed.imputed.items()}
+        self._peers_state = hedonic.usual[:, [columns[f"states {name}"][0] for name in facts]] > 0.5
+        self._shares = np.zeros((len(hedonic.families) + 1, len(kinds), _POINTS), np.float32)
+        for kind, name in enumerate(kinds):
+            self._shares[:, kind, : len(GRIDS[name])] = hedonic.shares[name]
+
+    def predict(self, placed: list[Placed]) -> Regression:
+        return Regression(*np.hstack([self._predict(part) for part in placed]))
+
+    def _predict(self, placed: Placed) -> np.ndarray:
+        hedonic, entries = self._hedonic, placed.entries
+        peers = _narrowest(hedonic.peers, placed.peers)
+        is_filled = placed.imputed & self._peers_state[peers]
+        filled = hedonic.usual[peers] * is_filled[:, self._fact_of_column]
+
+        effects = entries.amount * hedonic.coefficients[entries.column]
+        is_level = self._layout.is_level[entries.term]
+        level = np.bincount(entries.car, effects * is_level, placed.count)
+        unworn = np.bincount(entries.car, effects * ~is_level, placed.count) + filled @ self._fills_price
+
+        shape = (placed.count, -1, _POINTS)
+        curves = (placed.lines @ self._lines).reshape(shape) + (filled @ self._fills_curves).reshape(shape)
+        falling = _falling(curves)
+        # The constraint may change a curve's shape, but not the level of the family's own cars.
+        shares = self._shares[_narrowest(hedonic.families, placed.peers[:2])]
+        wear = _read(falling, placed.left, placed.share) + ((curves - falling) * shares).sum(axis=2)
+        return np.array([level, unworn, wear.sum(axis=1)])
+
+
+def _place(name: str, names: list[str]) -> int:
+    return names.index(name) if name in names else -1
+
+
+def _lines_of(term: Term, start: int, coefficients: np.ndarray) -> np.ndarray:
+    """A row for each of the term's groups, and a column for each knot."""
+    return coefficients[start : start + term.width].reshape(-1, len(term.knots))
+
+
+def _to_points(term: Term) -> np.ndarray:
+    """The matrix that carries a line along wear from its knots to the points of a curve."""
+    grid = GRIDS[term.along]
+    points = grid[np.minimum(np.arange(_POINTS), len(grid) - 1)]
+    return np.array([np.interp(points, term.knots, unit) for unit in np.eye(len(term.knots))])
+
+
+def _optional_effects(layout: Layout, coefficients: np.ndarray, placed: Placed) -> Columns:
+    """For each car, the parts of a row of `Hedonic.usual`."""
+    facts, entries = layout.optional_facts, placed.entries
+    effects, fact_of_entry = entries.amount * coefficients[entries.column], layout.fact_of_term[entries.term]
+    parts = {}
+    for fact, name in enumerate(facts):
+        own = fact_of_entry == fact
+        parts[name] = np.bincount(entries.car[own], effects[own], placed.count)[:, None]
+        parts[f"states {name}"] = ~placed.unstated[:, [fact]]
+    first_line = 0
+    for term, start in layout.design.with_starts():
+        if term.along in layout.kinds_of_wear:
+            if term.fact in facts:
+                of_kind = slice(layout.kinds_of_wear.index(term.along), None, len(layout.kinds_of_wear))
+                groups = placed.lines[of_kind, first_line : first_line + len(term.groups)]
+                parts[f"line {start}"] = groups @ _lines_of(term, start, coefficients)
+            first_line += len(term.groups)
+    return {name: part.astype(np.float32) for name, part in parts.items()}
 
 
 def _peer_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -153,9 +253,9 @@ def _peer_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.
 
 def _narrowest(known: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Each car's place in `known`, by the last of its groups that is there."""
-    places = np.full(groups.shape[1], -1)
-    for labels in groups:
-        places = np.where((found := look_up(known, labels)) >= 0, found, places)
+    places, *narrower = look_up(known, groups)
+    for found in narrower:
+        places = np.where(found >= 0, found, places)
     return places
 
 
@@ -168,12 +268,13 @@ def _on_points(wear: str, left: np.ndarray, share: np.ndarray) -> np.ndarray:
 
 def _falling(curves: np.ndarray) -> np.ndarray:
     """The mean of the two falling envelopes changes a curve only around the place where it rises."""
-    return (
-        np.minimum.accumulate(curves, axis=1) + np.maximum.accumulate(curves[:, ::-1], axis=1)[:, ::-1]
-    ) / 2
+    from_below = np.minimum.accumulate(curves, axis=-1)
+    from_above = np.maximum.accumulate(curves[..., ::-1], axis=-1)[..., ::-1]
+    return (from_below + from_above) / 2
 
 
 def _read(curves: np.ndarray, left: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """Each car's curve at its own wear. One curve may serve all."""
-    rows = np.arange(len(curves))
-    return curves[rows, left] + share * (curves[rows, left + 1] - curves[rows, left])
+    """Each curve at its car's own wear."""
+    points = curves.ravel()
+    places = np.arange(0, len(points), _POINTS).reshape(left.shape) + left
+    return points[places] + share * (points[places + 1] - points[places])

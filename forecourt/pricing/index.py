@@ -10,10 +10,19 @@ from scipy.special import stdtrit
 from forecourt.listings.arrays import hashes
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import DAY, NUMBER, Unit
+from forecourt.pricing.design import Design
 from forecourt.pricing.features import FeatureReader
 from forecourt.pricing.observations import days_before, found_in_place, observations
-from forecourt.pricing.ridge import HUBER_LIMIT, HUBER_STEPS, MAD_TO_SD, MIN_NOISE, Ridge, weights_by_age
-from forecourt.pricing.terms import choose_terms, design, in_parts, starts
+from forecourt.pricing.ridge import (
+    HUBER_LIMIT,
+    HUBER_STEPS,
+    MAD_TO_SD,
+    MIN_NOISE,
+    Ridge,
+    in_parts,
+    weights_by_age,
+)
+from forecourt.pricing.terms import choose_terms, starts
 
 INDEX_COLUMNS = {
     "week": DAY,
@@ -79,9 +88,9 @@ def _gaps(cars: pd.DataFrame, unit: Unit) -> tuple[np.ndarray, np.ndarray]:
     ridge = Ridge.learn(choose_terms(features[some]), features[some], log_price[some])
     fits = np.column_stack([ridge.without(fold[some] == number).solve() for number in range(FOLDS)])
     is_time = np.repeat([term.along == "days_ago" for term in ridge.terms], np.diff(starts(ridge.terms)))
-    trends = fits * is_time[:, None]
+    trends, design = fits * is_time[:, None], Design(ridge.terms)
     both = np.vstack(
-        [design(ridge.terms, features[rows]) @ np.hstack([fits, trends]) for rows in in_parts(len(cars))]
+        [design.matrix(features[rows]) @ np.hstack([fits, trends]) for rows in in_parts(len(cars))]
     )
     fitted, trend = both[:, :FOLDS], both[:, FOLDS:]
     own = np.arange(len(cars)), fold

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.listings.record import PANELS
-from forecourt.pricing.features import CATEGORIES, DAMAGE, DERIVED, VERSION, FeatureReader, Features
+from forecourt.pricing.features import CATEGORIES, DAMAGE, DERIVED, VERSION, FeatureReader, PriceFeatures
 
 # Each copy costs training time and takes a little of the trees' attention from full adverts.
 COPY_SHARE = 0.3
@@ -19,7 +19,7 @@ _ESSENTIAL = ("make", "model", "use", "age", "mileage", *DERIVED)
 MAIN_DETAILS = ("version", "fuel", "gearbox", "engine_cc", "power_hp", "location")
 
 
-def with_masked_copies(cars: Features) -> tuple[Features, np.ndarray]:
+def with_masked_copies(cars: PriceFeatures) -> tuple[PriceFeatures, np.ndarray]:
     """The cars and then copies with details left out, and for each row the car that it came from."""
     random = np.random.default_rng(0)
     copies = min(max(int(COPY_SHARE * len(cars)), MIN_COPIES), len(cars))

@@ -16,15 +16,15 @@ from forecourt.listings.versions import read_version
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, FeatureReader, Features
-from forecourt.pricing.fold import Fold
-from forecourt.pricing.hedonic import Hedonic, Placed
+from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, FeatureReader, PriceFeatures
+from forecourt.pricing.fold import Fold, Folds
+from forecourt.pricing.hedonic import Hedonic, Layout
 from forecourt.pricing.masking import OmissionBias
 from forecourt.pricing.naming import Families
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.terms import Term
 from forecourt.pricing.trees import TreeInputs, Trees
-from forecourt.pricing.uncertainty import Uncertainty, description_predictors
+from forecourt.pricing.uncertainty import Uncertainty
 
 # Raised, with a migration, whenever the stored records or the meaning of a feature change.
 FORMAT = 4
@@ -96,6 +96,10 @@ class PriceModel:
     def catalogue(self) -> Catalogue:
         return Catalogue(self.names)
 
+    @cached_property
+    def _predictor(self) -> Folds:
+        return Folds(Layout(self.terms), self.inputs, self.folds)
+
     def ageing(self, days: np.ndarray) -> np.ndarray:
         """What a car loses in that many days after training, in log price."""
         return self.yearly_ageing * days / DAYS_PER_YEAR
@@ -138,25 +142,24 @@ class PriceModel:
         if not any(rows.any() for rows in stated.values()):
             return {}
         features = self.reader.read(cars)
-        # Any age and mileage will do for a car that lacks them.
-        figures = {name: np.nan_to_num(features.numbers[name]) for name in ("age", "mileage")}
-        placed = Placed(self.terms, features.with_numbers(**figures))
-        unknown: dict[str, np.ndarray | bool] = {name: ~placed.has_effect(name) for name in names}
-        unknown["title"] = ~placed.has_effect("words")
+        known = self._predictor.layout.known_facts(features)
+        unknown = {name: ~known[name] for name in names}
+        unknown["title"] = ~known["words"]
         # Words that tell a fact count as that fact.
         versions = zip(texts(cars["make"].array), texts(cars["version"].array), strict=True)
         says_more = np.array([bool(read_version(*version).words) for version in versions], bool)
-        unknown["trim"] &= unknown["title"] & ~placed.has_effect("badge") & says_more
+        unknown["trim"] &= unknown["title"] & ~known["badge"] & says_more
         unknown["version"] = unknown["trim"] & cars["trim"].array.isna()
         unknown["condition"] &= cars["condition"].array != "damaged"
-        unknown |= dict.fromkeys(PANELS, all(term.along != "panels_not_original" for term in self.terms))
+        unknown |= dict.fromkeys(
+            PANELS, np.full(len(cars), all(t.along != "panels_not_original" for t in self.terms))
+        )
         return {name: rows & unknown[name] & ~cars[name].array.isna() for name, rows in stated.items()}
 
-    def log_prices(self, cars: Features, held_out_by: int) -> np.ndarray:
+    def log_prices(self, cars: PriceFeatures, held_out_by: int) -> np.ndarray:
         """`log_price` alone, by one fold or, given -1, by all."""
-        placed, columns = Placed(self.terms, cars), self.inputs.columns(cars)
-        folds = [self.folds[number] for number in self._folds_for(held_out_by)]
-        return np.mean([fold.predict(placed, columns)["log_price"] for fold in folds], axis=0)
+        predictions = self._predictor.predict(cars, self._folds_for(held_out_by))
+        return np.mean([prediction["log_price"] for prediction in predictions], axis=0)
 
     def to_bytes(self) -> bytes:
         return pack(self, FORMAT)
@@ -172,15 +175,14 @@ class PriceModel:
     def _folds_for(self, held_out_by: int) -> range:
         return range(len(self.folds)) if held_out_by < 0 else range(held_out_by, held_out_by + 1)
 
-    def _estimate(self, cars: Features, held_out_by: int) -> np.ndarray:
-        placed, columns = Placed(self.terms, cars), self.inputs.columns(cars)
-        shared = description_predictors(cars)
-        shared["model_price_floor"] = self.price_floors.get(cars.labels["model"], np.nan)
-        shared["model_price_cap"] = self.price_caps.get(cars.labels["model"], np.nan)
-        estimates = []
-        for number in self._folds_for(held_out_by):
-            predictors = self.folds[number].error_predictors(placed, columns) | shared
-            predictors["scale"] = self.uncertainties[number].scale(predictors)
+    def _estimate(self, cars: PriceFeatures, held_out_by: int) -> np.ndarray:
+        limits = {
+            "model_price_floor": self.price_floors.get(cars.labels["model"], np.nan),
+            "model_price_cap": self.price_caps.get(cars.labels["model"], np.nan),
+        }
+        numbers, estimates = self._folds_for(held_out_by), []
+        for number, predictors in zip(numbers, self._predictor.predict(cars, numbers), strict=True):
+            predictors |= limits | {"scale": self.uncertainties[number].scale(predictors)}
             estimates.append([predictors[name] for name in ESTIMATE_COLUMNS])
         return np.mean(estimates, axis=0).T
 

@@ -32,7 +32,7 @@ _AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
 
 
 class Named(NamedTuple):
-    """Parts of `Features`."""
+    """Parts of `PriceFeatures`."""
 
     labels: dict[str, np.ndarray]
     numbers: dict[str, np.ndarray]

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve, inv
 
-from forecourt.pricing.features import Features
+from forecourt.pricing.design import Design
+from forecourt.pricing.features import PriceFeatures
 from forecourt.pricing.priors import ERROR_SLOPES
-from forecourt.pricing.terms import Term, design, in_parts, starts
+from forecourt.pricing.terms import Term, starts
 
 # Errors past this many standard deviations pull no harder (Huber's loss).
 HUBER_LIMIT = 1.3
@@ -27,6 +28,8 @@ USUAL_SPREAD_CARS = 100
 MAD_TO_SD = 1.4826
 # Small blocks are eliminated together, up to about this many unknowns at a time.
 BATCH = 128
+# Working on the design matrix takes several copies of it, so a large one is worked on in parts.
+ROWS_AT_ONCE = 80_000
 
 
 class BlockCholesky:
@@ -82,8 +85,8 @@ class Ridge:
     noise: float
 
     @classmethod
-    def learn(cls, terms: list[Term], cars: Features, log_price: np.ndarray) -> "Ridge":
-        matrix, weights = design(terms, cars), np.ones(len(cars))
+    def learn(cls, terms: list[Term], cars: PriceFeatures, log_price: np.ndarray) -> "Ridge":
+        matrix, weights = Design(terms).matrix(cars), np.ones(len(cars))
         variances = np.array([term.prior**2 for term in terms])
         blocks = [sparse.kron(sparse.eye_array(len(term.groups)), term.precision(), "coo") for term in terms]
         structure = (terms, matrix, sparse.block_diag(blocks, "csr"), _owners(terms, cars))
@@ -149,12 +152,16 @@ class Ridge:
         return replace(self, variances=variances, noise=max(float(noise), MIN_NOISE))
 
 
+def in_parts(rows: int) -> list[slice]:
+    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE)]
+
+
 def _gram(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
     parts = ((matrix[rows], weights[rows]) for rows in in_parts(len(weights)))
     return sum(part.T.tocsr() @ (sparse.diags_array(its_weights) @ part) for part, its_weights in parts)
 
 
-def _owners(terms: list[Term], cars: Features) -> np.ndarray:
+def _owners(terms: list[Term], cars: PriceFeatures) -> np.ndarray:
     """For each coefficient, the car model that it is about, or -1."""
     model = np.unique(cars.labels["model"], return_inverse=True)[1]
     owners = []

@@ -1,14 +1,12 @@
-"""The terms of the hedonic regression: which effects a price may have, and their design matrix."""
+"""The terms of the hedonic regression: which effects a price may have."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from forecourt.listings.arrays import UNSTATED, combine, frequent, item_hash, look_up, unpack
 from forecourt.listings.plausibility import CLASSIC_AGE
-from forecourt.pricing.features import DAMAGE, DERIVED, WEAR, Features
+from forecourt.pricing.features import BAGS, DAMAGE, DERIVED, WEAR, PriceFeatures
 from forecourt.pricing.naming import ENGINE, USUAL_ENGINE
 from forecourt.pricing.priors import PREMIUMS, SECOND_TO, SLOPES
 
@@ -31,9 +29,9 @@ MAX_GROUPS = 50_000
 # Below these counts a group's own line would barely leave the market's.
 MIN_CARS_FOR_SLOPE = 6
 MIN_CARS_FOR_CURVE = 12
-# Working on the design matrix takes several copies of it, so a large one is worked on in parts.
-ROWS_AT_ONCE = 80_000
 _NO_KNOTS = np.zeros(1)
+# The label of a term that has one group, which holds every car.
+_ALL_CARS = "all cars"
 
 
 @dataclass(frozen=True)
@@ -57,36 +55,33 @@ class Term:
         return len(self.groups) * len(self.knots)
 
     @property
-    def subject(self) -> str:
-        """The fact whose effect this is."""
-        return self.along or (self.by[-1] if self.by else "make")
+    def fact(self) -> str:
+        """The fact whose effect this is. That of a line along wear is the one that its groups differ in."""
+        if self.by and (not self.along or self.along in WEAR):
+            return self.by[-1]
+        return self.along or "make"
 
-    def members(self, cars: Features) -> tuple[np.ndarray, np.ndarray]:
+    @property
+    def labels(self) -> list[str]:
+        return self.by or [_ALL_CARS]
+
+    @property
+    def has_bag(self) -> bool:
+        return self.labels[-1] in BAGS
+
+    def members(self, cars: PriceFeatures) -> tuple[np.ndarray, np.ndarray]:
         """The row and group of each car that is in a known group."""
-        rows, labels = _memberships(cars, self.by)
+        rows, labels = memberships(cars, self.by)
         groups = look_up(self.groups, labels)
         known = groups >= 0
         return rows[known], groups[known]
 
-    def group_of(self, cars: Features) -> np.ndarray:
-        """Each car's group, or -1, in a term that has no bag."""
-        return look_up(self.groups, _memberships(cars, self.by)[1])
-
-    @cached_property
-    def to_grid(self) -> np.ndarray:
-        """Carries a line along wear from its knots to that wear's grid."""
-        return np.array([np.interp(GRIDS[self.along], self.knots, unit) for unit in np.eye(len(self.knots))])
-
-    def entries(self, cars: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Rows, columns and values of this term's part of the design matrix."""
-        rows, groups = self.members(cars)
+    def place_on_knots(self, cars: PriceFeatures) -> np.ndarray:
+        """2.5 is halfway between the third knot and the fourth. It is NaN where a car lacks the number."""
         if not self.along:
-            return rows, groups, np.ones(len(rows))
-        values = (cars.numbers[self.along] - cars.numbers.get(self.origin, 0))[rows]
-        stated = ~np.isnan(values)
-        left, share = between(self.knots, values[stated])
-        rows, columns = rows[stated], groups[stated] * len(self.knots) + left
-        return np.tile(rows, 2), np.concatenate([columns, columns + 1]), np.concatenate([1 - share, share])
+            return np.zeros(len(cars))
+        values = cars.numbers[self.along] - cars.numbers.get(self.origin, 0)
+        return np.interp(values, self.knots, np.arange(len(self.knots)))
 
     def expected(self) -> np.ndarray:
         """The coefficients before the market has been seen."""
@@ -120,26 +115,7 @@ def index_days(days_ago: np.ndarray) -> np.ndarray:
     return np.arange(days_ago.min(), days_ago.max() + step, step)
 
 
-def in_parts(rows: int) -> list[slice]:
-    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE)]
-
-
-def design(terms: list[Term], cars: Features) -> sparse.csr_array:
-    return sparse.vstack([_design(terms, cars[rows]) for rows in in_parts(len(cars))], format="csr")
-
-
-def _design(terms: list[Term], cars: Features) -> sparse.csr_array:
-    blocks = []
-    for term in terms:
-        rows, columns, values = term.entries(cars)
-        places = (rows.astype(np.int32), columns.astype(np.int32))
-        blocks.append(sparse.csr_array((values, places), shape=(len(cars), term.width)))
-    matrix = sparse.hstack(blocks, format="csr")
-    matrix.eliminate_zeros()
-    return matrix
-
-
-def choose_terms(cars: Features) -> list[Term]:
+def choose_terms(cars: PriceFeatures) -> list[Term]:
     """The terms that these cars can inform."""
     labels = [name for name in cars.labels if name not in ("make", "model", "trim")]
     measures = [name for name in cars.numbers if name not in (*WEAR, *DERIVED)]
@@ -183,7 +159,7 @@ def choose_terms(cars: Features) -> list[Term]:
     return [term for term in wanted if term is not None]
 
 
-def _expected_line(cars: Features, along: str) -> Term | None:
+def _expected_line(cars: PriceFeatures, along: str) -> Term | None:
     """The market's straight line along a number whose usual slope is known."""
     if (term := _line(cars, [], along, 0, straight=True)) is None:
         return None
@@ -197,18 +173,20 @@ def _expected_line(cars: Features, along: str) -> Term | None:
     )
 
 
-def _constant(cars: Features, by: list[str], prior: float, at_least: int = 2) -> Term | None:
-    labels = _memberships(cars, by)[1]
+def _constant(cars: PriceFeatures, by: list[str], prior: float, at_least: int = 2) -> Term | None:
+    labels = memberships(cars, by)[1]
     at_least = 1 if by in ([], ["make"], ["model"]) else at_least
     groups = frequent(labels, at_least, MAX_GROUPS if "model" in by else MAX_SHARED_GROUPS)
     return Term(by, "", _NO_KNOTS, groups, prior) if len(groups) else None
 
 
-def _line(cars: Features, by: list[str], along: str, prior: float, straight: bool = False) -> Term | None:
+def _line(
+    cars: PriceFeatures, by: list[str], along: str, prior: float, straight: bool = False
+) -> Term | None:
     values = cars.numbers[along]
     stated = ~np.isnan(values)
     groups = frequent(
-        _memberships(cars, by)[1][stated],
+        memberships(cars, by)[1][stated],
         (MIN_CARS_FOR_SLOPE if straight else MIN_CARS_FOR_CURVE) if by else 1,
         MAX_GROUPS,
     )
@@ -227,18 +205,20 @@ def _line(cars: Features, by: list[str], along: str, prior: float, straight: boo
     return Term(by, along, knots[[0, -1]] if straight else knots, groups, prior)
 
 
-def _memberships(cars: Features, by: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    if not by:
-        return np.arange(len(cars)), np.full(len(cars), UNSTATED + 1)
-    if by[-1] in cars.bags:
-        rows, last = unpack(cars.bags[by[-1]])
+def memberships(cars: PriceFeatures, by: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the combined label of each car, or of each entry in its bag."""
+    *first, last = by or [_ALL_CARS]
+    if last in BAGS:
+        rows, labels = unpack(cars.bags[last])
     else:
-        rows, last = np.arange(len(cars)), _labels(cars, by[-1])
-    return rows, combine(*(_labels(cars, name)[rows] for name in by[:-1]), last)
+        rows, labels = np.arange(len(cars)), labels_of(cars, last)
+    return rows, combine(*(labels_of(cars, name)[rows] for name in first), labels)
 
 
-def _labels(cars: Features, name: str) -> np.ndarray:
+def labels_of(cars: PriceFeatures, name: str) -> np.ndarray:
     """As a label, a number makes a group of each of its values."""
+    if name == _ALL_CARS:
+        return np.full(len(cars), UNSTATED + 1)
     if name in cars.numbers:
         values = cars.numbers[name].astype(np.float32)
         return np.where(np.isnan(values), UNSTATED, values.view(np.uint32).astype(np.uint64) + 1)

@@ -13,7 +13,7 @@ from forecourt.listings.catalogue import count_names, spellings
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
-from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, Features
+from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, PriceFeatures
 from forecourt.pricing.fitting import (
     Regressions,
     TrainingRows,
@@ -23,12 +23,11 @@ from forecourt.pricing.fitting import (
     out_of_fold,
     with_second_share,
 )
-from forecourt.pricing.fold import Regression
-from forecourt.pricing.hedonic import Hedonic, Placed
+from forecourt.pricing.fold import Folds
+from forecourt.pricing.hedonic import Layout, Regressor
 from forecourt.pricing.masking import OmissionBias, with_masked_copies
 from forecourt.pricing.model import Lookup, PriceModel
 from forecourt.pricing.observations import days_before, found_in_place, observations
-from forecourt.pricing.terms import Term
 from forecourt.pricing.trees import TreeInputs
 
 FOLDS = 5
@@ -55,22 +54,22 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     log_price, fold_of = np.log(cars["price"].to_numpy()), _assign_folds(real, contents)
     regressions = Regressions.fit(real, log_price, fold_of)
 
-    terms, inputs = regressions.terms, TreeInputs.for_market(real)
+    layout, inputs = Layout(regressions.terms), TreeInputs.for_market(real)
     features, source = with_masked_copies(real)
     training = TrainingRows(features, source, log_price[source], fold_of[source])
-    folds = fit_folds(regressions, inputs, training)
-    predictors = out_of_fold(folds, terms, inputs, features, training.fold)
+    folds = fit_folds(regressions, layout, inputs, training)
+    predictors = out_of_fold(Folds(layout, inputs, folds), features, training.fold)
     folds, predictors = with_second_share(folds, predictors, training)
     errors = training.log_price - predictors["log_price"]
     uncertainties, scale = fit_uncertainties(predictors, errors, training)
 
-    yearly_ageing = _yearly_ageing(folds[0].hedonic, terms, real)
+    yearly_ageing = _yearly_ageing(layout, Regressor(layout, folds[0].hedonic), real)
     # The newest cars against what the model would say of them today, just as `recalibrate` will see them.
     newest = at_most(MAX_LEVEL_CARS, real.numbers["days_ago"] <= RECENT_DAYS)
     days_ago, expected = real.numbers["days_ago"][newest], predictors["log_price"][newest]
     if days_ago.any():
         as_if_new = real[newest].on_reference_day()
-        expected = out_of_fold(folds, terms, inputs, as_if_new, fold_of[newest])["log_price"]
+        expected = out_of_fold(Folds(layout, inputs, folds), as_if_new, fold_of[newest])["log_price"]
         expected -= yearly_ageing * days_ago / DAYS_PER_YEAR
     recent = Errors(days_ago, log_price[newest] - expected, scale[newest], np.ones(len(newest)))
     calibration = calibrate((errors / scale)[training.real], recent, today)
@@ -78,7 +77,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     low, high = (fair * np.exp(scale * calibration.quantiles[edge]) for edge in ("low", "high"))
     model = PriceModel(
         reader=reader,
-        terms=terms,
+        terms=regressions.terms,
         inputs=inputs,
         folds=folds,
         uncertainties=uncertainties,
@@ -100,17 +99,17 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     return replace(model, omission_bias=OmissionBias.measure(stock, reader, model.estimate))
 
 
-def _assign_folds(cars: Features, contents: np.ndarray) -> np.ndarray:
+def _assign_folds(cars: PriceFeatures, contents: np.ndarray) -> np.ndarray:
     """Twins share a fold. Each model and year is dealt out evenly, so that a rare one is in most folds."""
     _, first, group = np.unique(contents, return_index=True, return_inverse=True)
     order = np.lexsort((cars.numbers["years_old"][first], cars.labels["model"][first]))
     return (np.argsort(order) % FOLDS).astype(np.int8)[group]
 
 
-def _yearly_ageing(hedonic: Hedonic, terms: list[Term], cars: Features) -> float:
+def _yearly_ageing(layout: Layout, regressor: Regressor, cars: PriceFeatures) -> float:
     cars = cars[at_most(AGEING_CARS, np.ones(len(cars)))]
     older = cars.with_numbers(age=cars.numbers["age"] + 1)
-    now, later = (Regression.of(hedonic, Placed(terms, these)).wear for these in (cars, older))
+    now, later = (regressor.predict(layout.place(these)).wear for these in (cars, older))
     return float(np.mean(later - now))
 
 
@@ -121,7 +120,7 @@ def _folds_by_key(listings: pd.DataFrame, cars: pd.DataFrame, fold_of: np.ndarra
     return Lookup.of(np.append(keys, by_car.keys), np.append(folds[folds >= 0], by_car.values))
 
 
-def _price_limits(limits: pd.Series, cars: Features, loosest: str) -> Lookup:
+def _price_limits(limits: pd.Series, cars: PriceFeatures, loosest: str) -> Lookup:
     by_model = limits.groupby(cars.labels["model"])
     limit = by_model.agg(loosest).where(by_model.count() >= FILTERED_SHARE * by_model.size())
     return Lookup(limit.index.to_numpy(), limit.to_numpy())

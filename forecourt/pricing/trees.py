@@ -9,7 +9,7 @@ import numpy as np
 
 from forecourt.listings.arrays import Columns, frequent, look_up, sizes
 from forecourt.pricing.embedding import Embedding, mca
-from forecourt.pricing.features import CIRCUMSTANCES, WEAR, Features
+from forecourt.pricing.features import CIRCUMSTANCES, WEAR, PriceFeatures
 
 EQUIPMENT_AXES = 4
 # Labels with more values reach the trees only through their hedonic effect, which overfits less.
@@ -32,7 +32,7 @@ class TreeInputs:
     embeddings: dict[str, Embedding]
 
     @classmethod
-    def for_market(cls, cars: Features) -> "TreeInputs":
+    def for_market(cls, cars: PriceFeatures) -> "TreeInputs":
         numbers = [
             name
             for name, values in cars.numbers.items()
@@ -49,7 +49,7 @@ class TreeInputs:
             {"equipment": equipment} if len(equipment.centre) else {},
         )
 
-    def columns(self, cars: Features) -> Columns:
+    def columns(self, cars: PriceFeatures) -> Columns:
         columns = {name: cars.numbers[name] for name in self.numbers}
         for name, known in self.categories.items():
             columns[f"category {name}"] = look_up(known, cars.labels[name]) + 1.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from forecourt.listings.arrays import Columns
 from forecourt.pricing.accuracy import COVERAGE
-from forecourt.pricing.features import Features
+from forecourt.pricing.features import PriceFeatures
 from forecourt.pricing.priors import ERROR_AGE, ERROR_SLOPES, USUAL_ERROR
 from forecourt.pricing.trees import Trees, trust
 
@@ -70,10 +70,11 @@ class Uncertainty:
         scale = self.trees.predict(predictors) ** self.tree_share
         scale = scale * self.typical * np.exp(error_causes(predictors) @ self.slopes)
         is_unknown = predictors["model_cars"] == 0
-        cases = [is_unknown & (predictors["make_cars"] == 0), predictors["odd_mileage"] > 0, is_unknown]
-        least = [LEAST_SCALE[case] for case in ("unknown make", "odd mileage", "unknown model")]
+        least = np.where(is_unknown, LEAST_SCALE["unknown model"], LEAST_SCALE["any"])
+        least[predictors["odd_mileage"] > 0] = LEAST_SCALE["odd mileage"]
+        least[is_unknown & (predictors["make_cars"] == 0)] = LEAST_SCALE["unknown make"]
         beyond = ERROR_PER_STEP_BEYOND * np.minimum(predictors["steps_beyond"], MAX_STEPS_BEYOND)
-        scale = np.maximum(np.hypot(scale, beyond), np.select(cases, least, LEAST_SCALE["any"]))
+        scale = np.maximum(np.hypot(scale, beyond), least)
         return scale * np.take(self.widenings, evidence_classes(predictors)) if self.widenings else scale
 
 
@@ -84,9 +85,8 @@ def largest_believed(cars: int) -> float:
 
 def evidence_classes(predictors: Columns) -> np.ndarray:
     """From 0, for a model never seen; then for none, a few and enough comparables."""
-    return np.where(
-        predictors["model_cars"] > 0, np.digitize(predictors["comparables"], COMPARABLE_CLASSES), 0
-    )
+    classes = np.searchsorted(COMPARABLE_CLASSES, predictors["comparables"], side="right")
+    return np.where(predictors["model_cars"] > 0, classes, 0)
 
 
 def widenings(standard_errors: np.ndarray, classes: np.ndarray) -> list[float]:
@@ -107,10 +107,10 @@ def error_causes(predictors: Columns) -> np.ndarray:
         "rare make": 1 / (1 + predictors["make_cars"]),
         "rare year": 1 / (1 + predictors["comparables"]),
     }
-    return np.column_stack([causes[name] for name in ERROR_SLOPES])
+    return np.array([causes[name] for name in ERROR_SLOPES]).T
 
 
-def description_predictors(cars: Features) -> Columns:
+def description_predictors(cars: PriceFeatures) -> Columns:
     """What the description alone tells of a car's uncertainty."""
     stated = {f"states {name}": cars.stated(name) for name in ("trim", "fuel", "engine_cc", "equipment")}
     details = sum(cars.stated(name).astype(float) for name in (*cars.labels, *cars.numbers, *cars.bags))

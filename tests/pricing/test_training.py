@@ -4,7 +4,7 @@ import pytest
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import DESCRIPTION, RESOLVED
-from forecourt.pricing import fitting, terms
+from forecourt.pricing import design, fitting, ridge
 from forecourt.pricing.rating import Doubt, rate
 from forecourt.pricing.training import train
 
@@ -43,7 +43,8 @@ def test_a_listing_and_its_twin_do_not_raise_their_own_estimate(trained, few):
 
 def test_a_market_too_large_to_hold_at_once_is_learnt_as_well_in_parts(trained, few, monkeypatch):
     listings, model = few
-    monkeypatch.setattr(terms, "ROWS_AT_ONCE", len(listings) // 2)
+    monkeypatch.setattr(ridge, "ROWS_AT_ONCE", len(listings) // 2)
+    monkeypatch.setattr(design, "CARS_AT_ONCE", len(listings) // 3)
     monkeypatch.setattr(fitting, "MAX_TREE_ROWS", len(listings))
     monkeypatch.setattr(fitting, "TREE_ROWS_OF_A_MODEL", 5)
     in_parts = train(listings, trained.today, "km")
