@@ -25,10 +25,11 @@ from forecourt.history.sightings import day_of, record
 from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
 from forecourt.pricing.accuracy import accuracy
-from forecourt.pricing.calibration import Calibration, recalibrate
+from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import found_in_place, observations
 from forecourt.pricing.rating import rate
+from forecourt.pricing.recalibration import recalibrate
 from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.sources.files.options import ImportOptions

@@ -9,12 +9,16 @@ import pandas as pd
 import psycopg
 import pyarrow as pa
 import sqlalchemy as sa
+from pandas.api.extensions import ExtensionArray
 from psycopg import sql
 from pyarrow import csv
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from forecourt.listings.frames import Arrays
-from forecourt.listings.record import COLUMNS, DAY, EXTRA, TEXT, extra_columns
+from forecourt.dictionary import DAY, TEXT
+from forecourt.listings.record import COLUMNS, EXTRA, extra_columns
+
+# The values themselves, or the parameter that will give them to a query that is built once.
+Values = Iterable[Any] | sa.BindParameter
 
 _TEXT = pa.large_string()
 _ARROW_TYPES: Mapping[type, pa.DataType] = {
@@ -78,9 +82,16 @@ def copy_out(connection: sa.Connection, query: sa.Select, index: str | None = No
     return pd.DataFrame(columns, labels)
 
 
-def among(column: sa.ColumnElement[Any], values: Iterable[Any]) -> sa.ColumnElement[bool]:
+def among(column: sa.ColumnElement[Any], values: Values) -> sa.ColumnElement[bool]:
     """`column IN values`, sent as one array however many there are."""
-    return column == sa.any_(sa.literal(pd.Index(values).tolist(), ARRAY(column.type)))
+    return column == sa.any_(array_of(values, column))
+
+
+def array_of(values: Values, column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    """An array of the column's type."""
+    if isinstance(values, sa.BindParameter):
+        return sa.bindparam(values.key, type_=ARRAY(column.type))
+    return sa.literal(pd.Index(list(values)).tolist(), ARRAY(column.type))
 
 
 def to_parquet(frame: pd.DataFrame) -> bytes:
@@ -109,7 +120,7 @@ def _packed(extras: pd.DataFrame) -> pd.Series:
     return pd.Series([json.dumps(row) if row else None for row in rows], index=extras.index, dtype=TEXT)
 
 
-def _unpacked(extras: pa.ChunkedArray) -> Arrays:
+def _unpacked(extras: pa.ChunkedArray) -> dict[str, ExtensionArray]:
     codes, distinct = pd.array(extras, dtype=TEXT).factorize()
     rows: list[dict[str, str]] = [*map(json.loads, distinct.tolist()), {}]
     names = sorted(set().union(*rows))

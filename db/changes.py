@@ -1,12 +1,14 @@
 """The listings to which something happened since a date."""
 
 import datetime as dt
+from collections.abc import Collection
 
 import pandas as pd
 import sqlalchemy as sa
 
+from db.bulk import among
 from db.filtering import matches
-from db.listings import of_models, read_columns
+from db.listings import read_columns
 from db.markets import MarketRow
 from db.tables import listings
 from forecourt.valuation.filters import CarFilter
@@ -35,10 +37,12 @@ def read_changed(
     market: MarketRow,
     since: dt.date,
     wanted: CarFilter,
-    of: pd.DataFrame | None = None,
+    model_keys: Collection[str] | None = None,
 ) -> pd.DataFrame:
-    """The plausible ones, as `changes` reads them. With `of`, only those of its models."""
+    """The plausible ones, as `changes` reads them. With `model_keys`, only those of such models."""
     dates = listings.c["first_seen", "last_change", "absent_since"]
     where = [sa.or_(*(date >= since for date in dates)), listings.c.excluded.is_(None), matches(wanted)]
-    found = read_columns(connection, market, _READ, *where, *([] if of is None else [of_models(of)]))
+    if model_keys is not None:
+        where.append(among(listings.c.model_key, model_keys))
+    found = read_columns(connection, market, _READ, *where)
     return found.assign(car_goes_on=(found["reposted_as"] != 0) | found["is_double"])

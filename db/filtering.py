@@ -8,7 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import copy_out
-from db.listings import Condition, is_in_stock, of_models, rated_listings, read_in_order, read_rated
+from db.listings import Condition, is_in_stock, rated_listings, read_in_order, read_rated
 from db.markets import MarketRow
 from db.tables import IS_OPEN, deals, listings, ratings
 from forecourt.history.record import Status
@@ -140,7 +140,7 @@ def count_values(
     connection: sa.Connection,
     market: MarketRow,
     groups: Sequence[Sequence[str]],
-    of: pd.DataFrame | None = None,
+    model_key: str | None = None,
 ) -> list[pd.DataFrame]:
     """For each group of columns: the values that usable open listings have, the commonest first, with `cars`.
 
@@ -149,7 +149,7 @@ def count_values(
     columns, cars = [listings.c[name] for group in groups for name in group], sa.func.count().label("cars")
     sets = sa.func.grouping_sets(*(sa.tuple_(*(listings.c[name] for name in group)) for group in groups))
     query = sa.select(*columns, cars).filter_by(market_id=market.id, excluded=None).where(IS_OPEN)
-    query = query if of is None else query.where(of_models(of))
+    query = query if model_key is None else query.filter_by(model_key=model_key)
     counts = copy_out(connection, query.group_by(sets).order_by(cars.desc(), *columns))
     return [counts[[*group, "cars"]].dropna(subset=group[-1]) for group in groups]
 

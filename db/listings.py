@@ -7,13 +7,13 @@ from dataclasses import replace
 import pandas as pd
 import sqlalchemy as sa
 
-from db.bulk import among, copy_out
+from db.bulk import Values, among, copy_out
 from db.markets import MarketRow
-from db.tables import IS_OPEN, IS_RENAMED, RATING_COLUMNS, derivations, listings, prices, ratings
+from db.tables import IS_OPEN, IS_RENAMED, derivations, listings, prices, ratings
+from forecourt.dictionary import table_named
 from forecourt.history.newest import as_if_begun
-from forecourt.history.record import FRESH_DAYS, HISTORY_COLUMNS, History, Status
+from forecourt.history.record import HISTORY_COLUMNS, History, Status, fresh_since
 from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS
-from forecourt.listings.names import model_keys
 from forecourt.listings.record import COLUMNS, RESOLVED
 
 Condition = sa.ColumnElement[bool]
@@ -22,29 +22,25 @@ Condition = sa.ColumnElement[bool]
 MOST_SHOWN_LISTINGS, LEAST_SHOWN_DAYS = 400_000, 60
 
 
-def seen_since(date: dt.date) -> Condition:
+def seen_since(date: dt.date | sa.BindParameter) -> Condition:
     """For a date no later than the market's today."""
     return listings.c.last_seen.is_(None) | (listings.c.last_seen >= date)
 
 
 def is_in_stock(market: MarketRow) -> Condition:
     """`history.record.in_stock`, for queries."""
-    fresh = seen_since(market.require_today() - dt.timedelta(days=FRESH_DAYS))
-    return (
-        IS_OPEN
-        & (listings.c.status == Status.LIVE.value)
-        & (listings.c.watched | fresh)
-        & ~listings.c.is_double
-    )
+    return in_stock_since(fresh_since(market.require_today()))
 
 
-def is_named(fingerprints: Iterable[int]) -> Condition:
+def in_stock_since(fresh: dt.date | sa.BindParameter) -> Condition:
+    """`fresh` is the day that `fresh_since` gives, or a parameter for it."""
+    is_believed = listings.c.watched | seen_since(fresh)
+    return IS_OPEN & (listings.c.status == Status.LIVE.value) & is_believed & ~listings.c.is_double
+
+
+def is_named(fingerprints: Values) -> Condition:
     """The listings with one of these keys, or with such a site and id."""
     return among(listings.c.listing, fingerprints) | (IS_RENAMED & among(listings.c.named, fingerprints))
-
-
-def of_models(cars: pd.DataFrame) -> Condition:
-    return among(listings.c.model_key, model_keys(cars).unique())
 
 
 def read_ledger_rows(connection: sa.Connection, market: MarketRow, *where: Condition) -> pd.DataFrame:
@@ -61,7 +57,7 @@ def read_listings(connection: sa.Connection, market: MarketRow, *where: Conditio
 def rated_listings(market: MarketRow, numbers: Sequence[int] | None = None) -> sa.Select:
     """A query for `read_rated`, to be narrowed and ordered: of all listings, or those with these numbers."""
     its_rating = (ratings.c.market_id == listings.c.market_id) & (ratings.c.listing == listings.c.listing)
-    rated = _select_public(market).add_columns(*(ratings.c[name] for name in RATING_COLUMNS))
+    rated = _select_public(market).add_columns(*(ratings.c[name] for name in table_named("ratings").columns))
     if numbers is not None:
         rated = rated.where(among(listings.c.listing, numbers))
         its_rating &= among(ratings.c.listing, numbers)

@@ -1,74 +1,92 @@
 """Finding the stored listings that a car resembles."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
 import numpy as np
-import pandas as pd
 import sqlalchemy as sa
 
-from db.bulk import among, copy_out
+from db.adverts import known_columns
+from db.bulk import among
 from db.filtering import is_offered
-from db.listings import Condition, is_in_stock, of_models, rated_listings
+from db.listings import Condition, in_stock_since, rated_listings
 from db.markets import MarketRow
 from db.tables import listings, ratings
-from forecourt.liquidity.rivals import RIVAL_YEARS
-from forecourt.listings.names import model_keys
-from forecourt.listings.record import DAY, DESCRIPTION, RESOLVED
-from forecourt.pricing.comparables import NOT_LIVE, OTHER_LABEL
+from forecourt.dictionary import table_named
+from forecourt.history.record import fresh_since
+from forecourt.listings.car import Car
+from forecourt.listings.record import PANELS
+from forecourt.pricing.comparables import COMPARED, NOT_LIVE, OTHER_LABEL
 from forecourt.valuation.filters import CarFilter
+from forecourt.valuation.standing import Offered
 
 # The nearest by year and mileage are fetched, and `pricing.comparables` chooses among them.
 CANDIDATES = 150
 MILEAGE_PER_YEAR = 20_000
 # Distances, in years, within which to look in turn. A common model has its candidates within the first.
 REACHES = (1, NOT_LIVE, 2 * NOT_LIVE, None)
-_COMPARED = ("site", "id", "key", "car", "status", "last_seen", "price", *DESCRIPTION, *RESOLVED)
+# What is compared, and what a page or the API shows of a comparable.
+_READ = (*COMPARED, *table_named("comparables").columns, "site", "key", "location", "inferred", *PANELS)
 
 
-def read_rivals(connection: sa.Connection, market: MarketRow, cars: pd.DataFrame) -> pd.DataFrame:
-    """The stock of the cars' models and years, as `standing` reads it."""
-    years = np.add.outer(cars["year"].dropna().unique(), range(-RIVAL_YEARS, RIVAL_YEARS + 1))
-    columns = (*listings.c["car", "make", "family", "year", "price"], ratings.c.score)
+def read_offered(
+    connection: sa.Connection, market: MarketRow, model_keys: Collection[str]
+) -> dict[str, Offered]:
+    """The stock of each of those models."""
+    columns = (*listings.c["model_key", "car", "year", "price"], ratings.c.score)
     query = rated_listings(market).with_only_columns(*columns)
-    query = query.where(
-        is_offered(market, CarFilter()), of_models(cars), among(listings.c.year, np.unique(years))
-    )
-    return copy_out(connection, query)
+    query = query.where(is_offered(market, CarFilter()), among(listings.c.model_key, model_keys))
+    rows = defaultdict(list)
+    for model_key, *row in connection.execute(query.where(listings.c.price > 0)):
+        rows[model_key].append(row)
+    return {
+        key: Offered(
+            [row[0] for row in rows[key]], *np.array([row[1:] for row in rows[key]], float).reshape(-1, 3).T
+        )
+        for key in model_keys
+    }
 
 
-def comparable_candidates(connection: sa.Connection, market: MarketRow, car: pd.DataFrame) -> pd.DataFrame:
+def comparable_candidates(connection: sa.Connection, market: MarketRow, car: Car) -> list[dict[str, Any]]:
     """The nearest usable listings of the car's model. Another model would be no evidence."""
-    year, distance = car["year"].iloc[0], _distance(market, car.iloc[0])
-    of_model = sa.select(*(listings.c[name] for name in _COMPARED)).filter_by(
-        market_id=market.id, model_key=model_keys(car).iloc[0], excluded=None
-    )
-    nearest = of_model.order_by(distance, listings.c.listing).limit(CANDIDATES)
-    for reach in REACHES if pd.notna(year) else [None]:
-        query = nearest
-        if reach:
-            # This follows from the distance, and lets the indexes do the work.
-            near = (is_in_stock(market) & _within(year, reach)) | _within(year, reach - NOT_LIVE)
-            query = query.where(distance < reach, near)
-        if len(rows := connection.execute(query).all()) == CANDIDATES:
+    today = market.require_today()
+    known = {name: car[name] for name in ("year", "mileage", "fuel") if car[name] is not None}
+    given = {"market": market.id, "model_key": car.model_key, "today": today, "fresh": fresh_since(today)}
+    for reach in REACHES if "year" in known else [None]:
+        rows = known_columns(connection.execute(_nearest(frozenset(known), reach), given | known))
+        if len(rows) == CANDIDATES:
             break
-    # Every valuation waits for this, and typing each column as `read_listings` does would double its time.
-    cells = np.array([tuple(row) for row in rows], object).reshape(-1, len(_COMPARED))
-    found = pd.DataFrame(cells, columns=pd.Index(_COMPARED), dtype=object)
-    return found.assign(
-        **{name: found[name].to_numpy(float) for name in ("year", "mileage", "price")},
-        last_seen=np.array([day or market.today for day in found["last_seen"]], DAY),
+    return rows
+
+
+@cache
+def _nearest(known: frozenset[str], reach: float | None) -> sa.Select:
+    """The query for a car of which those facts are known. Building it takes longer than running it."""
+    year, mileage = sa.bindparam("year", type_=sa.Double), sa.bindparam("mileage", type_=sa.Double)
+    in_stock = in_stock_since(sa.bindparam("fresh"))
+    distance: sa.ColumnElement = sa.case((in_stock, 0.0), else_=NOT_LIVE)
+    if "year" in known:
+        distance += sa.func.abs(listings.c.year - year)
+    if "mileage" in known:
+        distance += sa.func.abs(listings.c.mileage - mileage) / MILEAGE_PER_YEAR
+    if "fuel" in known:
+        distance += sa.case((listings.c.fuel == sa.bindparam("fuel"), 0.0), else_=OTHER_LABEL["fuel"])
+
+    def within(years: float) -> Condition:
+        return (
+            (listings.c.year > year - years) & (listings.c.year < year + years) if years > 0 else sa.false()
+        )
+
+    last_seen = sa.func.coalesce(listings.c.last_seen, sa.bindparam("today")).label("last_seen")
+    columns = (last_seen if name == "last_seen" else listings.c[name] for name in dict.fromkeys(_READ))
+    query = sa.select(*columns).where(
+        listings.c.market_id == sa.bindparam("market"),
+        listings.c.model_key == sa.bindparam("model_key"),
+        listings.c.excluded.is_(None),
     )
-
-
-def _within(year: float, years: float) -> Condition:
-    near = (listings.c.year > float(year - years)) & (listings.c.year < float(year + years))
-    return near if years > 0 else sa.false()
-
-
-def _distance(market: MarketRow, car: pd.Series) -> sa.ColumnElement[float]:
-    distance: sa.ColumnElement = sa.case((is_in_stock(market), 0.0), else_=NOT_LIVE)
-    if pd.notna(car["year"]):
-        distance += sa.func.abs(listings.c.year - float(car["year"]))
-    if pd.notna(car["mileage"]):
-        distance += sa.func.abs(listings.c.mileage - float(car["mileage"])) / MILEAGE_PER_YEAR
-    if pd.notna(car["fuel"]):
-        distance += sa.case((listings.c.fuel == car["fuel"], 0.0), else_=OTHER_LABEL["fuel"])
-    return distance
+    if reach:
+        # The second condition follows from the first, and lets the indexes do the work.
+        query = query.where(distance < reach, (in_stock & within(reach)) | within(reach - NOT_LIVE))
+    return query.order_by(distance, listings.c.listing).limit(CANDIDATES)

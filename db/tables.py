@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
+from forecourt.dictionary import DAY, NUMBER, TEXT, table_named
 from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS
-from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, TEXT
+from forecourt.listings.record import DESCRIPTION
 from forecourt.sources.urls import ADDRESS_NOISE
 from forecourt.valuation.watches import MARK_COLUMNS
 
@@ -273,18 +274,12 @@ calibrations = sa.Table(
     # A process keeps the day's valuer in memory for as long as this stands.
     _now("rated_at"),
 )
-RATING_COLUMNS: dict[str, str] = {
-    **dict.fromkeys(("fair_price", "low", "high"), NUMBER),
-    **dict.fromkeys(("rating", "firmness"), TEXT),
-    **dict.fromkeys(("score", "gone_7d", "gone_14d", "gone_30d", "median_days_left"), NUMBER),
-    **dict.fromkeys(("cut_14d", "gone_first_14d"), NUMBER),
-}
 ratings = sa.Table(
     "ratings",
     metadata,
     _bulk_market_column(),
     sa.Column("listing", sa.BigInteger, primary_key=True),
-    *_columns(RATING_COLUMNS),
+    *_columns(table_named("ratings").types),
 )
 # Today's deals, with all that they are filtered and ranked by. Their rows in `listings` lie scattered through
 # the whole history, and take ten times as long to scan.
@@ -311,9 +306,7 @@ forecasts = sa.Table(
     sa.Column("listing", sa.BigInteger, primary_key=True),
     sa.Column("digest", sa.BigInteger, nullable=False),
     sa.Column("version", sa.Integer, nullable=False),
-    sa.Column("rating", sa.Text),
-    *_columns(dict.fromkeys(("price", "fair_price", "low", "high"), NUMBER)),
-    *_columns(dict.fromkeys(("gone_7d", "gone_14d", "gone_30d", "cut_14d"), NUMBER)),
+    *_columns(table_named("forecasts").types),
 )
 drift = sa.Table(
     "drift",

@@ -96,7 +96,7 @@ def _catch_up(
         deals = good_deals(connection, market, watch.filter)
     followed = wanted | among(listings.c.listing, marks.index)
     cars = read_columns(connection, market, ["car"], followed)
-    adverts = read_rated(connection, rated_listings(market).where(is_advert_of(cars)))
+    adverts = read_rated(connection, rated_listings(market).where(is_advert_of(set(cars["car"]))))
     news, after = catch_up(adverts.assign(deal=adverts.index.isin(deals)), marks, told_deals)
     forgotten = long_gone(adverts, market.require_today()) if watch.filter else []
     return news, after[~after.index.isin(forgotten)]

@@ -2,9 +2,8 @@
 
 import datetime as dt
 import math
-from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 from forecourt.system import clock
 
@@ -15,6 +14,14 @@ UNKNOWN = "–"
 CURRENT_DAYS = 1
 _UNITS = {"engine_cc": "cc", "power_hp": "hp", "battery_kwh": "kWh"}
 ROUGH = "rough: such cars' prices vary widely, or few of them are known"
+
+
+class Described(Protocol):
+    """A car, an advert or a table's row: anything that gives its columns by name."""
+
+    def __getitem__(self, name: str, /) -> Any: ...
+
+    def get(self, name: str, /) -> Any: ...
 
 
 def money(amount: float | None, currency: str, signed: bool = False) -> str:
@@ -66,8 +73,8 @@ def fact_in_words(name: str, value: str | float) -> str:
     return f"{value:.0f} {_UNITS[name]}"
 
 
-def car_name(car: Mapping[str, Any]) -> str:
-    words = [whole(car["year"]), car["make"], car["model"], car["trim"]]
+def car_name(car: Described) -> str:
+    words = [whole(car.get("year")), car.get("make"), car.get("model"), car.get("trim")]
     return " ".join(word for word in words if isinstance(word, str) and word != UNKNOWN) or "A car"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.record import TEXT
+from forecourt.dictionary import TEXT
 
 # A spreadsheet would run text that starts like this.
 _FORMULA = r"\s*[=+\-@\t\r]"
@@ -103,7 +103,3 @@ def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """To be shown: unknown is None, whatever the column's type."""
     names = frame.columns.tolist()
     return [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object, na_value=None)]
-
-
-def first_row(frame: pd.DataFrame) -> dict[str, Any]:
-    return rows(frame if len(frame) == 1 else frame[:1])[0]

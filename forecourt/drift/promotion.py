@@ -9,10 +9,11 @@ import pandas as pd
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.record import Unit
 from forecourt.pricing.accuracy import ERROR_CAP, accuracy
-from forecourt.pricing.calibration import RECENT_DAYS, recalibrate
+from forecourt.pricing.calibration import RECENT_DAYS
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before, observations
 from forecourt.pricing.rating import Doubt, rate
+from forecourt.pricing.recalibration import recalibrate
 from forecourt.pricing.training import train
 
 # The newest cars are held out: this share of all, within these limits.

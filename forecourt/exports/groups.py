@@ -4,8 +4,8 @@ from typing import Literal
 
 import pandas as pd
 
+from forecourt.dictionary import TEXT
 from forecourt.listings.names import model_keys, name_keys
-from forecourt.listings.record import TEXT
 
 By = Literal["market", "make", "model"]
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import DAY
 from forecourt.history.coverage import (
     ROWS_TO_JUDGE_FIELDS,
     WATCHED_FIELDS,
@@ -18,7 +19,6 @@ from forecourt.history.coverage import (
 from forecourt.history.record import ABSENCES_TO_GONE, DAYS_TO_GONE, FRESH_DAYS, Status
 from forecourt.history.register import Register
 from forecourt.history.sightings import Look
-from forecourt.listings.record import DAY
 from forecourt.listings.snapshot import Completeness, Kind
 
 # A listing that leaves within this share of a search's price limit may only have crossed it.

@@ -12,12 +12,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import DAY, NUMBER, TEXT
 from forecourt.history import exits, links
 from forecourt.history.carried_rows import find_carried
 from forecourt.history.coverage import FLICKERING, WHOLE_SEARCH, Coverage, Feed
 from forecourt.history.findings import Finding
 from forecourt.history.naming import name_sightings, with_listings
-from forecourt.history.record import PRICE_COLUMNS, DayRecord, Status
+from forecourt.history.record import DayRecord, Status
 from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
 from forecourt.history.sightings import Day, Look, settle
@@ -25,7 +26,7 @@ from forecourt.history.source_change import hold_changed_sources
 from forecourt.listings.frames import distinct_rows
 from forecourt.listings.names import label_keys
 from forecourt.listings.plausibility import JUDGED_FACTS, LARGEST_JUMP, exclusions
-from forecourt.listings.record import ENDING_FLAGS, NUMBER, TEXT, Flag, has_flag
+from forecourt.listings.record import ENDING_FLAGS, Flag, has_flag
 from forecourt.listings.snapshot import Kind
 
 ALL_CARRIED = "every row is carried forward from an earlier day, so the scraper may have stopped"
@@ -56,7 +57,7 @@ class Ledger:
     @property
     def prices(self) -> pd.DataFrame:
         """The first prices and changes since the ledger was opened: listing, date, price."""
-        types = {"listing": "int64", "date": PRICE_COLUMNS["date"], "price": NUMBER}
+        types = {"listing": "int64", "date": DAY, "price": NUMBER}
         return pd.concat(self._prices or [pd.DataFrame(columns=list(types))], ignore_index=True).astype(types)
 
     def advance(self, day: Day) -> DayRecord:

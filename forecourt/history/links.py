@@ -5,11 +5,11 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import TEXT
 from forecourt.history import copies, reposts, same_car
 from forecourt.history.record import Status
 from forecourt.history.register import Register
 from forecourt.listings.arrays import numbers, take
-from forecourt.listings.record import TEXT
 
 
 def repost_pool(register: Register, date: dt.date | None, among: np.ndarray) -> pd.DataFrame:

@@ -10,8 +10,8 @@ from statistics import median_low
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.arrays import map_distinct, numbers
-from forecourt.listings.record import DAY, NUMBER, TEXT
+from forecourt.dictionary import table_named
+from forecourt.listings.arrays import Cars, dates, each, is_known, map_distinct, numbers, texts
 
 # One or two absences are often a gap in the site's paging: the advert is seen again.
 ABSENCES_TO_GONE = 3
@@ -31,45 +31,7 @@ class Status(StrEnum):
 
 # Beside the listing columns, which hold the last value that the advert gave for each field.
 # `price` is that of the last sighting.
-HISTORY_COLUMNS: dict[str, str] = {
-    "site": TEXT,
-    # "site:id", with the id that it first had, and "~2" and so on for later cars under one id. Unlike a row
-    # number, it does not depend on the order of loading.
-    "key": TEXT,
-    # The key of the car's first advert: re-posts and copies share it.
-    "car": TEXT,
-    "car_first_seen": DAY,
-    # Whether another advert stands for its car, or did when this one left.
-    "is_double": "bool",
-    # A hash of the advert's last description. While it stands, so does the price model's estimate.
-    "digest": "int64",
-    "status": TEXT,
-    "first_seen": DAY,
-    "last_seen": DAY,
-    # The last day on which we looked and the advert was not yet there. Unknown for stock found in place.
-    "absent_before": DAY,
-    # The first day after `last_seen` on which we looked and it was not there.
-    "absent_since": DAY,
-    # The feed and scope whose silence would count against it, as "feed<tab>scope".
-    "scope": TEXT,
-    # Where its source flickers: the days from a first absence until an exit is confirmed. Otherwise 0.
-    "wait_days": "int64",
-    # Whether its exit could have been seen. False for listings known only from samples.
-    "watched": "bool",
-    # Why a missing listing will never count as gone, or unknown.
-    "censored": TEXT,
-    "first_price": NUMBER,
-    "lowest_price": NUMBER,
-    "highest_price": NUMBER,
-    "price_changes": "int64",
-    "last_change": DAY,
-    # Why the listing is kept out of the models, or unknown.
-    "excluded": TEXT,
-    # The price filter of the search that showed it.
-    "price_floor": NUMBER,
-    "price_cap": NUMBER,
-}
-PRICE_COLUMNS: dict[str, str] = {"key": TEXT, "date": DAY, "price": NUMBER}
+HISTORY_COLUMNS = table_named("history").types
 
 
 @dataclass(frozen=True)
@@ -77,7 +39,7 @@ class History:
     today: dt.date
     # One row for each listing, sorted by key: the listing columns, extras and HISTORY_COLUMNS.
     listings: pd.DataFrame
-    # Each listing's first price and each change, sorted by key and date: PRICE_COLUMNS.
+    # Each listing's first price and each change, sorted by key and date: key, date, price.
     prices: pd.DataFrame
     # The days on which an exit could have been seen, in order. A gap is an outage.
     looked_days: tuple[dt.date, ...]
@@ -89,7 +51,7 @@ class History:
         cls, today: dt.date, listings: pd.DataFrame, prices: pd.DataFrame, looked_days: Iterable[dt.date]
     ) -> "History":
         """From listings indexed by their number, and prices that name it in a column `listing`."""
-        prices = prices.assign(key=listings["key"].loc[prices["listing"]].array)[list(PRICE_COLUMNS)]
+        prices = prices.assign(key=listings["key"].loc[prices["listing"]].array)[["key", "date", "price"]]
         return cls(
             today,
             listings.sort_values("key", ignore_index=True),
@@ -109,27 +71,17 @@ class DayRecord:
     covered: list[str]
 
 
-@dataclass(frozen=True)
-class ListingHistory:
-    # Every advert for one car, oldest first, by stored `listing` number.
-    adverts: pd.DataFrame
-    # Each advert's first price and changes, oldest first: listing, id, date, price.
-    prices: pd.DataFrame
-
-    @property
-    def days_on_market(self) -> int:
-        return int(days_on_market(self.adverts).max())
-
-    @property
-    def start_known(self) -> bool:
-        """False for a car that was already there at the first look, and so has stood for longer."""
-        return bool(start_known(self.adverts).iloc[0])
+def fresh_since(today: dt.date) -> dt.date:
+    """A listing that nobody watches is believed if it was seen on this day or later."""
+    return today - dt.timedelta(days=FRESH_DAYS)
 
 
-def on_offer(listings: pd.DataFrame, today: dt.date) -> pd.Series:
+def on_offer(listings: Cars, today: dt.date) -> np.ndarray:
     """Live, and seen lately enough to be believed. A watched listing stays live no longer than that."""
-    is_fresh = pd.Timestamp(today) - listings["last_seen"] <= pd.Timedelta(days=FRESH_DAYS)
-    return (listings["status"] == Status.LIVE) & (listings["watched"] | is_fresh)
+    is_fresh = dates(listings, "last_seen") >= np.datetime64(fresh_since(today))
+    return np.asarray(listings["status"] == Status.LIVE.value) & (
+        (numbers(listings, "watched") > 0) | is_fresh
+    )
 
 
 def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:
@@ -137,7 +89,7 @@ def in_stock(listings: pd.DataFrame, today: dt.date) -> pd.Series:
     return on_offer(listings, today) & ~listings["is_double"]
 
 
-def flickers(cars: pd.DataFrame) -> np.ndarray:
+def flickers(cars: Cars) -> np.ndarray:
     """Whether each one's source misses cars for so long that no exit can be dated."""
     return numbers(cars, "wait_days") >= DAYS_TO_GONE
 
@@ -166,15 +118,15 @@ def usual_interval(days: Sequence[dt.date]) -> int:
     return median_low([(later - day).days for day, later in pairwise(days[-RECENT_LOOKS:])] or [1])
 
 
-def has_left(cars: pd.DataFrame) -> pd.Series:
+def has_left(cars: Cars) -> np.ndarray:
     """Whether a car's advert is missing or gone. A car with no advert has not left."""
-    return cars["status"].notna() & (cars["status"] != Status.LIVE)
+    return each(cars, "status", lambda status: status != Status.LIVE, False).astype(bool)
 
 
-def start_known(listings: pd.DataFrame) -> pd.Series:
+def start_known(listings: Cars) -> np.ndarray:
     """Whether `days_on_market` is surely all of the car's days."""
-    is_first = listings["car"] == listings["key"]
-    return is_first & (listings["absent_before"].notna() | listings["posted"].notna())
+    is_first = texts(listings, "car") == texts(listings, "key")
+    return is_first & (is_known(listings, "absent_before") | is_known(listings, "posted"))
 
 
 def days_listed(listings: pd.DataFrame) -> pd.Series:
@@ -182,7 +134,7 @@ def days_listed(listings: pd.DataFrame) -> pd.Series:
     return (listings["last_seen"] - listings["first_seen"]).dt.days + 1
 
 
-def days_on_market(listings: pd.DataFrame) -> pd.Series:
+def days_on_market(listings: Cars) -> np.ndarray:
     """As `days_listed`, but from the car's first advert or the posting date, whichever is earlier."""
-    start = np.fmin(*(listings[name].to_numpy(DAY) for name in ("car_first_seen", "posted")))
-    return (listings["last_seen"] - start).dt.days + 1
+    start = np.fmin(dates(listings, "car_first_seen"), dates(listings, "posted"))
+    return np.floor((dates(listings, "last_seen") - start) / np.timedelta64(1, "D")) + 1

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from forecourt.dictionary import DAY, NUMBER, TEXT
 from forecourt.history.record import HISTORY_COLUMNS, Status
 from forecourt.listings.frames import arrays_of, chosen, rows_or_unknown
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import DAY, DESCRIPTION, NUMBER, RESOLVED, TEXT, extra_columns
+from forecourt.listings.record import DESCRIPTION, RESOLVED, extra_columns
 from forecourt.listings.resolver import INFERABLE, resolved_arrays, stated_arrays
 
 CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}

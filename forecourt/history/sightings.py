@@ -12,11 +12,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from forecourt.dictionary import TEXT
 from forecourt.history.coverage import WATCHED_FIELDS
 from forecourt.listings.frames import Arrays, arrays_of
 from forecourt.listings.names import name_key
 from forecourt.listings.plausibility import LARGEST_JUMP
-from forecourt.listings.record import DESCRIPTION, TEXT, extra_columns
+from forecourt.listings.record import DESCRIPTION, extra_columns
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
 
 

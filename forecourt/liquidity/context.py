@@ -15,7 +15,6 @@ from forecourt.liquidity.serials import Serials, learn_serials, with_serial_date
 from forecourt.liquidity.spells import observation_window, stays
 from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
 from forecourt.listings.arrays import look_up
-from forecourt.listings.names import model_keys
 from forecourt.pricing.endings import Endings
 
 # `market_context` needs the listings seen in this many days: the window, and time to confirm its last exits.
@@ -46,7 +45,7 @@ class MarketContext:
         """As `model_supply` gave it."""
         return pd.DataFrame(self.models, columns=list(SUPPLY_COLUMNS)).astype(SUPPLY_COLUMNS)
 
-    @property
+    @cached_property
     def turn(self) -> float:
         """The days' supply of all the models for which it is known, taken together."""
         known = self.supply[self.supply["days_supply"] > 0]
@@ -56,16 +55,20 @@ class MarketContext:
     def endings(self) -> Endings:
         return Endings(self.usual_endings)
 
-    def days_supply(self, cars: pd.DataFrame) -> pd.Series:
-        """That of each car's model, or unknown."""
-        known = dict(zip(self.models["model_key"], self.models["days_supply"], strict=True))
-        return pd.Series([known.get(key) for key in model_keys(cars).tolist()], cars.index, dtype=float)
+    def days_supply(self, model_key: str) -> float:
+        """That of one model, or NaN."""
+        days = self._days_supply.get(model_key)
+        return np.nan if days is None else days
 
     def on(self, name: str, labels: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As `Rivalry.on`, for the context's own day."""
         known, stock, pace = self._arrays[name]
         places = look_up(known, labels)
         return stock[places], pace[places]
+
+    @cached_property
+    def _days_supply(self) -> dict[str, float | None]:
+        return dict(zip(self.models["model_key"], self.models["days_supply"], strict=True))
 
     @cached_property
     def _arrays(self) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import NUMBER, TEXT
 from forecourt.liquidity.days import total_at_risk
 from forecourt.liquidity.spells import Spells
-from forecourt.listings.record import NUMBER, TEXT
 
 CURVE_COLUMNS = {
     "group": TEXT,

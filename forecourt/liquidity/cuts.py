@@ -1,11 +1,11 @@
 """What sellers do next: the chance that an advert's price is cut soon, and by how much."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from forecourt.liquidity import boosting
 from forecourt.liquidity.boosting import fit_folds, score_folds
@@ -14,8 +14,14 @@ from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.spells import Stays
-from forecourt.listings.arrays import Columns, hashes, numbers, take
-from forecourt.listings.record import TEXT
+from forecourt.listings.arrays import (
+    Cars,
+    Columns,
+    each,
+    hashes,
+    numbers,
+    take,
+)
 from forecourt.pricing.trees import Trees
 
 CUT_DAYS = 14
@@ -107,7 +113,7 @@ class CutModel:
             depths.append(np.quantile(depth[alike if enough else counted], DEPTH_QUANTILES))
         return cls(within, daily, terms, ages, float(cut_if_gone), thirds, np.array(depths))
 
-    def chance(self, cars: pd.DataFrame, days: np.ndarray, described: Columns) -> np.ndarray:
+    def chance(self, cars: Cars, days: np.ndarray, described: Columns) -> np.ndarray:
         """Of a cut within CUT_DAYS. Unknown for a car without a price."""
         columns, car = _columns(cars, days, described, self.expiry_ages), hashes(cars, "car", str)
         scores = np.column_stack([score_folds(folds, columns, car) for folds in (self.within, self.daily)])
@@ -118,7 +124,7 @@ class CutModel:
         both = np.clip(gone * cut * self.cut_if_gone, cut + gone - 1, np.minimum(cut, gone))
         return gone - both
 
-    def depth(self, cars: pd.DataFrame, described: Columns) -> np.ndarray:
+    def depth(self, cars: Cars, described: Columns) -> np.ndarray:
         """DEPTH_QUANTILES of the share that such adverts took off within CUT_DAYS, where they were cut."""
         return self.depths[_kinds(described | {"gap": price_gap(cars)}, self.thirds)]
 
@@ -146,7 +152,7 @@ def sees_cuts(looked: Sequence[int], day: int | np.ndarray) -> np.ndarray:
     return looks[np.searchsorted(looks, day + CUT_DAYS, "right") - 1] >= day + CUT_DAYS - SLACK_DAYS
 
 
-def _columns(cars: pd.DataFrame, days: np.ndarray, described: Columns, expiry_ages: list[int]) -> Columns:
+def _columns(cars: Cars, days: np.ndarray, described: Columns, expiry_ages: list[int]) -> Columns:
     """No seller is named, but a price's ending and the style of a title tell one kind from another."""
     price = numbers(cars, "price")
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -167,11 +173,15 @@ def _columns(cars: pd.DataFrame, days: np.ndarray, described: Columns, expiry_ag
         )
 
 
-def _title_style(cars: pd.DataFrame) -> Columns:
-    titles = pd.Series(cars.get("title"), cars.index, TEXT).str
-    length = titles.len().to_numpy(float)
-    counts = {name: titles.count(pattern).to_numpy(float) for name, pattern in _TITLE_MARKS.items()}
-    return counts | {"title length": length, "title capitals": counts["title capitals"] / length}
+def _title_style(cars: Cars) -> Columns:
+    names = [*_TITLE_MARKS, "title length"]
+
+    def count_marks(title: str) -> list[int]:
+        return [*(len(re.findall(pattern, title)) for pattern in _TITLE_MARKS.values()), len(title)]
+
+    counts = np.array(each(cars, "title", count_marks, [np.nan] * len(names)).tolist(), float)
+    style = dict(zip(names, counts.reshape(-1, len(names)).T, strict=True))
+    return style | {"title capitals": style["title capitals"] / style["title length"]}
 
 
 def _kinds(columns: Columns, thirds: np.ndarray) -> np.ndarray:

@@ -3,10 +3,8 @@
 import datetime as dt
 
 import numpy as np
-import pandas as pd
 
-from forecourt.listings.arrays import runs
-from forecourt.listings.record import DAY
+from forecourt.listings.arrays import Cars, dates, runs
 
 _EPOCH = np.datetime64("1970-01-01", "s")
 _MORE_THAN_ANY_DAY = 1e6
@@ -16,19 +14,16 @@ def day_number(day: dt.date) -> int:
     return (day - dt.date(1970, 1, 1)).days
 
 
-def day_numbers(cars: pd.DataFrame, name: str) -> np.ndarray:
+def day_numbers(cars: Cars, name: str) -> np.ndarray:
     """NaN where the date is unknown or the column is absent."""
-    if name not in cars:
-        return np.full(len(cars), np.nan)
-    dates = cars[name] if cars[name].dtype.kind == "M" else pd.to_datetime(cars[name])
-    return np.floor((dates.to_numpy(DAY) - _EPOCH) / np.timedelta64(1, "D"))
+    return np.floor((dates(cars, name) - _EPOCH) / np.timedelta64(1, "D"))
 
 
 def dates_of(numbers: np.ndarray) -> np.ndarray:
     return _EPOCH + numbers.astype("timedelta64[D]")
 
 
-def start_bounds(cars: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def start_bounds(cars: Cars) -> tuple[np.ndarray, np.ndarray]:
     """The earliest and the latest day on which each advert can have begun. The earliest may be unknown."""
     first_seen, posted = day_numbers(cars, "first_seen"), day_numbers(cars, "posted")
     # Some sites move the date when a seller renews the advert.

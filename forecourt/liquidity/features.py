@@ -9,7 +9,7 @@ import pandas as pd
 
 from forecourt.liquidity.days import day_numbers, start_bounds
 from forecourt.liquidity.rivals import group_labels
-from forecourt.listings.arrays import UNSTATED, Columns, frequent, hashes, look_up, numbers
+from forecourt.listings.arrays import UNSTATED, Cars, Columns, frequent, hashes, is_known, look_up, numbers
 from forecourt.pricing.features import DAYS_PER_YEAR, age_in_years
 
 CATEGORIES = ("make", "family", "fuel", "gearbox", "seller")
@@ -51,7 +51,7 @@ class Describer:
             {name: frequent(hashes(listings, name), MIN_CATEGORY_CARS, MAX_CATEGORIES) for name in CATEGORIES}
         )
 
-    def describe(self, cars: pd.DataFrame, days: np.ndarray, surroundings: Surroundings) -> Columns:
+    def describe(self, cars: Cars, days: np.ndarray, surroundings: Surroundings) -> Columns:
         """Each car on its day. Nothing here moves with `price`: that enters through `price_gap` alone."""
         with np.errstate(divide="ignore", invalid="ignore"):
             columns = {
@@ -71,15 +71,14 @@ class Describer:
         return columns
 
 
-def price_gap(cars: pd.DataFrame) -> np.ndarray:
+def price_gap(cars: Cars) -> np.ndarray:
     """The log of price-to-value. A car with no believable price or value is taken to be fairly priced."""
     with np.errstate(divide="ignore", invalid="ignore"):
         gap = np.log(numbers(cars, "price") / numbers(cars, "fair_price"))
-    believable = cars["excluded"].isna().to_numpy() if "excluded" in cars else True
-    return np.where(np.isfinite(gap) & believable, gap, 0)
+    return np.where(np.isfinite(gap) & ~is_known(cars, "excluded"), gap, 0)
 
 
-def _advert(cars: pd.DataFrame, days: np.ndarray) -> Columns:
+def _advert(cars: Cars, days: np.ndarray) -> Columns:
     """A car with no history has a fresh advert."""
     earliest, latest = start_bounds(cars)
     first_seen, car_first_seen = day_numbers(cars, "first_seen"), day_numbers(cars, "car_first_seen")

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from forecourt.liquidity import landmarks
 from forecourt.liquidity.boosting import Chance
 from forecourt.liquidity.landmarks import STEPS, Landmarks, ahead, days_to_expiry
-from forecourt.listings.arrays import Columns, take
+from forecourt.listings.arrays import Cars, Columns, take
 
 _STEP_DAYS = np.diff(STEPS, append=np.inf)
 _HALF_GONE = np.log(2)
@@ -30,7 +29,7 @@ class Forecaster:
         expiry = Chance.fit(landmarks.expiry_trials(past, expiry_ages, until), folds)
         return cls(demand, expiry, list(expiry_ages)) if demand else None
 
-    def forecast(self, cars: pd.DataFrame, days: np.ndarray, columns: Columns) -> "Forecast":
+    def forecast(self, cars: Cars, days: np.ndarray, columns: Columns) -> "Forecast":
         rows, steps = np.divmod(np.arange(len(cars) * len(STEPS)), len(STEPS))
         demand = self.demand.scores(ahead(columns, rows, steps)).reshape(-1, len(STEPS))
         wait, expiry = days_to_expiry(cars, days, tuple(self.expiry_ages)), np.full(len(cars), -np.inf)

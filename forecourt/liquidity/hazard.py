@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from forecourt.liquidity.forecast import Forecast, Forecaster
 from forecourt.liquidity.landmarks import Past
 from forecourt.liquidity.serials import with_serial_dates
 from forecourt.liquidity.spells import observation_window, resolves
-from forecourt.listings.arrays import Columns
+from forecourt.listings.arrays import Cars, Columns
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.trees import Trees
 
@@ -31,6 +32,19 @@ MOST_FLICKERING = 0.5
 FLICKERS = "the source misses cars that are still on offer for a week or more, so no exit can be dated"
 # Raised, with a migration, whenever a stored model would no longer be read as it was meant.
 FORMAT = 4
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """All that the model says of some cars. Each figure is NaN where the history does not reach that far."""
+
+    # ODDS_COLUMNS and CUT_COLUMNS, at the prices that the cars ask.
+    odds: Columns
+    # For their odds at other prices. None where figures in days, such as the median, are withheld.
+    forecast: Forecast | None
+    # The usual cut of such adverts and a deep one, as shares of the price.
+    usual_cut: np.ndarray
+    deep_cut: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -50,7 +64,7 @@ class HazardModel:
     # Of the stock: the share whose source `flickers`.
     flickering: float = 0.0
 
-    @property
+    @cached_property
     def horizons(self) -> tuple[int, ...]:
         """Those that it answers."""
         reached = (days for days in HORIZONS if self.forecaster and days <= self.history_days)
@@ -61,51 +75,45 @@ class HazardModel:
         """Whether some odds are, for a reason that a later day may lift."""
         return self.flickering > MOST_FLICKERING or any(why_failed(self.errors, days) for days in HORIZONS)
 
-    @property
-    def _sound_forecaster(self) -> Forecaster | None:
-        """For figures in days, such as the median, which rest on the longest horizon."""
-        return None if self._why_withheld(HORIZONS[-1]) else self.forecaster
+    @cached_property
+    def _gives_days(self) -> bool:
+        """Figures in days, such as the median, rest on the longest horizon."""
+        return not self._why_withheld(HORIZONS[-1])
 
-    @property
+    @cached_property
     def _sound_cuts(self) -> CutModel | None:
         return None if self._why_withheld(CUT_DAYS, of_cuts=True) else self.cuts
 
-    def odds(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> pd.DataFrame:
-        """ODDS_COLUMNS and CUT_COLUMNS for each car, empty where the history does not reach that far.
+    def outlook(self, cars: Cars, context: MarketContext, today: dt.date) -> Outlook:
+        """The cars need `fair_price`, beside whichever of a listing's columns are known."""
+        unknown = np.full(len(cars), np.nan)
+        odds = dict.fromkeys((*ODDS_COLUMNS, *CUT_COLUMNS), unknown)
+        if self.forecaster is None:
+            return Outlook(odds, None, unknown, unknown)
+        cars, days = with_serial_dates(cars, context.serials), np.full(len(cars), float(day_number(today)))
+        described = self.describer.describe(cars, days, context)
+        forecast = self.forecaster.forecast(cars, days, described)
+        odds |= self.odds_at(forecast, price_gap(cars))
+        if cuts := self._sound_cuts:
+            odds["cut_14d"] = cuts.chance(cars, days, described).round(4)
+            odds["gone_first_14d"] = cuts.gone_first(odds["cut_14d"], odds[GONE_COLUMNS[CUT_DAYS]]).round(4)
+        usual_cut, deep_cut = self.cuts.depth(cars, described).T if self.cuts else (unknown, unknown)
+        return Outlook(odds, forecast if self._gives_days else None, usual_cut, deep_cut)
 
-        `cars` has the listing columns that are known and `fair_price`; stored listings have their history
-        columns too.
-        """
-        odds = pd.DataFrame(np.nan, cars.index, [*ODDS_COLUMNS, *CUT_COLUMNS])
-        if self.forecaster and (self.horizons or self._sound_cuts):
-            described = self._describe(cars, context, today)
-            odds[list(ODDS_COLUMNS)] = self.table(self.forecaster.forecast(*described), price_gap(cars))
-            if cuts := self._sound_cuts:
-                cut = cuts.chance(*described).round(4)
-                gone_first = cuts.gone_first(cut, odds[GONE_COLUMNS[CUT_DAYS]].to_numpy()).round(4)
-                odds[list(CUT_COLUMNS)] = np.column_stack([cut, gone_first])
-        return odds
-
-    def forecast(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> Forecast | None:
-        forecaster = self._sound_forecaster
-        return forecaster.forecast(*self._describe(cars, context, today)) if forecaster else None
-
-    def cut_depths(self, cars: pd.DataFrame, context: MarketContext, today: dt.date) -> np.ndarray:
-        """For each car, the usual cut of such adverts and a deep one, as shares of the price."""
-        if self.cuts is None:
-            return np.full((len(cars), 2), np.nan)
-        return self.cuts.depth(cars, self._describe(cars, context, today)[2])
-
-    def table(self, forecast: Forecast | None, gap: np.ndarray) -> np.ndarray:
+    def odds_at(self, forecast: Forecast, gap: np.ndarray) -> Columns:
         """ODDS_COLUMNS at those logs of price-to-value."""
-        table = np.full((len(gap), len(ODDS_COLUMNS)), np.nan)
-        if forecast is not None:
-            for days in self.horizons:
-                table[:, HORIZONS.index(days)] = forecast.gone_within(days, gap).round(4)
-        if forecast is not None and self._sound_forecaster:
-            median = np.maximum(forecast.median_days(gap).round(1), 1)
-            table[:, -1] = np.where(median <= self.history_days, median, np.nan)
-        return table
+        odds = {
+            name: forecast.gone_within(days, gap).round(4)
+            if days in self.horizons
+            else np.full(len(gap), np.nan)
+            for days, name in GONE_COLUMNS.items()
+        }
+        return odds | {"median_days_left": self.median_days(forecast, gap)}
+
+    def median_days(self, forecast: Forecast, gap: np.ndarray) -> np.ndarray:
+        """NaN where that is longer than the history."""
+        median = np.maximum(forecast.median_days(gap).round(1), 1)
+        return np.where(self._gives_days & (median <= self.history_days), median, np.nan)
 
     def why_empty(self, days: int, context: MarketContext) -> str | None:
         """A sentence on why there are no odds for that many days ahead, or None if there are."""
@@ -152,12 +160,6 @@ class HazardModel:
             odds = "The odds of a cut" if of_cuts else f"The {days}-day odds"
             return f"{odds} are withheld, as the last backtest failed: {failure}."
         return None
-
-    def _describe(
-        self, cars: pd.DataFrame, context: MarketContext, today: dt.date
-    ) -> tuple[pd.DataFrame, np.ndarray, Columns]:
-        cars, days = with_serial_dates(cars, context.serials), np.full(len(cars), float(day_number(today)))
-        return cars, days, self.describer.describe(cars, days, context)
 
 
 def train_hazard(history: History, fair: pd.Series) -> HazardModel:

@@ -1,36 +1,42 @@
 """The price ladder: how fast similar cars went at other asking prices."""
 
-import datetime as dt
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from forecourt.liquidity.context import MarketContext
-from forecourt.liquidity.hazard import ODDS_COLUMNS, HazardModel
-from forecourt.listings.arrays import numbers
+from forecourt.liquidity.forecast import Forecast
+from forecourt.liquidity.hazard import HazardModel
+from forecourt.listings.arrays import records
 
 ASSOCIATION = "How fast similar cars went at each price: an association, not a promise of what a cut will do."
 # Price-to-value at each rung.
 RUNGS = np.array([0.9, 0.95, 1.0, 1.05, 1.1])
-LADDER_COLUMNS = ("price", "price_to_value", *ODDS_COLUMNS)
 
 
-def price_ladder(
-    model: HazardModel, car: pd.DataFrame, context: MarketContext, today: dt.date
-) -> pd.DataFrame:
-    """LADDER_COLUMNS for the one car in the frame, cheapest first. Show it with ASSOCIATION.
+@dataclass(frozen=True, slots=True)
+class Rung:
+    """A row of the dictionary's table `ladder`."""
+
+    price: float
+    price_to_value: float
+    gone_7d: float | None
+    gone_14d: float | None
+    gone_30d: float | None
+    median_days_left: float | None
+
+
+def price_ladder(model: HazardModel, forecast: Forecast | None, fair_price: float) -> list[Rung]:
+    """From the forecast of one car, cheapest first. Show it with ASSOCIATION.
 
     It has no rungs outside the prices that the data supports, and none without odds or a fair price.
     """
-    [fair] = numbers(car, "fair_price")
-    forecast = model.forecast(car, context, today)
-    if forecast is None or not fair > 0:
-        return pd.DataFrame(columns=list(LADDER_COLUMNS), dtype=float)
+    if forecast is None or not fair_price > 0:
+        return []
     lowest, highest = forecast.forecaster.demand.knots[[0, -1]]
     rungs = RUNGS[(RUNGS == 1) | ((np.log(RUNGS) >= lowest) & (np.log(RUNGS) <= highest))]
-    prices = np.where(rungs == 1, fair, _round_down(fair * rungs))
-    rows = np.column_stack([prices, rungs, model.table(forecast, np.log(prices / fair))])
-    return pd.DataFrame(rows, columns=list(LADDER_COLUMNS))
+    prices = np.where(rungs == 1, fair_price, _round_down(fair_price * rungs))
+    odds = model.odds_at(forecast, np.log(prices / fair_price))
+    return records(Rung, {"price": prices, "price_to_value": rungs, **odds})
 
 
 def _round_down(prices: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import Rivalry
 from forecourt.liquidity.serials import learn_serials, with_serial_dates
 from forecourt.liquidity.spells import ObservationWindow, Stays, stays
-from forecourt.listings.arrays import Columns, hashes, take
+from forecourt.listings.arrays import Cars, Columns, hashes, take
 
 # Days ahead at which the daily hazard may change. The last one holds from then on.
 STEPS = np.array([0, 7, 14, 30])
@@ -138,7 +138,7 @@ def demand_trials(landmarks: Landmarks, until: int) -> Trials:
     )
 
 
-def days_to_expiry(cars: pd.DataFrame, days: np.ndarray, ages: tuple[int, ...]) -> np.ndarray:
+def days_to_expiry(cars: Cars, days: np.ndarray, ages: tuple[int, ...]) -> np.ndarray:
     """Until each stored advert's next expiry. Infinite where it has none, or none that we can date."""
     earliest, latest = start_bounds(cars)
     start = np.where(np.isnan(day_numbers(cars, "first_seen")), np.nan, np.round((earliest + latest) / 2))

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import DAY, NUMBER, TEXT
 from forecourt.history.record import History
 from forecourt.liquidity.days import dates_of, day_numbers
 from forecourt.liquidity.past_prices import PastPrices
-from forecourt.listings.record import DAY, NUMBER, TEXT
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate

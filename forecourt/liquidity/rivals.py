@@ -5,7 +5,7 @@ import pandas as pd
 
 from forecourt.liquidity.days import day_keys, day_numbers
 from forecourt.liquidity.spells import Stays
-from forecourt.listings.arrays import UNSTATED, combine, hashes, look_up, numbers
+from forecourt.listings.arrays import UNSTATED, Cars, combine, hashes, look_up, numbers
 from forecourt.pricing.naming import family_labels
 
 # Recent exit rates look back this far.
@@ -16,7 +16,7 @@ PRIOR_EXITS = 15
 RIVAL_YEARS = 1
 
 
-def group_labels(cars: pd.DataFrame, years_on: int = 0) -> dict[str, np.ndarray]:
+def group_labels(cars: Cars, years_on: int = 0) -> dict[str, np.ndarray]:
     """The label of each car's model, rivals and place."""
     model = family_labels(cars)
     year = np.nan_to_num(np.clip(numbers(cars, "year") + years_on, 0, 9999)).astype(np.uint64)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.liquidity.days import dates_of, day_numbers, start_bounds
-from forecourt.listings.arrays import numbers
+from forecourt.listings.arrays import AnyCars, numbers
 
 # For each site, the highest id issued by each of some days, and those days.
 Serials = dict[str, list[list[float]]]
@@ -39,13 +39,13 @@ def learn_serials(listings: pd.DataFrame) -> Serials:
     return serials
 
 
-def with_serial_dates(cars: pd.DataFrame, serials: Serials) -> pd.DataFrame:
+def with_serial_dates(cars: AnyCars, serials: Serials) -> AnyCars:
     """Adds `issued`, the day number of each id. It stands in for `posted` where no start is known."""
     if not serials or "site" not in cars:
         return cars
     issued = np.full(len(cars), np.nan)
     for site, series in serials.items():
-        here = cars["site"].array == site
+        here = np.asarray(cars["site"] == site)
         issued[here] = _issue_days(series, numbers(cars, "id")[here])
     first_seen = day_numbers(cars, "first_seen")
     issued = np.clip(issued, first_seen - OLDEST_DAYS, first_seen)

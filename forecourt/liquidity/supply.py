@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import NUMBER, TEXT
 from forecourt.history.record import FRESH_DAYS, History, Status, flickers, on_offer
 from forecourt.liquidity.days import day_number, day_numbers
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import WINDOW_DAYS
 from forecourt.liquidity.spells import observation_window, stays
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import NUMBER, TEXT
 
 SUPPLY_COLUMNS = {
     "model_key": TEXT,

@@ -1,31 +1,49 @@
-"""Columns of cars as plain arrays: of numbers, of labels, and of bags of labels."""
+"""Reads the columns of some cars as plain arrays: of numbers, dates, labels, and bags of labels."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import fields
 from functools import lru_cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import DAY, TEXT
+from forecourt.listings.features import Features
 from forecourt.listings.names import name_key
-from forecourt.listings.record import SEPARATOR, TEXT
+from forecourt.listings.record import SEPARATOR
 
 Columns = dict[str, np.ndarray]
+# A user's cars, or stored listings that were read in bulk. A column that is absent is unknown for all.
+Cars: TypeAlias = Features | pd.DataFrame
+AnyCars = TypeVar("AnyCars", Features, pd.DataFrame)
+Record = TypeVar("Record")
 
 # Text is compared by a 64-bit hash, so a stored model holds numbers and none of an advert's words.
 UNSTATED = np.uint64(0)
 
 
-def numbers(cars: pd.DataFrame, name: str) -> np.ndarray:
+def numbers(cars: Cars, name: str) -> np.ndarray:
     if name not in cars:
         return np.full(len(cars), np.nan)
     column = cars[name]
-    if not pd.api.types.is_numeric_dtype(column):
-        column = pd.to_numeric(column, errors="coerce")
-    values = column.to_numpy(dtype=float, na_value=np.nan)
+    values = np.asarray(pd.to_numeric(column, errors="coerce") if column.dtype.kind == "O" else column, float)
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def dates(cars: Cars, name: str) -> np.ndarray:
+    return np.asarray(cars[name], DAY) if name in cars else np.full(len(cars), None, DAY)
+
+
+def texts(cars: Cars, name: str) -> np.ndarray:
+    """Objects, with None for unknown."""
+    return each(cars, name, str, None)
+
+
+def is_known(cars: Cars, name: str) -> np.ndarray:
+    return np.asarray(pd.notna(cars[name])) if name in cars else np.zeros(len(cars), bool)
 
 
 def text_hash(text: str) -> int:
@@ -33,11 +51,11 @@ def text_hash(text: str) -> int:
     return int.from_bytes(hashed.digest()) if text else 0
 
 
-def hashes(cars: pd.DataFrame, name: str, key: Callable[[str], str] = name_key) -> np.ndarray:
+def hashes(cars: Cars, name: str, key: Callable[[str], str] = name_key) -> np.ndarray:
     return each(cars, name, lambda text: text_hash(key(text)), 0).astype(np.uint64)
 
 
-def items(cars: pd.DataFrame, name: str) -> np.ndarray:
+def items(cars: Cars, name: str) -> np.ndarray:
     """The hashes of each car's entries in a joined list, such as its equipment."""
     return each(cars, name, lambda text: tuple(sorted({*map(item_hash, text.split(SEPARATOR))} - {0})), ())
 
@@ -90,16 +108,45 @@ def objects(values: list) -> np.ndarray:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def each(cars: pd.DataFrame, name: str, read: Callable[[str], object], unstated: object) -> np.ndarray:
+def each(cars: Cars, name: str, read: Callable[[str], object], unstated: object) -> np.ndarray:
     """`read` for each cell of a text column, called once for each distinct value."""
     if name not in cars:
-        return objects([unstated] * len(cars))
-    cells = cars[name].array
-    if len(cells) == 1:
-        # One car is the commonest question, and factorising it would cost more than the answer.
-        return objects([unstated if pd.isna(cell := cells[0]) else read(str(cell))])
-    codes, distinct = cells.factorize()
-    return objects([*(read(str(text)) for text in distinct.tolist()), unstated])[codes]
+        return objects([unstated]).repeat(len(cars))
+    return read_each(cars[name], read, unstated)
+
+
+def read_each(column: np.ndarray | pd.Series, read: Callable[[Any], object], unstated: object) -> np.ndarray:
+    if isinstance(column, pd.Series):
+        codes, distinct = column.array.factorize()
+        return objects([*(read(str(text)) for text in distinct.tolist()), unstated])[codes]
+    cells = column.tolist()
+    values = {cell: unstated if cell is None else read(cell) for cell in set(cells)}
+    return objects([values[cell] for cell in cells])
+
+
+def plain_values(column: np.ndarray | pd.Series) -> list[Any]:
+    """As Python's own floats, dates and strings, with None for unknown."""
+    values = np.asarray(column, "datetime64[D]") if column.dtype.kind == "M" else np.asarray(column)
+    plain = values.astype(object)
+    plain[pd.isna(values)] = None
+    return plain.tolist()
+
+
+def known_values(columns: Mapping[str, np.ndarray] | pd.DataFrame) -> list[dict[str, Any]]:
+    """A dict for each row, of the values that it has."""
+    values = {name: plain_values(columns[name]) for name in columns}
+    return [
+        {name: value for name, value in zip(values, row, strict=True) if value is not None}
+        for row in zip(*values.values(), strict=True)
+    ]
+
+
+def records(kind: type[Record], columns: Cars | Columns, **others: list[Any]) -> list[Record]:
+    """A dataclass for each row. Each field comes from `others`, or else from the column of its name."""
+    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return list(
+        map(kind, *(others[name] if name in others else plain_values(columns[name]) for name in names))
+    )
 
 
 @lru_cache(maxsize=65_536)

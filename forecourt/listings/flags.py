@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from forecourt.listings.arrays import map_distinct
+from forecourt.dictionary import TEXT
+from forecourt.listings.arrays import map_distinct, read_each
 from forecourt.listings.names import plain_words
-from forecourt.listings.record import SEPARATOR, TEXT, Flag
+from forecourt.listings.record import SEPARATOR, Flag
 from forecourt.listings.vocabulary import load_vocabulary, spellings
 
 # "Not an accident damaged car", "modifiye kesinlikle yoktur": how far a negation reaches, in words.
@@ -101,17 +102,23 @@ def _any_flag() -> str:
     return re.sub(r"[$^]", "", _any_of(",".join(load_vocabulary("flags")["flags"].values())))
 
 
-def flags_in(texts: pd.Series, are_titles: bool = False) -> pd.Series:
-    """`read_flags` for a column, and for titles `read_badges` too, joined as in the `flags` column."""
-    if texts.isna().all():
-        return pd.Series(index=texts.index, dtype=TEXT)
+def flags_in(texts: np.ndarray | pd.Series, are_titles: bool = False) -> np.ndarray:
+    """`read_flags` for a column, and for titles `read_badges` too. Flags are joined, and none is ''."""
     # Few texts raise a flag, and one vectorised search finds those that might.
-    might = pc.match_substring_regex(pa.array(map_distinct(texts, _words)), _any_flag()).fill_null(False)
+    words = pa.array(read_each(texts, _words, ""), pa.large_string())
+    might = np.asarray(pc.match_substring_regex(words, _any_flag()))
 
-    def read(text: str) -> str | None:
-        return SEPARATOR.join(sorted({*read_flags(text), *(read_badges(text) if are_titles else ())})) or None
+    def read(text: str) -> str:
+        return SEPARATOR.join(sorted({*read_flags(text), *(read_badges(text) if are_titles else ())}))
 
-    return map_distinct(texts.where(np.asarray(might)), read)
+    flags = np.full(len(texts), "", object)
+    flags[might] = read_each(texts[might], read, "")
+    return flags
+
+
+def tidy_flags(joined: str) -> str | None:
+    """Each flag once, and in order. Other words are dropped."""
+    return SEPARATOR.join(sorted(set(joined.split(SEPARATOR)) & set(Flag))) or None
 
 
 def flag_where(condition: pd.Series, flag: Flag) -> pd.Series:
@@ -119,11 +126,9 @@ def flag_where(condition: pd.Series, flag: Flag) -> pd.Series:
 
 
 def join_flags(first: pd.Series, *others: pd.Series) -> pd.Series:
-    """Each row's flags from several `flags` columns, once each and in order. Other words are dropped."""
+    """Each row's flags from several `flags` columns."""
     joined = first.fillna("")
     for column in others:
         if column.notna().any():
             joined = joined + SEPARATOR + column.fillna("")
-    return map_distinct(
-        joined, lambda text: SEPARATOR.join(sorted(set(text.split(SEPARATOR)) & set(Flag))) or None
-    )
+    return map_distinct(joined, tidy_flags)

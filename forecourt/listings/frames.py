@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from forecourt.listings.record import TEXT
+from forecourt.dictionary import TEXT
 
 Arrays = dict[str, ExtensionArray]
 

@@ -58,6 +58,11 @@ def name_keys(names: pd.Series) -> pd.Series:
     return _keys(names)
 
 
+def model_key(*names: str) -> str:
+    """The make 'Škoda' and the family 'Octavia' give 'skoda/octavia'."""
+    return "/".join(name_key(name)[:LONGEST_KEY] for name in names)
+
+
 def model_keys(cars: pd.DataFrame) -> pd.Series:
     """One key for each make and model family, of cars that are resolved."""
     return _keys(cars["make"], cars["family"])
@@ -70,5 +75,5 @@ def label_keys(cars: pd.DataFrame) -> pd.Series:
 
 def _keys(*names: pd.Series) -> pd.Series:
     codes, distinct = distinct_rows(*(column.array for column in names))
-    keys = ["/".join(name_key(str(name))[:LONGEST_KEY] for name in row) for row in distinct]
+    keys = [model_key(*map(str, row)) for row in distinct]
     return pd.Series(pd.array(keys, dtype="str").take(codes), index=names[0].index)

@@ -4,25 +4,24 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.arrays import map_distinct
+from forecourt.dictionary import NUMBER, TEXT
+from forecourt.listings.arrays import Cars, Columns, dates, each, is_known, numbers, objects, read_each, texts
 from forecourt.listings.contacts import mask_contacts
-from forecourt.listings.flags import flag_where, flags_in, join_flags
+from forecourt.listings.flags import flags_in, tidy_flags
 from forecourt.listings.names import plain_words
 from forecourt.listings.record import (
     COLUMNS,
     EXTRA,
-    NUMBER,
     PANELS,
     SEPARATOR,
-    TEXT,
     Flag,
     Unit,
-    typed_columns,
+    extra_columns,
+    with_all_columns,
 )
 from forecourt.listings.units import distance_factor
 from forecourt.listings.vocabulary import is_unknown, read_make, read_word, words_for
@@ -43,45 +42,58 @@ _COUNTS = {
 
 
 def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
-    """The listing columns and extras, row for row. Normalising twice changes nothing.
+    """`normalised`, as a frame with every listing column and any extras."""
+    typed = with_all_columns(frame)
+    columns = normalised(typed, currency, unit)
+    types = COLUMNS | dict.fromkeys(extra_columns([*typed, *columns]), TEXT)
+    arrays = {
+        name: pd.array(columns[name], dtype=kind) if name in columns else typed[name].array
+        for name, kind in types.items()
+    }
+    return pd.DataFrame(arrays, frame.index)
+
+
+def normalised(cars: Cars, currency: str, unit: Unit) -> Columns:
+    """The listing columns and extras that any of the cars has. Normalising twice changes nothing.
 
     An optional `unit` column names the unit of each mileage; the market's is assumed.
     """
-    columns: dict[str, Any] = typed_columns(frame)
-
-    def column(name: str) -> pd.Series:
-        return pd.Series(columns[name], frame.index, copy=False)
-
-    stated = {name for name, values in columns.items() if name in frame and not values.isna().all()}
-    flags = [
-        flags_in(column(name), name == "title") for name in ("title", "trim", "condition") if name in stated
-    ]
+    stated = [name for name in (*COLUMNS, *extra_columns(cars)) if is_known(cars, name).any()]
+    columns = {name: numbers(cars, name) for name, kind in COLUMNS.items() if kind == NUMBER}
+    for name in stated:
+        if COLUMNS.get(name, TEXT) == TEXT:
+            columns[name] = each(cars, name, _TIDIERS.get(name, _plain_detail), None)
+    if "posted" in stated:
+        columns["posted"] = dates(cars, "posted")
+    if "heavy_damage" in stated:
+        columns["heavy_damage"] = objects(list(map({0: False, 1: True}.get, numbers(cars, "heavy_damage"))))
     for name, (field, pattern) in _COUNTS.items():
-        if field in stated and (counts := map_distinct(column(field), partial(_count, pattern))).count():
-            columns[name] = (column(name).fillna(counts) if name in columns else counts).array
-    for name, values in columns.items():
-        if (kind := COLUMNS.get(name, TEXT)) == NUMBER:
-            columns[name] = np.where(np.isfinite(values.to_numpy()), values.to_numpy(), np.nan)
-        elif kind == TEXT and name in stated:
-            columns[name] = map_distinct(column(name), _TIDIERS.get(name, _plain_detail)).array
+        if field in stated and pd.notna(counts := each(cars, field, partial(_count, pattern), None)).any():
+            columns[name] = (
+                np.where(is_known(cars, name), columns[name], counts) if name in columns else counts
+            )
 
-    foreign = ~columns["currency"].isna() & (columns["currency"] != currency.upper())
-    raised = {
-        Flag.OTHER_CURRENCY: foreign & ~np.isnan(columns["price"]),
-        Flag.DAMAGED: columns["condition"] == "damaged",
-    }
-    flags += [flag_where(pd.Series(rows, frame.index), flag) for flag, rows in raised.items() if rows.any()]
-    columns["flags"] = join_flags(column("flags"), *flags).array
-    columns["price"] = np.where(~foreign & (columns["price"] > 0), columns["price"], np.nan)
-    columns["currency"] = pd.array([currency.upper()], dtype=TEXT).repeat(len(frame))
-    if "unit" in frame:
-        other: Unit = "mi" if unit == "km" else "km"
-        converted = (columns["mileage"] * distance_factor(other, unit)).round()
-        columns["mileage"] = np.where(frame["unit"] == other, converted, columns["mileage"])
+    own = currency.upper()
+    is_foreign = each(cars, "currency", lambda text: _plain(text.upper()) not in (None, own), False).astype(
+        bool
+    )
+    flags = [
+        flags_in(cars[name], name == "title") for name in ("title", "trim", "condition") if name in stated
+    ]
+    flags.append(np.where(is_foreign & ~np.isnan(columns["price"]), Flag.OTHER_CURRENCY.value, ""))
+    flags.append(np.where(columns.get("condition") == "damaged", Flag.DAMAGED.value, ""))
+    joined = each(cars, "flags", lambda text: _plain(text) or "", "")
+    for raised in flags:
+        joined = joined + SEPARATOR + raised.astype(object)
+    columns["flags"] = read_each(joined, tidy_flags, None)
+
+    columns["price"] = np.where(~is_foreign & (columns["price"] > 0), columns["price"], np.nan)
+    columns["currency"] = np.full(len(cars), own, object)
+    other: Unit = "mi" if unit == "km" else "km"
+    converted = (columns["mileage"] * distance_factor(other, unit)).round()
+    columns["mileage"] = np.where(texts(cars, "unit") == other, converted, columns["mileage"])
     columns["month"] = _within(columns["month"], 1, 12)
-    columns |= _engine(columns)
-    order = [*COLUMNS, *sorted(set(columns) - set(COLUMNS))]
-    return pd.DataFrame({name: columns[name] for name in order}, frame.index)
+    return columns | _engine(columns)
 
 
 def _engine(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -173,9 +185,7 @@ def _equipment(text: str) -> str | None:
 
 _TIDIERS: dict[str, Callable[[str], str | None]] = {
     "id": _plain,
-    "flags": _plain,
     "url": _url,
-    "currency": lambda text: _plain(text.upper()),
     "title": _masked,
     "trim": _masked,
     "location": _masked,

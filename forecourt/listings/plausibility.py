@@ -9,8 +9,9 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import TEXT
 from forecourt.listings.names import name_key
-from forecourt.listings.record import SEPARATOR, TEXT, Flag
+from forecourt.listings.record import SEPARATOR, Flag
 
 FLAG_REASONS = {
     Flag.TEST: "test advert",

@@ -8,62 +8,18 @@ from operator import attrgetter
 from typing import Any, Literal
 
 import pandas as pd
-from pandas.api.extensions import ExtensionArray
+
+from forecourt.dictionary import TEXT, table_named
 
 Unit = Literal["km", "mi"]
 
-TEXT = "str"
-NUMBER = "float64"
-DAY = "datetime64[s]"
-
-PANELS = (
-    "panel_roof",
-    "panel_hood",
-    "panel_trunk",
-    "panel_bumper_front",
-    "panel_bumper_rear",
-    *(
-        f"panel_{part}_{end}_{side}"
-        for part in ("door", "fender")
-        for end in ("front", "rear")
-        for side in ("left", "right")
-    ),
-)
-PANEL_STATES = ("original", "local_paint", "painted", "changed")
-
 # What an advert says about its car. Unknown is NaN or NaT, never 0 or "".
-DESCRIPTION: dict[str, str] = {
-    "url": TEXT,
-    "title": TEXT,
-    "make": TEXT,
-    "model": TEXT,
-    "trim": TEXT,
-    "year": NUMBER,
-    "month": NUMBER,
-    "mileage": NUMBER,
-    "fuel": TEXT,
-    "gearbox": TEXT,
-    "body": TEXT,
-    "drive": TEXT,
-    "engine_cc": NUMBER,
-    "engine_cc_low": NUMBER,
-    "engine_cc_high": NUMBER,
-    "power_hp": NUMBER,
-    "power_hp_low": NUMBER,
-    "power_hp_high": NUMBER,
-    "colour": TEXT,
-    "condition": TEXT,
-    "seller": TEXT,
-    "location": TEXT,
-    "posted": DAY,
-    "equipment": TEXT,
-    "heavy_damage": "boolean",
-    **dict.fromkeys(PANELS, TEXT),
-    "flags": TEXT,
-}
-COLUMNS: dict[str, str] = {"id": TEXT, "price": NUMBER, "currency": TEXT, **DESCRIPTION}
+DESCRIPTION = table_named("description").types
+COLUMNS = table_named("advert").types | DESCRIPTION
 # Derived from a description by `resolver.resolve`. `inferred` names the fields that it filled.
-RESOLVED: dict[str, str] = {"family": TEXT, "version": TEXT, "battery_kwh": NUMBER, "inferred": TEXT}
+RESOLVED = table_named("resolved").types
+PANELS = tuple(name for name in DESCRIPTION if name.startswith("panel_"))
+PANEL_STATES = ("original", "local_paint", "painted", "changed")
 
 # Other facts about the car travel as text columns with this prefix; numbers in them are written "55.4".
 EXTRA = "extra_"
@@ -133,23 +89,19 @@ class Listing:
     extras: Mapping[str, str] = field(default_factory=dict)
 
 
-def extra_columns(frame: pd.DataFrame) -> list[str]:
-    return sorted(name for name in frame.columns.tolist() if name.startswith(EXTRA))
-
-
-def typed_columns(frame: pd.DataFrame) -> dict[str, ExtensionArray]:
-    """Every listing column and the frame's extras, each of its type. Arrays spare pandas' cost per column."""
-    types = COLUMNS | dict.fromkeys(extra_columns(frame), TEXT)
-    unknown = {kind: pd.array([None], dtype=kind).repeat(len(frame)) for kind in set(types.values())}
-    return {
-        name: frame[name].astype(kind).array if name in frame else unknown[kind].copy()
-        for name, kind in types.items()
-    }
+def extra_columns(names: Iterable[str]) -> list[str]:
+    """Of a frame's columns, or any other names."""
+    return sorted(name for name in names if name.startswith(EXTRA))
 
 
 def with_all_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with every listing column present and of its type. Other columns follow them."""
-    typed = typed_columns(frame)
+    """The frame with every listing column and its extras, each of its type. Other columns follow them."""
+    types = COLUMNS | dict.fromkeys(extra_columns(frame), TEXT)
+    unknown = {kind: pd.array([None], dtype=kind).repeat(len(frame)) for kind in set(types.values())}
+    typed = {
+        name: frame[name].astype(kind).array if name in frame else unknown[kind].copy()
+        for name, kind in types.items()
+    }
     return pd.DataFrame(typed | {name: frame[name].array for name in frame if name not in typed}, frame.index)
 
 

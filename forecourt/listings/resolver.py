@@ -8,9 +8,8 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from forecourt.listings.catalogue import Catalogue, count_names, spellings
-from forecourt.listings.families import Name, read_name
+from forecourt.listings.families import read_name
 from forecourt.listings.frames import Arrays, arrays_of, blanked, chosen, distinct_rows, joined_names, unknown
-from forecourt.listings.names import name_key
 from forecourt.listings.record import DESCRIPTION, RESOLVED
 from forecourt.listings.versions import FACTS, read_version
 
@@ -19,49 +18,55 @@ NAMING = ["make", "model", "trim", "title"]
 INFERABLE = [name for name in ("make", *FACTS) if name in DESCRIPTION]
 
 
-def resolve(cars: pd.DataFrame, known: Catalogue | pd.DataFrame | None = None) -> pd.DataFrame:
-    """The cars with RESOLVED, and with empty fields filled from their names. What is stated always stands.
+def implied_facts(
+    catalogue: Catalogue, make: str, model: str, trim: str, title: str, fuel: str
+) -> dict[str, str | float]:
+    """All that a name tells: the make, the family, the version and any details. Empty text is unknown.
 
-    `known` is the market's catalogue. Without one, it is learnt from the cars and any other resolved ones.
+    The model 'Golf 2.0 TDI' gives Volkswagen, Golf, the version '2.0 TDI', diesel and 2,000 cc.
     """
-    return pd.DataFrame(resolved_arrays(stated_arrays(cars), len(cars), known), cars.index)
+    name = catalogue.read(make, model, trim, title)
+    details = read_version(name.make, name.version).facts
+    if title and not (name.version and title.endswith(name.version)):
+        # Only what follows the family, since a Wagon R is no estate.
+        details = read_version(name.make, read_name(name.make, "", "", title).version).facts | details
+    implied = {"make": name.make, "family": name.family, "version": name.version, **details}
+    if fuel == "electric":
+        # An electric car's '4.0' is no engine.
+        implied.pop("engine_cc", None)
+    return {fact: value for fact, value in implied.items() if value}
 
 
-def resolved_arrays(stated: Arrays, count: int, known: Catalogue | pd.DataFrame | None) -> Arrays:
-    """As `resolve`, for what so many cars state."""
+def resolve(cars: pd.DataFrame) -> pd.DataFrame:
+    """The cars with RESOLVED, and with empty fields filled from their names. What is stated always stands."""
+    return pd.DataFrame(resolved_arrays(stated_arrays(cars), len(cars), None), cars.index)
+
+
+def resolved_arrays(stated: Arrays, count: int, others: pd.DataFrame | None) -> Arrays:
+    """As `resolve`, for so many cars. The market's names are learnt from them and any resolved others."""
     typed = {name: _typed(stated, name, count) for name in {*NAMING, *INFERABLE}}
-    codes, distinct = distinct_rows(*(typed[name] for name in NAMING))
-    catalogue = known if isinstance(known, Catalogue) else _learn(distinct, np.bincount(codes), known)
-    names = ["make", "family", "version", *FACTS]
-    readings = np.array([_reading(catalogue.read(*row), title=row[-1]) for row in distinct], object)
-    read = dict(zip(names, readings.reshape(-1, len(names)).T, strict=True))
+    codes, distinct = distinct_rows(*(typed[name] for name in (*NAMING, "fuel")))
+    catalogue = _learn(distinct, np.bincount(codes), others)
+    implied = [implied_facts(catalogue, *row) for row in distinct]
 
     def found(name: str) -> ExtensionArray:
-        return pd.array(read[name].tolist(), dtype=(DESCRIPTION | RESOLVED)[name]).take(codes)
+        return pd.array([facts.get(name) for facts in implied], (DESCRIPTION | RESOLVED)[name]).take(codes)
 
-    is_inferred = {name: typed[name].isna() & pd.notna(read[name])[codes] for name in INFERABLE}
-    # An electric car's '4.0' is no engine.
-    is_inferred["engine_cc"] &= typed["fuel"] != "electric"
-    # Only a user's car can be known to the market under another make, or under none.
-    makes = zip(distinct, read["make"], strict=True)
-    is_other_make = np.array([name_key(row[0]) != name_key(make or "") for row, make in makes], bool)[codes]
-    is_taken = is_inferred | {"make": is_inferred["make"] | is_other_make}
+    is_inferred = {
+        name: typed[name].isna() & np.array([name in facts for facts in implied], bool)[codes]
+        for name in INFERABLE
+    }
     filled = {
         name: chosen(rows, found(name), typed[name]) if rows.any() else typed[name]
-        for name, rows in is_taken.items()
+        for name, rows in is_inferred.items()
     }
-    added = {name: found(name) for name in names if name not in INFERABLE}
+    added = {name: found(name) for name in ("family", "version", "battery_kwh")}
     return stated | added | filled | {"inferred": joined_names(is_inferred.items(), count)}
-
-
-def as_stated(cars: pd.DataFrame) -> pd.DataFrame:
-    """Without what `resolve` added."""
-    return pd.DataFrame(stated_arrays(cars), cars.index)
 
 
 def stated_arrays(cars: pd.DataFrame | Arrays) -> Arrays:
     arrays = arrays_of(cars) if isinstance(cars, pd.DataFrame) else cars
-    inferred = inferred_rows(arrays["inferred"]) if "inferred" in arrays else {}
+    inferred = _inferred_rows(arrays["inferred"]) if "inferred" in arrays else {}
     return {
         name: blanked(cells, inferred[name]) if name in inferred else cells
         for name, cells in arrays.items()
@@ -69,7 +74,7 @@ def stated_arrays(cars: pd.DataFrame | Arrays) -> Arrays:
     }
 
 
-def inferred_rows(marks: ExtensionArray) -> dict[str, np.ndarray]:
+def _inferred_rows(marks: ExtensionArray) -> dict[str, np.ndarray]:
     """For each field that an `inferred` column names, the rows that do."""
     codes, distinct = marks.factorize()
     kinds = [names.split(", ") for names in distinct.tolist()]
@@ -87,13 +92,5 @@ def _typed(stated: Arrays, name: str, count: int) -> ExtensionArray:
 def _learn(distinct: list[tuple[str, ...]], counts: np.ndarray, others: pd.DataFrame | None) -> Catalogue:
     named: Counter[tuple[str, ...]] = Counter() if others is None else count_names(others)
     for row, count in zip(distinct, counts.tolist(), strict=True):
-        named[(*read_name(*row)[:2], row[1])] += count
+        named[(*read_name(*row[: len(NAMING)])[:2], row[1])] += count
     return Catalogue(spellings(named))
-
-
-def _reading(name: Name, title: str) -> list[str | float | None]:
-    facts = read_version(name.make, name.version).facts
-    if title and not (name.version and title.endswith(name.version)):
-        # Only what follows the family, since a Wagon R is no estate.
-        facts = read_version(name.make, read_name(name.make, "", "", title).version).facts | facts
-    return [name.make or None, name.family or None, name.version or None, *map(facts.get, FACTS)]

@@ -5,11 +5,10 @@ from collections import defaultdict
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
-from forecourt.listings.arrays import each
+from forecourt.listings.arrays import Cars, each
 from forecourt.listings.names import folded
-from forecourt.listings.record import TEXT
 from forecourt.listings.units import HP_PER_KW
 from forecourt.listings.vocabulary import load_vocabulary, spellings
 
@@ -97,13 +96,13 @@ def sporting_word(version: str) -> str:
     return found[1].replace(" ", "") if found else ""
 
 
-def sporting_words(cars: pd.DataFrame) -> pd.Series:
+def sporting_words(cars: Cars) -> np.ndarray:
     """`sporting_word` for cars that are resolved."""
-    words = each(cars, "version", sporting_word, None)
+    words = each(cars, "version", sporting_word, "")
     if (is_st := words == "st").any():
         plain = listed_words("makes_with_plain_st")
         words[is_st & each(cars, "make", plain.__contains__, False).astype(bool)] = ""
-    return pd.Series(words, cars.index, TEXT)
+    return words
 
 
 def listed_words(entry: str) -> list[str]:

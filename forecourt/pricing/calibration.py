@@ -2,18 +2,11 @@
 
 import datetime as dt
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from forecourt.pricing.accuracy import COVERAGE
-from forecourt.pricing.naming import family_labels
-from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.uncertainty import largest_believed
-
-if TYPE_CHECKING:
-    from forecourt.pricing.model import PriceModel
 
 RECENT_DAYS = 28
 # The share of asking prices that lies below each edge.
@@ -29,12 +22,6 @@ EDGES = {
 # For a market too small to tell: Student's t with 4 degrees of freedom, in mean absolute errors.
 USUAL_QUANTILES = dict(zip(EDGES, (-3.75, -2.13, -1.53, -0.57, 0.57, 1.53, 2.13), strict=True))
 USUAL_QUANTILE_CARS = 20
-# Each day's misses move the margins. The margins so far count as this many new listings.
-MARGIN_CARS = 250
-# Margins 1% wider miss about this many points less.
-MISSES_PER_WIDTH = 0.22
-# One odd day moves them only so far, in logs. Over the cross-validated margins, they stay within the limits.
-MAX_DAILY_STRETCH, STRETCH_LIMITS = 0.08, (0.9, 1.7)
 # Daily steps of the level, in log price, from a calm market to a crisis. The listings decide between them.
 DAILY_STEPS = np.array([0.0005, 0.0015, 0.005, 0.015])
 STEP_ODDS = np.array([0.6, 0.3, 0.08, 0.02])
@@ -42,12 +29,6 @@ DAILY_TREND = 0.0002
 # How well the level at training is known, and how far one day's mix of sellers moves that day's prices.
 TRAINED_LEVEL_ERROR = 0.01
 DAILY_MIX = 0.01
-# No market halves or doubles between two trainings: such prices are in error.
-# Up to twice as far, they still count as misses.
-MAX_LEVEL_MOVE = np.log(2)
-# One model's adverts of one day weigh at most this many times its usual daily number, or a few cars.
-FLOOD_FACTOR = 3.0
-FLOOD_MIN_CARS = 3.0
 # A median's standard error, in mean absolute errors, for one car.
 MEDIAN_ERROR = 1.35
 
@@ -99,53 +80,11 @@ def calibrate(standard_errors: np.ndarray, recent: Errors, today: dt.date) -> Ca
         trust = cars / (cars + USUAL_QUANTILE_CARS)
         blended = trust * seen + (1 - trust) * np.array(list(quantiles.values()))
         quantiles = dict(zip(EDGES, blended.tolist(), strict=True))
-    level = _levels(recent, RECENT_DAYS)[0] if len(recent.weight) else 0.0
+    level = follow_level(recent, RECENT_DAYS)[0] if len(recent.weight) else 0.0
     return Calibration(today, level, quantiles, cars)
 
 
-def recalibrate(
-    model: "PriceModel", recent: pd.DataFrame, estimates: pd.DataFrame, today: dt.date
-) -> Calibration:
-    """Today's level and margins, from stored listings first seen in the last RECENT_DAYS.
-
-    `estimates` has the index of `recent`. Listings that cannot speak for the market are left out here.
-    """
-    trained = model.calibration
-    errors = _new_listing_errors(model, recent, estimates, today)
-    believable = errors.where(np.abs(errors.log_ratio) < MAX_LEVEL_MOVE)
-    if not len(believable.weight):
-        return replace(trained, day=today, cars=0)
-    level, foreseen = _levels(believable, (today - model.trained_through).days)
-    stretched = trained.stretched(_stretch(errors, foreseen, trained))
-    return replace(stretched, day=today, level=trained.level + level, cars=len(believable.weight))
-
-
-def _new_listing_errors(
-    model: "PriceModel", recent: pd.DataFrame, estimates: pd.DataFrame, today: dt.date
-) -> Errors:
-    cars = observations(recent)
-    cars = cars[(found_in_place(cars) <= 0) & ~model.has_seen(cars).to_numpy()]
-    known, days_ago = estimates.loc[cars.index], days_before(today, cars)
-    expected = (
-        known["log_price"] + model.calibration.level + model.ageing(-days_before(model.trained_through, cars))
-    )
-    log_ratio = (np.log(cars["price"]) - expected).to_numpy()
-    usable = (days_ago >= 0) & (days_ago <= RECENT_DAYS) & (np.abs(log_ratio) < 2 * MAX_LEVEL_MOVE)
-    usable &= ((known["model_cars"] > 0) & (known[["outside", "odd_mileage"]] == 0).all(axis=1)).to_numpy()
-    cars, known, days_ago = cars[usable], known[usable], days_ago[usable]
-    if cars.empty:
-        return Errors(*np.empty((4, 0)))
-
-    batches = pd.Series(days_ago).groupby([days_ago, family_labels(cars)])
-    usual_day = np.quantile(np.unique(days_ago, return_counts=True)[1], 0.5, method="lower")
-    allowed = np.maximum(
-        FLOOD_FACTOR * usual_day * known["model_cars"].to_numpy() / model.cars, FLOOD_MIN_CARS
-    )
-    weight = np.minimum(allowed / batches.transform("size").to_numpy(), 1)
-    return Errors(days_ago, log_ratio[usable], known["scale"].to_numpy(), weight)
-
-
-def _levels(errors: Errors, anchor_days_ago: int) -> tuple[float, dict[float, float]]:
+def follow_level(errors: Errors, anchor_days_ago: int) -> tuple[float, dict[float, float]]:
     """A random walk from zero, seen through daily medians.
 
     Gives the level today and, by days ago from the earliest, each day's as the days before it foretold it.
@@ -173,20 +112,6 @@ def _day_median(errors: Errors, on_day: np.ndarray) -> tuple[float, float]:
     median = _quantile(ratio, 0.5, weight / scale)
     scatter = max(np.average(np.abs(ratio - median) / scale, weights=weight), 1.0)
     return median, (MEDIAN_ERROR * scatter) ** 2 / (weight / scale**2).sum() + DAILY_MIX**2
-
-
-def _stretch(errors: Errors, foreseen: dict[float, float], trained: Calibration) -> float:
-    """Adaptive conformal inference: each day's misses of the range of the day before widen or narrow it."""
-    stretch = trained.stretch
-    for day, level in foreseen.items():
-        of_day, edges = errors.where(errors.days_ago == day), trained.stretched(stretch).quantiles
-        standard = (of_day.log_ratio - level) / of_day.scale
-        excess = of_day.weight @ (((standard < edges["low"]) | (standard > edges["high"])) - (1 - COVERAGE))
-        step = excess / MISSES_PER_WIDTH / (of_day.weight.sum() + MARGIN_CARS)
-        stretch = np.clip(
-            stretch * np.exp(np.clip(step, -MAX_DAILY_STRETCH, MAX_DAILY_STRETCH)), *STRETCH_LIMITS
-        )
-    return float(stretch)
 
 
 def _quantile(values: np.ndarray, share: float, weights: np.ndarray) -> float:

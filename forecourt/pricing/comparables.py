@@ -1,10 +1,13 @@
 """The stored listings that are most like a given car."""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Sequence
 
-from forecourt.history.record import Status
-from forecourt.listings.arrays import each, hashes, numbers
+import numpy as np
+
+from forecourt.history.record import has_left
+from forecourt.listings.arrays import hashes, numbers
+from forecourt.listings.car import Car, Facts
+from forecourt.listings.features import Features
 from forecourt.listings.versions import badge, sporting_words
 
 # Distances are in years: another fuel makes a car as different as two years do.
@@ -27,17 +30,22 @@ HEAVY_DAMAGE = 3.0
 NOT_LIVE = 3.0
 # The part of a difference that is charged when the candidate does not say.
 UNSTATED_SHARE = 0.4
+# The columns that a candidate needs.
+COMPARED = ("car", "status", "year", "heavy_damage", *OTHER_LABEL, *LOG_RATIO)
 
 
-def comparables(car: pd.DataFrame, candidates: pd.DataFrame, n: int) -> pd.DataFrame:
-    """The `n` candidates nearest to a frame of one car, nearest first, and each of their cars once."""
-    distance = _distances(car, candidates)
-    rows = np.flatnonzero(~np.isnan(distance))
-    rows = rows[np.argsort(distance[rows], kind="stable")]
-    return candidates.take(rows[~candidates["car"].take(rows).duplicated()][:n])
+def comparables(car: Car, candidates: Sequence[Facts], count: int) -> list[Facts]:
+    """So many of the candidates, nearest to the car first, and each of their cars once."""
+    distances = _distances(Features([car.facts]), Features(candidates))
+    nearest: dict[str, Facts] = {}
+    for place in np.argsort(distances, kind="stable").tolist():
+        if len(nearest) == count or np.isnan(distances[place]):
+            break
+        nearest.setdefault(candidates[place]["car"], candidates[place])
+    return list(nearest.values())
 
 
-def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
+def _distances(car: Features, candidates: Features) -> np.ndarray:
     distance = np.abs(numbers(candidates, "year") - np.nan_to_num(numbers(car, "year")))
     for name, cost in OTHER_LABEL.items():
         if own := hashes(car, name)[0]:
@@ -46,13 +54,11 @@ def _distances(car: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
     # A 318 is further from a 340 than one trim is from the next.
     if own := hashes(car, "version", badge)[0]:
         distance += OTHER_BADGE * (hashes(candidates, "version", badge) != own)
-    own_word, words = (sporting_words(cars).fillna("").to_numpy() for cars in (car, candidates))
-    distance += OTHER_BADGE * (words != own_word)
+    distance += OTHER_BADGE * (sporting_words(candidates) != sporting_words(car))
     for name, cost in LOG_RATIO.items():
         offset = MILEAGE_OFFSET if name == "mileage" else 1
         if (own := numbers(car, name)[0]) >= 0:
             gap = cost * np.abs(np.log((np.abs(numbers(candidates, name)) + offset) / (own + offset)))
             distance += np.nan_to_num(gap, nan=UNSTATED_SHARE * cost)
     is_damaged, are_damaged = (numbers(cars, "heavy_damage") == 1 for cars in (car, candidates))
-    has_left = each(candidates, "status", lambda status: status != Status.LIVE, False).astype(bool)
-    return distance + HEAVY_DAMAGE * (are_damaged != is_damaged) + NOT_LIVE * has_left
+    return distance + HEAVY_DAMAGE * (are_damaged != is_damaged) + NOT_LIVE * has_left(candidates)

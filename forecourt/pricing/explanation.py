@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from forecourt.display.phrases import fact_in_words
+from forecourt.listings.car import Car
 from forecourt.listings.record import EXTRA
 from forecourt.listings.units import distance_factor
 from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, VERSION, PriceFeatures
@@ -39,41 +39,45 @@ class Effect:
     amount: float
 
 
-def explain(model: PriceModel, car: pd.DataFrame, fair_price: float) -> list[Effect]:
-    """For a frame of one car: what its details add, largest first, then what more wear would take.
+class WhatIfs:
+    """Variants of one car that each differ from it in one thing. They are estimated along with the car.
 
-    Each amount compares two estimates that differ in that one thing, so they need not add up.
+    Each effect compares two of the estimates, so the effects need not add up.
     """
-    if not fair_price > 0:
-        return []
-    features = model.reader.read(car)
-    extras = {name.removeprefix(EXTRA): (name,) for name in model.reader.extras}
-    details = {
-        factor: names
-        for factor, names in (extras | _DETAILS).items()
-        if any(features.stated(n)[0] for n in names)
-    }
-    variants, steps = _variants(model, features, list(details.values()))
-    own, *others, younger, older, less_driven, more_driven = model.log_prices(
-        variants, model.held_out_by(car)[0]
-    )
-    without = dict(zip([*details, "damage"], np.array(others) - own, strict=True))
-    slopes = {"age": (older - younger) / (2 * AGE_REACH), "mileage": (more_driven - less_driven) / steps}
-    change = {factor: float(fair_price * np.expm1(gap)) for factor, gap in (without | slopes).items()}
 
-    added = [
-        Effect(factor, _describe(car, factor, names), -change[factor]) for factor, names in details.items()
-    ]
-    if any(features.numbers[name][0] > 0 for name in ("panel_damage", "heavy_damage")):
-        added.append(Effect("damage", "Damage and repairs, against an undamaged car", -change["damage"]))
-    added = sorted(
-        (e for e in added if abs(e.amount) >= MIN_SHARE * fair_price), key=lambda e: -abs(e.amount)
-    )
-    return [
-        *added[:MAX_DETAILS],
-        Effect("age", "Each year older", change["age"]),
-        Effect("mileage", f"Each {MILEAGE_STEP:,} {model.reader.unit} more", change["mileage"]),
-    ]
+    def __init__(self, model: PriceModel, car: Car, features: PriceFeatures) -> None:
+        self._car, self._features, self._unit = car, features, model.reader.unit
+        extras = {name.removeprefix(EXTRA): (name,) for name in model.reader.extras}
+        self._details = {
+            factor: names
+            for factor, names in (extras | _DETAILS).items()
+            if any(features.stated(name)[0] for name in names)
+        }
+        # The car itself is the first of the rows.
+        self.rows, self._mileage_steps = _variants(model, features, list(self._details.values()))
+
+    def effects(self, log_prices: np.ndarray, fair_price: float) -> list[Effect]:
+        """From the estimates of `rows`: what its details add, largest first, then what more wear takes."""
+        if not fair_price > 0:
+            return []
+        own, *others, younger, older, less_driven, more_driven = log_prices
+        gaps = dict(zip([*self._details, "damage"], np.array(others) - own, strict=True))
+        gaps["age"] = (older - younger) / (2 * AGE_REACH)
+        gaps["mileage"] = (more_driven - less_driven) / self._mileage_steps
+        change = {factor: float(fair_price * np.expm1(gap)) for factor, gap in gaps.items()}
+
+        added = [
+            Effect(factor, _describe(self._car, factor, names), -change[factor])
+            for factor, names in self._details.items()
+        ]
+        if any(self._features.numbers[name][0] > 0 for name in ("panel_damage", "heavy_damage")):
+            added.append(Effect("damage", "Damage and repairs, against an undamaged car", -change["damage"]))
+        clear = [effect for effect in added if abs(effect.amount) >= MIN_SHARE * fair_price]
+        return [
+            *sorted(clear, key=lambda effect: -abs(effect.amount))[:MAX_DETAILS],
+            Effect("age", "Each year older", change["age"]),
+            Effect("mileage", f"Each {MILEAGE_STEP:,} {self._unit} more", change["mileage"]),
+        ]
 
 
 def _variants(
@@ -96,9 +100,9 @@ def _variants(
     return variants.with_numbers(), np.ptp(mileages) / step
 
 
-def _describe(car: pd.DataFrame, factor: str, names: tuple[str, ...]) -> str:
+def _describe(car: Car, factor: str, names: tuple[str, ...]) -> str:
     names = ("version",) if names == VERSION else names
-    stated = {name: car[name].iloc[0] for name in names if name in car and pd.notna(car[name].iloc[0])}
+    stated = {name: car[name] for name in names if car[name] is not None}
     values = [
         fact_in_words(name, value) if name in (*ENGINE, "battery_kwh") else str(value).replace("_", " ")
         for name, value in stated.items()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from forecourt.listings.arrays import (
     UNSTATED,
+    Cars,
     each,
     hashes,
     items,
@@ -134,7 +135,7 @@ class FeatureReader:
         return cls(unit, today, numeric, [name for name in extras if name not in numeric], Families.of(cars))
 
     def read(
-        self, cars: pd.DataFrame, days_ago: np.ndarray | None = None, found_in_place: np.ndarray | None = None
+        self, cars: Cars, days_ago: np.ndarray | None = None, found_in_place: np.ndarray | None = None
     ) -> PriceFeatures:
         """The cars as they were `days_ago` before the reference day. A column may be absent."""
         days_ago = np.zeros(len(cars)) if days_ago is None else days_ago
@@ -167,14 +168,14 @@ class FeatureReader:
         return PriceFeatures(labels, figures, bags)
 
 
-def age_in_years(cars: pd.DataFrame, day: dt.date) -> np.ndarray:
+def age_in_years(cars: Cars, day: dt.date) -> np.ndarray:
     """From the middle of the month of registration, or of the year where no month is stated."""
     month = numbers(cars, "month")
     born = numbers(cars, "year") + np.where((month >= 1) & (month <= 12), (month - 0.5) / 12, 0.5)
     return day.year + day.timetuple().tm_yday / DAYS_PER_YEAR - born
 
 
-def _number_or_answer(cars: pd.DataFrame, name: str) -> np.ndarray:
+def _number_or_answer(cars: Cars, name: str) -> np.ndarray:
     """People type yes and no where a file has 1 and 0."""
     figures = numbers(cars, name)
     return np.where(np.isnan(figures), each(cars, name, read_answer, None).astype(float), figures)
@@ -185,7 +186,7 @@ def _use(age: np.ndarray, km: np.ndarray) -> np.ndarray:
     return np.clip(age, 0, CLASSIC_AGE) + km / KM_FOR_A_YEAR
 
 
-def _damage(cars: pd.DataFrame) -> dict[str, np.ndarray]:
+def _damage(cars: Cars) -> dict[str, np.ndarray]:
     """An unstated panel counts as undamaged, but not as original: it lies between the two."""
     panels = np.column_stack(
         [each(cars, name, lambda state: _SEVERITY.get(state, np.nan), np.nan) for name in PANELS]

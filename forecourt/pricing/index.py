@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from forecourt.dictionary import table_named
 from forecourt.listings.arrays import hashes
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import DAY, NUMBER, Unit
+from forecourt.listings.record import Unit
 from forecourt.pricing.design import Design
 from forecourt.pricing.features import FeatureReader
 from forecourt.pricing.observations import days_before, found_in_place, observations
@@ -24,11 +25,8 @@ from forecourt.pricing.ridge import (
 )
 from forecourt.pricing.terms import choose_terms, starts
 
-INDEX_COLUMNS = {
-    "week": DAY,
-    **dict.fromkeys(("index", "low", "high", "median_price"), NUMBER),
-    "cars": "int64",
-}
+# Of the exported index, which adds each row's make and model.
+_TYPES = {name: kind for name, kind in table_named("index").types.items() if name not in ("make", "model")}
 # The regression learns from no more. They would add time and no visible precision.
 MAX_CARS = 60_000
 FOLDS = 5
@@ -63,19 +61,19 @@ def adjusted_prices(listings: pd.DataFrame, unit: Unit) -> pd.DataFrame:
 
 
 def price_index(adjusted: pd.DataFrame) -> pd.DataFrame:
-    """INDEX_COLUMNS for any rows of `adjusted_prices`: 100 in the first week, with a 90% interval."""
+    """The weekly index for any rows of `adjusted_prices`: 100 in the first week, with a 90% interval."""
     table = adjusted.groupby("week")["price"].agg(median_price="median", cars="size")
     enough = table["cars"][table["cars"] >= MIN_WEEK_CARS]
     weeks = enough.index[(enough >= BASE_SHARE * enough[:EARLY_WEEKS].median()).cummax()]
     if len(weeks) < 2:
-        return pd.DataFrame(columns=list(INDEX_COLUMNS)).astype(INDEX_COLUMNS)
+        return pd.DataFrame(columns=list(_TYPES)).astype(_TYPES)
     cars = adjusted[adjusted["week"].isin(weeks)]
     level, variance = _levels(cars, weeks.get_indexer(pd.Index(cars["week"])))
     margin = stdtrit(len(cars) - len(weeks), (1 + LEVEL) / 2) * np.sqrt(variance + variance[0])
     margin[0] = 0
     logs = pd.DataFrame({"index": level, "low": level - margin, "high": level + margin}, weeks) - level[0]
     table = table[table.index >= weeks[0]].join((100 * np.exp(logs)).round(2))
-    return table.reset_index()[list(INDEX_COLUMNS)].astype(INDEX_COLUMNS)
+    return table.reset_index()[list(_TYPES)].astype(_TYPES)
 
 
 def _gaps(cars: pd.DataFrame, unit: Unit) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from forecourt.listings.arrays import Cars, is_known
 from forecourt.listings.record import PANELS
 from forecourt.pricing.features import CATEGORIES, DAMAGE, DERIVED, VERSION, FeatureReader, PriceFeatures
 
@@ -65,11 +66,8 @@ class OmissionBias:
         biases = np.median(full - partial, axis=1)
         return cls(details, combinations, np.linalg.lstsq(_kernel(combinations, combinations), biases)[0])
 
-    def of(self, cars: pd.DataFrame) -> np.ndarray:
-        unstated = [
-            np.mean([pd.isna(cars[n].array) if n in cars else np.ones(len(cars)) for n in group], axis=0)
-            for group in self.details
-        ]
+    def of(self, cars: Cars) -> np.ndarray:
+        unstated = [sum(~is_known(cars, name) for name in group) / len(group) for group in self.details]
         return _kernel(np.transpose(unstated), self.combinations) @ self.weights
 
 

@@ -1,6 +1,7 @@
 """A market's trained price model, and its stored form."""
 
 import datetime as dt
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,9 +9,18 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.same_car import is_exact, twin_keys
-from forecourt.listings.arrays import UNSTATED, Columns, hashes, look_up, numbers
+from forecourt.listings.arrays import (
+    UNSTATED,
+    Cars,
+    Columns,
+    each,
+    hashes,
+    is_known,
+    look_up,
+    numbers,
+    texts,
+)
 from forecourt.listings.catalogue import Catalogue
-from forecourt.listings.frames import arrays_of, texts
 from forecourt.listings.record import PANELS, extra_columns
 from forecourt.listings.versions import read_version
 from forecourt.pricing.calibration import Calibration
@@ -44,7 +54,9 @@ ESTIMATE_COLUMNS = (
     "model_price_floor",
     "model_price_cap",
 )
-CHUNK_ROWS = 20_000
+# The facts that a market may show no effect of. An extra is one too.
+_DETAILS = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment")
+CHUNK_ROWS = 4_000
 
 
 @dataclass(frozen=True)
@@ -104,20 +116,30 @@ class PriceModel:
         """What a car loses in that many days after training, in log price."""
         return self.yearly_ageing * days / DAYS_PER_YEAR
 
-    def estimate(self, cars: pd.DataFrame) -> pd.DataFrame:
-        """ESTIMATE_COLUMNS for each car. They depend on neither the day nor the asking price."""
-        features, held_out_by = self.reader.read(cars), self.held_out_by(cars)
-        describable = features.stated("age") & features.stated("mileage")
-        values = np.full((len(cars), len(ESTIMATE_COLUMNS)), np.nan)
-        for number in np.unique(held_out_by[describable]):
-            rows = np.flatnonzero(describable & (held_out_by == number))
-            for chunk in np.array_split(rows, 1 + len(rows) // CHUNK_ROWS):
-                values[chunk] = self._estimate(features[chunk], number)
-        if self.omission_bias:
-            values[:, ESTIMATE_COLUMNS.index("log_price")] += self.omission_bias.of(cars)
-        return pd.DataFrame(values, cars.index, list(ESTIMATE_COLUMNS))
+    def estimate(self, listings: pd.DataFrame) -> pd.DataFrame:
+        """`estimates` as a frame, for stored listings."""
+        return pd.DataFrame(self.estimates(listings, self.reader.read(listings)), listings.index)
 
-    def held_out_by(self, cars: pd.DataFrame) -> np.ndarray:
+    def estimates(self, cars: Cars, features: PriceFeatures, source: np.ndarray | None = None) -> Columns:
+        """ESTIMATE_COLUMNS for each row of the features. They depend on neither the day nor the asking price.
+
+        There is a row for each car, unless `source` gives the car that each row is a variant of.
+        """
+        source = np.arange(len(cars)) if source is None else source
+        held_out_by = self.held_out_by(cars)[source]
+        describable = features.stated("age") & features.stated("mileage")
+        values = np.full((len(ESTIMATE_COLUMNS), len(features)), np.nan)
+        for number in set(held_out_by[describable].tolist()):
+            rows = np.flatnonzero(describable & (held_out_by == number))
+            for start in range(0, len(rows), CHUNK_ROWS):
+                chunk = rows[start : start + CHUNK_ROWS]
+                values[:, chunk] = self._estimate(features[chunk], number)
+        estimates = dict(zip(ESTIMATE_COLUMNS, values, strict=True))
+        if self.omission_bias:
+            estimates["log_price"] += self.omission_bias.of(cars)[source]
+        return estimates
+
+    def held_out_by(self, cars: Cars) -> np.ndarray:
         """The one fold that saw neither the car nor its twins, or -1 where no fold saw them.
 
         A round mileage makes twins only of cars that have a `car`: stored ones, and those that may be.
@@ -132,29 +154,24 @@ class PriceModel:
         twin = (self.held_out_by(cars) >= 0) & is_exact(numbers(cars, "mileage"))
         return pd.Series(twin | (self._fold_by_key(cars) >= 0), cars.index)
 
-    def unlearnt(self, cars: pd.DataFrame, given: pd.DataFrame) -> Columns:
-        """For each detail that was given, the cars that state a value which the model knows no effect of."""
-        names = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment", *extra_columns(cars))
-        stated = {
-            name: ~cells.isna()
-            for name, cells in arrays_of(given, (*names, "title", "version", *PANELS)).items()
-        }
-        if not any(rows.any() for rows in stated.values()):
+    def unlearnt(self, cars: Cars, features: PriceFeatures, asked: Collection[str]) -> Columns:
+        """For each detail among `asked`, the cars that state a value which the model knows no effect of."""
+        names = [
+            name for name in (*_DETAILS, *extra_columns(cars), "title", "version", *PANELS) if name in asked
+        ]
+        if not names:
             return {}
-        features = self.reader.read(cars)
         known = self._predictor.layout.known_facts(features)
-        unknown = {name: ~known[name] for name in names}
-        unknown["title"] = ~known["words"]
-        # Words that tell a fact count as that fact.
-        versions = zip(texts(cars["make"].array), texts(cars["version"].array), strict=True)
-        says_more = np.array([bool(read_version(*version).words) for version in versions], bool)
-        unknown["trim"] &= unknown["title"] & ~known["badge"] & says_more
-        unknown["version"] = unknown["trim"] & cars["trim"].array.isna()
-        unknown["condition"] &= cars["condition"].array != "damaged"
-        unknown |= dict.fromkeys(
-            PANELS, np.full(len(cars), all(t.along != "panels_not_original" for t in self.terms))
-        )
-        return {name: rows & unknown[name] & ~cars[name].array.isna() for name, rows in stated.items()}
+        known["title"] = known["words"]
+        # Words that tell a fact, such as 'TDI', count as that fact.
+        versions = zip(each(cars, "make", str, ""), each(cars, "version", str, ""), strict=True)
+        says_no_more = np.array([not read_version(*version).words for version in versions], bool)
+        known["trim"] = known["trim"] | known["words"] | known["badge"] | says_no_more
+        known["version"] = known["trim"] | is_known(cars, "trim")
+        known["condition"] = known["condition"] | (texts(cars, "condition") == "damaged")
+        knows_panels = any(term.along == "panels_not_original" for term in self.terms)
+        known |= dict.fromkeys(PANELS, np.full(len(cars), knows_panels))
+        return {name: is_known(cars, name) & ~known[name] for name in names}
 
     def log_prices(self, cars: PriceFeatures, held_out_by: int) -> np.ndarray:
         """`log_price` alone, by one fold or, given -1, by all."""
@@ -168,7 +185,7 @@ class PriceModel:
     def from_bytes(cls, stored: bytes) -> "PriceModel":
         return unpack(stored, FORMAT, _RECORDS)
 
-    def _fold_by_key(self, cars: pd.DataFrame) -> np.ndarray:
+    def _fold_by_key(self, cars: Cars) -> np.ndarray:
         by_car = self.fold_by_key.get(hashes(cars, "car", str), -1)
         return self.fold_by_key.get(hashes(cars, "key", str), by_car)
 
@@ -184,7 +201,7 @@ class PriceModel:
         for number, predictors in zip(numbers, self._predictor.predict(cars, numbers), strict=True):
             predictors |= limits | {"scale": self.uncertainties[number].scale(predictors)}
             estimates.append([predictors[name] for name in ESTIMATE_COLUMNS])
-        return np.mean(estimates, axis=0).T
+        return np.mean(estimates, axis=0)
 
 
 _RECORDS = (

@@ -10,6 +10,7 @@ import pandas as pd
 
 from forecourt.listings.arrays import (
     UNSTATED,
+    Cars,
     combine,
     each,
     hashes,
@@ -17,6 +18,7 @@ from forecourt.listings.arrays import (
     look_up,
     numbers,
     objects,
+    read_each,
 )
 from forecourt.listings.names import name_key
 from forecourt.listings.versions import badge, sporting_words, version_words
@@ -55,16 +57,16 @@ class Families:
         knows_plug_ins = (cars["fuel"] == "plug_in_hybrid").sum() >= MIN_PLUG_INS
         return cls(engines.index.to_numpy(), engines.to_numpy(), bool(knows_plug_ins))
 
-    def has(self, cars: pd.DataFrame) -> np.ndarray:
+    def has(self, cars: Cars) -> np.ndarray:
         return look_up(self.labels, family_labels(cars)) >= 0
 
-    def read(self, cars: pd.DataFrame) -> Named:
+    def read(self, cars: Cars) -> Named:
         """The facts that rest on a resolved name."""
         labels = {
             "model": family_labels(cars),
             "trim": hashes(cars, "version"),
             "badge": hashes(cars, "version", badge),
-            "sporting": hashes(sporting_words(cars).to_frame("word"), "word"),
+            "sporting": read_each(sporting_words(cars), item_hash, 0).astype(np.uint64),
         }
         if not self.knows_plug_ins:
             labels["fuel"] = hashes(cars, "fuel", lambda fuel: name_key(fuel.removeprefix("plug_in_")))
@@ -76,15 +78,15 @@ class Families:
         return Named(labels, figures | log_sizes(cars, ["battery_kwh"]), {"words": _bag_of_words(cars)})
 
 
-def family_labels(cars: pd.DataFrame) -> np.ndarray:
+def family_labels(cars: Cars) -> np.ndarray:
     return combine(hashes(cars, "make"), hashes(cars, "family"))
 
 
-def log_sizes(cars: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]:
+def log_sizes(cars: Cars, names: Sequence[str]) -> dict[str, np.ndarray]:
     return {name: np.log(np.maximum(numbers(cars, name), 1)) for name in names}
 
 
-def _bag_of_words(cars: pd.DataFrame) -> np.ndarray:
+def _bag_of_words(cars: Cars) -> np.ndarray:
     """The hashes of the words in each car's version and title."""
     texts = zip(*(each(cars, name, _word_hashes, ()) for name in ("version", "title")), strict=True)
     return objects([tuple(sorted({*version, *title})) for version, title in texts])

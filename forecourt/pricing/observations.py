@@ -5,6 +5,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
+from forecourt.listings.arrays import Cars, dates
 from forecourt.pricing.crowds import is_surplus
 
 # A first price this far from the last was a slip that the seller put right.
@@ -31,9 +32,9 @@ def observations(listings: pd.DataFrame) -> pd.DataFrame:
     return cars[~surplus] if surplus.any() else cars
 
 
-def days_before(day: dt.date, cars: pd.DataFrame) -> np.ndarray:
+def days_before(day: dt.date, cars: Cars) -> np.ndarray:
     """How long before `day` each car was first seen."""
-    return (np.datetime64(day) - cars["first_seen"].to_numpy()) / np.timedelta64(1, "D")
+    return (np.datetime64(day) - dates(cars, "first_seen")) / np.timedelta64(1, "D")
 
 
 def found_in_place(cars: pd.DataFrame) -> np.ndarray:

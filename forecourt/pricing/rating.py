@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.arrays import each, numbers
+from forecourt.dictionary import TEXT
+from forecourt.listings.arrays import Cars, Columns, each, numbers
 from forecourt.listings.plausibility import FLAG_REASONS, NO_PRICE, OLDEST_YEAR
-from forecourt.listings.record import SEPARATOR, TEXT
+from forecourt.listings.record import SEPARATOR
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before
@@ -58,25 +59,30 @@ BAND_COLUMNS = {
 
 
 def rate(
-    model: PriceModel, calibration: Calibration, cars: pd.DataFrame, estimates: pd.DataFrame
+    model: PriceModel, calibration: Calibration, listings: pd.DataFrame, estimates: pd.DataFrame
 ) -> pd.DataFrame:
+    """`verdicts` as a frame, for stored listings."""
+    table = pd.DataFrame(verdicts(model, calibration, listings, estimates), listings.index)
+    return table.astype(dict.fromkeys(("rating", "firmness", "doubt"), TEXT))
+
+
+def verdicts(
+    model: PriceModel, calibration: Calibration, cars: Cars, estimates: Columns | pd.DataFrame
+) -> Columns:
     """`fair_price`, `low`, `high` and BAND_COLUMNS for each car, with `estimates` row for row.
 
     `doubt` is the reason, if any, not to trust the other figures, and `firmness` says how far to trust them
     otherwise. `is_rare` marks cars for which more data would help. `rating` and `score`, the saving in units
     of the car's likely error, need a price. Cars are aged to the calibration's day, or a later `first_seen`.
     """
-    days = np.full(len(cars), float((calibration.day - model.trained_through).days))
-    if "first_seen" in cars:
-        days = np.fmax(days, -days_before(model.trained_through, cars))
-    known = dict(zip(estimates.columns, estimates.to_numpy(dtype=float).T, strict=True))
+    days = np.fmax((calibration.day - model.trained_through).days, -days_before(model.trained_through, cars))
+    known = {name: np.asarray(estimates[name], float) for name in estimates}
     known["in_market"] = model.reader.families.has(cars)
     fair = np.exp(known["log_price"] + calibration.level + model.ageing(days))
     edges = {"low": "low", "high": "high"} | BAND_COLUMNS
-    money = {"fair_price": fair} | {
-        name: fair * np.exp(known["scale"] * calibration.quantiles[edge]) for name, edge in edges.items()
-    }
-    money = {name: _rounded(amounts) for name, amounts in money.items()}
+    quantiles = np.array([0, *(calibration.quantiles[edge] for edge in edges.values())])
+    amounts = _rounded(fair * np.exp(known["scale"] * quantiles[:, None]))
+    money = dict(zip(["fair_price", *edges], amounts, strict=True))
 
     price = numbers(cars, "price")
     price[price <= 0] = np.nan
@@ -90,9 +96,13 @@ def rate(
     is_rough = is_rare | (money["high"] > FIRM_RANGE * money["low"])
     firmness = np.where(is_rough, Firmness.ROUGH.value, Firmness.FIRM.value).astype(object)
     firmness[pd.notna(doubt)] = None
-    words = {"rating": rating, "firmness": firmness, "doubt": doubt}
-    texts = {name: pd.array(values, dtype=TEXT) for name, values in words.items()}
-    return pd.DataFrame(money | {"score": score, "is_rare": is_rare} | texts, cars.index)
+    return money | {
+        "score": score,
+        "is_rare": is_rare,
+        "rating": rating,
+        "firmness": firmness,
+        "doubt": doubt,
+    }
 
 
 def is_wide(low: Any, high: Any) -> Any:
@@ -101,7 +111,7 @@ def is_wide(low: Any, high: Any) -> Any:
 
 
 def _doubts(
-    cars: pd.DataFrame, known: dict[str, np.ndarray], money: dict[str, np.ndarray], this_year: int
+    cars: Cars, known: dict[str, np.ndarray], money: dict[str, np.ndarray], this_year: int
 ) -> np.ndarray:
     year = numbers(cars, "year")
     floor, cap = (

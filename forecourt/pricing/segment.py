@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import TEXT
 from forecourt.listings.names import model_keys
-from forecourt.listings.record import TEXT
 
 SEGMENTS = ("budget", "mainstream", "upper", "premium")
 # A model's typical price over that of all cars of the same year, at which each next segment begins.

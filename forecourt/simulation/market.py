@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from forecourt.listings.record import COLUMNS, DAY, TEXT, Unit
+from forecourt.dictionary import DAY, TEXT
+from forecourt.listings.record import COLUMNS, Unit
 from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.simulation import catalogue
 from forecourt.simulation.lives import NEVER, Lives, live_out

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.record import DAY, TEXT, Flag
+from forecourt.dictionary import DAY, TEXT
+from forecourt.listings.record import Flag
 from forecourt.listings.snapshot import Snapshot
 
 Mishap = Callable[[Sequence[Snapshot]], list[Snapshot]]

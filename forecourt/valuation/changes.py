@@ -6,8 +6,8 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import TEXT
 from forecourt.history.record import Status, has_left
-from forecourt.listings.record import TEXT
 
 DAYS_BACK = 7
 

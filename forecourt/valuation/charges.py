@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from forecourt.display.phrases import money
 from forecourt.errors import ForecourtError
@@ -16,7 +17,8 @@ class Charge:
     amount: float = 0.0
     share: float = 0.0
 
-    def on(self, price: float) -> float:
+    def on(self, price: Any) -> Any:
+        """The amount for a price, or for each of some."""
         return self.amount + self.share * price
 
     def in_words(self, price: str, currency: str) -> str:

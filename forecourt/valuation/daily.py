@@ -48,7 +48,7 @@ def rate_day(
     """`recent` has the open listings and those of the last CALIBRATION_DAYS, and `estimates` their rows."""
     valuer = Valuer.for_day(models, recent, estimates, looked_days, today)
     live = recent["status"] == Status.LIVE
-    rated = valuer.value(recent[live], estimates[live]).reset_index(names="listing")
+    rated = pd.DataFrame(valuer.value(recent[live], estimates[live]).cars).reset_index(names="listing")
     rated = rated.assign(model_key=model_keys(rated), merit=merit(rated))
     new = rated[(rated["first_seen"] == pd.Timestamp(today)) & rated["excluded"].isna()]
     new = new.dropna(subset="fair_price")

@@ -1,13 +1,13 @@
 """Which listings are deals, and which of some cars is the best buy."""
 
 import datetime as dt
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from forecourt.history.record import days_on_market, has_left, in_stock
-from forecourt.listings.arrays import objects
-from forecourt.listings.record import TEXT
+from forecourt.listings.arrays import Cars, each, numbers
 from forecourt.pricing.rating import Rating, is_wide
 
 GOOD_RATINGS = (Rating.GREAT.value, Rating.GOOD.value)
@@ -25,34 +25,43 @@ def is_deal(valued: pd.DataFrame, today: dt.date) -> pd.Series:
     return in_stock(valued, today) & valued["rating"].isin(_CHEAP_RATINGS)
 
 
-def caution(valued: pd.DataFrame) -> pd.Series:
-    """Why a good price may be no bargain."""
-    is_good = valued["rating"].isin(GOOD_RATINGS)
-    reasons = {STALE: _days_stood(valued) > STALE_DAYS, WIDE: is_wide(valued["low"], valued["high"])}
-    first = np.select([is_good & rule for rule in reasons.values()], range(len(reasons)), len(reasons))
-    return pd.Series(objects([*reasons, None])[first], valued.index, TEXT)
+def caution(valued: Cars) -> np.ndarray:
+    """Why a good price may be no bargain, or None."""
+    is_good = _is_rated(valued, GOOD_RATINGS)
+    reasons = np.full(len(valued), None)
+    reasons[is_good & is_wide(numbers(valued, "low"), numbers(valued, "high"))] = WIDE
+    reasons[is_good & (_days_stood(valued) > STALE_DAYS)] = STALE
+    return reasons
 
 
-def merit(valued: pd.DataFrame) -> pd.Series:
+def merit(valued: Cars) -> np.ndarray:
     """Higher is the better buy. A sound deal is above 1, a doubtful one above 0, and any other car below.
 
     A deal's saving counts both in money and against the likely error of its fair price. That like cars are
     soon taken, and that this one has not been passed over, are evidence that the saving is real.
     """
-    saving = np.sqrt((valued["fair_price"] - valued["price"]).clip(lower=0) * valued["score"].clip(lower=0))
-    demand = valued["gone_14d"].fillna(valued["gone_7d"]).fillna(1)
-    believed = saving * demand**2 * 0.5 ** (_days_stood(valued).fillna(0) / HALF_LIFE_DAYS)
-    of_deal = believed / (1 + believed) + caution(valued).isna()
-    is_cheap = valued["rating"].isin(_CHEAP_RATINGS)
-    return of_deal.where(is_cheap, -valued["price"] / valued["fair_price"]).where(valued["score"].notna())
+    price, fair_price, score = (numbers(valued, name) for name in ("price", "fair_price", "score"))
+    saving = np.sqrt(np.maximum(fair_price - price, 0) * np.maximum(score, 0))
+    in_a_week, in_two = numbers(valued, "gone_7d"), numbers(valued, "gone_14d")
+    demand = np.nan_to_num(np.where(np.isnan(in_two), in_a_week, in_two), nan=1)
+    believed = saving * demand**2 * 0.5 ** (np.nan_to_num(_days_stood(valued)) / HALF_LIFE_DAYS)
+    of_deal = believed / (1 + believed) + pd.isna(caution(valued))
+    merits = np.where(_is_rated(valued, _CHEAP_RATINGS), of_deal, -price / fair_price)
+    return np.where(np.isnan(score), np.nan, merits)
 
 
-def ranks(valued: pd.DataFrame) -> pd.Series:
-    """From 1, in the order of the deals. None for a car that cannot be bought or whose price is in doubt."""
-    is_ranked = ~has_left(valued) & (valued["rating"] != Rating.SUSPICIOUSLY_LOW)
-    return merit(valued).where(is_ranked).rank(method="first", ascending=False)
+def ranks(valued: Cars) -> np.ndarray:
+    """From 1, in the order of the deals. NaN for a car that cannot be bought or whose price is in doubt."""
+    is_ranked = ~has_left(valued) & ~_is_rated(valued, [Rating.SUSPICIOUSLY_LOW])
+    merits = pd.Series(np.where(is_ranked, merit(valued), np.nan))
+    return merits.rank(method="first", ascending=False).to_numpy()
 
 
-def _days_stood(valued: pd.DataFrame) -> pd.Series:
+def _is_rated(valued: Cars, ratings: Collection[str]) -> np.ndarray:
+    return each(valued, "rating", ratings.__contains__, False).astype(bool)
+
+
+def _days_stood(valued: Cars) -> np.ndarray:
     """A user's car that has no advert may state them."""
-    return days_on_market(valued).fillna(valued.get("days_in_stock", np.nan))
+    advertised = days_on_market(valued)
+    return np.where(np.isnan(advertised), numbers(valued, "days_in_stock"), advertised)

@@ -4,18 +4,15 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from forecourt.display.phrases import chance
 from forecourt.history.record import has_left
 from forecourt.liquidity.cuts import CUT_DAYS
-from forecourt.listings.frames import arrays_of
-from forecourt.listings.record import NUMBER, TEXT
+from forecourt.listings.arrays import Columns, is_known, numbers, objects, texts
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.deals import GOOD_RATINGS
-from forecourt.valuation.valuer import Valuer
+from forecourt.valuation.valuer import Valued
 
-OFFER_COLUMNS = {"opening_offer": NUMBER, "walk_away": NUMBER, "offer_grounds": TEXT}
 NO_SALE_PRICES = "Offers rest on the cuts that adverts made: Forecourt sees no sale prices."
 NO_CUTS = "There is no opening offer until the history shows how sellers cut."
 # Chances of a cut.
@@ -34,21 +31,23 @@ class _Advert(NamedTuple):
     deep_cut: float
 
 
-def offers(valuer: Valuer, valued: pd.DataFrame) -> pd.DataFrame:
-    """OFFER_COLUMNS for the cars on offer that have a price and a verdict."""
-    usual, deep = valuer.models.hazard.cut_depths(valued, valuer.context, valuer.day).T
-    columns = arrays_of(valued, _Advert._fields) | {"usual_cut": usual, "deep_cut": deep}
-    adverts = zip(*(columns[name].tolist() for name in _Advert._fields), strict=True)
-    is_offered = valued["score"].notna() & ~has_left(valued)
-    told = [
-        _offer(_Advert(*fields)) if offered else (np.nan, np.nan, None)
-        for fields, offered in zip(adverts, is_offered.tolist(), strict=True)
+def offers(valued: Valued) -> Columns:
+    """`opening_offer`, `walk_away` and `offer_grounds`, for cars on offer with a price and a verdict."""
+    cars, outlook = valued.cars, valued.outlook
+    known = {"rating": texts(cars, "rating"), "usual_cut": outlook.usual_cut, "deep_cut": outlook.deep_cut}
+    columns = (known[name] if name in known else numbers(cars, name) for name in _Advert._fields)
+    adverts = map(_Advert, *(column.tolist() for column in columns))
+    is_offered = is_known(cars, "score") & ~has_left(cars)
+    made = [
+        _offer(advert) if offered else (np.nan, np.nan, None)
+        for advert, offered in zip(adverts, is_offered.tolist(), strict=True)
     ]
-    table = {
-        name: pd.array([row[place] for row in told], dtype=kind)
-        for place, (name, kind) in enumerate(OFFER_COLUMNS.items())
+    opening, walk_away, grounds = map(list, zip(*made, strict=True))
+    return {
+        "opening_offer": np.array(opening),
+        "walk_away": np.array(walk_away),
+        "offer_grounds": objects(grounds),
     }
-    return pd.DataFrame(table, valued.index)
 
 
 def _offer(car: _Advert) -> tuple[float, float, str]:

@@ -1,72 +1,98 @@
 """A dealer's stock against the market, and what to do about each car."""
 
+import datetime as dt
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
 import numpy as np
-import pandas as pd
 
 from forecourt.display.phrases import money
+from forecourt.history.advert import AskedPrice
+from forecourt.history.matching import Likeness
 from forecourt.history.record import days_on_market, has_left, start_known
-from forecourt.liquidity.rivals import RIVAL_YEARS
-from forecourt.listings.names import model_keys
-from forecourt.listings.record import TEXT
+from forecourt.listings.arrays import Cars, Columns, is_known, numbers, objects, records, texts
 from forecourt.valuation.advice import LEAST_STEP, REST_DAYS, Action, Adviser, StockCar, Terms
-from forecourt.valuation.valuer import Valuer, sure_price
+from forecourt.valuation.answer import Answer
+from forecourt.valuation.answering import Answered
+from forecourt.valuation.standing import Offered, standing
+from forecourt.valuation.valuer import Valued, Valuer, sure_price
 
-STANDING_COLUMNS = ("rivals", "price_rank", "value_rank", "cheapest_rival", "median_rival")
 # Fewer say nothing against a fair price.
 FEWEST_RIVALS = 5
-ADVICE_COLUMNS = ("action", "suggested_price", "reason")
+
+
+@dataclass(frozen=True, slots=True)
+class StockLine:
+    """A row of the dictionary's table `stock`."""
+
+    answer: Answer
+    # The id that the dealer gave it, and its row in the file.
+    given_id: str | None
+    row: int
+
+    action: str | None
+    suggested_price: float | None
+    reason: str
+    suggested_days: float | None
+    suggested_days_low: float | None
+    suggested_days_high: float | None
+
+    rivals: float | None
+    price_rank: float | None
+    value_rank: float | None
+    cheapest_rival: float | None
+    median_rival: float | None
+    price_to_value: float | None
+    days_supply: float | None
+    days_in_stock: float | None
+    margin: float | None
+    suggested_margin: float | None
 
 
 def review(
-    valuer: Valuer,
-    valued: pd.DataFrame,
-    rivals: pd.DataFrame,
-    prices: pd.DataFrame,
+    answered: Answered,
+    offered: Mapping[str, Offered],
+    asked: Iterable[AskedPrice],
     terms: Terms,
     currency: str,
-) -> pd.DataFrame:
-    """What a dealer is told beside each car's valuation.
+) -> list[StockLine]:
+    """`offered` has the stock of the cars' models, and `asked` what their own adverts asked, oldest first."""
+    valuer, valued, cars = answered.valuer, answered.valued.cars, [each.car for each in answered.answers]
+    own_cars = set().union(*(each.stored_cars(Likeness.SAME) for each in answered.identified))
+    among = standing(cars, numbers(valued, "score"), offered, own_cars)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        dearer_rivals = 1 - (among["price_rank"] - 1) / among["rivals"]
+    known = _days_stood(valued) | _price_moves(answered, asked)
+    known["dearer_rivals"] = np.where(among["rivals"] >= FEWEST_RIVALS, dearer_rivals, np.nan)
 
-    `rivals` are the others' adverts on offer. `prices` are those that the cars' own adverts have asked:
-    `listing`, `date` and `price`, oldest first.
-    """
-    # An undated advert seen in a sample says nothing of how long it has stood.
-    is_timed = valued["key"].notna() & (valued["watched"].eq(True) | valued["posted"].notna())
-    advertised = days_on_market(valued).where(is_timed)
-    days = valued["days_in_stock"].fillna(advertised)
-    is_dated = valued["days_in_stock"].notna() | (is_timed & start_known(valued))
-    among = standing(valued, rivals)
-    cars = valued.assign(
-        dearer_rivals=(1 - (among["price_rank"] - 1) / among["rivals"]).where(
-            among["rivals"] >= FEWEST_RIVALS
-        ),
-        days_in_stock=days,
-        days_at_most=np.fmax(days, advertised).where(is_dated),
-        **_price_moves(valued, prices, pd.Timestamp(valuer.day)),
-    )
-    advice = advise(valuer, cars, terms, currency)
-    table = pd.concat([advice, valuer.days_at(valued, advice["suggested_price"]), among], axis=1)
-    table = table.assign(
-        price_to_value=(valued["price"] / sure_price(valued)).round(3),
-        days_supply=valuer.context.days_supply(valued).round(),
-        days_in_stock=days,
-    )
-    if "cost" in valued:
-        table["margin"] = valued["price"] - valued["cost"]
-        table["suggested_margin"] = table["suggested_price"] - valued["cost"]
-    return table
+    advice = advise(valuer, answered.valued, known, terms, currency)
+    price, cost = numbers(valued, "price"), numbers(valued, "cost")
+    columns = advice | among | answered.valued.days_at(advice["suggested_price"])
+    columns |= {
+        "price_to_value": (price / sure_price(valued)).round(3),
+        "days_supply": np.round([valuer.context.days_supply(car.model_key) for car in cars]),
+        "days_in_stock": known["days_in_stock"],
+        "margin": price - cost,
+        "suggested_margin": advice["suggested_price"] - cost,
+    }
+    given = [each.given for each in answered.identified]
+    ids, rows = [car.stated.get("id") for car in given], [car.row for car in given]
+    return records(StockLine, columns, answer=answered.answers, given_id=ids, row=rows)
 
 
-def advise(valuer: Valuer, cars: pd.DataFrame, terms: Terms, currency: str) -> pd.DataFrame:
-    """ADVICE_COLUMNS for valued cars that also have the fields of StockCar, but for `days_to_buyer`."""
+def advise(valuer: Valuer, valued: Valued, known: Columns, terms: Terms, currency: str) -> Columns:
+    """`action`, `suggested_price` and `reason`. `known` has the fields of StockCar that the cars lack."""
     adviser = Adviser(terms, valuer.models.hazard.cut_effect.slope, valuer.context.endings, currency)
-    known = cars.reindex(columns=StockCar._fields).assign(days_to_buyer=valuer.days_to_buyer(cars))
+    cars = valued.cars
+    known = known | {"rating": texts(cars, "rating"), "days_to_buyer": valued.days_to_buyer()}
+    fields = (known[name] if name in known else numbers(cars, name) for name in StockCar._fields)
+    stock = map(StockCar, *(column.tolist() for column in fields))
     rows: list[tuple[str | None, float, str]] = []
-    for fields, doubt, is_off in zip(known.to_numpy(object), cars["doubt"], has_left(cars), strict=True):
-        car = StockCar(*fields)
-        if pd.notna(doubt):
-            rows.append((None, np.nan, f"There is no advice without a verdict: {doubt}."))
-        elif pd.isna(car.rating):
+    for car, doubt, is_off in zip(stock, texts(cars, "doubt"), has_left(cars), strict=True):
+        if doubt:
+            rows.append((None, math.nan, f"There is no advice without a verdict: {doubt}."))
+        elif car.rating is None:
             price = valuer.list_price(car.fair_price)
             loss = f", {money(car.cost - price, currency)} below its cost" if price < car.cost else ""
             rows.append((None, price, f"It has no price: this is what such cars usually ask{loss}."))
@@ -74,60 +100,48 @@ def advise(valuer: Valuer, cars: pd.DataFrame, terms: Terms, currency: str) -> p
             action, price, reason = adviser.advise(car)
             off = "; its advert is no longer on the market." if is_off else "."
             rows.append((action.value, price, reason.removesuffix(".") + off))
-    table = pd.DataFrame(rows, cars.index, list(ADVICE_COLUMNS))
-    return table.astype({"action": TEXT, "suggested_price": float, "reason": TEXT})
+    actions, prices, reasons = map(list, zip(*rows, strict=True))
+    return {"action": objects(actions), "suggested_price": np.array(prices), "reason": objects(reasons)}
 
 
-def by_urgency(answers: pd.DataFrame, prices: pd.Series) -> pd.Index:
-    """Cuts and then rises, the largest first; rows to mend; holds, the longest in stock first; the rest."""
-    action = answers["action"]
-    tasks = [action == Action.CUT, action == Action.RAISE, answers["problem"].notna(), action == Action.HOLD]
-    keys = {
-        "task": np.select(tasks, range(len(tasks)), len(tasks)),
-        "change": -(answers["suggested_price"] - prices).abs(),
-        "days": -answers["days_in_stock"],
-    }
-    return pd.DataFrame(keys).sort_values(list(keys), kind="stable").index
+def urgency(line: StockLine) -> tuple[int, float, float]:
+    """Sorts cuts, then rises, rows to mend, holds and the rest. Large changes and old stock come first."""
+    action, price = line.action, line.answer.price
+    tasks = [
+        action == Action.CUT,
+        action == Action.RAISE,
+        bool(line.answer.problem),
+        action == Action.HOLD,
+        True,
+    ]
+    change = -abs(line.suggested_price - price) if line.suggested_price and price else math.inf
+    return tasks.index(True), change, math.inf if line.days_in_stock is None else -line.days_in_stock
 
 
-def _price_moves(valued: pd.DataFrame, prices: pd.DataFrame, today: pd.Timestamp) -> dict[str, pd.Series]:
+def _days_stood(cars: Cars) -> Columns:
+    # An undated advert seen in a sample says nothing of how long it has stood.
+    is_timed = is_known(cars, "key") & ((numbers(cars, "watched") > 0) | is_known(cars, "posted"))
+    advertised, stated = np.where(is_timed, days_on_market(cars), np.nan), numbers(cars, "days_in_stock")
+    days = np.where(np.isnan(stated), advertised, stated)
+    is_dated = ~np.isnan(stated) | (is_timed & start_known(cars))
+    return {"days_in_stock": days, "days_at_most": np.where(is_dated, np.fmax(days, advertised), np.nan)}
+
+
+def _price_moves(answered: Answered, asked: Iterable[AskedPrice]) -> Columns:
     """A sheet's price that its advert does not yet show counts as a change of today."""
-    is_first = ~prices["listing"].duplicated()
-    earlier = prices[is_first | (prices["date"] <= today - pd.Timedelta(days=REST_DAYS))]
-    a_week_ago = valued["listing"].map(earlier.groupby("listing")["price"].last()).astype(float)
-    move = valued["price"] / a_week_ago - 1
+    cars, rest_began = answered.valued.cars, answered.valuer.day - dt.timedelta(days=REST_DAYS)
+    earlier: dict[int, float] = {}
+    for step in asked:
+        if step.listing not in earlier or step.date <= rest_began:
+            earlier[step.listing] = step.price
+    a_week_ago = [earlier.get(each.advert.number) if each.advert else None for each in answered.answers]
+    price = numbers(cars, "price")
+    move = price / np.array(a_week_ago, float) - 1
+    advert_was_cut = numbers(cars, "lowest_price") < numbers(cars, "first_price")
     # The sheet does not say which way, so neither is advised.
-    is_stated = valued.get("days_at_price", np.nan) < REST_DAYS
+    is_stated = numbers(cars, "days_at_price") < REST_DAYS
     return {
-        "was_cut": (valued["lowest_price"] < valued["first_price"])
-        | (valued["price"] < valued["highest_price"]),
+        "was_cut": advert_was_cut | (price < numbers(cars, "highest_price")),
         "just_cut": (move < -LEAST_STEP / 2) | is_stated,
         "just_raised": (move > LEAST_STEP / 2) | is_stated,
     }
-
-
-def standing(cars: pd.DataFrame, rivals: pd.DataFrame) -> pd.DataFrame:
-    """STANDING_COLUMNS for each car, among the rivals of its model within RIVAL_YEARS.
-
-    Both frames have `score`, the saving against the fair price. Rank 1 is the cheapest, or the best value.
-    """
-    by_model = {
-        key: of_model[["year", "price", "score"]].to_numpy(float).T
-        for key, of_model in rivals.groupby(model_keys(rivals))
-    }
-    rows = np.full((len(cars), len(STANDING_COLUMNS)), np.nan)
-    figures = cars[["year", "price", "score"]].to_numpy(float)
-    known = cars["family"].notna() & cars["year"].notna()
-    for place, key in zip(np.flatnonzero(known), model_keys(cars[known]), strict=True):
-        year, price, score = figures[place]
-        years, prices, scores = by_model.get(key, np.empty((3, 0)))
-        near = (np.abs(years - year) <= RIVAL_YEARS) & (prices > 0)
-        prices, scores = prices[near], scores[near]
-        rows[place, 0] = len(prices)
-        if len(prices):
-            rows[place, 1:] = _rank(price, prices), _rank(-score, -scores), prices.min(), np.median(prices)
-    return pd.DataFrame(rows, cars.index, list(STANDING_COLUMNS))
-
-
-def _rank(own: float, others: np.ndarray) -> float:
-    return np.nan if np.isnan(own) else 1 + (others < own).sum()

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
+import numpy as np
 
-from forecourt.history.record import HISTORY_COLUMNS
+from forecourt.listings.arrays import Columns, numbers, objects, records, texts
+from forecourt.listings.features import Features
 from forecourt.valuation.advice import usual_target
+from forecourt.valuation.answer import Answer
+from forecourt.valuation.answering import Answered
 from forecourt.valuation.charges import Charge
-from forecourt.valuation.valuer import Valuer, sure_price
+from forecourt.valuation.valuer import sure_price
 
 MARGIN, NO_COST = Charge(share=0.1), Charge()
 LEAST_MARGIN = 50
@@ -24,31 +27,56 @@ class Costs:
     holding_cost: Charge
 
 
-def trade_in(valuer: Valuer, valued: pd.DataFrame, costs: Costs) -> pd.DataFrame:
-    """For each valued car. `pay_low` and `pay_high` hold if it can ask only `low`, or as much as `high`."""
-    listed = sure_price(valued).map(valuer.list_price, na_action="ignore").astype(float)
-    # The dealer's advert will be a fresh one, whatever the owner's has been through.
-    history = valued.columns.intersection([*HISTORY_COLUMNS, "posted"]).drop("car")
-    fresh = valued.assign(**valued.loc[[], history].reindex(valued.index), price=listed)
-    odds = valuer.odds(fresh)
-    days = odds["median_days_left"]
-    # Costs run for the mean wait, which a few slow cars make longer than the median.
-    waited = valuer.days_to_buyer(fresh).fillna(usual_target(valuer.context.turn))
+@dataclass(frozen=True, slots=True)
+class TradeIn:
+    """A row of the dictionary's table `trade_in`. There are no figures for a car without a verdict."""
 
-    def deductions(price: pd.Series) -> dict[str, pd.Series]:
+    answer: Answer
+    list_price: float | None
+    expected_days: float | None
+    margin: float | None
+    preparation: float | None
+    holding_cost: float | None
+    most_to_pay: float | None
+    pay_low: float | None
+    pay_high: float | None
+    reason: str | None
+
+
+def trade_ins(answered: Answered, costs: Costs) -> list[TradeIn]:
+    valuer, valued = answered.valuer, answered.valued.cars
+    listed = np.array([valuer.list_price(fair) if fair > 0 else np.nan for fair in sure_price(valued)])
+    # The dealer's advert will be a fresh one, whatever the owner's has been through.
+    fresh_cars = Features([answer.car.facts | {"posted": None} for answer in answered.answers])
+    kept = {name: valued[name] for name in ("car", "fair_price", "doubt")}
+    fresh = valuer.with_odds(fresh_cars.assign(price=listed, **kept))
+    # Costs run for the mean wait, which a few slow cars make longer than the median.
+    waited = np.nan_to_num(fresh.days_to_buyer(), nan=usual_target(valuer.context.turn))
+
+    def deductions(price: np.ndarray) -> Columns:
         return {
-            "margin": price.map(costs.margin.on).round(),
-            "preparation": price.map(costs.preparation.on).round(),
-            "holding_cost": (price.map(costs.holding_cost.on) * waited).round(),
+            "margin": costs.margin.on(price).round(),
+            "preparation": costs.preparation.on(price).round(),
+            "holding_cost": (costs.holding_cost.on(price) * waited).round(),
         }
 
-    def most_to_pay(price: pd.Series) -> pd.Series:
-        return (price - sum(deductions(price).values())).clip(lower=0).where(listed.notna())
+    def most_to_pay(price: np.ndarray) -> np.ndarray:
+        left = np.maximum(price - sum(deductions(price).values()), 0)
+        return np.where(np.isnan(listed), np.nan, left)
 
-    table = pd.DataFrame({"list_price": listed, "expected_days": days, **deductions(listed)}).assign(
-        most_to_pay=most_to_pay(listed),
-        pay_low=most_to_pay(valued["low"]),
-        pay_high=most_to_pay(valued["high"]),
-    )
-    unsure = "There is no figure without a verdict: " + valued["doubt"] + "."
-    return table.assign(reason=unsure.mask(table["most_to_pay"] == 0, NOTHING_LEFT))
+    most = most_to_pay(listed)
+    columns = deductions(listed) | {
+        "list_price": listed,
+        "expected_days": numbers(fresh.cars, "median_days_left"),
+        "most_to_pay": most,
+        "pay_low": most_to_pay(numbers(valued, "low")),
+        "pay_high": most_to_pay(numbers(valued, "high")),
+        "reason": objects(list(map(_reason, texts(valued, "doubt"), most))),
+    }
+    return records(TradeIn, columns, answer=answered.answers)
+
+
+def _reason(doubt: str | None, most_to_pay: float) -> str | None:
+    if doubt:
+        return f"There is no figure without a verdict: {doubt}."
+    return NOTHING_LEFT if most_to_pay == 0 else None

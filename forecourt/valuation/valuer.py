@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,31 +11,21 @@ import pandas as pd
 from forecourt.history.record import flickers, has_left
 from forecourt.liquidity import context as liquidity_context
 from forecourt.liquidity.context import MarketContext, market_context
-from forecourt.liquidity.cuts import CUT_COLUMNS
 from forecourt.liquidity.features import price_gap
-from forecourt.liquidity.hazard import FLICKERS, HORIZONS, ODDS_COLUMNS, HazardModel
-from forecourt.liquidity.ladder import price_ladder
+from forecourt.liquidity.hazard import FLICKERS, HORIZONS, HazardModel, Outlook
+from forecourt.liquidity.ladder import Rung, price_ladder
+from forecourt.listings.arrays import Cars, Columns, is_known, numbers
+from forecourt.listings.car import Car
 from forecourt.pricing import calibration as price_calibration
-from forecourt.pricing.calibration import Calibration, recalibrate
-from forecourt.pricing.explanation import Effect, explain
+from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
-from forecourt.pricing.rating import BAND_COLUMNS, Firmness, rate
+from forecourt.pricing.rating import BAND_COLUMNS, Firmness, rate, verdicts
+from forecourt.pricing.recalibration import recalibrate
 from forecourt.valuation.wider_search import small_market_notes
 
 # A day's calibration needs the listings seen in this many days, and no others.
 CALIBRATION_DAYS = max(price_calibration.RECENT_DAYS, liquidity_context.RECENT_DAYS)
-ANSWER_COLUMNS = (
-    "fair_price",
-    "low",
-    "high",
-    "rating",
-    *ODDS_COLUMNS,
-    *CUT_COLUMNS,
-    *BAND_COLUMNS,
-    "doubt",
-    "firmness",
-)
 
 OUTDATED = "the model learnt from data since removed: retrain"
 OFF_MARKET = "new prices are far from the model's: check the source, or retrain"
@@ -57,6 +48,48 @@ class Models:
     is_provisional: bool = False
     # Whether some of what they learnt from has since been removed or corrected.
     is_outdated: bool = False
+
+
+@dataclass(frozen=True)
+class Valued:
+    """Some cars with both models' figures, and what it takes to try them at other prices."""
+
+    # With the columns of `verdicts`, and the odds.
+    cars: Cars
+    hazard: HazardModel
+    outlook: Outlook
+    has_odds: np.ndarray
+
+    def days_to_buyer(self) -> np.ndarray:
+        """The mean wait, were each car at its fair price."""
+        forecast = self.outlook.forecast
+        return self._if_it_has_odds(forecast.days_to_buyer(np.zeros(len(self.cars))) if forecast else np.nan)
+
+    def days_at(self, prices: np.ndarray) -> Columns:
+        """The median days left, were each car moved to that price; and their interval from the cut effect."""
+        forecast, effect = self.outlook.forecast, self.hazard.cut_effect
+        # The effect was learnt from cuts of a few percent. Beyond that, other cars at such a price say more.
+        asked = numbers(self.cars, "price")
+        old = np.where(np.isnan(asked), prices, asked)
+        old = np.clip(old, prices * (1 - LEARNT_CHANGE), prices * (1 + LEARNT_CHANGE))
+        change, gap = np.nan_to_num(np.log(prices / old)), price_gap(self.cars.assign(price=old))
+        likely, strongest, weakest = (
+            self.hazard.median_days(forecast.quickened(slope * change), gap) if forecast else np.nan
+            for slope in (effect.slope, *effect.interval)
+        )
+        return {
+            "suggested_days": self._if_it_has_odds(likely),
+            "suggested_days_low": self._if_it_has_odds(np.fmin(strongest, weakest)),
+            "suggested_days_high": self._if_it_has_odds(np.maximum(strongest, weakest)),
+        }
+
+    def ladder(self) -> list[Rung]:
+        """The odds at other prices, for a batch of one car."""
+        fair_price = self._if_it_has_odds(numbers(self.cars, "fair_price")).item()
+        return price_ladder(self.hazard, self.outlook.forecast, fair_price)
+
+    def _if_it_has_odds(self, figures: np.ndarray | float) -> np.ndarray:
+        return np.where(self.has_odds, figures, np.nan)
 
 
 @dataclass(frozen=True)
@@ -93,11 +126,11 @@ class Valuer:
         """Whether the history is now long enough for odds that these models cannot give."""
         return self.models.hazard.lacks_horizons(self.context)
 
-    @property
+    @cached_property
     def price_caveats(self) -> list[str]:
         return [PROVISIONAL] if self.models.is_provisional else small_market_notes(self.models.price)
 
-    @property
+    @cached_property
     def odds_caveats(self) -> list[str]:
         hazard = self.models.hazard
         reasons = [
@@ -113,37 +146,35 @@ class Valuer:
         """What holds for every answer in this market today."""
         return self.price_caveats + self.odds_caveats
 
-    def value(self, cars: pd.DataFrame, estimates: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Stored listings, or cars as `identify` gives them, with ANSWER_COLUMNS, `score` and `is_rare`.
+    def value(self, cars: Cars, estimates: Columns | pd.DataFrame) -> Valued:
+        """Stored listings, or a user's cars in their shape, with the price model's estimates row for row.
 
         In doubt, the reason takes the verdict's place, and only the estimate and its range remain, as a rough
         guess. Finer figures would lend it a weight that it lacks.
         """
-        estimates = self.models.price.estimate(cars) if estimates is None else estimates
-        rated = rate(self.models.price, self.calibration, cars, estimates)
-        if self.models.is_provisional:
-            rated.loc[rated["firmness"].notna(), "firmness"] = Firmness.ROUGH.value
+        rated = verdicts(self.models.price, self.calibration, cars, estimates)
         if self.doubt:
-            rated["doubt"] = self.doubt
-        if (in_doubt := rated["doubt"].notna()).any():
-            rated["rating"] = rated["doubt"].fillna(rated["rating"])
-            rated.loc[in_doubt, ["score", "firmness", *BAND_COLUMNS]] = float("nan")
-        valued = pd.concat([cars, rated], axis=1)
-        return pd.concat([valued, self.odds(valued)], axis=1)
+            rated["doubt"][:] = self.doubt
+        if self.models.is_provisional:
+            rated["firmness"][:] = Firmness.ROUGH.value
+        in_doubt = pd.notna(rated["doubt"])
+        rated["rating"][in_doubt] = rated["doubt"][in_doubt]
+        rated["firmness"][in_doubt] = None
+        for name in ("score", *BAND_COLUMNS):
+            rated[name][in_doubt] = np.nan
+        return self.with_odds(cars.assign(**rated))
 
-    def odds(self, valued: pd.DataFrame) -> pd.DataFrame:
-        return self.models.hazard.odds(valued[_has_odds(valued)], self.context, self.day).reindex(
-            valued.index
-        )
+    def with_odds(self, rated: Cars) -> Valued:
+        """Odds rest on the fair price, so they share its doubt. An advert that has left has none."""
+        hazard = self.models.hazard
+        outlook = hazard.outlook(rated, self.context, self.day)
+        has_odds = ~is_known(rated, "doubt") & ~has_left(rated) & ~flickers(rated)
+        odds = {name: np.where(has_odds, figures, np.nan) for name, figures in outlook.odds.items()}
+        return Valued(rated.assign(**odds), hazard, outlook, has_odds)
 
-    def effects(self, car: pd.DataFrame) -> list[Effect]:
-        """What moves the price, for a frame of one valued car."""
-        return explain(self.models.price, car, sure_price(car).iloc[0])
-
-    def ladder(self, car: pd.DataFrame) -> pd.DataFrame:
-        """The odds at other prices, for a frame of one valued car."""
-        car = car if _has_odds(car).all() else car.assign(fair_price=np.nan)
-        return price_ladder(self.models.hazard, car, self.context, self.day)
+    def suggestions(self, car: Car) -> list[str]:
+        """Names that may have been meant, if the market does not know the car's."""
+        return self.models.price.catalogue.choices(car.stated.get("make", ""), car.stated.get("model", ""))
 
     def list_price(self, fair_price: float) -> float:
         """As this market's sellers would write it."""
@@ -151,37 +182,10 @@ class Valuer:
             fair_price, fair_price * (1 - ROUNDING), fair_price * (1 + ROUNDING)
         )
 
-    def days_to_buyer(self, valued: pd.DataFrame) -> pd.Series:
-        """The mean wait, were each car at its fair price."""
-        cars = valued[_has_odds(valued)]
-        forecast = self.models.hazard.forecast(cars, self.context, self.day)
-        days = forecast.days_to_buyer(np.zeros(len(cars))) if forecast else np.nan
-        return pd.Series(days, cars.index, float).reindex(valued.index)
 
-    def days_at(self, valued: pd.DataFrame, prices: pd.Series) -> pd.DataFrame:
-        """The median days left, were each car moved to that price; and their interval from the cut effect."""
-        cars, hazard = valued[_has_odds(valued)], self.models.hazard
-        forecast, effect = hazard.forecast(cars, self.context, self.day), hazard.cut_effect
-        new = prices[cars.index]
-        # The effect was learnt from cuts of a few percent. Beyond that, other cars at such a price say more.
-        old = cars["price"].fillna(new).clip(new * (1 - LEARNT_CHANGE), new * (1 + LEARNT_CHANGE))
-        change, gap = np.log(new / old).to_numpy(), price_gap(cars.assign(price=old))
-        likely, *ends = (
-            hazard.table(forecast and forecast.quickened(slope * change), gap)[:, -1]
-            for slope in (effect.slope, *effect.interval)
-        )
-        days = {"": likely, "_low": np.fmin(*ends), "_high": np.maximum(*ends)}
-        return pd.DataFrame(days, cars.index).add_prefix("suggested_days").reindex(valued.index)
-
-
-def sure_price(valued: pd.DataFrame) -> pd.Series:
+def sure_price(valued: Cars) -> np.ndarray:
     """The fair price, where it is more than a rough guess."""
-    return valued["fair_price"].where(valued["doubt"].isna())
-
-
-def _has_odds(valued: pd.DataFrame) -> pd.Series:
-    """Odds rest on the fair price, so they share its doubt. An advert that has left has none."""
-    return valued["doubt"].isna() & ~has_left(valued) & ~flickers(valued)
+    return np.where(is_known(valued, "doubt"), np.nan, numbers(valued, "fair_price"))
 
 
 def _misses_new_prices(

@@ -6,8 +6,8 @@ from enum import StrEnum
 
 import pandas as pd
 
+from forecourt.dictionary import NUMBER, TEXT
 from forecourt.history.record import Status
-from forecourt.listings.record import NUMBER, TEXT
 
 # A mark holds what the watcher last heard of an advert: its price, whether it was gone, whether a deal.
 MARK_COLUMNS = {"price": NUMBER, "gone": "bool", "deal": "bool"}

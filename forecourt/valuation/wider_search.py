@@ -1,9 +1,12 @@
 """What more a market should collect, for firmer answers."""
 
-import pandas as pd
+from collections import defaultdict
+
+import numpy as np
 
 from forecourt.display.phrases import count
-from forecourt.listings.names import model_keys
+from forecourt.listings.arrays import Cars, each, numbers
+from forecourt.listings.names import model_key
 from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.evidence import NEAR_YEARS
 from forecourt.pricing.model import PriceModel
@@ -30,26 +33,26 @@ def small_market_notes(model: PriceModel) -> list[str]:
     ]
 
 
-def wider_search_notes(valued: pd.DataFrame) -> list[str]:
+def wider_search_notes(valued: Cars) -> list[str]:
     """The searches that would most help those of the cars that have few like them."""
-    could_gain = valued["doubt"].isna() | valued["doubt"].isin(_LACKS_DATA)
-    rare = valued[valued["is_rare"] & could_gain]
-    if rare.empty:
+    could_gain = each(valued, "doubt", _LACKS_DATA.__contains__, True).astype(bool)
+    rare = np.flatnonzero(np.asarray(valued["is_rare"]) & could_gain)
+    if not len(rare):
         return []
-    families = rare.groupby(model_keys(rare)).agg(
-        make=("make", "first"),
-        family=("family", "first"),
-        cars=("year", "size"),
-        first=("year", "min"),
-        last=("year", "max"),
-    )
+    makes, families = (each(valued, name, str, "")[rare] for name in ("make", "family"))
+    names: dict[str, str] = {}
+    years = defaultdict(list)
+    for make, family, year in zip(makes, families, numbers(valued, "year")[rare], strict=True):
+        key = model_key(make, family)
+        names.setdefault(key, f"{make} {family}".strip())
+        years[key].append(year)
+    commonest = sorted(years, key=lambda key: (-len(years[key]), key))[:FAMILIES_NAMED]
     searches = [
-        f"{make} {family} from {first - NEAR_YEARS:.0f} to {last + NEAR_YEARS:.0f}".strip()
-        for make, family, _, first, last in families.nlargest(FAMILIES_NAMED, "cars").fillna("").to_numpy()
+        f"{names[key]} from {min(years[key]) - NEAR_YEARS:.0f} to {max(years[key]) + NEAR_YEARS:.0f}".strip()
+        for key in commonest
     ]
-    which = (
-        "Few cars like it are known"
-        if len(valued) == 1
-        else f"For {count(len(rare), 'car')}, few alike are known"
-    )
+    if len(valued) == 1:
+        which = "Few cars like it are known"
+    else:
+        which = f"For {count(len(rare), 'car')}, few alike are known"
     return [f"{which}. A search would help, for {'; '.join(searches)}."]

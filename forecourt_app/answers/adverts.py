@@ -2,7 +2,6 @@
 
 from enum import Enum, auto
 
-import pandas as pd
 import sqlalchemy as sa
 
 from db.crawls import SharedPacer
@@ -11,9 +10,11 @@ from db.markets import MarketRow
 from db.searches import followed_searches
 from forecourt.crawling.advert import advert_key, fetch_advert
 from forecourt.crawling.search import Search
-from forecourt.display.tables import rows
 from forecourt.errors import ForecourtError
-from forecourt.listings.normalise import normalise
+from forecourt.history.advert import Advert
+from forecourt.listings.arrays import known_values
+from forecourt.listings.car import Facts
+from forecourt.listings.normalise import normalised
 from forecourt.listings.record import Listing, to_frame
 from forecourt.sources.document import Document
 from forecourt.sources.registry import read_pasted_advert
@@ -34,11 +35,11 @@ class FetchPolicy(Enum):
     ANY_HOST = auto()
 
 
-def advert_at(connection: sa.Connection, market: MarketRow, url: str, policy: FetchPolicy) -> pd.DataFrame:
-    """The stored listing, or else the advert as fetched now."""
+def advert_at(connection: sa.Connection, market: MarketRow, url: str, policy: FetchPolicy) -> Facts:
+    """What the stored listing states, or else the advert as fetched now."""
     url = checked(url)
-    if len(stored := stored_advert(connection, market, url)):
-        return stored
+    if stored := stored_advert(connection, market, url):
+        return stated_by(stored)
     if policy == FetchPolicy.STORED:
         raise ForecourtError("A link from another site cannot have an advert fetched: ask for it again here.")
     followed = _search_followed(connection, market, url)
@@ -47,25 +48,29 @@ def advert_at(connection: sa.Connection, market: MarketRow, url: str, policy: Fe
     return _in_market(listing, market)
 
 
+def stated_by(advert: Advert) -> Facts:
+    """With its site, which keeps it apart from another site's advert of the same id."""
+    return {**advert.described().stated, "site": advert["site"]}
+
+
 def as_typed(pasted: Document, market: MarketRow) -> dict[str, str]:
     """What a pasted advert says of its car, as a person would type it."""
     page = read_pasted_advert(pasted)
     page.require_currency(market.currency)
-    car = rows(_in_market(page.listings[0], market))[0]
-    stated = {name: car[name] for name in _TYPED if car[name] is not None}
+    car = _in_market(page.listings[0], market)
+    stated = {name: car[name] for name in _TYPED if name in car}
     return {name: value if isinstance(value, str) else f"{value:.0f}" for name, value in stated.items()}
 
 
-def _in_market(listing: Listing, market: MarketRow) -> pd.DataFrame:
+def _in_market(listing: Listing, market: MarketRow) -> Facts:
     if listing.price and listing.currency not in (None, market.currency):
         raise ForecourtError(
             f"The advert is priced in {listing.currency}, but market {market.name} is in {market.currency}."
         )
-    return normalise(to_frame([listing]), market.currency, market.unit)
+    return known_values(normalised(to_frame([listing]), market.currency, market.unit))[0]
 
 
-def stored_advert(connection: sa.Connection, market: MarketRow, url: str) -> pd.DataFrame:
-    """One row or none."""
+def stored_advert(connection: sa.Connection, market: MarketRow, url: str) -> Advert | None:
     url = checked(url)
     followed = _search_followed(connection, market, url)
     return find_listing(connection, market, url, *advert_key(url, followed.source if followed else None))

@@ -9,30 +9,26 @@ import sqlalchemy as sa
 from db.changes import read_changed
 from db.listings import read_in_order, read_prices
 from db.markets import MarketRow
+from forecourt.dictionary import table_named
 from forecourt.display.phrases import count
 from forecourt.errors import ForecourtError
+from forecourt.history.matching import Likeness
 from forecourt.history.record import days_on_market
-from forecourt.history.same_car import Match
 from forecourt.liquidity.rivals import RIVAL_YEARS
-from forecourt.listings.names import model_keys
+from forecourt.listings.car import Car
 from forecourt.pricing.rating import Doubt
-from forecourt.sources.files.cars import CarsReading
+from forecourt.valuation.answering import Answered
 from forecourt.valuation.changes import DAYS_BACK, Event, changes
 from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.misspelt import misspelt_names
-from forecourt_app.answers.valuations import value_cars
 
-# As the advert stands today.
-_OF_THE_ADVERT = (
-    *("id", "make", "model", "trim", "year", "mileage", "location", "status", "days_on_market"),
-    *("fair_price", "rating", "url", "site", "key", "firmness"),
-)
+_OF_THE_EVENT = ("date", "change", "price", "was")
 
 
 @dataclass(frozen=True)
 class Changes:
     since: dt.date
-    # The newest events of each kind: `date`, `change`, `price`, `was` and _OF_THE_ADVERT.
+    # The newest events of each kind, as the dictionary's table `changes`.
     table: pd.DataFrame
     # Of all events, by kind.
     counts: dict[str, int]
@@ -50,7 +46,7 @@ def find_changes(
     market: MarketRow,
     since: dt.date | str | None,
     wanted: CarFilter,
-    stock: CarsReading | None,
+    stock: Answered | None,
     limit: int | None,
 ) -> Changes:
     """With a `stock`, only of its rivals: others' adverts for its models, within RIVAL_YEARS of its cars."""
@@ -58,17 +54,21 @@ def find_changes(
     if stock is None:
         adverts = read_changed(connection, market, first_day, wanted)
     else:
-        own = value_cars(connection, market, stock)
-        adverts = read_changed(connection, market, first_day, wanted, of=own.cars)
-        adverts = adverts[_are_rivals(adverts, own.cars) & ~adverts["car"].isin(own.stored_cars(Match.SAME))]
-        if unknown := int((own.cars["family"].isna() | (own.cars["doubt"] == Doubt.UNKNOWN_MODEL)).sum()):
+        cars = [answer.car for answer in stock.answers]
+        own_cars = set().union(*(car.stored_cars(Likeness.SAME) for car in stock.identified))
+        adverts = read_changed(connection, market, first_day, wanted, {car.model_key for car in cars})
+        adverts = adverts[_are_rivals(adverts, cars) & ~adverts["car"].isin(own_cars)]
+        if unknown := sum(
+            not each.car["family"] or each.doubt == Doubt.UNKNOWN_MODEL for each in stock.answers
+        ):
             notes.append(f"The market does not know the model of {count(unknown, 'car')} in the stock list.")
     events = changes(adverts, read_prices(connection, market, of=adverts), first_day)
     if events.empty:
         notes += misspelt_names(connection, market, wanted)
     shown = events.groupby("change").head(limit) if limit else events
     rated = read_in_order(connection, market, shown.index.unique().tolist())
-    described = rated.assign(days_on_market=days_on_market(rated)).loc[shown.index, list(_OF_THE_ADVERT)]
+    of_the_advert = [name for name in table_named("changes").columns if name not in _OF_THE_EVENT]
+    described = rated.assign(days_on_market=days_on_market(rated).astype(int)).loc[shown.index, of_the_advert]
     table = pd.concat([part.reset_index(drop=True) for part in (shown, described)], axis=1)
     counts = events["change"].value_counts()
     return Changes(first_day, table, {kind.value: int(counts.get(kind, 0)) for kind in Event}, notes)
@@ -86,13 +86,10 @@ def _first_day(since: dt.date | str | None, today: dt.date) -> dt.date:
     return day
 
 
-def _are_rivals(adverts: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
+def _are_rivals(adverts: pd.DataFrame, cars: list[Car]) -> pd.Series:
     """A car with no year has rivals of every year."""
-    keys, years = model_keys(cars), cars["year"]
-    near = {
-        (key, year + step)
-        for key, year in zip(keys, years, strict=True)
-        for step in range(-RIVAL_YEARS, RIVAL_YEARS + 1)
-    }
+    steps = range(-RIVAL_YEARS, RIVAL_YEARS + 1)
+    near = {(car.model_key, car["year"] + step) for car in cars if car["year"] is not None for step in steps}
     is_near = [pair in near for pair in zip(adverts["model_key"], adverts["year"], strict=True)]
-    return adverts["model_key"].isin(keys[years.isna()]) | pd.Series(is_near, adverts.index, bool)
+    of_any_year = {car.model_key for car in cars if car["year"] is None}
+    return adverts["model_key"].isin(of_any_year) | pd.Series(is_near, adverts.index, bool)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 import sqlalchemy as sa
 
 from db.filtering import count_values
@@ -10,7 +9,7 @@ from db.markets import MarketRow
 from db.snapshots import record_key
 from forecourt.listings.catalogue import count_names, spellings
 from forecourt.listings.families import read_name
-from forecourt.listings.names import name_key
+from forecourt.listings.names import model_key, name_key
 from forecourt.listings.record import PANELS
 from forecourt.listings.vocabulary import read_make
 from forecourt_app.answers.market import Market
@@ -52,9 +51,9 @@ def choices_in(market: Market) -> Choices:
 
 def trims_of(market: Market, make: str, model: str) -> list[str]:
     """The commonest first."""
-    car = pd.DataFrame([read_name(make, model)])
+    name = read_name(make, model)
     with market.reading() as connection:
-        [trims] = count_values(connection, market.row, [["trim"]], of=car)
+        [trims] = count_values(connection, market.row, [["trim"]], model_key(name.make, name.family))
     return trims["trim"].head(MOST_OFFERED).tolist()
 
 

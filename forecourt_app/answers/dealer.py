@@ -1,121 +1,144 @@
 """A dealer's questions: what to do about the stock, and what to pay for a trade-in."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
-from db.listings import read_prices
+from db.adverts import read_asked_prices
 from db.markets import MarketRow
-from db.rivals import read_rivals
+from db.rivals import read_offered
+from forecourt.dictionary import table_named
 from forecourt.display.phrases import count
-from forecourt.history.record import Status
-from forecourt.history.same_car import Match
 from forecourt.pricing.rating import Doubt
 from forecourt.sources.files.cars import CarsReading
+from forecourt.sources.files.given import GivenCar
+from forecourt.sources.files.report import FileReport
 from forecourt.valuation.advice import Action, Terms, usual_target
+from forecourt.valuation.answer import Answer
+from forecourt.valuation.answering import Answered
 from forecourt.valuation.charges import Charge
-from forecourt.valuation.stock import by_urgency, review
-from forecourt.valuation.trade_in import HAGGLING, Costs, trade_in
-from forecourt_app.answers.valuations import Valuations, value_cars
+from forecourt.valuation.stock import StockLine, review, urgency
+from forecourt.valuation.trade_in import HAGGLING, Costs, TradeIn, trade_ins
+from forecourt.valuation.valuer import Valuer
+from forecourt_app.answers.sheets import Sheet
+from forecourt_app.answers.valuations import answer_cars, market_notes, unused_notes
 
-_OF_A_TRADE_IN = (
-    "fair_price",
-    "low",
-    "high",
-    "doubt",
-    "own_advert",
-    "from_advert",
-    "unused",
-    "problem",
-    "as_of",
-    "firmness",
-    "read_as",
-    "inferred",
-)
 # For each car, the likeliest.
 _POSSIBLE_ADVERTS = 3
 # Each is compared with every name in the market.
 _NAMES_LOOKED_UP = 50
+_SUGGESTED = [name for name in table_named("stock").columns if name.startswith("suggested_")]
 
 
 def review_stock(
-    connection: sa.Connection, market: MarketRow, read: CarsReading, days: int | None, holding_cost: Charge
-) -> Valuations:
+    connection: sa.Connection,
+    market: MarketRow,
+    valuer: Valuer,
+    read: CarsReading,
+    days: int | None,
+    holding_cost: Charge,
+) -> Sheet[StockLine]:
     """The cars in the order of what needs doing."""
-    valued = value_cars(connection, market, read)
-    terms = Terms(usual_target(valued.valuer.context.turn) if days is None else days, holding_cost)
-    if len(ids := _adverts_repriced_on_advice(connection, market, read, valued, terms)):
-        with_ids = read.cars.assign(id=ids.combine_first(read.cars["id"]))
-        valued = value_cars(connection, market, replace(read, cars=with_ids))
-    told = _review(connection, market, valued, terms)
-    answers = pd.concat([told, valued.answers], axis=1).assign(row=read.rows)
-    answers = answers.assign(**_with_slips(answers, valued, read))
-    reviewed = replace(valued, answers=answers, notes=[*_notes(market, read, valued, terms), *valued.notes])
-    return reviewed.in_order(by_urgency(answers, valued.cars["price"]))
+    terms = Terms(usual_target(valuer.context.turn) if days is None else days, holding_cost)
+    answered = answer_cars(connection, market, valuer, read.cars)
+    if ids := _adverts_repriced_on_advice(connection, market, answered, terms):
+        cars = [_stating(car, id=ids[place]) if place in ids else car for place, car in enumerate(read.cars)]
+        answered = answer_cars(connection, market, valuer, cars)
+    lines = _with_slips(_review(connection, market, answered, terms), read.cars, valuer)
+    order = sorted(range(len(lines)), key=lambda place: urgency(lines[place]))
+    return Sheet(
+        "stock",
+        read.table.iloc[order],
+        [lines[place] for place in order],
+        unused_notes(answered, read.report),
+        [*_notes(market, read, answered, terms), *market_notes(market, answered)],
+        without=() if read.has_column("cost") else ("margin", "suggested_margin"),
+    )
 
 
-def appraise(valued: Valuations, costs: Costs) -> Valuations:
-    """As trade-ins."""
-    answers = trade_in(valued.valuer, valued.cars, costs).join(valued.answers[list(_OF_A_TRADE_IN)])
-    return replace(valued, answers=answers, notes=[HAGGLING, *valued.notes])
+def appraise(
+    market: MarketRow, answered: Answered, costs: Costs, cells: pd.DataFrame, report: FileReport | None
+) -> Sheet[TradeIn]:
+    """The cars as trade-ins."""
+    notes = [HAGGLING, *market_notes(market, answered)]
+    return Sheet("trade_in", cells, trade_ins(answered, costs), unused_notes(answered, report), notes)
 
 
-def _review(connection: sa.Connection, market: MarketRow, valued: Valuations, terms: Terms) -> pd.DataFrame:
-    offered = read_rivals(connection, market, valued.cars)
-    rivals = offered[~offered["car"].isin(valued.stored_cars(Match.SAME))]
-    prices = read_prices(connection, market, of=valued.cars.dropna(subset="key").set_index("listing"))
-    return review(valued.valuer, valued.cars, rivals, prices, terms, market.currency)
+def _review(
+    connection: sa.Connection, market: MarketRow, answered: Answered, terms: Terms
+) -> list[StockLine]:
+    offered = read_offered(connection, market, {each.car.model_key for each in answered.answers})
+    asked = read_asked_prices(connection, market, (each.advert for each in answered.answers if each.advert))
+    return review(answered, offered, asked, terms, market.currency)
+
+
+def _stating(car: GivenCar, **facts: object) -> GivenCar:
+    """The car with these facts changed. One that is None becomes unknown."""
+    stated = {**car.stated, **facts}
+    return replace(car, stated={name: value for name, value in stated.items() if value is not None})
 
 
 def _adverts_repriced_on_advice(
-    connection: sa.Connection, market: MarketRow, read: CarsReading, valued: Valuations, terms: Terms
-) -> pd.Series:
-    """The id of each car's possible advert, where the sheet has the very price that was advised for it.
+    connection: sa.Connection, market: MarketRow, answered: Answered, terms: Terms
+) -> dict[int, str]:
+    """By a car's place: the id of its possible advert, where the sheet has the very price advised for that.
 
     Until the site shows the new price, such a car would lose its advert's details, and get other advice.
     """
-    is_unplaced = valued.cars["key"].isna() & valued.cars["price"].notna()
-    possible = valued.matched[valued.matched.index.isin(valued.cars.index[is_unplaced])]
-    possible = possible[possible["status"] == Status.LIVE].groupby(level=0).head(_POSSIBLE_ADVERTS)
-    if possible.empty:
-        return possible["id"]
-    sheet = read.take(possible.index)
-    before = sheet.cars.assign(
-        id=possible["id"].array, price=possible["price"].array, days_at_price=float("nan")
-    )
-    told = _review(connection, market, value_cars(connection, market, replace(sheet, cars=before)), terms)
-    was_followed = (told["action"] != Action.HOLD) & (told["suggested_price"] == sheet.cars["price"])
-    return possible["id"][was_followed.to_numpy()].groupby(level=0).first()
+    possible = [
+        (place, car.given, match)
+        for place, car in enumerate(answered.identified)
+        if car.advert is None and car.car["price"]
+        for match in [match for match in car.matches if match.is_live][:_POSSIBLE_ADVERTS]
+    ]
+    if not possible:
+        return {}
+    before = [_stating(car, id=match.id, price=match.price, days_at_price=None) for _, car, match in possible]
+    advice = _review(connection, market, answer_cars(connection, market, answered.valuer, before), terms)
+    ids: dict[int, str] = {}
+    for (place, car, match), line in zip(possible, advice, strict=True):
+        if line.action != Action.HOLD and line.suggested_price == car.stated["price"]:
+            ids.setdefault(place, match.id)
+    return ids
 
 
-def _with_slips(answers: pd.DataFrame, valued: Valuations, read: CarsReading) -> dict[str, pd.Series]:
-    """The columns that a mistyped price, cost or name changes."""
-    cars, reason = valued.cars, answers["reason"]
-    # Such a price is to be mended, not replaced.
-    lacks_price = cars["price"].isna() & read.problems.notna()
-    lacks_cost = read.dropped.get("cost", False) & (answers["action"] == Action.CUT)
-    reason = reason.mask(
-        lacks_cost, reason.str.removesuffix(".") + "; its cost could not be read, so check that first."
-    )
-    unknown = cars.loc[cars["doubt"] == Doubt.UNKNOWN_MODEL, ["make", "model"]].fillna("")
-    for (make, model), alike in islice(unknown.groupby(["make", "model"]), _NAMES_LOOKED_UP):
-        if meant := valued.valuer.models.price.catalogue.choices(make, model):
-            reason[alike.index] = f"The market does not know this model: did you mean {' or '.join(meant)}?"
-    suggested = answers.filter(like="suggested_").mask(lacks_price, axis=0)
-    return {**suggested, "reason": reason.mask(lacks_price, "There is no advice until its row can be read.")}
+def _with_slips(lines: list[StockLine], given: Sequence[GivenCar], valuer: Valuer) -> list[StockLine]:
+    """The lines, with what a mistyped price, cost or name changes in them."""
+    unknown = sorted({_name(line.answer) for line in lines if line.answer.doubt == Doubt.UNKNOWN_MODEL})
+    meant = {name: valuer.models.price.catalogue.choices(*name) for name in unknown[:_NAMES_LOOKED_UP]}
+    mended = []
+    for line, car in zip(lines, given, strict=True):
+        answer, line = line.answer, replace(line, given_id=car.stated.get("id"))
+        if answer.price is None and answer.problem:
+            # Such a price is to be mended, not replaced.
+            suggestions: dict[str, Any] = dict.fromkeys(_SUGGESTED)
+            line = replace(line, **suggestions, reason="There is no advice until its row can be read.")
+        elif "cost" in car.dropped and line.action == Action.CUT:
+            reason = f"{line.reason.removesuffix('.')}; its cost could not be read, so check that first."
+            line = replace(line, reason=reason)
+        elif answer.doubt == Doubt.UNKNOWN_MODEL and (names := meant.get(_name(answer))):
+            reason = f"The market does not know this model: did you mean {' or '.join(names)}?"
+            line = replace(line, reason=reason)
+        mended.append(line)
+    return mended
 
 
-def _notes(market: MarketRow, read: CarsReading, valued: Valuations, terms: Terms) -> list[str]:
+def _name(answer: Answer) -> tuple[str, str]:
+    return answer.car["make"] or "", answer.car["model"] or ""
+
+
+def _notes(market: MarketRow, read: CarsReading, answered: Answered, terms: Terms) -> list[str]:
     cost = terms.holding_cost.in_words("the fair price", market.currency)
     notes = [f"The advice aims at {count(terms.days, 'day')} in stock, each of which costs {cost}."]
-    if "price" not in read.dropped:
+    if not read.has_column("price"):
         notes.append("No column was read as the price: name one, as with --map COLUMN=price.")
-    if "stocked" in read.cars:
+    if read.has_column("stocked"):
         notes.append(f"Days in stock count to {read.day}.")
-    if unsure := valued.answers["possible_advert"].count():
+    if unsure := sum(1 for each in answered.answers if each.possible_advert):
         notes.append(
             f"{count(unsure, 'car')} may be on offer here: advert ids or URLs would make the advice surer."
         )
-    return [*notes, str(valued.valuer.models.hazard.cut_effect)]
+    return [*notes, str(answered.valuer.models.hazard.cut_effect)]

@@ -19,12 +19,12 @@ from db.models import list_versions, read_versions
 from db.past import champion_on, go_back
 from db.ratings import load_models
 from db.snapshots import count_days, last_snapshot_day, list_snapshots
+from forecourt.dictionary import table_named
 from forecourt.display.phrases import as_of
 from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.exports import panel
 from forecourt.exports.accuracy import accuracy_table
-from forecourt.exports.dictionary import tables
 from forecourt.exports.groups import By
 from forecourt.exports.index import depreciation_table, index_table
 from forecourt.exports.segments import Period, segment_table
@@ -81,7 +81,7 @@ class Export:
 
 def export(connection: sa.Connection, market: MarketRow, name: str, selection: Selection) -> Export:
     """With `as_of`, the connection is of no use for today's questions afterwards."""
-    kind, described = _TABLES[name], tables()[name]
+    kind, described = _TABLES[name], table_named(name)
     if name != "listings":
         refuse_unknown(selection.columns or [], list(described.columns), "column")
     is_past = selection.as_of and selection.as_of < (last_snapshot_day(connection, market) or dt.date.min)

@@ -4,27 +4,18 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from forecourt.dictionary import TEXT, table_named
 from forecourt.history.record import days_listed, days_on_market
-from forecourt.liquidity.cuts import CUT_COLUMNS
-from forecourt.listings.record import COLUMNS, EXTRA, RESOLVED, extra_columns
+from forecourt.listings.record import EXTRA, extra_columns
 from forecourt.valuation.deals import caution
-
-BRIEF_ANSWERS = ("fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d")
-_HISTORY_COLUMNS = ("status", "first_seen", "last_seen", "days_listed", "price_changes", "excluded")
-_MORE_COLUMNS = ("median_days_left", "site", "start_seen", "censored", "repost_of", "days_on_market")
-LISTING_COLUMNS = (
-    *dict.fromkeys(["id", "date", "url", "title", *COLUMNS]),
-    *(*_HISTORY_COLUMNS, *BRIEF_ANSWERS, *_MORE_COLUMNS, *CUT_COLUMNS, "caution", "car", "key"),
-    *("firmness", *RESOLVED, "first_price"),
-)
 
 
 def listing_table(rated: pd.DataFrame) -> pd.DataFrame:
     table = rated.assign(
-        caution=caution(rated),
+        caution=pd.array(caution(rated), TEXT),
         date=rated["last_seen"],
         days_listed=days_listed(rated),
-        days_on_market=days_on_market(rated),
+        days_on_market=days_on_market(rated).astype(int),
         start_seen=rated["absent_before"].notna(),
         repost_of=rated["car"].where(rated["car"] != rated["key"]),
     )
@@ -32,7 +23,7 @@ def listing_table(rated: pd.DataFrame) -> pd.DataFrame:
     table.loc[reposts.index, "repost_of"] = [
         car.removeprefix(f"{site}:") for car, site in zip(reposts["car"], reposts["site"], strict=True)
     ]
-    return with_plain_extras(table[[*LISTING_COLUMNS, *extra_columns(table)]])
+    return with_plain_extras(table[[*table_named("listings").columns, *extra_columns(table)]])
 
 
 def with_plain_extras(frame: pd.DataFrame) -> pd.DataFrame:

@@ -17,27 +17,33 @@ from db.filtering import any_matches, read_catalogue
 from db.listings import read_in_order
 from db.lookups import read_listing, read_listing_history
 from db.markets import get_market, lock_for_writing
-from db.ratings import load_models
+from db.ratings import load_valuer
 from forecourt.display.phrases import as_of
 from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError, refuse_unknown
-from forecourt.history.record import ListingHistory
-from forecourt.listings.record import DAY, Unit
+from forecourt.history.advert import Advert, ListingHistory
+from forecourt.listings.record import Unit
 from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
+from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.typed import read_typed
 from forecourt.valuation.advice import HOLDING_COST
+from forecourt.valuation.answer import Answer
+from forecourt.valuation.answering import Answered
 from forecourt.valuation.charges import GivenCharge
 from forecourt.valuation.filters import CarFilter
-from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs
-from forecourt_app.answers.adverts import FetchPolicy, advert_at
+from forecourt.valuation.stock import StockLine
+from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs, TradeIn
+from forecourt.valuation.valuer import Valuer
+from forecourt_app.answers.adverts import FetchPolicy, advert_at, stated_by
 from forecourt_app.answers.changes import Changes, find_changes
 from forecourt_app.answers.dealer import appraise, review_stock
 from forecourt_app.answers.exports import Export, Selection, export
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names
+from forecourt_app.answers.sheets import Sheet
 from forecourt_app.answers.shortlist import Entry, Shortlist, shortlist
-from forecourt_app.answers.valuations import Valuation, Valuations, explain_car, value_cars
+from forecourt_app.answers.valuations import Valuation, answer_cars, explain_car, value_sheet
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 
 # What a typed car must state, unless an advert's address does. The make may be left to the model to tell.
@@ -90,12 +96,11 @@ class Market:
 
     def value(self, cars: GivenCars, **how: Any) -> pd.DataFrame:
         """The cars of a frame or a file, with the columns of `forecourt value`. `how` is as for `read`."""
-        return self.valuations(self.read(cars, **how)).with_offers().table
+        return self.value_all(self.read(cars, **how)).table
 
     def shortlist(self, cars: Sequence[Entry]) -> pd.DataFrame:
         """A few addresses, ids or typed cars, ranked."""
-        found = self.compare(cars, FetchPolicy.ANY_HOST)
-        return with_notes(found.table, found.notes)
+        return self.compare(cars, FetchPolicy.ANY_HOST).table
 
     def stock(
         self, cars: GivenCars, days: int | None = None, holding_cost: GivenCharge = None, **how: Any
@@ -113,7 +118,7 @@ class Market:
     ) -> pd.DataFrame:
         """With the columns of `forecourt trade-in`."""
         costs = self.costs(margin, preparation, holding_cost)
-        return appraise(self.valuations(self.read(cars, **how)), costs).table
+        return self.appraise_all(self.read(cars, **how), costs).table
 
     def changes(
         self, since: dt.date | str | None = None, stock: GivenCars | None = None, **only: Any
@@ -221,7 +226,8 @@ class Market:
         limit: int | None = None,
     ) -> Changes:
         with self.reading() as connection:
-            return find_changes(connection, self.row, since, wanted, stock, limit)
+            answered = self._answer(connection, stock.cars) if stock else None
+            return find_changes(connection, self.row, since, wanted, answered, limit)
 
     def costs(self, margin: GivenCharge, preparation: GivenCharge, holding_cost: GivenCharge) -> Costs:
         options = ImportOptions(self.currency, self.unit)
@@ -250,77 +256,112 @@ class Market:
             return read_cars(Path(cars), options)
 
         with self.reading() as connection:
-            options = self._options(connection, unit)
+            options = self._options(load_valuer(connection, self.row), unit)
         texts = {name: str(value) for name, value in (constants or {}).items()}
         options = replace(
             options, mapping=mapping or {}, constants=texts, scales=scales or {}, encoding=encoding
         )
         found, today = read(options), self.row.require_today()
         # A list that is as old as the market's data counts its days in stock to the market's date.
-        newest = found.cars.reindex(columns=["stocked", "repriced"]).astype(DAY).max().max()
-        is_as_old = today < options.today and newest <= pd.Timestamp(today)
+        dates = [
+            car.stated[name] for car in found.cars for name in ("stocked", "repriced") if name in car.stated
+        ]
+        is_as_old = bool(dates) and max(dates) <= today < options.today
         return read(replace(options, today=today)) if is_as_old else found
 
-    def valuations(self, read: CarsReading) -> Valuations:
+    def value_all(self, read: CarsReading) -> Sheet[Answer]:
         with self.reading() as connection:
-            return value_cars(connection, self.row, read)
+            return value_sheet(self.row, self._answer(connection, read.cars), read.table, read.report)
 
-    def review(self, read: CarsReading, days: int | None, holding_cost: GivenCharge = None) -> Valuations:
+    def review(
+        self, read: CarsReading, days: int | None, holding_cost: GivenCharge = None
+    ) -> Sheet[StockLine]:
         cost = HOLDING_COST.unless(holding_cost, "holding cost", ImportOptions(self.currency, self.unit))
         with self.reading() as connection:
-            return review_stock(connection, self.row, read, days, cost)
+            return review_stock(connection, self.row, load_valuer(connection, self.row), read, days, cost)
 
-    def value_typed(
-        self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None
-    ) -> Valuations:
-        """One car. With a `url`, or an `id` and no name, it is that advert, but for what else is typed."""
+    def appraise_all(self, read: CarsReading, costs: Costs) -> Sheet[TradeIn]:
         with self.reading() as connection:
-            return self._value_typed(connection, typed, policy, unit)
+            return appraise(self.row, self._answer(connection, read.cars), costs, read.table, read.report)
+
+    def appraise_typed(
+        self, typed: Mapping[str, str], costs: Costs, unit: Unit | None = None
+    ) -> tuple[Sheet[TradeIn], list[str]]:
+        """One car as a trade-in, and the names that may have been meant."""
+        with self.reading() as connection:
+            valuer = load_valuer(connection, self.row)
+            given = self._read_typed(connection, valuer, typed, FetchPolicy.STORED, unit)
+            answered = answer_cars(connection, self.row, valuer, [given])
+        cells = pd.DataFrame([typed])
+        return appraise(self.row, answered, costs, cells, None), valuer.suggestions(answered.answers[0].car)
 
     def explain(
         self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None
     ) -> Valuation:
-        """As `value_typed`, with the evidence."""
+        """Value one typed car, and add its comparables, price effects and price ladder."""
         with self.reading() as connection:
-            valued = self._value_typed(connection, typed, policy, unit)
-            return explain_car(connection, self.row, valued.with_offers())
-
-    def explain_listing(self, listing: pd.DataFrame) -> Valuation:
-        with self.reading() as connection:
-            return explain_car(
-                connection, self.row, value_cars(connection, self.row, None, listing).with_offers()
-            )
+            valuer = load_valuer(connection, self.row)
+            given = self._read_typed(connection, valuer, typed, policy, unit)
+            return explain_car(connection, self.row, valuer, given)
 
     def compare(self, cars: Sequence[Entry], policy: FetchPolicy, unit: Unit | None = None) -> Shortlist:
         with self.reading() as connection:
-            self.row.require_champion()
+            valuer = load_valuer(connection, self.row)
             return shortlist(
-                cars, lambda typed: self._value_typed(connection, typed, policy, unit).with_offers()
+                self.row,
+                cars,
+                read=lambda typed: self._read_typed(connection, valuer, typed, policy, unit),
+                value=lambda given: answer_cars(connection, self.row, valuer, given),
             )
 
-    def listing(self, id: str, site: str | None) -> tuple[pd.DataFrame, ListingHistory]:
+    def listing(self, id: str, site: str | None) -> tuple[Advert, ListingHistory]:
         """One stored advert, with its car's history."""
         with self.reading() as connection:
-            listing = read_listing(connection, self.row, id, site)
-            return listing, read_listing_history(connection, self.row, listing)
+            advert = read_listing(connection, self.row, id, site)
+            return advert, read_listing_history(connection, self.row, advert)
 
-    def _value_typed(
-        self, connection: sa.Connection, typed: Mapping[str, str], policy: FetchPolicy, unit: Unit | None
-    ) -> Valuations:
+    def explain_listing(self, advert: Advert) -> Valuation:
+        with self.reading() as connection:
+            given = GivenCar({}, of_advert=stated_by(advert))
+            return explain_car(connection, self.row, load_valuer(connection, self.row), given)
+
+    def history_of(self, advert: Advert) -> ListingHistory:
+        with self.reading() as connection:
+            return read_listing_history(connection, self.row, advert)
+
+    def rated(self, adverts: Sequence[Advert]) -> pd.DataFrame:
+        """Those adverts, with the columns of `listings`."""
+        with self.reading() as connection:
+            return listing_table(read_in_order(connection, self.row, [advert.number for advert in adverts]))
+
+    def _answer(self, connection: sa.Connection, cars: Sequence[GivenCar]) -> Answered:
+        return answer_cars(connection, self.row, load_valuer(connection, self.row), cars)
+
+    def _read_typed(
+        self,
+        connection: sa.Connection,
+        valuer: Valuer,
+        typed: Mapping[str, str],
+        policy: FetchPolicy,
+        unit: Unit | None,
+    ) -> GivenCar:
+        """With a `url`, or an `id` and no name, the car is that advert's, but for what else is typed."""
         typed = {name: text.strip() for name, text in typed.items() if text.strip()}
-        options, advert = self._options(connection, unit), None
+        options, of_advert = self._options(valuer, unit), None
         if url := typed.pop("url", None):
-            advert = advert_at(connection, self.row, url, policy)
+            of_advert = advert_at(connection, self.row, url, policy)
         elif "id" in typed and not typed.keys() & REQUIRED:
-            advert = read_listing(connection, self.row, typed.pop("id"), None)
-        read = read_typed(typed, options) if typed else None
-        if advert is None and (missing := [name for name in REQUIRED[1:] if name not in typed]):
+            of_advert = stated_by(read_listing(connection, self.row, typed.pop("id"), None))
+        given = read_typed(typed, options)
+        if of_advert is not None:
+            return replace(given, of_advert=of_advert)
+        if missing := [name for name in REQUIRED[1:] if name not in typed]:
             raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
-        return value_cars(connection, self.row, read, advert)
+        return given
 
-    def _options(self, connection: sa.Connection, unit: Unit | None) -> ImportOptions:
+    def _options(self, valuer: Valuer, unit: Unit | None) -> ImportOptions:
         refuse_unknown([unit] if unit else [], get_args(Unit), "unit")
-        extras = load_models(connection, self.row).price.reader.extras
+        extras = valuer.models.price.reader.extras
         return ImportOptions(
             self.currency, self.unit, unit, remembered_mapping=self.row.column_map, extras=extras
         )

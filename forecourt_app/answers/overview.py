@@ -9,8 +9,8 @@ import pandas as pd
 from db.forecasts import count_forecasts, read_forecasts
 from db.listings import read_shown_history
 from db.snapshots import record_key
+from forecourt.dictionary import table_named
 from forecourt.exports.accuracy import accuracy_table
-from forecourt.exports.dictionary import tables
 from forecourt.exports.index import depreciation_table, index_table
 from forecourt.exports.segments import segment_table
 from forecourt.history.newest import why_cut
@@ -80,11 +80,11 @@ def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overv
     models = _named(models[models["stock"] > 0].dropna(subset="model").head(MODELS_SHOWN))
     stays = spells(history)
     return Overview(
-        index=tables()["index"].typed(index_table(history, every, unit, "market")).dropna(subset="index"),
-        days=tables()["segments"].typed(segment_table(history, every, "market", "day", columns=[])),
+        index=table_named("index").typed(index_table(history, every, unit, "market")).dropna(subset="index"),
+        days=table_named("segments").typed(segment_table(history, every, "market", "day", columns=[])),
         models=models,
         depreciation=_named(depreciation_table(history, every)),
-        accuracy=tables()["accuracy"].typed(accuracy_table(history, every, forecasts)),
+        accuracy=table_named("accuracy").typed(accuracy_table(history, every, forecasts)),
         wait_days=usual_wait(listings),
         survival=survival_curves(stays),
         survival_by_segment=survival_curves(stays, segment(listings)),

@@ -1,21 +1,30 @@
 """A buyer's few cars, side by side and ranked."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
+from db.markets import MarketRow
+from forecourt.dictionary import table_named
+from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError
 from forecourt.history.record import days_on_market
+from forecourt.listings.arrays import plain_values
+from forecourt.sources.files.given import GivenCar
+from forecourt.valuation.answer import Answer
+from forecourt.valuation.answering import Answered
 from forecourt.valuation.deals import ranks
-from forecourt_app.answers.valuations import Valuations
+from forecourt_app.answers.sheets import typed_frame
+from forecourt_app.answers.valuations import buyers_notes
 
 # Each may have to be fetched, at a polite pace.
 LONGEST_SHORTLIST = 10
 IN_ORDER = ("make", "model", "year", "mileage", "price")
 EXAMPLE = "Toyota, Corolla, 2018, 90000, 15500"
-FACTS = ("id", "site", "url", "make", "model", "trim", "year", "mileage", "price", "status")
 RANKING = "Deals come first, the best buy at the top; then the others, by their price against the fair one."
 # A comma between digits, as in 90,000, parts nothing if the line has other separators.
 _SEPARATORS = (r"[;\t]", r",\s+", ",")
@@ -25,38 +34,73 @@ Entry = str | Mapping[str, object]
 
 
 @dataclass(frozen=True)
+class Contender:
+    """One entry of a shortlist. If it could not be valued, it has a `problem` and no answer."""
+
+    # Its place in the question, and its words there.
+    place: int
+    given: str
+    answer: Answer | None = None
+    problem: str | None = None
+    rank: float | None = None
+    days_on_market: float | None = None
+
+    @property
+    def saving(self) -> float | None:
+        answer = self.answer
+        if answer is None or answer.doubt or not (answer.price and answer.fair_price):
+            return None
+        return answer.fair_price - answer.price
+
+    def cells(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("rank", "given", "saving", "days_on_market", "problem")}
+        if self.answer is None:
+            return own
+        advert = self.answer.advert
+        of_advert = {name: advert and advert[name] for name in ("site", "status")}
+        return self.answer.car.facts | of_advert | self.answer.cells() | own
+
+
+@dataclass(frozen=True)
 class Shortlist:
-    # Best first, and labelled by each entry's place in the question: `rank`, `given`, FACTS, `saving`,
-    # `days_on_market` and the answers of `value`.
-    table: pd.DataFrame
+    # The best first.
+    contenders: list[Contender]
     notes: list[str]
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """Labelled by each entry's place in the question."""
+        types = table_named("shortlist").types | table_named("value").types
+        table = typed_frame([each.cells() for each in self.contenders], types)
+        return with_notes(table.set_axis([each.place for each in self.contenders]), self.notes)
 
-def shortlist(entries: Sequence[Entry], value: Callable[[dict[str, str]], Valuations]) -> Shortlist:
-    """An entry that cannot be valued keeps its row, with a `problem`."""
+
+def shortlist(
+    market: MarketRow,
+    entries: Sequence[Entry],
+    read: Callable[[dict[str, str]], GivenCar],
+    value: Callable[[list[GivenCar]], Answered],
+) -> Shortlist:
     if isinstance(entries, str) or not 1 <= len(entries) <= LONGEST_SHORTLIST:
         raise ForecourtError(f"Give a list of 1 to {LONGEST_SHORTLIST} cars; `value --file` takes more.")
-    valued, problems = {}, {}
+    words = [_in_words(entry)[:_SHOWN_CHARACTERS] for entry in entries]
+    cars, contenders = {}, []
     for place, entry in enumerate(entries):
         try:
-            valued[place] = value(typed_car(entry))
+            cars[place] = read(typed_car(entry))
         except ForecourtError as error:
-            problems[place] = str(error)
-    if not valued:
-        raise ForecourtError(problems[0])
-    cars, answers = (
-        pd.concat([getattr(each, part) for each in valued.values()]).set_axis(list(valued))
-        for part in ("cars", "answers")
-    )
-    compared = {"saving": (cars["fair_price"] - cars["price"]).where(cars["score"].notna())}
-    compared["days_on_market"] = days_on_market(cars)
-    table = pd.concat([cars[list(FACTS)].assign(**compared), answers], axis=1).reindex(range(len(entries)))
-    table["problem"] = table["problem"].astype(object).fillna(pd.Series(problems, dtype=object))
-    table.insert(0, "given", [_in_words(entry)[:_SHOWN_CHARACTERS] for entry in entries])
-    table.insert(0, "rank", ranks(cars))
-    notes = dict.fromkeys(note for each in valued.values() for note in each.unused + each.notes)
-    meant = [f"Did you mean {' or '.join(names)}?" for each in valued.values() if (names := each.suggestions)]
-    return Shortlist(table.sort_values("rank", kind="stable"), [*meant, RANKING, *notes])
+            contenders.append(Contender(place, words[place], problem=str(error)))
+    if not cars:
+        raise ForecourtError(contenders[0].problem)
+    answered = value(list(cars.values()))
+    valued = answered.valued.cars
+    figures = zip(plain_values(ranks(valued)), plain_values(days_on_market(valued)), strict=True)
+    for place, answer, (rank, days) in zip(cars, answered.answers, figures, strict=True):
+        contenders.append(Contender(place, words[place], answer, None, rank, days))
+    contenders.sort(key=lambda each: (each.rank or math.inf, each.place))
+    suggestions = (answered.valuer.suggestions(answer.car) for answer in answered.answers)
+    meant = [f"Did you mean {' or '.join(names)}?" for names in suggestions if names]
+    return Shortlist(contenders, [*meant, RANKING, *answered.unused, *buyers_notes(market, answered)])
 
 
 def typed_car(entry: Entry) -> dict[str, str]:

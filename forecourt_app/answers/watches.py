@@ -109,9 +109,9 @@ def delivery_notes() -> list[str]:
 
 def _number_of(connection: sa.Connection, market: MarketRow, url_or_id: str, site: str | None) -> int:
     if site or "://" not in url_or_id:
-        return int(read_listing(connection, market, url_or_id, site).index[0])
-    if (found := stored_advert(connection, market, url_or_id)).empty:
+        return read_listing(connection, market, url_or_id, site).number
+    if (found := stored_advert(connection, market, url_or_id)) is None:
         raise ForecourtError(
             f"Market {market.name} has not seen this advert: `forecourt add` a search that shows it."
         )
-    return int(found.index[0])
+    return found.number

@@ -22,7 +22,6 @@ from forecourt_app.messages import say
 if TYPE_CHECKING:
     from forecourt.sources.page import Page
 
-BRIEF = ("id", "make", "model", "trim", "year", "mileage", "fuel", "gearbox", "price", "currency")
 SAMPLE_ROWS = 5
 
 
@@ -50,7 +49,7 @@ def add(
     claimed = "" if preview.page.total is None else f", of {preview.page.total:,} in all"
     read = count(len(preview.page.listings), "listing")
     say(f"Source {preview.source} read {read} on the first page{claimed}.")
-    show(as_read(preview.page).head(SAMPLE_ROWS), Format.TABLE, BRIEF)
+    show(as_read(preview.page).head(SAMPLE_ROWS), Format.TABLE, "advert")
     _show_reading(preview.page)
     say(f"Filters: {', '.join(f'{name}={value}' for name, value in preview.filters.items()) or 'none'}.")
     say(f"Terms: {preview.terms}")
@@ -77,7 +76,7 @@ def parse(
     if format == Format.JSON:
         paging = {"next_url": saved.page.next_url, "total": saved.page.total}
         return write_json({"listings": to_records(listings)} | paging)
-    show(listings, format, BRIEF)
+    show(listings, format, "advert")
     _show_reading(saved.page)
     total = "not stated" if saved.page.total is None else f"{saved.page.total:,}"
     return say(f"Read by {saved.source}. Total: {total}. Next page: {saved.page.next_url or 'none'}.")

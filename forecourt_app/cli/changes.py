@@ -20,7 +20,6 @@ from forecourt_app.cli.options import (
 from forecourt_app.cli.output import show
 from forecourt_app.messages import say
 
-BRIEF = ("date", "change", "car", "mileage", "price", "was", "rating", "days_on_market", "link")
 # Of each kind of change.
 SCREENFUL = 15
 
@@ -53,7 +52,7 @@ def changes(
         rows = rows.assign(
             car=list(map(car_name, rows.to_dict("records"))), link=rows["url"].fillna(rows["id"])
         )
-    show(rows, format, BRIEF)
+    show(rows, format, "changes")
     more = " --format csv gives them all." if sum(found.counts.values()) > len(rows) else ""
     say(f"{found.summary}{more}")
     for note in found.notes:

@@ -13,18 +13,6 @@ from forecourt_app.messages import say
 if TYPE_CHECKING:
     import pandas as pd
 
-BRIEF = (
-    "car",
-    "mileage",
-    "price",
-    "fair_price",
-    "rating",
-    "firmness",
-    "days_on_market",
-    "gone_7d",
-    "caution",
-    "link",
-)
 SCREENFUL = 20
 
 
@@ -77,4 +65,4 @@ def show_listings(rated: "pd.DataFrame", format: Format) -> None:
             link=rows["url"].fillna(rows["id"]),
             gone_7d=rows["gone_7d"].map(chance),
         ).drop(columns=[name for name in ("caution", "gone_7d") if rows[name].isna().all()])
-    show(rows, format, BRIEF)
+    show(rows, format, "deals")

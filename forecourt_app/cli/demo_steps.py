@@ -75,7 +75,7 @@ def _show_outcome(market: SimulatedMarket) -> None:
     figures = {"year": car["year"], "mileage": round(car["mileage"], -3), "price": round(car["price"], -2)}
     stored = open_market(MARKET)
     write()
-    show(stored.models(), Format.TABLE, ["version", "trained_through", "reason", "promoted"])
+    show(stored.models()[["version", "trained_through", "reason", "promoted"]], Format.TABLE)
     write()
     write_valuation(
         stored, stored.explain(fields | {name: f"{figure:.0f}" for name, figure in figures.items()})

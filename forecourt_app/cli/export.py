@@ -23,15 +23,6 @@ Name = Literal[
     "snapshots", "drift", "models", "dictionary",
 ]  # fmt: skip
 FileFormat = Literal["table", "csv", "json", "parquet"]
-# The columns that fit a screen.
-BRIEF = {
-    "listings": "id make model year mileage price status days_listed fair_price rating",
-    "spells": "id make family year start_known entry duration event censored first_price cuts price_to_value",
-    "panel": "date id make family price seen covered",
-    "segments": "period make model stock inflow outflow days_supply median_days cuts depreciation_pct",
-    "accuracy": "week version cars median_ape median_bias coverage predicted_14d gone_14d",
-    "models": "version trained_through reason promoted champion typical_error typical_coverage",
-}
 
 
 @with_filter_options
@@ -65,11 +56,11 @@ def export(
         elif filters or any(how.values()):
             raise ForecourtError("The dictionary takes only --format and --output.")
         else:
-            from forecourt.exports.dictionary import dictionary_table
+            from forecourt.dictionary import dictionary_table
 
             parts, notes = iter([dictionary_table()]), []
         if format == "table":
-            _show_first(parts, None if columns or what not in BRIEF else BRIEF[what].split())
+            _show_first(parts, None if columns or what == "dictionary" else what)
         else:
             _write(parts, format, output)
     for note in notes:
@@ -113,15 +104,15 @@ def _chosen_format(format: FileFormat | None, output: Path | None) -> FileFormat
     return format
 
 
-def _show_first(parts: Iterator["pd.DataFrame"], brief: list[str] | None) -> None:
+def _show_first(parts: Iterator["pd.DataFrame"], kind: str | None) -> None:
     import pandas as pd
 
     shown = next(parts)
     while len(shown) <= LONGEST_TABLE and (part := next(parts, None)) is not None:
         shown = pd.concat([shown, part])
     if next(parts, None) is None:
-        return show(shown, Format.TABLE, brief)
-    show(shown.head(LONGEST_TABLE), Format.TABLE, brief)
+        return show(shown, Format.TABLE, kind)
+    show(shown.head(LONGEST_TABLE), Format.TABLE, kind)
     return say(f"These are the first {LONGEST_TABLE} rows; --format csv gives them all.")
 
 

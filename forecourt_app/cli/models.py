@@ -10,10 +10,6 @@ from forecourt_app.cli.options import Format, FormatOption, MarketOption
 from forecourt_app.cli.output import show
 from forecourt_app.messages import say
 
-BRIEF = (
-    *("version", "trained_through", "reason", "promoted", "champion"),
-    *("typical_error", "typical_coverage", "typical_cars", "typical_basis"),
-)
 LEGEND = (
     "Half of the fair prices were within typical_error percent of the asking price. In CSV and JSON, `mape` "
     "is the mean error out of fold; `later_` marks later cars, and `verdict_` those that got a verdict."
@@ -36,7 +32,7 @@ def models(
     if action == "rollback":
         with chosen.writing() as connection:
             refresh_ratings(connection, roll_back(connection, chosen.row))
-    show(chosen.models(), format, BRIEF)
+    show(chosen.models(), format, "models")
     say(LEGEND)
     if chosen.row.held:
         say(f"Version {chosen.row.champion} is held after a rollback: only `forecourt retrain` replaces it.")

@@ -27,10 +27,11 @@ def write_json(value: object) -> None:
     _write_bytes(json.dumps(value, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def show(rows: "pd.DataFrame | list[dict]", format: Format, brief: Sequence[str] | None = None) -> None:
-    """`brief` names the columns that fit a screen. CSV and JSON have them all."""
+def show(rows: "pd.DataFrame | list[dict]", format: Format, kind: str | None = None) -> None:
+    """A screen shows the brief columns of the dictionary's table `kind`. CSV and JSON have them all."""
     import pandas as pd
 
+    from forecourt.dictionary import table_named
     from forecourt.display.tables import to_csv, to_records
 
     frame = pd.DataFrame(rows)
@@ -39,6 +40,7 @@ def show(rows: "pd.DataFrame | list[dict]", format: Format, brief: Sequence[str]
     elif format == Format.JSON:
         write_json(to_records(frame))
     else:
+        brief = table_named(kind).brief if kind else []
         shown = frame[[name for name in brief or frame.columns if name in frame]]
         cells = [[_cell(value) for value in row.values()] for row in to_records(shown.head(LONGEST_TABLE))]
         numeric = set(shown.select_dtypes("number"))

@@ -9,8 +9,9 @@ from forecourt_app.cli.output import show, write, write_table
 from forecourt_app.messages import say_each
 
 if TYPE_CHECKING:
+    from forecourt.valuation.answer import Answer
     from forecourt_app.answers.market import Market
-    from forecourt_app.answers.shortlist import Shortlist
+    from forecourt_app.answers.shortlist import Contender, Shortlist
 
 HEADER = (
     "Rank",
@@ -28,29 +29,41 @@ HEADER = (
 
 
 def show_shortlist(market: "Market", found: "Shortlist", format: Format) -> None:
-    from forecourt.display.tables import rows
-
     if format != Format.TABLE:
         show(found.table, format)
         return say_each(found.notes)
-    cost, cars = partial(money, currency=market.currency), rows(found.table)
-    lines = [
-        (
-            *(whole(car["rank"]), car_name(car), distance(car["mileage"], market.unit), cost(car["price"])),
-            *(UNKNOWN if car["doubt"] else cost(car["fair_price"]), car["rating"] or UNKNOWN),
-            *(whole(car["days_on_market"]), chance(car["gone_14d"]), chance(car["cut_14d"])),
-            *(cost(car["opening_offer"]), cost(car["walk_away"])),
-        )
-        for car in cars
-        if car["as_of"]
-    ]
+    lines = [_line(market, each, each.answer) for each in found.contenders if each.answer]
     write_table(HEADER, lines, set(HEADER) - {"Car", "Verdict"})
     write()
-    for car in cars:
-        has_left = None if car["status"] in (None, "live") else f"its advert is {car['status']}"
-        remarks = "; ".join(filter(None, [car["problem"], has_left, car["doubt"], car["caution"]]))
+    for each in found.contenders:
+        remarks = "; ".join(_remarks(each))
         write(
-            f"{whole(car['rank'])}  {car['given']}{f': {remarks}' if remarks else ''}",
+            f"{whole(each.rank)}  {each.given}{f': {remarks}' if remarks else ''}",
             "yellow" if remarks else "",
         )
     return say_each(found.notes)
+
+
+def _line(market: "Market", contender: "Contender", answer: "Answer") -> list[str]:
+    cost = partial(money, currency=market.currency)
+    return [
+        whole(contender.rank),
+        car_name(answer.car),
+        distance(answer.car["mileage"], market.unit),
+        cost(answer.price),
+        UNKNOWN if answer.doubt else cost(answer.fair_price),
+        answer.rating or UNKNOWN,
+        whole(contender.days_on_market),
+        chance(answer.gone_14d),
+        chance(answer.cut_14d),
+        cost(answer.opening_offer),
+        cost(answer.walk_away),
+    ]
+
+
+def _remarks(contender: "Contender") -> list[str]:
+    if (answer := contender.answer) is None:
+        return [contender.problem or ""]
+    advert = answer.advert
+    has_left = f"its advert is {advert['status']}" if advert and not advert.is_live else None
+    return [remark for remark in (has_left, answer.doubt, answer.caution) if remark]

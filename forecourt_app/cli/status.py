@@ -12,7 +12,7 @@ def status(market: EveryMarketOption = None, format: FormatOption = Format.TABLE
     from forecourt_app.answers.schedule import daily_schedule
 
     states = market_states(market)
-    show(states, format, [name for name in states.columns if name not in ("faults", "mape")])
+    show(states.drop(columns=["faults", "mape"]) if format == Format.TABLE else states, format)
     if states.empty:
         say("There is no market yet: start one with `forecourt add` or `forecourt import`.")
     for name, faults in states[["market", "faults"]].dropna().to_numpy():

@@ -26,7 +26,7 @@ from forecourt_app.messages import say, say_each
 if TYPE_CHECKING:
     import pandas as pd
 
-    from forecourt_app.answers.valuations import Valuations
+    from forecourt.valuation.stock import StockLine
 
 
 def stock(
@@ -64,24 +64,26 @@ def stock(
         output.write_bytes(to_xlsx(review.table, notes) if is_workbook else to_csv(review.table).encode())
         say(f"Wrote {count(len(review.table), 'car')} to {output}.")
     elif format == Format.TABLE:
-        show(_brief(review, read.cars["id"]), format)
+        show(_brief(review.lines), format)
         say("--output or --format csv adds each car's rivals, odds and margin.")
     else:
         show(review.table, format)
     say_each(notes)
 
 
-def _brief(review: "Valuations", ids: "pd.Series") -> "pd.DataFrame":
-    answers = review.answers
-    brief = answers.assign(
-        id=ids,
-        car=list(map(car_name, review.cars.to_dict("records"))),
-        price=review.cars["price"],
-        suggested=answers["suggested_price"].where(answers["action"] != "hold"),
-        reason=answers["reason"].where(
-            answers["problem"].isna(), answers["reason"] + " (" + answers["problem"] + ")"
-        ),
-    )
-    return brief.filter(["row", "id", "car", "price", "action", "suggested", "reason"]).dropna(
-        axis=1, how="all"
-    )
+def _brief(lines: "list[StockLine]") -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = [
+        {
+            "row": line.row,
+            "id": line.given_id,
+            "car": car_name(line.answer.car),
+            "price": line.answer.price,
+            "action": line.action,
+            "suggested": None if line.action == "hold" else line.suggested_price,
+            "reason": f"{line.reason} ({line.answer.problem})" if line.answer.problem else line.reason,
+        }
+        for line in lines
+    ]
+    return pd.DataFrame(rows).dropna(axis=1, how="all")

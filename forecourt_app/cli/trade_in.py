@@ -24,10 +24,9 @@ from forecourt_app.cli.output import show, write
 from forecourt_app.messages import say_each
 
 if TYPE_CHECKING:
+    from forecourt.valuation.trade_in import TradeIn
     from forecourt_app.answers.market import Market
-    from forecourt_app.answers.valuations import Valuations
-
-BRIEF = ("list_price", "expected_days", "most_to_pay", "pay_low", "pay_high", "reason")
+    from forecourt_app.answers.sheets import Sheet
 
 
 @with_car_options
@@ -52,47 +51,55 @@ def trade_in(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Say what to list a car at, how long it will take, and the most to pay for it."""
-    from forecourt_app.answers.dealer import appraise
-
     stated = typed | pairs("--set", constants)
     refuse_without_file(file, mapping, scales, encoding)
     chosen = open_market(market)
     costs = chosen.costs(margin, preparation, holding_cost)
+    meant: list[str] = []
     if file:
-        valued = chosen.valuations(read_car_file(chosen, file, mapping, scales, encoding, stated, unit))
-    else:
-        valued = chosen.value_typed(stated, unit=unit)
-    found = appraise(valued, costs)
-    if format != Format.TABLE:
-        show(found.table, format)
-    elif file:
-        show(found.cars[["make", "model", "year", "mileage"]].join(found.answers[list(BRIEF)]), format)
-    else:
-        _write_one(chosen, found)
-    say_each(found.unused + found.notes)
-
-
-def _write_one(market: "Market", found: "Valuations") -> None:
-    car, cost = found.first, partial(money, currency=market.currency)
-    write(f"{car_name(car)}, {distance(car['mileage'], market.unit)}", "bold")
-    if found.reading:
-        write(found.reading)
-    if car["list_price"]:
-        days = car["expected_days"]
-        wait = f"; half of such cars go within {count(round(days), 'day')}" if days else ""
-        write(f"List at      {cost(car['list_price'])}{wait}")
-        costs = {"Margin": "margin", "Preparation": "preparation", "Holding": "holding_cost"}
-        for label, name in costs.items():
-            if car[name]:
-                write(f"{label:<12} {cost(-car[name])}")
-        write(f"Pay at most  {cost(car['most_to_pay'])}", "bold")
-        write(
-            f"Range        {cost(car['pay_low'])} for a poor one, which asks {cost(car['low'])};"
-            f" {cost(car['pay_high'])} for one of the best, which asks {cost(car['high'])}"
+        sheet = chosen.appraise_all(
+            read_car_file(chosen, file, mapping, scales, encoding, stated, unit), costs
         )
-    if car["firmness"] == "rough":
+    else:
+        sheet, meant = chosen.appraise_typed(stated, costs, unit)
+    if format != Format.TABLE:
+        show(sheet.table, format)
+    elif file:
+        _show_brief(sheet)
+    else:
+        _write_one(chosen, sheet.lines[0], meant)
+    say_each(sheet.unused + sheet.notes)
+
+
+def _show_brief(sheet: "Sheet[TradeIn]") -> None:
+    from forecourt.dictionary import table_named
+    from forecourt_app.answers.sheets import car_facts
+
+    cars = car_facts([line.answer.car for line in sheet.lines], ("make", "model", "year", "mileage"))
+    show(cars.join(sheet.table.reset_index(drop=True)[table_named("trade_in").brief]), Format.TABLE)
+
+
+def _write_one(market: "Market", line: "TradeIn", meant: list[str]) -> None:
+    answer, cost = line.answer, partial(money, currency=market.currency)
+    write(f"{car_name(answer.car)}, {distance(answer.car['mileage'], market.unit)}", "bold")
+    if answer.reading:
+        write(answer.reading)
+    if line.list_price:
+        days = line.expected_days
+        wait = f"; half of such cars go within {count(round(days), 'day')}" if days else ""
+        write(f"List at      {cost(line.list_price)}{wait}")
+        costs = {"Margin": line.margin, "Preparation": line.preparation, "Holding": line.holding_cost}
+        for label, amount in costs.items():
+            if amount:
+                write(f"{label:<12} {cost(-amount)}")
+        write(f"Pay at most  {cost(line.most_to_pay)}", "bold")
+        write(
+            f"Range        {cost(line.pay_low)} for a poor one, which asks {cost(answer.low)};"
+            f" {cost(line.pay_high)} for one of the best, which asks {cost(answer.high)}"
+        )
+    if answer.firmness == "rough":
         write(f"Firmness     {ROUGH}", "yellow")
-    if car["reason"]:
-        write(car["reason"], "yellow")
-    if meant := found.suggestions:
+    if line.reason:
+        write(line.reason, "yellow")
+    if meant:
         write(f"Did you mean {' or '.join(meant)}?", "yellow")

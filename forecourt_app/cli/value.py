@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -27,10 +27,14 @@ from forecourt_app.cli.shortlist import show_shortlist
 from forecourt_app.messages import say_each
 
 if TYPE_CHECKING:
+    from forecourt.history.advert import Advert
+    from forecourt.valuation.answer import Answer
     from forecourt_app.answers.market import Market
-    from forecourt_app.answers.valuations import Valuation, Valuations
+    from forecourt_app.answers.sheets import Sheet
+    from forecourt_app.answers.valuations import Valuation
 
-BRIEF_CARS = ("id", "make", "model", "year", "mileage", "price")
+# What a screen shows of each car in a file.
+_SHOWN_FACTS = ("id", "make", "model", "year", "mileage", "price")
 
 
 @with_car_options
@@ -70,7 +74,7 @@ def value(
     chosen = open_market(market)
     if file:
         read = read_car_file(chosen, file, mapping, scales, encoding, stated, unit)
-        return _show_file(chosen.valuations(read).with_offers(), format)
+        return _show_file(chosen.value_all(read), format)
     if cars and len(cars) > 1:
         return show_shortlist(chosen, chosen.compare(cars, FetchPolicy.ANY_HOST, unit), format)
     valuation = chosen.explain((typed_car(cars[0]) if cars else {}) | stated, FetchPolicy.ANY_HOST, unit)
@@ -83,96 +87,106 @@ def value(
     return say_each(_footnotes(valuation))
 
 
-def _show_file(valued: "Valuations", format: Format) -> None:
-    from forecourt_app.answers.listing_table import BRIEF_ANSWERS
+def _show_file(sheet: "Sheet[Answer]", format: Format) -> None:
+    from forecourt.dictionary import table_named
+    from forecourt_app.answers.sheets import car_facts
 
-    rows, read = valued.table.reset_index(drop=True), valued.cars[list(BRIEF_CARS)]
+    rows = sheet.table.reset_index(drop=True)
+    read = car_facts([answer.car for answer in sheet.lines], _SHOWN_FACTS)
     if format == Format.JSON:
         rows = rows.assign(**{name: read[name] for name in ("year", "mileage", "price") if name in rows})
     if format == Format.TABLE:
-        rows = read.dropna(axis=1, how="all").join(valued.answers[[*BRIEF_ANSWERS, "cut_14d", "firmness"]])
+        rows = read.dropna(axis=1, how="all").join(rows[table_named("value").brief])
     show(rows, format)
-    say_each(valued.unused + valued.notes)
+    say_each(sheet.unused + sheet.notes)
 
 
 def write_valuation(market: "Market", valuation: "Valuation") -> None:
-    from forecourt.liquidity.hazard import GONE_COLUMNS
-
-    car, cost = valuation.car, partial(money, currency=market.currency)
-    driven = partial(distance, unit=market.unit)
-    write(f"{car_name(car)}, {driven(car['mileage'])}", "bold")
-    if reading := valuation.valued.reading:
-        write(reading)
-    _write_verdict(car, cost)
-    if history := valuation.history:
-        prices = history.prices.drop_duplicates(["date", "price"])
-        asked = ", ".join(f"{cost(row.price)} on {row.date:%Y-%m-%d}" for row in prices.itertuples())
-        seen = f"{car['id']}, {car['status']}, last seen {car['last_seen']:%Y-%m-%d}"
-        write(f"Advert      {seen}{f'; asked {asked}' if asked else ''}")
-        others = history.adverts[
-            (history.adverts["status"] == "live") & (history.adverts["key"] != car["key"])
-        ]
-        if len(others):
-            write(f"            The car is also on offer as {', '.join(others['key'])}.")
-    if car["possible_advert"]:
-        write(
-            f"It may be advert {car['possible_advert']}. If so, `value` with that id gives a surer answer.",
-            "yellow",
-        )
-    if car["from_advert"]:
-        write(f"Taken from that advert: {car['from_advert']}")
-    if odds := [
-        f"{chance(car[name])} within {days} days" for days, name in GONE_COLUMNS.items() if car[name]
-    ]:
+    answer, cost = valuation.answer, partial(money, currency=market.currency)
+    write(f"{car_name(answer.car)}, {distance(answer.car['mileage'], market.unit)}", "bold")
+    if answer.reading:
+        write(answer.reading)
+    _write_verdict(answer, cost)
+    if answer.advert:
+        _write_advert(market, answer.advert)
+    if answer.possible_advert:
+        surer = "If so, `value` with that id gives a surer answer."
+        write(f"It may be advert {answer.possible_advert}. {surer}", "yellow")
+    if answer.from_advert:
+        write(f"Taken from that advert: {answer.from_advert}")
+    if odds := [f"{chance(share)} within {days} days" for days, share in answer.odds.items()]:
         write(f"Gone        {', '.join(odds)}")
-    if car["caution"]:
-        write(f"Caution     {car['caution']}", "yellow")
-    if car["walk_away"]:
-        opening = f"open at {cost(car['opening_offer'])}, " if car["opening_offer"] else ""
-        write(f"Offer       {opening}walk away above {cost(car['walk_away'])}", "bold")
-    if car["offer_grounds"]:
-        write(f"            {car['offer_grounds']}")
+    if answer.caution:
+        write(f"Caution     {answer.caution}", "yellow")
+    if answer.walk_away:
+        opening = f"open at {cost(answer.opening_offer)}, " if answer.opening_offer else ""
+        write(f"Offer       {opening}walk away above {cost(answer.walk_away)}", "bold")
+    if answer.offer_grounds:
+        write(f"            {answer.offer_grounds}")
     if valuation.days_supply >= 0:
         write(f"Supply      {valuation.days_supply:.0f} days of this model at the recent pace")
-    effects = [(effect.text, cost(effect.amount, signed=True)) for effect in valuation.effects]
-    _write_section(["What moves the price", "Amount"], effects, numeric=1)
-    others = [
-        (car_name(row), driven(row["mileage"]), cost(row["price"]), row["status"], row["url"] or "")
-        for row in valuation.comparables.to_dict("records")
-    ]
-    _write_section(["Comparables", "Mileage", "Price", "Status", "Link"], others, numeric=2)
-    rungs = [
-        (cost(row["price"]), *(chance(row[n]) for n in GONE_COLUMNS.values()), whole(row["median_days_left"]))
-        for row in valuation.ladder.to_dict("records")
-    ]
-    header = ["At a price of", *(f"Gone in {days} d" for days in GONE_COLUMNS), "Median days"]
-    _write_section(header, rungs, numeric=4)
+    _write_evidence(market, valuation)
     write()
     for note in _footnotes(valuation):
-        write(note, "yellow" if note in valuation.valued.unused else "dim")
+        write(note, "yellow" if note in valuation.unused else "dim")
 
 
-def _write_verdict(car: dict[str, Any], cost: Callable[[float], str]) -> None:
-    from forecourt.pricing.rating import BAND_COLUMNS, Firmness
+def _write_verdict(answer: "Answer", cost: Callable[[float | None], str]) -> None:
+    from forecourt.pricing.rating import Firmness
 
-    fair, price = car["fair_price"], car["price"]
-    if car["doubt"]:
-        write(f"No verdict  {car['doubt']}{f'; it asks {cost(price)}' if price else ''}", "yellow")
-    elif price:
+    fair, price = answer.fair_price, answer.price
+    if answer.doubt:
+        write(f"No verdict  {answer.doubt}{f'; it asks {cost(price)}' if price else ''}", "yellow")
+    elif price and fair:
         gap = f"{cost(abs(price - fair))} {'below' if price < fair else 'above'}"
-        write(f"Verdict     {car['rating']}: {cost(price)} is {gap} the fair price", "bold")
+        write(f"Verdict     {answer.rating}: {cost(price)} is {gap} the fair price", "bold")
     if fair:
-        span = f"{cost(car['low'])} to {cost(car['high'])}"
-        if car["doubt"]:
+        span = f"{cost(answer.low)} to {cost(answer.high)}"
+        if answer.doubt:
             write(f"A guess     {cost(fair)}, or {span}; it is not one to put money on")
         else:
             write(f"Fair price  {cost(fair)}; nine in ten such cars ask {span}")
-    if car["firmness"] == Firmness.ROUGH:
+    if answer.firmness == Firmness.ROUGH:
         write(f"Firmness    {ROUGH}", "yellow")
-    elif car["firmness"]:
+    elif answer.firmness:
         write("Firmness    firm")
-    if bands := [f"{name.replace('_', ' ')} {cost(car[name])}" for name in BAND_COLUMNS if car[name]]:
+    if bands := [f"{name.replace('_', ' ')} {cost(edge)}" for name, edge in answer.bands.items()]:
         write(f"Bands       {', '.join(bands)}")
+
+
+def _write_advert(market: "Market", advert: "Advert") -> None:
+    history = market.history_of(advert)
+    steps = dict.fromkeys((step.price, step.date) for step in history.prices)
+    asked = ", ".join(f"{money(price, market.currency)} on {date}" for price, date in steps)
+    seen = f"{advert['id']}, {advert['status']}, last seen {advert['last_seen']}"
+    write(f"Advert      {seen}{f'; asked {asked}' if asked else ''}")
+    if others := [
+        other["key"] for other in history.adverts if other.is_live and other.number != advert.number
+    ]:
+        write(f"            The car is also on offer as {', '.join(others)}.")
+
+
+def _write_evidence(market: "Market", valuation: "Valuation") -> None:
+    from forecourt.liquidity.hazard import GONE_COLUMNS
+
+    cost, driven = partial(money, currency=market.currency), partial(distance, unit=market.unit)
+    effects = [(effect.text, cost(effect.amount, signed=True)) for effect in valuation.effects]
+    _write_section(["What moves the price", "Amount"], effects, numeric=1)
+    others = [
+        (car_name(row), driven(row.get("mileage")), cost(row.get("price")), row["status"], row.get("url", ""))
+        for row in valuation.comparables
+    ]
+    _write_section(["Comparables", "Mileage", "Price", "Status", "Link"], others, numeric=2)
+    rungs = [
+        (
+            cost(rung.price),
+            *(chance(getattr(rung, name)) for name in GONE_COLUMNS.values()),
+            whole(rung.median_days_left),
+        )
+        for rung in valuation.ladder
+    ]
+    header = ["At a price of", *(f"Gone in {days} d" for days in GONE_COLUMNS), "Median days"]
+    _write_section(header, rungs, numeric=4)
 
 
 def _write_section(header: list[str], rows: Sequence[Sequence[str]], numeric: int) -> None:

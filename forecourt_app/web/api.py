@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from db.connection import reading
 from db.filtering import page_of_listings
 from db.markets import MarketRow, all_markets
-from forecourt.display.tables import to_records
+from forecourt.display.tables import to_cell, to_records
 from forecourt.errors import refuse_unknown
 from forecourt.valuation.filters import FILTERS
 from forecourt_app.answers.choices import choices_in, trims_of
@@ -59,14 +59,20 @@ def listings(request: Request, query: Annotated[schemas.ListingsQuery, Query()])
 def history(request: Request, id: str, market: str | None = None, site: str | None = None) -> Response:
     """One listing with its history: each price asked, and every advert for the same car."""
     chosen = market_of(request, ["site"])
-    listing, history = chosen.listing(id, site)
-    adverts = to_records(listing_table(history.adverts))
+    advert, history = chosen.listing(id, site)
+    adverts, ids = (
+        to_records(chosen.rated(history.adverts)),
+        {each.number: each["id"] for each in history.adverts},
+    )
     told = {
-        "listing": adverts[history.adverts.index.get_loc(listing.index[0])],
+        "listing": next(row for row in adverts if row["key"] == advert["key"]),
         "days_on_market": history.days_on_market,
         "start_known": history.start_known,
         "adverts": adverts,
-        "prices": to_records(history.prices[["id", "date", "price"]]),
+        "prices": [
+            {"id": ids[step.listing], "date": to_cell(step.date), "price": to_cell(step.price)}
+            for step in history.prices
+        ],
     }
     return JSONResponse(_dated(chosen.row) | told)
 

@@ -4,28 +4,20 @@
 # mypy: disable-error-code="valid-type, misc"
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from db.deals import Order
-from forecourt.history.record import HISTORY_COLUMNS, Status
-from forecourt.liquidity.ladder import LADDER_COLUMNS
-from forecourt.listings.record import COLUMNS, DAY, NUMBER, RESOLVED, TEXT
+from forecourt.dictionary import DAY, NUMBER, TEXT, TYPES, Column, table_named
+from forecourt.history.record import Status
+from forecourt.listings.record import COLUMNS
 from forecourt.pricing.explanation import Effect
 from forecourt.valuation.filters import FILTERS
-from forecourt.valuation.offers import OFFER_COLUMNS
-from forecourt.valuation.valuer import ANSWER_COLUMNS
-from forecourt_app.answers.listing_table import LISTING_COLUMNS
 from forecourt_app.answers.market import REQUIRED
-from forecourt_app.answers.valuations import COMPARABLE_COLUMNS, READING_COLUMNS
 
 LONGEST_PAGE = 1_000
-_KINDS = COLUMNS | RESOLVED | HISTORY_COLUMNS | {"date": DAY, "start_seen": "bool"}
-_KINDS |= dict.fromkeys(
-    ("rating", "firmness", "doubt", "repost_of", "caution", "offer_grounds", *READING_COLUMNS), TEXT
-)
 _TYPES = {TEXT: str, NUMBER: float, DAY: dt.date, "int64": int, "bool": bool, "boolean": bool}
 
 
@@ -35,17 +27,24 @@ class _Open(BaseModel):
     model_config = ConfigDict(extra="allow")
 
 
-def _row(name: str, columns: Iterable[str]) -> Any:
-    """Every column may be unknown. One that is no listing column is a computed number."""
-    typed: dict[str, Any] = {column: (_TYPES[_KINDS.get(column, NUMBER)] | None, None) for column in columns}
-    return create_model(name, __base__=_Open, **typed)
+def _row(name: str, columns: Mapping[str, Column]) -> Any:
+    """The dictionary's columns as a model, in which every one may be unknown."""
+    fields: dict[str, Any] = {
+        key: (_TYPES[TYPES[column.type]] | None, Field(None, description=column.meaning))
+        for key, column in columns.items()
+    }
+    return create_model(name, __base__=_Open, **fields)
 
 
-Listing = _row("Listing", LISTING_COLUMNS)
-Comparable = _row("Comparable", COMPARABLE_COLUMNS)
-Rung = _row("Rung", LADDER_COLUMNS)
-Price = _row("Price", ("id", "date", "price"))
-Valued = _row("Valued", (*REQUIRED, "price", *ANSWER_COLUMNS, *READING_COLUMNS, *OFFER_COLUMNS, "caution"))
+def _of_listings(*names: str) -> dict[str, Column]:
+    return {name: table_named("listings").columns[name] for name in names}
+
+
+Listing = _row("Listing", table_named("listings").columns)
+Comparable = _row("Comparable", table_named("comparables").columns)
+Rung = _row("Rung", table_named("ladder").columns)
+Price = _row("Price", {name: table_named("prices").columns[name] for name in ("id", "date", "price")})
+Valued = _row("Valued", _of_listings(*REQUIRED, "price") | dict(table_named("value").columns))
 
 
 class Dated(BaseModel):

@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import get_args
 
 from db.views import VIEWS
-from forecourt.exports.dictionary import TYPES, tables
-from forecourt_app.cli.export import BRIEF, Name
+from forecourt.dictionary import TYPES, table_named, tables_in
+from forecourt_app.cli.export import Name
 
 PAGE = Path(__file__).parents[2] / "docs/columns.md"
 OPENING = """# Columns
 
-Each column of the [tables and views](analysis.md). An unknown value is empty.
+Each column of the [tables and views](analysis.md), and of the answers for [buyers](buying.md) and
+[dealers](selling.md). An unknown value is empty.
 `money` is the market's currency, and `distance` its km or miles. Every price is an asking price.
 
-This page is written from `forecourt/exports/dictionary.toml`, by `tests/exports/test_dictionary.py`.
+This page is written from the files in `forecourt/dictionary/`, by `tests/exports/test_dictionary.py`.
 """
 
 
@@ -41,16 +42,17 @@ def section(name, table):
 
 
 def test_the_manuals_page_is_the_dictionary():
-    page = OPENING + "".join(section(name, table) for name, table in tables().items())
+    page = OPENING + "".join(section(name, table) for name, table in tables_in("exports", "answers").items())
     if os.environ.get("FORECOURT_TEST_WRITE_DOCS"):
         PAGE.write_text(page)
     assert PAGE.read_text() == page
 
 
 def test_it_describes_every_table_and_view_and_nothing_else():
-    assert {*tables(), "dictionary"} == {*get_args(Name), *VIEWS}
-    assert all(set(columns.split()) <= set(tables()[name].columns) for name, columns in BRIEF.items())
-    assert all(each.type in TYPES and each.meaning for t in tables().values() for each in t.columns.values())
+    assert {*tables_in("exports"), "dictionary"} == {*get_args(Name), *VIEWS}
+    for table in tables_in("exports", "answers", "stored").values():
+        assert set(table.brief) <= {*table.columns, *table_named("listings").columns, "link"}
+        assert all(column.type in TYPES and column.meaning for column in table.columns.values())
 
 
 def test_the_command_prints_it_without_a_market(cli):

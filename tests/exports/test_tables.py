@@ -22,7 +22,7 @@ from db.snapshots import record_key, remove_snapshots, store_snapshot
 from db.tables import snapshots
 from db.views import VIEWS, admit_reader, reader_url
 from flows.retrain import retrain
-from forecourt.exports.dictionary import TYPES, tables
+from forecourt.dictionary import TYPES, table_named, tables_in
 from forecourt.listings.snapshot import Completeness
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
 from forecourt_app.upkeep.catching_up import derive_and_rate
@@ -31,7 +31,7 @@ from tests.made_up import cars, day, shown
 from tests.web.served import served, settled
 
 MANUAL = Path(__file__).parents[2] / "docs/analysis.md"
-NAMES = [name for name in tables() if name not in VIEWS]
+NAMES = [name for name in tables_in("exports") if name not in VIEWS]
 SIMULATED = simulate(Scenario(stock=350, days=40, repost_share=0.3, missed_share=0.02, outage=range(8, 11)))
 TRAINED_ON, PAST = SIMULATED.days[17], SIMULATED.days[20]
 
@@ -69,7 +69,9 @@ def market(lived):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_table_has_the_dictionarys_columns_in_every_format(market, cli, tmp_path, name):
     frame = getattr(market, name)()
-    assert frame.dtypes.astype(str).to_dict() == {n: TYPES[c.type] for n, c in tables()[name].columns.items()}
+    assert frame.dtypes.astype(str).to_dict() == {
+        n: TYPES[c.type] for n, c in table_named(name).columns.items()
+    }
     assert len(frame) or name == "drift"
     cli("export", name, "-m", "town", "--output", tmp_path / "table.parquet")
     stored = pd.read_parquet(tmp_path / "table.parquet")
@@ -205,7 +207,7 @@ def test_an_empty_or_one_day_market_gives_the_columns_and_a_reason(market, days)
     young = store(f"young {days}", [shown(0, cars(range(40)))][:days])
     for name in NAMES:
         table = young.table(name)
-        assert list(table.columns) == list(tables()[name].columns)
+        assert list(table.columns) == list(table_named(name).columns)
         if name in ("spells", "panel", "index", "segments", "accuracy"):
             assert ("one day only" if days else "no listings yet") in table.attrs["notes"][0]
 
@@ -252,10 +254,10 @@ def test_the_views_give_the_exports_values_to_a_reader_who_can_do_nothing_else(m
     with psycopg.connect(url, autocommit=True) as reader:
         for view in VIEWS:
             rows = reader.execute(f"SELECT * FROM {view} WHERE market = 'town'")
-            assert [column.name for column in rows.description] == list(tables()[view].columns)
+            assert [column.name for column in rows.description] == list(table_named(view).columns)
             if (name := view.removeprefix("forecourt_")) in NAMES:
-                read = tables()[view].typed(
-                    pd.DataFrame(rows.fetchall(), columns=list(tables()[view].columns))
+                read = table_named(view).typed(
+                    pd.DataFrame(rows.fetchall(), columns=list(table_named(view).columns))
                 )
                 read, order = read.drop(columns="market"), [n for n in ("key", "date") if n in read]
                 exported = market.table(name)[read.columns].sort_values(order, ignore_index=True)

@@ -6,12 +6,13 @@ from operator import attrgetter
 
 import pandas as pd
 
+from forecourt.dictionary import TEXT
 from forecourt.errors import ForecourtError
 from forecourt.history.findings import in_words
 from forecourt.history.ledger import Ledger
 from forecourt.history.record import HISTORY_COLUMNS, History
 from forecourt.history.sightings import day_of, is_evidence, record
-from forecourt.listings.record import COLUMNS, RESOLVED, TEXT, extra_columns
+from forecourt.listings.record import COLUMNS, RESOLVED, extra_columns
 from forecourt.listings.snapshot import Snapshot
 
 

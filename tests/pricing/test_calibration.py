@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from forecourt.drift.promotion import with_later_margins
-from forecourt.pricing.calibration import Calibration, recalibrate
+from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.rating import rate
+from forecourt.pricing.recalibration import recalibrate
 
 
 def recalibrated(trained, listings, today):

@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import NUMBER, TEXT
 from forecourt.listings.arrays import map_distinct, numbers
 from forecourt.listings.frames import arrays_of, distinct_rows, unknown
 from forecourt.listings.names import name_key
-from forecourt.listings.record import NUMBER, TEXT
 from forecourt.listings.units import without_measures
 from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
 
@@ -55,6 +55,13 @@ def complete_names(cars: pd.DataFrame, files: np.ndarray, this_year: int) -> tup
         years = _title_years(names["title"], cars.get("engine_cc"), this_year)
         found["year"] = years.mask(years == numbers(found, "model"))
     return pd.DataFrame(arrays_of(cars) | arrays_of(found), cars.index), notes
+
+
+def completed_name(stated: Mapping[str, Any]) -> dict[str, str | None]:
+    """As `complete_names`, for a car whose fields were named one by one."""
+    make, model, trim, title = (stated.get(name, "") for name in ("make", "model", "trim", "title"))
+    found = _names(make, model, trim, title, "model" in stated, "trim" in stated, runs_on=False)
+    return dict(zip(("make", "model", "trim"), found, strict=True))
 
 
 def _for_distinct(names: pd.DataFrame, read: Callable[..., _Names]) -> pd.DataFrame:

@@ -8,18 +8,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from forecourt.dictionary import DAY, NUMBER, TEXT
 from forecourt.errors import ForecourtError
-from forecourt.listings.record import DAY, NUMBER, TEXT, Flag, has_flag
-from forecourt.sources.files.columns import Column, Parsed, columns_for, read_columns, require_mapped_columns
-from forecourt.sources.files.dates import read_dates
+from forecourt.listings.arrays import known_values, map_distinct, plain_values
+from forecourt.listings.record import Flag, has_flag
+from forecourt.sources.files.columns import Column, columns_for, read_columns, require_mapped_columns
+from forecourt.sources.files.dates import date_parser
 from forecourt.sources.files.fields import Fields, read_fields, with_complaints
 from forecourt.sources.files.figures import with_figures
+from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.grid import cell_text
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.identity import stated_ids, why_not_ids
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.prices import read_price
-from forecourt.sources.files.quantities import read_numbers
+from forecourt.sources.files.prices import price_parser
+from forecourt.sources.files.quantities import number_parser
 from forecourt.sources.files.report import FileReport, RowNote
 from forecourt.sources.files.scales import price_scale
 from forecourt.sources.files.table import Table, naming, read_table
@@ -27,27 +30,15 @@ from forecourt.sources.files.table import Table, naming, read_table
 
 @dataclass(frozen=True)
 class CarsReading:
-    """A row for each car in each frame. All but `table` count their rows from 0."""
-
-    # The columns and cells as they were given.
+    # The columns and cells as they were given, and a car for each row.
     table: pd.DataFrame
-    # Listing columns, extras and `days_in_stock`; also any `cost`, `stocked` and `repriced`.
-    cars: pd.DataFrame
-    # What could not be read in each row.
-    problems: pd.Series
-    # For each field that a column gives, the rows whose cell gave nothing.
-    dropped: pd.DataFrame
+    cars: list[GivenCar]
     report: FileReport
-    # As the file numbers them. A frame's count from 0.
-    rows: pd.Series
     # The day to which its dates are counted.
     day: dt.date
 
-    def take(self, places: pd.Index) -> "CarsReading":
-        """The cars at those places, counted from 0 again."""
-        parts = ("cars", "problems", "dropped", "rows")
-        taken = {name: getattr(self, name).take(places).reset_index(drop=True) for name in parts}
-        return replace(self, table=self.table.take(places), **taken)
+    def has_column(self, field: str) -> bool:
+        return any(column.field == field for column in self.report.columns)
 
 
 def read_cars(path: Path, options: ImportOptions) -> CarsReading:
@@ -117,15 +108,19 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
         (*table.notes, *fields.notes),
         table.encoding,
     )
-    dropped: dict[str, np.ndarray] = {}
+    dropped: list[dict[str, None]] = [{} for _ in range(len(cars))]
     for column, reading in zip(columns, fields.readings, strict=True):
         if reading.field and reading.field in cars and reading.field != "flags":
-            gave_nothing = ~column.cells.array.isna() & cars[reading.field].array.isna()
-            dropped[reading.field] = dropped.get(reading.field, False) | gave_nothing
-    if is_file:
-        problems = "row " + numbers.astype(TEXT) + ": " + problems
-    read = CarsReading(given, cars, problems, pd.DataFrame(dropped, cars.index), report, numbers, day)
-    return read if kept.all() else read.take(cars.index[kept])
+            for row in np.flatnonzero(~column.cells.array.isna() & cars[reading.field].array.isna()):
+                dropped[row][reading.field] = None
+    stated = known_values({name: cells for name, cells in cars.items() if not cells.array.isna().all()})
+    rows = zip(stated, dropped, plain_values(problems), numbers.tolist(), kept.tolist(), strict=True)
+    read = [
+        GivenCar(facts, tuple(lost), f"row {row}: {problem}" if problem and is_file else problem, row)
+        for facts, lost, problem, row, is_kept in rows
+        if is_kept
+    ]
+    return CarsReading(given if kept.all() else given[kept.to_numpy()], read, report, day)
 
 
 def _stock(
@@ -134,16 +129,14 @@ def _stock(
     """What only a stock list states, and `fields.unreadable` with the cells that these add."""
     readers = {
         "cost": _read_costs,
-        "stocked": read_dates,
-        "repriced": read_dates,
-        "days_in_stock": read_numbers,
+        "stocked": _read_past_dates,
+        "repriced": _read_past_dates,
+        "days_in_stock": _read_days,
     }
     stock, unreadable, today = {}, fields.unreadable, pd.Timestamp(options.date or options.today)
     for field, read in readers.items():
         for column in columns_for(field, columns)[:1]:
-            stock[field] = read(column, options).values[field]
-            if read is read_dates:
-                stock[field] = stock[field].where(stock[field] <= today)
+            stock[field] = read(column, options)
             unreadable = with_complaints(unreadable, column, stock[field].notna())
 
     def days_since(dates: pd.Series) -> pd.Series:
@@ -158,12 +151,25 @@ def _stock(
     return stock | {"days_in_stock": days.where(days >= 0)}, unreadable
 
 
-def _read_costs(column: Column, options: ImportOptions) -> Parsed:
-    costs = read_price(column, options).values.reindex(columns=["price", "currency"])
+def _read_costs(column: Column, options: ImportOptions) -> pd.Series:
+    costs = column.parsed(price_parser(column.sample(), options)).values.reindex(
+        columns=["price", "currency"]
+    )
     if "price" not in options.scales and (scale := price_scale(costs, column.header.name, options)) != 1:
         return _read_costs(column, replace(options, scales={"price": scale}))
     own = costs["currency"].isna() | (costs["currency"] == options.currency)
-    return Parsed(costs["price"].astype(NUMBER).where(own).to_frame("cost"), "")
+    return costs["price"].astype(NUMBER).where(own)
+
+
+def _read_past_dates(column: Column, options: ImportOptions) -> pd.Series:
+    parser = date_parser(column.sample(), options)
+    dates = map_distinct(column.cells, lambda text: parser.parse(text)[str(column.field)], DAY)
+    return dates.where(dates <= pd.Timestamp(options.date or options.today))
+
+
+def _read_days(column: Column, options: ImportOptions) -> pd.Series:
+    parser = number_parser(column.sample(), options)
+    return map_distinct(column.cells, lambda text: parser.parse(text)["days_in_stock"], NUMBER)
 
 
 def _as_written(table: Table) -> pd.DataFrame:

@@ -1,33 +1,30 @@
 """Decides which column gives which field, by the user's word, the column's name and its cells."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from forecourt.dictionary import TEXT
 from forecourt.errors import ForecourtError
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.names import name_key, plain_words
-from forecourt.listings.numbers import PLAIN_FORMS
-from forecourt.listings.record import EXTRA, PANELS, TEXT
+from forecourt.listings.record import EXTRA, PANELS
 from forecourt.listings.units import units_beside
-from forecourt.listings.vocabulary import find_make, is_unknown, read_make, read_word
+from forecourt.listings.vocabulary import find_make, read_make, read_word
 from forecourt.sources.files.car_names import ENGINE_SIZE
+from forecourt.sources.files.cells import SAMPLED_VALUES, Parser, Sample, stated_text
 from forecourt.sources.files.headers import Header, file_words, header_words, read_header
 from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.table import Table
 
 # Two columns for one of these mean different things, such as a price in two currencies; one is chosen.
 _ONE_COLUMN = ("id", "date", "posted", "price", "cost", "mileage")
-_SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|#+)|\\N")
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _TIME_OF_DAY = r"[T ]+\d\d?:\d\d(:[\d.]+)?(Z| ?[+-][\d:]+| ?[AP]M)?$"
-# The commonest values of a column speak for it.
-_SAMPLED_VALUES = 200
 _LISTED_NAMES = 15
 # The share of its cells by which a column with an unknown name is taken for a field.
 RECOGNISED_SHARE = 0.7
@@ -63,10 +60,28 @@ class Column:
     chosen: bool = False
     constant: bool = False
 
+    def sample(self) -> Sample:
+        """With all its distinct cells, in the order in which they first come."""
+        codes, distinct = self.cells.array.factorize()
+        counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+        return Sample(
+            self.header, str(self.field), dict(zip(distinct.tolist(), counts.tolist(), strict=True))
+        )
+
+    @cached_property
+    def commonest(self) -> Sample:
+        """Enough of it to judge it by."""
+        counts = self.cells.value_counts().head(SAMPLED_VALUES)
+        return Sample(self.header, str(self.field), counts.to_dict())
+
     def share(self, test: Callable[[str], object]) -> float:
-        """The share of stated cells that pass the test."""
-        counts = self.cells.value_counts().head(_SAMPLED_VALUES)
-        return sum(count for text, count in counts.items() if test(text)) / max(counts.sum(), 1)
+        return self.commonest.share(test)
+
+    def parsed(self, parser: Parser) -> "Parsed":
+        """A column for each field that the parser gives. It is called once for each distinct cell."""
+        codes, distinct = self.cells.array.factorize()
+        values = pd.DataFrame([*map(parser.parse, distinct.tolist()), {}], index=range(len(distinct) + 1))
+        return Parsed(values.take(codes).set_axis(self.cells.index), parser.how)
 
 
 def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column]:
@@ -75,7 +90,7 @@ def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column
     columns = []
     for at, name in enumerate(tables[0].header):
         chunks = [chunk for table in tables for chunk in table.columns[at].chunks]
-        cells = map_distinct(pd.Series(pa.chunked_array(chunks, pa.large_string()), dtype=TEXT), _stated)
+        cells = map_distinct(pd.Series(pa.chunked_array(chunks, pa.large_string()), dtype=TEXT), stated_text)
         header = read_header(name)
         if mapping.get(_key(name), header.field) in ("date", "posted", "stocked", "repriced"):
             # Times would make every cell distinct, and slow to read.
@@ -119,20 +134,6 @@ def _key(name: str) -> str:
     return name_key(name) or name.strip()
 
 
-def _stated(text: str) -> str | None:
-    # PostgreSQL cannot store a NUL, and no source means one.
-    text = text.replace("\0", "")
-    if "\x1b" in text:
-        text = _TERMINAL_COLOUR.sub("", text)
-    text = (text if text.isascii() else unicodedata.normalize("NFC", text).translate(PLAIN_FORMS)).strip()
-    if text.isdigit():
-        return text
-    # Spreadsheets are told to keep text as it is with ="0123" or a leading apostrophe.
-    text = text[2:-1] if text.startswith('="') and text.endswith('"') else re.sub(r"^'(?=[=+@\d-])", "", text)
-    is_sign = len(text) == 1 and text in "€£$₺₽₹¥₩₴₪₦₫฿₱₸₾₼"
-    return None if (is_unknown(text) and not is_sign) or _SPREADSHEET_ERROR.fullmatch(text) else text
-
-
 def _confirmed(column: Column) -> Column:
     """Drops a field that the cells contradict. In India, for one, "mileage" is fuel economy."""
     if column.field == "mileage":
@@ -160,8 +161,8 @@ def _as_its_cells_say(column: Column) -> Column:
     return column
 
 
-def holds_years(column: Column, least_distinct: int) -> bool:
-    return column.share(_YEAR.fullmatch) >= 0.9 and column.cells.nunique() >= least_distinct
+def holds_years(sample: Sample, least_distinct: int) -> bool:
+    return sample.share(_YEAR.fullmatch) >= 0.9 and len(sample.counts) >= least_distinct
 
 
 def _with_misnamed_year(columns: list[Column]) -> list[Column]:
@@ -174,7 +175,7 @@ def _with_misnamed_year(columns: list[Column]) -> list[Column]:
         if (
             not column.chosen
             and (least := least_years.get(column.field or ""))
-            and holds_years(column, least)
+            and holds_years(column.commonest, least)
         ):
             return [replace(c, field="year", why=BY_ITS_CELLS) if c is column else c for c in columns]
     return columns
@@ -253,14 +254,3 @@ class Parsed:
 
     values: pd.DataFrame
     how: str = ""
-
-
-def parse_cells(cells: pd.Series, read: Callable[[str], dict[str, object]]) -> pd.DataFrame:
-    """A column for each key that `read` returns, which is called once for each distinct cell."""
-    codes, distinct = pd.factorize(cells)
-    parsed = pd.DataFrame([*map(read, distinct.tolist()), {}], index=range(len(distinct) + 1))
-    return parsed.take(codes).set_axis(cells.index)
-
-
-def describe(*parts: str) -> str:
-    return "; ".join(part for part in parts if part)

@@ -1,16 +1,15 @@
-"""Reads columns of dates and years, deciding for each column whether the day or the month comes first."""
+"""Parses dates and years, deciding for each column whether the day or the month comes first."""
 
 import datetime as dt
 import re
 from dataclasses import dataclass
 
-from forecourt.listings.arrays import map_distinct
 from forecourt.listings.dates import read_date, read_year_month
 from forecourt.listings.numbers import MISTYPED
-from forecourt.listings.record import DAY
 from forecourt.listings.units import without_measures
 from forecourt.listings.vocabulary import read_word
-from forecourt.sources.files.columns import Column, Parsed, holds_years, parse_cells
+from forecourt.sources.files.cells import Parser, Sample
+from forecourt.sources.files.columns import holds_years
 from forecourt.sources.files.options import ImportOptions
 
 # Spreadsheets count days from here; the range is 1954 to 2064.
@@ -79,24 +78,23 @@ def decide_date_order(texts: list[str], options: ImportOptions) -> DateOrder:
     return DateOrder(order, f"{names[order]} assumed, as is usual with {options.currency}", open_cells[0])
 
 
-def date_order(column: Column, options: ImportOptions) -> DateOrder:
-    return decide_date_order(sorted(column.cells.dropna().unique().tolist()), options)
+def date_order(sample: Sample, options: ImportOptions) -> DateOrder:
+    return decide_date_order(sorted(sample.counts), options)
 
 
-def read_dates(column: Column, options: ImportOptions) -> Parsed:
-    order = date_order(column, options)
-    dates = map_distinct(
-        column.cells, lambda text: _counted_date(text) or read_date(text, order.day_first), DAY
+def date_parser(sample: Sample, options: ImportOptions) -> Parser:
+    order = date_order(sample, options)
+    return Parser(
+        lambda text: {sample.field: _counted_date(text) or read_date(text, order.day_first)}, order.why
     )
-    return Parsed(dates.to_frame(column.field), order.why)
 
 
-def read_year(column: Column, options: ImportOptions) -> Parsed:
+def year_parser(sample: Sample, options: ImportOptions) -> Parser:
     """`year` and `month`, or an `age` of 0 for a car that is only said to be new."""
-    order = date_order(column, options)
-    holds_serials = column.share(lambda text: _counted_date(text) and not _SLIPPED_YEAR.fullmatch(text)) > 0.5
+    order = date_order(sample, options)
+    holds_serials = sample.share(lambda text: _counted_date(text) and not _SLIPPED_YEAR.fullmatch(text)) > 0.5
     # Among plain years, a larger number is a slip or a total.
-    has_plain_years = holds_years(column, least_distinct=1)
+    has_plain_years = holds_years(sample, least_distinct=1)
 
     def read(text: str) -> dict[str, object]:
         if MISTYPED.search(text) or (_SLIPPED_YEAR.fullmatch(text) and not holds_serials):
@@ -116,4 +114,4 @@ def read_year(column: Column, options: ImportOptions) -> Parsed:
             return {"age": 0}
         return {"year": year, "month": month}
 
-    return Parsed(parse_cells(column.cells, read), order.why)
+    return Parser(read, order.why)

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import DAY
 from forecourt.errors import ForecourtError
 from forecourt.listings.dates import read_date
 from forecourt.listings.names import plain_words
-from forecourt.listings.record import DAY
 from forecourt.sources.files.columns import Column, columns_for
-from forecourt.sources.files.dates import date_order, decide_date_order, read_dates
+from forecourt.sources.files.dates import date_order, date_parser, decide_date_order
 from forecourt.sources.files.options import IGNORE, ImportOptions
 
 _NAMED_DAY = re.compile(
@@ -88,8 +88,9 @@ def row_days(
 
     if options.date:
         return settled(IGNORE, "--date gives the day"), fallback, assumed
-    parsed = read_dates(column, options)
-    days = parsed.values["date"]
+    sample = column.sample()
+    parsed = column.parsed(date_parser(sample, options))
+    days = parsed.values.reindex(columns=["date"])["date"].astype(DAY)
     if days.isna().all():
         if column.cells.count() and assumed.any():
             example = column.cells.dropna().iloc[0][:40]
@@ -97,7 +98,7 @@ def row_days(
         return settled(IGNORE, "it holds no dates"), fallback, assumed
     if _is_posting_date(column, days, fallback, assumed):
         return settled("posted", "the files' names give the day"), fallback, assumed
-    if doubt := date_order(column, options).doubt:
+    if doubt := date_order(sample, options).doubt:
         if assumed.any() or days.groupby(files).nunique().max() > 1:
             raise ForecourtError(
                 f"'{doubt}' in '{column.header.name}' could be day first or month first; {_DATE_ADVICE}"

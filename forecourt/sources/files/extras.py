@@ -6,15 +6,17 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import NUMBER
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.dates import read_date
 from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import read_number
-from forecourt.listings.record import EXTRA, NUMBER
+from forecourt.listings.record import EXTRA
 from forecourt.listings.vocabulary import read_answer, read_word
-from forecourt.sources.files.columns import Column, describe
+from forecourt.sources.files.cells import Parser, Sample, describe
+from forecourt.sources.files.columns import Column
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.quantities import decide_decimal
 
@@ -39,26 +41,33 @@ def is_prose(column: Column) -> bool:
     return column.share(lambda text: len(text) > _LONGEST_FACT and text.count(" ") > 5) > 0.2
 
 
-def read_extra(column: Column) -> tuple[pd.Series, str]:
+def extra_parser(sample: Sample) -> Parser:
     """Text, with quantities such as '1 393 kg' written as plain numbers."""
     units = {
-        text: plain_words(found["unit"])
-        for text in column.cells.dropna().unique()
-        if (found := _QUANTITY.fullmatch(text))
+        text: plain_words(found["unit"]) for text in sample.counts if (found := _QUANTITY.fullmatch(text))
     }
     usual = Counter(units.values()).most_common(1)
-    if usual and column.share(lambda text: units.get(text) in (usual[0][0], "")) >= 0.9:
-        decimal, how = decide_decimal(column.cells)
+    if usual and sample.share(lambda text: units.get(text) in (usual[0][0], "")) >= 0.9:
+        decimal, how = decide_decimal(sample.counts)
 
-        def plain(text: str) -> str | None:
+        def plain_number(text: str) -> dict[str, object]:
             number = read_number(text, decimal) if text in units else None
-            return None if number is None else f"{number:.12g}"
+            return {sample.field: None if number is None else f"{number:.12g}"}
 
-        return map_distinct(column.cells, plain), describe("numbers", how)
-    return map_distinct(
-        column.cells,
-        lambda text: None if len(text) > _LONGEST_FACT or _mentions_a_name(text) else mask_contacts(text),
-    ), ""
+        return Parser(plain_number, describe("numbers", how))
+
+    def plain_text(text: str) -> dict[str, object]:
+        is_prose_or_name = len(text) > _LONGEST_FACT or _mentions_a_name(text)
+        return {sample.field: None if is_prose_or_name else mask_contacts(text)}
+
+    return Parser(plain_text)
+
+
+def read_extra(column: Column) -> tuple[pd.Series, str]:
+    """The column's values, and how they were read."""
+    sample = column.sample()
+    parser = extra_parser(sample)
+    return map_distinct(column.cells, lambda text: parser.parse(text)[sample.field]), parser.how
 
 
 def reason_to_ignore(column: Column, prices: pd.Series) -> str | None:

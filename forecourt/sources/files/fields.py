@@ -6,42 +6,44 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import NUMBER, TEXT
 from forecourt.listings.arrays import map_distinct, numbers
 from forecourt.listings.flags import join_flags
 from forecourt.listings.normalise import normalise
-from forecourt.listings.record import COLUMNS, EXTRA, NUMBER, TEXT
+from forecourt.listings.record import COLUMNS, EXTRA
 from forecourt.sources.files import dates, quantities, words
 from forecourt.sources.files.car_names import complete_names
-from forecourt.sources.files.columns import Column, Parsed, columns_for, describe
+from forecourt.sources.files.cells import Parser, Sample, describe
+from forecourt.sources.files.columns import Column, Parsed, columns_for
 from forecourt.sources.files.extras import extra_name, is_prose, read_extra, reason_to_ignore
 from forecourt.sources.files.headers import field_names, file_words
 from forecourt.sources.files.options import IGNORE, ImportOptions
-from forecourt.sources.files.prices import read_price
+from forecourt.sources.files.prices import price_parser
 from forecourt.sources.files.report import ColumnReading
 from forecourt.sources.files.scales import mileage_scale, price_scale
 
-READERS: dict[str, Callable[[Column, ImportOptions], Parsed]] = {
-    **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == TEXT), words.read_text),
-    **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == NUMBER), quantities.read_numbers),
-    **dict.fromkeys(("fuel", "gearbox", "body", "drive", "colour"), words.read_category),
-    **dict.fromkeys(("heavy_damage", "active"), words.read_yes_no),
-    **dict.fromkeys(("damaged", "sold"), words.read_flag_answer),
-    "price": read_price,
-    "condition": words.read_condition,
-    "currency": words.read_currencies,
-    "year": dates.read_year,
-    "age": quantities.read_numbers,
-    "mileage": quantities.read_mileage,
-    "unit": words.read_unit,
-    "engine_cc": quantities.read_engine_size,
-    "power_hp": quantities.read_power,
-    "engine": quantities.read_engine,
-    "posted": dates.read_dates,
-    "location": words.read_location,
-    "equipment": words.read_equipment,
-    "paintwork": words.read_paintwork,
-    "remarks": words.read_remarks,
-    "excluded": words.read_exclusions,
+# For each field whose cells are more than text: what chooses the parser for a column of them.
+PARSERS: dict[str, Callable[[Sample, ImportOptions], Parser]] = {
+    **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == NUMBER), quantities.number_parser),
+    **dict.fromkeys(("fuel", "gearbox", "body", "drive", "colour"), words.category_parser),
+    **dict.fromkeys(("heavy_damage", "active"), words.yes_no_parser),
+    **dict.fromkeys(("damaged", "sold"), words.flag_answer_parser),
+    "price": price_parser,
+    "condition": words.condition_parser,
+    "currency": words.currency_parser,
+    "year": dates.year_parser,
+    "age": quantities.number_parser,
+    "mileage": quantities.mileage_parser,
+    "unit": words.unit_parser,
+    "engine_cc": quantities.engine_size_parser,
+    "power_hp": quantities.power_parser,
+    "engine": quantities.engine_parser,
+    "posted": dates.date_parser,
+    "location": words.location_parser,
+    "equipment": words.equipment_parser,
+    "paintwork": words.paintwork_parser,
+    "remarks": words.remarks_parser,
+    "excluded": words.exclusion_parser,
 }
 # A cell here that cannot be read changes the answer for its car, so it is reported.
 _REPORTED = ("price", "year", "mileage")
@@ -70,7 +72,7 @@ def read_fields(
 ) -> Fields:
     """`years` is the year in which each row was seen, and `files` numbers each row's file."""
     columns = [
-        replace(c, field="remarks") if c.field is None and (is_prose(c) or words.is_state(c)) else c
+        replace(c, field="remarks") if c.field is None and (is_prose(c) or words.is_state(c.commonest)) else c
         for c in columns
     ]
     values, hows, unreadable = _read_columns(columns, years.index, options)
@@ -112,10 +114,10 @@ def _read_columns(
     hows: dict[int, str] = {}
     unreadable = pd.Series(index=index, dtype=TEXT)
     given = {column.field for column in columns} - {*_READ_ELSEWHERE}
-    for field in (name for name in field_names() if name in READERS and name in given):
+    for field in (name for name in field_names() if name in given and (name in PARSERS or name in COLUMNS)):
         understood = pd.Series(False, index=index)
         for column in (own := columns_for(field, columns)):
-            parsed = READERS[field](column, options)
+            parsed = _read_column(column, field, options)
             hows[id(column)] = parsed.how
             _fill(values, parsed.values, field)
             if field in _REPORTED:
@@ -124,10 +126,18 @@ def _read_columns(
             unreadable = with_complaints(unreadable, own[0], understood)
 
     for column in columns:
-        if (column.field or EXTRA).startswith(EXTRA) and (flags := words.papers_flags(column)).count():
-            _fill(values, flags.to_frame("flags"), "flags")
-            hows[id(column)] = f"{flags.count():,} cars that it calls salvage or parts are flagged"
+        if (column.field or EXTRA).startswith(EXTRA):
+            papers = column.parsed(words.papers_parser(column.commonest)).values
+            if flagged := papers.count().sum():
+                _fill(values, papers, "flags")
+                hows[id(column)] = f"{flagged:,} cars that it calls salvage or parts are flagged"
     return values, hows, unreadable
+
+
+def _read_column(column: Column, field: str, options: ImportOptions) -> Parsed:
+    if field in PARSERS:
+        return column.parsed(PARSERS[field](column.sample(), options))
+    return Parsed(column.cells.to_frame(field))
 
 
 def _fill(values: dict[str, pd.Series], found: pd.DataFrame, field: str) -> None:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from forecourt.dictionary import NUMBER
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.numbers import read_number
-from forecourt.listings.record import NUMBER
 from forecourt.listings.units import distance_unit, scale_of, units_beside
 from forecourt.sources.files.columns import BY_ITS_CELLS, RECOGNISED_SHARE, Column, columns_for, holds_years
-from forecourt.sources.files.dates import read_year
+from forecourt.sources.files.dates import year_parser
 from forecourt.sources.files.extras import extra_name
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.options import ImportOptions
@@ -61,7 +61,7 @@ def _is_figure(text: str) -> bool:
 
 def _year_evidence(column: Column, options: ImportOptions) -> int:
     if file_words("never_extra").find(header_words(column.header.name)) or not holds_years(
-        column, _LEAST_YEARS
+        column.commonest, _LEAST_YEARS
     ):
         return 0
     return int(_numbers(column).quantile(0.9) <= options.today.year)
@@ -103,7 +103,8 @@ def _behaves_as_price(column: Column, columns: list[Column], options: ImportOpti
         return 0
     if column.share(lambda text: re.fullmatch(r"[\d\s.,'’]+", text)) < RECOGNISED_SHARE:
         return 0
-    sums, year = _numbers(column), read_year(years[0], options).values.reindex(columns=["year"])["year"]
+    year = years[0].parsed(year_parser(years[0].sample(), options)).values.reindex(columns=["year"])["year"]
+    sums = _numbers(column)
     sums = sums[(sums > 0) & year.notna()]
     if sums.nunique() < _LEAST_ROWS / 2 or len(sums) < _LEAST_ROWS or year[sums.index].nunique() < 2:
         return 0

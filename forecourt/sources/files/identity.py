@@ -7,10 +7,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import TEXT
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.dates import read_date
-from forecourt.listings.record import TEXT
 from forecourt.sources.advert_ids import has_vin, impersonal, numbered_id
 from forecourt.sources.files.columns import Column
 from forecourt.sources.files.headers import file_words, header_words
@@ -49,6 +49,12 @@ def _tidy(text: str) -> str | None:
 def _is_placeholder(text: str) -> bool:
     """Among numbers, words such as 'In transit' or 'TBA' stand where a car has none yet."""
     return not _DIGIT.search(text) and (" " in text or "no_id" in file_words("cells").find_all(text))
+
+
+def read_id(text: str) -> str | None:
+    """An id that a user gave as one."""
+    tidied = _tidy(text)
+    return _without_vin(tidied) if tidied else None
 
 
 def stated_ids(column: Column) -> pd.Series:

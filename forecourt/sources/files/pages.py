@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from forecourt.dictionary import TEXT
 from forecourt.errors import ForecourtError
 from forecourt.listings.normalise import normalise
-from forecourt.listings.record import TEXT, to_frame
+from forecourt.listings.record import to_frame
 from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.sources.document import Document
 from forecourt.sources.files.days import FileDay, is_wanted

@@ -1,4 +1,4 @@
-"""Reads a column of money: the amount, its currency, and small print such as '+ VAT' or 'a month'."""
+"""Parses money: the amount, its currency, and small print such as '+ VAT' or 'a month'."""
 
 import re
 
@@ -8,7 +8,7 @@ from forecourt.listings.numbers import read_amounts
 from forecourt.listings.record import SEPARATOR, Flag
 from forecourt.listings.units import distance_unit, scale_of, scaled, units_in
 from forecourt.listings.vocabulary import is_rate
-from forecourt.sources.files.columns import Column, Parsed, describe, parse_cells
+from forecourt.sources.files.cells import Parser, Sample, describe
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.quantities import decide_decimal, times
@@ -18,15 +18,13 @@ from forecourt.sources.files.wording import Wording, is_torn
 _DEEPEST_CUT = 0.5
 
 
-def read_price(column: Column, options: ImportOptions) -> Parsed:
-    decimal, how = decide_decimal(column.cells)
-    scale = options.scales.get("price", scale_of(column.header.units))
-    stated = read_currency(f"{column.header.name} {header_words(column.header.name)}", options.currency)
-    wording = Wording(column, "price")
-    values = parse_cells(
-        column.cells, lambda text: _price(text, decimal, scale, stated, options.currency, wording)
-    )
-    return Parsed(values, describe(times(scale), how))
+def price_parser(sample: Sample, options: ImportOptions) -> Parser:
+    decimal, how = decide_decimal(sample.counts)
+    scale = options.scales.get("price", scale_of(sample.header.units))
+    stated = read_currency(f"{sample.header.name} {header_words(sample.header.name)}", options.currency)
+    wording = Wording(sample, "price")
+    how = describe(times(scale), how)
+    return Parser(lambda text: _price(text, decimal, scale, stated, options.currency, wording), how)
 
 
 def _price(

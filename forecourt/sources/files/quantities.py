@@ -1,27 +1,23 @@
-"""Reads columns of numbers and measures, deciding for each column what a cell alone leaves open."""
+"""Parses numbers and measures, deciding for each column what a cell alone leaves open."""
 
 import re
-from functools import partial
+from collections.abc import Collection
 from statistics import median
 
 import numpy as np
-import pandas as pd
 
 from forecourt.listings import units
-from forecourt.listings.arrays import map_distinct
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import decimal_mark, is_range, read_amounts, read_bounds, read_number
-from forecourt.listings.record import NUMBER
 from forecourt.listings.vocabulary import read_fuel
-from forecourt.sources.files.columns import Column, Parsed, describe, parse_cells
+from forecourt.sources.files.cells import Parser, Sample, describe
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.wording import Wording, is_torn
 
 
-def decide_decimal(cells: pd.Series) -> tuple[str | None, str]:
+def decide_decimal(distinct: Collection[str]) -> tuple[str | None, str]:
     """The mark, if any, that is the decimal one in a cell like '5.700', and the reason."""
-    distinct = cells.dropna().unique().tolist()
     marked = [text for text in distinct if "." in text or "," in text]
     open_cells = [text for text in marked if read_number(text, ".") != read_number(text, ",")]
     if not open_cells:
@@ -49,22 +45,21 @@ def times(scale: float) -> str:
     return "" if scale == 1 else f"times {scale:,.12g}"
 
 
-def read_numbers(column: Column, options: ImportOptions) -> Parsed:
-    decimal, how = decide_decimal(column.cells)
-    numbers = map_distinct(column.cells, partial(read_number, decimal=decimal), NUMBER)
-    return Parsed(numbers.to_frame(column.field), how)
+def number_parser(sample: Sample, options: ImportOptions) -> Parser:
+    decimal, how = decide_decimal(sample.counts)
+    return Parser(lambda text: {sample.field: read_number(text, decimal)}, how)
 
 
-def read_mileage(column: Column, options: ImportOptions) -> Parsed:
+def mileage_parser(sample: Sample, options: ImportOptions) -> Parser:
     """`mileage` as written, and `unit` where the cell or the column's name states one."""
-    decimal, how = decide_decimal(column.cells)
-    scale = options.scales.get("mileage", units.scale_of(column.header.units))
-    stated, wording = units.distance_unit(column.header.units), Wording(column, "mileage")
+    decimal, how = decide_decimal(sample.counts)
+    scale = options.scales.get("mileage", units.scale_of(sample.header.units))
+    stated, wording = units.distance_unit(sample.header.units), Wording(sample, "mileage")
     all_in_mil = scale == units.KM_PER_SWEDISH_MILE or (
         "mileage" not in options.scales
         and (
-            "swedish_mile" in column.header.units
-            or units.is_in_swedish_miles(column.header.name, options.currency)
+            "swedish_mile" in sample.header.units
+            or units.is_in_swedish_miles(sample.header.name, options.currency)
         )
     )
     if all_in_mil:
@@ -86,7 +81,7 @@ def read_mileage(column: Column, options: ImportOptions) -> Parsed:
     converted = f"converted to {options.unit}" if units.distance_factor(unit, options.unit) != 1 else ""
     name = "Swedish mil of 10 km" if all_in_mil else unit
     how = describe(f"in {name} unless a cell says otherwise", converted, times(scale), how)
-    return Parsed(parse_cells(column.cells, read), how)
+    return Parser(read, how)
 
 
 def _is_distance(text: str, decimal: str | None, wording: Wording) -> bool:
@@ -102,7 +97,7 @@ def _is_distance(text: str, decimal: str | None, wording: Wording) -> bool:
     return len(amounts) == 1 and wording.fits(text)
 
 
-def read_engine_size(column: Column, options: ImportOptions) -> Parsed:
+def engine_size_parser(sample: Sample, options: ImportOptions) -> Parser:
     def read(text: str) -> dict[str, object]:
         low, high = read_bounds(text)
         return (
@@ -111,12 +106,12 @@ def read_engine_size(column: Column, options: ImportOptions) -> Parsed:
             else units.size_fields("engine_cc", (units.in_cc(low), units.in_cc(high)))
         )
 
-    return Parsed(parse_cells(column.cells, read), f"in cc, or in litres if under {units.MOST_LITRES}")
+    return Parser(read, f"in cc, or in litres if under {units.MOST_LITRES}")
 
 
-def read_power(column: Column, options: ImportOptions) -> Parsed:
-    decimal, how = decide_decimal(column.cells)
-    in_kw = "kw" in column.header.units and "hp" not in column.header.units
+def power_parser(sample: Sample, options: ImportOptions) -> Parser:
+    decimal, how = decide_decimal(sample.counts)
+    in_kw = "kw" in sample.header.units and "hp" not in sample.header.units
 
     def read(text: str) -> dict[str, object]:
         measured = units.engine_measures(text, decimal)
@@ -129,10 +124,10 @@ def read_power(column: Column, options: ImportOptions) -> Parsed:
         return units.size_fields("power_hp", (low, high))
 
     how = describe(f"in {'kW' if in_kw else 'hp'} unless a cell says otherwise", how)
-    return Parsed(parse_cells(column.cells, read), how)
+    return Parser(read, how)
 
 
-def read_engine(column: Column, options: ImportOptions) -> Parsed:
+def engine_parser(sample: Sample, options: ImportOptions) -> Parser:
     """Size, power and fuel from a description: '1956 cc', '1.9 dīzelis', '300.0HP 3.7L V6 Gasoline'."""
 
     def read(text: str) -> dict[str, object]:
@@ -142,6 +137,4 @@ def read_engine(column: Column, options: ImportOptions) -> Parsed:
         fuel = read_fuel(text) if len(text) > 2 else None
         return {"engine_cc": units.in_cc(size), "power_hp": units.horsepower(measured), "fuel": fuel}
 
-    return Parsed(
-        parse_cells(column.cells, read), "engine size, power and fuel, where no other column gives them"
-    )
+    return Parser(read, "engine size, power and fuel, where no other column gives them")

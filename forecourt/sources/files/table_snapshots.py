@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from forecourt.dictionary import TEXT
 from forecourt.errors import ForecourtError
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.plausibility import FAULTY_MILEAGE_SHARE, impossible_mileage
-from forecourt.listings.record import TEXT, Flag, has_flag
+from forecourt.listings.record import Flag, has_flag
 from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.sources.advert_ids import has_vin
 from forecourt.sources.files.columns import Column, columns_for, list_names, read_columns

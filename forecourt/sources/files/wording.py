@@ -10,21 +10,20 @@ from forecourt.listings.dates import read_date
 from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import Amount
 from forecourt.listings.units import units_in
-from forecourt.sources.files.columns import Column
+from forecourt.sources.files.cells import Sample
 from forecourt.sources.files.headers import file_words, read_header
 
 # The units that can stand beside each field's figure.
 _UNITS = {"price": set(), "mileage": {"km", "mi"}}
 # Unknown words that most of a column's cells have, and at least so many, are its unit or its label.
 _LEAST_ALIKE = 5
-_SAMPLED_CELLS = 500
 
 
 class Wording:
     """The words that may stand beside a figure in a column of prices or of mileages."""
 
-    def __init__(self, column: Column, field: str) -> None:
-        self._cells, self._field = column.cells, field
+    def __init__(self, sample: Sample, field: str) -> None:
+        self._sample, self._field = sample, field
 
     def fits(self, text: str) -> bool:
         if not (words := _words(text)):
@@ -44,10 +43,13 @@ class Wording:
 
     @cached_property
     def _usual(self) -> str | None:
-        sample = [text for text in self._cells.dropna().head(_SAMPLED_CELLS) if re.search(r"\d", text)]
-        for words, count in Counter(map(_words, sample)).most_common(1):
+        wordings: Counter[str] = Counter()
+        for text, rows in self._sample.commonest():
+            if re.search(r"\d", text):
+                wordings[_words(text)] += rows
+        for words, count in wordings.most_common(1):
             # In '28.xxx' the letters stand for digits.
-            if count >= _LEAST_ALIKE and 2 * count > len(sample) and "xx" not in words:
+            if count >= _LEAST_ALIKE and 2 * count > wordings.total() and "xx" not in words:
                 return words
         return None
 

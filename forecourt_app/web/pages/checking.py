@@ -8,13 +8,13 @@ from starlette.datastructures import FormData
 
 from db.models import read_champion
 from forecourt.display.phrases import whole
-from forecourt.display.tables import rows
 from forecourt.errors import ForecourtError
 from forecourt.history.record import on_offer
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
+from forecourt.listings.car import Car
+from forecourt.listings.features import Features
 from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
-from forecourt.valuation.wider_search import wider_search_notes
 from forecourt_app.answers.adverts import as_typed
 from forecourt_app.answers.choices import LISTED, choices_in, trims_of
 from forecourt_app.answers.market import REQUIRED, Market
@@ -46,8 +46,8 @@ def value(request: Request) -> Response:
         valuation = market.explain(typed, fetch_policy(request))
     except ForecourtError as error:
         return _form(request, market, HTTPStatus.BAD_REQUEST, str(error))
-    if valuation.history and list(typed) == ["url"]:
-        return see(market, "/listing", **{name: valuation.car[name] for name in ("site", "id", "key")})
+    if (advert := valuation.answer.advert) and list(typed) == ["url"]:
+        return see(market, "/listing", **{name: advert[name] for name in ("site", "id", "key")})
     return page(request, "valuation.html", **_valuation(market, valuation))
 
 
@@ -64,16 +64,17 @@ def value_pasted(request: Request, form: Annotated[FormData, Depends(large_form)
 @router.get("/listing")
 def listing(request: Request, id: str, site: str | None = None, key: str | None = None) -> Response:
     market = market_of(request, ["id", "site", "key"])
-    car, history = market.listing(key or id, site)
+    advert, history = market.listing(key or id, site)
     is_rated = market.row.champion is not None
     return page(
         request,
         "listing.html",
-        **_valuation(market, market.explain_listing(car)) if is_rated else {"car": rows(car)[0]},
+        **_valuation(market, market.explain_listing(advert)) if is_rated else {"car": advert.described()},
+        advert=advert,
         history=history,
         history_chart=car_figures.price_history(market.row, history),
-        on_offer=bool(on_offer(car, market.row.require_today()).iloc[0]),
-        watch=find_watch(market, int(car.index[0])),
+        on_offer=on_offer(Features([advert.columns]), market.row.require_today()).item(),
+        watch=find_watch(market, advert.number),
     )
 
 
@@ -97,27 +98,25 @@ def _form(
 
 
 def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
-    car = valuation.car
-    names = valuation.valued.valuer.models.price.names if valuation.suggestions else {}
+    answer = valuation.answer
+    names = valuation.valuer.models.price.names if valuation.suggestions else {}
     return {
         "valuation": valuation,
-        "valuer": valuation.valued.valuer,
-        "car": car,
-        "gauge": None if car["doubt"] else car_figures.gauge(car),
+        "answer": answer,
+        "car": answer.car,
+        "gauge": None if answer.doubt else car_figures.gauge(answer),
         "scatter": car_figures.price_and_mileage(market.row, valuation),
-        "described": _described(car),
+        "described": _described(answer.car),
         "meanings": {f"{make} {model}".strip(): (make, model) for make in names for model in names[make]},
-        "searches": wider_search_notes(valuation.valued.cars),
         "horizons": GONE_COLUMNS,
         "association": ASSOCIATION,
     }
 
 
-def _described(car: dict[str, Any]) -> dict[str, str]:
+def _described(car: Car) -> dict[str, str]:
     """The car as the form would send it."""
     names = ["id", *REQUIRED, "trim", "price", *LISTED, "engine_cc", "power_hp", "condition", *PANELS]
-    inferred = (car["inferred"] or "").split(", ")
-    stated = {name: car[name] for name in names if car[name] is not None and name not in inferred}
+    stated = {name: car[name] for name in names if name in car.stated and car[name] is not None}
     typed = {name: value if isinstance(value, str) else whole(value) for name, value in stated.items()}
     if car["heavy_damage"] is not None:
         typed["heavy_damage"] = "yes" if car["heavy_damage"] else "no"

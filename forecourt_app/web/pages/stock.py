@@ -35,14 +35,12 @@ def upload(
         review = market.review(read, **terms)
     except ForecourtError as error:
         return _page(request, HTTPStatus.BAD_REQUEST, **terms, error=str(error))
-    described = review.cars[["site", "id", "year", "make", "model", "trim", "mileage", "price"]]
     return _page(
         request,
         HTTPStatus.OK,
         **terms,
         review=review,
         report=read.report,
-        cars=described.assign(given_id=read.cars["id"], **review.answers),
         csv=embedded(to_csv(review.table).encode()),
         workbook=embedded(to_xlsx(review.table, review.unused + review.notes)),
     )

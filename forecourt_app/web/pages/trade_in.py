@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request, Response
 from forecourt.errors import ForecourtError
 from forecourt.valuation.trade_in import MARGIN
 from forecourt_app.answers.choices import choices_in, trims_of
-from forecourt_app.answers.dealer import appraise
 from forecourt_app.web.rendering import market_of, page, parameters
 
 router = APIRouter()
@@ -26,7 +25,7 @@ def trade_in(request: Request) -> Response:
     if car:
         try:
             costs = market.costs(*map(request.query_params.get, COSTS))
-            shown["found"] = appraise(market.value_typed(car), costs)
+            shown["found"], shown["suggestions"] = market.appraise_typed(car, costs)
         except ForecourtError as error:
             return page(request, "trade_in.html", HTTPStatus.BAD_REQUEST, error=str(error), **shown)
     return page(request, "trade_in.html", described=car, **shown)

@@ -1,0 +1,66 @@
+"""One car, as a record."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from forecourt.listings.catalogue import Catalogue
+from forecourt.listings.names import model_key, name_key
+from forecourt.listings.resolver import INFERABLE, NAMING, implied_facts
+
+# By the dictionary's column names. A fact that is not known is left out.
+Facts = Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Car:
+    """What was said of a car, and apart from that, what its name implies.
+
+    A Golf with the trim '2.0 TDI' and no fuel has the inferred fuel 'diesel'. `car["fuel"]` gives a fact of
+    either kind, or None.
+    """
+
+    stated: Facts
+    # The family, the version, and details that were not stated. The make is the one fact that can be in both,
+    # since a market may know a Dodge Ram as a RAM, or know no makes at all.
+    inferred: Facts = field(default_factory=dict)
+
+    # Any name gives a fact or None, so Python must not take a car for a sequence.
+    __iter__ = None
+
+    def __getitem__(self, name: str) -> Any:
+        return self.inferred[name] if name in self.inferred else self.stated.get(name)
+
+    get = __getitem__
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Those of both kinds."""
+        return {**self.stated, **self.inferred}
+
+    @property
+    def filled(self) -> list[str]:
+        """The details that only its name gave."""
+        return [name for name in INFERABLE if name in self.inferred and name not in self.stated]
+
+    @property
+    def model_key(self) -> str:
+        return model_key(self["make"] or "", self["family"] or "")
+
+
+class CarReader:
+    """Makes cars of stated facts, by one market's names. It reads each distinct name once."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._implied: dict[tuple[str, ...], Facts] = {}
+
+    def read(self, stated: Facts) -> Car:
+        name = tuple(stated.get(part, "") for part in (*NAMING, "fuel"))
+        if name not in self._implied:
+            self._implied[name] = implied_facts(self._catalogue, *name)
+        implied = self._implied[name]
+        inferred = {fact: value for fact, value in implied.items() if fact not in stated}
+        if name_key(stated.get("make", "")) != name_key(implied.get("make", "")):
+            inferred["make"] = implied.get("make")
+        return Car(stated, inferred)

@@ -1,0 +1,94 @@
+"""What Forecourt says of one car. The terminal, the web page, the API and Python only render it."""
+
+import datetime as dt
+from dataclasses import dataclass
+from typing import Any
+
+from forecourt.dictionary import table_named
+from forecourt.display.phrases import fact_in_words
+from forecourt.history.advert import Advert
+from forecourt.liquidity.hazard import GONE_COLUMNS
+from forecourt.listings.car import Car
+from forecourt.pricing.rating import BAND_COLUMNS
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The dictionary's table `value` says what each field means. An unknown or withheld figure is None."""
+
+    # As it was valued: what the user gave, with what its own advert and its name add.
+    car: Car
+    advert: Advert | None
+    as_of: dt.date
+
+    # How it was read.
+    read_as: str | None
+    possible_advert: str | None
+    from_advert: str | None
+    unused: str | None
+    problem: str | None
+
+    # Its price.
+    fair_price: float | None
+    low: float | None
+    high: float | None
+    rating: str | None
+    firmness: str | None
+    doubt: str | None
+    caution: str | None
+    great_from: float | None
+    good_from: float | None
+    fair_from: float | None
+    high_from: float | None
+    overpriced_from: float | None
+
+    # How fast it will go, and what to offer.
+    gone_7d: float | None
+    gone_14d: float | None
+    gone_30d: float | None
+    median_days_left: float | None
+    cut_14d: float | None
+    gone_first_14d: float | None
+    opening_offer: float | None
+    walk_away: float | None
+    offer_grounds: str | None
+
+    @property
+    def price(self) -> float | None:
+        return self.car["price"]
+
+    @property
+    def own_advert(self) -> str | None:
+        return self.advert["key"] if self.advert else None
+
+    @property
+    def inferred(self) -> str | None:
+        return ", ".join(self.car.filled) or None
+
+    @property
+    def bands(self) -> dict[str, float]:
+        """The price at which each rating begins. There are none in doubt."""
+        return {name: price for name in BAND_COLUMNS if (price := getattr(self, name)) is not None}
+
+    @property
+    def odds(self) -> dict[int, float]:
+        """The chance that it is gone within each number of days, as far as the history reaches."""
+        chances = {days: getattr(self, name) for days, name in GONE_COLUMNS.items()}
+        return {days: chance for days, chance in chances.items() if chance is not None}
+
+    @property
+    def reading(self) -> str | None:
+        """A sentence on how its name was read, unless that is just as it was given."""
+        car = self.car
+        given = " ".join(filter(None, [car["make"], car["model"]]))
+        if not self.read_as or (self.read_as.startswith(given) and not car.filled):
+            return None
+        details = [fact_in_words(name, car[name]) for name in car.filled if name != "make"]
+        inferred = f"; inferred: {', '.join(details)}" if details else ""
+        return f"Read as {self.read_as}{inferred}."
+
+    def cells(self) -> dict[str, Any]:
+        """Its row of the table `value`, in which `car` is the key that its car's adverts share."""
+        cells = {name: getattr(self, name) for name in table_named("value").columns}
+        cells["car"] = self.advert["car"] if self.advert else None
+        return cells
