@@ -7,16 +7,29 @@ import sqlalchemy as sa
 
 from db.bulk import among
 from db.listings import Condition
-from db.markets import MarketRow
-from db.tables import listings, prices
+from db.tables import listings, prices, ratings
+from forecourt.dictionary import table_named
 from forecourt.history.advert import Advert, AskedPrice
 from forecourt.history.record import HISTORY_COLUMNS
 from forecourt.listings.record import COLUMNS, EXTRA, RESOLVED
+from forecourt.markets import MarketRow
 
 _STORED = (name for name in (*COLUMNS, *RESOLVED, *HISTORY_COLUMNS) if name != "currency")
 # To be narrowed, and run by `fetch_adverts`.
 ADVERTS = sa.select(*listings.c["listing", *_STORED, "extras"]).where(
     listings.c.market_id == sa.bindparam("market")
+)
+_RATED = (
+    ADVERTS.add_columns(*ratings.c[*table_named("ratings").columns])
+    .outerjoin_from(
+        listings,
+        ratings,
+        (ratings.c.market_id == listings.c.market_id)
+        & (ratings.c.listing == listings.c.listing)
+        # Said of both tables, so that each is read by its index.
+        & among(ratings.c.listing, sa.bindparam("numbers")),
+    )
+    .where(among(listings.c.listing, sa.bindparam("numbers")))
 )
 _PRICES = (
     sa.select(*prices.c["listing", "date", "price"])
@@ -27,6 +40,12 @@ _PRICES = (
 
 def read_adverts(connection: sa.Connection, market: MarketRow, condition: Condition) -> list[Advert]:
     return fetch_adverts(connection, market, ADVERTS.where(condition))
+
+
+def read_rated_adverts(connection: sa.Connection, market: MarketRow, numbers: list[int]) -> list[Advert]:
+    """Those stored `listing` numbers in their order, with the ratings that live listings have."""
+    found = {advert.number: advert for advert in fetch_adverts(connection, market, _RATED, numbers=numbers)}
+    return [found[number] for number in numbers if number in found]
 
 
 def fetch_adverts(

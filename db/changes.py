@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from db.bulk import among
 from db.filtering import matches
 from db.listings import read_columns
-from db.markets import MarketRow
 from db.tables import listings
+from forecourt.markets import MarketRow
 from forecourt.valuation.filters import CarFilter
 
 _READ = (

@@ -1,5 +1,6 @@
 """Reaching the database, with its schema brought up to date on first use."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,8 +11,7 @@ import sqlalchemy as sa
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from db import server
-from db.server import DatabaseUnavailable
-from forecourt.errors import ForecourtError
+from forecourt.errors import DatabaseUnavailable, ForecourtError
 from forecourt.settings import Settings
 from migrations.upgrade import upgrade
 
@@ -50,6 +50,12 @@ def reading() -> Iterator[sa.Connection]:
 
 
 def _whereabouts() -> tuple[str | None, Path]:
+    return _read_whereabouts(os.environ.get("FORECOURT_DATABASE_URL"), os.environ.get("FORECOURT_HOME"))
+
+
+@cache
+def _read_whereabouts(*variables: str | None) -> tuple[str | None, Path]:
+    """Reading the settings takes longer than most queries, so it is done again only if these change."""
     settings = Settings()
     return settings.database_url.get_secret_value() if settings.database_url else None, settings.home
 

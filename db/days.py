@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from db.bulk import from_parquet, to_parquet
-from db.markets import MarketRow
 from db.tables import days
 from forecourt.history.record import DayRecord
+from forecourt.markets import MarketRow
 
 
 def store_day(connection: sa.Connection, market: MarketRow, day: DayRecord) -> None:

@@ -1,17 +1,14 @@
 """Ranking and counting today's deals."""
 
-from typing import Literal
-
 import sqlalchemy as sa
 
 from db.filtering import matches
-from db.markets import MarketRow
 from db.tables import deals
+from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Rating
-from forecourt.valuation.deals import GOOD_RATINGS
+from forecourt.valuation.deals import GOOD_RATINGS, Order
 from forecourt.valuation.filters import CarFilter
 
-Order = Literal["best", "saving", "price", "mileage", "newest"]
 _IS_SUSPICIOUS = deals.c.rating == Rating.SUSPICIOUSLY_LOW.value
 _ORDERS: dict[Order, sa.ColumnElement] = {
     "best": deals.c.merit.desc(),

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from db.bulk import among, copy_in, from_parquet, to_parquet
 from db.days import store_day
 from db.listings import is_named, read_ledger_rows
-from db.markets import MarketRow, lock_for_writing, update_market
+from db.markets import lock_for_writing, update_market
 from db.snapshots import read_day
 from db.tables import calibrations, days, deals, derivations, listings, prices, ratings, snapshots
 from forecourt.history.coverage import Feed
@@ -17,6 +17,7 @@ from forecourt.history.ledger import Ledger
 from forecourt.history.register import Archive
 from forecourt.history.sightings import is_evidence
 from forecourt.listings.snapshot import Completeness
+from forecourt.markets import MarketRow
 
 
 def derive(connection: sa.Connection, market_name: str) -> MarketRow:

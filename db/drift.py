@@ -9,11 +9,11 @@ import sqlalchemy as sa
 
 from db.bulk import copy_out, from_parquet
 from db.listings import is_in_stock, read_columns
-from db.markets import MarketRow
 from db.models import read_part
 from db.tables import drift
 from forecourt.drift.distributions import PROFILED, profile
 from forecourt.drift.measure import Measure
+from forecourt.markets import MarketRow
 
 
 def read_profile(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:

@@ -5,10 +5,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_out
-from db.markets import MarketRow
 from db.tables import events
 from forecourt.drift.calendar import Event
 from forecourt.errors import ForecourtError
+from forecourt.markets import MarketRow
 
 
 def add_event(connection: sa.Connection, market: MarketRow, event: Event) -> None:

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from db.bulk import copy_out
 from db.listings import Condition, is_in_stock, rated_listings, read_in_order, read_rated
-from db.markets import MarketRow
 from db.tables import IS_OPEN, deals, listings, ratings
 from forecourt.history.record import Status
 from forecourt.listings.catalogue import Catalogue, count_names, spellings
@@ -23,6 +22,7 @@ from forecourt.listings.versions import (
     sporting_word,
     version_words,
 )
+from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter

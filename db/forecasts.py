@@ -6,8 +6,8 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import copy_in, copy_out
-from db.markets import MarketRow
 from db.tables import forecasts, listings
+from forecourt.markets import MarketRow
 
 
 def store_forecasts(connection: sa.Connection, market: MarketRow, rated: pd.DataFrame) -> None:

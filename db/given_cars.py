@@ -5,9 +5,9 @@ import sqlalchemy as sa
 
 from db.bulk import among
 from db.listings import Condition, is_named, rated_listings, read_rated
-from db.markets import MarketRow
 from db.tables import listings, ratings, sightings, snapshots
 from forecourt.history.record import Status
+from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Rating
 
 _HAS_VERDICT = sa.func.coalesce(ratings.c.rating.in_([rating.value for rating in Rating]), False)

@@ -7,13 +7,14 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_out
-from db.markets import MarketRow, update_market
+from db.markets import update_market
 from db.snapshots import remove_snapshots, store_snapshot
 from db.tables import descriptions, imports, sightings, snapshots
 from forecourt.errors import ForecourtError
 from forecourt.history.corrections import Earlier, corrected
 from forecourt.history.same_car import ID_FACTS
 from forecourt.listings.snapshot import Snapshot
+from forecourt.markets import MarketRow
 
 
 @dataclass(frozen=True)

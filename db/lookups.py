@@ -10,23 +10,19 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from db.adverts import ADVERTS, fetch_adverts, read_adverts, read_asked_prices
 from db.bulk import Values, among, array_of
 from db.listings import Condition, is_named
-from db.markets import MarketRow
 from db.snapshots import sites_of
 from db.tables import IS_LINKED, address_key, listings
 from forecourt.display.phrases import car_name
-from forecourt.errors import ForecourtError
+from forecourt.errors import ForecourtError, UnknownListing
 from forecourt.history.advert import Advert, ListingHistory
 from forecourt.history.same_car import ROUNDING
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.car import Car
+from forecourt.markets import MarketRow
 from forecourt.sources.advert_ids import numbered_id
 
 CARS_NAMED = 5
 _FIGURES = ("model_key", "year", "mileage", "price")
-
-
-class UnknownListing(ForecourtError):
-    pass
 
 
 def find_listing(

@@ -1,10 +1,8 @@
 """Markets, and the locks that keep two runs on one of them apart."""
 
-import datetime as dt
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -18,49 +16,9 @@ from db.connection import transaction
 from db.tables import markets
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Unit
+from forecourt.markets import LONGEST_NAME, MarketRow, market_named, pick_market
 
-LONGEST_NAME = 60
-
-
-class UnknownMarket(ForecourtError):
-    pass
-
-
-class NoModelYet(ForecourtError):
-    pass
-
-
-@dataclass(frozen=True)
-class MarketRow:
-    id: int
-    name: str
-    currency: str
-    unit: Unit
-    column_map: Mapping[str, str]
-    made_up: bool
-    today: dt.date | None
-    champion: int | None
-    held: bool
-    ratings_due: bool
-
-    @property
-    def title(self) -> str:
-        return f"Market {self.name}{' (made-up data)' * self.made_up}"
-
-    def require_today(self) -> dt.date:
-        if self.today is None:
-            raise ForecourtError(
-                f"Market {self.name} has no listings yet: use `forecourt run` or `forecourt import` first."
-            )
-        return self.today
-
-    def require_champion(self) -> int:
-        self.require_today()
-        if self.champion is None:
-            raise NoModelYet(
-                f"Market {self.name} has no model yet: use `forecourt retrain --market {self.name}`."
-            )
-        return self.champion
+_ALL_MARKETS = markets.select().order_by("name")
 
 
 class Lock(IntEnum):
@@ -76,7 +34,7 @@ class Lock(IntEnum):
 
 
 def all_markets(connection: sa.Connection) -> list[MarketRow]:
-    return [MarketRow(**row) for row in connection.execute(markets.select().order_by("name")).mappings()]
+    return [MarketRow(**row) for row in connection.execute(_ALL_MARKETS).mappings()]
 
 
 def list_markets(connection: sa.Connection) -> pd.DataFrame:
@@ -87,23 +45,11 @@ def list_markets(connection: sa.Connection) -> pd.DataFrame:
 
 
 def find_market(connection: sa.Connection, name: str) -> MarketRow | None:
-    return next((market for market in all_markets(connection) if market.name.lower() == name.lower()), None)
+    return market_named(all_markets(connection), name)
 
 
 def get_market(connection: sa.Connection, name: str | None) -> MarketRow:
-    """The named market or, with no name, the only one."""
-    if name is not None and (market := find_market(connection, name)):
-        return market
-    known = all_markets(connection)
-    if name is None and len(known) == 1:
-        return known[0]
-    if not known:
-        missing = "There is no market yet" if name is None else f"There is no market named {name!r}"
-        raise UnknownMarket(f"{missing}: start one with `forecourt add` or `forecourt import`.")
-    problem = "There are several markets" if name is None else f"There is no market named {name!r}"
-    raise UnknownMarket(
-        f"{problem}: name the market (--market) as one of {', '.join(m.name for m in known)}."
-    )
+    return pick_market(all_markets(connection), name)
 
 
 def create_market(

@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass
 import pandas as pd
 import sqlalchemy as sa
 
-from db.markets import MarketRow, update_market
+from db.markets import update_market
 from db.tables import models
 from forecourt.errors import ForecourtError
+from forecourt.markets import MarketRow
 from forecourt.pricing.accuracy import BASES, TypicalError
 
 # The champion, and those that a rollback may return to. Older versions keep only their row.

@@ -8,8 +8,8 @@ from uuid import uuid4
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from db.markets import MarketRow
 from db.tables import notices
+from forecourt.markets import MarketRow
 
 _DIGEST = "watches "
 _IS_DIGEST = notices.c.key.startswith(_DIGEST)

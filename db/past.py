@@ -10,8 +10,9 @@ import sqlalchemy as sa
 
 from db import tables
 from db.derivation import derive_from_nothing
-from db.markets import MarketRow, update_market
+from db.markets import update_market
 from db.models import Version, read_versions
+from forecourt.markets import MarketRow
 
 _DERIVED = ("listings", "prices", "days", "derivations", "calibrations", "ratings", "deals")
 

@@ -9,12 +9,12 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_in, from_parquet, to_parquet
 from db.forecasts import store_forecasts
-from db.markets import MarketRow
 from db.models import read_part
 from db.tables import calibrations, deals, models, ratings
 from forecourt.drift.triggers import FIRST_PRICES
 from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import HazardModel
+from forecourt.markets import MarketRow
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.valuation.daily import DayRatings

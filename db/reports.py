@@ -8,9 +8,9 @@ from typing import Literal
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from db.markets import MarketRow
 from db.snapshots import record_key
 from db.tables import reports
+from forecourt.markets import MarketRow
 
 ReportKind = Literal["drift", "market"]
 

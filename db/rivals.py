@@ -12,12 +12,12 @@ from db.adverts import known_columns
 from db.bulk import among
 from db.filtering import is_offered
 from db.listings import Condition, in_stock_since, rated_listings
-from db.markets import MarketRow
 from db.tables import listings, ratings
 from forecourt.dictionary import table_named
 from forecourt.history.record import fresh_since
 from forecourt.listings.car import Car
 from forecourt.listings.record import PANELS
+from forecourt.markets import MarketRow
 from forecourt.pricing.comparables import COMPARED, NOT_LIVE, OTHER_LABEL
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.standing import Offered

@@ -9,12 +9,12 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_out
-from db.markets import MarketRow
 from db.snapshots import IS_EVIDENCE, IS_SOUND, outdate_models, remove_snapshots
 from db.tables import models, searches, snapshots
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Snapshot
+from forecourt.markets import MarketRow
 from forecourt.sources.layout import Layout
 
 # A daily crawl, and half a day's grace.

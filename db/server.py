@@ -14,7 +14,7 @@ import psutil
 from filelock import FileLock
 
 from db.programs import program_folder, server_account
-from forecourt.errors import ForecourtError
+from forecourt.errors import DatabaseUnavailable, ForecourtError
 from forecourt.settings import Settings, is_root
 
 USER = "forecourt"
@@ -39,10 +39,6 @@ log_min_error_statement = panic
 # Given at each start, so that it reaches clusters of any age. The usual kind lies in /dev/shm, where
 # systemd-logind removes it when its user logs out.
 SHARED_MEMORY = "-c dynamic_shared_memory_type=mmap"
-
-
-class DatabaseUnavailable(ForecourtError):
-    """The server is down, unreachable or out of space. Trying again later may work."""
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among, copy_in, copy_out
-from db.markets import MarketRow
 from db.tables import derivations, descriptions, forecasts, models, sightings, snapshots
 from forecourt.history.findings import in_words
 from forecourt.history.sightings import Day, Look, Recording, feed_name, is_evidence, record
 from forecourt.history.source_change import ACCEPT_COMMAND
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
+from forecourt.markets import MarketRow
 
 # Whether it is all that its source can give, and history found no fault in it.
 IS_SOUND = snapshots.c.held.is_(None) & snapshots.c.status.in_(

@@ -11,9 +11,9 @@ from db.deals import good_deals
 from db.filtering import is_offered
 from db.listings import Condition, rated_listings, read_columns, read_rated
 from db.lookups import is_advert_of
-from db.markets import MarketRow
 from db.tables import listings, watch_marks, watches
 from forecourt.errors import ForecourtError
+from forecourt.markets import MarketRow
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.watches import MARK_COLUMNS, catch_up, long_gone, merged
 

@@ -6,8 +6,7 @@ from typing import Any
 from prefect.client.schemas import FlowRun, State
 from prefect.results import ResultRecord
 
-from db.markets import UnknownMarket
-from forecourt.errors import ForecourtError
+from forecourt.errors import ForecourtError, UnknownMarket
 from tasks.alerts import tell_of_ending
 
 

@@ -5,10 +5,11 @@ from contextlib import ExitStack
 
 from prefect import flow
 
-from db.markets import Lock, MarketRow, one_at_a_time
+from db.markets import Lock, one_at_a_time
 from flows.retrain import retrain
 from forecourt.drift.measure import Measure
 from forecourt.drift.triggers import FIRST_PRICES
+from forecourt.markets import MarketRow
 from tasks import alerts, drift
 from tasks.history import derive_history, rate_listings
 from tasks.step import log

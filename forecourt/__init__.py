@@ -1,6 +1,8 @@
 """Forecourt's library: everything that needs neither Prefect nor SQL."""
 
 import os
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from forecourt.errors import ForecourtError as ForecourtError
@@ -8,16 +10,27 @@ from forecourt.errors import ForecourtError as ForecourtError
 if TYPE_CHECKING:
     from forecourt_app.answers.market import Market
 
-# Numeric libraries read these once, on import. With several threads on a busy machine, LightGBM's
-# spinning waits have made a two-second fit take five minutes.
-for _pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ.setdefault(_pool, "1")
+# The packages beside this one that a question needs.
+_PACKAGES = ("db", "migrations", "forecourt_app")
+
 # Evidently and Prefect both heed this, and both would otherwise report their use.
 os.environ["DO_NOT_TRACK"] = "1"
 
 
 def open_market(name: str | None = None) -> "Market":
     """A stored market, to ask from Python. The name may be left out when there is only one."""
+    _refuse_hidden_packages()
     from forecourt_app.answers.market import Market
 
     return Market(name)
+
+
+def _refuse_hidden_packages() -> None:
+    """Python looks beside a script first, so the user's own db.py would be imported in place of ours."""
+    for package in _PACKAGES:
+        found = find_spec(package)
+        ours = Path(__file__).parents[1] / package / "__init__.py"
+        if found and found.origin and Path(found.origin).resolve() != ours.resolve():
+            path = Path(found.origin)
+            hiding = path.parent if path.name == "__init__.py" else path
+            raise ForecourtError(f"{hiding} hides Forecourt's own package `{package}`: give it another name.")

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The one error that users are meant to see, and the kinds of it that the web gives a status of their own."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -6,6 +6,22 @@ from difflib import get_close_matches
 
 class ForecourtError(Exception):
     """Something that the user can put right. Its message is one sentence that says what to do."""
+
+
+class UnknownMarket(ForecourtError):
+    pass
+
+
+class UnknownListing(ForecourtError):
+    pass
+
+
+class NoModelYet(ForecourtError):
+    pass
+
+
+class DatabaseUnavailable(ForecourtError):
+    """The server is down, unreachable or out of space. Trying again later may work."""
 
 
 def refuse_unknown(names: Iterable[str], known: Sequence[str], kind: str) -> None:

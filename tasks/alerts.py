@@ -13,11 +13,12 @@ from prefect.client.schemas import FlowRun, State
 from prefect.exceptions import PrefectException
 
 from db.connection import reading, transaction
-from db.markets import Lock, MarketRow, lock_for_writing, one_at_a_time
+from db.markets import Lock, lock_for_writing, one_at_a_time
 from db.notices import Notice, add_digest, add_notice, is_news, note_delivery, note_refusal, unsent_notices
 from db.searches import silent_searches
 from db.watches import read_news, store_marks
 from forecourt.display.phrases import ASKING, MADE_UP
+from forecourt.markets import MarketRow
 from forecourt.system.notifications import Target, send_now, targets
 from forecourt.valuation.digest import digest, shortened, summary
 from tasks.step import log, step

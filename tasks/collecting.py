@@ -4,13 +4,15 @@ import threading
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from db.connection import DatabaseUnavailable, reading, transaction
+from db.connection import reading, transaction
 from db.crawls import SharedPacer, StoredMemory, last_stored
-from db.markets import Lock, MarketRow, get_market, lock_for_writing, one_at_a_time
+from db.markets import Lock, get_market, lock_for_writing, one_at_a_time
 from db.searches import StoredSearch, followed_searches, has_shown_cars, replace_rows_only
 from db.snapshots import count_days, store_snapshot
 from forecourt.crawling.crawl import crawl
+from forecourt.errors import DatabaseUnavailable
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Snapshot
+from forecourt.markets import MarketRow
 from forecourt.sources.urls import host_of
 from tasks.retrying import is_retry_due, note_outcome
 from tasks.sharing import Round

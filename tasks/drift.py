@@ -12,7 +12,7 @@ from db.connection import reading, transaction
 from db.drift import read_samples, store_measures
 from db.events import read_events
 from db.listings import count_arrivals, read_listings, seen_since
-from db.markets import MarketRow, get_market
+from db.markets import get_market
 from db.models import read_champion, read_versions
 from db.ratings import load_models, load_valuer
 from db.reports import store_report
@@ -26,6 +26,7 @@ from forecourt.drift.report import evidently_report
 from forecourt.drift.triggers import Attempt, Champion, Situation, Trigger, due
 from forecourt.history.coverage import LOOKS_TO_ACCEPT
 from forecourt.history.record import feeds_of
+from forecourt.markets import MarketRow
 from forecourt_app.upkeep.rating import estimate_listings
 from tasks.artifacts import publish_markdown
 from tasks.retrying import brief_outages

@@ -4,9 +4,10 @@ import datetime as dt
 
 from db.connection import reading, transaction
 from db.derivation import derive, first_pending_day
-from db.markets import MarketRow, all_markets, get_market, lock_for_writing
+from db.markets import all_markets, get_market, lock_for_writing
 from db.snapshots import list_snapshots
 from forecourt.errors import ForecourtError
+from forecourt.markets import MarketRow
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade, derive_and_rate
 from forecourt_app.upkeep.rating import refresh_ratings
 from tasks.artifacts import publish_table

@@ -2,7 +2,7 @@
 
 from db.connection import reading, transaction
 from db.listings import read_shown_history
-from db.markets import MarketRow, get_market
+from db.markets import get_market
 from db.models import read_champion
 from db.reports import store_report
 from db.snapshots import list_snapshots, record_key
@@ -10,6 +10,7 @@ from forecourt.analysis.report.render import render
 from forecourt.analysis.report.sections import write_sections
 from forecourt.analysis.study import Study
 from forecourt.display.markdown import as_text, table
+from forecourt.markets import MarketRow
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 from tasks.artifacts import publish_markdown
 from tasks.step import aside, log, step

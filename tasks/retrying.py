@@ -11,9 +11,9 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import Scheduled
 
 from db.connection import reading
-from db.markets import MarketRow
 from db.searches import StoredSearch, followed_searches, plan_retry
 from forecourt.crawling.retries import TRIES_UNTIL_NOTICE, next_try
+from forecourt.markets import MarketRow
 from tasks.sharing import Round
 from tasks.step import step
 

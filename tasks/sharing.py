@@ -16,7 +16,8 @@ from prefect.states import Scheduled
 
 from db.connection import reading
 from db.crawls import last_stored
-from db.markets import Lock, MarketRow, one_at_a_time
+from db.markets import Lock, one_at_a_time
+from forecourt.markets import MarketRow
 from tasks.runs import latest_runs
 from tasks.step import step
 

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
-from db.connection import DatabaseUnavailable
+from forecourt.errors import DatabaseUnavailable
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from db.connection import reading, transaction
-from db.markets import MarketRow, get_market, lock_for_writing, update_market
+from db.markets import get_market, lock_for_writing, update_market
 from db.models import read_champion, read_versions
 from db.ratings import load_valuer
 from db.snapshots import believed_snapshots
@@ -11,6 +11,7 @@ from forecourt.drift.cards import model_card
 from forecourt.drift.promotion import Contest, contest
 from forecourt.history.record import History
 from forecourt.liquidity.hazard import HazardModel
+from forecourt.markets import MarketRow
 from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.model import PriceModel
 from forecourt_app.upkeep.rating import refresh_ratings

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Collection
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from forecourt.history.record import days_on_market, has_left, in_stock
 from forecourt.listings.arrays import Cars, each, numbers
 from forecourt.pricing.rating import Rating, is_wide
 
+Order = Literal["best", "saving", "price", "mileage", "newest"]
 GOOD_RATINGS = (Rating.GREAT.value, Rating.GOOD.value)
 _CHEAP_RATINGS = (*GOOD_RATINGS, Rating.SUSPICIOUSLY_LOW.value)
 TOO_GOOD = "A price this low may be a mistake, a deposit, hidden damage or a fraud. Never pay in advance."

@@ -1,20 +1,23 @@
 """Putting a search or an import into a market, listing its cars, and taking it out again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 import sqlalchemy as sa
 
 from db import imports, searches
 from db.connection import transaction
+from db.crawls import SharedPacer
 from db.given_cars import read_by_verdict
-from db.markets import MarketRow, create_market, lock_for_writing
-from forecourt.crawling.preview import Preview
+from db.markets import create_market, find_market, lock_for_writing, remove_market
+from db.snapshots import store_snapshot
+from forecourt.crawling.preview import Preview, preview_search
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
 from forecourt.listings.normalise import normalise
 from forecourt.listings.record import Unit, to_frame
 from forecourt.listings.snapshot import Snapshot
+from forecourt.markets import MarketRow
 from forecourt.sources.layout import Layout
 from forecourt.sources.page import Page
 from forecourt.valuation.deals import caution
@@ -30,6 +33,13 @@ def as_read(page: Page) -> pd.DataFrame:
     own = read[["currency", "unit"]]
     listings = normalise(read.drop(columns=own.columns), currency="", unit="km")
     return with_plain_extras(listings.assign(date=None, **own))
+
+
+def try_search(
+    url: str, source: str | None = None, delay_seconds: float | None = None, public_only: bool = False
+) -> Preview:
+    """Read a search's first page, at the pace that every crawl of that host shares."""
+    return preview_search(url, SharedPacer(), source, delay_seconds, public_only=public_only)
 
 
 def check_fits(preview: Preview, into: Destination, unit: Unit | None) -> None:
@@ -75,7 +85,7 @@ def remove_import(market: Market, number: int) -> int:
     """Returns the number of snapshots removed, as `remove_search` does."""
     with market.writing() as connection:
         removed = imports.remove_import(connection, market.row, number)
-        derive_and_rate(connection, market.name)
+        market.row = derive_and_rate(connection, market.name)
     return removed
 
 
@@ -84,18 +94,34 @@ def remove_search(market: Market, number_or_url: str) -> int:
         removed = searches.remove_search(
             connection, market.row, searches.find_search(connection, market.row, number_or_url)
         )
-        derive_and_rate(connection, market.name)
+        market.row = derive_and_rate(connection, market.name)
     return removed
 
 
 def cars_given(
-    connection: sa.Connection,
-    market: MarketRow,
+    market: Market,
     search: int | None,
     imported: int | None,
     skip: int,
     limit: int,
 ) -> tuple[pd.DataFrame, int, int]:
     """As `read_by_verdict`, with what a buyer should be wary of."""
-    cars, total, rated = read_by_verdict(connection, market, search, imported, skip, limit)
+    with market.reading() as connection:
+        cars, total, rated = read_by_verdict(connection, market.row, search, imported, skip, limit)
     return cars.assign(caution=caution(cars)), total, rated
+
+
+def store_made_up_past(
+    name: str, preview: Preview, currency: str, unit: Unit, past: Iterable[Snapshot]
+) -> int:
+    """Make a made-up market afresh, as if the search had shown those snapshots. Returns its number."""
+    with transaction() as connection:
+        if earlier := find_market(connection, name):
+            remove_market(connection, earlier)
+        market = create_market(connection, name, currency, unit, made_up=True)
+        search = Search(preview.url, preview.source, currency, unit)
+        number = searches.add_search(connection, market, search, preview.site, {})
+        for snapshot in past:
+            store_snapshot(connection, market, snapshot, search_id=number)
+        derive_and_rate(connection, name)
+    return number

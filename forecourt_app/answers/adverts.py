@@ -6,7 +6,6 @@ import sqlalchemy as sa
 
 from db.crawls import SharedPacer
 from db.lookups import find_listing
-from db.markets import MarketRow
 from db.searches import followed_searches
 from forecourt.crawling.advert import advert_key, fetch_advert
 from forecourt.crawling.search import Search
@@ -16,6 +15,7 @@ from forecourt.listings.arrays import known_values
 from forecourt.listings.car import Facts
 from forecourt.listings.normalise import normalised
 from forecourt.listings.record import Listing, to_frame
+from forecourt.markets import MarketRow
 from forecourt.sources.document import Document
 from forecourt.sources.registry import read_pasted_advert
 from forecourt.sources.urls import checked, host_of

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from db.changes import read_changed
 from db.listings import read_in_order, read_prices
-from db.markets import MarketRow
 from forecourt.dictionary import table_named
 from forecourt.display.phrases import count
 from forecourt.errors import ForecourtError
@@ -16,6 +15,7 @@ from forecourt.history.matching import Likeness
 from forecourt.history.record import days_on_market
 from forecourt.liquidity.rivals import RIVAL_YEARS
 from forecourt.listings.car import Car
+from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Doubt
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.changes import DAYS_BACK, Event, changes

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from db.filtering import count_values
-from db.markets import MarketRow
 from db.snapshots import record_key
 from forecourt.listings.catalogue import count_names, spellings
 from forecourt.listings.families import read_name
 from forecourt.listings.names import model_key, name_key
 from forecourt.listings.record import PANELS
 from forecourt.listings.vocabulary import read_make
+from forecourt.markets import MarketRow
 from forecourt_app.answers.market import Market
 
 LISTED = ("fuel", "gearbox", "body", "drive", "colour", "seller", "location")

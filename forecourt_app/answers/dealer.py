@@ -8,10 +8,10 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.adverts import read_asked_prices
-from db.markets import MarketRow
 from db.rivals import read_offered
 from forecourt.dictionary import table_named
 from forecourt.display.phrases import count
+from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Doubt
 from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from babel.numbers import is_currency
 
 from db.connection import reading
-from db.markets import MarketRow, find_market, get_market
+from db.markets import find_market, get_market
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Unit
+from forecourt.markets import MarketRow
 
 # Everywhere else, cars count kilometres.
 MAY_USE_MILES = ("GBP", "USD")

@@ -14,7 +14,6 @@ from db.drift import list_measures
 from db.filtering import any_matches, matches
 from db.forecasts import read_forecasts
 from db.listings import rated_listings, read_columns, read_history, read_prices, read_rated
-from db.markets import MarketRow
 from db.models import list_versions, read_versions
 from db.past import champion_on, go_back
 from db.ratings import load_models
@@ -30,6 +29,7 @@ from forecourt.exports.index import depreciation_table, index_table
 from forecourt.exports.segments import Period, segment_table
 from forecourt.exports.spells import spell_table
 from forecourt.history.record import History
+from forecourt.markets import MarketRow
 from forecourt.valuation.filters import FILTERS, CarFilter
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names

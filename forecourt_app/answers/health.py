@@ -7,20 +7,27 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.connection import reading, transaction
+from db.drift import list_measures
+from db.events import list_events
+from db.forecasts import count_forecasts
 from db.listings import count_by_status
-from db.markets import MarketRow, all_markets, get_market
-from db.models import read_champion
+from db.markets import all_markets, get_market
+from db.models import Version, read_champion, read_versions
+from db.reports import report_days
 from db.searches import followed_searches, is_stale, silent_searches
-from db.snapshots import faults_by_day, last_snapshot_day
+from db.snapshots import faults_by_day, last_snapshot_day, list_snapshots, read_findings
 from forecourt.display.phrases import count
 from forecourt.drift.triggers import FIRST_PRICES
+from forecourt.markets import MarketRow
 from forecourt.system import clock
 from forecourt.valuation.valuer import PROVISIONAL
+from forecourt_app.answers.market import Market
 from forecourt_app.answers.schedule import daily_schedule
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 
 # Files come when their user brings them, which may be weekly.
 OLD_FILE_DAYS = 7
+DAYS_SHOWN = 90
 COLUMNS = (
     *("market", "currency", "unit", "today", "live", "missing", "gone", "searches"),
     *("model", "trained_through", "typical_error", "typical_basis", "mape", "made_up", "stale", "faults"),
@@ -32,6 +39,41 @@ class Trouble:
     # What is wrong, and what to do.
     sentence: str
     is_urgent: bool = False
+
+
+@dataclass(frozen=True)
+class Health:
+    """What the Health page shows."""
+
+    last_day: dt.date | None
+    troubles: list[Trouble]
+    # Of the last DAYS_SHOWN, as the exports `snapshots` and `drift`; and what history's checks found in them.
+    snapshots: pd.DataFrame
+    measures: pd.DataFrame
+    findings: list[str]
+    versions: list[Version]
+    events: pd.DataFrame
+    # The day of the report that the last drift alarm left.
+    drift_report: dt.date | None
+    has_forecasts: bool
+
+
+def health_of(market: Market) -> Health:
+    with market.reading() as connection:
+        row = market.row
+        last_day = last_snapshot_day(connection, row)
+        since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
+        return Health(
+            last_day,
+            troubles_of(connection, row),
+            list_snapshots(connection, row, since),
+            list_measures(connection, row, since),
+            read_findings(connection, row, since),
+            read_versions(connection, row),
+            list_events(connection, row),
+            report_days(connection, row).get("drift"),
+            bool(row.today and count_forecasts(connection, row)),
+        )
 
 
 def troubles_of(connection: sa.Connection, market: MarketRow) -> list[Trouble]:

@@ -1,19 +1,20 @@
 """One stored market, and the questions that it answers."""
 
 import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import Any, Generic, TypeAlias, TypeVar, get_args
 
 import pandas as pd
 import sqlalchemy as sa
 
+from db.adverts import read_rated_adverts
 from db.connection import reading, transaction
-from db.deals import Order, count_deals, rank_deals
-from db.filtering import any_matches, read_catalogue
+from db.deals import count_deals, rank_deals
+from db.filtering import any_matches, page_of_listings, read_catalogue
 from db.listings import read_in_order
 from db.lookups import read_listing, read_listing_history
 from db.markets import get_market, lock_for_writing
@@ -22,7 +23,9 @@ from forecourt.display.phrases import as_of
 from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.history.advert import Advert, ListingHistory
+from forecourt.history.record import Status
 from forecourt.listings.record import Unit
+from forecourt.markets import MarketRow
 from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
 from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.options import ImportOptions
@@ -31,6 +34,7 @@ from forecourt.valuation.advice import HOLDING_COST
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.charges import GivenCharge
+from forecourt.valuation.deals import Order
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.stock import StockLine
 from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs, TradeIn
@@ -39,6 +43,7 @@ from forecourt_app.answers.adverts import FetchPolicy, advert_at, stated_by
 from forecourt_app.answers.changes import Changes, find_changes
 from forecourt_app.answers.dealer import appraise, review_stock
 from forecourt_app.answers.exports import Export, Selection, export
+from forecourt_app.answers.home import stored_market
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names
 from forecourt_app.answers.sheets import Sheet
@@ -51,10 +56,13 @@ REQUIRED = ("make", "model", "year", "mileage")
 GivenCars: TypeAlias = pd.DataFrame | str | PathLike
 
 
+Rows = TypeVar("Rows")
+
+
 @dataclass(frozen=True)
-class Deals:
-    # Rated listings, in rank order.
-    rows: pd.DataFrame
+class Deals(Generic[Rows]):
+    # Rated listings, in rank order: as a frame, or as records.
+    rows: Rows
     # How many match the filter, on any page: of the kind that was asked for, and of each kind.
     total: int
     sound: int
@@ -66,10 +74,10 @@ class Deals:
 class Market:
     """Each question sees the database as of one moment, so an answer never mixes two models or days."""
 
-    def __init__(self, name: str | None = None) -> None:
-        with reading() as connection:
-            # As of the latest question.
-            self.row = get_market(connection, name)
+    def __init__(self, market: MarketRow | str | None = None) -> None:
+        """Given its name, or its row if that has just been read."""
+        # As of the latest question.
+        self.row = market if isinstance(market, MarketRow) else stored_market(market)
         self.name, self.currency, self.unit = self.row.name, self.row.currency, self.row.unit
         if self.row.ratings_due:
             with transaction() as connection:
@@ -202,8 +210,38 @@ class Market:
 
     def find_deals(
         self, wanted: CarFilter, suspicious: bool | None, order: Order, limit: int | None, page: int = 1
-    ) -> Deals:
+    ) -> Deals[pd.DataFrame]:
         """A page of `limit` deals, or all of them. Suspiciously low ones come last, alone or not at all."""
+        return self._deals(read_in_order, wanted, suspicious, order, limit, page)
+
+    def page_of_deals(
+        self, wanted: CarFilter, suspicious: bool, order: Order, limit: int, page: int
+    ) -> Deals[list[Advert]]:
+        """As `find_deals`, for the few that a web page shows."""
+        return self._deals(read_rated_adverts, wanted, suspicious, order, limit, page)
+
+    def page_of_listings(
+        self, wanted: CarFilter, status: Status | None, limit: int, page: int
+    ) -> tuple[pd.DataFrame, int, list[str]]:
+        """Rated listings in a fixed order; how many match; and why none does, where a name is at fault."""
+        with self.reading() as connection:
+            rows, total = page_of_listings(connection, self.row, wanted, status, (page - 1) * limit, limit)
+            return rows, total, [] if total else misspelt_names(connection, self.row, wanted)
+
+    def caveats(self) -> list[str]:
+        """What holds for every answer in this market today."""
+        with self.reading() as connection:
+            return load_valuer(connection, self.row).caveats
+
+    def _deals(
+        self,
+        read: Callable[[sa.Connection, MarketRow, list[int]], Rows],
+        wanted: CarFilter,
+        suspicious: bool | None,
+        order: Order,
+        limit: int | None,
+        page: int,
+    ) -> Deals[Rows]:
         refuse_unknown([order], get_args(Order), "order")
         if suspicious not in (None, True, False):
             raise ForecourtError("Give suspicious as True, False or None.")
@@ -216,7 +254,7 @@ class Market:
             counts = count_deals(connection, self.row, wanted)
             total = sum(counts) if suspicious is None else counts[suspicious]
             notes = wanted.notes if any(counts) else misspelt_names(connection, self.row, wanted)
-            return Deals(read_in_order(connection, self.row, numbers), total, *counts, notes)
+            return Deals(read(connection, self.row, numbers), total, *counts, notes)
 
     def find_changes(
         self,

@@ -5,8 +5,8 @@ from difflib import get_close_matches
 import sqlalchemy as sa
 
 from db.filtering import any_matches, count_values, read_catalogue
-from db.markets import MarketRow
 from forecourt.listings.names import name_key
+from forecourt.markets import MarketRow
 from forecourt.valuation.filters import WORDS, CarFilter
 
 # A list of more values than this is no help in a sentence.

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from db.markets import MarketRow
 from forecourt.dictionary import table_named
 from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError
 from forecourt.history.record import days_on_market
 from forecourt.listings.arrays import plain_values
+from forecourt.markets import MarketRow
 from forecourt.sources.files.given import GivenCar
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered

@@ -8,7 +8,6 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.lookups import read_matching
-from db.markets import MarketRow
 from db.rivals import comparable_candidates
 from forecourt.dictionary import table_named
 from forecourt.display.phrases import ASKING, as_of
@@ -17,6 +16,7 @@ from forecourt.history.matching import Likeness, Matcher
 from forecourt.liquidity.ladder import ASSOCIATION, Rung
 from forecourt.listings.car import CarReader
 from forecourt.listings.record import COLUMNS, extra_columns
+from forecourt.markets import MarketRow
 from forecourt.pricing.comparables import comparables
 from forecourt.pricing.explanation import Effect
 from forecourt.sources.files.given import GivenCar

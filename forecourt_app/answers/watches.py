@@ -1,18 +1,20 @@
 """Starting, previewing and listing watches."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
+from db.adverts import read_rated_adverts
 from db.filtering import best_offered
 from db.listings import read_in_order
 from db.lookups import read_listing
-from db.markets import MarketRow
 from db.notices import Notice, last_digests
 from db.watches import Watch, add_watch, get_watch, read_marks, read_news, read_watches, remove_watch
 from forecourt.display.phrases import car_name
 from forecourt.errors import ForecourtError
+from forecourt.markets import MarketRow
 from forecourt.system.notifications import targets
 from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.adverts import stored_advert
@@ -75,20 +77,24 @@ def stop_watch(market: Market, number: int) -> None:
         remove_watch(connection, market.row, number)
 
 
-def list_watches(market: Market) -> pd.DataFrame:
+def list_watches(market: Market) -> list[dict[str, Any]]:
+    """COLUMNS and `filter` for each."""
     with market.reading() as connection:
         watches, rows = read_watches(connection, market.row), []
-        adverts = read_in_order(connection, market.row, [watch.listing for watch in watches if watch.listing])
-        counts = [(~read_marks(connection, watch)["gone"]).sum() for watch in watches]
+        watched = [watch.listing for watch in watches if watch.listing]
+        adverts = {advert.number: advert for advert in read_rated_adverts(connection, market.row, watched)}
+        counts = [int((~read_marks(connection, watch)["gone"]).sum()) for watch in watches]
     for watch, cars in zip(watches, counts, strict=True):
-        row = {"number": watch.number, "cars": cars, "since": watch.added_at.astimezone().date()}
+        row: dict[str, Any] = dict.fromkeys([*COLUMNS, "filter"])
+        row |= {"number": watch.number, "cars": cars, "since": watch.added_at.astimezone().date()}
         if wanted := watch.filter:
             row |= {"watching": wanted.in_words(market.currency, market.unit), "filter": wanted.stated()}
-        elif watch.listing in adverts.index:
-            car = adverts.loc[watch.listing]
-            row |= {"watching": car_name(car), **{name: car[name] for name in ("site", "id", "key")}}
-        rows.append({"watching": "A listing that is no longer stored"} | row)
-    return pd.DataFrame(rows, columns=[*COLUMNS, "filter"])
+        elif advert := adverts.get(watch.listing or 0):
+            row |= {"watching": car_name(advert), **{name: advert[name] for name in ("site", "id", "key")}}
+        else:
+            row["watching"] = "A listing that is no longer stored"
+        rows.append(row)
+    return rows
 
 
 def waiting_news(market: Market) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import typer
 
 from forecourt import open_market
 from forecourt.display.phrases import count
-from forecourt.errors import ForecourtError
 from forecourt_app.cli.options import MarketOption, iso_date
 from forecourt_app.messages import say
 
@@ -20,15 +19,11 @@ def accept(
     undo: Annotated[bool, typer.Option("--undo", help="Hold the day again.")] = False,
 ) -> None:
     """Believe a day on which most cars changed alike, such as a dealer's sale."""
-    from db.snapshots import accept_change
     from forecourt.history.source_change import ACCEPT_COMMAND
-    from forecourt_app.upkeep.catching_up import derive_and_rate
+    from forecourt_app.answers.operating import accept_day
 
-    with (chosen := open_market(market)).writing() as connection:
-        if not (concerned := accept_change(connection, chosen.row, day, accepted=not undo)):
-            state = "was accepted" if undo else "is held for a change in its source"
-            raise ForecourtError(f"No snapshot of {day} {state}: see `forecourt export snapshots`.")
-        derive_and_rate(connection, chosen.name)
+    chosen = open_market(market)
+    concerned = accept_day(chosen, day, accepted=not undo)
     snapshots = chosen.snapshots()
     held = snapshots["date"][snapshots["cause"].str.contains(ACCEPT_COMMAND, na=False)].dt.date
     done = "Held" if undo else "Accepted"

@@ -35,14 +35,12 @@ def add(
     mapping: MapOption = None,
 ) -> None:
     """Follow a search. Tries its first page and shows what was read."""
-    from db.crawls import SharedPacer
-    from forecourt.crawling.preview import preview_search
-    from forecourt_app.answers.additions import as_read, check_fits, follow
+    from forecourt_app.answers.additions import as_read, check_fits, follow, try_search
     from forecourt_app.answers.destinations import destination, existing_market
 
     existing_market(market)
     chosen = pairs("--map", mapping, split_at_last=True)
-    preview = preview_search(url, SharedPacer(), source, delay).corrected(chosen)
+    preview = try_search(url, source, delay).corrected(chosen)
     into = destination(market, currency or preview.currency, unit or preview.unit)
     check_fits(preview, into, unit)
     number = follow(preview, into, delay, public_only=False)

@@ -15,11 +15,11 @@ def backup(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file if it exists.")] = False,
 ) -> None:
     """Save every market, with its history, models and searches, to one private file."""
-    from db.backup import back_up
+    from forecourt_app.answers import home
 
     with progress(f"Writing {file}."):
-        manifest = back_up(file, replace)
-    say(f"Saved {count(len(manifest.markets), 'market')} in {file.stat().st_size / 2**20:,.1f} MB.")
+        markets = home.back_up(file, replace)
+    say(f"Saved {count(len(markets), 'market')} in {file.stat().st_size / 2**20:,.1f} MB.")
 
 
 def restore(
@@ -29,12 +29,12 @@ def restore(
     ] = False,
 ) -> None:
     """Load a backup, whole or not at all."""
-    from db import backup
     from forecourt.settings import Settings
+    from forecourt_app.answers import home
     from forecourt_app.service.up_lock import is_up
 
     if is_up(Settings().home):
         raise ForecourtError("Forecourt is up: stop it with `forecourt down`, then restore.")
     with progress(f"Reading {file}."):
-        manifest = backup.restore(file, replace)
-    say(f"Restored {', '.join(manifest.markets) or 'a database with no markets'}.")
+        markets = home.restore(file, replace)
+    say(f"Restored {', '.join(markets) or 'a database with no markets'}.")

@@ -2,21 +2,15 @@
 
 import datetime as dt
 
-from db.connection import transaction
-from db.crawls import SharedPacer
-from db.derivation import derive
-from db.markets import create_market, find_market, remove_market
-from db.searches import add_search, stop_following
-from db.snapshots import store_snapshot
 from flows.daily import daily
 from flows.retrain import retrain
 from forecourt import open_market
-from forecourt.crawling.preview import preview_search
-from forecourt.crawling.search import Search
 from forecourt.display.phrases import MADE_UP
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, SimulatedMarket, simulate
 from forecourt.simulation.site import serve
 from forecourt.system import clock
+from forecourt_app.answers.additions import store_made_up_past, try_search
+from forecourt_app.answers.operating import stop_following
 from forecourt_app.cli.options import Format
 from forecourt_app.cli.output import show, write
 from forecourt_app.cli.value import write_valuation
@@ -44,27 +38,15 @@ def play() -> None:
             for day in scraped:
                 site.show(day)
                 daily(MARKET, made_up_day=day)
-    with transaction() as connection:
-        stop_following(connection, search_id)
+    stop_following(open_market(MARKET), str(search_id))
     say("4/4 Valuing a car.")
     _show_outcome(market)
 
 
 def _backfill(market: SimulatedMarket, days: tuple[dt.date, ...], url: str) -> int:
-    preview = preview_search(url, SharedPacer())
-    with transaction() as connection:
-        if earlier := find_market(connection, MARKET):
-            remove_market(connection, earlier)
-        stored = create_market(connection, MARKET, CURRENCY, UNIT, made_up=True)
-        search_id = add_search(
-            connection, stored, Search(url, preview.source, CURRENCY, UNIT), preview.site, {}
-        )
-        for day in days:
-            store_snapshot(
-                connection, stored, market.snapshot(day, site=preview.site, origin=url), search_id=search_id
-            )
-        derive(connection, MARKET)
-    return search_id
+    preview = try_search(url)
+    past = (market.snapshot(day, site=preview.site, origin=url) for day in days)
+    return store_made_up_past(MARKET, preview, CURRENCY, UNIT, past)
 
 
 def _show_outcome(market: SimulatedMarket) -> None:

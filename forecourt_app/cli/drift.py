@@ -19,25 +19,22 @@ def drift(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show the latest drift and decay measures, or write Evidently's report."""
-    from db.drift import read_samples
-    from db.reports import read_report
-    from forecourt.drift.report import evidently_report
+    from forecourt_app.answers.operating import stored_report, todays_drift_report
 
     chosen = open_market(market)
     chosen.row.require_champion()
     if output is None and not kept:
         show(chosen.drift(since=chosen.row.today), format)
         return say(chosen.as_of)
-    with chosen.reading() as connection:
-        output = output or Path("drift.html")
-        if not kept:
-            with progress("Comparing today's stock with that of the training day."):
-                html = evidently_report(*read_samples(connection, chosen.row))
-        elif stored := read_report(connection, chosen.row, "drift"):
-            html = stored.html
-        else:
-            raise ForecourtError(
-                f"Market {chosen.name} has had no drift alarm: leave --kept out for today's report."
-            )
+    if kept:
+        html = stored_report(chosen, "drift")
+    else:
+        with progress("Comparing today's stock with that of the training day."):
+            html = todays_drift_report(chosen)
+    if html is None:
+        raise ForecourtError(
+            f"Market {chosen.name} has had no drift alarm: leave --kept out for today's report."
+        )
+    output = output or Path("drift.html")
     output.write_text(html, encoding="utf-8")
     return say(f"Wrote {output}.")

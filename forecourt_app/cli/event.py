@@ -22,9 +22,8 @@ def add_event(
     yearly: Annotated[bool, typer.Option("--yearly", help="It comes back on this day each year.")] = False,
 ) -> None:
     """Retrain on this day, and again once enough later listings exist."""
-    from db import events
-    from forecourt.drift.calendar import Event
+    from forecourt_app.answers import operating
 
-    with (chosen := open_market(market)).writing() as connection:
-        events.add_event(connection, chosen.row, Event(date, text.strip(), yearly))
+    chosen = open_market(market)
+    operating.add_event(chosen, date, text, yearly)
     say(f"Market {chosen.name} has the event on {date}{' and each year after' if yearly else ''}.")

@@ -69,25 +69,16 @@ def export(
 
 def sql() -> None:
     """Print the address at which SQL, R and BI tools can read Forecourt's views, and nothing else."""
-    from db.connection import transaction
-    from db.markets import all_markets
-    from db.views import GRANT, READER, VIEWS, admit_reader, reader_url
-    from forecourt.settings import Settings
-    from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
+    from forecourt_app.answers.home import open_views
 
-    is_private = Settings().database_url is None
-    with transaction() as connection:
-        for market in all_markets(connection):
-            catch_up_with_upgrade(connection, market.name)
-        if is_private:
-            admit_reader(connection)
-        write(reader_url(connection))
-    say(f"The views are {', '.join(VIEWS)}.")
-    if is_private:
+    access = open_views()
+    write(access.url)
+    say(f"The views are {', '.join(access.views)}.")
+    if access.setup is None:
         say('Try psql "$(forecourt sql)". Only you can reach its socket, which moves at each restart.')
     else:
         say("The server is your own. Have its administrator run this once, and the grant after a restore:")
-        say(f"  CREATE ROLE {READER} LOGIN;\n  \\password {READER}\n  {GRANT};")
+        say(access.setup)
 
 
 def _chosen_format(format: FileFormat | None, output: Path | None) -> FileFormat:

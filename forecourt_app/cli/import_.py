@@ -49,6 +49,7 @@ def import_(
     from forecourt.sources.files.options import ImportOptions
     from forecourt.sources.files.snapshots import read_import
     from forecourt_app.answers.destinations import destination
+    from forecourt_app.answers.importing import Batch
     from forecourt_app.cli import import_batch
     from forecourt_app.cli.file_reports import show_reports
 
@@ -75,7 +76,7 @@ def import_(
         raise ForecourtError(
             f"No listings were found{f' up to {until}' if until else ''}: nothing was stored."
         )
-    batch = import_batch.Batch(
+    batch = Batch(
         into, ", ".join(path.resolve().name for path in paths), reading.snapshots, reading.mapping, replace
     )
     if dry_run:

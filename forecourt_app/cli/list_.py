@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from forecourt import open_market
 from forecourt_app.cli.options import Format, FormatOption, MarketOption
 from forecourt_app.cli.output import show
 
@@ -14,14 +15,8 @@ def list_(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List the markets, or a market's searches, imports or events."""
-    from db.connection import reading
-    from db.events import list_events
-    from db.imports import list_imports
-    from db.markets import get_market, list_markets
-    from db.searches import list_searches
+    from forecourt_app.answers.home import list_markets
+    from forecourt_app.answers.operating import list_events, list_imports, list_searches
 
     of_market = {"searches": list_searches, "imports": list_imports, "events": list_events}
-    with reading() as connection:
-        if what == "markets":
-            return show(list_markets(connection), format)
-        return show(of_market[what](connection, get_market(connection, market)), format)
+    show(list_markets() if what == "markets" else of_market[what](open_market(market)), format)

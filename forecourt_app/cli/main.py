@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from forecourt.errors import ForecourtError
+from forecourt.system.threads import use_one_thread
 from forecourt_app.cli.demo import use_demo_data
 from forecourt_app.messages import say
 
@@ -47,6 +48,7 @@ def choose_data(
 
 
 def main() -> None:
+    use_one_thread()
     # At the usual 700, over a tenth of a short command goes on searching new modules for garbage.
     gc.set_threshold(50_000)
     # Runs log to the Prefect UI. Here, their progress and one sentence on a failure are enough.

@@ -25,13 +25,11 @@ def models(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List the model versions with their errors in percent, or roll back."""
-    from db.models import roll_back
-    from forecourt_app.upkeep.rating import refresh_ratings
+    from forecourt_app.answers.operating import roll_back
 
     chosen = open_market(market)
     if action == "rollback":
-        with chosen.writing() as connection:
-            refresh_ratings(connection, roll_back(connection, chosen.row))
+        roll_back(chosen)
     show(chosen.models(), format, "models")
     say(LEGEND)
     if chosen.row.held:

@@ -45,11 +45,11 @@ def work() -> NoReturn:
     """Run a worker. It shares only PostgreSQL and the Prefect server with the others."""
     # Without the second, each worker would fill a database of its own.
     _require("PREFECT_API_URL", "FORECOURT_DATABASE_URL")
-    from db.connection import engine
     from deployments.pool import become_worker
+    from forecourt_app.answers.home import check_database
     from tasks.environment import show_prefect_log
 
-    engine().dispose()
+    check_database()
     show_prefect_log()
     become_worker()
 

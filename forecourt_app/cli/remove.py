@@ -33,14 +33,13 @@ def remove_search(
     yes: YesOption = False,
 ) -> None:
     """Forget a search and all that it showed, and derive the history again."""
-    from db import searches
-    from forecourt_app.answers import additions
+    from forecourt_app.answers import additions, operating
 
-    with (chosen := open_market(market)).writing() as connection:
-        number = searches.find_search(connection, chosen.row, search)
-        if keep_history:
-            searches.stop_following(connection, number)
-            return say(f"Search {number} is no longer crawled. `forecourt add` takes it up again.")
+    chosen = open_market(market)
+    if keep_history:
+        number = operating.stop_following(chosen, search)
+        return say(f"Search {number} is no longer crawled. `forecourt add` takes it up again.")
+    number = operating.find_search(chosen, search)
     _confirm(f"Search {number}'s snapshots cannot be crawled again", yes)
     return _say_removed(additions.remove_search(chosen, str(number)), chosen.row.champion)
 
@@ -50,23 +49,20 @@ def remove_event(
     number: Annotated[int, typer.Argument(help="From `forecourt list events`.")], market: MarketOption = None
 ) -> None:
     """Take an event out of the calendar."""
-    from db import events
+    from forecourt_app.answers import operating
 
-    with (chosen := open_market(market)).writing() as connection:
-        events.remove_event(connection, chosen.row, number)
+    operating.remove_event(open_market(market), number)
     say(f"Removed event {number}.")
 
 
 @app.command("market")
 def remove_market(name: Annotated[str, typer.Argument()], yes: YesOption = False) -> None:
     """Forget a market, with its listings and models."""
-    from db import markets
-    from db.connection import transaction
+    from forecourt_app.answers import home
 
-    with transaction() as connection:
-        chosen = markets.get_market(connection, name)
-        _confirm(f"Market {chosen.name}'s history and models will be lost", yes)
-        markets.remove_market(connection, chosen)
+    chosen = home.stored_market(name)
+    _confirm(f"Market {chosen.name}'s history and models will be lost", yes)
+    home.remove_market(chosen)
     say(f"Removed market {chosen.name}.")
 
 

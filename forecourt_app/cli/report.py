@@ -16,7 +16,7 @@ def report(
     output: Annotated[Path | None, typer.Option(help="Also write the report to this HTML file.")] = None,
 ) -> None:
     """Write the market report: findings, price effects, model errors, trends and time on the market."""
-    from db.reports import read_report
+    from forecourt_app.answers.operating import stored_report
     from tasks.connecting import connect_to_prefect
 
     if output:
@@ -30,11 +30,9 @@ def report(
         report_flow(chosen.name)
     if output is None:
         return say("The report is stored: `forecourt web` links to it, and --output FILE writes a file.")
-    with chosen.reading() as connection:
-        stored = read_report(connection, chosen.row, "market")
-    if stored is None:
+    if (html := stored_report(chosen, "market")) is None:
         raise ForecourtError(f"Market {chosen.name} was removed while its report was being written.")
-    output.write_text(stored.html, encoding="utf-8")
+    output.write_text(html, encoding="utf-8")
     return say(f"Wrote {output}.")
 
 

@@ -13,12 +13,10 @@ def retrain(
     reason: Annotated[str, typer.Option(help="Stored with the new version.")] = "by hand",
 ) -> None:
     """Train new models, promote them if they are no worse, and rate every live listing."""
-    from db.connection import reading
-    from db.markets import get_market
+    from forecourt_app.answers.home import stored_market
     from tasks.connecting import connect_to_prefect
 
-    with reading() as connection:
-        chosen = get_market(connection, market)
+    chosen = stored_market(market)
     chosen.require_today()
     connect_to_prefect()
     from flows.retrain import retrain as retrain_flow

@@ -15,13 +15,12 @@ def run(
     ] = False,
 ) -> None:
     """The daily flow, once: crawl, derive history, rate, check drift and retrain if that is due."""
-    from db.connection import reading
-    from db.markets import all_markets, get_market
+    from forecourt_app.answers.home import all_markets, stored_market
     from tasks.connecting import connect_to_prefect
 
-    with reading() as connection:
-        if market or not all_markets(connection):
-            get_market(connection, market)
+    # An unknown name, or a home with no market, is refused before Prefect starts.
+    if market or not all_markets():
+        stored_market(market)
     connect_to_prefect()
     from flows.daily import daily
 

@@ -18,10 +18,9 @@ def up(
 
 def down() -> None:
     """Stop `up` and Forecourt's own PostgreSQL, the demo's too. The next command starts PostgreSQL again."""
-    from db.server import Cluster
     from forecourt.settings import Settings
     from forecourt_app.cli.demo import demo_home
-    from forecourt_app.service.up_lock import stop_supervisor
+    from forecourt_app.service.up_lock import stop_everything
 
-    stopped = [stop_supervisor(home) | Cluster(home).stop() for home in (Settings().home, demo_home())]
+    stopped = [stop_everything(home) for home in (Settings().home, demo_home())]
     say("Forecourt has stopped." if any(stopped) else "Nothing was running.")

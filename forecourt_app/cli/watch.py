@@ -38,7 +38,7 @@ def add(
         raise ForecourtError("Give either a listing or a filter, not both.")
     chosen = open_market(market)
     watch = start_watch(chosen, listing or chosen.filter(filters), anyway=anyway)
-    shown = list_watches(chosen).set_index("number").loc[watch.number]
+    shown = next(row for row in list_watches(chosen) if row["number"] == watch.number)
     say(f"Watch {watch.number}: {shown['watching']}. It follows {count(shown['cars'], 'car')} today.")
     if watch.filter and shown["cars"]:
         say(f"`forecourt watch preview {watch.number}` lists them.")
@@ -77,9 +77,11 @@ def preview(
 @app.command("list")
 def list_all(market: MarketOption = None, format: FormatOption = Format.TABLE) -> None:
     """List the watches."""
+    import pandas as pd
+
     from forecourt_app.answers.watches import COLUMNS, list_watches
 
-    show(list_watches(open_market(market))[list(COLUMNS)], format)
+    show(pd.DataFrame(list_watches(open_market(market)), columns=COLUMNS), format)
 
 
 @app.command()

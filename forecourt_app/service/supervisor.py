@@ -12,7 +12,6 @@ from pathlib import Path
 
 import httpx
 
-from db.connection import engine
 from db.server import Cluster
 from deployments.schedule import schedule_daily
 from forecourt.settings import Settings
@@ -20,6 +19,7 @@ from forecourt.system.lock_files import announce, announced
 from forecourt.system.notifications import targets
 from forecourt.system.processes import python
 from forecourt.system.proxies import LOOPBACK
+from forecourt_app.answers.home import check_database
 from forecourt_app.answers.schedule import daily_schedule
 from forecourt_app.messages import progress, say
 from forecourt_app.service.keeper import Keeper, Service, alarm
@@ -47,7 +47,7 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
         with progress("Starting PostgreSQL, Prefect and the web page."):
             if not settings.database_url:
                 stack.callback(Cluster(settings.home).stop)
-            engine().dispose()
+            check_database()
             for service in _services(web, prefect, alive):
                 keepers.append(Keeper(service))
                 stack.callback(keepers[-1].stop)

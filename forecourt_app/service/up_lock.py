@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from db.server import Cluster
 from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
 from forecourt.system.lock_files import POLL_SECONDS, announce, announced
@@ -44,3 +45,8 @@ def stop_supervisor(home: Path) -> bool:
             raise ForecourtError(f"`forecourt up` has not stopped: see the logs in {home / 'logs'}.")
         time.sleep(POLL_SECONDS)
     return bool(pid)
+
+
+def stop_everything(home: Path) -> bool:
+    """Stop `up`, and then the home's own PostgreSQL. Returns whether either was running."""
+    return stop_supervisor(home) | Cluster(home).stop()

@@ -3,9 +3,10 @@
 import sqlalchemy as sa
 
 from db.derivation import derive
-from db.markets import MarketRow, get_market, lock_for_writing, update_market
+from db.markets import get_market, lock_for_writing, update_market
 from db.models import read_champion
 from forecourt.errors import ForecourtError
+from forecourt.markets import MarketRow
 from forecourt_app.upkeep.rating import refresh_ratings
 
 REBUILT = "rebuilt after an upgrade"

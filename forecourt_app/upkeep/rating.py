@@ -6,9 +6,9 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.listings import read_listings, read_looked_days, seen_since
-from db.markets import MarketRow
 from db.ratings import load_models, read_cached_estimates, store_ratings
 from db.tables import IS_OPEN
+from forecourt.markets import MarketRow
 from forecourt.valuation.daily import estimate_changed, rate_day
 from forecourt.valuation.valuer import CALIBRATION_DAYS
 

@@ -4,12 +4,12 @@ import sqlalchemy as sa
 
 from db.bulk import to_parquet
 from db.listings import read_newest_history
-from db.markets import MarketRow
 from db.models import add_version, promote, renew_odds
 from forecourt.drift.distributions import profile
 from forecourt.drift.promotion import Contest
 from forecourt.history.record import History, in_stock
 from forecourt.liquidity.hazard import HazardModel, train_hazard
+from forecourt.markets import MarketRow
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 from forecourt.valuation.valuer import CALIBRATION_DAYS

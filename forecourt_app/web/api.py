@@ -6,15 +6,13 @@ import pandas as pd
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from db.connection import reading
-from db.filtering import page_of_listings
-from db.markets import MarketRow, all_markets
 from forecourt.display.tables import to_cell, to_records
 from forecourt.errors import refuse_unknown
+from forecourt.markets import MarketRow
 from forecourt.valuation.filters import FILTERS
 from forecourt_app.answers.choices import choices_in, trims_of
+from forecourt_app.answers.home import all_markets
 from forecourt_app.answers.listing_table import listing_table
-from forecourt_app.answers.misspelt import misspelt_names
 from forecourt_app.web import schemas
 from forecourt_app.web.guard import fetch_policy
 from forecourt_app.web.rendering import market_of, page, typed_car
@@ -31,8 +29,7 @@ def reference(request: Request) -> Response:
 def markets(request: Request) -> Response:
     """Every market, with its currency, its distance unit and its date."""
     refuse_unknown(request.query_params, [], "parameter")
-    with reading() as connection:
-        return JSONResponse([_dated(market) for market in all_markets(connection)])
+    return JSONResponse([_dated(market) for market in all_markets()])
 
 
 @router.get("/value", response_model=schemas.Valuation)
@@ -48,11 +45,8 @@ def listings(request: Request, query: Annotated[schemas.ListingsQuery, Query()])
     """A page of the stored listings that match. Live ones have their ratings."""
     market = market_of(request, type(query).model_fields)
     market.row.require_today()
-    wanted, skip = market.filter(query.model_dump(include={*FILTERS})), (query.page - 1) * query.limit
-    with market.reading() as connection:
-        rows, total = page_of_listings(connection, market.row, wanted, query.status, skip, query.limit)
-        notes = [] if total else misspelt_names(connection, market.row, wanted)
-    return _listings(market.row, rows, total, notes)
+    wanted = market.filter(query.model_dump(include={*FILTERS}))
+    return _listings(market.row, *market.page_of_listings(wanted, query.status, query.limit, query.page))
 
 
 @router.get("/listings/{id:path}", response_model=schemas.History)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from db.markets import MarketRow
 from forecourt.display.phrases import car_name, distance, money
 from forecourt.history.advert import ListingHistory
 from forecourt.liquidity.days import day_number
+from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.answer import Answer
 from forecourt_app.answers.valuations import COMPARABLES, Valuation

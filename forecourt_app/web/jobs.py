@@ -8,8 +8,8 @@ import threading
 from dataclasses import dataclass, field
 from typing import Literal
 
-from db.markets import MarketRow
 from forecourt.errors import ForecourtError
+from forecourt.markets import MarketRow
 
 Command = Literal["retrain", "report", "crawl"]
 LINES_SHOWN = 4

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from db.markets import MarketRow
 from forecourt.display.phrases import percent
 from forecourt.display.tables import rows
 from forecourt.drift.distributions import DECISIVE, PSI_LIMIT
 from forecourt.liquidity.days import day_numbers
 from forecourt.listings.snapshot import Completeness
+from forecourt.markets import MarketRow
 from forecourt.pricing.accuracy import COVERAGE
 from forecourt_app.web import formats
 from forecourt_app.web.charts import Chart, date_axis, number_axis

@@ -11,16 +11,16 @@ import pandas as pd
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
-from db.connection import reading
-from db.markets import MarketRow, UnknownMarket, all_markets
 from forecourt.display import phrases
 from forecourt.display.tables import rows, to_csv
-from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.errors import ForecourtError, UnknownMarket, refuse_unknown
 from forecourt.listings.record import PANELS
+from forecourt.markets import MarketRow, pick_market
 from forecourt.pricing.rating import Rating
 from forecourt.sources.urls import TRACKING, absolute
 from forecourt.valuation.deals import TOO_GOOD
 from forecourt.valuation.offers import NO_SALE_PRICES
+from forecourt_app.answers.home import all_markets
 from forecourt_app.answers.market import Market
 from forecourt_app.web import formats
 
@@ -41,12 +41,11 @@ def market_of(request: Request, accepts: Iterable[str] | None = ()) -> Market:
 
     Any parameter but `market` and those that the page `accepts` is refused. With None, its reader does that.
     """
-    with reading() as connection:
-        markets = request.state.markets = all_markets(connection)
+    markets = request.state.markets = all_markets()
     name = request.query_params.get("market") or None
     if name is None and markets and request.method == "GET" and not _is_api(request):
         name = max(markets, key=lambda market: market.champion is not None).name
-    market = request.state.market = Market(name)
+    market = request.state.market = Market(pick_market(markets, name))
     given = parameters(request)
     if accepts is not None:
         refuse_unknown(given, [*accepts, "market"], "parameter")

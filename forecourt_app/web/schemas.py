@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from db.deals import Order
 from forecourt.dictionary import DAY, NUMBER, TEXT, TYPES, Column, table_named
 from forecourt.history.record import Status
 from forecourt.listings.record import COLUMNS
 from forecourt.pricing.explanation import Effect
+from forecourt.valuation.deals import Order
 from forecourt.valuation.filters import FILTERS
 from forecourt_app.answers.market import REQUIRED
 

@@ -12,13 +12,10 @@ from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from db.connection import DatabaseUnavailable, reading
-from db.lookups import UnknownListing
-from db.markets import NoModelYet, UnknownMarket, all_markets
-from db.ratings import load_models
-from forecourt.errors import ForecourtError
+from forecourt.errors import DatabaseUnavailable, ForecourtError, NoModelYet, UnknownListing, UnknownMarket
 from forecourt.settings import Settings
 from forecourt_app.answers.choices import choices_in
+from forecourt_app.answers.home import all_markets
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.overview import Overviews
 from forecourt_app.web import api
@@ -98,10 +95,11 @@ async def _lifespan(site: FastAPI) -> AsyncIterator[None]:
 
 def _warm_up(overviews: Overviews) -> None:
     """So that the first visitor does not wait. Whatever fails here is explained on the page that needs it."""
-    with suppress(ForecourtError), reading() as connection:
-        markets = [Market(row.name) for row in all_markets(connection) if row.today and row.champion]
+    with suppress(ForecourtError):
+        markets = [Market(row) for row in all_markets() if row.today and row.champion]
         for each in markets:
-            load_models(connection, each.row)
+            # This loads the models.
+            each.caveats()
             choices_in(each)
         for each in markets:
             overviews.of(each)

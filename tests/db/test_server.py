@@ -12,12 +12,12 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from db.connection import DatabaseUnavailable, engine, transaction
+from db.connection import engine, transaction
 from db.markets import Lock, all_markets, create_market, list_markets, one_at_a_time, update_market
 from db.server import DATABASE, USER, Cluster
 from db.tables import metadata
 from db.views import drop_views
-from forecourt.errors import ForecourtError
+from forecourt.errors import DatabaseUnavailable, ForecourtError
 from migrations.upgrade import VERSION_TABLE, upgrade
 
 

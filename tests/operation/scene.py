@@ -12,13 +12,14 @@ from contextlib import contextmanager, suppress
 import psycopg
 import sqlalchemy as sa
 
-from db.connection import DatabaseUnavailable, reading, transaction
+from db.connection import reading, transaction
 from db.derivation import derive
 from db.markets import create_market, get_market
 from db.searches import add_search
 from db.snapshots import list_snapshots, store_snapshot
 from db.tables import crawl_pages, searches
 from forecourt.crawling.search import Search
+from forecourt.errors import DatabaseUnavailable
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
 from forecourt.simulation.site import MarketSite
 from forecourt.system import clock

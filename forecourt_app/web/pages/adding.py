@@ -12,19 +12,18 @@ from babel.numbers import get_currency_name
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import FormData, UploadFile
 
-from db.crawls import SharedPacer
-from db.listings import count_by_status
-from db.markets import LONGEST_NAME, MarketRow
-from forecourt.crawling.preview import preview_search
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.currencies import usual_currencies
 from forecourt.listings.numbers import read_number
 from forecourt.listings.record import Unit
+from forecourt.markets import LONGEST_NAME, MarketRow
 from forecourt.sources.files.options import ImportOptions
 from forecourt.system import clock
+from forecourt_app.answers.additions import try_search
 from forecourt_app.answers.destinations import MAY_USE_MILES, Destination, destination
 from forecourt_app.answers.drafts import Added, Draft, ImportDraft, SearchDraft, safe_name
 from forecourt_app.answers.market import Market
+from forecourt_app.answers.operating import count_listings
 from forecourt_app.web.guard import PAGES_MEGABYTES
 from forecourt_app.web.held_drafts import UnknownDraft
 from forecourt_app.web.jobs import Command
@@ -118,8 +117,7 @@ def _work_after(added: Added, market: Market, is_search: bool) -> list[Command]:
     if not market.row.champion:
         # A first crawl trains by itself.
         return ["crawl" if is_search else "retrain"]
-    with market.reading() as connection:
-        listings = sum(count_by_status(connection, market.row).values())
+    listings = count_listings(market)
     work: list[Command] = ["crawl"] if is_search else []
     return [*work, "retrain"] if added.number and added.rows >= _SHARE_TO_RETRAIN * listings else work
 
@@ -137,7 +135,7 @@ def _draft(form: FormData) -> Draft:
             files[f"{number} {name}" if name in files else name] = upload.file.read()
         return ImportDraft(files)
     if url := str(form.get("url", "")).strip():
-        return SearchDraft(preview_search(url, SharedPacer(), public_only=True))
+        return SearchDraft(try_search(url, public_only=True))
     return pasted_document(form, lambda document: ImportDraft({}, document))
 
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import FormData
 
-from db.models import read_champion
 from forecourt.display.phrases import whole
 from forecourt.errors import ForecourtError
 from forecourt.history.record import on_offer
@@ -18,6 +17,7 @@ from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
 from forecourt_app.answers.adverts import as_typed
 from forecourt_app.answers.choices import LISTED, choices_in, trims_of
 from forecourt_app.answers.market import REQUIRED, Market
+from forecourt_app.answers.operating import champion_of
 from forecourt_app.answers.valuations import Valuation
 from forecourt_app.answers.watches import find_watch
 from forecourt_app.web import car_figures
@@ -82,8 +82,6 @@ def _form(
     request: Request, market: Market, status: int = HTTPStatus.OK, error: str | None = None
 ) -> Response:
     make, model = (request.query_params.get(name, "") for name in ("make", "model"))
-    with market.reading() as connection:
-        champion = read_champion(connection, market.row)
     return page(
         request,
         "check.html",
@@ -91,7 +89,7 @@ def _form(
         error=error,
         choices=choices_in(market),
         trims=trims_of(market, make, model) if model else [],
-        champion=champion,
+        champion=champion_of(market),
         panels=PANELS,
         panel_states=PANEL_STATES,
     )

@@ -6,11 +6,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from db.deals import Order
-from db.ratings import load_valuer
 from forecourt.errors import ForecourtError
+from forecourt.history.advert import Advert
 from forecourt.history.record import days_on_market, start_known
-from forecourt.valuation.deals import caution
+from forecourt.listings.arrays import known_values
+from forecourt.listings.features import Features
+from forecourt.valuation.deals import Order, caution
 from forecourt.valuation.filters import FILTERS
 from forecourt_app.answers.choices import choices_in
 from forecourt_app.answers.watches import find_watch
@@ -36,24 +37,18 @@ def deals(
         wanted = market.filter(typed)
     except ForecourtError as error:
         return page(request, "deals.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
-    found = market.find_deals(wanted, suspicious, sort, PAGE_SIZE, number)
-    with market.reading() as connection:
-        caveats = load_valuer(connection, market.row).caveats
+    found = market.page_of_deals(wanted, suspicious, sort, PAGE_SIZE, number)
     return page(
         request,
         "deals.html",
         **form,
         deals=found,
-        cars=found.rows.assign(
-            days_on_market=days_on_market(found.rows),
-            start_known=start_known(found.rows),
-            caution=caution(found.rows),
-        ),
+        cars=_cards(found.rows),
         wanted={name: text for name, text in typed.items() if text.strip()},
         number=number,
         pages=math.ceil(found.total / PAGE_SIZE),
         watch=find_watch(market, wanted),
-        caveats=caveats,
+        caveats=market.caveats(),
     )
 
 
@@ -62,3 +57,17 @@ def export(request: Request, sort: Order = "best") -> Response:
     market = market_of(request, [*FILTERS, "sort"])
     table = market.deals(sort=sort, suspicious=None, limit=None, **parameters(request, but=["sort"]))
     return csv_download(market, "deals", table)
+
+
+def _cards(adverts: list[Advert]) -> list[Advert]:
+    """The adverts, with what a card says of how long each has stood."""
+    cars = Features([advert.columns for advert in adverts])
+    added = {
+        "days_on_market": days_on_market(cars),
+        "start_known": start_known(cars),
+        "caution": caution(cars),
+    }
+    return [
+        Advert(advert.number, {**advert.columns, **more})
+        for advert, more in zip(adverts, known_values(added), strict=True)
+    ]

@@ -7,14 +7,11 @@ from typing import Annotated, Any
 import pandas as pd
 from fastapi import APIRouter, Form, Request, Response
 
-from db import events
-from db.forecasts import count_forecasts
-from db.reports import report_days
-from db.snapshots import last_snapshot_day, read_findings
-from forecourt.drift.calendar import LONGEST_TEXT, Event
+from forecourt.drift.calendar import LONGEST_TEXT
 from forecourt.drift.measure import NEW_LISTINGS
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness
-from forecourt_app.answers.health import troubles_of
+from forecourt_app.answers import operating
+from forecourt_app.answers.health import health_of
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.schedule import prefect_ui
 from forecourt_app.web import market_figures
@@ -23,40 +20,32 @@ from forecourt_app.web.rendering import market_of, page, see
 
 router = APIRouter()
 
-DAYS_SHOWN = 90
-
 
 @router.get("/health")
 def health(request: Request) -> Response:
     market = market_of(request)
-    with market.reading() as connection:
-        last_day, troubles = last_snapshot_day(connection, market.row), troubles_of(connection, market.row)
-        calendar, reports = events.list_events(connection, market.row), report_days(connection, market.row)
-    since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
-    snapshots, measures = _standing(market.snapshots(since=since)), market.drift(since=since)
-    with market.reading() as connection:
-        findings = read_findings(connection, market.row, since)
-    record = _track_record(request, market)
+    found = health_of(market)
+    snapshots, measures = _standing(found.snapshots), found.measures
     latest = _latest(measures)
     is_decay = latest["feature"] == NEW_LISTINGS
     return page(
         request,
         "health.html",
-        last_day=last_day,
-        troubles=troubles,
+        last_day=found.last_day,
+        troubles=found.troubles,
         snapshots=market_figures.snapshots(snapshots),
         faults=snapshots[(snapshots["status"] != Completeness.COMPLETE) & (snapshots["cause"] != ROWS_ONLY)][
             ::-1
         ],
-        findings=findings,
-        **record,
+        findings=found.findings,
+        **_track_record(request, market, found.has_forecasts),
         drift=market_figures.drift(measures),
         shifts=latest[~is_decay],
         decay=latest[is_decay],
-        versions=market.models()[::-1],
-        events=calendar,
+        versions=found.versions[::-1],
+        events=found.events,
         longest_event=LONGEST_TEXT,
-        drift_report=reports.get("drift"),
+        drift_report=found.drift_report,
         prefect=prefect_ui(),
         job=request.app.state.jobs.latest,
     )
@@ -77,23 +66,20 @@ def add_event(
     yearly: Annotated[bool, Form()] = False,
 ) -> Response:
     market = market_of(request)
-    with market.writing() as connection:
-        events.add_event(connection, market.row, Event(date, text.strip(), yearly))
+    operating.add_event(market, date, text, yearly)
     return see(market, "/health")
 
 
 @router.post("/events/{number}/remove")
 def remove_event(request: Request, number: int) -> Response:
     market = market_of(request)
-    with market.writing() as connection:
-        events.remove_event(connection, market.row, number)
+    operating.remove_event(market, number)
     return see(market, "/health")
 
 
-def _track_record(request: Request, market: Market) -> dict[str, Any]:
-    with market.reading() as connection:
-        if not (market.row.today and count_forecasts(connection, market.row)):
-            return {"record": None, "record_is_pending": False}
+def _track_record(request: Request, market: Market, has_forecasts: bool) -> dict[str, Any]:
+    if not has_forecasts:
+        return {"record": None, "record_is_pending": False}
     wait([pending := request.app.state.overviews.of(market)], WAIT_SECONDS)
     if not pending.done() or not (table := pending.result().accuracy)["cars"].sum():
         return {"record": None, "record_is_pending": not pending.done()}

@@ -7,13 +7,13 @@ import pandas as pd
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
-from db.markets import MarketRow
-from db.reports import ReportKind, is_current, read_report, report_days
 from forecourt.display.tables import rows
 from forecourt.errors import ForecourtError
 from forecourt.history.record import DAYS_TO_GONE
 from forecourt.liquidity.curves import ALL_CARS, median_days
+from forecourt.markets import MarketRow
 from forecourt.pricing.segment import SEGMENTS
+from forecourt_app.answers.operating import ReportKind, market_report_state, stored_report
 from forecourt_app.answers.overview import Overview
 from forecourt_app.web import market_figures
 from forecourt_app.web.rendering import csv_download, market_of, page, parameters, see
@@ -35,13 +35,13 @@ def overview(request: Request, model: str = "") -> Response:
     market = market_of(request, ["model"])
     market.row.require_today()
     pending = request.app.state.overviews.of(market)
-    with market.reading() as connection:
-        report_day = report_days(connection, market.row).get("market")
-        report = {"report_day": report_day, "report_is_current": is_current(connection, market.row, "market")}
+    report_day, is_current = market_report_state(market)
     wait([pending], WAIT_SECONDS)
     figures = _figures(market.row, pending.result(), model) if pending.done() else {"overview": None}
     job = request.app.state.jobs.latest
-    return page(request, "market.html", job=job, **report, **figures)
+    return page(
+        request, "market.html", job=job, report_day=report_day, report_is_current=is_current, **figures
+    )
 
 
 @router.get("/tables/{name}.csv")
@@ -65,11 +65,9 @@ def make_report(request: Request) -> Response:
 @router.get("/reports/{kind}")
 def report(request: Request, kind: ReportKind) -> Response:
     market = market_of(request)
-    with market.reading() as connection:
-        stored = read_report(connection, market.row, kind)
-    if stored is None:
+    if (html := stored_report(market, kind)) is None:
         raise HTTPException(404)
-    return HTMLResponse(stored.html, headers={"Content-Security-Policy": _SANDBOX})
+    return HTMLResponse(html, headers={"Content-Security-Policy": _SANDBOX})
 
 
 def _figures(market: MarketRow, overview: Overview, model: str) -> dict[str, Any]:

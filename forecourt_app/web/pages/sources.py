@@ -6,11 +6,8 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
-from db.imports import list_imports
-from db.markets import remove_market
-from db.models import read_champion
-from db.searches import find_search, list_searches, stop_following
 from forecourt.errors import ForecourtError
+from forecourt_app.answers import operating
 from forecourt_app.answers.additions import cars_given, remove_import, remove_search
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.schedule import daily_schedule
@@ -28,11 +25,9 @@ Kind = Literal["searches", "imports"]
 def listed_sources(market: Market | None) -> dict[str, Any]:
     if market is None:
         return {}
-    with market.reading() as connection:
-        searches, imports = list_searches(connection, market.row), list_imports(connection, market.row)
     return {
-        "searches": searches,
-        "imports": imports[::-1],
+        "searches": operating.list_searches(market),
+        "imports": operating.list_imports(market)[::-1],
         "imports_shown": IMPORTS_SHOWN,
         "schedule": daily_schedule(),
     }
@@ -49,11 +44,7 @@ def cars(
     # Asked first, so that a job which ends meanwhile is looked at once more.
     job = request.app.state.jobs.of(market.name)
     is_busy = job is not None and job.state in ("waiting", "running")
-    with market.reading() as connection:
-        found, total, rated = cars_given(
-            connection, market.row, search, imported, (number - 1) * PAGE_SIZE, PAGE_SIZE
-        )
-        champion = read_champion(connection, market.row)
+    found, total, rated = cars_given(market, search, imported, (number - 1) * PAGE_SIZE, PAGE_SIZE)
     response = page(
         request,
         "cars.html",
@@ -65,7 +56,7 @@ def cars(
         origin={"search": search, "import": imported},
         job=job if job and job.state != "done" else None,
         is_busy=is_busy,
-        champion=champion,
+        champion=operating.champion_of(market),
     )
     if is_busy:
         response.headers["Refresh"] = str(REFRESH_SECONDS)
@@ -85,26 +76,20 @@ def confirm(request: Request, kind: Kind, number: int) -> Response:
 def remove(request: Request, kind: Kind, number: int) -> Response:
     market = market_of(request)
     removed = remove_search(market, str(number)) if kind == "searches" else remove_import(market, number)
-    with market.reading():
-        # A model that learnt from what is gone gives no verdicts.
-        if removed and market.row.champion and market.row.today:
-            request.app.state.jobs.queue("retrain", market.row)
+    # A model that learnt from what is gone gives no verdicts.
+    if removed and market.row.champion and market.row.today:
+        request.app.state.jobs.queue("retrain", market.row)
     return see(market, "/add")
 
 
 @router.post("/sources/searches/{number:int}/stop")
 def stop(request: Request, number: int) -> Response:
     market = market_of(request)
-    with market.writing() as connection:
-        stop_following(connection, find_search(connection, market.row, str(number)))
+    operating.stop_following(market, str(number))
     return see(market, "/add")
 
 
 @router.post("/sources/market/remove")
 def remove_empty_market(request: Request) -> Response:
-    market = market_of(request)
-    with market.writing() as connection:
-        if market.row.today or len(list_searches(connection, market.row)):
-            raise ForecourtError(f"Market {market.name} is not empty: remove its searches and imports first.")
-        remove_market(connection, market.row)
+    operating.remove_if_empty(market_of(request))
     return see(None, "/add")

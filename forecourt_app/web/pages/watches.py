@@ -28,7 +28,7 @@ def watches(request: Request, preview: bool = False) -> Response:
     shown: dict[str, Any] = {"watches": list_watches(market), "notes": delivery_notes(), "previews": {}}
     # Only on request, since it reads every watched car.
     if preview:
-        filters = shown["watches"].dropna(subset="filter")["number"].tolist()
+        filters = [watch["number"] for watch in shown["watches"] if watch["filter"] is not None]
         shown["previews"] = {number: preview_watch(market, number, PREVIEWED) for number in filters}
         news = waiting_news(market)
         first = news.head(LONGEST_LIST)

@@ -1,0 +1,61 @@
+"""A market as a record, and choosing one by its name."""
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from forecourt.errors import ForecourtError, NoModelYet, UnknownMarket
+from forecourt.listings.record import Unit
+
+LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class MarketRow:
+    id: int
+    name: str
+    currency: str
+    unit: Unit
+    column_map: Mapping[str, str]
+    made_up: bool
+    today: dt.date | None
+    champion: int | None
+    held: bool
+    ratings_due: bool
+
+    @property
+    def title(self) -> str:
+        return f"Market {self.name}{' (made-up data)' * self.made_up}"
+
+    def require_today(self) -> dt.date:
+        if self.today is None:
+            raise ForecourtError(
+                f"Market {self.name} has no listings yet: use `forecourt run` or `forecourt import` first."
+            )
+        return self.today
+
+    def require_champion(self) -> int:
+        self.require_today()
+        if self.champion is None:
+            raise NoModelYet(
+                f"Market {self.name} has no model yet: use `forecourt retrain --market {self.name}`."
+            )
+        return self.champion
+
+
+def market_named(markets: Sequence[MarketRow], name: str) -> MarketRow | None:
+    return next((market for market in markets if market.name.lower() == name.lower()), None)
+
+
+def pick_market(markets: Sequence[MarketRow], name: str | None) -> MarketRow:
+    """The named market or, with no name, the only one."""
+    if name is not None and (market := market_named(markets, name)):
+        return market
+    if name is None and len(markets) == 1:
+        return markets[0]
+    if not markets:
+        missing = "There is no market yet" if name is None else f"There is no market named {name!r}"
+        raise UnknownMarket(f"{missing}: start one with `forecourt add` or `forecourt import`.")
+    problem = "There are several markets" if name is None else f"There is no market named {name!r}"
+    names = ", ".join(market.name for market in markets)
+    raise UnknownMarket(f"{problem}: name the market (--market) as one of {names}.")

@@ -1,0 +1,12 @@
+"""Keeps the numeric libraries to one thread, in the processes that are Forecourt's own."""
+
+import os
+
+
+def use_one_thread() -> None:
+    """Call this before numpy is imported, since the libraries read these variables once.
+
+    With several threads on a busy machine, their spinning waits have made a two-second fit take five minutes.
+    """
+    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(pool, "1")
