@@ -1,7 +1,6 @@
 import datetime as dt
 import gc
 import io
-import itertools
 import json
 import os
 import shutil
@@ -12,16 +11,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-import psycopg
 import pytest
 from hypothesis import settings
 
 import forecourt  # noqa: F401  (limits the numeric libraries' threads before a test imports them)
+from db.server import Cluster
+from tests.databases import Databases
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-_database_numbers = itertools.count()
+# The folder of the PostgreSQL cluster that all workers share.
+CLUSTER_VARIABLE = "FORECOURT_TEST_CLUSTER"
 
 
 def pytest_configure(config):
@@ -38,6 +39,11 @@ def pytest_configure(config):
     # The tests run where it is noon, so that the date cannot turn in the middle of one.
     os.environ["TZ"] = f"Etc/GMT{dt.datetime.now(dt.UTC).hour - 12:+}"
     time.tzset()
+    if not hasattr(config, "workerinput"):
+        # The first worker to need the cluster starts it. Only this process outlasts them all, to stop it.
+        folder = os.environ[CLUSTER_VARIABLE] = tempfile.mkdtemp(prefix="forecourt-tests-cluster-")
+        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+        config.add_cleanup(Cluster(Path(folder)).stop)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -56,37 +62,24 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session")
-def new_database(tmp_path_factory):
-    """A function that makes an empty database on a real PostgreSQL, and returns its URL."""
-    from db.server import DATABASE, USER, Cluster
-
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
-    sockets = cluster.start()
-    # No test cuts this cluster's power, so it need not wait for the disk.
-    with psycopg.connect(host=str(sockets), user=USER, dbname=DATABASE, autocommit=True) as connection:
-        connection.execute("ALTER SYSTEM SET fsync = off")
-        connection.execute("SELECT pg_reload_conf()")
-
-    def create():
-        name = f"test_{next(_database_numbers)}"
-        with psycopg.connect(host=str(sockets), user=USER, dbname=DATABASE, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"postgresql://{USER}@/{name}?host={sockets}"
-
-    yield create
-    cluster.stop()
+def databases():
+    return Databases(Path(os.environ[CLUSTER_VARIABLE]))
 
 
 @pytest.fixture
-def database(new_database, monkeypatch):
-    """Forecourt uses an empty database, here and in any process that the test starts."""
-    from db.connection import engine
+def database(databases):
+    """Forecourt uses a migrated database without data, here and in any process that the test starts."""
+    with databases.use(databases.migrated) as url:
+        yield url
 
-    url = new_database()
-    monkeypatch.setenv("FORECOURT_DATABASE_URL", url)
-    used = engine()
-    yield url
-    used.dispose()
+
+@pytest.fixture
+def trained_market(databases):
+    """Forecourt uses a copy of the market in `tests/trained_market.py`."""
+    from tests.trained_market import store_and_train
+
+    with databases.use(databases.template("trained", store_and_train)) as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

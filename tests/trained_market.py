@@ -1,14 +1,9 @@
-"""A made-up market with history and models, trained once. Each test gets a copy of its database."""
+"""A made-up market with history and models, trained once for all workers. Each test gets a copy."""
 
 import datetime as dt
 from dataclasses import replace
-from functools import cache
 
-import psycopg
-import pytest
-from psycopg.conninfo import conninfo_to_dict
-
-from db.connection import engine, reading, transaction
+from db.connection import reading, transaction
 from db.derivation import derive, derive_and_rate
 from db.listings import rated_listings, read_rated
 from db.markets import create_market, get_market
@@ -20,17 +15,19 @@ SIMULATED = simulate(Scenario(stock=500, days=40, repost_share=0.3))
 LAST_DAY = SIMULATED.days[-1]
 
 
-def use_trained_market(new_database, monkeypatch):
-    """The body of a fixture."""
-    trained, url = _trained(new_database), new_database()
-    name, template = (conninfo_to_dict(database)["dbname"] for database in (url, trained))
-    with psycopg.connect(url, dbname="postgres", autocommit=True) as connection:
-        connection.execute(f"DROP DATABASE {name}")
-        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-    monkeypatch.setenv("FORECOURT_DATABASE_URL", url)
-    used = engine()
-    yield
-    used.dispose()
+def store_and_train():
+    """Fills the template behind the `trained_market` fixture."""
+    from tasks.connecting import connect_to_prefect
+
+    connect_to_prefect()
+    from flows.retrain import retrain
+
+    with transaction() as connection:
+        market = create_market(connection, NAME, CURRENCY, UNIT)
+        for snapshot in SIMULATED.snapshots():
+            store_snapshot(connection, market, snapshot)
+        derive(connection, NAME)
+    retrain(NAME)
 
 
 def on_offer():
@@ -62,20 +59,3 @@ def show(listings, days=1, after=1, **how):
             )
             store_snapshot(connection, market, snapshot)
         derive_and_rate(connection, NAME)
-
-
-@cache
-def _trained(new_database):
-    from flows.retrain import retrain
-
-    url = new_database()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FORECOURT_DATABASE_URL", url)
-        with transaction() as connection:
-            market = create_market(connection, NAME, CURRENCY, UNIT)
-            for snapshot in SIMULATED.snapshots():
-                store_snapshot(connection, market, snapshot)
-            derive(connection, NAME)
-        retrain(NAME)
-        engine().dispose()
-    return url

@@ -3,12 +3,9 @@
 import pytest
 
 import forecourt
-from tests.trained_market import on_offer, rated, typical_car, use_trained_market
+from tests.trained_market import on_offer, rated, typical_car
 
-
-@pytest.fixture(autouse=True)
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
+pytestmark = pytest.mark.usefixtures("trained_market")
 
 
 def test_offers_lie_between_the_range_and_a_fair_asking_price():

@@ -4,14 +4,11 @@ import pandas as pd
 import pytest
 
 import forecourt
-from tests.trained_market import LAST_DAY, on_offer, rated, show, typical_car, use_trained_market
+from tests.trained_market import LAST_DAY, on_offer, rated, show, typical_car
 
 TOMORROW = LAST_DAY + dt.timedelta(days=1)
 
-
-@pytest.fixture(autouse=True)
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
+pytestmark = pytest.mark.usefixtures("trained_market")
 
 
 def events(table):

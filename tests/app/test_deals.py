@@ -3,12 +3,9 @@ import pytest
 
 from forecourt.listings.snapshot import Kind
 from forecourt.valuation.deals import merit
-from tests.trained_market import on_offer, rated, show, typical_car, use_trained_market
+from tests.trained_market import on_offer, rated, show, typical_car
 
-
-@pytest.fixture(autouse=True)
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
+pytestmark = pytest.mark.usefixtures("trained_market")
 
 
 def deals(cli, *options):

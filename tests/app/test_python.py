@@ -9,14 +9,11 @@ import pandas as pd
 import pytest
 
 import forecourt
-from tests.trained_market import NAME, on_offer, show, typical_car, use_trained_market
+from tests.trained_market import NAME, on_offer, show, typical_car
 
 MANUAL = Path(__file__).parents[2] / "docs/python.md"
 
-
-@pytest.fixture(autouse=True)
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
+pytestmark = pytest.mark.usefixtures("trained_market")
 
 
 @pytest.fixture

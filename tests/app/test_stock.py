@@ -7,14 +7,11 @@ from python_calamine import CalamineWorkbook
 
 import forecourt
 from forecourt.listings.record import COLUMNS
-from tests.trained_market import LAST_DAY, on_offer, rated, show, typical_car, use_trained_market
+from tests.trained_market import LAST_DAY, on_offer, rated, show, typical_car
 
 DESCRIBED = [name for name in COLUMNS if name not in ("id", "url", "currency")]
 
-
-@pytest.fixture(autouse=True)
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
+pytestmark = pytest.mark.usefixtures("trained_market")
 
 
 @pytest.fixture
@@ -141,7 +138,7 @@ def test_a_repriced_date_gives_a_car_without_an_advert_its_rest(review):
     assert list(in_file_order(review(cars.assign(repriced=repriced)))["action"]) == ["hold", "cut"]
 
 
-def test_one_day_of_history_is_enough(cli, tmp_path):
+def test_one_day_of_history_is_enough(cli, tmp_path, prefect_api):
     on_offer().to_csv(path := tmp_path / f"{LAST_DAY}.csv", index=False, float_format="%.0f")
     cli("import", path, "--market", "young", "--currency", "EUR")
     cli("retrain", "--market", "young")

@@ -1,16 +1,13 @@
 import pytest
 
 import forecourt
-from tests.trained_market import rated, typical_car, use_trained_market
+from tests.trained_market import rated, typical_car
 
-
-@pytest.fixture(autouse=True)
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
+pytestmark = pytest.mark.usefixtures("trained_market")
 
 
 @pytest.fixture
-def car(market):
+def car(trained_market):
     make, model, year = typical_car()[["make", "model", "year"]]
     return ("--make", make, "--model", model, "--year", int(year), "--mileage", 81_234)
 

@@ -11,12 +11,9 @@ from db.connection import reading
 from db.markets import get_market
 from flows.review import review
 from tasks.alerts import queue_digest, send_notices
-from tests.trained_market import NAME, on_offer, show, typical_car, use_trained_market
+from tests.trained_market import NAME, on_offer, show, typical_car
 
-
-@pytest.fixture(autouse=True)
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
+pytestmark = pytest.mark.usefixtures("trained_market")
 
 
 class _Receiver(BaseHTTPRequestHandler):
@@ -108,7 +105,7 @@ def test_a_repost_is_neither_an_exit_nor_news(cli, inbox):
     assert "/advert/again" in alert(inbox)[0]
 
 
-def test_the_daily_review_sends_the_digest_and_tries_again_after_a_failure(cli, inbox):
+def test_the_daily_review_sends_the_digest_and_tries_again_after_a_failure(cli, inbox, prefect_api):
     car, adverts = typical_car(), on_offer()
     cli("watch", "add", car["id"])
     adverts.loc[car["id"], "price"] -= 300

@@ -11,12 +11,9 @@ from db.markets import get_market
 from db.snapshots import store_snapshot
 from forecourt.pricing.model import PriceModel
 from forecourt.valuation.filters import CarFilter
-from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, rated, show, use_trained_market
+from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, rated, show
 
-
-@pytest.fixture(autouse=True)
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
+pytestmark = pytest.mark.usefixtures("trained_market")
 
 
 def test_only_new_or_changed_cars_go_through_the_price_model_yet_every_answer_is_fresh(monkeypatch):

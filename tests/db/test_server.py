@@ -126,7 +126,10 @@ def test_the_own_cluster_survives_log_outs_power_cuts_and_a_lost_socket(tmp_path
 
 
 def test_a_held_lock_does_not_hold_up_vacuum(database):
-    held = "SELECT backend_xmin FROM pg_stat_activity JOIN pg_locks USING (pid) WHERE locktype = 'advisory'"
+    held = (
+        "SELECT backend_xmin FROM pg_stat_activity JOIN pg_locks USING (pid) "
+        "WHERE locktype = 'advisory' AND datname = current_database()"
+    )
     with one_at_a_time(Lock.CRAWL, 1), transaction() as connection:
         assert connection.scalars(sa.text(held)).all() == [None]
 

@@ -46,10 +46,9 @@ def store(name, snapshots):
 
 
 @pytest.fixture(scope="module")
-def lived(new_database, prefect_api):
+def lived(databases, prefect_api):
     """The market, and the tables that it gave on a past day. Tests may only add markets beside it."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FORECOURT_DATABASE_URL", new_database())
+    with databases.use(databases.migrated):
         market = store("town", (SIMULATED.snapshot(date) for date in SIMULATED.days if date <= TRAINED_ON))
         retrain("town")
         for date in (date for date in SIMULATED.days if date > TRAINED_ON):
@@ -58,7 +57,6 @@ def lived(new_database, prefect_api):
                 then = {name: market.table(name) for name in NAMES}
         retrain("town")
         yield market, then
-        engine().dispose()
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from db.connection import engine, transaction
+from db.connection import transaction
 from db.markets import Lock, all_markets, create_market, one_at_a_time
 from tests.operation.scene import command_without_room, ending, query, start
 
@@ -43,7 +43,7 @@ def backup(database, cli, tmp_path):
 
 
 def test_a_restored_backup_gives_the_same_answers_and_takes_new_data(
-    new_scene, database, new_database, prefect_api, cli, tmp_path, monkeypatch
+    new_scene, database, databases, prefect_api, cli, tmp_path
 ):
     def answers():
         exports = ("listings", "prices", "snapshots", "drift", "models")
@@ -58,12 +58,11 @@ def test_a_restored_backup_gives_the_same_answers_and_takes_new_data(
     cli("backup", tmp_path / "backup")
     assert stat.S_IMODE((tmp_path / "backup").stat().st_mode) == 0o600
 
-    monkeypatch.setenv("FORECOURT_DATABASE_URL", new_database())
-    cli("restore", tmp_path / "backup")
-    assert answers() == before
-    add_market("next")
-    assert market_names() == ["lots", "next"]
-    engine().dispose()
+    with databases.use(databases.migrated):
+        cli("restore", tmp_path / "backup")
+        assert answers() == before
+        add_market("next")
+        assert market_names() == ["lots", "next"]
 
 
 def test_nothing_is_overwritten_unasked(backup, cli):

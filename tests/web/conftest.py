@@ -2,13 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.trained_market import typical_car, use_trained_market
+from tests.trained_market import typical_car
 from tests.web.served import served
-
-
-@pytest.fixture
-def market(new_database, prefect_api, monkeypatch):
-    yield from use_trained_market(new_database, monkeypatch)
 
 
 @pytest.fixture
@@ -19,12 +14,12 @@ def serve_site():
 
 
 @pytest.fixture
-def web(market, serve_site):
+def web(trained_market, serve_site):
     return serve_site()
 
 
 @pytest.fixture
-def typed(market):
+def typed(trained_market):
     """A car that the market knows well, as a form would send it."""
     car = typical_car()
     return {"make": car["make"], "model": car["model"], "year": int(car["year"]), "mileage": 81_234}

@@ -129,7 +129,7 @@ def test_a_mistyped_value_is_refused_by_name(value, name, text):
     assert text in value(**{name: text}).json()["detail"]
 
 
-def test_a_stock_car_whose_advert_has_left_is_told_why_it_has_no_odds(market):
+def test_a_stock_car_whose_advert_has_left_is_told_why_it_has_no_odds(trained_market):
     gone = rated().query("status == 'gone' and excluded.isna()").head(20)
     review = forecourt.open_market().stock(gone[["id", "make", "model", "year", "mileage", "price"]])
     review = review[review["doubt"].isna()]

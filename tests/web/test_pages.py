@@ -99,7 +99,7 @@ def test_the_market_page_follows_an_import_that_leaves_the_date_alone(web):
     assert f"<dd>{before + 1}</dd>" in settled(web, "/market")
 
 
-def test_the_retrain_button_promotes_a_model_that_is_served_with_no_restart(web, typed):
+def test_the_retrain_button_promotes_a_model_that_is_served_with_no_restart(web, typed, prefect_api):
     adverts = on_offer().query(f"model == {typed['model']!r}")
     dearer = adverts.assign(
         id="b" + adverts["id"], url=None, price=1.3 * adverts["price"], mileage=adverts["mileage"] + 7_001

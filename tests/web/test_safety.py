@@ -31,7 +31,7 @@ def test_the_site_imports_no_prefect():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
-def test_a_password_guards_everything_but_the_health_check(market, serve_site, monkeypatch):
+def test_a_password_guards_everything_but_the_health_check(trained_market, serve_site, monkeypatch):
     monkeypatch.setenv("FORECOURT_WEB_PASSWORD", "sésame:ouvre")
     web = serve_site()
     for path in ("/", "/api/markets", "/openapi.json", "/deals.csv"):
