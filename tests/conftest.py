@@ -23,6 +23,22 @@ settings.load_profile("seeded")
 
 # The folder of the PostgreSQL cluster that all workers share.
 CLUSTER_VARIABLE = "FORECOURT_TEST_CLUSTER"
+# The longest groups start first, so that no worker is left alone with one at the end. The stock tests are
+# among them because they train the shared market, which two workers would otherwise wait for together.
+FIRST_GROUPS = (
+    "app-test_real_panels",
+    "app-test_stock",
+    "liquidity",
+    "operation-test_up",
+    "app-test_demo",
+    "operation-test_recovery",
+    "exports-test_tables",
+    "pricing",
+    "analysis",
+    "flows-test_retrain",
+    "web-test_browser",
+    "web-test_pages",
+)
 
 
 def pytest_configure(config):
@@ -39,6 +55,9 @@ def pytest_configure(config):
     # The tests run where it is noon, so that the date cannot turn in the middle of one.
     os.environ["TZ"] = f"Etc/GMT{dt.datetime.now(dt.UTC).hour - 12:+}"
     time.tzset()
+    # Without bytecode, every process that the tests start would compile Prefect and pandas again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     if not hasattr(config, "workerinput"):
         # The first worker to need the cluster starts it. Only this process outlasts them all, to stop it.
         folder = os.environ[CLUSTER_VARIABLE] = tempfile.mkdtemp(prefix="forecourt-tests-cluster-")
@@ -48,11 +67,16 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests run in one process, and so do those of a folder that shares trained models."""
     for item in items:
-        folder = item.path.parent.name
-        group = folder if folder in ("pricing", "liquidity", "analysis") else f"{folder}-{item.path.stem}"
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+    places = {group: place for place, group in enumerate(FIRST_GROUPS)}
+    items.sort(key=lambda item: places.get(_group_of(item), len(places)))
+
+
+def _group_of(item):
+    """A file's tests run in one process, and so do those of a folder that shares trained models."""
+    folder = item.path.parent.name
+    return folder if folder in ("pricing", "liquidity", "analysis") else f"{folder}-{item.path.stem}"
 
 
 def pytest_collection_finish():
@@ -74,11 +98,16 @@ def database(databases):
 
 
 @pytest.fixture
-def trained_market(databases):
+def trained_market(databases, request):
     """Forecourt uses a copy of the market in `tests/trained_market.py`."""
     from tests.trained_market import store_and_train
 
-    with databases.use(databases.template("trained", store_and_train)) as url:
+    def fill():
+        # Only the worker that does the training needs a Prefect server.
+        request.getfixturevalue("prefect_api")
+        store_and_train()
+
+    with databases.use(databases.template("trained", fill)) as url:
         yield url
 
 
@@ -90,7 +119,10 @@ def prefect_api():
     """
     from tasks.connecting import connect_to_prefect
 
-    connect_to_prefect()
+    with pytest.MonkeyPatch.context() as patch:
+        # Tests wait for events, which the server would otherwise hold for five seconds before storing them.
+        patch.setenv("PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL", "0.5")
+        connect_to_prefect()
     return os.environ["PREFECT_API_URL"]
 
 

@@ -15,16 +15,13 @@ SIMULATED = simulate(Scenario(stock=500, days=40, repost_share=0.3))
 LAST_DAY = SIMULATED.days[-1]
 
 
-def store_and_train():
-    """Fills the template behind the `trained_market` fixture."""
-    from tasks.connecting import connect_to_prefect
-
-    connect_to_prefect()
+def store_and_train(simulated=SIMULATED):
+    """Make the market in the database that is in use. It needs the `prefect_api` fixture."""
     from flows.retrain import retrain
 
     with transaction() as connection:
         market = create_market(connection, NAME, CURRENCY, UNIT)
-        for snapshot in SIMULATED.snapshots():
+        for snapshot in simulated.snapshots():
             store_snapshot(connection, market, snapshot)
         derive(connection, NAME)
     retrain(NAME)

@@ -1,7 +1,10 @@
 import os
 import subprocess
 
+import pytest
 
+
+@pytest.mark.slow
 def test_the_demo_runs_the_whole_loop_apart_from_real_data_and_the_users_modules(program, tmp_path):
     for name in ("db", "tasks", "app", "forecourt_app", "flows"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the user\\'s own module was imported')")

@@ -15,7 +15,7 @@ from tests.exports.same_figures import assert_same_figures
 from tests.operation.inbox import open_inbox
 from tests.shared_data import DATA, needs_data
 
-pytestmark = [needs_data, pytest.mark.usefixtures("database")]
+pytestmark = [needs_data, pytest.mark.slow, pytest.mark.usefixtures("database")]
 
 FINLAND = DATA / "panels/fi-nettiauto"
 LUXEMBOURG = DATA / "panels/lu-autoscout24"

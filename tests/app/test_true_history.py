@@ -42,8 +42,13 @@ def test_clashing_stock_numbers_lose_no_car_and_each_can_be_named(cli, save):
     assert (len(listings), listings["car"].nunique(), listings["price_changes"].sum()) == (120, 120, 0)
     assert "file:ad3~2" in cli("watch", "add", "ad3", fails=True).err
     cli("watch", "add", "file:ad3~2")
-    assert "unclear" not in cli("import", theirs, "--replace").err
-    assert len(cli("export", "listings").rows) == 120
+
+    # Both files have every id, so only the cars themselves can tell which one a correction is of.
+    correction = save("corrected.csv", pd.read_csv(theirs).assign(price=7_500))
+    said = cli("import", correction, "--replace", "--date", day(0)).err
+    assert f"Replacing 1 earlier snapshot: {theirs.name} of {day(0)}." in said
+    prices = cli("export", "listings").rows.groupby("model")["price"].agg(sorted).to_dict()
+    assert prices == {"Corolla": [row["price"] for row in cars(range(60))], "Yaris": [7_500] * 60}
 
 
 def test_a_correction_replaces_one_day_and_asks_which_if_it_cannot_tell(cli, save, on_day):
@@ -155,6 +160,7 @@ def test_a_source_that_stays_partial_does_not_stop_the_others_from_showing_a_sho
     ]
 
 
+@pytest.mark.slow
 @needs_data
 @pytest.mark.parametrize(
     "case",
@@ -174,6 +180,7 @@ def test_a_reported_case(case, program, prefect_api, monkeypatch):
     assert checked.returncode == 0, checked.stdout + checked.stderr
 
 
+@pytest.mark.slow
 @needs_data
 def test_a_flickering_panel_gives_true_exits_and_no_odds(cli, prefect_api):
     panel, until = DATA / "panels/us-carmax-ev", dt.date(2026, 2, 15)

@@ -32,6 +32,7 @@ def as_whole_search(page):
     return page[: data.start(1)] + json.dumps(content) + page[data.end(1) :]
 
 
+@pytest.mark.slow
 @needs_data
 def test_a_saved_autoscout24_page_gives_its_listings_and_challenge_pages_end_none(cli, on_day):
     page = (DATA / "pages/autoscout24/search-1.html").read_text()

@@ -82,6 +82,7 @@ def test_ctrl_c_ends_a_crawl_at_its_next_request_and_pages_nobody(new_scene, dat
     assert (scene.stored_today, inbox.notices) == ([], [])
 
 
+@pytest.mark.slow
 def test_a_store_that_is_killed_leaves_nothing_and_needs_no_second_crawl(scene, database, cli):
     # The snapshot and its sightings are written before the descriptions.
     with stalling_writes(database, "descriptions") as is_stalled:
@@ -95,6 +96,7 @@ def test_a_store_that_is_killed_leaves_nothing_and_needs_no_second_crawl(scene, 
     assert_one_whole_day(scene, cli)
 
 
+@pytest.mark.slow
 def test_a_training_that_is_killed_is_done_by_the_next_run(scene, cli):
     assert ending(start(run_until_training)) == -signal.SIGKILL
     assert (scene.stored_today, versions(cli)) == ([("complete", scene.cars)], [])
@@ -102,6 +104,7 @@ def test_a_training_that_is_killed_is_done_by_the_next_run(scene, cli):
     assert_one_whole_day(scene, cli)
 
 
+@pytest.mark.slow
 def test_a_promotion_that_is_killed_leaves_the_old_champion_and_its_ratings(scene, database, cli):
     cli("run")
     before = cli("export", "listings", "--format", "csv").out
@@ -117,6 +120,7 @@ def test_a_promotion_that_is_killed_leaves_the_old_champion_and_its_ratings(scen
     assert versions(cli) == [1, 2]
 
 
+@pytest.mark.slow
 def test_a_run_outlasts_a_restart_of_postgresql(new_scene, own_cluster, tmp_path, prefect_api, inbox, cli):
     cluster = own_cluster(tmp_path)
     scene = new_scene().follow()
@@ -129,6 +133,7 @@ def test_a_run_outlasts_a_restart_of_postgresql(new_scene, own_cluster, tmp_path
     assert (scene.asked, inbox.notices) == ([1, 2, 3, *scene.pages[2:]], [])
 
 
+@pytest.mark.slow
 def test_a_store_outlasts_the_loss_of_every_connection(scene, database, inbox, cli):
     with stalling_writes(database, "descriptions") as is_stalled:
         run = start(command, "run")
@@ -141,6 +146,7 @@ def test_a_store_outlasts_the_loss_of_every_connection(scene, database, inbox, c
     assert (scene.asked, inbox.notices) == (scene.pages, [])
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_store_one_snapshot_and_train_one_model(scene, database, cli):
     with scene.stalling(page=2):
         runs = [start(command, "run") for _ in range(2)]
@@ -149,6 +155,7 @@ def test_two_runs_at_once_store_one_snapshot_and_train_one_model(scene, database
     assert_one_whole_day(scene, cli)
 
 
+@pytest.mark.slow
 def test_three_missed_days_crawl_once_and_report_a_block_once(new_scene, database, prefect_api, inbox, cli):
     scene, blocked = new_scene().follow(), new_scene("walled")
     blocked.follow().blocked = True
@@ -162,6 +169,7 @@ def test_three_missed_days_crawl_once_and_report_a_block_once(new_scene, databas
     assert_one_whole_day(scene, cli)
 
 
+@pytest.mark.slow
 def test_a_database_that_reports_a_full_disk_stores_nothing_until_there_is_room(scene, database, inbox, cli):
     query(
         database,
@@ -185,6 +193,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_in_mid_run_loses_nothing(
     small_disk, own_cluster, new_scene, prefect_api, inbox, cli
 ):

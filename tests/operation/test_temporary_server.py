@@ -1,9 +1,12 @@
 import subprocess
 
+import pytest
+
 from tests.operation.processes import descendants, living
 from tests.operation.scene import wait_for
 
 
+@pytest.mark.slow
 def test_two_runs_on_a_new_home_keep_to_it_and_a_killed_one_leaves_no_server(
     scene, program, tmp_path, monkeypatch
 ):

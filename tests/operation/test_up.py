@@ -78,14 +78,25 @@ def up(program, home, tmp_path, monkeypatch):
         each.process.wait()
 
 
-def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
-    up, home, new_scene, inbox, cli, program, monkeypatch
-):
-    """One story, since each start is dear."""
-    # An hour east of the tests' own zone, so that it has the site's date.
+def far_from_now(zone=None):
+    """A time of day that is half a day off, so that no scheduled daily run joins in."""
+    return f"{(datetime.now(zone).hour + 12) % 24:02}:17"
+
+
+def assert_down_stops_everything(running, home, cli):
+    children = descendants(running.process.pid)
+    assert "has stopped" in cli("down").err
+    assert running.process.wait() == 0
+    assert not children.keys() & living().keys()
+    assert Cluster(home).socket_folder() is None
+    assert "Traceback" not in running.said
+    assert "Nothing was running" in cli("down").err
+
+
+def test_up_serves_everything_until_down(up, home, cli, program, monkeypatch):
+    # An hour east of the tests' own zone, so that the schedule cannot be right by chance.
     zone = ZoneInfo(f"Etc/GMT{time.timezone // 3600 - 1:+}")
-    # Half a day off, so that no scheduled daily run joins in.
-    at = f"{(datetime.now(zone).hour + 12) % 24:02}:17"
+    at = far_from_now(zone)
     with monkeypatch.context() as patch:
         patch.setenv("TZ", zone.key)
         first = up("--at", at, "--port", "0", "--prefect-port", "0")
@@ -99,7 +110,15 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
     second = subprocess.run([program, "up", "--port", "0"], capture_output=True, text=True)
     assert (second.returncode, second.stderr) == (1, "Forecourt is already up: `forecourt down` stops it.\n")
     assert "forecourt down" in cli("restore", "backup", fails=True).err
+    assert_down_stops_everything(first, home, cli)
 
+
+@pytest.mark.slow
+def test_up_outlives_its_children_and_comes_back_after_a_kill(up, home, new_scene, inbox, cli):
+    """One story, since each start is dear."""
+    at = far_from_now()
+    first = up("--at", at, "--port", "0", "--prefect-port", "0")
+    assert httpx.get(f"{first.web}/healthz").is_success
     kill_youngest(first.process.pid, "web_server")
     assert httpx.get(f"{first.web}/healthz", timeout=PATIENCE_SECONDS).is_success
     assert inbox.titles == ["Forecourt: the web service stopped"]
@@ -120,7 +139,6 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
         children = descendants(first.process.pid)
         first.process.kill()
         ports = [address.rpartition(":")[2] for address in (first.web, first.prefect)]
-        monkeypatch.setenv("TZ", zone.key)
         again = up("--at", at, "--port", ports[0], "--prefect-port", ports[1])
     assert not children.keys() & living().keys()
     wait_for(lambda: again.daily_states()[2:] in (["COMPLETED"], ["FAILED"]))
@@ -129,13 +147,7 @@ def test_up_serves_everything_outlives_its_children_and_comes_back_after_a_kill(
     assert scene.asked == [1, 2, 2, 3, *scene.pages[2:]]
     assert cli("export", "snapshots", "--format", "csv").rows["status"].tolist() == ["complete"]
 
-    children = descendants(again.process.pid)
-    assert "has stopped" in cli("down").err
-    assert again.process.wait() == 0
-    assert not children.keys() & living().keys()
-    assert Cluster(home).socket_folder() is None
-    assert "Traceback" not in again.said
-    assert "Nothing was running" in cli("down").err
+    assert_down_stops_everything(again, home, cli)
 
 
 @pytest.mark.parametrize(("taken", "free"), [("--port", "--prefect-port"), ("--prefect-port", "--port")])

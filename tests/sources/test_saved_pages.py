@@ -120,6 +120,7 @@ def test_cards_only_add_to_what_a_real_pages_json_ld_says(path):
             assert getattr(row, name) in (None, getattr(rows[row.id], name)), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted((DATA / "results").glob("*/*.html.gz")), ids=name_of)
 def test_a_site_without_a_source_is_read_and_no_figure_is_wrong(path):
     truth = json.loads(path.with_name(path.name.replace("html.gz", "expected.json")).read_text("utf-8"))

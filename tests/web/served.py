@@ -31,5 +31,5 @@ def served():
 
 def settled(web, path):
     while "data-running" in (page := web.get(path).text):
-        time.sleep(1)
+        time.sleep(0.2)
     return page

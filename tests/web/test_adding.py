@@ -64,6 +64,7 @@ def markets():
         return [market.name for market in all_markets(connection)]
 
 
+@pytest.mark.slow
 def test_a_copied_page_gives_verdicts_on_a_phone_and_a_copied_advert_is_valued(empty, new_page):
     with serve({"/cars": results(FOCUSES)}) as site:
         tab = new_page((str(empty.base_url), site.url("/")), viewport={"width": 360, "height": 740})

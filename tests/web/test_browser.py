@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 import forecourt
 from tests.trained_market import rated
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=[1200, 360], ids=["desktop", "phone"])
 def page(request, web, new_page):

@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from selectolax.lexbor import LexborHTMLParser
+
 from db.connection import transaction
 from db.derivation import derive
 from db.markets import create_market, get_market, update_market
@@ -11,6 +13,54 @@ from tests.trained_market import NAME, on_offer, rated, show, typical_car
 from tests.web.served import settled
 
 PAGES = ("/", "/deals", "/stock", "/watches", "/market", "/health")
+
+HUGE, LONG = "9" * 12, "x" * 3_000
+# A mathematical nine, which Python counts as a digit.
+NINE = "𝟗"
+NO_NUMBERS = ["nan", "-", "%"]
+NUMBERS = ["0", "1", HUGE, "1e999", NINE]
+ODD = [*NUMBERS, *NO_NUMBERS, LONG]
+# The path, the parameter, its bad values, and the status and advice for each. {} stands for the value.
+REFUSED = [
+    *(
+        ("/value", name, [LONG], 400, f"Give the {name} as plain text of up to 2,000 characters.")
+        for name in ("model", "year", "mileage", "price", "posted")
+    ),
+    ("/value", "year", [*NUMBERS, *NO_NUMBERS], 400, "Give the year as a year like 2018, not '{}'."),
+    ("/value", "mileage", ["1e999", *NO_NUMBERS], 400, "Give the mileage as a positive number, not '{}'."),
+    ("/value", "price", ["0", *NO_NUMBERS], 400, "Give the price as a positive number, not '{}'."),
+    ("/value", "posted", NUMBERS, 400, "as a date like 2026-07-01, not '{}'."),
+    ("/value", "url", ODD, 400, "is not a web address: give one that starts with https://"),
+    ("/deals", "page", ["0", "1e999", NINE, *NO_NUMBERS, LONG], 422, "Check the value of page."),
+    ("/deals", "max_price", NO_NUMBERS, 400, "Give the highest price as a positive number, not '{}'."),
+    ("/deals", "max_price", [LONG], 400, "Give the highest price as plain text of up to 200 characters."),
+    ("/deals", "location", ["-", "%"], 400, "Give the location as a name, not '{}'."),
+    ("/deals", "location", [LONG], 400, "Give the location as plain text of up to 200 characters."),
+    ("/deals", "sort", ODD, 422, "Check the value of sort. Input should be 'best', 'saving'"),
+    ("/deals", "market", ODD, 404, f"as one of {NAME}."),
+    ("/listing", "id", [*NUMBERS, *NO_NUMBERS], 404, "has no listing '{}': check the id and the market."),
+    ("/listing", "id", [LONG], 404, f"has no listing '{LONG[:80]}': check the id and the market."),
+    ("/api/listings", "page", [text for text in ODD if text != "1"], 422, "Check the value of `page`."),
+]
+# The path, the parameter, its odd values, and what the page says of each.
+ANSWERED = [
+    ("/value", "model", [*NUMBERS, *NO_NUMBERS], "No verdict: unknown model"),
+    ("/value", "mileage", ["0", "1", HUGE, NINE], "No verdict: odd mileage"),
+    ("/value", "price", ["1", "1e999", NINE], "Suspiciously low"),
+    ("/value", "price", [HUGE], "Overpriced"),
+    ("/value", "posted", NO_NUMBERS, "Worth about"),
+    ("/deals", "page", [HUGE], "The last page is page"),
+    ("/deals", "max_price", ["0", "1", "1e999", NINE], "No deal matches. Widen the filters"),
+    ("/deals", "max_price", [HUGE], "Page 1 of"),
+    ("/deals", "location", [*NUMBERS, "nan"], "No listing here has the location '{}': the commonest are"),
+]
+
+
+def alert_of(answer):
+    """The sentence in which a page, or the API, says what was wrong."""
+    if answer.url.path.startswith("/api/"):
+        return answer.json()["detail"]
+    return LexborHTMLParser(answer.text).css_first("[role=alert]").text().strip()
 
 
 def statuses(web):
@@ -45,22 +95,44 @@ def test_every_page_states_the_date_and_labels_made_up_data(web, typed):
         assert all(words in answer.text for words in ("30 Jun 2026", "days ago", "Made-up data"))
 
 
-def test_bad_values_get_a_helpful_page(web, typed):
+def test_a_refused_car_keeps_its_form_and_names_the_bad_fact(web, typed):
     faults = {"year": "soon", "mileage": "-5", "price": "9" * 400, "panel_roof": "bent"}
     for name, text in faults.items():
         answer = web.get("/value", params=typed | {name: text})
         assert answer.status_code == 400
         assert f'value="{typed["model"]}"' in answer.text
-        assert name in answer.text.partition('role="alert">')[2].partition("<")[0]
-    odd = ["0", "1", "9" * 12, "1e999", "nan", "-", "%", "\0", "𝟗", "x" * 3000]
-    asked = [("/value", typed, name) for name in ("model", "year", "mileage", "price", "url", "posted")]
-    asked += [("/deals", {}, name) for name in ("page", "max_price", "location", "sort", "market")]
-    for path, others, name in [*asked, ("/listing", {}, "id"), ("/api/listings", {}, "page")]:
-        for text in odd:
-            assert web.get(path, params=others | {name: text}).status_code < 500, (path, name, text)
-    assert web.post("/events", data={"date": "2026-13-01", "text": "x"}).status_code == 422
-    assert web.post("/events", data={"date": "2026-12-01", "text": "\0"}).status_code == 400
-    assert web.post(f"/watches/{10**20}/stop").status_code == 400
+        assert name in alert_of(answer)
+
+
+def test_bad_values_get_a_helpful_page(web, typed):
+    for path, name, texts, status, advice in REFUSED:
+        others = typed if path == "/value" else {}
+        for text in texts:
+            answer = web.get(path, params=others | {name: text})
+            assert answer.status_code == status, (path, name, text)
+            assert advice.format(text) in alert_of(answer)
+        answer = web.get(path, params=others | {name: "\0"})
+        assert (answer.status_code, alert_of(answer)) == (
+            400,
+            "The address holds a null character: take it out.",
+        )
+
+    for path, form, status, advice in [
+        ("/events", {"date": "2026-13-01", "text": "x"}, 422, "Check the value of date"),
+        ("/events", {"date": "2026-12-01", "text": "\0"}, 400, "Describe the event in one line"),
+        (f"/watches/{10**20}/stop", {}, 400, f"has no watch {10**20}"),
+    ]:
+        answer = web.post(path, data=form)
+        assert answer.status_code == status
+        assert advice in alert_of(answer)
+
+
+def test_odd_values_that_can_be_read_get_an_answer_that_says_what_came_of_them(web, typed):
+    for path, name, texts, said in ANSWERED:
+        for text in texts:
+            answer = web.get(path, params=(typed if path == "/value" else {}) | {name: text})
+            assert answer.status_code == 200, (path, name, text)
+            assert said.format(text) in LexborHTMLParser(answer.text).css_first("main").text()
 
 
 def test_a_misspelt_model_gets_a_suggestion_and_no_figure(web, typed):

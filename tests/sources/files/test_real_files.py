@@ -28,6 +28,7 @@ def listings_of(reading):
     ).drop_duplicates("id")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_real_file_gives_its_count_and_medians(name):
     expected = EXPECTED[name]
