@@ -112,7 +112,9 @@ def test_the_index_finds_the_jump_in_prices(market, study):
 
 
 def test_a_model_trained_before_the_jump_prices_later_cars_too_low(study):
-    table = periods.backtests(study.cars, periods.periods(study.cars), study.unit)
+    # A model is trained for each pair of periods, and half of the cars are enough to show the jump.
+    cars = study.cars.iloc[::2]
+    table = periods.backtests(cars, periods.periods(cars), study.unit)
     last = table[table["tested_on"] == 4].set_index(["training", "trained_through"])
     assert last["cars"].nunique() == 1
     assert last.loc[("cumulative", 1), "median_bias_pct"] == pytest.approx(-9, abs=2.5)

@@ -144,7 +144,7 @@ def test_a_source_that_stays_partial_does_not_stop_the_others_from_showing_a_sho
     from forecourt.listings.snapshot import Completeness
     from tests.made_up import shown
 
-    market = simulate(Scenario(stock=400, days=7, shock_day=2, shock_size=0.15))
+    market = simulate(Scenario(stock=300, days=6, shock_day=2, shock_size=0.15))
     for snapshot in market.snapshots():
         short = replace(
             shown(0, cars(range(5)), status=Completeness.PARTIAL, cause="Short."), day=snapshot.day

@@ -133,15 +133,14 @@ def test_an_advert_with_endless_text_does_not_hold_up_the_others():
     assert len(stored_history(load([[shown(0, [odd, *cars([1, 2])])]])).listings) == 3
 
 
-@pytest.mark.parametrize(
-    ("most", "least_days", "since", "kept"),
-    [(14, 0, None, 14), (7, 0, day(6), 8), (7, 5, day(4), 10), (2, 0, day(9), 5), (2, 30, None, 14)],
-)
-def test_a_long_history_is_cut_to_its_newest_whole_days(most, least_days, since, kept):
+def test_a_long_history_is_cut_to_its_newest_whole_days():
     name = load([[shown(n, cars(range(n, n + 5))) for n in range(10)]])
-    with reading() as connection:
-        history = read_newest_history(connection, get_market(connection, name), most, least_days)
-    assert (history.since, len(history.listings), len(history.prices)) == (since, kept, kept)
+    cases = [(14, 0, None, 14), (7, 0, day(6), 8), (7, 5, day(4), 10), (2, 0, day(9), 5), (2, 30, None, 14)]
+    for most, least_days, since, kept in cases:
+        with reading() as connection:
+            history = read_newest_history(connection, get_market(connection, name), most, least_days)
+        found = (history.since, len(history.listings), len(history.prices))
+        assert found == (since, kept, kept), (most, least_days)
 
 
 def test_the_newest_days_of_a_large_market_read_like_a_market_that_began_then(monkeypatch):

@@ -6,7 +6,6 @@ import re
 import pytest
 from prefect.client.orchestration import get_client
 
-from db.models import KEPT_VERSIONS
 from flows.retrain import retrain
 from flows.review import review
 from forecourt.drift.triggers import Trigger
@@ -33,7 +32,7 @@ def champion(cli):
 
 
 def test_a_replayed_shock_causes_a_retrain_and_keeps_evidentlys_report(cli, tmp_path):
-    market = simulate(Scenario(stock=400, days=7, shock_day=2, shock_size=0.15))
+    market = simulate(Scenario(stock=300, days=6, shock_day=2, shock_size=0.15))
     cli("import", write_days(market, tmp_path), *NEW_MARKET, "--replay")
     reasons = cli("export", "models").rows["reason"]
     assert [reason.split(":")[0] for reason in reasons] == ["first model", "decay"]
@@ -112,12 +111,13 @@ def test_a_rollback_restores_the_old_answers_and_holds_until_a_person_retrains(c
     assert "held" not in cli("models").err
 
 
-def test_old_versions_are_pruned_and_keep_their_rows(cli, tmp_path):
+def test_old_versions_are_pruned_and_keep_their_rows(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("db.models.KEPT_VERSIONS", 2)
     cli("import", write_days(simulate(Scenario(stock=30, days=1)), tmp_path), *NEW_MARKET)
-    for _ in range(KEPT_VERSIONS + 1):
+    for _ in range(3):
         cli("retrain")
     versions = cli("export", "models").rows
-    assert versions["pruned"].tolist() == [True] + [False] * KEPT_VERSIONS
+    assert versions["pruned"].tolist() == [True, False, False]
     assert versions["mape"].notna().all()
 
 

@@ -44,9 +44,9 @@ def test_failed_odds_give_way_to_their_reason(patchy):
     assert model.forecast(patchy.live, patchy.context, patchy.today) is None
 
 
-@pytest.mark.parametrize(("days_apart", "horizons"), [(7, (7, 14, 30)), (30, (30,))])
-def test_weekly_and_monthly_files_give_odds_at_their_own_resolution(days_apart, horizons):
-    market = simulate(Scenario(stock=1_500, days=121, repost_share=0))
+@pytest.mark.parametrize(("days_apart", "files", "horizons"), [(7, 10, (7, 14, 30)), (30, 5, (30,))])
+def test_weekly_and_monthly_files_give_odds_at_their_own_resolution(days_apart, files, horizons):
+    market = simulate(Scenario(stock=1_500, days=1 + days_apart * (files - 1), repost_share=0))
     watched = Watched(market, derive_history(map(market.snapshot, market.days[::-days_apart])))
     assert watched.model.horizons == horizons
     for days in horizons:

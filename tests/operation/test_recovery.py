@@ -170,7 +170,11 @@ def test_three_missed_days_crawl_once_and_report_a_block_once(new_scene, databas
 
 
 @pytest.mark.slow
-def test_a_database_that_reports_a_full_disk_stores_nothing_until_there_is_room(scene, database, inbox, cli):
+def test_a_database_that_reports_a_full_disk_stores_nothing_until_there_is_room(
+    scene, database, inbox, cli, monkeypatch
+):
+    # The task still tries again, but does not wait twelve seconds for a PostgreSQL that is not restarting.
+    monkeypatch.setattr("tasks.collecting.collect_host.retry_delay_seconds", 0)
     query(
         database,
         "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE disk_full; END$$; "

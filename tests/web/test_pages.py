@@ -7,9 +7,10 @@ from db.derivation import derive
 from db.markets import create_market, get_market, update_market
 from db.snapshots import store_snapshot
 from db.tables import models
+from forecourt.simulation.market import Scenario, simulate
 from forecourt_app.web import schemas
 from tests.made_up import car, cars, shown
-from tests.trained_market import NAME, on_offer, rated, show, typical_car
+from tests.trained_market import NAME, on_offer, rated, show, store_and_train, typical_car
 from tests.web.served import settled
 
 PAGES = ("/", "/deals", "/stock", "/watches", "/market", "/health")
@@ -171,8 +172,15 @@ def test_the_market_page_follows_an_import_that_leaves_the_date_alone(web):
     assert f"<dd>{before + 1}</dd>" in settled(web, "/market")
 
 
-def test_the_retrain_button_promotes_a_model_that_is_served_with_no_restart(web, typed, prefect_api):
-    adverts = on_offer().query(f"model == {typed['model']!r}")
+def test_the_retrain_button_promotes_a_model_that_is_served_with_no_restart(
+    database, prefect_api, serve_site
+):
+    # The button starts a whole retrain, so the market is a tiny one.
+    tiny = simulate(Scenario(stock=80, days=1))
+    store_and_train(tiny)
+    web = serve_site()
+    typed = {"make": "Fabula", "model": "Pebble", "year": 2020, "mileage": 81_234}
+    adverts = tiny.snapshot(tiny.days[-1]).listings.query("model == 'Pebble'")
     dearer = adverts.assign(
         id="b" + adverts["id"], url=None, price=1.3 * adverts["price"], mileage=adverts["mileage"] + 7_001
     )
