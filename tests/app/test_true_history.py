@@ -119,6 +119,7 @@ def test_a_retrain_starts_again_if_data_is_removed_under_it(cli, tmp_path, prefe
     assert cli("export", "models").rows["trained_through"].tolist() == [str(market.days[1])]
 
 
+@pytest.mark.slow
 def test_a_site_that_never_shows_its_end_loses_no_car_to_its_second_page(cli, prefect_api, on_day):
     market = simulate(Scenario(stock=60, days=5, typical_days=6, repost_share=0))
     with made_up.serve(market, page_size=20, shows_end=False) as site:
@@ -136,6 +137,7 @@ def test_a_site_that_never_shows_its_end_loses_no_car_to_its_second_page(cli, pr
     assert set(cli("export", "snapshots").rows["status"]) == {"partial"}
 
 
+@pytest.mark.slow
 def test_a_source_that_stays_partial_does_not_stop_the_others_from_showing_a_shock(cli, prefect_api):
     from db.connection import transaction
     from db.imports import store_import

@@ -47,7 +47,7 @@ def assert_same(one, other):
     pd.testing.assert_frame_equal(one.prices, other.prices)
 
 
-@pytest.mark.parametrize("kind", [Kind.SEARCH, Kind.FILE])
+@pytest.mark.parametrize("kind", [Kind.SEARCH, pytest.param(Kind.FILE, marks=pytest.mark.slow)])
 def test_day_by_day_gives_the_same_history_as_all_at_once(kind):
     scenario = Scenario(
         stock=120, days=55, outage=range(8, 45), repost_share=0.4, fleet_share=0.3, missed_share=0.05

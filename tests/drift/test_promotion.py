@@ -49,6 +49,7 @@ def test_in_a_one_day_market_cross_validation_decides(first_day, champion):
     assert "cross-validation" in outcome.decision
 
 
+@pytest.mark.slow
 def test_a_shock_of_a_twentieth_is_caught_within_a_week():
     outcome = shock_after_calm(seed=1, calm_days=14, stock=600)
     assert outcome["caught on day"] <= 7

@@ -36,6 +36,7 @@ def with_truth(market, snapshots):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MISHAPS)
 @settings(max_examples=2)
 @given(seed=st.integers(1, 1_000), kind=st.sampled_from([Kind.SEARCH, Kind.FILE]))

@@ -11,6 +11,7 @@ from tests.history.in_memory import derive_history
 from tests.liquidity.conftest import window
 
 
+@pytest.mark.slow
 def test_the_chance_of_a_cut_is_calibrated_on_later_days():
     errors = window(stock=1_500, days=34).model.errors
     assert errors["cut_predicted_14d"] == pytest.approx(errors["cut_share_14d"], abs=0.03)
@@ -42,7 +43,7 @@ def test_a_model_from_before_cuts_were_learnt_asks_for_a_retrain(expiring):
     assert "retrain" in old.why_no_cuts(expiring.context)
 
 
-@pytest.mark.parametrize("true_slope", [-1.5, -8])
+@pytest.mark.parametrize("true_slope", [pytest.param(-1.5, marks=pytest.mark.slow), -8])
 def test_the_effect_of_a_cut_is_found_within_its_interval(true_slope):
     market = simulate(Scenario(stock=3_000, days=70, price_effect=true_slope))
     history = derive_history(market.snapshots())

@@ -44,6 +44,7 @@ def test_the_index_follows_the_true_level_and_not_the_mix(inflation):
     assert (index["median_price"].iloc[-5:] < index["median_price"].iloc[0] * truth.iloc[-5:] / 100).all()
 
 
+@pytest.mark.slow
 def test_the_band_holds_nine_weeks_in_ten_even_through_a_shock():
     scenarios = [Scenario(seed, stock=150, days=42, shock_day=20 if seed % 2 else None) for seed in range(10)]
     assert 80 < pd.concat(map(weeks_judged, scenarios))["holds"].mean() < 98
