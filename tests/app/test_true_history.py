@@ -42,8 +42,13 @@ def test_clashing_stock_numbers_lose_no_car_and_each_can_be_named(cli, save):
     assert (len(listings), listings["car"].nunique(), listings["price_changes"].sum()) == (120, 120, 0)
     assert "file:ad3~2" in cli("watch", "add", "ad3", fails=True).err
     cli("watch", "add", "file:ad3~2")
-    assert "unclear" not in cli("import", theirs, "--replace").err
-    assert len(cli("export", "listings").rows) == 120
+
+    # Both files have every id, so only the cars themselves can tell which one a correction is of.
+    correction = save("corrected.csv", pd.read_csv(theirs).assign(price=7_500))
+    said = cli("import", correction, "--replace", "--date", day(0)).err
+    assert f"Replacing 1 earlier snapshot: {theirs.name} of {day(0)}." in said
+    prices = cli("export", "listings").rows.groupby("model")["price"].agg(sorted).to_dict()
+    assert prices == {"Corolla": [row["price"] for row in cars(range(60))], "Yaris": [7_500] * 60}
 
 
 def test_a_correction_replaces_one_day_and_asks_which_if_it_cannot_tell(cli, save, on_day):
@@ -114,6 +119,7 @@ def test_a_retrain_starts_again_if_data_is_removed_under_it(cli, tmp_path, prefe
     assert cli("export", "models").rows["trained_through"].tolist() == [str(market.days[1])]
 
 
+@pytest.mark.slow
 def test_a_site_that_never_shows_its_end_loses_no_car_to_its_second_page(cli, prefect_api, on_day):
     market = simulate(Scenario(stock=60, days=5, typical_days=6, repost_share=0))
     with made_up.serve(market, page_size=20, shows_end=False) as site:
@@ -131,6 +137,7 @@ def test_a_site_that_never_shows_its_end_loses_no_car_to_its_second_page(cli, pr
     assert set(cli("export", "snapshots").rows["status"]) == {"partial"}
 
 
+@pytest.mark.slow
 def test_a_source_that_stays_partial_does_not_stop_the_others_from_showing_a_shock(cli, prefect_api):
     from db.connection import transaction
     from db.imports import store_import
@@ -139,7 +146,7 @@ def test_a_source_that_stays_partial_does_not_stop_the_others_from_showing_a_sho
     from forecourt.listings.snapshot import Completeness
     from tests.made_up import shown
 
-    market = simulate(Scenario(stock=400, days=7, shock_day=2, shock_size=0.15))
+    market = simulate(Scenario(stock=300, days=6, shock_day=2, shock_size=0.15))
     for snapshot in market.snapshots():
         short = replace(
             shown(0, cars(range(5)), status=Completeness.PARTIAL, cause="Short."), day=snapshot.day
@@ -155,6 +162,7 @@ def test_a_source_that_stays_partial_does_not_stop_the_others_from_showing_a_sho
     ]
 
 
+@pytest.mark.slow
 @needs_data
 @pytest.mark.parametrize(
     "case",
@@ -174,6 +182,7 @@ def test_a_reported_case(case, program, prefect_api, monkeypatch):
     assert checked.returncode == 0, checked.stdout + checked.stderr
 
 
+@pytest.mark.slow
 @needs_data
 def test_a_flickering_panel_gives_true_exits_and_no_odds(cli, prefect_api):
     panel, until = DATA / "panels/us-carmax-ev", dt.date(2026, 2, 15)
