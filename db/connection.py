@@ -1,7 +1,7 @@
 """Reaching the database, with its schema brought up to date on first use."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -25,8 +25,8 @@ _LOCKS = (
     "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'"
 )
 # Until a new market has statistics, the planner expects one row of it. It then loops over one table for
-# each row of another, or reuses a plan made while they were empty, which takes minutes on 100,000 listings.
-_PLANS = "SET enable_nestloop = off; SET plan_cache_mode = force_custom_plan; SET jit = off"
+# each row of another, which takes minutes on 100,000 listings.
+_PLANS = "SET enable_nestloop = off; SET jit = off"
 # Tables are read as text.
 _SPELLING = "SET DateStyle = ISO; SET extra_float_digits = 3"
 
@@ -47,6 +47,14 @@ def reading() -> Iterator[sa.Connection]:
     """Sees the database as of one moment, so that an answer never mixes two models or days."""
     with _explained(), engine().connect() as connection:
         yield connection.execution_options(isolation_level="REPEATABLE READ")
+
+
+def written_so_far(connection: sa.Connection) -> Hashable:
+    """A mark that changes whenever any transaction that wrote something ends.
+
+    It is PostgreSQL's own account of the transactions that a reader sees, which covers the whole server.
+    """
+    return connection.engine, connection.exec_driver_sql("SELECT pg_current_snapshot()::text").scalar_one()
 
 
 def _whereabouts() -> tuple[str | None, Path]:
@@ -78,7 +86,9 @@ def _connection_string(url: str | None, home: Path) -> str:
 def _engine(url: str | None, home: Path) -> sa.Engine:
     def connect() -> psycopg.Connection:
         # Asked for each connection, since a restarted cluster listens somewhere else.
-        connection = psycopg.connect(_connection_string(url, home), client_encoding="utf8")
+        # Statements are not prepared: each reader's rollback would only make psycopg discard them again.
+        address = _connection_string(url, home)
+        connection = psycopg.connect(address, client_encoding="utf8", prepare_threshold=None)
         connection.execute(f"{_LOCKS}; {_PLANS}; {_SPELLING}")
         connection.commit()
         return connection

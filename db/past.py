@@ -33,8 +33,7 @@ def go_back(connection: sa.Connection, market: MarketRow, day: dt.date) -> Marke
         (tables.models, tables.models.c.trained_through <= day),
     ):
         _copy(connection, table, (table.c.market_id == market.id) & known)
-    # A statement that this connection prepared earlier would still mean the stored table.
-    connection.exec_driver_sql("DISCARD PLANS; SET TRANSACTION READ ONLY")
+    connection.exec_driver_sql("SET TRANSACTION READ ONLY")
     market = update_market(connection, market, champion=_kept_champion(versions, day))
     return derive_from_nothing(connection, market)
 

@@ -1,15 +1,14 @@
 """Finding the stored listings that a car resembles."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
-import numpy as np
 import sqlalchemy as sa
 
 from db.adverts import known_columns
-from db.bulk import among
+from db.bulk import among, copy_out
 from db.filtering import is_offered
 from db.listings import Condition, in_stock_since, rated_listings
 from db.tables import listings, ratings
@@ -21,6 +20,7 @@ from forecourt.markets import MarketRow
 from forecourt.pricing.comparables import COMPARED, NOT_LIVE, OTHER_LABEL
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.standing import Offered
+from forecourt.valuation.valuer import Valuer
 
 # The nearest by year and mileage are fetched, and `pricing.comparables` chooses among them.
 CANDIDATES = 150
@@ -30,23 +30,26 @@ REACHES = (1, NOT_LIVE, 2 * NOT_LIVE, None)
 # What is compared, and what a page or the API shows of a comparable.
 _READ = (*COMPARED, *table_named("comparables").columns, "site", "key", "location", "inferred", *PANELS)
 
+_offered: WeakKeyDictionary[Valuer, dict[str, Offered]] = WeakKeyDictionary()
+
 
 def read_offered(
-    connection: sa.Connection, market: MarketRow, model_keys: Collection[str]
+    connection: sa.Connection, market: MarketRow, valuer: Valuer, model_keys: Collection[str]
 ) -> dict[str, Offered]:
-    """The stock of each of those models."""
-    columns = (*listings.c["model_key", "car", "year", "price"], ratings.c.score)
-    query = rated_listings(market).with_only_columns(*columns)
-    query = query.where(is_offered(market, CarFilter()), among(listings.c.model_key, model_keys))
-    rows = defaultdict(list)
-    for model_key, *row in connection.execute(query.where(listings.c.price > 0)):
-        rows[model_key].append(row)
-    return {
-        key: Offered(
-            [row[0] for row in rows[key]], *np.array([row[1:] for row in rows[key]], float).reshape(-1, 3).T
-        )
-        for key in model_keys
-    }
+    """The stock of each of those models. It is as old as the ratings, so it is kept with their valuer."""
+    known = _offered.setdefault(valuer, {})
+    if missing := [key for key in model_keys if key not in known]:
+        columns = (*listings.c["model_key", "car", "year", "price"], ratings.c.score)
+        query = rated_listings(market).with_only_columns(*columns).order_by(listings.c.price)
+        is_wanted = among(listings.c.model_key, missing) & (listings.c.price > 0)
+        stock = copy_out(connection, query.where(is_offered(market, CarFilter()), is_wanted))
+        rows, car_keys = stock.groupby("model_key").indices, stock["car"].to_numpy(object)
+        figures = stock[["year", "price", "score"]].to_numpy(float).T
+        for key in missing:
+            own = rows.get(key, [])
+            places = {car_key: place for place, car_key in enumerate(car_keys[own])}
+            known[key] = Offered(places, *figures[:, own])
+    return {key: known[key] for key in model_keys}
 
 
 def comparable_candidates(connection: sa.Connection, market: MarketRow, car: Car) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Where a dealer's cars stand among their rivals."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,10 @@ from forecourt.listings.car import Car
 
 
 class Offered(NamedTuple):
-    """The plausible cars of one model that are on offer at a price."""
+    """The plausible cars of one model that are on offer, the cheapest first."""
 
-    car_keys: list[str]
+    # Each one's place in the arrays, by the key that its adverts share.
+    places: dict[str, int]
     years: np.ndarray
     prices: np.ndarray
     # The saving against the fair price, as `verdicts` gives it.
@@ -21,7 +22,7 @@ class Offered(NamedTuple):
 
 
 def standing(
-    cars: Sequence[Car], scores: np.ndarray, offered: Mapping[str, Offered], own_cars: Collection[str]
+    cars: Sequence[Car], scores: np.ndarray, offered: Mapping[str, Offered], own_cars: Set[str]
 ) -> Columns:
     """For each car, among the others of its model within RIVAL_YEARS. `offered` goes by model key.
 
@@ -47,11 +48,11 @@ def standing(
     return dict(zip(names, rows.T, strict=True))
 
 
-def _without(offered: Offered, own_cars: Collection[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The years, prices and scores of the others, the cheapest first."""
-    kept = np.flatnonzero([key not in own_cars for key in offered.car_keys])
-    kept = kept[np.argsort(offered.prices[kept])]
-    return offered.years[kept], offered.prices[kept], offered.scores[kept]
+def _without(offered: Offered, own_cars: Set[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The years, prices and scores of the others."""
+    is_kept = np.ones(len(offered.prices), bool)
+    is_kept[[offered.places[key] for key in offered.places.keys() & own_cars]] = False
+    return offered.years[is_kept], offered.prices[is_kept], offered.scores[is_kept]
 
 
 def _rank(own: float, others: np.ndarray) -> float:

@@ -92,7 +92,7 @@ class Valued:
         return np.where(self.has_odds, figures, np.nan)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Valuer:
     models: Models
     calibration: Calibration

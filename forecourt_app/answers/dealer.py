@@ -70,7 +70,9 @@ def appraise(
 def _review(
     connection: sa.Connection, market: MarketRow, answered: Answered, terms: Terms
 ) -> list[StockLine]:
-    offered = read_offered(connection, market, {each.car.model_key for each in answered.answers})
+    offered = read_offered(
+        connection, market, answered.valuer, {each.car.model_key for each in answered.answers}
+    )
     asked = read_asked_prices(connection, market, (each.advert for each in answered.answers if each.advert))
     return review(answered, offered, asked, terms, market.currency)
 

@@ -43,10 +43,9 @@ class Trouble:
 
 @dataclass(frozen=True)
 class Health:
-    """What the Health page shows."""
+    """What is stored of how a market's sources and models have done."""
 
     last_day: dt.date | None
-    troubles: list[Trouble]
     # Of the last DAYS_SHOWN, as the exports `snapshots` and `drift`; and what history's checks found in them.
     snapshots: pd.DataFrame
     measures: pd.DataFrame
@@ -65,7 +64,6 @@ def health_of(market: Market) -> Health:
         since = last_day - dt.timedelta(days=DAYS_SHOWN - 1) if last_day else dt.date.min
         return Health(
             last_day,
-            troubles_of(connection, row),
             list_snapshots(connection, row, since),
             list_measures(connection, row, since),
             read_findings(connection, row, since),
@@ -76,8 +74,13 @@ def health_of(market: Market) -> Health:
         )
 
 
-def troubles_of(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
+def troubles_of(market: Market) -> list[Trouble]:
     """Why the market's answers are out of date, or soon will be."""
+    with market.reading() as connection:
+        return _troubles(connection, market.row)
+
+
+def _troubles(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
     searches = followed_searches(connection, market)
     age = (clock.today() - market.today).days if market.today else 0
     if not searches:

@@ -1,12 +1,13 @@
 """Questions and changes that concern all the markets that are stored, and not one of them."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from db import backup, markets, views
-from db.connection import engine, reading, transaction
+from db.connection import engine, reading, transaction, written_so_far
 from forecourt.markets import MarketRow, pick_market
 from forecourt.settings import Settings
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
@@ -25,6 +26,12 @@ class SqlAccess:
 def all_markets() -> list[MarketRow]:
     with reading() as connection:
         return markets.all_markets(connection)
+
+
+def database_state() -> Hashable:
+    """While this is equal, every question has the answer that it had."""
+    with reading() as connection:
+        return written_so_far(connection)
 
 
 def stored_market(name: str | None) -> MarketRow:

@@ -19,7 +19,8 @@ HEALTH_PATH = "/healthz"
 UPLOAD_MEGABYTES = 5
 # A page of the full size, with its text beside it, or some dozens of usual ones.
 PAGES_MEGABYTES = 20
-_TAKE_PAGES = ("/add", "/value")
+# These take pages, or the answer to an upload, which is larger than the upload was.
+_TAKE_PAGES = ("/add", "/value", "/stock.csv", "/stock.xlsx")
 # Room for the form's other fields, around a file of the full size.
 _FORM_BYTES = 10_000
 _HEADERS = {

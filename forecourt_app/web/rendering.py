@@ -25,6 +25,10 @@ from forecourt_app.answers.market import Market
 from forecourt_app.web import formats
 
 API_PREFIX = "/api/"
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 templates = jinja2.Environment(
     loader=jinja2.PackageLoader("forecourt_app.web"),
@@ -101,9 +105,13 @@ def page(request: Request, template: str, status: int = HTTPStatus.OK, /, **valu
 
 
 def csv_download(market: Market, what: str, table: pd.DataFrame) -> Response:
-    name = f"{'made-up-' if market.row.made_up else ''}{what}-{market.row.today}.csv"
+    return download(market, what, "csv", to_csv(table))
+
+
+def download(market: Market, what: str, suffix: str, content: str | bytes) -> Response:
+    name = f"{'made-up-' if market.row.made_up else ''}{what}-{market.row.today}.{suffix}"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(to_csv(table), media_type="text/csv", headers=headers)
+    return Response(content, media_type=_MEDIA_TYPES[suffix], headers=headers)
 
 
 def see(market: Market | None, path: str, **query: Any) -> Response:

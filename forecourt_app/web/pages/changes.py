@@ -9,6 +9,7 @@ from forecourt.display.tables import to_csv
 from forecourt.errors import ForecourtError
 from forecourt.valuation.filters import FILTERS, CarFilter
 from forecourt_app.answers.choices import choices_in
+from forecourt_app.web.keeping import kept
 from forecourt_app.web.rendering import csv_download, market_of, page, parameters
 from forecourt_app.web.uploads import LIMITS, embedded, read_upload
 
@@ -20,6 +21,10 @@ LONGEST_LIST = 25
 
 @router.get("/changes")
 def of_filter(request: Request, since: str = "") -> Response:
+    return kept(request, lambda: _of_filter(request, since))
+
+
+def _of_filter(request: Request, since: str) -> Response:
     market = market_of(request, [*FILTERS, "since"])
     market.row.require_today()
     typed = parameters(request, but=["since"])

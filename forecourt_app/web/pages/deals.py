@@ -15,6 +15,7 @@ from forecourt.valuation.deals import Order, caution
 from forecourt.valuation.filters import FILTERS
 from forecourt_app.answers.choices import choices_in
 from forecourt_app.answers.watches import find_watch
+from forecourt_app.web.keeping import kept
 from forecourt_app.web.rendering import csv_download, market_of, page, parameters
 
 router = APIRouter()
@@ -29,6 +30,10 @@ def deals(
     sort: Order = "best",
     number: Annotated[int, Query(alias="page", ge=1)] = 1,
 ) -> Response:
+    return kept(request, lambda: _deals(request, suspicious, sort, number))
+
+
+def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Response:
     market = market_of(request, [*FILTERS, "suspicious", "sort", "page"])
     market.row.require_champion()
     typed = parameters(request, but=["suspicious", "sort", "page"])

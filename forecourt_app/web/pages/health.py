@@ -7,14 +7,16 @@ from typing import Annotated, Any
 import pandas as pd
 from fastapi import APIRouter, Form, Request, Response
 
+from forecourt.display.tables import rows
 from forecourt.drift.calendar import LONGEST_TEXT
 from forecourt.drift.measure import NEW_LISTINGS
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness
 from forecourt_app.answers import operating
-from forecourt_app.answers.health import health_of
+from forecourt_app.answers.health import health_of, troubles_of
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.schedule import prefect_ui
 from forecourt_app.web import market_figures
+from forecourt_app.web.keeping import kept
 from forecourt_app.web.pages.market import WAIT_SECONDS
 from forecourt_app.web.rendering import market_of, page, see
 
@@ -24,28 +26,14 @@ router = APIRouter()
 @router.get("/health")
 def health(request: Request) -> Response:
     market = market_of(request)
-    found = health_of(market)
-    snapshots, measures = _standing(found.snapshots), found.measures
-    latest = _latest(measures)
-    is_decay = latest["feature"] == NEW_LISTINGS
+    stored = kept(request, lambda: _stored_figures(market))
     return page(
         request,
         "health.html",
-        last_day=found.last_day,
-        troubles=found.troubles,
-        snapshots=market_figures.snapshots(snapshots),
-        faults=snapshots[(snapshots["status"] != Completeness.COMPLETE) & (snapshots["cause"] != ROWS_ONLY)][
-            ::-1
-        ],
-        findings=found.findings,
-        **_track_record(request, market, found.has_forecasts),
-        drift=market_figures.drift(measures),
-        shifts=latest[~is_decay],
-        decay=latest[is_decay],
-        versions=found.versions[::-1],
-        events=found.events,
+        **stored,
+        **_track_record(request, market, stored["has_forecasts"]),
+        troubles=troubles_of(market),
         longest_event=LONGEST_TEXT,
-        drift_report=found.drift_report,
         prefect=prefect_ui(),
         job=request.app.state.jobs.latest,
     )
@@ -75,6 +63,26 @@ def remove_event(request: Request, number: int) -> Response:
     market = market_of(request)
     operating.remove_event(market, number)
     return see(market, "/health")
+
+
+def _stored_figures(market: Market) -> dict[str, Any]:
+    found = health_of(market)
+    snapshots, latest = _standing(found.snapshots), _latest(found.measures)
+    is_fault = (snapshots["status"] != Completeness.COMPLETE) & (snapshots["cause"] != ROWS_ONLY)
+    is_decay = latest["feature"] == NEW_LISTINGS
+    return {
+        "last_day": found.last_day,
+        "snapshots": market_figures.snapshots(snapshots),
+        "faults": rows(snapshots[is_fault])[::-1],
+        "findings": found.findings,
+        "drift": market_figures.drift(found.measures),
+        "shifts": rows(latest[~is_decay]),
+        "decay": rows(latest[is_decay]),
+        "versions": found.versions[::-1],
+        "events": rows(found.events),
+        "drift_report": found.drift_report,
+        "has_forecasts": found.has_forecasts,
+    }
 
 
 def _track_record(request: Request, market: Market, has_forecasts: bool) -> dict[str, Any]:

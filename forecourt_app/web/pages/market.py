@@ -16,6 +16,7 @@ from forecourt.pricing.segment import SEGMENTS
 from forecourt_app.answers.operating import ReportKind, market_report_state, stored_report
 from forecourt_app.answers.overview import Overview
 from forecourt_app.web import market_figures
+from forecourt_app.web.keeping import kept
 from forecourt_app.web.rendering import csv_download, market_of, page, parameters, see
 
 router = APIRouter()
@@ -37,7 +38,9 @@ def overview(request: Request, model: str = "") -> Response:
     pending = request.app.state.overviews.of(market)
     report_day, is_current = market_report_state(market)
     wait([pending], WAIT_SECONDS)
-    figures = _figures(market.row, pending.result(), model) if pending.done() else {"overview": None}
+    figures: dict[str, Any] = {"overview": None}
+    if pending.done():
+        figures = kept(request, lambda: _figures(market.row, pending.result(), model))
     job = request.app.state.jobs.latest
     return page(
         request, "market.html", job=job, report_day=report_day, report_is_current=is_current, **figures

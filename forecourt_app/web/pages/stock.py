@@ -3,13 +3,15 @@
 from http import HTTPStatus
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
+from starlette.datastructures import FormData
 
-from forecourt.display.tables import to_csv, to_xlsx
 from forecourt.errors import ForecourtError
 from forecourt.valuation.advice import HOLDING_COST, LONGEST_TARGET
+from forecourt_app.web.downloads import Suffix, for_page, table_download
+from forecourt_app.web.pasted import large_form
 from forecourt_app.web.rendering import market_of, page
-from forecourt_app.web.uploads import LIMITS, embedded, read_upload
+from forecourt_app.web.uploads import LIMITS, read_upload
 
 router = APIRouter()
 
@@ -41,9 +43,13 @@ def upload(
         **terms,
         review=review,
         report=read.report,
-        csv=embedded(to_csv(review.table).encode()),
-        workbook=embedded(to_xlsx(review.table, review.unused + review.notes)),
+        table=for_page(review.table),
     )
+
+
+@router.post("/stock.{suffix}")
+def download(request: Request, suffix: Suffix, form: Annotated[FormData, Depends(large_form)]) -> Response:
+    return table_download(market_of(request), "stock", str(form.get("table", "")), suffix)
 
 
 def _page(request: Request, status: int, **values: Any) -> Response:

@@ -1,0 +1,49 @@
+"""Downloads of an answer to an upload. The upload is not kept, so the page sends the answer back for them."""
+
+from typing import Literal, Self
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from starlette.responses import Response
+
+from forecourt.display.tables import to_csv, to_records, to_xlsx
+from forecourt.errors import ForecourtError
+from forecourt.sources.files import limits
+from forecourt_app.answers.market import Market
+from forecourt_app.web.rendering import download
+from forecourt_app.web.uploads import MOST_CARS
+
+Suffix = Literal["csv", "xlsx"]
+
+
+class ShownTable(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    # Room for an upload's columns and the answers' together.
+    columns: list[str] = Field(min_length=1, max_length=2 * limits.COLUMNS)
+    rows: list[list[str | bool | int | float | None]] = Field(max_length=MOST_CARS)
+    notes: list[str]
+
+    @model_validator(mode="after")
+    def _is_a_table(self) -> Self:
+        if len(set(self.columns)) < len(self.columns) or any(
+            len(row) != len(self.columns) for row in self.rows
+        ):
+            raise ValueError("The rows do not fit the columns.")
+        return self
+
+
+def for_page(table: pd.DataFrame) -> str:
+    """The table and its notes, as a form's hidden field holds them."""
+    rows = [list(record.values()) for record in to_records(table)]
+    shown = ShownTable.model_construct(columns=list(table), rows=rows, notes=table.attrs["notes"])
+    return shown.model_dump_json()
+
+
+def table_download(market: Market, what: str, sent: str, suffix: Suffix) -> Response:
+    try:
+        shown = ShownTable.model_validate_json(sent)
+    except ValidationError:
+        raise ForecourtError("The page did not send its table: upload the list again.") from None
+    table = pd.DataFrame(shown.rows, columns=shown.columns)
+    return download(market, what, suffix, to_csv(table) if suffix == "csv" else to_xlsx(table, shown.notes))
