@@ -49,6 +49,13 @@ def reading() -> Iterator[sa.Connection]:
         yield connection.execution_options(isolation_level="REPEATABLE READ")
 
 
+@contextmanager
+def one_query() -> Iterator[sa.Connection]:
+    """A single query sees one moment by itself, so it is spared the two round trips of a transaction."""
+    with _explained(), engine().connect() as connection:
+        yield connection.execution_options(isolation_level="AUTOCOMMIT")
+
+
 def written_so_far(connection: sa.Connection) -> Hashable:
     """A mark that changes whenever any transaction that wrote something ends.
 

@@ -79,7 +79,8 @@ def read_matching(connection: sa.Connection, market: MarketRow, cars: Sequence[C
     columns = dict(zip(_FIGURES, map(list, zip(*figures, strict=True)), strict=True))
     found = fetch_adverts(connection, market, _near_figures(), **columns)
     if ids := {car["id"] for car in cars if car["id"]}:
-        found += read_adverts(connection, market, _has_id(sites_of(connection, market), ids))
+        names = fingerprints(f"{site}:{id}" for site in sites_of(connection, market) for id in ids)
+        found += fetch_adverts(connection, market, _by_name(), names=names.tolist())
     if urls := {car["url"] for car in cars if car["url"]}:
         found += read_adverts(connection, market, _has_address(urls))
     return list({advert.number: advert for advert in found}.values())

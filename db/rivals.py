@@ -25,8 +25,10 @@ from forecourt.valuation.valuer import Valuer
 # The nearest by year and mileage are fetched, and `pricing.comparables` chooses among them.
 CANDIDATES = 150
 MILEAGE_PER_YEAR = 20_000
-# Distances, in years, within which to look in turn. A common model has its candidates within the first.
+# Distances, in years, within which to look in turn. A model with fewer cars on offer than a common one seldom
+# has enough candidates within the first two, and has too few for the wider search to be slow.
 REACHES = (1, NOT_LIVE, 2 * NOT_LIVE, None)
+COMMON_STOCK = 10 * CANDIDATES
 # What is compared, and what a page or the API shows of a comparable.
 _READ = (*COMPARED, *table_named("comparables").columns, "site", "key", "location", "inferred", *PANELS)
 
@@ -52,12 +54,18 @@ def read_offered(
     return {key: known[key] for key in model_keys}
 
 
-def comparable_candidates(connection: sa.Connection, market: MarketRow, car: Car) -> list[dict[str, Any]]:
-    """The nearest usable listings of the car's model. Another model would be no evidence."""
+def comparable_candidates(
+    connection: sa.Connection, market: MarketRow, car: Car, stock: int
+) -> list[dict[str, Any]]:
+    """The nearest usable listings of the car's model. Another model would be no evidence.
+
+    `stock` is the number of the model's cars on offer, which only says where to begin the search.
+    """
     today = market.require_today()
     known = {name: car[name] for name in ("year", "mileage", "fuel") if car[name] is not None}
     given = {"market": market.id, "model_key": car.model_key, "today": today, "fresh": fresh_since(today)}
-    for reach in REACHES if "year" in known else [None]:
+    reaches = REACHES if stock >= COMMON_STOCK else REACHES[2:]
+    for reach in reaches if "year" in known else [None]:
         rows = known_columns(connection.execute(_nearest(frozenset(known), reach), given | known))
         if len(rows) == CANDIDATES:
             break

@@ -45,7 +45,7 @@ def twin_keys(cars: Cars) -> np.ndarray:
 def comparable_detail(name: str, value: Any) -> Any:
     """One of DETAILS, such that equal means the same. 1,968 cc is the 2.0 of another advert."""
     if name in _NUMERIC_DETAILS:
-        return np.round(value, -2) if name == "engine_cc" else value
+        return np.rint(value / 100) * 100 if name == "engine_cc" else value
     # Letter for letter, since Python gives İ a loose dot, and a final sigma another form.
     return value.replace("İ", "i").lower().replace("ς", "\N{GREEK SMALL LETTER SIGMA}")
 

@@ -55,9 +55,15 @@ class MarketContext:
     def endings(self) -> Endings:
         return Endings(self.usual_endings)
 
+    def stock(self, model_key: str) -> int:
+        """The cars of one model that are on offer."""
+        place = self._model_places.get(model_key)
+        return 0 if place is None else self.models["stock"][place]
+
     def days_supply(self, model_key: str) -> float:
         """That of one model, or NaN."""
-        days = self._days_supply.get(model_key)
+        place = self._model_places.get(model_key)
+        days = None if place is None else self.models["days_supply"][place]
         return np.nan if days is None else days
 
     def on(self, name: str, labels: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,8 +73,8 @@ class MarketContext:
         return stock[places], pace[places]
 
     @cached_property
-    def _days_supply(self) -> dict[str, float | None]:
-        return dict(zip(self.models["model_key"], self.models["days_supply"], strict=True))
+    def _model_places(self) -> dict[str, int]:
+        return {model_key: place for place, model_key in enumerate(self.models["model_key"])}
 
     @cached_property
     def _arrays(self) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:

@@ -21,7 +21,7 @@ from forecourt.listings.record import (
     Flag,
     Unit,
     extra_columns,
-    with_all_columns,
+    typed_frame,
 )
 from forecourt.listings.units import distance_factor
 from forecourt.listings.vocabulary import is_unknown, read_make, read_word, words_for
@@ -43,14 +43,9 @@ _COUNTS = {
 
 def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
     """`normalised`, as a frame with every listing column and any extras."""
-    typed = with_all_columns(frame)
-    columns = normalised(typed, currency, unit)
-    types = COLUMNS | dict.fromkeys(extra_columns([*typed, *columns]), TEXT)
-    arrays = {
-        name: pd.array(columns[name], dtype=kind) if name in columns else typed[name].array
-        for name, kind in types.items()
-    }
-    return pd.DataFrame(arrays, frame.index)
+    columns = normalised(frame, currency, unit)
+    types = COLUMNS | dict.fromkeys(extra_columns([*frame, *columns]), TEXT)
+    return typed_frame(columns, types, frame.index)
 
 
 def normalised(cars: Cars, currency: str, unit: Unit) -> Columns:
@@ -58,7 +53,9 @@ def normalised(cars: Cars, currency: str, unit: Unit) -> Columns:
 
     An optional `unit` column names the unit of each mileage; the market's is assumed.
     """
-    stated = [name for name in (*COLUMNS, *extra_columns(cars)) if is_known(cars, name).any()]
+    stated = [
+        name for name in (*COLUMNS, *extra_columns(cars)) if name in cars and is_known(cars, name).any()
+    ]
     columns = {name: numbers(cars, name) for name, kind in COLUMNS.items() if kind == NUMBER}
     for name in stated:
         if COLUMNS.get(name, TEXT) == TEXT:

@@ -97,12 +97,19 @@ def extra_columns(names: Iterable[str]) -> list[str]:
 def with_all_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with every listing column and its extras, each of its type. Other columns follow them."""
     types = COLUMNS | dict.fromkeys(extra_columns(frame), TEXT)
-    unknown = {kind: pd.array([None], dtype=kind).repeat(len(frame)) for kind in set(types.values())}
-    typed = {
-        name: frame[name].astype(kind).array if name in frame else unknown[kind].copy()
+    others = {name: frame[name].dtype for name in frame if name not in types}
+    return typed_frame({name: frame[name].array for name in frame}, types | others, frame.index)
+
+
+def typed_frame(columns: Mapping[str, Any], types: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
+    """A frame with a column for each of the types. One that is not given is unknown."""
+    absent = {kind for name, kind in types.items() if name not in columns}
+    unknown = {kind: pd.array([None], dtype=kind).repeat(len(index)) for kind in absent}
+    arrays = {
+        name: pd.array(columns[name], dtype=kind) if name in columns else unknown[kind].copy()
         for name, kind in types.items()
     }
-    return pd.DataFrame(typed | {name: frame[name].array for name in frame if name not in typed}, frame.index)
+    return pd.DataFrame(arrays, index)
 
 
 def to_frame(listings: Iterable[Listing]) -> pd.DataFrame:

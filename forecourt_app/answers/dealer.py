@@ -95,6 +95,7 @@ def _adverts_repriced_on_advice(
         for place, car in enumerate(answered.identified)
         if car.advert is None and car.car["price"]
         for match in [match for match in car.matches if match.is_live][:_POSSIBLE_ADVERTS]
+        if match.price != car.car["price"]
     ]
     if not possible:
         return {}

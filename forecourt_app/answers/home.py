@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from db import backup, markets, views
-from db.connection import engine, reading, transaction, written_so_far
+from db.connection import engine, one_query, reading, transaction, written_so_far
 from forecourt.markets import MarketRow, pick_market
 from forecourt.settings import Settings
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
@@ -24,13 +24,13 @@ class SqlAccess:
 
 
 def all_markets() -> list[MarketRow]:
-    with reading() as connection:
+    with one_query() as connection:
         return markets.all_markets(connection)
 
 
 def database_state() -> Hashable:
     """While this is equal, every question has the answer that it had."""
-    with reading() as connection:
+    with one_query() as connection:
         return written_so_far(connection)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from forecourt.dictionary import DAY, table_named
 from forecourt.display.tables import to_cell, with_notes
 from forecourt.listings.car import Car
-from forecourt.listings.record import COLUMNS
+from forecourt.listings.record import COLUMNS, typed_frame
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.stock import StockLine
 from forecourt.valuation.trade_in import TradeIn
@@ -40,7 +40,7 @@ class Sheet(Generic[Line]):
         types = {
             name: kind for name, kind in table_named(self.kind).types.items() if name not in self.without
         }
-        answers = typed_frame([_cells(line) for line in self.lines], types)
+        answers = frame_of([_cells(line) for line in self.lines], types)
         given = self.given.reset_index(drop=True)
         for name in given.columns.intersection(answers.columns):
             own = name
@@ -54,15 +54,14 @@ class Sheet(Generic[Line]):
 
 def car_facts(cars: Sequence[Car], names: Sequence[str]) -> pd.DataFrame:
     """Those listing columns of the cars, as they were read."""
-    return typed_frame([car.facts for car in cars], {name: COLUMNS[name] for name in names})
+    return frame_of([car.facts for car in cars], {name: COLUMNS[name] for name in names})
 
 
-def typed_frame(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> pd.DataFrame:
+def frame_of(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> pd.DataFrame:
     """Those columns of the rows. Dates stay Python's own, so that they compare with a `datetime.date`."""
     columns = {name: [row.get(name) for row in rows] for name in types}
-    return pd.DataFrame(
-        {name: pd.array(columns[name], dtype=object if kind == DAY else kind) for name, kind in types.items()}
-    )
+    kinds = {name: object if kind == DAY else kind for name, kind in types.items()}
+    return typed_frame(columns, kinds, pd.RangeIndex(len(rows)))
 
 
 def _cells(line: Answer | StockLine | TradeIn) -> dict[str, Any]:

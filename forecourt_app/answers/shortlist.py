@@ -18,7 +18,7 @@ from forecourt.sources.files.given import GivenCar
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.deals import ranks
-from forecourt_app.answers.sheets import typed_frame
+from forecourt_app.answers.sheets import frame_of
 from forecourt_app.answers.valuations import buyers_notes
 
 # Each may have to be fetched, at a polite pace.
@@ -71,7 +71,7 @@ class Shortlist:
     def table(self) -> pd.DataFrame:
         """Labelled by each entry's place in the question."""
         types = table_named("shortlist").types | table_named("value").types
-        table = typed_frame([each.cells() for each in self.contenders], types)
+        table = frame_of([each.cells() for each in self.contenders], types)
         return with_notes(table.set_axis([each.place for each in self.contenders]), self.notes)
 
 

@@ -119,7 +119,7 @@ def explain_car(connection: sa.Connection, market: MarketRow, valuer: Valuer, gi
     answered = answer_cars(connection, market, valuer, [given], with_effects=True)
     [identified], [only] = answered.identified, answered.answers
     itself = identified.stored_cars(Likeness.SAME if only.advert else Likeness.POSSIBLE)
-    candidates = comparable_candidates(connection, market, only.car)
+    candidates = comparable_candidates(connection, market, only.car, valuer.context.stock(only.car.model_key))
     return Valuation(
         only,
         valuer,
