@@ -1,7 +1,7 @@
 """Reads the columns of some cars as plain arrays: of numbers, dates, labels, and bags of labels."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import fields
 from functools import lru_cache
 from itertools import chain
@@ -124,6 +124,15 @@ def read_each(column: np.ndarray | pd.Series, read: Callable[[Any], object], uns
     return objects([values[cell] for cell in cells])
 
 
+def or_else(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The values, with the others in place of those that are unknown."""
+    is_unknown = pd.isna(values)
+    if is_unknown.all() or pd.isna(others).all():
+        # An array of nothing known may be of any type, which must not spread.
+        return others if is_unknown.all() else values
+    return np.where(is_unknown, others, values)
+
+
 def plain_values(column: np.ndarray | pd.Series) -> list[Any]:
     """As Python's own floats, dates and strings, with None for unknown."""
     values = np.asarray(column, "datetime64[D]") if column.dtype.kind == "M" else np.asarray(column)
@@ -132,7 +141,7 @@ def plain_values(column: np.ndarray | pd.Series) -> list[Any]:
     return plain.tolist()
 
 
-def known_values(columns: Mapping[str, np.ndarray] | pd.DataFrame) -> list[dict[str, Any]]:
+def known_values(columns: Columns) -> list[dict[str, Any]]:
     """A dict for each row, of the values that it has."""
     values = {name: plain_values(columns[name]) for name in columns}
     return [

@@ -21,6 +21,10 @@ class Features:
         self._names: set[str] = set().union(*rows)
         self._columns: dict[str, np.ndarray] = {}
 
+    @classmethod
+    def of_columns(cls, columns: Mapping[str, np.ndarray], count: int) -> "Features":
+        return cls([{}] * count).assign(**columns)
+
     def __len__(self) -> int:
         return len(self._rows)
 
@@ -32,7 +36,7 @@ class Features:
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._columns:
-            self._columns[name] = _as_array([row.get(name) for row in self._rows])
+            self._columns[name] = as_array([row.get(name) for row in self._rows])
         return self._columns[name]
 
     def assign(self, **columns: np.ndarray) -> "Features":
@@ -44,7 +48,8 @@ class Features:
         return changed
 
 
-def _as_array(values: list[Any]) -> np.ndarray:
+def as_array(values: list[Any]) -> np.ndarray:
+    """Of the type that suits the known values. Yes and no become 1 and 0."""
     example = next((value for value in values if value is not None), "")
     if isinstance(example, str):
         return np.array(values, object)

@@ -8,8 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from forecourt.dictionary import TEXT
-from forecourt.listings.arrays import map_distinct, read_each
+from forecourt.listings.arrays import read_each
 from forecourt.listings.names import plain_words
 from forecourt.listings.record import SEPARATOR, Flag
 from forecourt.listings.vocabulary import load_vocabulary, spellings
@@ -121,14 +120,9 @@ def tidy_flags(joined: str) -> str | None:
     return SEPARATOR.join(sorted(set(joined.split(SEPARATOR)) & set(Flag))) or None
 
 
-def flag_where(condition: pd.Series, flag: Flag) -> pd.Series:
-    return pd.Series(flag.value, index=condition.index, dtype=TEXT).where(condition)
-
-
-def join_flags(first: pd.Series, *others: pd.Series) -> pd.Series:
+def join_flags(*columns: np.ndarray) -> np.ndarray:
     """Each row's flags from several `flags` columns."""
-    joined = first.fillna("")
+    joined, *others = (read_each(column, str, "") for column in columns)
     for column in others:
-        if column.notna().any():
-            joined = joined + SEPARATOR + column.fillna("")
-    return map_distinct(joined, tidy_flags)
+        joined = joined + SEPARATOR + column
+    return read_each(joined, tidy_flags, None)

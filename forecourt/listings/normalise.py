@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from forecourt.dictionary import NUMBER, TEXT
-from forecourt.listings.arrays import Cars, Columns, dates, each, is_known, numbers, objects, read_each, texts
+from forecourt.listings.arrays import Cars, Columns, dates, each, is_known, numbers, objects, or_else, texts
 from forecourt.listings.contacts import mask_contacts
-from forecourt.listings.flags import flags_in, tidy_flags
+from forecourt.listings.flags import flags_in, join_flags
 from forecourt.listings.names import plain_words
 from forecourt.listings.record import (
     COLUMNS,
@@ -21,7 +21,7 @@ from forecourt.listings.record import (
     Flag,
     Unit,
     extra_columns,
-    typed_frame,
+    listing_frame,
 )
 from forecourt.listings.units import distance_factor
 from forecourt.listings.vocabulary import is_unknown, read_make, read_word, words_for
@@ -43,19 +43,16 @@ _COUNTS = {
 
 def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
     """`normalised`, as a frame with every listing column and any extras."""
-    columns = normalised(frame, currency, unit)
-    types = COLUMNS | dict.fromkeys(extra_columns([*frame, *columns]), TEXT)
-    return typed_frame(columns, types, frame.index)
+    return listing_frame(normalised(frame, currency, unit), frame.index)
 
 
 def normalised(cars: Cars, currency: str, unit: Unit) -> Columns:
-    """The listing columns and extras that any of the cars has. Normalising twice changes nothing.
+    """The cars' listing columns and extras. Normalising twice changes nothing.
 
+    A column of text is left out if it was not given.
     An optional `unit` column names the unit of each mileage; the market's is assumed.
     """
-    stated = [
-        name for name in (*COLUMNS, *extra_columns(cars)) if name in cars and is_known(cars, name).any()
-    ]
+    stated = [name for name in (*COLUMNS, *extra_columns(cars)) if name in cars]
     columns = {name: numbers(cars, name) for name, kind in COLUMNS.items() if kind == NUMBER}
     for name in stated:
         if COLUMNS.get(name, TEXT) == TEXT:
@@ -78,11 +75,9 @@ def normalised(cars: Cars, currency: str, unit: Unit) -> Columns:
         flags_in(cars[name], name == "title") for name in ("title", "trim", "condition") if name in stated
     ]
     flags.append(np.where(is_foreign & ~np.isnan(columns["price"]), Flag.OTHER_CURRENCY.value, ""))
-    flags.append(np.where(columns.get("condition") == "damaged", Flag.DAMAGED.value, ""))
-    joined = each(cars, "flags", lambda text: _plain(text) or "", "")
-    for raised in flags:
-        joined = joined + SEPARATOR + raised.astype(object)
-    columns["flags"] = read_each(joined, tidy_flags, None)
+    if "condition" in stated:
+        flags.append(np.where(columns["condition"] == "damaged", Flag.DAMAGED.value, ""))
+    columns["flags"] = join_flags(each(cars, "flags", _plain, None), *flags)
 
     columns["price"] = np.where(~is_foreign & (columns["price"] > 0), columns["price"], np.nan)
     columns["currency"] = np.full(len(cars), own, object)
@@ -103,17 +98,13 @@ def _engine(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     }
     low, high = sizes["power_hp_low"], sizes["power_hp_high"]
     return sizes | {
-        "engine_cc": _or(sizes["engine_cc"], _or(sizes["engine_cc_high"], sizes["engine_cc_low"])),
-        "power_hp": _or(sizes["power_hp"], (_or(low, high) + _or(high, low)) / 2),
+        "engine_cc": or_else(sizes["engine_cc"], or_else(sizes["engine_cc_high"], sizes["engine_cc_low"])),
+        "power_hp": or_else(sizes["power_hp"], (or_else(low, high) + or_else(high, low)) / 2),
     }
 
 
 def _within(values: np.ndarray, least: float, most: float) -> np.ndarray:
     return np.where((values >= least) & (values <= most), values, np.nan)
-
-
-def _or(values: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(values), otherwise, values)
 
 
 def _count(pattern: re.Pattern[str], text: str) -> str | None:

@@ -101,6 +101,11 @@ def with_all_columns(frame: pd.DataFrame) -> pd.DataFrame:
     return typed_frame({name: frame[name].array for name in frame}, types | others, frame.index)
 
 
+def listing_frame(columns: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
+    """A frame with every listing column, and the extras among those given."""
+    return typed_frame(columns, COLUMNS | dict.fromkeys(extra_columns(columns), TEXT), index)
+
+
 def typed_frame(columns: Mapping[str, Any], types: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
     """A frame with a column for each of the types. One that is not given is unknown."""
     absent = {kind for name, kind in types.items() if name not in columns}

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from statistics import median
 
-import pandas as pd
+import numpy as np
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.currencies import per_euro
@@ -93,7 +93,7 @@ def _with_units(listings: list[Listing]) -> tuple[list[Listing], str | None]:
     cars, currency = to_frame(listings), usual_currency(listings) or ""
     try:
         scale, note = mileage_scale(
-            cars, pd.Series(clock.today().year, cars.index), "", ImportOptions(currency, "km")
+            cars, np.full(len(cars), clock.today().year), "", ImportOptions(currency, "km")
         )
     except ForecourtError:
         scale, note = 0, None

@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from forecourt.dictionary import NUMBER, TEXT
-from forecourt.listings.arrays import map_distinct, numbers
-from forecourt.listings.frames import arrays_of, distinct_rows, unknown
+from forecourt.listings.arrays import Columns, each, is_known, numbers
+from forecourt.listings.features import Features
 from forecourt.listings.names import name_key
 from forecourt.listings.units import without_measures
 from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
@@ -35,26 +33,25 @@ _NAMED_ENGINE = re.compile(
 _Names = tuple[str | None, str | None, str | None]
 
 
-def complete_names(cars: pd.DataFrame, files: np.ndarray, this_year: int) -> tuple[pd.DataFrame, list[str]]:
+def complete_names(cars: Features, files: np.ndarray, this_year: int) -> tuple[Features, list[str]]:
     """The cars with names in the right columns, and notes on the changes. `files` numbers each row's file."""
-    absent = unknown(len(cars), TEXT)
-    names = pd.DataFrame(
-        {name: cars.get(name, absent) for name in ("make", "model", "trim", "title")}, cars.index
-    )
+    given = {name: each(cars, name, str, "") for name in ("make", "model", "trim", "title")}
     notes = []
     has_models, has_trims = "model" in cars, "trim" in cars
-    runs_on = has_models and not has_trims and _runs_on(names["model"])
+    runs_on = has_models and not has_trims and _runs_on(given["model"])
     if runs_on:
         notes.append("The model column also holds the trim, which was split from it.")
-    if not has_models and names[["make", "title"]].notna().any(axis=None):
+    if not has_models and (given["make"].any() or given["title"].any()):
         notes.append("There is no model column, so the model is the word or known name after the make.")
-    found = _for_distinct(names, partial(_names, has_models=has_models, has_trims=has_trims, runs_on=runs_on))
+    read = cache(partial(_names, has_models=has_models, has_trims=has_trims, runs_on=runs_on))
+    names = np.array(list(map(read, *given.values())), object).T
+    found = dict(zip(("make", "model", "trim"), names, strict=True))
     if has_models and "title" in cars:
-        notes += _drop_broken_labels(found, names, files)
+        notes += _drop_broken_labels(found, given, files)
     if "year" not in cars and "age" not in cars and "title" in cars:
-        years = _title_years(names["title"], cars.get("engine_cc"), this_year)
-        found["year"] = years.mask(years == numbers(found, "model"))
-    return pd.DataFrame(arrays_of(cars) | arrays_of(found), cars.index), notes
+        years = _title_years(cars, this_year)
+        found["year"] = np.where(years == numbers(cars.assign(**found), "model"), np.nan, years)
+    return cars.assign(**found), notes
 
 
 def completed_name(stated: Mapping[str, Any]) -> dict[str, str | None]:
@@ -64,21 +61,10 @@ def completed_name(stated: Mapping[str, Any]) -> dict[str, str | None]:
     return dict(zip(("make", "model", "trim"), found, strict=True))
 
 
-def _for_distinct(names: pd.DataFrame, read: Callable[..., _Names]) -> pd.DataFrame:
-    codes, distinct = distinct_rows(*arrays_of(names).values())
-    found = [read(*row) for row in distinct]
-    columns = {
-        name: pd.array([row[place] for row in found], dtype=TEXT).take(codes)
-        for place, name in enumerate(("make", "model", "trim"))
-    }
-    return pd.DataFrame(columns, names.index)
-
-
-def _runs_on(models: pd.Series) -> bool:
-    if len(models) < _LEAST_RUN_ON_NAMES:
-        return False
-    run_on = models[map_distinct(models, lambda text: split_model(find_make(text)[1])[1] or None).notna()]
-    return 2 * len(run_on) > models.count() and run_on.nunique() >= _LEAST_RUN_ON_NAMES
+def _runs_on(models: np.ndarray) -> bool:
+    counts = Counter(filter(None, models))
+    run_on = [rows for text, rows in counts.items() if split_model(find_make(text)[1])[1]]
+    return 2 * sum(run_on) > counts.total() and len(run_on) >= _LEAST_RUN_ON_NAMES
 
 
 def _names(
@@ -156,25 +142,23 @@ def _trim(title: str, make: str, model: str) -> str | None:
     return (again if again is not None and not again[:1].isalnum() else rest).replace("_", " ").strip(" -,:|")
 
 
-def _drop_broken_labels(found: pd.DataFrame, names: pd.DataFrame, files: np.ndarray) -> list[str]:
+def _drop_broken_labels(found: Columns, given: Columns, files: np.ndarray) -> list[str]:
     """A model that is a broken search's label becomes unknown, and the title's words become the trim."""
-    rows = found.assign(title=names["title"], file=files).dropna(subset=["make", "model", "title"])
-    after = _for_distinct(rows[["make", "title"]], lambda make, title: (None, None, _after_make(title, make)))
-    if not (wrong := _broken_label_rows(rows.assign(title=after["trim"].fillna("")))):
+    if not (wrong := _broken_label_rows(found["make"], found["model"], given["title"], files)):
         return []
-    found.loc[wrong, "model"] = None
-    rest = map_distinct(names["title"][wrong], lambda title: _after_make(title, None))
-    found.loc[wrong, "trim"] = names["trim"][wrong].fillna(rest)
+    for row in wrong:
+        found["model"][row] = None
+        found["trim"][row] = given["trim"][row] or _after_make(given["title"][row], None)
     return ["The model is left unknown where a search's label contradicts its titles."]
 
 
-def _title_years(titles: pd.Series, engine_sizes: pd.Series | None, this_year: int) -> pd.Series:
-    years = map_distinct(titles, partial(_year, latest=this_year + 1), NUMBER)
+def _title_years(cars: Features, this_year: int) -> np.ndarray:
+    years = each(cars, "title", partial(_year, latest=this_year + 1), None).astype(float)
     # Where titles seldom give a year, 1998 is as likely the engine's size, unless it leads.
-    may_be_size = (years <= _TWO_LITRES) & (2 * years.count() < titles.count())
-    if engine_sizes is not None:
-        may_be_size |= years == engine_sizes
-    return years.mask(may_be_size & ~titles.str.match(r"\d{4}\b", na=False))
+    are_seldom = 2 * np.isfinite(years).sum() < is_known(cars, "title").sum()
+    may_be_size = ((years <= _TWO_LITRES) & are_seldom) | (years == numbers(cars, "engine_cc"))
+    leads = each(cars, "title", partial(re.match, r"\d{4}\b"), None).astype(bool)
+    return np.where(may_be_size & ~leads, np.nan, years)
 
 
 def _year(title: str, latest: int) -> float | None:
@@ -196,17 +180,20 @@ class _Car(NamedTuple):
         return self.title.startswith(self.label)
 
 
-def _broken_label_rows(rows: pd.DataFrame) -> list[int]:
-    """The rows whose title contradicts a broken label. `rows` has `file`, `make`, `model` and `title`.
+def _broken_label_rows(
+    makes: np.ndarray, labels: np.ndarray, titles: np.ndarray, files: np.ndarray
+) -> list[int]:
+    """The rows whose title contradicts a broken label.
 
     Each file is judged by itself, so the result does not depend on what is imported with it. The title's
     model does not take the label's place: a file would then seem to cover a model that only such a search
     showed.
     """
-    by_make = defaultdict(list)
-    columns = (rows[name].tolist() for name in ("file", "make", "model", "title"))
-    for row, file, make, label, title in zip(rows.index.tolist(), *columns, strict=True):
-        by_make[file, name_key(make)].append(_Car(row, name_key(label), name_key(title)))
+    by_make, after_make = defaultdict(list), cache(_after_make)
+    for row, (make, label, title, file) in enumerate(zip(makes, labels, titles, files.tolist(), strict=True)):
+        if make and label and title:
+            car = _Car(row, name_key(label), name_key(after_make(title, make) or ""))
+            by_make[file, name_key(make)].append(car)
     return [row for cars in by_make.values() for row in _mislabelled(cars)]
 
 

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from forecourt.dictionary import DAY, NUMBER, TEXT
+from forecourt.dictionary import TEXT
 from forecourt.errors import ForecourtError
-from forecourt.listings.arrays import known_values, map_distinct, plain_values
-from forecourt.listings.record import Flag, has_flag
+from forecourt.listings.arrays import Columns, dates, is_known, known_values, numbers, or_else, read_each
+from forecourt.listings.features import Features
+from forecourt.listings.record import COLUMNS, EXTRA, Flag
 from forecourt.sources.files.columns import Column, columns_for, read_columns, require_mapped_columns
 from forecourt.sources.files.dates import date_parser
-from forecourt.sources.files.fields import Fields, read_fields, with_complaints
+from forecourt.sources.files.fields import STOCK_FIELDS, Fields, ParserChoice, read_fields, with_complaints
 from forecourt.sources.files.figures import with_figures
 from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.grid import cell_text
@@ -23,8 +24,8 @@ from forecourt.sources.files.identity import stated_ids, why_not_ids
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.prices import price_parser
 from forecourt.sources.files.quantities import number_parser
-from forecourt.sources.files.report import FileReport, RowNote
-from forecourt.sources.files.scales import price_scale
+from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
+from forecourt.sources.files.scales import own_prices, price_scale
 from forecourt.sources.files.table import Table, naming, read_table
 
 
@@ -62,114 +63,125 @@ def read_frame(frame: pd.DataFrame, options: ImportOptions) -> CarsReading:
 
 def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bool) -> CarsReading:
     require_mapped_columns([table], options)
-    day = options.date or options.today
-    files = np.zeros(len(table.row_numbers), dtype=int)
-    if not (files.size and table.header):
+    day, rows = options.date or options.today, table.row_numbers.tolist()
+    if not (rows and table.header):
         raise ForecourtError("there are no cars; give a header and one row a car.")
     columns = with_figures(read_columns([table], options), options)
     # A user's cars are not a scraper's search, so each row's model is judged by itself.
-    fields = read_fields(columns, pd.Series(day.year, range(files.size)), np.arange(files.size), options)
+    fields = read_fields(columns, np.full(len(rows), day.year), np.arange(len(rows)), options)
+    cars = Features.of_columns(fields.columns, len(rows))
     is_all_mapped = options.mapping.keys() >= set(table.header)
-    if not is_all_mapped and fields.cars[["make", "model", "year", "url"]].isna().all(axis=None):
+    if not is_all_mapped and not any(is_known(cars, name).any() for name in ("make", "model", "year", "url")):
         raise ForecourtError("no make or model was found; name their columns, as with --map COLUMN=model.")
-    stock, unreadable = _stock(columns, fields, options)
-    cars = fields.cars.assign(**stock)
-    readings = list(fields.readings)
-    for column in columns_for("id", columns)[:1]:
-        ids, days = stated_ids(column), pd.Series(day, index=cars.index)
-        # A dealer knows the cars by their stock numbers, even if these run 1, 2, 3.
-        is_meant = column.chosen or "stock" in file_words("cells").find_all(header_words(column.header.name))
-        if doubt := None if is_meant else why_not_ids(ids, cars, files, days, dated=False):
-            readings = [
-                replace(reading, field=None, how=doubt) if other is column else reading
-                for other, reading in zip(columns, readings, strict=True)
-            ]
-        else:
-            cars["id"] = ids
+    stock, unreadable = _stock(columns, cars, fields.unreadable, options)
+    ids, readings = _ids(columns, fields, day)
 
-    numbers = pd.Series(table.row_numbers)
-    problems = unreadable
-    if table.broken:
-        broken = numbers.map({note.row: note.reason for note in table.broken}).astype(TEXT)
-        # Cells that may be in the wrong columns must not be valued.
-        cars, problems = cars.mask(broken.notna(), axis=0), broken.fillna(unreadable)
-    if (foreign := problems.isna() & has_flag(cars, Flag.OTHER_CURRENCY)).any():
-        problems = problems.mask(foreign, f"its price is not in {options.currency}")
+    broken = {note.row: note.reason for note in table.broken}
+    states = [
+        (reading.field, ~column.cells.array.isna())
+        for column, reading in zip(columns, fields.readings, strict=True)
+        if reading.field and _is_kept(reading.field)
+    ]
+    read, noted = [], []
+    for place, stated in enumerate(known_values(fields.columns | stock | ids)):
+        row, problem = rows[place], unreadable[place]
+        if row in broken:
+            # Cells that may be in the wrong columns must not be valued.
+            stated, problem = {}, broken[row]
+        elif not problem and Flag.OTHER_CURRENCY in stated.get("flags", ""):
+            problem = f"its price is not in {options.currency}"
+        if is_file and fields.totals[place]:
+            continue
+        if problem:
+            noted.append(RowNote(row, problem))
+        lost = (field for field, has_text in states if field not in stated and has_text[place])
+        dropped = tuple(dict.fromkeys(lost))
+        read.append(
+            GivenCar(stated, dropped, f"row {row}: {problem}" if problem and is_file else problem, row)
+        )
 
-    kept = ~(fields.totals & is_file)
-    totals = [RowNote(number, "a total, not a car") for number in numbers[~kept].tolist()]
-    noted = problems[kept].dropna()
+    is_total = fields.totals & is_file
+    totals = [RowNote(row, "a total, not a car") for row in table.row_numbers[is_total].tolist()]
     report = FileReport(
         table.path.name,
-        int(kept.sum()),
+        len(read),
         tuple(replace(r, field=None, how="it is not needed") if r.field == "date" else r for r in readings),
         tuple(sorted([*table.skipped, *totals], key=lambda note: note.row)),
-        tuple(map(RowNote, numbers[noted.index].tolist(), noted.tolist())),
+        tuple(noted),
         (*table.notes, *fields.notes),
         table.encoding,
     )
-    dropped: list[dict[str, None]] = [{} for _ in range(len(cars))]
-    for column, reading in zip(columns, fields.readings, strict=True):
-        if reading.field and reading.field in cars and reading.field != "flags":
-            for row in np.flatnonzero(~column.cells.array.isna() & cars[reading.field].array.isna()):
-                dropped[row][reading.field] = None
-    stated = known_values({name: cells for name, cells in cars.items() if not cells.array.isna().all()})
-    rows = zip(stated, dropped, plain_values(problems), numbers.tolist(), kept.tolist(), strict=True)
-    read = [
-        GivenCar(facts, tuple(lost), f"row {row}: {problem}" if problem and is_file else problem, row)
-        for facts, lost, problem, row, is_kept in rows
-        if is_kept
+    return CarsReading(given[~is_total] if totals else given, read, report, day)
+
+
+def _is_kept(field: str) -> bool:
+    """Whether a column's value stays under its own name, so that its absence means that it was lost."""
+    return field != "flags" and (field in COLUMNS or field in STOCK_FIELDS or field.startswith(EXTRA))
+
+
+def _ids(columns: list[Column], fields: Fields, day: dt.date) -> tuple[Columns, list[ColumnReading]]:
+    """The id column, if the list has one that names its cars; and the readings, with that settled."""
+    if (column := next(iter(columns_for("id", columns)), None)) is None:
+        return {}, fields.readings
+    ids = stated_ids(column)
+    # A dealer knows the cars by their stock numbers, even if these run 1, 2, 3.
+    is_meant = column.chosen or "stock" in file_words("cells").find_all(header_words(column.header.name))
+    files, days = np.zeros(len(ids), int), pd.Series(day, ids.index)
+    if is_meant or not (doubt := why_not_ids(ids, fields.cars, files, days, dated=False)):
+        return {"id": read_each(ids, str, None)}, fields.readings
+    return {}, [
+        replace(reading, field=None, how=doubt) if other is column else reading
+        for other, reading in zip(columns, fields.readings, strict=True)
     ]
-    return CarsReading(given if kept.all() else given[kept.to_numpy()], read, report, day)
 
 
 def _stock(
-    columns: list[Column], fields: Fields, options: ImportOptions
-) -> tuple[dict[str, pd.Series], pd.Series]:
-    """What only a stock list states, and `fields.unreadable` with the cells that these add."""
+    columns: list[Column], cars: Features, unreadable: np.ndarray, options: ImportOptions
+) -> tuple[Columns, np.ndarray]:
+    """What only a stock list states, and `unreadable` with the cells that these add."""
     readers = {
         "cost": _read_costs,
         "stocked": _read_past_dates,
         "repriced": _read_past_dates,
         "days_in_stock": _read_days,
     }
-    stock, unreadable, today = {}, fields.unreadable, pd.Timestamp(options.date or options.today)
+    stock, today = {}, np.datetime64(options.date or options.today)
     for field, read in readers.items():
         for column in columns_for(field, columns)[:1]:
             stock[field] = read(column, options)
-            unreadable = with_complaints(unreadable, column, stock[field].notna())
+            unreadable = with_complaints(unreadable, column, pd.notna(stock[field]))
+    cars = cars.assign(**stock)
 
-    def days_since(dates: pd.Series) -> pd.Series:
-        return (today - dates.astype(DAY)).dt.days.astype(NUMBER)
+    def days_since(name: str) -> np.ndarray:
+        return (today - dates(cars, name)) / np.timedelta64(1, "D")
 
-    days = days_since(stock.get("stocked", fields.cars["posted"]))
-    days = stock.get("days_in_stock", days).fillna(days)
-    if "repriced" in stock:
-        stock["days_at_price"] = days_since(stock["repriced"])
-    if "cost" in stock:
-        stock["cost"] = stock["cost"].where(stock["cost"] > 0)
-    return stock | {"days_in_stock": days.where(days >= 0)}, unreadable
+    days = or_else(numbers(cars, "days_in_stock"), days_since("stocked" if "stocked" in cars else "posted"))
+    cost = numbers(cars, "cost")
+    return stock | {
+        "days_in_stock": np.where(days >= 0, days, np.nan),
+        "days_at_price": days_since("repriced"),
+        "cost": np.where(cost > 0, cost, np.nan),
+    }, unreadable
 
 
-def _read_costs(column: Column, options: ImportOptions) -> pd.Series:
-    costs = column.parsed(price_parser(column.sample(), options)).values.reindex(
-        columns=["price", "currency"]
-    )
+def _parsed(column: Column, parser_for: ParserChoice, options: ImportOptions) -> Features:
+    return Features.of_columns(column.parsed(parser_for(column.sample(), options)), len(column.cells))
+
+
+def _read_costs(column: Column, options: ImportOptions) -> np.ndarray:
+    costs = _parsed(column, price_parser, options)
     if "price" not in options.scales and (scale := price_scale(costs, column.header.name, options)) != 1:
         return _read_costs(column, replace(options, scales={"price": scale}))
-    own = costs["currency"].isna() | (costs["currency"] == options.currency)
-    return costs["price"].astype(NUMBER).where(own)
+    return own_prices(costs, options.currency)
 
 
-def _read_past_dates(column: Column, options: ImportOptions) -> pd.Series:
-    parser = date_parser(column.sample(), options)
-    dates = map_distinct(column.cells, lambda text: parser.parse(text)[str(column.field)], DAY)
-    return dates.where(dates <= pd.Timestamp(options.date or options.today))
+def _read_past_dates(column: Column, options: ImportOptions) -> np.ndarray:
+    days = dates(_parsed(column, date_parser, options), str(column.field))
+    return np.where(days <= np.datetime64(options.date or options.today), days, np.datetime64("NaT"))
 
 
-def _read_days(column: Column, options: ImportOptions) -> pd.Series:
-    parser = number_parser(column.sample(), options)
-    return map_distinct(column.cells, lambda text: parser.parse(text)["days_in_stock"], NUMBER)
+def _read_days(column: Column, options: ImportOptions) -> np.ndarray:
+    return numbers(_parsed(column, number_parser, options), "days_in_stock")
 
 
 def _as_written(table: Table) -> pd.DataFrame:

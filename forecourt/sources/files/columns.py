@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from forecourt.dictionary import TEXT
 from forecourt.errors import ForecourtError
-from forecourt.listings.arrays import map_distinct
+from forecourt.listings.arrays import Columns, map_distinct
+from forecourt.listings.features import as_array
 from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.record import EXTRA, PANELS
 from forecourt.listings.units import units_beside
@@ -60,10 +61,13 @@ class Column:
     chosen: bool = False
     constant: bool = False
 
-    def sample(self) -> Sample:
-        """With all its distinct cells, in the order in which they first come."""
+    def sample(self, most: int | None = None) -> Sample:
+        """With all its distinct cells in the order in which they first come, or only the commonest."""
         codes, distinct = self.cells.array.factorize()
         counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+        if most:
+            places = np.argsort(-counts, kind="stable")[:most]
+            distinct, counts = distinct.take(places), counts[places]
         return Sample(
             self.header, str(self.field), dict(zip(distinct.tolist(), counts.tolist(), strict=True))
         )
@@ -71,17 +75,18 @@ class Column:
     @cached_property
     def commonest(self) -> Sample:
         """Enough of it to judge it by."""
-        counts = self.cells.value_counts().head(SAMPLED_VALUES)
-        return Sample(self.header, str(self.field), counts.to_dict())
+        return self.sample(SAMPLED_VALUES)
 
     def share(self, test: Callable[[str], object]) -> float:
         return self.commonest.share(test)
 
-    def parsed(self, parser: Parser) -> "Parsed":
-        """A column for each field that the parser gives. It is called once for each distinct cell."""
+    def parsed(self, parser: Parser) -> Columns:
+        """An array for each field that the parser gives. It is called once for each distinct cell."""
         codes, distinct = self.cells.array.factorize()
-        values = pd.DataFrame([*map(parser.parse, distinct.tolist()), {}], index=range(len(distinct) + 1))
-        return Parsed(values.take(codes).set_axis(self.cells.index), parser.how)
+        # The last serves the empty cells, whose code is -1.
+        found = [*map(parser.parse, distinct.tolist()), {}]
+        names = dict.fromkeys(name for values in found for name in values)
+        return {name: as_array([values.get(name) for values in found])[codes] for name in names}
 
 
 def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column]:
@@ -246,11 +251,3 @@ def _may_hold(field: str, column: Column, taken: set[str | None]) -> bool:
         return words in ("name", "nombre", "nev") or not file_words("never_extra").find(words)
     # One value, such as "manual" for the air conditioning, proves nothing.
     return words in ("type", "vehicle type", "gear") or column.cells.nunique() > 1
-
-
-@dataclass(frozen=True)
-class Parsed:
-    """What one column gives: one or more listing columns, and how it was read."""
-
-    values: pd.DataFrame
-    how: str = ""

@@ -89,8 +89,8 @@ def row_days(
     if options.date:
         return settled(IGNORE, "--date gives the day"), fallback, assumed
     sample = column.sample()
-    parsed = column.parsed(date_parser(sample, options))
-    days = parsed.values.reindex(columns=["date"])["date"].astype(DAY)
+    parser = date_parser(sample, options)
+    days = pd.Series(column.parsed(parser).get("date"), fallback.index, DAY)
     if days.isna().all():
         if column.cells.count() and assumed.any():
             example = column.cells.dropna().iloc[0][:40]
@@ -108,7 +108,7 @@ def row_days(
     only_day = by_file.transform("min").where(by_file.transform("nunique") == 1)
     undated = by_file.transform("count").to_numpy() == 0
     days = days.fillna(only_day).fillna(fallback.where(~assumed | undated))
-    return settled("date", parsed.how), days, assumed & undated
+    return settled("date", parser.how), days, assumed & undated
 
 
 def _is_posting_date(column: Column, days: pd.Series, named: pd.Series, assumed: np.ndarray) -> bool:

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
 
-from forecourt.dictionary import NUMBER, TEXT
-from forecourt.listings.arrays import map_distinct, numbers
+from forecourt.dictionary import NUMBER
+from forecourt.listings.arrays import Columns, each, numbers, or_else, read_each
+from forecourt.listings.features import Features
 from forecourt.listings.flags import join_flags
-from forecourt.listings.normalise import normalise
-from forecourt.listings.record import COLUMNS, EXTRA
+from forecourt.listings.normalise import normalised
+from forecourt.listings.record import COLUMNS, EXTRA, listing_frame
 from forecourt.sources.files import dates, quantities, words
 from forecourt.sources.files.car_names import complete_names
 from forecourt.sources.files.cells import Parser, Sample, describe
-from forecourt.sources.files.columns import Column, Parsed, columns_for
+from forecourt.sources.files.columns import Column, columns_for
 from forecourt.sources.files.extras import extra_name, is_prose, read_extra, reason_to_ignore
 from forecourt.sources.files.headers import field_names, file_words
 from forecourt.sources.files.options import IGNORE, ImportOptions
@@ -22,8 +24,10 @@ from forecourt.sources.files.prices import price_parser
 from forecourt.sources.files.report import ColumnReading
 from forecourt.sources.files.scales import mileage_scale, price_scale
 
-# For each field whose cells are more than text: what chooses the parser for a column of them.
-PARSERS: dict[str, Callable[[Sample, ImportOptions], Parser]] = {
+# What chooses the parser for a column.
+ParserChoice = Callable[[Sample, ImportOptions], Parser]
+# For each field whose cells are more than text.
+PARSERS: dict[str, ParserChoice] = {
     **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == NUMBER), quantities.number_parser),
     **dict.fromkeys(("fuel", "gearbox", "body", "drive", "colour"), words.category_parser),
     **dict.fromkeys(("heavy_damage", "active"), words.yes_no_parser),
@@ -56,124 +60,119 @@ _SHOWN_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class Fields:
-    cars: pd.DataFrame
-    # One for each column, in the same order.
+    # As `normalised` gives them.
+    columns: Columns
+    # One for each column of the file, in the same order.
     readings: list[ColumnReading]
-    # By row: the cells that could not be read.
-    unreadable: pd.Series
+    # By row: a sentence on the cells that could not be read, or None.
+    unreadable: np.ndarray
     # Rows that the file marks as no longer listed.
-    inactive: pd.Series
-    totals: pd.Series
+    inactive: np.ndarray
+    totals: np.ndarray
     notes: list[str]
+
+    @cached_property
+    def cars(self) -> pd.DataFrame:
+        return listing_frame(self.columns, pd.RangeIndex(len(self.totals)))
 
 
 def read_fields(
-    columns: Sequence[Column], years: pd.Series, files: np.ndarray, options: ImportOptions
+    columns: Sequence[Column], years: np.ndarray, files: np.ndarray, options: ImportOptions
 ) -> Fields:
     """`years` is the year in which each row was seen, and `files` numbers each row's file."""
     columns = [
         replace(c, field="remarks") if c.field is None and (is_prose(c) or words.is_state(c.commonest)) else c
         for c in columns
     ]
-    values, hows, unreadable = _read_columns(columns, years.index, options)
-    cars, notes = complete_names(pd.DataFrame(values, index=years.index), files, int(years.max()))
+    values, hows, unreadable = _read_columns(columns, len(years), options)
+    cars, notes = complete_names(Features.of_columns(values, len(years)), files, int(years.max()))
     if "age" in cars:
-        from_age = years - np.floor(cars["age"].astype(NUMBER))
-        cars["year"] = cars.get("year", from_age).astype(NUMBER).fillna(from_age)
+        cars = cars.assign(year=or_else(numbers(cars, "year"), years - np.floor(numbers(cars, "age"))))
     scales, scale_notes = _unstated_scales(cars, columns, years, options)
     if scales:
         fields = read_fields(columns, years, files, replace(options, scales={**options.scales, **scales}))
         return replace(fields, notes=list(dict.fromkeys([*fields.notes, *scale_notes])))
-    notes += scale_notes
-    if "mileage" in cars:
-        unit = options.file_unit or options.unit
-        cars["unit"] = cars["unit"].astype(TEXT).fillna(unit) if "unit" in cars else unit
+    cars = cars.assign(unit=each(cars, "unit", str, options.file_unit or options.unit))
 
-    prices = pd.Series(numbers(cars, "price"), cars.index)
     readings = []
     for column in columns:
-        reading = ColumnReading(
-            column.header.name, column.field, describe(column.why, hows.get(id(column), ""))
-        )
+        reading = ColumnReading(column.header.name, column.field, column.why)
         if column.field == IGNORE:
             reading = replace(reading, field=None)
         elif column.field is None or column.field.startswith(EXTRA):
-            reading = _add_extra(cars, column, prices, options)
-            reading = replace(reading, how=describe(reading.how, hows.get(id(column), "")))
-        readings.append(reading)
-    inactive = cars["active"].eq(False).fillna(False).astype(bool) if "active" in cars else years < 0
-    cars = normalise(cars, options.currency, options.unit)
-    return Fields(cars, readings, unreadable, inactive, _totals(columns, cars), notes)
+            cars, reading = _with_extra(cars, column, options)
+        readings.append(replace(reading, how=describe(reading.how, hows.get(id(column), ""))))
+    read = normalised(cars, options.currency, options.unit)
+    totals = _totals(columns, np.isnan(read["year"]))
+    return Fields(read, readings, unreadable, numbers(cars, "active") == 0, totals, notes + scale_notes)
 
 
 def _read_columns(
-    columns: Sequence[Column], index: pd.Index, options: ImportOptions
-) -> tuple[dict[str, pd.Series], dict[int, str], pd.Series]:
+    columns: Sequence[Column], rows: int, options: ImportOptions
+) -> tuple[Columns, dict[int, str], np.ndarray]:
     """The fields' values, how each column was read (by its `id`), and each row's unreadable cells."""
-    values: dict[str, pd.Series] = {}
+    values: Columns = {}
     hows: dict[int, str] = {}
-    unreadable = pd.Series(index=index, dtype=TEXT)
+    unreadable = np.full(rows, None)
     given = {column.field for column in columns} - {*_READ_ELSEWHERE}
     for field in (name for name in field_names() if name in given and (name in PARSERS or name in COLUMNS)):
-        understood = pd.Series(False, index=index)
+        understood = np.zeros(rows, bool)
         for column in (own := columns_for(field, columns)):
-            parsed = _read_column(column, field, options)
-            hows[id(column)] = parsed.how
-            _fill(values, parsed.values, field)
+            parsed, hows[id(column)] = _read_column(column, field, options)
+            _fill(values, parsed, field)
             if field in _REPORTED:
-                understood |= parsed.values.notna().to_numpy().any(axis=1)
-        if own and field in _REPORTED:
+                understood |= np.any([pd.notna(found) for found in parsed.values()], axis=0)
+        if field in COLUMNS:
+            values.setdefault(field, np.full(rows, None))
+        if field in _REPORTED:
             unreadable = with_complaints(unreadable, own[0], understood)
 
     for column in columns:
         if (column.field or EXTRA).startswith(EXTRA):
-            papers = column.parsed(words.papers_parser(column.commonest)).values
-            if flagged := papers.count().sum():
+            papers = column.parsed(words.papers_parser(column.commonest))
+            if papers and (flagged := pd.notna(papers["flags"]).sum()):
                 _fill(values, papers, "flags")
                 hows[id(column)] = f"{flagged:,} cars that it calls salvage or parts are flagged"
     return values, hows, unreadable
 
 
-def _read_column(column: Column, field: str, options: ImportOptions) -> Parsed:
-    if field in PARSERS:
-        return column.parsed(PARSERS[field](column.sample(), options))
-    return Parsed(column.cells.to_frame(field))
+def _read_column(column: Column, field: str, options: ImportOptions) -> tuple[Columns, str]:
+    if field not in PARSERS:
+        return {field: read_each(column.cells, str, None)}, ""
+    parser = PARSERS[field](column.sample(), options)
+    return column.parsed(parser), parser.how
 
 
-def _fill(values: dict[str, pd.Series], found: pd.DataFrame, field: str) -> None:
+def _fill(values: Columns, found: Columns, field: str) -> None:
     """Adds what one column gives to what the columns before it gave."""
-    if field in COLUMNS and field not in found:
-        found = found.assign(**{field: np.nan})
+    found = dict(found)
     if field == "mileage" and "mileage" in values and "unit" in found:
-        found = found.assign(unit=found["unit"].where(values["mileage"].isna()))
+        found["unit"] = np.where(pd.isna(values["mileage"]), found["unit"], np.array(None))
     if field == "year" and "year" in values and "month" in found:
         # The month of a registration in 2020 says nothing of model year 2019.
-        found = found.assign(
-            month=found["month"].where(values["year"].fillna(found["year"]) == found["year"])
-        )
-    for name in found:
-        column = found[name].astype(COLUMNS.get(name, found[name].dtype))
+        is_same_year = or_else(values["year"], found["year"]) == found["year"]
+        found["month"] = np.where(is_same_year, found["month"].astype(float), np.nan)
+    for name, column in found.items():
         if name not in values:
             values[name] = column
         elif name == "flags":
             values[name] = join_flags(values[name], column)
         else:
-            values[name] = values[name].where(values[name].notna(), column)
+            values[name] = or_else(values[name], column)
 
 
-def with_complaints(earlier: pd.Series, column: Column, understood: pd.Series) -> pd.Series:
+def with_complaints(earlier: np.ndarray, column: Column, understood: np.ndarray) -> np.ndarray:
     """Adds one for each of the column's cells that was not understood."""
-    if understood.all():
-        return earlier
-    field = str(column.field).replace("_", " ")
-    added = map_distinct(
-        column.cells.where(~understood), lambda text: f"cannot read the {field} {text[:_SHOWN_CHARACTERS]!r}"
-    )
-    return (earlier + "; " + added).fillna(earlier).fillna(added)
+    field, complaints = str(column.field).replace("_", " "), earlier.copy()
+    rows = np.flatnonzero(~understood & ~column.cells.array.isna())
+    for row, text in zip(rows, column.cells.array.take(rows).tolist(), strict=True):
+        added = f"cannot read the {field} {text[:_SHOWN_CHARACTERS]!r}"
+        complaints[row] = f"{earlier[row]}; {added}" if earlier[row] else added
+    return complaints
 
 
 def _unstated_scales(
-    cars: pd.DataFrame, columns: Sequence[Column], years: pd.Series, options: ImportOptions
+    cars: Features, columns: Sequence[Column], years: np.ndarray, options: ImportOptions
 ) -> tuple[dict[str, float], list[str]]:
     """The scales that only the size of the figures shows, and notes on them. One car shows none."""
     if len(cars) == 1:
@@ -189,25 +188,20 @@ def _unstated_scales(
     return scales, [note for _, note in found.values() if note]
 
 
-def _add_extra(
-    cars: pd.DataFrame, column: Column, prices: pd.Series, options: ImportOptions
-) -> ColumnReading:
-    name = column.field or extra_name(column)
+def _with_extra(cars: Features, column: Column, options: ImportOptions) -> tuple[Features, ColumnReading]:
+    name, prices = column.field or extra_name(column), pd.Series(numbers(cars, "price"))
     reason = None if column.constant or name in options.extras else reason_to_ignore(column, prices)
     if reason or (name in cars and not column.constant):
-        return ColumnReading(column.header.name, None, reason or f"another column gives {name}")
+        return cars, ColumnReading(column.header.name, None, reason or f"another column gives {name}")
     values, how = read_extra(column)
-    cars[name] = cars[name].fillna(values) if name in cars else values
-    return ColumnReading(column.header.name, name, describe(column.why, how))
+    filled = or_else(cars[name], read_each(values, str, None))
+    return cars.assign(**{name: filled}), ColumnReading(column.header.name, name, describe(column.why, how))
 
 
-def _totals(columns: Sequence[Column], cars: pd.DataFrame) -> pd.Series:
+def _totals(columns: Sequence[Column], is_undated: np.ndarray) -> np.ndarray:
     """Rows with no year whose first words are 'Total' or the like."""
-    undated = cars.index[cars["year"].isna()]
-    if undated.empty:
-        return pd.Series(False, cars.index)
-    first = pd.Series(index=undated, dtype=TEXT)
-    for column in columns:
-        if not column.constant:
-            first = first.fillna(column.cells[undated])
-    return map_distinct(first, file_words("rows").find).notna().reindex(cars.index, fill_value=False)
+    totals = np.zeros(len(is_undated), bool)
+    if is_undated.any():
+        cells = (read_each(column.cells[is_undated], str, None) for column in columns if not column.constant)
+        totals[is_undated] = pd.notna(read_each(reduce(or_else, cells), file_words("rows").find, None))
+    return totals

@@ -103,7 +103,8 @@ def _behaves_as_price(column: Column, columns: list[Column], options: ImportOpti
         return 0
     if column.share(lambda text: re.fullmatch(r"[\d\s.,'’]+", text)) < RECOGNISED_SHARE:
         return 0
-    year = years[0].parsed(year_parser(years[0].sample(), options)).values.reindex(columns=["year"])["year"]
+    parsed = years[0].parsed(year_parser(years[0].sample(), options))
+    year = pd.Series(parsed.get("year"), column.cells.index, NUMBER)
     sums = _numbers(column)
     sums = sums[(sums > 0) & year.notna()]
     if sums.nunique() < _LEAST_ROWS / 2 or len(sums) < _LEAST_ROWS or year[sums.index].nunique() < 2:

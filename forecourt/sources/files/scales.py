@@ -3,9 +3,13 @@
 They are converted where only one scale makes sense of them. Otherwise the file is refused.
 """
 
+from typing import NamedTuple
+
+import numpy as np
 import pandas as pd
 
 from forecourt.errors import ForecourtError
+from forecourt.listings.arrays import Cars, each, is_known, numbers
 from forecourt.listings.currencies import customary_scale, per_euro
 from forecourt.listings.plausibility import CLASSIC_AGE, LEAST_COMPARABLES, OLDEST_YEAR, WELL_USED_AGE
 from forecourt.listings.units import KM_PER_SWEDISH_MILE, SCALES
@@ -28,20 +32,52 @@ _LONGEST_DELIVERY = 50
 _ENOUGH_CARS, _MANY_CARS = 10, 30
 
 
+class _Readings(NamedTuple):
+    """The odometers of the cars that have a year and have been driven."""
+
+    mileage: np.ndarray
+    age: np.ndarray
+    # An undated file may be years old, but it is no older than its newest car.
+    least_age: np.ndarray
+    has_unit: np.ndarray
+    price: np.ndarray
+
+    def where(self, rows: np.ndarray) -> "_Readings":
+        return _Readings(*(values[rows] for values in self))
+
+    @property
+    def size(self) -> int:
+        return len(self.mileage)
+
+    @property
+    def distinct(self) -> int:
+        return len(np.unique(self.mileage))
+
+    def a_year(self) -> tuple[float, float]:
+        """The least and the most that the typical car can have gone in a year."""
+        least, most = (np.median(self.mileage / age) for age in (self.age, np.maximum(self.least_age, 1)))
+        return float(least), float(most)
+
+
 def can_be_prices(median: float, currency: str) -> bool:
     """Whether a file's cars are likely to cost about that."""
     return _LIKELY_PRICES[0] <= median / (per_euro(currency) or 1) <= _LIKELY_PRICES[1]
 
 
-def price_scale(figures: pd.DataFrame, column: str, options: ImportOptions) -> float:
+def own_prices(figures: Cars, currency: str) -> np.ndarray:
+    """Each `price`, unless its `currency` is another."""
+    is_own = each(figures, "currency", currency.__eq__, True).astype(bool)
+    return np.where(is_own, numbers(figures, "price"), np.nan)
+
+
+def price_scale(figures: Cars, column: str, options: ImportOptions) -> float:
     """What the column's sums are counted in. `figures` has them as `price`, and any `currency`."""
-    figures = figures.reindex(columns=["price", "currency"])
-    prices = figures["price"][figures["currency"].isna() | (figures["currency"] == options.currency)]
+    prices = own_prices(figures, options.currency)
     # Placeholders of 1 may be most of a small file.
     prices = prices[prices > 1]
-    if prices.nunique() <= 2:
+    if len(np.unique(prices)) <= 2:
         return 1
-    rate, median = per_euro(options.currency), prices.median()
+    rate, median = per_euro(options.currency), float(np.median(prices))
     in_euros = median / (rate or 1)
     if rate and in_euros > _POSSIBLE_PRICES[1]:
         raise ForecourtError(
@@ -64,34 +100,34 @@ def price_scale(figures: pd.DataFrame, column: str, options: ImportOptions) -> f
 
 
 def mileage_scale(
-    cars: pd.DataFrame, years: pd.Series, column: str, options: ImportOptions
+    figures: Cars, years: np.ndarray, column: str, options: ImportOptions
 ) -> tuple[float, str | None]:
     """What the mileages are counted in, by the cars' ages, and a note. `years` are those of observation."""
-    cars = cars.reindex(columns=["mileage", "year", "unit", "price"])
-    cars = cars.assign(age=years - cars["year"])[(cars["mileage"] > 0) & (cars["year"] >= OLDEST_YEAR)]
-    cars = cars[cars["age"] >= -1]
-    if cars.empty:
+    mileage, year = numbers(figures, "mileage"), numbers(figures, "year")
+    age = years - year
+    if not (is_usable := (mileage > 0) & (year >= OLDEST_YEAR) & (age >= -1)).any():
         return 1, None
-    # An undated file may be years old, but it is no older than its newest car.
-    cars["least_age"] = (cars["year"].max() + 1 - cars["year"]).clip(upper=cars["age"])
+    least_age = np.minimum(year[is_usable].max() + 1 - year, age)
+    cars = _Readings(mileage, age, least_age, is_known(figures, "unit"), numbers(figures, "price"))
+    cars = cars.where(is_usable)
     # A few sellers type the whole figure.
-    if cars["mileage"].quantile(0.95, interpolation="higher") < SCALES["thousand"]:
+    if np.quantile(cars.mileage, 0.95, method="higher") < SCALES["thousand"]:
         return _scale_of_small_figures(cars, column, options)
-    driven = cars[cars["age"].between(_DRIVEN_AGE, CLASSIC_AGE - 1) & cars["unit"].isna()]
-    if driven["mileage"].nunique() < 2:
+    driven = cars.where((cars.age >= _DRIVEN_AGE) & (cars.age < CLASSIC_AGE) & ~cars.has_unit)
+    if driven.distinct < 2:
         return 1, None
-    least, most = _a_year(driven)
+    least, most = driven.a_year()
     if options.currency != "SEK" or options.file_unit == "mi":
-        if len(driven) >= _MANY_CARS and most < _LEAST_A_YEAR / 2:
+        if driven.size >= _MANY_CARS and most < _LEAST_A_YEAR / 2:
             return 1, f"The cars have gone only about {most:,.0f} a year; --scale mileage=N multiplies that."
         return 1, None
     # Stock that was new when the file was saved has hardly been driven in either unit.
     if least >= _LEAST_A_YEAR or most * KM_PER_SWEDISH_MILE < _LIKELY_A_YEAR[0]:
         return 1, None
-    if driven["mileage"].nunique() < LEAST_COMPARABLES:
+    if driven.distinct < LEAST_COMPARABLES:
         return 1, "Mileages are read as km; if they are in Swedish mil, give --scale mileage=10."
-    is_collection = driven["price"].median() > _COLLECTORS_PRICE * (per_euro("SEK") or 1)
-    if most < _LEAST_A_YEAR and len(driven) >= _ENOUGH_CARS and not is_collection:
+    is_collection = pd.Series(driven.price).median() > _COLLECTORS_PRICE * (per_euro("SEK") or 1)
+    if most < _LEAST_A_YEAR and driven.size >= _ENOUGH_CARS and not is_collection:
         return (
             KM_PER_SWEDISH_MILE,
             f"Mileages are read as Swedish mil, since the cars show {most:,.0f} a year.",
@@ -102,39 +138,30 @@ def mileage_scale(
     )
 
 
-def _scale_of_small_figures(
-    cars: pd.DataFrame, column: str, options: ImportOptions
-) -> tuple[float, str | None]:
-    used = cars[cars["age"] >= WELL_USED_AGE]
-    if used["mileage"].nunique() < LEAST_COMPARABLES:
+def _scale_of_small_figures(cars: _Readings, column: str, options: ImportOptions) -> tuple[float, str | None]:
+    used = cars.where(cars.age >= WELL_USED_AGE)
+    if used.distinct < LEAST_COMPARABLES:
         return 1, None
     # They may have been new when the file was saved.
-    may_be_new = cars["least_age"].quantile(0.9) <= 2 and cars["age"].median() < 2 * WELL_USED_AGE
+    may_be_new = np.quantile(cars.least_age, 0.9) <= 2 and np.median(cars.age) < 2 * WELL_USED_AGE
     scales = [SCALES["thousand"]]
     if customary_scale(options.currency) == SCALES["ten_thousand"]:
         scales.append(SCALES["ten_thousand"])
-    elif may_be_new and used["mileage"].median() <= _LONGEST_DELIVERY:
+    elif may_be_new and np.median(used.mileage) <= _LONGEST_DELIVERY:
         return 1, None
-    least, most = _a_year(used)
+    least, most = used.a_year()
     fitting = [s for s in scales if most * s >= _LIKELY_A_YEAR[0] and least * s <= _LIKELY_A_YEAR[1]]
     # Fuel economy is called mileage too, but does not grow with age.
-    is_varied = len(cars) >= _MANY_CARS and cars["age"].nunique() > WELL_USED_AGE
-    grows = not is_varied or cars["age"].rank().corr(cars["mileage"].rank()) > 0
-    if len(fitting) == 1 and grows and not may_be_new and used["age"].min() < CLASSIC_AGE:
+    is_varied = cars.size >= _MANY_CARS and len(np.unique(cars.age)) > WELL_USED_AGE
+    grows = not is_varied or pd.Series(cars.age).rank().corr(pd.Series(cars.mileage).rank()) > 0
+    if len(fitting) == 1 and grows and not may_be_new and used.age.min() < CLASSIC_AGE:
         name = "thousands" if fitting[0] == SCALES["thousand"] else "ten thousands"
         return fitting[0], f"Mileages are read as {name}, since even the old cars show under 1,000."
     raise ForecourtError(
-        f"the mileages in '{column}' are about {used['mileage'].median():g}, too small for such old cars; "
+        f"the mileages in '{column}' are about {np.median(used.mileage):g}, too small for such old cars; "
         f"give {_choices('mileage', fitting or scales)} to multiply them, "
         f"--scale mileage=1 if they are right, or --map '{column}=ignore' if they are no distances."
     )
-
-
-def _a_year(cars: pd.DataFrame) -> tuple[float, float]:
-    """The least and the most that the typical car can have gone in a year."""
-    return (cars["mileage"] / cars["age"]).median(), (
-        cars["mileage"] / cars["least_age"].clip(lower=1)
-    ).median()
 
 
 def _choices(field: str, scales: list[float]) -> str:

@@ -66,7 +66,7 @@ def read_tables(
         columns = with_figures(read_columns(tables, options), options, needs_price=True)
         _require_prices(columns, None, options)
         columns, days, assumed = row_days(columns, files, [file_day[table.path] for table in tables], options)
-        fields = read_fields(columns, days.dt.year.fillna(options.today.year), files, options)
+        fields = read_fields(columns, days.dt.year.fillna(options.today.year).to_numpy(), files, options)
         _require_prices(columns, fields, options)
     reasons = _reasons_to_set_aside(tables, columns, fields, days)
     kept = reasons.isna()
@@ -102,7 +102,7 @@ def read_tables(
         set_aside = sorted(
             [*table.skipped, *_row_notes(table, reasons.iloc[rows])], key=lambda note: note.row
         )
-        unreadable = _row_notes(table, fields.unreadable.iloc[rows].where(is_kept[rows]))
+        unreadable = _row_notes(table, pd.Series(fields.unreadable[rows]).where(is_kept[rows]))
         report = FileReport(
             name,
             int(is_kept[rows].sum()),
