@@ -8,6 +8,8 @@ the price at which a car goes less its holding cost, as an exact expectation und
 of the cars' true fair prices.
 """
 
+from forecourt.listings.arrays import or_else
+from forecourt.listings.resolver import resolve
 import argparse
 import datetime as dt
 from collections.abc import Callable
@@ -58,12 +60,10 @@ class Dealer:
         valuer = Valuer.for_day(Models(model, hazard), listings, estimates, history.looked_days, today)
 
         other = simulate(replace(scenario, seed=scenario.seed + 1_000, stock=cars, days=1))
-        own = other.snapshot(today).listings.assign(id=None, url=None, days_in_stock=0.0)
+        own = other.snapshot(today).listings.assign(id=None, url=None, posted=pd.Timestamp(today))
         fair = market.truth.fair_price(own, today).to_numpy()
         markup = np.random.default_rng(scenario.seed).normal(0, scenario.price_spread, len(own))
-        described = identify(
-            own.assign(price=(fair * np.exp(markup)).round(-1)), listings[:0], today
-        ).described
+        described = resolve(own.assign(price=(fair * np.exp(markup)).round(-1)))
         return cls(scenario, valuer, described, fair, holding_share)
 
     def earnings(self, policy: Policy) -> float:
@@ -86,12 +86,16 @@ class Dealer:
                 return price
             then = replace(self.valuer.calibration, day=self.valuer.day + dt.timedelta(days=day))
             valuer, rests = replace(self.valuer, calibration=then), day - changed < REST_DAYS
-            cars = valuer.value(self.cars.assign(price=price), estimates).assign(
-                days_in_stock=day, days_at_most=day, was_cut=price < first, just_cut=rests, just_raised=rests
-            )
-            advised = (
-                advise(valuer, cars, terms, CURRENCY)["suggested_price"].fillna(cars["price"]).to_numpy()
-            )
+            days = np.full(len(price), day)
+            known = {
+                "days_in_stock": days,
+                "days_at_most": days,
+                "was_cut": price < first,
+                "just_cut": rests,
+                "just_raised": rests,
+            }
+            valued = valuer.value(self.cars.assign(price=price), estimates)
+            advised = or_else(advise(valuer, valued, known, terms, CURRENCY)["suggested_price"], price)
             changed[advised != price] = day
             return advised
 

@@ -2,8 +2,8 @@
 
     uv run python -m benchmarks.beside_release COMMIT SCRATCH_FOLDER DATA_FOLDER [STEP]... [--days N]
 
-The steps are retrain, demo, panel and national. The national market is made up, and each commit builds and
-measures it with its own `benchmarks.scale` and `benchmarks.web_speed`. The machine should be idle.
+The steps are retrain, demo, panel, finnish and national. The national market is made up, and each commit
+builds it with its own `benchmarks.scale`. Both servers get the same requests. The machine should be idle.
 """
 
 import argparse
@@ -14,73 +14,149 @@ import statistics
 import subprocess
 import sys
 import tarfile
+import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from benchmarks import web_speed
+
 ROOT = Path(__file__).parents[1]
-PROGRAM = str(Path(sys.executable).with_name("forecourt"))
-PAGES = ("/api/value", "20 users, 0 s pauses", "/stock, 60 cars")
+PAGES = ("/api/value", web_speed.STRANGER, "/value", web_speed.STOCK)
+FILE_CARS = 20_000
+# The two commits take turns, so that a slow minute of the machine falls on both.
+ROUNDS = 3
+DAILY_RATING = """
+import sys, time
+from tasks.history import rate_listings
+start = time.perf_counter()
+rate_listings.fn(sys.argv[1])
+print(time.perf_counter() - start)
+"""
 
 Figures = Iterator[tuple[str, list[float]]]
+
+
+class Run(NamedTuple):
+    said: str
+    seconds: float
+    megabytes: float
 
 
 @dataclass(frozen=True)
 class Checkout:
     code: Path
+    # Where its `python` and `forecourt` are.
+    programs: Path
     home: Path
 
-    def run(self, *command: object) -> str:
+    @property
+    def environment(self) -> dict[str, str]:
         own = {name: value for name, value in os.environ.items() if not name.startswith("FORECOURT_")}
-        own |= {"PYTHONPATH": str(self.code), "FORECOURT_HOME": str(self.home)}
-        done = subprocess.run(list(map(str, command)), cwd=self.code, env=own, capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(f"{command} failed in {self.code}:\n{done.stderr[-2000:]}")
-        return done.stdout
+        return own | {"FORECOURT_HOME": str(self.home)}
 
-    def seconds(self, *arguments: object) -> float:
-        start = time.perf_counter()
-        self.run(PROGRAM, *arguments)
-        return time.perf_counter() - start
+    def run(self, program: str, *arguments: object) -> Run:
+        command, start = [self.programs / program, *map(str, arguments)], time.perf_counter()
+        with (
+            tempfile.TemporaryFile("w+") as errors,
+            subprocess.Popen(
+                command, cwd=self.code, env=self.environment, stdout=subprocess.PIPE, stderr=errors, text=True
+            ) as process,
+        ):
+            said = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+            if status:
+                errors.seek(0)
+                sys.exit(f"{command} failed:\n{errors.read()[-2000:]}")
+        return Run(said, time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+    def forecourt(self, *arguments: object) -> Run:
+        return self.run("forecourt", *arguments)
 
 
 def retrain(both: list[Checkout], given: argparse.Namespace) -> Figures:
     cars = given.scratch / "cars.csv"
     pd.read_csv(given.data / "benchmarks/uk/train.csv.gz").head(30).to_csv(cars, index=False)
     for each in both:
-        each.run(PROGRAM, "import", cars, "--market", "small", "--currency", "GBP", "--unit", "mi")
-    rounds = [[each.seconds("retrain", "--market", "small") for each in both] for _ in range(4)]
-    # The first builds Prefect's database.
-    yield "retrain on 30 cars, s", list(map(statistics.median, zip(*rounds[1:], strict=True)))
+        each.forecourt("import", cars, "--market", "small", "--currency", "GBP", "--unit", "mi")
+        # The first builds Prefect's database.
+        each.forecourt("retrain", "--market", "small")
+    rounds = [[each.forecourt("retrain", "--market", "small") for each in both] for _ in range(ROUNDS)]
+    yield from _cost("retrain on 30 cars", rounds)
 
 
 def demo(both: list[Checkout], _: argparse.Namespace) -> Figures:
-    yield "demo --no-serve, s", [each.seconds("demo", "--no-serve") for each in both]
+    yield "demo --no-serve, s", [each.forecourt("demo", "--no-serve").seconds for each in both]
 
 
 def panel(both: list[Checkout], given: argparse.Namespace) -> Figures:
-    files = given.data / "panels/lu-autoscout24"
-    yield (
-        "Import Luxembourg, s",
-        [each.seconds("import", files, "--market", "lu", "--currency", "EUR") for each in both],
-    )
+    yield from _cost("Import Luxembourg", [_imported(both, given.data / "panels/lu-autoscout24", "lu")])
+
+
+def finnish(both: list[Checkout], given: argparse.Namespace) -> Figures:
+    yield from _cost("Import Finland", [_imported(both, given.data / "panels/fi-nettiauto", "fi")])
+    yield from _answers(both, "fi", given.scratch)
 
 
 def national(both: list[Checkout], given: argparse.Namespace) -> Figures:
-    said = [
-        each.run(sys.executable, "-m", "benchmarks.scale", "history", "--days", given.days) for each in both
-    ]
+    runs = [each.run("python", "-m", "benchmarks.scale", "history", "--days", given.days) for each in both]
     for row, name in (("ours", "Store and derive a day, s"), ("over COPY", "The same, over a bare COPY")):
-        yield name, [_last_figure(text, row) for text in said]
-    with ThreadPoolExecutor() as together:
-        list(together.map(lambda each: each.run(PROGRAM, "retrain", "--market", "national"), both))
-    said = [each.run(sys.executable, "-m", "benchmarks.web_speed", "national") for each in both]
-    for page in PAGES:
-        yield f"{page}, p95 ms", [_last_figure(text, page) for text in said]
+        yield name, [_last_figure(run.said, row) for run in runs]
+    yield from _answers(both, "national", given.scratch)
+
+
+def _imported(both: list[Checkout], files: Path, market: str) -> list[Run]:
+    return [each.forecourt("import", files, "--market", market, "--currency", "EUR") for each in both]
+
+
+def _answers(both: list[Checkout], market: str, scratch: Path) -> Figures:
+    yield from _cost("retrain", [[each.forecourt("retrain", "--market", market) for each in both]])
+
+    rounds = [[each.run("python", "-c", DAILY_RATING, market) for each in both] for _ in range(ROUNDS)]
+    without_imports = [[run._replace(seconds=float(run.said)) for run in runs] for runs in rounds]
+    yield from _cost("The daily rating", without_imports)
+
+    cars = _file_of_cars(both[0], market, scratch / f"{market}.csv")
+    command = ("value", "--market", market, "--file", cars, "--format", "csv")
+    rounds = [[each.forecourt(*command) for each in both] for _ in range(ROUNDS)]
+    yield from _cost(f"value --file, {FILE_CARS:,} cars", rounds)
+
+    then, now = (pd.DataFrame(rounds).median() for rounds in zip(*_web_rounds(both, market), strict=True))
+    yield from ((name, [then[name], now[name]]) for name in then.index)
+
+
+def _file_of_cars(checkout: Checkout, market: str, path: Path) -> Path:
+    """Half are stored adverts, and half are like cars that are not."""
+    checkout.forecourt("export", "listings", "--market", market, "--output", path)
+    cars = pd.read_csv(path, usecols=[*web_speed.TYPED, "fuel", "gearbox"])
+    cars = cars.sample(FILE_CARS, replace=len(cars) < FILE_CARS, random_state=0)
+    cars["mileage"] += np.resize([0, 1_234], FILE_CARS)
+    cars.to_csv(path, index=False, float_format="%.0f")
+    return path
+
+
+def _web_rounds(both: list[Checkout], market: str) -> list[list[dict[str, float]]]:
+    return [[_web(each, market) for each in both] for _ in range(ROUNDS)]
+
+
+def _web(checkout: Checkout, market: str) -> dict[str, float]:
+    with web_speed.server(checkout.programs / "forecourt", checkout.environment) as client:
+        pages = web_speed.visits(client, market)
+        crowd = web_speed.all_at_once(client, pages, pause=0)
+        medians = {f"{page}, ms": np.median(web_speed.one_by_one(client, pages[page])) for page in PAGES}
+    return medians | {f"{web_speed.USERS} users, p95 ms": np.percentile(crowd, 95)}
+
+
+def _cost(name: str, rounds: list[list[Run]]) -> Figures:
+    """The medians of rounds that each have a run of both commits."""
+    of_each = list(zip(*rounds, strict=True))
+    yield f"{name}, s", [statistics.median(run.seconds for run in runs) for runs in of_each]
+    yield f"{name}, MB", [statistics.median(run.megabytes for run in runs) for runs in of_each]
 
 
 def _last_figure(text: str, row: str) -> float:
@@ -88,8 +164,23 @@ def _last_figure(text: str, row: str) -> float:
     return float(re.findall(r"[\d.]+", line)[-1])
 
 
+def _installed(commit: str, scratch: Path) -> Checkout:
+    """That commit in an environment of its own, with the versions of the libraries that this one has."""
+    code, programs = scratch / "code", scratch / "environment/bin"
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(code, filter="data")
+    versions = scratch / "versions.txt"
+    freeze = ["uv", "pip", "freeze", "-q", "--exclude-editable", "--python", sys.executable]
+    versions.write_bytes(subprocess.check_output(freeze))
+    subprocess.check_call(["uv", "venv", "-q", "--python", sys.executable, programs.parent])
+    install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", programs / "python"]
+    subprocess.check_call([*install, "--constraint", versions, "--editable", code])
+    return Checkout(code, programs, scratch / "then")
+
+
 def main() -> None:
-    steps = {step.__name__: step for step in (retrain, demo, panel, national)}
+    steps = {step.__name__: step for step in (retrain, demo, panel, finnish, national)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("commit")
     for folder in ("scratch", "data"):
@@ -98,18 +189,16 @@ def main() -> None:
     parser.add_argument("--days", type=int, default=30)
     given = parser.parse_args()
     given.scratch.mkdir(parents=True)
-    archive = subprocess.run(["git", "archive", given.commit], cwd=ROOT, capture_output=True, check=True)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(given.scratch / "code", filter="data")
-    both = [Checkout(given.scratch / "code", given.scratch / "then"), Checkout(ROOT, given.scratch / "now")]
-    print(f"{'':<32}{given.commit:>10}{'now':>10}{'ratio':>8}")
+    now = Checkout(ROOT, Path(sys.executable).parent, given.scratch / "now")
+    both = [_installed(given.commit, given.scratch), now]
     try:
         for step in given.steps:
-            for name, (then, now) in steps[step](both, given):
-                print(f"{name:<32}{then:>10,.1f}{now:>10,.1f}{now / then:>8.2f}", flush=True)
+            print(f"{step:<34}{given.commit:>10}{'now':>10}{'ratio':>8}")
+            for name, (before, after) in steps[step](both, given):
+                print(f"  {name:<32}{before:>10,.1f}{after:>10,.1f}{after / before:>8.3f}", flush=True)
     finally:
         for each in both:
-            each.run(PROGRAM, "down")
+            each.forecourt("down")
 
 
 if __name__ == "__main__":

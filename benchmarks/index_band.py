@@ -6,9 +6,6 @@ uv run python -m benchmarks.index_band [SEEDS] [FIRST_SEED]
 import sys
 from dataclasses import replace
 
-import forecourt  # noqa: F401  (limits the numeric libraries' threads before they load)
-
-# isort: split
 import numpy as np
 import pandas as pd
 

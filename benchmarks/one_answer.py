@@ -5,12 +5,10 @@ uv run python -m benchmarks.one_answer MARKET...
 
 import sys
 
-import forecourt
-
-# isort: split
 import numpy as np
 import pandas as pd
 
+import forecourt
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.listings.record import DESCRIPTION
 from forecourt.pricing.masking import MAIN_DETAILS

@@ -13,9 +13,6 @@ import time
 from pathlib import Path
 from statistics import geometric_mean
 
-import forecourt  # noqa: F401  (limits the numeric libraries' threads before they load)
-
-# isort: split
 import pandas as pd
 
 from forecourt.listings.record import COLUMNS, EXTRA, with_all_columns

@@ -72,7 +72,7 @@ def error_slopes(history: History, unit: Unit) -> pd.Series:
         model = train(market, history.today, unit)
         known, read = model.estimate(market), model.reader.read(market)
         evidence = [
-            model.folds[fold].evidence.about(Groups.of(read[[row]]))
+            model.folds[fold].evidence.about(Groups.of(read[row : row + 1]))
             for row, fold in enumerate(model.held_out_by(market))
         ]
         causes = error_causes(dict(pd.concat(map(pd.DataFrame, evidence)).items()) | read.numbers)

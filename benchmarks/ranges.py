@@ -8,9 +8,6 @@ The panel is replayed daily, with Forecourt's own retraining. Each new advert is
 import sys
 from pathlib import Path
 
-import forecourt  # noqa: F401  (limits the numeric libraries' threads before they load)
-
-# isort: split
 import pandas as pd
 
 from benchmarks.retraining import Keeper, mornings

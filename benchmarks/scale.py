@@ -173,7 +173,7 @@ def time_daily_flow(path: Path) -> None:
     from forecourt.pricing.model import PriceModel
 
     snapshot = pd.read_pickle(path)
-    with mock.patch.object(PriceModel, "estimate", autospec=True, side_effect=PriceModel.estimate) as spy:
+    with mock.patch.object(PriceModel, "estimates", autospec=True, side_effect=PriceModel.estimates) as spy:
         taken = seconds(lambda: (store(NAME, snapshot, and_derive=False), review(NAME, snapshot.day)))
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     with reading() as connection:

@@ -1,6 +1,6 @@
 """How well the odds foretell real exits and cuts, how soon deals go, and whether made-up truth is recovered.
 
-    python benchmarks/selling_odds.py DATA_FOLDER [--only panels|simulated]
+    python -m benchmarks.selling_odds DATA_FOLDER [--only panels|simulated]
 
 DATA_FOLDER holds `panels/` and `benchmarks/score_speed.py`. The panels go through the command line.
 """

@@ -10,9 +10,6 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import forecourt  # noqa: F401  (limits the numeric libraries' threads before they load)
-
-# isort: split
 import numpy as np
 import pandas as pd
 

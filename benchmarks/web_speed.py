@@ -82,7 +82,9 @@ def one_by_one(client: httpx.Client, requests: list[httpx.Request]) -> list[floa
 
 def all_at_once(client: httpx.Client, pages: Visits, pause: float) -> list[float]:
     """The milliseconds of USERS who share out the pages that people see, with that mean pause before each."""
-    seen = (asked for name, asked in pages.items() if asked[0].method == "GET" and "/api/" not in name)
+    seen = [asked for name, asked in pages.items() if asked[0].method == "GET" and "/api/" not in name]
+    for asked in seen:
+        _milliseconds(client, asked[-1])
     mixed = list(chain.from_iterable(zip(*seen, strict=True)))
     with ThreadPoolExecutor(USERS) as users:
         return list(chain.from_iterable(users.map(partial(_browse, client, mixed, pause), range(USERS))))
@@ -107,13 +109,14 @@ def report(name: str, times: list[float]) -> None:
     print(f"{name:<24} median {median:6.1f} ms   p95 {p95:6.1f} ms", flush=True)
 
 
-def main(market: str, program: Path = PROGRAM, pauses: tuple[float, ...] = (0, READING_SECONDS)) -> None:
-    with server(program, os.environ) as client:
-        pages = visits(client, market)
-        for name, requests in pages.items():
+def main(market: str) -> None:
+    with server(PROGRAM, os.environ) as client:
+        for name, requests in visits(client, market).items():
             report(name, one_by_one(client, requests))
-        for pause in pauses:
-            report(f"{USERS} users, {pause} s pauses", all_at_once(client, pages, pause))
+    for pause in (0, READING_SECONDS):
+        # A new server has kept none of the pages that were asked for above.
+        with server(PROGRAM, os.environ) as client:
+            report(f"{USERS} users, {pause} s pauses", all_at_once(client, visits(client, market), pause))
     print(f"No errors. Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
 
 

@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-import forecourt  # noqa: F401  (limits the numeric libraries' threads before a test imports them)
 from db.server import Cluster
 from tests.databases import Databases
 

@@ -1,19 +1,16 @@
 """One stored market, and the questions that it answers."""
 
 import datetime as dt
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
-from typing import Any, Generic, TypeAlias, TypeVar, get_args
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
 from db.adverts import read_rated_adverts
 from db.connection import reading, transaction
-from db.deals import count_deals, rank_deals
 from db.filtering import any_matches, page_of_listings, read_catalogue
 from db.listings import read_in_order
 from db.lookups import read_listing, read_listing_history
@@ -21,15 +18,13 @@ from db.markets import get_market, lock_for_writing
 from db.ratings import load_valuer
 from forecourt.display.phrases import as_of
 from forecourt.display.tables import with_notes
-from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.history.advert import Advert, ListingHistory
 from forecourt.history.record import Status
 from forecourt.listings.record import Unit
 from forecourt.markets import MarketRow
-from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
+from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.typed import read_typed
 from forecourt.valuation.advice import HOLDING_COST
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
@@ -38,11 +33,12 @@ from forecourt.valuation.deals import Order
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.stock import StockLine
 from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs, TradeIn
-from forecourt.valuation.valuer import Valuer
-from forecourt_app.answers.adverts import FetchPolicy, advert_at, stated_by
+from forecourt_app.answers.adverts import FetchPolicy, stated_by
 from forecourt_app.answers.changes import Changes, find_changes
 from forecourt_app.answers.dealer import appraise, review_stock
+from forecourt_app.answers.deals import Deals, find_deals
 from forecourt_app.answers.exports import Export, Selection, export
+from forecourt_app.answers.given_cars import GivenCars, reading_options, table_of_cars, typed_car
 from forecourt_app.answers.home import stored_market
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names
@@ -50,25 +46,6 @@ from forecourt_app.answers.sheets import Sheet
 from forecourt_app.answers.shortlist import Entry, Shortlist, shortlist
 from forecourt_app.answers.valuations import Valuation, answer_cars, explain_car, value_sheet
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
-
-# What a typed car must state, unless an advert's address does. The make may be left to the model to tell.
-REQUIRED = ("make", "model", "year", "mileage")
-GivenCars: TypeAlias = pd.DataFrame | str | PathLike
-
-
-Rows = TypeVar("Rows")
-
-
-@dataclass(frozen=True)
-class Deals(Generic[Rows]):
-    # Rated listings, in rank order: as a frame, or as records.
-    rows: Rows
-    # How many match the filter, on any page: of the kind that was asked for, and of each kind.
-    total: int
-    sound: int
-    suspicious: int
-    # How the name was read; or why nothing matches, where a name is at fault.
-    notes: list[str]
 
 
 class Market:
@@ -212,13 +189,17 @@ class Market:
         self, wanted: CarFilter, suspicious: bool | None, order: Order, limit: int | None, page: int = 1
     ) -> Deals[pd.DataFrame]:
         """A page of `limit` deals, or all of them. Suspiciously low ones come last, alone or not at all."""
-        return self._deals(read_in_order, wanted, suspicious, order, limit, page)
+        with self.reading() as connection:
+            return find_deals(connection, self.row, read_in_order, wanted, suspicious, order, limit, page)
 
     def page_of_deals(
         self, wanted: CarFilter, suspicious: bool, order: Order, limit: int, page: int
     ) -> Deals[list[Advert]]:
         """As `find_deals`, for the few that a web page shows."""
-        return self._deals(read_rated_adverts, wanted, suspicious, order, limit, page)
+        with self.reading() as connection:
+            return find_deals(
+                connection, self.row, read_rated_adverts, wanted, suspicious, order, limit, page
+            )
 
     def page_of_listings(
         self, wanted: CarFilter, status: Status | None, limit: int, page: int
@@ -232,29 +213,6 @@ class Market:
         """What holds for every answer in this market today."""
         with self.reading() as connection:
             return load_valuer(connection, self.row).caveats
-
-    def _deals(
-        self,
-        read: Callable[[sa.Connection, MarketRow, list[int]], Rows],
-        wanted: CarFilter,
-        suspicious: bool | None,
-        order: Order,
-        limit: int | None,
-        page: int,
-    ) -> Deals[Rows]:
-        refuse_unknown([order], get_args(Order), "order")
-        if suspicious not in (None, True, False):
-            raise ForecourtError("Give suspicious as True, False or None.")
-        if limit is not None and limit < 1:
-            raise ForecourtError("Give a limit of 1 or more.")
-        with self.reading() as connection:
-            self.row.require_champion()
-            skip = (page - 1) * (limit or 0)
-            numbers = rank_deals(connection, self.row, wanted, suspicious, order, skip, limit)
-            counts = count_deals(connection, self.row, wanted)
-            total = sum(counts) if suspicious is None else counts[suspicious]
-            notes = wanted.notes if any(counts) else misspelt_names(connection, self.row, wanted)
-            return Deals(read(connection, self.row, numbers), total, *counts, notes)
 
     def find_changes(
         self,
@@ -285,27 +243,13 @@ class Market:
         encoding: str | None = None,
     ) -> CarsReading:
         """A frame or a file in this market's terms, with the options of `forecourt stock`."""
-        if not isinstance(cars, GivenCars):
-            raise ForecourtError(f"Give the cars as a DataFrame or a path, not a {type(cars).__name__}.")
-
-        def read(options: ImportOptions) -> CarsReading:
-            if isinstance(cars, pd.DataFrame):
-                return read_frame(cars, options)
-            return read_cars(Path(cars), options)
-
         with self.reading() as connection:
-            options = self._options(load_valuer(connection, self.row), unit)
+            options = reading_options(self.row, load_valuer(connection, self.row), unit)
         texts = {name: str(value) for name, value in (constants or {}).items()}
         options = replace(
             options, mapping=mapping or {}, constants=texts, scales=scales or {}, encoding=encoding
         )
-        found, today = read(options), self.row.require_today()
-        # A list that is as old as the market's data counts its days in stock to the market's date.
-        dates = [
-            car.stated[name] for car in found.cars for name in ("stocked", "repriced") if name in car.stated
-        ]
-        is_as_old = bool(dates) and max(dates) <= today < options.today
-        return read(replace(options, today=today)) if is_as_old else found
+        return table_of_cars(self.row, cars, options)
 
     def value_all(self, read: CarsReading) -> Sheet[Answer]:
         with self.reading() as connection:
@@ -328,7 +272,7 @@ class Market:
         """One car as a trade-in, and the names that may have been meant."""
         with self.reading() as connection:
             valuer = load_valuer(connection, self.row)
-            given = self._read_typed(connection, valuer, typed, FetchPolicy.STORED, unit)
+            given = typed_car(connection, self.row, valuer, typed, FetchPolicy.STORED, unit)
             answered = answer_cars(connection, self.row, valuer, [given])
         cells = pd.DataFrame([typed])
         return appraise(self.row, answered, costs, cells, None), valuer.suggestions(answered.answers[0].car)
@@ -339,7 +283,7 @@ class Market:
         """Value one typed car, and add its comparables, price effects and price ladder."""
         with self.reading() as connection:
             valuer = load_valuer(connection, self.row)
-            given = self._read_typed(connection, valuer, typed, policy, unit)
+            given = typed_car(connection, self.row, valuer, typed, policy, unit)
             return explain_car(connection, self.row, valuer, given)
 
     def compare(self, cars: Sequence[Entry], policy: FetchPolicy, unit: Unit | None = None) -> Shortlist:
@@ -348,7 +292,7 @@ class Market:
             return shortlist(
                 self.row,
                 cars,
-                read=lambda typed: self._read_typed(connection, valuer, typed, policy, unit),
+                read=lambda typed: typed_car(connection, self.row, valuer, typed, policy, unit),
                 value=lambda given: answer_cars(connection, self.row, valuer, given),
             )
 
@@ -374,32 +318,3 @@ class Market:
 
     def _answer(self, connection: sa.Connection, cars: Sequence[GivenCar]) -> Answered:
         return answer_cars(connection, self.row, load_valuer(connection, self.row), cars)
-
-    def _read_typed(
-        self,
-        connection: sa.Connection,
-        valuer: Valuer,
-        typed: Mapping[str, str],
-        policy: FetchPolicy,
-        unit: Unit | None,
-    ) -> GivenCar:
-        """With a `url`, or an `id` and no name, the car is that advert's, but for what else is typed."""
-        typed = {name: text.strip() for name, text in typed.items() if text.strip()}
-        options, of_advert = self._options(valuer, unit), None
-        if url := typed.pop("url", None):
-            of_advert = advert_at(connection, self.row, url, policy)
-        elif "id" in typed and not typed.keys() & REQUIRED:
-            of_advert = stated_by(read_listing(connection, self.row, typed.pop("id"), None))
-        given = read_typed(typed, options)
-        if of_advert is not None:
-            return replace(given, of_advert=of_advert)
-        if missing := [name for name in REQUIRED[1:] if name not in typed]:
-            raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
-        return given
-
-    def _options(self, valuer: Valuer, unit: Unit | None) -> ImportOptions:
-        refuse_unknown([unit] if unit else [], get_args(Unit), "unit")
-        extras = valuer.models.price.reader.extras
-        return ImportOptions(
-            self.currency, self.unit, unit, remembered_mapping=self.row.column_map, extras=extras
-        )

@@ -15,7 +15,7 @@ from forecourt.listings.record import COLUMNS
 from forecourt.pricing.explanation import Effect
 from forecourt.valuation.deals import Order
 from forecourt.valuation.filters import FILTERS
-from forecourt_app.answers.market import REQUIRED
+from forecourt_app.answers.given_cars import REQUIRED
 
 LONGEST_PAGE = 1_000
 _TYPES = {TEXT: str, NUMBER: float, DAY: dt.date, "int64": int, "bool": bool, "boolean": bool}

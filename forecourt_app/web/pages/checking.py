@@ -16,7 +16,8 @@ from forecourt.listings.features import Features
 from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
 from forecourt_app.answers.adverts import as_typed
 from forecourt_app.answers.choices import LISTED, choices_in, trims_of
-from forecourt_app.answers.market import REQUIRED, Market
+from forecourt_app.answers.given_cars import REQUIRED
+from forecourt_app.answers.market import Market
 from forecourt_app.answers.operating import champion_of
 from forecourt_app.answers.valuations import Valuation
 from forecourt_app.answers.watches import find_watch

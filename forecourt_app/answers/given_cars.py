@@ -1,0 +1,70 @@
+"""Reads the cars that a user asks about, typed or in a table, in a market's terms."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias, get_args
+
+import pandas as pd
+import sqlalchemy as sa
+
+from db.lookups import read_listing
+from forecourt.errors import ForecourtError, refuse_unknown
+from forecourt.listings.record import Unit
+from forecourt.markets import MarketRow
+from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
+from forecourt.sources.files.given import GivenCar
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.typed import read_typed
+from forecourt.valuation.valuer import Valuer
+from forecourt_app.answers.adverts import FetchPolicy, advert_at, stated_by
+
+# What a typed car must state, unless an advert's address does. The make may be left to the model to tell.
+REQUIRED = ("make", "model", "year", "mileage")
+GivenCars: TypeAlias = pd.DataFrame | str | PathLike
+
+
+def reading_options(market: MarketRow, valuer: Valuer, unit: Unit | None) -> ImportOptions:
+    refuse_unknown([unit] if unit else [], get_args(Unit), "unit")
+    extras = valuer.models.price.reader.extras
+    return ImportOptions(
+        market.currency, market.unit, unit, remembered_mapping=market.column_map, extras=extras
+    )
+
+
+def typed_car(
+    connection: sa.Connection,
+    market: MarketRow,
+    valuer: Valuer,
+    typed: Mapping[str, str],
+    policy: FetchPolicy,
+    unit: Unit | None,
+) -> GivenCar:
+    """With a `url`, or an `id` and no name, the car is that advert's, but for what else is typed."""
+    typed = {name: text.strip() for name, text in typed.items() if text.strip()}
+    options, of_advert = reading_options(market, valuer, unit), None
+    if url := typed.pop("url", None):
+        of_advert = advert_at(connection, market, url, policy)
+    elif "id" in typed and not typed.keys() & REQUIRED:
+        of_advert = stated_by(read_listing(connection, market, typed.pop("id"), None))
+    given = read_typed(typed, options)
+    if of_advert is not None:
+        return replace(given, of_advert=of_advert)
+    if missing := [name for name in REQUIRED[1:] if name not in typed]:
+        raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
+    return given
+
+
+def table_of_cars(market: MarketRow, cars: GivenCars, options: ImportOptions) -> CarsReading:
+    if not isinstance(cars, GivenCars):
+        raise ForecourtError(f"Give the cars as a DataFrame or a path, not a {type(cars).__name__}.")
+    found, today = _read(cars, options), market.require_today()
+    # A list that is as old as the market's data counts its days in stock to the market's date.
+    dates = [car.stated[name] for car in found.cars for name in ("stocked", "repriced") if name in car.stated]
+    is_as_old = bool(dates) and max(dates) <= today < options.today
+    return _read(cars, replace(options, today=today)) if is_as_old else found
+
+
+def _read(cars: GivenCars, options: ImportOptions) -> CarsReading:
+    return read_frame(cars, options) if isinstance(cars, pd.DataFrame) else read_cars(Path(cars), options)
