@@ -8,8 +8,6 @@ the price at which a car goes less its holding cost, as an exact expectation und
 of the cars' true fair prices.
 """
 
-from forecourt.listings.arrays import or_else
-from forecourt.listings.resolver import resolve
 import argparse
 import datetime as dt
 from collections.abc import Callable
@@ -20,13 +18,14 @@ import numpy as np
 import pandas as pd
 
 from forecourt.liquidity.hazard import train_hazard
+from forecourt.listings.arrays import or_else
+from forecourt.listings.resolver import resolve
 from forecourt.pricing.features import DAYS_PER_YEAR
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.catalogue import PER_YEAR_OF_AGE, demand
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
 from forecourt.valuation.advice import HOLDING_COST, REST_DAYS, Terms, usual_target
-from forecourt.valuation.cars import identify
 from forecourt.valuation.charges import Charge
 from forecourt.valuation.stock import advise
 from forecourt.valuation.valuer import Models, Valuer

@@ -15,8 +15,10 @@ import pytest
 from hypothesis import settings
 
 from db.server import Cluster
+from forecourt.system.threads import use_one_thread
 from tests.databases import Databases
 
+use_one_thread()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

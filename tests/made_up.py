@@ -4,6 +4,11 @@ import datetime as dt
 
 import pandas as pd
 
+from forecourt.listings.arrays import known_values
+from forecourt.listings.car import CarReader
+from forecourt.listings.catalogue import Catalogue
+from forecourt.listings.features import Features
+from forecourt.listings.normalise import normalised
 from forecourt.listings.record import with_all_columns
 from forecourt.listings.snapshot import Kind, Snapshot
 
@@ -45,3 +50,10 @@ def write_days(market, folder, change=lambda number, rows: rows):
         rows = change(number, snapshot.listings.dropna(axis=1, how="all"))
         rows.to_csv(folder / f"{snapshot.day}.csv", index=False, float_format="%.0f")
     return folder
+
+
+def read_car(stated, catalogue=None):
+    """The car that a user gave with those facts, of which None is unknown."""
+    known = {name: value for name, value in stated.items() if value is not None}
+    [facts] = known_values(normalised(Features([known]), "EUR", "km"))
+    return CarReader(catalogue or Catalogue({})).read(facts)

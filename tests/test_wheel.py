@@ -14,7 +14,8 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(tmp_path):
     [wheel] = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         shipped = {Path(name) for name in archive.namelist() if ".dist-info/" not in name}
-    paths = (path for marker in ROOT.glob("*/__init__.py") for path in marker.parent.rglob("[!.]*"))
+    packages = {marker.parent for marker in ROOT.glob("*/__init__.py")} - {ROOT / "benchmarks"}
+    paths = (path for package in packages for path in package.rglob("[!.]*"))
     assert shipped == {
         path.relative_to(ROOT) for path in paths if path.is_file() and "__pycache__" not in path.parts
     }

@@ -29,7 +29,7 @@ def test_deals_come_in_order_of_merit_and_a_suspicious_one_last(cli):
     is_suspicious = found["rating"] == "suspiciously low"
     assert bait["id"] in set(found["id"][is_suspicious])
     assert is_suspicious.is_monotonic_increasing
-    assert merit(rated())[found["id"][~is_suspicious]].is_monotonic_decreasing
+    assert pd.Series(merit(rated()), rated().index)[found["id"][~is_suspicious]].is_monotonic_decreasing
     assert list(deals(cli, "--suspicious")["id"]) == list(found["id"][is_suspicious])
     assert list(deals(cli, "--no-suspicious")["id"]) == list(found["id"][~is_suspicious])
 

@@ -9,6 +9,8 @@ from db.deals import rank_deals
 from db.derivation import derive
 from db.markets import get_market
 from db.snapshots import store_snapshot
+from forecourt.listings.arrays import known_values
+from forecourt.listings.car import Car
 from forecourt.pricing.model import PriceModel
 from forecourt.valuation.filters import CarFilter
 from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, rated, show
@@ -55,9 +57,12 @@ def test_looking_near_first_finds_the_comparables_that_a_full_search_does(monkey
     def found():
         with reading() as connection:
             market = get_market(connection, NAME)
-            return [list(rivals.comparable_candidates(connection, market, cars[[n]].T)["id"]) for n in cars]
+            nearest = (rivals.comparable_candidates(connection, market, car, stock) for car in cars)
+            return [[other["id"] for other in others] for others in nearest]
 
-    cars = rated().iloc[::150].T
+    cars = [Car(facts, {}) for facts in known_values(rated().iloc[::150])]
+    # Only the search for a common model begins with the narrowest reach.
+    stock = rivals.COMMON_STOCK
     monkeypatch.setattr(rivals, "CANDIDATES", candidates)
     near_first = found()
     monkeypatch.setattr(rivals, "REACHES", [None])

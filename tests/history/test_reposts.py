@@ -23,7 +23,7 @@ def test_the_same_car_under_a_new_id_is_two_listings_and_one_car():
     listings = history_with([OLD], [OLD], [], [], [], [], [OLD | {"id": "new", "price": 9_700}])
     assert linked(listings)
     assert listings.loc[["ad0", "new"], "status"].tolist() == ["gone", "live"]
-    assert days_on_market(listings)["new"] == 7
+    assert days_on_market(listings.loc[["new"]]).item() == 7
 
 
 def test_a_car_driven_a_little_between_adverts_is_linked_by_its_details():

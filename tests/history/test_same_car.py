@@ -1,7 +1,10 @@
 import pandas as pd
 import pytest
 
-from forecourt.history.same_car import Match, detail_codes, match_adverts
+from forecourt.history.advert import Advert
+from forecourt.history.matching import Likeness, Matcher
+from forecourt.history.same_car import detail_codes
+from forecourt.listings.arrays import known_values
 from forecourt.listings.record import with_all_columns
 from forecourt.listings.resolver import resolve
 from tests import made_up
@@ -15,65 +18,66 @@ URL = "https://cars.example/focus-7"
 
 def matches(car, *adverts):
     stored = [
-        CAR | {"id": f"a{n}", "car": f"s:a{n}", "site": "s", "status": "live"} | advert
+        CAR | {"id": f"a{n}", "key": f"s:a{n}", "car": f"s:a{n}", "site": "s", "status": "live"} | advert
         for n, advert in enumerate(adverts)
     ]
     stored = with_all_columns(pd.DataFrame(stored)).assign(last_seen=pd.Timestamp("2026-05-04"))
-    return match_adverts(resolve(with_all_columns(pd.DataFrame([CAR | car]))), resolve(stored))
+    matcher = Matcher(Advert(number, row) for number, row in enumerate(known_values(resolve(stored))))
+    return matcher.match(made_up.read_car(CAR | car))
 
 
 @pytest.mark.parametrize(
     ("car", "advert", "match"),
     [
-        ({}, {}, Match.SAME),
-        ({}, {"price": 10_490}, Match.SAME),
-        ({"fuel": None, "model": "FOCUS"}, {}, Match.SAME),
-        ({"model": "Focus Turnier"}, {}, Match.SAME),
-        ({"trim": "1.2"}, {"trim": "1.2", "engine_cc": 1149}, Match.SAME),
-        (ROUND | {"make": "BMW", "model": "318"}, ROUND | {"make": "BMW", "model": "340"}, Match.NONE),
-        ({"id": "a0", "mileage": 90_000, "price": 5_000}, {}, Match.SAME),
-        ({"url": f"{URL}/?utm_source=x", "mileage": None}, {"url": URL}, Match.SAME),
-        (ROUND, ROUND, Match.SAME),
-        (DETAILED, ROUND | DETAILED, Match.SAME),
-        ({"title": "Focus, one owner", "price": 9_500}, {"title": "Ford Focus 1.0"}, Match.SAME),
-        ({"url": URL, "year": 2019}, {"url": URL}, Match.SAME),
+        ({}, {}, Likeness.SAME),
+        ({}, {"price": 10_490}, Likeness.SAME),
+        ({"fuel": None, "model": "FOCUS"}, {}, Likeness.SAME),
+        ({"model": "Focus Turnier"}, {}, Likeness.SAME),
+        ({"trim": "1.2"}, {"trim": "1.2", "engine_cc": 1149}, Likeness.SAME),
+        (ROUND | {"make": "BMW", "model": "318"}, ROUND | {"make": "BMW", "model": "340"}, Likeness.NONE),
+        ({"id": "a0", "mileage": 90_000, "price": 5_000}, {}, Likeness.SAME),
+        ({"url": f"{URL}/?utm_source=x", "mileage": None}, {"url": URL}, Likeness.SAME),
+        (ROUND, ROUND, Likeness.SAME),
+        (DETAILED, ROUND | DETAILED, Likeness.SAME),
+        ({"title": "Focus, one owner", "price": 9_500}, {"title": "Ford Focus 1.0"}, Likeness.SAME),
+        ({"url": URL, "year": 2019}, {"url": URL}, Likeness.SAME),
         # A rival's like car.
-        ({"id": "a0", "year": 2019}, {}, Match.POSSIBLE),
-        (ROUND | {"price": 9_500, "location": "Leeds, UK"}, DETAILED, Match.POSSIBLE),
-        ({"price": 9_500}, ROUND, Match.POSSIBLE),
-        ({}, ROUND, Match.POSSIBLE),
-        ({}, {"price": 14_990}, Match.POSSIBLE),
-        ({}, {"fuel": "diesel"}, Match.POSSIBLE),
-        (ROUND | {"location": "York"}, ROUND | DETAILED, Match.POSSIBLE),
-        (ROUND, ROUND | {"price": 10_490}, Match.POSSIBLE),
-        ({"mileage": 84_300}, {"mileage": 84_300, "price": 10_490}, Match.POSSIBLE),
-        ({}, {"mileage": 86_000}, Match.NONE),
-        ({}, {"year": 2019}, Match.NONE),
-        ({"url": f"{URL}?ref=1", "mileage": None}, {"url": f"{URL}?ref=2"}, Match.NONE),
-        ({"mileage": None}, {"mileage": None}, Match.NONE),
+        ({"id": "a0", "year": 2019}, {}, Likeness.POSSIBLE),
+        (ROUND | {"price": 9_500, "location": "Leeds, UK"}, DETAILED, Likeness.POSSIBLE),
+        ({"price": 9_500}, ROUND, Likeness.POSSIBLE),
+        ({}, ROUND, Likeness.POSSIBLE),
+        ({}, {"price": 14_990}, Likeness.POSSIBLE),
+        ({}, {"fuel": "diesel"}, Likeness.POSSIBLE),
+        (ROUND | {"location": "York"}, ROUND | DETAILED, Likeness.POSSIBLE),
+        (ROUND, ROUND | {"price": 10_490}, Likeness.POSSIBLE),
+        ({"mileage": 84_300}, {"mileage": 84_300, "price": 10_490}, Likeness.POSSIBLE),
+        ({}, {"mileage": 86_000}, Likeness.NONE),
+        ({}, {"year": 2019}, Likeness.NONE),
+        ({"url": f"{URL}?ref=1", "mileage": None}, {"url": f"{URL}?ref=2"}, Likeness.NONE),
+        ({"mileage": None}, {"mileage": None}, Likeness.NONE),
         # A stock number that happens to be another car's id.
-        ({"id": "a0", "model": "Fiesta"}, {}, Match.NONE),
+        ({"id": "a0", "model": "Fiesta"}, {}, Likeness.NONE),
     ],
 )
 def test_an_advert_is_a_cars_own_only_on_evidence_that_another_car_would_not_share(car, advert, match):
     found = matches(car, advert)
-    assert found["match"].to_numpy().max(initial=Match.NONE) == match
-    assert found["is_own"].any() == (match == Match.SAME)
+    assert max((each.likeness for each in found.possible), default=Likeness.NONE) == match
+    assert (found.own is not None) == (match == Likeness.SAME)
 
 
 def test_of_twins_neither_is_the_cars_own_unless_it_is_named():
-    assert not matches({}, {}, {})["is_own"].any()
-    assert list(matches({"id": "a1"}, {}, {}).query("is_own")["advert"]) == [1]
+    assert matches({}, {}, {}).own is None
+    assert matches({"id": "a1"}, {}, {}).own.number == 1
 
 
 def test_an_advert_that_has_left_is_the_cars_own_only_by_name():
-    assert not matches({}, {"status": "gone"})["is_own"].any()
-    assert matches({"id": "a0"}, {"status": "gone"})["is_own"].all()
-    assert list(matches({}, {"status": "gone"}, {}).query("is_own")["advert"]) == [1]
+    assert matches({}, {"status": "gone"}).own is None
+    assert matches({"id": "a0"}, {"status": "gone"}).own.number == 0
+    assert matches({}, {"status": "gone"}, {}).own.number == 1
 
 
 def test_a_fleet_of_twins_makes_no_more_pairs_than_a_fixed_crowd():
-    assert len(matches({}, *[{}] * 2_000)) == len(matches({}, *[{}] * 200))
+    assert len(matches({}, *[{}] * 2_000).possible) == len(matches({}, *[{}] * 200).possible)
 
 
 def test_an_inferred_fact_is_no_evidence_against_a_repost():

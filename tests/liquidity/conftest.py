@@ -26,8 +26,11 @@ class Watched:
         self.context = market_context(listings, self.history.looked_days, self.today)
         self.model = train_hazard(self.history, self.fair)
 
-    def odds(self, cars):
-        return self.model.odds(cars, self.context, self.today)
+    def outlook(self, cars, model=None, context=None):
+        return (model or self.model).outlook(cars, context or self.context, self.today)
+
+    def odds(self, cars, model=None, context=None):
+        return pd.DataFrame(self.outlook(cars, model, context).odds, cars.index)
 
     def days_until(self, event):
         return (self.truth[event][self.live.index] - pd.Timestamp(self.today)).dt.days

@@ -20,11 +20,12 @@ def test_a_cut_and_an_exit_before_it_agree_with_each_other_and_with_the_odds(exp
     assert odds.eval("0 < gone_first_14d <= gone_14d and cut_14d + gone_first_14d <= 1.0001").all()
     assert odds.eval("gone_14d - gone_first_14d <= cut_14d + 0.0001").all()
     stored = HazardModel.from_bytes(expiring.model.to_bytes())
-    assert stored.odds(expiring.live, expiring.context, expiring.today).equals(odds)
+    assert expiring.odds(expiring.live, stored).equals(odds)
 
 
 def test_the_depths_are_those_that_sellers_cut_by(expiring):
-    usual, deep = expiring.model.cut_depths(expiring.live, expiring.context, expiring.today).T
+    outlook = expiring.outlook(expiring.live)
+    usual, deep = outlook.usual_cut, outlook.deep_cut
     assert ((usual > 0.02) & (usual < deep) & (deep < 0.07)).all()
 
 

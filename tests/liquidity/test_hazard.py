@@ -35,7 +35,7 @@ def test_odds_learnt_from_the_newest_days_alone_are_not_slowed_by_the_survivors_
     model = train_hazard(
         newest, patchy.market.truth.adverts["fair_price"][listings["id"]].set_axis(listings.index)
     )
-    odds = model.odds(patchy.live, patchy.context, patchy.today)
+    odds = patchy.odds(patchy.live, model)
     assert model.history_days == (patchy.today - since).days
     assert odds["gone_14d"].mean() == pytest.approx((patchy.days_until("car_exit") <= 14).mean(), abs=0.04)
 
@@ -109,13 +109,13 @@ def test_a_history_with_no_exits_says_why_there_are_no_odds(kind, days, reason):
     history = derive_history([shown(number, cars(range(20)), kind=kind) for number in range(days)])
     model = train_hazard(history, pd.Series(np.nan, history.listings.index))
     context = market_context(history.listings, history.looked_days, history.today)
-    assert model.odds(TYPED, context, history.today).isna().all(axis=None)
+    assert pd.DataFrame(model.outlook(TYPED, context, history.today).odds).isna().all(axis=None)
     assert reason in model.why_empty(7, context)
 
 
 def test_odds_need_no_fair_prices(young):
     model = train_hazard(young.history, young.fair * np.nan)
-    assert model.odds(young.live, young.context, young.today)["gone_7d"].between(0.1, 0.5).all()
+    assert young.odds(young.live, model)["gone_7d"].between(0.1, 0.5).all()
 
 
 @pytest.mark.parametrize("name", ["expiring", "newborn"])
@@ -123,9 +123,7 @@ def test_a_stored_model_and_context_give_the_same_odds(name, request):
     watched = request.getfixturevalue(name)
     model = HazardModel.from_bytes(watched.model.to_bytes())
     context = MarketContext.from_json(json.loads(json.dumps(watched.context.to_json(), allow_nan=False)))
-    pd.testing.assert_frame_equal(
-        model.odds(watched.live, context, watched.today), watched.odds(watched.live)
-    )
+    pd.testing.assert_frame_equal(watched.odds(watched.live, model, context), watched.odds(watched.live))
 
 
 def test_a_model_in_another_format_asks_for_a_retrain(young):
@@ -137,7 +135,7 @@ def test_recent_listings_are_enough_for_the_context(patchy):
     listings, looked_days = patchy.history.listings, patchy.history.looked_days
     recent = listings[listings["last_seen"] >= pd.Timestamp(patchy.today) - pd.Timedelta(days=RECENT_DAYS)]
     assert len(recent) < len(listings)
-    odds = patchy.model.odds(patchy.live, market_context(recent, looked_days, patchy.today), patchy.today)
+    odds = patchy.odds(patchy.live, context=market_context(recent, looked_days, patchy.today))
     assert (odds - patchy.odds(patchy.live))["gone_14d"].abs().mean() < 0.01
 
 

@@ -33,7 +33,7 @@ def test_odds_fail_beyond_what_chance_explains_and_so_do_longer_untested_ones(fi
 
 def test_failed_odds_give_way_to_their_reason(patchy):
     model = replace(patchy.model, errors=backtest(7) | backtest(14, predicted=0.6))
-    answered = model.odds(patchy.live, patchy.context, patchy.today).notna().all()
+    answered = patchy.odds(patchy.live, model).notna().all()
     assert answered[["gone_7d", "gone_14d", "gone_30d", "median_days_left"]].tolist() == [
         True,
         False,
@@ -41,7 +41,7 @@ def test_failed_odds_give_way_to_their_reason(patchy):
         False,
     ]
     assert "backtest failed" in model.why_empty(30, patchy.context)
-    assert model.forecast(patchy.live, patchy.context, patchy.today) is None
+    assert patchy.outlook(patchy.live, model).forecast is None
 
 
 @pytest.mark.parametrize(("days_apart", "files", "horizons"), [(7, 10, (7, 14, 30)), (30, 5, (30,))])

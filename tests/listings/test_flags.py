@@ -48,4 +48,4 @@ def test_denials_and_sales_talk_raise_nothing(text):
 
 def test_a_column_gives_the_same_flags_as_each_text():
     flags = flags_in(pd.Series([*FLAGGED, *HARMLESS, None], dtype="str"))
-    assert flags.fillna("").tolist() == [*FLAGGED.values(), *[""] * (len(HARMLESS) + 1)]
+    assert [each or "" for each in flags] == [*FLAGGED.values(), *[""] * (len(HARMLESS) + 1)]

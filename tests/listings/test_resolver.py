@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from forecourt.listings.catalogue import Catalogue, count_names, spellings
 from forecourt.listings.families import read_name
 from forecourt.listings.names import name_key
-from forecourt.listings.resolver import as_stated, resolve
+from forecourt.listings.resolver import resolve, stated_arrays
 from forecourt.listings.versions import read_version, sporting_words
 
 FAMILIES = {
@@ -69,6 +69,10 @@ MARKET = Catalogue(
         "": ["Spider"],
     }
 )
+
+
+def as_stated(resolved):
+    return pd.DataFrame(stated_arrays(resolved))
 
 
 @pytest.mark.parametrize(("make", "family"), FAMILIES)

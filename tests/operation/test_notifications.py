@@ -13,12 +13,11 @@ from prefect.client.orchestration import get_client
 from prefect.events.filters import EventFilter
 from prefect.states import Running
 
-from db.connection import reading
-from db.markets import get_market
 from flows.daily import daily
 from flows.watchdog import watchdog
 from forecourt.errors import ForecourtError
 from forecourt_app.answers.health import troubles_of
+from forecourt_app.answers.market import Market
 from forecourt_app.service import supervisor
 from tasks import collecting, runs
 from tasks.alerts import FEWEST_REFUSALS
@@ -32,8 +31,7 @@ def let_pass(database, hours):
 
 
 def troubles():
-    with reading() as connection:
-        return troubles_of(connection, get_market(connection, None))
+    return troubles_of(Market())
 
 
 @pytest.fixture

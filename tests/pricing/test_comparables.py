@@ -1,8 +1,10 @@
 import pandas as pd
 
+from forecourt.listings.arrays import known_values
 from forecourt.listings.record import with_all_columns
 from forecourt.listings.resolver import resolve
 from forecourt.pricing.comparables import comparables
+from tests.made_up import read_car
 
 GOLF = {"make": "VW", "model": "Golf", "year": 2018, "mileage": 80_123, "fuel": "petrol", "price": 9000}
 
@@ -16,7 +18,7 @@ def listings(**changes):
 
 
 def nearest(candidates):
-    return comparables(resolve(pd.DataFrame([GOLF])), candidates, 5)["key"].tolist()
+    return [other["key"] for other in comparables(read_car(GOLF), known_values(candidates), 5)]
 
 
 def test_the_nearest_live_cars_come_first():

@@ -1,7 +1,16 @@
 import numpy as np
 import pytest
 
-from forecourt.pricing.explanation import explain
+from forecourt.listings.arrays import known_values
+from forecourt.listings.car import Car
+from forecourt.pricing.explanation import WhatIfs
+
+
+def explain(model, cars, fair_price):
+    [facts] = known_values(cars)
+    what_ifs = WhatIfs(model, Car(facts, {}), model.reader.read(cars))
+    estimates = model.estimates(cars, what_ifs.rows, source=np.zeros(len(what_ifs.rows), int))
+    return what_ifs.effects(estimates["log_price"], fair_price)
 
 
 def test_the_amounts_are_near_the_true_effects(trained, typed):

@@ -25,5 +25,5 @@ def test_a_sure_saving_on_a_fresh_car_ranks_first_and_a_doubtful_one_after_every
         gone={"status": "gone"},
         unsure={"rating": "too few comparables", "score": None},
     )
-    assert ranks(shortlist).fillna(0).tolist() == [1, 2, 3, 4, 5, 6, 7, 0, 0, 0]
-    assert caution(shortlist).dropna().to_dict() == {"wide": WIDE, "stale": STALE}
+    assert pd.Series(ranks(shortlist)).fillna(0).tolist() == [1, 2, 3, 4, 5, 6, 7, 0, 0, 0]
+    assert pd.Series(caution(shortlist), shortlist.index).dropna().to_dict() == {"wide": WIDE, "stale": STALE}

@@ -4,6 +4,7 @@ import pytest
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import extra_columns
 from forecourt.sources.files.cars import read_cars, read_frame
+from tests.sources.files.stated import stated
 
 STOCK = """Example Motors stock list
 
@@ -23,23 +24,27 @@ def stock(save, options):
 
 def test_every_car_keeps_its_row_and_its_own_cells(stock):
     assert stock.table["Cost"].tolist() == ["£6,200", "£6,200", "£17,000"]
-    assert stock.cars["model"].tolist() == ["Fiesta", "Fiesta", "Golf"]
+    assert stated(stock)["model"].tolist() == ["Fiesta", "Fiesta", "Golf"]
     assert [note.row for note in stock.report.set_aside] == [1, 8]
 
 
 def test_cost_and_days_in_stock_are_read_and_are_no_extras(stock):
-    assert stock.cars[["cost", "days_in_stock"]].to_numpy().tolist() == [[6200, 18], [6200, 18], [17000, 0]]
-    assert extra_columns(stock.cars) == ["extra_doors"]
+    assert stated(stock)[["cost", "days_in_stock"]].to_numpy().tolist() == [
+        [6200, 18],
+        [6200, 18],
+        [17000, 0],
+    ]
+    assert extra_columns(stated(stock)) == ["extra_doors"]
 
 
 def test_a_cell_that_cannot_be_read_is_that_row_s_problem(stock):
-    assert stock.problems.dropna().to_dict() == {2: "row 7: cannot read the mileage 'lots'"}
+    assert [car.problem for car in stock.cars] == [None, None, "row 7: cannot read the mileage 'lots'"]
 
 
 def test_a_row_with_shifted_cells_is_kept_but_not_read(save, options):
     reading = read_cars(save("make,model,mileage,year\nKia,Rio,60,000,2019\nKia,Rio,60000,2019\n"), options())
-    assert reading.cars["mileage"].isna().tolist() == [True, False]
-    assert list(reading.problems.notna()) == [True, False]
+    assert stated(reading)["mileage"].isna().tolist() == [True, False]
+    assert [bool(car.problem) for car in reading.cars] == [True, False]
 
 
 def test_a_file_that_names_no_cars_is_refused(save, options):
@@ -50,7 +55,7 @@ def test_a_file_that_names_no_cars_is_refused(save, options):
 def test_a_year_with_a_digit_too_many_is_no_spreadsheet_date(options):
     def years(*cells):
         frame = pd.DataFrame({"make": "Kia", "model": "Ceed", "year": cells})
-        return read_frame(frame, options()).cars["year"].fillna(0).tolist()
+        return stated(read_frame(frame, options()))["year"].fillna(0).tolist()
 
     assert years("20177") == [0]
     assert years("2016", "20177", "43101") == [2016, 0, 2018]

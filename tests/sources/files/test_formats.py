@@ -209,7 +209,7 @@ def test_any_file_is_read_or_refused_in_a_sentence(content):
                 assert not (snapshot.listings["price"] <= 0).any()
         with contextlib.suppress(ForecourtError):
             reading = read_cars(path, ImportOptions("EUR", "km"))
-            assert reading.table.index.equals(reading.cars.index)
+            assert len(reading.table) == len(reading.cars)
 
 
 def test_a_json_file_with_a_line_of_something_else_is_refused_by_that_line(imported):

@@ -5,6 +5,7 @@ from forecourt.display.tables import rows
 from forecourt.errors import ForecourtError
 from forecourt.sources.files.cars import read_cars, read_frame
 from forecourt.sources.files.options import ImportOptions
+from tests.sources.files.stated import stated
 from tests.sources.files.test_fields import known, table
 
 
@@ -101,7 +102,7 @@ def test_words_among_stock_numbers_are_no_ids(imported):
 @pytest.mark.parametrize(("header", "ids"), [("Stock no", ["1", "2", "3"]), ("id", [None] * 3)])
 def test_a_dealer_s_own_numbers_are_kept_even_if_they_count_the_rows(save, options, header, ids):
     read = read_cars(save(table(header, [1, 2, 3])), options())
-    assert known(read.cars["id"]) == ids
+    assert known(stated(read)["id"]) == ids
     assert read.report.columns[-1].field == (ids[0] and "id")
 
 
@@ -168,11 +169,11 @@ def test_a_code_pages_letters_that_look_like_utf8_by_chance_are_read(imported):
     ],
 )
 def test_a_title_s_year_is_neither_its_model_nor_its_trim(make, title, read):
-    cars = read_frame(pd.DataFrame({"make": [make], "title": [title]}), ImportOptions("EUR", "km")).cars
+    cars = stated(read_frame(pd.DataFrame({"make": [make], "title": [title]}), ImportOptions("EUR", "km")))
     assert list(rows(cars[["model", "trim", "year"]])[0].values()) == read
 
 
 def test_a_model_that_looks_like_a_year_keeps_its_trim():
     given = pd.DataFrame({"make": ["BMW"], "model": ["2002"], "title": ["2002 Tii"]})
-    [car] = rows(read_frame(given, ImportOptions("EUR", "km")).cars)
+    [car] = rows(stated(read_frame(given, ImportOptions("EUR", "km"))))
     assert (car["model"], car["trim"], car["year"]) == ("2002", "Tii", None)

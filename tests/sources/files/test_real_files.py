@@ -12,6 +12,7 @@ from forecourt.sources.files.cars import read_cars
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
 from tests.shared_data import DATA, needs_data
+from tests.sources.files.stated import stated
 
 pytestmark = needs_data
 FILES = DATA / "files"
@@ -58,7 +59,7 @@ def test_a_file_without_prices_can_be_valued_but_not_imported():
     path, options = FILES / "tr-no-price.csv", ImportOptions("TRY", "km")
     with pytest.raises(ForecourtError, match="no price column"):
         read_import([path], options)
-    cars = read_cars(path, options).cars
+    cars = stated(read_cars(path, options))
     assert len(cars) == 891
     assert cars.loc[0, ["model", "mileage", "panel_fender_front_left"]].tolist() == [
         "Passat",
@@ -73,9 +74,9 @@ def test_lakh_and_names_in_one_cell_are_read():
 
 
 def test_a_benchmark_s_other_columns_are_all_extras():
-    cars = read_cars(DATA / "benchmarks/hu/train.csv.gz", ImportOptions("HUF", "km")).cars
+    cars = stated(read_cars(DATA / "benchmarks/hu/train.csv.gz", ImportOptions("HUF", "km")))
     names = ("air_conditioning", "boot_litres", "doors", "gears", "kerb_weight", "papers")
-    assert extra_columns(cars) == [f"extra_{name}" for name in names]
+    assert sorted(extra_columns(cars)) == [f"extra_{name}" for name in names]
 
 
 @pytest.mark.parametrize("panel", ["fi-nettiauto", "lu-autoscout24"])

@@ -5,6 +5,7 @@ import pytest
 from forecourt.errors import ForecourtError
 from forecourt.sources.files.cars import read_cars
 from forecourt.sources.files.typed import read_typed
+from tests.sources.files.stated import stated
 
 AGES = np.arange(1, 17)
 KM = AGES * 13_000 + 700
@@ -92,11 +93,11 @@ def test_a_stated_unit_or_currency_is_believed(imported):
 
 
 def test_a_stock_list_s_costs_are_scaled_with_its_prices(save, options):
-    read = read_cars(save(cars(price=EUROS / 100, cost=EUROS / 200)), options(currency="JPY")).cars
+    read = stated(read_cars(save(cars(price=EUROS / 100, cost=EUROS / 200)), options(currency="JPY")))
     assert (read["price"].tolist(), read["cost"].tolist()) == (list(EUROS * 100), list(EUROS * 50))
 
 
 def test_one_typed_car_is_taken_at_its_word(options):
     typed = {"make": "Kia", "model": "Rio", "year": "2012", "mileage": "900", "price": "150"}
-    car = read_typed(typed, options(currency="JPY")).cars.loc[0]
+    car = read_typed(typed, options(currency="JPY")).stated
     assert (car["mileage"], car["price"]) == (900, 150)
