@@ -49,10 +49,11 @@ class Folds:
     def predict(self, cars: PriceFeatures, numbers: Iterable[int]) -> list[Columns]:
         """For each of those folds: its prediction, and all that tells how far that may be out."""
         placed, columns, groups = self.layout.place(cars), self._inputs.columns(cars), Groups.of(cars)
-        shared = columns | description_predictors(cars)
+        described = description_predictors(cars)
         return [
-            shared
+            columns
             | self._folds[number].predict(self._regressors[number].predict(placed), columns)
             | self._folds[number].evidence.about(groups)
+            | described
             for number in numbers
         ]

@@ -1,5 +1,6 @@
 """`forecourt.open_market`, as a notebook uses it."""
 
+import os
 import re
 import subprocess
 import sys
@@ -72,3 +73,28 @@ def test_an_open_market_follows_new_days(car):
 def test_a_mistake_raises_one_kind_of_error_that_names_it(ask, told):
     with pytest.raises(forecourt.ForecourtError, match=told):
         ask(forecourt.open_market())
+
+
+def run_script(path, code):
+    path.write_text(code)
+    unlimited = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    return subprocess.run([sys.executable, path], capture_output=True, text=True, env=unlimited)
+
+
+def test_a_script_called_app_opens_a_market_and_keeps_its_own_threads(tmp_path):
+    code = """
+import os
+import forecourt
+forecourt.open_market().deals()
+print([name for name in os.environ if name.endswith("_NUM_THREADS")])
+"""
+    ran = run_script(tmp_path / "app.py", code)
+    assert (ran.returncode, ran.stdout) == (0, "[]\n"), ran.stderr
+
+
+@pytest.mark.parametrize(("file", "named"), [("db.py", "db.py"), ("tasks/__init__.py", "tasks")])
+def test_a_users_file_that_hides_one_of_our_packages_is_named(tmp_path, file, named):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).touch()
+    ran = run_script(tmp_path / "notes.py", "import forecourt\nforecourt.open_market()")
+    assert f"{tmp_path / named} hides Forecourt's own package" in ran.stderr.splitlines()[-1]

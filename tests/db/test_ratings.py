@@ -8,6 +8,7 @@ from db.connection import reading, transaction
 from db.deals import rank_deals
 from db.derivation import derive
 from db.markets import get_market
+from db.ratings import load_valuer
 from db.snapshots import store_snapshot
 from forecourt.listings.arrays import known_values
 from forecourt.listings.car import Car
@@ -50,6 +51,17 @@ def test_a_verdict_does_not_outlive_its_price_while_the_new_ratings_are_awaited(
         after = rank_deals(connection, derive(connection, NAME), CarFilter(), None, "best", 0, None)
     assert list(rated()["rating"][[raised, standing]].isna()) == [True, False]
     assert len(after) == len(before) - 1
+
+
+def test_the_valuer_stays_in_memory_until_the_market_is_rated_again():
+    def valuer():
+        with reading() as connection:
+            return load_valuer(connection, get_market(connection, NAME))
+
+    first = valuer()
+    assert valuer() is first
+    show(on_offer())
+    assert valuer().day == first.day + pd.Timedelta(days=1)
 
 
 @pytest.mark.parametrize("candidates", [2, 20, 150])

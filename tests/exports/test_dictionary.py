@@ -4,12 +4,19 @@ FORECOURT_TEST_WRITE_DOCS=1 uv run pytest tests/exports/test_dictionary.py
 """
 
 import os
+from dataclasses import fields
 from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 from db.views import VIEWS
 from forecourt.dictionary import TYPES, table_named, tables_in
+from forecourt.liquidity.ladder import Rung
+from forecourt.valuation.answer import Answer
+from forecourt.valuation.stock import StockLine
+from forecourt.valuation.trade_in import TradeIn
 from forecourt_app.cli.export import Name
 
 PAGE = Path(__file__).parents[2] / "docs/columns.md"
@@ -58,3 +65,16 @@ def test_it_describes_every_table_and_view_and_nothing_else():
 def test_the_command_prints_it_without_a_market(cli):
     rows = cli("export", "dictionary").rows.set_index(["table", "column"])
     assert rows.loc[("spells", "duration"), ["type", "unit"]].tolist() == ["integer", "days"]
+
+
+@pytest.mark.parametrize(
+    ("name", "records"),
+    [
+        ("value", [Answer]),
+        ("stock", [Answer, StockLine]),
+        ("trade_in", [Answer, TradeIn]),
+        ("ladder", [Rung]),
+    ],
+)
+def test_each_column_of_an_answer_is_a_field_of_its_record(name, records):
+    assert set(table_named(name).columns) <= {field.name for record in records for field in fields(record)}

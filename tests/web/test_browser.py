@@ -84,7 +84,7 @@ def test_a_dealer_reviews_stock_reads_the_market_and_notes_an_event(page, tmp_pa
     expect(page.get_by_text("margin €500")).to_have_count(12)
     for name, start in {"Download CSV": b"make,model", "Download xlsx": b"PK"}.items():
         with page.expect_download() as download:
-            page.get_by_role("link", name=name).click()
+            page.get_by_role("button", name=name).click()
         assert download.value.path().read_bytes().startswith(start)
 
     page.get_by_role("link", name="Market", exact=True).click()

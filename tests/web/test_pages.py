@@ -1,5 +1,8 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
+import pandas as pd
 from selectolax.lexbor import LexborHTMLParser
 
 from db.connection import transaction
@@ -221,3 +224,31 @@ def test_eight_visitors_at_once_get_the_same_answer(web, typed):
     with ThreadPoolExecutor(8) as visitors:
         answers = list(visitors.map(lambda _: web.get("/value", params=typed), range(8)))
     assert {(answer.status_code, answer.text) for answer in answers} == {(200, answers[0].text)}
+
+
+def test_a_kept_page_gives_way_as_soon_as_the_market_changes(web):
+    def best_deal():
+        link = LexborHTMLParser(web.get("/deals").text).css_first("main a[href^='/listing']")
+        return httpx.URL(link.attributes["href"]).params["id"]
+
+    best, adverts = best_deal(), on_offer().copy()
+    assert best_deal() == best
+    adverts.loc[best, "price"] *= 2
+    show(adverts)
+    assert best_deal() != best
+
+
+def test_a_stock_download_is_the_table_that_the_page_showed(web):
+    stock = on_offer().head(3)[["make", "model", "year", "mileage", "price"]].assign(note="=1+1")
+    page = web.post("/stock", files={"file": ("stock.csv", stock.to_csv(index=False))}).text
+    table = LexborHTMLParser(page).css_first("input[name=table]").attributes["value"]
+    rows = pd.read_csv(io.StringIO(web.post("/stock.csv", data={"table": table}).text))
+    assert sorted(rows["price"]) == sorted(stock["price"])
+    assert rows["suggested_price"].notna().all()
+    assert set(rows["note"]) == {"'=1+1"}
+    for broken in ("", table[:-9], '{"columns": ["a"], "rows": [[1, 2]], "notes": []}'):
+        refused = web.post("/stock.xlsx", data={"table": broken})
+        assert (refused.status_code, alert_of(refused)) == (
+            400,
+            "The page did not send its table: upload the list again.",
+        )

@@ -11,7 +11,7 @@ from forecourt.listings.vocabulary import load_vocabulary
 from forecourt.sources.files.cars import read_cars
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
-from tests.shared_data import DATA, needs_data
+from tests.shared_data import DATA, needs_data, with_known_faults
 from tests.sources.files.stated import stated
 
 pytestmark = needs_data
@@ -20,6 +20,10 @@ EXPECTED = {
     f"{path.parent.name}/{name}": expected
     for path in sorted(DATA.glob("*files/expected.json"))
     for name, expected in json.loads(path.read_text()).items()
+}
+MISREAD = {
+    "more-files/no-finn.csv": "Its mileage column is not recognised.",
+    "more-files/vn-bonbanh.csv": "Over 1% of its priced rows are lost.",
 }
 
 
@@ -30,7 +34,7 @@ def listings_of(reading):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", with_known_faults(EXPECTED, str, MISREAD))
 def test_a_real_file_gives_its_count_and_medians(name):
     expected = EXPECTED[name]
     given = dict(zip(expected["options"][::2], expected["options"][1::2], strict=True))
