@@ -64,6 +64,7 @@ def comparable_candidates(
     today = market.require_today()
     known = {name: car[name] for name in ("year", "mileage", "fuel") if car[name] is not None}
     given = {"market": market.id, "model_key": car.model_key, "today": today, "fresh": fresh_since(today)}
+    given["most"] = CANDIDATES
     reaches = REACHES if stock >= COMMON_STOCK else REACHES[2:]
     for reach in reaches if "year" in known else [None]:
         rows = known_columns(connection.execute(_nearest(frozenset(known), reach), given | known))
@@ -100,4 +101,4 @@ def _nearest(known: frozenset[str], reach: float | None) -> sa.Select:
     if reach:
         # The second condition follows from the first, and lets the indexes do the work.
         query = query.where(distance < reach, (in_stock & within(reach)) | within(reach - NOT_LIVE))
-    return query.order_by(distance, listings.c.listing).limit(CANDIDATES)
+    return query.order_by(distance, listings.c.listing).limit(sa.bindparam("most"))

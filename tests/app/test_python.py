@@ -77,8 +77,10 @@ def test_a_mistake_raises_one_kind_of_error_that_names_it(ask, told):
 
 def run_script(path, code):
     path.write_text(code)
-    unlimited = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
-    return subprocess.run([sys.executable, path], capture_output=True, text=True, env=unlimited)
+    # Forecourt sets these for its own processes, and a user's shell has none of them.
+    ours = ("_NUM_THREADS", "PYTHONSAFEPATH")
+    environment = {name: value for name, value in os.environ.items() if not name.endswith(ours)}
+    return subprocess.run([sys.executable, path], capture_output=True, text=True, env=environment)
 
 
 def test_a_script_called_app_opens_a_market_and_keeps_its_own_threads(tmp_path):

@@ -4,7 +4,6 @@ FORECOURT_TEST_WRITE_DOCS=1 uv run pytest tests/exports/test_dictionary.py
 """
 
 import os
-from dataclasses import fields
 from itertools import groupby
 from pathlib import Path
 from typing import get_args
@@ -76,5 +75,5 @@ def test_the_command_prints_it_without_a_market(cli):
         ("ladder", [Rung]),
     ],
 )
-def test_each_column_of_an_answer_is_a_field_of_its_record(name, records):
-    assert set(table_named(name).columns) <= {field.name for record in records for field in fields(record)}
+def test_each_column_of_an_answer_is_an_attribute_of_its_record(name, records):
+    assert set(table_named(name).columns) <= {known for record in records for known in dir(record)}
