@@ -14,21 +14,8 @@ from forecourt.markets import MarketRow
 from forecourt.valuation.filters import CarFilter
 
 _READ = (
-    *(
-        "site",
-        "id",
-        "key",
-        "car",
-        "is_double",
-        "copy_of",
-        "model_key",
-        "year",
-        "status",
-        "censored",
-        "reposted_as",
-        "posted",
-    ),
-    *("first_seen", "absent_before", "absent_since", "first_price", "price"),
+    *("key", "car", "is_double", "copy_of", "model_key", "year", "status", "censored", "reposted_as"),
+    *("posted", "first_seen", "last_change", "absent_before", "absent_since", "first_price", "price"),
 )
 
 

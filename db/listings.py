@@ -69,9 +69,14 @@ def read_rated(connection: sa.Connection, query: sa.Select) -> pd.DataFrame:
     return copy_out(connection, query, "listing")
 
 
-def read_in_order(connection: sa.Connection, market: MarketRow, numbers: list[int]) -> pd.DataFrame:
-    """As `read_rated`, for these stored `listing` numbers."""
-    rows = read_rated(connection, rated_listings(market, numbers))
+def read_in_order(
+    connection: sa.Connection, market: MarketRow, numbers: list[int], only: Sequence[str] = ()
+) -> pd.DataFrame:
+    """As `read_rated`, for these stored `listing` numbers: all their columns, or `only` some."""
+    query = rated_listings(market, numbers)
+    if only:
+        query = query.with_only_columns(*query.selected_columns["listing", *only])
+    rows = read_rated(connection, query)
     return rows.loc[[number for number in numbers if number in rows.index]]
 
 

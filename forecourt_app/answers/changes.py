@@ -23,6 +23,8 @@ from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.misspelt import misspelt_names
 
 _OF_THE_EVENT = ("date", "change", "price", "was")
+# What `days_on_market` is worked out from.
+_OF_ITS_DAYS = ("car_first_seen", "posted", "last_seen")
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,14 @@ def find_changes(
             not each.car["family"] or each.doubt == Doubt.UNKNOWN_MODEL for each in stock.answers
         ):
             notes.append(f"The market does not know the model of {count(unknown, 'car')} in the stock list.")
-    events = changes(adverts, read_prices(connection, market, of=adverts), first_day)
+    repriced = adverts[adverts["last_change"] >= pd.Timestamp(first_day)]
+    events = changes(adverts, read_prices(connection, market, of=repriced), first_day)
     if events.empty:
         notes += misspelt_names(connection, market, wanted)
     shown = events.groupby("change").head(limit) if limit else events
-    rated = read_in_order(connection, market, shown.index.unique().tolist())
     of_the_advert = [name for name in table_named("changes").columns if name not in _OF_THE_EVENT]
+    stored = [*(name for name in of_the_advert if name != "days_on_market"), *_OF_ITS_DAYS]
+    rated = read_in_order(connection, market, shown.index.unique().tolist(), only=stored)
     described = rated.assign(days_on_market=days_on_market(rated).astype(int)).loc[shown.index, of_the_advert]
     table = pd.concat([part.reset_index(drop=True) for part in (shown, described)], axis=1)
     counts = events["change"].value_counts()

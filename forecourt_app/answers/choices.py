@@ -1,8 +1,11 @@
 """What a form can offer: the names and details that a market's cars really have."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+from threading import Lock
 
 import sqlalchemy as sa
+from cachetools import LRUCache, cached
 
 from db.filtering import count_values
 from db.snapshots import record_key
@@ -18,6 +21,8 @@ LISTED = ("fuel", "gearbox", "body", "drive", "colour", "seller", "location")
 OTHERS = ("trim", "engine_cc", "power_hp", "heavy_damage", *PANELS)
 # A longer list is no help in a form.
 MOST_OFFERED = 200
+# Counting the values of a large market takes longer than the rest of its page, so they stay in memory.
+MARKETS_KEPT, MODELS_KEPT = 20, 1_000
 
 
 @dataclass(frozen=True)
@@ -38,25 +43,29 @@ class Choices:
         return next((sorted(m, key=name_key) for name, m in self.names.items() if name_key(name) == key), [])
 
 
-_known: dict[int, tuple[object, Choices]] = {}
-
-
 def choices_in(market: Market) -> Choices:
     with market.reading() as connection:
-        number, key = market.row.id, record_key(connection, market.row)
-        if number not in _known or _known[number][0] != key:
-            _known[number] = key, _read_choices(connection, market.row)
-    return _known[number][1]
+        return _read_choices(connection, market.row)
 
 
 def trims_of(market: Market, make: str, model: str) -> list[str]:
     """The commonest first."""
     name = read_name(make, model)
     with market.reading() as connection:
-        [trims] = count_values(connection, market.row, [["trim"]], model_key(name.make, name.family))
+        return _read_trims(connection, market.row, model_key(name.make, name.family))
+
+
+def _until_listings_change(connection: sa.Connection, market: MarketRow, *asked: str) -> Hashable:
+    return market.id, record_key(connection, market), *asked
+
+
+@cached(LRUCache(MODELS_KEPT), key=_until_listings_change, lock=Lock())
+def _read_trims(connection: sa.Connection, market: MarketRow, of_model: str) -> list[str]:
+    [trims] = count_values(connection, market, [["trim"]], of_model)
     return trims["trim"].head(MOST_OFFERED).tolist()
 
 
+@cached(LRUCache(MARKETS_KEPT), key=_until_listings_change, lock=Lock())
 def _read_choices(connection: sa.Connection, market: MarketRow) -> Choices:
     fields = (*LISTED, *OTHERS)
     models, *counts = count_values(

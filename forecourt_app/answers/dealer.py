@@ -11,6 +11,7 @@ from db.adverts import read_asked_prices
 from db.rivals import read_offered
 from forecourt.dictionary import table_named
 from forecourt.display.phrases import count
+from forecourt.history.matching import Likeness
 from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Doubt
 from forecourt.sources.files.cars import CarsReading
@@ -19,6 +20,7 @@ from forecourt.sources.files.report import FileReport
 from forecourt.valuation.advice import Action, Terms, usual_target
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
+from forecourt.valuation.cars import Identified
 from forecourt.valuation.charges import Charge
 from forecourt.valuation.stock import StockLine, review, urgency
 from forecourt.valuation.trade_in import HAGGLING, Costs, TradeIn, trade_ins
@@ -93,7 +95,7 @@ def _adverts_repriced_on_advice(
     possible = [
         (place, car.given, match)
         for place, car in enumerate(answered.identified)
-        if car.advert is None and car.car["price"]
+        if car.advert is None and car.car["price"] and not _is_advertised_at_its_price(car)
         for match in [match for match in car.matches if match.is_live][:_POSSIBLE_ADVERTS]
         if match.price != car.car["price"]
     ]
@@ -106,6 +108,14 @@ def _adverts_repriced_on_advice(
         if line.action != Action.HOLD and line.suggested_price == car.stated["price"]:
             ids.setdefault(place, match.id)
     return ids
+
+
+def _is_advertised_at_its_price(car: Identified) -> bool:
+    """It may still have no advert of its own, where two fit it equally well."""
+    return any(
+        match.is_live and match.likeness == Likeness.SAME and match.price == car.car["price"]
+        for match in car.matches
+    )
 
 
 def _with_slips(lines: list[StockLine], given: Sequence[GivenCar], valuer: Valuer) -> list[StockLine]:

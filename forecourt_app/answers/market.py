@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -56,6 +57,7 @@ class Market:
         # As of the latest question.
         self.row = market if isinstance(market, MarketRow) else stored_market(market)
         self.name, self.currency, self.unit = self.row.name, self.row.currency, self.row.unit
+        self._held: sa.Connection | None = None
         if self.row.ratings_due:
             with transaction() as connection:
                 self.row = catch_up_with_upgrade(connection, self.name)
@@ -69,9 +71,20 @@ class Market:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
+        if self._held is not None:
+            yield self._held
+            return
         with reading() as connection:
             self.row = get_market(connection, self.name)
             yield connection
+
+    @contextmanager
+    def at_one_moment(self) -> Iterator["Market"]:
+        """A copy for several questions that must agree with each other, such as those of one page."""
+        with self.reading() as connection:
+            held = copy(self)
+            held._held = connection
+            yield held
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:

@@ -94,7 +94,7 @@ print([name for name in os.environ if name.endswith("_NUM_THREADS")])
     assert (ran.returncode, ran.stdout) == (0, "[]\n"), ran.stderr
 
 
-@pytest.mark.parametrize(("file", "named"), [("db.py", "db.py"), ("tasks/__init__.py", "tasks")])
+@pytest.mark.parametrize(("file", "named"), [("db.py", "db.py"), ("migrations/__init__.py", "migrations")])
 def test_a_users_file_that_hides_one_of_our_packages_is_named(tmp_path, file, named):
     (tmp_path / file).parent.mkdir(exist_ok=True)
     (tmp_path / file).touch()

@@ -64,18 +64,19 @@ def value_pasted(request: Request, form: Annotated[FormData, Depends(large_form)
 
 @router.get("/listing")
 def listing(request: Request, id: str, site: str | None = None, key: str | None = None) -> Response:
-    market = market_of(request, ["id", "site", "key"])
-    advert, history = market.listing(key or id, site)
-    is_rated = market.row.champion is not None
+    with market_of(request, ["id", "site", "key"]).at_one_moment() as market:
+        advert, history = market.listing(key or id, site)
+        valuation = market.explain_listing(advert) if market.row.champion else None
+        watch = find_watch(market, advert.number)
     return page(
         request,
         "listing.html",
-        **_valuation(market, market.explain_listing(advert)) if is_rated else {"car": advert.described()},
+        **_valuation(market, valuation) if valuation else {"car": advert.described()},
         advert=advert,
         history=history,
         history_chart=car_figures.price_history(market.row, history),
         on_offer=on_offer(Features([advert.columns]), market.row.require_today()).item(),
-        watch=find_watch(market, advert.number),
+        watch=watch,
     )
 
 

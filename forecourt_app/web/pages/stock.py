@@ -33,8 +33,9 @@ def upload(
     market.row.require_champion()
     terms: dict[str, Any] = {"days": days, "holding_cost": holding_cost}
     try:
-        read = read_upload(market, file)
-        review = market.review(read, **terms)
+        with market.at_one_moment() as held:
+            read = read_upload(held, file)
+            review = held.review(read, **terms)
     except ForecourtError as error:
         return _page(request, HTTPStatus.BAD_REQUEST, **terms, error=str(error))
     return _page(

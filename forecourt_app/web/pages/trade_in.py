@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from forecourt.errors import ForecourtError
 from forecourt.valuation.trade_in import MARGIN
 from forecourt_app.answers.choices import choices_in, trims_of
+from forecourt_app.answers.market import Market
 from forecourt_app.web.rendering import market_of, page, parameters
 
 router = APIRouter()
@@ -17,7 +18,11 @@ COSTS = ("margin", "preparation", "holding_cost")
 
 @router.get("/trade-in")
 def trade_in(request: Request) -> Response:
-    market = market_of(request, accepts=None)
+    with market_of(request, accepts=None).at_one_moment() as market:
+        return _trade_in(request, market)
+
+
+def _trade_in(request: Request, market: Market) -> Response:
     market.row.require_champion()
     car = {name: text for name, text in parameters(request, but=COSTS).items() if text.strip()}
     trims = trims_of(market, car.get("make", ""), car["model"]) if "model" in car else []
