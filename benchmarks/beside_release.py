@@ -17,6 +17,7 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -126,8 +127,7 @@ def _answers(both: list[Checkout], market: str, scratch: Path) -> Figures:
     rounds = [[each.forecourt(*command) for each in both] for _ in range(ROUNDS)]
     yield from _cost(f"value --file, {FILE_CARS:,} cars", rounds)
 
-    then, now = (pd.DataFrame(rounds).median() for rounds in zip(*_web_rounds(both, market), strict=True))
-    yield from ((name, [then[name], now[name]]) for name in then.index)
+    yield from _web(both, market)
 
 
 def _file_of_cars(checkout: Checkout, market: str, path: Path) -> Path:
@@ -140,16 +140,21 @@ def _file_of_cars(checkout: Checkout, market: str, path: Path) -> Path:
     return path
 
 
-def _web_rounds(both: list[Checkout], market: str) -> list[list[dict[str, float]]]:
-    return [[_web(each, market) for each in both] for _ in range(ROUNDS)]
-
-
-def _web(checkout: Checkout, market: str) -> dict[str, float]:
-    with web_speed.server(checkout.programs / "forecourt", checkout.environment) as client:
-        pages = web_speed.visits(client, market)
-        crowd = web_speed.all_at_once(client, pages, pause=0)
-        medians = {f"{page}, ms": np.median(web_speed.one_by_one(client, pages[page])) for page in PAGES}
-    return medians | {f"{web_speed.USERS} users, p95 ms": np.percentile(crowd, 95)}
+def _web(both: list[Checkout], market: str) -> Figures:
+    with ExitStack() as running:
+        sites = []
+        for each in both:
+            client = running.enter_context(web_speed.server(each.programs / "forecourt", each.environment))
+            sites.append((client, web_speed.visits(client, market)))
+        # The second crowd finds the day's lists in memory, as all but the day's first visitors do.
+        for name in ("users on a new server", "users"):
+            crowds = (web_speed.all_at_once(client, pages, pause=0) for client, pages in sites)
+            yield f"{web_speed.USERS} {name}, p95 ms", [np.percentile(times, 95) for times in crowds]
+        for page in PAGES:
+            rounds = [
+                [web_speed.one_by_one(client, pages[page]) for client, pages in sites] for _ in range(ROUNDS)
+            ]
+            yield f"{page}, ms", list(np.median(rounds, axis=(0, 2)))
 
 
 def _cost(name: str, rounds: list[list[Run]]) -> Figures:

@@ -87,9 +87,13 @@ def _nearest(known: frozenset[str], reach: float | None) -> sa.Select:
         distance += sa.case((listings.c.fuel == sa.bindparam("fuel"), 0.0), else_=OTHER_LABEL["fuel"])
 
     def within(years: float) -> Condition:
-        return (
-            (listings.c.year > year - years) & (listings.c.year < year + years) if years > 0 else sa.false()
-        )
+        if years <= 0:
+            return sa.false()
+        is_near = (listings.c.year > year - years) & (listings.c.year < year + years)
+        if "mileage" in known:
+            gap = years * MILEAGE_PER_YEAR
+            is_near &= listings.c.mileage.between(mileage - gap, mileage + gap)
+        return is_near
 
     last_seen = sa.func.coalesce(listings.c.last_seen, sa.bindparam("today")).label("last_seen")
     columns = (last_seen if name == "last_seen" else listings.c[name] for name in dict.fromkeys(_READ))

@@ -72,7 +72,9 @@ def normalised(cars: Cars, currency: str, unit: Unit) -> Columns:
         bool
     )
     flags = [
-        flags_in(cars[name], name == "title") for name in ("title", "trim", "condition") if name in stated
+        flags_in(cars[name], name == "title")
+        for name in ("title", "trim", "condition")
+        if is_known(cars, name).any()
     ]
     flags.append(np.where(is_foreign & ~np.isnan(columns["price"]), Flag.OTHER_CURRENCY.value, ""))
     if "condition" in stated:

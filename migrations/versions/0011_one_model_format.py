@@ -1,8 +1,10 @@
-"""Every kept model gets format 4, so that the library reads no other; and a rating gets its moment.
+"""Every kept model gets format 4, so that the library reads no other.
 
 Format 3 is converted, since it only has fields that served older models. Those older ones know no model
 families, so they cannot be. They are pruned, which keeps their rows, and a market that loses its champion
 that way has a new one trained at its next question.
+
+A rating also gets its moment, and the index of open listings their mileage, which finds comparables sooner.
 """
 
 import io
@@ -23,6 +25,11 @@ _PARTS = ("price_model", "hazard_model")
 def upgrade() -> None:
     rated_at = sa.Column("rated_at", sa.DateTime(timezone=True), nullable=False, server_default=sa.func.now())
     op.add_column("calibrations", rated_at)
+    op.drop_index("listings_open")
+    is_open = sa.text("status <> 'gone' AND censored IS NULL")
+    op.create_index(
+        "listings_open", "listings", ["market_id", "model_key", "year", "mileage"], postgresql_where=is_open
+    )
     # A stored model's second byte is its format.
     op.execute(
         "UPDATE models SET price_model = NULL, hazard_model = NULL, reference = NULL "
