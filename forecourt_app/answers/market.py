@@ -287,7 +287,7 @@ class Market:
             valuer = load_valuer(connection, self.row)
             given = typed_car(connection, self.row, valuer, typed, FetchPolicy.STORED, unit)
             answered = answer_cars(connection, self.row, valuer, [given])
-        cells = pd.DataFrame([typed])
+        cells = pd.DataFrame([{**given.of_advert, **typed}])
         return appraise(self.row, answered, costs, cells, None), valuer.suggestions(answered.answers[0].car)
 
     def explain(
