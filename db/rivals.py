@@ -5,12 +5,14 @@ from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import sqlalchemy as sa
 
 from db.adverts import known_columns
 from db.bulk import among, copy_out
 from db.filtering import is_offered
 from db.listings import Condition, in_stock_since, rated_listings
+from db.snapshots import record_key
 from db.tables import listings, ratings
 from forecourt.dictionary import table_named
 from forecourt.history.record import fresh_since
@@ -32,14 +34,19 @@ COMMON_STOCK = 10 * CANDIDATES
 # What is compared, and what a page or the API shows of a comparable.
 _READ = (*COMPARED, *table_named("comparables").columns, "site", "key", "location", "inferred", *PANELS)
 
-_offered: WeakKeyDictionary[Valuer, dict[str, Offered]] = WeakKeyDictionary()
+# For each valuer: the state of the market's record, and each model's stock as of then.
+_offered: WeakKeyDictionary[Valuer, tuple[str, dict[str, Offered]]] = WeakKeyDictionary()
+_NONE_OFFERED = Offered({}, *np.empty((3, 0)))
 
 
 def read_offered(
     connection: sa.Connection, market: MarketRow, valuer: Valuer, model_keys: Collection[str]
 ) -> dict[str, Offered]:
-    """The stock of each of those models. It is as old as the ratings, so it is kept with their valuer."""
-    known = _offered.setdefault(valuer, {})
+    """The stock of each of those models. It stays in memory until the listings or their ratings change."""
+    record = record_key(connection, market)
+    as_of, known = _offered.get(valuer, (None, {}))
+    if as_of != record:
+        _, known = _offered[valuer] = record, {}
     if missing := [key for key in model_keys if key not in known]:
         columns = (*listings.c["model_key", "car", "year", "price"], ratings.c.score)
         query = rated_listings(market).with_only_columns(*columns).order_by(listings.c.price)
@@ -47,11 +54,10 @@ def read_offered(
         stock = copy_out(connection, query.where(is_offered(market, CarFilter()), is_wanted))
         rows, car_keys = stock.groupby("model_key").indices, stock["car"].to_numpy(object)
         figures = stock[["year", "price", "score"]].to_numpy(float).T
-        for key in missing:
-            own = rows.get(key, [])
+        for key, own in rows.items():
             places = {car_key: place for place, car_key in enumerate(car_keys[own])}
-            known[key] = Offered(places, *figures[:, own])
-    return {key: known[key] for key in model_keys}
+            known[str(key)] = Offered(places, *figures[:, own])
+    return {key: known.get(key, _NONE_OFFERED) for key in model_keys}
 
 
 def comparable_candidates(

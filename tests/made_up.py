@@ -8,7 +8,7 @@ from forecourt.listings.arrays import known_values
 from forecourt.listings.car import CarReader
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.features import Features
-from forecourt.listings.normalise import normalised
+from forecourt.listings.normalise import normalised_columns
 from forecourt.listings.record import with_all_columns
 from forecourt.listings.snapshot import Kind, Snapshot
 
@@ -55,5 +55,5 @@ def write_days(market, folder, change=lambda number, rows: rows):
 def read_car(stated, catalogue=None):
     """The car that a user gave with those facts, of which None is unknown."""
     known = {name: value for name, value in stated.items() if value is not None}
-    [facts] = known_values(normalised(Features([known]), "EUR", "km"))
+    [facts] = known_values(normalised_columns(Features([known]), "EUR", "km"))
     return CarReader(catalogue or Catalogue({})).read(facts)

@@ -62,7 +62,9 @@ def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
 
     texts = frame.select_dtypes("str").fillna("")
     whole = [name for name in texts if texts[name].str.fullmatch(_WHOLE_NUMBER).all()]
-    frame = frame.assign(**{name: pd.to_numeric(frame[name]) for name in whole})
+    frame = pd.DataFrame(
+        {name: pd.to_numeric(cells) if name in whole else cells for name, cells in frame.items()}
+    )
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet("Cars"), book.add_format({"bold": True})

@@ -22,7 +22,6 @@ _DETAILS = frozenset(same_car.DETAILS)
 
 
 class Likeness(IntEnum):
-    NONE = 0
     # The advert is no comparable of the car, and a model that learnt from it must not value the car.
     POSSIBLE = 1
     # Nor is it a rival.

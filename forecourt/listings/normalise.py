@@ -42,11 +42,11 @@ _COUNTS = {
 
 
 def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
-    """`normalised`, as a frame with every listing column and any extras."""
-    return listing_frame(normalised(frame, currency, unit), frame.index)
+    """`normalised_columns`, as a frame with every listing column and any extras."""
+    return listing_frame(normalised_columns(frame, currency, unit), frame.index)
 
 
-def normalised(cars: Cars, currency: str, unit: Unit) -> Columns:
+def normalised_columns(cars: Cars, currency: str, unit: Unit) -> Columns:
     """The cars' listing columns and extras. Normalising twice changes nothing.
 
     A column of text is left out if it was not given.

@@ -55,7 +55,7 @@ ESTIMATE_COLUMNS = (
     "model_price_cap",
 )
 # The facts that a market may show no effect of. An extra is one too.
-_DETAILS = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment")
+DETAILS = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment")
 CHUNK_ROWS = 4_000
 
 
@@ -157,7 +157,7 @@ class PriceModel:
     def unlearnt(self, cars: Cars, features: PriceFeatures, asked: Collection[str]) -> Columns:
         """For each detail among `asked`, the cars that state a value which the model knows no effect of."""
         names = [
-            name for name in (*_DETAILS, *extra_columns(cars), "title", "version", *PANELS) if name in asked
+            name for name in (*DETAILS, *extra_columns(cars), "title", "version", *PANELS) if name in asked
         ]
         if not names:
             return {}

@@ -10,6 +10,7 @@ from forecourt.history.advert import Advert
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.listings.car import Car
 from forecourt.pricing.rating import BAND_COLUMNS
+from forecourt.valuation.unused import Unused, listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +26,7 @@ class Answer:
     read_as: str | None
     possible_advert: str | None
     from_advert: str | None
-    unused: str | None
+    unused_facts: tuple[Unused, ...]
     problem: str | None
 
     # Its price.
@@ -36,6 +37,8 @@ class Answer:
     firmness: str | None
     doubt: str | None
     caution: str | None
+    # Whether more adverts for such cars would make the verdict firmer.
+    is_rare: bool
     great_from: float | None
     good_from: float | None
     fair_from: float | None
@@ -60,6 +63,10 @@ class Answer:
     @property
     def own_advert(self) -> str | None:
         return self.advert["key"] if self.advert else None
+
+    @property
+    def unused(self) -> str | None:
+        return listed(fact.name for fact in self.unused_facts)
 
     @property
     def inferred(self) -> str | None:

@@ -1,27 +1,21 @@
 """From a user's cars to their answers. One car is a batch of one."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from forecourt.display.phrases import count
 from forecourt.listings.arrays import Columns, records, take
 from forecourt.listings.car import Car
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.features import Features
-from forecourt.listings.record import EXTRA
 from forecourt.pricing.explanation import Effect, WhatIfs
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.cars import Identified
 from forecourt.valuation.deals import caution
 from forecourt.valuation.offers import offers
+from forecourt.valuation.unused import Unused, Why, listed
 from forecourt.valuation.valuer import Valued, Valuer, sure_price
-
-_DROPPED = "Not used, as impossible or unreadable"
-_UNLEARNT = "Not used, as this market shows no effect of such a value"
-_UNMATCHED = "Not used, as no stored advert of such a car has it"
 
 
 @dataclass(frozen=True)
@@ -33,8 +27,6 @@ class Answered:
     answers: list[Answer]
     # The same figures as arrays, for what a dealer's questions work out from them.
     valued: Valued
-    # Sentences on the facts that were given and not used.
-    unused: list[str]
     # What moves the price, if that was asked of a single car.
     effects: list[Effect]
 
@@ -54,7 +46,6 @@ def answer(valuer: Valuer, identified: Sequence[Identified], with_effects: bool 
 
     details = [_details_given(each) for each in identified]
     unlearnt = model.unlearnt(cars, features, set().union(*details))
-    unused = [_unused_facts(each, row, details[row], unlearnt) for row, each in enumerate(identified)]
     answers = records(
         Answer,
         valued.cars.assign(caution=caution(valued.cars), **offers(valued)),
@@ -63,11 +54,11 @@ def answer(valuer: Valuer, identified: Sequence[Identified], with_effects: bool 
         as_of=[valuer.day] * len(identified),
         read_as=[_read_as(each.car, model.catalogue) for each in identified],
         possible_advert=[_possible_advert(each) for each in identified],
-        from_advert=[_listed(each.from_advert) for each in identified],
-        unused=[_listed(name for _, name in facts) for facts in unused],
+        from_advert=[listed(each.from_advert) for each in identified],
+        unused_facts=[_unused(each, row, details[row], unlearnt) for row, each in enumerate(identified)],
         problem=[each.given.problem for each in identified],
     )
-    return Answered(valuer, identified, answers, valued, _unused_notes(unused, list(unlearnt)), effects)
+    return Answered(valuer, identified, answers, valued, effects)
 
 
 def _details_given(car: Identified) -> set[str]:
@@ -76,35 +67,15 @@ def _details_given(car: Identified) -> set[str]:
     return set(facts)
 
 
-def _unused_facts(car: Identified, row: int, details: set[str], unlearnt: Columns) -> list[tuple[str, str]]:
-    """The reason and the name of each."""
+def _unused(car: Identified, row: int, details: set[str], unlearnt: Columns) -> tuple[Unused, ...]:
     stated = car.given.stated
-    unused = [(_DROPPED, name) for name in car.given.dropped]
-    unused += [(_UNLEARNT, name) for name, rows in unlearnt.items() if name in details and rows[row]]
+    unused = [Unused(Why.DROPPED, name) for name in car.given.dropped]
+    unused += [Unused(Why.UNLEARNT, name) for name, rows in unlearnt.items() if name in details and rows[row]]
     if "make" in stated and car.car["make"] is None:
-        unused.append((_UNLEARNT, "make"))
+        unused.append(Unused(Why.UNLEARNT, "make"))
     if car.advert is None:
-        unused += [(_UNMATCHED, name) for name in ("id", "url") if name in stated]
-    return unused
-
-
-def _unused_notes(unused: list[list[tuple[str, str]]], order: list[str]) -> list[str]:
-    counts = Counter(fact for facts in unused for fact in facts)
-    places = {name: place for place, name in enumerate(order)}
-    notes = []
-    for reason in (_DROPPED, _UNLEARNT, _UNMATCHED):
-        names = [name for its_reason, name in counts if its_reason == reason]
-        if reason == _UNLEARNT:
-            names.sort(key=lambda name: places.get(name, len(places)))
-        if len(unused) > 1:
-            names = [f"{name} ({count(counts[reason, name], 'car')})" for name in names]
-        if names:
-            notes.append(f"{reason}: {_listed(names)}.")
-    return notes
-
-
-def _listed(names: Iterable[str]) -> str | None:
-    return ", ".join(name.removeprefix(EXTRA) for name in names) or None
+        unused += [Unused(Why.UNMATCHED, name) for name in ("id", "url") if name in stated]
+    return tuple(unused)
 
 
 def _possible_advert(car: Identified) -> str | None:

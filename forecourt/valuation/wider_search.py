@@ -1,16 +1,14 @@
 """What more a market should collect, for firmer answers."""
 
 from collections import defaultdict
-
-import numpy as np
+from collections.abc import Sequence
 
 from forecourt.display.phrases import count
-from forecourt.listings.arrays import Cars, each, numbers
-from forecourt.listings.names import model_key
 from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.evidence import NEAR_YEARS
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import FIRM_MARKET_CARS, Doubt
+from forecourt.valuation.answer import Answer
 
 # Past about this many cars, more of the same narrow the range only slowly.
 SMALL_MARKET_CARS = 100
@@ -33,25 +31,22 @@ def small_market_notes(model: PriceModel) -> list[str]:
     ]
 
 
-def wider_search_notes(valued: Cars) -> list[str]:
+def wider_search_notes(answers: Sequence[Answer]) -> list[str]:
     """The searches that would most help those of the cars that have few like them."""
-    could_gain = each(valued, "doubt", _LACKS_DATA.__contains__, True).astype(bool)
-    rare = np.flatnonzero(np.asarray(valued["is_rare"]) & could_gain)
-    if not len(rare):
+    rare = [each.car for each in answers if each.is_rare and each.doubt in (None, *_LACKS_DATA)]
+    if not rare:
         return []
-    makes, families = (each(valued, name, str, "")[rare] for name in ("make", "family"))
     names: dict[str, str] = {}
     years = defaultdict(list)
-    for make, family, year in zip(makes, families, numbers(valued, "year")[rare], strict=True):
-        key = model_key(make, family)
-        names.setdefault(key, f"{make} {family}".strip())
-        years[key].append(year)
+    for car in rare:
+        names.setdefault(car.model_key, f"{car['make'] or ''} {car['family'] or ''}".strip())
+        years[car.model_key].append(car["year"])
     commonest = sorted(years, key=lambda key: (-len(years[key]), key))[:FAMILIES_NAMED]
     searches = [
         f"{names[key]} from {min(years[key]) - NEAR_YEARS:.0f} to {max(years[key]) + NEAR_YEARS:.0f}".strip()
         for key in commonest
     ]
-    if len(valued) == 1:
+    if len(answers) == 1:
         which = "Few cars like it are known"
     else:
         which = f"For {count(len(rare), 'car')}, few alike are known"

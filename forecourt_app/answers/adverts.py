@@ -13,7 +13,7 @@ from forecourt.errors import ForecourtError
 from forecourt.history.advert import Advert
 from forecourt.listings.arrays import known_values
 from forecourt.listings.car import Facts
-from forecourt.listings.normalise import normalised
+from forecourt.listings.normalise import normalised_columns
 from forecourt.listings.record import Listing, to_frame
 from forecourt.markets import MarketRow
 from forecourt.sources.document import Document
@@ -67,7 +67,7 @@ def _in_market(listing: Listing, market: MarketRow) -> Facts:
         raise ForecourtError(
             f"The advert is priced in {listing.currency}, but market {market.name} is in {market.currency}."
         )
-    return known_values(normalised(to_frame([listing]), market.currency, market.unit))[0]
+    return known_values(normalised_columns(to_frame([listing]), market.currency, market.unit))[0]
 
 
 def stored_advert(connection: sa.Connection, market: MarketRow, url: str) -> Advert | None:

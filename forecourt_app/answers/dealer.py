@@ -55,8 +55,8 @@ def review_stock(
         "stock",
         read.table.iloc[order],
         [lines[place] for place in order],
-        unused_notes(answered, read.report),
-        [*_notes(market, read, answered, terms), *market_notes(market, answered)],
+        unused_notes(answered.answers, read.report),
+        [*_notes(market, read, answered, terms), *market_notes(market, answered.valuer, answered.answers)],
         without=() if read.has_column("cost") else ("margin", "suggested_margin"),
     )
 
@@ -65,8 +65,8 @@ def appraise(
     market: MarketRow, answered: Answered, costs: Costs, cells: pd.DataFrame, report: FileReport | None
 ) -> Sheet[TradeIn]:
     """The cars as trade-ins."""
-    notes = [HAGGLING, *market_notes(market, answered)]
-    return Sheet("trade_in", cells, trade_ins(answered, costs), unused_notes(answered, report), notes)
+    notes = [HAGGLING, *market_notes(market, answered.valuer, answered.answers)]
+    return Sheet("trade_in", cells, trade_ins(answered, costs), unused_notes(answered.answers, report), notes)
 
 
 def _review(
@@ -124,6 +124,7 @@ def _with_slips(lines: list[StockLine], given: Sequence[GivenCar], valuer: Value
     meant = {name: valuer.models.price.catalogue.choices(*name) for name in unknown[:_NAMES_LOOKED_UP]}
     mended = []
     for line, car in zip(lines, given, strict=True):
+        # The id is the dealer's own, even where the car was reviewed under that of its advert.
         answer, line = line.answer, replace(line, given_id=car.stated.get("id"))
         if answer.price is None and answer.problem:
             # Such a price is to be mended, not replaced.

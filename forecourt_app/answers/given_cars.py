@@ -46,7 +46,7 @@ def typed_car(
     options, of_advert = reading_options(market, valuer, unit), None
     if url := typed.pop("url", None):
         of_advert = advert_at(connection, market, url, policy)
-    elif "id" in typed and not typed.keys() & REQUIRED:
+    elif "id" in typed and not typed.keys() & {"make", "model"}:
         of_advert = stated_by(read_listing(connection, market, typed.pop("id"), None))
     given = read_typed(typed, options)
     if of_advert is not None:

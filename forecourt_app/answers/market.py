@@ -59,8 +59,7 @@ class Market:
         self.name, self.currency, self.unit = self.row.name, self.row.currency, self.row.unit
         self._held: sa.Connection | None = None
         if self.row.ratings_due:
-            with transaction() as connection:
-                self.row = catch_up_with_upgrade(connection, self.name)
+            self._catch_up()
 
     def __repr__(self) -> str:
         return self.as_of
@@ -76,6 +75,12 @@ class Market:
             return
         with reading() as connection:
             self.row = get_market(connection, self.name)
+            if not self.row.ratings_due:
+                yield connection
+                return
+        # An older release's backup has been restored since this market was opened.
+        self._catch_up()
+        with reading() as connection:
             yield connection
 
     @contextmanager
@@ -266,7 +271,7 @@ class Market:
 
     def value_all(self, read: CarsReading) -> Sheet[Answer]:
         with self.reading() as connection:
-            return value_sheet(self.row, self._answer(connection, read.cars), read.table, read.report)
+            return value_sheet(connection, self.row, load_valuer(connection, self.row), read)
 
     def review(
         self, read: CarsReading, days: int | None, holding_cost: GivenCharge = None
@@ -328,6 +333,10 @@ class Market:
         """Those adverts, with the columns of `listings`."""
         with self.reading() as connection:
             return listing_table(read_in_order(connection, self.row, [advert.number for advert in adverts]))
+
+    def _catch_up(self) -> None:
+        with transaction() as connection:
+            self.row = catch_up_with_upgrade(connection, self.name)
 
     def _answer(self, connection: sa.Connection, cars: Sequence[GivenCar]) -> Answered:
         return answer_cars(connection, self.row, load_valuer(connection, self.row), cars)

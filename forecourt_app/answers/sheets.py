@@ -1,6 +1,6 @@
 """A user's own table of cars, with what is said of each beside it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -40,7 +40,7 @@ class Sheet(Generic[Line]):
         types = {
             name: kind for name, kind in table_named(self.kind).types.items() if name not in self.without
         }
-        answers = frame_of([_cells(line) for line in self.lines], types)
+        answers = frame_of(map(_cells, self.lines), types)
         given = self.given.reset_index(drop=True)
         for name in given.columns.intersection(answers.columns):
             own = name
@@ -57,11 +57,12 @@ def car_facts(cars: Sequence[Car], names: Sequence[str]) -> pd.DataFrame:
     return frame_of([car.facts for car in cars], {name: COLUMNS[name] for name in names})
 
 
-def frame_of(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> pd.DataFrame:
+def frame_of(rows: Iterable[Mapping[str, Any]], types: Mapping[str, str]) -> pd.DataFrame:
     """Those columns of the rows. Dates stay Python's own, so that they compare with a `datetime.date`."""
-    columns = {name: [row.get(name) for row in rows] for name in types}
+    cells = [tuple(map(row.get, types)) for row in rows]
+    columns = {name: [row[place] for row in cells] for place, name in enumerate(types)}
     kinds = {name: object if kind == DAY else kind for name, kind in types.items()}
-    return typed_frame(columns, kinds, pd.RangeIndex(len(rows)))
+    return typed_frame(columns, kinds, pd.RangeIndex(len(cells)))
 
 
 def _cells(line: Answer | StockLine | TradeIn) -> dict[str, Any]:

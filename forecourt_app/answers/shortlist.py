@@ -19,7 +19,7 @@ from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.deals import ranks
 from forecourt_app.answers.sheets import frame_of
-from forecourt_app.answers.valuations import buyers_notes
+from forecourt_app.answers.valuations import buyers_notes, unused_notes
 
 # Each may have to be fetched, at a polite pace.
 LONGEST_SHORTLIST = 10
@@ -81,13 +81,13 @@ def shortlist(
     read: Callable[[dict[str, str]], GivenCar],
     value: Callable[[list[GivenCar]], Answered],
 ) -> Shortlist:
-    if isinstance(entries, str) or not 1 <= len(entries) <= LONGEST_SHORTLIST:
+    if isinstance(entries, str | pd.DataFrame) or not 1 <= len(entries) <= LONGEST_SHORTLIST:
         raise ForecourtError(f"Give a list of 1 to {LONGEST_SHORTLIST} cars; `value --file` takes more.")
     words = [_in_words(entry)[:_SHOWN_CHARACTERS] for entry in entries]
     cars, contenders = {}, []
     for place, entry in enumerate(entries):
         try:
-            cars[place] = read(typed_car(entry))
+            cars[place] = read(entry_fields(entry))
         except ForecourtError as error:
             contenders.append(Contender(place, words[place], problem=str(error)))
     if not cars:
@@ -100,10 +100,11 @@ def shortlist(
     contenders.sort(key=lambda each: (each.rank or math.inf, each.place))
     suggestions = (answered.valuer.suggestions(answer.car) for answer in answered.answers)
     meant = [f"Did you mean {' or '.join(names)}?" for names in suggestions if names]
-    return Shortlist(contenders, [*meant, RANKING, *answered.unused, *buyers_notes(market, answered)])
+    notes = unused_notes(answered.answers) + buyers_notes(market, answered.valuer, answered.answers)
+    return Shortlist(contenders, [*meant, RANKING, *notes])
 
 
-def typed_car(entry: Entry) -> dict[str, str]:
+def entry_fields(entry: Entry) -> dict[str, str]:
     """An address, an advert's id, or IN_ORDER and then any NAME=VALUE."""
     if isinstance(entry, Mapping):
         return {name: str(value) for name, value in entry.items() if pd.notna(value)}

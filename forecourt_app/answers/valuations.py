@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import pandas as pd
 import sqlalchemy as sa
 
 from db.lookups import read_matching
@@ -19,12 +18,14 @@ from forecourt.listings.record import COLUMNS, extra_columns
 from forecourt.markets import MarketRow
 from forecourt.pricing.comparables import comparables
 from forecourt.pricing.explanation import Effect
+from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.report import FileReport
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered, answer
 from forecourt.valuation.cars import Identified, identify
 from forecourt.valuation.offers import NO_SALE_PRICES
+from forecourt.valuation.unused import unused_sentences
 from forecourt.valuation.valuer import Valuer
 from forecourt.valuation.wider_search import wider_search_notes
 from forecourt_app.answers.listing_table import plain_names
@@ -33,8 +34,8 @@ from forecourt_app.answers.sheets import Sheet
 COMPARABLES = 5
 # Enough to show how price falls with mileage, and few enough to be much the same car.
 NEIGHBOURS = 40
-# The stored adverts that might match a large file are many, so it is matched in parts.
-CARS_MATCHED_AT_ONCE = 1_000
+# A large file is matched and valued in parts, so that the memory for that does not grow with it.
+CARS_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True)
@@ -97,22 +98,45 @@ def answer_cars(
     with_effects: bool = False,
 ) -> Answered:
     reader = CarReader(valuer.models.price.catalogue)
-    identified: list[Identified] = []
-    for start in range(0, len(given), CARS_MATCHED_AT_ONCE):
-        part = given[start : start + CARS_MATCHED_AT_ONCE]
-        cars = [reader.read({**each.of_advert, **each.stated}) for each in part]
+    identified: dict[int, Identified] = {}
+    for part in _in_parts(given):
+        cars = [reader.read({**given[place].of_advert, **given[place].stated}) for place in part]
         matcher = Matcher(read_matching(connection, market, cars))
-        identified += (
-            identify(each, car, matcher.match(car), reader) for each, car in zip(part, cars, strict=True)
-        )
-    return answer(valuer, identified, with_effects)
+        for place, car in zip(part, cars, strict=True):
+            identified[place] = identify(given[place], car, matcher.match(car), reader)
+    return answer(valuer, [identified[place] for place in range(len(given))], with_effects)
 
 
 def value_sheet(
-    market: MarketRow, answered: Answered, cells: pd.DataFrame, report: FileReport
+    connection: sa.Connection, market: MarketRow, valuer: Valuer, read: CarsReading
 ) -> Sheet[Answer]:
-    notes = buyers_notes(market, answered)
-    return Sheet("value", cells, answered.answers, unused_notes(answered, report), notes)
+    by_place: dict[int, Answer] = {}
+    for part in _in_parts(read.cars):
+        answered = answer_cars(connection, market, valuer, [read.cars[place] for place in part])
+        by_place.update(zip(part, answered.answers, strict=True))
+    answers = [by_place[place] for place in range(len(read.cars))]
+    notes = buyers_notes(market, valuer, answers)
+    return Sheet("value", read.table, answers, unused_notes(answers, read.report), notes)
+
+
+def _in_parts(given: Sequence[GivenCar]) -> list[list[int]]:
+    """The cars' places, with like cars together.
+
+    Each stored advert is then read about once, and the trees take much the same way for one car after
+    another, which nearly halves their time.
+    """
+
+    def kind(place: int) -> tuple[str, str, float, float]:
+        stated = given[place].stated
+        return (
+            stated.get("make", ""),
+            stated.get("model", ""),
+            stated.get("year", 0),
+            stated.get("mileage", 0),
+        )
+
+    places = sorted(range(len(given)), key=kind)
+    return [places[start : start + CARS_AT_ONCE] for start in range(0, len(places), CARS_AT_ONCE)]
 
 
 def explain_car(connection: sa.Connection, market: MarketRow, valuer: Valuer, given: GivenCar) -> Valuation:
@@ -128,25 +152,26 @@ def explain_car(connection: sa.Connection, market: MarketRow, valuer: Valuer, gi
         answered.valued.ladder(),
         valuer.suggestions(only.car),
         valuer.context.days_supply(only.car.model_key),
-        answered.unused,
-        wider_search_notes(answered.valued.cars),
-        buyers_notes(market, answered),
+        unused_notes([only]),
+        wider_search_notes([only]),
+        buyers_notes(market, valuer, [only]),
     )
 
 
-def unused_notes(answered: Answered, report: FileReport | None) -> list[str]:
+def unused_notes(answers: Sequence[Answer], report: FileReport | None = None) -> list[str]:
     """Sentences on what was given and not used."""
     columns = report.columns if report else ()
     ignored = [f"{column.column} ({column.how})" for column in columns if not column.field]
-    return answered.unused + ([f"Columns not used: {', '.join(ignored)}."] if ignored else [])
+    of_facts = unused_sentences([each.unused_facts for each in answers])
+    return of_facts + ([f"Columns not used: {', '.join(ignored)}."] if ignored else [])
 
 
-def market_notes(market: MarketRow, answered: Answered) -> list[str]:
+def market_notes(market: MarketRow, valuer: Valuer, answers: Sequence[Answer]) -> list[str]:
     """What every answer for these cars comes with."""
-    dated = as_of(market.name, answered.valuer.day, market.made_up)
-    return [*wider_search_notes(answered.valued.cars), *answered.valuer.caveats, dated, ASKING]
+    dated = as_of(market.name, valuer.day, market.made_up)
+    return [*wider_search_notes(answers), *valuer.caveats, dated, ASKING]
 
 
-def buyers_notes(market: MarketRow, answered: Answered) -> list[str]:
-    has_offers = any(each.walk_away for each in answered.answers)
-    return ([NO_SALE_PRICES] if has_offers else []) + market_notes(market, answered)
+def buyers_notes(market: MarketRow, valuer: Valuer, answers: Sequence[Answer]) -> list[str]:
+    has_offers = any(each.walk_away for each in answers)
+    return ([NO_SALE_PRICES] if has_offers else []) + market_notes(market, valuer, answers)

@@ -69,7 +69,7 @@ def value(
             "Options describe one car: in a shortlist, give each car's details with that car."
         )
     from forecourt_app.answers.adverts import FetchPolicy
-    from forecourt_app.answers.shortlist import typed_car
+    from forecourt_app.answers.shortlist import entry_fields
 
     chosen = open_market(market)
     if file:
@@ -77,7 +77,7 @@ def value(
         return _show_file(chosen.value_all(read), format)
     if cars and len(cars) > 1:
         return show_shortlist(chosen, chosen.compare(cars, FetchPolicy.ANY_HOST, unit), format)
-    valuation = chosen.explain((typed_car(cars[0]) if cars else {}) | stated, FetchPolicy.ANY_HOST, unit)
+    valuation = chosen.explain((entry_fields(cars[0]) if cars else {}) | stated, FetchPolicy.ANY_HOST, unit)
     if format == Format.TABLE:
         return write_valuation(chosen, valuation)
     if format == Format.CSV:
@@ -92,11 +92,12 @@ def _show_file(sheet: "Sheet[Answer]", format: Format) -> None:
     from forecourt_app.answers.sheets import car_facts
 
     rows = sheet.table.reset_index(drop=True)
-    read = car_facts([answer.car for answer in sheet.lines], _SHOWN_FACTS)
+    cars = [answer.car for answer in sheet.lines]
     if format == Format.JSON:
-        rows = rows.assign(**{name: read[name] for name in ("year", "mileage", "price") if name in rows})
+        figures = car_facts(cars, [name for name in ("year", "mileage", "price") if name in rows])
+        rows = rows.assign(**figures)
     if format == Format.TABLE:
-        rows = read.dropna(axis=1, how="all").join(rows[table_named("value").brief])
+        rows = car_facts(cars, _SHOWN_FACTS).dropna(axis=1, how="all").join(rows[table_named("value").brief])
     show(rows, format)
     say_each(sheet.unused + sheet.notes)
 

@@ -49,4 +49,5 @@ def _rebuild_champion(connection: sa.Connection, market: MarketRow) -> MarketRow
             return update_market(connection, market, champion=None)
         hazard = train_odds(history, outcome.model)
     store_contest(connection, market, history, outcome, hazard, REBUILT, triggers=[])
-    return get_market(connection, market.name)
+    # A hold keeps the version that a person rolled back to, and that version is gone.
+    return update_market(connection, get_market(connection, market.name), held=False)

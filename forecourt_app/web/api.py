@@ -15,7 +15,7 @@ from forecourt_app.answers.home import all_markets
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.web import schemas
 from forecourt_app.web.guard import fetch_policy
-from forecourt_app.web.rendering import market_of, page, typed_car
+from forecourt_app.web.rendering import car_fields, market_of, page
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": schemas.Problem}})
 
@@ -36,7 +36,7 @@ def markets(request: Request) -> Response:
 def value(request: Request, _: Annotated[schemas.CarQuery, Query()]) -> Response:
     """Value an advert by `url`, or a car by `make`, `model`, `year`, `mileage` and perhaps `price`."""
     market = market_of(request, accepts=None)
-    valuation = market.explain(typed_car(request), fetch_policy(request))
+    valuation = market.explain(car_fields(request), fetch_policy(request))
     return JSONResponse(valuation.record(market.row) | _dated(market.row))
 
 

@@ -1,6 +1,6 @@
 """Downloads of an answer to an upload. The upload is not kept, so the page sends the answer back for them."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -14,6 +14,7 @@ from forecourt_app.web.rendering import download
 from forecourt_app.web.uploads import MOST_CARS
 
 Suffix = Literal["csv", "xlsx"]
+Cell = str | bool | Annotated[int, Field(gt=-(2**63), lt=2**63)] | float | None
 
 
 class ShownTable(BaseModel):
@@ -21,7 +22,7 @@ class ShownTable(BaseModel):
 
     # Room for an upload's columns and the answers' together.
     columns: list[str] = Field(min_length=1, max_length=2 * limits.COLUMNS)
-    rows: list[list[str | bool | int | float | None]] = Field(max_length=MOST_CARS)
+    rows: list[list[Cell]] = Field(max_length=MOST_CARS)
     notes: list[str]
 
     @model_validator(mode="after")

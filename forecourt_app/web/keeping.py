@@ -4,6 +4,7 @@ A market changes once a day, while its lists and charts are asked for all day lo
 """
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -19,9 +20,9 @@ MOST_KEPT = 200
 Kept = TypeVar("Kept")
 
 
-def kept(request: Request, work: Callable[[], Kept]) -> Kept:
-    """The result of `work`, which must depend only on the request's address, the database and the date."""
-    return _result((database_state(), clock.today(), str(request.url)), work)
+def kept(request: Request, work: Callable[..., Kept], *arguments: Hashable) -> Kept:
+    """`work` may depend only on its arguments, the request's address, the database and the date."""
+    return _result((database_state(), clock.today(), str(request.url), arguments), partial(work, *arguments))
 
 
 @cached(LRUCache(MOST_KEPT), key=lambda key, work: key, lock=Lock())

@@ -76,7 +76,7 @@ def parameters(request: Request, but: Sequence[str] = ()) -> dict[str, str]:
     return {name: text for name, text in given.items() if name not in ("market", *but, *tracking)}
 
 
-def typed_car(request: Request) -> dict[str, str]:
+def car_fields(request: Request) -> dict[str, str]:
     """`other_panels` serves each panel that is not named."""
     typed, others = parameters(request, but=["other_panels"]), request.query_params.get("other_panels", "")
     return typed | {panel: typed.get(panel) or others for panel in PANELS}

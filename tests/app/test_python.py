@@ -4,13 +4,17 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import forecourt
-from tests.trained_market import NAME, on_offer, show, typical_car
+from db.derivation import derive
+from db.snapshots import store_snapshot
+from forecourt_app.answers import valuations
+from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, show, typical_car
 
 MANUAL = Path(__file__).parents[2] / "docs/python.md"
 
@@ -100,3 +104,35 @@ def test_a_users_file_that_hides_one_of_our_packages_is_named(tmp_path, file, na
     (tmp_path / file).touch()
     ran = run_script(tmp_path / "notes.py", "import forecourt\nforecourt.open_market()")
     assert f"{tmp_path / named} hides Forecourt's own package" in ran.stderr.splitlines()[-1]
+
+
+def test_a_list_that_is_valued_in_parts_gets_the_same_answers_in_its_own_order(monkeypatch):
+    market = forecourt.open_market()
+    cars = on_offer()[["make", "model", "year", "mileage", "price"]].head(50)
+    cars.loc[cars.index[::10], "colour"] = "tartan"
+    whole = market.value(cars)
+    monkeypatch.setattr(valuations, "CARS_AT_ONCE", 7)
+    in_parts = market.value(cars)
+    pd.testing.assert_frame_equal(in_parts, whole)
+    assert in_parts.attrs == whole.attrs
+    found = whole["own_advert"].dropna().str.partition(":")[2]
+    assert len(found) > 30
+    assert list(found) == list(found.index)
+
+
+def test_an_advert_that_is_named_by_its_id_takes_a_corrected_mileage():
+    market, advert = forecourt.open_market(), typical_car()
+    answer = market.explain({"id": advert["id"], "mileage": f"{advert['mileage'] + 50_000:.0f}"}).answer
+    assert (answer.own_advert, answer.car["year"]) == (advert["key"], advert["year"])
+    assert answer.fair_price < advert["fair_price"]
+
+
+def test_rivals_show_a_new_days_prices_before_that_day_is_rated(car):
+    market, adverts = forecourt.open_market(), on_offer()
+    before = market.stock(pd.DataFrame([car]))["cheapest_rival"].item()
+    cheaper = adverts.assign(price=adverts["price"] - 100 * (adverts["model"] == car["model"]))
+    day = replace(SIMULATED.snapshot(LAST_DAY), day=LAST_DAY + pd.Timedelta(days=1), listings=cheaper)
+    with market.writing() as connection:
+        store_snapshot(connection, market.row, day)
+        derive(connection, NAME)
+    assert market.stock(pd.DataFrame([car]))["cheapest_rival"].item() == before - 100

@@ -15,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import forecourt
 from db.connection import reading
 from db.markets import get_market
 from db.models import read_versions
@@ -118,3 +119,11 @@ def test_the_daily_review_rebuilds_an_old_model_if_no_question_has(cli):
     with reading() as connection:
         versions = read_versions(connection, get_market(connection, "made-up"))
     assert [version.reason for version in versions].count("rebuilt after an upgrade") == 1
+
+
+def test_a_market_that_is_open_while_an_old_backup_is_restored_goes_on_answering(cli):
+    cli("restore", RELEASES / "0.9.0" / "backup.zip")
+    market = forecourt.open_market()
+    cli("restore", RELEASES / "0.2.0" / "backup.zip", "--replace")
+    cars = pd.read_csv(RELEASES / "0.2.0" / "valued.csv.gz")[list(CARS)]
+    assert market.value(cars)["fair_price"].notna().all()

@@ -34,7 +34,7 @@ def matches(car, *adverts):
         ({"fuel": None, "model": "FOCUS"}, {}, Likeness.SAME),
         ({"model": "Focus Turnier"}, {}, Likeness.SAME),
         ({"trim": "1.2"}, {"trim": "1.2", "engine_cc": 1149}, Likeness.SAME),
-        (ROUND | {"make": "BMW", "model": "318"}, ROUND | {"make": "BMW", "model": "340"}, Likeness.NONE),
+        (ROUND | {"make": "BMW", "model": "318"}, ROUND | {"make": "BMW", "model": "340"}, None),
         ({"id": "a0", "mileage": 90_000, "price": 5_000}, {}, Likeness.SAME),
         ({"url": f"{URL}/?utm_source=x", "mileage": None}, {"url": URL}, Likeness.SAME),
         (ROUND, ROUND, Likeness.SAME),
@@ -51,17 +51,17 @@ def matches(car, *adverts):
         (ROUND | {"location": "York"}, ROUND | DETAILED, Likeness.POSSIBLE),
         (ROUND, ROUND | {"price": 10_490}, Likeness.POSSIBLE),
         ({"mileage": 84_300}, {"mileage": 84_300, "price": 10_490}, Likeness.POSSIBLE),
-        ({}, {"mileage": 86_000}, Likeness.NONE),
-        ({}, {"year": 2019}, Likeness.NONE),
-        ({"url": f"{URL}?ref=1", "mileage": None}, {"url": f"{URL}?ref=2"}, Likeness.NONE),
-        ({"mileage": None}, {"mileage": None}, Likeness.NONE),
+        ({}, {"mileage": 86_000}, None),
+        ({}, {"year": 2019}, None),
+        ({"url": f"{URL}?ref=1", "mileage": None}, {"url": f"{URL}?ref=2"}, None),
+        ({"mileage": None}, {"mileage": None}, None),
         # A stock number that happens to be another car's id.
-        ({"id": "a0", "model": "Fiesta"}, {}, Likeness.NONE),
+        ({"id": "a0", "model": "Fiesta"}, {}, None),
     ],
 )
 def test_an_advert_is_a_cars_own_only_on_evidence_that_another_car_would_not_share(car, advert, match):
     found = matches(car, advert)
-    assert max((each.likeness for each in found.possible), default=Likeness.NONE) == match
+    assert max((each.likeness for each in found.possible), default=None) == match
     assert (found.own is not None) == (match == Likeness.SAME)
 
 

@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from forecourt.listings.arrays import known_values
+from forecourt.listings.car import Car
 from forecourt.pricing.rating import Doubt, Firmness, rate
 from forecourt.pricing.training import train
 from forecourt.valuation.wider_search import small_market_notes, wider_search_notes
@@ -73,7 +77,11 @@ def test_a_small_market_gives_a_verdict_and_says_how_firm(trained, typed, pebble
     assert valued["fair_price"][1] < valued["fair_price"][0]
     assert valued["firmness"][0] == firmness
     assert f"only {cars} cars" in small_market_notes(model)[0]
-    searches = wider_search_notes(pd.concat([asked, valued], axis=1))
+    answers = [
+        SimpleNamespace(car=Car(facts), is_rare=facts["is_rare"], doubt=facts.get("doubt"))
+        for facts in known_values(pd.concat([asked, valued], axis=1))
+    ]
+    searches = wider_search_notes(answers)
     assert ("Fabula Pebble from 2018 to 2022" in "".join(searches)) == (firmness == Firmness.ROUGH)
 
 

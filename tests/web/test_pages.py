@@ -252,3 +252,9 @@ def test_a_stock_download_is_the_table_that_the_page_showed(web):
             400,
             "The page did not send its table: upload the list again.",
         )
+
+
+def test_a_download_takes_any_column_name_and_any_number(web):
+    table = '{"columns": ["self", "vast"], "rows": [["12", 1%s]], "notes": []}'
+    assert web.post("/stock.xlsx", data={"table": table % ("0" * 30)}).content.startswith(b"PK")
+    assert web.post("/stock.csv", data={"table": table % ("0" * 400)}).status_code == 400

@@ -28,6 +28,8 @@ from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
 from forecourt.sources.files.scales import own_prices, price_scale
 from forecourt.sources.files.table import Table, naming, read_table
 
+_NO_CARS = "there are no cars; give a header and one row a car."
+
 
 @dataclass(frozen=True)
 class CarsReading:
@@ -65,7 +67,7 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
     require_mapped_columns([table], options)
     day, rows = options.date or options.today, table.row_numbers.tolist()
     if not (rows and table.header):
-        raise ForecourtError("there are no cars; give a header and one row a car.")
+        raise ForecourtError(_NO_CARS)
     columns = with_figures(read_columns([table], options), options)
     # A user's cars are not a scraper's search, so each row's model is judged by itself.
     fields = read_fields(columns, np.full(len(rows), day.year), np.arange(len(rows)), options)
@@ -100,6 +102,8 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
             GivenCar(stated, dropped, f"row {row}: {problem}" if problem and is_file else problem, row)
         )
 
+    if not read:
+        raise ForecourtError(_NO_CARS)
     is_total = fields.totals & is_file
     totals = [RowNote(row, "a total, not a car") for row in table.row_numbers[is_total].tolist()]
     report = FileReport(

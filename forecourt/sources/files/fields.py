@@ -11,7 +11,7 @@ from forecourt.dictionary import NUMBER
 from forecourt.listings.arrays import Columns, each, numbers, or_else, read_each
 from forecourt.listings.features import Features
 from forecourt.listings.flags import join_flags
-from forecourt.listings.normalise import normalised
+from forecourt.listings.normalise import normalised_columns
 from forecourt.listings.record import COLUMNS, EXTRA, listing_frame
 from forecourt.sources.files import dates, quantities, words
 from forecourt.sources.files.car_names import complete_names
@@ -60,7 +60,7 @@ _SHOWN_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class Fields:
-    # As `normalised` gives them.
+    # As `normalised_columns` gives them.
     columns: Columns
     # One for each column of the file, in the same order.
     readings: list[ColumnReading]
@@ -102,7 +102,7 @@ def read_fields(
         elif column.field is None or column.field.startswith(EXTRA):
             cars, reading = _with_extra(cars, column, options)
         readings.append(replace(reading, how=describe(reading.how, hows.get(id(column), ""))))
-    read = normalised(cars, options.currency, options.unit)
+    read = normalised_columns(cars, options.currency, options.unit)
     totals = _totals(columns, np.isnan(read["year"]))
     return Fields(read, readings, unreadable, numbers(cars, "active") == 0, totals, notes + scale_notes)
 

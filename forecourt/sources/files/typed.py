@@ -3,6 +3,7 @@
 Each field has a name, so nothing is guessed. A parser sees the text as a column of that one cell.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +12,7 @@ from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.arrays import known_values
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.features import Features
-from forecourt.listings.normalise import normalised
+from forecourt.listings.normalise import normalised_columns
 from forecourt.listings.numbers import read_number
 from forecourt.listings.record import COLUMNS, EXTRA, PANEL_STATES, PANELS, SEPARATOR
 from forecourt.listings.units import distance_factor, distance_unit, units_in
@@ -44,9 +45,9 @@ def read_typed(typed: Mapping[str, str], options: ImportOptions) -> GivenCar:
     parsed = _parsed(texts, options)
     parsed |= completed_name(parsed)
     if "age" in parsed:
-        parsed.setdefault("year", options.today.year - parsed["age"])
+        parsed.setdefault("year", options.today.year - math.floor(parsed["age"]))
     parsed.setdefault("unit", options.file_unit or options.unit)
-    [stated] = known_values(normalised(Features([parsed]), options.currency, options.unit))
+    [stated] = known_values(normalised_columns(Features([parsed]), options.currency, options.unit))
     if "posted" in stated and stated["posted"] <= options.today:
         stated["days_in_stock"] = float((options.today - stated["posted"]).days)
 
@@ -63,7 +64,7 @@ def read_figure(field: str, text: str, options: ImportOptions, label: str | None
     read = _parse(field, text, options)
     if (currency := read.get("currency", options.currency)) != options.currency:
         raise ForecourtError(f"The {label or field} is in {currency}: give it in {options.currency}.")
-    figure = read.get(field, options.today.year - read.get("age", LARGEST_NUMBER))
+    figure = read.get(field, options.today.year - math.floor(read.get("age", LARGEST_NUMBER)))
     if not 0 <= figure < LARGEST_NUMBER:
         raise ForecourtError(f"Give the {label or field} as {_EXAMPLES[field]}, not {text[:40]!r}.")
     return figure * distance_factor(read.get("unit", options.unit), options.unit)

@@ -24,7 +24,7 @@ from forecourt_app.answers.watches import find_watch
 from forecourt_app.web import car_figures
 from forecourt_app.web.guard import fetch_policy
 from forecourt_app.web.pasted import large_form, pasted_document
-from forecourt_app.web.rendering import market_of, page, see, typed_car
+from forecourt_app.web.rendering import car_fields, market_of, page, see
 
 router = APIRouter()
 
@@ -42,7 +42,7 @@ def form(request: Request) -> Response:
 def value(request: Request) -> Response:
     market = market_of(request, accepts=None)
     market.row.require_champion()
-    typed = {name: text for name, text in typed_car(request).items() if text.strip()}
+    typed = {name: text for name, text in car_fields(request).items() if text.strip()}
     try:
         valuation = market.explain(typed, fetch_policy(request))
     except ForecourtError as error:

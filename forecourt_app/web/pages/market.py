@@ -40,7 +40,7 @@ def overview(request: Request, model: str = "") -> Response:
     wait([pending], WAIT_SECONDS)
     figures: dict[str, Any] = {"overview": None}
     if pending.done():
-        figures = kept(request, lambda: _figures(market.row, pending.result(), model))
+        figures = kept(request, lambda done: _figures(market.row, done.result(), model), pending)
     job = request.app.state.jobs.latest
     return page(
         request, "market.html", job=job, report_day=report_day, report_is_current=is_current, **figures

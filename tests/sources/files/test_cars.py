@@ -60,3 +60,8 @@ def test_a_year_with_a_digit_too_many_is_no_spreadsheet_date(options):
     assert years("20177") == [0]
     assert years("2016", "20177", "43101") == [2016, 0, 2018]
     assert years("43101", "44200", "25569") == [2018, 2021, 1970]
+
+
+def test_a_file_that_has_only_a_total_has_no_cars(save, options):
+    with pytest.raises(ForecourtError, match="there are no cars"):
+        read_cars(save("make,model,year,price\nTotal,,,100000\n"), options())
