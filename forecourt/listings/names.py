@@ -48,6 +48,7 @@ def folded(text: str) -> str:
     return _NO_POINT.sub(" ", text.translate(_FOLDING)).replace(",", ".")
 
 
+@lru_cache(maxsize=65_536)
 def name_key(text: str) -> str:
     """The same key for 'C-HR', 'c hr' and 'CHR'."""
     return plain_words(text).replace(" ", "")
@@ -58,6 +59,7 @@ def name_keys(names: pd.Series) -> pd.Series:
     return _keys(names)
 
 
+@lru_cache(maxsize=65_536)
 def model_key(*names: str) -> str:
     """The make 'Škoda' and the family 'Octavia' give 'skoda/octavia'."""
     return "/".join(name_key(name)[:LONGEST_KEY] for name in names)

@@ -1,5 +1,6 @@
 """The `forecourt` command. Commands import what they need when they run, so that starting stays quick."""
 
+import atexit
 import gc
 import logging
 import os
@@ -51,6 +52,8 @@ def main() -> None:
     use_one_thread()
     # At the usual 700, over a tenth of a short command goes on searching new modules for garbage.
     gc.set_threshold(50_000)
+    # Python would search them all once more as it exits, which takes a quarter of a second.
+    atexit.register(gc.freeze)
     # Runs log to the Prefect UI. Here, their progress and one sentence on a failure are enough.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     logging.getLogger().addHandler(logging.NullHandler())

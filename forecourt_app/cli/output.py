@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Rich takes about a millisecond a cell, and nobody reads a longer table on a screen.
+# As one text, a table takes several times the memory of its frame.
+CSV_ROWS_AT_ONCE = 5_000
 LONGEST_TABLE = 500
 
 
@@ -36,7 +38,8 @@ def show(rows: "pd.DataFrame | list[dict]", format: Format, kind: str | None = N
 
     frame = pd.DataFrame(rows)
     if format == Format.CSV:
-        _write_bytes(to_csv(frame))
+        for start in range(0, max(len(frame), 1), CSV_ROWS_AT_ONCE):
+            _write_bytes(to_csv(frame.iloc[start : start + CSV_ROWS_AT_ONCE], with_header=start == 0))
     elif format == Format.JSON:
         write_json(to_records(frame))
     else:
