@@ -1,7 +1,9 @@
 """Valuing a user's cars: loading what the valuation needs, and adding the evidence for one car."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -97,13 +99,9 @@ def answer_cars(
     given: Sequence[GivenCar],
     with_effects: bool = False,
 ) -> Answered:
-    reader = CarReader(valuer.models.price.catalogue)
     identified: dict[int, Identified] = {}
     for part in _in_parts(given):
-        cars = [reader.read({**given[place].of_advert, **given[place].stated}) for place in part]
-        matcher = Matcher(read_matching(connection, market, cars))
-        for place, car in zip(part, cars, strict=True):
-            identified[place] = identify(given[place], car, matcher.match(car), reader)
+        identified |= _identify(connection, market, valuer, part)
     return answer(valuer, [identified[place] for place in range(len(given))], with_effects)
 
 
@@ -111,16 +109,26 @@ def value_sheet(
     connection: sa.Connection, market: MarketRow, valuer: Valuer, read: CarsReading
 ) -> Sheet[Answer]:
     by_place: dict[int, Answer] = {}
-    for part in _in_parts(read.cars):
-        answered = answer_cars(connection, market, valuer, [read.cars[place] for place in part])
-        by_place.update(zip(part, answered.answers, strict=True))
+    # Neither PostgreSQL nor LightGBM holds Python up, so later parts are matched while this one is valued.
+    with ThreadPoolExecutor(1) as matching:
+        for part in matching.map(partial(_identify, connection, market, valuer), _in_parts(read.cars)):
+            by_place.update(zip(part, answer(valuer, list(part.values())).answers, strict=True))
     answers = [by_place[place] for place in range(len(read.cars))]
     notes = buyers_notes(market, valuer, answers)
     return Sheet("value", read.table, answers, unused_notes(answers, read.report), notes)
 
 
-def _in_parts(given: Sequence[GivenCar]) -> list[list[int]]:
-    """The cars' places, with like cars together.
+def _identify(
+    connection: sa.Connection, market: MarketRow, valuer: Valuer, given: dict[int, GivenCar]
+) -> dict[int, Identified]:
+    reader = CarReader(valuer.models.price.catalogue)
+    cars = {place: reader.read({**each.of_advert, **each.stated}) for place, each in given.items()}
+    matcher = Matcher(read_matching(connection, market, list(cars.values())))
+    return {place: identify(given[place], car, matcher.match(car), reader) for place, car in cars.items()}
+
+
+def _in_parts(given: Sequence[GivenCar]) -> Iterator[dict[int, GivenCar]]:
+    """The cars by their places, with like cars together.
 
     Each stored advert is then read about once, and the trees take much the same way for one car after
     another, which nearly halves their time.
@@ -136,7 +144,8 @@ def _in_parts(given: Sequence[GivenCar]) -> list[list[int]]:
         )
 
     places = sorted(range(len(given)), key=kind)
-    return [places[start : start + CARS_AT_ONCE] for start in range(0, len(places), CARS_AT_ONCE)]
+    for start in range(0, len(places), CARS_AT_ONCE):
+        yield {place: given[place] for place in places[start : start + CARS_AT_ONCE]}
 
 
 def explain_car(connection: sa.Connection, market: MarketRow, valuer: Valuer, given: GivenCar) -> Valuation:

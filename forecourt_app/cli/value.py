@@ -73,8 +73,8 @@ def value(
 
     chosen = open_market(market)
     if file:
-        read = read_car_file(chosen, file, mapping, scales, encoding, stated, unit)
-        return _show_file(chosen.value_all(read), format)
+        sheet = chosen.value_all(read_car_file(chosen, file, mapping, scales, encoding, stated, unit))
+        return _show_file(sheet, format)
     if cars and len(cars) > 1:
         return show_shortlist(chosen, chosen.compare(cars, FetchPolicy.ANY_HOST, unit), format)
     valuation = chosen.explain((entry_fields(cars[0]) if cars else {}) | stated, FetchPolicy.ANY_HOST, unit)
