@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -245,10 +246,15 @@ def _store_sightings(
     copy_in(connection, descriptions, rows.assign(market_id=market.id))
 
 
-def record_key(connection: sa.Connection, market: MarketRow) -> str:
-    """History is a function of the snapshots taken in, so it changes only when this does."""
+@cache
+def _taken_in() -> sa.Select:
+    """Building this query takes longer than running it."""
     accepted = sa.func.sum(snapshots.c.id).filter(snapshots.c.accepted)
     newest = sa.func.extract("epoch", sa.func.max(snapshots.c.stored_at))
     taken_in = sa.select(sa.func.concat_ws(" ", sa.func.count(), newest, accepted))
-    taken_in = taken_in.filter_by(market_id=market.id, pending=False).where(IS_EVIDENCE)
-    return f"{market.today} {connection.scalar(taken_in)}"
+    return taken_in.filter_by(market_id=sa.bindparam("market"), pending=False).where(IS_EVIDENCE)
+
+
+def record_key(connection: sa.Connection, market: MarketRow) -> str:
+    """History is a function of the snapshots taken in, so it changes only when this does."""
+    return f"{market.today} {connection.scalar(_taken_in(), {'market': market.id})}"

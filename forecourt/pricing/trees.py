@@ -85,7 +85,11 @@ class Trees:
         return lgb.Booster(model_str=self.text.decode())
 
     def predict(self, columns: Columns) -> np.ndarray:
-        return np.asarray(self._booster.predict(_matrix(columns, self.columns), num_threads=1))
+        matrix = _matrix(columns, self.columns)
+        # Like rows take much the same way through a tree, and are a third quicker one after another.
+        order, predicted = np.lexsort(matrix.T[2::-1]), np.empty(len(matrix))
+        predicted[order] = self._booster.predict(matrix[order], num_threads=1)
+        return predicted
 
 
 def trust(cars: int) -> float:

@@ -5,6 +5,7 @@ most after the cost of waiting. That aim does not depend on the price asked, so 
 """
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -201,11 +202,11 @@ class Adviser:
         keen = max((car.good_from + car.fair_from) / 2, car.low)
         floor = np.interp(late, FLOOR_MARKS, (top_of_fair, car.fair_price, car.fair_from, keen))
         ceilings = (car.overpriced_from, top_of_fair, car.fair_price, car.fair_from)
-        return float(floor), ceilings[np.searchsorted(CEILING_MARKS, late)]
+        return float(floor), ceilings[bisect_left(CEILING_MARKS, late)]
 
     def _best_price(self, car: StockCar, lowest: float, highest: float) -> float:
         """The one that leaves most after the cost of waiting for a buyer."""
-        target, age = self.terms.days, np.nan_to_num(car.days_in_stock)
+        target, age = self.terms.days, 0 if math.isnan(car.days_in_stock) else car.days_in_stock
         prices = np.linspace(lowest, highest, _PRICES_TRIED)
         at_fair_price = USUAL_WAIT if math.isnan(car.days_to_buyer) else car.days_to_buyer
         wait = at_fair_price * (prices / car.fair_price) ** -self.slope

@@ -47,12 +47,8 @@ def rate_day(
 ) -> DayRatings:
     """`recent` has the open listings and those of the last CALIBRATION_DAYS, and `estimates` their rows."""
     valuer = Valuer.for_day(models, recent, estimates, looked_days, today)
-    # The trees take much the same way for like cars, and are quicker when those come one after another.
-    kinds = recent.loc[recent["status"] == Status.LIVE, ["family", "year", "mileage"]]
-    live = kinds.sort_values(list(kinds)).index
-    rated = pd.DataFrame(valuer.value(recent.loc[live], estimates.loc[live]).cars).reset_index(
-        names="listing"
-    )
+    live = recent["status"] == Status.LIVE
+    rated = pd.DataFrame(valuer.value(recent[live], estimates[live]).cars).reset_index(names="listing")
     rated = rated.assign(model_key=model_keys(rated), merit=merit(rated))
     new = rated[(rated["first_seen"] == pd.Timestamp(today)) & rated["excluded"].isna()]
     new = new.dropna(subset="fair_price")

@@ -1,6 +1,6 @@
 """A user's own table of cars, with what is said of each beside it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -37,19 +37,34 @@ class Sheet(Generic[Line]):
     @cached_property
     def table(self) -> pd.DataFrame:
         """The given columns, then the answers."""
-        types = {
-            name: kind for name, kind in table_named(self.kind).types.items() if name not in self.without
-        }
-        answers = frame_of(map(_cells, self.lines), types)
-        given = self.given.reset_index(drop=True)
-        for name in given.columns.intersection(answers.columns):
-            own = name
-            while own in given or own in answers:
-                own = OWN + own
-            is_repeated = list(map(_as_text, given[name])) == list(map(_as_text, answers[name]))
-            given = given.drop(columns=name) if is_repeated else given.rename(columns={name: own})
-        table = pd.concat([given, answers], axis=1).set_axis(self.given.index)
-        return with_notes(table, self.unused + self.notes)
+        answers = _columns(map(_cells, self.lines), self._types)
+        names = self._names_of_given(answers)
+        given = self.given[list(names)].rename(columns=names).reset_index(drop=True)
+        table = pd.concat([given, _typed(answers, self._types, len(given))], axis=1)
+        return with_notes(table.set_axis(self.given.index), self.unused + self.notes)
+
+    def columns(self) -> dict[str, list[Any]]:
+        """Those of `table`, as plain lists."""
+        answers = _columns(map(_cells, self.lines), self._types)
+        names = self._names_of_given(answers)
+        return {shown: self.given[name].tolist() for name, shown in names.items()} | answers
+
+    @property
+    def _types(self) -> dict[str, str]:
+        return {name: kind for name, kind in table_named(self.kind).types.items() if name not in self.without}
+
+    def _names_of_given(self, answers: Mapping[str, list[Any]]) -> dict[str, str]:
+        """The name under which each given column is shown. One that only repeats an answer is left out."""
+        names: dict[str, str] = {}
+        for name in self.given:
+            shown = name
+            if name in answers:
+                if list(map(_as_text, self.given[name])) == list(map(_as_text, answers[name])):
+                    continue
+                while shown in self.given or shown in answers or shown in names.values():
+                    shown = OWN + shown
+            names[name] = shown
+        return names
 
 
 def car_facts(cars: Sequence[Car], names: Sequence[str]) -> pd.DataFrame:
@@ -57,12 +72,20 @@ def car_facts(cars: Sequence[Car], names: Sequence[str]) -> pd.DataFrame:
     return frame_of([car.facts for car in cars], {name: COLUMNS[name] for name in names})
 
 
-def frame_of(rows: Iterable[Mapping[str, Any]], types: Mapping[str, str]) -> pd.DataFrame:
-    """Those columns of the rows. Dates stay Python's own, so that they compare with a `datetime.date`."""
-    cells = [tuple(map(row.get, types)) for row in rows]
-    columns = {name: [row[place] for row in cells] for place, name in enumerate(types)}
+def frame_of(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> pd.DataFrame:
+    """Those columns of the rows."""
+    return _typed(_columns(rows, types), types, len(rows))
+
+
+def _columns(rows: Iterable[Mapping[str, Any]], names: Collection[str]) -> dict[str, list[Any]]:
+    cells = [tuple(map(row.get, names)) for row in rows]
+    return {name: [row[place] for row in cells] for place, name in enumerate(names)}
+
+
+def _typed(columns: Mapping[str, list[Any]], types: Mapping[str, str], count: int) -> pd.DataFrame:
+    """Dates stay Python's own, so that they compare with a `datetime.date`."""
     kinds = {name: object if kind == DAY else kind for name, kind in types.items()}
-    return typed_frame(columns, kinds, pd.RangeIndex(len(cells)))
+    return typed_frame(columns, kinds, pd.RangeIndex(count))
 
 
 def _cells(line: Answer | StockLine | TradeIn) -> dict[str, Any]:

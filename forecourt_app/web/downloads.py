@@ -1,15 +1,16 @@
 """Downloads of an answer to an upload. The upload is not kept, so the page sends the answer back for them."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from starlette.responses import Response
 
-from forecourt.display.tables import to_csv, to_records, to_xlsx
+from forecourt.display.tables import to_cell, to_csv, to_xlsx
 from forecourt.errors import ForecourtError
 from forecourt.sources.files import limits
 from forecourt_app.answers.market import Market
+from forecourt_app.answers.sheets import Sheet
 from forecourt_app.web.rendering import download
 from forecourt_app.web.uploads import MOST_CARS
 
@@ -34,10 +35,11 @@ class ShownTable(BaseModel):
         return self
 
 
-def for_page(table: pd.DataFrame) -> str:
-    """The table and its notes, as a form's hidden field holds them."""
-    rows = [list(record.values()) for record in to_records(table)]
-    shown = ShownTable.model_construct(columns=list(table), rows=rows, notes=table.attrs["notes"])
+def for_page(sheet: Sheet[Any]) -> str:
+    """Its table and notes, as a form's hidden field holds them."""
+    columns = sheet.columns()
+    rows = [list(map(to_cell, row)) for row in zip(*columns.values(), strict=True)]
+    shown = ShownTable.model_construct(columns=list(columns), rows=rows, notes=sheet.unused + sheet.notes)
     return shown.model_dump_json()
 
 

@@ -44,7 +44,7 @@ def upload(
         **terms,
         review=review,
         report=read.report,
-        table=for_page(review.table),
+        table=for_page(review),
     )
 
 
