@@ -143,7 +143,7 @@ def run_until_training():
     """Dies between the price model and the selling odds, where nothing outside can hold it."""
     from tasks import training
 
-    training.train_hazard = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+    training.train_odds = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
     command("run")
 
 
