@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from forecourt.listings.arrays import Columns, take
-from forecourt.pricing.trees import Trees
+from forecourt.pricing.trees import FOLDS_AT_ONCE, Trees
 
 # Fewer exits give not even the market's average rate to within a third.
 MIN_EXITS = 10
@@ -32,8 +32,6 @@ TREES: dict[str, Any] = {
 }
 # The folds only calibrate. The trees that answer take smaller steps, which evens out their random thresholds.
 FINAL_TREES: dict[str, Any] = {"num_iterations": 200, "learning_rate": 0.04}
-# Separate fits never wait for each other, as the threads of one do. Each holds a copy of its rows.
-FOLDS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,7 @@ def fit_folds(
         held = fold == number
         # With a handful of cars, one fold may hold every event.
         in_training = ~held if share[~held].any() else np.ones_like(held)
-        trees = Trees.fit(take(columns, in_training), share[in_training], settings, weight[in_training])
+        trees = Trees.fit(columns, share, settings, weight, in_training)
         scores[held] = _log_odds(trees.predict(take(columns, held)))
         return trees
 

@@ -1,5 +1,6 @@
 """Fits each fold's regression, trees and uncertainty, and predicts the cars that it did not see."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from forecourt.pricing.fold import Fold, Folds
 from forecourt.pricing.hedonic import Hedonic, Layout, Regressor
 from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
 from forecourt.pricing.terms import Term, choose_terms
-from forecourt.pricing.trees import TreeInputs, Trees, falling_with_wear, rounds, trust
+from forecourt.pricing.trees import FOLDS_AT_ONCE, TreeInputs, Trees, falling_with_wear, rounds, trust
 from forecourt.pricing.uncertainty import Uncertainty, evidence_classes, widenings
 
 # In a large market the trees start from this share of the regression's fall with wear.
@@ -79,21 +80,27 @@ def fit_folds(
     silent = layout.unstated(training.cars[training.source[sample]])
     for part, rows in zip(placed, parts_of(sampled), strict=True):
         part.imputed = part.unstated & ~silent[rows]
-    folds = []
-    for number, coefficients in enumerate(regressions.coefficients):
-        seen, in_training = (training.fold != number) & training.real, training.fold[sample] != number
-        hedonic, cars = Hedonic.from_fit(layout, coefficients, placed, seen[sample]), int(seen.sum())
+    seen_by = [(training.fold != number) & training.real for number in range(len(regressions.coefficients))]
+    hedonics = [
+        Hedonic.from_fit(layout, coefficients, placed, seen[sample])
+        for coefficients, seen in zip(regressions.coefficients, seen_by, strict=True)
+    ]
+
+    def fit(number: int) -> Fold:
+        seen, in_training = seen_by[number], training.fold[sample] != number
+        hedonic, cars = hedonics[number], int(seen.sum())
         regression = Regressor(layout, hedonic).predict(placed)
         wear_kept = 1 - trust(cars) * (1 - WEAR_KEPT)
-        columns, log_price = take(described | regression.columns, in_training), training.log_price[sample]
+        columns, log_price = described | regression.columns, training.log_price[sample]
         settings = _tree_settings(cars, regressions.noise, columns)
-        left = log_price - regression.start(wear_kept)
-        trees = Trees.fit(columns, left[in_training], settings, weights[in_training])
+        trees = Trees.fit(columns, log_price - regression.start(wear_kept), settings, weights, in_training)
         some = at_most(MAX_SECOND_OPINION_ROWS, in_training)
-        columns = take(described, some)
-        second = Trees.fit(columns, (log_price - regression.level)[some], _second_settings(cars, columns))
-        folds.append(Fold(hedonic, Evidence.of(training.cars[seen]), trees, wear_kept, second))
-    return folds
+        settings = _second_settings(cars, described)
+        second = Trees.fit(described, log_price - regression.level, settings, rows=some)
+        return Fold(hedonic, Evidence.of(training.cars[seen]), trees, wear_kept, second)
+
+    with ThreadPoolExecutor(FOLDS_AT_ONCE) as threads:
+        return list(threads.map(fit, range(len(hedonics))))
 
 
 def with_second_share(

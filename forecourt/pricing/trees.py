@@ -17,7 +17,10 @@ MAX_CATEGORIES = 24
 MAX_MAKES = 60
 HALF_TRUSTED_CARS = 200
 MIN_CATEGORY_CARS = 10
+# Separate fits never wait for each other, as the threads of one do. Each holds a copy of its rows.
+FOLDS_AT_ONCE = 2
 
+_ALL_ROWS = slice(None)
 _REPEATABLE = {"num_threads": 1, "deterministic": True, "force_col_wise": True, "seed": 0, "verbose": -1}
 # Prediction needs none of these lines, and they are half of a booster's text.
 _STATISTICS = re.compile(r"^(tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n", re.MULTILINE)
@@ -67,13 +70,24 @@ class Trees:
 
     @classmethod
     def fit(
-        cls, columns: Columns, target: np.ndarray, settings: dict[str, Any], weights: np.ndarray | None = None
+        cls,
+        columns: Columns,
+        target: np.ndarray,
+        settings: dict[str, Any],
+        weights: np.ndarray | None = None,
+        rows: np.ndarray | slice = _ALL_ROWS,
     ) -> "Trees":
+        """Learns from those `rows`. Choosing them here saves the caller a copy of every column."""
         import lightgbm as lgb
 
         names = list(columns)
         categorical = [place for place, name in enumerate(names) if name.startswith("category ")]
-        data = lgb.Dataset(_matrix(columns, names), target, weight=weights, categorical_feature=categorical)
+        data = lgb.Dataset(
+            _matrix(columns, names, rows),
+            target[rows],
+            weight=None if weights is None else weights[rows],
+            categorical_feature=categorical,
+        )
         booster = lgb.train(_REPEATABLE | settings, data, keep_training_booster=True)
         return cls(names, _STATISTICS.sub("", booster.model_to_string()).encode())
 
@@ -107,5 +121,8 @@ def falling_with_wear(columns: Columns) -> list[int]:
     return [-1 if name in (*WEAR, "years_old") else int(name in rising) for name in columns]
 
 
-def _matrix(columns: Columns, names: list[str]) -> np.ndarray:
-    return np.array([columns[name] for name in names], dtype=np.float32).T
+def _matrix(columns: Columns, names: list[str], rows: np.ndarray | slice = _ALL_ROWS) -> np.ndarray:
+    matrix = np.empty((len(names), len(columns[names[0]][rows])), np.float32)
+    for place, name in enumerate(names):
+        matrix[place] = columns[name][rows]
+    return matrix.T
