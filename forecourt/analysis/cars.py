@@ -57,7 +57,7 @@ def model_names(cars: pd.DataFrame) -> pd.Series:
 def model_inputs(cars: pd.DataFrame, unit: Unit) -> pd.DataFrame:
     """Numbers and categories for a general-purpose model. Nothing in them is learnt from prices."""
     reader = FeatureReader.for_market(cars, cars["first_seen"].max().date(), unit)
-    figures = (*MEASURES, "heavy_damage", *_GROUPS["date"], *reader.numeric_extras)
+    figures = (*MEASURES, "heavy_damage", *_GROUPS["date"], *reader.numeric_extras, *reader.usual_answers)
     labels = cars.assign(model=cars["name"])[["make", "model", *CATEGORIES, *reader.text_extras]]
     words = reader.read(cars).bags["words"]
     word_scores = tf_idf_svd(words, len(WORD_AXES)).place(words)

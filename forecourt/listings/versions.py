@@ -9,6 +9,7 @@ import numpy as np
 
 from forecourt.listings.arrays import Cars, each
 from forecourt.listings.names import folded
+from forecourt.listings.record import SEPARATOR
 from forecourt.listings.units import HP_PER_KW
 from forecourt.listings.vocabulary import load_vocabulary, spellings
 
@@ -83,9 +84,15 @@ def version_words(text: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=65_536)
+def car_words(text: str) -> tuple[str, ...]:
+    """`version_words` without the sales talk: '320d, 12 months warranty' has those of '320d'."""
+    return version_words(_sales_talk().sub(" ", folded(text)))
+
+
+@lru_cache(maxsize=65_536)
 def badge(version: str) -> str:
     """Any number that leads a version: the 320 of '320d', the 1500 of a Silverado, a generation."""
-    words = version_words(version)
+    words = car_words(version)
     return next(filter(_BADGE.fullmatch, (*words[:2], *(word for word in words if word[:2] == "mk"))), "")
 
 
@@ -103,6 +110,22 @@ def sporting_words(cars: Cars) -> np.ndarray:
         plain = listed_words("makes_with_plain_st")
         words[is_st & each(cars, "make", plain.__contains__, False).astype(bool)] = ""
     return words
+
+
+def are_top_trims(cars: Cars) -> np.ndarray:
+    """Whether each car is a Sportline or the like. Some sources list the trim among the equipment."""
+    in_version = each(cars, "version", lambda text: bool(_top_trims().search(folded(text))), False)
+    return (in_version | each(cars, "equipment", _lists_top_trim, False)).astype(bool)
+
+
+def _lists_top_trim(equipment: str) -> bool:
+    """An 'M Sport steering wheel' is only a steering wheel."""
+    return any(map(_is_top_trim, equipment.split(SEPARATOR)))
+
+
+@lru_cache(maxsize=65_536)
+def _is_top_trim(item: str) -> bool:
+    return bool(_top_trims().fullmatch(folded(item).strip()))
 
 
 def listed_words(entry: str) -> list[str]:
@@ -167,3 +190,14 @@ def _figures() -> list[tuple[re.Pattern[str], str, float]]:
 @cache
 def _sporting() -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z\d])({_listed('sporting')})(?![a-z\d])(?! *(?:{_listed('looks')})\b)")
+
+
+@cache
+def _top_trims() -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{_listed('top_trims')})(?![a-z])")
+
+
+@cache
+def _sales_talk() -> re.Pattern[str]:
+    duration = rf"(?<![\d.])\d\d? *(?:{_listed('durations')})"
+    return re.compile(rf"(?:{duration}|(?<![a-z])(?:{_listed('sales_talk')}))(?![a-z])")

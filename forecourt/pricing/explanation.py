@@ -8,7 +8,7 @@ from forecourt.display.phrases import fact_in_words
 from forecourt.listings.car import Car
 from forecourt.listings.record import EXTRA
 from forecourt.listings.units import distance_factor
-from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, VERSION, PriceFeatures
+from forecourt.pricing.features import DAMAGE, PANELS_UNSTATED, UNUSUAL, VERSION, PriceFeatures
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.naming import ENGINE
 
@@ -48,6 +48,8 @@ class WhatIfs:
     def __init__(self, model: PriceModel, car: Car, features: PriceFeatures) -> None:
         self._car, self._features, self._unit = car, features, model.reader.unit
         extras = {name.removeprefix(EXTRA): (name,) for name in model.reader.extras}
+        extras |= {name.removeprefix(EXTRA): (UNUSUAL + name,) for name in model.reader.usual_answers}
+        self._usual_answers = model.reader.usual_answers
         self._details = {
             factor: names
             for factor, names in (extras | _DETAILS).items()
@@ -67,7 +69,7 @@ class WhatIfs:
         change = {factor: float(fair_price * np.expm1(gap)) for factor, gap in gaps.items()}
 
         added = [
-            Effect(factor, _describe(self._car, factor, names), -change[factor])
+            Effect(factor, self._describe(factor, names), -change[factor])
             for factor, names in self._details.items()
         ]
         if any(self._features.numbers[name][0] > 0 for name in ("panel_damage", "heavy_damage")):
@@ -78,6 +80,20 @@ class WhatIfs:
             Effect("age", "Each year older", change["age"]),
             Effect("mileage", f"Each {MILEAGE_STEP:,} {self._unit} more", change["mileage"]),
         ]
+
+    def _describe(self, factor: str, names: tuple[str, ...]) -> str:
+        heading = factor.replace("_", " ").capitalize()
+        if (usual := self._usual_answers.get(EXTRA + factor)) is not None:
+            return f"{heading}: no, against yes" if usual else f"{heading}: yes, against no"
+        names = ("version",) if names == VERSION else names
+        stated = {name: self._car[name] for name in names if self._car[name] is not None}
+        values = [
+            fact_in_words(name, value) if name in (*ENGINE, "battery_kwh") else str(value).replace("_", " ")
+            for name, value in stated.items()
+        ]
+        if values and factor != "equipment":
+            heading += f": {', '.join(values)}"
+        return f"{heading}, against the usual for this model"
 
 
 def _variants(
@@ -98,16 +114,3 @@ def _variants(
     mileages = np.maximum(max(car.numbers["mileage"][0], 0) + step * MILEAGE_REACH * np.array([-1, 1]), 0)
     variants.numbers["mileage"][-2:] = mileages
     return variants.with_numbers(), np.ptp(mileages) / step
-
-
-def _describe(car: Car, factor: str, names: tuple[str, ...]) -> str:
-    names = ("version",) if names == VERSION else names
-    stated = {name: car[name] for name in names if car[name] is not None}
-    values = [
-        fact_in_words(name, value) if name in (*ENGINE, "battery_kwh") else str(value).replace("_", " ")
-        for name, value in stated.items()
-    ]
-    heading = factor.replace("_", " ").capitalize()
-    if values and factor != "equipment":
-        heading += f": {', '.join(values)}"
-    return f"{heading}, against the usual for this model"

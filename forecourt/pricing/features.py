@@ -20,7 +20,8 @@ from forecourt.listings.plausibility import CLASSIC_AGE, WELL_USED_AGE, impossib
 from forecourt.listings.record import PANELS, SEPARATOR, Flag, Unit, extra_columns
 from forecourt.listings.units import distance_factor
 from forecourt.listings.vocabulary import read_answer
-from forecourt.pricing.naming import ENGINE, USUAL_ENGINE, Families, log_sizes
+from forecourt.pricing.naming import USUAL_ENGINE, Families, engine_sizes
+from forecourt.pricing.slips import SLIPS, EngineSpans
 
 DAYS_PER_YEAR = 365.25
 # A well-used car said to have gone less than this a year shows thousands, or a placeholder.
@@ -55,11 +56,14 @@ DAMAGE = (
 )
 PANELS_UNSTATED = len(PANELS)
 # Numbers that tell of the advert and not of the car.
-CIRCUMSTANCES = ("days_ago", "found_in_place", "odd_mileage")
+CIRCUMSTANCES = ("days_ago", "found_in_place", "odd_mileage", *SLIPS.values())
 # Numbers that follow from the family, the year, the mileage and the day, so that every car has them.
 DERIVED = ("classic_age", "years_old", *USUAL_ENGINE, *CIRCUMSTANCES)
 # All that is read from a car's version.
-VERSION = ("trim", "words", "badge", "sporting")
+VERSION = ("trim", "words", "badge", "sporting", "top_trim")
+# A yes-or-no extra is read as whether it has the rarer answer, under its name with this before it.
+# A car that does not say thus has the commoner one, and silence cannot get a price of its own.
+UNUSUAL = "unusual "
 # More of any of these never raises a price.
 WEAR = ("age", "mileage", "use", *DAMAGE)
 
@@ -97,7 +101,7 @@ class PriceFeatures:
                 self.labels[name][rows] = UNSTATED
             elif name in self.bags:
                 self.bags[name][rows] = objects([()])
-            elif name in DAMAGE:
+            elif name in DAMAGE or name.startswith(UNUSUAL):
                 self.numbers[name][rows] = PANELS_UNSTATED if name == "panels_not_original" else 0
             else:
                 self.numbers[name][rows] = np.nan
@@ -120,11 +124,14 @@ class FeatureReader:
     reference_day: dt.date
     numeric_extras: list[str]
     text_extras: list[str]
+    # The extras that are a yes or a no, each with its commoner answer.
+    usual_answers: dict[str, float]
     families: Families
+    spans: EngineSpans
 
     @property
     def extras(self) -> list[str]:
-        return [*self.numeric_extras, *self.text_extras]
+        return [*self.numeric_extras, *self.text_extras, *self.usual_answers]
 
     @classmethod
     def for_market(cls, cars: pd.DataFrame, today: dt.date, unit: Unit) -> "FeatureReader":
@@ -132,7 +139,12 @@ class FeatureReader:
         extras = [name for name in filled.index[filled >= MIN_EXTRA_CARS] if cars[name].nunique() > 1]
         extras = extras[:MAX_EXTRAS]
         numeric = [n for n in extras if np.isfinite(numbers(cars, n)).sum() >= NUMERIC_SHARE * filled[n]]
-        return cls(unit, today, numeric, [name for name in extras if name not in numeric], Families.of(cars))
+        texts = [name for name in extras if name not in numeric]
+        answers = {name: answer for name in numeric if (answer := _usual_answer(cars, name)) is not None}
+        numeric = [name for name in numeric if name not in answers]
+        families = Families.of(cars)
+        spans = EngineSpans.of(families.read(cars).labels, engine_sizes(cars))
+        return cls(unit, today, numeric, texts, answers, families, spans)
 
     def read(
         self, cars: Cars, days_ago: np.ndarray | None = None, found_in_place: np.ndarray | None = None
@@ -160,11 +172,13 @@ class FeatureReader:
             "years_old": years_old,
             "days_ago": days_ago,
             "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place,
-            **log_sizes(cars, ENGINE),
+            **self.spans.without_slips(labels, engine_sizes(cars)),
             **named.numbers,
             **_damage(cars),
             **{name: _number_or_answer(cars, name) for name in self.numeric_extras},
         }
+        for name, usual in self.usual_answers.items():
+            figures[UNUSUAL + name] = (_number_or_answer(cars, name) == 1 - usual).astype(float)
         return PriceFeatures(labels, figures, bags)
 
 
@@ -173,6 +187,12 @@ def age_in_years(cars: Cars, day: dt.date) -> np.ndarray:
     month = numbers(cars, "month")
     born = numbers(cars, "year") + np.where((month >= 1) & (month <= 12), (month - 0.5) / 12, 0.5)
     return day.year + day.timetuple().tm_yday / DAYS_PER_YEAR - born
+
+
+def _usual_answer(cars: Cars, name: str) -> float | None:
+    """None unless the column holds only ones and zeros."""
+    stated = (figures := numbers(cars, name))[~np.isnan(figures)]
+    return float(stated.mean() > 0.5) if np.isin(stated, (0, 1)).all() else None
 
 
 def _number_or_answer(cars: Cars, name: str) -> np.ndarray:

@@ -17,7 +17,7 @@ from forecourt.pricing.hedonic import Hedonic, Layout, Regressor
 from forecourt.pricing.ridge import HUBER_LIMIT, Ridge
 from forecourt.pricing.terms import Term, choose_terms
 from forecourt.pricing.trees import FOLDS_AT_ONCE, TreeInputs, Trees, falling_with_wear, rounds, trust
-from forecourt.pricing.uncertainty import Uncertainty, evidence_classes, widenings
+from forecourt.pricing.uncertainty import Uncertainty
 
 # In a large market the trees start from this share of the regression's fall with wear.
 WEAR_KEPT = 0.8
@@ -175,6 +175,4 @@ def fit_uncertainties(
         cars = int((training.real & ~held_out).sum())
         uncertainties.append(Uncertainty.fit(take(predictors, ~held_out), errors[~held_out], cars))
         scale[held_out] = uncertainties[-1].scale(take(predictors, held_out))
-    classes = evidence_classes(predictors)
-    factors = widenings((errors / scale)[training.real], classes[training.real])
-    return [replace(each, widenings=factors) for each in uncertainties], scale * np.take(factors, classes)
+    return uncertainties, scale

@@ -57,3 +57,12 @@ class Folds:
             | described
             for number in numbers
         ]
+
+
+def mean_of(by_fold: list[Columns]) -> Columns:
+    """The mean of the folds' predictions. They share the columns that only describe the car."""
+    first = by_fold[0]
+    return {
+        name: values if values is by_fold[-1][name] else sum(fold[name] for fold in by_fold) / len(by_fold)
+        for name, values in first.items()
+    }

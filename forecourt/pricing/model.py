@@ -26,11 +26,11 @@ from forecourt.listings.versions import read_version
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
-from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, FeatureReader, PriceFeatures
-from forecourt.pricing.fold import Fold, Folds
+from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, UNUSUAL, FeatureReader, PriceFeatures
+from forecourt.pricing.fold import Fold, Folds, mean_of
 from forecourt.pricing.hedonic import Hedonic, Layout
-from forecourt.pricing.masking import OmissionBias
 from forecourt.pricing.naming import Families
+from forecourt.pricing.slips import SLIPS, EngineSpans
 from forecourt.pricing.storage import pack, unpack
 from forecourt.pricing.terms import Term
 from forecourt.pricing.trees import TreeInputs, Trees
@@ -50,6 +50,8 @@ ESTIMATE_COLUMNS = (
     "outside",
     "odd_version",
     "odd_mileage",
+    # 1 for an engine figure that was taken for a slip.
+    *SLIPS.values(),
     # The price filter under which the model's cars were collected, if any.
     "model_price_floor",
     "model_price_cap",
@@ -97,8 +99,6 @@ class PriceModel:
     calibration: Calibration
     # Out of fold, in percent.
     errors: dict[str, float]
-    # None where the model uses no details.
-    omission_bias: OmissionBias | None = None
 
     @property
     def trained_through(self) -> dt.date:
@@ -134,10 +134,7 @@ class PriceModel:
             for start in range(0, len(rows), CHUNK_ROWS):
                 chunk = rows[start : start + CHUNK_ROWS]
                 values[:, chunk] = self._estimate(features[chunk], number)
-        estimates = dict(zip(ESTIMATE_COLUMNS, values, strict=True))
-        if self.omission_bias:
-            estimates["log_price"] += self.omission_bias.of(cars)[source]
-        return estimates
+        return dict(zip(ESTIMATE_COLUMNS, values, strict=True))
 
     def held_out_by(self, cars: Cars) -> np.ndarray:
         """The one fold that saw neither the car nor its twins, or -1 where no fold saw them.
@@ -163,6 +160,8 @@ class PriceModel:
             return {}
         known = self._predictor.layout.known_facts(features)
         known["title"] = known["words"]
+        known["equipment"] |= known["top_trim"]
+        known |= {name: known[UNUSUAL + name] for name in self.reader.usual_answers}
         # Words that tell a fact, such as 'TDI', count as that fact.
         versions = zip(each(cars, "make", str, ""), each(cars, "version", str, ""), strict=True)
         says_no_more = np.array([not read_version(*version).words for version in versions], bool)
@@ -197,14 +196,14 @@ class PriceModel:
             "model_price_floor": self.price_floors.get(cars.labels["model"], np.nan),
             "model_price_cap": self.price_caps.get(cars.labels["model"], np.nan),
         }
-        numbers, estimates = self._folds_for(held_out_by), []
-        for number, predictors in zip(numbers, self._predictor.predict(cars, numbers), strict=True):
-            predictors |= limits | {"scale": self.uncertainties[number].scale(predictors)}
-            estimates.append([predictors[name] for name in ESTIMATE_COLUMNS])
-        return np.mean(estimates, axis=0)
+        by_fold = self._predictor.predict(cars, self._folds_for(held_out_by))
+        mean = limits | mean_of(by_fold)
+        # Any fold's uncertainty serves a car that none of them saw.
+        mean["scale"] = self.uncertainties[max(held_out_by, 0)].scale(mean)
+        return np.array([mean[name] for name in ESTIMATE_COLUMNS])
 
 
 _RECORDS = (
-    *(PriceModel, FeatureReader, Families, TreeInputs, Embedding, Lookup, Calibration),
-    *(Fold, Hedonic, Term, Evidence, Trees, Uncertainty, OmissionBias),
+    *(PriceModel, FeatureReader, Families, EngineSpans, TreeInputs, Embedding, Lookup, Calibration),
+    *(Fold, Hedonic, Term, Evidence, Trees, Uncertainty),
 )

@@ -1,8 +1,9 @@
 """What a car's name tells the price model: its family, its version and their words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +14,28 @@ from forecourt.listings.arrays import (
     Cars,
     combine,
     each,
+    frequent,
     hashes,
     item_hash,
     look_up,
     numbers,
     objects,
     read_each,
+    unpack,
 )
 from forecourt.listings.names import name_key
-from forecourt.listings.versions import badge, sporting_words, version_words
+from forecourt.listings.versions import are_top_trims, badge, car_words, sporting_words
 
 # With fewer plug-in hybrids than this, a market calls them hybrids like any other.
 MIN_PLUG_INS = 5
+MIN_WORD_CARS = 2
+# One site says 1,968 cc where another says 2.0 litres.
+ENGINE_STEP = 100
 ENGINE = ("engine_cc", "power_hp")
 # The mean of each over the car's family, which places a rare family among the others.
 USUAL_ENGINE = tuple(f"usual_{name}" for name in ENGINE)
 
+_WORDED = ("version", "title")
 # In a title these are years, mileages and prices, and the last would give the answer away.
 _AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
 
@@ -49,48 +56,75 @@ class Families:
     # A row for each, and a column for each of ENGINE.
     engines: np.ndarray
     knows_plug_ins: bool
+    # The hashes of the words that several adverts use. Any other word is passed over.
+    words: np.ndarray
 
     @classmethod
     def of(cls, cars: pd.DataFrame) -> "Families":
-        engines = pd.DataFrame(log_sizes(cars, ENGINE)).groupby(family_labels(cars)).mean()
+        engines = pd.DataFrame(engine_sizes(cars)).groupby(family_labels(cars)).mean()
         engines = engines[engines.index != UNSTATED]
         knows_plug_ins = (cars["fuel"] == "plug_in_hybrid").sum() >= MIN_PLUG_INS
-        return cls(engines.index.to_numpy(), engines.to_numpy(), bool(knows_plug_ins))
+        used = unpack(_joined(each(cars, name, _word_hashes, ()) for name in _WORDED))[1]
+        words = frequent(used, MIN_WORD_CARS, len(used))
+        return cls(engines.index.to_numpy(), engines.to_numpy(), bool(knows_plug_ins), words)
 
     def has(self, cars: Cars) -> np.ndarray:
         return look_up(self.labels, family_labels(cars)) >= 0
 
     def read(self, cars: Cars) -> Named:
         """The facts that rest on a resolved name."""
+        versions, titles = (each(cars, name, self._known_words, ()) for name in _WORDED)
         labels = {
             "model": family_labels(cars),
-            "trim": hashes(cars, "version"),
+            # The same words in any order are one trim.
+            "trim": np.array([sum(words) % 2**64 for words in versions], np.uint64),
+            "top_trim": np.where(are_top_trims(cars), np.uint64(item_hash("yes")), UNSTATED),
+            "fuel": hashes(cars, "fuel", self._fuel_key),
             "badge": hashes(cars, "version", badge),
             "sporting": read_each(sporting_words(cars), item_hash, 0).astype(np.uint64),
         }
-        if not self.knows_plug_ins:
-            labels["fuel"] = hashes(cars, "fuel", lambda fuel: name_key(fuel.removeprefix("plug_in_")))
         places = look_up(self.labels, labels["model"])
         # A car of an unknown family stands for it.
-        usual = np.column_stack(list(log_sizes(cars, ENGINE).values()))
+        usual = np.column_stack(list(engine_sizes(cars).values()))
         usual[places >= 0] = self.engines[places[places >= 0]]
         figures = dict(zip(USUAL_ENGINE, usual.T, strict=True))
-        return Named(labels, figures | log_sizes(cars, ["battery_kwh"]), {"words": _bag_of_words(cars)})
+        figures["battery_kwh"] = _log(numbers(cars, "battery_kwh"))
+        # A title repeats the make and the family, and a car that has no title is no less of that family.
+        names = _joined(each(cars, name, _word_hashes, ()) for name in ("make", "family"))
+        bags = zip(versions, titles, names, strict=True)
+        words = [tuple(sorted({*version, *set(title).difference(name)})) for version, title, name in bags]
+        return Named(labels, figures, {"words": objects(words)})
+
+    def _fuel_key(self, fuel: str) -> str:
+        return name_key(fuel if self.knows_plug_ins else fuel.removeprefix("plug_in_"))
+
+    def _known_words(self, text: str) -> tuple[int, ...]:
+        return tuple(self._word_set.intersection(_word_hashes(text)))
+
+    @cached_property
+    def _word_set(self) -> frozenset[int]:
+        return frozenset(self.words.tolist())
 
 
 def family_labels(cars: Cars) -> np.ndarray:
     return combine(hashes(cars, "make"), hashes(cars, "family"))
 
 
-def log_sizes(cars: Cars, names: Sequence[str]) -> dict[str, np.ndarray]:
-    return {name: np.log(np.maximum(numbers(cars, name), 1)) for name in names}
+def engine_sizes(cars: Cars) -> dict[str, np.ndarray]:
+    """The log of each of ENGINE."""
+    rounded = np.floor(numbers(cars, "engine_cc") / ENGINE_STEP + 0.5) * ENGINE_STEP
+    return {"engine_cc": _log(rounded), "power_hp": _log(numbers(cars, "power_hp"))}
 
 
-def _bag_of_words(cars: Cars) -> np.ndarray:
-    """The hashes of the words in each car's version and title."""
-    texts = zip(*(each(cars, name, _word_hashes, ()) for name in ("version", "title")), strict=True)
-    return objects([tuple(sorted({*version, *title})) for version, title in texts])
+def _log(figures: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(figures, 1))
 
 
+def _joined(bags: Iterable[np.ndarray]) -> np.ndarray:
+    """For each car, the words that are in any of its bags."""
+    return objects([set().union(*of_car) for of_car in zip(*bags, strict=True)])
+
+
+@lru_cache(maxsize=65_536)
 def _word_hashes(text: str) -> tuple[int, ...]:
-    return tuple(item_hash(word) for word in version_words(text) if not _AMOUNT.search(word))
+    return tuple(item_hash(word) for word in car_words(text) if not _AMOUNT.search(word))

@@ -27,6 +27,7 @@ SLOPES = {
 SECOND_TO = {"engine_cc": "power_hp", "usual_engine_cc": "usual_power_hp"}
 PREMIUMS = {
     "gearbox": {"automatic": 0.08, "semi_automatic": 0.08},
+    "top_trim": {"yes": 0.05},
     "drive": {"all_wheel": 0.08},
     "fuel": {"diesel": 0.1, "hybrid": 0.1, "plug_in_hybrid": 0.1},
 }

@@ -144,6 +144,7 @@ class Ridge:
         size = np.add.reduceat(effects * (penalty @ effects), starts(self.terms)[:-1]) * self.variances
         priors = np.array([term.prior**2 for term in self.terms])
         variances = (size + PRIOR_WEIGHT * priors) / (freedom + PRIOR_WEIGHT)
+        variances = np.where([term.is_held for term in self.terms], priors, variances)
 
         residuals = (self.log_price - self.matrix @ coefficients) * np.sqrt(self.weights)
         squares = len(residuals) * (MAD_TO_SD * np.median(np.abs(residuals))) ** 2

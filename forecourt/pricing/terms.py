@@ -29,6 +29,9 @@ MAX_GROUPS = 50_000
 # Below these counts a group's own line would barely leave the market's.
 MIN_CARS_FOR_SLOPE = 6
 MIN_CARS_FOR_CURVE = 12
+# Adverts name no seller, so a small town's prices may be those of one dealer with odd habits. With so small
+# an expected effect, a town needs about 1,500 cars for half of its premium to be believed.
+TOWN_EFFECT = 0.003
 _NO_KNOTS = np.zeros(1)
 # The label of a term that has one group, which holds every car.
 _ALL_CARS = "all cars"
@@ -49,6 +52,8 @@ class Term:
     slope: float = 0.0
     # Any number that the line's is measured from.
     origin: str = ""
+    # Whether `prior` stands, whatever the market's prices suggest.
+    is_held: bool = False
 
     @property
     def width(self) -> int:
@@ -117,7 +122,7 @@ def index_days(days_ago: np.ndarray) -> np.ndarray:
 
 def choose_terms(cars: PriceFeatures) -> list[Term]:
     """The terms that these cars can inform."""
-    labels = [name for name in cars.labels if name not in ("make", "model", "trim")]
+    labels = [name for name in cars.labels if name not in ("make", "model", "trim", "location")]
     measures = [name for name in cars.numbers if name not in (*WEAR, *DERIVED)]
     kinds = ("fuel", "gearbox", "body", "drive", "words")
     versions = [[name] for name in ("trim", *kinds, *measures)]
@@ -137,6 +142,7 @@ def choose_terms(cars: PriceFeatures) -> list[Term]:
         *(_line(cars, [], name, 0.01) for name in DAMAGE if name != "heavy_damage"),
         *(_constant(cars, [name], 0.04) for name in labels),
         *(_constant(cars, [name], 0.02) for name in ("words", "equipment", "flags")),
+        _town(cars),
         # Kinds of car lose value at their own pace.
         *(_line(cars, [name], "age", 0.07, straight=True) for name in ("make", "model", *labels)),
         *(
@@ -157,6 +163,11 @@ def choose_terms(cars: PriceFeatures) -> list[Term]:
         *(_constant(cars, ["model", name], 0.08, at_least=1) for name in ("badge", "sporting")),
     ]
     return [term for term in wanted if term is not None]
+
+
+def _town(cars: PriceFeatures) -> Term | None:
+    term = _constant(cars, ["location"], TOWN_EFFECT)
+    return term and replace(term, is_held=True)
 
 
 def _expected_line(cars: PriceFeatures, along: str) -> Term | None:

@@ -1,7 +1,6 @@
 """Trains a market's price model on all of its listings."""
 
 import datetime as dt
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,7 @@ from forecourt.pricing.fitting import (
 )
 from forecourt.pricing.fold import Folds
 from forecourt.pricing.hedonic import Layout, Regressor
-from forecourt.pricing.masking import OmissionBias, with_masked_copies
+from forecourt.pricing.masking import with_masked_copies
 from forecourt.pricing.model import Lookup, PriceModel
 from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.trees import TreeInputs
@@ -37,8 +36,6 @@ FILTERED_SHARE = 0.8
 AGEING_CARS = 5000
 # Past this the level gains next to nothing.
 MAX_LEVEL_CARS = 50_000
-# Enough to measure the bias of leaving details out to within about half a percent.
-FEWEST_OMISSION_CARS, MOST_OMISSION_CARS = 500, 4000
 
 
 def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
@@ -75,7 +72,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     calibration = calibrate((errors / scale)[training.real], recent, today)
     fair = np.exp(predictors["log_price"])
     low, high = (fair * np.exp(scale * calibration.quantiles[edge]) for edge in ("low", "high"))
-    model = PriceModel(
+    return PriceModel(
         reader=reader,
         terms=regressions.terms,
         inputs=inputs,
@@ -91,12 +88,6 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
         calibration=calibration,
         errors=accuracy(cars["price"], *(values[training.real] for values in (fair, low, high))),
     )
-    if (named := cars[cars["family"].notna()]).empty:
-        return model
-    # On the cars that people will ask about: today's stock, or the latest where that is small.
-    since = named["last_seen"].nlargest(FEWEST_OMISSION_CARS).min()
-    stock = named.iloc[at_most(MOST_OMISSION_CARS, named["last_seen"] >= since)]
-    return replace(model, omission_bias=OmissionBias.measure(stock, reader, model.estimate))
 
 
 def _assign_folds(cars: PriceFeatures, contents: np.ndarray) -> np.ndarray:

@@ -42,7 +42,10 @@ class TreeInputs:
             if len(np.unique(values)) > 1 and name not in CIRCUMSTANCES
         ]
         common = {
-            name: frequent(labels, MIN_CATEGORY_CARS, len(cars)) for name, labels in cars.labels.items()
+            name: frequent(labels, MIN_CATEGORY_CARS, len(cars))
+            for name, labels in cars.labels.items()
+            # Trees would learn the habits of a small town's one dealer.
+            if name != "location"
         }
         equipment = mca(cars.bags["equipment"], EQUIPMENT_AXES)
         return cls(

@@ -5,23 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecourt.listings.arrays import Columns
-from forecourt.pricing.accuracy import COVERAGE
 from forecourt.pricing.features import PriceFeatures
 from forecourt.pricing.priors import ERROR_AGE, ERROR_SLOPES, USUAL_ERROR
+from forecourt.pricing.slips import SLIPS
 from forecourt.pricing.trees import Trees, trust
 
 # No error in training shows how wrong a make, model or mileage that was never seen can be.
 LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.35, "any": 0.01}
-# Nor how wrong it is to carry a model's prices past its oldest, newest or most driven car.
-ERROR_PER_STEP_BEYOND = 0.05
-MAX_STEPS_BEYOND = 10
 # One wild price must not widen the range of every car like it.
 ERROR_CAP_QUANTILE = 0.99
 MAX_CARS = 60_000
 NEWTON_STEPS = 8
-COMPARABLE_CLASSES = (0, 1, 4)
-# That a class needs no widening counts as this many of its cars.
-WIDENING_CARS = 30
 
 
 @dataclass(frozen=True)
@@ -33,8 +27,6 @@ class Uncertainty:
     # For each of ERROR_SLOPES.
     slopes: np.ndarray
     tree_share: float
-    # For each of `evidence_classes`. They are measured once every fold has its uncertainty.
-    widenings: list[float] | None = None
 
     @classmethod
     def fit(cls, predictors: Columns, errors: np.ndarray, cars: int) -> "Uncertainty":
@@ -73,30 +65,12 @@ class Uncertainty:
         least = np.where(is_unknown, LEAST_SCALE["unknown model"], LEAST_SCALE["any"])
         least[predictors["odd_mileage"] > 0] = LEAST_SCALE["odd mileage"]
         least[is_unknown & (predictors["make_cars"] == 0)] = LEAST_SCALE["unknown make"]
-        beyond = ERROR_PER_STEP_BEYOND * np.minimum(predictors["steps_beyond"], MAX_STEPS_BEYOND)
-        scale = np.maximum(np.hypot(scale, beyond), least)
-        return scale * np.take(self.widenings, evidence_classes(predictors)) if self.widenings else scale
+        return np.maximum(scale, least)
 
 
 def largest_believed(cars: int) -> float:
     """In usual errors. Among few cars, one wild price is likelier a freak than a tenth of the market."""
     return 2.5 + cars / 10
-
-
-def evidence_classes(predictors: Columns) -> np.ndarray:
-    """From 0, for a model never seen; then for none, a few and enough comparables."""
-    classes = np.searchsorted(COMPARABLE_CLASSES, predictors["comparables"], side="right")
-    return np.where(predictors["model_cars"] > 0, classes, 0)
-
-
-def widenings(standard_errors: np.ndarray, classes: np.ndarray) -> list[float]:
-    """For each class of evidence, the factor that makes its range hold as that of all cars does."""
-    sizes, factors = np.abs(standard_errors), []
-    for number in range(len(COMPARABLE_CLASSES) + 1):
-        own = sizes[classes == number]
-        needed = np.quantile(own, COVERAGE) / max(np.quantile(sizes, COVERAGE), 1e-9) if len(own) else 1
-        factors.append(float(max(needed, 1) ** (len(own) / (len(own) + WIDENING_CARS))))
-    return factors
 
 
 def error_causes(predictors: Columns) -> np.ndarray:
@@ -115,5 +89,5 @@ def description_predictors(cars: PriceFeatures) -> Columns:
     stated = {f"states {name}": cars.stated(name) for name in ("trim", "fuel", "engine_cc", "equipment")}
     details = sum(cars.stated(name).astype(float) for name in (*cars.labels, *cars.numbers, *cars.bags))
     yearly = cars.numbers["mileage"] / (cars.numbers["age"] + 2)
-    own = {name: cars.numbers[name] for name in ("age", "odd_mileage")}
+    own = {name: cars.numbers[name] for name in ("age", "odd_mileage", *SLIPS.values())}
     return stated | own | {"details": details, "yearly_mileage": yearly}
