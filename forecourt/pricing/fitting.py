@@ -131,8 +131,9 @@ def _tree_settings(cars: int, noise: float, columns: Columns) -> dict[str, Any]:
     return {
         "objective": "huber",
         "alpha": HUBER_LIMIT * noise,
-        "num_iterations": rounds(cars, np.clip(3 * cars**0.5, 60, 700)),
-        "learning_rate": 0.08,
+        "num_iterations": rounds(cars, np.clip(1.8 * cars**0.5, 40, 420)),
+        "learning_rate": 0.12,
+        "max_bin": 127,
         "num_leaves": int(np.clip(cars**0.5 / 3, 8, 63)),
         "min_data_in_leaf": 10,
         "feature_fraction": 0.6,

@@ -13,10 +13,10 @@ from forecourt.pricing.terms import Term, starts
 
 # Errors past this many standard deviations pull no harder (Huber's loss).
 HUBER_LIMIT = 1.3
-HUBER_STEPS = 8
+HUBER_STEPS = 6
 # Any stride under 2 converges, and a long one does so sooner.
 HUBER_STRIDE = 1.5
-LEARNING_STEPS = 3
+LEARNING_STEPS = 2
 # Made-up markets drawn from the prior, which show how much of each term the data can recover.
 DRAWS = 12
 # The expected size of a term, and of the noise, count as this many observations.
@@ -27,7 +27,7 @@ MIN_NOISE = 0.005
 USUAL_SPREAD_CARS = 100
 MAD_TO_SD = 1.4826
 # Small blocks are eliminated together, up to about this many unknowns at a time.
-BATCH = 128
+BATCH = 64
 # Working on the design matrix takes several copies of it, so a large one is worked on in parts.
 ROWS_AT_ONCE = 80_000
 
@@ -55,7 +55,8 @@ class BlockCholesky:
             met = np.flatnonzero(links.any(axis=0))
             links = links[:, met]
             through = inverse @ links
-            remainder.ravel()[(met[:, None] * len(remainder) + met).ravel()] -= (links.T @ through).ravel()
+            cells = met[:, None] * len(remainder) + met
+            np.subtract.at(remainder.ravel(), cells.ravel(), (links.T @ through).ravel())
             self.batches.append((self.owned[start:end], inverse, met, through))
         self.factor = cho_factor(remainder, overwrite_a=True, check_finite=False)
 

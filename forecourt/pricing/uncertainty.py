@@ -44,8 +44,8 @@ class Uncertainty:
         some = slice(None, None, 1 + len(sizes) // MAX_CARS)
         settings = {
             "objective": "gamma",
-            "num_iterations": int(np.clip(2 * len(sizes) ** 0.5, 40, 200)),
-            "learning_rate": 0.07,
+            "num_iterations": int(np.clip(len(sizes) ** 0.5, 20, 100)),
+            "learning_rate": 0.14,
             "num_leaves": int(np.clip(len(sizes) ** 0.5 / 10, 4, 16)),
             "min_data_in_leaf": 30,
             "lambda_l2": 20,
