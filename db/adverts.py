@@ -11,7 +11,8 @@ from db.tables import listings, prices, ratings
 from forecourt.dictionary import table_named
 from forecourt.history.advert import Advert, AskedPrice
 from forecourt.history.record import HISTORY_COLUMNS
-from forecourt.listings.record import COLUMNS, EXTRA, RESOLVED
+from forecourt.listings.record import COLUMNS, EXTRA, PANELS, RESOLVED
+from forecourt.listings.versions import FACTS
 from forecourt.markets import MarketRow
 
 _STORED = (name for name in (*COLUMNS, *RESOLVED, *HISTORY_COLUMNS) if name != "currency")
@@ -31,6 +32,12 @@ _RATED = (
     )
     .where(among(listings.c.listing, sa.bindparam("numbers")))
 )
+# What a page or the API shows of a comparable.
+_SHOWN = sa.select(
+    *listings.c["listing", "site", "key", "id", "url", "title", "status", "make", "model", "trim", "version"],
+    *listings.c["year", "mileage", "price", "location", "inferred", "heavy_damage", *FACTS, *PANELS],
+    sa.func.coalesce(listings.c.last_seen, sa.bindparam("today")).label("last_seen"),
+).where(listings.c.market_id == sa.bindparam("market"), among(listings.c.listing, sa.bindparam("numbers")))
 _PRICES = (
     sa.select(*prices.c["listing", "date", "price"])
     .where(prices.c.market_id == sa.bindparam("market"), among(prices.c.listing, sa.bindparam("numbers")))
@@ -46,6 +53,12 @@ def read_rated_adverts(connection: sa.Connection, market: MarketRow, numbers: li
     """Those stored `listing` numbers in their order, with the ratings that live listings have."""
     found = {advert.number: advert for advert in fetch_adverts(connection, market, _RATED, numbers=numbers)}
     return [found[number] for number in numbers if number in found]
+
+
+def read_shown(connection: sa.Connection, market: MarketRow, numbers: list[int]) -> dict[int, dict[str, Any]]:
+    """What is known, and shown, of the comparables with those stored `listing` numbers."""
+    rows = connection.execute(_SHOWN, {"market": market.id, "today": market.today, "numbers": numbers})
+    return {row["listing"]: row for row in known_columns(rows)}
 
 
 def fetch_adverts(

@@ -29,12 +29,7 @@ def seen_since(date: dt.date | sa.BindParameter) -> Condition:
 
 def is_in_stock(market: MarketRow) -> Condition:
     """`history.record.in_stock`, for queries."""
-    return in_stock_since(fresh_since(market.require_today()))
-
-
-def in_stock_since(fresh: dt.date | sa.BindParameter) -> Condition:
-    """`fresh` is the day that `fresh_since` gives, or a parameter for it."""
-    is_believed = listings.c.watched | seen_since(fresh)
+    is_believed = listings.c.watched | seen_since(fresh_since(market.require_today()))
     return IS_OPEN & (listings.c.status == Status.LIVE.value) & is_believed & ~listings.c.is_double
 
 
@@ -102,17 +97,22 @@ def read_history(connection: sa.Connection, market: MarketRow) -> History:
     )
 
 
-def read_newest_history(connection: sa.Connection, market: MarketRow, most: int, least_days: int) -> History:
-    """The whole history or, past about `most` listings, that of its newest `least_days` or more."""
+def newest_since(connection: sa.Connection, market: MarketRow, most: int, least_days: int) -> dt.date:
+    """The day since which about `most` listings were seen, but at least `least_days` ago."""
     today = market.require_today()
     last_seen = sa.select(sa.func.coalesce(listings.c.last_seen, today)).where(
         listings.c.market_id == market.id
     )
-    cut = connection.scalar(
-        last_seen.order_by(listings.c.last_seen.desc().nulls_first()).offset(most).limit(1)
-    )
-    since = min(cut, today - dt.timedelta(days=least_days)) if cut else dt.date.min
-    if not connection.scalar(last_seen.where(listings.c.last_seen < since).limit(1)):
+    newest_first = last_seen.order_by(listings.c.last_seen.desc().nulls_first())
+    cut = connection.scalar(newest_first.offset(most).limit(1))
+    return min(cut, today - dt.timedelta(days=least_days)) if cut else dt.date.min
+
+
+def read_newest_history(connection: sa.Connection, market: MarketRow, most: int, least_days: int) -> History:
+    """The whole history or, past about `most` listings, that of its newest `least_days` or more."""
+    today, since = market.require_today(), newest_since(connection, market, most, least_days)
+    older = sa.exists().where(listings.c.market_id == market.id, listings.c.last_seen < since)
+    if not connection.scalar(older.select()):
         return read_history(connection, market)
     rows = read_listings(connection, market, seen_since(since))
     history = History.of(

@@ -16,6 +16,7 @@ from forecourt.liquidity.context import MarketContext
 from forecourt.liquidity.hazard import HazardModel
 from forecourt.markets import MarketRow
 from forecourt.pricing.calibration import Calibration
+from forecourt.pricing.comparables import Pool
 from forecourt.pricing.model import PriceModel
 from forecourt.valuation.daily import DayRatings
 from forecourt.valuation.valuer import Models, Valuer
@@ -48,12 +49,13 @@ def load_valuer(connection: sa.Connection, market: MarketRow) -> Valuer:
     rated_at = connection.execute(_RATED_AT, {"market": market.id}).scalar_one()
     loaded = _loaded_valuers.get(market.id)
     if loaded is None or loaded[0] != rated_at:
-        query = sa.select(*calibrations.c["calibration", "context", "doubt"]).filter_by(market_id=market.id)
-        calibration, context, doubt = connection.execute(query).one()
+        query = sa.select(*calibrations.c["calibration", "context", "comparables", "doubt"])
+        calibration, context, pool, doubt = connection.execute(query.filter_by(market_id=market.id)).one()
         valuer = Valuer(
             load_models(connection, market),
             Calibration.from_dict(calibration),
             MarketContext.from_json(context),
+            Pool(from_parquet(pool)),
             doubt,
         )
         loaded = _loaded_valuers[market.id] = rated_at, valuer
@@ -77,6 +79,7 @@ def store_ratings(connection: sa.Connection, market: MarketRow, day: DayRatings)
         "day": day.valuer.day,
         "calibration": day.valuer.calibration.to_dict(),
         "context": day.valuer.context.to_json(),
+        "comparables": to_parquet(day.valuer.pool.table),
         "doubt": day.valuer.doubt,
         "estimates": to_parquet(day.cache),
         # Unlike now(), this moves on within a transaction.

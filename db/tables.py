@@ -211,7 +211,7 @@ listings = sa.Table(
     sa.Column("extras", JSONB),
     sa.Index("listings_by_last_seen", "market_id", "last_seen"),
     sa.Index("listings_by_model", "market_id", "model_key", "year", "mileage"),
-    sa.Index("listings_open", "market_id", "model_key", "year", "mileage", postgresql_where=IS_OPEN),
+    sa.Index("listings_open", "market_id", "model_key", "year", postgresql_where=IS_OPEN),
     sa.Index("listings_renamed", "market_id", "named", postgresql_where=IS_RENAMED),
 )
 # By hash, since an index takes no long text. `db.lookups` asks in the same way.
@@ -273,6 +273,8 @@ calibrations = sa.Table(
     sa.Column("estimates", sa.LargeBinary),
     # A process keeps the day's valuer in memory for as long as this stands.
     _now("rated_at"),
+    # As Parquet: the cars that the day's verdicts are checked against.
+    sa.Column("comparables", sa.LargeBinary),
 )
 ratings = sa.Table(
     "ratings",

@@ -13,7 +13,6 @@ UNKNOWN = "–"
 # A daily crawl leaves yesterday's data for most of the day.
 CURRENT_DAYS = 1
 _UNITS = {"engine_cc": "cc", "power_hp": "hp", "battery_kwh": "kWh"}
-ROUGH = "rough: such cars' prices vary widely, or few of them are known"
 
 
 class Described(Protocol):

@@ -13,6 +13,8 @@ from forecourt.pricing.trees import FOLDS_AT_ONCE, Trees
 MIN_EXITS = 10
 # Quantiles of the price gap at which its slope may change. The curve is flat beyond the outer two.
 KNOT_QUANTILES = (0.02, 0.25, 0.75, 0.98)
+# Prices beyond these were seen too seldom to say how fast such cars go.
+SPAN_QUANTILES = (0.001, 0.999)
 # Neighbouring slopes are pulled together as if they differed by about this much, so few exits give one line.
 SLOPE_SPREAD = 1.5
 TREES: dict[str, Any] = {
@@ -58,6 +60,8 @@ class Chance:
     knots: np.ndarray
     # At each knot. It never rises, so a higher price never gives a higher chance.
     curve: np.ndarray
+    # The lowest and the highest gap that it was learnt from.
+    span: np.ndarray
 
     @classmethod
     def fit(cls, trials: Trials, folds: int) -> "Chance | None":
@@ -69,8 +73,9 @@ class Chance:
         scores = fit_folds(trials.columns, share, weight, trials.car, folds, TREES)[1] - _log_odds(usual)
         trees = Trees.fit(trials.columns, share, TREES | FINAL_TREES, weight)
         knots = np.unique(np.quantile(trials.gap, KNOT_QUANTILES))
+        span = np.quantile(trials.gap, SPAN_QUANTILES)
         intercept, trust, curve = _calibrate(scores, trials.gap, knots, share, weight)
-        return cls(trees, float(intercept - trust * _log_odds(usual)), trust, knots, curve)
+        return cls(trees, float(intercept - trust * _log_odds(usual)), trust, knots, curve, span)
 
     def scores(self, columns: Columns) -> np.ndarray:
         """The log odds apart from the price."""

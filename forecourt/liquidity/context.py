@@ -55,11 +55,6 @@ class MarketContext:
     def endings(self) -> Endings:
         return Endings(self.usual_endings)
 
-    def stock(self, model_key: str) -> int:
-        """The cars of one model that are on offer."""
-        place = self._model_places.get(model_key)
-        return 0 if place is None else self.models["stock"][place]
-
     def days_supply(self, model_key: str) -> float:
         """That of one model, or NaN."""
         place = self._model_places.get(model_key)

@@ -49,6 +49,11 @@ class Forecast:
     expiry: np.ndarray
     wait: np.ndarray
 
+    def covers(self, gap: np.ndarray) -> np.ndarray:
+        """Whether the odds were learnt from such prices."""
+        lowest, highest = self.forecaster.demand.span
+        return (gap >= lowest) & (gap <= highest)
+
     def gone_within(self, days: int, gap: np.ndarray) -> np.ndarray:
         """The chance that the advert is gone, for whatever reason."""
         demand = (self._daily(gap) * np.clip(days - STEPS, 0, _STEP_DAYS)).sum(axis=1)

@@ -95,17 +95,19 @@ class HazardModel:
         forecast = self.forecaster.forecast(cars, days, described)
         odds |= self.odds_at(forecast, price_gap(cars))
         if cuts := self._sound_cuts:
-            odds["cut_14d"] = cuts.chance(cars, days, described).round(4)
+            is_covered = forecast.covers(price_gap(cars))
+            odds["cut_14d"] = np.where(is_covered, cuts.chance(cars, days, described), np.nan).round(4)
             odds["gone_first_14d"] = cuts.gone_first(odds["cut_14d"], odds[GONE_COLUMNS[CUT_DAYS]]).round(4)
         usual_cut, deep_cut = self.cuts.depth(cars, described).T if self.cuts else (unknown, unknown)
         return Outlook(odds, forecast if self._gives_days else None, usual_cut, deep_cut)
 
     def odds_at(self, forecast: Forecast, gap: np.ndarray) -> Columns:
         """ODDS_COLUMNS at those logs of price-to-value."""
+        is_covered = forecast.covers(gap)
         odds = {
-            name: forecast.gone_within(days, gap).round(4)
-            if days in self.horizons
-            else np.full(len(gap), np.nan)
+            name: np.where(
+                is_covered & (days in self.horizons), forecast.gone_within(days, gap), np.nan
+            ).round(4)
             for days, name in GONE_COLUMNS.items()
         }
         return odds | {"median_days_left": self.median_days(forecast, gap)}
@@ -113,7 +115,9 @@ class HazardModel:
     def median_days(self, forecast: Forecast, gap: np.ndarray) -> np.ndarray:
         """NaN where that is longer than the history."""
         median = np.maximum(forecast.median_days(gap).round(1), 1)
-        return np.where(self._gives_days & (median <= self.history_days), median, np.nan)
+        return np.where(
+            self._gives_days & forecast.covers(gap) & (median <= self.history_days), median, np.nan
+        )
 
     def why_empty(self, days: int, context: MarketContext) -> str | None:
         """A sentence on why there are no odds for that many days ahead, or None if there are."""

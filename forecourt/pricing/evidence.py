@@ -98,6 +98,10 @@ class Evidence:
         goes_by_badge = (counts["any badge"] > counts["model"] / 2) & cars.stated("badge")
         of_near_years = sum(counts[name] for name in _NEAR_YEAR_GROUPS)
         comparables = np.minimum(of_near_years, np.where(goes_by_badge, counts["its badge"], np.inf))
+        # Nor is an RS3 like more cars than there are RS3s.
+        comparables = np.fmin(
+            comparables, np.where(cars.stated("sporting"), counts["its sporting word"], np.nan)
+        )
 
         # A GTI is unknown where no advert names one, unless its power tells it from the others.
         knows_power = ~np.isnan(self.most[model, list(STEPS).index("power_hp")]) & cars.stated("power_hp")

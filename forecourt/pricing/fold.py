@@ -63,6 +63,6 @@ def mean_of(by_fold: list[Columns]) -> Columns:
     """The mean of the folds' predictions. They share the columns that only describe the car."""
     first = by_fold[0]
     return {
-        name: values if values is by_fold[-1][name] else sum(fold[name] for fold in by_fold) / len(by_fold)
+        name: values if values is by_fold[-1][name] else np.mean([fold[name] for fold in by_fold], axis=0)
         for name, values in first.items()
     }

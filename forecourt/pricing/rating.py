@@ -1,5 +1,6 @@
 """Turns estimates into today's prices, ranges and verdicts."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
@@ -13,17 +14,15 @@ from forecourt.listings.record import SEPARATOR
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before
+from forecourt.pricing.slips import SLIPS
 
 # A range of more than this factor is of no use, and one of more than the next makes no price clearly cheap.
 USELESS_RANGE, WIDE_RANGE = 6, 2
-# A firm verdict has a range within this factor, about a quarter either way. It also rests on a market of so
-# many cars, and so many comparables. Folds see four fifths of those, so that is about five in the market.
-FIRM_RANGE, FIRM_MARKET_CARS, FIRM_COMPARABLES = 1.6, 30, 4
-
-
-class Firmness(StrEnum):
-    FIRM = "firm"
-    ROUGH = "rough"
+# A car is rare in a market of fewer cars than this, or with fewer of its model and about its year.
+# Folds see four fifths of those, so that is about five in the market.
+FEWEST_MARKET_CARS, FEWEST_COMPARABLES = 30, 4
+# A price this many times the top of the range is likelier a slip than a seller's hope.
+UNLIKELY_PRICE = 2.5
 
 
 class Rating(StrEnum):
@@ -46,6 +45,7 @@ class Doubt(StrEnum):
     OUTSIDE = "outside what the data covers"
     PRICE_LIMIT = "near the price limit of the search"
     SCATTERED = "prices of such cars vary too much"
+    ODD_PRICE = "check the price"
 
 
 # The price at which each rating begins, and its edge in the calibration.
@@ -63,7 +63,7 @@ def rate(
 ) -> pd.DataFrame:
     """`verdicts` as a frame, for stored listings."""
     table = pd.DataFrame(verdicts(model, calibration, listings, estimates), listings.index)
-    return table.astype(dict.fromkeys(("rating", "firmness", "doubt"), TEXT))
+    return table.astype(dict.fromkeys(("rating", "doubt"), TEXT))
 
 
 def verdicts(
@@ -71,18 +71,20 @@ def verdicts(
 ) -> Columns:
     """`fair_price`, `low`, `high` and BAND_COLUMNS for each car, with `estimates` row for row.
 
-    `doubt` is the reason, if any, not to trust the other figures, and `firmness` says how far to trust them
-    otherwise. `is_rare` marks cars for which more data would help. `rating` and `score`, the saving in units
-    of the car's likely error, need a price. Cars are aged to the calibration's day, or a later `first_seen`.
+    `doubt` is the reason, if any, not to trust the other figures. `is_rare` marks cars for which more data
+    would help. `rating` and `score`, the saving in units of the car's likely error, need a price. Cars are
+    aged to the calibration's day, or a later `first_seen`.
     """
     days = np.fmax((calibration.day - model.trained_through).days, -days_before(model.trained_through, cars))
     known = {name: np.asarray(estimates[name], float) for name in estimates}
     known["in_market"] = model.reader.families.has(cars)
     fair = np.exp(known["log_price"] + calibration.level + model.ageing(days))
     edges = {"low": "low", "high": "high"} | BAND_COLUMNS
-    quantiles = np.array([0, *(calibration.quantiles[edge] for edge in edges.values())])
-    amounts = _rounded(fair * np.exp(known["scale"] * quantiles[:, None]))
-    money = dict(zip(["fair_price", *edges], amounts, strict=True))
+    quantiles = np.array([calibration.quantiles[edge] for edge in edges.values()])[:, None]
+    fair_price, amounts = _rounded(fair), _spoken(fair * np.exp(known["scale"] * quantiles))
+    # In a very narrow range, rounding could carry an edge past the fair price.
+    amounts = np.where(quantiles < 0, np.minimum(amounts, fair_price), np.maximum(amounts, fair_price))
+    money = {"fair_price": fair_price} | dict(zip(edges, amounts, strict=True))
 
     price = numbers(cars, "price")
     price[price <= 0] = np.nan
@@ -92,22 +94,35 @@ def verdicts(
     ]
     score = np.log(fair / price) / known["scale"]
     rating[np.isnan(score)] = None
-    is_rare = (known["comparables"] < FIRM_COMPARABLES) | (model.cars < FIRM_MARKET_CARS)
-    is_rough = is_rare | (money["high"] > FIRM_RANGE * money["low"])
-    firmness = np.where(is_rough, Firmness.ROUGH.value, Firmness.FIRM.value).astype(object)
-    firmness[pd.notna(doubt)] = None
-    return money | {
-        "score": score,
-        "is_rare": is_rare,
-        "rating": rating,
-        "firmness": firmness,
-        "doubt": doubt,
-    }
+    is_rare = (known["comparables"] < FEWEST_COMPARABLES) | (model.cars < FEWEST_MARKET_CARS)
+    return money | {"score": score, "is_rare": is_rare, "rating": rating, "doubt": doubt}
 
 
 def is_wide(low: Any, high: Any) -> Any:
     """Whether a range, or each of some, says too little for a price in it to be called clearly cheap."""
     return high > WIDE_RANGE * low
+
+
+def price_doubts(price: np.ndarray, rated: Columns) -> np.ndarray:
+    """Reasons not to judge an asking price, though the car itself is well known, or None.
+
+    They are kept apart from `verdicts`, or the measures of accuracy would leave out their worst misses.
+    """
+    has_slip = np.any([rated[name] > 0 for name in SLIPS.values()], axis=0)
+    return first_that_holds(
+        {
+            # The odd figure may be true after all, and the price that of a rare version.
+            Doubt.OUTSIDE: has_slip & (price > rated["high"]),
+            Doubt.ODD_PRICE: price > UNLIKELY_PRICE * rated["high"],
+        }
+    )
+
+
+def first_that_holds(rules: Mapping[Any, np.ndarray]) -> np.ndarray:
+    """For each car, the words of the first reason that holds for it, or None."""
+    holds = list(rules.values())
+    reasons = np.array([*(reason.value for reason in rules), None])
+    return reasons[np.argmax([*holds, np.ones(len(holds[0]), bool)], axis=0)]
 
 
 def _doubts(
@@ -131,8 +146,7 @@ def _doubts(
         Doubt.PRICE_LIMIT: (money["high"] > cap) | (money["low"] < floor),
         Doubt.SCATTERED: money["high"] > USELESS_RANGE * money["low"],
     }
-    reasons = np.array([*(doubt.value for doubt in rules), None])
-    doubt = reasons[np.argmax([*rules.values(), np.ones(len(cars), dtype=bool)], axis=0)]
+    doubt = first_that_holds(rules)
     # An advert without a price can teach nothing, but its car can be valued like any other.
     excluded = each(cars, "excluded", lambda reason: None if reason == NO_PRICE else reason, None)
     for stated in (each(cars, "flags", _flag_reason, None), excluded):
@@ -148,3 +162,14 @@ def _rounded(amounts: np.ndarray) -> np.ndarray:
     """To whole units, or to four figures where prices are small numbers, such as thousands."""
     steps = 10 ** np.maximum(3 - np.floor(np.log10(amounts)), 0)
     return np.round(amounts * steps) / steps
+
+
+def _spoken(amounts: np.ndarray) -> np.ndarray:
+    steps = spoken_step(amounts)
+    return _rounded(np.round(amounts / steps) * steps)
+
+
+def spoken_step(amounts: Any) -> Any:
+    """The step in which people speak of such amounts: 4,320, then 5,250, then 12,300."""
+    third_figure = 10.0 ** (np.floor(np.log10(amounts)) - 2)
+    return third_figure * np.where(amounts >= 500 * third_figure, 5, 1)

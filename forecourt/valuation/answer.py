@@ -35,6 +35,7 @@ class Answer:
     high: float | None
     rating: str | None
     firmness: str | None
+    why_rough: str | None
     doubt: str | None
     caution: str | None
     # Whether more adverts for such cars would make the verdict firmer.

@@ -55,7 +55,8 @@ def rate_day(
     return DayRatings(
         valuer,
         rated,
-        deals=rated[is_deal(rated, today)],
+        # Of a crowd, only the one advert that stands for it in the pool is a deal.
+        deals=rated[is_deal(rated, today) & rated["listing"].isin(valuer.pool.table.index)],
         forecasts=new[~models.price.has_seen(new)],
         cache=pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1),
     )

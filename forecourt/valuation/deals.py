@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.record import days_on_market, has_left, in_stock
+from forecourt.liquidity.days import day_numbers
 from forecourt.listings.arrays import Cars, each, numbers
 from forecourt.pricing.rating import Rating, is_wide
 
@@ -18,6 +19,8 @@ TOO_GOOD = "A price this low may be a mistake, a deposit, hidden damage or a fra
 # A cheap car that nobody takes probably has a fault that its advert does not show. Its saving is believed
 # half as much after HALF_LIFE_DAYS, and after STALE_DAYS it is doubtful.
 HALF_LIFE_DAYS, STALE_DAYS = 30, 60
+# An advert that was last seen so long before the others is half as likely to be there.
+UNSEEN_HALF_LIFE_DAYS = 7
 STALE = f"cheap, yet on offer for over {STALE_DAYS} days"
 WIDE = "such cars' prices vary by a factor of two"
 
@@ -45,8 +48,11 @@ def merit(valued: Cars) -> np.ndarray:
     price, fair_price, score = (numbers(valued, name) for name in ("price", "fair_price", "score"))
     saving = np.sqrt(np.maximum(fair_price - price, 0) * np.maximum(score, 0))
     in_a_week, in_two = numbers(valued, "gone_7d"), numbers(valued, "gone_14d")
-    demand = np.nan_to_num(np.where(np.isnan(in_two), in_a_week, in_two), nan=1)
-    believed = saving * demand**2 * 0.5 ** (np.nan_to_num(_days_stood(valued)) / HALF_LIFE_DAYS)
+    demand = _or_usual(np.where(np.isnan(in_two), in_a_week, in_two))
+    seen = day_numbers(valued, "last_seen")
+    days_unseen = np.nan_to_num(np.fmax.reduce(seen, initial=0) - seen)
+    halvings = np.nan_to_num(_days_stood(valued)) / HALF_LIFE_DAYS + days_unseen / UNSEEN_HALF_LIFE_DAYS
+    believed = saving * demand**2 * 0.5**halvings
     of_deal = believed / (1 + believed) + pd.isna(caution(valued))
     merits = np.where(_is_rated(valued, _CHEAP_RATINGS), of_deal, -price / fair_price)
     return np.where(np.isnan(score), np.nan, merits)
@@ -57,6 +63,12 @@ def ranks(valued: Cars) -> np.ndarray:
     is_ranked = ~has_left(valued) & ~_is_rated(valued, [Rating.SUSPICIOUSLY_LOW])
     merits = pd.Series(np.where(is_ranked, merit(valued), np.nan))
     return merits.rank(method="first", ascending=False).to_numpy()
+
+
+def _or_usual(odds: np.ndarray) -> np.ndarray:
+    """A car without odds is taken to go as fast as the others usually do."""
+    is_known = ~np.isnan(odds)
+    return np.where(is_known, odds, np.median(odds[is_known]) if is_known.any() else 1)
 
 
 def _is_rated(valued: Cars, ratings: Collection[str]) -> np.ndarray:

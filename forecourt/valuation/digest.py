@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from forecourt.display.phrases import car_name, distance, money
-from forecourt.pricing.rating import Firmness
+from forecourt.pricing.firmness import Firmness
 from forecourt.valuation.watches import Change
 
 HEADINGS = {

@@ -9,7 +9,7 @@ from forecourt.display.phrases import chance
 from forecourt.history.record import has_left
 from forecourt.liquidity.cuts import CUT_DAYS
 from forecourt.listings.arrays import Columns, is_known, numbers, objects, texts
-from forecourt.pricing.rating import Rating
+from forecourt.pricing.rating import Rating, spoken_step
 from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.valuer import Valued
 
@@ -24,6 +24,7 @@ class _Advert(NamedTuple):
     rating: str
     fair_price: float
     great_from: float
+    fair_from: float
     high_from: float
     cut_14d: float
     gone_first_14d: float
@@ -56,32 +57,40 @@ def _offer(car: _Advert) -> tuple[float, float, str]:
     is_dear = car.price >= car.high_from
     walk_away, limit = car.price, "The price asked is no reason to walk away"
     if is_dear:
-        walk_away = _as_spoken(math.nextafter(car.high_from, 0), car.fair_price)
+        walk_away = _as_spoken(math.nextafter(car.high_from, 0), car.fair_from)
         limit = "Pay no more than the top of the fair band"
-    if math.isnan(car.cut_14d):
+    if math.isnan(car.usual_cut):
         return np.nan, walk_away, f"{limit}. {NO_CUTS}"
 
     after_cut = _as_spoken(car.price * (1 - car.usual_cut), car.great_from)
     if car.cut_14d >= PROBABLE and car.fair_price <= after_cut < walk_away:
         walk_away, limit = after_cut, "Pay no more than its probable cut would leave"
-    if walk_away < car.price * (1 - car.deep_cut):
-        limit += ", though few sellers come down so far"
     may_go = car.gone_first_14d > car.cut_14d
     # A deep cut is too much to ask of a cheap car that somebody else may take.
     asked_off = car.usual_cut if may_go and car.rating in GOOD_RATINGS else car.deep_cut
     opening = min(car.price * (1 - asked_off), walk_away * (1 - car.usual_cut))
-    lead = "Waiting may pay" if car.cut_14d >= WORTH_WAITING and not may_go else "Do not wait for a cut"
-    grounds = (
-        f"{lead}: the chance of a cut within {CUT_DAYS} days is {chance(car.cut_14d)},"
-        f" and that of the car going first {chance(car.gone_first_14d)}."
-        f" Of such adverts that were cut, half came down {car.usual_cut:.1%} or more,"
-        f" and a quarter {car.deep_cut:.1%} or more. {limit}."
+    depths = (
+        f"Of such adverts that were cut, half came down {car.usual_cut:.1%} or more,"
+        f" and a quarter {car.deep_cut:.1%} or more."
     )
+    grounds = " ".join(filter(None, [_lead(car, walk_away, may_go), depths, f"{limit}."]))
     return min(_as_spoken(opening, car.great_from), walk_away), walk_away, grounds
+
+
+def _lead(car: _Advert, walk_away: float, may_go: bool) -> str | None:
+    """What to do, before the figures."""
+    if walk_away < car.price * (1 - car.deep_cut):
+        return "Be ready to walk away: few sellers come down far enough."
+    if math.isnan(car.cut_14d):
+        return None
+    advice = "Waiting may pay" if car.cut_14d >= WORTH_WAITING and not may_go else "If you want it, offer now"
+    return (
+        f"{advice}: the chance of a cut within {CUT_DAYS} days is {chance(car.cut_14d)},"
+        f" and that of the car going first {chance(car.gone_first_14d)}."
+    )
 
 
 def _as_spoken(price: float, lowest: float) -> float:
     """Rounded down, to 5,250 or 12,300; but never below `lowest`."""
-    unit = 10.0 ** (math.floor(math.log10(price)) - 2)
-    step = 5 * unit if price >= 500 * unit else unit
+    step = float(spoken_step(price))
     return max(math.floor(price / step) * step, lowest)

@@ -1,58 +1,43 @@
 """Where a dealer's cars stand among their rivals."""
 
-from collections.abc import Mapping, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Set
 
 import numpy as np
 
 from forecourt.liquidity.rivals import RIVAL_YEARS
-from forecourt.listings.arrays import Columns
-from forecourt.listings.car import Car
+from forecourt.listings.arrays import Cars, Columns, numbers, text_hash
+from forecourt.pricing.comparables import Pool
+from forecourt.pricing.naming import family_labels
+
+_COMPARED = ("year", "price", "score")
 
 
-class Offered(NamedTuple):
-    """The plausible cars of one model that are on offer, the cheapest first."""
-
-    # Each one's place in the arrays, by the key that its adverts share.
-    places: dict[str, int]
-    years: np.ndarray
-    prices: np.ndarray
-    # The saving against the fair price, as `verdicts` gives it.
-    scores: np.ndarray
-
-
-def standing(
-    cars: Sequence[Car], scores: np.ndarray, offered: Mapping[str, Offered], own_cars: Set[str]
-) -> Columns:
-    """For each car, among the others of its model within RIVAL_YEARS. `offered` goes by model key.
+def standing(cars: Cars, pool: Pool, own_cars: Set[str]) -> Columns:
+    """For each valued car, among the others of its model that are on offer, within RIVAL_YEARS.
 
     Rank 1 is the cheapest, or the best value. The cars with a key in `own_cars` are nobody's rivals.
     """
     names = ("rivals", "price_rank", "value_rank", "cheapest_rival", "median_rival")
     rows = np.full((len(cars), len(names)), np.nan)
-    others = {key: _without(of_model, own_cars) for key, of_model in offered.items()}
-    for place, car in enumerate(cars):
-        if car["family"] is None or car["year"] is None:
-            continue
-        years, prices, their_scores = others[car.model_key]
-        is_near = np.abs(years - car["year"]) <= RIVAL_YEARS
-        prices = prices[is_near]
-        rows[place, 0] = len(prices)
-        if len(prices):
-            ranks = _rank(car["price"] or np.nan, prices), _rank(-scores[place], -their_scores[is_near])
-            rows[place, 1:] = (
-                *ranks,
-                prices[0],
-                (prices[(len(prices) - 1) // 2] + prices[len(prices) // 2]) / 2,
-            )
+    others, own = pool.columns, np.array([text_hash(key) for key in own_cars], np.uint64)
+    families, (years, prices, scores) = family_labels(cars), (numbers(cars, name) for name in _COMPARED)
+    for family in set(families.tolist()) - {0}:
+        of_family = pool.rows_of(family)
+        is_rival = others["on_offer"][of_family] & ~np.isin(others["car"][of_family], own)
+        their_years, their_prices, their_scores = (others[name][of_family][is_rival] for name in _COMPARED)
+        for place in np.flatnonzero((families == family) & ~np.isnan(years)):
+            is_near = np.abs(their_years - years[place]) <= RIVAL_YEARS
+            asked = their_prices[is_near]
+            rows[place, 0] = len(asked)
+            if len(asked):
+                ranks = _rank(prices[place] or np.nan, asked), _rank(-scores[place], -their_scores[is_near])
+                # The pool holds each family's cars in the order of their prices.
+                rows[place, 1:] = (
+                    *ranks,
+                    asked[0],
+                    (asked[(len(asked) - 1) // 2] + asked[len(asked) // 2]) / 2,
+                )
     return dict(zip(names, rows.T, strict=True))
-
-
-def _without(offered: Offered, own_cars: Set[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The years, prices and scores of the others."""
-    is_kept = np.ones(len(offered.prices), bool)
-    is_kept[[offered.places[key] for key in offered.places.keys() & own_cars]] = False
-    return offered.years[is_kept], offered.prices[is_kept], offered.scores[is_kept]
 
 
 def _rank(own: float, others: np.ndarray) -> float:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from forecourt.listings.arrays import Cars, Columns, is_known, numbers, objects,
 from forecourt.valuation.advice import LEAST_STEP, REST_DAYS, Action, Adviser, StockCar, Terms
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
-from forecourt.valuation.standing import Offered, standing
+from forecourt.valuation.standing import standing
 from forecourt.valuation.valuer import Valued, Valuer, sure_price
 
 # Fewer say nothing against a fair price.
@@ -52,15 +52,14 @@ class StockLine:
 
 def review(
     answered: Answered,
-    offered: Mapping[str, Offered],
     asked: Iterable[AskedPrice],
     terms: Terms,
     currency: str,
 ) -> list[StockLine]:
-    """`offered` has the stock of the cars' models, and `asked` what their own adverts asked, oldest first."""
+    """`asked` has what the cars' own adverts asked, oldest first."""
     valuer, valued, cars = answered.valuer, answered.valued.cars, [each.car for each in answered.answers]
     own_cars = set().union(*(each.stored_cars(Likeness.SAME) for each in answered.identified))
-    among = standing(cars, numbers(valued, "score"), offered, own_cars)
+    among = standing(valued, valuer.pool, own_cars)
     with np.errstate(divide="ignore", invalid="ignore"):
         dearer_rivals = 1 - (among["price_rank"] - 1) / among["rivals"]
     known = _days_stood(valued) | _price_moves(answered, asked)

@@ -14,14 +14,17 @@ from forecourt.liquidity.context import MarketContext, market_context
 from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.hazard import FLICKERS, HORIZONS, HazardModel, Outlook
 from forecourt.liquidity.ladder import Rung, price_ladder
-from forecourt.listings.arrays import Cars, Columns, is_known, numbers
+from forecourt.listings.arrays import Cars, Columns, is_known, numbers, or_else
 from forecourt.listings.car import Car
 from forecourt.pricing import calibration as price_calibration
 from forecourt.pricing.calibration import Calibration
+from forecourt.pricing.comparables import Neighbours, Pool
+from forecourt.pricing.firmness import Firmness, why_rough
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
-from forecourt.pricing.rating import BAND_COLUMNS, Firmness, rate, verdicts
+from forecourt.pricing.rating import BAND_COLUMNS, price_doubts, rate, verdicts
 from forecourt.pricing.recalibration import recalibrate
+from forecourt.pricing.slips import SLIPS
 from forecourt.valuation.wider_search import small_market_notes
 
 # A day's calibration needs the listings seen in this many days, and no others.
@@ -59,6 +62,7 @@ class Valued:
     hazard: HazardModel
     outlook: Outlook
     has_odds: np.ndarray
+    neighbours: Neighbours
 
     def days_to_buyer(self) -> np.ndarray:
         """The mean wait, were each car at its fair price."""
@@ -97,6 +101,7 @@ class Valuer:
     models: Models
     calibration: Calibration
     context: MarketContext
+    pool: Pool
     # Why no car gets a verdict today, if that is so.
     doubt: str | None = None
 
@@ -115,7 +120,8 @@ class Valuer:
         calibration = recalibrate(models.price, recent[new], estimates[new], today)
         off_market = _misses_new_prices(models.price, calibration, recent[new], estimates[new])
         doubt = OUTDATED if models.is_outdated else OFF_MARKET if off_market else None
-        return cls(models, calibration, market_context(recent, looked_days, today), doubt)
+        pool = Pool.of(recent, _rated(models.price, calibration, recent, estimates), models.price, today)
+        return cls(models, calibration, market_context(recent, looked_days, today), pool, doubt)
 
     @property
     def day(self) -> dt.date:
@@ -152,25 +158,27 @@ class Valuer:
         In doubt, the reason takes the verdict's place, and only the estimate and its range remain, as a rough
         guess. Finer figures would lend it a weight that it lacks.
         """
-        rated = verdicts(self.models.price, self.calibration, cars, estimates)
+        rated = _rated(self.models.price, self.calibration, cars, estimates)
         if self.doubt:
             rated["doubt"][:] = self.doubt
-        if self.models.is_provisional:
-            rated["firmness"][:] = Firmness.ROUGH.value
         in_doubt = pd.notna(rated["doubt"])
+        neighbours = self.pool.nearest(cars, rated, self.models.price.reader.unit)
+        reasons = why_rough(rated, numbers(cars, "price"), neighbours, self.models.is_provisional)
+        firmness = np.where(pd.isna(reasons), Firmness.FIRM.value, Firmness.ROUGH.value).astype(object)
+        reasons[in_doubt] = firmness[in_doubt] = None
+        rated |= {"why_rough": reasons, "firmness": firmness}
         rated["rating"][in_doubt] = rated["doubt"][in_doubt]
-        rated["firmness"][in_doubt] = None
         for name in ("score", *BAND_COLUMNS):
             rated[name][in_doubt] = np.nan
-        return self.with_odds(cars.assign(**rated))
+        return self.with_odds(cars.assign(**rated), neighbours)
 
-    def with_odds(self, rated: Cars) -> Valued:
+    def with_odds(self, rated: Cars, neighbours: Neighbours) -> Valued:
         """Odds rest on the fair price, so they share its doubt. An advert that has left has none."""
         hazard = self.models.hazard
         outlook = hazard.outlook(rated, self.context, self.day)
         has_odds = ~is_known(rated, "doubt") & ~has_left(rated) & ~flickers(rated)
         odds = {name: np.where(has_odds, figures, np.nan) for name, figures in outlook.odds.items()}
-        return Valued(rated.assign(**odds), hazard, outlook, has_odds)
+        return Valued(rated.assign(**odds), hazard, outlook, has_odds, neighbours)
 
     def suggestions(self, car: Car) -> list[str]:
         """Names that may have been meant, if the market does not know the car's."""
@@ -181,6 +189,16 @@ class Valuer:
         return self.context.endings.nearest(
             fair_price, fair_price * (1 - ROUNDING), fair_price * (1 + ROUNDING)
         )
+
+
+def _rated(
+    model: PriceModel, calibration: Calibration, cars: Cars, estimates: Columns | pd.DataFrame
+) -> Columns:
+    """The verdicts, with the doubts of each price, beside the estimates that tell of a slip."""
+    rated = verdicts(model, calibration, cars, estimates)
+    rated |= {name: np.asarray(estimates[name]) for name in SLIPS.values()}
+    rated["doubt"] = or_else(rated["doubt"], price_doubts(numbers(cars, "price"), rated))
+    return rated
 
 
 def sure_price(valued: Cars) -> np.ndarray:

@@ -7,7 +7,7 @@ from forecourt.display.phrases import count
 from forecourt.pricing.accuracy import TypicalError
 from forecourt.pricing.evidence import NEAR_YEARS
 from forecourt.pricing.model import PriceModel
-from forecourt.pricing.rating import FIRM_MARKET_CARS, Doubt
+from forecourt.pricing.rating import FEWEST_MARKET_CARS, Doubt
 from forecourt.valuation.answer import Answer
 
 # Past about this many cars, more of the same narrow the range only slowly.
@@ -20,10 +20,10 @@ def small_market_notes(model: PriceModel) -> list[str]:
     if model.cars >= SMALL_MARKET_CARS:
         return []
     error = TypicalError.of(model.errors).error
-    rough = f", and every verdict is rough until there are {FIRM_MARKET_CARS}" * (
-        model.cars < FIRM_MARKET_CARS
+    rough = f", and every verdict is rough until there are {FEWEST_MARKET_CARS}" * (
+        model.cars < FEWEST_MARKET_CARS
     )
-    is_mixed = sum(map(len, model.names.values())) * FIRM_MARKET_CARS > max(model.cars, FIRM_MARKET_CARS)
+    is_mixed = sum(map(len, model.names.values())) * FEWEST_MARKET_CARS > max(model.cars, FEWEST_MARKET_CARS)
     wider = "a search for each model that matters to you" if is_mixed else "more years or a wider area"
     return [
         f"Prices rest on only {count(model.cars, 'car')}: their typical error is about {error:.0f}%{rough}. "

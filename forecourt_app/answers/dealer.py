@@ -1,14 +1,13 @@
 """A dealer's questions: what to do about the stock, and what to pay for a trade-in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import sqlalchemy as sa
 
 from db.adverts import read_asked_prices
-from db.rivals import read_offered
 from forecourt.dictionary import table_named
 from forecourt.display.phrases import count
 from forecourt.history.matching import Likeness
@@ -33,6 +32,15 @@ _POSSIBLE_ADVERTS = 3
 # Each is compared with every name in the market.
 _NAMES_LOOKED_UP = 50
 _SUGGESTED = [name for name in table_named("stock").columns if name.startswith("suggested_")]
+
+
+class Appraisal(NamedTuple):
+    """One typed car as a trade-in, with the evidence."""
+
+    sheet: Sheet[TradeIn]
+    comparables: list[Mapping[str, Any]]
+    # Names that the user may have meant.
+    suggestions: list[str]
 
 
 def review_stock(
@@ -72,11 +80,8 @@ def appraise(
 def _review(
     connection: sa.Connection, market: MarketRow, answered: Answered, terms: Terms
 ) -> list[StockLine]:
-    offered = read_offered(
-        connection, market, answered.valuer, {each.car.model_key for each in answered.answers}
-    )
     asked = read_asked_prices(connection, market, (each.advert for each in answered.answers if each.advert))
-    return review(answered, offered, asked, terms, market.currency)
+    return review(answered, asked, terms, market.currency)
 
 
 def _stating(car: GivenCar, **facts: object) -> GivenCar:

@@ -23,6 +23,7 @@ from forecourt.history.advert import Advert, ListingHistory
 from forecourt.history.record import Status
 from forecourt.listings.record import Unit
 from forecourt.markets import MarketRow
+from forecourt.pricing.comparables import COMPARABLES
 from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.options import ImportOptions
@@ -36,7 +37,7 @@ from forecourt.valuation.stock import StockLine
 from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs, TradeIn
 from forecourt_app.answers.adverts import FetchPolicy, stated_by
 from forecourt_app.answers.changes import Changes, find_changes
-from forecourt_app.answers.dealer import appraise, review_stock
+from forecourt_app.answers.dealer import Appraisal, appraise, review_stock
 from forecourt_app.answers.deals import Deals, find_deals
 from forecourt_app.answers.exports import Export, Selection, export
 from forecourt_app.answers.given_cars import GivenCars, reading_options, table_of_cars, typed_car
@@ -45,7 +46,7 @@ from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names
 from forecourt_app.answers.sheets import Sheet
 from forecourt_app.answers.shortlist import Entry, Shortlist, shortlist
-from forecourt_app.answers.valuations import Valuation, answer_cars, explain_car, value_sheet
+from forecourt_app.answers.valuations import Valuation, answer_cars, explain_car, read_neighbours, value_sheet
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 
 
@@ -284,16 +285,16 @@ class Market:
         with self.reading() as connection:
             return appraise(self.row, self._answer(connection, read.cars), costs, read.table, read.report)
 
-    def appraise_typed(
-        self, typed: Mapping[str, str], costs: Costs, unit: Unit | None = None
-    ) -> tuple[Sheet[TradeIn], list[str]]:
-        """One car as a trade-in, and the names that may have been meant."""
+    def appraise_typed(self, typed: Mapping[str, str], costs: Costs, unit: Unit | None = None) -> Appraisal:
+        """One car as a trade-in."""
         with self.reading() as connection:
             valuer = load_valuer(connection, self.row)
             given = typed_car(connection, self.row, valuer, typed, FetchPolicy.STORED, unit)
             answered = answer_cars(connection, self.row, valuer, [given])
+            comparables = read_neighbours(connection, self.row, answered)[:COMPARABLES]
         cells = pd.DataFrame([{**given.of_advert, **typed}])
-        return appraise(self.row, answered, costs, cells, None), valuer.suggestions(answered.answers[0].car)
+        sheet = appraise(self.row, answered, costs, cells, None)
+        return Appraisal(sheet, comparables, valuer.suggestions(answered.answers[0].car))
 
     def explain(
         self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None

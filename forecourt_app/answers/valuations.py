@@ -8,17 +8,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from db.adverts import read_shown
 from db.lookups import read_matching
-from db.rivals import comparable_candidates
 from forecourt.dictionary import table_named
 from forecourt.display.phrases import ASKING, as_of
 from forecourt.display.tables import to_cell
-from forecourt.history.matching import Likeness, Matcher
+from forecourt.history.matching import Matcher
 from forecourt.liquidity.ladder import ASSOCIATION, Rung
 from forecourt.listings.car import CarReader
 from forecourt.listings.record import COLUMNS, extra_columns
 from forecourt.markets import MarketRow
-from forecourt.pricing.comparables import comparables
+from forecourt.pricing.comparables import COMPARABLES
 from forecourt.pricing.explanation import Effect
 from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar
@@ -26,16 +26,14 @@ from forecourt.sources.files.report import FileReport
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered, answer
 from forecourt.valuation.cars import Identified, identify
+from forecourt.valuation.differences import differences
 from forecourt.valuation.offers import NO_SALE_PRICES
 from forecourt.valuation.unused import unused_sentences
-from forecourt.valuation.valuer import Valuer
+from forecourt.valuation.valuer import Valuer, sure_price
 from forecourt.valuation.wider_search import wider_search_notes
 from forecourt_app.answers.listing_table import plain_names
 from forecourt_app.answers.sheets import Sheet
 
-COMPARABLES = 5
-# Enough to show how price falls with mileage, and few enough to be much the same car.
-NEIGHBOURS = 40
 # A large file is matched and valued in parts, so that the memory for that does not grow with it.
 CARS_AT_ONCE = 2_000
 
@@ -150,14 +148,12 @@ def _in_parts(given: Sequence[GivenCar]) -> Iterator[dict[int, GivenCar]]:
 
 def explain_car(connection: sa.Connection, market: MarketRow, valuer: Valuer, given: GivenCar) -> Valuation:
     answered = answer_cars(connection, market, valuer, [given], with_effects=True)
-    [identified], [only] = answered.identified, answered.answers
-    itself = identified.stored_cars(Likeness.SAME if only.advert else Likeness.POSSIBLE)
-    candidates = comparable_candidates(connection, market, only.car, valuer.context.stock(only.car.model_key))
+    [only] = answered.answers
     return Valuation(
         only,
         valuer,
         answered.effects,
-        comparables(only.car, [other for other in candidates if other["car"] not in itself], NEIGHBOURS),
+        read_neighbours(connection, market, answered),
         answered.valued.ladder(),
         valuer.suggestions(only.car),
         valuer.context.days_supply(only.car.model_key),
@@ -165,6 +161,25 @@ def explain_car(connection: sa.Connection, market: MarketRow, valuer: Valuer, gi
         wider_search_notes([only]),
         buyers_notes(market, valuer, [only]),
     )
+
+
+def read_neighbours(
+    connection: sa.Connection, market: MarketRow, answered: Answered
+) -> list[Mapping[str, Any]]:
+    """Those of a batch of one car, nearest first. The comparables have `differs` and `adjusted_price`."""
+    [only], near = answered.answers, answered.valued.neighbours
+    is_found = near.price[0] > 0
+    numbers = near.listing[0][is_found].tolist()
+    adjusted = (near.price_to_value[0][is_found] * sure_price(answered.valued.cars)).round().tolist()
+    stored = read_shown(connection, market, numbers)
+    # An import may have removed one since the day was rated.
+    found = [
+        (stored[number], price) for number, price in zip(numbers, adjusted, strict=True) if number in stored
+    ]
+    for other, price in found[:COMPARABLES]:
+        other["differs"] = differences(only.car, other, market.unit)
+        other["adjusted_price"] = price if price > 0 else None
+    return [other for other, _ in found]
 
 
 def unused_notes(answers: Sequence[Answer], report: FileReport | None = None) -> list[str]:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from forecourt import open_market
-from forecourt.display.phrases import ROUGH, car_name, count, distance, money
+from forecourt.display.phrases import car_name, count, distance, money
 from forecourt_app.cli.car_files import FileOption, read_car_file, refuse_without_file
+from forecourt_app.cli.comparables import write_comparables
 from forecourt_app.cli.options import (
     EncodingOption,
     Format,
@@ -25,6 +26,7 @@ from forecourt_app.messages import say_each
 
 if TYPE_CHECKING:
     from forecourt.valuation.trade_in import TradeIn
+    from forecourt_app.answers.dealer import Appraisal
     from forecourt_app.answers.market import Market
     from forecourt_app.answers.sheets import Sheet
 
@@ -55,19 +57,18 @@ def trade_in(
     refuse_without_file(file, mapping, scales, encoding)
     chosen = open_market(market)
     costs = chosen.costs(margin, preparation, holding_cost)
-    meant: list[str] = []
     if file:
-        sheet = chosen.appraise_all(
-            read_car_file(chosen, file, mapping, scales, encoding, stated, unit), costs
-        )
+        cars = read_car_file(chosen, file, mapping, scales, encoding, stated, unit)
+        sheet, appraisal = chosen.appraise_all(cars, costs), None
     else:
-        sheet, meant = chosen.appraise_typed(stated, costs, unit)
+        appraisal = chosen.appraise_typed(stated, costs, unit)
+        sheet = appraisal.sheet
     if format != Format.TABLE:
         show(sheet.table, format)
-    elif file:
-        _show_brief(sheet)
+    elif appraisal:
+        _write_one(chosen, appraisal)
     else:
-        _write_one(chosen, sheet.lines[0], meant)
+        _show_brief(sheet)
     say_each(sheet.unused + sheet.notes)
 
 
@@ -79,7 +80,8 @@ def _show_brief(sheet: "Sheet[TradeIn]") -> None:
     show(cars.join(sheet.table.reset_index(drop=True)[table_named("trade_in").brief]), Format.TABLE)
 
 
-def _write_one(market: "Market", line: "TradeIn", meant: list[str]) -> None:
+def _write_one(market: "Market", appraisal: "Appraisal") -> None:
+    [line] = appraisal.sheet.lines
     answer, cost = line.answer, partial(money, currency=market.currency)
     write(f"{car_name(answer.car)}, {distance(answer.car['mileage'], market.unit)}", "bold")
     if answer.reading:
@@ -97,9 +99,10 @@ def _write_one(market: "Market", line: "TradeIn", meant: list[str]) -> None:
             f"Range        {cost(line.pay_low)} for a poor one, which asks {cost(answer.low)};"
             f" {cost(line.pay_high)} for one of the best, which asks {cost(answer.high)}"
         )
-    if answer.firmness == "rough":
-        write(f"Firmness     {ROUGH}", "yellow")
+    if answer.why_rough:
+        write(f"Firmness     rough: {answer.why_rough}", "yellow")
     if line.reason:
         write(line.reason, "yellow")
-    if meant:
-        write(f"Did you mean {' or '.join(meant)}?", "yellow")
+    if appraisal.suggestions:
+        write(f"Did you mean {' or '.join(appraisal.suggestions)}?", "yellow")
+    write_comparables(appraisal.comparables, market.currency)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from forecourt import open_market
-from forecourt.display.phrases import ROUGH, car_name, chance, distance, money, whole
+from forecourt.display.phrases import car_name, chance, distance, money, whole
 from forecourt.errors import ForecourtError
 from forecourt_app.cli.car_files import FileOption, read_car_file, refuse_without_file
+from forecourt_app.cli.comparables import write_comparables
 from forecourt_app.cli.options import (
     EncodingOption,
     Format,
@@ -133,8 +134,6 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
 
 
 def _write_verdict(answer: "Answer", cost: Callable[[float | None], str]) -> None:
-    from forecourt.pricing.rating import Firmness
-
     fair, price = answer.fair_price, answer.price
     if answer.doubt:
         write(f"No verdict  {answer.doubt}{f'; it asks {cost(price)}' if price else ''}", "yellow")
@@ -147,8 +146,8 @@ def _write_verdict(answer: "Answer", cost: Callable[[float | None], str]) -> Non
             write(f"A guess     {cost(fair)}, or {span}; it is not one to put money on")
         else:
             write(f"Fair price  {cost(fair)}; nine in ten such cars ask {span}")
-    if answer.firmness == Firmness.ROUGH:
-        write(f"Firmness    {ROUGH}", "yellow")
+    if answer.why_rough:
+        write(f"Firmness    rough: {answer.why_rough}", "yellow")
     elif answer.firmness:
         write("Firmness    firm")
     if bands := [f"{name.replace('_', ' ')} {cost(edge)}" for name, edge in answer.bands.items()]:
@@ -170,14 +169,10 @@ def _write_advert(market: "Market", advert: "Advert") -> None:
 def _write_evidence(market: "Market", valuation: "Valuation") -> None:
     from forecourt.liquidity.hazard import GONE_COLUMNS
 
-    cost, driven = partial(money, currency=market.currency), partial(distance, unit=market.unit)
+    cost = partial(money, currency=market.currency)
     effects = [(effect.text, cost(effect.amount, signed=True)) for effect in valuation.effects]
     _write_section(["What moves the price", "Amount"], effects, numeric=1)
-    others = [
-        (car_name(row), driven(row.get("mileage")), cost(row.get("price")), row["status"], row.get("url", ""))
-        for row in valuation.comparables
-    ]
-    _write_section(["Comparables", "Mileage", "Price", "Status", "Link"], others, numeric=2)
+    write_comparables(valuation.comparables, market.currency)
     rungs = [
         (
             cost(rung.price),

@@ -1,16 +1,17 @@
 """Rates a market's live listings with its champion, and stores the result."""
 
-import datetime as dt
-
 import pandas as pd
 import sqlalchemy as sa
 
-from db.listings import read_listings, read_looked_days, seen_since
+from db.listings import newest_since, read_listings, read_looked_days, seen_since
 from db.ratings import load_models, read_cached_estimates, store_ratings
 from db.tables import IS_OPEN
 from forecourt.markets import MarketRow
 from forecourt.valuation.daily import estimate_changed, rate_day
 from forecourt.valuation.valuer import CALIBRATION_DAYS
+
+# A small market has few recent cars of each model, so older adverts make its comparables up to this number.
+FEWEST_COMPARED = 4_000
 
 
 def estimate_listings(connection: sa.Connection, market: MarketRow, listings: pd.DataFrame) -> pd.DataFrame:
@@ -22,7 +23,7 @@ def estimate_listings(connection: sa.Connection, market: MarketRow, listings: pd
 def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
     """Re-level the champion, rate every live listing and return their number. Needs the write lock."""
     today = market.require_today()
-    since = today - dt.timedelta(days=CALIBRATION_DAYS)
+    since = newest_since(connection, market, FEWEST_COMPARED, CALIBRATION_DAYS)
     recent = read_listings(connection, market, seen_since(since) | IS_OPEN)
     day = rate_day(
         load_models(connection, market),

@@ -8,9 +8,10 @@ from forecourt.display.phrases import car_name, distance, money
 from forecourt.history.advert import ListingHistory
 from forecourt.liquidity.days import day_number
 from forecourt.markets import MarketRow
+from forecourt.pricing.comparables import COMPARABLES
 from forecourt.pricing.rating import Rating
 from forecourt.valuation.answer import Answer
-from forecourt_app.answers.valuations import COMPARABLES, Valuation
+from forecourt_app.answers.valuations import Valuation
 from forecourt_app.web import formats
 from forecourt_app.web.charts import Chart, date_axis, number_axis
 from forecourt_app.web.rendering import address

@@ -165,7 +165,6 @@ templates.globals |= {
     "money_in": phrases.money,
     "distance_in": phrases.distance,
     "TOO_GOOD": TOO_GOOD,
-    "ROUGH": phrases.ROUGH,
     "NO_SALE_PRICES": NO_SALE_PRICES,
     "RATINGS": tuple(Rating),
 }

@@ -30,7 +30,7 @@ def _trade_in(request: Request, market: Market) -> Response:
     if car:
         try:
             costs = market.costs(*map(request.query_params.get, COSTS))
-            shown["found"], shown["suggestions"] = market.appraise_typed(car, costs)
+            shown["found"], shown["comparables"], shown["suggestions"] = market.appraise_typed(car, costs)
         except ForecourtError as error:
             return page(request, "trade_in.html", HTTPStatus.BAD_REQUEST, error=str(error), **shown)
     return page(request, "trade_in.html", described=car, **shown)
