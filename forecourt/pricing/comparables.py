@@ -55,6 +55,8 @@ class Neighbours(NamedTuple):
 
     # The stored `listing` numbers, which mean nothing where there is no price.
     listing: np.ndarray
+    # In years. It is infinite for any that lack.
+    distance: np.ndarray
     price: np.ndarray
     # What each would ask if it were the car, as a share of the car's fair price. NaN for one in doubt.
     price_to_value: np.ndarray
@@ -98,7 +100,7 @@ class Pool:
         """A car is never its own neighbour."""
         if not len(self.table):
             nothing = np.full((len(cars), NEIGHBOURS), np.nan)
-            return Neighbours(nothing, nothing, nothing)
+            return Neighbours(nothing, np.full_like(nothing, np.inf), nothing, nothing)
         own = _described(cars, estimates, unit)
         places = self._places(own, staleness=np.zeros(len(cars)))
         distances, rows = self._tree.query(places, NEIGHBOURS, p=1, distance_upper_bound=_OTHER_FAMILY / 2)
@@ -113,9 +115,12 @@ class Pool:
         distances[self.columns["car"][rows] == own["car"][:, None]] = np.inf
 
         order = np.argsort(distances, axis=1, kind="stable")
-        rows, is_found = (np.take_along_axis(part, order, 1) for part in (rows, np.isfinite(distances)))
-        figures = (np.where(is_found, self.columns[name][rows], np.nan) for name in Neighbours._fields[1:])
-        return Neighbours(self.table.index.to_numpy()[rows], *figures)
+        rows, distances = (np.take_along_axis(part, order, 1) for part in (rows, distances))
+        price, price_to_value = (
+            np.where(np.isinf(distances), np.nan, self.columns[name][rows])
+            for name in ("price", "price_to_value")
+        )
+        return Neighbours(self.table.index.to_numpy()[rows], distances, price, price_to_value)
 
     def _places(self, described: Columns, staleness: np.ndarray) -> np.ndarray:
         """A car that does not state a fact is placed with the usual car of its family."""

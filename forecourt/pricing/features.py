@@ -143,7 +143,7 @@ class FeatureReader:
         answers = {name: answer for name in numeric if (answer := _usual_answer(cars, name)) is not None}
         numeric = [name for name in numeric if name not in answers]
         families = Families.of(cars)
-        spans = EngineSpans.of(families.read(cars).labels, engine_sizes(cars))
+        spans = EngineSpans.of(families.read(cars).labels, numbers(cars, "year"), engine_sizes(cars))
         return cls(unit, today, numeric, texts, answers, families, spans)
 
     def read(
@@ -172,7 +172,7 @@ class FeatureReader:
             "years_old": years_old,
             "days_ago": days_ago,
             "found_in_place": np.zeros(len(cars)) if found_in_place is None else found_in_place,
-            **self.spans.without_slips(labels, engine_sizes(cars)),
+            **self.spans.without_slips(labels, numbers(cars, "year"), engine_sizes(cars)),
             **named.numbers,
             **_damage(cars),
             **{name: _number_or_answer(cars, name) for name in self.numeric_extras},

@@ -11,11 +11,11 @@ from forecourt.pricing.slips import SLIPS
 
 # A firm verdict has a range within this factor, about a quarter either way.
 FIRM_RANGE = 1.6
-# Its fair price is no further than this outside the prices that its comparables ask.
-FURTHEST_OUTSIDE = 0.1
-# If so many of its comparables are better buys, a car is not clearly cheap; and if worse, not clearly dear.
-TOO_MANY_AGAINST = 4
-_CHEAP = (Rating.SUSPICIOUSLY_LOW, Rating.GREAT)
+# Comparables within this distance, in years, should ask about the fair price just as they are.
+# A firm one is then no further than this share outside their prices.
+MUCH_THE_SAME, FURTHEST_OUTSIDE = 3.0, 0.1
+# At their adjusted prices, so many comparables are enough to speak against a verdict.
+MOST_COMPARABLES = 4
 
 
 class Firmness(StrEnum):
@@ -35,20 +35,39 @@ class Roughness(StrEnum):
 
 def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisional: bool) -> np.ndarray:
     """The first reason that holds for each car, or None. `rated` has its estimates and its verdict."""
-    fair, asked = rated["fair_price"], near.price[:, :COMPARABLES]
+    fair, rating, asked = rated["fair_price"], rated["rating"], near.price[:, :COMPARABLES]
     adjusted = near.price_to_value[:, :COMPARABLES] * fair[:, None]
     cheapest, dearest = np.fmin.reduce(asked, axis=1), np.fmax.reduce(asked, axis=1)
-    is_cheap = (rated["rating"] == _CHEAP[0]) | (rated["rating"] == _CHEAP[1])
-    is_dear = rated["rating"] == Rating.OVERPRICED
-    is_beaten = (price > dearest) | ((adjusted < price[:, None]).sum(axis=1) >= TOO_MANY_AGAINST)
-    beats_them = (price < cheapest) | ((adjusted > price[:, None]).sum(axis=1) >= TOO_MANY_AGAINST)
+    are_same = near.distance[:, COMPARABLES - 1] <= MUCH_THE_SAME
+    too_high = are_same & (fair > (1 + FURTHEST_OUTSIDE) * dearest)
+    too_high |= _is_contradicted(
+        is_strong=(rating == Rating.GREAT) | (rating == Rating.SUSPICIOUSLY_LOW),
+        is_mild=rating == Rating.GOOD,
+        all_against=dearest < price,
+        adjusted_against=adjusted < price[:, None],
+    )
+    too_low = are_same & (fair < (1 - FURTHEST_OUTSIDE) * cheapest)
+    too_low |= _is_contradicted(
+        is_strong=rating == Rating.OVERPRICED,
+        is_mild=rating == Rating.HIGH,
+        all_against=cheapest > price,
+        adjusted_against=adjusted > price[:, None],
+    )
     rules = {
         Roughness.PROVISIONAL: np.full(len(fair), is_provisional),
         Roughness.ODD_ENGINE: rated[SLIPS["engine_cc"]] > 0,
         Roughness.ODD_POWER: rated[SLIPS["power_hp"]] > 0,
         Roughness.RARE: rated["is_rare"] | np.isnan(cheapest),
         Roughness.SCATTERED: rated["high"] > FIRM_RANGE * rated["low"],
-        Roughness.LIKE_CARS_CHEAPER: (fair > (1 + FURTHEST_OUTSIDE) * dearest) | (is_cheap & is_beaten),
-        Roughness.LIKE_CARS_DEARER: (fair < (1 - FURTHEST_OUTSIDE) * cheapest) | (is_dear & beats_them),
+        Roughness.LIKE_CARS_CHEAPER: too_high,
+        Roughness.LIKE_CARS_DEARER: too_low,
     }
     return first_that_holds(rules)
+
+
+def _is_contradicted(
+    is_strong: np.ndarray, is_mild: np.ndarray, all_against: np.ndarray, adjusted_against: np.ndarray
+) -> np.ndarray:
+    """A strong verdict falls by either the asking prices or the adjusted ones, and a mild one by both."""
+    most_against = adjusted_against.sum(axis=1) >= MOST_COMPARABLES
+    return (is_strong & (all_against | most_against)) | (is_mild & all_against & most_against)

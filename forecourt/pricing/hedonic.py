@@ -17,7 +17,7 @@ from forecourt.pricing.features import DERIVED, WEAR, PriceFeatures
 from forecourt.pricing.terms import GRIDS, Term, between
 
 # Facts that no car lacks, or whose absence is itself the fact.
-_NEVER_FILLED_IN = ("make", "model", "flags", "badge", "sporting", "top_trim", *DERIVED, *WEAR)
+_NEVER_FILLED_IN = ("make", "model", "flags", "badge", "sporting", *DERIVED, *WEAR)
 # Their effects are the market's level on a car's day, and not the car's own.
 _OF_THE_LEVEL = ("days_ago", "found_in_place")
 # What a car does not state is taken from its peers: the narrowest of these groups that training saw.

@@ -23,8 +23,8 @@ from forecourt.listings.arrays import (
     read_each,
     unpack,
 )
-from forecourt.listings.names import name_key
-from forecourt.listings.versions import are_top_trims, badge, car_words, sporting_words
+from forecourt.listings.names import folded, name_key
+from forecourt.listings.versions import are_top_trims, badge, car_words, read_version, sporting_words
 
 # With fewer plug-in hybrids than this, a market calls them hybrids like any other.
 MIN_PLUG_INS = 5
@@ -35,6 +35,8 @@ ENGINE = ("engine_cc", "power_hp")
 # The mean of each over the car's family, which places a rare family among the others.
 USUAL_ENGINE = tuple(f"usual_{name}" for name in ENGINE)
 
+_YES_AND_NO = np.array([item_hash("yes"), item_hash("no")], np.uint64)
+_LETTERS = re.compile(r"\b[^\W\d_]{2,}\b")
 _WORDED = ("version", "title")
 # In a title these are years, mileages and prices, and the last would give the answer away.
 _AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
@@ -74,11 +76,13 @@ class Families:
     def read(self, cars: Cars) -> Named:
         """The facts that rest on a resolved name."""
         versions, titles = (each(cars, name, self._known_words, ()) for name in _WORDED)
+        names = _joined(each(cars, name, _word_hashes, ()) for name in ("make", "family"))
+        trims = np.array([sum(words) % 2**64 for words in versions], np.uint64)
         labels = {
             "model": family_labels(cars),
             # The same words in any order are one trim.
-            "trim": np.array([sum(words) % 2**64 for words in versions], np.uint64),
-            "top_trim": np.where(are_top_trims(cars), np.uint64(item_hash("yes")), UNSTATED),
+            "trim": trims,
+            "top_trim": np.select([are_top_trims(cars), trims != UNSTATED], _YES_AND_NO, UNSTATED),
             "fuel": hashes(cars, "fuel", self._fuel_key),
             "badge": hashes(cars, "version", badge),
             "sporting": read_each(sporting_words(cars), item_hash, 0).astype(np.uint64),
@@ -90,7 +94,6 @@ class Families:
         figures = dict(zip(USUAL_ENGINE, usual.T, strict=True))
         figures["battery_kwh"] = _log(numbers(cars, "battery_kwh"))
         # A title repeats the make and the family, and a car that has no title is no less of that family.
-        names = _joined(each(cars, name, _word_hashes, ()) for name in ("make", "family"))
         bags = zip(versions, titles, names, strict=True)
         words = [tuple(sorted({*version, *set(title).difference(name)})) for version, title, name in bags]
         return Named(labels, figures, {"words": objects(words)})
@@ -99,6 +102,9 @@ class Families:
         return name_key(fuel if self.knows_plug_ins else fuel.removeprefix("plug_in_"))
 
     def _known_words(self, text: str) -> tuple[int, ...]:
+        """There are none unless one may be a trim's name. A plain '320d Touring' may be of any trim."""
+        if self._word_set.isdisjoint(_trim_names(text)):
+            return ()
         return tuple(self._word_set.intersection(_word_hashes(text)))
 
     @cached_property
@@ -128,3 +134,10 @@ def _joined(bags: Iterable[np.ndarray]) -> np.ndarray:
 @lru_cache(maxsize=65_536)
 def _word_hashes(text: str) -> tuple[int, ...]:
     return tuple(item_hash(word) for word in car_words(text) if not _AMOUNT.search(word))
+
+
+@lru_cache(maxsize=65_536)
+def _trim_names(text: str) -> tuple[int, ...]:
+    """The hashes of the words that are neither part of a figure nor a fact, such as the fuel."""
+    words = set(_LETTERS.findall(folded(text))).intersection(read_version("", text).words, car_words(text))
+    return tuple(map(item_hash, words))

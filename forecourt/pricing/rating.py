@@ -11,6 +11,7 @@ from forecourt.dictionary import TEXT
 from forecourt.listings.arrays import Cars, Columns, each, numbers
 from forecourt.listings.plausibility import FLAG_REASONS, NO_PRICE, OLDEST_YEAR
 from forecourt.listings.record import SEPARATOR
+from forecourt.listings.versions import sporting_words
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before
@@ -42,6 +43,7 @@ class Doubt(StrEnum):
     UNKNOWN_MODEL = "unknown model"
     ODD_MILEAGE = "odd mileage"
     ODD_VERSION = "no such version in the data"
+    RARE_VERSION = "too few of this version to call it dear"
     OUTSIDE = "outside what the data covers"
     PRICE_LIMIT = "near the price limit of the search"
     SCATTERED = "prices of such cars vary too much"
@@ -103,16 +105,20 @@ def is_wide(low: Any, high: Any) -> Any:
     return high > WIDE_RANGE * low
 
 
-def price_doubts(price: np.ndarray, rated: Columns) -> np.ndarray:
+def price_doubts(cars: Cars, rated: Columns) -> np.ndarray:
     """Reasons not to judge an asking price, though the car itself is well known, or None.
 
     They are kept apart from `verdicts`, or the measures of accuracy would leave out their worst misses.
     """
+    price = numbers(cars, "price")
     has_slip = np.any([rated[name] > 0 for name in SLIPS.values()], axis=0)
     return first_that_holds(
         {
             # The odd figure may be true after all, and the price that of a rare version.
             Doubt.OUTSIDE: has_slip & (price > rated["high"]),
+            Doubt.RARE_VERSION: rated["is_rare"]
+            & (sporting_words(cars) != "")
+            & (price >= rated["high_from"]),
             Doubt.ODD_PRICE: price > UNLIKELY_PRICE * rated["high"],
         }
     )

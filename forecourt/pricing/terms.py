@@ -142,7 +142,7 @@ def choose_terms(cars: PriceFeatures) -> list[Term]:
         *(_line(cars, [], name, 0.01) for name in DAMAGE if name != "heavy_damage"),
         *(_constant(cars, [name], 0.04) for name in labels),
         *(_constant(cars, [name], 0.02) for name in ("words", "equipment", "flags")),
-        _town(cars),
+        _held(_constant(cars, ["location"], TOWN_EFFECT)),
         # Kinds of car lose value at their own pace.
         *(_line(cars, [name], "age", 0.07, straight=True) for name in ("make", "model", *labels)),
         *(
@@ -160,13 +160,14 @@ def choose_terms(cars: PriceFeatures) -> list[Term]:
         _line(cars, ["model", "engine_cc"], "age", 0.015),
         *(_line(cars, ["model"], name, 0.08, straight=True) for name in ("classic_age", *measures)),
         *(_constant(cars, ["model", *version], 0.025) for version in versions),
-        *(_constant(cars, ["model", name], 0.08, at_least=1) for name in ("badge", "sporting")),
+        _constant(cars, ["model", "badge"], 0.08, at_least=1),
+        # An RS3 may cost twice what an A3 does, and one or two adverts must be enough to show it.
+        _held(_constant(cars, ["model", "sporting"], 0.2, at_least=1)),
     ]
     return [term for term in wanted if term is not None]
 
 
-def _town(cars: PriceFeatures) -> Term | None:
-    term = _constant(cars, ["location"], TOWN_EFFECT)
+def _held(term: Term | None) -> Term | None:
     return term and replace(term, is_held=True)
 
 

@@ -197,7 +197,7 @@ def _rated(
     """The verdicts, with the doubts of each price, beside the estimates that tell of a slip."""
     rated = verdicts(model, calibration, cars, estimates)
     rated |= {name: np.asarray(estimates[name]) for name in SLIPS.values()}
-    rated["doubt"] = or_else(rated["doubt"], price_doubts(numbers(cars, "price"), rated))
+    rated["doubt"] = or_else(rated["doubt"], price_doubts(cars, rated))
     return rated
 
 

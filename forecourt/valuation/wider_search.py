@@ -13,7 +13,7 @@ from forecourt.valuation.answer import Answer
 # Past about this many cars, more of the same narrow the range only slowly.
 SMALL_MARKET_CARS = 100
 FAMILIES_NAMED = 3
-_LACKS_DATA = (Doubt.ONLY_CAR, Doubt.OUTSIDE, Doubt.SCATTERED)
+_LACKS_DATA = (Doubt.ONLY_CAR, Doubt.RARE_VERSION, Doubt.OUTSIDE, Doubt.SCATTERED)
 
 
 def small_market_notes(model: PriceModel) -> list[str]:
