@@ -31,6 +31,12 @@ def read_forecasts(
     return copy_out(connection, query.order_by(listings.c.key))
 
 
+def read_weekly_odds(connection: sa.Connection, market: MarketRow, since: dt.date) -> pd.DataFrame:
+    """The 7-day odds that were given since that day, indexed by the stored `listing` number."""
+    query = sa.select(*forecasts.c["listing", "date", "gone_7d", "quickening"]).filter_by(market_id=market.id)
+    return copy_out(connection, query.where(forecasts.c.date >= since), "listing")
+
+
 def count_forecasts(connection: sa.Connection, market: MarketRow) -> int:
     counted = sa.select(sa.func.count(forecasts.c.listing)).filter_by(market_id=market.id)
     return connection.execute(counted).scalar_one()

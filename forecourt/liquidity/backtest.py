@@ -44,7 +44,7 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
         scored = _ranked_scores(went[went >= 0] > 0, guess[went >= 0], "gone")
         errors |= {f"{name}_{days}d": figure for name, figure in scored.items()}
     is_testable = CUT_DAYS in horizons and sees_cuts(past.looked, cut_off)
-    if is_testable and (cuts := CutModel.fit(past, known, cut_off, FOLDS)):
+    if is_testable and (cuts := CutModel.fit(past, known, cut_off)):
         guess, wait = cuts.chance(live.cars, live.days, live.columns), next_cuts(past, live, window.latest)[0]
         scored = _ranked_scores(np.isfinite(wait)[guess >= 0], guess[guess >= 0], "share")
         errors |= {f"cut_{name}_{CUT_DAYS}d": figure for name, figure in scored.items()}

@@ -17,6 +17,9 @@ KNOT_QUANTILES = (0.02, 0.25, 0.75, 0.98)
 SPAN_QUANTILES = (0.001, 0.999)
 # Neighbouring slopes are pulled together as if they differed by about this much, so few exits give one line.
 SLOPE_SPREAD = 1.5
+# A new advert is taken much sooner than the rest. Its first days are few among all, so the trees make too
+# little of them, and they get a term of their own that fades over about this many days.
+FRESH_DAYS = 5
 TREES: dict[str, Any] = {
     "objective": "cross_entropy",
     "num_iterations": 80,
@@ -52,11 +55,12 @@ class Trials:
 
 @dataclass(frozen=True)
 class Chance:
-    """The log odds are `intercept + trust * trees + curve(gap)`."""
+    """The log odds are `intercept + trust * trees + novelty * freshness + curve(gap)`."""
 
     trees: Trees
     intercept: float
     trust: float
+    novelty: float
     knots: np.ndarray
     # At each knot. It never rises, so a higher price never gives a higher chance.
     curve: np.ndarray
@@ -70,57 +74,44 @@ class Chance:
             return None
         share, weight = trials.gone / trials.days, trials.days * trials.weight
         usual = np.average(share, weights=weight)
-        scores = fit_folds(trials.columns, share, weight, trials.car, folds, TREES)[1] - _log_odds(usual)
+        scores = _held_out_scores(trials, share, weight, folds) - _log_odds(usual)
         trees = Trees.fit(trials.columns, share, TREES | FINAL_TREES, weight)
         knots = np.unique(np.quantile(trials.gap, KNOT_QUANTILES))
         span = np.quantile(trials.gap, SPAN_QUANTILES)
-        intercept, trust, curve = _calibrate(scores, trials.gap, knots, share, weight)
-        return cls(trees, float(intercept - trust * _log_odds(usual)), trust, knots, curve, span)
+        intercept, trust, novelty, curve = _calibrate(
+            scores, _freshness(trials.columns), trials.gap, knots, share, weight
+        )
+        return cls(trees, float(intercept - trust * _log_odds(usual)), trust, novelty, knots, curve, span)
 
     def scores(self, columns: Columns) -> np.ndarray:
         """The log odds apart from the price."""
-        return self.intercept + self.trust * _log_odds(self.trees.predict(columns))
+        of_trees = self.trust * _log_odds(self.trees.predict(columns))
+        return self.intercept + of_trees + self.novelty * _freshness(columns)
 
     def hazard(self, scores: np.ndarray, gap: np.ndarray) -> np.ndarray:
         """Minus the log of the chance of staying."""
         return np.logaddexp(0, scores + np.interp(gap, self.knots, self.curve))
 
 
-def fit_folds(
-    columns: Columns,
-    share: np.ndarray,
-    weight: np.ndarray,
-    car: np.ndarray,
-    folds: int,
-    settings: dict[str, Any],
-) -> tuple[list[Trees], np.ndarray]:
-    """Trees for each fold of the cars, and each row's log odds from the trees that never saw its car."""
-    fold, scores = _fold_of(car, folds), np.zeros(len(car))
+def _held_out_scores(trials: Trials, share: np.ndarray, weight: np.ndarray, folds: int) -> np.ndarray:
+    """Each trial's log odds, from trees that never saw its car."""
+    fold, scores = trials.car % np.uint64(folds), np.zeros(len(share))
 
-    def fit(number: int) -> Trees:
+    def score(number: int) -> None:
         held = fold == number
-        # With a handful of cars, one fold may hold every event.
+        # With a handful of cars, one fold may hold every exit.
         in_training = ~held if share[~held].any() else np.ones_like(held)
-        trees = Trees.fit(columns, share, settings, weight, in_training)
-        scores[held] = _log_odds(trees.predict(take(columns, held)))
-        return trees
+        trees = Trees.fit(trials.columns, share, TREES, weight, in_training)
+        scores[held] = _log_odds(trees.predict(take(trials.columns, held)))
 
     with ThreadPoolExecutor(FOLDS_AT_ONCE) as threads:
-        return list(threads.map(fit, range(folds))), scores
+        list(threads.map(score, range(folds)))
+    return scores
 
 
-def score_folds(folds: list[Trees], columns: Columns, car: np.ndarray) -> np.ndarray:
-    """Log odds. A car with a hash gets those of the fold that never saw it, and any other the mean."""
-    fold, total = _fold_of(car, len(folds)), np.zeros(len(car))
-    for number, trees in enumerate(folds):
-        rows = (fold == number) | (car == 0)
-        if rows.any():
-            total[rows] += _log_odds(trees.predict(take(columns, rows)))
-    return total / np.where(car == 0, len(folds), 1)
-
-
-def _fold_of(car: np.ndarray, folds: int) -> np.ndarray:
-    return car % np.uint64(folds)
+def _freshness(columns: Columns) -> np.ndarray:
+    """From 1 for an advert that is new at the start of a trial, down to 0."""
+    return np.exp(-np.maximum(columns["age_then"], 0) / FRESH_DAYS)
 
 
 def _log_odds(chance: np.ndarray) -> np.ndarray:
@@ -129,8 +120,13 @@ def _log_odds(chance: np.ndarray) -> np.ndarray:
 
 
 def _calibrate(
-    scores: np.ndarray, gap: np.ndarray, knots: np.ndarray, share: np.ndarray, weight: np.ndarray
-) -> tuple[float, float, np.ndarray]:
+    scores: np.ndarray,
+    freshness: np.ndarray,
+    gap: np.ndarray,
+    knots: np.ndarray,
+    share: np.ndarray,
+    weight: np.ndarray,
+) -> tuple[float, float, float, np.ndarray]:
     """A logistic regression on the out-of-fold scores and the price gap, with the signs held."""
     # Only training needs it, and it is slow to import.
     from scipy.optimize import minimize
@@ -138,8 +134,8 @@ def _calibrate(
     # How far along each stretch between two knots the gap lies.
     widths = np.diff(knots)
     along = np.clip((gap[:, None] - knots[:-1]) / widths, 0, 1)
-    design = np.column_stack([np.ones(len(gap)), scores, along])
-    bends = np.diff(np.eye(design.shape[1])[2:] / widths[:, None], axis=0) / SLOPE_SPREAD
+    design = np.column_stack([np.ones(len(gap)), scores, freshness, along])
+    bends = np.diff(np.eye(design.shape[1])[3:] / widths[:, None], axis=0) / SLOPE_SPREAD
 
     def loss(terms: np.ndarray) -> tuple[float, np.ndarray]:
         log_odds, bent = design @ terms, bends @ terms
@@ -147,7 +143,7 @@ def _calibrate(
         value = weight @ (hazard - share * log_odds) + bent @ bent / 2
         return value, design.T @ (weight * (-np.expm1(-hazard) - share)) + bends.T @ bent
 
-    start = np.array([_log_odds(np.average(share, weights=weight)), 1, *np.zeros(len(widths))])
-    bounds = [(None, None), (0, None), *[(None, 0)] * len(widths)]
+    start = np.array([_log_odds(np.average(share, weights=weight)), 1, 0, *np.zeros(len(widths))])
+    bounds = [(None, None), (0, None), (0, None), *[(None, 0)] * len(widths)]
     terms = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x
-    return terms[0], float(terms[1]), np.append(0, np.cumsum(terms[2:]))
+    return terms[0], float(terms[1]), float(terms[2]), np.append(0, np.cumsum(terms[3:]))

@@ -14,6 +14,7 @@ from forecourt.liquidity.rivals import WINDOW_DAYS, Rivalry
 from forecourt.liquidity.serials import Serials, learn_serials, with_serial_dates
 from forecourt.liquidity.spells import observation_window, stays
 from forecourt.liquidity.supply import SUPPLY_COLUMNS, model_supply
+from forecourt.liquidity.track_record import quickening
 from forecourt.listings.arrays import look_up
 from forecourt.pricing.endings import Endings
 
@@ -32,6 +33,8 @@ class MarketContext:
     models: dict[str, list]
     # As `Endings.usual`.
     usual_endings: list[dict[str, list[int]]]
+    # What the track record adds to the log of every car's demand.
+    quickening: float = 0.0
 
     def to_json(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -80,8 +83,16 @@ class MarketContext:
         }
 
 
-def market_context(recent: pd.DataFrame, looked_days: Sequence[dt.date], today: dt.date) -> MarketContext:
-    """`recent` holds the listings seen in the last RECENT_DAYS, or more, as `History.listings` has them."""
+def market_context(
+    recent: pd.DataFrame,
+    looked_days: Sequence[dt.date],
+    today: dt.date,
+    forecasts: pd.DataFrame | None = None,
+) -> MarketContext:
+    """`recent` holds the listings seen in the last RECENT_DAYS, or more, as `History.listings` has them.
+
+    `forecasts` is what was said of them when they were new, with the same index.
+    """
     window, serials = observation_window(recent, looked_days), learn_serials(recent)
     dated = with_serial_dates(recent, serials)
     watched = stays(dated, window, max(window.began, window.settled - WINDOW_DAYS), window.settled)
@@ -93,4 +104,5 @@ def market_context(recent: pd.DataFrame, looked_days: Sequence[dt.date], today: 
     supply = model_supply(recent, in_stock(recent, today), looked_days, today).round(4)
     models = supply.astype(object).where(supply.notna(), None).to_dict("list")
     endings = Endings.of(recent["price"][recent["excluded"].isna()])
-    return MarketContext(window.days, groups, serials, models, endings.usual)
+    learnt = 0.0 if forecasts is None else quickening(forecasts, watched, window.settled)
+    return MarketContext(window.days, groups, serials, models, endings.usual, learnt)

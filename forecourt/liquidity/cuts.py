@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from forecourt.liquidity import boosting
-from forecourt.liquidity.boosting import fit_folds, score_folds
 from forecourt.liquidity.expiry import SLACK_DAYS
 from forecourt.liquidity.features import price_gap
 from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
@@ -58,12 +57,7 @@ TREES: dict[str, Any] = boosting.TREES | {
 
 @dataclass(frozen=True)
 class CutModel:
-    # Two sets of folds. The first learns whether a cut came within CUT_DAYS. The second learns a cut's daily
-    # chance, and so also from the newest days, whose CUT_DAYS have not yet run out.
-    within: list[Trees]
-    daily: list[Trees]
-    # Of a logistic regression on their held-out log odds: the intercept, and the weight of each.
-    terms: np.ndarray
+    trees: Trees
     expiry_ages: list[int]
     # The share that is cut among cars that go within CUT_DAYS, over the share that was foretold.
     cut_if_gone: float
@@ -72,37 +66,26 @@ class CutModel:
     depths: np.ndarray
 
     @classmethod
-    def fit(cls, past: Past, known: Stays, until: int, folds: int) -> "CutModel | None":
+    def fit(cls, past: Past, known: Stays, until: int) -> "CutModel | None":
         """From the prices asked up to `until`. None where too few cars were cut."""
         sample = past.sample(known, LANDMARKS)
         car, weight = hashes(sample.cars, "car", str), weights(sample, until - sample.days)
         wait, depth = next_cuts(past, sample, until)
-        is_cut, seen = np.isfinite(wait), np.minimum(until - sample.days, CUT_DAYS)
-        priced = (numbers(sample.cars, "price") > 0) & (seen > 0)
-        whole = priced & (seen == CUT_DAYS)
+        is_cut = np.isfinite(wait)
+        # The landmarks whose CUT_DAYS have run out.
+        whole = (numbers(sample.cars, "price") > 0) & (until - sample.days >= CUT_DAYS)
         counted = whole & is_cut & (depth <= DEEPEST_CUT)
         if len(np.unique(car[counted])) < MIN_CUTS or is_cut[whole].all():
             return None
 
         ages = list(known.expiry_ages)
-        columns, days = _columns(sample.cars, sample.days, sample.columns, ages), np.minimum(wait, seen)
-        within, first = fit_folds(
-            take(columns, whole), is_cut[whole], weight[whole], car[whole], folds, TREES
-        )
-        daily, second = fit_folds(
-            take(columns, priced),
-            is_cut[priced] / days[priced],
-            (weight * days)[priced],
-            car[priced],
-            folds,
-            TREES,
-        )
-        scores = np.column_stack([first, second[whole[priced]]])
-        terms = _calibrate(scores, is_cut[whole], weight[whole])
+        columns = _columns(sample.cars, sample.days, sample.columns, ages)
+        trees = Trees.fit(columns, is_cut.astype(float), TREES, weight, whole)
         outcomes = sample.outcomes
         went = (outcomes["gone"] | outcomes["expired"]) & (outcomes["car_end"] <= sample.days + CUT_DAYS)
-        went = went.to_numpy()[whole]
-        cut_if_gone = (is_cut[whole][went].sum() + 1) / (_chance(terms, scores)[went].sum() + 1)
+        went = went.to_numpy() & whole
+        foretold = trees.predict(take(columns, went)).sum() if went.any() else 0
+        cut_if_gone = (is_cut[went].sum() + 1) / (foretold + 1)
 
         thirds = np.quantile(np.nan_to_num(columns["fair_price"][whole]), [1 / 3, 2 / 3])
         kinds = _kinds(columns, thirds)
@@ -111,13 +94,12 @@ class CutModel:
             alike = counted & (kinds == kind)
             enough = len(np.unique(car[alike])) >= MIN_CUTS
             depths.append(np.quantile(depth[alike if enough else counted], DEPTH_QUANTILES))
-        return cls(within, daily, terms, ages, float(cut_if_gone), thirds, np.array(depths))
+        return cls(trees, ages, float(cut_if_gone), thirds, np.array(depths))
 
     def chance(self, cars: Cars, days: np.ndarray, described: Columns) -> np.ndarray:
         """Of a cut within CUT_DAYS. Unknown for a car without a price."""
-        columns, car = _columns(cars, days, described, self.expiry_ages), hashes(cars, "car", str)
-        scores = np.column_stack([score_folds(folds, columns, car) for folds in (self.within, self.daily)])
-        return np.where(numbers(cars, "price") > 0, _chance(self.terms, scores), np.nan)
+        columns = _columns(cars, days, described, self.expiry_ages)
+        return np.where(numbers(cars, "price") > 0, self.trees.predict(columns), np.nan)
 
     def gone_first(self, cut: np.ndarray, gone: np.ndarray) -> np.ndarray:
         """The chance that the advert leaves uncut, from those of a cut and of an exit within CUT_DAYS."""
@@ -187,15 +169,3 @@ def _title_style(cars: Cars) -> Columns:
 def _kinds(columns: Columns, thirds: np.ndarray) -> np.ndarray:
     third = np.searchsorted(thirds, np.nan_to_num(columns["fair_price"]))
     return 4 * third + 2 * (columns["gap"] > 0) + (columns["age"] >= OLD_ADVERT_DAYS)
-
-
-def _calibrate(scores: np.ndarray, is_cut: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    # Only training needs it, and it is slow to import.
-    from sklearn.linear_model import LogisticRegression
-
-    fitted = LogisticRegression().fit(scores, is_cut, weight)
-    return np.append(fitted.intercept_, fitted.coef_)
-
-
-def _chance(terms: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-terms[0] - scores @ terms[1:]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from forecourt.liquidity import landmarks
 from forecourt.liquidity.boosting import Chance
-from forecourt.liquidity.landmarks import STEPS, Landmarks, ahead, days_to_expiry
+from forecourt.liquidity.landmarks import STEPS, Landmarks, ahead, days_to_expiry, with_expiry
 from forecourt.listings.arrays import Cars, Columns, take
 
 _STEP_DAYS = np.diff(STEPS, append=np.inf)
@@ -35,7 +35,7 @@ class Forecaster:
         wait, expiry = days_to_expiry(cars, days, tuple(self.expiry_ages)), np.full(len(cars), -np.inf)
         if self.expiry:
             due = wait <= STEPS[-1]
-            expiry[due] = self.expiry.scores(take(columns | {"wait": wait}, due))
+            expiry[due] = self.expiry.scores(take(with_expiry(columns, wait), due))
         return Forecast(self, demand, expiry, wait)
 
 
@@ -68,9 +68,9 @@ class Forecast:
         """The mean wait, at the steady pace that has the same median. An expired advert is renewed."""
         return self._days_until(gap) / _HALF_GONE
 
-    def quickened(self, log_factor: np.ndarray) -> "Forecast":
+    def quickened(self, log_factor: np.ndarray | float) -> "Forecast":
         """With each car's demand so many times as strong."""
-        return replace(self, demand=self.demand + log_factor[:, None])
+        return replace(self, demand=self.demand + np.reshape(log_factor, (-1, 1)))
 
     def _days_until(self, gap: np.ndarray, hazard: np.ndarray | float = _HALF_GONE) -> np.ndarray:
         """Until demand alone adds up to this hazard. By default, until it has taken half of such cars."""

@@ -26,7 +26,7 @@ from forecourt.pricing.trees import Trees
 HORIZONS = (7, 14, 30)
 GONE_COLUMNS = {days: f"gone_{days}d" for days in HORIZONS}
 ODDS_COLUMNS = (*GONE_COLUMNS.values(), "median_days_left")
-FOLDS, CUT_FOLDS = 3, 5
+FOLDS = 3
 # With more of the stock in flickering sources, the rest do not speak for the market.
 MOST_FLICKERING = 0.5
 FLICKERS = "the source misses cars that are still on offer for a week or more, so no exit can be dated"
@@ -92,7 +92,7 @@ class HazardModel:
             return Outlook(odds, None, unknown, unknown)
         cars, days = with_serial_dates(cars, context.serials), np.full(len(cars), float(day_number(today)))
         described = self.describer.describe(cars, days, context)
-        forecast = self.forecaster.forecast(cars, days, described)
+        forecast = self.forecaster.forecast(cars, days, described).quickened(context.quickening)
         odds |= self.odds_at(forecast, price_gap(cars))
         if cuts := self._sound_cuts:
             is_covered = forecast.covers(price_gap(cars))
@@ -187,7 +187,7 @@ def train_hazard(history: History, fair: pd.Series) -> HazardModel:
     model = replace(empty, exits=exits, describer=past.describer, forecaster=forecaster)
     if forecaster is None:
         return model
-    cuts = CutModel.fit(past, past.stays, window.latest, CUT_FOLDS)
+    cuts = CutModel.fit(past, past.stays, window.latest)
     effect = learn_cut_effect(past)
     errors = backtest(past, HORIZONS)
     if effect.exits:

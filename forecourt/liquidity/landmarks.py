@@ -146,6 +146,11 @@ def days_to_expiry(cars: Cars, days: np.ndarray, ages: tuple[int, ...]) -> np.nd
     return np.where(waits > 0, waits, np.inf).min(axis=1, initial=np.inf)
 
 
+def with_expiry(columns: Columns, wait: np.ndarray) -> Columns:
+    """The columns, for an expiry that is so many days ahead."""
+    return columns | {"wait": wait, "age_then": columns["age"] + wait}
+
+
 def expiry_trials(landmarks: Landmarks, ages: tuple[int, ...], until: int) -> Trials:
     """One trial for each landmark whose advert lasted until its expiry day."""
     wait = days_to_expiry(landmarks.cars, landmarks.days, ages)
@@ -156,7 +161,7 @@ def expiry_trials(landmarks: Landmarks, ages: tuple[int, ...], until: int) -> Tr
         (expired | (end >= due + SLACK_DAYS)) & (due + SLACK_DAYS <= until) & (wait <= STEPS[-1])
     )
     return Trials(
-        take(landmarks.columns | {"wait": wait}, rows),
+        take(with_expiry(landmarks.columns, wait), rows),
         price_gap(landmarks.cars)[rows],
         hashes(landmarks.cars, "car", str)[rows],
         days=np.ones(len(rows)),

@@ -44,9 +44,13 @@ def rate_day(
     estimates: pd.DataFrame,
     looked_days: Sequence[dt.date],
     today: dt.date,
+    forecasts: pd.DataFrame,
 ) -> DayRatings:
-    """`recent` has the open listings and those of the last CALIBRATION_DAYS, and `estimates` their rows."""
-    valuer = Valuer.for_day(models, recent, estimates, looked_days, today)
+    """`recent` has the open listings and those of the last CALIBRATION_DAYS, and `estimates` their rows.
+
+    `forecasts` has what was said of those listings when they were new.
+    """
+    valuer = Valuer.for_day(models, recent, estimates, looked_days, today, forecasts)
     live = recent["status"] == Status.LIVE
     rated = pd.DataFrame(valuer.value(recent[live], estimates[live]).cars).reset_index(names="listing")
     rated = rated.assign(model_key=model_keys(rated), merit=merit(rated))
@@ -57,6 +61,6 @@ def rate_day(
         rated,
         # Of a crowd, only the one advert that stands for it in the pool is a deal.
         deals=rated[is_deal(rated, today) & rated["listing"].isin(valuer.pool.table.index)],
-        forecasts=new[~models.price.has_seen(new)],
+        forecasts=new[~models.price.has_seen(new)].assign(quickening=valuer.context.quickening),
         cache=pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1),
     )

@@ -113,6 +113,7 @@ class Valuer:
         estimates: pd.DataFrame,
         looked_days: Sequence[dt.date],
         today: dt.date,
+        forecasts: pd.DataFrame | None = None,
     ) -> "Valuer":
         """With the market's level, margins and pace taken from the listings of the last CALIBRATION_DAYS."""
         since = pd.Timestamp(today - dt.timedelta(days=price_calibration.RECENT_DAYS))
@@ -121,7 +122,7 @@ class Valuer:
         off_market = _misses_new_prices(models.price, calibration, recent[new], estimates[new])
         doubt = OUTDATED if models.is_outdated else OFF_MARKET if off_market else None
         pool = Pool.of(recent, _rated(models.price, calibration, recent, estimates), models.price, today)
-        return cls(models, calibration, market_context(recent, looked_days, today), pool, doubt)
+        return cls(models, calibration, market_context(recent, looked_days, today, forecasts), pool, doubt)
 
     @property
     def day(self) -> dt.date:

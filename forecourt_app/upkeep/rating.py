@@ -1,8 +1,11 @@
 """Rates a market's live listings with its champion, and stores the result."""
 
+import datetime as dt
+
 import pandas as pd
 import sqlalchemy as sa
 
+from db.forecasts import read_weekly_odds
 from db.listings import newest_since, read_listings, read_looked_days, seen_since
 from db.ratings import load_models, read_cached_estimates, store_ratings
 from db.tables import IS_OPEN
@@ -31,6 +34,7 @@ def refresh_ratings(connection: sa.Connection, market: MarketRow) -> int:
         estimate_listings(connection, market, recent),
         read_looked_days(connection, market),
         today,
+        read_weekly_odds(connection, market, today - dt.timedelta(days=CALIBRATION_DAYS)),
     )
     store_ratings(connection, market, day)
     return len(day.ratings)
