@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import forecourt
-from db.derivation import derive
 from db.snapshots import store_snapshot
 from forecourt_app.answers import valuations
+from forecourt_app.upkeep.catching_up import derive_and_rate
 from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, show, typical_car
 
 MANUAL = Path(__file__).parents[2] / "docs/python.md"
@@ -127,12 +127,12 @@ def test_an_advert_that_is_named_by_its_id_takes_a_corrected_mileage():
     assert answer.fair_price < advert["fair_price"]
 
 
-def test_rivals_show_a_new_days_prices_before_that_day_is_rated(car):
+def test_rivals_show_a_new_days_prices_in_a_market_that_was_already_open(car):
     market, adverts = forecourt.open_market(), on_offer()
     before = market.stock(pd.DataFrame([car]))["cheapest_rival"].item()
     cheaper = adverts.assign(price=adverts["price"] - 100 * (adverts["model"] == car["model"]))
     day = replace(SIMULATED.snapshot(LAST_DAY), day=LAST_DAY + pd.Timedelta(days=1), listings=cheaper)
     with market.writing() as connection:
         store_snapshot(connection, market.row, day)
-        derive(connection, NAME)
+        derive_and_rate(connection, NAME)
     assert market.stock(pd.DataFrame([car]))["cheapest_rival"].item() == before - 100

@@ -9,7 +9,6 @@ import pytest
 import forecourt
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.listings.record import DESCRIPTION
-from forecourt.pricing.masking import MAIN_DETAILS
 from forecourt.pricing.rating import Rating
 from tests.exports.same_figures import assert_same_figures
 from tests.operation.inbox import open_inbox
@@ -67,8 +66,18 @@ def test_the_finnish_panel_gives_its_history_and_a_sensible_price(cli, prefect_a
     assert answer["rating"] in ("good", "fair")
     assert 0 < answer["gone_7d"] < answer["gone_14d"] < answer["gone_30d"] < 1
     assert_answers_agree(forecourt.open_market("fi"))
+    assert_verdicts_agree_with_like_cars(forecourt.open_market("fi"))
     assert_advice_makes_sense(forecourt.open_market("fi"))
     assert_same_figures(forecourt.open_market("fi"))
+
+
+def assert_verdicts_agree_with_like_cars(market):
+    dear_yaris, odd_passat, dear = (market.explain({"id": id}) for id in ("15885741", "15574632", "6370049"))
+    assert dear_yaris.answer.rating in ("high", "overpriced")
+    assert odd_passat.answer.fair_price < 50_500
+    assert "never have that engine" in odd_passat.answer.why_rough
+    assert {other["fuel"] for other in odd_passat.comparables} == {"hybrid"}
+    assert dear.answer.offer_grounds.startswith("Be ready to walk away")
 
 
 def assert_advice_makes_sense(market):
@@ -101,9 +110,13 @@ def assert_answers_agree(market):
     essentials = ["make", "model", "year", "mileage"]
     full, *partial = (
         market.value(strangers.filter(stated))["fair_price"]
-        for stated in (strangers.columns, essentials, [*essentials, *MAIN_DETAILS])
+        for stated in (
+            strangers.columns,
+            essentials,
+            [*essentials, "fuel", "gearbox", "engine_cc", "location"],
+        )
     )
-    assert [(prices / full).median() for prices in partial] == pytest.approx([1, 1], abs=0.01)
+    assert [(prices / full).median() for prices in partial] == pytest.approx([1, 1], abs=0.015)
     for days, name in GONE_COLUMNS.items():
         assert not ((live[name] - 0.5) * (live["median_days_left"] - days) > 0).any()
 

@@ -168,6 +168,7 @@ def test_a_source_that_stays_partial_does_not_stop_the_others_from_showing_a_sho
     "case",
     [
         "crawl-finds-fewer-than-claimed",
+        "crowd-fills-deals",
         "one-car-at-every-branch",
         "sale-and-lease-share-an-id",
         "sticker-price-above-dealer-price",

@@ -3,15 +3,12 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from db import rivals
 from db.connection import reading, transaction
 from db.deals import rank_deals
 from db.derivation import derive
 from db.markets import get_market
 from db.ratings import load_valuer
 from db.snapshots import store_snapshot
-from forecourt.listings.arrays import known_values
-from forecourt.listings.car import Car
 from forecourt.pricing.model import PriceModel
 from forecourt.valuation.filters import CarFilter
 from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, rated, show
@@ -62,21 +59,3 @@ def test_the_valuer_stays_in_memory_until_the_market_is_rated_again():
     assert valuer() is first
     show(on_offer())
     assert valuer().day == first.day + pd.Timedelta(days=1)
-
-
-@pytest.mark.parametrize("candidates", [2, 20, 150])
-def test_looking_near_first_finds_the_comparables_that_a_full_search_does(monkeypatch, candidates):
-    def found():
-        with reading() as connection:
-            market = get_market(connection, NAME)
-            nearest = (rivals.comparable_candidates(connection, market, car, stock) for car in cars)
-            return [[other["id"] for other in others] for others in nearest]
-
-    cars = [Car(facts, {}) for facts in known_values(rated().iloc[::150])]
-    # Only the search for a common model begins with the narrowest reach.
-    stock = rivals.COMMON_STOCK
-    monkeypatch.setattr(rivals, "CANDIDATES", candidates)
-    near_first = found()
-    monkeypatch.setattr(rivals, "REACHES", [None])
-    assert all(near_first)
-    assert near_first == found()

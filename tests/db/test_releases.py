@@ -28,9 +28,10 @@ pytestmark = pytest.mark.usefixtures("database")
 RELEASES = Path(__file__).with_name("releases")
 TABLES = ("listings", "prices", "snapshots", "drift", "models")
 CARS = ("make", "model", "year", "mileage", "price", "fuel", "gearbox")
-# Their models know no families, so an upgrade trains a new one, and every answer is then the new model's.
-REBUILT = ("0.1.0", "0.2.0")
+# An upgrade trains a new model in place of theirs, and every answer is then the new model's.
+REBUILT = ("0.1.0", "0.2.0", "0.9.0")
 ANSWERS = ["fair_price", "low", "high", "rating", "gone_7d", "gone_14d", "gone_30d", "median_days_left"]
+LATER_ANSWERS = ["firmness", "cut_14d", "gone_first_14d", "caution"]
 
 
 def answers(cli, tmp_path):
@@ -57,7 +58,7 @@ def assert_rebuilt(now, then):
     assert now["valued"]["rating"].isin(list(Rating)).mean() > 0.8
     now["models"] = now["models"].iloc[:-1]
     return then | {
-        "listings": then["listings"].drop(columns=ANSWERS),
+        "listings": then["listings"].drop(columns=[*ANSWERS, *LATER_ANSWERS], errors="ignore"),
         "valued": then["valued"][list(CARS)],
         "models": then["models"].drop(columns=["champion", "pruned"]),
     }

@@ -1,44 +1,92 @@
+import numpy as np
 import pandas as pd
+import pytest
 
-from forecourt.listings.arrays import known_values
 from forecourt.listings.record import with_all_columns
 from forecourt.listings.resolver import resolve
-from forecourt.pricing.comparables import comparables
+from forecourt.pricing.comparables import COMPARABLES, Neighbours, Pool
+from forecourt.pricing.firmness import Roughness, why_rough
+from forecourt.pricing.slips import SLIPS
+from forecourt.valuation.differences import differences
 from tests.made_up import read_car
 
 GOLF = {"make": "VW", "model": "Golf", "year": 2018, "mileage": 80_123, "fuel": "petrol", "price": 9000}
+NO_SLIPS = dict.fromkeys(SLIPS.values(), np.zeros(1))
 
 
-def listings(**changes):
-    rows = [
-        GOLF | {"key": key, "car": key, "status": "live", "mileage": 81_000} | row
-        for key, row in changes.items()
-    ]
-    return resolve(with_all_columns(pd.DataFrame(rows)))
+@pytest.fixture
+def nearest(trained):
+    """The names of some adverts, each a Golf but for the given facts, from the most like a Golf."""
+
+    def names(car=GOLF, **changes):
+        advert = {"status": "live", "last_seen": pd.Timestamp(trained.today), "is_double": False}
+        advert |= {"excluded": None, "mileage": 81_000}
+        rows = [GOLF | advert | {"car": name} | row for name, row in changes.items()]
+        listings = resolve(with_all_columns(pd.DataFrame(rows)))
+        rated = {"fair_price": np.full(len(rows), 9_000), "score": 0, "doubt": np.full(len(rows), None)}
+        pool = Pool.of(listings, rated | NO_SLIPS, trained.model, trained.today)
+        near = pool.nearest(resolve(with_all_columns(pd.DataFrame([car]))), NO_SLIPS, "km")
+        return [list(changes)[row] for row in near.listing[near.price > 0]]
+
+    return names
 
 
-def nearest(candidates):
-    return [other["key"] for other in comparables(read_car(GOLF), known_values(candidates), 5)]
-
-
-def test_the_nearest_live_cars_come_first():
-    candidates = listings(
+def test_what_sets_the_price_comes_before_being_on_offer_and_another_model_never_shows(nearest):
+    found = nearest(
         polo={"model": "Polo"},
         old={"year": 2010},
-        gone={"status": "gone"},
         diesel={"fuel": "diesel"},
+        gone={"status": "gone"},
         same={},
     )
-    assert nearest(candidates) == ["same", "diesel", "gone", "old", "polo"]
+    assert found == ["same", "gone", "diesel", "old"]
 
 
-def test_a_car_with_several_adverts_is_offered_once():
-    assert nearest(listings(first={"status": "gone"}, repost={"car": "first"})) == ["repost"]
+def test_a_car_with_several_adverts_is_offered_once_and_never_beside_itself(nearest):
+    adverts = {"first": {"status": "gone"}, "repost": {"car": "first"}, "other": {"year": 2016}}
+    assert nearest(**adverts) == ["repost", "other"]
+    assert nearest(GOLF | {"car": "first"}, **adverts) == ["other"]
 
 
-def test_no_candidates_give_no_comparables():
-    assert nearest(listings(same={})[:0]) == []
+def test_a_crowd_is_one_comparable(nearest):
+    crowd = {f"twin {number}": {"mileage": 81_000 + 10 * number} for number in range(30)}
+    assert len(nearest(**crowd, older={"year": 2016})) == 2
 
 
-def test_a_sporting_version_is_no_near_match_for_an_ordinary_car():
-    assert nearest(listings(gti={"trim": "GTI"}, older={"year": 2017})) == ["older", "gti"]
+@pytest.mark.parametrize("advert", [{"excluded": "a test advert"}, {"model": "Polo"}, {"price": None}])
+def test_a_market_may_have_no_comparables(nearest, advert):
+    assert nearest(only=advert) == []
+
+
+def test_a_sporting_version_is_no_near_match_for_an_ordinary_car(nearest):
+    assert nearest(gti={"trim": "GTI"}, older={"year": 2016}) == ["older", "gti"]
+
+
+def test_a_comparable_is_told_by_the_facts_in_which_it_differs():
+    car = read_car(GOLF | {"engine_cc": 1968, "gearbox": "manual"})
+    other = {"year": 2019, "mileage": 59_000, "fuel": "diesel", "engine_cc": 2000, "colour": "red"}
+    assert differences(car, other, "km") == "1 year newer, 21,000 km less, diesel"
+    assert differences(car, car, "km") is None
+
+
+@pytest.mark.parametrize(
+    ("rating", "price", "asked", "price_to_value", "distance", "reason"),
+    [
+        ("overpriced", 11_500, 10_000, 1.0, 1, None),
+        ("overpriced", 11_500, 12_000, 1.0, 9, Roughness.LIKE_CARS_DEARER),
+        ("overpriced", 11_500, 10_000, 1.2, 9, Roughness.LIKE_CARS_DEARER),
+        ("great", 8_500, 8_000, 1.0, 9, Roughness.LIKE_CARS_CHEAPER),
+        ("good", 9_400, 9_200, 1.0, 1, None),
+        ("good", 9_400, 9_200, 0.9, 1, Roughness.LIKE_CARS_CHEAPER),
+        # The same cars ask far less than the fair price. Older ones may.
+        ("fair", 10_000, 8_000, 1.0, 1, Roughness.LIKE_CARS_CHEAPER),
+        ("fair", 10_000, 8_000, 1.0, 9, None),
+    ],
+)
+def test_a_verdict_is_firm_only_where_its_comparables_bear_it_out(
+    rating, price, asked, price_to_value, distance, reason
+):
+    figures = {"fair_price": 10_000, "low": 8_500, "high": 11_800, "rating": rating, "is_rare": False}
+    rated = {name: np.array([figure]) for name, figure in figures.items()} | NO_SLIPS
+    near = Neighbours(*(np.full((1, COMPARABLES), each) for each in (0, distance, asked, price_to_value)))
+    assert why_rough(rated, np.array([price]), near, is_provisional=False).item() == reason

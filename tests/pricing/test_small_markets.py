@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from forecourt.listings.arrays import known_values
 from forecourt.listings.car import Car
-from forecourt.pricing.rating import Doubt, Firmness, rate
+from forecourt.pricing.rating import Doubt, rate
 from forecourt.pricing.training import train
 from forecourt.valuation.wider_search import small_market_notes, wider_search_notes
 from tests.history.in_memory import derive_history
@@ -69,20 +69,20 @@ def pebbles(trained):
     return trained.listings.query("model == 'Pebble' and excluded.isna()").drop_duplicates("car")
 
 
-@pytest.mark.parametrize(("cars", "firmness"), [(8, Firmness.ROUGH), (60, Firmness.FIRM)])
-def test_a_small_market_gives_a_verdict_and_says_how_firm(trained, typed, pebbles, cars, firmness):
+@pytest.mark.parametrize(("cars", "is_rare"), [(8, True), (60, False)])
+def test_a_small_market_gives_a_verdict_and_says_if_it_is_too_small(trained, typed, pebbles, cars, is_rare):
     model, asked = train(pebbles.head(cars), trained.today, "km"), typed(mileage=[85_000, 135_000])
     valued = rated(model, asked)
     assert valued["low"][0] < trained.value(asked)["fair_price"][0] < valued["high"][0]
     assert valued["fair_price"][1] < valued["fair_price"][0]
-    assert valued["firmness"][0] == firmness
+    assert valued["is_rare"][0] == is_rare
     assert f"only {cars} cars" in small_market_notes(model)[0]
     answers = [
         SimpleNamespace(car=Car(facts), is_rare=facts["is_rare"], doubt=facts.get("doubt"))
         for facts in known_values(pd.concat([asked, valued], axis=1))
     ]
     searches = wider_search_notes(answers)
-    assert ("Fabula Pebble from 2018 to 2022" in "".join(searches)) == (firmness == Firmness.ROUGH)
+    assert ("Fabula Pebble from 2018 to 2022" in "".join(searches)) == is_rare
 
 
 def test_one_more_car_never_changes_the_method(trained, pebbles):
