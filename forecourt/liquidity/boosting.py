@@ -13,8 +13,9 @@ from forecourt.pricing.trees import FOLDS_AT_ONCE, Trees
 MIN_EXITS = 10
 # Quantiles of the price gap at which its slope may change. The curve is flat beyond the outer two.
 KNOT_QUANTILES = (0.02, 0.25, 0.75, 0.98)
-# Prices beyond these were seen too seldom to say how fast such cars go.
-SPAN_QUANTILES = (0.001, 0.999)
+# The odds hold for the price gaps between these quantiles, and this much further in logs. Beyond that, too
+# few prices were seen to say how fast such cars go.
+SPAN_QUANTILES, SPAN_MARGIN = (0.001, 0.999), 0.15
 # Neighbouring slopes are pulled together as if they differed by about this much, so few exits give one line.
 SLOPE_SPREAD = 1.5
 # A new advert is taken much sooner than the rest. Its first days are few among all, so the trees make too
@@ -64,7 +65,7 @@ class Chance:
     knots: np.ndarray
     # At each knot. It never rises, so a higher price never gives a higher chance.
     curve: np.ndarray
-    # The lowest and the highest gap that it was learnt from.
+    # The lowest and the highest gap that it can speak of.
     span: np.ndarray
 
     @classmethod
@@ -77,7 +78,7 @@ class Chance:
         scores = _held_out_scores(trials, share, weight, folds) - _log_odds(usual)
         trees = Trees.fit(trials.columns, share, TREES | FINAL_TREES, weight)
         knots = np.unique(np.quantile(trials.gap, KNOT_QUANTILES))
-        span = np.quantile(trials.gap, SPAN_QUANTILES)
+        span = np.quantile(trials.gap, SPAN_QUANTILES) + np.array([-SPAN_MARGIN, SPAN_MARGIN])
         intercept, trust, novelty, curve = _calibrate(
             scores, _freshness(trials.columns), trials.gap, knots, share, weight
         )

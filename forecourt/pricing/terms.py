@@ -30,8 +30,8 @@ MAX_GROUPS = 50_000
 MIN_CARS_FOR_SLOPE = 6
 MIN_CARS_FOR_CURVE = 12
 # Adverts name no seller, so a small town's prices may be those of one dealer with odd habits. With so small
-# an expected effect, a town needs about 1,500 cars for half of its premium to be believed.
-TOWN_EFFECT = 0.003
+# an expected effect, a town needs about 400 cars for half of its premium to be believed.
+TOWN_EFFECT = 0.006
 _NO_KNOTS = np.zeros(1)
 # The label of a term that has one group, which holds every car.
 _ALL_CARS = "all cars"

@@ -10,8 +10,8 @@ from forecourt.pricing.priors import ERROR_AGE, ERROR_SLOPES, USUAL_ERROR
 from forecourt.pricing.slips import SLIPS
 from forecourt.pricing.trees import Trees, trust
 
-# No error in training shows how wrong a make, model or mileage that was never seen can be.
-LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "odd mileage": 0.35, "any": 0.01}
+# No error in training shows how wrong a make, model, year or mileage that was never seen can be.
+LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "outside": 0.22, "odd mileage": 0.35, "any": 0.01}
 # One wild price must not widen the range of every car like it.
 ERROR_CAP_QUANTILE = 0.99
 MAX_CARS = 60_000
@@ -63,6 +63,7 @@ class Uncertainty:
         scale = scale * self.typical * np.exp(error_causes(predictors) @ self.slopes)
         is_unknown = predictors["model_cars"] == 0
         least = np.where(is_unknown, LEAST_SCALE["unknown model"], LEAST_SCALE["any"])
+        least[predictors["outside"] > 0.5] = LEAST_SCALE["outside"]
         least[predictors["odd_mileage"] > 0] = LEAST_SCALE["odd mileage"]
         least[is_unknown & (predictors["make_cars"] == 0)] = LEAST_SCALE["unknown make"]
         return np.maximum(scale, least)

@@ -37,7 +37,7 @@ CLEARLY_CHEAP = 0.05
 FAR = 0.15
 # If this share of its rivals ask no less, it may well be the fair price that is wrong.
 DEARER_RIVALS = 1 / 3
-# A price or a cost this many times the top of the range probably has a digit too many.
+# A cost this many times the top of the range probably has a digit too many.
 MISTYPED = 2
 # How far inside an edge an advised price stays, so that tomorrow's ratings do not move the edge across it.
 CLEARANCE = 0.01
@@ -124,9 +124,7 @@ class Adviser:
         aim = max(self._aim(car), car.price * (1 - LARGEST_STEP), np.nan_to_num(car.cost))
         price = self._rounded(aim, car.low, highest)
         why = f"{self._standing(car)} and is dearer than nine in ten such cars: bring it into line"
-        if car.price > MISTYPED * car.high:
-            why = f"{self._standing(car)}, which looks like a typing slip: check it before you use this price"
-        elif price < (1 - FAR) * car.price:
+        if price < (1 - FAR) * car.price:
             if car.dearer_rivals >= DEARER_RIVALS:
                 doubt = f", yet {percent(car.dearer_rivals)} of its rivals ask as much or more"
                 return self._hold(car, f"{doubt}: compare it with them before so deep a cut")

@@ -12,6 +12,7 @@ from forecourt.history.advert import AskedPrice
 from forecourt.history.matching import Likeness
 from forecourt.history.record import days_on_market, has_left, start_known
 from forecourt.listings.arrays import Cars, Columns, is_known, numbers, objects, records, texts
+from forecourt.pricing.rating import Doubt
 from forecourt.valuation.advice import LEAST_STEP, REST_DAYS, Action, Adviser, StockCar, Terms
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
@@ -109,7 +110,7 @@ def urgency(line: StockLine) -> tuple[int, float, float]:
     tasks = [
         action == Action.CUT,
         action == Action.RAISE,
-        bool(line.answer.problem),
+        bool(line.answer.problem) or line.answer.doubt == Doubt.ODD_PRICE,
         action == Action.HOLD,
         True,
     ]

@@ -32,7 +32,7 @@ def test_an_advert_that_has_left_gets_no_offer(cli):
 def test_a_shortlist_ranks_as_the_deals_do_and_gives_each_cars_own_answer(cli):
     best, next_best = cli("deals", "--limit", 2, "--format", "json").json
     car = typical_car()
-    typed = f"{car['make']}, {car['model']}, {car['year']:.0f}, 81,234, 99,000, fuel=petrol"
+    typed = f"{car['make']}, {car['model']}, {car['year']:.0f}, 81,234, {car['high']:,.0f}, fuel=petrol"
     entries = ["no car at all", typed, next_best["id"], best["url"]]
     rows = cli("value", *entries, "--format", "json").json
     assert [(row["rank"], row["given"]) for row in rows] == list(

@@ -108,9 +108,9 @@ def test_slips_in_a_price_a_cost_a_name_or_a_date_affect_their_own_row_alone():
     rows = forecourt.open_market().stock(pd.DataFrame([facts | slip for slip in slips])).sort_index()
     assert rows["days_in_stock"].fillna(-1).tolist() == [12, 12, 12, 12, -1]
     assert f"Days in stock count to {LAST_DAY}." in rows.attrs["notes"]
-    assert rows["suggested_days"][1] == rows["suggested_days"][0]
+    assert rows["suggested_price"].notna().tolist()[:2] == [True, False]
     for row, words in {
-        1: "typing slip",
+        1: "check the price",
         2: "cost could not be read",
         3: f"mean {car['make']} {car['model']}",
     }.items():
@@ -166,7 +166,7 @@ def test_typing_slips_are_named_with_their_rows_and_own_columns_come_back_as_giv
         "Make;Model;Year;Km;Price;Cost;action;margin",
         f"{name};{year};81 234;7OOO;5 000;wash;007",
         f"{name};20177;81 234;9 9OO;6OOO;;1,50",
-        f"{name};{year};81 234;99 000;5 000;;",
+        f"{name};{year};81 234;{1.5 * car['high']:.0f};5 000;;",
     ]
     (path := tmp_path / "stock.csv").write_text("\n".join(lines))
     rows = cli("stock", path, "--format", "json").json

@@ -10,14 +10,15 @@ from tests.history.in_memory import derive_history
 DAYS = list(simulate(Scenario(stock=800, days=1)).snapshots())
 
 
-def test_a_flood_of_cheap_look_alikes_does_not_move_their_fair_price():
+def test_a_flood_of_cheap_look_alikes_moves_their_fair_price_no_more_than_one_does():
     def fair_price(snapshots):
         history = derive_history(snapshots)
         model = train(history.listings, history.today, UNIT)
         car = history.listings[history.listings["id"] == DAYS[0].listings["id"][0]]
         return rate(model, model.calibration, car, model.estimate(car))["fair_price"].item()
 
-    assert fair_price(flooded(300, discount=0.25)(DAYS)) == pytest.approx(fair_price(DAYS), rel=0.03)
+    of_one, of_many = (fair_price(flooded(count, discount=0.25)(DAYS)) for count in (1, 300))
+    assert of_many == pytest.approx(of_one, rel=0.015)
 
 
 def test_a_dense_market_has_no_crowds():
@@ -26,4 +27,4 @@ def test_a_dense_market_has_no_crowds():
 
 def test_a_model_with_nothing_but_a_crowd_keeps_a_car_of_it():
     crowd = flooded(40, discount=0)(DAYS)[0].listings.tail(40)
-    assert (~is_surplus(crowd)).sum() in (1, 2)
+    assert (~is_surplus(crowd)).sum() == 1

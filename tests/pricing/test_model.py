@@ -10,7 +10,6 @@ from forecourt.errors import ForecourtError
 from forecourt.listings.record import PANELS
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.baselines import comparable_median, recipe
-from forecourt.pricing.masking import MAIN_DETAILS
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.training import train
 
@@ -50,7 +49,7 @@ def test_leaving_details_out_moves_the_typical_estimate_by_about_a_percent_at_mo
     left_out = [[name] for name in ("extra_tow_hitch", "title", "fuel", "gearbox", "seller")] + [list(PANELS)]
     for kept in (
         cars[ESSENTIALS],
-        cars[[*ESSENTIALS, *MAIN_DETAILS]],
+        cars[[*ESSENTIALS, "version", "fuel", "gearbox", "engine_cc", "power_hp", "location"]],
         *map(partial(cars.drop, axis=1), left_out),
     ):
         assert abs((model.estimate(kept)["log_price"] - full).median()) < 0.015

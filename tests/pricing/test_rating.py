@@ -31,7 +31,7 @@ def test_new_listings_fall_into_the_bands_in_the_promised_shares(trained):
         ({"mileage": 9e9}, Doubt.ODD_MILEAGE),
         ({"year": 2060}, Doubt.ODD_YEAR),
         ({"year": 1975}, Doubt.OUTSIDE),
-        ({"power_hp": 400}, Doubt.OUTSIDE),
+        ({"power_hp": 400, "engine_cc": 5_000}, Doubt.OUTSIDE),
     ],
 )
 def test_a_strange_car_gets_a_reason_and_a_wider_range(trained, typed, fields, doubt):

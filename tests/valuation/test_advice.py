@@ -58,7 +58,6 @@ def advise(car, days=30, slope=-4.0, share=0.002):
         (car(20_000, days=400), "cut", "past the target"),
         (car(28_000, dearer_rivals=0.4), "hold", "40% of its rivals ask as much"),
         (car(24_000, dearer_rivals=0.4), "cut", "into line"),
-        (car(209_000), "cut", "typing slip"),
         (car(24_000, cost=180_000), "cut", "check its cost"),
         (car(2_000, days=1), "hold", "check the price"),
     ],

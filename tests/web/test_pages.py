@@ -51,7 +51,7 @@ ANSWERED = [
     ("/value", "model", [*NUMBERS, *NO_NUMBERS], "No verdict: unknown model"),
     ("/value", "mileage", ["0", "1", HUGE, NINE], "No verdict: odd mileage"),
     ("/value", "price", ["1", "1e999", NINE], "Suspiciously low"),
-    ("/value", "price", [HUGE], "Overpriced"),
+    ("/value", "price", [HUGE], "No verdict: check the price"),
     ("/value", "posted", NO_NUMBERS, "Worth about"),
     ("/deals", "page", [HUGE], "The last page is page"),
     ("/deals", "max_price", ["0", "1", "1e999", NINE], "No deal matches. Widen the filters"),
