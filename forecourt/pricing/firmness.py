@@ -13,7 +13,7 @@ from forecourt.pricing.slips import SLIPS
 FIRM_RANGE = 1.6
 # Comparables within this distance, in years, should ask about the fair price just as they are.
 # A firm one is then no further than this share outside their prices.
-MUCH_THE_SAME, FURTHEST_OUTSIDE = 3.0, 0.1
+MUCH_THE_SAME, FURTHEST_OUTSIDE = 3.0, 0.07
 # At their adjusted prices, so many comparables are enough to speak against a verdict.
 MOST_COMPARABLES = 4
 

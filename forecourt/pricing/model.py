@@ -148,7 +148,7 @@ class PriceModel:
 
     def has_seen(self, cars: pd.DataFrame) -> pd.Series:
         """Whether training saw the listing, its car, or an advert with the same exact mileage."""
-        twin = (self.held_out_by(cars) >= 0) & is_exact(numbers(cars, "mileage"))
+        twin = (self.fold_by_content.get(twin_keys(cars), -1) >= 0) & is_exact(numbers(cars, "mileage"))
         return pd.Series(twin | (self._fold_by_key(cars) >= 0), cars.index)
 
     def unlearnt(self, cars: Cars, features: PriceFeatures, asked: Collection[str]) -> Columns:

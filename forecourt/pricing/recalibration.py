@@ -13,7 +13,8 @@ from forecourt.pricing.naming import family_labels
 from forecourt.pricing.observations import days_before, found_in_place, observations
 
 # Each day's misses move the margins. The margins so far count as this many new listings.
-MARGIN_CARS = 250
+# With fewer, chance alone moves them by several percent a day, and verdicts flicker between firm and rough.
+MARGIN_CARS = 600
 # Margins 1% wider miss about this many points less.
 MISSES_PER_WIDTH = 0.22
 # One odd day moves them only so far, in logs. Over the cross-validated margins, they stay within the limits.

@@ -212,8 +212,8 @@ def _misses_new_prices(
 ) -> bool:
     """Re-levelling follows a market only so far, since a broken source looks the same as a vast move."""
     cars = observations(new)
-    is_newest = cars["first_seen"] > pd.Timestamp(calibration.day - dt.timedelta(days=NEWEST_DAYS))
-    cars = cars[is_newest & ~model.has_seen(cars)]
+    cars = cars[cars["first_seen"] > pd.Timestamp(calibration.day - dt.timedelta(days=NEWEST_DAYS))]
+    cars = cars[~model.has_seen(cars)]
     rated = rate(model, calibration, cars, estimates.loc[cars.index])
     inside = cars["price"].between(rated["low"], rated["high"])[rated["doubt"].isna()]
     return len(inside) >= FEWEST_TO_JUDGE and inside.mean() < 0.5
