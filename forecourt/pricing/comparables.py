@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from forecourt.history.record import in_stock
-from forecourt.listings.arrays import UNSTATED, Cars, Columns, dates, each, hashes, look_up, numbers
+from forecourt.listings.arrays import UNSTATED, Cars, Columns, dates, each, hashes, look_up, numbers, take
 from forecourt.listings.record import Unit
 from forecourt.listings.units import distance_factor
 from forecourt.listings.versions import are_top_trims, badge, sporting_words
@@ -28,6 +28,8 @@ from forecourt.pricing.slips import SLIPS
 COMPARABLES = 5
 # They are chosen among so many, which are also enough to show how price falls with mileage.
 NEIGHBOURS = 25
+# More are compared in parts, which keeps the memory small.
+CARS_AT_ONCE = 1_000
 
 FUELS = {
     **{"hydrogen": -18, "electric": -12, "plug_in_hybrid": -8, "hybrid": -5, "mild_hybrid": -1},
@@ -51,7 +53,7 @@ _OTHER_FAMILY = 1e5
 
 
 class Neighbours(NamedTuple):
-    """A row for each car, and a column for each of its NEIGHBOURS, nearest first. Any that lack are NaN."""
+    """A row for each car, and a column for each of its neighbours, nearest first. Any that lack are NaN."""
 
     # The stored `listing` numbers, which mean nothing where there is no price.
     listing: np.ndarray
@@ -79,7 +81,8 @@ class Pool:
         # The car was younger when it last asked that price.
         fair_then = rated["fair_price"] * np.exp(-model.ageing(days_unseen))
         is_sure = pd.isna(rated["doubt"])
-        columns = _described(listings, rated, model.reader.unit) | {
+        slips = {name: rated[name] for name in SLIPS.values()}
+        columns = _described(listings.assign(**slips), model.reader.unit) | {
             "price": price,
             "price_to_value": np.where(is_sure, price / fair_then, np.nan),
             "score": np.where(is_sure, rated["score"], np.nan),
@@ -96,13 +99,19 @@ class Pool:
         """Where the cars of one of `family_labels` lie in the table."""
         return slice(*self.columns["family"].searchsorted(np.array([family, family + 1], np.uint64)))
 
-    def nearest(self, cars: Cars, estimates: Columns, unit: Unit) -> Neighbours:
-        """A car is never its own neighbour."""
-        if not len(self.table):
-            nothing = np.full((len(cars), NEIGHBOURS), np.nan)
+    def nearest(self, cars: Cars, unit: Unit, count: int = COMPARABLES) -> Neighbours:
+        """So many for each car, up to NEIGHBOURS. The cars have their SLIPS. None is its own neighbour."""
+        if not len(self.table) or not len(cars):
+            nothing = np.full((len(cars), count), np.nan)
             return Neighbours(nothing, np.full_like(nothing, np.inf), nothing, nothing)
-        own = _described(cars, estimates, unit)
-        places = self._places(own, staleness=np.zeros(len(cars)))
+        described, starts = _described(cars, unit), range(0, len(cars), CARS_AT_ONCE)
+        parts = [
+            self._nearest(take(described, slice(start, start + CARS_AT_ONCE)), count) for start in starts
+        ]
+        return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _nearest(self, own: Columns, count: int) -> Neighbours:
+        places = self._places(own, staleness=np.zeros(len(own["car"])))
         distances, rows = self._tree.query(places, NEIGHBOURS, p=1, distance_upper_bound=_OTHER_FAMILY / 2)
         rows[np.isinf(distances)] = 0
         distances += self._unstated[rows]
@@ -114,7 +123,7 @@ class Pool:
         distances += OTHER_TRIM_LEVEL * (self.columns["top_trim"][rows] != own["top_trim"][:, None])
         distances[self.columns["car"][rows] == own["car"][:, None]] = np.inf
 
-        order = np.argsort(distances, axis=1, kind="stable")
+        order = np.argsort(distances, axis=1, kind="stable")[:, :count]
         rows, distances = (np.take_along_axis(part, order, 1) for part in (rows, distances))
         price, price_to_value = (
             np.where(np.isinf(distances), np.nan, self.columns[name][rows])
@@ -143,10 +152,10 @@ class Pool:
         return KDTree(self._places(self.columns, self.columns["staleness"]))
 
 
-def _described(cars: Cars, estimates: Columns, unit: Unit) -> Columns:
+def _described(cars: Cars, unit: Unit) -> Columns:
     """Each of _PLACED_BY in years, and the labels. An engine figure that is a slip counts as unknown."""
     sizes = engine_sizes(cars)
-    logs = {name: np.where(estimates[SLIPS[name]] > 0, np.nan, sizes[name]) for name in ENGINE}
+    logs = {name: np.where(numbers(cars, SLIPS[name]) > 0, np.nan, sizes[name]) for name in ENGINE}
     km = np.maximum(numbers(cars, "mileage"), 0) * distance_factor(unit, "km")
     logs["mileage"] = np.log(km + MILEAGE_OFFSET)
     return {

@@ -5,7 +5,7 @@ from enum import StrEnum
 import numpy as np
 
 from forecourt.listings.arrays import Columns
-from forecourt.pricing.comparables import COMPARABLES, Neighbours
+from forecourt.pricing.comparables import Neighbours
 from forecourt.pricing.rating import Rating, first_that_holds
 from forecourt.pricing.slips import SLIPS
 
@@ -35,10 +35,10 @@ class Roughness(StrEnum):
 
 def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisional: bool) -> np.ndarray:
     """The first reason that holds for each car, or None. `rated` has its estimates and its verdict."""
-    fair, rating, asked = rated["fair_price"], rated["rating"], near.price[:, :COMPARABLES]
-    adjusted = near.price_to_value[:, :COMPARABLES] * fair[:, None]
+    fair, rating, asked = rated["fair_price"], rated["rating"], near.price
+    adjusted = near.price_to_value * fair[:, None]
     cheapest, dearest = np.fmin.reduce(asked, axis=1), np.fmax.reduce(asked, axis=1)
-    are_same = near.distance[:, COMPARABLES - 1] <= MUCH_THE_SAME
+    are_same = near.distance[:, -1] <= MUCH_THE_SAME
     too_high = are_same & (fair > (1 + FURTHEST_OUTSIDE) * dearest)
     too_high |= _is_contradicted(
         is_strong=(rating == Rating.GREAT) | (rating == Rating.SUSPICIOUSLY_LOW),

@@ -49,7 +49,7 @@ def trade_ins(answered: Answered, costs: Costs) -> list[TradeIn]:
     # The dealer's advert will be a fresh one, whatever the owner's has been through.
     fresh_cars = Features([answer.car.facts | {"posted": None} for answer in answered.answers])
     kept = {name: valued[name] for name in ("car", "fair_price", "doubt")}
-    fresh = valuer.with_odds(fresh_cars.assign(price=listed, **kept), answered.valued.neighbours)
+    fresh = valuer.with_odds(fresh_cars.assign(price=listed, **kept))
     # Costs run for the mean wait, which a few slow cars make longer than the median.
     waited = np.nan_to_num(fresh.days_to_buyer(), nan=usual_target(valuer.context.turn))
 

@@ -18,7 +18,7 @@ from forecourt.listings.arrays import Cars, Columns, is_known, numbers, or_else
 from forecourt.listings.car import Car
 from forecourt.pricing import calibration as price_calibration
 from forecourt.pricing.calibration import Calibration
-from forecourt.pricing.comparables import Neighbours, Pool
+from forecourt.pricing.comparables import Pool
 from forecourt.pricing.firmness import Firmness, why_rough
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
@@ -62,7 +62,6 @@ class Valued:
     hazard: HazardModel
     outlook: Outlook
     has_odds: np.ndarray
-    neighbours: Neighbours
 
     def days_to_buyer(self) -> np.ndarray:
         """The mean wait, were each car at its fair price."""
@@ -163,7 +162,7 @@ class Valuer:
         if self.doubt:
             rated["doubt"][:] = self.doubt
         in_doubt = pd.notna(rated["doubt"])
-        neighbours = self.pool.nearest(cars, rated, self.models.price.reader.unit)
+        neighbours = self.pool.nearest(cars.assign(**rated), self.models.price.reader.unit)
         reasons = why_rough(rated, numbers(cars, "price"), neighbours, self.models.is_provisional)
         firmness = np.where(pd.isna(reasons), Firmness.FIRM.value, Firmness.ROUGH.value).astype(object)
         reasons[in_doubt] = firmness[in_doubt] = None
@@ -171,15 +170,15 @@ class Valuer:
         rated["rating"][in_doubt] = rated["doubt"][in_doubt]
         for name in ("score", *BAND_COLUMNS):
             rated[name][in_doubt] = np.nan
-        return self.with_odds(cars.assign(**rated), neighbours)
+        return self.with_odds(cars.assign(**rated))
 
-    def with_odds(self, rated: Cars, neighbours: Neighbours) -> Valued:
+    def with_odds(self, rated: Cars) -> Valued:
         """Odds rest on the fair price, so they share its doubt. An advert that has left has none."""
         hazard = self.models.hazard
         outlook = hazard.outlook(rated, self.context, self.day)
         has_odds = ~is_known(rated, "doubt") & ~has_left(rated) & ~flickers(rated)
         odds = {name: np.where(has_odds, figures, np.nan) for name, figures in outlook.odds.items()}
-        return Valued(rated.assign(**odds), hazard, outlook, has_odds, neighbours)
+        return Valued(rated.assign(**odds), hazard, outlook, has_odds)
 
     def suggestions(self, car: Car) -> list[str]:
         """Names that may have been meant, if the market does not know the car's."""

@@ -18,7 +18,7 @@ from forecourt.liquidity.ladder import ASSOCIATION, Rung
 from forecourt.listings.car import CarReader
 from forecourt.listings.record import COLUMNS, extra_columns
 from forecourt.markets import MarketRow
-from forecourt.pricing.comparables import COMPARABLES
+from forecourt.pricing.comparables import COMPARABLES, NEIGHBOURS
 from forecourt.pricing.explanation import Effect
 from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar
@@ -167,7 +167,10 @@ def read_neighbours(
     connection: sa.Connection, market: MarketRow, answered: Answered
 ) -> list[Mapping[str, Any]]:
     """Those of a batch of one car, nearest first. The comparables have `differs` and `adjusted_price`."""
-    [only], near = answered.answers, answered.valued.neighbours
+    [only], near = (
+        answered.answers,
+        answered.valuer.pool.nearest(answered.valued.cars, market.unit, NEIGHBOURS),
+    )
     is_found = near.price[0] > 0
     numbers = near.listing[0][is_found].tolist()
     adjusted = (near.price_to_value[0][is_found] * sure_price(answered.valued.cars)).round().tolist()

@@ -25,7 +25,7 @@ def nearest(trained):
         listings = resolve(with_all_columns(pd.DataFrame(rows)))
         rated = {"fair_price": np.full(len(rows), 9_000), "score": 0, "doubt": np.full(len(rows), None)}
         pool = Pool.of(listings, rated | NO_SLIPS, trained.model, trained.today)
-        near = pool.nearest(resolve(with_all_columns(pd.DataFrame([car]))), NO_SLIPS, "km")
+        near = pool.nearest(resolve(with_all_columns(pd.DataFrame([car]))), "km")
         return [list(changes)[row] for row in near.listing[near.price > 0]]
 
     return names
