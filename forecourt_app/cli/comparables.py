@@ -14,7 +14,7 @@ def write_comparables(comparables: Sequence[Mapping[str, Any]], currency: str) -
         (
             money(other["price"], currency),
             money(other["adjusted_price"], currency),
-            other["differs"] or "nothing that both state",
+            other["differs"] or "nothing stated",
             other["status"],
             other.get("url") or other.get("id", ""),
         )
