@@ -24,7 +24,7 @@ def nearest(trained):
         rows = [GOLF | advert | {"car": name} | row for name, row in changes.items()]
         listings = resolve(with_all_columns(pd.DataFrame(rows)))
         rated = {"fair_price": np.full(len(rows), 9_000), "score": 0, "doubt": np.full(len(rows), None)}
-        pool = Pool.of(listings, rated | NO_SLIPS, trained.model, trained.today)
+        pool = Pool.of(listings, rated | dict.fromkeys(SLIPS.values(), 0), trained.model, trained.today)
         near = pool.nearest(resolve(with_all_columns(pd.DataFrame([car]))), "km")
         return [list(changes)[row] for row in near.listing[near.price > 0]]
 
@@ -76,8 +76,8 @@ def test_a_comparable_is_told_by_the_facts_in_which_it_differs():
         ("overpriced", 11_500, 12_000, 1.0, 9, Roughness.LIKE_CARS_DEARER),
         ("overpriced", 11_500, 10_000, 1.2, 9, Roughness.LIKE_CARS_DEARER),
         ("great", 8_500, 8_000, 1.0, 9, Roughness.LIKE_CARS_CHEAPER),
-        ("good", 9_400, 9_200, 1.0, 1, None),
-        ("good", 9_400, 9_200, 0.9, 1, Roughness.LIKE_CARS_CHEAPER),
+        ("good", 9_400, 9_200, 1.0, 9, None),
+        ("good", 9_400, 9_200, 0.9, 9, Roughness.LIKE_CARS_CHEAPER),
         # The same cars ask far less than the fair price. Older ones may.
         ("fair", 10_000, 8_000, 1.0, 1, Roughness.LIKE_CARS_CHEAPER),
         ("fair", 10_000, 8_000, 1.0, 9, None),
