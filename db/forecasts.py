@@ -32,9 +32,14 @@ def read_forecasts(
 
 
 def read_weekly_odds(connection: sa.Connection, market: MarketRow, since: dt.date) -> pd.DataFrame:
-    """The 7-day odds that were given since that day, indexed by the stored `listing` number."""
+    """The 7-day odds that were given since that day, indexed by the stored `listing` number.
+
+    Those without a quickening are of an earlier release, whose errors say nothing of today's models.
+    """
     query = sa.select(*forecasts.c["listing", "date", "gone_7d", "quickening"]).filter_by(market_id=market.id)
-    return copy_out(connection, query.where(forecasts.c.date >= since), "listing")
+    return copy_out(
+        connection, query.where(forecasts.c.date >= since, forecasts.c.quickening.is_not(None)), "listing"
+    )
 
 
 def count_forecasts(connection: sa.Connection, market: MarketRow) -> int:

@@ -28,7 +28,7 @@ def quickening(forecasts: pd.DataFrame, watched: Stays, settled: int) -> float:
     said = forecasts[is_recent & forecasts["gone_7d"].notna() & forecasts.index.isin(watched.adverts.index)]
     went = went_within(watched.adverts.loc[said.index], day_numbers(said, "date"), CHECKED_DAYS)
     # Each forecast was itself quickened by the record of its own day, which is taken out again.
-    foretold = 1 - (1 - said["gone_7d"]) ** np.exp(-said["quickening"].fillna(0))
+    foretold = 1 - (1 - said["gone_7d"]) ** np.exp(-said["quickening"])
     went, foretold = went[went >= 0], foretold.to_numpy()[went >= 0]
     if not 0 < foretold.sum() < len(foretold):
         return 0.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecourt.listings.arrays import Cars, each
+from forecourt.listings.arrays import Cars, each, read_each, texts
 from forecourt.listings.names import folded
 from forecourt.listings.record import SEPARATOR
 from forecourt.listings.units import HP_PER_KW
@@ -39,6 +39,7 @@ _LITRES = re.compile(
 _CC = re.compile(r"(?<![\d.])(\d{3,4}) *(?:ccm?|cm3)\b")
 _KW = re.compile(r"(?<![\d.])(\d{2,3}) *kw\b(?! *(?:ps|ch|cv)\b)")
 _KWH = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d)?) *kwh\b(?! *100)")
+_AUDI_S = re.compile(r"s\d")
 _BADGE = re.compile(r"\d{2,4}|mk\d.*")
 _WORD = re.compile(r"\d+\.\d+|\d+|mk\d(?:\.5)?|[^\W\d_]+")
 
@@ -106,6 +107,11 @@ def sporting_word(version: str) -> str:
 def sporting_words(cars: Cars) -> np.ndarray:
     """`sporting_word` for cars that are resolved."""
     words = each(cars, "version", sporting_word, "")
+    # Other makes number their series so, as in a Fiat 500 S4.
+    if (
+        is_numbered := read_each(words, lambda word: bool(_AUDI_S.fullmatch(word)), False).astype(bool)
+    ).any():
+        words[is_numbered & (texts(cars, "make") != "Audi")] = ""
     if (is_st := words == "st").any():
         plain = listed_words("makes_with_plain_st")
         words[is_st & each(cars, "make", plain.__contains__, False).astype(bool)] = ""
@@ -115,12 +121,13 @@ def sporting_words(cars: Cars) -> np.ndarray:
 def are_top_trims(cars: Cars) -> np.ndarray:
     """Whether each car is a Sportline or the like. Some sources list the trim among the equipment."""
     in_version = each(cars, "version", lambda text: bool(_top_trims().search(folded(text))), False)
-    return (in_version | each(cars, "equipment", _lists_top_trim, False)).astype(bool)
+    return in_version.astype(bool) | lists_top_trim(cars)
 
 
-def _lists_top_trim(equipment: str) -> bool:
-    """An 'M Sport steering wheel' is only a steering wheel."""
-    return any(map(_is_top_trim, equipment.split(SEPARATOR)))
+def lists_top_trim(cars: Cars) -> np.ndarray:
+    """Whether a whole item of each car's equipment is one. An 'M Sport steering wheel' is not."""
+    listed = each(cars, "equipment", lambda text: any(map(_is_top_trim, text.split(SEPARATOR))), False)
+    return listed.astype(bool)
 
 
 @lru_cache(maxsize=65_536)

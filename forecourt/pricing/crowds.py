@@ -16,7 +16,7 @@ DETAILS = ("version", "fuel", "gearbox", "engine_cc")
 CROWD_COLUMNS = ("make", "family", "year", "mileage", "price", *DETAILS)
 # How far apart twins may be, and the cars that have gone about as far. All three are in logs.
 TWIN_PRICE, TWIN_MILEAGE, NEARBY_MILEAGE = 0.03, 0.05, 0.25
-# Added to every mileage, so that a twin may differ by 1,500 on a new car and by 6,500 at 100,000.
+# Added to every mileage before its log is taken, or delivery mileages would seem far apart.
 MILEAGE_OFFSET = 30_000
 MANY_TWINS, MOST_NEARBY = 10, 0.6
 # Groups are laid along one line, this far apart, so that no reach spans two of them.
@@ -36,15 +36,20 @@ def is_surplus(cars: pd.DataFrame) -> np.ndarray:
     # Counting by mileage alone is quick, and rules out nearly every car.
     along = _APART * version + mileage
     is_suspect = (_count_within(along, TWIN_MILEAGE) >= needed) & (numbers(cars, "mileage") >= 0)
-    in_crowd = np.zeros(len(cars), bool)
     if not is_suspect.any():
-        return in_crowd
+        return is_suspect
     rows = np.flatnonzero(np.isin(version, version[is_suspect]))
     points = np.column_stack([along / TWIN_MILEAGE, price / TWIN_PRICE])
-    twins = KDTree(points[rows]).query_ball_point(points[is_suspect], 1, p=np.inf, return_length=True)
-    hearts = points[is_suspect][twins >= needed[is_suspect]]
-    in_crowd[rows] = KDTree(hearts).query(points[rows], p=np.inf)[0] <= 1
-    return in_crowd & pd.Index(np.where(in_crowd, version, -1)).duplicated()
+    # A flood of copies lies on a few spots, and the twins of each spot are counted once.
+    spots, spot = np.unique(points[is_suspect].round(1), axis=0, return_inverse=True)
+    twins = KDTree(points[rows]).query_ball_point(spots, 1, p=np.inf, return_length=True)[spot]
+    hearts = spots[np.unique(spot[twins >= needed[is_suspect]])]
+    distances, heart = KDTree(hearts).query(points[rows], p=np.inf)
+    # The hearts are in the order of version and mileage, so a gap between two begins another crowd.
+    crowd_of_heart = np.cumsum(np.diff(hearts[:, 0], prepend=-np.inf) > 1)
+    crowd = np.zeros(len(cars), int)
+    crowd[rows[distances <= 1]] = crowd_of_heart[heart[distances <= 1]]
+    return (crowd > 0) & pd.Index(crowd).duplicated()
 
 
 def _count_within(values: np.ndarray, reach: float) -> np.ndarray:

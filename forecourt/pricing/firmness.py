@@ -14,6 +14,8 @@ FIRM_RANGE = 1.6
 # Comparables within this distance, in years, should ask about the fair price just as they are.
 # A firm one is then no further than this share outside their prices.
 MUCH_THE_SAME, FURTHEST_OUTSIDE = 3.0, 0.07
+# Beyond this distance, even the nearest is another kind of car, as a petrol one is to a diesel.
+UNLIKE = 6.0
 # At their adjusted prices, so many comparables are enough to speak against a verdict.
 MOST_COMPARABLES = 4
 
@@ -35,7 +37,9 @@ class Roughness(StrEnum):
 
 def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisional: bool) -> np.ndarray:
     """The first reason that holds for each car, or None. `rated` has its estimates and its verdict."""
-    fair, rating, asked = rated["fair_price"], rated["rating"], near.price
+    fair, rating = rated["fair_price"], rated["rating"]
+    # The price of a comparable that is itself in doubt bears nothing out.
+    asked = np.where(np.isnan(near.price_to_value), np.nan, near.price)
     adjusted = near.price_to_value * fair[:, None]
     cheapest, dearest = np.fmin.reduce(asked, axis=1), np.fmax.reduce(asked, axis=1)
     are_same = near.distance[:, -1] <= MUCH_THE_SAME
@@ -57,7 +61,7 @@ def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisiona
         Roughness.PROVISIONAL: np.full(len(fair), is_provisional),
         Roughness.ODD_ENGINE: rated[SLIPS["engine_cc"]] > 0,
         Roughness.ODD_POWER: rated[SLIPS["power_hp"]] > 0,
-        Roughness.RARE: rated["is_rare"] | np.isnan(cheapest),
+        Roughness.RARE: rated["is_rare"] | np.isnan(cheapest) | (near.distance[:, 0] > UNLIKE),
         Roughness.SCATTERED: rated["high"] > FIRM_RANGE * rated["low"],
         Roughness.LIKE_CARS_CHEAPER: too_high,
         Roughness.LIKE_CARS_DEARER: too_low,

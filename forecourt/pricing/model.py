@@ -22,7 +22,7 @@ from forecourt.listings.arrays import (
 )
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.record import PANELS, extra_columns
-from forecourt.listings.versions import read_version
+from forecourt.listings.versions import lists_top_trim, read_version
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
@@ -160,7 +160,7 @@ class PriceModel:
             return {}
         known = self._predictor.layout.known_facts(features)
         known["title"] = known["words"]
-        known["equipment"] |= known["top_trim"]
+        known["equipment"] |= known["top_trim"] & lists_top_trim(cars)
         known |= {name: known[UNUSUAL + name] for name in self.reader.usual_answers}
         # Words that tell a fact, such as 'TDI', count as that fact.
         versions = zip(each(cars, "make", str, ""), each(cars, "version", str, ""), strict=True)

@@ -114,12 +114,12 @@ def price_doubts(cars: Cars, rated: Columns) -> np.ndarray:
     has_slip = np.any([rated[name] > 0 for name in SLIPS.values()], axis=0)
     return first_that_holds(
         {
+            Doubt.ODD_PRICE: price > UNLIKELY_PRICE * rated["high"],
             # The odd figure may be true after all, and the price that of a rare version.
             Doubt.OUTSIDE: has_slip & (price > rated["high"]),
             Doubt.RARE_VERSION: rated["is_rare"]
             & (sporting_words(cars) != "")
             & (price >= rated["high_from"]),
-            Doubt.ODD_PRICE: price > UNLIKELY_PRICE * rated["high"],
         }
     )
 

@@ -53,7 +53,7 @@ def rate_day(
     valuer = Valuer.for_day(models, recent, estimates, looked_days, today, forecasts)
     live = recent["status"] == Status.LIVE
     rated = pd.DataFrame(valuer.value(recent[live], estimates[live]).cars).reset_index(names="listing")
-    rated = rated.assign(model_key=model_keys(rated), merit=merit(rated))
+    rated = rated.assign(model_key=model_keys(rated), merit=merit(rated, today, valuer.usual_odds))
     new = rated[(rated["first_seen"] == pd.Timestamp(today)) & rated["excluded"].isna()]
     new = new.dropna(subset="fair_price")
     return DayRatings(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.record import days_on_market, has_left, in_stock
-from forecourt.liquidity.days import day_numbers
+from forecourt.liquidity.days import day_number, day_numbers
 from forecourt.listings.arrays import Cars, each, numbers
 from forecourt.pricing.rating import Rating, is_wide
 
@@ -19,7 +19,7 @@ TOO_GOOD = "A price this low may be a mistake, a deposit, hidden damage or a fra
 # A cheap car that nobody takes probably has a fault that its advert does not show. Its saving is believed
 # half as much after HALF_LIFE_DAYS, and after STALE_DAYS it is doubtful.
 HALF_LIFE_DAYS, STALE_DAYS = 30, 60
-# An advert that was last seen so long before the others is half as likely to be there.
+# An advert that was last seen so long ago is half as likely to be there.
 UNSEEN_HALF_LIFE_DAYS = 7
 STALE = f"cheap, yet on offer for over {STALE_DAYS} days"
 WIDE = "such cars' prices vary by a factor of two"
@@ -39,18 +39,18 @@ def caution(valued: Cars) -> np.ndarray:
     return reasons
 
 
-def merit(valued: Cars) -> np.ndarray:
+def merit(valued: Cars, today: dt.date, usual_odds: float) -> np.ndarray:
     """Higher is the better buy. A sound deal is above 1, a doubtful one above 0, and any other car below.
 
     A deal's saving counts both in money and against the likely error of its fair price. That like cars are
     soon taken, and that this one has not been passed over, are evidence that the saving is real.
+    A car without selling odds is taken to have `usual_odds`.
     """
     price, fair_price, score = (numbers(valued, name) for name in ("price", "fair_price", "score"))
     saving = np.sqrt(np.maximum(fair_price - price, 0) * np.maximum(score, 0))
     in_a_week, in_two = numbers(valued, "gone_7d"), numbers(valued, "gone_14d")
-    demand = _or_usual(np.where(np.isnan(in_two), in_a_week, in_two))
-    seen = day_numbers(valued, "last_seen")
-    days_unseen = np.nan_to_num(np.fmax.reduce(seen, initial=0) - seen)
+    demand = np.nan_to_num(np.where(np.isnan(in_two), in_a_week, in_two), nan=usual_odds)
+    days_unseen = np.nan_to_num(day_number(today) - day_numbers(valued, "last_seen"))
     halvings = np.nan_to_num(_days_stood(valued)) / HALF_LIFE_DAYS + days_unseen / UNSEEN_HALF_LIFE_DAYS
     believed = saving * demand**2 * 0.5**halvings
     of_deal = believed / (1 + believed) + pd.isna(caution(valued))
@@ -58,17 +58,11 @@ def merit(valued: Cars) -> np.ndarray:
     return np.where(np.isnan(score), np.nan, merits)
 
 
-def ranks(valued: Cars) -> np.ndarray:
+def ranks(valued: Cars, today: dt.date, usual_odds: float) -> np.ndarray:
     """From 1, in the order of the deals. NaN for a car that cannot be bought or whose price is in doubt."""
     is_ranked = ~has_left(valued) & ~_is_rated(valued, [Rating.SUSPICIOUSLY_LOW])
-    merits = pd.Series(np.where(is_ranked, merit(valued), np.nan))
+    merits = pd.Series(np.where(is_ranked, merit(valued, today, usual_odds), np.nan))
     return merits.rank(method="first", ascending=False).to_numpy()
-
-
-def _or_usual(odds: np.ndarray) -> np.ndarray:
-    """A car without odds is taken to go as fast as the others usually do."""
-    is_known = ~np.isnan(odds)
-    return np.where(is_known, odds, np.median(odds[is_known]) if is_known.any() else 1)
 
 
 def _is_rated(valued: Cars, ratings: Collection[str]) -> np.ndarray:

@@ -28,7 +28,7 @@ def _differences(car: Car, other: Described, unit: str) -> Iterator[str]:
     if both_state("mileage") and abs(further := other["mileage"] - car["mileage"]) >= LEAST_DISTANCE:
         yield f"{distance(round(abs(further), -3), unit)} {'more' if further > 0 else 'less'}"
     for name in WORD_FACTS:
-        if other.get(name) and other[name] != car[name]:
+        if other.get(name) not in (None, "other", car[name]):
             yield fact_in_words(name, other[name])
     for name in _FIGURES:
         theirs, own = other.get(name), car[name] or 0

@@ -55,7 +55,7 @@ def _offer(car: _Advert) -> tuple[float, float, str]:
     if car.rating == Rating.SUSPICIOUSLY_LOW:
         return np.nan, np.nan, "Find out why it is so cheap before you offer anything."
     is_dear = car.price >= car.high_from
-    walk_away, limit = car.price, "The price asked is no reason to walk away"
+    walk_away, limit = car.price, "The asking price is fine to pay"
     if is_dear:
         walk_away = _as_spoken(math.nextafter(car.high_from, 0), car.fair_from)
         limit = "Pay no more than the top of the fair band"
@@ -70,10 +70,10 @@ def _offer(car: _Advert) -> tuple[float, float, str]:
     asked_off = car.usual_cut if may_go and car.rating in GOOD_RATINGS else car.deep_cut
     opening = min(car.price * (1 - asked_off), walk_away * (1 - car.usual_cut))
     depths = (
-        f"Of such adverts that were cut, half came down {car.usual_cut:.1%} or more,"
-        f" and a quarter {car.deep_cut:.1%} or more."
+        f"When such sellers cut, they usually take off {car.usual_cut:.1%},"
+        f" and one in four takes off {car.deep_cut:.1%} or more."
     )
-    grounds = " ".join(filter(None, [_lead(car, walk_away, may_go), depths, f"{limit}."]))
+    grounds = " ".join(filter(None, [_lead(car, walk_away, may_go), f"{limit}.", depths]))
     return min(_as_spoken(opening, car.great_from), walk_away), walk_away, grounds
 
 

@@ -5,7 +5,7 @@ from collections.abc import Set
 import numpy as np
 
 from forecourt.liquidity.rivals import RIVAL_YEARS
-from forecourt.listings.arrays import Cars, Columns, numbers, text_hash
+from forecourt.listings.arrays import UNSTATED, Cars, Columns, numbers, text_hash
 from forecourt.pricing.comparables import Pool
 from forecourt.pricing.naming import family_labels
 
@@ -21,7 +21,7 @@ def standing(cars: Cars, pool: Pool, own_cars: Set[str]) -> Columns:
     rows = np.full((len(cars), len(names)), np.nan)
     others, own = pool.columns, np.array([text_hash(key) for key in own_cars], np.uint64)
     families, (years, prices, scores) = family_labels(cars), (numbers(cars, name) for name in _COMPARED)
-    for family in set(families.tolist()) - {0}:
+    for family in set(families.tolist()) - {UNSTATED}:
         of_family = pool.rows_of(family)
         is_rival = others["on_offer"][of_family] & ~np.isin(others["car"][of_family], own)
         their_years, their_prices, their_scores = (others[name][of_family][is_rival] for name in _COMPARED)

@@ -133,6 +133,12 @@ class Valuer:
         return self.models.hazard.lacks_horizons(self.context)
 
     @cached_property
+    def usual_odds(self) -> float:
+        """That the usual car goes within two weeks, or within one while the odds reach no further."""
+        days = 14 if 14 in self.models.hazard.horizons else 7
+        return float(np.nan_to_num(-np.expm1(-days / self.context.turn), nan=0.5))
+
+    @cached_property
     def price_caveats(self) -> list[str]:
         return [PROVISIONAL] if self.models.is_provisional else small_market_notes(self.models.price)
 

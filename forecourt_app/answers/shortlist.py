@@ -94,7 +94,8 @@ def shortlist(
         raise ForecourtError(contenders[0].problem)
     answered = value(list(cars.values()))
     valued = answered.valued.cars
-    figures = zip(plain_values(ranks(valued)), plain_values(days_on_market(valued)), strict=True)
+    in_order = ranks(valued, answered.valuer.day, answered.valuer.usual_odds)
+    figures = zip(plain_values(in_order), plain_values(days_on_market(valued)), strict=True)
     for place, answer, (rank, days) in zip(cars, answered.answers, figures, strict=True):
         contenders.append(Contender(place, words[place], answer, None, rank, days))
     contenders.sort(key=lambda each: (each.rank or math.inf, each.place))

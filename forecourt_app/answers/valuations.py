@@ -166,11 +166,9 @@ def explain_car(connection: sa.Connection, market: MarketRow, valuer: Valuer, gi
 def read_neighbours(
     connection: sa.Connection, market: MarketRow, answered: Answered
 ) -> list[Mapping[str, Any]]:
-    """Those of a batch of one car, nearest first. The comparables have `differs` and `adjusted_price`."""
-    [only], near = (
-        answered.answers,
-        answered.valuer.pool.nearest(answered.valued.cars, market.unit, NEIGHBOURS),
-    )
+    """The adverts most like a single answered car. The first few get `differs` and `adjusted_price`."""
+    [only] = answered.answers
+    near = answered.valuer.pool.nearest(answered.valued.cars, market.unit, NEIGHBOURS)
     is_found = near.price[0] > 0
     numbers = near.listing[0][is_found].tolist()
     adjusted = (near.price_to_value[0][is_found] * sure_price(answered.valued.cars)).round().tolist()

@@ -20,6 +20,6 @@ def write_comparables(comparables: Sequence[Mapping[str, Any]], currency: str) -
         )
         for other in comparables
     ]
-    header = ["Like cars ask", "As this car", "Differs by", "Status", "Advert"]
+    header = ["Like cars ask", "As this car", "Differences and details", "Status", "Advert"]
     write()
     write_table(header, rows, numeric=set(header[:2]))

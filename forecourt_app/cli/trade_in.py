@@ -96,7 +96,7 @@ def _write_one(market: "Market", appraisal: "Appraisal") -> None:
                 write(f"{label:<12} {cost(-amount)}")
         write(f"Pay at most  {cost(line.most_to_pay)}", "bold")
         write(
-            f"Range        {cost(line.pay_low)} for a poor one, which asks {cost(answer.low)};"
+            f"Range        pay {cost(line.pay_low)} for a poor one, which asks {cost(answer.low)};"
             f" {cost(line.pay_high)} for one of the best, which asks {cost(answer.high)}"
         )
     if answer.why_rough:

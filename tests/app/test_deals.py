@@ -3,7 +3,7 @@ import pytest
 
 from forecourt.listings.snapshot import Kind
 from forecourt.valuation.deals import merit
-from tests.trained_market import on_offer, rated, show, typical_car
+from tests.trained_market import LAST_DAY, on_offer, rated, show, typical_car
 
 pytestmark = pytest.mark.usefixtures("trained_market")
 
@@ -29,7 +29,8 @@ def test_deals_come_in_order_of_merit_and_a_suspicious_one_last(cli):
     is_suspicious = found["rating"] == "suspiciously low"
     assert bait["id"] in set(found["id"][is_suspicious])
     assert is_suspicious.is_monotonic_increasing
-    assert pd.Series(merit(rated()), rated().index)[found["id"][~is_suspicious]].is_monotonic_decreasing
+    merits = pd.Series(merit(rated(), LAST_DAY, usual_odds=0.5), rated().index)
+    assert merits[found["id"][~is_suspicious]].is_monotonic_decreasing
     assert list(deals(cli, "--suspicious")["id"]) == list(found["id"][is_suspicious])
     assert list(deals(cli, "--no-suspicious")["id"]) == list(found["id"][~is_suspicious])
 

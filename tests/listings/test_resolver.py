@@ -219,3 +219,9 @@ def test_any_text_resolves_and_loses_nothing_that_was_stated(make, model, trim, 
     cars = pd.DataFrame([[make, model, trim, title]], columns=["make", "model", "trim", "title"], dtype="str")
     cars = cars.replace("", None)
     pd.testing.assert_frame_equal(as_stated(resolve(cars))[list(cars)], cars)
+
+
+def test_audis_sporting_versions_are_known_in_any_spelling():
+    versions = ["RS3 S tronic", "RS 3 Sportback", "S3 S-tronic", "35 TFSI S line", "RS 2.0 TSI", "Lounge S4"]
+    cars = pd.DataFrame({"make": ["Audi"] * 4 + ["Škoda", "Fiat"], "version": versions})
+    assert sporting_words(cars).tolist() == ["rs3", "rs3", "s3", "", "rs", ""]

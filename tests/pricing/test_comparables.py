@@ -48,6 +48,17 @@ def test_a_car_with_several_adverts_is_offered_once_and_never_beside_itself(near
     assert nearest(GOLF | {"car": "first"}, **adverts) == ["other"]
 
 
+def test_a_few_cars_of_its_badge_are_found_behind_many_of_another(nearest):
+    bmw = {"make": "BMW", "fuel": "diesel"}
+    common = {f"320d {n}": bmw | {"model": "320d", "price": 9_000 * 1.05**n} for n in range(40)}
+    found = nearest(GOLF | bmw | {"model": "330d"}, **common, rare=bmw | {"model": "330d", "year": 2017})
+    assert found[0] == "rare"
+
+
+def test_an_advert_with_the_same_exact_mileage_may_be_the_car_itself(nearest):
+    assert nearest(twin={"mileage": GOLF["mileage"]}, other={}) == ["other"]
+
+
 def test_a_crowd_is_one_comparable(nearest):
     crowd = {f"twin {number}": {"mileage": 81_000 + 10 * number} for number in range(30)}
     assert len(nearest(**crowd, older={"year": 2016})) == 2
@@ -73,14 +84,16 @@ def test_a_comparable_is_told_by_the_facts_in_which_it_differs():
     ("rating", "price", "asked", "price_to_value", "distance", "reason"),
     [
         ("overpriced", 11_500, 10_000, 1.0, 1, None),
-        ("overpriced", 11_500, 12_000, 1.0, 9, Roughness.LIKE_CARS_DEARER),
-        ("overpriced", 11_500, 10_000, 1.2, 9, Roughness.LIKE_CARS_DEARER),
-        ("great", 8_500, 8_000, 1.0, 9, Roughness.LIKE_CARS_CHEAPER),
-        ("good", 9_400, 9_200, 1.0, 9, None),
-        ("good", 9_400, 9_200, 0.9, 9, Roughness.LIKE_CARS_CHEAPER),
+        ("overpriced", 11_500, 12_000, 1.0, 5, Roughness.LIKE_CARS_DEARER),
+        ("overpriced", 11_500, 10_000, 1.2, 5, Roughness.LIKE_CARS_DEARER),
+        ("great", 8_500, 8_000, 1.0, 5, Roughness.LIKE_CARS_CHEAPER),
+        ("good", 9_400, 9_200, 1.0, 5, None),
+        ("good", 9_400, 9_200, 0.9, 5, Roughness.LIKE_CARS_CHEAPER),
+        ("fair", 10_000, 10_000, 1.0, 7, Roughness.RARE),
+        ("fair", 10_000, 10_000, np.nan, 1, Roughness.RARE),
         # The same cars ask far less than the fair price. Older ones may.
         ("fair", 10_000, 8_000, 1.0, 1, Roughness.LIKE_CARS_CHEAPER),
-        ("fair", 10_000, 8_000, 1.0, 9, None),
+        ("fair", 10_000, 8_000, 1.0, 5, None),
     ],
 )
 def test_a_verdict_is_firm_only_where_its_comparables_bear_it_out(

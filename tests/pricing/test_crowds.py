@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from forecourt.pricing.crowds import is_surplus
@@ -28,3 +29,9 @@ def test_a_dense_market_has_no_crowds():
 def test_a_model_with_nothing_but_a_crowd_keeps_a_car_of_it():
     crowd = flooded(40, discount=0)(DAYS)[0].listings.tail(40)
     assert (~is_surplus(crowd)).sum() == 1
+
+
+def test_two_crowds_of_one_version_each_keep_a_car():
+    crowd = flooded(20, discount=0)(DAYS)[0].listings.tail(20)
+    driven = crowd.assign(mileage=crowd["mileage"] + 150_000, price=crowd["price"] / 2)
+    assert (~is_surplus(pd.concat([crowd, driven]))).sum() == 2

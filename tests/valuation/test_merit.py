@@ -25,7 +25,7 @@ def test_a_sure_saving_on_a_fresh_car_ranks_first_and_a_doubtful_one_after_every
         gone={"status": "gone"},
         unsure={"rating": "too few comparables", "score": None},
     )
-    assert pd.Series(ranks(shortlist)).fillna(0).tolist() == [1, 2, 3, 4, 5, 6, 7, 0, 0, 0]
+    assert pd.Series(ranks(shortlist, TODAY.date(), 0.5)).fillna(0).tolist() == [1, 2, 3, 4, 5, 6, 7, 0, 0, 0]
     assert pd.Series(caution(shortlist), shortlist.index).dropna().to_dict() == {"wide": WIDE, "stale": STALE}
 
 
@@ -34,6 +34,6 @@ def test_a_car_without_odds_goes_as_fast_as_the_others_and_one_not_seen_lately_r
     shortlist = cars(
         slightly={"price": 9_600, "score": 0.6} | no_odds, clearly={"price": 8_100, "score": 2.8}
     )
-    assert ranks(shortlist).tolist() == [2, 1]
+    assert ranks(shortlist, TODAY.date(), 0.5).tolist() == [2, 1]
     twins = cars(unseen={}, seen={}).assign(last_seen=[TODAY - pd.Timedelta(days=3), TODAY])
-    assert ranks(twins).tolist() == [2, 1]
+    assert ranks(twins, TODAY.date(), 0.5).tolist() == [2, 1]
