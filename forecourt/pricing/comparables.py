@@ -22,7 +22,7 @@ from forecourt.listings.arrays import (
 from forecourt.listings.record import Unit
 from forecourt.pricing.crowds import CROWD_COLUMNS, is_surplus
 from forecourt.pricing.features import DAYS_PER_YEAR
-from forecourt.pricing.likeness import PLACED_BY, UNSTATED_SHARE, describe, label_distances
+from forecourt.pricing.likeness import PLACED_BY, UNLIKE_FUELS, UNSTATED_SHARE, describe, label_distances
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import Doubt
 from forecourt.pricing.slips import SLIPS
@@ -51,6 +51,8 @@ class Neighbours(NamedTuple):
     price: np.ndarray
     # What each would ask if it were the car, as a share of the car's fair price. NaN for one in doubt.
     price_to_value: np.ndarray
+    # Whether both state a fuel, and the two are unlike.
+    has_other_fuel: np.ndarray
 
 
 class Pool:
@@ -92,7 +94,7 @@ class Pool:
         """So many for each car, up to NEIGHBOURS. The cars have their SLIPS. None is its own neighbour."""
         if not len(self.table) or not len(cars):
             nothing = np.full((len(cars), count), np.nan)
-            return Neighbours(nothing, np.full_like(nothing, np.inf), nothing, nothing)
+            return Neighbours(nothing, np.full_like(nothing, np.inf), nothing, nothing, nothing > 0)
         described, starts = describe(cars, unit), range(0, len(cars), CARS_AT_ONCE)
         parts = [
             self._nearest(take(described, slice(start, start + CARS_AT_ONCE)), count) for start in starts
@@ -115,7 +117,8 @@ class Pool:
             np.where(np.isinf(distances), np.nan, self.columns[name][rows])
             for name in ("price", "price_to_value")
         )
-        return Neighbours(self.table.index.to_numpy()[rows], distances, price, price_to_value)
+        other_fuel = np.abs(self.columns["fuel"][rows] - own["fuel"][:, None]) >= UNLIKE_FUELS
+        return Neighbours(self.table.index.to_numpy()[rows], distances, price, price_to_value, other_fuel)
 
     def _places(self, described: Columns, handicap: np.ndarray) -> np.ndarray:
         """A car that does not state a fact is placed with the usual car of its family and year, or family."""

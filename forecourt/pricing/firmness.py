@@ -14,8 +14,6 @@ FIRM_RANGE = 1.6
 # Comparables within this distance, in years, should ask about the fair price just as they are.
 # A firm one is then no further than this share outside their prices.
 MUCH_THE_SAME, FURTHEST_OUTSIDE = 3.0, 0.07
-# Beyond this distance, even the nearest is another kind of car, as a petrol one is to a diesel.
-UNLIKE = 6.0
 # At their adjusted prices, so many comparables are enough to speak against a verdict.
 MOST_COMPARABLES = 4
 
@@ -61,7 +59,7 @@ def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisiona
         Roughness.PROVISIONAL: np.full(len(fair), is_provisional),
         Roughness.ODD_ENGINE: rated[SLIPS["engine_cc"]] > 0,
         Roughness.ODD_POWER: rated[SLIPS["power_hp"]] > 0,
-        Roughness.RARE: rated["is_rare"] | np.isnan(cheapest) | (near.distance[:, 0] > UNLIKE),
+        Roughness.RARE: rated["is_rare"] | np.isnan(cheapest) | near.has_other_fuel.all(axis=1),
         Roughness.SCATTERED: rated["high"] > FIRM_RANGE * rated["low"],
         Roughness.LIKE_CARS_CHEAPER: too_high,
         Roughness.LIKE_CARS_DEARER: too_low,

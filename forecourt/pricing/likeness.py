@@ -28,6 +28,8 @@ FUELS = {
     "diesel_hybrid": 5,
     "diesel": 6,
 }
+# Fuels that lie nearer than this are often stated for one and the same car.
+UNLIKE_FUELS = 6
 GEARBOXES = {"manual": 0, "semi_automatic": 2, "automatic": 3}
 # For each unit of log ratio, so a tenth more power is about one year.
 LOG_RATIO = {"power_hp": 8.0, "engine_cc": 8.0, "mileage": 4.0}

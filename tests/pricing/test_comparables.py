@@ -89,7 +89,6 @@ def test_a_comparable_is_told_by_the_facts_in_which_it_differs():
         ("great", 8_500, 8_000, 1.0, 5, Roughness.LIKE_CARS_CHEAPER),
         ("good", 9_400, 9_200, 1.0, 5, None),
         ("good", 9_400, 9_200, 0.9, 5, Roughness.LIKE_CARS_CHEAPER),
-        ("fair", 10_000, 10_000, 1.0, 7, Roughness.RARE),
         ("fair", 10_000, 10_000, np.nan, 1, Roughness.RARE),
         # The same cars ask far less than the fair price. Older ones may.
         ("fair", 10_000, 8_000, 1.0, 1, Roughness.LIKE_CARS_CHEAPER),
@@ -101,5 +100,9 @@ def test_a_verdict_is_firm_only_where_its_comparables_bear_it_out(
 ):
     figures = {"fair_price": 10_000, "low": 8_500, "high": 11_800, "rating": rating, "is_rare": False}
     rated = {name: np.array([figure]) for name, figure in figures.items()} | NO_SLIPS
-    near = Neighbours(*(np.full((1, COMPARABLES), each) for each in (0, distance, asked, price_to_value)))
+    near = Neighbours(
+        *(np.full((1, COMPARABLES), each) for each in (0, distance, asked, price_to_value, False))
+    )
     assert why_rough(rated, np.array([price]), near, is_provisional=False).item() == reason
+    other_fuels = near._replace(has_other_fuel=~near.has_other_fuel)
+    assert why_rough(rated, np.array([price]), other_fuels, is_provisional=False).item() == Roughness.RARE
