@@ -48,7 +48,6 @@ PRICE_LAYERS: dict[str, Switch] = {
     "masked copies": lambda: patch.multiple(masking, COPY_SHARE=0, MIN_COPIES=0),
     "second opinion": lambda: patch.object(fitting, "SECOND_SHARES", np.zeros(1)),
     "flatter wear": lambda: patch.object(fitting, "WEAR_KEPT", 1),
-    "weights by age": lambda: patch.object(ridge, "weights_by_age", lambda age, _: np.ones(len(age))),
     "learnt penalties": lambda: patch.object(ridge, "LEARNING_STEPS", 0),
     "towns": lambda: patch.object(terms, "TOWN_EFFECT", 1e-5),
     "top trims": lambda: patch.object(naming, "are_top_trims", lambda cars: np.zeros(len(cars), bool)),
@@ -58,7 +57,6 @@ PRICE_LAYERS: dict[str, Switch] = {
 ODDS_LAYERS: dict[str, Switch] = {
     EVERY_LAYER: nullcontext,
     "new adverts' term": lambda: patch.object(boosting, "_freshness", lambda columns: 0 * columns["age"]),
-    "recent days count more": lambda: patch.object(landmarks, "HALF_LIFE_DAYS", np.inf),
     "expiry": lambda: patch("forecourt.liquidity.forecast.Forecast._expiry_hazard", lambda *_: 0.0),
 }
 CUT_OFFS = {

@@ -11,10 +11,11 @@ import pandas as pd
 import forecourt
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.listings.record import DESCRIPTION
-from forecourt.pricing.masking import MAIN_DETAILS
 from forecourt.pricing.rating import Rating
 
 ESSENTIALS = ["make", "model", "year", "mileage"]
+# What people know of a car without its advert at hand.
+MAIN_DETAILS = ("version", "fuel", "gearbox", "engine_cc", "power_hp", "location")
 COMBINATIONS = 20
 
 

@@ -51,7 +51,7 @@ class Trials:
     days: np.ndarray
     # Whether the run ended with its exit.
     gone: np.ndarray
-    weight: np.ndarray
+    weight: float
 
 
 @dataclass(frozen=True)

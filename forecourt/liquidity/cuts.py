@@ -10,7 +10,7 @@ import numpy as np
 from forecourt.liquidity import boosting
 from forecourt.liquidity.expiry import SLACK_DAYS
 from forecourt.liquidity.features import price_gap
-from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry, weights
+from forecourt.liquidity.landmarks import Landmarks, Past, days_to_expiry
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.spells import Stays
 from forecourt.listings.arrays import (
@@ -69,7 +69,7 @@ class CutModel:
     def fit(cls, past: Past, known: Stays, until: int) -> "CutModel | None":
         """From the prices asked up to `until`. None where too few cars were cut."""
         sample = past.sample(known, LANDMARKS)
-        car, weight = hashes(sample.cars, "car", str), weights(sample, until - sample.days)
+        car, weight = hashes(sample.cars, "car", str), np.full(len(sample.days), sample.weight)
         wait, depth = next_cuts(past, sample, until)
         is_cut = np.isfinite(wait)
         # The landmarks whose CUT_DAYS have run out.

@@ -25,7 +25,7 @@ class Forecaster:
     def fit(
         cls, past: Landmarks, expiry_ages: tuple[int, ...], until: int, folds: int
     ) -> "Forecaster | None":
-        demand = Chance.fit(landmarks.demand_trials(past, until), folds)
+        demand = Chance.fit(landmarks.demand_trials(past), folds)
         expiry = Chance.fit(landmarks.expiry_trials(past, expiry_ages, until), folds)
         return cls(demand, expiry, list(expiry_ages)) if demand else None
 

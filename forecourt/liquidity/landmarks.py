@@ -23,8 +23,6 @@ LAST_STEP_DAYS = 30
 # of them, and large ones make do with fewer.
 USUAL_STRIDE, SHORTEST_STRIDE = 7, 2
 FEWEST_LANDMARKS, MOST_LANDMARKS = 10_000, 100_000
-# Demand moves with the seasons, so a day this long ago counts half.
-HALF_LIFE_DAYS = 90
 # This share of landmarks leaves the details out, so that a car typed in without them gets the average answer.
 BARE_SHARE = 0.1
 
@@ -38,6 +36,11 @@ class Landmarks:
     outcomes: pd.DataFrame
     # How many of a listing's days each stands for.
     stride: int
+
+    @property
+    def weight(self) -> float:
+        """Closer landmarks repeat each exit more often, and must not pass for more evidence."""
+        return min(self.stride / USUAL_STRIDE, 1)
 
 
 class Past:
@@ -122,19 +125,18 @@ def ahead(columns: Columns, rows: np.ndarray, steps: np.ndarray) -> Columns:
     return take(columns, rows) | {"ahead": STEPS[steps], "age_then": columns["age"][rows] + STEPS[steps]}
 
 
-def demand_trials(landmarks: Landmarks, until: int) -> Trials:
+def demand_trials(landmarks: Landmarks) -> Trials:
     """Each stretch that a landmark's car began on the market. Censoring cuts a stretch short."""
     left = landmarks.outcomes["car_end"].to_numpy() - landmarks.days
     rows, steps = np.nonzero(left[:, None] > STEPS)
     ends = np.append(STEPS[1:], STEPS[-1] + LAST_STEP_DAYS)[steps]
-    days_ago = until - landmarks.days[rows] - STEPS[steps]
     return Trials(
         ahead(landmarks.columns, rows, steps),
         price_gap(landmarks.cars)[rows],
         hashes(landmarks.cars, "car", str)[rows],
         days=np.minimum(left[rows], ends) - STEPS[steps],
         gone=landmarks.outcomes["gone"].to_numpy()[rows] & (left[rows] <= ends),
-        weight=weights(landmarks, days_ago),
+        weight=landmarks.weight,
     )
 
 
@@ -166,10 +168,5 @@ def expiry_trials(landmarks: Landmarks, ages: tuple[int, ...], until: int) -> Tr
         hashes(landmarks.cars, "car", str)[rows],
         days=np.ones(len(rows)),
         gone=expired[rows],
-        weight=weights(landmarks, until - due[rows]),
+        weight=landmarks.weight,
     )
-
-
-def weights(landmarks: Landmarks, days_ago: np.ndarray) -> np.ndarray:
-    # Closer landmarks repeat each exit more often, and must not pass for more evidence.
-    return min(landmarks.stride / USUAL_STRIDE, 1) * 0.5 ** (days_ago / HALF_LIFE_DAYS)

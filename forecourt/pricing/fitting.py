@@ -37,14 +37,13 @@ class Regressions:
     terms: list[Term]
     # For each fold, fitted without its cars.
     coefficients: list[np.ndarray]
-    weights: np.ndarray
     noise: float
 
     @classmethod
     def fit(cls, cars: PriceFeatures, log_price: np.ndarray, fold_of: np.ndarray) -> "Regressions":
         ridge = Ridge.learn(choose_terms(cars), cars, log_price)
         coefficients = [ridge.without(fold_of == number).solve() for number in range(fold_of.max() + 1)]
-        return cls(ridge.terms, coefficients, ridge.weights, ridge.noise)
+        return cls(ridge.terms, coefficients, ridge.noise)
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,6 @@ def fit_folds(
     sample = _sample_for_trees(training.cars.labels["model"])
     sampled = training.cars[sample]
     placed, described = layout.place(sampled), inputs.columns(sampled)
-    weights = regressions.weights[training.source[sample]]
     # The regression has priced what a real advert leaves out. Were that imputed too, the trees would learn
     # the price of silence, and charge it to every car that is typed in without the detail.
     silent = layout.unstated(training.cars[training.source[sample]])
@@ -93,7 +91,7 @@ def fit_folds(
         wear_kept = 1 - trust(cars) * (1 - WEAR_KEPT)
         columns, log_price = described | regression.columns, training.log_price[sample]
         settings = _tree_settings(cars, regressions.noise, columns)
-        trees = Trees.fit(columns, log_price - regression.start(wear_kept), settings, weights, in_training)
+        trees = Trees.fit(columns, log_price - regression.start(wear_kept), settings, rows=in_training)
         some = at_most(MAX_SECOND_OPINION_ROWS, in_training)
         settings = _second_settings(cars, described)
         second = Trees.fit(described, log_price - regression.level, settings, rows=some)

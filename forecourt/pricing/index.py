@@ -14,6 +14,7 @@ from forecourt.listings.record import Unit
 from forecourt.pricing.design import Design
 from forecourt.pricing.features import FeatureReader
 from forecourt.pricing.observations import days_before, found_in_place, observations
+from forecourt.pricing.priors import ERROR_SLOPES
 from forecourt.pricing.ridge import (
     HUBER_LIMIT,
     HUBER_STEPS,
@@ -21,7 +22,6 @@ from forecourt.pricing.ridge import (
     MIN_NOISE,
     Ridge,
     in_parts,
-    weights_by_age,
 )
 from forecourt.pricing.terms import choose_terms, starts
 
@@ -30,6 +30,8 @@ _TYPES = {name: kind for name, kind in table_named("index").types.items() if nam
 # The regression learns from no more. They would add time and no visible precision.
 MAX_CARS = 60_000
 FOLDS = 5
+# The usual growth of the noise with age counts as this many cars.
+USUAL_SPREAD_CARS = 100
 LEVEL = 0.90
 # A week with fewer new cars has no index.
 MIN_WEEK_CARS = 5
@@ -93,7 +95,7 @@ def _gaps(cars: pd.DataFrame, unit: Unit) -> tuple[np.ndarray, np.ndarray]:
     fitted, trend = both[:, :FOLDS], both[:, FOLDS:]
     own = np.arange(len(cars)), fold
     residual = log_price - fitted[own]
-    return residual + (trend - trend.mean(axis=0))[own], weights_by_age(features.numbers["age"], residual)
+    return residual + (trend - trend.mean(axis=0))[own], _weights_by_age(features.numbers["age"], residual)
 
 
 def _levels(cars: pd.DataFrame, week: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,3 +113,14 @@ def _levels(cars: pd.DataFrame, week: np.ndarray) -> tuple[np.ndarray, np.ndarra
     pull *= np.sqrt(count / (count - 1))[week]
     squares = max((pull**2).sum(), (pd.Series(pull).groupby(cars["batch"].to_numpy()).sum() ** 2).sum())
     return level, squares / weight.sum() / np.average(np.abs(errors) < limit, weights=weight) ** 2 / total
+
+
+def _weights_by_age(age: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """Old cars' prices scatter more, so each says less."""
+    errors = np.minimum(np.abs(residuals), np.quantile(np.abs(residuals), 0.98)) + MIN_NOISE
+    basis, usual = np.vander(age - age.mean(), 3), np.exp(ERROR_SLOPES["decades"].mean * age / 10)
+    trust = len(age) / (len(age) + USUAL_SPREAD_CARS)
+    spread = (
+        trust * basis @ np.linalg.lstsq(basis, errors / errors.mean())[0] + (1 - trust) * usual / usual.mean()
+    )
+    return np.clip(spread, 0.5, 3.0) ** -2

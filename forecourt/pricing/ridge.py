@@ -8,7 +8,6 @@ from scipy.linalg import cho_factor, cho_solve, inv
 
 from forecourt.pricing.design import Design
 from forecourt.pricing.features import PriceFeatures
-from forecourt.pricing.priors import ERROR_SLOPES
 from forecourt.pricing.terms import Term, starts
 
 # Errors past this many standard deviations pull no harder (Huber's loss).
@@ -23,8 +22,6 @@ DRAWS = 12
 PRIOR_WEIGHT = 2.0
 TYPICAL_NOISE = 0.12
 MIN_NOISE = 0.005
-# The usual growth of the noise with age counts as this many cars.
-USUAL_SPREAD_CARS = 100
 MAD_TO_SD = 1.4826
 # Small blocks are eliminated together, up to about this many unknowns at a time.
 BATCH = 64
@@ -73,34 +70,32 @@ class BlockCholesky:
 
 @dataclass(frozen=True)
 class Ridge:
-    """One regression problem. Its weights and variances describe the market, not any one car."""
+    """One regression problem. Its variances describe the market, not any one car."""
 
     terms: list[Term]
     matrix: sparse.csr_array
     precision: sparse.csr_array
     owners: np.ndarray
     log_price: np.ndarray
-    weights: np.ndarray
+    # The cars that it is fitted on.
+    is_seen: np.ndarray
     gram: sparse.csr_array
     variances: np.ndarray
     noise: float
 
     @classmethod
     def learn(cls, terms: list[Term], cars: PriceFeatures, log_price: np.ndarray) -> "Ridge":
-        matrix, weights = Design(terms).matrix(cars), np.ones(len(cars))
+        matrix, is_seen = Design(terms).matrix(cars), np.ones(len(cars), bool)
         variances = np.array([term.prior**2 for term in terms])
         blocks = [sparse.kron(sparse.eye_array(len(term.groups)), term.precision(), "coo") for term in terms]
         structure = (terms, matrix, sparse.block_diag(blocks, "csr"), _owners(terms, cars))
-        ridge = cls(*structure, log_price, weights, _gram(matrix, weights), variances, TYPICAL_NOISE)
-        weights = weights_by_age(cars.numbers["age"], log_price - matrix @ ridge.solve())
-        ridge = replace(ridge, weights=weights, gram=_gram(matrix, weights))
+        ridge = cls(*structure, log_price, is_seen, _gram(matrix), variances, TYPICAL_NOISE)
         for _ in range(LEARNING_STEPS):
             ridge = ridge._with_better_variances()
         return ridge
 
     def without(self, held_out: np.ndarray) -> "Ridge":
-        gram = self.gram - _gram(self.matrix[held_out], self.weights[held_out])
-        return replace(self, weights=np.where(held_out, 0, self.weights), gram=gram)
+        return replace(self, is_seen=~held_out, gram=self.gram - _gram(self.matrix[held_out]))
 
     def factorise(self) -> BlockCholesky:
         """The inverse of this matrix, times the noise's variance, is the coefficients' covariance."""
@@ -110,20 +105,20 @@ class Ridge:
         factors = factors or self.factorise()
         expected = self._expected()
         target = self.log_price - self.matrix @ expected
-        limit = HUBER_LIMIT * self.noise / np.sqrt(np.maximum(self.weights, 1e-9))
-        coefficients = factors.solve(self.matrix.T @ (self.weights * target))
+        limit = HUBER_LIMIT * self.noise
+        coefficients = factors.solve(self.matrix.T @ (self.is_seen * target))
         # Drawing far prices in, rather than reweighting them, lets every step share one factorisation.
         for _ in range(HUBER_STEPS):
             fitted = self.matrix @ coefficients
             drawn_in = fitted + np.clip(target - fitted, -limit, limit)
-            step = factors.solve(self.matrix.T @ (self.weights * drawn_in)) - coefficients
+            step = factors.solve(self.matrix.T @ (self.is_seen * drawn_in)) - coefficients
             coefficients += HUBER_STRIDE * step
         return expected + coefficients
 
     def _expected(self) -> np.ndarray:
         parts = [term.expected() for term in self.terms]
         unlevelled = self.log_price - self.matrix @ np.concatenate(parts)
-        parts[0] += np.median(unlevelled[self.weights > 0])
+        parts[0] += np.median(unlevelled[self.is_seen])
         return np.concatenate(parts)
 
     def _penalty(self, strengths: np.ndarray) -> sparse.csr_array:
@@ -136,7 +131,7 @@ class Ridge:
         truths = np.vstack(
             [_draw(term, v, random) for term, v in zip(self.terms, self.variances, strict=True)]
         )
-        errors = random.normal(0, self.noise, (len(self.weights), DRAWS)) * np.sqrt(self.weights)[:, None]
+        errors = random.normal(0, self.noise, (len(self.log_price), DRAWS))
         recovered = factors.solve(self.gram @ truths + self.matrix.T @ errors)
         freedom = np.add.reduceat((recovered * (penalty @ recovered)).mean(axis=1), starts(self.terms)[:-1])
 
@@ -147,7 +142,7 @@ class Ridge:
         variances = (size + PRIOR_WEIGHT * priors) / (freedom + PRIOR_WEIGHT)
         variances = np.where([term.is_held for term in self.terms], priors, variances)
 
-        residuals = (self.log_price - self.matrix @ coefficients) * np.sqrt(self.weights)
+        residuals = self.log_price - self.matrix @ coefficients
         squares = len(residuals) * (MAD_TO_SD * np.median(np.abs(residuals))) ** 2
         spare = max(len(residuals) - freedom.sum(), 0)
         noise = np.sqrt((squares + PRIOR_WEIGHT * TYPICAL_NOISE**2) / (spare + PRIOR_WEIGHT))
@@ -158,9 +153,9 @@ def in_parts(rows: int) -> list[slice]:
     return [slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE)]
 
 
-def _gram(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
-    parts = ((matrix[rows], weights[rows]) for rows in in_parts(len(weights)))
-    return sum(part.T.tocsr() @ (sparse.diags_array(its_weights) @ part) for part, its_weights in parts)
+def _gram(matrix: sparse.csr_array) -> sparse.csr_array:
+    parts = (matrix[rows] for rows in in_parts(matrix.shape[0]))
+    return sum(part.T.tocsr() @ part for part in parts)
 
 
 def _owners(terms: list[Term], cars: PriceFeatures) -> np.ndarray:
@@ -179,14 +174,3 @@ def _owners(terms: list[Term], cars: PriceFeatures) -> np.ndarray:
 def _draw(term: Term, variance: float, random: np.random.Generator) -> np.ndarray:
     root = np.linalg.cholesky(variance * np.linalg.inv(term.precision()))
     return (root @ random.normal(size=(len(term.groups), len(term.knots), DRAWS))).reshape(term.width, DRAWS)
-
-
-def weights_by_age(age: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """Old cars' prices scatter more, so each says less."""
-    errors = np.minimum(np.abs(residuals), np.quantile(np.abs(residuals), 0.98)) + MIN_NOISE
-    basis, usual = np.vander(age - age.mean(), 3), np.exp(ERROR_SLOPES["decades"].mean * age / 10)
-    trust = len(age) / (len(age) + USUAL_SPREAD_CARS)
-    spread = (
-        trust * basis @ np.linalg.lstsq(basis, errors / errors.mean())[0] + (1 - trust) * usual / usual.mean()
-    )
-    return np.clip(spread, 0.5, 3.0) ** -2
