@@ -184,6 +184,9 @@ class Regressor:
         hedonic, entries = self._hedonic, placed.entries
         peers = _narrowest(hedonic.peers, placed.peers)
         is_filled = placed.imputed & self._peers_state[peers]
+        if "trim" in (facts := self._layout.optional_facts):
+            # A full version that is silent on all-wheel drive has none. A car with no version may have it.
+            is_filled |= placed.imputed & is_filled[:, [facts.index("trim")]]
         filled = hedonic.usual[peers] * is_filled[:, self._fact_of_column]
 
         effects = entries.amount * hedonic.coefficients[entries.column]
