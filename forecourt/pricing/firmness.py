@@ -14,6 +14,8 @@ FIRM_RANGE = 1.6
 # Comparables within this distance, in years, should ask about the fair price just as they are.
 # A firm one is then no further than this share outside their prices.
 MUCH_THE_SAME, FURTHEST_OUTSIDE = 3.0, 0.07
+# A comparable that asks within this share of the price does not show the car to be cheap or dear.
+SAME_PRICE = 0.01
 # At their adjusted prices, so many comparables are enough to speak against a verdict.
 MOST_COMPARABLES = 4
 
@@ -45,14 +47,14 @@ def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisiona
     too_high |= _is_contradicted(
         is_strong=(rating == Rating.GREAT) | (rating == Rating.SUSPICIOUSLY_LOW),
         is_mild=rating == Rating.GOOD,
-        all_against=dearest < price,
+        all_against=dearest < (1 + SAME_PRICE) * price,
         adjusted_against=adjusted < price[:, None],
     )
     too_low = are_same & (fair < (1 - FURTHEST_OUTSIDE) * cheapest)
     too_low |= _is_contradicted(
         is_strong=rating == Rating.OVERPRICED,
         is_mild=rating == Rating.HIGH,
-        all_against=cheapest > price,
+        all_against=cheapest > (1 - SAME_PRICE) * price,
         adjusted_against=adjusted > price[:, None],
     )
     rules = {

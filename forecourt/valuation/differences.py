@@ -30,6 +30,8 @@ def _differences(car: Car, other: Described, unit: str) -> Iterator[str]:
     for name in WORD_FACTS:
         if other.get(name) not in (None, "other", car[name]):
             yield fact_in_words(name, other[name])
+        elif car[name] and not other.get(name):
+            yield f"no {name} stated"
     for name in _FIGURES:
         theirs, own = other.get(name), car[name] or 0
         if theirs and max(theirs, own) > SAME_FIGURE * min(theirs, own):

@@ -83,6 +83,7 @@ def test_depreciation_parts_age_from_mileage(market, study):
     assert (table["per_year_pct"] < table["age_alone_pct"]).mean() > 0.7
 
 
+@pytest.mark.slow
 def test_both_kinds_of_importance_put_age_far_above_colour(study):
     inputs = study.inputs[["age", "mileage", "model", "colour"]]
     rises = importance.leave_one_group_out(inputs, study.sample).set_index("group")
@@ -111,6 +112,7 @@ def test_the_index_finds_the_jump_in_prices(market, study):
     assert "no measurable change" not in exhibit.finding
 
 
+@pytest.mark.slow
 def test_a_model_trained_before_the_jump_prices_later_cars_too_low(study):
     # A model is trained for each pair of periods, and half of the cars are enough to show the jump.
     cars = study.cars.iloc[::2]

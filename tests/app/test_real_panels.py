@@ -89,7 +89,7 @@ def assert_advice_makes_sense(market):
     assert stock["action"].notna().all()
     assert stock.query("action != 'hold'").eval("low <= suggested_price < overpriced_from").all()
     assert stock.query("action == 'raise'").eval("suggested_price < fair_price and days_in_stock <= 14").all()
-    assert stock.loc["15896299", "action"] == "hold"
+    assert "cut" not in set(stock.query("days_in_stock < 7 and rating != 'overpriced'")["action"])
     assert stock.loc["15782156", "action"] != "raise"
     assert stock.loc["15397805", "action"] == "cut"
     assert market.deals(limit=30).eval("high <= 2 * low and days_on_market <= 60").all()

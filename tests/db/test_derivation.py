@@ -143,6 +143,7 @@ def test_a_long_history_is_cut_to_its_newest_whole_days():
         assert found == (since, kept, kept), (most, least_days)
 
 
+@pytest.mark.slow
 def test_the_newest_days_of_a_large_market_read_like_a_market_that_began_then(monkeypatch):
     market = simulate(Scenario(stock=120, days=24, missed_share=0))
     days = [market.snapshot(date) for date in market.days]
@@ -227,6 +228,7 @@ def test_removing_a_market_leaves_nothing_of_it():
         ]
 
 
+@pytest.mark.slow
 def test_mishaps_give_the_same_history_day_by_day_as_all_at_once():
     days = list(
         simulate(Scenario(stock=80, days=12, typical_days=6, missed_share=0.1)).snapshots(kind=Kind.FILE)

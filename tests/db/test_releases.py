@@ -112,6 +112,7 @@ def test_a_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_path
 
 
 @pytest.mark.usefixtures("prefect_api")
+@pytest.mark.slow
 def test_the_daily_review_rebuilds_an_old_model_if_no_question_has(cli):
     from flows.review import review
 
@@ -122,6 +123,7 @@ def test_the_daily_review_rebuilds_an_old_model_if_no_question_has(cli):
     assert [version.reason for version in versions].count("rebuilt after an upgrade") == 1
 
 
+@pytest.mark.slow
 def test_a_market_that_is_open_while_an_old_backup_is_restored_goes_on_answering(cli):
     cli("restore", RELEASES / "0.9.0" / "backup.zip")
     market = forecourt.open_market()

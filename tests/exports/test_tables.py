@@ -94,6 +94,7 @@ def test_a_past_day_gives_the_table_that_was_given_then(lived, name):
     pd.testing.assert_frame_equal(market.table(name, as_of=PAST), then[name])
 
 
+@pytest.mark.slow
 def test_a_day_before_any_model_equals_an_import_until_then_and_changes_nothing(market):
     date, before = SIMULATED.days[12], market.listings()
     until = store("until", (SIMULATED.snapshot(each) for each in SIMULATED.days if each <= date))

@@ -64,6 +64,7 @@ def test_one_blocked_search_does_not_stop_another(cli):
     assert len(cli("export", "listings").rows) == len(market.snapshot(market.days[-1]).listings)
 
 
+@pytest.mark.slow
 def test_the_same_page_on_two_days_brings_nothing_new(cli, on_day):
     market = simulate(Scenario(stock=40, days=2))
     with made_up.serve(market) as site:
@@ -145,6 +146,7 @@ def test_a_long_first_crawl_shows_its_progress_and_gives_prices_before_the_adver
     assert reasons == ["first prices, from the result rows", "the advert pages were read"]
 
 
+@pytest.mark.slow
 def test_a_small_new_search_gets_its_verdicts_on_its_first_day(cli):
     pages = {
         f"/{model}": item_list(

@@ -52,6 +52,7 @@ def test_a_replayed_shock_causes_a_retrain_and_keeps_evidentlys_report(cli, tmp_
     assert re.match(r"## Market m on [\d-]+: alarm\n\n- \*\*", fired)
 
 
+@pytest.mark.slow
 def test_no_report_artifact_or_notice_holds_up_a_retrain(cli, tmp_path, monkeypatch):
     def fail(*_, **__):
         raise ValueError("out of order")
@@ -81,6 +82,7 @@ def test_a_run_without_parameters_takes_the_only_market_or_names_them(cli, tmp_p
         retrain()
 
 
+@pytest.mark.slow
 def test_garbled_prices_cause_no_retrain(cli, tmp_path):
     market = simulate(Scenario(stock=60, days=4))
     folder = write_days(
@@ -121,6 +123,7 @@ def test_old_versions_are_pruned_and_keep_their_rows(cli, tmp_path, monkeypatch)
     assert versions["mape"].notna().all()
 
 
+@pytest.mark.slow
 def test_a_model_that_learnt_from_a_removed_import_is_replaced_without_a_contest(cli, tmp_path):
     market = simulate(Scenario(stock=60, days=3))
     folder = write_days(market, tmp_path)
@@ -149,6 +152,7 @@ def test_an_import_rates_its_listings_with_the_model_in_use(cli, tmp_path):
     assert listings["fair_price"].notna().tolist() == (listings["status"] == "live").tolist()
 
 
+@pytest.mark.slow
 def test_a_market_that_has_moved_too_far_gets_no_verdict_until_a_retrain_follows_it(cli, tmp_path):
     for seed, date, level in ((0, "2024-06-01", 1), (1, "2026-06-01", 2.5)):
         market = simulate(Scenario(seed, stock=250, days=1))
@@ -167,6 +171,7 @@ def test_a_market_that_has_moved_too_far_gets_no_verdict_until_a_retrain_follows
     assert (valued["fair_price"] / valued["price"]).median() == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_champion_that_stays_still_gets_the_odds_that_the_history_now_allows(cli, tmp_path, monkeypatch):
     market = simulate(Scenario(stock=100, days=12))
     folder = write_days(market, tmp_path)

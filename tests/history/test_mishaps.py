@@ -53,6 +53,7 @@ def test_the_recovered_history_is_near_the_truth(name, seed, kind):
     assert (listings["price_changes"] < listings["url"].map(asked)).mean() > 0.99
 
 
+@pytest.mark.slow
 def test_a_source_that_misses_many_cars_needs_longer_absences():
     market = simulate(Scenario(stock=300, days=45, missed_share=0.4, repost_share=0))
     listings = with_truth(market, list(market.snapshots()))

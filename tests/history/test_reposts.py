@@ -58,6 +58,7 @@ def test_a_car_that_differs_is_not_linked(change):
     assert not linked(history_with([OLD], [], [OLD | {"id": "new"} | change]))
 
 
+@pytest.mark.slow
 def test_links_are_precise_in_a_market_with_fleets():
     market = simulate(
         Scenario(seed=1, stock=1_000, days=50, repost_share=0.2, fleet_share=0.2, missed_share=0.02)

@@ -88,6 +88,7 @@ def test_a_brief_outage_costs_nothing_and_a_block_is_not_tried_again(new_scene, 
         assert get_market(connection, "flaky").champion
 
 
+@pytest.mark.slow
 def test_an_outage_that_lasts_is_told_once_and_the_tries_end(scene, next_run, inbox):
     told = []
     for page in (1, 1, 1, 2):

@@ -29,6 +29,7 @@ def test_two_runs_on_a_new_home_keep_to_it_and_a_killed_one_leaves_no_server(
     assert not others.exists()
 
 
+@pytest.mark.slow
 def test_a_server_that_cannot_start_is_explained_and_reported(scene, program, inbox, tmp_path, monkeypatch):
     monkeypatch.setenv("FORECOURT_HOME", str(tmp_path))
     monkeypatch.delenv("PREFECT_API_URL")

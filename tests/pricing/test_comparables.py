@@ -76,7 +76,7 @@ def test_a_sporting_version_is_no_near_match_for_an_ordinary_car(nearest):
 def test_a_comparable_is_told_by_the_facts_in_which_it_differs():
     car = read_car(GOLF | {"engine_cc": 1968, "gearbox": "manual"})
     other = {"year": 2019, "mileage": 59_000, "fuel": "diesel", "engine_cc": 2000, "colour": "red"}
-    assert differences(car, other, "km") == "1 year newer, 21,000 km less, diesel"
+    assert differences(car, other, "km") == "1 year newer, 21,000 km less, diesel, no gearbox stated"
     assert differences(car, car, "km") is None
 
 
@@ -84,6 +84,7 @@ def test_a_comparable_is_told_by_the_facts_in_which_it_differs():
     ("rating", "price", "asked", "price_to_value", "distance", "reason"),
     [
         ("overpriced", 11_500, 10_000, 1.0, 1, None),
+        ("overpriced", 11_500, 11_450, 1.0, 5, Roughness.LIKE_CARS_DEARER),
         ("overpriced", 11_500, 12_000, 1.0, 5, Roughness.LIKE_CARS_DEARER),
         ("overpriced", 11_500, 10_000, 1.2, 5, Roughness.LIKE_CARS_DEARER),
         ("great", 8_500, 8_000, 1.0, 5, Roughness.LIKE_CARS_CHEAPER),

@@ -21,6 +21,7 @@ def inflation():
     return market, derive_history(market.snapshot(day) for day in market.days[::14])
 
 
+@pytest.mark.slow
 def test_a_year_of_inflation_does_not_bias_the_fair_price(inflation):
     market, history = inflation
     model = train(history.listings, history.today, "km")

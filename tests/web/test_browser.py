@@ -36,7 +36,7 @@ def test_a_buyer_checks_a_car_finds_a_deal_and_watches_it(page, typed):
     expect(page.locator("#models option", has_text=typed["model"])).to_have_count(1, timeout=30_000)
     for label in ("Model", "Year", "Mileage"):
         page.get_by_label(label).fill(str(typed[label.lower()]))
-    page.get_by_label("Asking price").fill("99,000")
+    page.get_by_label("Asking price").fill("14,000")
     page.get_by_role("button", name="Check the price").click()
     for heading in (
         "Overpriced",

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pandas as pd
+import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from db.connection import transaction
@@ -166,6 +167,7 @@ def test_a_gone_advert_shows_its_cars_other_adverts_and_no_odds(web):
     }
 
 
+@pytest.mark.slow
 def test_the_market_page_follows_an_import_that_leaves_the_date_alone(web):
     adverts = on_offer()
     before = len(rated().query("status == 'live' and excluded.isna()"))
