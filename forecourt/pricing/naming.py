@@ -36,7 +36,8 @@ ENGINE = ("engine_cc", "power_hp")
 USUAL_ENGINE = tuple(f"usual_{name}" for name in ENGINE)
 
 _YES_AND_NO = np.array([item_hash("yes"), item_hash("no")], np.uint64)
-_LETTERS = re.compile(r"\b[^\W\d_]{2,}\b")
+# A lone letter is a name too, as in a Mokka X, unless it belongs to a figure, as in a 320 d.
+_LETTERS = re.compile(r"\b[^\W\d_]{2,}\b|(?<!\d )\b[^\W\d_]\b")
 _WORDED = ("version", "title")
 # In a title these are years, mileages and prices, and the last would give the answer away.
 _AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
