@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,19 +23,14 @@ EDGES = {
 # For a market too small to tell: Student's t with 4 degrees of freedom, in mean absolute errors.
 USUAL_QUANTILES = dict(zip(EDGES, (-3.75, -2.13, -1.53, -0.57, 0.57, 1.53, 2.13), strict=True))
 USUAL_QUANTILE_CARS = 20
-# The ways in which a market may be moving: the size of the level's daily steps, that of its steady daily
-# trend, and how likely each way is. The listings decide between them.
-MOVEMENTS = {
-    "calm": (0.0005, 0.0002, 0.54),
-    "restless": (0.0015, 0.0002, 0.27),
-    "rising or falling": (0.0005, 0.002, 0.1),
-    "unsettled": (0.005, 0.0002, 0.07),
-    "in crisis": (0.015, 0.0002, 0.02),
-}
-# How well the level is known on the day of training, and RECENT_DAYS before it.
-TRAINED_LEVEL_ERROR, EARLIER_LEVEL_ERROR = 0.01, 0.03
-# How far one day's mix of sellers moves that day's prices.
-DAILY_MIX = 0.006
+# Daily steps of the level, in log price, from a calm market to a crisis, and how likely each is.
+DAILY_STEPS = {0.0005: 0.6, 0.0015: 0.3, 0.005: 0.08, 0.015: 0.02}
+# How far one day's mix of sellers moves that day's prices: little where they are many, and far where a few
+# dealers post in batches. The listings decide between these, and between the steps.
+DAILY_MIXES = (0.005, 0.025)
+DAILY_TREND = 0.0002
+# How well the level at training is known.
+TRAINED_LEVEL_ERROR = 0.01
 # A median's standard error, in mean absolute errors, for one car.
 MEDIAN_ERROR = 1.35
 
@@ -86,25 +82,24 @@ def calibrate(standard_errors: np.ndarray, recent: Errors, today: dt.date) -> Ca
         trust = cars / (cars + USUAL_QUANTILE_CARS)
         blended = trust * seen + (1 - trust) * np.array(list(quantiles.values()))
         quantiles = dict(zip(EDGES, blended.tolist(), strict=True))
-    level = follow_level(recent, RECENT_DAYS, EARLIER_LEVEL_ERROR)[0] if len(recent.weight) else 0.0
+    level = follow_level(recent, RECENT_DAYS)[0] if len(recent.weight) else 0.0
     return Calibration(today, level, quantiles, cars)
 
 
-def follow_level(
-    errors: Errors, anchor_days_ago: int, anchor_error: float
-) -> tuple[float, dict[float, float]]:
-    """A random walk with a trend, from about zero, seen through daily medians.
+def follow_level(errors: Errors, anchor_days_ago: int) -> tuple[float, dict[float, float]]:
+    """A random walk from zero, seen through daily medians.
 
     Gives the level today and, by days ago from the earliest, each day's as the days before it foretold it.
     """
     days = np.unique(errors.days_ago)[::-1]
     medians, variances = np.array([_day_median(errors, errors.days_ago == day) for day in days]).T
     elapsed = np.maximum(anchor_days_ago - np.append(days, 0), 0)
+    fixed = TRAINED_LEVEL_ERROR**2 + DAILY_TREND**2 * np.outer(elapsed, elapsed)
     paths, log_odds = [], []
-    for step, trend, odds in MOVEMENTS.values():
-        moves = step**2 * np.minimum.outer(elapsed, elapsed) + trend**2 * np.outer(elapsed, elapsed)
+    for (step, odds), mix in product(DAILY_STEPS.items(), DAILY_MIXES):
         # Today is one more day, whose median is never looked at.
-        root = np.linalg.cholesky(anchor_error**2 + moves + np.diag([*variances, 1]))
+        noise = np.diag([*(variances + mix**2), 1])
+        root = np.linalg.cholesky(fixed + step**2 * np.minimum.outer(elapsed, elapsed) + noise)
         surprises = np.linalg.solve(root[:-1, :-1], medians)
         paths.append(np.tril(root, -1)[:, :-1] @ surprises)
         log_odds.append(np.cumsum([np.log(odds), *(-(surprises**2) / 2 - np.log(np.diag(root)[:-1]))]))
@@ -117,7 +112,7 @@ def _day_median(errors: Errors, on_day: np.ndarray) -> tuple[float, float]:
     ratio, scale, weight = errors.log_ratio[on_day], errors.scale[on_day], errors.weight[on_day]
     median = _quantile(ratio, 0.5, weight / scale)
     scatter = max(np.average(np.abs(ratio - median) / scale, weights=weight), 1.0)
-    return median, (MEDIAN_ERROR * scatter) ** 2 / (weight / scale**2).sum() + DAILY_MIX**2
+    return median, (MEDIAN_ERROR * scatter) ** 2 / (weight / scale**2).sum()
 
 
 def _quantile(values: np.ndarray, share: float, weights: np.ndarray) -> float:

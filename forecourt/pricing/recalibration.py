@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.pricing.accuracy import COVERAGE
-from forecourt.pricing.calibration import RECENT_DAYS, TRAINED_LEVEL_ERROR, Calibration, Errors, follow_level
+from forecourt.pricing.calibration import RECENT_DAYS, Calibration, Errors, follow_level
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.naming import family_labels
 from forecourt.pricing.observations import days_before, found_in_place, observations
@@ -39,7 +39,7 @@ def recalibrate(
     believable = errors.where(np.abs(errors.log_ratio) < MAX_LEVEL_MOVE)
     if not len(believable.weight):
         return replace(trained, day=today, cars=0)
-    level, foreseen = follow_level(believable, (today - model.trained_through).days, TRAINED_LEVEL_ERROR)
+    level, foreseen = follow_level(believable, (today - model.trained_through).days)
     stretched = trained.stretched(_stretch(errors, foreseen, trained))
     return replace(stretched, day=today, level=trained.level + level, cars=len(believable.weight))
 
