@@ -35,8 +35,8 @@ NEIGHBOURS = 25
 CARS_AT_ONCE = 1_000
 
 # In years, as in `likeness`. An advert that is on offer can be opened and bought. One that left long ago
-# tells of another market, and one without a verdict has no adjusted price.
-NOT_ON_OFFER, YEAR_UNSEEN, IN_DOUBT = 1.0, 3.0, 4.0
+# tells of another market, and one without a verdict or that repeats another is weak evidence.
+NOT_ON_OFFER, YEAR_UNSEEN, WEAK_EVIDENCE = 1.0, 3.0, 4.0
 # Groups are this far apart, and so never meet. Another model would be no evidence.
 _OTHER_GROUP = 1e5
 
@@ -145,7 +145,10 @@ class Pool:
     @cached_property
     def _own_places(self) -> np.ndarray:
         in_doubt = np.isnan(self.columns["price_to_value"])
-        return self._places(self.columns, self.columns["staleness"] + IN_DOUBT * in_doubt)
+        # Too few to be a crowd, one dealer's identical cars at one price could still fill the comparables.
+        is_repeat = self.table.duplicated(["family", "version", "year", "price"]).to_numpy()
+        is_weak = in_doubt | (is_repeat & (self.columns["version"] != UNSTATED))
+        return self._places(self.columns, self.columns["staleness"] + WEAK_EVIDENCE * is_weak)
 
     @cached_property
     def _by_family(self) -> "_Index":

@@ -59,6 +59,11 @@ def test_an_advert_with_the_same_exact_mileage_may_be_the_car_itself(nearest):
     assert nearest(twin={"mileage": GOLF["mileage"]}, other={}) == ["other"]
 
 
+def test_a_dealers_identical_cars_at_one_price_do_not_all_come_first(nearest):
+    stock = {f"same {number}": {"trim": "Life", "mileage": 81_000 + number} for number in range(4)}
+    assert nearest(**stock, older={"year": 2016})[:2] == ["same 0", "older"]
+
+
 def test_a_crowd_is_one_comparable(nearest):
     crowd = {f"twin {number}": {"mileage": 81_000 + 10 * number} for number in range(30)}
     assert len(nearest(**crowd, older={"year": 2016})) == 2
