@@ -1,7 +1,8 @@
 """Imports: batches of snapshots from files, which can be listed and taken back."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 import sqlalchemy as sa
@@ -11,10 +12,11 @@ from db.markets import update_market
 from db.snapshots import remove_snapshots, store_snapshot
 from db.tables import descriptions, imports, sightings, snapshots
 from forecourt.errors import ForecourtError
-from forecourt.history.corrections import Earlier, corrected
+from forecourt.history.corrections import Earlier, corrected, earlier_readings
 from forecourt.history.same_car import ID_FACTS
-from forecourt.listings.snapshot import Snapshot
+from forecourt.listings.snapshot import READING, Snapshot
 from forecourt.markets import MarketRow
+from forecourt.sources.files.corrections import Conventions, Corrections
 
 
 @dataclass(frozen=True)
@@ -35,50 +37,97 @@ def store_import(
     if number is None:
         created = imports.insert().values(market_id=market.id, paths=paths)
         number = connection.execute(created.returning(imports.c.id)).scalar_one()
+    batch = _in_place_of_earlier_readings(connection, market, list(batch))
     added = sum(store_snapshot(connection, market, snapshot, import_id=number) for snapshot in batch)
     return StoredImport(None if number in _drop_empty(connection, market) else number, added)
 
 
-def remember_map(
-    connection: sa.Connection, market: MarketRow, number: int | None, mapping: Mapping[str, str]
+def remember_corrections(
+    connection: sa.Connection, market: MarketRow, number: int | None, corrections: Corrections
 ) -> None:
     """For later files, until import `number` is removed."""
-    update_market(connection, market, column_map={**market.column_map, **mapping})
-    connection.execute(imports.update().filter_by(id=number).values(column_map=mapping))
+    update_market(connection, market, column_map={**market.column_map, **corrections.mapping})
+    conventions = list(map(asdict, corrections.conventions))
+    connection.execute(
+        imports.update().filter_by(id=number).values(column_map=corrections.mapping, conventions=conventions)
+    )
+
+
+def read_conventions(connection: sa.Connection, market: MarketRow) -> list[Conventions]:
+    """Those of all the market's imports, the oldest first."""
+    query = sa.select(imports.c.conventions).filter_by(market_id=market.id).order_by(imports.c.id)
+    return [Conventions(**stored) for of_import in connection.scalars(query) for stored in of_import]
 
 
 def make_way(
     connection: sa.Connection, market: MarketRow, corrections: Sequence[Snapshot]
 ) -> list[list[Earlier]]:
     """Remove what each correction replaces, and return that."""
-    replaced = [corrected(snapshot, _earlier(connection, market, snapshot)) for snapshot in corrections]
+    replaced = [
+        corrected(snapshot, _earlier(connection, market, _correctable_by(snapshot)))
+        for snapshot in corrections
+    ]
     remove_snapshots(
         connection, market, among(snapshots.c.id, [old.number for olds in replaced for old in olds])
     )
     return replaced
 
 
-def _earlier(connection: sa.Connection, market: MarketRow, correction: Snapshot) -> list[Earlier]:
+def _in_place_of_earlier_readings(
+    connection: sa.Connection, market: MarketRow, batch: list[Snapshot]
+) -> list[Snapshot]:
+    """Remove what an earlier release read from these same files, if they read otherwise now.
+
+    Ids and digests depend on how a file is read, so its cars would otherwise be there twice.
+    """
+    is_old = snapshots.c.reading < READING
+    if not connection.scalar(sa.select(sa.exists().where(_imported_into(market), is_old))):
+        return batch
+    files = defaultdict(list)
+    for snapshot in batch:
+        files[snapshot.site, snapshot.origin].append(snapshot)
+    replaced, dated = [], []
+    for (site, origin), of_file in files.items():
+        days = [snapshot.day for snapshot in of_file]
+        is_alike = (snapshots.c.origin == origin) | (snapshots.c.rows == len(of_file[0].listings))
+        is_of_day = snapshots.c.date_assumed | snapshots.c.day.in_(days) | of_file[0].date_assumed
+        earlier = _earlier(connection, market, is_old & (snapshots.c.site == site) & is_alike & is_of_day)
+        readings = earlier_readings(of_file, earlier)
+        replaced += [old.number for old in readings]
+        for new in of_file:
+            if readings and new.date_assumed:
+                # An undated file keeps the day that it was given then.
+                new = replace(new, day=readings[0].day, date_assumed=not readings[0].is_dated)
+            dated.append(new)
+    remove_snapshots(connection, market, among(snapshots.c.id, replaced))
+    return sorted(dated, key=lambda snapshot: snapshot.day)
+
+
+def _imported_into(market: MarketRow) -> sa.ColumnElement[bool]:
+    return (snapshots.c.market_id == market.id) & snapshots.c.import_id.is_not(None)
+
+
+def _correctable_by(correction: Snapshot) -> sa.ColumnElement[bool]:
+    is_of_day = snapshots.c.date_assumed | (snapshots.c.day == correction.day)
+    return (snapshots.c.site == correction.site) & is_of_day
+
+
+def _earlier(connection: sa.Connection, market: MarketRow, which: sa.ColumnElement[bool]) -> list[Earlier]:
     query = sa.select(
         snapshots.c.id.label("number"),
-        *snapshots.c["day", "origin"],
+        *snapshots.c["day", "origin", "digest"],
         (~snapshots.c.date_assumed).label("is_dated"),
         snapshots.c.import_id.label("import_number"),
-    ).where(
-        snapshots.c.market_id == market.id,
-        snapshots.c.import_id.is_not(None),
-        snapshots.c.site == correction.site,
-        snapshots.c.date_assumed | (snapshots.c.day == correction.day),
-    )
+    ).where(_imported_into(market), which)
     described = (descriptions.c.market_id == market.id) & (descriptions.c.digest == sightings.c.digest)
     rows = sa.select(sightings.c.price, *descriptions.c["id", *ID_FACTS]).join_from(
         sightings, descriptions, described
     )
 
     def cars(number: int) -> pd.DataFrame:
-        return copy_out(connection, rows.where(sightings.c.snapshot_id == number)).drop_duplicates("id")
+        return copy_out(connection, rows.where(sightings.c.snapshot_id == number))
 
-    return [Earlier(**row, cars=cars(row["number"])) for row in connection.execute(query).mappings().all()]
+    return [Earlier(**row, rows=cars(row["number"])) for row in connection.execute(query).mappings().all()]
 
 
 def list_imports(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from forecourt.history.sightings import fingerprints
 from forecourt.listings.car import Car
 from forecourt.markets import MarketRow
 from forecourt.sources.advert_ids import numbered_id
+from forecourt.sources.privacy import advert_address
 
 CARS_NAMED = 5
 _FIGURES = ("model_key", "year", "mileage", "price")
@@ -29,9 +30,8 @@ def find_listing(
     connection: sa.Connection, market: MarketRow, url: str, site: str, id: str | None
 ) -> Advert | None:
     """The advert at that address."""
-    # Parameters that no list knows are passed over too, unless they hold the advert's number.
     bare = url.partition("?")[0]
-    copies = [url, bare] if numbered_id(bare) == numbered_id(url) else [url]
+    copies = [advert_address(url), *([bare] if numbered_id(bare) == numbered_id(url) else [])]
     for condition in (_has_id([site], [id] if id else []), *(_has_address([copy]) for copy in copies)):
         if found := read_adverts(connection, market, condition):
             return _latest(found)

@@ -17,7 +17,7 @@ from forecourt.history.findings import in_words
 from forecourt.history.sightings import Day, Look, Recording, feed_name, is_evidence, record
 from forecourt.history.source_change import ACCEPT_COMMAND
 from forecourt.listings.arrays import map_distinct
-from forecourt.listings.snapshot import Completeness, Kind, Snapshot
+from forecourt.listings.snapshot import READING, Completeness, Kind, Snapshot
 from forecourt.markets import MarketRow
 
 # Whether it is all that its source can give, and history found no fault in it.
@@ -74,6 +74,7 @@ def store_snapshot(
         day=snapshot.day,
         date_assumed=snapshot.date_assumed,
         origin=snapshot.origin,
+        reading=READING,
         rows=recording.look.rows,
         listings=recording.sightings["listing"].nunique(),
         stated=recording.look.stated,

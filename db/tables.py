@@ -102,6 +102,8 @@ imports = sa.Table(
     # What this import added to the market's `column_map`.
     sa.Column("column_map", JSONB, nullable=False, server_default="{}"),
     _now("added_at"),
+    # A list of `sources.files.corrections.Conventions`.
+    sa.Column("conventions", JSONB, nullable=False, server_default="[]"),
 )
 events = sa.Table(
     "events",
@@ -159,6 +161,8 @@ snapshots = sa.Table(
     sa.Column("pending", sa.Boolean, nullable=False),
     sa.Column("held", sa.Text),
     sa.Column("findings", JSONB(none_as_null=True)),
+    # `listings.snapshot.READING` when it was stored.
+    sa.Column("reading", sa.Integer, nullable=False, server_default="1"),
     sa.Index("snapshots_by_day", "market_id", "day"),
 )
 sightings = sa.Table(

@@ -14,7 +14,7 @@ from forecourt.listings.record import Listing, to_frame
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Kind, Snapshot
 from forecourt.sources import urls
 from forecourt.sources.page import End
-from forecourt.sources.privacy import without_vin
+from forecourt.sources.privacy import with_storable_address
 from forecourt.sources.registry import source_named
 
 # Nobody should wait longer than this for advert pages before they get any price.
@@ -75,7 +75,9 @@ def crawl(
         site=source.site(url),
         origin=search.url,
         kind=Kind.SEARCH,
-        listings=normalise(to_frame(map(without_vin, cars + looked_up)), search.currency, search.unit),
+        listings=normalise(
+            to_frame(map(with_storable_address, cars + looked_up)), search.currency, search.unit
+        ),
         status=status,
         cause=" ".join(notes),
         price_floor=price_floor,

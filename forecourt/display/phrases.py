@@ -73,8 +73,23 @@ def fact_in_words(name: str, value: str | float) -> str:
 
 
 def car_name(car: Described) -> str:
-    words = [whole(car.get("year")), car.get("make"), car.get("model"), car.get("trim")]
+    model, trim = car.get("model"), car.get("trim")
+    # Where a source gave no model, its trim is all that followed the make, which may be run together.
+    if not isinstance(model, str) and isinstance(car.get("family"), str):
+        model, trim = car.get("family"), car.get("version")
+    # A BMW 320 with the trim '320d', or a SEAT with the model 'Cupra Leon', would say it twice.
+    words = [
+        whole(car.get("year")),
+        _unless_it_leads(car.get("make"), model),
+        _unless_it_leads(model, trim),
+        trim,
+    ]
     return " ".join(word for word in words if isinstance(word, str) and word != UNKNOWN) or "A car"
+
+
+def _unless_it_leads(name: object, following: object) -> object:
+    is_repeated = isinstance(name, str) and isinstance(following, str) and len(name) > 1
+    return None if is_repeated and str(following).lower().startswith(str(name).lower()) else name
 
 
 @cache

@@ -3,15 +3,18 @@
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import pandas as pd
 
 from forecourt.errors import ForecourtError
 from forecourt.history.same_car import ID_FACTS, id_evidence
+from forecourt.history.sightings import record
 from forecourt.listings.snapshot import Snapshot
 
 _NAMED = 5
+_FIGURES = ["price", "year", "mileage"]
 _BY_HAND = "use `forecourt remove import`, and leave --replace out. Nothing was changed."
 
 
@@ -24,8 +27,38 @@ class Earlier:
     origin: str
     is_dated: bool
     import_number: int
-    # One row for each listing: `id`, `price` and ID_FACTS.
-    cars: pd.DataFrame
+    digest: str
+    # Its sightings: `id`, `price` and ID_FACTS.
+    rows: pd.DataFrame
+
+    @cached_property
+    def cars(self) -> pd.DataFrame:
+        return self.rows.drop_duplicates("id")
+
+
+def earlier_readings(of_file: Sequence[Snapshot], earlier: Sequence[Earlier]) -> list[Earlier]:
+    """Those that hold the same file as these snapshots, but read otherwise.
+
+    A better reader finds figures or leaves them unknown, and hardly ever changes one. So it is the same file
+    if, for each of price, year and mileage, one reading has all the values that the other has.
+    """
+    if not earlier:
+        return []
+    digests = {record(snapshot).digest for snapshot in of_file}
+
+    def is_read_again(old: Earlier) -> bool:
+        same_day = [
+            new.listings for new in of_file if new.day == old.day or new.date_assumed or not old.is_dated
+        ]
+        if old.digest in digests or not same_day:
+            return False
+        then, now = (rows[_FIGURES].dropna(how="all") for rows in (old.rows, pd.concat(same_day)))
+        values = [(set(then[name].dropna()), set(now[name].dropna())) for name in _FIGURES]
+        # With fewer rows, it is a part of the file, and the rest would be lost.
+        is_whole = len(now) >= len(then) and bool(values[0][0] & values[0][1])
+        return is_whole and all(before <= after or after <= before for before, after in values)
+
+    return list(filter(is_read_again, earlier))
 
 
 def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> list[Earlier]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from itertools import takewhile
 
 import numpy as np
@@ -86,6 +86,8 @@ class Catalogue:
             return []
         if not name.make and (meant := self._under_any_make(model, "", "")):
             return [f"{each.make} {self.whole_name(each.make, each.family)}".strip() for each in meant]
+        if meant_name := self._with_make_respelt(make, model):
+            return [f"{meant_name.make} {self.whole_name(meant_name.make, meant_name.family)}"]
         make_key, typed = name_key(name.make), name_key(name.family)
         words, scores = set(plain_words(model).split()), {}
         for known_make, families in self._families.items():
@@ -100,18 +102,20 @@ class Catalogue:
                     scores[choice] = likeness + MAKE_WEIGHT * make_likeness
         return sorted(scores, key=lambda choice: -scores[choice])[:MOST_CHOICES]
 
+    def _with_make_respelt(self, make: str, model: str) -> Name | None:
+        """A known name, if only the make was mistyped: 'BWM 320d', in one field or in two."""
+        typed, _, rest = (make, "", model) if make else model.partition(" ")
+        close = get_close_matches(name_key(typed), self._makes, cutoff=MIN_LIKENESS)
+        return next(filter(self.knows, (self.read(self._makes[key], rest) for key in close)), None)
+
     def _placed(self, make: str, model: str, trim: str, title: str) -> Name:
         name = read_name(make, model, trim, title)
         if not name.make:
             meant = self._under_any_make(model, trim, title)
             return meant[0] if len(meant) == 1 else name
-        if not self.knows(name):
-            # A Dodge Ram is a RAM.
-            if (moved := read_name("", model, trim)).make and self.knows(moved):
-                return moved
-            if list(self._makes) == [""]:
-                # No advert of this market states a make.
-                return name._replace(make="")
+        if list(self._makes) == [""] and not self.knows(name):
+            # No advert of this market states a make.
+            return name._replace(make="")
         return self._respelt(name, model)
 
     def _under_any_make(self, model: str, trim: str, title: str) -> list[Name]:

@@ -36,6 +36,10 @@ def _months() -> dict[str, int]:
     return months | {"sept": 9}
 
 
+def month_named(word: str) -> int | None:
+    return _months().get(plain_words(word))
+
+
 def _parts(text: str) -> tuple[list[str], int | None]:
     """The runs of digits and the named month, without any time of day."""
     words = re.findall(r"\d+|[^\d ]+", plain_words(_TIME.sub("", text)))

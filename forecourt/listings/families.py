@@ -6,7 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from forecourt.listings.names import LONGEST_KEY, folded, name_key
-from forecourt.listings.vocabulary import find_make, load_vocabulary, read_make, spellings, split_make
+from forecourt.listings.titles import name_after_make, read_title
+from forecourt.listings.vocabulary import load_vocabulary, read_make, spellings, split_make
 
 _LONGEST_NAME_WORDS = 4
 # A version's facts come first, and a seller's patter after them.
@@ -39,15 +40,23 @@ class Name(NamedTuple):
     is_guess: bool = False
 
 
+class _Family(NamedTuple):
+    name: str
+    version: str
+    # Where the words that name it end in the text.
+    end: int
+    is_guess: bool = False
+
+
 @lru_cache(maxsize=65_536)
 def read_name(make: str, model: str, trim: str = "", title: str = "") -> Name:
     """('BMW', '320d Touring') gives ('BMW', '3 Series', '320d Touring'), wherever the fields cut the name."""
-    (in_title, titled), model = find_make(title), model.strip()
+    model = model.strip()
     if not make:
         found, rest = split_make(model)
-        make, model = (found, rest) if found and rest else (in_title or "", model)
+        make, model = (found, rest) if found and (rest or trim) else (read_title(title).make, model)
     make = read_make(make) or make
-    model, titled = _without_make(model, make), titled if in_title == make else ""
+    model, titled = _without_make(model, make), name_after_make(title, make)
     if not model:
         return _split(make, titled, trim) if titled else Name(make, "", trim[:LONGEST_VERSION])
     # A search for '5' files a '530i' under that label, and what is left of the title is no trim.
@@ -66,12 +75,27 @@ def makes_with_patterns() -> list[str]:
     return list(_patterns())
 
 
+@lru_cache(maxsize=65_536)
+def split_model(make: str, text: str) -> tuple[str, str]:
+    """The words that name the family, as written, and the rest: ('Range Rover Sport', '3.0 HSE')."""
+    end = max(_family(read_make(make) or make, text[:LONGEST_KEY]).end, 1)
+    rest_of_word, _, rest = text[end - 1 :].partition(" ")
+    return (text[: end - 1] + rest_of_word).strip(" ,:;"), rest.strip(" -–,:/")
+
+
 def _without_make(model: str, make: str) -> str:
     """'Mazda3' and 'Ford Focus' repeat their make."""
     found, rest = split_make(model)
-    if found == make and rest:
-        return rest
-    return re.sub(rf"(?i)^{re.escape(make)}(?=\d)", "", model) if make else model
+    return rest if found == make and rest else model
+
+
+def _sub_brand(make: str, text: str) -> tuple[str, str] | None:
+    """The make and the name in a SEAT's 'Cupra Formentor'. Hyundai's 'Genesis 3.8' is a model of its own."""
+    brands = load_vocabulary("makes")["sub_brands"].get(make)
+    brand, rest = split_make(text) if brands else (None, "")
+    if not (brand and rest and brand in spellings(brands)) or _ENGINE_OR_YEAR.match(rest):
+        return None
+    return None if _key(" ".join(text.split()[:2])) in _names() else (brand, rest)
 
 
 def _split(make: str, model: str, trim: str = "") -> Name:
@@ -79,11 +103,17 @@ def _split(make: str, model: str, trim: str = "") -> Name:
     # A trim often repeats some of the model: 'Model 3' and '3 Long Range', or 'C 220' and 'C 220 CDI'.
     if " " in model:
         trim = _after(trim, model.split()[-1])
-    family, version, is_guess = _family(make, f"{model} {trim}".strip())
-    if trim and name_key(family) == name_key((again := _family(make, trim))[0]):
-        own = _family(make, model)[1]
-        version = again[1] if name_key(again[1]).startswith(name_key(own)) else f"{own} {again[1]}"
-    return Name(make, family, tidy_version(_after(version.strip(), family)), is_guess)
+    whole = f"{model} {trim}".strip()
+    if sub_brand := _sub_brand(make, whole):
+        return _split(*sub_brand)
+    family = _family(make, whole)
+    version = family.version
+    if trim and name_key(family.name) == name_key((again := _family(make, trim)).name):
+        own = _family(make, model).version
+        version = (
+            again.version if name_key(again.version).startswith(name_key(own)) else f"{own} {again.version}"
+        )
+    return Name(make, family.name, tidy_version(_after(version.strip(), family.name)), family.is_guess)
 
 
 def tidy_version(text: str) -> str:
@@ -101,28 +131,30 @@ def _after(text: str, word: str) -> str:
     return rest if first.lower() == word.lower() else text
 
 
-def _family(make: str, text: str) -> tuple[str, str, bool]:
-    """The family that the text starts with, the rest of the text, and whether that is a guess."""
+def _family(make: str, text: str) -> _Family:
+    """The family that the text starts with."""
     plain = folded(text)
     words = list(islice(_WORD.finditer(plain), _LONGEST_NAME_WORDS))
     if not words:
-        return "", "", False
+        return _Family("", "", 0)
     for word in reversed(words):
         if family := _names().get(_key(plain[: word.end()])):
-            return family, text[word.end() :], False
+            return _Family(family, text[word.end() :], word.end())
     if words[0][0] in _listed("lead_words") and len(words) > 1:
-        return _family(make, text[words[1].start() :])
+        following = _family(make, text[words[1].start() :])
+        return following._replace(end=words[1].start() + max(following.end, 1))
     for pattern, template in _patterns().get(make, ()):
         if found := pattern.match(plain, words[0].start()):
             family = re.sub(r"\\(\d)", lambda group: found[int(group[1])].upper(), template)
             kept = text[slice(*found.span("version"))] if "version" in pattern.groupindex else ""
-            return family, f"{kept} {text[found.end() :].strip()}", False
+            return _Family(family, f"{kept} {text[found.end() :].strip()}", len(text[: found.end()].rstrip()))
     length = 1
     while length < len(words) and _goes_on(text, plain, words[length - 1], words[length], length):
         length += 1
     end = words[length - 1].end() - words[length - 1][0].endswith("+")
     series = _SERIES.match(plain[end:])
-    return text[words[0].start() : end], text[end + (series.end() if series else 0) :], length == 1
+    after_series = end + (series.end() if series else 0)
+    return _Family(text[words[0].start() : end], text[after_series:], after_series, is_guess=length == 1)
 
 
 def _goes_on(text: str, plain: str, word: re.Match[str], following: re.Match[str], place: int) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from forecourt.dictionary import NUMBER, TEXT
 from forecourt.listings.arrays import Cars, Columns, dates, each, is_known, numbers, objects, or_else, texts
-from forecourt.listings.contacts import mask_contacts
+from forecourt.listings.contacts import without_contacts
 from forecourt.listings.flags import flags_in, join_flags
 from forecourt.listings.names import plain_words
 from forecourt.listings.record import (
@@ -30,7 +30,6 @@ from forecourt.listings.vocabulary import is_unknown, read_make, read_word, word
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 # From a microcar to a Viper or a Bugatti. Sites fill a required field with 0, 1 or 9900.
 _POSSIBLE = {"engine_cc": (100, 8500), "power_hp": (4, 2000)}
-_CONTACT_PARAMETER = re.compile(r"(?<=[?&])(?:phone|tel|mobile|e?mail|whatsapp)=[^&#]*&?", re.IGNORECASE)
 # Counts that bear on price and that the canonical word would lose: "Manuális (6 fokozatú)", "Hatchback/3".
 _COUNTS = {
     EXTRA + "gears": (
@@ -124,14 +123,13 @@ def _plain_detail(text: str) -> str | None:
     return None if plain is None or is_unknown(plain) else plain
 
 
-def _masked(text: str) -> str | None:
-    masked = mask_contacts(_plain(text) or "")
-    return None if is_unknown(masked) else masked
+def _impersonal(text: str) -> str | None:
+    kept = without_contacts(_plain(text) or "")
+    return None if is_unknown(kept) else kept
 
 
 def _url(text: str) -> str | None:
     url = _plain(text) or ""
-    url = (_CONTACT_PARAMETER.sub("", url) if "=" in url else url).rstrip("?&")
     return url.replace(" ", "%20") if url.lower().startswith(("http://", "https://")) else None
 
 
@@ -143,12 +141,12 @@ def _word(field: str, text: str) -> str | None:
     # A seller that is neither private nor a dealer may be somebody's name.
     if word or field in ("seller", "panel"):
         return word
-    return words_for("other").find(plain) or _masked(plain.lower())
+    return words_for("other").find(plain) or _impersonal(plain.lower())
 
 
 def _name(text: str) -> str | None:
     """'grandland_x' and 'GRANDLAND X' give 'Grandland X'. A name in mixed case is as its writer meant it."""
-    name = _plain_detail(text.replace("_", " "))
+    name = _impersonal(text.replace("_", " "))
     if name is None or words_for("other").find(name):
         return None
     return re.sub(r"[^\W_]+", _name_word, name) if name.islower() or name.isupper() else name
@@ -176,9 +174,9 @@ def _equipment(text: str) -> str | None:
 _TIDIERS: dict[str, Callable[[str], str | None]] = {
     "id": _plain,
     "url": _url,
-    "title": _masked,
-    "trim": _masked,
-    "location": _masked,
+    "title": _impersonal,
+    "trim": _impersonal,
+    "location": _impersonal,
     "make": _make,
     "model": _name,
     "equipment": _equipment,

@@ -10,8 +10,10 @@ from pandas.api.extensions import ExtensionArray
 from forecourt.listings.catalogue import Catalogue, count_names, spellings
 from forecourt.listings.families import read_name
 from forecourt.listings.frames import Arrays, arrays_of, blanked, chosen, distinct_rows, joined_names, unknown
+from forecourt.listings.names import name_key
 from forecourt.listings.record import DESCRIPTION, RESOLVED
 from forecourt.listings.versions import FACTS, read_version
+from forecourt.listings.vocabulary import read_make
 
 NAMING = ["make", "model", "trim", "title"]
 # The fields that may be filled.
@@ -38,7 +40,7 @@ def implied_facts(
 
 
 def resolve(cars: pd.DataFrame) -> pd.DataFrame:
-    """The cars with RESOLVED, and with empty fields filled from their names. What is stated always stands."""
+    """The cars with RESOLVED, and with empty fields filled from their names. Stated details always stand."""
     return pd.DataFrame(resolved_arrays(stated_arrays(cars), len(cars), None), cars.index)
 
 
@@ -56,6 +58,12 @@ def resolved_arrays(stated: Arrays, count: int, others: pd.DataFrame | None) -> 
         name: typed[name].isna() & np.array([name in facts for facts in implied], bool)[codes]
         for name in INFERABLE
     }
+    # A SEAT "Cupra Formentor" is a Cupra.
+    is_sub_brand = [
+        bool(make and "make" in facts and name_key(facts["make"]) != name_key(read_make(make) or make))
+        for (make, *_), facts in zip(distinct, implied, strict=True)
+    ]
+    is_inferred["make"] |= np.array(is_sub_brand, bool)[codes]
     filled = {
         name: chosen(rows, found(name), typed[name]) if rows.any() else typed[name]
         for name, rows in is_inferred.items()

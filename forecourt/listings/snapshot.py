@@ -8,6 +8,9 @@ import pandas as pd
 
 # The site of listings from files, unless the user names one.
 FILE_SITE = "file"
+# Goes up with each release that reads some files otherwise. A file that is imported again then takes the
+# place of its earlier reading.
+READING = 2
 # The cause of a snapshot that stands in until a long first crawl has ended.
 ROWS_ONLY = "Its advert pages have not been read yet."
 

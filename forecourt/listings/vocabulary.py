@@ -14,9 +14,10 @@ _LONGEST_NAME_WORDS = 4
 _LONGEST_UNKNOWN = 24
 _DIGITS = re.compile(r"\d+")
 _IDEOGRAPHS = re.compile(r"[\u4e00-\u9fff]{2,6}")
+# Punctuation, or an engine's size.
+_BETWEEN_FUELS = re.compile(r"[+/&,;()]| [-–] |\d[\d.,]*(?: ?(?:[lL]|cc)\b)?")
+_TWO_FUELS = re.compile(r"([^\W\d]{2,}) ?[+/&] ?([^\W\d]{2,})")
 _ANY_WORD = re.compile(r"[^\W_]")
-# "(19)" is a British registration plate's year.
-_LEAD_IN = re.compile(r"(?i)^(?:(?:used|new|certified|(?:19|20)\d\d|\(\d\d\))\s+)+")
 
 
 @cache
@@ -94,13 +95,26 @@ def is_rate(text: str) -> bool:
 
 
 def read_fuel(text: str) -> str | None:
-    found = words_for("fuel").find_all(text)
-    if not found or found[0] in ("plug_in_hybrid", "mild_hybrid", "hydrogen"):
-        return next(iter(found), None)
-    # Many sites write a hybrid as its two fuels: "Elektro/Benzin".
-    if "hybrid" in found or ("electric" in found and len(found) > 1):
+    """Many sites write a hybrid as its two fuels: 'El + Bensin'.
+
+    If one of two such words is unknown, so is the car's fuel.
+    """
+    fuels = words_for("fuel")
+    found = fuels.find_all(text)
+    for part in _BETWEEN_FUELS.split(text):
+        # A single letter is a site's code only if it is the whole cell.
+        if part != text and len(part.strip()) > 1:
+            found += fuels.find_all(part)
+    if certain := next(
+        (fuel for fuel in ("plug_in_hybrid", "mild_hybrid", "hydrogen") if fuel in found), None
+    ):
+        return certain
+    if "hybrid" in found or ("electric" in found and len(set(found)) > 1):
         return "diesel_hybrid" if "diesel" in found else "hybrid"
-    return found[0]
+    pair = _TWO_FUELS.fullmatch(text)
+    if pair and set(found) <= {"petrol", "diesel", "electric"} and not all(map(fuels.find, pair.groups())):
+        return None
+    return next(iter(found), None)
 
 
 @lru_cache(maxsize=4_096)
@@ -125,7 +139,8 @@ def read_make(text: str) -> str | None:
 
 def split_make(text: str) -> tuple[str | None, str]:
     """'VW Golf 3' gives ('Volkswagen', 'Golf 3'). Text that starts with no known make is returned whole."""
-    ends = [word.end() for word in islice(re.finditer(r"[^\W_]+", text), _LONGEST_NAME_WORDS)]
+    # Letters and digits count apart, since 'Mazda3' has no space.
+    ends = [word.end() for word in islice(re.finditer(r"[^\W\d_]+|\d+", text), _LONGEST_NAME_WORDS)]
     # Chinese puts no space after the make.
     if ideographs := _IDEOGRAPHS.match(text):
         ends = sorted({*ends, *range(2, ideographs.end() + 1)})
@@ -133,21 +148,3 @@ def split_make(text: str) -> tuple[str | None, str]:
         if make := read_make(text[:end]):
             return make, text[end:].lstrip(" -_,:/)").rstrip()
     return None, text.strip()
-
-
-def find_make(title: str) -> tuple[str | None, str]:
-    """The make and what follows it in 'Used 2015 Ford Focus' or 'Ford_Focus'."""
-    return split_make(_LEAD_IN.sub("", title.replace("_", " ")))
-
-
-@cache
-def _long_models() -> re.Pattern[str]:
-    return re.compile("|".join(spellings(load_vocabulary("makes")["long_models"])))
-
-
-def split_model(text: str) -> tuple[str, str]:
-    """'Range Rover Sport 3.0 HSE' gives ('Range Rover Sport', '3.0 HSE'). Most models are one word."""
-    words = text.split()
-    lengths = range(min(len(words), _LONGEST_NAME_WORDS), 1, -1)
-    length = next((n for n in lengths if _long_models().fullmatch(plain_words(" ".join(words[:n])))), 1)
-    return " ".join(words[:length]), " ".join(words[length:])

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote, urlencode
 
+from forecourt.listings.contacts import has_contact_in_address
 from forecourt.listings.record import Listing
 from forecourt.sources import urls
 
@@ -14,6 +15,8 @@ NOWHERE = "https://unknown.invalid/"
 _VIN = re.compile(r"(?<![a-z0-9])(?=[0-9]{0,16}[a-z])[a-hj-npr-z0-9]{13}[0-9]{4}(?![a-z0-9])", re.I)
 # Few addresses have so long a word, and it is far quicker to look for.
 _VIN_LENGTH = re.compile(r"[a-zA-Z0-9]{17}")
+# An at sign, or digits that start or are grouped as a phone's. This too spares most addresses a slow search.
+_MAY_HOLD_CONTACT = re.compile(r"@|%40|%2[Bb]\d|[-_+]0\d\d|\d{3}[-_.]\d{3}[-_.]\d\d")
 _ID_PARAMETER = re.compile(r"(?:ad|advert|auto|car|item|listing|offer|stock|vehicle|v)?[-_]?id", re.I)
 # These may hold a number, or a word that many adverts share: "stock=used".
 _NUMBER_PARAMETERS = ("stock", "vehicle", "car")
@@ -42,6 +45,17 @@ _HYPHENS_OF_A_SLUG = 3
 
 def has_vin(written: str) -> bool:
     return bool(_VIN_LENGTH.search(written) and _VIN.search(written))
+
+
+def is_personal(name: str) -> bool:
+    """Whether an id or an address holds a VIN, an e-mail address or a number to call."""
+    return has_vin(name) or bool(_MAY_HOLD_CONTACT.search(name) and has_contact_in_address(unquote(name)))
+
+
+def names_advert(parameter: str, value: str) -> bool:
+    """Whether a parameter of an address may be the advert's number, by its name or by its value."""
+    is_called_so = _ID_PARAMETER.fullmatch(parameter) or _STOCK_PARAMETER.search(parameter)
+    return bool(is_called_so) or value.isdecimal()
 
 
 def _path(url: str) -> str:
@@ -92,8 +106,9 @@ def whole_address_id(url: str) -> str:
 
 
 def impersonal(name: str) -> str:
-    """A VIN is never stored, so an id that holds one is replaced by a hash."""
-    return short_hash(name) if has_vin(name) or len(name) > _MAX_ID_LENGTH or not name.isprintable() else name
+    """The id, or a hash of it if it cannot be stored."""
+    is_storable = len(name) <= _MAX_ID_LENGTH and name.isprintable() and not is_personal(name)
+    return name if is_storable else short_hash(name)
 
 
 def described_id(car: Listing) -> str:

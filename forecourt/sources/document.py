@@ -1,10 +1,7 @@
 """A fetched or saved page, and the limits on what is read."""
 
-import gzip
-import io
 import json
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from forecourt.sources.page import PageError
+from forecourt.sources.saved_files import unpack
 from forecourt.sources.urls import absolute
 
 # The largest real page seen has 0.6 MB.
@@ -35,7 +33,12 @@ TOO_DEEP = f"The page's data nests deeper than the limit of {MAX_JSON_DEPTH} lev
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
 # These hold nothing, and so are never closed.
 _VOID = {"img", "br", "hr", "input", "meta", "link", "source", "wbr", "col", "area"}
-_GZIP = b"\x1f\x8b"
+_WHOLE_PAGE = re.compile(r"<(?:!doctype|html)\b", re.I)
+_PAGE_END = re.compile(r"</(?:body|html)\b", re.I)
+# Up to the last end tag that no price or mileage runs on past, as they do past a `span`.
+_UP_TO_LAST_BLOCK = re.compile(
+    r".*</(?:div|p|li|ul|ol|dl|dd|td|tr|table|h\d|article|section|main|script)>", re.I | re.S
+)
 _ANY_TAG = re.compile(r"</[a-zA-Z]\w{0,20}>|<(?:html|body|div|br|p|script|meta)\b", re.I)
 _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
 _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
@@ -62,20 +65,19 @@ class Document:
     @classmethod
     def decode_saved(cls, body: bytes, url: str = "") -> Self:
         """UTF-8 comes first: a program that saves a page so leaves the site's own declaration in it."""
-        if body.startswith(_GZIP):
-            try:
-                body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_PAGE_BYTES + 1)
-            except (OSError, EOFError, zlib.error):
-                raise PageError("The packed page is damaged: save it again.") from None
-        is_utf8 = len(body) <= MAX_PAGE_BYTES and UnicodeDammit(body, ["utf-8"]).original_encoding == "utf-8"
-        return cls.decode(body, url, "text/html; charset=utf-8" if is_utf8 else None)
+        saved = unpack(body)
+        if len(saved.page) > MAX_PAGE_BYTES:
+            raise PageError(TOO_LARGE)
+        encodings = ["utf-8", saved.encoding] if saved.encoding else ["utf-8"]
+        text = UnicodeDammit(saved.page, user_encodings=encodings, is_html=True).unicode_markup
+        return cls(text or "", url or absolute(saved.url) or "")
 
     @cached_property
     def tree(self) -> LexborHTMLParser:
         if self.text.count("<") > MAX_OPEN_TAGS:
             _refuse_open_tags(self.text)
         _refuse_many_attributes(self.text)
-        tree = LexborHTMLParser(self.text)
+        tree = LexborHTMLParser(_without_broken_end(self.text))
         if tree.css_first("* > " * MAX_ELEMENT_DEPTH + "*"):
             raise PageError(f"The page's elements nest deeper than the limit of {MAX_ELEMENT_DEPTH} levels.")
         return tree
@@ -122,6 +124,13 @@ class Document:
         """The JSON value that follows the pattern's first match, or None. It needs no HTML tree."""
         found = re.search(pattern, self.text)
         return read_json(self.text, found.end()) if found else None
+
+
+def _without_broken_end(text: str) -> str:
+    """A download that breaks off inside '€15,590' must not give a price of 15."""
+    has_ended = _PAGE_END.search(text, max(len(text) - 200, 0)) or not _WHOLE_PAGE.search(text, 0, 2_000)
+    whole = None if has_ended or _PAGE_END.search(text) else _UP_TO_LAST_BLOCK.match(text)
+    return whole[0] if whole else text
 
 
 def _refuse_many_attributes(text: str) -> None:

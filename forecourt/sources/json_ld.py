@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from forecourt.listings.titles import read_title, starts_with_make
 from forecourt.sources import values
 from forecourt.sources.document import MAX_JSON_DEPTH, TOO_DEEP, Document, read_json
 from forecourt.sources.page import PageError
@@ -135,8 +136,17 @@ def _note(node: Node, graph: Graph, inherited: Node, listed: bool) -> Node:
     if "offer" in kinds or "itemOffered" in node:
         graph.offers.append(node)
         return inherited | {"offers": node}
-    if kinds & _VEHICLE_TYPES or ("product" in kinds and any(fact in node for fact in _VEHICLE_FACTS)):
+    if kinds & _VEHICLE_TYPES or ("product" in kinds and _is_a_car(node)):
         graph.vehicles.append(Vehicle(inherited | node, listed))
     if kinds & _ENCLOSING_TYPES:
         return inherited | {key: node[key] for key in ("url", "brand", "sku", "offers") if key in node}
     return {}
+
+
+def _is_a_car(product: Node) -> bool:
+    """By a vehicle's facts, or by an offer under a name such as '2019 Ford Focus'."""
+    if any(fact in product for fact in _VEHICLE_FACTS):
+        return True
+    name, offers = values.text(product.get("name")) or "", values.items(product.get("offers"))
+    is_one_offer = len(offers) == 1 and at(offers[0], "price") and not at(offers[0], "itemOffered")
+    return bool(is_one_offer and starts_with_make(name) and read_title(name).years)

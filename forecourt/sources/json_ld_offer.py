@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from forecourt.listings.currencies import only_currency
 from forecourt.listings.record import Flag
-from forecourt.listings.vocabulary import find_make, is_rate
+from forecourt.listings.titles import starts_with_make
+from forecourt.listings.vocabulary import is_rate
 from forecourt.sources import values
 from forecourt.sources.json_ld import Graph, Node, types
-from forecourt.sources.prices import Price
+from forecourt.sources.prices import Price, read_price
 from forecourt.sources.values import at, items, number
 
 # Not "please", "release" or "Yorkshire".
@@ -29,12 +30,16 @@ def asking_price(offers: list[Node], graph: Graph) -> Price:
     for offer, terms in _priced(offers, graph):
         if _is_finance(terms) or (_repeats_a_rate(offer, graph) if terms is offer else _is_finance(offer)):
             only_finance = True
-        elif amount := number(terms.get("price")):
+        elif amount := _amount(terms.get("price")):
             currency = _currency(offer, terms)
             # American prices never include sales tax.
             is_net = _is_without_tax(offer, amount, graph) and currency not in ("USD", "CAD")
             return Price(amount, currency, (Flag.WITHOUT_VAT,) if is_net else ())
     return Price(flags=(Flag.INSTALMENT,) if only_finance else ())
+
+
+def _amount(value: object) -> float | None:
+    return read_price(value).amount if isinstance(value, str) else number(value)
 
 
 def _currency(offer: Node, terms: Node) -> str | None:
@@ -67,7 +72,7 @@ def _is_finance(terms: Node) -> bool:
         return True
     labels = [*map(terms.get, _LABELS), at(quantity, "unitText")]
     # A name that is the car's headline may boast of "12 months MOT" or "finance available".
-    if (name := values.text(terms.get("name"))) and not find_make(name)[0]:
+    if (name := values.text(terms.get("name"))) and not starts_with_make(name):
         labels.append(name)
     words = " ".join([label[: values.MAX_FIELD_LENGTH] for label in labels if isinstance(label, str)])
     return bool(words and (_FINANCE.search(words) or is_rate(words)))

@@ -7,15 +7,15 @@ from typing import Any
 from forecourt.listings import units
 from forecourt.listings.dates import read_date
 from forecourt.listings.record import PANEL_STATES, PANELS, Flag, Listing, Unit
-from forecourt.listings.vocabulary import find_make, read_make, split_make, split_model
+from forecourt.listings.stated_names import complete_name
+from forecourt.listings.titles import read_title
+from forecourt.listings.vocabulary import read_make
 from forecourt.sources import urls, values
 from forecourt.sources.json_ld import Graph, Node, types
 from forecourt.sources.json_ld_offer import asking_price
 from forecourt.sources.values import at, first_of, items, number
 
 _SOLD = re.compile("SoldOut|OutOfStock|Discontinued")
-# A site has few models and many cars.
-_split_model_name = lru_cache(maxsize=4_096)(split_make)
 
 
 def vehicle_url(node: Node, graph: Graph, base: str) -> str | None:
@@ -32,7 +32,13 @@ def read_vehicle(node: Node, graph: Graph, listing_id: str, url: str | None) -> 
     offers = [offer for offer in map(graph.resolve, items(node.get("offers"))) if isinstance(offer, dict)]
     price, offer = asking_price(offers, graph), offers[0] if offers else {}
     title = graph.text(node.get("name"))
-    make, model, trim = _names(node, graph, title)
+    brand = graph.text(node.get("brand")) or graph.text(node.get("manufacturer"))
+    make, model, trim = complete_name(
+        brand and (read_make(brand) or brand),
+        graph.text(node.get("model")),
+        graph.text(node.get("vehicleConfiguration")),
+        title,
+    )
     year, month = _registered(node)
     mileage, unit = _mileage(graph.one(node.get("mileageFromOdometer")), price.currency)
     engine = graph.one(node.get("vehicleEngine"))
@@ -52,7 +58,7 @@ def read_vehicle(node: Node, graph: Graph, listing_id: str, url: str | None) -> 
         make=make,
         model=model,
         trim=trim,
-        year=year or _leading_year(title),
+        year=year or _leading_year(title, make),
         month=month,
         mileage=mileage,
         unit=unit,
@@ -114,26 +120,10 @@ def _term(written: str | None) -> str | None:
     return written if name == written else re.sub("(?<=[a-z])(?=[A-Z])", " ", name) or None
 
 
-def _leading_year(title: str | None) -> int | None:
-    """Only in front of the make, since 2008 is also a Peugeot."""
-    found = re.match(r"(?i)(?:used |new )?((?:19|20)\d\d) ", title or "")
-    return int(found[1]) if found else None
-
-
-def _names(node: Node, graph: Graph, title: str | None) -> tuple[str | None, str | None, str | None]:
-    make = graph.text(node.get("brand")) or graph.text(node.get("manufacturer"))
-    model, trim = graph.text(node.get("model")), graph.text(node.get("vehicleConfiguration"))
-    named_make, rest = (None, "") if make and model and trim else find_make(title or "")
-    make = (read_make(make) or make) if make else named_make
-    if model:
-        repeated, bare = _split_model_name(model)
-        if bare and repeated == make:
-            model = bare
-        if named_make and rest.lower().startswith(model.lower() + " "):
-            trim = trim or re.sub(r"(?:^| )(?:19|20)\d\d$", "", rest[len(model) + 1 :]) or None
-    elif make and named_make == make and rest[:1].isalnum():
-        model = split_model(rest)[0]
-    return make, model, trim
+def _leading_year(title: str | None, make: str | None) -> int | None:
+    """Further on, a title may name the year of an inspection."""
+    titled = read_title(title or "", make or "")
+    return titled.years[0] if titled.is_led_by_year else None
 
 
 def _quantity(value: Any) -> tuple[Any, str]:

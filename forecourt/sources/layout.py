@@ -9,6 +9,12 @@ WORDS = ("fuel", "gearbox", "body", "drive", "colour", "seller", "condition")
 DETAILS = ("title", "make", "model", "trim", *WORDS, "engine_cc", "power_hp", "location")
 # What a user may say that a column is.
 CHOICES = (*FIGURES, *DETAILS, "ignore")
+# The cars that were not taken for results go by this name among the columns, so that they can be included.
+SET_ASIDE, INCLUDE = "set aside", "include"
+
+
+def choices_for(column: str) -> tuple[str, ...]:
+    return (INCLUDE, "ignore") if column == SET_ASIDE else CHOICES
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,10 @@ class Layout:
     currencies: list[str] = field(default_factory=list)
     # The user's corrections: a column, and its field or "ignore".
     chosen: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def includes_all(self) -> bool:
+        return self.chosen.get(SET_ASIDE) == INCLUDE
 
     def to_record(self) -> dict[str, Any]:
         return asdict(self)

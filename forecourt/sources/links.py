@@ -48,7 +48,7 @@ _FAMILIES = 8
 Anchor = tuple[str, LexborNode]
 
 
-def anchors(document: Document) -> list[Anchor]:
+def _anchors(document: Document) -> list[Anchor]:
     """Each link to another page of the same host."""
     base = document.address
     host = urls.host_of(base)
@@ -69,7 +69,7 @@ def next_page(document: Document) -> str | None:
     first = next((url for url in marked if urls.page_number(url) == here + 1), marked[0] if marked else None)
     if first and (urls.search_path(first) == urls.search_path(base) or not urls.filter_parameters(base)):
         return _with_filters(first, base)
-    near = anchors(document)
+    near = _anchors(document)
     pager = [(url, node) for url, node in near if urls.search_path(url) == urls.search_path(base)]
     # A link that sorts the list may carry an arrow's class too.
     named = [
@@ -161,7 +161,7 @@ def _with_filters(url: str, base: str) -> str:
     return url
 
 
-def cards(links: list[Anchor], ids: Collection[str]) -> dict[str, LexborNode]:
+def _cards(links: list[Anchor], ids: Collection[str]) -> dict[str, LexborNode]:
     """For each advert's address id, the largest element that links to it and to no other of them."""
     ours = [(name, node) for url, node in links if (name := address_id(url)) in ids]
     lines = [(name, _ancestry(node)) for name, node in ours]
@@ -192,7 +192,7 @@ def bare_rows(document: Document) -> list[Listing]:
     furniture = {node.mem_id for node in document.tree.css("nav a, footer a, body > header a")}
     here = urls.search_path(document.address)
     families = defaultdict(list)
-    for url, node in anchors(document):
+    for url, node in _anchors(document):
         path = urls.search_path(url)
         names = {name for name, _ in urls.filter_parameters(url)}
         if node.mem_id not in furniture and path != here:
@@ -201,7 +201,7 @@ def bare_rows(document: Document) -> list[Listing]:
     distinct = [({address_id(url): url for url, _ in family}, family) for family in families.values()]
     for addresses, family in sorted(distinct, key=lambda entry: -len(entry[0]))[:_FAMILIES]:
         likely = [
-            name for name, card in cards(family, addresses).items() if _shows_car(addresses[name], card)
+            name for name, card in _cards(family, addresses).items() if _shows_car(addresses[name], card)
         ]
         # Once most of a family show cars, the rest are taken too: a car may lack a year.
         if 2 * len(likely) > len(addresses):

@@ -55,6 +55,8 @@ class Reading:
     layout: Layout
     # The figures that are no longer where the layout that was given has them.
     moved: tuple[str, ...]
+    # What the page only suggests, and adverts that are not for cars.
+    set_aside: tuple[Listing, ...] = ()
 
 
 @dataclass(frozen=True)

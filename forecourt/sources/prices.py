@@ -1,24 +1,29 @@
-"""An asking price in a page's markup, told apart from old prices, footnotes and monthly rates."""
+"""Reads a price: the amount, its currency, and small print such as '+ VAT' or 'a month'.
+
+The cells of files, typed prices, JSON-LD and the sources of single sites all come here.
+"""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from forecourt.listings.currencies import currencies_in, only_currency, read_currency
+from forecourt.listings.currencies import currencies_in, read_currency
+from forecourt.listings.flags import read_badges, read_flags
+from forecourt.listings.numbers import Amount, read_amounts, read_number
 from forecourt.listings.record import Flag
+from forecourt.listings.units import distance_unit, units_in
 from forecourt.listings.vocabulary import is_rate
-from forecourt.sources.values import number, text
+from forecourt.sources.files.headers import file_words
+from forecourt.sources.values import text
 
 # Several times the size of a real result card.
 _CARD_ELEMENTS = 500
-_BARE_AMOUNT = re.compile(r"[^\d ]{0,4} ?\d[\d .,']{0,18}(?:[,.]-+)? ?[^\d ]{0,4}")
-_NOT_ASKED = re.compile(
-    r"\b(?:old|was|previous|original|strike\w*|crossed|rrp|msrp|uvp|statt|sav(?:e|ing)s?|off|discount|deposit"
-    r"|financ\w*|leas\w*|rate|payment|tax|fees?|delivery|from|ab)\b",
-    re.I,
-)
+# Most prices are one number and perhaps a sign, with no small print to look for.
+_PLAIN_SUM = re.compile(r"[$£€]? ?\d+(?:[.,]\d+)*(?: ?[$£€])?")
+# A second amount is the reduced price if it is this near the first. Less is a deposit or a rate.
+_DEEPEST_CUT = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +33,33 @@ class Price:
     flags: tuple[Flag, ...] = ()
 
 
-def read_price(written: str | None, usual: str | None = None) -> Price:
-    """`usual` is the site's currency. It serves where none is named, and says which dollar '$' is."""
-    if written and is_rate(written):
-        return Price(flags=(Flag.INSTALMENT,))
-    amount = number(written)
-    return Price(amount, read_currency(written or "", usual) or usual) if amount else Price()
+def read_price(written: str | None, usual: str | None = None, decimal: str | None = None) -> Price:
+    """'Was £9,500, now £8,995 + VAT' gives 8,995 GBP, flagged as without VAT.
+
+    `usual` is the site's currency. It serves where none is named, and says which dollar '$' is.
+    `decimal` is the decimal mark, if the prices around this one have shown it.
+    """
+    written = text(written) or ""
+    if _PLAIN_SUM.fullmatch(written):
+        amount = read_number(written, decimal)
+        return Price(amount, read_currency(written, usual) or usual) if amount else Price()
+    flags = {*read_flags(written), *read_badges(written)}
+    if not (sums := _sums_in(written, usual, decimal)):
+        return Price(flags=tuple(sorted(flags)))
+    first, currency = next((found for found in sums if found[1] == usual), sums[0])
+    words_after = first.after.split()
+    if is_rate(" ".join([_before_figures(written), *words_after[:3]])):
+        return Price(flags=tuple(sorted({*flags, Flag.INSTALMENT})))
+    if first.value <= 0 or (currency is None and distance_unit(units_in(" ".join(words_after[:1])))):
+        return Price()
+    near = [
+        other.value for other, sign in sums if sign == currency and other.value > _DEEPEST_CUT * first.value
+    ]
+    if len(near) > 1 and file_words("two_amounts").find(written) == "side_amount":
+        amount, flags = max(near), flags - {Flag.WITHOUT_VAT}
+    else:
+        amount = min(near)
+    return Price(amount, currency or read_currency(written, usual) or usual, tuple(sorted(flags)))
 
 
 def own_text(node: LexborNode | None) -> str | None:
@@ -44,38 +70,18 @@ def own_text(node: LexborNode | None) -> str | None:
     return text(" ".join(part.text_content or "" for part in parts if not _is_aside(part.parent)))
 
 
+def _sums_in(written: str, usual: str | None, decimal: str | None) -> list[tuple[Amount, str | None]]:
+    """Each amount with its own currency. Signs stand before every amount or after every amount."""
+    amounts = list(read_amounts(written, decimal))
+    around = [_before_figures(written), *(amount.after for amount in amounts)]
+    signs = around[:-1] if currencies_in(around[0]) and not currencies_in(around[-1]) else around[1:]
+    return [(amount, read_currency(sign, usual)) for amount, sign in zip(amounts, signs, strict=True)]
+
+
+def _before_figures(written: str) -> str:
+    return re.split(r"\d", written, maxsplit=1)[0]
+
+
 def _is_aside(node: LexborNode | None) -> bool:
     nearest = (node, node.parent) if node else ()
     return any(part and part.tag in ("sup", "s", "del", "strike", "script", "style") for part in nearest)
-
-
-def card_price(card: LexborNode) -> Price:
-    """The price on a result card of an unknown site, if exactly one amount on it can be the price."""
-    for name, selector in (("data-price", "[data-price]"), ("content", "[itemprop=price][content]")):
-        if marked := card.css_first(selector):
-            return _unambiguous(text(marked.attributes.get(name)) or "")
-    prices = set()
-    for node in islice(card.traverse(), _CARD_ELEMENTS):
-        written = text(node.text(deep=False)) or ""
-        if _BARE_AMOUNT.fullmatch(written) and currencies_in(written) and _is_asked(node, card):
-            prices.add(_unambiguous(written))
-    return prices.pop() if len(prices) == 1 else Price()
-
-
-def _unambiguous(written: str) -> Price:
-    price = read_price(written)
-    return replace(price, currency=price.currency and only_currency(written))
-
-
-def _is_asked(node: LexborNode, card: LexborNode) -> bool:
-    """Judges an amount by its class and by the words around it, unless those stand by another amount."""
-    wrapper = node if node.parent is None or node.parent.mem_id == card.mem_id else node.parent
-    classes = " ".join(part.attributes.get("class") or "" for part in (node, wrapper))
-    words = [re.sub(r"[-_]|(?<=[a-z])(?=[A-Z])", " ", classes), own_text(node) or ""]
-    if len(re.findall(r"\d[\d .,']*", around := own_text(wrapper) or "")) == 1:
-        words.append(around)
-    for sibling in (node.prev, node.next):
-        if sibling is not None and sibling.tag in ("-text", "span", "small", "dt"):
-            label = text(sibling.text()) or ""
-            words += [] if currencies_in(label) else [label]
-    return not _is_aside(node) and not any(is_rate(line) or _NOT_ASKED.search(line) for line in words)

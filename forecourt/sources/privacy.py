@@ -1,22 +1,67 @@
 """A listing as it may be stored: about a car, not a person."""
 
+import re
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote_plus
 
-from forecourt.listings.contacts import mask_contacts
+from forecourt.listings.contacts import mask_contacts, without_contacts
+from forecourt.listings.flags import read_flags
 from forecourt.listings.record import Listing
-from forecourt.sources.advert_ids import has_vin
+from forecourt.sources import urls
+from forecourt.sources.advert_ids import is_personal, names_advert, numbered_id
+
+# The fields in which a seller writes freely.
+FREE_TEXTS = ("title", "model", "trim", "location")
+_PLAIN_VALUE = re.compile(r"[\w.:-]{1,64}")
+_ABOUT_A_PERSON = re.compile(r"(?i)phone|^tel|mobile|mail|whatsapp|contact|seller|user|owner|name$|plate")
+# A fragment only moves within the page, unless a script routes by it: '#/car/17'.
+_FRAGMENT = re.compile(r"#(?![/!]).*")
 
 
-def without_vin(listing: Listing) -> Listing:
-    """Many American dealers put the VIN in an advert's address, which then cannot be kept."""
-    return replace(listing, url=None) if listing.url and has_vin(listing.url) else listing
+def advert_address(url: str) -> str:
+    """The address, with only the parameters that may be needed to find the advert.
+
+    '/ad/8100000?seller=anna@example.org&from=list' gives '/ad/8100000'.
+    '/index.php?view=car&id=17' stays as it is.
+    """
+    path, _, query = (_FRAGMENT.sub("", url) if "#" in url else url).partition("?")
+    if not query:
+        return path
+    path_has_number = numbered_id(path) is not None
+
+    def is_needed(pair: str) -> bool:
+        name, _, value = map(unquote_plus, pair.partition("="))
+        if _ABOUT_A_PERSON.search(name) or re.fullmatch(urls.NO_NAME, name, re.IGNORECASE):
+            return False
+        if path_has_number and not names_advert(name, value):
+            return False
+        # An advert's own number may have the shape of a phone's or of a plate.
+        if numbered_id(f"{path}?{pair}") != numbered_id(path):
+            return True
+        is_phone = value.startswith("0") and mask_contacts(value) != value
+        return bool(_PLAIN_VALUE.fullmatch(value or name)) and not is_phone
+
+    return f"{path}?{'&'.join(filter(is_needed, query.split('&')))}".removesuffix("?")
+
+
+def storable_address(url: str) -> str | None:
+    """None if what is needed of it is personal. Many American dealers put the VIN there."""
+    address = advert_address(url)
+    return None if is_personal(address) else address
+
+
+def with_storable_address(listing: Listing) -> Listing:
+    address = listing.url and storable_address(listing.url)
+    return listing if address == listing.url else replace(listing, url=address)
 
 
 def storable(listing: Listing) -> Listing:
-    """For a listing that is kept or shown without passing through `normalise`, which masks contacts too."""
-    for name in ("title", "trim", "location"):
-        if (words := getattr(listing, name)) and (masked := mask_contacts(words)) != words:
-            change: dict[str, Any] = {name: masked}
+    """For a listing that is kept or shown without passing through `normalise`, which cuts contacts too."""
+    for name in FREE_TEXTS:
+        if (words := getattr(listing, name)) and (kept := without_contacts(words)) != words:
+            # What is cut off may also say that the car is damaged.
+            flags = tuple(sorted({*listing.flags, *read_flags(words)}))
+            change: dict[str, Any] = {name: kept or None, "flags": flags}
             listing = replace(listing, **change)
-    return without_vin(listing)
+    return with_storable_address(listing)

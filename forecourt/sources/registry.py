@@ -8,12 +8,12 @@ from pathlib import Path
 
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.sources import urls
-from forecourt.sources.any_site.source import AnySite
-from forecourt.sources.document import MAX_PAGE_BYTES, Document
-from forecourt.sources.layout import CHOICES, Layout
+from forecourt.sources.any_site.source import AnySite, SchemaOrg
+from forecourt.sources.document import Document
+from forecourt.sources.layout import Layout, choices_for
 from forecourt.sources.page import Page, PageError
 from forecourt.sources.privacy import storable
-from forecourt.sources.schema_org import SchemaOrg
+from forecourt.sources.saved_files import MAX_SAVED_BYTES
 from forecourt.sources.sites.arabam import Arabam
 from forecourt.sources.sites.autoscout24 import AutoScout24
 from forecourt.sources.sites.exchangeandmart import ExchangeAndMart
@@ -75,7 +75,8 @@ def source_for_page(document: Document) -> Source:
 
 def read_corrected(source: Source, document: Document, chosen: Mapping[str, str]) -> Page:
     """`chosen` gives a field, or "ignore", for columns of the page as `Page.reading` names them."""
-    refuse_unknown(chosen.values(), CHOICES, "field of a page")
+    for column, field in chosen.items():
+        refuse_unknown([field], choices_for(column), "field of a page")
     page = source.with_layout(Layout(chosen=dict(chosen))).read(document)
     if chosen and page.reading is None:
         raise ForecourtError(f"The {source.name} source has no columns to choose among: leave --map out.")
@@ -120,7 +121,7 @@ def open_saved_page(path: Path, url: str | None = None) -> Document:
     """`url` is its address, if the page does not say."""
     try:
         with path.open("rb") as file:
-            return Document.decode_saved(file.read(MAX_PAGE_BYTES + 1), urls.checked(url) if url else "")
+            return Document.decode_saved(file.read(MAX_SAVED_BYTES + 1), urls.checked(url) if url else "")
     except OSError as error:
         raise ForecourtError(f"{path} cannot be read ({error.strerror}): check the path.") from error
     except PageError as error:

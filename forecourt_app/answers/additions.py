@@ -1,6 +1,6 @@
 """Putting a search or an import into a market, listing its cars, and taking it out again."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 import sqlalchemy as sa
@@ -18,6 +18,7 @@ from forecourt.listings.normalise import normalise
 from forecourt.listings.record import Unit, to_frame
 from forecourt.listings.snapshot import Snapshot
 from forecourt.markets import MarketRow
+from forecourt.sources.files.corrections import Corrections
 from forecourt.sources.layout import Layout
 from forecourt.sources.page import Page
 from forecourt.valuation.deals import caution
@@ -72,11 +73,11 @@ def import_snapshots(
     market: MarketRow,
     paths: str,
     snapshots: Sequence[Snapshot],
-    mapping: Mapping[str, str],
+    corrections: Corrections,
 ) -> imports.StoredImport:
     """Stores them as one import, and derives the history."""
     stored = imports.store_import(connection, market, paths, snapshots)
-    imports.remember_map(connection, market, stored.number, mapping)
+    imports.remember_corrections(connection, market, stored.number, corrections)
     derive_and_rate(connection, market.name)
     return stored
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from babel.numbers import is_currency
 
 from db.connection import reading
+from db.imports import read_conventions
 from db.markets import find_market, get_market
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Unit
 from forecourt.markets import MarketRow
+from forecourt.sources.files.corrections import Conventions
 
 # Everywhere else, cars count kilometres.
 MAY_USE_MILES = ("GBP", "USD")
@@ -21,6 +23,13 @@ class Destination:
     unit: Unit
     # None until it has been made.
     market: MarketRow | None
+
+    def conventions(self) -> list[Conventions]:
+        """What the market remembers of how its feeds write their files."""
+        if self.market is None:
+            return []
+        with reading() as connection:
+            return read_conventions(connection, self.market)
 
 
 def existing_market(name: str | None) -> MarketRow | None:

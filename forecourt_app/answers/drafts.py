@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +19,9 @@ from forecourt.listings.normalise import normalise
 from forecourt.listings.record import Unit, to_frame
 from forecourt.listings.snapshot import FILE_SITE, Snapshot
 from forecourt.listings.units import distance_unit, units_beside
+from forecourt.markets import MarketRow
 from forecourt.sources.document import Document
+from forecourt.sources.files.corrections import Corrections
 from forecourt.sources.files.days import FileDay, file_days
 from forecourt.sources.files.folders import is_page_name
 from forecourt.sources.files.headers import field_names, read_header
@@ -26,11 +30,11 @@ from forecourt.sources.files.pages import read_page
 from forecourt.sources.files.report import FileReport
 from forecourt.sources.files.snapshots import read_import
 from forecourt.sources.files.table import Table, read_table
-from forecourt.sources.layout import CHOICES
+from forecourt.sources.layout import choices_for
 from forecourt.sources.page import Page, usual_currency, usual_unit
 from forecourt.sources.registry import SavedPage, read_document, source_named
 from forecourt_app.answers.additions import check_fits, follow, import_snapshots, open_for_writing
-from forecourt_app.answers.destinations import Destination
+from forecourt_app.answers.destinations import Destination, destination
 
 PASTED = "pasted page"
 _EXAMPLES = 3
@@ -57,6 +61,14 @@ class Hints:
     # Several, for a sign such as $.
     currencies: tuple[str, ...]
     unit: Unit | None
+    # Of a table.
+    header: tuple[str, ...] = ()
+
+    def unit_in(self, market: MarketRow) -> Unit:
+        """The unit that the cars state, else that of this feed's earlier files, else the market's."""
+        conventions = destination(market.name, None, None).conventions()
+        options = ImportOptions(market.currency, market.unit, remembered_conventions=conventions)
+        return self.unit or options.for_feed(FILE_SITE, self.header)[0].file_unit or market.unit
 
 
 @dataclass(frozen=True)
@@ -65,8 +77,7 @@ class Reading:
     columns: list[Column]
     reports: list[FileReport] = field(default_factory=list)
     snapshots: list[Snapshot] = field(default_factory=list)
-    # The corrections, as the market is to remember them.
-    mapping: Mapping[str, str] = field(default_factory=dict)
+    corrections: Corrections = field(default_factory=Corrections)
 
 
 @dataclass(frozen=True)
@@ -149,7 +160,7 @@ class ImportDraft:
             [page.report for page in pages],
             [found for page in pages for found in page.snapshots],
         )
-        mapping = {key: name for page in pages for key, name in page.mapping.items()}
+        corrections = reduce(or_, (page.corrections for page in pages), Corrections())
         if self._tables:
             of_pages = {column.name for column in columns}
             options = replace(
@@ -159,16 +170,13 @@ class ImportDraft:
                 read = read_import(paths, options)
             fields = {column.column: column.field for report in read.reports for column in report.columns}
             columns += [column for table in self._headed(options) for column in _table_columns(table, fields)]
-            reports, snapshots, mapping = (
-                reports + read.reports,
-                snapshots + read.snapshots,
-                mapping | dict(read.mapping),
-            )
+            reports, snapshots = reports + read.reports, snapshots + read.snapshots
+            corrections |= read.corrections
         if not snapshots:
             raise ForecourtError("No cars were found in it.")
         cars = pd.concat([snapshot.listings for snapshot in snapshots], ignore_index=True)
         return Reading(
-            cars, _distinct(columns), reports, sorted(snapshots, key=lambda found: found.day), mapping
+            cars, _distinct(columns), reports, sorted(snapshots, key=lambda found: found.day), corrections
         )
 
     def add(self, into: Destination, options: ImportOptions) -> Added:
@@ -183,7 +191,7 @@ class ImportDraft:
         )
         with transaction() as connection:
             stored = import_snapshots(
-                connection, open_for_writing(connection, into), names, read.snapshots, read.mapping
+                connection, open_for_writing(connection, into), names, read.snapshots, read.corrections
             )
         return Added(stored.number, len(read.cars))
 
@@ -199,7 +207,7 @@ class ImportDraft:
                 for at, name in reversed(list(enumerate(table.header)))
             }
             currencies = currencies_in(stated.get("currency", "")) or currencies_in(stated.get("price", ""))
-            return Hints("", currencies, distance_unit(units_beside(stated.get("mileage", ""))))
+            return Hints("", currencies, distance_unit(units_beside(stated.get("mileage", ""))), table.header)
         return Hints("", (), None)
 
     def _headed(self, options: ImportOptions) -> list[Table]:
@@ -234,7 +242,8 @@ def _currencies(page: Page) -> tuple[str, ...]:
 def _page_columns(page: Page) -> list[Column]:
     columns = page.reading.columns if page.reading else ()
     return [
-        Column(column.name, column.field, column.examples, CHOICES, is_of_page=True) for column in columns
+        Column(column.name, column.field, column.examples, choices_for(column.name), is_of_page=True)
+        for column in columns
     ]
 
 

@@ -1,19 +1,20 @@
 """Putting the snapshots of an import into a market, all at once or day by day."""
 
 import datetime as dt
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
 from db.connection import reading, transaction
-from db.imports import StoredImport, make_way, remember_map, store_import
+from db.imports import StoredImport, make_way, remember_corrections, store_import
 from db.listings import count_by_status, count_exclusions
 from db.markets import get_market, lock_for_writing
 from db.snapshots import faults_by_day, read_findings
 from forecourt.display.phrases import count
 from forecourt.listings.snapshot import Snapshot
 from forecourt.markets import MarketRow
+from forecourt.sources.files.corrections import Corrections
 from forecourt_app.answers.additions import import_snapshots, open_for_writing
 from forecourt_app.answers.destinations import Destination
 
@@ -24,7 +25,7 @@ class Batch:
     paths: str
     # By day.
     snapshots: Sequence[Snapshot]
-    mapping: Mapping[str, str]
+    corrections: Corrections
     # Whether they correct earlier snapshots.
     replace: bool
 
@@ -71,7 +72,7 @@ def store_batch(batch: Batch, tell: Callable[[str], None], only_the_past: bool =
             for snapshot in batch.snapshots
             if not only_the_past or (market.today and snapshot.day < market.today)
         ]
-        stored = import_snapshots(connection, market, batch.paths, now, batch.mapping)
+        stored = import_snapshots(connection, market, batch.paths, now, batch.corrections)
     return Import(batch, stored, batch.snapshots[len(now) :])
 
 
@@ -81,7 +82,7 @@ def store_day(begun: Import, snapshots: Iterable[Snapshot]) -> Import:
     with transaction() as connection:
         market = lock_for_writing(connection, batch.into.name)
         stored = store_import(connection, market, batch.paths, snapshots, begun.stored.number)
-        remember_map(connection, market, stored.number, batch.mapping)
+        remember_corrections(connection, market, stored.number, batch.corrections)
     return replace(begun, stored=StoredImport(stored.number, begun.stored.added + stored.added))
 
 

@@ -66,15 +66,20 @@ def parse(
 ) -> None:
     """Show what a source reads from a saved page. Stores nothing."""
     from forecourt.display.tables import to_records
+    from forecourt.sources.page import Page
     from forecourt.sources.registry import read_saved_page
     from forecourt_app.answers.additions import as_read
 
     saved = read_saved_page(page, source, url, pairs("--map", mapping, split_at_last=True))
     listings = as_read(saved.page)
+    set_aside = as_read(Page(saved.page.reading.set_aside if saved.page.reading else ()))
     if format == Format.JSON:
         paging = {"next_url": saved.page.next_url, "total": saved.page.total}
-        return write_json({"listings": to_records(listings)} | paging)
+        return write_json({"listings": to_records(listings), **paging, "set_aside": to_records(set_aside)})
     show(listings, format, "advert")
+    if len(set_aside) and format == Format.TABLE:
+        say("These were set aside. --map 'set aside=include' takes them too.", "yellow")
+        show(set_aside, format, "advert")
     _show_reading(saved.page)
     total = "not stated" if saved.page.total is None else f"{saved.page.total:,}"
     return say(f"Read by {saved.source}. Total: {total}. Next page: {saved.page.next_url or 'none'}.")

@@ -64,6 +64,7 @@ def import_(
         until=until,
         mapping=pairs("--map", mapping, split_at_last=True),
         remembered_mapping=into.market.column_map if into.market else {},
+        remembered_conventions=into.conventions(),
         constants=pairs("--set", constants),
         site=site.strip().lower().removeprefix("www.") if site else FILE_SITE,
         scales=stated_scales(scales),
@@ -77,7 +78,11 @@ def import_(
             f"No listings were found{f' up to {until}' if until else ''}: nothing was stored."
         )
     batch = Batch(
-        into, ", ".join(path.resolve().name for path in paths), reading.snapshots, reading.mapping, replace
+        into,
+        ", ".join(path.resolve().name for path in paths),
+        reading.snapshots,
+        reading.corrections,
+        replace,
     )
     if dry_run:
         say(f"Dry run: {batch.summary} would go into market {into.name}. Nothing was stored.")

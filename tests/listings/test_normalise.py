@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from forecourt.listings.families import split_model
 from forecourt.listings.normalise import normalise
 from forecourt.listings.record import COLUMNS, Listing, to_frame
-from forecourt.listings.vocabulary import split_make, split_model
+from forecourt.listings.vocabulary import split_make
 
 
 def normalised(**stated):
@@ -39,7 +40,7 @@ def normalised(**stated):
         "condition": {"Sérülésmentes": "undamaged", "İkinci El": "used"},
         "seller": {"Händler": "dealer", "Sahibinden": "private", "Anna Example": None},
         "url": {"javascript:alert(1)": None, "https://example.org/1": "https://example.org/1"},
-        "title": {"Golf\x00 call 0532 123 45 67": "Golf call ***"},
+        "title": {"Golf\x00 call 0532 123 45 67": "Golf"},
     }.items(),
 )
 def test_words_are_unified(field, words):
@@ -83,7 +84,7 @@ def test_no_listings_give_an_empty_frame_with_every_column():
 def test_names_that_run_together_are_split():
     assert split_make("Alfa Romeo 159 JTD") == ("Alfa Romeo", "159 JTD")
     assert split_make("Zorbo 3") == (None, "Zorbo 3")
-    assert split_model("Range Rover Sport 3.0 HSE") == ("Range Rover Sport", "3.0 HSE")
+    assert split_model("Land Rover", "Range Rover Sport 3.0 HSE") == ("Range Rover Sport", "3.0 HSE")
 
 
 @settings(max_examples=25)

@@ -7,7 +7,7 @@ from tests.crawling.made_up_sites import item_list, linked_data, scout_page, sco
 SCOUT_RESULTS = scout_page(
     [
         scout_row("a", searchResultType="Nfm", seller={"type": "PrivateSeller", "contactName": "A. Seller"}),
-        scout_row("b", tracking={"fuelType": "3"}, price={"priceFormatted": "€ 299 / Monat"}),
+        scout_row("b", tracking={"fuelType": "3"}) | {"price": {"priceFormatted": "€ 299 / Monat"}},
         scout_row("c", searchResultSection="Recommendations"),
     ],
     total=42,

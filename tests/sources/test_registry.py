@@ -43,7 +43,7 @@ def test_a_saved_page_takes_its_site_from_the_browsers_note_and_is_masked(tmp_pa
     assert (saved.source, saved.site) == ("any-site", "cars.example")
     assert (saved.page.listings[0].url, saved.page.listings[0].title) == (
         "https://www.cars.example/car/1",
-        "Ford Focus, call ***",
+        "Ford Focus",
     )
 
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from forecourt.sources.advert_ids import address_id
+from forecourt.sources.any_site.source import SchemaOrg
 from forecourt.sources.document import Document
-from forecourt.sources.schema_org import SchemaOrg
 from tests.crawling.made_up_sites import car, item_list, linked_data
 
 SITE = "https://cars.example"
@@ -208,7 +208,7 @@ def test_a_total_is_not_confused_with_the_size_of_a_page(body, claimed, total):
         ('<span class="price">£8,995</span><span class="price-monthly">£199</span>', 8_995),
         ('<span class="oldPrice">£9,500</span><span>£8,995</span><p>Save <b>£505</b></p>', 8_995),
         ("<p><b>£199</b><small>per month</small></p>", None),
-        ("<p>£8,995</p><p>£195</p>", None),
+        ("<p>£8,995</p><p>£7,195</p>", None),
     ],
 )
 def test_a_cards_price_is_taken_only_when_it_is_beyond_doubt(card, price):

@@ -135,6 +135,7 @@ def test_exchangeandmart_reads_details_by_content_and_flags_vat():
 
 def test_autoscout24_takes_no_monthly_rate_for_a_price_though_it_comes_as_a_number():
     page = read(
-        "autoscout24", scout_page([scout_row("a", price={"priceFormatted": "€ 299 mtl.", "priceRaw": 299})])
+        "autoscout24",
+        scout_page([scout_row("a") | {"price": {"priceFormatted": "€ 299 mtl.", "priceRaw": 299}}]),
     )
     assert fields(page.listings[0], "price flags") == [None, ("instalment",)]

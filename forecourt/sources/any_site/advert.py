@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from forecourt.listings.titles import make_in
 from forecourt.sources.advert_ids import card_id
 from forecourt.sources.any_site.cards import Card
 from forecourt.sources.any_site.cells import CardReader, Cell
 from forecourt.sources.any_site.figures import Kind, figures_in
 from forecourt.sources.any_site.outline import Box, Line, Outline
 from forecourt.sources.any_site.records import RecordList
-from forecourt.sources.any_site.titles import make_in
 from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
 
 # Lines around the headline in which the price and the key facts stand. Further off, a fact needs a label.
@@ -34,7 +34,7 @@ def headline(outline: Outline, cards: list[Card]) -> int | None:
 
 
 def _names_model(line: Line) -> bool:
-    return bool((make_in(line.text) or ("", ""))[1]) and not any(
+    return bool((found := make_in(line.text)) and found.after) and not any(
         box.tag in (*_NOT_THE_ADVERT, "a") for box in line.box.lineage()
     )
 

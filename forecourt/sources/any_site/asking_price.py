@@ -1,7 +1,7 @@
 """Tells an advert's asking price from its other amounts, by their sizes and by the rest of its list."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -33,6 +33,9 @@ class ListPrices:
     usual: float
     # Whether most of its prices are only a few of their rates, as for loans of a year.
     has_short_loans: bool
+    # Each column, with the doubt about it, in which the adverts show sums of the usual size all the same.
+    # A class name such as "price-shipping" then says nothing against its cheapest cars.
+    usual_places: frozenset[tuple[str, str]]
 
     @classmethod
     def of(cls, adverts: Sequence[list[Claim]], currencies: Sequence[str]) -> Self:
@@ -40,8 +43,19 @@ class ListPrices:
             0 < max((c.value for c in claims if c.standing), default=0) < _least_beside_rate(claims)
             for claims in adverts
         )
+        usual, sums = _usual_price(adverts), defaultdict(list)
+        for claim in (claim for claims in adverts for claim in claims if claim.standing):
+            sums[claim.column, claim.doubt].append(claim.value)
+        places = (
+            place
+            for place, found in sums.items()
+            if 2 * len(found) > len(adverts) and median(found) >= _USUAL_SHARE * usual
+        )
         return cls(
-            tuple(currencies) or _usual_currencies(adverts), _usual_price(adverts), 2 * short > len(adverts)
+            tuple(currencies) or _usual_currencies(adverts),
+            usual,
+            2 * short > len(adverts),
+            frozenset(places),
         )
 
     def possible(self, claims: list[Claim]) -> list[Claim]:
@@ -73,7 +87,7 @@ class ListPrices:
             )
         least = _least_beside_rate(claims)
         if claim.doubt in _SMALL_DOUBTS:
-            return is_usual or 0 < least <= claim.value
+            return is_usual or 0 < least <= claim.value or (claim.column, claim.doubt) in self.usual_places
         # A low sum that only a few of its rates would pay is a lease's first payment.
         return is_usual or self.has_short_loans or claim.value >= least
 

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from statistics import median, multimode
 
+from forecourt.listings.titles import make_in
 from forecourt.sources import urls
 from forecourt.sources.advert_ids import card_id, numbered_id, whole_address_id
 from forecourt.sources.any_site import limits
 from forecourt.sources.any_site.outline import HEADINGS, Box, Outline
-from forecourt.sources.any_site.titles import make_in
 
 # Several times the lines of a real card.
 MOST_LINES = 250
@@ -26,6 +26,8 @@ _PICTURE = re.compile(r"\.(?:jpe?g|png|webp|gif|pdf)$", re.I)
 _SELLER = re.compile(r"/(?:dealer(?:ship)?|haendler|seller|shop|store|profile|user|pro)s?/(.*)", re.I)
 # A paid advert may be shown twice or three times. A link on more cards is none of theirs.
 _MOST_SHOWINGS = 3
+# In lines, from a link to its price.
+_NEAR = 15
 _FURNITURE = ("nav", "footer")
 
 
@@ -52,11 +54,17 @@ def find_cards(outline: Outline, address: str, base: str) -> list[Card]:
     def worthiest(choices: Iterator[list[Card]]) -> list[Card]:
         return max(choices, key=lambda cards: _worth(cards, outline), default=[])
 
-    linked = worthiest(_cards_of(family, outline) for family in _families(links))
+    linked = worthiest(_cards_of(family, outline) for family in _families(links, outline))
     alike = worthiest(_own_boxes({box: [box] for box in group}, outline) for group in _like_boxes(outline))
     is_unlinked = _worth(alike, outline)[0] > _PARTS_OF_A_CARD * _worth(linked, outline)[0]
     chosen = alike if is_unlinked else _with_twins(linked, outline)
     return _with_addresses(sorted(chosen, key=lambda card: card.box.number), links, outline)
+
+
+def cards_of_adverts(outline: Outline, address: str, base: str, ids: Collection[str]) -> list[Card]:
+    """The cards that link to adverts which are already known, by their `card_id`."""
+    links = [link for link in _links(outline, address, base) if link.id in ids]
+    return _with_addresses(_cards_of(links, outline), links, outline)
 
 
 def address_shape(url: str) -> tuple[object, ...]:
@@ -105,7 +113,7 @@ def _may_be_advert(path: str) -> bool:
     return not (is_sellers or _PICTURE.search(path))
 
 
-def _families(links: list[_Link]) -> Iterator[list[_Link]]:
+def _families(links: list[_Link], outline: Outline) -> Iterator[list[_Link]]:
     """Links grouped in several ways, since no one way suits every site."""
     families: dict[tuple[object, ...], list[_Link]] = defaultdict(list)
     shapes = {url: address_shape(url) for url in {link.url for link in links}}
@@ -119,9 +127,19 @@ def _families(links: list[_Link]) -> Iterator[list[_Link]]:
         if shape[0]:
             families["numbered",].append(link)
     distinct = {tuple(link.box.number for link in family): family for family in families.values()}
-    yield from sorted(distinct.values(), key=lambda family: -len({link.id for link in family}))[
-        : 4 * _FAMILIES
-    ]
+    last = len(outline.lines)
+    near_a_price = {
+        link.id
+        for link in links
+        if outline.count("price", max(link.box.start - _NEAR, 0), min(link.box.end + _NEAR, last))
+    }
+
+    def size(family: list[_Link]) -> tuple[int, int]:
+        """A menu may have far more links than the list of cars, but no prices beside them."""
+        ids = {link.id for link in family}
+        return len(ids & near_a_price), len(ids)
+
+    yield from sorted(distinct.values(), key=size, reverse=True)[: 4 * _FAMILIES]
 
 
 def _cards_of(family: list[_Link], outline: Outline) -> list[Card]:
@@ -159,7 +177,7 @@ def _own_boxes(marks: dict[object, list[Box]], outline: Outline) -> list[Card]:
 
     own = [box for boxes in marks.values() for box in boxes if owners[box] is not shared]
     sizes = [_size(box) for box in {grown(box, MOST_LINES) for box in own} if _is_car(box, outline)]
-    usual = 2 * median(sizes) + 10 if sizes else 0
+    usual = 2 * median(sizes) + 10 if sizes else MOST_LINES
     return [Card(box, box.start, box.end) for box in dict.fromkeys(grown(box, usual) for box in own)]
 
 
@@ -171,10 +189,13 @@ def _is_car(box: Box, outline: Outline) -> bool:
     return 0 < _size(box) <= MOST_LINES and len(outline.signs(box.start, box.end)) >= 2
 
 
-def _worth(cards: list[Card], outline: Outline) -> tuple[float, int]:
+def _worth(cards: list[Card], outline: Outline) -> tuple[float, int, int]:
     """Whole cars count for most, so that a long list of "Ford from £500" does not win."""
     shown = [outline.signs(card.start, card.end) for card in cards if _is_car(card.box, outline)]
-    return sum((len(signs) - 1.5) ** 2 * (2 if "price" in signs else 0.5) for signs in shown), -len(cards)
+    # A make and a year alone are as likely a link to a search.
+    cars = (signs for signs in shown if "price" in signs or len(signs) > 2)
+    worth = sum((len(signs) - 1.5) ** 2 * (2 if "price" in signs else 0.5) for signs in cars)
+    return worth, len(shown), -len(cards)
 
 
 def _like_boxes(outline: Outline) -> list[list[Box]]:

@@ -19,6 +19,7 @@ _LONGEST_LABEL = 45
 _PLACE_DEPTH = 2
 # A box of more lines is not about one figure.
 _LINES_OF_A_FIGURE = 4
+_ASIDE = re.compile(r"[(（]\D{1,20}[)）]")
 _STRUCK = re.compile(r"line-through")
 # Style tools add a hash to a class, and a new one with each release of the site.
 _HASH = re.compile(r"(?:__|--|-|_)(?=[\w-]*(?:\d|[A-Z]{2}))[\w-]{4,8}$")
@@ -76,6 +77,7 @@ class CardReader:
             next(same)
             for _, same in groupby((line for line in lines if _is_shown(line, card)), key=_repeat_key)
         ]
+        shown = _with_asides_joined(shown)
         return _told_apart([self._cell(shown, at, card) for at in range(len(shown))])
 
     def _cell(self, lines: list[Line], at: int, card: Box) -> Cell:
@@ -141,6 +143,17 @@ def _is_shown(line: Line, card: Box) -> bool:
             return False
         box = box.parent
     return bool(line.text)
+
+
+def _with_asides_joined(lines: list[Line]) -> list[Line]:
+    """'Total price' and '(with tax)' are one label, although they are two lines."""
+    joined: list[Line] = []
+    for line in lines:
+        if joined and _ASIDE.fullmatch(line.text) and not figures_in(joined[-1].text):
+            joined[-1] = replace(joined[-1], text=f"{joined[-1].text} {line.text}")
+        else:
+            joined.append(line)
+    return joined
 
 
 def _told_apart(cells: list[Cell]) -> list[Cell]:

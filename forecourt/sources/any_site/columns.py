@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
-from forecourt.listings.contacts import mask_contacts
+from forecourt.listings.contacts import without_contacts
+from forecourt.listings.record import Listing
 from forecourt.sources.any_site.cells import Cell, Entry
 from forecourt.sources.any_site.claims import columns_in
 from forecourt.sources.any_site.details import unlabelled_facts
 from forecourt.sources.any_site.figures import Figure
 from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
-from forecourt.sources.layout import CHOICES, Layout
-from forecourt.sources.page import PageColumn
+from forecourt.sources.layout import CHOICES, INCLUDE, SET_ASIDE, Layout
+from forecourt.sources.page import PageColumn, Reading
+from forecourt.sources.privacy import storable
 
 _EXAMPLES, _LONGEST_EXAMPLE = 3, 60
 _MOST_COLUMNS = 40
@@ -48,6 +51,17 @@ def page_columns(
     return tuple(PageColumn(name, used.get(name), _few(examples[name])) for name in shown[:_MOST_COLUMNS])
 
 
+def with_set_aside(reading: Reading, suggested: Sequence[Listing]) -> Reading:
+    """With a column that shows what was left out, and through which a user can include it."""
+    set_aside = tuple(map(storable, (*suggested, *reading.set_aside)))
+    is_included = reading.layout.includes_all
+    if not set_aside and SET_ASIDE not in reading.layout.chosen:
+        return reading
+    titles = _few([listing.title for listing in set_aside if listing.title])
+    column = PageColumn(SET_ASIDE, INCLUDE if is_included else None, titles)
+    return replace(reading, columns=(*reading.columns, column), set_aside=set_aside)
+
+
 def _may_matter(cell: Cell, figure: Figure) -> bool:
     is_figure = figure.sign or figure.value >= 1_000 or (cell.is_shown and cell.label)
     is_other = "seller" in meanings("part", cell.names) or (
@@ -58,7 +72,7 @@ def _may_matter(cell: Cell, figure: Figure) -> bool:
 
 def _few(examples: list[str]) -> tuple[str, ...]:
     return tuple(
-        mask_contacts(written)[:_LONGEST_EXAMPLE] for written in list(dict.fromkeys(examples))[:_EXAMPLES]
+        without_contacts(written)[:_LONGEST_EXAMPLE] for written in list(dict.fromkeys(examples))[:_EXAMPLES]
     )
 
 

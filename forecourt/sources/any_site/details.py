@@ -8,13 +8,14 @@ from typing import Any
 from forecourt.listings import units
 from forecourt.listings.flags import is_sold_badge, read_flags
 from forecourt.listings.record import Flag
-from forecourt.listings.vocabulary import is_unknown, read_word, words_for
+from forecourt.listings.titles import LONGEST_TITLE
+from forecourt.listings.vocabulary import is_unknown, read_word
 from forecourt.sources.any_site.cells import Cell, Entry
 from forecourt.sources.any_site.claims import has_words
 from forecourt.sources.any_site.figures import Kind, figures_in
-from forecourt.sources.any_site.names import complete_names, find_headline
-from forecourt.sources.any_site.titles import LONGEST_TITLE
+from forecourt.sources.any_site.names import find_headline, name_on_page
 from forecourt.sources.any_site.words import field_named, meanings
+from forecourt.sources.files.words import says_only
 from forecourt.sources.layout import DETAILS, WORDS
 from forecourt.sources.values import number
 
@@ -33,7 +34,7 @@ _CODE = re.compile(r"_|[a-z]-[a-z0-9]+-")
 _DISTANCE = re.compile(r"[kK]m\w*|KM(?= ?/)")
 # A street is no part of a car, so only such a key gives the location.
 _TOWN_KEY = re.compile(r"(?i)city|town|locality|municipal")
-_BADGES = (Flag.DAMAGED, Flag.FOR_PARTS, Flag.WANTED)
+_DAMAGE = (Flag.DAMAGED, Flag.FOR_PARTS)
 
 # For each field, its value and the place that gave it.
 Found = dict[str, tuple[Any, str]]
@@ -61,7 +62,7 @@ def read_details(entry: Entry, chosen: Mapping[str, str]) -> Found:
             if chosen.get(column, field) == field:
                 keep(field, value, column)
     make, model, trim = (found.get(field, (None, place)) for field in _NAMES)
-    names = complete_names((make[0], model[0], trim[0]), title, entry.url or "")
+    names = name_on_page(make[0], model[0], trim[0], title, entry.url or "")
     for field, name, stated in zip(_NAMES, names, (make, model, trim), strict=True):
         found.pop(field, None)
         keep(field, name, stated[1] if name == stated[0] else place)
@@ -74,16 +75,18 @@ def unlabelled_facts(cell: Cell) -> list[tuple[str, str, Any]]:
     return [(f"{cell.place} ({field})", field, value) for field, value in facts if value is not None]
 
 
-def read_badges(entry: Entry) -> tuple[Flag, ...]:
-    short = (cell.text for cell in entry.cells if cell.is_shown and len(cell.text) <= _LONGEST_WORD)
-    return tuple(sorted({flag for line in short for flag in _badges_in(line)}))
+def flags_of(entry: Entry) -> tuple[Flag, ...]:
+    """From its badges, and from the seller's own words on damage."""
+    lines = (cell.text for cell in entry.cells if cell.is_shown or field_named(cell.label) == "remarks")
+    return tuple(sorted({flag for line in lines for flag in _flags_in_line(line)}))
 
 
 @lru_cache(maxsize=16_384)
-def _badges_in(line: str) -> tuple[Flag, ...]:
-    return (
-        (Flag.SOLD,) if is_sold_badge(line) else tuple(flag for flag in read_flags(line) if flag in _BADGES)
-    )
+def _flags_in_line(line: str) -> tuple[Flag, ...]:
+    if is_sold_badge(line):
+        return (Flag.SOLD,)
+    believed = (*_DAMAGE, Flag.WANTED) if len(line) <= _LONGEST_WORD else _DAMAGE
+    return tuple(flag for flag in read_flags(line) if flag in believed)
 
 
 def _labelled_as(cell: Cell) -> str:
@@ -137,16 +140,8 @@ def _item_facts(item: str) -> Iterator[tuple[str, Any]]:
         return
     words = sum(map(has_words, item.split()))
     for field in _UNLABELLED:
-        if 0 < words <= _WORDS_OF_AN_ITEM and _says_only(field, item):
+        if 0 < words <= _WORDS_OF_AN_ITEM and says_only(field, item) and not _EVERYDAY.fullmatch(item):
             yield field, item
     if words <= _WORDS_OF_AN_ITEM and (measures := units.engine_measures(_DISTANCE.sub("", item))):
         yield "power_hp", units.horsepower(measures)
         yield "engine_cc", measures.get("cc")
-
-
-def _says_only(field: str, item: str) -> bool:
-    """'6-speed manual' and 'Diesel engine' do. 'Electric windows' and 'Auto Centre' do not."""
-    if not read_word(field, item) or _EVERYDAY.fullmatch(item):
-        return False
-    others = (word for word in words_for(field).without(item).split() if word.isalpha() and len(word) > 2)
-    return all(field_named(word) in (field, "engine") or meanings("filler", word) for word in others)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.numbers import read_amounts
 from forecourt.listings.plausibility import OLDEST_YEAR
+from forecourt.listings.titles import is_model_number, make_in
 from forecourt.listings.units import distance_unit, units_in
 from forecourt.listings.vocabulary import is_rate
 from forecourt.system import clock
@@ -181,9 +182,8 @@ def _is_currency(sign: str, number: _Number) -> bool:
         return False
     if not (sign.isascii() and sign.isalpha()):
         return True
-    if sign.lower() == "euro" and (
-        len(number.written) == 1 or (number.after.endswith(" ") and not number.is_last)
-    ):
+    leads_to_next = number.after.strip().lower() == "euro" and not number.is_last
+    if sign.lower() == "euro" and (len(number.written) == 1 or leads_to_next):
         return False
     is_alone = number.is_last and f"{number.before}{number.after}".strip(" .") == sign
     is_small = len(number.written) < 3 and number.written.isdecimal()
@@ -205,11 +205,10 @@ def _year(number: _Number, numbers: list[str], place: int) -> Figure | None:
             return None
     if not (_YEAR.fullmatch(written) and is_year(int(written))) or _has_other_unit(number):
         return None
-    if (
-        number.before[-1:] == "#"
-        or number.before[-1:].isupper()
-        or number.before.lower().endswith("peugeot ")
-    ):
+    if number.before[-1:] == "#" or number.before[-1:].isupper():
+        return None
+    following = "".join([written, number.after, *numbers[place + 1 : place + 2]])
+    if (named := make_in(number.before)) and not named.after and is_model_number(named.make, following):
         return None
     is_month = month and month.isdecimal() and len(month) <= 2 and 1 <= int(month) <= 12
     return Figure(Kind.YEAR, float(written), month=int(month or 0) if is_month else None)

@@ -94,7 +94,8 @@ def with_linked(entries: list[Entry], suggested: list[Entry], linked: list[Entry
             own.cells = [*entry.cells, *own.cells]
         elif not elsewhere.find(entry):
             rest.append(entry)
-    if len(rest) == len(linked) and len(linked) >= len(entries):
+    # With nothing in common, only one of the two is the search's list. Bare links never outweigh cards.
+    if len(rest) == len(linked) and sum(bool(entry.cells) for entry in linked) >= len(entries):
         return linked
     # A car without an address that fits no card is most likely one of them, described another way.
     return entries + [entry for entry in rest if (entry.url and len(rest) < len(linked))]
@@ -135,6 +136,8 @@ class _Index:
 def _names(entry: Entry, widely: bool) -> Iterator[str | float]:
     if entry.url:
         yield card_id(entry.url).lower()
+        # One copy of an address may carry tracking parameters that the other lacks.
+        yield from [path] if re.search(r"\d{5}", path := urls.path_of(entry.url).lower()) else ()
         yield from _ID_IN_ADDRESS.findall(entry.url.lower()) if widely else ()
     if entry.id:
         yield entry.id.lower()

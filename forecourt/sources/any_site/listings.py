@@ -12,11 +12,11 @@ from forecourt.sources.advert_ids import NOWHERE, card_id, described_id, short_h
 from forecourt.sources.any_site.cells import Entry
 from forecourt.sources.any_site.claims import Claim, Claims, Standing
 from forecourt.sources.any_site.columns import moved_figures, page_columns
-from forecourt.sources.any_site.details import read_badges, read_details
+from forecourt.sources.any_site.details import flags_of, read_details
 from forecourt.sources.any_site.judging import Judge, claims_of
-from forecourt.sources.any_site.signs import currency_of, distance_of
+from forecourt.sources.any_site.signs import bare_price_column, currency_of, distance_of
 from forecourt.sources.any_site.whole_list import are_cars, settled_together
-from forecourt.sources.layout import FIGURES, Layout
+from forecourt.sources.layout import FIGURES, INCLUDE, Layout
 from forecourt.sources.page import PageError, Reading
 from forecourt.system import clock
 
@@ -44,16 +44,21 @@ def read_listings(entries: list[Entry], known: Layout, address: str) -> tuple[li
             )
         known = Layout(chosen=known.chosen)
     claims = [claims_of(entry.cells, known.chosen) for entry in entries]
+    if column := bare_price_column(entries, claims, known):
+        claims = [claims_of(entry.cells, {**known.chosen, column: "price"}) for entry in entries]
     judge = Judge(claims, known)
     rows = [_row(entry, own, judge, known, address) for entry, own in zip(entries, claims, strict=True)]
-    is_car = are_cars([row.listing for row in rows])
-    cars = [row for row, is_one in zip(rows, is_car, strict=True) if is_one or row.entry.linked]
+    cars: list[_Row] = []
+    others: list[_Row] = []
+    for row, is_car in zip(rows, are_cars([row.listing for row in rows]), strict=True):
+        (cars if is_car or row.entry.linked or known.includes_all else others).append(row)
     # A headline gives the make, the model and the trim too.
     used = {column: field for row in cars for field, column in row.columns.items()}
     used |= {row.columns["title"]: "title" for row in cars if "title" in row.columns}
     columns = page_columns([row.entry for row in cars], used, known.chosen)
     listings, notes = settled_together([row.listing for row in cars], known.chosen.values())
-    return listings, Reading(columns, (*_notes(cars, len(rows) - len(cars)), *notes), judge.layout, moved)
+    set_aside = tuple(row.listing for row in others)
+    return listings, Reading(columns, (*_notes(cars, len(others)), *notes), judge.layout, moved, set_aside)
 
 
 def _notes(cars: list[_Row], others: int) -> tuple[str, ...]:
@@ -74,7 +79,7 @@ def _row(entry: Entry, claims: Claims, judge: Judge, known: Layout, address: str
         settled, entry, address, judge
     )
     flags = (
-        *read_badges(entry),
+        *flags_of(entry),
         *_price_flags(settled.get("price"), claims["price"], fields.get("currency")),
     )
     url = entry.url if entry.url and not entry.url.startswith(NOWHERE) else None
@@ -130,7 +135,7 @@ def _with_linked(listing: Listing, linked: Listing | None, known: Layout) -> Lis
     """JSON-LD names its fields, so its words lead. Its figures have been judged with all the others."""
     if linked is None:
         return listing
-    replaced: dict[str, Any] = dict.fromkeys({*FIGURES, *known.chosen.values()} - {"ignore"})
+    replaced: dict[str, Any] = dict.fromkeys({*FIGURES, *known.chosen.values()} - {"ignore", INCLUDE})
     replaced |= {
         "id": linked.id if linked.url or not listing.url else listing.id,
         "month": linked.month if linked.year == listing.year else None,

@@ -1,30 +1,25 @@
 """An advert's headline, and its make, model and trim."""
 
 import re
+from urllib.parse import unquote
 
+from forecourt.listings.families import split_model
 from forecourt.listings.names import name_key
-from forecourt.listings.vocabulary import read_make, split_make, split_model
+from forecourt.listings.stated_names import StatedName, complete_name
+from forecourt.listings.titles import LONGEST_TITLE, FoundMake, make_in, read_title, starts_with_make
+from forecourt.listings.vocabulary import read_make
+from forecourt.sources import urls
 from forecourt.sources.any_site.cells import Cell
 from forecourt.sources.any_site.claims import has_words
-from forecourt.sources.any_site.figures import Kind, figures_in
-from forecourt.sources.any_site.titles import (
-    LONGEST_TITLE,
-    NO_HEADLINE,
-    Names,
-    make_in,
-    names_in,
-    names_in_address,
-    names_without_make,
-    split_names,
-    starts_with_make,
-)
+from forecourt.sources.any_site.figures import Kind, figures_in, whole_year
 from forecourt.sources.any_site.words import field_named, meanings
 
 # How many lines may follow a headline's first.
 _MORE_LINES = 2
 _ENGINE_FIRST = re.compile(r"\d[.,]\d ?[^\W\d]+ \S")
-# "Mazda 3" and "MG ZS" are the names of models.
-_SHORT_MODEL = 2
+# "Ford (120)" is a filter, "Ford offers:" a label, and "Kia of Leeds" a dealer.
+NO_HEADLINE = re.compile(r"^\D*\((?!(?:19|20)\d\d\))\d[\d,.]*\)$|:$|^\S+ [oO]f ")
+_SHORT_YEAR = re.compile(r"\d\d (?=[^\W\d])")
 
 
 def find_headline(cells: list[Cell]) -> tuple[str, str] | None:
@@ -46,7 +41,7 @@ def find_headline(cells: list[Cell]) -> tuple[str, str] | None:
     first, parts = cells[at], [cells[at].text]
     for cell in cells[at + 1 : at + 1 + _MORE_LINES] if first.is_shown else ():
         named = make_in(" ".join(parts))
-        goes_on = (named and _lacks(named[1], cell)) or (first.heading and cell.heading == first.heading)
+        goes_on = (named and _lacks(named, cell)) or (first.heading and cell.heading == first.heading)
         has_figure = any(figure.kind in (Kind.MONEY, Kind.DISTANCE) for figure in figures_in(cell.text))
         if not (goes_on and cell.is_shown) or has_figure or cell.text in parts:
             break
@@ -54,10 +49,10 @@ def find_headline(cells: list[Cell]) -> tuple[str, str] | None:
     return " ".join(parts)[:LONGEST_TITLE], first.place
 
 
-def _lacks(after_make: str, following: Cell) -> bool:
+def _lacks(named: FoundMake, following: Cell) -> bool:
     """Whether the next line is the headline's model or, by its engine or its class, its trim."""
     is_trim = _ENGINE_FIRST.match(following.text) or "trim" in meanings("part", following.names)
-    return not after_make or bool(is_trim and not split_model(after_make)[1])
+    return not named.after or bool(is_trim and not split_model(named.make, named.after)[1])
 
 
 def _may_be_headline(cell: Cell) -> bool:
@@ -73,45 +68,53 @@ def _is_set_as_headline(cell: Cell) -> bool:
     return bool(cell.heading) or field_named(cell.label) == "title" or cell.label == "name"
 
 
-def complete_names(stated: Names, headline: str, url: str) -> Names:
-    """What labels and keys leave out is cut from the headline, or else from the address."""
-    make, model, trim = stated
-    # A label may head more than its word says: "Make: Ford Focus", "Model: Ford Focus 1.6 Zetec".
-    if model and (whole := _whole_name(model)):
-        return whole
-    in_make = _whole_name(make) if make else None
-    cut = in_make or names_in(headline) or names_in_address(url) or names_without_make(headline)
-    make = cut[0] if in_make else make
-    if make and cut[0] not in (None, make, read_make(make)):
-        return stated
-    if model and cut[1]:
-        rest = _after_model(model, f"{cut[1]} {cut[2] or ''}")
-        if rest is not None:
-            return make or cut[0], model, _joined(rest, trim)
-        model = None if _is_order_code(model, headline) else model
-    return make or cut[0], model or cut[1], trim or cut[2]
+def name_on_page(
+    make: str | None, model: str | None, trim: str | None, headline: str, url: str
+) -> StatedName:
+    """What labels and keys leave out comes from the headline, or else from the address."""
+    if (
+        make
+        and not read_make(make)
+        and starts_with_make(headline)
+        and name_key(make) not in name_key(headline)
+    ):
+        # A key such as `brand` may hold the name of the site itself.
+        make = None
+    address = "" if make_in(headline) else _name_in_address(url)
+    title = address or _if_it_names_a_car(headline)
+    if model and _is_order_code(model, f"{headline} {address}") and read_title(title).name:
+        model = None
+    # A label may head more than its word says: "Model: Ford Focus 1.6 Zetec".
+    name = complete_name(make, model, None, title, model_holds_trim=starts_with_make(model or ""))
+    return name._replace(trim=trim if address else _joined(name.trim or "", trim))
+
+
+def _if_it_names_a_car(headline: str) -> str:
+    """Without a make, it takes a leading year to show that: '04 Mustang GT'."""
+    if make_in(headline) or read_title(headline).is_led_by_year:
+        return headline
+    short_year = _SHORT_YEAR.match(headline)
+    return f"{whole_year(short_year[0])} {headline[short_year.end() :]}" if short_year else ""
+
+
+def _name_in_address(url: str) -> str:
+    """'/used/ford/focus/17' and '/ford-focus-17' give the make and the model. What follows is no trim."""
+    folders = [re.sub(r"[-_+]+|\d{5,}", " ", folder) for folder in unquote(urls.path_of(url)).split("/")]
+    for folder, following in zip(folders, [*folders[1:], ""], strict=True):
+        if found := make_in(folder):
+            return f"{found.make} {found.after or following}"
+    return ""
 
 
 def _joined(after_model: str, trim: str | None) -> str | None:
     """A word or two may belong to the model, as Sport does to Bronco Sport."""
     if not trim or name_key(trim) in name_key(after_model):
-        return after_model or None
+        return after_model or trim
     return (
-        f"{after_model} {trim}"
+        f"{after_model} {trim}".strip()
         if len(after_model.split()) <= 2 and name_key(after_model) not in name_key(trim)
         else trim
     )
-
-
-def _whole_name(text: str) -> Names | None:
-    make, rest = split_make(text)
-    return split_names(make, rest) if make and len(rest) > _SHORT_MODEL else None
-
-
-def _after_model(model: str, words: str) -> str | None:
-    rest = words.split()
-    ends = (end for end in range(1, len(rest) + 1) if name_key(" ".join(rest[:end])) == name_key(model))
-    return next((" ".join(rest[end:]) for end in ends), None)
 
 
 def _is_order_code(model: str, headline: str) -> bool:

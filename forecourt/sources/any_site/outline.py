@@ -7,9 +7,9 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
+from forecourt.listings.titles import make_in
 from forecourt.sources.any_site import limits
 from forecourt.sources.any_site.figures import LONGEST_LINE, Kind, figures_in, is_sign
-from forecourt.sources.any_site.titles import make_in
 from forecourt.sources.document import Document
 from forecourt.sources.values import text
 

@@ -4,19 +4,21 @@ from dataclasses import replace
 from functools import cached_property
 
 from forecourt.display.phrases import count
-from forecourt.listings.record import Listing
+from forecourt.listings.flags import may_say_sold
+from forecourt.listings.record import Flag, Listing
 from forecourt.sources import links
-from forecourt.sources.advert_ids import NOWHERE, numbered_id
+from forecourt.sources.advert_ids import NOWHERE, card_id, numbered_id
 from forecourt.sources.any_site import advert, joining, limits, runs, sections
-from forecourt.sources.any_site.cards import Card, address_shape, find_cards
+from forecourt.sources.any_site.cards import Card, address_shape, cards_of_adverts, find_cards
 from forecourt.sources.any_site.cells import CardReader, Entry
+from forecourt.sources.any_site.columns import with_set_aside
 from forecourt.sources.any_site.listings import read_listings
-from forecourt.sources.any_site.outline import SIGNS, outline_of
-from forecourt.sources.any_site.records import record_lists
+from forecourt.sources.any_site.outline import SIGNS, Outline, outline_of
+from forecourt.sources.any_site.records import RecordList, record_lists
 from forecourt.sources.any_site.state import embedded_data
 from forecourt.sources.challenge import refuse_challenge
 from forecourt.sources.document import Document
-from forecourt.sources.layout import Layout
+from forecourt.sources.layout import INCLUDE, SET_ASIDE, Layout
 from forecourt.sources.linked_cars import read_linked_cars
 from forecourt.sources.page import End, Page, PageError
 from forecourt.sources.paging import with_paging
@@ -36,13 +38,21 @@ _ONLY_TEXT = (
 class PageReader:
     def __init__(self, document: Document, layout: Layout) -> None:
         self._document, self._layout, self._address = document, layout, document.address
-        base = document.base or NOWHERE
+        self._base = document.base or NOWHERE
         self._linked = read_linked_cars(document)
-        self._outline = outline = outline_of(document)
-        self._lists = record_lists(embedded_data(document, outline), base)
-        self._cards = [card for card in find_cards(outline, self._address, base) if self._signs(card)]
-        self._total = printed_total(document)
-        self._own = sections.own_results(self._cards, outline, self._total)
+
+    def linked_page(self) -> Page | None:
+        """Only the cars that its JSON-LD describes or, failing that, the adverts that it links to."""
+        if self._linked.advert:
+            return Page((self._linked.advert,), is_advert=True)
+        if self._linked.is_empty:
+            return Page((), total=self._linked.claimed)
+        rows = list(self._linked.rows) or links.bare_rows(self._document)
+        if not rows:
+            return None
+        if not any(row.price for row in rows) or may_say_sold(self._document.text):
+            rows = self._with_card_prices_and_badges(rows)
+        return with_paging(Page(tuple(rows)), self._document, self._linked.claimed, self._total)
 
     def page(self) -> Page | None:
         if (self._linked.advert or self._is_advert()) and (page := self.advert()):
@@ -103,12 +113,33 @@ class PageReader:
                 notes=(f"Set aside, as only suggested: {count(len(suggested), 'car')}.", *reading.notes),
             )
         if listings and (self._linked.rows or _are_described(listings)):
+            reading = with_set_aside(reading, self._as_they_are(self._suggested))
             claimed = max(self._linked.claimed, (records and records.total) or 0)
             return with_paging(Page(tuple(listings), reading=reading), self._document, claimed, self._total)
         if rows := [] if suggested and not self._own else links.bare_rows(self._document):
             return with_paging(Page(tuple(rows)), self._document, self._linked.claimed, self._total)
         refuse_challenge(self._document)
         raise PageError(self._why_not(entries))
+
+    def _with_card_prices_and_badges(self, rows: list[Listing]) -> list[Listing]:
+        """JSON-LD may have no prices, and sites often mark a card as sold and leave its JSON-LD as it was."""
+        ids = [card_id(row.url) if row.url else None for row in rows]
+        cards = cards_of_adverts(self._outline, self._address, self._base, set(filter(None, ids)))
+        on_cards = {listing.id: listing for listing in self._as_they_are(cards)}
+        has_prices = any(row.price for row in rows)
+
+        def with_card(row: Listing, shown: Listing | None) -> Listing:
+            if shown and shown.price and not has_prices:
+                row = replace(row, price=shown.price, currency=shown.currency)
+            return replace(row, flags=(*row.flags, Flag.SOLD)) if shown and Flag.SOLD in shown.flags else row
+
+        return [with_card(row, on_cards.get(id or "")) for row, id in zip(rows, ids, strict=True)]
+
+    def _as_they_are(self, cards: list[Card]) -> list[Listing]:
+        """What each card says, whether or not that is enough to be a car."""
+        limits.refuse_past(limits.ADVERTS, len(cards), "adverts")
+        entries = joining.merged(list(map(CardReader(self._outline).entry, cards)))
+        return read_listings(entries, Layout(chosen={SET_ASIDE: INCLUDE}), self._address)[0] if cards else []
 
     def _why_not(self, entries: list[Entry]) -> str:
         if self._suggested and not self._own:
@@ -126,6 +157,28 @@ class PageReader:
 
     def _signs(self, card: Card) -> set[str]:
         return self._outline.signs(card.start, card.end)
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return outline_of(self._document)
+
+    @cached_property
+    def _lists(self) -> list[RecordList]:
+        return record_lists(embedded_data(self._document, self._outline), self._base)
+
+    @cached_property
+    def _cards(self) -> list[Card]:
+        return [card for card in find_cards(self._outline, self._address, self._base) if self._signs(card)]
+
+    @cached_property
+    def _total(self) -> int | None:
+        return printed_total(self._document)
+
+    @cached_property
+    def _own(self) -> list[Card]:
+        if self._layout.includes_all:
+            return self._cards
+        return sections.own_results(self._cards, self._outline, self._total)
 
     @cached_property
     def _suggested(self) -> list[Card]:
@@ -209,4 +262,9 @@ def _are_described(listings: list[Listing]) -> bool:
     facts = (
         sum(fact is not None for fact in (row.price, row.make, row.year, row.mileage)) for row in listings
     )
-    return 3 * sum(number >= _FACTS_OF_A_CAR for number in facts) >= len(listings)
+    # Some sites show only a title and a price, and leave the rest to the advert's own page.
+    are_named = 2 * sum(bool(row.url and row.price and row.make and row.model) for row in listings) > len(
+        listings
+    )
+    is_list = are_named and len(listings) >= runs.FEWEST
+    return is_list or 3 * sum(number >= _FACTS_OF_A_CAR for number in facts) >= len(listings)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from forecourt.listings.titles import LONGEST_TITLE, make_in
 from forecourt.sources import urls
 from forecourt.sources.any_site import limits
 from forecourt.sources.any_site.cells import Cell, Entry
 from forecourt.sources.any_site.figures import figures_in
 from forecourt.sources.any_site.outline import KINDS
 from forecourt.sources.any_site.state import inner_data
-from forecourt.sources.any_site.titles import LONGEST_TITLE, make_in
 from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
 from forecourt.sources.document import MAX_JSON_DEPTH
 from forecourt.sources.layout import FIGURES
@@ -144,6 +144,7 @@ def _naming(path: tuple[str, ...]) -> tuple[str, str, str]:
     above = " ".join(path[: path.index(label)])
     # Near the top of a record, a `name` or a `title` of nothing else is its headline.
     is_headline = path[-1] in ("title", "name") and len(path) <= 2 and not field_named(label)
+    is_headline = is_headline and "seller" not in meanings("part", label)
     return ".".join(path), path[-1] if is_headline else label, above
 
 

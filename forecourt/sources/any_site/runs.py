@@ -6,11 +6,11 @@ from enum import Enum, auto
 from itertools import pairwise
 from statistics import median, median_low
 
-from forecourt.listings.vocabulary import find_make
+from forecourt.listings.titles import starts_with_make
 from forecourt.sources.any_site.cards import Card
 from forecourt.sources.any_site.figures import figures_in
+from forecourt.sources.any_site.names import NO_HEADLINE
 from forecourt.sources.any_site.outline import KINDS, Outline
-from forecourt.sources.any_site.titles import NO_HEADLINE
 from forecourt.sources.layout import FIGURES
 from forecourt.sources.page import PageError
 
@@ -43,7 +43,7 @@ def headline_cards(outline: Outline) -> list[Card]:
     dated = [at for at in named if has("year", at) and not _SENTENCE.search(lines[at].text)]
     # Where most cars' headlines have a year, a make without one is in a seller's name.
     are_dated = 3 * len(dated) >= 2 * len(_grouped(named, outline))
-    headlines = dated if are_dated else [at for at in named if find_make(lines[at].text)[0]]
+    headlines = dated if are_dated else [at for at in named if starts_with_make(lines[at].text)]
 
     def merit(at: int) -> tuple[bool, int]:
         return has("year", at), sum(has(sign, at, length=4) for sign in FIGURES)

@@ -13,6 +13,9 @@ from forecourt.sources.totals import says_none
 _LONGEST_NOTICE = 160
 # "Recommended" is also an order to sort by, and "Similar cars" a button.
 _CONTROLS = ("a", "button", "label", "option", "li", "nav", "aside", "footer")
+_NAMING = ("class", "role", "data-testid")
+_CONTROL_NAME = re.compile(r"sort|order|select|dropdown|filter|button|combobox|listbox", re.I)
+_WORDS_OF_A_HEADING = 4
 _CAROUSEL = re.compile(r"carousel|slider|swiper|slick|sidebar|widget", re.I)
 # Lines between a notice and the first car under it.
 _REACH, _OFFER_LINES = 12, 3
@@ -28,7 +31,15 @@ def own_results(cards: list[Card], outline: Outline, total: int | None) -> list[
         first = bisect_left(starts, at)
         if first < len(cards) and starts[first] - at <= _REACH and _heads_suggestions(line):
             section = shared_box(line.box, cards[first].box)
-            suggested.update(range(first, _end_of_section(first, bisect_left(starts, section.end), cards)))
+            under = range(first, _end_of_section(first, bisect_left(starts, section.end), cards))
+            # The longest list is the result, unless the page clearly says otherwise.
+            if (
+                2 * len(under) <= len(cards)
+                or _is_clear(line)
+                or total == first
+                or says_empty(cards, outline)
+            ):
+                suggested.update(under)
     own = [card for at, card in enumerate(cards) if at not in suggested]
     # A site may count the cars from further away among its results, or call all of its results recommended.
     is_counted = (total or 0) >= len(cards) and len(suggested) > len(own)
@@ -84,6 +95,15 @@ def _is_heading(line: Line) -> bool:
     return any(box.tag in HEADINGS for box in line.box.lineage()[:3])
 
 
+def _is_clear(notice: Line) -> bool:
+    """'Similar cars' is clear. 'We will tell you when similar cars come in' and a control's label are not."""
+    if _is_heading(notice):
+        return True
+    names = (box.attributes.get(name) or "" for box in notice.box.lineage()[:3] for name in _NAMING)
+    is_sentence = len(notice.text.split()) > _WORDS_OF_A_HEADING and notice.text.endswith((".", "!"))
+    return not is_sentence and not _CONTROL_NAME.search(" ".join(names))
+
+
 def _heads_suggestions(line: Line) -> bool:
     if "suggested" not in meanings("notice", line.text):
         return False
@@ -126,8 +146,12 @@ def _are_alike(one: Box, other: Box) -> bool:
 
 
 def _main_list(cards: list[Card], outline: Outline) -> list[Card]:
-    """The cards of the commonest look, and those of other looks that stand among them or say as much."""
-    [(look, _)] = Counter(card.box.look for card in cards).most_common(1)
+    """The cards of the look that shows most, and any others that stand among them or say as much."""
+    shown: Counter[object] = Counter()
+    for card in cards:
+        # A menu of makes may be far longer than the list of cars, but its entries say only one thing.
+        shown[card.box.look] += len(outline.signs(card.start, card.end)) - 1
+    [(look, _)] = shown.most_common(1)
     main = [card.box for card in cards if card.box.look == look]
     usual, around = main[0], shared_box(main[0], main[-1])
     signs = median_low(len(outline.signs(box.start, box.end)) for box in main)

@@ -1,6 +1,9 @@
-"""The currency of an advert's price, and the unit of its mileage."""
+"""The currency of an advert's price, the unit of its mileage, and prices that have no sign at all."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median
 
 from babel.numbers import get_territory_currencies
 
@@ -9,9 +12,13 @@ from forecourt.listings.currencies import only_currency
 from forecourt.listings.record import Unit
 from forecourt.sources import urls
 from forecourt.sources.any_site.cells import Entry
-from forecourt.sources.any_site.claims import Claim
-from forecourt.sources.any_site.figures import SWEDISH_MILE
+from forecourt.sources.any_site.claims import Claim, Claims, columns_in, is_alone
+from forecourt.sources.any_site.figures import SWEDISH_MILE, Kind
+from forecourt.sources.layout import Layout
 
+# Fewer adverts show no pattern, and a list's usual price is larger in any currency.
+_FEWEST, _LEAST_USUAL_PRICE = 3, 1_000
+_MOST = 0.7
 _UNIT_KEY = re.compile(r"(?i)mileage|odomet|unit")
 _SWEDISH = re.compile(rf"(?i){SWEDISH_MILE}|scandinavian.mile")
 
@@ -40,3 +47,29 @@ def distance_of(mileage: Claim, entry: Entry, may_be_swedish: bool) -> tuple[flo
         if unit := units.distance_unit(units.units_in(sign)):
             return mileage.value, unit
     return mileage.value, None
+
+
+def bare_price_column(entries: Sequence[Entry], adverts: Sequence[Claims], known: Layout) -> str | None:
+    """Where visitors choose the currency, a price may have no sign. It is then the one round number.
+
+    The mileage must be known, since that may be a round number too.
+    """
+    has_mileages = sum(bool(claims["mileage"]) for claims in adverts) >= _MOST * len(adverts)
+    if not has_mileages or any(claim.standing for claims in adverts for claim in claims["price"]):
+        return None
+    taken = {claim.column for claims in adverts for claim in claims["mileage"]} | set(known.chosen)
+    numbers = defaultdict(list)
+    for cell in (cell for entry in entries for cell in entry.cells if cell.is_shown):
+        for column, figure in columns_in(cell):
+            if figure.kind is Kind.BARE and column not in taken and is_alone(cell, figure):
+                numbers[column].append(figure.value)
+    fitting = [
+        column
+        for column, values in numbers.items()
+        if sum(value % 10 in (0, 9) for value in values) >= _MOST * len(entries)
+        and median(values) >= _LEAST_USUAL_PRICE
+        and (len(set(values)) >= _FEWEST or column in known.columns.get("price", ()))
+        # Engines and weights differ less than prices do.
+        and (max(values) >= 2 * min(values) or min(values) > 5 * _LEAST_USUAL_PRICE)
+    ]
+    return fitting[0] if len(fitting) == 1 else None

@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
+from forecourt.listings.dates import month_named
+from forecourt.listings.titles import LONGEST_TITLE, make_in, starts_with_make
 from forecourt.listings.units import distance_unit, scale_of, units_in
-from forecourt.listings.vocabulary import find_make, read_word
+from forecourt.listings.vocabulary import read_word
 from forecourt.sources.any_site.cells import Cell
 from forecourt.sources.any_site.claims import Claim, Standing, is_bare, is_named, is_prose, label_of
 from forecourt.sources.any_site.figures import SWEDISH_MILE, Kind, is_year, whole_year
-from forecourt.sources.any_site.titles import LONGEST_TITLE, make_in
 from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
 from forecourt.sources.files.headers import header_words
 
@@ -17,6 +18,7 @@ _SHORT_YEAR = re.compile(r"(\d\d) (?=[A-Z])")
 _REGISTRATION_ALONE = re.compile(r"(?i)\W*re[gj][ie]str\w*(?: \w{2})?\W*")
 # Roughly so far, or a repair at so many.
 _ABOUT = re.compile(r"~|^ ?[+<>] ?$|\w (?:at|bei|à|przy|vid|ved) $")
+_MONTH_NAME = re.compile(r"(?<!\w)([^\W\d_]{3,12})\.? (?:de )?$")
 # The words before a year that may say what it is of.
 _NEAR_WORDS = 3
 
@@ -65,14 +67,23 @@ def as_year(cell: Cell, claim: Claim) -> Claim | None:
     figure, doubted = claim.figure, replace(claim, standing=Standing.DOUBTED)
     if figure.kind is Kind.BARE and not figure.before and (short := _SHORT_YEAR.match(cell.text)):
         # "04 Mustang" and "15 Ford", but not "18 Wheeler".
-        is_dated = (cell.heading and short[1][0] in "09") or find_make(cell.text[short.end() :])[0]
+        is_dated = (cell.heading and short[1][0] in "09") or starts_with_make(cell.text[short.end() :])
         return replace(doubted, figure=replace(figure, value=whole_year(short[1]))) if is_dated else None
     if figure.kind not in (Kind.YEAR, Kind.DATE) or not is_year(claim.value) or "©" in cell.text:
         return None
+    if (named := _MONTH_NAME.search(figure.before)) and (month := month_named(named[1])) and not cell.heading:
+        # The label of 'Mai 2014' stands before the month.
+        figure = replace(figure, before=figure.before[: named.start()])
+        claim = replace(
+            claim, figure=replace(figure, month=month if is_named("year", cell, figure) else None)
+        )
     near = " ".join(label_of(cell, figure).split()[-_NEAR_WORDS:])
     if meanings("other_year", near) or (not cell.is_shown and "seller" in meanings("part", cell.names)):
         return None
     if is_named("year", cell, figure):
+        # What the seller has written counts for less than what the site shows of every car.
+        if cell.is_shown and not cell.heading and is_prose(cell, figure):
+            return doubted
         # "Registration: 11.2027" may say when that runs out, unless a word for "first" goes with it.
         is_vague = cell.is_shown and _REGISTRATION_ALONE.fullmatch(label_of(cell, figure))
         return claim if is_vague else replace(claim, standing=Standing.LABELLED)

@@ -10,9 +10,9 @@ import numpy as np
 from forecourt.errors import ForecourtError
 from forecourt.listings.currencies import per_euro
 from forecourt.listings.record import Flag, Listing, to_frame
-from forecourt.listings.vocabulary import find_make
+from forecourt.listings.stated_names import complete_name
+from forecourt.listings.titles import read_title, starts_with_make
 from forecourt.sources.advert_ids import whole_address_id
-from forecourt.sources.any_site.titles import split_names
 from forecourt.sources.any_site.words import meanings
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.scales import mileage_scale
@@ -70,14 +70,14 @@ def _without_idle_badges(listings: list[Listing]) -> list[Listing]:
 
 def _with_rare_makes(listings: list[Listing]) -> list[Listing]:
     """Where nearly all headlines start with a make, the others start with one that the vocabulary lacks."""
-    if sum(find_make(row.title or "")[0] is not None for row in listings) < _NEARLY_ALL * len(listings):
+    if sum(starts_with_make(row.title or "") for row in listings) < _NEARLY_ALL * len(listings):
         return listings
 
     def named(listing: Listing) -> Listing:
-        first, _, rest = find_make(listing.title or "")[1].partition(" ")
+        first, _, rest = read_title(listing.title or "").name.partition(" ")
         if listing.make or listing.model or not (rest and first.isalpha()):
             return listing
-        make, model, trim = split_names(first, rest)
+        make, model, trim = complete_name(first, None, title=rest)
         return replace(listing, make=make, model=model, trim=trim)
 
     return list(map(named, listings))

@@ -42,6 +42,8 @@ class Parser(NamedTuple):
     parse: Callable[[str], dict[str, Any]]
     # The format that was decided for the column, and why.
     how: str = ""
+    # What the user should know of cells that it may have misread.
+    note: str = ""
 
 
 def stated_text(text: str) -> str | None:

@@ -15,9 +15,10 @@ from forecourt.listings.arrays import Columns, map_distinct
 from forecourt.listings.features import as_array
 from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.record import EXTRA, PANELS
+from forecourt.listings.stated_names import ENGINE_SIZE
+from forecourt.listings.titles import make_in
 from forecourt.listings.units import units_beside
-from forecourt.listings.vocabulary import find_make, read_make, read_word
-from forecourt.sources.files.car_names import ENGINE_SIZE
+from forecourt.listings.vocabulary import read_make, read_word
 from forecourt.sources.files.cells import SAMPLED_VALUES, Parser, Sample, stated_text
 from forecourt.sources.files.headers import Header, file_words, header_words, read_header
 from forecourt.sources.files.options import IGNORE, ImportOptions
@@ -34,7 +35,8 @@ BY_ITS_CELLS = "recognised by its cells"
 _KINDS = ("fuel", "gearbox", "drive", "body")
 # A column that its cells gave to a field follows those that are named for it.
 _LAST_RANK = 1_000
-_YEAR = re.compile(r"(?:19[3-9]|20[0-4])\d(?:\.0)?")
+# Perhaps with its month.
+_YEAR = re.compile(r"(?:\d\d?[-/.])?(?:19[3-9]|20[0-4])\d(?:\.0|[-/]\d\d?)?")
 
 
 def _is_word(field: str, text: str) -> bool:
@@ -44,7 +46,7 @@ def _is_word(field: str, text: str) -> bool:
 
 _BY_CELLS: dict[str, Callable[[str], object]] = {
     "make": read_make,
-    "title": lambda text: find_make(text)[0] and len(text) < 150 and "://" not in text,
+    "title": lambda text: "://" not in text and (found := make_in(text)) and len(found.before.split()) <= 2,
     "trim": lambda text: len(text) < 70 and ENGINE_SIZE.search(text),
     **{field: partial(_is_word, field) for field in ("fuel", "gearbox", "body", "drive", "seller")},
 }
@@ -115,10 +117,17 @@ def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column
 
 
 def columns_for(field: str, columns: Sequence[Column]) -> list[Column]:
-    """The field's columns, each of which fills what those before it leave unknown."""
-    return sorted(
-        (c for c in columns if c.field == field), key=lambda c: (c.constant, c.header.rank, c.header.name)
-    )
+    """The field's columns, each of which fills what those before it leave unknown.
+
+    A column that says the same in every row may be a placeholder, so any other comes before it.
+    """
+    own = [column for column in columns if column.field == field]
+
+    def order(column: Column) -> tuple[bool, bool, int, str]:
+        says_the_same = len(own) > 1 and len(column.commonest.counts) == 1 and column.cells.count() > 1
+        return column.constant, says_the_same, column.header.rank, column.header.name
+
+    return sorted(own, key=order)
 
 
 def require_mapped_columns(tables: Sequence[Table], options: ImportOptions) -> None:
@@ -174,7 +183,7 @@ def _with_misnamed_year(columns: list[Column]) -> list[Column]:
     """From Turkey to Pakistan a car's 'model' is its year. The Nordic 'år' looks like a Hungarian price."""
     if columns_for("year", columns):
         return columns
-    # Peugeot has a 2008, and a cheap car may cost 2000.
+    # A model may be numbered like a year, and a cheap car may cost 2000.
     least_years = {"model": 3, "price": 1 if len(columns_for("price", columns)) > 1 else None}
     for column in columns:
         if (
@@ -200,9 +209,11 @@ def _series_as_model(columns: list[Column]) -> list[Column]:
 
 
 def _one_column_a_field(columns: list[Column], currency: str) -> list[Column]:
-    def precedence(column: Column) -> tuple[bool, bool, bool, int]:
+    def precedence(column: Column) -> tuple[bool, bool, bool, int, bool]:
         foreign = bool(column.header.currencies) and currency not in column.header.currencies
-        return not column.chosen, not column.cells.count(), foreign, column.header.rank
+        # Beside 'Price US$', a plain 'Price' is in another currency or in several.
+        is_unnamed = column.header.currencies != (currency,)
+        return not column.chosen, not column.cells.count(), foreign, column.header.rank, is_unnamed
 
     kept = []
     for column in columns:

@@ -13,7 +13,8 @@ from forecourt.dictionary import DAY
 from forecourt.errors import ForecourtError
 from forecourt.listings.dates import read_date
 from forecourt.listings.names import plain_words
-from forecourt.sources.files.columns import Column, columns_for
+from forecourt.sources.files.cells import describe
+from forecourt.sources.files.columns import BY_ITS_CELLS, RECOGNISED_SHARE, Column, columns_for
 from forecourt.sources.files.dates import date_order, date_parser, decide_date_order
 from forecourt.sources.files.options import IGNORE, ImportOptions
 
@@ -24,6 +25,8 @@ _NAMED_DAY = re.compile(
     ) | [^\W\d_]{3,12}[-_. ]\d\d?,?[-_. ]20\d\d(?!\d)""",
     re.VERBOSE,
 )
+# Fewer rows may share a date by chance. A date more years ago than this is a placeholder, such as 2000-01-01.
+_LEAST_ROWS, _OLDEST_FILE = 5, 15
 _DATE_ADVICE = "write dates as 2026-01-31, or give --date."
 # Names that do not say whether the advert was seen or posted on that day.
 _VAGUE_NAMES = ("date", "datum", "tarih", "fecha", "data")
@@ -79,6 +82,8 @@ def row_days(
     """The columns with the date column settled, each row's day (or NaT) and whether it is assumed."""
     fallback = pd.Series(np.array([file.day for file in fallbacks], dtype=DAY)[files])
     assumed = np.array([file.assumed for file in fallbacks])[files]
+    if assumed.all() and not columns_for("date", columns):
+        columns = _with_unnamed_day_column(columns, files, options)
     column = next(iter(columns_for("date", columns)), None)
     if column is None:
         return columns, fallback, assumed
@@ -108,7 +113,38 @@ def row_days(
     only_day = by_file.transform("min").where(by_file.transform("nunique") == 1)
     undated = by_file.transform("count").to_numpy() == 0
     days = days.fillna(only_day).fillna(fallback.where(~assumed | undated))
-    return settled("date", parser.how), days, assumed & undated
+    how = describe(BY_ITS_CELLS, parser.how) if column.why == BY_ITS_CELLS else parser.how
+    return settled("date", how), days, assumed & undated
+
+
+def _with_unnamed_day_column(
+    columns: list[Column], files: np.ndarray, options: ImportOptions
+) -> list[Column]:
+    """Finds a column of unknown name whose dates behave as the days on which the cars were seen.
+
+    Then each file has one day throughout, or else its adverts come again under later days. Neither holds for
+    the day on which a car was registered or its advert was posted.
+    """
+    adverts = next(
+        (named[0].cells for field in ("id", "url") if (named := columns_for(field, columns))), None
+    )
+
+    def days_seen(column: Column) -> pd.Series | None:
+        if column.field or column.cells.count() < _LEAST_ROWS or column.share(read_date) < RECOGNISED_SHARE:
+            return None
+        sample = replace(column, field="date").sample()
+        days = pd.Series(column.parsed(date_parser(sample, options)).get("date"), column.cells.index, DAY)
+        if not options.today.year - _OLDEST_FILE <= days.min().year or days.max().date() > options.today:
+            return None
+        come_again = adverts is not None and (days.groupby(adverts).nunique() > 1).mean() > 0.5
+        behaves_so = come_again or days.groupby(files).nunique().max() == 1
+        return days if behaves_so and not date_order(sample, options).doubt else None
+
+    fitting = [(column, days) for column in columns if (days := days_seen(column)) is not None]
+    # A scraper may write the day twice, once with its time.
+    if not fitting or not all(days.equals(fitting[0][1]) for _, days in fitting):
+        return columns
+    return [replace(c, field="date", why=BY_ITS_CELLS) if c is fitting[0][0] else c for c in columns]
 
 
 def _is_posting_date(column: Column, days: pd.Series, named: pd.Series, assumed: np.ndarray) -> bool:

@@ -14,6 +14,8 @@ from forecourt.sources.files.grid import Grid
 HEAD_ROWS = 40
 _HEAD_CHARACTERS = 30_000
 _SEPARATORS = ",;\t|"
+# In one row. A quoted cell may hold many too.
+_MOST_SEPARATORS = limits.COLUMNS + limits.CELL_CHARACTERS
 
 
 class BrokenRow(list[str]):
@@ -22,6 +24,7 @@ class BrokenRow(list[str]):
 
 def read_delimited(text: str, header_score: Callable[[Sequence[str]], int]) -> Grid:
     separator = max(_SEPARATORS, key=lambda separator: _fitness(text, separator, header_score))
+    limits.check_shape(text.count("\n"), 1)
     return Grid(_csv_rows(text, separator))
 
 
@@ -35,17 +38,21 @@ def _fitness(text: str, separator: str, header_score: Callable[[Sequence[str]], 
 
 def _csv_rows(text: str, separator: str) -> Iterator[list[str]]:
     lines = re.finditer(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+", text)
-    line = ""
+    line, separators = "", 0
 
     def remembered() -> Iterator[str]:
-        nonlocal line
+        nonlocal line, separators
         for match in lines:
+            # The reader builds a whole row before its cells can be counted.
+            separators += text.count(separator, *match.span())
+            if separators > _MOST_SEPARATORS:
+                limits.check_shape(1, separators)
             line = match[0]
             yield line
 
     reader = csv.reader(remembered(), delimiter=separator, strict=True, skipinitialspace=separator != "\t")
     while True:
-        start = reader.line_num + 1
+        start, separators = reader.line_num + 1, 0
         try:
             yield next(reader)
         except StopIteration:

@@ -30,6 +30,7 @@ _QUANTITY = re.compile(r"[^\w\s]?\s?-?\d[\d\s.,'’]*(?:e[+-]?\d+)?(?P<unit>[^\d
 _PERSON = re.compile(r"[^\W\d_]+(?:[-'’.,_ ]{1,2}[^\W\d_]+){1,3}\.?")
 # "4x4", "225/45 R17" or "A+": digits with at most two letters in a row, or one letter.
 _CODE = re.compile(r"(?!.*[^\W\d_]{3}).*\d.*|\w\W*")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::[\d.]+)?")
 _MAY_BE_A_PERSON = "it may identify a person"
 
 
@@ -85,7 +86,7 @@ def reason_to_ignore(column: Column, prices: pd.Series) -> str | None:
 def _reason_in_cells(column: Column, prices: pd.Series, is_tax: bool) -> str | None:
     if column.share(lambda text: re.search(r"://|www\.|^/\w|\.(?:jpe?g|png|webp)\b", text)) > 0.2:
         return "it is a link or a picture"
-    if column.share(read_date) > 0.5:
+    if column.share(lambda text: read_date(text) or _TIME_OF_DAY.fullmatch(text)) > 0.5:
         return "it holds dates of an unknown kind"
     if column.share(_is_contact) > 0.2 or column.share(_names_business) > 0.2:
         return _MAY_BE_A_PERSON

@@ -43,6 +43,7 @@ PARSERS: dict[str, ParserChoice] = {
     "power_hp": quantities.power_parser,
     "engine": quantities.engine_parser,
     "posted": dates.date_parser,
+    "url": words.address_parser,
     "location": words.location_parser,
     "equipment": words.equipment_parser,
     "paintwork": words.paintwork_parser,
@@ -84,8 +85,9 @@ def read_fields(
         replace(c, field="remarks") if c.field is None and (is_prose(c) or words.is_state(c.commonest)) else c
         for c in columns
     ]
-    values, hows, unreadable = _read_columns(columns, len(years), options)
-    cars, notes = complete_names(Features.of_columns(values, len(years)), files, int(years.max()))
+    values, hows, unreadable, notes = _read_columns(columns, len(years), options)
+    cars, of_names = complete_names(Features.of_columns(values, len(years)), files, int(years.max()))
+    notes += of_names
     if "age" in cars:
         cars = cars.assign(year=or_else(numbers(cars, "year"), years - np.floor(numbers(cars, "age"))))
     scales, scale_notes = _unstated_scales(cars, columns, years, options)
@@ -109,16 +111,21 @@ def read_fields(
 
 def _read_columns(
     columns: Sequence[Column], rows: int, options: ImportOptions
-) -> tuple[Columns, dict[int, str], np.ndarray]:
-    """The fields' values, how each column was read (by its `id`), and each row's unreadable cells."""
+) -> tuple[Columns, dict[int, str], np.ndarray, list[str]]:
+    """The fields' values, how each column was read (by its `id`), each row's unreadable cells, and notes."""
     values: Columns = {}
+    notes = []
     hows: dict[int, str] = {}
     unreadable = np.full(rows, None)
     given = {column.field for column in columns} - {*_READ_ELSEWHERE}
     for field in (name for name in field_names() if name in given and (name in PARSERS or name in COLUMNS)):
         understood = np.zeros(rows, bool)
         for column in (own := columns_for(field, columns)):
-            parsed, hows[id(column)] = _read_column(column, field, options)
+            parser = PARSERS.get(field, _text_parser)(column.sample(), options)
+            parsed, hows[id(column)] = column.parsed(parser), parser.how
+            # A note on a column that only fills another's gaps would be of little use.
+            if parser.note and ("fuel" if field == "engine" else field) not in values:
+                notes.append(parser.note)
             _fill(values, parsed, field)
             if field in _REPORTED:
                 understood |= np.any([pd.notna(found) for found in parsed.values()], axis=0)
@@ -133,14 +140,11 @@ def _read_columns(
             if papers and (flagged := pd.notna(papers["flags"]).sum()):
                 _fill(values, papers, "flags")
                 hows[id(column)] = f"{flagged:,} cars that it calls salvage or parts are flagged"
-    return values, hows, unreadable
+    return values, hows, unreadable, notes
 
 
-def _read_column(column: Column, field: str, options: ImportOptions) -> tuple[Columns, str]:
-    if field not in PARSERS:
-        return {field: read_each(column.cells, str, None)}, ""
-    parser = PARSERS[field](column.sample(), options)
-    return column.parsed(parser), parser.how
+def _text_parser(sample: Sample, options: ImportOptions) -> Parser:
+    return Parser(lambda text: {sample.field: text})
 
 
 def _fill(values: Columns, found: Columns, field: str) -> None:

@@ -1,4 +1,4 @@
-"""Finds the year, the mileage and the price by their cells, in columns whose names are unknown."""
+"""Finds the address, the year, the mileage and the price by their cells, in columns of unknown name."""
 
 import re
 from dataclasses import replace
@@ -10,12 +10,14 @@ from forecourt.listings.arrays import map_distinct
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.numbers import read_number
 from forecourt.listings.units import distance_unit, scale_of, units_beside
+from forecourt.sources.advert_ids import numbered_id
 from forecourt.sources.files.columns import BY_ITS_CELLS, RECOGNISED_SHARE, Column, columns_for, holds_years
 from forecourt.sources.files.dates import year_parser
 from forecourt.sources.files.extras import extra_name
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.scales import can_be_prices
+from forecourt.sources.values import year
 
 # Inspections and warranties end within fewer years than cars are built in.
 _LEAST_YEARS = 5
@@ -24,11 +26,20 @@ _LEAST_MILEAGE = 2_000
 # With only bare numbers to go by: so many rows, and this rank correlation with the year.
 _LEAST_ROWS, _LEAST_CORRELATION = 10, 0.2
 _LONGEST_FIGURE = 40
+# What a file's typical car covers in a year, in km or miles.
+_A_YEAR = (2_500, 45_000)
+_WEB_ADDRESS = re.compile(r"https?://[^\s|,]+")
+_PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|webp|gif|avif)\b|im(?:g|age)|[pf]h?oto|thumb|picture|cdn|media")
+# So many different addresses are not those of searches.
+_MORE_THAN_SELLERS = 200
+# A number, perhaps beside a short word such as a currency's local name.
+_BARE_SUM = re.compile(r"(?:[^\W\d]{1,6}\.? ?)?\d[\d\s.,'’]*(?:[^\W\d]{1,8}\.?)?")
 
 
 def with_figures(columns: list[Column], options: ImportOptions, needs_price: bool = False) -> list[Column]:
     """A field goes to a column only if no other fits as well. With `needs_price`, bare numbers may be it."""
     for field, evidence in (
+        ("url", _address_evidence),
         ("year", _year_evidence),
         ("mileage", _mileage_evidence),
         ("price", _price_evidence),
@@ -43,6 +54,8 @@ def with_figures(columns: list[Column], options: ImportOptions, needs_price: boo
             and extra_name(column) not in options.extras
         ]
         scores = [evidence(column, options) for column in free]
+        if field == "mileage" and not any(scores):
+            scores = [_behaves_as_mileage(column, columns, options) for column in free]
         if field == "price" and needs_price and not any(scores):
             scores = [_behaves_as_price(column, columns, options) for column in free]
         if any(scores) and scores.count(max(scores)) == 1:
@@ -59,12 +72,25 @@ def _is_figure(text: str) -> bool:
     return len(text) < _LONGEST_FIGURE and re.match(r"\D{0,6}\d", text) is not None
 
 
-def _year_evidence(column: Column, options: ImportOptions) -> int:
-    if file_words("never_extra").find(header_words(column.header.name)) or not holds_years(
-        column.commonest, _LEAST_YEARS
-    ):
+def _address_evidence(column: Column, options: ImportOptions) -> int:
+    """Most cars have their own, unlike a search's or a seller's address. A numbered one is likelier."""
+    is_address = column.share(lambda text: _WEB_ADDRESS.fullmatch(text) and not _PICTURE.search(text))
+    if is_address < RECOGNISED_SHARE or _PICTURE.search(column.header.name):
         return 0
-    return int(_numbers(column).quantile(0.9) <= options.today.year)
+    # In a file of many days, each advert comes many times.
+    if column.cells.nunique() < min(RECOGNISED_SHARE * column.cells.count(), _MORE_THAN_SELLERS):
+        return 0
+    if "person" in str(file_words("never_extra").find(header_words(column.header.name))):
+        return 0
+    return 1 + (column.share(numbered_id) >= RECOGNISED_SHARE)
+
+
+def _year_evidence(column: Column, options: ImportOptions) -> int:
+    kind = str(file_words("never_extra").find(header_words(column.header.name)))
+    if "price" in kind or "person" in kind or not holds_years(column.commonest, _LEAST_YEARS):
+        return 0
+    years = map_distinct(column.cells, year, NUMBER)
+    return int(years.nunique() >= _LEAST_YEARS and years.quantile(0.9) <= options.today.year)
 
 
 def _mileage_evidence(column: Column, options: ImportOptions) -> int:
@@ -96,21 +122,45 @@ def _price_evidence(column: Column, options: ImportOptions) -> int:
     return points if points and can_be_prices(median, options.currency) else 0
 
 
+def _behaves_as_mileage(column: Column, columns: list[Column], options: ImportOptions) -> int:
+    """Bare numbers that grow with a car's age, by about what cars are driven in a year."""
+    is_bare = column.share(lambda text: re.fullmatch(r"[\d\s.,'’]+", text)) >= RECOGNISED_SHARE
+    if not is_bare or column.header.currencies or file_words("sums").find(header_words(column.header.name)):
+        return 0
+    if (cars := _beside_years(column, columns, options)) is None:
+        return 0
+    # The file may be years old, but it is no older than its newest car.
+    a_year = (cars["figure"] / (cars["year"].max() + 1 - cars["year"])).median()
+    return int(_growth_with_year(cars) <= -2 * _LEAST_CORRELATION and _A_YEAR[0] <= a_year <= _A_YEAR[1])
+
+
 def _behaves_as_price(column: Column, columns: list[Column], options: ImportOptions) -> int:
     """Round sums that cars can cost, and larger for newer cars, which mileages and codes are not."""
-    years = columns_for("year", columns)
-    if not years or not _may_be_asked(column) or column.header.currencies:
+    if not _may_be_asked(column) or column.header.currencies:
         return 0
-    if column.share(lambda text: re.fullmatch(r"[\d\s.,'’]+", text)) < RECOGNISED_SHARE:
+    if column.share(lambda text: _BARE_SUM.fullmatch(text) and not units_beside(text)) < RECOGNISED_SHARE:
         return 0
-    parsed = years[0].parsed(year_parser(years[0].sample(), options))
-    year = pd.Series(parsed.get("year"), column.cells.index, NUMBER)
-    sums = _numbers(column)
-    sums = sums[(sums > 0) & year.notna()]
-    if sums.nunique() < _LEAST_ROWS / 2 or len(sums) < _LEAST_ROWS or year[sums.index].nunique() < 2:
+    if (cars := _beside_years(column, columns, options)) is None:
         return 0
+    sums = cars["figure"]
     # A car's weight grows with its year too, but the heaviest are not twice the lightest.
     is_spread = sums.quantile(0.95) >= 2 * sums.quantile(0.05)
     is_round = (sums % 10).isin((0, 5, 9)).mean() >= RECOGNISED_SHARE
-    grows = sums.rank().corr(year[sums.index].rank()) >= _LEAST_CORRELATION
+    grows = _growth_with_year(cars) >= _LEAST_CORRELATION
     return int(is_spread and is_round and grows and can_be_prices(sums.median() / 2, options.currency))
+
+
+def _beside_years(column: Column, columns: list[Column], options: ImportOptions) -> pd.DataFrame | None:
+    """The `figure` and the `year` of each row that has both, or None if those are too few to show a trend."""
+    if not (years := columns_for("year", columns)):
+        return None
+    parsed = years[0].parsed(year_parser(years[0].sample(), options))
+    built = pd.Series(parsed.get("year"), column.cells.index, NUMBER)
+    cars = pd.DataFrame({"figure": _numbers(column), "year": built}).dropna()
+    cars = cars[(cars["figure"] > 0) & (cars["year"] <= options.today.year + 1)]
+    is_varied = cars["figure"].nunique() >= _LEAST_ROWS / 2 and cars["year"].nunique() > 1
+    return cars if len(cars) >= _LEAST_ROWS and is_varied else None
+
+
+def _growth_with_year(cars: pd.DataFrame) -> float:
+    return cars["figure"].rank().corr(cars["year"].rank())

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from forecourt.errors import ForecourtError
 from forecourt.sources.files.records import JSON_SUFFIXES
+from forecourt.sources.saved_files import SINGLE_FILE_SUFFIXES
 
-_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".rss")
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".rss", *SINGLE_FILE_SUFFIXES)
 _TABLE_SUFFIXES = (
     ".csv",
     ".tsv",

@@ -63,7 +63,8 @@ def _filler() -> set[str]:
 def read_header(name: str) -> Header:
     if len(name) > _LONGEST_NAME:
         return Header(name)
-    words = header_words(name).split()
+    # The letters of a sign such as US$ are no word of the name.
+    words = header_words(re.sub(r"(?i)\b[a-z]{1,2}\$s?", " ", name)).split()
     meant = [word for word in words if word not in _filler()]
     bare = [word for word in meant if not units_in(word) and not currencies_in(word)]
     unscaled = [word for word in meant if scale_of(units_in(word)) == 1]

@@ -11,10 +11,10 @@ from forecourt.dictionary import TEXT
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.dates import read_date
-from forecourt.sources.advert_ids import has_vin, impersonal, numbered_id
+from forecourt.sources.advert_ids import impersonal, is_personal, numbered_id
 from forecourt.sources.files.columns import Column
 from forecourt.sources.files.headers import file_words, header_words
-from forecourt.sources.urls import NO_NAME, parameters
+from forecourt.sources.urls import parameters
 
 # Ids that recur are real if this share of their sightings shows the same car. Mileages do get corrected.
 _SAME_CAR_SHARE = 0.8
@@ -54,7 +54,7 @@ def _is_placeholder(text: str) -> bool:
 def read_id(text: str) -> str | None:
     """An id that a user gave as one."""
     tidied = _tidy(text)
-    return _without_vin(tidied) if tidied else None
+    return storable_id(tidied) if tidied else None
 
 
 def stated_ids(column: Column) -> pd.Series:
@@ -62,9 +62,9 @@ def stated_ids(column: Column) -> pd.Series:
     ids = map_distinct(column.cells, _tidy)
     if column.share(_DIGIT.search) > 0.5:
         ids = ids.mask(ids.isin([text for text in ids.dropna().unique().tolist() if _is_placeholder(text)]))
-    is_personal = "person" in str(file_words("never_extra").find(header_words(column.header.name)))
+    names_person = "person" in str(file_words("never_extra").find(header_words(column.header.name)))
     is_unexplained = not (column.chosen or column.header.field == "id" or is_called_a_key(column))
-    return map_distinct(ids, _hash if is_personal or is_unexplained else _without_vin)
+    return map_distinct(ids, _hash if names_person or is_unexplained else storable_id)
 
 
 def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
@@ -72,10 +72,10 @@ def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
 
     `looks` number each row's file and day.
     """
-    ids = map_distinct(urls, lambda url: _SESSION_IN_PATH.sub("", re.sub(r"#(?![/!]).*", "", url)))
+    ids = map_distinct(urls, lambda url: _SESSION_IN_PATH.sub("", url))
     if (has_query := ids.str.contains("?", regex=False)).any():
         ids[has_query] = _without_tokens(ids[has_query], cars, looks)
-    return map_distinct(ids, _without_vin)
+    return map_distinct(ids, storable_id)
 
 
 def _without_tokens(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
@@ -87,7 +87,7 @@ def _without_tokens(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd
     usual = Counter(name for query in queries.values() for name in query).most_common(_MOST_PARAMETERS)
     values = {
         name: map_distinct(urls, lambda url, name=name: queries[url].get(name))  # type: ignore[misc]
-        for name in sorted(name for name, _ in usual if not re.fullmatch(NO_NAME, name, re.IGNORECASE))
+        for name in sorted(name for name, _ in usual)
     }
 
     def doubt(name: str) -> tuple[float, bool, float]:
@@ -135,7 +135,7 @@ def behaves_as_id(column: Column, cars: pd.DataFrame, looks: pd.Series, days: pd
     )
     if ids.count() < max(_FEWEST_IDS, _ID_SHARE * len(ids)) or "price" in kind or "person" in kind:
         return False
-    if column.share(lambda text: _CODE.fullmatch(text) and not _is_personal(text)) < _ID_SHARE:
+    if column.share(lambda text: _CODE.fullmatch(text) and not _may_be_personal(text)) < _ID_SHARE:
         return False
     if (_cars_sharing(ids, cars, looks) == 1).mean() < _ID_SHARE:
         return False
@@ -155,13 +155,13 @@ def _is_figure(text: str) -> bool:
     return bool(re.fullmatch(r"\d+[^\W\d_]{1,4}\d?|\d+[-/]\d+", text) or read_date(text))
 
 
-def _is_personal(text: str) -> bool:
+def _may_be_personal(text: str) -> bool:
     """A VIN, a plate or a phone number. Other long numbers may be anything."""
     return (text.startswith("0") or not text.isdigit()) and mask_contacts(text) != text
 
 
-def _without_vin(text: str) -> str:
-    return _hash(text) if has_vin(text) else text
+def storable_id(text: str) -> str:
+    return _hash(text) if is_personal(text) else text
 
 
 def why_not_ids(

@@ -3,11 +3,12 @@
 import datetime as dt
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.record import EXTRA, Unit
 from forecourt.listings.snapshot import FILE_SITE
+from forecourt.sources.files.corrections import Conventions
 from forecourt.sources.files.headers import field_names
 
 IGNORE = "ignore"
@@ -36,6 +37,8 @@ class ImportOptions:
     scales: Mapping[str, float] = field(default_factory=dict)
     # Of text files, if it is neither Unicode nor the usual one in the market's country.
     encoding: str | None = None
+    # From earlier imports, the oldest first.
+    remembered_conventions: Sequence[Conventions] = ()
 
     def __post_init__(self) -> None:
         named = [*self.mapping.values(), *self.constants]
@@ -56,3 +59,32 @@ class ImportOptions:
             raise ForecourtError(
                 f"{self.date} is in the future; give the day on which the listings were seen."
             )
+
+    @property
+    def remembered_encoding(self) -> str | None:
+        """A file's header is not known before it is decoded, so this goes by the site alone."""
+        of_site = (
+            known.encoding for known in reversed(self.remembered_conventions) if known.site == self.site
+        )
+        return next((encoding for encoding in of_site if encoding and "utf" not in encoding.lower()), None)
+
+    def conventions(self, site: str, header: Sequence[str]) -> list[Conventions]:
+        """What there is to remember of a file that is read with these options."""
+        is_stated = self.scales or self.file_unit or self.encoding
+        return (
+            [Conventions(site, list(header), self.scales, self.file_unit, self.encoding)] if is_stated else []
+        )
+
+    def for_feed(self, site: str, header: Sequence[str]) -> tuple["ImportOptions", list[str]]:
+        """With the scales and the unit that were given for earlier files like this one, and notes on them."""
+        earlier = [known for known in self.remembered_conventions if known.are_of(site, header)]
+        scales = {name: scale for known in earlier for name, scale in known.scales.items()}
+        unit = next((known.unit for known in reversed(earlier) if known.unit), None)
+        notes = [
+            f"The {name} is multiplied by {scale:,.12g}, as in an earlier import; --scale {name}=1 ends that."
+            for name, scale in scales.items()
+            if scale != 1 and name not in self.scales
+        ]
+        if unit not in (None, self.unit) and not self.file_unit:
+            notes.append(f"Mileages are in {unit}, as in an earlier import; --unit {self.unit} ends that.")
+        return replace(self, scales=scales | dict(self.scales), file_unit=self.file_unit or unit), notes

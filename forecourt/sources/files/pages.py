@@ -1,6 +1,5 @@
 """Reads a saved or pasted page into a snapshot."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from forecourt.dictionary import TEXT
@@ -9,6 +8,7 @@ from forecourt.listings.normalise import normalise
 from forecourt.listings.record import to_frame
 from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.sources.document import Document
+from forecourt.sources.files.corrections import Corrections
 from forecourt.sources.files.days import FileDay, is_wanted
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.report import ColumnReading, FileReport
@@ -22,8 +22,8 @@ class PageReading:
     snapshots: list[Snapshot]
     report: FileReport
     page: Page
-    # The corrections that were given for it, as a market remembers them: each under its site's name.
-    mapping: Mapping[str, str]
+    # Each column goes under its site's name.
+    corrections: Corrections
 
 
 def read_page(document: Document, name: str, day: FileDay, options: ImportOptions) -> PageReading:
@@ -45,6 +45,9 @@ def read_page(document: Document, name: str, day: FileDay, options: ImportOption
         page.require_currency(options.currency)
     except ForecourtError as error:
         raise type(error)(f"{name}: {error}") from error
+    mapping = {keys[column]: field for column, field in given.items()}
+    corrections = Corrections(mapping, options.conventions(saved.site, ()))
+    options, remembered = options.for_feed(saved.site, ())
     frame = to_frame(replace(row, unit=row.unit or options.file_unit) for row in page.listings)
     for field, value in options.constants.items():
         if field in frame and frame[field].dtype == TEXT:
@@ -54,12 +57,10 @@ def read_page(document: Document, name: str, day: FileDay, options: ImportOption
     listings = normalise(frame, options.currency, options.unit)
     snapshot = Snapshot(day.day, saved.site, name, Kind.SAMPLE, listings, date_assumed=day.assumed)
     read_as = f"Read as a page of {saved.site}." if saved.site != saved.source else "Its site is not known."
-    notes = (read_as, *(page.reading.notes if page.reading else ()), *filter(None, [day.note]))
+    notes = (read_as, *remembered, *(page.reading.notes if page.reading else ()), *filter(None, [day.note]))
     report = FileReport(name, len(listings), page_columns(page), notes=notes)
     wanted = is_wanted(day.day, name, options) and len(listings)
-    return PageReading(
-        [snapshot] if wanted else [], report, page, {keys[column]: field for column, field in given.items()}
-    )
+    return PageReading([snapshot] if wanted else [], report, page, corrections)
 
 
 def page_columns(page: Page) -> tuple[ColumnReading, ...]:

@@ -10,10 +10,11 @@ from forecourt.listings import units
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import decimal_mark, is_range, read_amounts, read_bounds, read_number
-from forecourt.listings.vocabulary import read_fuel
+from forecourt.listings.vocabulary import read_word
 from forecourt.sources.files.cells import Parser, Sample, describe
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.wording import Wording, is_torn
+from forecourt.sources.files.words import note_on_words
 
 
 def decide_decimal(distinct: Collection[str]) -> tuple[str | None, str]:
@@ -134,7 +135,9 @@ def engine_parser(sample: Sample, options: ImportOptions) -> Parser:
         measured = units.engine_measures(text)
         litres = re.search(r"^\d[\d\s.,']*(?:[eE]\+?\d+)?$|(?<![\d.,])\d[.,]\d(?!\d)", text)
         size = measured.get("cc") or measured.get("litre") or (read_number(litres[0]) if litres else None)
-        fuel = read_fuel(text) if len(text) > 2 else None
+        fuel = read_word("fuel", text) if len(text) > 2 else None
         return {"engine_cc": units.in_cc(size), "power_hp": units.horsepower(measured), "fuel": fuel}
 
-    return Parser(read, "engine size, power and fuel, where no other column gives them")
+    names_fuels = sample.share(lambda text: read(text)["fuel"]) > 0.5
+    note = note_on_words("fuel", sample) if names_fuels else ""
+    return Parser(read, "engine size, power and fuel, where no other column gives them", note)

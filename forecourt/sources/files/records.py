@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from forecourt.errors import ForecourtError
@@ -16,6 +17,7 @@ from forecourt.sources.files.headers import read_header
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # Nested names are joined, and a long one would be repeated for everything under it.
 _LONGEST_PREFIX = 200
+_BATCH_ROWS = 1_000
 
 
 def read_parquet(data: bytes) -> Grid:
@@ -24,22 +26,43 @@ def read_parquet(data: bytes) -> Grid:
 
 def _parquet_rows(data: bytes) -> Iterator[list[str]]:
     with explaining_damage():
+        _check_parquet(data)
         file = pq.ParquetFile(pa.BufferReader(data))
-        sizes = file.metadata
-        limits.check_shape(sizes.num_rows, sizes.num_columns)
-        limits.check_unpacked_size(
-            sum(sizes.row_group(n).total_byte_size for n in range(sizes.num_row_groups))
-        )
         yield _flat_table(file.schema_arrow.empty_table()).column_names
-        size = 0
-        # Repeated values are stored once, so the size is known only as they are read.
-        for batch in file.iter_batches(batch_size=1000):
-            size += batch.nbytes
-            limits.check_unpacked_size(size)
+        for batch in file.iter_batches(batch_size=_BATCH_ROWS):
             columns = _flat_table(pa.table(batch)).columns
             yield from map(
                 list, zip(*(map(cell_text, column.to_pylist()) for column in columns), strict=True)
             )
+
+
+def _check_parquet(data: bytes) -> None:
+    """A repeated value is stored once, so a tiny file can unpack to any size. This measures it packed."""
+    layout = pq.read_metadata(pa.BufferReader(data))
+    limits.check_shape(layout.num_rows, layout.num_columns)
+    groups = [layout.row_group(number) for number in range(layout.num_row_groups)]
+    size = sum(group.total_byte_size for group in groups)
+    limits.check_unpacked_size(size)
+    leaves = [layout.schema.column(number) for number in range(layout.num_columns)]
+    counts = [sum(group.column(number).num_values for group in groups) for number in range(len(leaves))]
+    # The items of a list count as cells, and as the characters of the one cell that they are joined into.
+    limits.check_shape(sum(counts), 1)
+    limits.check_cell(max(counts, default=0) // max(layout.num_rows, 1))
+    limits.check_unpacked_size(sum(count * leaf.length for count, leaf in zip(counts, leaves, strict=True)))
+    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+    packed = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts)
+    for group in range(len(groups)):
+        for column in packed.read_row_group(group, columns=texts).columns:
+            size += sum(map(_unpacked_size, column.chunks))
+            limits.check_unpacked_size(size)
+
+
+def _unpacked_size(values: pa.Array) -> int:
+    if isinstance(values, pa.DictionaryArray):
+        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
+    if isinstance(values, pa.StructArray):
+        return sum(map(_unpacked_size, values.flatten()))
+    return _unpacked_size(values.values) if pa.types.is_nested(values.type) else values.nbytes
 
 
 def _flat_table(table: pa.Table) -> pa.Table:
@@ -49,6 +72,8 @@ def _flat_table(table: pa.Table) -> pa.Table:
 
 
 def read_json(text: str) -> Grid:
+    # Each value costs far more memory than its text, so they are counted first.
+    limits.check_shape(text.count(",") + text.count("\n"), 1)
     decoder, values = json.JSONDecoder(strict=False, parse_int=str), []
     position = 0
     try:

@@ -1,13 +1,14 @@
 """Reads files, folders of dated files and saved pages into snapshots."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import Snapshot
 from forecourt.sources.files.columns import require_mapped_columns
+from forecourt.sources.files.corrections import Corrections
 from forecourt.sources.files.days import file_days
 from forecourt.sources.files.folders import find_files, is_page
 from forecourt.sources.files.options import ImportOptions
@@ -23,8 +24,7 @@ class ImportReading:
     # One for each file and day, by day.
     snapshots: list[Snapshot]
     reports: list[FileReport]
-    # The choices of columns, for the market to remember.
-    mapping: Mapping[str, str]
+    corrections: Corrections
 
 
 def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
@@ -34,11 +34,12 @@ def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
     read: dict[Path, FileReading] = {}
     # Files with one header are read as one table, which is far faster and settles formats on more evidence.
     alike: dict[tuple[str, ...], list[Table]] = defaultdict(list)
-    of_pages: dict[str, str] = {}
+    corrections = Corrections()
     for path, name in names.items():
         if is_page(path):
             page = read_page(open_saved_page(path), name, days[path], options)
-            read[path], of_pages = (page.snapshots, page.report), of_pages | dict(page.mapping)
+            read[path] = page.snapshots, page.report
+            corrections |= page.corrections
         elif not (table := read_table(path, options)).row_numbers.size:
             read[path] = [], FileReport(name, 0, notes=("It has no rows.",))
         else:
@@ -56,11 +57,14 @@ def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
             f"The pages have no column {min(options.mapping)!r}: `forecourt parse` lists their columns."
         )
     require_mapped_columns([tables[0] for tables in alike.values()], options)
-    for tables in alike.values():
-        read |= read_tables(tables, names, days, options)
+    for header, tables in alike.items():
+        of_feed, notes = options.for_feed(options.site, header)
+        for path, (snapshots, report) in read_tables(tables, names, days, of_feed):
+            read[path] = snapshots, replace(report, notes=(*notes, *report.notes))
+        corrections |= Corrections(options.mapping, options.conventions(options.site, header))
     snapshots = [snapshot for path in names for snapshot in read[path][0]]
     return ImportReading(
         sorted(snapshots, key=lambda s: (s.day, s.origin)),
         [read[path][1] for path in names],
-        {**options.mapping, **of_pages},
+        corrections,
     )

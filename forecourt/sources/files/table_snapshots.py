@@ -13,7 +13,7 @@ from forecourt.listings.arrays import map_distinct
 from forecourt.listings.plausibility import FAULTY_MILEAGE_SHARE, impossible_mileage
 from forecourt.listings.record import Flag, has_flag
 from forecourt.listings.snapshot import Kind, Snapshot
-from forecourt.sources.advert_ids import has_vin
+from forecourt.sources.advert_ids import is_personal
 from forecourt.sources.files.columns import Column, columns_for, list_names, read_columns
 from forecourt.sources.files.days import FileDay, is_wanted, row_days
 from forecourt.sources.files.fields import STOCK_FIELDS, Fields, read_fields
@@ -73,7 +73,7 @@ def read_tables(
     cars, readings = _with_ids(columns, fields, kept, files, days, dated=not assumed.any())
     real_ids = cars["id"]
     cars["id"] = real_ids.fillna(content_ids(cars[real_ids.isna() & kept]))
-    cars["url"] = map_distinct(cars["url"], lambda url: None if has_vin(url) else url)
+    cars["url"] = map_distinct(cars["url"], lambda url: None if is_personal(url) else url)
 
     odd = impossible_mileage(
         cars["mileage"].to_numpy(), (days.dt.year - cars["year"]).clip(lower=0).to_numpy()

@@ -15,8 +15,8 @@ from forecourt.listings.features import Features
 from forecourt.listings.normalise import normalised_columns
 from forecourt.listings.numbers import read_number
 from forecourt.listings.record import COLUMNS, EXTRA, PANEL_STATES, PANELS, SEPARATOR
+from forecourt.listings.stated_names import complete_name
 from forecourt.listings.units import distance_factor, distance_unit, units_in
-from forecourt.sources.files.car_names import completed_name
 from forecourt.sources.files.cells import Sample, stated_text
 from forecourt.sources.files.extras import extra_parser
 from forecourt.sources.files.fields import PARSERS
@@ -43,7 +43,8 @@ def read_typed(typed: Mapping[str, str], options: ImportOptions) -> GivenCar:
     _refuse_unusable(typed, options)
     texts = {_field_named(name): text for name, raw in typed.items() if (text := stated_text(raw))}
     parsed = _parsed(texts, options)
-    parsed |= completed_name(parsed)
+    make, model, trim, title = map(parsed.get, ("make", "model", "trim", "title"))
+    parsed |= complete_name(make, model, trim, title)._asdict()
     if "age" in parsed:
         parsed.setdefault("year", options.today.year - math.floor(parsed["age"]))
     parsed.setdefault("unit", options.file_unit or options.unit)

@@ -6,21 +6,24 @@ from functools import cache
 
 from forecourt.listings.arrays import objects
 from forecourt.listings.contacts import mask_contacts
-from forecourt.listings.currencies import read_currency
+from forecourt.listings.currencies import currencies_in, read_currency
 from forecourt.listings.dates import read_date
 from forecourt.listings.flags import flags_in, read_flags, tidy_flags
 from forecourt.listings.names import plain_words
 from forecourt.listings.plausibility import FLAG_REASONS
 from forecourt.listings.record import EXTRA, PANELS, SEPARATOR, Flag
 from forecourt.listings.units import distance_unit, units_in
-from forecourt.listings.vocabulary import read_answer, read_word
+from forecourt.listings.vocabulary import read_answer, read_word, words_for
 from forecourt.sources.files.cells import Parser, Sample
-from forecourt.sources.files.headers import file_words, header_words
+from forecourt.sources.files.headers import file_words, header_words, read_header
 from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.privacy import advert_address
 
 # Longer items are an advert's prose.
 _LONGEST_EQUIPMENT = 80
 _MOST_STATES, _LONGEST_STATE = 12, 30
+# From this share of its cells, a column's doubtful words are reported, with this many examples.
+_MANY_DOUBTFUL, _EXAMPLES = 0.1, 3
 _POSTCODE = re.compile(r"\b(?:[A-Z]{1,2}-)?\d\d-?\d{2,4}\b|\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b")
 
 
@@ -35,7 +38,44 @@ def category_parser(sample: Sample, options: ImportOptions) -> Parser:
             return {}
         return {field: re.sub("(?i)nafta", "petrol", text) if is_nafta_petrol else text}
 
-    return Parser(read, "'nafta' is petrol" if is_nafta_petrol else "")
+    return Parser(read, "'nafta' is petrol" if is_nafta_petrol else "", note_on_words(field, sample))
+
+
+def says_only(field: str, text: str) -> bool:
+    """'6-speed manual' and 'Diesel engine' do. 'Electric windows' and 'Auto Centre' say more."""
+    if not read_word(field, text):
+        return False
+    rest = words_for(field).without(text).split()
+    return all(
+        read_header(word).field in (field, "engine")
+        or file_words("beside_words").find(word)
+        or read_word(field, word)
+        for word in rest
+        if word.isalpha() and len(word) > 2
+    )
+
+
+def note_on_words(field: str, sample: Sample) -> str:
+    """A sentence on a column that has many cells which are unknown or only partly known."""
+
+    def is_doubtful(text: str) -> bool:
+        if not re.search(r"[^\W\d_]{2}", text) or words_for("other").find(text):
+            return False
+        # Makers give their paints long names, of which one word is all that is needed.
+        is_enough = field == "colour" or sample.field != field
+        return not (read_word(field, text) if is_enough else says_only(field, text))
+
+    if (share := sample.share(is_doubtful)) < _MANY_DOUBTFUL:
+        return ""
+    doubtful = [text for text, _ in sample.commonest() if is_doubtful(text)][:_EXAMPLES]
+    examples = (
+        f"{text[:_LONGEST_STATE]!r} (read as {read_word(field, text) or 'no known word'})"
+        for text in doubtful
+    )
+    return (
+        f"In '{sample.header.name}', {share:.0%} of the cells name the {field} in words that are unknown "
+        f"or only partly known, such as {', '.join(examples)}."
+    )
 
 
 def _nafta_is_petrol(fuels: Iterable[str], options: ImportOptions) -> bool:
@@ -134,7 +174,15 @@ def exclusion_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def currency_parser(sample: Sample, options: ImportOptions) -> Parser:
-    return Parser(lambda text: {"currency": read_currency(text, options.currency) or text})
+    """Where some cells say 'US$' and others only '$', the others are not US dollars."""
+    is_spelt_out = any(currencies_in(text) == (options.currency,) for text in sample.counts)
+
+    def read(text: str) -> dict[str, object]:
+        if is_spelt_out and len(currencies_in(text)) > 1:
+            return {"currency": text}
+        return {"currency": read_currency(text, options.currency) or text}
+
+    return Parser(read)
 
 
 def unit_parser(sample: Sample, options: ImportOptions) -> Parser:
@@ -155,6 +203,10 @@ def _equipment_item(item: str) -> str | None:
     item = item.strip(" \t\r\n[]'\"")
     is_furniture = item.isdigit() or "not_equipment" in file_words("cells").find_all(item)
     return None if is_furniture or len(item) > _LONGEST_EQUIPMENT or mask_contacts(item) != item else item
+
+
+def address_parser(sample: Sample, options: ImportOptions) -> Parser:
+    return Parser(lambda text: {"url": advert_address(text)})
 
 
 def location_parser(sample: Sample, options: ImportOptions) -> Parser:

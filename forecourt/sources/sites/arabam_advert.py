@@ -7,8 +7,9 @@ from forecourt.listings.dates import read_date
 from forecourt.listings.names import plain_words
 from forecourt.listings.numbers import read_bounds
 from forecourt.listings.record import Flag, Listing
+from forecourt.listings.stated_names import complete_name
 from forecourt.listings.units import size_fields
-from forecourt.listings.vocabulary import read_answer, read_word, split_make, split_model
+from forecourt.listings.vocabulary import read_answer, read_word
 from forecourt.sources import values
 from forecourt.sources.document import Document
 from forecourt.sources.prices import own_text, read_price
@@ -32,9 +33,7 @@ _PANELS = {
 
 
 def split_names(written: str | None) -> dict[str, Any]:
-    make, rest = split_make(written or "")
-    model, trim = split_model(rest) if make else ("", "")
-    return {"make": make, "model": model or None, "trim": trim or None}
+    return complete_name(None, None, title=written)._asdict()
 
 
 def is_advert(document: Document, model: Any) -> bool:

@@ -6,10 +6,11 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
+from forecourt.listings.families import split_model
 from forecourt.listings.names import name_key, plain_words
 from forecourt.listings.record import Flag, Listing
 from forecourt.listings.units import engine_measures, horsepower
-from forecourt.listings.vocabulary import read_word, split_make, split_model
+from forecourt.listings.vocabulary import read_word, split_make
 from forecourt.sources import urls, values
 from forecourt.sources.advert_ids import described_id
 from forecourt.sources.document import Document
@@ -68,7 +69,7 @@ class Hasznaltauto(Source):
 def _names(title: str | None, url: str | None) -> dict[str, Any]:
     """A title runs make, model and trim together. The link says where the model ends."""
     make, rest = split_make(title or "")
-    model, trim = split_model(rest)
+    model, trim = split_model(make or "", rest)
     if path := _NAMES_IN_PATH.search(urls.path_of(url or "")):
         make, model, words = make or path[1], path[2], rest.split()
         length = next((n for n in range(1, 5) if name_key("".join(words[:n])) == name_key(model)), 0)

@@ -80,7 +80,7 @@ def _listing(url: str | None, headline: str | None, cells: Sequence[str]) -> Lis
     if not code or not cells or plain_words(cells[-1]).startswith(("perku", "куплю")):
         return None
     *facts, asked = cells
-    # The last, since the model before it can be a Peugeot 2008.
+    # The last, since the model before it can be numbered like a year.
     dated = max((n for n, cell in enumerate(facts) if re.fullmatch(r"(19|20)\d\d", cell)), default=None)
     in_link = (names[2] or "").replace("-", " ").title() if names else ""
     model = split_make(facts[0])[1] if dated and facts[0] != "-" else in_link

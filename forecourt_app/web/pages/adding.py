@@ -149,7 +149,7 @@ def _first_terms(draft: Draft, shown: Market | None, markets: list[MarketRow]) -
         m for m in real if m.currency in hints.currencies and (is_sure or hints.unit in (None, m.unit))
     )
     if market := next(fitting, None):
-        return _Terms(market.name, market.currency, hints.unit or market.unit, {})
+        return _Terms(market.name, market.currency, hints.unit_in(market), {})
     currency = hints.currencies[0] if is_sure else ""
     unit = hints.unit or ("km" if currency and currency not in MAY_USE_MILES else "")
     return _Terms(
@@ -194,6 +194,7 @@ def _settled(terms: _Terms) -> tuple[Destination, ImportOptions]:
         date,
         mapping=terms.chosen,
         remembered_mapping=into.market.column_map if into.market else {},
+        remembered_conventions=into.conventions(),
         constants={"make": rest["make"]} if "make" in rest else {},
         scales={
             name: read_number(rest[f"scale_{name}"]) or 0

@@ -109,13 +109,12 @@ def test_a_dealer_s_own_numbers_are_kept_even_if_they_count_the_rows(save, optio
 FINNISH = "model,price,location\nRio,9000,Jyväskylä\nKa,8000,Hämeenlinna\n"
 
 
-def test_a_stray_byte_in_utf_8_is_named_and_can_be_passed(imported):
+def test_a_file_that_is_not_utf_8_says_how_it_was_read_and_an_encoding_can_be_given(imported):
     content = FINNISH.encode() + b"Ka,7000,Pori\x92\n"
-    with pytest.raises(ForecourtError, match=r"line 4 .* --encoding utf-8"):
-        imported(content)
+    assert "give --encoding" in imported(content)[1].notes[0]
     listings, report = imported(content, encoding="UTF8")
     assert listings["location"][0] == "Jyväskylä"
-    assert "line 4" in report.notes[0]
+    assert "1 in all" in report.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +123,7 @@ def test_a_stray_byte_in_utf_8_is_named_and_can_be_passed(imported):
         ("Jyväskylä", "utf-8", {}),
         ("Jyväskylä", "cp1252", {}),
         ("東京都", "cp932", {"currency": "JPY"}),
-        ("Αθήνα", "cp1253", {"encoding": "windows-1253"}),
+        ("Αθήνα", "cp1253", {"encoding": "cp1253"}),
     ],
 )
 def test_the_encoding_is_reported(imported, town, encoding, given):
@@ -136,7 +135,6 @@ def test_the_encoding_is_reported(imported, town, encoding, given):
     ("given", "message"),
     [
         ({"encoding": "klingon"}, "no encoding"),
-        ({"encoding": "utf-8"}, "another --encoding"),
         ({"scales": {"year": 10}}, "year"),
         ({"scales": {"price": 0}}, "positive"),
     ],
