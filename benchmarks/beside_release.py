@@ -2,8 +2,9 @@
 
     uv run python -m benchmarks.beside_release COMMIT SCRATCH_FOLDER DATA_FOLDER [STEP]... [--days N]
 
-The steps are retrain, demo, panel, finnish and national. The national market is made up, and each commit
-builds it with its own `benchmarks.scale`. Both servers get the same requests. The machine should be idle.
+The steps are retrain, demo, reading, panel, finnish and national. The national market is made up, and each
+commit builds it with its own `benchmarks.scale`. Both servers get the same requests. The machine
+should be idle.
 """
 
 import argparse
@@ -37,6 +38,15 @@ import sys, time
 from tasks.history import rate_listings
 start = time.perf_counter()
 rate_listings.fn(sys.argv[1])
+print(time.perf_counter() - start)
+"""
+READING = """
+import sys, time
+from pathlib import Path
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.snapshots import read_import
+start = time.perf_counter()
+read_import([Path(sys.argv[1])], ImportOptions("EUR", "km"))
 print(time.perf_counter() - start)
 """
 
@@ -95,6 +105,11 @@ def demo(both: list[Checkout], _: argparse.Namespace) -> Figures:
     yield "demo --no-serve, s", [each.forecourt("demo", "--no-serve").seconds for each in both]
 
 
+def reading(both: list[Checkout], given: argparse.Namespace) -> Figures:
+    for name in ("lu-autoscout24", "fi-nettiauto"):
+        yield from _cost(f"Read {name}", _timed_inside(both, READING, given.data / "panels" / name))
+
+
 def panel(both: list[Checkout], given: argparse.Namespace) -> Figures:
     yield from _cost("Import Luxembourg", [_imported(both, given.data / "panels/lu-autoscout24", "lu")])
 
@@ -118,9 +133,7 @@ def _imported(both: list[Checkout], files: Path, market: str) -> list[Run]:
 def _answers(both: list[Checkout], market: str, scratch: Path) -> Figures:
     yield from _cost("retrain", [[each.forecourt("retrain", "--market", market) for each in both]])
 
-    rounds = [[each.run("python", "-c", DAILY_RATING, market) for each in both] for _ in range(ROUNDS)]
-    without_imports = [[run._replace(seconds=float(run.said)) for run in runs] for runs in rounds]
-    yield from _cost("The daily rating", without_imports)
+    yield from _cost("The daily rating", _timed_inside(both, DAILY_RATING, market))
 
     cars = _file_of_cars(both[0], market, scratch / f"{market}.csv")
     command = ("value", "--market", market, "--file", cars, "--format", "csv")
@@ -128,6 +141,12 @@ def _answers(both: list[Checkout], market: str, scratch: Path) -> Figures:
     yield from _cost(f"value --file, {FILE_CARS:,} cars", rounds)
 
     yield from _web(both, market)
+
+
+def _timed_inside(both: list[Checkout], program: str, argument: object) -> list[list[Run]]:
+    """Rounds of a program that prints its own time, which leaves out its imports."""
+    rounds = [[each.run("python", "-c", program, argument) for each in both] for _ in range(ROUNDS)]
+    return [[run._replace(seconds=float(run.said)) for run in runs] for runs in rounds]
 
 
 def _file_of_cars(checkout: Checkout, market: str, path: Path) -> Path:
@@ -185,7 +204,7 @@ def _installed(commit: str, scratch: Path) -> Checkout:
 
 
 def main() -> None:
-    steps = {step.__name__: step for step in (retrain, demo, panel, finnish, national)}
+    steps = {step.__name__: step for step in (retrain, demo, reading, panel, finnish, national)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("commit")
     for folder in ("scratch", "data"):

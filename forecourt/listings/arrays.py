@@ -166,5 +166,8 @@ def item_hash(text: str) -> int:
 def map_distinct(column: pd.Series, read: Callable[[str], Any], dtype: str = TEXT) -> pd.Series:
     """`read` of each known value; unknown stays unknown."""
     codes, distinct = column.array.factorize()
-    values = pd.array([*map(read, distinct.tolist()), None], dtype=dtype)
+    given = distinct.tolist()
+    if (found := list(map(read, given))) == given and column.dtype == dtype:
+        return column.copy(deep=False)
+    values = pd.array([*found, None], dtype=dtype)
     return pd.Series(values.take(codes), index=column.index, dtype=dtype, copy=False)

@@ -56,7 +56,7 @@ def read_name(make: str, model: str, trim: str = "", title: str = "") -> Name:
         found, rest = split_make(model)
         make, model = (found, rest) if found and (rest or trim) else (read_title(title).make, model)
     make = read_make(make) or make
-    model, titled = _without_make(model, make), name_after_make(title, make)
+    model, titled = without_make(model, make), name_after_make(title, make)
     if not model:
         return _split(make, titled, trim) if titled else Name(make, "", trim[:LONGEST_VERSION])
     # A search for '5' files a '530i' under that label, and what is left of the title is no trim.
@@ -83,7 +83,7 @@ def split_model(make: str, text: str) -> tuple[str, str]:
     return (text[: end - 1] + rest_of_word).strip(" ,:;"), rest.strip(" -–,:/")
 
 
-def _without_make(model: str, make: str) -> str:
+def without_make(model: str, make: str) -> str:
     """'Mazda3' and 'Ford Focus' repeat their make."""
     found, rest = split_make(model)
     return rest if found == make and rest else model

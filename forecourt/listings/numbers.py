@@ -19,6 +19,8 @@ _NUMBER = re.compile(
     r"\d{1,3}(?:[\s'’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+)*(?:[eE][+-]?\d{1,2}\b)?"
 )
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
+# A number as programs write it.
+_BARE = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,2})?")
 # Most prices and mileages on a page, which are read ten times quicker: '£8,995', '98.000 km'.
 _PLAIN = re.compile(r"[^\d.,−-]*+([1-9]\d{0,2}(?:([., ])\d{3}(?:\2\d{3}){0,3})?)(?: ?(?:km|€|Ft|TL|miles))?")
 # A letter O typed for a zero, as in '7OOO', '9 9OO' and '2O18'. The digits before it are not the number.
@@ -169,6 +171,8 @@ def read_number(text: str, decimal: str | None = None) -> float | None:
 
     `decimal` ('.' or ',') settles only what is ambiguous, such as '5.700', which is otherwise 5700.
     """
+    if _BARE.fullmatch(text):
+        return float(text)
     if decimal is None and (plain := _PLAIN.fullmatch(text)):
         return float(plain[1].replace(plain[2] or " ", ""))
     return next((amount.value for amount in read_amounts(text, decimal)), None)

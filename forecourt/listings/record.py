@@ -114,7 +114,7 @@ def typed_frame(columns: Mapping[str, Any], types: Mapping[str, Any], index: pd.
         name: pd.array(columns[name], dtype=kind) if name in columns else unknown[kind].copy()
         for name, kind in types.items()
     }
-    return pd.DataFrame(arrays, index)
+    return pd.DataFrame(arrays, index, copy=False)
 
 
 def to_frame(listings: Iterable[Listing]) -> pd.DataFrame:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from forecourt.listings.names import name_key
 from forecourt.listings.units import without_measures
-from forecourt.listings.vocabulary import load_vocabulary, read_make, spellings, split_make
+from forecourt.listings.vocabulary import load_vocabulary, may_start_make, read_make, spellings, split_make
 
 LONGEST_TITLE = 160
 # How far into a title its make may stand: "Price cut! Clean 2015 Ford Focus".
 _WORDS_BEFORE_MAKE = 8
-_WORD = re.compile(r"[^\W\d_][^\W_]*")
+_WORD = re.compile(r"([^\W\d_]+)[^\W_]*")
 # What may stand before a make that still leads its title. "(19)" is a British registration plate's year.
 _LEAD_IN = re.compile(r"(?i)(?:used|new|certified|car|auto|xe|mobil|vendo|vends|продам|[\W\d_])*+")
 _AFTER_YEAR = re.compile(r"(?:19|20)\d\d\W+$")
@@ -57,11 +57,10 @@ def make_in(line: str) -> FoundMake | None:
         found = make_in(line[:LONGEST_TITLE])
         return found if found and (_YEAR.match(line) or not found.before) else None
     for word in islice(_WORD.finditer(line), _WORDS_BEFORE_MAKE):
-        two_words = " ".join(line[word.start() :].split(" ", 2)[:2])
-        if make := _make_of_family(two_words):
+        if make := _make_of_family(line, word):
             return FoundMake(line[: word.start()], make, line[word.start() :])
         # Most words start no make, and this spares them the search for a longer name.
-        if _may_start_make(two_words):
+        if may_start_make(word[1]):
             before, (make, after) = line[: word.start()], split_make(line[word.start() :])
             if make and (make not in _everyday() or _LEAD_IN.fullmatch(before) or _AFTER_YEAR.search(before)):
                 return FoundMake(before, make, after)
@@ -74,10 +73,13 @@ def starts_with_make(line: str) -> bool:
     return found is not None and _LEAD_IN.fullmatch(found.before) is not None
 
 
-@lru_cache(maxsize=65_536)
 def read_title(title: str, make: str = "") -> Title:
     """A make that is given stands, whatever the title names. A title with no make is all name."""
-    title, make = title.replace("_", " "), read_make(make) or make
+    return _read_title(title.replace("_", " "), read_make(make) or make)
+
+
+@lru_cache(maxsize=65_536)
+def _read_title(title: str, make: str) -> Title:
     found = make_in(title)
     if found and make in ("", found.make):
         before, make, name = found
@@ -86,7 +88,8 @@ def read_title(title: str, make: str = "") -> Title:
     name = without_repeated_make(name.strip(_EDGES), make)
     model = name[:4] if is_model_number(make, name) else ""
     name = name.removeprefix(model)
-    years = tuple(map(int, _YEAR.findall(without_measures(f"{before} | {name}"))))
+    rest = f"{before} | {name}"
+    years = tuple(map(int, _YEAR.findall(without_measures(rest)))) if _YEAR.search(rest) else ()
     is_led = bool(_YEAR.search(before) or (not model and _YEAR.match(name)))
     name = _SALES_PART.split(model + (_YEAR_IN_NAME.sub(" ", name) if years else name), maxsplit=1)[0]
     return Title(make, " ".join(_up_to_divider(name).split()).strip(_EDGES), years, is_led)
@@ -140,13 +143,8 @@ def _up_to_divider(name: str) -> str:
     return " ".join([first, *others[:1]]) if len(first.split()) <= 1 else first
 
 
-@lru_cache(maxsize=65_536)
-def _may_start_make(two_words: str) -> bool:
-    """With "co", for the one make of three words."""
-    return split_make(f"{two_words} co")[0] is not None
-
-
-def _make_of_family(two_words: str) -> str | None:
+def _make_of_family(line: str, word: re.Match[str]) -> str | None:
+    two_words = " ".join(line[word.start() :].split(" ", 2)[:2])
     return load_vocabulary("makes")["families_without_make"].get(two_words.lower())
 
 

@@ -13,6 +13,8 @@ from forecourt.listings.names import name_key, plain_words
 _LONGEST_NAME_WORDS = 4
 _LONGEST_UNKNOWN = 24
 _DIGITS = re.compile(r"\d+")
+# These count apart, since 'Mazda3' has no space.
+_LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 _IDEOGRAPHS = re.compile(r"[\u4e00-\u9fff]{2,6}")
 # Punctuation, or an engine's size.
 _BETWEEN_FUELS = re.compile(r"[+/&,;()]| [-–] |\d[\d.,]*(?: ?(?:[lL]|cc)\b)?")
@@ -137,10 +139,20 @@ def read_make(text: str) -> str | None:
     return _makes().get(name_key(text))
 
 
+@cache
+def _starts_of_makes() -> frozenset[str]:
+    return frozenset(key[:end] for key in _makes() for end in range(1, len(key) + 1))
+
+
+def may_start_make(word: str) -> bool:
+    return name_key(word) in _starts_of_makes() or bool(_IDEOGRAPHS.match(word))
+
+
 def split_make(text: str) -> tuple[str | None, str]:
     """'VW Golf 3' gives ('Volkswagen', 'Golf 3'). Text that starts with no known make is returned whole."""
-    # Letters and digits count apart, since 'Mazda3' has no space.
-    ends = [word.end() for word in islice(re.finditer(r"[^\W\d_]+|\d+", text), _LONGEST_NAME_WORDS)]
+    if not (first := _LETTERS_OR_DIGITS.search(text)) or not may_start_make(first[0]):
+        return None, text.strip()
+    ends = [word.end() for word in islice(_LETTERS_OR_DIGITS.finditer(text), _LONGEST_NAME_WORDS)]
     # Chinese puts no space after the make.
     if ideographs := _IDEOGRAPHS.match(text):
         ends = sorted({*ends, *range(2, ideographs.end() + 1)})

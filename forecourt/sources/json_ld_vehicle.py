@@ -6,6 +6,7 @@ from typing import Any
 
 from forecourt.listings import units
 from forecourt.listings.dates import read_date
+from forecourt.listings.families import without_make
 from forecourt.listings.record import PANEL_STATES, PANELS, Flag, Listing, Unit
 from forecourt.listings.stated_names import complete_name
 from forecourt.listings.titles import read_title
@@ -33,12 +34,9 @@ def read_vehicle(node: Node, graph: Graph, listing_id: str, url: str | None) -> 
     price, offer = asking_price(offers, graph), offers[0] if offers else {}
     title = graph.text(node.get("name"))
     brand = graph.text(node.get("brand")) or graph.text(node.get("manufacturer"))
-    make, model, trim = complete_name(
-        brand and (read_make(brand) or brand),
-        graph.text(node.get("model")),
-        graph.text(node.get("vehicleConfiguration")),
-        title,
-    )
+    make = brand and (read_make(brand) or brand)
+    model = without_make(graph.text(node.get("model")) or "", make or "")
+    make, model, trim = complete_name(make, model, graph.text(node.get("vehicleConfiguration")), title)
     year, month = _registered(node)
     mileage, unit = _mileage(graph.one(node.get("mileageFromOdometer")), price.currency)
     engine = graph.one(node.get("vehicleEngine"))

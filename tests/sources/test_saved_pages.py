@@ -13,7 +13,7 @@ from forecourt.listings.vocabulary import read_word
 from forecourt.sources.document import Document
 from forecourt.sources.page import BlockedError
 from forecourt.sources.registry import read_saved_page, source_named
-from tests.shared_data import DATA, needs_data, with_known_faults
+from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data
 
@@ -121,14 +121,10 @@ def test_cards_only_add_to_what_a_real_pages_json_ld_says(path):
 
 
 RESULT_PAGES = sorted((DATA / "results").glob("*/*.html.gz"))
-MISREAD = {
-    "kleinanzeigen/search-1.html.gz": "One advert gets a wrong figure.",
-    "olx-ua/search-1.html.gz": "46 of its 52 cars are set aside as only suggested.",
-}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", with_known_faults(RESULT_PAGES, name_of, MISREAD))
+@pytest.mark.parametrize("path", RESULT_PAGES, ids=name_of)
 def test_a_site_without_a_source_is_read_and_no_figure_is_wrong(path):
     truth = json.loads(path.with_name(path.name.replace("html.gz", "expected.json")).read_text("utf-8"))
     page = source_named("any-site").read(

@@ -30,6 +30,8 @@ _PAIR_KEYS = ("key", "name", "code", "slug", "type", "id", "label", "title")
 _PAIR_VALUE = re.compile(r"(?i)value|^text$|^data$")
 _LARGEST_NUMBER = 2**53
 _SMALL_NUMBER = re.compile(r"-?\d{1,3}(?:\.\d\d)?")
+# Search engines stop counting at these, so such a total is only a floor.
+_CAPS = (1_000, 10_000)
 _CONTAINERS = (dict, list)
 
 
@@ -114,7 +116,7 @@ def _total(holders: tuple[dict[str, Any], ...], at_least: int) -> int | None:
             if "result_count" in meanings("key", key)
         ]
         if (total := max(filter(None, totals), default=0)) >= at_least:
-            return total
+            return None if total in _CAPS else total
     return None
 
 

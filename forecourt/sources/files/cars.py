@@ -69,8 +69,7 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
     if not (rows and table.header):
         raise ForecourtError(_NO_CARS)
     columns = with_figures(read_columns([table], options), options)
-    # A user's cars are not a scraper's search, so each row's model is judged by itself.
-    fields = read_fields(columns, np.full(len(rows), day.year), np.arange(len(rows)), options)
+    fields = read_fields(columns, np.full(len(rows), day.year), options)
     cars = Features.of_columns(fields.columns, len(rows))
     is_all_mapped = options.mapping.keys() >= set(table.header)
     if not is_all_mapped and not any(is_known(cars, name).any() for name in ("make", "model", "year", "url")):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -22,11 +23,11 @@ from forecourt.listings.vocabulary import read_make, read_word
 from forecourt.sources.files.cells import SAMPLED_VALUES, Parser, Sample, stated_text
 from forecourt.sources.files.headers import Header, file_words, header_words, read_header
 from forecourt.sources.files.options import IGNORE, ImportOptions
-from forecourt.sources.files.table import Table
+from forecourt.sources.files.table import THREADS, Table
 
 # Two columns for one of these mean different things, such as a price in two currencies; one is chosen.
 _ONE_COLUMN = ("id", "date", "posted", "price", "cost", "mileage")
-_TIME_OF_DAY = r"[T ]+\d\d?:\d\d(:[\d.]+)?(Z| ?[+-][\d:]+| ?[AP]M)?$"
+_TIME_OF_DAY = r"[T ]+\d\d?:\d\d(:[\d.]+)?(Z| ?[+-][\d:]+| ?[AP]M)? *$"
 _LISTED_NAMES = 15
 # The share of its cells by which a column with an unknown name is taken for a field.
 RECOGNISED_SHARE = 0.7
@@ -62,11 +63,14 @@ class Column:
     # Named with --map or given with --set.
     chosen: bool = False
     constant: bool = False
+    # How many of the file's rows each cell stands for, if not one.
+    repeats: np.ndarray | None = None
 
     def sample(self, most: int | None = None) -> Sample:
         """With all its distinct cells in the order in which they first come, or only the commonest."""
         codes, distinct = self.cells.array.factorize()
-        counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+        # The empty cells have the code -1.
+        counts = np.bincount(codes + 1, self.repeats, minlength=len(distinct) + 1)[1:].astype(int)
         if most:
             places = np.argsort(-counts, kind="stable")[:most]
             distinct, counts = distinct.take(places), counts[places]
@@ -94,18 +98,21 @@ class Column:
 def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column]:
     """The columns of tables that share a header, end to end, and then one for each constant."""
     mapping = {_key(name): field for name, field in {**options.remembered_mapping, **options.mapping}.items()}
-    columns = []
-    for at, name in enumerate(tables[0].header):
+
+    def read(at: int, name: str) -> Column:
         chunks = [chunk for table in tables for chunk in table.columns[at].chunks]
-        cells = map_distinct(pd.Series(pa.chunked_array(chunks, pa.large_string()), dtype=TEXT), stated_text)
+        cells = pd.Series(pa.chunked_array(chunks, pa.large_string()).combine_chunks(), dtype=TEXT)
         header = read_header(name)
         if mapping.get(_key(name), header.field) in ("date", "posted", "stocked", "repriced"):
             # Times would make every cell distinct, and slow to read.
             cells = cells.str.replace(_TIME_OF_DAY, "", regex=True)
+        cells = map_distinct(cells, stated_text)
         if _key(name) in mapping:
-            columns.append(Column(header, cells, mapping[_key(name)], "as mapped", chosen=True))
-        else:
-            columns.append(_confirmed(Column(header, cells, header.field)))
+            return Column(header, cells, mapping[_key(name)], "as mapped", chosen=True)
+        return _confirmed(Column(header, cells, header.field))
+
+    with ThreadPoolExecutor(THREADS) as threads:
+        columns = list(threads.map(read, range(len(tables[0].header)), tables[0].header))
     columns = _series_as_model(_with_misnamed_year([_as_its_cells_say(column) for column in columns]))
     columns = _by_cells(_one_column_a_field(columns, options.currency))
     for field, value in options.constants.items():

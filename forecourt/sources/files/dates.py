@@ -107,6 +107,8 @@ def year_parser(sample: Sample, options: ImportOptions) -> Parser:
         text = re.sub(r"[.,]0+$", "", re.sub(r"^([12])[.,\s'’]([09]\d\d)(?!\d)", r"\1\2", text))
         if date := _counted_date(text):
             return {"year": date.year, "month": date.month}
+        if not any(map(str.isdigit, text)):
+            return {"age": 0} if read_word("condition", text) == "new" else {}
         year, month = read_year_month(
             re.sub(r"^(\d{4})(\d\d)$", r"\1-\2", text), options.today, order.day_first
         )

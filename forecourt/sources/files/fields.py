@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from forecourt.dictionary import NUMBER
-from forecourt.listings.arrays import Columns, each, numbers, or_else, read_each
+from forecourt.listings.arrays import Columns, each, numbers, or_else, read_each, take
 from forecourt.listings.features import Features
 from forecourt.listings.flags import join_flags
+from forecourt.listings.frames import arrays_of
 from forecourt.listings.normalise import normalised_columns
-from forecourt.listings.record import COLUMNS, EXTRA, listing_frame
+from forecourt.listings.record import COLUMNS, EXTRA, listing_frame, typed_frame
 from forecourt.sources.files import dates, quantities, words
 from forecourt.sources.files.car_names import complete_names
 from forecourt.sources.files.cells import Parser, Sample, describe
@@ -61,8 +62,9 @@ _SHOWN_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class Fields:
-    # As `normalised_columns` gives them.
-    columns: Columns
+    # As `normalised_columns` gives them, for each distinct row; and which of those each row is.
+    distinct: Columns
+    codes: np.ndarray
     # One for each column of the file, in the same order.
     readings: list[ColumnReading]
     # By row: a sentence on the cells that could not be read, or None.
@@ -73,26 +75,52 @@ class Fields:
     notes: list[str]
 
     @cached_property
+    def columns(self) -> Columns:
+        return take(self.distinct, self.codes)
+
+    @cached_property
     def cars(self) -> pd.DataFrame:
-        return listing_frame(self.columns, pd.RangeIndex(len(self.totals)))
+        distinct = listing_frame(self.distinct, pd.RangeIndex(len(self.distinct["price"])))
+        known = {
+            name: cells.take(self.codes)
+            for name, cells in arrays_of(distinct).items()
+            if not cells.isna().all()
+        }
+        return typed_frame(known, distinct.dtypes.to_dict(), pd.RangeIndex(len(self.codes)))
 
 
-def read_fields(
-    columns: Sequence[Column], years: np.ndarray, files: np.ndarray, options: ImportOptions
-) -> Fields:
-    """`years` is the year in which each row was seen, and `files` numbers each row's file."""
+def read_fields(columns: Sequence[Column], years: np.ndarray, options: ImportOptions) -> Fields:
+    """`years` is the year in which each row was seen.
+
+    Daily files repeat most of their rows, so rows that differ only in their id or day are read as one.
+    """
+    codes = pd.factorize(years)[0]
+    for column in (column for column in columns if column.field not in (*_READ_ELSEWHERE, IGNORE)):
+        of_cell, cells = column.cells.array.factorize()
+        codes = pd.factorize(codes * (len(cells) + 1) + of_cell + 1)[0]
+    firsts, repeats = np.flatnonzero(~pd.Series(codes).duplicated()), np.bincount(codes)
+    distinct = [
+        replace(column, cells=column.cells.take(firsts).reset_index(drop=True), repeats=repeats)
+        for column in columns
+    ]
+    read = _read_rows(distinct, years[firsts], options)
+    by_row = {name: getattr(read, name)[codes] for name in ("unreadable", "inactive", "totals")}
+    return replace(read, codes=codes, **by_row)
+
+
+def _read_rows(columns: Sequence[Column], years: np.ndarray, options: ImportOptions) -> Fields:
     columns = [
         replace(c, field="remarks") if c.field is None and (is_prose(c) or words.is_state(c.commonest)) else c
         for c in columns
     ]
     values, hows, unreadable, notes = _read_columns(columns, len(years), options)
-    cars, of_names = complete_names(Features.of_columns(values, len(years)), files, int(years.max()))
+    cars, of_names = complete_names(Features.of_columns(values, len(years)), int(years.max()))
     notes += of_names
     if "age" in cars:
         cars = cars.assign(year=or_else(numbers(cars, "year"), years - np.floor(numbers(cars, "age"))))
     scales, scale_notes = _unstated_scales(cars, columns, years, options)
     if scales:
-        fields = read_fields(columns, years, files, replace(options, scales={**options.scales, **scales}))
+        fields = _read_rows(columns, years, replace(options, scales={**options.scales, **scales}))
         return replace(fields, notes=list(dict.fromkeys([*fields.notes, *scale_notes])))
     cars = cars.assign(unit=each(cars, "unit", str, options.file_unit or options.unit))
 
@@ -106,7 +134,8 @@ def read_fields(
         readings.append(replace(reading, how=describe(reading.how, hows.get(id(column), ""))))
     read = normalised_columns(cars, options.currency, options.unit)
     totals = _totals(columns, np.isnan(read["year"]))
-    return Fields(read, readings, unreadable, numbers(cars, "active") == 0, totals, notes + scale_notes)
+    inactive = numbers(cars, "active") == 0
+    return Fields(read, np.arange(len(years)), readings, unreadable, inactive, totals, notes + scale_notes)
 
 
 def _read_columns(

@@ -49,6 +49,8 @@ def _unpacked(path: Path) -> bytes:
     if not data.startswith(b"\x1f\x8b"):
         return data
     with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
+        if len(start := packed.read(limits.MEGABYTE)) < limits.MEGABYTE:
+            return start
         # Seeking unpacks without keeping, so a bomb is refused before it takes any memory.
         limits.check_unpacked_size(packed.seek(limits.UNPACKED_BYTES + 1))
     return gzip.decompress(data)

@@ -3,7 +3,7 @@
 import datetime as dt
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +29,8 @@ class Grid:
     # Of a text file.
     encoding: str | None = None
     notes: tuple[str, ...] = ()
+    # The same rows as columns, if they are all of one width and none is empty.
+    columns: Sequence[pa.ChunkedArray] = ()
 
 
 def cell_text(cell: Any) -> str:

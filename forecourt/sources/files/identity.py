@@ -118,13 +118,19 @@ def without_junk(ids: pd.Series, cars: pd.DataFrame, looks: pd.Series, has_other
     History tells the other few apart.
     """
     sharing = _cars_sharing(ids, cars, looks)
-    return ids.mask((sharing > _MOST_SHARING) | (has_other & ids.isin(ids[sharing > _FEW_SHARING])))
+    is_junk = (sharing > _MOST_SHARING) | (has_other & ids.isin(ids[sharing > _FEW_SHARING].unique()))
+    return ids.mask(is_junk)
 
 
 def _cars_sharing(ids: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
     """How many cars have each row's id in its file and day."""
-    rows = cars.loc[ids.index, ["make", "year", "mileage"]].assign(id=ids, look=looks)
-    return (~rows.duplicated()).groupby([ids, rows["look"]]).transform("sum").reindex(ids.index).fillna(0)
+    codes, sharing = pd.Series(ids.array.factorize()[0], ids.index), ids.notna().astype(int)
+    in_look = (codes * (looks.max() + 1) + looks[ids.index])[codes >= 0]
+    # Most ids come once a day, and need no closer look.
+    if len(repeated := in_look[in_look.duplicated(keep=False)]):
+        rows = cars[["make", "year", "mileage"]].loc[repeated.index].assign(id=repeated)
+        sharing[repeated.index] = (~rows.duplicated()).groupby(repeated).transform("sum")
+    return sharing
 
 
 def behaves_as_id(column: Column, cars: pd.DataFrame, looks: pd.Series, days: pd.Series) -> bool:
@@ -168,7 +174,8 @@ def why_not_ids(
     ids: pd.Series, cars: pd.DataFrame, files: np.ndarray, days: pd.Series, dated: bool
 ) -> str | None:
     """Why the values cannot be trusted to name one advert each, from day to day and from file to file."""
-    rows = pd.DataFrame({"id": ids, "file": files, "day": days}).dropna(subset=["id"])
+    codes, distinct = ids.array.factorize()
+    rows = pd.DataFrame({"id": codes, "file": files, "day": days})[codes >= 0]
     if (
         len(rows) > 2
         and 2 * len(rows.drop_duplicates()) < len(rows)
@@ -183,9 +190,9 @@ def why_not_ids(
         and _same_car_share(ids, cars, ("make", "year")) < _LEAST_RECURRING
     ):
         return "the same values name other cars on other days"
-    if len(rows) < 2 or not rows["id"].str.fullmatch(r"[0-9]{1,9}").all():
+    if len(rows) < 2 or not pd.Series(distinct).str.fullmatch(r"[0-9]{1,9}").all():
         return None
-    numbers = rows["id"].astype("int64")
+    numbers = ids.dropna().astype("int64")
     if not any(
         _counts_rows(numbers, groups, dated) for groups in ([rows["file"]], [rows["file"], rows["day"]])
     ):
@@ -207,8 +214,9 @@ def _same_car_share(
     ids: pd.Series, cars: pd.DataFrame, facts: tuple[str, ...] = ("make", "model", "year", "mileage")
 ) -> float:
     """Among rows whose id has come before, the share that shows the same car as an earlier one."""
-    again = ids.duplicated() & ids.notna()
-    same = cars[list(facts)].assign(id=ids).duplicated()
+    codes = pd.Series(ids.array.factorize()[0], ids.index)
+    again = codes.duplicated() & (codes >= 0)
+    same = cars[list(facts)].assign(id=codes).duplicated()
     return float(same[again].mean()) if again.any() else 0.0
 
 

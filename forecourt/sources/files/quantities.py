@@ -16,11 +16,15 @@ from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.wording import Wording, is_torn
 from forecourt.sources.files.words import note_on_words
 
+# Only before three digits can a mark be of either kind.
+_THREE_DIGITS = re.compile(r"[.,]\d{3}")
+
 
 def decide_decimal(distinct: Collection[str]) -> tuple[str | None, str]:
     """The mark, if any, that is the decimal one in a cell like '5.700', and the reason."""
     marked = [text for text in distinct if "." in text or "," in text]
-    open_cells = [text for text in marked if read_number(text, ".") != read_number(text, ",")]
+    grouped = (text for text in marked if _THREE_DIGITS.search(text))
+    open_cells = [text for text in grouped if read_number(text, ".") != read_number(text, ",")]
     if not open_cells:
         return None, ""
     example = open_cells[0]
@@ -67,7 +71,7 @@ def mileage_parser(sample: Sample, options: ImportOptions) -> Parser:
         scale, stated = 1 if scale == units.KM_PER_SWEDISH_MILE else scale, "km"
 
     def read(text: str) -> dict[str, object]:
-        if text.isdecimal() and len(text) < 20 and scale == 1 and not all_in_mil:
+        if text.removesuffix(".0").isdecimal() and len(text) < 20 and scale == 1 and not all_in_mil:
             return {"mileage": float(text), "unit": stated}
         ends = [end for end in read_bounds(text, decimal) if end is not None]
         if not ends or currencies_in(text) or not _is_distance(text, decimal, wording):

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from forecourt.errors import ForecourtError
@@ -14,7 +16,7 @@ from forecourt.sources.files.folders import find_files, is_page
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.pages import read_page
 from forecourt.sources.files.report import FileReport
-from forecourt.sources.files.table import Table, read_table
+from forecourt.sources.files.table import THREADS, Table, read_table
 from forecourt.sources.files.table_snapshots import FileReading, read_tables
 from forecourt.sources.registry import open_saved_page
 
@@ -35,12 +37,17 @@ def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
     # Files with one header are read as one table, which is far faster and settles formats on more evidence.
     alike: dict[tuple[str, ...], list[Table]] = defaultdict(list)
     corrections = Corrections()
+    with ThreadPoolExecutor(THREADS) as threads:
+        table_paths = [path for path in names if not is_page(path)]
+        table_at = dict(
+            zip(table_paths, threads.map(partial(read_table, options=options), table_paths), strict=True)
+        )
     for path, name in names.items():
-        if is_page(path):
+        if path not in table_at:
             page = read_page(open_saved_page(path), name, days[path], options)
             read[path] = page.snapshots, page.report
             corrections |= page.corrections
-        elif not (table := read_table(path, options)).row_numbers.size:
+        elif not (table := table_at[path]).row_numbers.size:
             read[path] = [], FileReport(name, 0, notes=("It has no rows.",))
         else:
             alike[table.header].append(table)

@@ -14,17 +14,19 @@ import pyarrow.compute as pc
 from forecourt.errors import ForecourtError
 from forecourt.listings.names import name_key
 from forecourt.sources.files import limits
-from forecourt.sources.files.delimited import HEAD_ROWS, BrokenRow
+from forecourt.sources.files.delimited import HEAD_ROWS, SURE_HEADER, BrokenRow
 from forecourt.sources.files.formats import read_grids
 from forecourt.sources.files.grid import Grid
 from forecourt.sources.files.headers import read_header
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.report import RowNote
 
+# Unpacking and Arrow let other threads run. Each thread holds a whole file or column in memory.
+THREADS = 2
 # Cells are packed as they are read, this many at a time, to keep memory near the size of the file.
 _CHUNK_CELLS = 500_000
-# A row that names this many fields is the header, whatever follows it.
-_SURE_HEADER = 4
+# So many show whether the header lacks a name for the first column.
+_ROWS_UNDER_HEADER = 5
 
 _NumberedRows = Iterator[tuple[int, list[str]]]
 
@@ -59,7 +61,7 @@ def read_table(path: Path, options: ImportOptions) -> Table:
         tables = [table for grid in read_grids(path, options, score) if (table := _table(path, grid, mapped))]
         if not tables:
             raise ForecourtError("it is empty; give a file with a header and one row a car.")
-    (sheet, best), *others = sorted(tables, key=lambda found: -min(score(found[1].header), _SURE_HEADER))
+    (sheet, best), *others = sorted(tables, key=lambda found: -min(score(found[1].header), SURE_HEADER))
     if not others:
         return best
     unread = ", ".join(f"'{name}' ({len(table.row_numbers)} rows)" for name, table in others)
@@ -76,30 +78,34 @@ def _header_score(row: Sequence[str], mapped: frozenset[str]) -> int:
 
 def _table(path: Path, grid: Grid, mapped: frozenset[str]) -> tuple[str, Table] | None:
     rows = ((number, row) for number, row in enumerate(grid.rows, grid.first_row) if "".join(row).strip())
-    head = list(islice(rows, HEAD_ROWS))
+    at, head = _head(rows, mapped)
     if not head:
         return None
-    at = _header_position([row for _, row in head], mapped)
     header = _header(head[at][1], [row for _, row in head[at + 1 :]])
     skipped = [RowNote(number, "above the header") for number, _ in head[:at]]
     broken: list[RowNote] = []
-    body = _fitted(chain(head[at + 1 :], rows), head[at][1], len(header), broken, skipped)
-    numbers, columns = _packed(body, len(header))
+    if (columns := _plain_body(grid, head[at][0], header)) is not None:
+        numbers = head[at][0] + 1 + np.arange(len(columns[0]))
+    else:
+        body = _fitted(chain(head[at + 1 :], rows), head[at][1], len(header), broken, skipped)
+        numbers, columns = _packed(body, len(header))
     return grid.sheet, Table(
         path, header, columns, numbers, tuple(broken), tuple(skipped), grid.notes, grid.encoding
     )
 
 
-def _header_position(rows: list[list[str]], mapped: frozenset[str]) -> int:
-    scores = []
-    for row in rows:
+def _head(rows: _NumberedRows, mapped: frozenset[str]) -> tuple[int, list[tuple[int, list[str]]]]:
+    """The header's place among the first rows, and those rows. A few under the header are among them."""
+    head, scores = [], [0]
+    for number, row in islice(rows, HEAD_ROWS):
+        head.append((number, row))
         scores.append(_header_score(row, mapped))
-        if scores[-1] >= _SURE_HEADER:
-            break
+        if scores[-1] >= SURE_HEADER:
+            return len(head) - 1, [*head, *islice(rows, _ROWS_UNDER_HEADER)]
     if max(scores) > 1:
-        return scores.index(max(scores))
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    return next(at for at, count in enumerate(filled) if 2 * count > max(filled))
+        return scores.index(max(scores)) - 1, head
+    filled = [sum(bool(cell.strip()) for cell in row) for _, row in head]
+    return next((at for at, count in enumerate(filled) if 2 * count > max(filled)), 0), head
 
 
 def _header(names: list[str], rows: list[list[str]]) -> tuple[str, ...]:
@@ -110,6 +116,25 @@ def _header(names: list[str], rows: list[list[str]]) -> tuple[str, ...]:
         if counted == list(range(counted[0], counted[0] + len(rows))) and counted[0] <= 1:
             names = ["", *names]
     return tuple(name.strip() for name in names)
+
+
+def _plain_body(grid: Grid, header_row: int, header: Sequence[str]) -> tuple[pa.ChunkedArray, ...] | None:
+    """The grid's own columns below the header, unless a row there is blank or may repeat the header."""
+    if len(grid.columns) != len(header):
+        return None
+    body = tuple(column[header_row:] for column in grid.columns)
+    if pc.any(pc.equal(body[1], grid.columns[1][header_row - 1])).as_py():
+        return None
+    _check_cells(pa.chunked_array([chunk for column in grid.columns for chunk in column.chunks]))
+    # One column with no blank cell shows that no row is blank.
+    is_filled = (pc.min(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py() for column in body)
+    return body if any(is_filled) else None
+
+
+def _check_cells(cells: pa.ChunkedArray | pa.Array) -> None:
+    # Bytes are far quicker to count than characters, and are never fewer.
+    if pc.max(pc.binary_length(cells)).as_py() > limits.CELL_CHARACTERS:
+        limits.check_cell(pc.max(pc.utf8_length(cells)).as_py())
 
 
 def _fitted(
@@ -141,7 +166,7 @@ def _packed(rows: _NumberedRows, width: int) -> tuple[np.ndarray, tuple[pa.Chunk
         numbers += (number for number, _ in chunk)
         limits.check_shape(len(numbers), width)
         cells = pa.array([cell for _, row in chunk for cell in row], pa.large_string())
-        limits.check_cell(pc.max(pc.utf8_length(cells)).as_py())
+        _check_cells(cells)
         chunks.append([cells.take(np.arange(at, len(cells), width)) for at in range(width)])
     columns = tuple(
         pa.chunked_array([chunk[at] for chunk in chunks], pa.large_string()) for at in range(width)

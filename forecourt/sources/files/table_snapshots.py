@@ -9,11 +9,12 @@ import pandas as pd
 
 from forecourt.dictionary import TEXT
 from forecourt.errors import ForecourtError
-from forecourt.listings.arrays import map_distinct
+from forecourt.listings.arrays import Columns, map_distinct, take
 from forecourt.listings.plausibility import FAULTY_MILEAGE_SHARE, impossible_mileage
 from forecourt.listings.record import Flag, has_flag
 from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.sources.advert_ids import is_personal
+from forecourt.sources.files.broken_labels import BROKEN_LABELS, without_broken_labels
 from forecourt.sources.files.columns import Column, columns_for, list_names, read_columns
 from forecourt.sources.files.days import FileDay, is_wanted, row_days
 from forecourt.sources.files.fields import STOCK_FIELDS, Fields, read_fields
@@ -32,6 +33,7 @@ from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
 from forecourt.sources.files.table import Table, naming
 
 FileReading = tuple[list[Snapshot], FileReport]
+_NEEDED = ("make", "model", "year", "mileage")
 
 
 def require_own_currency(cars: pd.DataFrame, options: ImportOptions) -> None:
@@ -66,11 +68,14 @@ def read_tables(
         columns = with_figures(read_columns(tables, options), options, needs_price=True)
         _require_prices(columns, None, options)
         columns, days, assumed = row_days(columns, files, [file_day[table.path] for table in tables], options)
-        fields = read_fields(columns, days.dt.year.fillna(options.today.year).to_numpy(), files, options)
+        fields = read_fields(columns, days.dt.year.fillna(options.today.year).to_numpy(), options)
         _require_prices(columns, fields, options)
     reasons = _reasons_to_set_aside(tables, columns, fields, days)
     kept = reasons.isna()
     cars, readings = _with_ids(columns, fields, kept, files, days, dated=not assumed.any())
+    relabelled = without_broken_labels(cars, files) if columns_for("model", columns) else None
+    of_labels = [] if relabelled is None else [BROKEN_LABELS]
+    cars = cars if relabelled is None else relabelled
     real_ids = cars["id"]
     cars["id"] = real_ids.fillna(content_ids(cars[real_ids.isna() & kept]))
     cars["url"] = map_distinct(cars["url"], lambda url: None if is_personal(url) else url)
@@ -78,6 +83,9 @@ def read_tables(
     odd = impossible_mileage(
         cars["mileage"].to_numpy(), (days.dt.year - cars["year"]).clip(lower=0).to_numpy()
     )
+    marks = {name: cars[name].notna().to_numpy() for name in _NEEDED}
+    marks |= {"foreign": has_flag(cars, Flag.OTHER_CURRENCY).to_numpy(), "odd_mileage": odd}
+    why_set_aside = reasons.to_numpy(object, na_value=None)
     day_of, is_kept, is_real = days.to_numpy("datetime64[D]"), kept.to_numpy(), real_ids.notna().to_numpy()
     for table, end, size in zip(tables, np.cumsum(sizes), sizes, strict=True):
         name, rows, day = names[table.path], slice(end - size, end), file_day[table.path]
@@ -90,19 +98,19 @@ def read_tables(
                 options.site,
                 name,
                 kind,
-                cars.iloc[rows][is_kept[rows] & (day_of[rows] == seen)].reset_index(drop=True),
+                _rows_of(cars, rows, is_kept[rows] & (day_of[rows] == seen)),
                 date_assumed=is_assumed,
             )
             for seen in np.unique(day_of[rows][is_kept[rows]])
             if is_wanted(seen.item(), name, options)
         ]
-        notes = [*table.notes, *fields.notes, *_notes(cars.iloc[rows], odd[rows], has_ids)]
+        notes = [*table.notes, *fields.notes, *of_labels, *_notes(take(marks, rows), has_ids)]
         if day.note and (is_assumed or not columns_for("date", columns)):
             notes.append(day.note)
         set_aside = sorted(
-            [*table.skipped, *_row_notes(table, reasons.iloc[rows])], key=lambda note: note.row
+            [*table.skipped, *_row_notes(table, why_set_aside[rows])], key=lambda note: note.row
         )
-        unreadable = _row_notes(table, pd.Series(fields.unreadable[rows]).where(is_kept[rows]))
+        unreadable = _row_notes(table, np.where(is_kept[rows], fields.unreadable[rows], None))
         report = FileReport(
             name,
             int(is_kept[rows].sum()),
@@ -118,11 +126,12 @@ def read_tables(
 def _reasons_to_set_aside(
     tables: list[Table], columns: list[Column], fields: Fields, days: pd.Series
 ) -> pd.Series:
-    broken = [
-        reason
-        for table in tables
-        for reason in map({note.row: note.reason for note in table.broken}.get, table.row_numbers.tolist())
-    ]
+    broken = np.full(len(days), None)
+    for table, start in zip(
+        tables, np.cumsum([0, *(len(table.row_numbers) for table in tables)]), strict=False
+    ):
+        for note in table.broken:
+            broken[start + table.row_numbers.searchsorted(note.row)] = note.reason
     own = [column for column in columns if not column.constant]
     filled = sum(column.cells.notna().to_numpy(dtype=int) for column in own)
     names = [
@@ -183,18 +192,26 @@ def _was_displaced_id(column: Column) -> bool:
     return column.field == IGNORE and column.header.field == "id" and not column.chosen
 
 
-def _row_notes(table: Table, reasons: pd.Series) -> tuple[RowNote, ...]:
-    numbers = table.row_numbers[reasons.notna().to_numpy()].tolist()
-    return tuple(map(RowNote, numbers, reasons.dropna().tolist()))
+def _rows_of(cars: pd.DataFrame, rows: slice, wanted: np.ndarray) -> pd.DataFrame:
+    # A slice copies nothing, and most files are wanted whole.
+    part = cars.iloc[rows] if wanted.all() else cars.iloc[rows][wanted]
+    part.index = pd.RangeIndex(len(part))
+    return part
 
 
-def _notes(cars: pd.DataFrame, odd_mileage: np.ndarray, has_ids: bool) -> Iterator[str]:
+def _row_notes(table: Table, reasons: np.ndarray) -> tuple[RowNote, ...]:
+    has_reason = reasons.astype(bool)
+    return tuple(map(RowNote, table.row_numbers[has_reason].tolist(), reasons[has_reason].tolist()))
+
+
+def _notes(marks: Columns, has_ids: bool) -> Iterator[str]:
+    """`marks` says which of a file's rows state each of _NEEDED, are `foreign`, and have an `odd_mileage`."""
     if not has_ids:
         yield "It has no advert ids, so it is a sample: it ends no listing, and equal rows are one."
-    for field in ("make", "model", "year", "mileage"):
-        if cars[field].isna().all():
+    for field in _NEEDED:
+        if not marks[field].any():
             yield f"No {field} was found; give it with --map COLUMN={field} or --set {field}=VALUE."
-    if foreign := has_flag(cars, Flag.OTHER_CURRENCY).sum():
+    if foreign := marks["foreign"].sum():
         yield f"{foreign:,} prices are in another currency; those listings are kept without a price."
-    if odd_mileage.mean() >= FAULTY_MILEAGE_SHARE:
-        yield f"{odd_mileage.sum():,} mileages are impossible, so those listings will be excluded."
+    if marks["odd_mileage"].mean() >= FAULTY_MILEAGE_SHARE:
+        yield f"{marks['odd_mileage'].sum():,} mileages are impossible, so those listings will be excluded."

@@ -6,12 +6,13 @@ import pytest
 from forecourt.errors import ForecourtError
 from forecourt.listings.plausibility import exclusions
 from forecourt.listings.record import extra_columns
+from forecourt.listings.resolver import resolve
 from forecourt.listings.snapshot import Kind
 from forecourt.listings.vocabulary import load_vocabulary
 from forecourt.sources.files.cars import read_cars
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
-from tests.shared_data import DATA, needs_data, with_known_faults
+from tests.shared_data import DATA, needs_data
 from tests.sources.files.stated import stated
 
 pytestmark = needs_data
@@ -20,10 +21,6 @@ EXPECTED = {
     f"{path.parent.name}/{name}": expected
     for path in sorted(DATA.glob("*files/expected.json"))
     for name, expected in json.loads(path.read_text()).items()
-}
-MISREAD = {
-    "more-files/no-finn.csv": "Its mileage column is not recognised.",
-    "more-files/vn-bonbanh.csv": "Over 1% of its priced rows are lost.",
 }
 
 
@@ -34,13 +31,14 @@ def listings_of(reading):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", with_known_faults(EXPECTED, str, MISREAD))
+@pytest.mark.parametrize("name", EXPECTED)
 def test_a_real_file_gives_its_count_and_medians(name):
     expected = EXPECTED[name]
     given = dict(zip(expected["options"][::2], expected["options"][1::2], strict=True))
     constants = dict([given["--set"].split("=")]) if "--set" in given else {}
     options = ImportOptions(given["--currency"], given["--unit"], constants=constants)
-    priced = listings_of(read_import([DATA / name], options)).dropna(subset="price")
+    listings = listings_of(read_import([DATA / name], options))
+    priced = listings.dropna(subset="price")
     # Rows with one id are one listing.
     assert 0.99 * expected["priced_rows"] <= len(priced) <= expected["priced_rows"]
     assert priced["price"].median() == pytest.approx(expected["median_price"], rel=0.001)
@@ -50,6 +48,8 @@ def test_a_real_file_gives_its_count_and_medians(name):
     assert priced["year"].median() == expected.get("median_year", priced["year"].median())
     for field in filter(expected.get, ("fuel", "gearbox")):
         assert priced[field].isin(load_vocabulary("words")[field]).mean() > 0.7
+    for query, fewest in expected.get("rows_where", {}).items():
+        assert len(resolve(listings).query(query)) >= fewest, query
 
 
 def test_mileages_times_ten_are_flagged():

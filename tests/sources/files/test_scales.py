@@ -64,7 +64,7 @@ def test_a_few_cars_that_could_be_in_mil_are_asked_about(imported):
 def test_fuel_economy_is_not_taken_for_thousands(imported):
     ages = np.tile(AGES, 2)
     with pytest.raises(ForecourtError, match="mileage=ignore"):
-        imported(cars(9000, 60 - ages, 2026 - ages))
+        imported(cars(9000, 60 - ages + np.arange(len(ages)) % 7, 2026 - ages))
 
 
 @pytest.mark.parametrize(
