@@ -11,7 +11,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 from pandas.api.extensions import ExtensionArray
 from psycopg import sql
-from pyarrow import csv
+from pyarrow import csv, feather
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from forecourt.dictionary import DAY, TEXT
@@ -101,6 +101,25 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
 def from_parquet(content: bytes) -> pd.DataFrame:
     frame = pd.read_parquet(io.BytesIO(content))
     return frame.astype(dict.fromkeys(frame.select_dtypes("datetime"), DAY))
+
+
+def to_feather(frame: pd.DataFrame) -> bytes:
+    """For a large frame of numbers that every answer needs. Parquet takes three times its size to read."""
+    stored = io.BytesIO()
+    feather.write_feather(pa.Table.from_pandas(frame), stored, "zstd", chunksize=max(len(frame), 1))
+    return stored.getvalue()
+
+
+def from_feather(content: bytes) -> pd.DataFrame:
+    return feather.read_table(pa.BufferReader(content), use_threads=False).to_pandas(split_blocks=True)
+
+
+def read_bytes(connection: sa.Connection, query: sa.Select) -> bytes:
+    """One large value. As text it would be twice the size, and the connection would keep that memory."""
+    compiled = query.compile(connection)
+    with _cursor(connection) as cursor:
+        [(content,)] = cursor.execute(str(compiled).encode(), compiled.params, binary=True)
+    return content
 
 
 def _cursor(connection: sa.Connection) -> psycopg.Cursor:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 import pandas as pd
 import sqlalchemy as sa
 
+from db.bulk import read_bytes
 from db.markets import update_market
 from db.tables import models
 from forecourt.errors import ForecourtError
@@ -69,7 +70,7 @@ def list_versions(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
 def read_part(connection: sa.Connection, market: MarketRow, part: str) -> bytes:
     """The champion's `price_model`, `hazard_model` or `reference`."""
     query = sa.select(models.c[part]).filter_by(market_id=market.id, version=market.champion)
-    return connection.execute(query).scalar_one()
+    return read_bytes(connection, query)
 
 
 def add_version(connection: sa.Connection, market: MarketRow, **row: object) -> int:

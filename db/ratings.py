@@ -7,7 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from db.bulk import copy_in, from_parquet, to_parquet
+from db.bulk import copy_in, from_feather, from_parquet, read_bytes, to_feather, to_parquet
 from db.forecasts import store_forecasts
 from db.models import read_part
 from db.tables import calibrations, deals, models, ratings
@@ -49,13 +49,14 @@ def load_valuer(connection: sa.Connection, market: MarketRow) -> Valuer:
     rated_at = connection.execute(_RATED_AT, {"market": market.id}).scalar_one()
     loaded = _loaded_valuers.get(market.id)
     if loaded is None or loaded[0] != rated_at:
-        query = sa.select(*calibrations.c["calibration", "context", "comparables", "doubt"])
-        calibration, context, pool, doubt = connection.execute(query.filter_by(market_id=market.id)).one()
+        query = sa.select(*calibrations.c["calibration", "context", "doubt"])
+        calibration, context, doubt = connection.execute(query.filter_by(market_id=market.id)).one()
+        pool = read_bytes(connection, sa.select(calibrations.c.comparables).filter_by(market_id=market.id))
         valuer = Valuer(
             load_models(connection, market),
             Calibration.from_dict(calibration),
             MarketContext.from_json(context),
-            Pool(from_parquet(pool)),
+            Pool(from_feather(pool)),
             doubt,
         )
         loaded = _loaded_valuers[market.id] = rated_at, valuer
@@ -79,7 +80,7 @@ def store_ratings(connection: sa.Connection, market: MarketRow, day: DayRatings)
         "day": day.valuer.day,
         "calibration": day.valuer.calibration.to_dict(),
         "context": day.valuer.context.to_json(),
-        "comparables": to_parquet(day.valuer.pool.table),
+        "comparables": to_feather(day.valuer.pool.table),
         "doubt": day.valuer.doubt,
         "estimates": to_parquet(day.cache),
         # Unlike now(), this moves on within a transaction.

@@ -84,6 +84,10 @@ class Pool:
         table = pd.DataFrame(columns, listings.index)[is_usable & listings["year"].notna()]
         table = table.sort_values(["staleness", "price", "car"], kind="stable").drop_duplicates("car")
         table = table[~is_surplus(listings.loc[table.index, list(CROWD_COLUMNS)])]
+        # A national market's pool is large, and every process that answers holds it.
+        table = table.astype(
+            dict.fromkeys([*(name for name in PLACED_BY if name != "year"), "staleness"], "float32")
+        )
         return cls(table.sort_values(["family", "price"], kind="stable"))
 
     def rows_of(self, family: int) -> slice:
@@ -122,11 +126,12 @@ class Pool:
 
     def _places(self, described: Columns, handicap: np.ndarray) -> np.ndarray:
         """A car that does not state a fact is placed with the usual car of its family and year, or family."""
-        places = np.column_stack([described[name] for name in PLACED_BY])
+        places = np.stack([*(described[name] for name in PLACED_BY), handicap], axis=1, dtype="float32")
         kinds, usual = self._usual
         for labels in _peer_groups(described):
-            places = np.where(np.isnan(places), usual[look_up(kinds, labels)], places)
-        return np.column_stack([np.nan_to_num(places), handicap])
+            rows, facts = np.nonzero(np.isnan(places[:, :-1]))
+            places[rows, facts] = usual[look_up(kinds, labels[rows]), facts]
+        return np.nan_to_num(places, copy=False)
 
     @cached_property
     def _usual(self) -> tuple[np.ndarray, np.ndarray]:
@@ -165,7 +170,7 @@ class _Index:
     def __init__(self, groups: np.ndarray, places: np.ndarray) -> None:
         self._rows = np.flatnonzero(groups != UNSTATED)
         self._groups = np.unique(groups[self._rows])
-        self._tree = KDTree(self._points(groups[self._rows], places[self._rows]))
+        self._tree = KDTree(self._points(groups[self._rows], places[self._rows]), leafsize=32)
 
     def nearest(self, groups: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distances and rows of NEIGHBOURS for each. Where a group has too few, some are infinite."""

@@ -1,4 +1,4 @@
-"""Keeps the numeric libraries to one thread, in the processes that are Forecourt's own."""
+"""Sets up the numeric libraries, in the processes that are Forecourt's own."""
 
 import os
 
@@ -10,3 +10,5 @@ def use_one_thread() -> None:
     """
     for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(pool, "1")
+    # Arrow's own allocator is made for many threads, and keeps about 40 MB that numpy cannot use.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

@@ -35,7 +35,7 @@ from forecourt_app.answers.listing_table import plain_names
 from forecourt_app.answers.sheets import Sheet
 
 # A large file is matched and valued in parts, so that the memory for that does not grow with it.
-CARS_AT_ONCE = 2_000
+CARS_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ _WHOLE_DATE = re.compile(
     r"|[^\W\d_]{3,9}\.? \d\d?(?:th|st|nd|rd)?, (?P<american>\d{4}))"
 )
 _SEPARATOR = re.compile(r"[|•·,;()]| [-–] |\b(?:or|oder|ou|eller)\b")
+_LABEL_DASH = re.compile(r" [-–] ")
+_LABELLED_ITEM = re.compile(r"(?:^|, )[^\d,]{3,30} [-–] [^,]{1,30}(?=,|$)")
 _PER = re.compile(r" ?(?:/|per\b|pro\b|par\b|al? \b|im\b|p[./ ]?c?[mw]\b|mtl\b|в мес)", re.I)
 _RANGE = re.compile(r" ?(?:[-–—~]|to|bis) ?")
 _PER_HUNDRED = re.compile(r"(?:/|\b(?:per|pro|na|на|aux|cada)) ?$")
@@ -98,7 +100,7 @@ def figures_in(line: str) -> tuple[Figure, ...]:
         found.append(Figure(Kind.DATE, float(dated[dated.lastgroup or 0]), before=line[: dated.start()]))
         line = f"{line[: dated.start()]} | {line[dated.end() :]}"
     numbers, gaps = _NUMBER.findall(line), _NUMBER.split(line)
-    before, starts_range = gaps[0], False
+    before, starts_range, is_list = gaps[0], False, len(_LABELLED_ITEM.findall(line)) > 1
     for place, written in enumerate(numbers):
         number = _Number(written, before, gaps[place + 1], place + 1 == len(numbers))
         figure = _figure(number) or _year(number, numbers, place) or _bare(number)
@@ -108,7 +110,8 @@ def figures_in(line: str) -> tuple[Figure, ...]:
             before = number.before + written + before
         ends_range, starts_range = starts_range, _starts_range(number, figure, numbers[place + 1 : place + 2])
         if figure and not (starts_range or ends_range):
-            words = _SEPARATOR.split(number.before)[-1]
+            # A dash may also stand between a label and its value: 'Mileage - 95,000 km'.
+            words = _SEPARATOR.split(_LABEL_DASH.sub(" ", number.before) if is_list else number.before)[-1]
             found.append(
                 Figure(figure.kind, figure.value, figure.sign, words, own, figure.month, figure.scale)
             )

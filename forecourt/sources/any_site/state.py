@@ -22,7 +22,7 @@ _START = re.compile(rf"""[=(,:]\s*(?:(?=\[\s*\{{|\{{\s*["'\w])|({_STRING}|{_QUOT
 _FLIGHT = re.compile(rf"__next_f\.push\(\[1,\s*({_STRING})", re.S)
 _FLIGHT_ROW = re.compile(r"(?<![\w\"])[0-9a-f]{1,4}:(?=[\[{])")
 _NUXT = re.compile(r"__NUXT__\s*=\s*\(?function\s*\(([\w$,\s]*)\)\s*\{")
-_TOKEN = re.compile(rf"{_STRING}|{_QUOTED}|void 0|![01]|-?\.?\d[\w.+-]*|[\w$]+|\S", re.S)
+_TOKEN = re.compile(rf"{_STRING}|{_QUOTED}|void 0|new \w+\([^()]*\)|![01]|-?\.?\d[\w.+-]*|[\w$]+|\S", re.S)
 _CONSTANTS = {"true": "true", "false": "false", "!0": "true", "!1": "false"}
 _ANGULAR = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 _WRAPPERS = ("Reactive", "ShallowReactive", "Ref", "ShallowRef")

@@ -27,9 +27,9 @@ def as_mileage(cell: Cell, claim: Claim) -> Claim | None:
     figure = claim.figure
     if not (figure.kind is Kind.DISTANCE or is_bare("mileage", cell, figure)):
         return None
-    if claim.value > _MOST_MILEAGE or is_prose(cell, figure) or _ABOUT.search(figure.before):
+    is_labelled, in_prose = is_named("mileage", cell, figure), is_prose(cell, figure)
+    if claim.value > _MOST_MILEAGE or (in_prose and not is_labelled) or _ABOUT.search(figure.before):
         return None
-    is_labelled = is_named("mileage", cell, figure)
     around = [figure.before, figure.after, cell.suffix] if cell.is_shown else [cell.names]
     if any(meanings("other_distance", words) for words in [*around, cell.label]) and not (
         is_labelled and cell.is_shown
@@ -44,6 +44,8 @@ def as_mileage(cell: Cell, claim: Claim) -> Claim | None:
         label = label_of(cell, figure)
         scale = scale_of(units_in(header_words(label))) if figure.scale == 1 else 1
         claim = replace(claim, figure=replace(figure, value=figure.value * scale, sign=_unit_in(label)))
+    if in_prose:
+        return replace(claim, standing=Standing.DOUBTED)
     if is_labelled or "mileage" in fields_hinted(cell.names):
         return replace(claim, standing=Standing.LABELLED)
     is_aside = (
