@@ -24,6 +24,8 @@ class StoredImport:
     # None if every snapshot was there already.
     number: int | None
     added: int
+    # How many snapshots, as an earlier release read them, gave way to these.
+    read_again: int = 0
 
 
 def store_import(
@@ -37,9 +39,9 @@ def store_import(
     if number is None:
         created = imports.insert().values(market_id=market.id, paths=paths)
         number = connection.execute(created.returning(imports.c.id)).scalar_one()
-    batch = _in_place_of_earlier_readings(connection, market, list(batch))
+    batch, read_again = _in_place_of_earlier_readings(connection, market, list(batch))
     added = sum(store_snapshot(connection, market, snapshot, import_id=number) for snapshot in batch)
-    return StoredImport(None if number in _drop_empty(connection, market) else number, added)
+    return StoredImport(None if number in _drop_empty(connection, market) else number, added, read_again)
 
 
 def remember_corrections(
@@ -75,14 +77,14 @@ def make_way(
 
 def _in_place_of_earlier_readings(
     connection: sa.Connection, market: MarketRow, batch: list[Snapshot]
-) -> list[Snapshot]:
-    """Remove what an earlier release read from these same files, if they read otherwise now.
+) -> tuple[list[Snapshot], int]:
+    """Remove and count what an earlier release read from these same files, if they read otherwise now.
 
     Ids and digests depend on how a file is read, so its cars would otherwise be there twice.
     """
     is_old = snapshots.c.reading < READING
     if not connection.scalar(sa.select(sa.exists().where(_imported_into(market), is_old))):
-        return batch
+        return batch, 0
     files = defaultdict(list)
     for snapshot in batch:
         files[snapshot.site, snapshot.origin].append(snapshot)
@@ -99,8 +101,8 @@ def _in_place_of_earlier_readings(
                 # An undated file keeps the day that it was given then.
                 new = replace(new, day=readings[0].day, date_assumed=not readings[0].is_dated)
             dated.append(new)
-    remove_snapshots(connection, market, among(snapshots.c.id, replaced))
-    return sorted(dated, key=lambda snapshot: snapshot.day)
+    removed = remove_snapshots(connection, market, among(snapshots.c.id, replaced))
+    return sorted(dated, key=lambda snapshot: snapshot.day), removed
 
 
 def _imported_into(market: MarketRow) -> sa.ColumnElement[bool]:

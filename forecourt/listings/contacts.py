@@ -4,7 +4,8 @@ import re
 
 MASK = "***"
 
-_EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}(?:@|\ ?[(\[]at[)\]]\ ?)[\w-]+(?:\.[\w-]+)+"
+# An earlier release masked only the end of "anna (at) example.org".
+_EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}(?:@|\ ?[(\[]at[)\]]\ ?)(?:[\w-]+(?:\.[\w-]+)+|\*{3})"
 _PHONE = r"""
     \+\s?\d{1,3}(?:[\s./()-]{0,2}\d){7,12}(?!\d)
     | (?<![\w.,])(?!0\d[./-](?:\d\d[./-])?(?:19|20)\d\d\b)\(?0{1,2}\s?\(?[1-9](?:[\s./()-]{0,2}\d){7,12}(?!\d)
@@ -72,7 +73,7 @@ _CAR_TERM = re.compile(
 )
 
 # Most titles have neither hint, and the patterns above take twenty times as long.
-_CONTACT_HINT = re.compile(r"@|://|\.(?:[^\W\d]|(?<=[wW]\.))|\d(?:\d{3}|(?:\D{0,3}\d){7})")
+_CONTACT_HINT = re.compile(r"@|at[)\]]|://|\.(?:[^\W\d]|(?<=[wW]\.))|\d(?:\d{3}|(?:\D{0,3}\d){7})")
 _PLATE_HINT = re.compile(r"\d(?:\d|-[A-Z])")
 
 

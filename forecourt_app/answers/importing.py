@@ -83,7 +83,8 @@ def store_day(begun: Import, snapshots: Iterable[Snapshot]) -> Import:
         market = lock_for_writing(connection, batch.into.name)
         stored = store_import(connection, market, batch.paths, snapshots, begun.stored.number)
         remember_corrections(connection, market, stored.number, batch.corrections)
-    return replace(begun, stored=StoredImport(stored.number, begun.stored.added + stored.added))
+    added, read_again = begun.stored.added + stored.added, begun.stored.read_again + stored.read_again
+    return replace(begun, stored=StoredImport(stored.number, added, read_again))
 
 
 def outcome_of(batch: Batch) -> Outcome:

@@ -63,6 +63,9 @@ def _report(done: Import) -> None:
         else "Nothing is new"
     )
     say(f"{added}{f'; {known:,} had been stored before' if known else ''}.")
+    if stored.read_again:
+        replaced = count(stored.read_again, "snapshot")
+        say(f"These files read better now, and replace {replaced} that an earlier release stored.")
     held = ", ".join(f"{number:,} {status}" for status, number in statuses.items())
     total = count(sum(statuses.values()), "listing")
     say(f"Market {market.name} ({market.currency}, {market.unit}) has {total}: {held}.")

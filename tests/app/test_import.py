@@ -38,6 +38,25 @@ def test_a_column_map_is_remembered(cli, save):
     assert cli("export", "prices").rows["price"].tolist() == [9000, 8500]
 
 
+def test_a_feeds_scale_unit_and_encoding_are_remembered_for_that_feed_alone(cli, tmp_path):
+    def export(day, header, number):
+        path = tmp_path / f"2026-03-0{day}.csv"
+        path.write_bytes(f"{header}\nk{number},Kia,Rio,2018,1000,9000,Αθήνα\n".encode("cp1253"))
+        return path
+
+    feed, other = "id,make,model,year,mileage,price,city", "ref,brand,model,year,odometer,price,town"
+    cli("import", export(1, other, 1), *NEW_MARKET)
+    said = ("--scale", "mileage=10", "--unit", "mi", "--encoding", "cp1253")
+    cli("import", export(2, feed, 2), *said)
+    assert "as in an earlier import" in cli("import", export(3, feed, 3)).err
+    cli("import", export(4, other, 4))
+    cli("remove", "import", 2)
+    cli("import", export(5, feed, 5))
+    stored = cli("export", "listings").rows.set_index("id")
+    assert stored["mileage"].to_dict() == {"k1": 1_000, "k3": 16_093, "k4": 1_000, "k5": 1_000}
+    assert stored["location"]["k3"] == "Αθήνα"
+
+
 def test_miles_convert_and_another_currency_is_refused(cli, save):
     cli("import", save("2026-03-01.csv", HEADER + "a7,Kia,Rio,2018,80000,9000\n"), *NEW_MARKET)
     miles = save("2026-03-02.csv", HEADER + "b8,Kia,Rio,2018,10000,9000\n")

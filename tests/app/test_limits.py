@@ -6,6 +6,8 @@ import subprocess
 import sys
 import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -50,6 +52,15 @@ def write_files(folder):
             sheet = book.add_worksheet()
             for number, row in rows.items():
                 sheet.write_row(number, 0, row)
+    (folder / "row.csv.gz").write_bytes(
+        gzip.compress(b"make,price\n") + gzip.compress(b"," * len(megabyte)) * 150
+    )
+    repeated = pa.DictionaryArray.from_arrays(pa.repeat(0, 1_000), ["x" * len(megabyte)])
+    pq.write_table(
+        pa.table({"price": repeated}), folder / "texts.parquet", compression="zstd", store_schema=False
+    )
+    items = pa.ListArray.from_arrays([0, 5_000_000], pa.repeat(pa.scalar(0, pa.int8()), 5_000_000))
+    pq.write_table(pa.table({"price": items}), folder / "items.parquet")
     texts = {
         "wide.csv": "make,price" + ",x" * 200_000 + "\nKia,9000",
         "cell.csv": "make,price\n" + "x" * 20_000_000 + ",9000",
@@ -63,10 +74,10 @@ def write_files(folder):
     for name, text in texts.items():
         (folder / name).write_text(text)
     return {
-        **dict.fromkeys(["huge.csv", "bomb.csv.gz", "bomb.xlsx", "repeated.xlsx"], "500 MB"),
+        **dict.fromkeys(["huge.csv", "bomb.csv.gz", "bomb.xlsx", "repeated.xlsx", "texts.parquet"], "500 MB"),
         "stray.xlsx": "50,000,000 cells",
-        **dict.fromkeys(["wide.csv", "sparse.jsonl"], "1,000 columns"),
-        "cell.csv": "100,000 characters",
+        **dict.fromkeys(["wide.csv", "sparse.jsonl", "row.csv.gz"], "1,000 columns"),
+        **dict.fromkeys(["cell.csv", "items.parquet"], "100,000 characters"),
         "deep.jsonl": "20 levels",
         "long.html": "10 MB",
         "nested.html": "25,000 tags",

@@ -60,7 +60,7 @@ def mileage_parser(sample: Sample, options: ImportOptions) -> Parser:
     decimal, how = decide_decimal(sample.counts)
     scale = options.scales.get("mileage", units.scale_of(sample.header.units))
     stated, wording = units.distance_unit(sample.header.units), Wording(sample, "mileage")
-    all_in_mil = scale == units.KM_PER_SWEDISH_MILE or (
+    all_in_mil = (scale == units.KM_PER_SWEDISH_MILE and options.file_unit != "mi") or (
         "mileage" not in options.scales
         and (
             "swedish_mile" in sample.header.units

@@ -1,10 +1,14 @@
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from forecourt.display.tables import rows
 from forecourt.errors import ForecourtError
 from forecourt.sources.files.cars import read_cars, read_frame
+from forecourt.sources.files.delimited import read_delimited
 from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.snapshots import read_import
 from tests.sources.files.stated import stated
 from tests.sources.files.test_fields import known, table
 
@@ -28,6 +32,10 @@ from tests.sources.files.test_fields import known, table
         ("km", ["approx. 45000", "45,000 miles (72,420 km)", "Km 9000"], "mileage", [45_000, 72_420, 9000]),
         ("engine", ["1 800", "1800.0", "1.8e+03", "1.8"], "engine_cc", [1800] * 4),
         ("year", ["2019"] * 9 + ["40380"], "year", [2019] * 9 + [None]),
+        ("fuel", ["El + Bensin", "Gas/Electric", "Diesel/El"], "fuel", ["hybrid", "hybrid", "diesel_hybrid"]),
+        ("fuel", ["Zz + Bensin", "Petrol (E10)"], "fuel", ["zz + bensin", "petrol"]),
+        ("engine", ["Dầu 2.2 L", "Xăng 1.5 L"], "fuel", ["diesel", "petrol"]),
+        ("zz", ["2015-03", "2011", "2019-12", "2004", "2020"], "year", [2015, 2011, 2019, 2004, 2020]),
         ("fuel", ["Nafta", "Benzín"], "fuel", ["diesel", "petrol"]),
         ("fuel", ["Nafta", "Diesel"], "fuel", ["diesel", "diesel"]),
         ("warranty", ["Parts only", "Full"], "flags", [None, None]),
@@ -175,3 +183,73 @@ def test_a_model_that_looks_like_a_year_keeps_its_trim():
     given = pd.DataFrame({"make": ["BMW"], "model": ["2002"], "title": ["2002 Tii"]})
     [car] = rows(stated(read_frame(given, ImportOptions("EUR", "km"))))
     assert (car["model"], car["trim"], car["year"]) == ("2002", "Tii", None)
+
+
+def test_a_column_of_unknown_or_partly_known_words_is_reported(imported):
+    _, report = imported(table("fuel", ["Petrol"] * 5 + ["Zorp"] * 3 + ["Diesel zing"] * 2))
+    [note] = [note for note in report.notes if "'fuel'" in note]
+    assert "50%" in note
+    assert "'Zorp' (read as no known word), 'Diesel zing' (read as diesel)" in note
+
+
+@pytest.mark.parametrize("placeholder", ["no information", "情報なし", "see below"])
+def test_a_placeholder_gives_way_to_a_column_that_names_the_cars(imported, placeholder):
+    content = f"make,model,model name,price\nKia,{placeholder},Rio,9000\nKia,{placeholder},Ceed,9500\n"
+    assert imported(content)[0]["model"].tolist() == ["Rio", "Ceed"]
+
+
+@pytest.mark.parametrize(
+    ("content", "currency", "prices"),
+    [
+        ("price\nUS$ 9.000\n$ 12.000.000\n", "USD", [9_000, None]),
+        ("price\nUS$ 9.000\n$ 12.000.000\n", "ARS", [None, 12_000_000]),
+        ("price\nUS$ 9.000\n$ 12.000\n", "USD", [9_000, 12_000]),
+        ("price,currency\n9000,U$S\n12000000,$\n", "USD", [9_000, None]),
+        ("price,Price US$\nUS$ 9.000,9000\n$ 12.000.000,10000\n", "USD", [9_000, 10_000]),
+    ],
+)
+def test_a_sign_is_judged_with_its_whole_column(imported, content, currency, prices):
+    lines = content.splitlines()
+    named = "\n".join([f"model,{lines[0]}", *(f"Rio,{line}" for line in lines[1:])])
+    assert known(imported(named, currency=currency)[0]["price"]) == prices
+
+
+def test_cells_rescue_the_address_the_day_the_mileage_and_the_price(save, options):
+    years = range(2008, 2020)
+    rows = (
+        f"Kia Rio,{year},https://cars.example/ad/{810_000 + year},https://cars.example/s,2026-05-30,"
+        f"{(2021 - year) * 13_011},{(year - 2005) * 9_500} Dirhams"
+        for year in years
+    )
+    path = save("\n".join(["title,year,za,zb,zc,zd,ze", *rows]))
+    [snapshot] = read_import([path], options(currency="MAD")).snapshots
+    first = snapshot.listings.iloc[0]
+    assert (snapshot.kind, str(snapshot.day)) == ("file", "2026-05-30")
+    assert (first["id"], first["mileage"], first["price"]) == (
+        "https://cars.example/ad/812008",
+        169_143,
+        28_500,
+    )
+
+
+def test_dates_that_differ_from_car_to_car_are_not_the_day(save, options):
+    rows = (f"a{day},Rio,9000,2026-05-{day}" for day in range(13, 25))
+    [snapshot] = read_import([save("\n".join(["id,model,price,zz", *rows]))], options()).snapshots
+    assert snapshot.date_assumed
+
+
+@given(
+    st.lists(st.lists(st.text(' a,";\n\r', max_size=4), min_size=2, max_size=2), max_size=5), st.booleans()
+)
+def test_arrow_reads_a_regular_file_as_the_careful_reader_does(cells, is_quoted):
+    rows = [["make", "price"], *cells]
+    lines = (
+        ",".join('"{}"'.format(cell.replace('"', '""')) if is_quoted else cell for cell in row)
+        for row in rows
+    )
+    grid = read_delimited("\n".join(lines), lambda names: 4 * ("price" in names))
+    if grid.columns:
+        by_arrow = zip(*(column.to_pylist() for column in grid.columns), strict=True)
+        assert [[cell.strip() for cell in row] for row in by_arrow] == [
+            [cell.strip() for cell in row] for row in grid.rows
+        ]
