@@ -93,7 +93,7 @@ def _sub_brand(make: str, text: str) -> tuple[str, str] | None:
     """The make and the name in a SEAT's 'Cupra Formentor'. Hyundai's 'Genesis 3.8' is a model of its own."""
     brands = load_vocabulary("makes")["sub_brands"].get(make)
     brand, rest = split_make(text) if brands else (None, "")
-    if not (brand and rest and brand in spellings(brands)) or _ENGINE_OR_YEAR.match(rest):
+    if not (brand and rest and brand in spellings(brands)) or _ENGINE_OR_YEAR.match(folded(rest)):
         return None
     return None if _key(" ".join(text.split()[:2])) in _names() else (brand, rest)
 

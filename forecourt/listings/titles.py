@@ -28,7 +28,7 @@ _SALES_PART = re.compile(
     r"(?i)\bfor sale\b|[$£€¥₹] ?\d|(?<![\w.,])(?:\d{1,3}(?:[., ]\d{3})+|\d{3,})(?:,-)? ?(?:[$£€]|eur|kr\b|zł)"
     r"|, \d[\d,. ]{3,}k?m"
 )
-_DIVIDER = re.compile(r" [|•·] ")
+_DISCOUNT = re.compile(r"-?(?<![\d.,])\d\d? ?%")
 _EDGES = " -–_,:;/|•·("
 
 
@@ -80,19 +80,19 @@ def read_title(title: str, make: str = "") -> Title:
 
 @lru_cache(maxsize=65_536)
 def _read_title(title: str, make: str) -> Title:
-    found = make_in(title)
-    if found and make in ("", found.make):
+    after, found = after_name(title, make), make_in(title)
+    if found and make in ("", found.make) and not (after and found.before):
         before, make, name = found
     else:
-        before, name = "", after_name(title, make) or title
-    name = without_repeated_make(name.strip(_EDGES), make)
+        before, name = "", after or title
+    name = without_repeated_make(_DISCOUNT.sub(" ", name).strip(_EDGES), make)
     model = name[:4] if is_model_number(make, name) else ""
     name = name.removeprefix(model)
     rest = f"{before} | {name}"
     years = tuple(map(int, _YEAR.findall(without_measures(rest)))) if _YEAR.search(rest) else ()
     is_led = bool(_YEAR.search(before) or (not model and _YEAR.match(name)))
     name = _SALES_PART.split(model + (_YEAR_IN_NAME.sub(" ", name) if years else name), maxsplit=1)[0]
-    return Title(make, " ".join(_up_to_divider(name).split()).strip(_EDGES), years, is_led)
+    return Title(make, " ".join(name.split()).strip(_EDGES), years, is_led)
 
 
 def name_after_make(title: str, make: str) -> str:
@@ -135,12 +135,6 @@ def after_name(text: str, name: str) -> str | None:
         if seen == wanted:
             return text[at + 1 :]
     return None
-
-
-def _up_to_divider(name: str) -> str:
-    """'Golf | GTI | Leeds' gives 'Golf GTI': a bar ends the name once that has more than its model."""
-    first, *others = _DIVIDER.split(name)
-    return " ".join([first, *others[:1]]) if len(first.split()) <= 1 else first
 
 
 def _make_of_family(line: str, word: re.Match[str]) -> str | None:

@@ -9,6 +9,8 @@ COPY_SHARE = 0.3
 MIN_COPIES = 3000
 # The rest of the copies keep each detail with even odds.
 BARE_SHARE = 0.5
+# People often type a badge, such as 320d, without the "xDrive Touring M Sport" that follows it.
+_AFTER_BADGE = ("trim", "words", "top_trim", "drive", "body")
 _ESSENTIAL = ("make", "model", "use", "age", "mileage", *DERIVED)
 
 
@@ -19,7 +21,7 @@ def with_masked_copies(cars: PriceFeatures) -> tuple[PriceFeatures, np.ndarray]:
     source = np.append(np.arange(len(cars)), random.choice(len(cars), copies, replace=False))
     features = cars[source]
     bare = random.random(copies) < BARE_SHARE
-    together = [DAMAGE, VERSION]
+    together = [DAMAGE, _AFTER_BADGE, tuple(name for name in VERSION if name not in _AFTER_BADGE)]
     alone = [name for name in (*cars.labels, *cars.numbers, *cars.bags) if name not in _ESSENTIAL]
     for names in together + [(name,) for name in alone if name not in (*DAMAGE, *VERSION)]:
         features.forget(names, len(cars) + np.flatnonzero(bare | (random.random(copies) < 0.5)))

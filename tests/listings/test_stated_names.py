@@ -23,7 +23,7 @@ from forecourt.listings.titles import read_title, title_year
         ("Toyota", "2024 Land Cruiser GXR", ("Toyota", "Land Cruiser", "GXR"), 2024),
         ("", "Range Rover Sport 3.0 HSE", ("Land Rover", "Range Rover Sport", "3.0 HSE"), None),
         ("", "2018 Toyota Camry - $19,900 (Arlington)", ("Toyota", "Camry", None), 2018),
-        ("", "VW Golf | GTI | Leeds Motors", ("Volkswagen", "Golf", "GTI"), None),
+        ("Audi", "AudiA1 Sport, one of 200 Audi cars", ("Audi", "A1", "Sport, one of 200 Audi cars"), None),
         ("", "Peugeot 2008 Allure 2020", ("Peugeot", "2008", "Allure"), 2020),
         ("Peugeot", "2008 1.2 Allure", ("Peugeot", "2008", "1.2 Allure"), None),
         ("", "2008 Peugeot 207", ("Peugeot", "207", None), 2008),
@@ -70,6 +70,7 @@ def test_a_model_that_became_a_make_stays_its_parents(model):
         ("BMW 118150 CV Business", "BMW 1 Series 118 150 CV Business"),
         ("BMW 2182er Active Tourer", "BMW 2 Series 218 2er Active Tourer"),
         ("BMW X21.5 dA", "BMW X2 1.5 dA"),
+        ("BMW-33% M235i", "BMW 2 Series M235i"),
         ("BMWAlpina B3", "BMW Alpina B3"),
     ],
 )

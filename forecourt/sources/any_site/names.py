@@ -19,6 +19,7 @@ _MORE_LINES = 2
 _ENGINE_FIRST = re.compile(r"\d[.,]\d ?[^\W\d]+ \S")
 # "Ford (120)" is a filter, "Ford offers:" a label, and "Kia of Leeds" a dealer.
 NO_HEADLINE = re.compile(r"^\D*\((?!(?:19|20)\d\d\))\d[\d,.]*\)$|:$|^\S+ [oO]f ")
+_DIVIDER = re.compile(r" [|•·] ")
 _SHORT_YEAR = re.compile(r"\d\d (?=[^\W\d])")
 
 
@@ -81,7 +82,7 @@ def name_on_page(
         # A key such as `brand` may hold the name of the site itself.
         make = None
     address = "" if make_in(headline) else _name_in_address(url)
-    title = address or _if_it_names_a_car(headline)
+    title = address or _up_to_divider(_if_it_names_a_car(headline))
     if model and _is_order_code(model, f"{headline} {address}") and read_title(title).name:
         model = None
     # A label may head more than its word says: "Model: Ford Focus 1.6 Zetec".
@@ -95,6 +96,16 @@ def _if_it_names_a_car(headline: str) -> str:
         return headline
     short_year = _SHORT_YEAR.match(headline)
     return f"{whole_year(short_year[0])} {headline[short_year.end() :]}" if short_year else ""
+
+
+def _up_to_divider(headline: str) -> str:
+    """'VW Golf | GTI | Leeds Motors' gives 'VW Golf GTI': a bar ends the name once that has a trim."""
+    kept = ""
+    for part in _DIVIDER.split(headline):
+        if kept and complete_name(None, None, title=kept).trim:
+            break
+        kept = f"{kept} {part}".strip()
+    return kept
 
 
 def _name_in_address(url: str) -> str:

@@ -24,7 +24,7 @@ class AnySite(Source):
     """Reads a page's cards, its embedded data and its JSON-LD."""
 
     name = "any-site"
-    tested_on = "Result pages of 29 sites, saved from 2015 to 2026; not tried live."
+    tested_on = "42 result pages of 39 sites, saved from 2015 to 2026; not tried live."
     advert_fields = ("price", "make", "model", "year", "mileage", "fuel", "gearbox")
 
     def __init__(self, layout: Layout | None = None) -> None:
