@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB
 
 from db.bulk import among, copy_out
 from db.markets import update_market
@@ -16,7 +17,7 @@ from forecourt.history.corrections import Earlier, corrected, earlier_readings
 from forecourt.history.same_car import ID_FACTS
 from forecourt.listings.snapshot import READING, Snapshot
 from forecourt.markets import MarketRow
-from forecourt.sources.files.corrections import Conventions, Corrections
+from forecourt.sources.files.remembered import Conventions, Corrections
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,14 @@ def remember_corrections(
 ) -> None:
     """For later files, until import `number` is removed."""
     update_market(connection, market, column_map={**market.column_map, **corrections.mapping})
-    conventions = list(map(asdict, corrections.conventions))
-    connection.execute(
-        imports.update().filter_by(id=number).values(column_map=corrections.mapping, conventions=conventions)
-    )
+    connection.execute(imports.update().filter_by(id=number).values(column_map=corrections.mapping))
+    if conventions := list(map(asdict, corrections.conventions)):
+        # Where the files were all stored before, the market's last import keeps what was said of them.
+        last = sa.select(sa.func.max(imports.c.id)).filter_by(market_id=market.id).scalar_subquery()
+        with_these = imports.c.conventions.concat(sa.literal(conventions, JSONB))
+        connection.execute(
+            imports.update().filter_by(id=last if number is None else number).values(conventions=with_these)
+        )
 
 
 def read_conventions(connection: sa.Connection, market: MarketRow) -> list[Conventions]:
@@ -89,9 +94,10 @@ def _in_place_of_earlier_readings(
     for snapshot in batch:
         files[snapshot.site, snapshot.origin].append(snapshot)
     replaced, dated = [], []
-    for (site, origin), of_file in files.items():
+    for (site, _), of_file in files.items():
         days = [snapshot.day for snapshot in of_file]
-        is_alike = (snapshots.c.origin == origin) | (snapshots.c.rows == len(of_file[0].listings))
+        sizes = [len(snapshot.listings) for snapshot in of_file]
+        is_alike = snapshots.c.rows.in_([*sizes, sum(sizes)])
         is_of_day = snapshots.c.date_assumed | snapshots.c.day.in_(days) | of_file[0].date_assumed
         earlier = _earlier(connection, market, is_old & (snapshots.c.site == site) & is_alike & is_of_day)
         readings = earlier_readings(of_file, earlier)
@@ -118,6 +124,7 @@ def _earlier(connection: sa.Connection, market: MarketRow, which: sa.ColumnEleme
     query = sa.select(
         snapshots.c.id.label("number"),
         *snapshots.c["day", "origin", "digest"],
+        snapshots.c.rows.label("row_count"),
         (~snapshots.c.date_assumed).label("is_dated"),
         snapshots.c.import_id.label("import_number"),
     ).where(_imported_into(market), which)

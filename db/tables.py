@@ -102,7 +102,7 @@ imports = sa.Table(
     # What this import added to the market's `column_map`.
     sa.Column("column_map", JSONB, nullable=False, server_default="{}"),
     _now("added_at"),
-    # A list of `sources.files.corrections.Conventions`.
+    # A list of `sources.files.remembered.Conventions`.
     sa.Column("conventions", JSONB, nullable=False, server_default="[]"),
 )
 events = sa.Table(

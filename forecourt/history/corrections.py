@@ -28,6 +28,8 @@ class Earlier:
     is_dated: bool
     import_number: int
     digest: str
+    # In its file, where some may be repeats.
+    row_count: int
     # Its sightings: `id`, `price` and ID_FACTS.
     rows: pd.DataFrame
 
@@ -37,28 +39,31 @@ class Earlier:
 
 
 def earlier_readings(of_file: Sequence[Snapshot], earlier: Sequence[Earlier]) -> list[Earlier]:
-    """Those that hold the same file as these snapshots, but read otherwise.
-
-    A better reader finds figures or leaves them unknown, and hardly ever changes one. So it is the same file
-    if, for each of price, year and mileage, one reading has all the values that the other has.
-    """
-    if not earlier:
-        return []
-    digests = {record(snapshot).digest for snapshot in of_file}
+    """Those that hold the same file as these snapshots, but read otherwise."""
+    digests = {record(snapshot).digest for snapshot in of_file if earlier}
 
     def is_read_again(old: Earlier) -> bool:
-        same_day = [
+        of_day = [
             new.listings for new in of_file if new.day == old.day or new.date_assumed or not old.is_dated
         ]
-        if old.digest in digests or not same_day:
-            return False
-        then, now = (rows[_FIGURES].dropna(how="all") for rows in (old.rows, pd.concat(same_day)))
-        values = [(set(then[name].dropna()), set(now[name].dropna())) for name in _FIGURES]
-        # With fewer rows, it is a part of the file, and the rest would be lost.
-        is_whole = len(now) >= len(then) and bool(values[0][0] & values[0][1])
-        return is_whole and all(before <= after or after <= before for before, after in values)
+        return bool(of_day) and _has_same_rows(old, pd.concat(of_day))
 
-    return list(filter(is_read_again, earlier))
+    readings = list(filter(is_read_again, earlier))
+    if any(new.date_assumed for new in of_file):
+        # A file may not have changed for days. Without a date, it is the last of those.
+        readings = sorted(readings, key=lambda old: old.day)[-1:]
+    return [old for old in readings if old.digest not in digests]
+
+
+def _has_same_rows(old: Earlier, new: pd.DataFrame) -> bool:
+    """A better reader finds figures or leaves them unknown, and hardly ever changes one.
+
+    So for each of price, year and mileage, one reading must have all the values that the other has.
+    """
+    values = [(set(old.rows[name].dropna()), set(new[name].dropna())) for name in _FIGURES]
+    figures_in_common = sum(bool(before & after) for before, after in values)
+    agree = all(before <= after or after <= before for before, after in values)
+    return len(new) == old.row_count and figures_in_common >= 2 and agree
 
 
 def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> list[Earlier]:

@@ -2,6 +2,8 @@
 
 import re
 
+from forecourt.listings.titles import make_in
+
 MASK = "***"
 
 # An earlier release masked only the end of "anna (at) example.org".
@@ -14,21 +16,21 @@ _PHONE = r"""
 _CONTACT = re.compile(
     rf"""
     {_EMAIL} | {_PHONE}
-    | (?:https?://|www\.)\S+
+    | (?:https?://|www\.)\S+ | (?<!\w)@[a-z]\w\w\S*
     | (?<![\w-])[a-z][a-z0-9-]{{2,62}}\.
       (?:com|net|org|eu|info|co\.uk|de|hu|pl|es|fi|lv|nl|fr|it|lu|be|rs|ru)\b(?:[./]\S+)?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-# A word that asks the reader to get in touch. An "e-call" is equipment.
+# A word that asks the reader to get in touch. An "e-call" and Volvo's "On Call" are equipment.
 _CALLING = r"""
-    (?<![\w-])(?<!\be\ )(?<!emergency\ )(?<!sos\ )(?:
+    (?<![\w-])(?<!\be\ )(?<!emergency\ )(?<!sos\ )(?<!\bon\ )(?:
     call | ring\ (?:me|us|på|til+) | text\ (?:me|us) | ask\ for | contact(?:ez|ar|o|e)? | e-?mail
     | whats\ ?app | viber | telegram | zalo | anrufen | kontakt | appele[rz] | llam(?:ar|e|a)
     | chiama(?:re|te)? | ligue | soita | dzwoń | zadzwoń | hívj\w* | arayın(?:ız)? | volejte
     | звон\w+ | hubungi | liên\ hệ
     # Lists of equipment have these words too, so they count only before a number or a colon.
-    | (?:tel|tlf|ph|puh|тел|mob|mobile?|phone|cell|tele?fon[oe]?|téléphone|tél)
+    | (?:tel|tlf|ph|puh|тел|mob|mobile?|phone|tele?fon[oe]?|téléphone|tél)
       (?=\.?\ ?:|(?:\W+[^\W\d]+){0,3}\W+\d(?:\W{0,2}\d){5})
     )(?!\w)
 """
@@ -55,9 +57,9 @@ _PLATE = re.compile(
     [A-Z]{2}\d\d\ ?[A-Z]{3}                                # United Kingdom
     | (?:0[1-9]|[1-7]\d|8[01])\ ?[A-Z]{2,3}\ ?\d{2,4}      # Turkey
     | (?:[A-Z]{2}[ -]?[A-Z]{2}|[A-Z]{3})-\d{3}             # Hungary, Finland
-    | [A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]?\d{3,4}                 # Germany
+    | [A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]?(?!19|20)\d{3,4}        # Germany
     | [A-Z]{2}-?\d{3}-?[A-Z]{2}                            # France, Italy, Serbia
-    | [A-Z]{2}-\d{4}                                       # Latvia
+    | [A-Z]{2}-(?!19|20)\d{4}                              # Latvia
     | \d{4}-?[B-DF-HJ-NP-TV-Z]{3}                          # Spain
     | \d{1,2}-[A-Z]{2,3}-\d{1,2} | [A-Z]{1,2}-\d{3}-[A-Z]{1,2}  # the Netherlands
     )(?![\w-]|\ ?(?i:cv|ch|ps|b?hp|kw|km|cc)\b)""",
@@ -67,7 +69,7 @@ _PLATE = re.compile(
 _CAR_TERM = re.compile(
     r"""(?<![A-Z])(?:
     [TCHDS]DI|[TF]SI|DCI|TCE|THP|VTI|JTD|MPI|GDI|CRD|VVT|[AFR]WD|DSG|CVT|AMG|GT[A-Z]?|GL[A-Z]?|CL[A-Z]|SL[A-Z]?|EQ[A-Z]|ML
-    |XC|[QFEGRNLIUCM]X|[EGIL]S|RS|SE|ST|HSE|SUV|LPG|KWH?|PS|HP|BHP|CV|CH|KM|CC|BJ|EZ|MY|TD|[CH]R-V|C-HR|GT-R
+    |XC|[QFEGRNLIUCM]X|[EGIL]S|RS|SE|ST|HSE|SUV|LPG|KWH?|PS|HP|BHP|CV|CH|KM|CC|BJ|EZ|MY|TD|[CH]R-V|C-HR|GT-R|ECO-G
     )(?![A-Z])""",
     re.VERBOSE,
 )
@@ -84,7 +86,11 @@ def without_contacts(title: str) -> str:
     all that follows goes too.
     """
     if reaching := (_REACHING if _CONTACT_HINT.search(title) else _CALLING_WORD).search(title):
-        title = title[: reaching.start()].rstrip(" -–,;:|/(*!")
+        before, after = title[: reaching.start()], title[reaching.end() :]
+        # In 'Anna 040 123 4567 Kia Rio' the seller comes first.
+        if not make_in(before) and (car := make_in(_CONTACT.sub(MASK, after))):
+            return without_contacts(f"{car.make} {car.after}")
+        title = before.rstrip(" -–,;:|/(*!")
     return mask_contacts(title)
 
 

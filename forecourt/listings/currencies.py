@@ -1,9 +1,7 @@
 """Which currency a sign, word or code stands for, and how large its sums are."""
 
 import re
-from collections.abc import Mapping, Sequence
 from functools import cache
-from statistics import median
 
 from babel.core import get_global
 from babel.numbers import get_territory_currencies
@@ -15,8 +13,6 @@ from forecourt.listings.vocabulary import load_vocabulary, spellings
 _NOT_CURRENCIES = {"ALL", "TOP", "CUP", "PEN", "SOS", "BOB", "MOP", "SSP"}
 # Replaced by the euro, and still in old files.
 _FORMER_CURRENCIES = {"BGN", "HRK"}
-# Two groups of cars in one list do not differ so many times in their usual price.
-_OTHER_SIZE = 8
 _SIGN = re.compile(r"u\$[sd]|(?:us|r|ca?|au?|nz|hk|nt|mx|\bs)\$|[^\W\d_]+|[^\w\s]")
 
 
@@ -45,23 +41,6 @@ def only_currency(text: str) -> str | None:
     """On an unknown site, '$' or 'kr' is left for the advert or the market to settle."""
     possible = currencies_in(text)
     return possible[0] if len(possible) == 1 else None
-
-
-def ruled_out_by_size(sums: Mapping[tuple[str, ...], Sequence[float]]) -> dict[tuple[str, ...], set[str]]:
-    """For each sign of a list of prices, the currencies that it cannot mean there.
-
-    `sums` has the amounts under each sign, which goes by `currencies_in`. Beside 'US$ 9,000', the sign of
-    '$ 9,000,000' is not the US dollar's.
-    """
-    usual = {signs: median(amounts) for signs, amounts in sums.items() if amounts}
-    return {
-        signs: {
-            code
-            for code in signs
-            if (code,) in usual and not 1 / _OTHER_SIZE < size / max(usual[code,], 1) < _OTHER_SIZE
-        }
-        for signs, size in usual.items()
-    }
 
 
 def per_euro(currency: str) -> float | None:

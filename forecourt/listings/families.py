@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from forecourt.listings.names import LONGEST_KEY, folded, name_key
 from forecourt.listings.titles import name_after_make, read_title
-from forecourt.listings.vocabulary import load_vocabulary, read_make, spellings, split_make
+from forecourt.listings.vocabulary import load_vocabulary, read_make, read_word, spellings, split_make
 
 _LONGEST_NAME_WORDS = 4
 # A version's facts come first, and a seller's patter after them.
@@ -27,6 +27,9 @@ _GENERATION = re.compile(
     rf"| *(?P<digit>[1-8])(?= *$| +(?! |{_COUNTED}))"
 )
 _REPEATED_BADGE = re.compile(r"(?i)^(\d{3}) ?(?=m?\1)")
+# These Cyrillic letters look like Latin ones, and get typed for them in a name such as A6 or X5.
+_AS_LATIN = str.maketrans("\u0410\u0412\u0421\u0415\u041a\u041c\u0422\u0425", "ABCEKMTX")
+_CYRILLIC_BADGE = re.compile(r"^[\u0400-\u04ff](?=\d)")
 _EDGES = " -_,:;/|.*"
 
 
@@ -103,7 +106,9 @@ def _split(make: str, model: str, trim: str = "") -> Name:
     # A trim often repeats some of the model: 'Model 3' and '3 Long Range', or 'C 220' and 'C 220 CDI'.
     if " " in model:
         trim = _after(trim, model.split()[-1])
-    whole = f"{model} {trim}".strip()
+    whole = _CYRILLIC_BADGE.sub(
+        lambda badge: badge[0].upper().translate(_AS_LATIN), f"{model} {trim}".strip()
+    )
     if sub_brand := _sub_brand(make, whole):
         return _split(*sub_brand)
     family = _family(make, whole)
@@ -148,6 +153,12 @@ def _family(make: str, text: str) -> _Family:
             family = re.sub(r"\\(\d)", lambda group: found[int(group[1])].upper(), template)
             kept = text[slice(*found.span("version"))] if "version" in pattern.groupindex else ""
             return _Family(family, f"{kept} {text[found.end() :].strip()}", len(text[: found.end()].rstrip()))
+    if len(words) > 1 and make in _patterns() and read_word("body", words[0][0]):
+        # 'Touring 320d' names the body first.
+        following = _family(make, text[words[1].start() :])
+        if not following.is_guess:
+            version = f"{following.version} {text[: words[0].end()]}"
+            return _Family(following.name, version, words[1].start() + max(following.end, 1))
     length = 1
     while length < len(words) and _goes_on(text, plain, words[length - 1], words[length], length):
         length += 1

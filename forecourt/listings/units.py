@@ -81,8 +81,9 @@ def engine_measures(text: str, decimal: str | None = None) -> dict[str, float]:
     found: dict[str, float] = {}
     for amount in read_amounts(re.sub(r"(?i)cm[3³]", "cc", text), decimal):
         first_word = re.match(r"[\s-]*([^\W\d_]*)", amount.after)
-        for unit in units_in(first_word[1] if first_word else ""):
-            found.setdefault("hp" if unit == "km" else unit, amount.value)
+        word = first_word[1] if first_word else ""
+        for unit in {"hp"} if word.lower() == "km" else units_in(word):
+            found.setdefault(unit, amount.value)
     return found
 
 

@@ -52,10 +52,9 @@ def is_personal(name: str) -> bool:
     return has_vin(name) or bool(_MAY_HOLD_CONTACT.search(name) and has_contact_in_address(unquote(name)))
 
 
-def names_advert(parameter: str, value: str) -> bool:
-    """Whether a parameter of an address may be the advert's number, by its name or by its value."""
-    is_called_so = _ID_PARAMETER.fullmatch(parameter) or _STOCK_PARAMETER.search(parameter)
-    return bool(is_called_so) or value.isdecimal()
+def may_name_advert(parameter: str) -> bool:
+    """Whether a parameter of an address is called as an advert's number may be."""
+    return bool(_ID_PARAMETER.fullmatch(parameter) or _STOCK_PARAMETER.search(parameter))
 
 
 def _path(url: str) -> str:

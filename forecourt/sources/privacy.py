@@ -9,12 +9,16 @@ from forecourt.listings.contacts import mask_contacts, without_contacts
 from forecourt.listings.flags import read_flags
 from forecourt.listings.record import Listing
 from forecourt.sources import urls
-from forecourt.sources.advert_ids import is_personal, names_advert, numbered_id
+from forecourt.sources.advert_ids import is_personal, may_name_advert, numbered_id
 
 # The fields in which a seller writes freely.
 FREE_TEXTS = ("title", "model", "trim", "location")
-_PLAIN_VALUE = re.compile(r"[\w.:-]{1,64}")
-_ABOUT_A_PERSON = re.compile(r"(?i)phone|^tel|mobile|mail|whatsapp|contact|seller|user|owner|name$|plate")
+_ABOUT_A_PERSON = re.compile(
+    r"(?i)(?:\w*phone\w*|tel|mobile|\w*mail|whatsapp|contact\w*|plate|reg|vrm|post_?code|zip|lat|lon|lng)"
+    r"|(?:seller|user|owner|first|last|full)[_-]?(?:name|id)?"
+)
+# Five digits in a path may be a postcode.
+_LEAST_DIGITS_OF_AN_ID = 6
 # A fragment only moves within the page, unless a script routes by it: '#/car/17'.
 _FRAGMENT = re.compile(r"#(?![/!]).*")
 
@@ -28,19 +32,15 @@ def advert_address(url: str) -> str:
     path, _, query = (_FRAGMENT.sub("", url) if "#" in url else url).partition("?")
     if not query:
         return path
-    path_has_number = numbered_id(path) is not None
+    path_has_id = len(numbered_id(path) or "") >= _LEAST_DIGITS_OF_AN_ID
 
     def is_needed(pair: str) -> bool:
         name, _, value = map(unquote_plus, pair.partition("="))
-        if _ABOUT_A_PERSON.search(name) or re.fullmatch(urls.NO_NAME, name, re.IGNORECASE):
+        if _ABOUT_A_PERSON.fullmatch(name) or re.fullmatch(urls.NO_NAME, name, re.IGNORECASE) or "@" in value:
             return False
-        if path_has_number and not names_advert(name, value):
-            return False
-        # An advert's own number may have the shape of a phone's or of a plate.
-        if numbered_id(f"{path}?{pair}") != numbered_id(path):
-            return True
-        is_phone = value.startswith("0") and mask_contacts(value) != value
-        return bool(_PLAIN_VALUE.fullmatch(value or name)) and not is_phone
+        # An advert's own number may have the shape of a phone's.
+        is_phone = value.lstrip().startswith(("0", "+")) and mask_contacts(value) != value
+        return may_name_advert(name) or not (path_has_id or is_phone)
 
     return f"{path}?{'&'.join(filter(is_needed, query.split('&')))}".removesuffix("?")
 

@@ -18,7 +18,7 @@ from forecourt.listings.normalise import normalise
 from forecourt.listings.record import Unit, to_frame
 from forecourt.listings.snapshot import Snapshot
 from forecourt.markets import MarketRow
-from forecourt.sources.files.corrections import Corrections
+from forecourt.sources.files.remembered import Corrections
 from forecourt.sources.layout import Layout
 from forecourt.sources.page import Page
 from forecourt.valuation.deals import caution

@@ -10,7 +10,7 @@ from db.markets import find_market, get_market
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Unit
 from forecourt.markets import MarketRow
-from forecourt.sources.files.corrections import Conventions
+from forecourt.sources.files.remembered import Conventions
 
 # Everywhere else, cars count kilometres.
 MAY_USE_MILES = ("GBP", "USD")

@@ -21,12 +21,12 @@ from forecourt.listings.snapshot import FILE_SITE, Snapshot
 from forecourt.listings.units import distance_unit, units_beside
 from forecourt.markets import MarketRow
 from forecourt.sources.document import Document
-from forecourt.sources.files.corrections import Corrections
 from forecourt.sources.files.days import FileDay, file_days
 from forecourt.sources.files.folders import is_page_name
 from forecourt.sources.files.headers import field_names, read_header
 from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.pages import read_page
+from forecourt.sources.files.remembered import Corrections
 from forecourt.sources.files.report import FileReport
 from forecourt.sources.files.snapshots import read_import
 from forecourt.sources.files.table import Table, read_table

@@ -14,7 +14,7 @@ from db.snapshots import faults_by_day, read_findings
 from forecourt.display.phrases import count
 from forecourt.listings.snapshot import Snapshot
 from forecourt.markets import MarketRow
-from forecourt.sources.files.corrections import Corrections
+from forecourt.sources.files.remembered import Corrections
 from forecourt_app.answers.additions import import_snapshots, open_for_writing
 from forecourt_app.answers.destinations import Destination
 

@@ -14,7 +14,6 @@ from sqlalchemy.dialects.postgresql import JSONB
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.contacts import without_contacts
 from forecourt.sources.advert_ids import impersonal, is_personal
-from forecourt.sources.files.identity import storable_id
 from forecourt.sources.privacy import FREE_TEXTS, advert_address, storable_address
 
 revision = "0012"
@@ -69,9 +68,7 @@ def _hash_personal_ids(connection: sa.Connection) -> None:
     ids, keys = {}, {}
     for site, old in connection.execute(sa.text("SELECT DISTINCT site, id FROM descriptions")):
         if is_personal(old):
-            is_address = old.startswith("http")
-            new = storable_id(advert_address(old) if is_address else old)
-            ids[old] = new if is_address or site == "file" else impersonal(old)
+            ids[old] = impersonal(advert_address(old) if old.startswith("http") else old)
             keys[f"{site}:{old}"] = f"{site}:{ids[old]}"
     for table in ("descriptions", "listings", "adverts"):
         _replace(connection, table, "id", ids, "text")

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.sources.made_up_results import CARS, cards, page
+
 pytestmark = pytest.mark.usefixtures("database")
 
 NEW_MARKET = ("--market", "m", "--currency", "EUR")
@@ -55,6 +57,26 @@ def test_a_feeds_scale_unit_and_encoding_are_remembered_for_that_feed_alone(cli,
     stored = cli("export", "listings").rows.set_index("id")
     assert stored["mileage"].to_dict() == {"k1": 1_000, "k3": 16_093, "k4": 1_000, "k5": 1_000}
     assert stored["location"]["k3"] == "Αθήνα"
+
+
+def test_a_remembered_scale_that_gives_impossible_prices_is_refused(cli, save):
+    cli(
+        "import",
+        save("2026-03-01.csv", HEADER + "a7,Kia,Rio,2018,80000,9\n"),
+        *NEW_MARKET,
+        "--scale",
+        "price=1000",
+    )
+    plain = save("2026-03-02.csv", HEADER + "b8,Kia,Rio,2018,80000,9000\n")
+    assert "--scale price=1 " in cli("import", plain, fails=True).err
+
+
+def test_the_cars_that_a_page_set_aside_can_be_included(cli, save):
+    path = save(
+        "cars.html", page(f"{cards(CARS[:3])}<section><h2>Similar cars</h2>{cards(CARS[3:])}</section>")
+    )
+    cli("import", path, *NEW_MARKET, "--map", "set aside=include")
+    assert len(cli("export", "listings").rows) == len(CARS)
 
 
 def test_miles_convert_and_another_currency_is_refused(cli, save):

@@ -61,8 +61,9 @@ def test_a_file_that_reads_better_now_takes_the_place_of_its_earlier_reading(cli
     assert "Nothing is new" in cli("import", tmp_path / "cars.csv").err
 
 
-def test_another_file_of_the_same_name_replaces_nothing(cli, tmp_path):
+@pytest.mark.parametrize("other", [FILE.replace("9500", "8700"), FILE + "Xe Kia Soul,2020,9900,Diesel\n"])
+def test_a_file_that_has_changed_or_grown_replaces_nothing(cli, tmp_path, other):
     store_and_upgrade(**AS_READ_THEN)
-    (tmp_path / "cars.csv").write_text(FILE.replace("9500", "8700"))
+    (tmp_path / "cars.csv").write_text(other)
     cli("import", tmp_path / "cars.csv")
     assert len(cli("export", "snapshots").rows) == 2

@@ -39,6 +39,8 @@ def test_contact_details_are_masked(contact):
         "Silverado Reg Cab 119 WB",
         "Fiesta 69 plate 5dr",
         "Focus 2019 reg 45k miles",
+        "XC60 Volvo On Call R-Design",
+        "BR-V 2019 ECO-G 100",
         "Corsa E-Call, Navi/Tel/LED",
     ],
 )
@@ -51,6 +53,7 @@ def test_trims_and_figures_are_left_alone(title):
     [
         "call Firstname Surname",
         "- WhatsApp Firstname",
+        "@first_cars",
         "tel. Firstname 20 12 34 56",
         "555.867.5309 Firstname",
         "(first (at) example.org)",
@@ -59,6 +62,11 @@ def test_trims_and_figures_are_left_alone(title):
 )
 def test_a_title_is_cut_where_it_tells_how_to_reach_the_seller(ending):
     assert without_contacts(f"Corolla 1.8 {ending}") == "Corolla 1.8"
+
+
+@pytest.mark.parametrize("start", ["Firstname 040 123 4567", "Call Firstname now!"])
+def test_a_title_that_starts_with_the_seller_keeps_the_car(start):
+    assert without_contacts(f"{start} Kia Rio 1.2") == "Kia Rio 1.2"
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,11 @@ SITE = "https://cars.example"
         ("/ad.html?finnkode=343934825&to=first%40example.org&utm_source=x", "/ad.html?finnkode=343934825"),
         ("/index.php?view=car&id=17&n=0409998100", "/index.php?view=car&id=17"),
         ("/dealer/12345/view?stock=A17", "/dealer/12345/view?stock=A17"),
+        ("/ad/8100000?p=358401234567&reg=ABC-123", "/ad/8100000"),
+        *(
+            (same, same)
+            for same in ("/d?usercar_id=45", "/d?vehicleNo=01234560", "/10115/d?ref=AB0X", "/d?x=YW%3D")
+        ),
         ("/#/car/17", "/#/car/17"),
         ("/tel-aviv/corolla-8100000", "/tel-aviv/corolla-8100000"),
         ("/first@example.org/17", None),

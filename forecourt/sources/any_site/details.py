@@ -1,7 +1,8 @@
 """An advert's words and lesser facts, such as fuel and power: by their labels, or else by what they say."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -75,10 +76,16 @@ def unlabelled_facts(cell: Cell) -> list[tuple[str, str, Any]]:
     return [(f"{cell.place} ({field})", field, value) for field, value in facts if value is not None]
 
 
-def flags_of(entry: Entry) -> tuple[Flag, ...]:
-    """From its badges, and from the seller's own words on damage."""
-    lines = (cell.text for cell in entry.cells if cell.is_shown or field_named(cell.label) == "remarks")
-    return tuple(sorted({flag for line in lines for flag in _flags_in_line(line)}))
+def flags_of(entries: Sequence[Entry]) -> list[tuple[Flag, ...]]:
+    """For each advert, from its badges and from the seller's own words on damage."""
+    lines = [
+        {cell.text for cell in entry.cells if cell.is_shown or field_named(cell.label) == "remarks"}
+        for entry in entries
+    ]
+    # A sentence that most adverts share is the site's own.
+    times = Counter(line for own in lines for line in own if len(line) > _LONGEST_WORD)
+    shared = {line for line, count in times.items() if count > max(len(entries) / 2, 1)}
+    return [tuple(sorted({flag for line in own - shared for flag in _flags_in_line(line)})) for own in lines]
 
 
 @lru_cache(maxsize=16_384)

@@ -47,7 +47,8 @@ def read_listings(entries: list[Entry], known: Layout, address: str) -> tuple[li
     if column := bare_price_column(entries, claims, known):
         claims = [claims_of(entry.cells, {**known.chosen, column: "price"}) for entry in entries]
     judge = Judge(claims, known)
-    rows = [_row(entry, own, judge, known, address) for entry, own in zip(entries, claims, strict=True)]
+    adverts = zip(entries, claims, flags_of(entries), strict=True)
+    rows = [_row(entry, own, flags, judge, known, address) for entry, own, flags in adverts]
     cars: list[_Row] = []
     others: list[_Row] = []
     for row, is_car in zip(rows, are_cars([row.listing for row in rows]), strict=True):
@@ -70,7 +71,9 @@ def _notes(cars: list[_Row], others: int) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _row(entry: Entry, claims: Claims, judge: Judge, known: Layout, address: str) -> _Row:
+def _row(
+    entry: Entry, claims: Claims, flags: tuple[Flag, ...], judge: Judge, known: Layout, address: str
+) -> _Row:
     settled = {field: claim for field in FIGURES if (claim := judge.settle(field, claims[field]))}
     if _is_too_cheap(settled.get("price"), settled.get("year")):
         del settled["price"]
@@ -79,7 +82,7 @@ def _row(entry: Entry, claims: Claims, judge: Judge, known: Layout, address: str
         settled, entry, address, judge
     )
     flags = (
-        *flags_of(entry),
+        *flags,
         *_price_flags(settled.get("price"), claims["price"], fields.get("currency")),
     )
     url = entry.url if entry.url and not entry.url.startswith(NOWHERE) else None

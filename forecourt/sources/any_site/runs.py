@@ -74,8 +74,9 @@ def spread(cards: list[Card], outline: Outline) -> list[Card]:
             "The text does not show whether each price belongs to the car above it or to the one below: "
             "select only the list of cars, from the first to the last."
         )
+    below = [sign for sign, side in sides.items() if side is _Side.BELOW]
     for sign in (sign for sign, side in sides.items() if side is _Side.UNKNOWN):
-        for at in (at for gap in gaps for at in _lines_with(sign, gap, outline)):
+        for at in (at for gap in gaps for at in _lines_with(sign, _after_last(below, gap, outline), outline)):
             outline.lines[at].text = ""
     leads = {sign: _lead(sign, gaps, outline) + _SLACK for sign, side in sides.items() if side is _Side.ABOVE}
 
@@ -121,6 +122,12 @@ def _lines_with(sign: str, gap: _Gap, outline: Outline) -> list[int]:
     return [
         at for at in range(max(gap[0], 0), min(gap[1], len(outline.lines))) if outline.count(sign, at, at + 1)
     ]
+
+
+def _after_last(signs: list[str], gap: _Gap, outline: Outline) -> _Gap:
+    """The part of a gap that follows those figures. What comes before them is surely the same car's."""
+    ends = (at + 1 for sign in signs for at in _lines_with(sign, gap, outline))
+    return max(ends, default=gap[0]), gap[1]
 
 
 def _lead(sign: str, gaps: list[_Gap], outline: Outline) -> int:

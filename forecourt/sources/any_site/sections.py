@@ -147,7 +147,7 @@ def _are_alike(one: Box, other: Box) -> bool:
 
 def _main_list(cards: list[Card], outline: Outline) -> list[Card]:
     """The cards of the look that shows most, and any others that stand among them or say as much."""
-    shown: Counter[object] = Counter()
+    shown: Counter[tuple[str, str, int]] = Counter()
     for card in cards:
         # A menu of makes may be far longer than the list of cars, but its entries say only one thing.
         shown[card.box.look] += len(outline.signs(card.start, card.end)) - 1

@@ -18,6 +18,7 @@ _SHORT_YEAR = re.compile(r"(\d\d) (?=[A-Z])")
 _REGISTRATION_ALONE = re.compile(r"(?i)\W*re[gj][ie]str\w*(?: \w{2})?\W*")
 # Roughly so far, or a repair at so many.
 _ABOUT = re.compile(r"~|^ ?[+<>] ?$|\w (?:at|bei|à|przy|vid|ved) $")
+_MONTH_NUMBER = re.compile(r"\d\d? ?[/-] ?$")
 _MONTH_NAME = re.compile(r"(?<!\w)([^\W\d_]{3,12})\.? (?:de )?$")
 # The words before a year that may say what it is of.
 _NEAR_WORDS = 3
@@ -79,6 +80,8 @@ def as_year(cell: Cell, claim: Claim) -> Claim | None:
         claim = replace(
             claim, figure=replace(figure, month=month if is_named("year", cell, figure) else None)
         )
+    elif figure.month:
+        figure = replace(figure, before=_MONTH_NUMBER.sub("", figure.before))
     near = " ".join(label_of(cell, figure).split()[-_NEAR_WORDS:])
     if meanings("other_year", near) or (not cell.is_shown and "seller" in meanings("part", cell.names)):
         return None

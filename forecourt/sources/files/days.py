@@ -17,6 +17,7 @@ from forecourt.sources.files.cells import describe
 from forecourt.sources.files.columns import BY_ITS_CELLS, RECOGNISED_SHARE, Column, columns_for
 from forecourt.sources.files.dates import date_order, date_parser, decide_date_order
 from forecourt.sources.files.options import IGNORE, ImportOptions
+from forecourt.sources.values import year
 
 _NAMED_DAY = re.compile(
     r"""(?<!\d)(?:
@@ -26,7 +27,7 @@ _NAMED_DAY = re.compile(
     re.VERBOSE,
 )
 # Fewer rows may share a date by chance. A date more years ago than this is a placeholder, such as 2000-01-01.
-_LEAST_ROWS, _OLDEST_FILE = 5, 15
+_LEAST_ROWS, _MOST_YEARS_AGO = 5, 15
 _DATE_ADVICE = "write dates as 2026-01-31, or give --date."
 # Names that do not say whether the advert was seen or posted on that day.
 _VAGUE_NAMES = ("date", "datum", "tarih", "fecha", "data")
@@ -129,12 +130,17 @@ def _with_unnamed_day_column(
         (named[0].cells for field in ("id", "url") if (named := columns_for(field, columns))), None
     )
 
+    # Cars are not advertised more than a year before they are built.
+    years = (year(text) for column in columns_for("year", columns) for text in column.commonest.counts)
+    newest_car = max((found for found in years if found and found <= options.today.year + 1), default=0)
+    earliest_year = max(options.today.year - _MOST_YEARS_AGO, newest_car - 1)
+
     def days_seen(column: Column) -> pd.Series | None:
         if column.field or column.cells.count() < _LEAST_ROWS or column.share(read_date) < RECOGNISED_SHARE:
             return None
         sample = replace(column, field="date").sample()
         days = pd.Series(column.parsed(date_parser(sample, options)).get("date"), column.cells.index, DAY)
-        if not options.today.year - _OLDEST_FILE <= days.min().year or days.max().date() > options.today:
+        if not earliest_year <= days.min().year or days.max().date() > options.today:
             return None
         come_again = adverts is not None and (days.groupby(adverts).nunique() > 1).mean() > 0.5
         behaves_so = come_again or days.groupby(files).nunique().max() == 1

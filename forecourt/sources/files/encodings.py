@@ -30,7 +30,7 @@ def decode(data: bytes, options: ImportOptions) -> Decoded:
         text = data.decode(options.encoding, "replace").removeprefix("\ufeff")
         note = f"Letters that are not {options.encoding} are read as '{_LOST}': {text.count(_LOST):,} in all."
         return Decoded(text, options.encoding, (note,) if _LOST in text else ())
-    code_page = options.remembered_encoding or _CODE_PAGES.get(options.currency, _WESTERN)
+    code_page = _CODE_PAGES.get(options.currency, _WESTERN)
     found = UnicodeDammit(data, user_encodings=["utf-8", code_page, _WESTERN])
     encoding = found.original_encoding or "utf-8"
     note = f"It is read as {encoding}; if letters look wrong, give --encoding."

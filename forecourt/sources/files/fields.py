@@ -21,7 +21,7 @@ from forecourt.sources.files.columns import Column, columns_for
 from forecourt.sources.files.extras import extra_name, is_prose, read_extra, reason_to_ignore
 from forecourt.sources.files.headers import field_names, file_words
 from forecourt.sources.files.options import IGNORE, ImportOptions
-from forecourt.sources.files.prices import price_parser
+from forecourt.sources.files.prices import currency_parser, price_parser, with_foreign_signs
 from forecourt.sources.files.report import ColumnReading
 from forecourt.sources.files.scales import mileage_scale, price_scale
 
@@ -35,7 +35,7 @@ PARSERS: dict[str, ParserChoice] = {
     **dict.fromkeys(("damaged", "sold"), words.flag_answer_parser),
     "price": price_parser,
     "condition": words.condition_parser,
-    "currency": words.currency_parser,
+    "currency": currency_parser,
     "year": dates.year_parser,
     "age": quantities.number_parser,
     "mileage": quantities.mileage_parser,
@@ -169,7 +169,7 @@ def _read_columns(
             if papers and (flagged := pd.notna(papers["flags"]).sum()):
                 _fill(values, papers, "flags")
                 hows[id(column)] = f"{flagged:,} cars that it calls salvage or parts are flagged"
-    return values, hows, unreadable, notes
+    return with_foreign_signs(values, options.currency), hows, unreadable, notes
 
 
 def _text_parser(sample: Sample, options: ImportOptions) -> Parser:

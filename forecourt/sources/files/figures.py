@@ -27,11 +27,11 @@ _LEAST_MILEAGE = 2_000
 _LEAST_ROWS, _LEAST_CORRELATION = 10, 0.2
 _LONGEST_FIGURE = 40
 # What a file's typical car covers in a year, in km or miles.
-_A_YEAR = (2_500, 45_000)
+_DISTANCE_A_YEAR = (2_500, 45_000)
 _WEB_ADDRESS = re.compile(r"https?://[^\s|,]+")
 _PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|webp|gif|avif)\b|im(?:g|age)|[pf]h?oto|thumb|picture|cdn|media")
 # So many different addresses are not those of searches.
-_MORE_THAN_SELLERS = 200
+_MOST_SEARCHES = 200
 # A number, perhaps beside a short word such as a currency's local name.
 _BARE_SUM = re.compile(r"(?:[^\W\d]{1,6}\.? ?)?\d[\d\s.,'’]*(?:[^\W\d]{1,8}\.?)?")
 
@@ -78,7 +78,7 @@ def _address_evidence(column: Column, options: ImportOptions) -> int:
     if is_address < RECOGNISED_SHARE or _PICTURE.search(column.header.name):
         return 0
     # In a file of many days, each advert comes many times.
-    if column.cells.nunique() < min(RECOGNISED_SHARE * column.cells.count(), _MORE_THAN_SELLERS):
+    if column.cells.nunique() < min(RECOGNISED_SHARE * column.cells.count(), _MOST_SEARCHES):
         return 0
     if "person" in str(file_words("never_extra").find(header_words(column.header.name))):
         return 0
@@ -131,7 +131,10 @@ def _behaves_as_mileage(column: Column, columns: list[Column], options: ImportOp
         return 0
     # The file may be years old, but it is no older than its newest car.
     a_year = (cars["figure"] / (cars["year"].max() + 1 - cars["year"])).median()
-    return int(_growth_with_year(cars) <= -2 * _LEAST_CORRELATION and _A_YEAR[0] <= a_year <= _A_YEAR[1])
+    return int(
+        _growth_with_year(cars) <= -2 * _LEAST_CORRELATION
+        and _DISTANCE_A_YEAR[0] <= a_year <= _DISTANCE_A_YEAR[1]
+    )
 
 
 def _behaves_as_price(column: Column, columns: list[Column], options: ImportOptions) -> int:

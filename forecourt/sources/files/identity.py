@@ -11,7 +11,7 @@ from forecourt.dictionary import TEXT
 from forecourt.listings.arrays import map_distinct
 from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.dates import read_date
-from forecourt.sources.advert_ids import impersonal, is_personal, numbered_id
+from forecourt.sources.advert_ids import has_vin, impersonal, is_personal, numbered_id, short_hash
 from forecourt.sources.files.columns import Column
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.urls import parameters
@@ -54,7 +54,7 @@ def _is_placeholder(text: str) -> bool:
 def read_id(text: str) -> str | None:
     """An id that a user gave as one."""
     tidied = _tidy(text)
-    return storable_id(tidied) if tidied else None
+    return _storable(tidied) if tidied else None
 
 
 def stated_ids(column: Column) -> pd.Series:
@@ -64,7 +64,7 @@ def stated_ids(column: Column) -> pd.Series:
         ids = ids.mask(ids.isin([text for text in ids.dropna().unique().tolist() if _is_placeholder(text)]))
     names_person = "person" in str(file_words("never_extra").find(header_words(column.header.name)))
     is_unexplained = not (column.chosen or column.header.field == "id" or is_called_a_key(column))
-    return map_distinct(ids, _hash if names_person or is_unexplained else storable_id)
+    return map_distinct(ids, _hash if names_person or is_unexplained else _storable)
 
 
 def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
@@ -75,7 +75,7 @@ def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
     ids = map_distinct(urls, lambda url: _SESSION_IN_PATH.sub("", url))
     if (has_query := ids.str.contains("?", regex=False)).any():
         ids[has_query] = _without_tokens(ids[has_query], cars, looks)
-    return map_distinct(ids, storable_id)
+    return map_distinct(ids, _storable)
 
 
 def _without_tokens(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
@@ -166,8 +166,11 @@ def _may_be_personal(text: str) -> bool:
     return (text.startswith("0") or not text.isdigit()) and mask_contacts(text) != text
 
 
-def storable_id(text: str) -> str:
-    return _hash(text) if is_personal(text) else text
+def _storable(text: str) -> str:
+    if has_vin(text):
+        # Stored ids rest on this hash, which is not that of a page's ids.
+        return _hash(text)
+    return short_hash(text) if is_personal(text) else text
 
 
 def why_not_ids(

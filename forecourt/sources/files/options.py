@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.record import EXTRA, Unit
 from forecourt.listings.snapshot import FILE_SITE
-from forecourt.sources.files.corrections import Conventions
 from forecourt.sources.files.headers import field_names
+from forecourt.sources.files.remembered import Conventions
+from forecourt.sources.layout import INCLUDE, SET_ASIDE
 
 IGNORE = "ignore"
 
@@ -41,7 +42,8 @@ class ImportOptions:
     remembered_conventions: Sequence[Conventions] = ()
 
     def __post_init__(self) -> None:
-        named = [*self.mapping.values(), *self.constants]
+        mapped = (field for column, field in self.mapping.items() if (column, field) != (SET_ASIDE, INCLUDE))
+        named = [*mapped, *self.constants]
         fields = [name for name in named if not (name.startswith(EXTRA) and name.isidentifier())]
         refuse_unknown(fields, [*field_names(), *self.extras, "extra_<name>", IGNORE], "field")
         if "id" in self.constants:
@@ -59,14 +61,6 @@ class ImportOptions:
             raise ForecourtError(
                 f"{self.date} is in the future; give the day on which the listings were seen."
             )
-
-    @property
-    def remembered_encoding(self) -> str | None:
-        """A file's header is not known before it is decoded, so this goes by the site alone."""
-        of_site = (
-            known.encoding for known in reversed(self.remembered_conventions) if known.site == self.site
-        )
-        return next((encoding for encoding in of_site if encoding and "utf" not in encoding.lower()), None)
 
     def conventions(self, site: str, header: Sequence[str]) -> list[Conventions]:
         """What there is to remember of a file that is read with these options."""

@@ -8,9 +8,9 @@ from forecourt.listings.normalise import normalise
 from forecourt.listings.record import to_frame
 from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.sources.document import Document
-from forecourt.sources.files.corrections import Corrections
 from forecourt.sources.files.days import FileDay, is_wanted
 from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.remembered import Corrections
 from forecourt.sources.files.report import ColumnReading, FileReport
 from forecourt.sources.page import Page
 from forecourt.sources.registry import read_document

@@ -1,9 +1,12 @@
 """What a whole column of prices settles for each cell: the decimal mark, the scale and the currency."""
 
 import re
-from collections import defaultdict
 
-from forecourt.listings.currencies import currencies_in, read_currency, ruled_out_by_size
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.arrays import Columns
+from forecourt.listings.currencies import currencies_in, read_currency
 from forecourt.listings.numbers import read_amounts, read_number
 from forecourt.listings.record import SEPARATOR
 from forecourt.listings.units import scale_of, scaled
@@ -14,12 +17,17 @@ from forecourt.sources.files.quantities import decide_decimal, times
 from forecourt.sources.files.wording import Wording, is_torn
 from forecourt.sources.prices import read_price
 
+# What the parsers call the currencies that a cell's sign can mean, until the whole column has been read.
+SIGN = "sign"
+# Two groups of cars in one file do not differ so many times in their usual price.
+_OTHER_SIZE = 8
+
 
 def price_parser(sample: Sample, options: ImportOptions) -> Parser:
     decimal, how = decide_decimal(sample.counts)
     scale = options.scales.get("price", scale_of(sample.header.units))
     of_column = read_currency(f"{sample.header.name} {header_words(sample.header.name)}", options.currency)
-    wording, foreign_signs = Wording(sample, "price"), _foreign_signs(sample, decimal, options.currency)
+    wording = Wording(sample, "price")
 
     def read(text: str) -> dict[str, object]:
         price, signs = read_price(text, options.currency, decimal), currencies_in(text)
@@ -32,24 +40,30 @@ def price_parser(sample: Sample, options: ImportOptions) -> Parser:
             return {"flags": flags or ""} if is_understood else {}
         if not _is_one_sum(text, decimal, wording):
             return {"flags": flags} if flags else {}
-        currency = foreign_signs.get(signs, price.currency) if signs else of_column
-        return {"price": scaled(price.amount, text, scale), "currency": currency, "flags": flags}
+        currency = price.currency if signs else of_column
+        amount = scaled(price.amount, text, scale)
+        return {"price": amount, "currency": currency, "flags": flags, SIGN: " ".join(signs) or None}
 
-    of_signs = f"the plain sign is not {options.currency}, by the size of its sums" if foreign_signs else ""
-    return Parser(read, describe(times(scale), how, of_signs))
+    return Parser(read, describe(times(scale), how))
 
 
-def _foreign_signs(sample: Sample, decimal: str | None, currency: str) -> dict[tuple[str, ...], str]:
-    """The signs that could mean the market's currency but here do not, each with one that it may be."""
-    sums = defaultdict(list)
-    for text in sample.counts:
-        if (signs := currencies_in(text)) and (amount := read_number(text, decimal)):
-            sums[signs].append(amount)
-    return {
-        signs: next(code for code in signs if code != currency)
-        for signs, ruled_out in ruled_out_by_size(sums).items()
-        if currency in ruled_out and len(signs) > 1
-    }
+def currency_parser(sample: Sample, options: ImportOptions) -> Parser:
+    def read(text: str) -> dict[str, object]:
+        currency = read_currency(text, options.currency) or text
+        return {"currency": currency, SIGN: " ".join(currencies_in(text)) or None}
+
+    return Parser(read)
+
+
+def with_foreign_signs(values: Columns, currency: str) -> Columns:
+    """Beside 'US$ 9,000', the sign of '$ 9,000,000' is not the US dollar's. Such prices are foreign."""
+    if SIGN not in values or "price" not in values:
+        return values
+    usual = pd.Series(values["price"], dtype=float).groupby(values[SIGN]).median()
+    ratios = usual / usual.get(currency, np.nan)
+    foreign = ratios.index[(ratios > _OTHER_SIZE) | (ratios < 1 / _OTHER_SIZE)]
+    is_foreign = pd.Series(values[SIGN]).isin(foreign).to_numpy()
+    return values | {"currency": np.where(is_foreign, values[SIGN], values["currency"])}
 
 
 def _is_one_sum(text: str, decimal: str | None, wording: Wording) -> bool:

@@ -3,6 +3,7 @@
 They are converted where only one scale makes sense of them. Otherwise the file is refused.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,13 @@ import pandas as pd
 from forecourt.errors import ForecourtError
 from forecourt.listings.arrays import Cars, each, is_known, numbers
 from forecourt.listings.currencies import customary_scale, per_euro
-from forecourt.listings.plausibility import CLASSIC_AGE, LEAST_COMPARABLES, OLDEST_YEAR, WELL_USED_AGE
+from forecourt.listings.plausibility import (
+    CLASSIC_AGE,
+    LEAST_COMPARABLES,
+    MOST_MILEAGE,
+    OLDEST_YEAR,
+    WELL_USED_AGE,
+)
 from forecourt.listings.units import KM_PER_SWEDISH_MILE, SCALES
 from forecourt.sources.files.options import ImportOptions
 
@@ -97,6 +104,22 @@ def price_scale(figures: Cars, column: str, options: ImportOptions) -> float:
         f"check the currency, or give {_choices('price', scales)} to multiply them, "
         "or --scale price=1 if they are right."
     )
+
+
+def require_remembered_scales_to_fit(
+    cars: pd.DataFrame, fields: Collection[str], options: ImportOptions
+) -> None:
+    """A file with a feed's columns may still count in other units than the feed's earlier files did."""
+    in_euros = cars["price"].median() / (per_euro(options.currency) or np.nan)
+    is_too_large = {
+        "price": in_euros > _POSSIBLE_PRICES[1],
+        "mileage": cars["mileage"].median() > MOST_MILEAGE,
+    }
+    for field in (field for field in fields if is_too_large[field]):
+        raise ForecourtError(
+            f"its {field}s, times {options.scales[field]:,.12g} as in an earlier import, are too large "
+            f"for cars; give --scale {field}=1 if they are right as written."
+        )
 
 
 def mileage_scale(

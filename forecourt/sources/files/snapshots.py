@@ -10,11 +10,11 @@ from pathlib import Path
 from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import Snapshot
 from forecourt.sources.files.columns import require_mapped_columns
-from forecourt.sources.files.corrections import Corrections
 from forecourt.sources.files.days import file_days
 from forecourt.sources.files.folders import find_files, is_page
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.pages import read_page
+from forecourt.sources.files.remembered import Corrections
 from forecourt.sources.files.report import FileReport
 from forecourt.sources.files.table import THREADS, Table, read_table
 from forecourt.sources.files.table_snapshots import FileReading, read_tables
@@ -40,7 +40,7 @@ def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
     with ThreadPoolExecutor(THREADS) as threads:
         table_paths = [path for path in names if not is_page(path)]
         table_at = dict(
-            zip(table_paths, threads.map(partial(read_table, options=options), table_paths), strict=True)
+            zip(table_paths, threads.map(partial(_table_of_feed, options=options), table_paths), strict=True)
         )
     for path, name in names.items():
         if path not in table_at:
@@ -65,9 +65,7 @@ def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
         )
     require_mapped_columns([tables[0] for tables in alike.values()], options)
     for header, tables in alike.items():
-        of_feed, notes = options.for_feed(options.site, header)
-        for path, (snapshots, report) in read_tables(tables, names, days, of_feed):
-            read[path] = snapshots, replace(report, notes=(*notes, *report.notes))
+        read |= read_tables(tables, names, days, options)
         corrections |= Corrections(options.mapping, options.conventions(options.site, header))
     snapshots = [snapshot for path in names for snapshot in read[path][0]]
     return ImportReading(
@@ -75,3 +73,16 @@ def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
         [read[path][1] for path in names],
         corrections,
     )
+
+
+def _table_of_feed(path: Path, options: ImportOptions) -> Table:
+    """A file that is not Unicode has its feed's encoding, but only a decoded header shows the feed."""
+    table = read_table(path, options)
+    if options.encoding or (table.encoding or "utf").startswith("utf"):
+        return table
+    earlier = options.remembered_conventions
+    for encoding in dict.fromkeys(known.encoding for known in reversed(earlier) if known.encoding):
+        again = read_table(path, replace(options, encoding=encoding))
+        if any(known.encoding == encoding and known.are_of(options.site, again.header) for known in earlier):
+            return replace(again, notes=(*again.notes, f"It is read as {encoding}, as in an earlier import."))
+    return table

@@ -30,6 +30,7 @@ from forecourt.sources.files.identity import (
 )
 from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
+from forecourt.sources.files.scales import require_remembered_scales_to_fit
 from forecourt.sources.files.table import Table, naming
 
 FileReading = tuple[list[Snapshot], FileReport]
@@ -49,7 +50,7 @@ def _require_prices(columns: list[Column], fields: Fields | None, options: Impor
         listed = list_names([column.header.name for column in columns])
         raise ForecourtError(
             f"it has no price column among {listed}; name one with --map COLUMN=price, "
-            "or price these cars with `forecourt value --file`."
+            "or price these cars with `forecourt value --file`. Text copied from a page goes on the Add page."
         )
     if fields is not None:
         require_own_currency(fields.cars, options)
@@ -62,6 +63,9 @@ def _require_prices(columns: list[Column], fields: Fields | None, options: Impor
 def read_tables(
     tables: list[Table], names: dict[Path, str], file_day: dict[Path, FileDay], options: ImportOptions
 ) -> Iterator[tuple[Path, FileReading]]:
+    given_scales = options.scales
+    options, feed_notes = options.for_feed(options.site, tables[0].header)
+    remembered_scales = options.scales.keys() - given_scales.keys()
     sizes = [len(table.row_numbers) for table in tables]
     files = np.repeat(np.arange(len(tables)), sizes)
     with naming(tables[0].path):
@@ -70,11 +74,12 @@ def read_tables(
         columns, days, assumed = row_days(columns, files, [file_day[table.path] for table in tables], options)
         fields = read_fields(columns, days.dt.year.fillna(options.today.year).to_numpy(), options)
         _require_prices(columns, fields, options)
+        require_remembered_scales_to_fit(fields.cars, remembered_scales, options)
     reasons = _reasons_to_set_aside(tables, columns, fields, days)
     kept = reasons.isna()
     cars, readings = _with_ids(columns, fields, kept, files, days, dated=not assumed.any())
     relabelled = without_broken_labels(cars, files) if columns_for("model", columns) else None
-    of_labels = [] if relabelled is None else [BROKEN_LABELS]
+    label_notes = [] if relabelled is None else [BROKEN_LABELS]
     cars = cars if relabelled is None else relabelled
     real_ids = cars["id"]
     cars["id"] = real_ids.fillna(content_ids(cars[real_ids.isna() & kept]))
@@ -83,8 +88,8 @@ def read_tables(
     odd = impossible_mileage(
         cars["mileage"].to_numpy(), (days.dt.year - cars["year"]).clip(lower=0).to_numpy()
     )
-    marks = {name: cars[name].notna().to_numpy() for name in _NEEDED}
-    marks |= {"foreign": has_flag(cars, Flag.OTHER_CURRENCY).to_numpy(), "odd_mileage": odd}
+    row_facts = {name: cars[name].notna().to_numpy() for name in _NEEDED}
+    row_facts |= {"foreign": has_flag(cars, Flag.OTHER_CURRENCY).to_numpy(), "odd_mileage": odd}
     why_set_aside = reasons.to_numpy(object, na_value=None)
     day_of, is_kept, is_real = days.to_numpy("datetime64[D]"), kept.to_numpy(), real_ids.notna().to_numpy()
     for table, end, size in zip(tables, np.cumsum(sizes), sizes, strict=True):
@@ -104,13 +109,19 @@ def read_tables(
             for seen in np.unique(day_of[rows][is_kept[rows]])
             if is_wanted(seen.item(), name, options)
         ]
-        notes = [*table.notes, *fields.notes, *of_labels, *_notes(take(marks, rows), has_ids)]
+        notes = [
+            *feed_notes,
+            *table.notes,
+            *fields.notes,
+            *label_notes,
+            *_notes(take(row_facts, rows), has_ids),
+        ]
         if day.note and (is_assumed or not columns_for("date", columns)):
             notes.append(day.note)
         set_aside = sorted(
             [*table.skipped, *_row_notes(table, why_set_aside[rows])], key=lambda note: note.row
         )
-        unreadable = _row_notes(table, np.where(is_kept[rows], fields.unreadable[rows], None))
+        unreadable = _row_notes(table, np.where(is_kept[rows], fields.unreadable[rows], ""))
         report = FileReport(
             name,
             int(is_kept[rows].sum()),
@@ -204,14 +215,15 @@ def _row_notes(table: Table, reasons: np.ndarray) -> tuple[RowNote, ...]:
     return tuple(map(RowNote, table.row_numbers[has_reason].tolist(), reasons[has_reason].tolist()))
 
 
-def _notes(marks: Columns, has_ids: bool) -> Iterator[str]:
-    """`marks` says which of a file's rows state each of _NEEDED, are `foreign`, and have an `odd_mileage`."""
+def _notes(row_facts: Columns, has_ids: bool) -> Iterator[str]:
+    """`row_facts` says which rows state each of _NEEDED, are `foreign`, and have an `odd_mileage`."""
     if not has_ids:
         yield "It has no advert ids, so it is a sample: it ends no listing, and equal rows are one."
     for field in _NEEDED:
-        if not marks[field].any():
+        if not row_facts[field].any():
             yield f"No {field} was found; give it with --map COLUMN={field} or --set {field}=VALUE."
-    if foreign := marks["foreign"].sum():
+    if foreign := row_facts["foreign"].sum():
         yield f"{foreign:,} prices are in another currency; those listings are kept without a price."
-    if marks["odd_mileage"].mean() >= FAULTY_MILEAGE_SHARE:
-        yield f"{marks['odd_mileage'].sum():,} mileages are impossible, so those listings will be excluded."
+    if row_facts["odd_mileage"].mean() >= FAULTY_MILEAGE_SHARE:
+        odd = row_facts["odd_mileage"].sum()
+        yield f"{odd:,} mileages are impossible, so those listings will be excluded."

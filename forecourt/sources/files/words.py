@@ -6,7 +6,6 @@ from functools import cache
 
 from forecourt.listings.arrays import objects
 from forecourt.listings.contacts import mask_contacts
-from forecourt.listings.currencies import currencies_in, read_currency
 from forecourt.listings.dates import read_date
 from forecourt.listings.flags import flags_in, read_flags, tidy_flags
 from forecourt.listings.names import plain_words
@@ -171,18 +170,6 @@ def _is_for_sale(text: str) -> bool:
 def exclusion_parser(sample: Sample, options: ImportOptions) -> Parser:
     flags = {reason: flag.value for flag, reason in FLAG_REASONS.items()}
     return Parser(lambda text: {"flags": flags.get(text)}, "read for flags, and judged afresh")
-
-
-def currency_parser(sample: Sample, options: ImportOptions) -> Parser:
-    """Where some cells say 'US$' and others only '$', the others are not US dollars."""
-    is_spelt_out = any(currencies_in(text) == (options.currency,) for text in sample.counts)
-
-    def read(text: str) -> dict[str, object]:
-        if is_spelt_out and len(currencies_in(text)) > 1:
-            return {"currency": text}
-        return {"currency": read_currency(text, options.currency) or text}
-
-    return Parser(read)
 
 
 def unit_parser(sample: Sample, options: ImportOptions) -> Parser:

@@ -100,6 +100,7 @@ def test_pasted_text_gives_a_year_after_its_month_and_a_price_before_other_words
     [
         ("title status: salvage", ("damaged",)),
         ("A lovely car in general, but sadly the gearbox is broken and it must be collected.", ("damaged",)),
+        ("Non runner with new seat covers", ("damaged",)),
         ("Never had any engine problems, and our warranty covers gearbox failure.", ()),
     ],
 )

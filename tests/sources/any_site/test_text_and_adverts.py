@@ -89,3 +89,9 @@ def test_a_pasted_list_is_not_taken_for_an_advert():
 def test_a_dealers_like_cars_in_text_stay_apart():
     text = "".join(f"2020 Ford Focus\n10 km\n€{price:,}\n" for price in (21_000, 22_000, 23_500))
     assert [row.price for row in read(text, path="").listings] == [21_000, 22_000, 23_500]
+
+
+def test_a_last_car_without_a_year_costs_the_others_nothing():
+    lines = "{name}\n€{price:,}\nMOT 06/2026\nFirst registration 03/{year}\n{mileage:,} km\nNo accidents\n"
+    text = "".join(lines.format(**car) for car in CARS[:-1]) + "Kia Ceed 1.6\n€12,650\n48,250 km\n"
+    assert [car.year for car in read(text, path="").listings] == [2018, 2016, 2020, 2015, None]

@@ -204,6 +204,7 @@ def test_a_placeholder_gives_way_to_a_column_that_names_the_cars(imported, place
         ("price\nUS$ 9.000\n$ 12.000.000\n", "USD", [9_000, None]),
         ("price\nUS$ 9.000\n$ 12.000.000\n", "ARS", [None, 12_000_000]),
         ("price\nUS$ 9.000\n$ 12.000\n", "USD", [9_000, 12_000]),
+        ("price,currency\n9000,USD\n9500,$\n", "USD", [9_000, 9_500]),
         ("price,currency\n9000,U$S\n12000000,$\n", "USD", [9_000, None]),
         ("price,Price US$\nUS$ 9.000,9000\n$ 12.000.000,10000\n", "USD", [9_000, 10_000]),
     ],
