@@ -96,7 +96,7 @@ def test_every_spelling_meets_in_its_family(make, family):
         (("VW", "Golf", "", "VW Golf Plus 1.6"), ("Volkswagen", "Golf Plus", "1.6")),
         *((("VW", f"Golf {seven}"), ("Volkswagen", "Golf", "Mk7")) for seven in ("VII", "7", "Mk 7")),
         (("BMW", "3 Series", "M3"), ("BMW", "M3", "")),
-        (("BMW", "Touring", "320 d"), ("BMW", "3 Series", "320 d Touring")),
+        (("BMW", "Touring 320 d"), ("BMW", "3 Series", "320 d Touring")),
         (("Audi", "\u04306 Avant"), ("Audi", "A6", "Avant")),
         (("BMW", "1", "1.5"), ("BMW", "1 Series", "1.5")),
         (("BMW", " "), ("BMW", "", "")),

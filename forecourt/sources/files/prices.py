@@ -32,11 +32,11 @@ def price_parser(sample: Sample, options: ImportOptions) -> Parser:
     def read(text: str) -> dict[str, object]:
         price, signs = read_price(text, options.currency, decimal), currencies_in(text)
         flags = SEPARATOR.join(price.flags) or None
+        if price.amount is None and not flags and read_number(text) == 0:
+            return {"price": 0.0}
         if price.amount is None:
-            # A zero, or "on request", is understood although it is no price.
-            is_understood = (
-                flags or read_number(text) == 0 or "on_request" in file_words("cells").find_all(text)
-            )
+            # "On request" is understood, although it is no price.
+            is_understood = flags or "on_request" in file_words("cells").find_all(text)
             return {"flags": flags or ""} if is_understood else {}
         if not _is_one_sum(text, decimal, wording):
             return {"flags": flags} if flags else {}
