@@ -21,8 +21,10 @@ def with_masked_copies(cars: PriceFeatures) -> tuple[PriceFeatures, np.ndarray]:
     source = np.append(np.arange(len(cars)), random.choice(len(cars), copies, replace=False))
     features = cars[source]
     bare = random.random(copies) < BARE_SHARE
-    together = [DAMAGE, _AFTER_BADGE, tuple(name for name in VERSION if name not in _AFTER_BADGE)]
     alone = [name for name in (*cars.labels, *cars.numbers, *cars.bags) if name not in _ESSENTIAL]
-    for names in together + [(name,) for name in alone if name not in (*DAMAGE, *VERSION)]:
+    together = [DAMAGE, _AFTER_BADGE]
+    for names in together + [(name,) for name in alone if name not in (*DAMAGE, *VERSION, *_AFTER_BADGE)]:
         features.forget(names, len(cars) + np.flatnonzero(bare | (random.random(copies) < 0.5)))
+    # The other copies keep their badge, since enough real adverts have none.
+    features.forget(VERSION, len(cars) + np.flatnonzero(bare))
     return features, source
