@@ -52,7 +52,9 @@ class PageReader:
             return None
         if not any(row.price for row in rows) or may_say_sold(self._document.text):
             rows = self._with_card_prices_and_badges(rows)
-        return with_paging(Page(tuple(rows)), self._document, self._linked.claimed, self._total)
+        # Searching the text for a total takes longer than all the rest, and is not needed beside a claim.
+        printed = None if self._linked.claimed > len(rows) else self._total
+        return with_paging(Page(tuple(rows)), self._document, self._linked.claimed, printed)
 
     def page(self) -> Page | None:
         if (self._linked.advert or self._is_advert()) and (page := self.advert()):
