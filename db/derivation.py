@@ -6,7 +6,7 @@ from itertools import groupby
 import pandas as pd
 import sqlalchemy as sa
 
-from db.bulk import among, copy_in, from_parquet, to_parquet
+from db.bulk import among, copy_in, copy_out, from_parquet, to_parquet
 from db.days import store_day
 from db.listings import is_named, read_ledger_rows
 from db.markets import lock_for_writing, update_market
@@ -66,6 +66,9 @@ def _advance(connection: sa.Connection, market: MarketRow, start: dt.date | None
     after = ledger.listings
     replaced, fresh = _changes(_as_stored(pd.concat(rows_read), market.today), _as_stored(after, today))
     _replace_listings(connection, market, replaced.index, fresh)
+    slips = (prices.c.market_id == market.id) & among(prices.c.listing, ledger.retracted)
+    retracted = copy_out(connection, prices.select().where(slips))
+    connection.execute(prices.delete().where(slips))
     copy_in(connection, prices, ledger.prices.assign(market_id=market.id))
     state = {
         "through": taken[-1].day,
@@ -74,6 +77,7 @@ def _advance(connection: sa.Connection, market: MarketRow, start: dt.date | None
         "in_play": to_parquet(after[ledger.in_play(today)]),
         "departed": to_parquet(ledger.departed(today)),
         "replaced": to_parquet(replaced),
+        "retracted": to_parquet(retracted),
     }
     older = derivations.c.through < (start or dt.date.min)
     connection.execute(derivations.delete().filter_by(market_id=market.id).where(older))
@@ -115,11 +119,13 @@ def _forget(connection: sa.Connection, market: MarketRow) -> MarketRow:
 def _take_back(connection: sa.Connection, market: MarketRow, start: dt.date) -> MarketRow:
     """Leave the history as the derivation through `start` did."""
     last = derivations.delete().filter_by(market_id=market.id).where(derivations.c.through > start)
-    replaced = from_parquet(connection.execute(last.returning(derivations.c.replaced)).scalar_one())
+    undone = connection.execute(last.returning(*derivations.c["replaced", "retracted"])).one()
+    replaced, retracted = map(from_parquet, undone)
     added = sa.select(listings.c.listing).filter_by(market_id=market.id).where(listings.c.first_seen > start)
     _replace_listings(connection, market, replaced.index.union(connection.scalars(added).all()), replaced)
     for table in (prices, days):
         connection.execute(table.delete().filter_by(market_id=market.id).where(table.c.date > start))
+    copy_in(connection, prices, retracted)
     later = snapshots.update().filter_by(market_id=market.id).where(snapshots.c.day > start)
     if len(set(connection.scalars(later.values(held=None, findings=None).returning(snapshots.c.day)))) > 1:
         _forget_estimates(connection, market)

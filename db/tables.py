@@ -200,6 +200,8 @@ derivations = sa.Table(
     sa.Column("departed", sa.LargeBinary),
     # The rows of `listings` that it wrote over, as Parquet, so that it can be taken back.
     sa.Column("replaced", sa.LargeBinary),
+    # Likewise the rows of `prices` that it found to be slips.
+    sa.Column("retracted", sa.LargeBinary),
 )
 # Written out, since a partial index serves only a query that spells its condition in the same way.
 IS_OPEN = sa.literal_column("(status <> 'gone' AND censored IS NULL)", sa.Boolean)

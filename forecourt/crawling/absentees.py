@@ -25,8 +25,6 @@ class Absentees:
 
     def __init__(self, source: Source, client: PoliteClient, memory: CrawlMemory, day: dt.date) -> None:
         self._source, self._client, self._memory, self._day = source, client, memory, day
-        # Whether a listing that the results leave out is known to be still on offer.
-        self.results_fall_short = False
         self.failure = ""
 
     def look_for(self, shown: Sequence[Listing], spare: int) -> list[Listing]:
@@ -59,7 +57,6 @@ class Absentees:
             found = _is_on_offer(row) if row else record.get("found", False)
             known[advert.id] = record | {"looked_for": self._day.isoformat(), "found": found}
             self._memory.keep_advert(advert.id, known[advert.id])
-        self.results_fall_short = any(known.get(advert.id, {}).get("found") for advert in absent)
         dead = sum(Flag.TAKEN_DOWN in row.flags for row in rows)
         has_worked = any("listing" in record or record.get("found") for record in known.values())
         if dead == len(rows) > (_DEAD_WITHOUT_PROOF if has_worked else 0) and not self._addresses_work(shown):

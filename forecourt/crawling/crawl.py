@@ -48,7 +48,7 @@ def crawl(
         )
         rows = details.complete(rows, results.page_count, may_fetch=not (results.blocked or rows_only))
         absentees, looked_up = Absentees(source, client, memory, day), []
-        if results.end != End.KNOWN and not (results.faults or details.stopped or rows_only):
+        if results.end == End.UNKNOWN and not (results.faults or details.stopped or rows_only):
             looked_up = absentees.look_for(rows, details.spare_requests(results.page_count))
 
     # A bare link is not known to be a car until an advert has been read. Then its price is worth keeping.
@@ -62,10 +62,10 @@ def crawl(
         status = Completeness.BLOCKED
     elif faults:
         status = Completeness.PARTIAL
-    elif results.end == End.UNKNOWN or absentees.results_fall_short:
+    elif results.end == End.UNKNOWN:
         status, faults = Completeness.CHECKED, [END_UNKNOWN]
     else:
-        status, looked_up = Completeness.COMPLETE, []
+        status = Completeness.COMPLETE
     notes = faults[:1] + ([f"{len(faults) - 1} more of the search's parts fell short."] if faults[1:] else [])
     if failure := details.failure or absentees.failure:
         notes.append(f"Some advert pages were not read. {failure}")

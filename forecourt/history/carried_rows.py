@@ -41,4 +41,8 @@ def find_carried(
     repriced = np.abs(sightings["price"].to_numpy()[is_known] - track["known_price"][rows]) > 0
     if (repriced & (stamps[is_known] <= track["last_seen"][rows])).sum() >= REPRICED_TO_DISPROVE:
         feed.stamps_rows = False
-    return is_carried & feed.stamps_rows
+    # A site may renew some adverts every day and leave others alone. Only a date that has moved and then
+    # stopped shows that rows are carried.
+    has_stopped = is_carried[is_known] & (stamps[is_known] > track["first_seen"][rows])
+    feed.carries_rows |= bool(has_stopped.any())
+    return is_carried & feed.stamps_rows & feed.carries_rows

@@ -98,6 +98,7 @@ class Feed:
     # Whether its rows' `posted` is the day on which the scraper saw them. None until that is proved or not.
     stamps_rows: bool | None = None
     newest_stamp: str | None = None
+    carries_rows: bool = False
     # How the source has changed, and since which ISO date, while it is held for that.
     change: str | None = None
     changed_on: str | None = None

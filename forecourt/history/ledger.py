@@ -14,6 +14,7 @@ import pandas as pd
 
 from forecourt.dictionary import DAY, NUMBER, TEXT
 from forecourt.history import exits, links
+from forecourt.history.asked_prices import note_prices
 from forecourt.history.carried_rows import find_carried
 from forecourt.history.coverage import FLICKERING, WHOLE_SEARCH, Coverage, Feed
 from forecourt.history.findings import Finding
@@ -46,6 +47,8 @@ class Ledger:
         # By the look's number: why it is held as partial, and what else the checks found in it.
         self.held: dict[int, str] = {}
         self.findings: dict[int, Counter[str]] = defaultdict(Counter)
+        # The listings whose prices from before the ledger was opened have turned out to be slips.
+        self.retracted: set[int] = set()
         self._register = Register(listings, archive)
         self._prices: list[pd.DataFrame] = []
 
@@ -58,7 +61,8 @@ class Ledger:
     def prices(self) -> pd.DataFrame:
         """The first prices and changes since the ledger was opened: listing, date, price."""
         types = {"listing": "int64", "date": DAY, "price": NUMBER}
-        return pd.concat(self._prices or [pd.DataFrame(columns=list(types))], ignore_index=True).astype(types)
+        prices = pd.concat(self._prices or [pd.DataFrame(columns=list(types))], ignore_index=True)
+        return prices[list(types)].astype(types)
 
     def advance(self, day: Day) -> DayRecord:
         """Take in a day later than any before it. Call `judge_open` after the last."""
@@ -77,7 +81,7 @@ class Ledger:
         shown = sightings[~sightings["is_ended"] & ~sightings["is_carried"]]
         coverage = self._judge_coverage(day, shown, ended)
         self._note_sightings(day, seen, coverage)
-        self._note_prices(day.date, rows, seen["price"].to_numpy())
+        self._note_prices(day.date, seen)
         was_open = register.is_open
         exits.note_stated_exits(register, ended, day.date)
         silent = exits.note_absences(register, self.feeds, day.date, coverage, excused[excused >= 0])
@@ -90,7 +94,8 @@ class Ledger:
         for look in day.ranked_looks[:1] if silent else ():
             self.findings[look].update({f"{Finding.SILENT} {feed}": count for feed, count in silent.items()})
         scopes = pd.Categorical(register.track["scope"][rows])
-        asked = pd.DataFrame({"listing": seen.index, "price": seen["price"].to_numpy(), "scope": scopes})
+        prices = np.where(np.isnat(register.track["odd_since"][rows]), seen["price"], np.nan)
+        asked = pd.DataFrame({"listing": seen.index, "price": prices, "scope": scopes})
         return DayRecord(day.date, asked, sorted(coverage.covered))
 
     def judge_open(self, today: dt.date) -> None:
@@ -129,7 +134,7 @@ class Ledger:
             is_ended=np.logical_or.reduce([has_flag(flags, flag) for flag in ENDING_FLAGS]),
             is_rate=has_flag(flags, Flag.INSTALMENT),
         )
-        renumbered = find_renumbered(register, sightings[~is_carried & ~sightings["is_ended"]], fresh)
+        renumbered = find_renumbered(day, register, sightings[~is_carried & ~sightings["is_ended"]], fresh)
         if len(renumbered):
             moved = sightings["advert"].isin(renumbered.index)
             sightings.loc[moved, "row"] = sightings["advert"][moved].map(renumbered)
@@ -222,23 +227,14 @@ class Ledger:
             is_stamped = pd.Series(track["scope"], dtype=TEXT).str.startswith(stamping) & register.is_open
             register.blank(np.flatnonzero(is_stamped), "posted")
 
-    def _note_prices(self, date: dt.date, rows: np.ndarray, prices: np.ndarray) -> None:
-        track = self._register.track
-        track["price"][rows] = prices
-        differs = ~np.isnan(prices) & (prices != track["known_price"][rows])
-        rows, prices = rows[differs], prices[differs]
-        first = np.isnan(track["known_price"][rows])
-        track["first_price"][rows[first]] = prices[first]
-        track["price_changes"][rows[~first]] += 1
-        track["last_change"][rows[~first]] = np.datetime64(date, "s")
-        track["known_price"][rows] = prices
-        track["lowest_price"][rows] = np.fmin(track["lowest_price"][rows], prices)
-        track["highest_price"][rows] = np.fmax(track["highest_price"][rows], prices)
-        self._prices.append(
-            pd.DataFrame(
-                {"listing": self._register.index[rows], "date": np.datetime64(date, "s"), "price": prices}
-            )
-        )
+    def _note_prices(self, date: dt.date, seen: pd.DataFrame) -> None:
+        register = self._register
+        noted = note_prices(register, date, *(seen[name].to_numpy() for name in ("row", "price", "look")))
+        if len(retracted := register.index[noted.retracted]):
+            self.retracted.update(retracted)
+            self._prices = [prices[~prices["listing"].isin(retracted)] for prices in self._prices]
+        entered = {"listing": register.index[noted.entered], "price": register.track["price"][noted.entered]}
+        self._prices.append(pd.DataFrame({"date": np.datetime64(date, "s"), **entered}))
 
     def _judge(self, today: dt.date, among: np.ndarray, judged: np.ndarray) -> None:
         if judged.any():

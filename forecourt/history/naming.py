@@ -15,6 +15,7 @@ from forecourt.listings.frames import arrays_of
 MOST_NAMESAKES = 20
 # Fewer ids say nothing about a whole snapshot's numbering.
 FEWEST_TO_JUDGE = 3
+_COMPARED = [*same_car.ID_FACTS, *same_car.HEADINGS]
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def name_sightings(day: Day, register: Register) -> Naming:
         return Naming(sightings.assign(advert=advert, row=rows, nearest=rows), fresh)
 
     told = {"named": strange["listing"].array, "price": strange["price"].array}
-    cars = pd.DataFrame(arrays_of(fresh, same_car.ID_FACTS) | told, fresh.index)
+    cars = pd.DataFrame(arrays_of(fresh, _COMPARED) | told, fresh.index)
     cars["advert"] = _adverts(cars)
     pairs = _pairs(cars, register)
     # Where the listing has a row of its own today, or most of a snapshot's ids have other cars, or an id has
@@ -46,8 +47,10 @@ def name_sightings(day: Day, register: Register) -> Naming:
         _in_other_numbering(day, sightings, rows, pairs)
     )
     is_shared = is_taken | _varies(pairs, "row") | _varies(pairs, "advert")
-    # An advert that stayed up, with the same name and year, has been corrected however much else changed.
-    may_be_reused = pairs["other_kind"] | is_shared | (register.track["absences"][pairs["row"]] > 0)
+    # An advert that stayed up has been corrected however much else changed, if it keeps its name and either
+    # its year, its title or its address.
+    is_recognised = ~pairs["other_kind"] | (~pairs["other_name"] & pairs["same_heading"])
+    may_be_reused = ~is_recognised | is_shared | (register.track["absences"][pairs["row"]] > 0)
     is_other = (pairs["is_other"] & may_be_reused) | (is_shared & pairs["not_driven"])
     same = pairs[~is_other & ~(is_taken & pairs["other_reading"])]
     same = same[same["advert"] == same.groupby("row")["advert"].transform("first")]
@@ -116,7 +119,7 @@ def _pairs(cars: pd.DataFrame, register: Register) -> pd.DataFrame:
         np.lexsort([pd.factorize(track["key"][rows], sort=True)[0], -track["last_seen"][rows].astype(int)])
     ]
     known, named = (
-        register.cars(rows, same_car.ID_FACTS, price=track["known_price"][rows]),
+        register.cars(rows, _COMPARED, price=track["known_price"][rows]),
         track["named"][rows],
     )
     # The block is 0 but for a crowded id.
@@ -129,7 +132,8 @@ def _pairs(cars: pd.DataFrame, register: Register) -> pd.DataFrame:
     start, end = (np.searchsorted(theirs[order], ours, side) for side in ("left", "right"))
     found, new = runs(start, np.minimum(end - start, MOST_NAMESAKES))
     old = order[found]
-    pairs = same_car.id_evidence(known.take(old), cars.take(new))
+    before, after = known.take(old), cars.take(new)
+    pairs = same_car.id_evidence(before, after) | {"same_heading": same_car.share_a_heading(before, after)}
     pairs |= {name: cars[name].to_numpy()[new] for name in ("advert", "named")}
     pairs |= {"digest": cars.index.to_numpy()[new], "row": rows[old]}
     return pd.DataFrame(

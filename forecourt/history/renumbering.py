@@ -1,13 +1,15 @@
-"""Recognises a site's cars under new ids, on the day that most of them change."""
+"""Recognises known cars under new ids: where a site renumbers, and where a sample repeats an earlier one."""
 
 import numpy as np
 import pandas as pd
 
 from forecourt.history import same_car
-from forecourt.history.coverage import LEAST_RECURRING_SHARE
+from forecourt.history.coverage import LEAST_RECURRING_SHARE, RECURRING_SHARE
 from forecourt.history.naming import FEWEST_TO_JUDGE
 from forecourt.history.register import Register
+from forecourt.history.sightings import Day
 from forecourt.listings.names import label_keys
+from forecourt.listings.snapshot import Kind
 
 _KIND = ["site", "label_key", "year", "mileage"]
 _DETAILS = ["month", "fuel", "gearbox", "colour", "trim", "title", "location"]
@@ -15,18 +17,20 @@ _DETAILS = ["month", "fuel", "gearbox", "colour", "trim", "title", "location"]
 _WAYS = ([*_KIND, *_DETAILS, "price"], [*_KIND, "price"], [*_KIND, *_DETAILS], _KIND)
 
 
-def find_renumbered(register: Register, sightings: pd.DataFrame, fresh: pd.DataFrame) -> pd.Series:
+def find_renumbered(day: Day, register: Register, sightings: pd.DataFrame, fresh: pd.DataFrame) -> pd.Series:
     """The row of the open listing that each unknown `advert` is. `sightings` are as `Naming` has them.
 
-    A snapshot is renumbered if more of its cars are known by their description than by their id.
+    A snapshot is renumbered if more of its cars are known by their description and price than by their id.
+    A row without an id gets a new one whenever it changes, so a sample need only be mostly of known cars.
     """
     is_unknown = sightings["row"] < 0
-    if is_unknown.sum() < FEWEST_TO_JUDGE:
-        return pd.Series(dtype=int)
     by_look = is_unknown.groupby(sightings["look"]).agg(["size", "sum"])
-    needed = np.maximum(by_look["size"] - by_look["sum"] + 1, LEAST_RECURRING_SHARE * by_look["size"])
-    needed = needed.clip(lower=FEWEST_TO_JUDGE)
-    unknown = sightings[is_unknown & sightings["look"].map(by_look["sum"] >= needed)]
+    size, known = by_look["size"], by_look["size"] - by_look["sum"]
+    is_sample = by_look.index.to_series().map(lambda number: day.looks[number].kind == Kind.SAMPLE)
+    needed = np.maximum(known + 1, LEAST_RECURRING_SHARE * size).clip(lower=FEWEST_TO_JUDGE)
+    needed_of_sample = (np.maximum(RECURRING_SHARE * size, FEWEST_TO_JUDGE) - known).where(is_sample)
+    may_be = by_look["sum"] >= np.fmin(needed, needed_of_sample)
+    unknown = sightings[is_unknown & sightings["look"].map(may_be)]
     if unknown.empty or not len(rows := register.unseen(sightings)):
         return pd.Series(dtype=int)
 
@@ -35,8 +39,9 @@ def find_renumbered(register: Register, sightings: pd.DataFrame, fresh: pd.DataF
     new = fresh[columns].loc[firsts["digest"]].assign(price=firsts["price"].array).set_axis(firsts["advert"])
     old = register.cars(rows, columns, price=register.track["price"][rows], row=rows)
     pairs = _paired(new, old.sort_index().set_index("row"))
-    at_its_price = unknown["advert"].map(pairs["at_its_price"]).astype(float).groupby(unknown["look"]).sum()
-    renumbered = unknown["look"].isin(at_its_price.index[at_its_price >= needed[at_its_price.index]])
+    at_its_price = unknown["advert"].map(pairs["at_its_price"]).astype(float).groupby(unknown["look"])
+    is_renumbered = at_its_price.sum().ge(needed) | at_its_price.count().ge(needed_of_sample)
+    renumbered = unknown["look"].map(is_renumbered)
     return pairs["row"][pairs.index.isin(unknown["advert"][renumbered])]
 
 

@@ -10,8 +10,10 @@ from forecourt.history import same_car
 from forecourt.listings.arrays import runs, take
 
 REPOST_DAYS = 30
-# A car may have been driven a little between its adverts.
-MILEAGE_GAIN = 500
+# One advert that ends within so many days before its like begins is evidence in itself.
+PROMPT_DAYS = 7
+# The new price over the old, at most, for a seller's cut. Like cars priced by formula differ by less.
+CUT = 0.995
 # Cars of a kind within this distance of each other may be twins from one fleet.
 TWIN_MILEAGE = 2_000
 # Among more such cars nobody can be told apart, and pairing them up would take quadratic time.
@@ -94,9 +96,13 @@ def _weigh(pool: pd.DataFrame, pairs: np.ndarray, today: dt.date) -> Reposts:
     gain, unrounded, exact, same_site = (each[alike] for each in (gain, unrounded, exact, same_site))
     agreements, differs = same_car.compare(new, other, same_car.TELLING_FIELDS)
     ratio = new["known_price"] / other["known_price"]
-    # A fleet's cars often share a round reading and every detail. Then the price must be the same too.
-    near = (gain >= 0) & (gain <= MILEAGE_GAIN) & (agreements >= same_car.TELLING_AGREEMENTS) & ~differs
-    near &= unrounded | (ratio == 1)
+    is_prompt = np.datetime64(today) - other["last_seen"] <= np.timedelta64(PROMPT_DAYS, "D")
+    has_left = other["is_absent"] & ~other["was_reposted"]
+    # A car may have been driven a little between its adverts, but then the second follows promptly.
+    near = (gain == 0) | (is_prompt & (gain > 0) & (gain < same_car.ROUNDING))
+    near &= (agreements >= same_car.TELLING_AGREEMENTS) & ~differs
+    # A fleet's cars often share a round reading and every detail. Then the price must be the same, or cut.
+    near &= unrounded | (ratio == 1) | (ratio <= CUT)
 
     # A second car that fits as well as the first means twins, and we cannot tell which one came back.
     exact_cars, near_cars = (
@@ -104,7 +110,6 @@ def _weigh(pool: pd.DataFrame, pairs: np.ndarray, today: dt.date) -> Reposts:
         for fitting in (exact, ~differs)
     )
     fits = (exact & (exact_cars == 1)) | (near & (exact_cars == 0) & (near_cars == 1))
-    has_left = other["is_absent"] & ~other["was_reposted"]
     linked = fits & has_left & (same_car.in_price_range(ratio) | (np.isnan(ratio) & exact))
 
     # All that fit are adverts of one car, and the one most like the new advert is the one that it repeats.

@@ -26,6 +26,7 @@ DETAILS = sorted({*FIXED_FIELDS, *TELLING_FIELDS})
 _NUMERIC_DETAILS = ("month", "engine_cc")
 # What tells whether an id still names its car.
 ID_FACTS = ["make", "model", "year", "mileage", "fuel", "gearbox", "colour"]
+HEADINGS = ("title", "url")
 # A car on offer may be driven this far between two sightings.
 MOST_DRIVEN = 5_000
 FAR_OTHER_READING = 25_000
@@ -99,12 +100,18 @@ def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> Columns:
     count = in_kind + np.sum(in_detail, axis=0) - ((gap == 0) & (numbers(new, "mileage") >= LEAST_MILEAGE))
     return {
         "contradictions": count,
+        "other_name": differs("make", "model"),
         "other_kind": in_kind > 0,
         "is_other": count >= np.where(in_kind > 0, 2, 3),
         "mileage_gap": gap,
         "not_driven": not_driven,
         "other_reading": gap >= ROUNDING,
     }
+
+
+def share_a_heading(old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
+    """For pairs of descriptions: whether both have the same title, or the same address."""
+    return np.any([_text_codes(old, name) == _text_codes(new, name) for name in HEADINGS], axis=0)
 
 
 def _text_codes(cars: pd.DataFrame, name: str) -> np.ndarray:

@@ -29,9 +29,7 @@ class End(StrEnum):
     """What a first page without a next one shows of the search's end."""
 
     KNOWN = "known"
-    # Its data counts its own adverts, as the first of many pages may do too.
-    LIKELY = "likely"
-    # It has no total and no pager that is understood.
+    # It has no total and no pager that is understood. A list's own length is no total.
     UNKNOWN = "unknown"
 
 

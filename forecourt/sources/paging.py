@@ -12,10 +12,8 @@ def with_paging(page: Page, document: Document, claimed: int, printed: int | Non
     next_url, shown = links.next_page(document), len(page.listings)
     # Many sites give the page's own size as the number of items.
     total = claimed if claimed > shown else printed if (printed or 0) >= shown + bool(next_url) else None
+    is_only_page = total in (None, shown) and next_url is None and urls.page_number(document.address) <= 1
     end = End.KNOWN
-    if total in (None, shown) and next_url is None and urls.page_number(document.address) <= 1:
-        if links.shows_pager(document) or not (total or claimed):
-            total, end = None, End.UNKNOWN
-        elif total is None:
-            total, end = claimed, End.LIKELY
+    if is_only_page and (total is None or links.shows_pager(document)):
+        total, end = None, End.UNKNOWN
     return replace(page, next_url=next_url, total=total, end=end)

@@ -9,8 +9,9 @@ import pandas as pd
 from forecourt.dictionary import NUMBER, TEXT
 from forecourt.history.record import Status
 
-# A mark holds what the watcher last heard of an advert: its price, whether it was gone, whether a deal.
-MARK_COLUMNS = {"price": NUMBER, "gone": "bool", "deal": "bool"}
+# A mark holds what the watcher last heard of an advert: its price, how often that had changed, whether it
+# was gone, and whether a deal.
+MARK_COLUMNS = {"price": NUMBER, "price_changes": NUMBER, "gone": "bool", "deal": "bool"}
 # Long after a car could still come back as a re-post, a saved filter forgets it.
 FORGET_DAYS = 90
 
@@ -42,19 +43,33 @@ def catch_up(
     is_gone, was_gone = cars["status"] == Status.GONE, before["gone"].eq(True)
     # A missing advert may be a gap in the site's paging, so it leaves the mark as it was.
     gone = is_gone | (was_gone & (cars["status"] == Status.MISSING))
+    # A slip or an exchange rate moves an advert's price too, but history counts no change for it.
+    is_as_marked = cars["price_changes"] == marks["price_changes"].reindex(cars.index)
+    price = cars["price"].mask(is_as_marked & before["price"].notna()).fillna(before["price"])
     changes = {
         Change.GONE: is_gone & before["gone"].eq(False),
         Change.DEAL: cars["deal"] & ~cars["car"].isin(told_deals),
         Change.BACK: was_gone & ~gone,
-        Change.PRICE: ~gone & ((cars["price"] - before["price"]).abs() > 0),
+        Change.PRICE: ~gone & ((price - before["price"]).abs() > 0),
     }
     change = pd.Series(None, cars.index, object).case_when(
         [(rule, kind.value) for kind, rule in changes.items()]
     )
     news = cars.assign(change=change, was=before["price"])[change.notna()]
     deal = cars["deal"] | before["deal"].eq(True)
-    after = pd.DataFrame({"price": cars["price"].fillna(before["price"]), "gone": gone, "deal": deal})
+    after = cars[["price_changes"]].assign(price=price, gone=gone, deal=deal)
     return news, after.astype(MARK_COLUMNS)
+
+
+def marks_from_above(prices: pd.DataFrame, max_price: float) -> pd.DataFrame:
+    """Marks for adverts that a watch has not met, as if it had heard of their last price above its limit.
+
+    A cut from 18,990 to 17,470 is then news to a watch on cars up to 18,000. `prices` has `listing`, `date`
+    and `price`.
+    """
+    above = prices[prices["price"] > max_price].sort_values("date").drop_duplicates("listing", keep="last")
+    marks = above.set_index("listing")[["price"]].assign(price_changes=None, gone=False, deal=False)
+    return marks.astype(MARK_COLUMNS)
 
 
 def merged(news: Sequence[pd.DataFrame]) -> pd.DataFrame:

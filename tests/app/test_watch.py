@@ -94,6 +94,24 @@ def test_a_new_deal_that_two_watches_want_is_told_once_and_as_plain_text(cli, in
     assert "/advert/new" not in "".join(alert(inbox))
 
 
+def test_a_cut_that_brings_a_car_inside_a_watchs_limit_is_news(cli, inbox):
+    car, adverts = typical_car(), on_offer()
+    cli("watch", "add", "--make", car["make"], "--max-price", int(car["price"] - 50))
+    adverts.loc[car["id"], "price"] -= 100
+    show(adverts)
+    assert f"€{car['price'] - 100:,.0f} (was €{car['price']:,.0f})" in alert(inbox)[0]
+    assert alert(inbox) == []
+
+
+def test_a_slip_and_its_mending_are_no_news(cli, inbox):
+    car, adverts = typical_car(), on_offer()
+    cli("watch", "add", car["id"])
+    for price in (299, car["price"]):
+        adverts.loc[car["id"], "price"] = price
+        show(adverts)
+        assert alert(inbox) == []
+
+
 def test_a_repost_is_neither_an_exit_nor_news(cli, inbox):
     car, adverts = typical_car(), on_offer()
     cli("watch", "add", car["id"])

@@ -114,18 +114,24 @@ def test_each_listing_has_one_request_and_later_looks_share_the_spare_ones():
 
 
 @pytest.mark.parametrize(
-    ("body", "slipped", "status"),
+    ("body", "status"),
     [
-        ("", [], "complete"),
-        ("", [3], "checked"),
-        ("<p>2 results</p><button>Load more</button>", [], "checked"),
+        ("", "checked"),
+        ("<p>2 results</p>", "complete"),
+        ("<p>2 results</p><button>Load more</button>", "checked"),
     ],
 )
-def test_a_page_that_counts_only_its_own_cars_is_believed_until_something_says_otherwise(
-    body, slipped, status
-):
-    with serve({"/cars": page([1, 2], body, numberOfItems=2), "*": advert_page}) as site:
-        assert run(site.url("/cars"), "schema-org", memory=remembering(site, slipped)).status == status
+def test_a_lists_own_length_is_no_total(body, status):
+    with serve({"/cars": page([1, 2], body, numberOfItems=2), "*": Reply("", 503)}) as site:
+        snapshot = run(site.url("/cars"), "schema-org", memory=remembering(site, [3]))
+    assert (snapshot.status, flags(snapshot)) == (status, {"1": "", "2": ""})
+
+
+def test_no_results_on_a_page_that_a_script_has_yet_to_fill_ends_nothing():
+    unfilled = '<html><body><h1>0 results</h1><div id="list"></div><script src="/app.js"></script></body>'
+    with serve({"/cars": unfilled, "*": Reply("", 503)}) as site:
+        snapshot = run(site.url("/cars"), "any-site", memory=remembering(site, [1, 2]))
+    assert (snapshot.status, len(snapshot.listings)) == ("checked", 0)
 
 
 def test_a_badge_on_a_card_marks_its_car_as_sold():

@@ -98,6 +98,20 @@ def test_any_order_and_any_repeats_give_the_same_state(snapshots, random):
     assert_same(stored_history(load([snapshot] for snapshot in shuffled)), expected)
 
 
+def test_a_slip_is_retracted_from_the_stored_prices_and_restored_by_a_second_look():
+    days = [
+        shown(n, [car(0, price=price), *cars(range(1, 9))]) for n, price in enumerate([299, 9_900, 9_900])
+    ]
+    name = load([snapshot] for snapshot in days)
+    assert 299 not in set(stored_history(name).prices["price"])
+    assert_same(stored_history(name), derive_history(days))
+    without_price = shown(2, [car(0, price=None), *cars(range(1, 9))])
+    looks = [*days[:2], replace(days[2], kind=Kind.SAMPLE), without_price]
+    history = stored_history(load([snapshot] for snapshot in looks))
+    assert 299 in set(history.prices["price"])
+    assert_same(history, derive_history(looks))
+
+
 def test_an_advert_back_after_months_is_parted_from_its_supposed_repost():
     stock, old = cars(range(10, 30)), car(0)
     days = [shown(0, [*stock, old]), shown(1, [*stock, old | {"id": "new"}])]

@@ -109,3 +109,29 @@ def test_a_car_under_a_shared_number_may_be_driven_a_little():
     theirs = others([0], make="Ford", model="Focus")
     days = [shown(0, [car(0), *theirs]), shown(1, [car(0, mileage=51_500), *theirs])]
     assert len(derive_history(days).listings) == 2
+
+
+@pytest.mark.parametrize(
+    ("heading", "listings"),
+    [({"title": "Corolla 1.8 Active"}, 1), ({"url": "https://cars.example/ad0"}, 1), ({}, 2)],
+)
+def test_an_advert_that_keeps_its_title_or_address_may_correct_its_year_and_mileage(heading, listings):
+    before, after = car(0, year=2017, mileage=150_000, **heading), car(0, mileage=160_000, **heading)
+    history = derive_history([shown(0, [before]), shown(1, [after])])
+    assert len(history.listings) == listings
+
+
+@pytest.mark.parametrize("cut", [1, 20])
+def test_a_newer_row_without_an_id_takes_the_place_of_the_older(cut):
+    def sample(number):
+        rows = [car(n, price=10_000 - 300 * number * (n < cut)) for n in range(20)]
+        return shown(number, [row | {"id": f"{row['id']} {row['price']}"} for row in rows], Kind.SAMPLE)
+
+    listings = derive_history(map(sample, range(3))).listings
+    assert (len(listings), listings["price_changes"].sum()) == (20, 2 * cut)
+
+
+def test_a_sample_of_other_cars_keeps_a_chance_twin_apart():
+    others = [*cars(range(20, 40)), car(0, id="twin", price=9_700)]
+    days = [shown(0, cars(range(20)), Kind.SAMPLE), shown(1, others, Kind.SAMPLE)]
+    assert len(derive_history(days).listings) == 41

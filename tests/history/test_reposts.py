@@ -46,6 +46,21 @@ def test_a_link_is_undone_when_a_third_advert_shows_that_there_is_a_fleet():
     assert not linked(history_with([OLD], [twin], [twin, OLD | {"id": "third"}]))
 
 
+def test_a_chain_of_ever_cheaper_adverts_with_a_round_mileage_is_one_car():
+    first = car(0, mileage=39_000, title="Corolla 1.8 first owner", month=10)
+    second, third = first | {"id": "second", "price": 9_800}, first | {"id": "new", "price": 9_500}
+    listings = history_with([first], *[[]] * 15, [second], [third])
+    assert linked(listings)
+    assert days_on_market(listings.loc[["new"]]).item() == 18
+    assert not linked(history_with([first], [], [third | {"price": 10_300}]))
+
+
+def test_another_reading_is_linked_only_if_it_follows_promptly():
+    driven = OLD | {"id": "new", "mileage": OLD["mileage"] + 800}
+    assert linked(history_with([OLD], [], [driven]))
+    assert not linked(history_with([OLD], *[[]] * 12, [driven]))
+
+
 def test_a_round_mileage_alone_links_nothing():
     old = car(0, mileage=200_000)
     assert not linked(history_with([old], [], [old | {"id": "new"}]))
@@ -65,4 +80,4 @@ def test_links_are_precise_in_a_market_with_fleets():
     )
     quality = link_quality(market)
     assert quality["precision"] >= 0.95
-    assert quality["recall"] >= 0.6
+    assert quality["recall"] >= 0.8

@@ -96,6 +96,11 @@ def test_a_dead_scraper_ends_nothing_and_is_named():
     assert ["may have stopped" in held for held in run_ledger(days)[2]] == [True] * 5
 
 
+def test_adverts_that_were_never_renewed_among_renewed_ones_are_sightings():
+    days = [shown(n, stamped(n, STOCK[1:]) + stamped(0, STOCK[:1]), Kind.FILE) for n in range(6)]
+    assert set(derive_history(days).listings["last_seen"].dt.date) == {day(5)}
+
+
 def test_adverts_that_keep_their_date_while_others_are_renewed_are_seen_once_they_change_price():
     days = [
         shown(n, stamped(n, STOCK) + stamped(-9, cars(range(30, 35), price=9_000 - 90 * n)), Kind.FILE)

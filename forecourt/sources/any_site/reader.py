@@ -63,7 +63,7 @@ class PageReader:
             return Page((), total=self._linked.claimed)
         if self._says_empty():
             # A page that a script has yet to fill may say so too, so its cars are looked for before they end.
-            return Page((), total=self._linked.claimed, end=End.LIKELY)
+            return Page((), total=self._linked.claimed, end=End.UNKNOWN)
         is_unproven = not (self._total or self._linked.rows or self._has_records) and self._own
         if is_unproven and sections.follows_empty(self._own[0], self._outline):
             raise PageError(

@@ -217,7 +217,7 @@ def test_recommendations_and_other_goods_are_left_out(aside):
 )
 def test_an_empty_search_is_empty_whatever_is_suggested_under_it(notice):
     found = read(page(f"{notice}<h2>Similar cars</h2>{cards()}"))
-    assert (found.listings, found.total, found.end) == ((), 0, "likely")
+    assert (found.listings, found.total, found.end) == ((), 0, "unknown")
 
 
 def test_cars_offered_in_unknown_words_under_an_empty_search_are_refused():

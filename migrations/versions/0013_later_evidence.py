@@ -1,0 +1,15 @@
+"""History tells slips from prices, so each market's is derived again at its next question."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0013"
+down_revision = "0012"
+
+
+def upgrade() -> None:
+    op.add_column("listings", sa.Column("odd_since", sa.Date))
+    op.add_column("derivations", sa.Column("retracted", sa.LargeBinary))
+    op.add_column("watch_marks", sa.Column("price_changes", sa.Double))
+    op.execute("DELETE FROM derivations")
+    op.execute("UPDATE markets SET ratings_due = true WHERE today IS NOT NULL")
