@@ -165,3 +165,11 @@ def remove_search(connection: sa.Connection, market: MarketRow, search_id: int) 
     removed = remove_snapshots(connection, market, snapshots.c.search_id == search_id)
     connection.execute(searches.delete().filter_by(id=search_id))
     return removed
+
+
+def remove_crawled_day(connection: sa.Connection, market: MarketRow, day: dt.date) -> int:
+    """Returns the number of snapshots removed. Imported ones stay."""
+    is_crawled = snapshots.c.search_id.is_not(None) & (snapshots.c.day == day)
+    if not (removed := remove_snapshots(connection, market, is_crawled)):
+        raise ForecourtError(f"Market {market.name} has no crawl of {day}: see `forecourt export snapshots`.")
+    return removed

@@ -48,10 +48,11 @@ def daily(
     wanted = markets_to_retry(markets, today) if retry else markets
     call_other_workers(today)
     try:
-        failures, faults = _collect(jobs_by_host(wanted), today), []
+        failures = _collect(jobs_by_host(wanted), today)
     finally:
         today.ended.set()
     next_try = schedule_retry(markets, today)
+    faults = [ahead for chosen in wanted if (ahead := chosen.why_ahead_of(today.day))]
     with closing(claim_markets(wanted, today)) as claimed:
         for chosen in claimed:
             outcome = review(chosen.name, today.day, return_state=True).result(raise_on_failure=False)

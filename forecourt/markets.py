@@ -27,6 +27,15 @@ class MarketRow:
     def title(self) -> str:
         return f"Market {self.name}{' (made-up data)' * self.made_up}"
 
+    def why_ahead_of(self, day: dt.date) -> str | None:
+        """A run with a wrong clock leaves listings that are dated in the future."""
+        if self.made_up or not self.today or self.today <= day:
+            return None
+        return (
+            f"The newest listings of {self.name} are dated {self.today}, which is yet to come, so that day's "
+            f"crawl will be skipped. If the clock was wrong, run `forecourt remove day {self.today}`."
+        )
+
     def require_today(self) -> dt.date:
         if self.today is None:
             raise ForecourtError(

@@ -1,5 +1,6 @@
 """Putting a search or an import into a market, listing its cars, and taking it out again."""
 
+import datetime as dt
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -95,6 +96,13 @@ def remove_search(market: Market, number_or_url: str) -> int:
         removed = searches.remove_search(
             connection, market.row, searches.find_search(connection, market.row, number_or_url)
         )
+        market.row = derive_and_rate(connection, market.name)
+    return removed
+
+
+def remove_crawled_day(market: Market, day: dt.date) -> int:
+    with market.writing() as connection:
+        removed = searches.remove_crawled_day(connection, market.row, day)
         market.row = derive_and_rate(connection, market.name)
     return removed
 

@@ -88,6 +88,8 @@ def _troubles(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
         old = f"The newest listings are {count(age, 'day')} old, and so is every answer. {advice}"
         return [Trouble(old)] if age > OLD_FILE_DAYS and not market.made_up else []
     unscheduled, troubles = daily_schedule().trouble, []
+    if ahead := market.why_ahead_of(clock.today()):
+        troubles.append(Trouble(ahead, is_urgent=True))
     for url, since in sorted(silent_searches(connection, market).items()):
         advice = "`forecourt run` reads it now" + (
             "." if unscheduled else ", and Snapshots below says what went wrong."

@@ -14,7 +14,7 @@ from forecourt.exports.accuracy import accuracy_table
 from forecourt.exports.index import depreciation_table, index_table
 from forecourt.exports.segments import segment_table
 from forecourt.history.newest import why_cut
-from forecourt.history.record import History, usual_wait
+from forecourt.history.record import History, in_stock, usual_wait
 from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells
 from forecourt.listings.names import model_keys
@@ -37,6 +37,8 @@ class Overview:
     accuracy: pd.DataFrame
     # Where most cars flicker, the days at the end whose stock lacks the cars that are yet to be seen again.
     wait_days: int
+    # The cars on offer that the newest day's snapshots did not show.
+    unseen: int
     # Survival curves: of all cars, by segment and by model name.
     survival: pd.DataFrame
     survival_by_segment: pd.DataFrame
@@ -78,7 +80,7 @@ def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overv
     listings, every = history.listings, pd.Series(True, history.listings.index)
     models = segment_table(history, every, "model", "all", columns=["days_supply"])
     models = _named(models[models["stock"] > 0].dropna(subset="model").head(MODELS_SHOWN))
-    stays = spells(history)
+    stays, stock = spells(history), listings[in_stock(listings, history.today) & listings["excluded"].isna()]
     return Overview(
         index=table_named("index").typed(index_table(history, every, unit, "market")).dropna(subset="index"),
         days=table_named("segments").typed(segment_table(history, every, "market", "day", columns=[])),
@@ -86,6 +88,7 @@ def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overv
         depreciation=_named(depreciation_table(history, every)),
         accuracy=table_named("accuracy").typed(accuracy_table(history, every, forecasts)),
         wait_days=usual_wait(listings),
+        unseen=int((stock["last_seen"] < pd.Timestamp(history.today)).sum()),
         survival=survival_curves(stays),
         survival_by_segment=survival_curves(stays, segment(listings)),
         survival_by_model=survival_curves(stays, model_keys(listings).map(models["name"])),

@@ -1,5 +1,6 @@
 """`deals`."""
 
+import datetime as dt
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -42,7 +43,7 @@ def deals(
     chosen = open_market(market)
     wanted = chosen.filter(filters)
     found = chosen.find_deals(wanted, suspicious, sort, limit, page)
-    show_listings(found.rows, format)
+    show_listings(found.rows, format, chosen.row.today)
     apart = f", and {found.suspicious:,} suspiciously low" if found.suspicious else ""
     has_more = limit and page * limit < found.total
     more = " --page shows more, and --format csv gives them all." if has_more else ""
@@ -55,14 +56,20 @@ def deals(
     say(f"{chosen.as_of} {ASKING}")
 
 
-def show_listings(rated: "pd.DataFrame", format: Format) -> None:
+def show_listings(rated: "pd.DataFrame", format: Format, today: dt.date | None) -> None:
     from forecourt_app.answers.listing_table import listing_table
 
     rows = listing_table(rated)
     if format == Format.TABLE:
         rows = rows.assign(
-            car=list(map(car_name, rows.to_dict("records"))),
+            car=[
+                car_name(row) + _if_unseen(row["last_seen"].date(), today) for row in rows.to_dict("records")
+            ],
             link=rows["url"].fillna(rows["id"]),
             gone_7d=rows["gone_7d"].map(chance),
         ).drop(columns=[name for name in ("caution", "gone_7d") if rows[name].isna().all()])
     show(rows, format, "deals")
+
+
+def _if_unseen(last_seen: dt.date, today: dt.date | None) -> str:
+    return "" if last_seen == today else f" (last seen {last_seen})"

@@ -1,5 +1,6 @@
 """`remove`, so that no mistake is permanent."""
 
+import datetime as dt
 import sys
 from typing import Annotated
 
@@ -8,10 +9,12 @@ import typer
 from forecourt import open_market
 from forecourt.display.phrases import count
 from forecourt.errors import ForecourtError
-from forecourt_app.cli.options import MarketOption, YesOption
+from forecourt_app.cli.options import MarketOption, YesOption, iso_date
 from forecourt_app.messages import say
 
-app = typer.Typer(help="Take back an import, a search, an event or a market.", no_args_is_help=True)
+app = typer.Typer(
+    help="Take back an import, a search, a crawled day, an event or a market.", no_args_is_help=True
+)
 
 
 @app.command("import")
@@ -42,6 +45,20 @@ def remove_search(
     number = operating.find_search(chosen, search)
     _confirm(f"Search {number}'s snapshots cannot be crawled again", yes)
     return _say_removed(additions.remove_search(chosen, str(number)), chosen.row.champion)
+
+
+@app.command("day")
+def remove_day(
+    day: Annotated[dt.date, typer.Argument(parser=iso_date, metavar="YYYY-MM-DD")],
+    market: MarketOption = None,
+    yes: YesOption = False,
+) -> None:
+    """Forget what every search showed on one day, and derive the history again."""
+    from forecourt_app.answers import additions
+
+    chosen = open_market(market)
+    _confirm(f"The crawls of {day} will be lost", yes)
+    _say_removed(additions.remove_crawled_day(chosen, day), chosen.row.champion)
 
 
 @app.command("event")

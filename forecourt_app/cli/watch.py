@@ -66,7 +66,7 @@ def preview(
     chosen = open_market(market)
     limit = SCREENFUL if format == Format.TABLE else None
     found = preview_watch(chosen, chosen.filter(filters) if number is None else number, limit)
-    show_listings(found.cars, format)
+    show_listings(found.cars, format, chosen.row.today)
     more = " --format csv gives them all." if found.total > len(found.cars) else ""
     say(f"It matches {count(found.total, 'car')} today.{more}")
     for note in found.notes:

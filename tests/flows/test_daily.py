@@ -93,6 +93,22 @@ def test_a_search_can_be_listed_paused_and_removed(cli):
     assert cli("export", "listings").rows.empty
 
 
+@pytest.mark.slow
+def test_a_crawl_with_the_clock_ahead_is_noticed_and_can_be_removed(cli, on_day):
+    market = simulate(Scenario(stock=10, days=2))
+    today, tomorrow = market.days
+    with made_up.serve(market) as site:
+        cli("add", site.url, "--market", "m")
+        on_day(tomorrow)
+        cli("run")
+        on_day(today)
+        assert f"forecourt remove day {tomorrow}" in " ".join(cli("run", fails=True).err.split())
+        cli("remove", "day", tomorrow, "--yes")
+        cli("run")
+    assert set(cli("export", "snapshots").rows["date"]) == {str(today)}
+    assert "no crawl of" in cli("remove", "day", tomorrow, "--yes", fails=True).err
+
+
 def test_a_real_market_cannot_be_crawled_under_another_date(cli):
     from flows.daily import daily
     from forecourt.errors import ForecourtError

@@ -168,6 +168,16 @@ def test_a_gone_advert_shows_its_cars_other_adverts_and_no_odds(web):
 
 
 @pytest.mark.slow
+def test_cars_that_the_last_look_did_not_show_are_counted_and_marked(web, cli):
+    adverts = on_offer()
+    stock = len(rated().query("status == 'live' and excluded.isna()"))
+    assert "last seen" not in cli("deals").out
+    show(adverts.head(1).assign(id="other", mileage=77_777), origin="https://made-up.example/other")
+    assert f"did not show {stock} of them" in settled(web, "/market")
+    assert "(last seen " in cli("deals").out
+
+
+@pytest.mark.slow
 def test_the_market_page_follows_an_import_that_leaves_the_date_alone(web):
     adverts = on_offer()
     before = len(rated().query("status == 'live' and excluded.isna()"))
