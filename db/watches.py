@@ -13,6 +13,7 @@ from db.listings import Condition, rated_listings, read_columns, read_rated
 from db.lookups import is_advert_of
 from db.tables import listings, prices, watch_marks, watches
 from forecourt.errors import ForecourtError
+from forecourt.history.record import Status
 from forecourt.markets import MarketRow
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.watches import MARK_COLUMNS, catch_up, long_gone, marks_from_above, merged
@@ -98,7 +99,9 @@ def _catch_up(
     cars = read_columns(connection, market, ["car"], followed)
     adverts = read_rated(connection, rated_listings(market).where(is_advert_of(set(cars["car"]))))
     if watch.filter and watch.filter.max_price:
-        unmet = adverts.index[~adverts["car"].isin(adverts["car"][adverts.index.isin(marks.index)])]
+        is_met = adverts["car"].isin(adverts["car"][adverts.index.isin(marks.index)])
+        is_dearer_copy = (adverts["status"] == Status.LIVE) & (adverts["price"] > watch.filter.max_price)
+        unmet = adverts.index[~is_met & ~is_dearer_copy]
         asked = prices.select().filter_by(market_id=market.id).where(among(prices.c.listing, unmet))
         marks = pd.concat([marks, marks_from_above(copy_out(connection, asked), watch.filter.max_price)])
     news, after = catch_up(adverts.assign(deal=adverts.index.isin(deals)), marks, told_deals)

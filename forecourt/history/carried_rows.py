@@ -38,11 +38,11 @@ def find_carried(
         return np.zeros(len(sightings), bool)
     is_carried = (stamps < newest.to_datetime64()) | (stamps <= before.to_datetime64())
     feed.newest_stamp = max(newest, before).date().isoformat()
-    repriced = np.abs(sightings["price"].to_numpy()[is_known] - track["known_price"][rows]) > 0
+    repriced = np.abs(sightings["price"].to_numpy()[is_known] - track["price"][rows]) > 0
     if (repriced & (stamps[is_known] <= track["last_seen"][rows])).sum() >= REPRICED_TO_DISPROVE:
         feed.stamps_rows = False
-    # A site may renew some adverts every day and leave others alone. Only a date that has moved and then
-    # stopped shows that rows are carried.
-    has_stopped = is_carried[is_known] & (stamps[is_known] > track["first_seen"][rows])
-    feed.carries_rows |= bool(has_stopped.any())
+    # A site may renew some adverts every day and leave others alone. Rows are carried only if most of the old
+    # dates have moved and then stopped.
+    has_moved = (stamps[is_known] > track["first_seen"][rows])[is_carried[is_known]]
+    feed.carries_rows |= bool(2 * has_moved.sum() > len(has_moved))
     return is_carried & feed.stamps_rows & feed.carries_rows

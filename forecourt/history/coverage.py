@@ -20,6 +20,8 @@ LOOKS_TO_ACCEPT = 7
 RECURRING_SHARE = 0.5
 # Between files that are further apart, that share may leave in each so many days, but never all of them.
 TURNOVER_DAYS, LEAST_RECURRING_SHARE = 5, 0.15
+# That least share also does where earlier days have shown this share of a file's listings.
+KNOWN_SHARE = 0.75
 # One or two cars leave even the smallest scope on an ordinary day.
 SMALLEST_COLLAPSE = 3
 # A large market always has some rare model that halves by chance. Such drops hold back that model's
@@ -56,6 +58,8 @@ class Showing:
     # Of the listings that each scope held when it was last shown, how many there were and are here again.
     before: Mapping[str, int] = field(default_factory=dict)
     again: int = 0
+    # The listings here that any earlier day showed.
+    known: int = 0
     # Whether absence proves nothing, so that the crawl looked for listings at their own addresses.
     by_address: bool = False
 
@@ -215,7 +219,10 @@ class Feed:
                 where = f" of {name.replace('/', ' ')}" if name else ""
                 drops.append((scope.usual - count, f"{count} listings{where} against a usual {scope.usual}"))
                 continue
-            elif count and self.flicker.patience([name])[0] > FLICKERING:
+            elif (self.flicker.patience([name])[0] - 1) * interval >= FLICKERING:
+                if not count:
+                    # Its cars wait for the next look that shows any of them.
+                    continue
                 # It shows a part of its cars in turn. A smaller part only makes the absences longer.
                 coverage.covered.add(name)
             else:
@@ -233,4 +240,7 @@ def _recurs(showing: Showing, days: int) -> bool:
     # Against the smaller day, so that neither a widened scope nor a partial file looks like a sample.
     possible = sum(min(count, showing.before.get(name, 0)) for name, count in showing.counts.items())
     share = max(RECURRING_SHARE ** max(days / TURNOVER_DAYS, 1), LEAST_RECURRING_SHARE)
+    # Files that each show another part of one stock soon hold little that is new.
+    if showing.known > KNOWN_SHARE * sum(showing.counts.values()):
+        share = LEAST_RECURRING_SHARE
     return possible > 0 and showing.again > share * possible

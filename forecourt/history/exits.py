@@ -49,7 +49,8 @@ def showing_of(
     last_shown = {prefix + scope: feed.scopes[scope].shown for scope in counts if scope in feed.scopes}
     was_shown = register.is_open & (dates_by(track["scope"], last_shown) == track["last_seen"])
     before, again = _counts(track["scope"][was_shown], prefix), int(was_shown[shown["row"].unique()].sum())
-    return Showing(False, bool(complete), counts, shares, left, before, again)
+    known = int((~np.isnat(track["first_seen"][shown["row"].unique()])).sum())
+    return Showing(False, bool(complete), counts, shares, left, before, again, known)
 
 
 def note_returns(register: Register, feeds: Mapping[str, Feed], rows: np.ndarray) -> None:

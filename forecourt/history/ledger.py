@@ -94,7 +94,7 @@ class Ledger:
         for look in day.ranked_looks[:1] if silent else ():
             self.findings[look].update({f"{Finding.SILENT} {feed}": count for feed, count in silent.items()})
         scopes = pd.Categorical(register.track["scope"][rows])
-        prices = np.where(np.isnat(register.track["odd_since"][rows]), seen["price"], np.nan)
+        prices = np.where(seen["price"] == register.track["known_price"][rows], seen["price"], np.nan)
         asked = pd.DataFrame({"listing": seen.index, "price": prices, "scope": scopes})
         return DayRecord(day.date, asked, sorted(coverage.covered))
 

@@ -47,9 +47,11 @@ def name_sightings(day: Day, register: Register) -> Naming:
         _in_other_numbering(day, sightings, rows, pairs)
     )
     is_shared = is_taken | _varies(pairs, "row") | _varies(pairs, "advert")
-    # An advert that stayed up has been corrected however much else changed, if it keeps its name and either
-    # its year, its title or its address.
-    is_recognised = ~pairs["other_kind"] | (~pairs["other_name"] & pairs["same_heading"])
+    # An advert that stayed up with its name and year has been corrected, however much else changed. Under
+    # the same title or address, the year may be one of two things that were.
+    is_recognised = ~pairs["other_kind"] | (
+        pairs["same_heading"] & ~pairs["other_name"] & (pairs["contradictions"] <= 2)
+    )
     may_be_reused = ~is_recognised | is_shared | (register.track["absences"][pairs["row"]] > 0)
     is_other = (pairs["is_other"] & may_be_reused) | (is_shared & pairs["not_driven"])
     same = pairs[~is_other & ~(is_taken & pairs["other_reading"])]

@@ -18,9 +18,8 @@ CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DE
 TRACK_COLUMNS: dict[str, str] = {
     **{name: kind for name, kind in HISTORY_COLUMNS.items() if name != "site"},
     "price": NUMBER,
-    # The last price that was believed, and since when the advert has asked one that is far from it.
+    # The last price that was believed.
     "known_price": NUMBER,
-    "odd_since": DAY,
     # The fingerprint of its site and present id. It is the listing's own number, unless several listings
     # have had the id or this one has had several.
     "named": "int64",

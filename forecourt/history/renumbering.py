@@ -39,14 +39,21 @@ def find_renumbered(day: Day, register: Register, sightings: pd.DataFrame, fresh
     new = fresh[columns].loc[firsts["digest"]].assign(price=firsts["price"].array).set_axis(firsts["advert"])
     old = register.cars(rows, columns, price=register.track["price"][rows], row=rows)
     pairs = _paired(new, old.sort_index().set_index("row"))
-    at_its_price = unknown["advert"].map(pairs["at_its_price"]).astype(float).groupby(unknown["look"])
-    is_renumbered = at_its_price.sum().ge(needed) | at_its_price.count().ge(needed_of_sample)
-    renumbered = unknown["look"].map(is_renumbered)
-    return pairs["row"][pairs.index.isin(unknown["advert"][renumbered])]
+    # A listing that a search or a file watches has an id that can be trusted.
+    pairs["is_renewed"] = pairs["is_alike"] & pd.isna(register.track["scope"][pairs["row"]])
+    found = unknown[["look", "advert"]].join(pairs, on="advert", how="inner")
+    counts = found.groupby("look")[["at_its_price", "is_renewed"]].sum()
+    is_renumbered = found["look"].map(counts["at_its_price"].ge(needed)).astype(bool)
+    is_repeated = found["look"].map(counts["is_renewed"].ge(needed_of_sample)).astype(bool)
+    return pairs["row"][
+        pairs.index.isin(found["advert"][is_renumbered | (is_repeated & found["is_renewed"])])
+    ]
 
 
 def _paired(new: pd.DataFrame, old: pd.DataFrame) -> pd.DataFrame:
-    """Indexed as `new`: the `row` that labels its car in `old`, and whether it is `at_its_price`."""
+    """Indexed as `new`: the `row` that labels its car in `old`, whether it is `at_its_price`, and whether it
+    `is_alike` in its title, place and other telling details.
+    """
     both = pd.concat([new, old])
     both = both.assign(label_key=label_keys(both), **same_car.detail_codes(both))
     new, old = (
@@ -63,6 +70,8 @@ def _paired(new: pd.DataFrame, old: pd.DataFrame) -> pd.DataFrame:
         ratio = ours["price"].to_numpy() / theirs["price"].to_numpy()
         low, high = same_car.PRICE_RANGE
         fits = ~same_car.compare(ours, theirs, same_car.FIXED_FIELDS)[1] & ~((ratio < low) | (ratio > high))
-        found.append(pd.DataFrame({"row": theirs.index, "at_its_price": ratio == 1}, ours.index)[fits])
+        is_alike = ~same_car.compare(ours, theirs, same_car.TELLING_FIELDS)[1]
+        paired = {"row": theirs.index, "at_its_price": ratio == 1, "is_alike": is_alike}
+        found.append(pd.DataFrame(paired, ours.index)[fits])
         new, old = new.drop(ours.index[fits]), old.drop(theirs.index[fits])
     return pd.concat(found)

@@ -7,6 +7,7 @@ from enum import StrEnum
 import pandas as pd
 
 from forecourt.dictionary import NUMBER, TEXT
+from forecourt.history.asked_prices import is_odd
 from forecourt.history.record import Status
 
 # A mark holds what the watcher last heard of an advert: its price, how often that had changed, whether it
@@ -14,6 +15,8 @@ from forecourt.history.record import Status
 MARK_COLUMNS = {"price": NUMBER, "price_changes": NUMBER, "gone": "bool", "deal": "bool"}
 # Long after a car could still come back as a re-post, a saved filter forgets it.
 FORGET_DAYS = 90
+# An exchange rate is news once it has moved a price by this share.
+DRIFT_WORTH_TELLING = 0.03
 
 
 class Change(StrEnum):
@@ -44,8 +47,10 @@ def catch_up(
     # A missing advert may be a gap in the site's paging, so it leaves the mark as it was.
     gone = is_gone | (was_gone & (cars["status"] == Status.MISSING))
     # A slip or an exchange rate moves an advert's price too, but history counts no change for it.
-    is_as_marked = cars["price_changes"] == marks["price_changes"].reindex(cars.index)
-    price = cars["price"].mask(is_as_marked & before["price"].notna()).fillna(before["price"])
+    is_slip = is_odd(cars["price"].to_numpy(), cars["first_price"].to_numpy())
+    is_uncounted = cars["price_changes"] == marks["price_changes"].reindex(cars.index)
+    is_drift = is_uncounted & ((cars["price"] / before["price"] - 1).abs() < DRIFT_WORTH_TELLING)
+    price = cars["price"].mask(is_slip | is_drift).fillna(before["price"])
     changes = {
         Change.GONE: is_gone & before["gone"].eq(False),
         Change.DEAL: cars["deal"] & ~cars["car"].isin(told_deals),

@@ -8,7 +8,6 @@ down_revision = "0012"
 
 
 def upgrade() -> None:
-    op.add_column("listings", sa.Column("odd_since", sa.Date))
     op.add_column("derivations", sa.Column("retracted", sa.LargeBinary))
     op.add_column("watch_marks", sa.Column("price_changes", sa.Double))
     op.execute("DELETE FROM derivations")

@@ -103,6 +103,15 @@ def test_a_cut_that_brings_a_car_inside_a_watchs_limit_is_news(cli, inbox):
     assert alert(inbox) == []
 
 
+def test_a_second_cut_on_one_day_is_told(cli, inbox):
+    car, adverts = typical_car(), on_offer()
+    cli("watch", "add", car["id"])
+    for cut, after in ((0.95, 1), (0.85, 0)):
+        adverts.loc[car["id"], "price"] = round(cut * car["price"])
+        show(adverts, after=after)
+        assert len(alert(inbox)) == 1
+
+
 def test_a_slip_and_its_mending_are_no_news(cli, inbox):
     car, adverts = typical_car(), on_offer()
     cli("watch", "add", car["id"])

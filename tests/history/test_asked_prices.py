@@ -21,7 +21,9 @@ def asking(*prices):
         ([9_900, 9_500, 9_500, 95_000, 95_000, 9_200], [9_900, 9_500, 9_200]),
         ([9_900, 1, None, 9_900], [9_900]),
         ([299, 9_900, 9_900], [9_900]),
-        ([99_000] * 20 + [9_900] * 8, [9_900]),
+        ([99_000] * 5 + [9_900] * 2, [9_900]),
+        ([9_900, 51, 51, 51, 9_500], [9_900, 9_500]),
+        ([11_900, 10_900, *[1] * 9, 10_900], [11_900, 10_900]),
     ],
 )
 def test_a_slip_that_is_put_right_is_no_price(asked, believed):
@@ -59,7 +61,7 @@ def test_a_daily_conversion_changes_the_price_but_is_no_price_change():
     assert listings.loc["ad1", "price"] == round(41.4 * 9_317)
 
 
-PRICES = np.arange(10_000.0, 11_000, 50)
+PRICES = np.arange(10_000.0, 20_000, 500) + 290
 
 
 @pytest.mark.parametrize(
@@ -68,6 +70,7 @@ PRICES = np.arange(10_000.0, 11_000, 50)
         (np.round(PRICES * 1.004), 20),
         (np.round(PRICES * np.repeat([1, 0.996], [14, 6])), 6),
         (PRICES - 100, 0),
+        (np.round(PRICES * 0.985, -1), 0),
         (PRICES * 0.97, 0),
         (PRICES * np.repeat([1, 0.99], [17, 3]), 0),
     ],

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -99,6 +100,17 @@ def test_files_whose_ids_do_not_recur_are_samples():
     assert set(listings["status"]) == {"live"}
     assert not listings["watched"].any()
     assert listings["absent_before"].isna().all()
+
+
+def test_files_that_each_show_a_third_of_one_stock_come_to_find_its_exits():
+    random = np.random.default_rng(0)
+
+    def part(number):
+        stock = np.arange(10 if number >= 30 else 0, 150)
+        return cars(stock[random.random(len(stock)) < 0.35].tolist())
+
+    listings = listings_of([shown(n, part(n), Kind.FILE) for n in range(55)])
+    assert set(listings.index[listings["status"] == "gone"]) == {f"ad{n}" for n in range(10)}
 
 
 def test_samples_end_nothing():

@@ -135,3 +135,16 @@ def test_a_sample_of_other_cars_keeps_a_chance_twin_apart():
     others = [*cars(range(20, 40)), car(0, id="twin", price=9_700)]
     days = [shown(0, cars(range(20)), Kind.SAMPLE), shown(1, others, Kind.SAMPLE)]
     assert len(derive_history(days).listings) == 41
+
+
+def test_a_shared_title_does_not_make_one_car_of_two_that_differ_in_much():
+    old = car(0, title="Toyota Corolla", year=2012, mileage=180_000, price=6_000)
+    new = car(0, title="Toyota Corolla", year=2022, mileage=20_000, price=22_000)
+    assert len(derive_history([shown(0, [old]), shown(1, [new])]).listings) == 2
+
+
+@pytest.mark.parametrize(("kind", "location"), [(Kind.SEARCH, "Esch"), (Kind.SAMPLE, "Wiltz")])
+def test_a_sample_renews_neither_a_watched_listing_nor_one_in_another_town(kind, location):
+    first = shown(0, [*cars(range(1, 11)), car(0, location="Esch")], kind)
+    second = shown(1, [*cars(range(1, 11)), car(0, id="new", location=location, price=9_500)], Kind.SAMPLE)
+    assert len(derive_history([first, second]).listings) == 12

@@ -101,6 +101,20 @@ def test_adverts_that_were_never_renewed_among_renewed_ones_are_sightings():
     assert set(derive_history(days).listings["last_seen"].dt.date) == {day(5)}
 
 
+def test_one_lapsed_renewal_does_not_make_copies_of_the_old_dates():
+    days = [
+        shown(
+            n,
+            stamped(n, STOCK[4:] + cars(range(20, 60)))
+            + stamped(min(n, 2), STOCK[3:4])
+            + stamped(0, STOCK[:3]),
+            Kind.FILE,
+        )
+        for n in range(8)
+    ]
+    assert set(derive_history(days).listings["status"]) == {"live"}
+
+
 def test_adverts_that_keep_their_date_while_others_are_renewed_are_seen_once_they_change_price():
     days = [
         shown(n, stamped(n, STOCK) + stamped(-9, cars(range(30, 35), price=9_000 - 90 * n)), Kind.FILE)
