@@ -87,7 +87,8 @@ def _fit(cars: pd.DataFrame, terms: pd.DataFrame, own_rate: pd.Series) -> Regres
     effects = _effects(fit.params / spread, error, count - 1).set_axis(design.columns).reset_index()
     return Regression(
         effects=effects.assign(vif=np.diag(fit.normalized_cov_params) * (len(cars) - 1)),
-        assumptions=_assumptions(fit.resid, scaled),
+        # Against the terms as they are, since the design has lost most of its ages to the models' own rates.
+        assumptions=_assumptions(fit.resid, terms[design.columns].to_numpy(float)),
         cars=len(cars),
         median_age=cars["age"].median(),
         median_mileage=cars["mileage"].median(),

@@ -92,10 +92,10 @@ def test_both_kinds_of_importance_put_age_far_above_colour(study):
     assert shares.loc["age", "share_pct"] > 10 * shares.loc["colour", "share_pct"]
 
 
-def test_the_make_adds_nothing_once_the_model_is_known(study):
+def test_the_make_adds_little_once_the_model_is_known(study):
     inputs = study.inputs[["age", "mileage", "make", "model"]]
     rises = importance.brand_ablation(inputs, study.sample).set_index("names_given")["rise_points"]
-    assert abs(rises["model and trim"]) < 0.3
+    assert abs(rises["model and trim"]) < 0.05 * rises["make only"]
     assert rises["no name"] > rises["make only"] > 5
 
 

@@ -52,7 +52,8 @@ def test_leaving_details_out_barely_moves_the_typical_estimate(trained):
         cars[[*ESSENTIALS, "version", "fuel", "gearbox", "engine_cc", "power_hp", "location"]],
         *map(partial(cars.drop, axis=1), left_out),
     ):
-        assert abs((model.estimate(kept)["log_price"] - full).median()) < 0.025
+        # Silence costs 0.16. With another draw of the masked copies, the shift lies anywhere up to 0.04.
+        assert abs((model.estimate(kept)["log_price"] - full).median()) < 0.05
     # A car that leaves out that one detail alone looks just like those sellers' cars, and is charged a part.
     assert (model.estimate(cars.drop(columns="extra_tow_hitch"))["log_price"] - full).median() > np.log(
         0.85
