@@ -20,7 +20,7 @@ LOOKS_TO_ACCEPT = 7
 RECURRING_SHARE = 0.5
 # Between files that are further apart, that share may leave in each so many days, but never all of them.
 TURNOVER_DAYS, LEAST_RECURRING_SHARE = 5, 0.15
-# That least share also does where earlier days have shown this share of a file's listings.
+# Once earlier days have shown this share of a file's listings, only LEAST_RECURRING_SHARE must recur.
 KNOWN_SHARE = 0.75
 # One or two cars leave even the smallest scope on an ordinary day.
 SMALLEST_COLLAPSE = 3
@@ -102,6 +102,7 @@ class Feed:
     # Whether its rows' `posted` is the day on which the scraper saw them. None until that is proved or not.
     stamps_rows: bool | None = None
     newest_stamp: str | None = None
+    # Whether it has been seen to repeat rows under their old stamps.
     carries_rows: bool = False
     # How the source has changed, and since which ISO date, while it is held for that.
     change: str | None = None

@@ -47,8 +47,8 @@ class Ledger:
         # By the look's number: why it is held as partial, and what else the checks found in it.
         self.held: dict[int, str] = {}
         self.findings: dict[int, Counter[str]] = defaultdict(Counter)
-        # The listings whose prices from before the ledger was opened have turned out to be slips.
-        self.retracted: set[int] = set()
+        # For each listing whose earlier prices turned out to be slips, the day on which they did.
+        self.retracted: dict[int, dt.date] = {}
         self._register = Register(listings, archive)
         self._prices: list[pd.DataFrame] = []
 
@@ -62,7 +62,9 @@ class Ledger:
         """The first prices and changes since the ledger was opened: listing, date, price."""
         types = {"listing": "int64", "date": DAY, "price": NUMBER}
         prices = pd.concat(self._prices or [pd.DataFrame(columns=list(types))], ignore_index=True)
-        return prices[list(types)].astype(types)
+        prices = prices.astype(types)
+        is_slip = prices["date"] < pd.Series(self.retracted, dtype=DAY).reindex(prices["listing"]).to_numpy()
+        return prices[~is_slip].reset_index(drop=True)
 
     def advance(self, day: Day) -> DayRecord:
         """Take in a day later than any before it. Call `judge_open` after the last."""
@@ -230,11 +232,11 @@ class Ledger:
     def _note_prices(self, date: dt.date, seen: pd.DataFrame) -> None:
         register = self._register
         noted = note_prices(register, date, *(seen[name].to_numpy() for name in ("row", "price", "look")))
-        if len(retracted := register.index[noted.retracted]):
-            self.retracted.update(retracted)
-            self._prices = [prices[~prices["listing"].isin(retracted)] for prices in self._prices]
-        entered = {"listing": register.index[noted.entered], "price": register.track["price"][noted.entered]}
-        self._prices.append(pd.DataFrame({"date": np.datetime64(date, "s"), **entered}))
+        self.retracted |= dict.fromkeys(register.index[noted.retracted], date)
+        listings, prices = register.index[noted.entered], register.track["price"][noted.entered]
+        self._prices.append(
+            pd.DataFrame({"listing": listings, "date": np.datetime64(date, "s"), "price": prices})
+        )
 
     def _judge(self, today: dt.date, among: np.ndarray, judged: np.ndarray) -> None:
         if judged.any():

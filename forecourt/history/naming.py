@@ -47,8 +47,8 @@ def name_sightings(day: Day, register: Register) -> Naming:
         _in_other_numbering(day, sightings, rows, pairs)
     )
     is_shared = is_taken | _varies(pairs, "row") | _varies(pairs, "advert")
-    # An advert that stayed up with its name and year has been corrected, however much else changed. Under
-    # the same title or address, the year may be one of two things that were.
+    # An advert that stayed up with its name and year has been corrected, however much else changed. One
+    # that keeps its title or address may also correct its year, and one thing besides.
     is_recognised = ~pairs["other_kind"] | (
         pairs["same_heading"] & ~pairs["other_name"] & (pairs["contradictions"] <= 2)
     )

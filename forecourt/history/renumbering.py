@@ -24,6 +24,8 @@ def find_renumbered(day: Day, register: Register, sightings: pd.DataFrame, fresh
     A row without an id gets a new one whenever it changes, so a sample need only be mostly of known cars.
     """
     is_unknown = sightings["row"] < 0
+    if not is_unknown.any():
+        return pd.Series(dtype=int)
     by_look = is_unknown.groupby(sightings["look"]).agg(["size", "sum"])
     size, known = by_look["size"], by_look["size"] - by_look["sum"]
     is_sample = by_look.index.to_series().map(lambda number: day.looks[number].kind == Kind.SAMPLE)

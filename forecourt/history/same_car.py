@@ -26,6 +26,7 @@ DETAILS = sorted({*FIXED_FIELDS, *TELLING_FIELDS})
 _NUMERIC_DETAILS = ("month", "engine_cc")
 # What tells whether an id still names its car.
 ID_FACTS = ["make", "model", "year", "mileage", "fuel", "gearbox", "colour"]
+# What a seller leaves alone when correcting an advert.
 HEADINGS = ("title", "url")
 # A car on offer may be driven this far between two sightings.
 MOST_DRIVEN = 5_000
@@ -90,7 +91,8 @@ def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> Columns:
 
     years, gain = (numbers(new, name) - numbers(old, name) for name in ("year", "mileage"))
     ratio, gap = numbers(new, "price") / numbers(old, "price"), np.abs(gain)
-    in_kind = np.sum([differs("make"), differs("make", "model"), np.abs(years) > 0], axis=0)
+    other_name = differs("make", "model")
+    in_kind = np.sum([differs("make"), other_name, np.abs(years) > 0], axis=0)
     in_detail = [
         differs("fuel", "gearbox", "colour"),
         not_driven := (gain <= -ROUNDING) | (gain > MOST_DRIVEN),
@@ -100,7 +102,7 @@ def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> Columns:
     count = in_kind + np.sum(in_detail, axis=0) - ((gap == 0) & (numbers(new, "mileage") >= LEAST_MILEAGE))
     return {
         "contradictions": count,
-        "other_name": differs("make", "model"),
+        "other_name": other_name,
         "other_kind": in_kind > 0,
         "is_other": count >= np.where(in_kind > 0, 2, 3),
         "mileage_gap": gap,

@@ -1,7 +1,6 @@
 """Keeps what could identify a person out of stored text: ways to reach the seller, VINs and plates."""
 
 import re
-from functools import lru_cache
 
 from forecourt.listings.titles import make_in
 
@@ -80,8 +79,6 @@ _CONTACT_HINT = re.compile(r"@|at[)\]]|://|\.(?:[^\W\d]|(?<=[wW]\.))|\d(?:\d{3}|
 _PLATE_HINT = re.compile(r"\d(?:\d|-[A-Z])")
 
 
-# A crawl asks twice about each text, and trims and towns repeat.
-@lru_cache(maxsize=16_384)
 def without_contacts(title: str) -> str:
     """The title up to where it starts to tell how to reach the seller, with plates and VINs masked.
 

@@ -53,13 +53,20 @@ def texts(cells: ExtensionArray) -> np.ndarray:
     return np.where(cells.isna(), "", np.asarray(cells, object))
 
 
+def row_codes(*columns: ExtensionArray) -> np.ndarray:
+    """Each row's place among the distinct rows, in the order in which they first come."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for cells in columns:
+        own, distinct = cells.factorize()
+        codes = pd.factorize(codes * (len(distinct) + 1) + own + 1)[0]
+    return codes
+
+
 def distinct_rows(*columns: ExtensionArray) -> tuple[np.ndarray, list[tuple]]:
-    """Each row's place among the distinct rows, and their `texts`, in which unknown and empty look alike."""
+    """The `row_codes`, and the distinct rows' `texts`, in which unknown and empty look alike."""
     codes = np.zeros(len(columns[0]), np.int64)
     if len(codes) > 1:
-        for cells in columns:
-            own, distinct = cells.factorize()
-            codes = pd.factorize(codes * (len(distinct) + 1) + own + 1)[0]
+        codes = row_codes(*columns)
         firsts = np.unique(codes, return_index=True)[1]
         columns = tuple(cells.take(firsts) for cells in columns)
     return codes, list(zip(*map(texts, columns), strict=True))

@@ -22,7 +22,8 @@ _YEAR = re.compile(
     r"(?!(?<=2000) ?(?i:[a-z]{1,3}di?|[tcd]ci|jtd\w*|[tf]si|turbo|benzina|16v|[di]|ie)\b)"
 )
 _YEAR_IN_NAME = re.compile(rf"\(?(?:\d\d?/)?{_YEAR.pattern}(?:[-/](?:\d\d?|\d{{4}})\b)?\)?(?: \(\d\d\))?")
-_TWO_LITRES = 2000
+# In cc. A number up to this may be an engine's size and no year.
+TWO_LITRES = 2000
 # From here on a title is about the sale, and no longer about the car.
 _SALES_PART = re.compile(
     r"(?i)\bfor sale\b|[$£€¥₹] ?\d|(?<![\w.,])(?:\d{1,3}(?:[., ]\d{3})+|\d{3,})(?:,-)? ?(?:[$£€]|eur|kr\b|zł)"
@@ -106,7 +107,7 @@ def title_year(title: Title, latest: int) -> int | None:
     """The car's year, if the title mentions only one that a car can have."""
     years = {year for year in title.years if year <= latest}
     if len(years) > 1:
-        years.discard(_TWO_LITRES)
+        years.discard(TWO_LITRES)
     return years.pop() if len(years) == 1 else None
 
 

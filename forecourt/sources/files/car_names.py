@@ -9,12 +9,10 @@ from forecourt.listings.arrays import each, numbers
 from forecourt.listings.families import split_model
 from forecourt.listings.features import Features
 from forecourt.listings.stated_names import StatedName, complete_name
-from forecourt.listings.titles import read_title, title_year
+from forecourt.listings.titles import TWO_LITRES, read_title, title_year
 
 # A model column holds trims too when most of it, and this many different names, run on past the model.
 _LEAST_RUN_ON_NAMES = 10
-# In cc. A year up to this may be an engine's size.
-_TWO_LITRES = 2000
 
 
 def complete_names(cars: Features, this_year: int) -> tuple[Features, list[str]]:
@@ -53,6 +51,6 @@ def _title_years(cars: Features, this_year: int) -> np.ndarray:
     years = np.array([title_year(title, latest=this_year + 1) for title in titles], float)
     # Where titles seldom give a year, 1998 is as likely the engine's size, unless it leads.
     are_seldom = 2 * np.isfinite(years).sum() < sum(bool(title.name) for title in titles)
-    may_be_size = ((years <= _TWO_LITRES) & are_seldom) | (years == numbers(cars, "engine_cc"))
+    may_be_size = ((years <= TWO_LITRES) & are_seldom) | (years == numbers(cars, "engine_cc"))
     leads = np.array([title.is_led_by_year for title in titles], bool)
     return np.where((may_be_size & ~leads) | (years == numbers(cars, "model")), np.nan, years)

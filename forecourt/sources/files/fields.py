@@ -11,7 +11,7 @@ from forecourt.dictionary import NUMBER
 from forecourt.listings.arrays import Columns, each, numbers, or_else, read_each, take
 from forecourt.listings.features import Features
 from forecourt.listings.flags import join_flags
-from forecourt.listings.frames import arrays_of
+from forecourt.listings.frames import arrays_of, row_codes
 from forecourt.listings.normalise import normalised_columns
 from forecourt.listings.record import COLUMNS, EXTRA, listing_frame, typed_frame
 from forecourt.sources.files import dates, quantities, words
@@ -94,10 +94,8 @@ def read_fields(columns: Sequence[Column], years: np.ndarray, options: ImportOpt
 
     Daily files repeat most of their rows, so rows that differ only in their id or day are read as one.
     """
-    codes = pd.factorize(years)[0]
-    for column in (column for column in columns if column.field not in (*_READ_ELSEWHERE, IGNORE)):
-        of_cell, cells = column.cells.array.factorize()
-        codes = pd.factorize(codes * (len(cells) + 1) + of_cell + 1)[0]
+    compared = (column.cells.array for column in columns if column.field not in (*_READ_ELSEWHERE, IGNORE))
+    codes = row_codes(pd.array(years), *compared)
     firsts, repeats = np.flatnonzero(~pd.Series(codes).duplicated()), np.bincount(codes)
     distinct = [
         replace(column, cells=column.cells.take(firsts).reset_index(drop=True), repeats=repeats)

@@ -96,14 +96,14 @@ def _table(path: Path, grid: Grid, mapped: frozenset[str]) -> tuple[str, Table] 
 
 def _head(rows: _NumberedRows, mapped: frozenset[str]) -> tuple[int, list[tuple[int, list[str]]]]:
     """The header's place among the first rows, and those rows. A few under the header are among them."""
-    head, scores = [], [0]
+    head, scores = [], []
     for number, row in islice(rows, HEAD_ROWS):
         head.append((number, row))
         scores.append(_header_score(row, mapped))
         if scores[-1] >= SURE_HEADER:
             return len(head) - 1, [*head, *islice(rows, _ROWS_UNDER_HEADER)]
-    if max(scores) > 1:
-        return scores.index(max(scores)) - 1, head
+    if max(scores, default=0) > 1:
+        return scores.index(max(scores)), head
     filled = [sum(bool(cell.strip()) for cell in row) for _, row in head]
     return next((at for at, count in enumerate(filled) if 2 * count > max(filled)), 0), head
 
