@@ -19,7 +19,6 @@ import pandas as pd
 
 from forecourt.liquidity.hazard import train_hazard
 from forecourt.listings.arrays import or_else
-from forecourt.listings.resolver import resolve
 from forecourt.pricing.features import DAYS_PER_YEAR
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
@@ -30,6 +29,7 @@ from forecourt.valuation.charges import Charge
 from forecourt.valuation.stock import advise
 from forecourt.valuation.valuer import Models, Valuer
 from tests.history.in_memory import derive_history
+from tests.made_up import resolve
 
 PRICE_EFFECTS, TYPICAL_DAYS = (-1.5, -4.0, -8.0), (18, 50)
 # A car that is left after this long goes to auction, for this share of its fair price.

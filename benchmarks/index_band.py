@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.resolver import resolve
 from forecourt.pricing.index import adjusted_prices, price_index, week_of
 from forecourt.simulation.market import UNIT, Scenario, SimulatedMarket, simulate
+from tests.made_up import resolve
 
 CALM = Scenario(stock=400, days=84)
 SCENARIOS = {

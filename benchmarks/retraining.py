@@ -10,7 +10,6 @@ import datetime as dt
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
@@ -21,7 +20,6 @@ from forecourt.drift.promotion import contest
 from forecourt.drift.triggers import Attempt, Champion, Situation, Trigger, due
 from forecourt.history.ledger import Ledger
 from forecourt.history.record import in_stock
-from forecourt.history.sightings import day_of, record
 from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
 from forecourt.pricing.accuracy import accuracy
@@ -34,7 +32,7 @@ from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
-from tests.history.in_memory import public_columns
+from tests.history.in_memory import days_of, public_columns
 
 SEEDS = range(100, 110)
 STOCK, CALM_DAYS, SHOCK, CATCH_DAYS = 400, 180, 0.05, 7
@@ -51,9 +49,10 @@ class Morning:
 
 def mornings(snapshots: Iterable[Snapshot]) -> Iterator[Morning]:
     ledger, faulty_days = Ledger(), 0
-    for today, of_day in groupby(snapshots, key=lambda snapshot: snapshot.day):
+    for day in days_of(snapshots):
+        today = day.date
         ledger.held.clear()
-        ledger.advance(day_of(today, [record(snapshot) for snapshot in of_day]))
+        ledger.advance(day)
         ledger.judge_open(today)
         faulty_days = faulty_days + 1 if ledger.held else 0
         listings = public_columns(ledger.listings, "EUR")

@@ -30,7 +30,7 @@ from db.connection import reading, transaction
 from db.derivation import derive
 from db.listings import count_by_status
 from db.markets import create_market, get_market
-from db.snapshots import store_snapshot
+from db.sightings import store_snapshots
 from forecourt.listings.snapshot import Snapshot
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, SimulatedMarket, simulate
 
@@ -66,7 +66,7 @@ def apart(work: Callable[..., Any], *arguments: object) -> Any:
 
 def store(name: str, snapshot: Snapshot, and_derive: bool) -> None:
     with transaction() as connection:
-        store_snapshot(connection, create_market(connection, name, CURRENCY, UNIT, made_up=True), snapshot)
+        store_snapshots(connection, create_market(connection, name, CURRENCY, UNIT, made_up=True), [snapshot])
         if and_derive:
             derive(connection, name)
 

@@ -19,10 +19,11 @@ import pandas as pd
 
 from forecourt.history.ledger import Ledger
 from forecourt.history.record import Status
-from forecourt.history.sightings import day_of, fingerprints, record
+from forecourt.history.sightings import fingerprints
 from forecourt.listings.snapshot import Snapshot
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
+from tests.history.in_memory import days_of
 
 LONG_GONE = dt.timedelta(days=28)
 CUT_OFFS = (0.35, 0.5, 0.65, 0.8)
@@ -52,13 +53,13 @@ def exit_figures(days: list[Snapshot], thinning: str) -> dict[str, float]:
     last_seen = pd.Series({name: day.day for day in days for name in day.listings["id"]})
     ledger, seen_again, found = Ledger(), [], []
     cut_offs = [days[int(share * len(days))].day for share in CUT_OFFS]
-    for day in (day for day in days if day.day <= cut_offs[-1]):
-        ledger.advance(day_of(day.day, [record(day)]))
-        if day.day in cut_offs:
+    for day in days_of(day for day in days if day.day <= cut_offs[-1]):
+        ledger.advance(day)
+        if day.date in cut_offs:
             listings = ledger.listings
             is_gone, last = (listings["status"] == Status.GONE).to_numpy(), last_seen[listings["id"]]
-            seen_again += (last[is_gone] > day.day).tolist()
-            found += is_gone[last <= day.day - LONG_GONE].tolist()
+            seen_again += (last[is_gone] > day.date).tolist()
+            found += is_gone[last <= day.date - LONG_GONE].tolist()
     return {"gone, but seen again": 100 * np.mean(seen_again), "long gone, and gone": 100 * np.mean(found)}
 
 

@@ -91,7 +91,9 @@ def array_of(values: Values, column: sa.ColumnElement[Any]) -> sa.ColumnElement[
     """An array of the column's type."""
     if isinstance(values, sa.BindParameter):
         return sa.bindparam(values.key, type_=ARRAY(column.type))
-    return sa.literal(pd.Index(list(values)).tolist(), ARRAY(column.type))
+    return sa.literal(
+        pd.Index(values if isinstance(values, pd.Index) else list(values)).tolist(), ARRAY(column.type)
+    )
 
 
 def to_parquet(frame: pd.DataFrame) -> bytes:
@@ -115,11 +117,16 @@ def from_feather(content: bytes) -> pd.DataFrame:
 
 
 def read_bytes(connection: sa.Connection, query: sa.Select) -> bytes:
-    """One large value. As text it would be twice the size, and the connection would keep that memory."""
+    """One large value."""
+    [(content,)] = read_binary(connection, query)
+    return content
+
+
+def read_binary(connection: sa.Connection, query: sa.Select) -> list[Any]:
+    """For large values. As text they would be twice the size, and the connection would keep the memory."""
     compiled = query.compile(connection)
     with _cursor(connection) as cursor:
-        [(content,)] = cursor.execute(str(compiled).encode(), compiled.params, binary=True)
-    return content
+        return cursor.execute(str(compiled).encode(), compiled.params, binary=True).fetchall()
 
 
 def _cursor(connection: sa.Connection) -> psycopg.Cursor:

@@ -1,7 +1,7 @@
 """Which listings each day showed, and where it looked."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import sqlalchemy as sa
 
@@ -11,9 +11,9 @@ from forecourt.history.record import DayRecord
 from forecourt.markets import MarketRow
 
 
-def store_day(connection: sa.Connection, market: MarketRow, day: DayRecord) -> None:
-    row = {"date": day.date, "covered": day.covered, "seen": to_parquet(day.seen)}
-    connection.execute(days.insert().values(market_id=market.id, **row))
+def store_days(connection: sa.Connection, market: MarketRow, records: Iterable[DayRecord]) -> None:
+    rows = [{"date": day.date, "covered": day.covered, "seen": to_parquet(day.seen)} for day in records]
+    connection.execute(days.insert().values(market_id=market.id), rows)
 
 
 def read_days(connection: sa.Connection, market: MarketRow, until: dt.date) -> Iterator[DayRecord]:

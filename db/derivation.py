@@ -1,23 +1,27 @@
 """Bringing the stored history up to date with the record."""
 
 import datetime as dt
-from itertools import groupby
+from collections.abc import Collection, Sequence
+from itertools import chain, groupby
 
 import pandas as pd
 import sqlalchemy as sa
 
-from db.bulk import among, copy_in, copy_out, from_parquet, to_parquet
-from db.days import store_day
+from db.bulk import among, copy_in, copy_out, from_parquet, read_binary, to_parquet
+from db.days import store_days
 from db.listings import is_named, read_ledger_rows
 from db.markets import lock_for_writing, update_market
-from db.snapshots import read_day
+from db.sightings import in_batches, read_record
 from db.tables import calibrations, days, deals, derivations, listings, prices, ratings, snapshots
 from forecourt.history.coverage import Feed
+from forecourt.history.entry import TRACK_COLUMNS
 from forecourt.history.ledger import Ledger
 from forecourt.history.register import Archive
 from forecourt.history.sightings import is_evidence
 from forecourt.listings.snapshot import Completeness
 from forecourt.markets import MarketRow
+
+_NO_FINDINGS = {"held": None, "findings": None, "source_changed": False}
 
 
 def derive(connection: sa.Connection, market_name: str) -> MarketRow:
@@ -54,11 +58,20 @@ def _advance(connection: sa.Connection, market: MarketRow, start: dt.date | None
     """From the derivation through `start`, or from nothing."""
     later = snapshots.select().filter_by(market_id=market.id).where(snapshots.c.day > (start or dt.date.min))
     stored = connection.execute(later.order_by(snapshots.c.day))
-    if not (taken := [row for row in stored if is_evidence(Completeness(row.status), row.rows)]):
-        return market
+    taken = [row for row in stored if is_evidence(Completeness(row.status), row.rows)]
+    by_day = (list(of_day) for _, of_day in groupby(taken, key=lambda row: row.day))
+    for batch in in_batches(by_day, lambda of_day: sum(row.rows for row in of_day)):
+        market = _derive_batch(connection, market, start, list(chain.from_iterable(batch)))
+        start = batch[-1][0].day
+    connection.execute(snapshots.update().filter_by(market_id=market.id, pending=True).values(pending=False))
+    return market
+
+
+def _derive_batch(
+    connection: sa.Connection, market: MarketRow, start: dt.date | None, taken: Sequence[sa.Row]
+) -> MarketRow:
     ledger, rows_read = _resume(connection, market, start) if start else (Ledger(), [Ledger().listings])
-    for date, of_day in groupby(taken, key=lambda row: row.day):
-        store_day(connection, market, ledger.advance(read_day(connection, market, date, list(of_day))))
+    store_days(connection, market, map(ledger.advance, read_record(connection, market, taken)))
     today = max((row.day for row in taken if row.rows), default=market.today)
     if today:
         ledger.judge_open(today)
@@ -82,37 +95,48 @@ def _advance(connection: sa.Connection, market: MarketRow, start: dt.date | None
     older = derivations.c.through < (start or dt.date.min)
     connection.execute(derivations.delete().filter_by(market_id=market.id).where(older))
     connection.execute(derivations.insert().values(market_id=market.id, **state))
-    for number in ledger.held.keys() | ledger.findings.keys():
-        found = {"held": ledger.held.get(number), "findings": ledger.findings.get(number)}
-        connection.execute(snapshots.update().filter_by(id=number).values(found))
-    connection.execute(snapshots.update().filter_by(market_id=market.id, pending=True).values(pending=False))
+    _store_findings(connection, ledger)
     return update_market(connection, market, today=today)
+
+
+def _store_findings(connection: sa.Connection, ledger: Ledger) -> None:
+    found = [
+        {
+            "number": number,
+            "held": ledger.held.get(number),
+            "findings": ledger.findings.get(number),
+            "source_changed": number in ledger.changed_sources,
+        }
+        for number in ledger.held.keys() | ledger.findings.keys()
+    ]
+    if found:
+        connection.execute(snapshots.update().filter_by(id=sa.bindparam("number")), found)
 
 
 def _resume(
     connection: sa.Connection, market: MarketRow, start: dt.date
 ) -> tuple[Ledger, list[pd.DataFrame]]:
     """The ledger as it was left, and a list that gathers the stored rows as it reads them."""
-    needed = (column for column in derivations.c if column.name != "replaced")
-    state = connection.execute(sa.select(*needed).filter_by(market_id=market.id, through=start)).one()
-    rows_read = [from_parquet(state.in_play)]
+    needed = sa.select(*derivations.c["feeds", "looked_days", "in_play", "departed"])
+    [state] = read_binary(connection, needed.filter_by(market_id=market.id, through=start))
+    stored_feeds, looked_days, in_play, departed = state
+    rows_read = [from_parquet(in_play)]
 
-    def fetch(numbers: pd.Index, but: pd.Index) -> pd.DataFrame:
+    def fetch(numbers: Collection[int], but: Collection[int]) -> pd.DataFrame:
         rows_read.append(
             read_ledger_rows(connection, market, is_named(numbers), ~among(listings.c.listing, but))
         )
         return rows_read[-1]
 
-    feeds = {name: Feed.from_json(feed) for name, feed in state.feeds.items()}
-    archive = Archive(from_parquet(state.departed) if state.departed else None, fetch)
-    return Ledger(rows_read[0], feeds, state.looked_days, archive), rows_read
+    feeds = {name: Feed.from_json(feed) for name, feed in stored_feeds.items()}
+    return Ledger(rows_read[0], feeds, looked_days, Archive(from_parquet(departed), fetch)), rows_read
 
 
 def _forget(connection: sa.Connection, market: MarketRow) -> MarketRow:
     for table in (listings, prices, days, ratings, deals, derivations):
         connection.execute(table.delete().where(table.c.market_id == market.id))
     _forget_estimates(connection, market)
-    connection.execute(snapshots.update().filter_by(market_id=market.id).values(held=None, findings=None))
+    connection.execute(snapshots.update().filter_by(market_id=market.id).values(_NO_FINDINGS))
     return update_market(connection, market, today=None)
 
 
@@ -127,7 +151,7 @@ def _take_back(connection: sa.Connection, market: MarketRow, start: dt.date) -> 
         connection.execute(table.delete().filter_by(market_id=market.id).where(table.c.date > start))
     copy_in(connection, prices, retracted)
     later = snapshots.update().filter_by(market_id=market.id).where(snapshots.c.day > start)
-    if len(set(connection.scalars(later.values(held=None, findings=None).returning(snapshots.c.day)))) > 1:
+    if len(set(connection.scalars(later.values(_NO_FINDINGS).returning(snapshots.c.day)))) > 1:
         _forget_estimates(connection, market)
     shown = sa.select(sa.func.max(snapshots.c.day)).where(snapshots.c.day <= start, snapshots.c.rows > 0)
     return update_market(connection, market, today=connection.scalar(shown.filter_by(market_id=market.id)))
@@ -139,6 +163,7 @@ def _forget_estimates(connection: sa.Connection, market: MarketRow) -> None:
 
 
 def _as_stored(rows: pd.DataFrame, today: dt.date | None) -> pd.DataFrame:
+    rows = rows.drop(columns="absences")
     return rows.assign(last_seen=rows["last_seen"].mask(rows["last_seen"] == pd.Timestamp(today)))
 
 
@@ -146,9 +171,11 @@ def _changes(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, p
     """The rows that are to go, and those that are to come."""
     # The ledger keeps its rows in the order in which it read them.
     was_stored = after.index.isin(before.index)
-    now, then = after[was_stored], before.reindex(columns=after.columns).astype(after.dtypes)
-    same = ((now == then).fillna(False).astype(bool) | (now.isna() & then.isna())).all(axis=1)
-    return then[~same], pd.concat([now[~same], after[~was_stored]])
+    # A description changes only with its digest, but for a stamp that is forgotten.
+    compared = [*TRACK_COLUMNS, "posted"]
+    now, then = after.loc[was_stored, compared], before[compared]
+    is_changed = ~((now == then) | (now.isna() & then.isna())).all(axis=1)
+    return before[is_changed], after[is_changed.reindex(after.index, fill_value=True)]
 
 
 def _replace_listings(connection: sa.Connection, market: MarketRow, old: pd.Index, new: pd.DataFrame) -> None:

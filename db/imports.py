@@ -10,11 +10,12 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from db.bulk import among, copy_out
 from db.markets import update_market
-from db.snapshots import remove_snapshots, store_snapshot
+from db.sightings import store_snapshots
+from db.snapshots import remove_snapshots
 from db.tables import descriptions, imports, sightings, snapshots
 from forecourt.errors import ForecourtError
 from forecourt.history.corrections import Earlier, corrected, earlier_readings
-from forecourt.history.same_car import ID_FACTS
+from forecourt.history.identity import ID_FACTS
 from forecourt.listings.snapshot import READING, Snapshot
 from forecourt.markets import MarketRow
 from forecourt.sources.files.remembered import Conventions, Corrections
@@ -41,7 +42,7 @@ def store_import(
         created = imports.insert().values(market_id=market.id, paths=paths)
         number = connection.execute(created.returning(imports.c.id)).scalar_one()
     batch, read_again = _in_place_of_earlier_readings(connection, market, list(batch))
-    added = sum(store_snapshot(connection, market, snapshot, import_id=number) for snapshot in batch)
+    added = store_snapshots(connection, market, batch, import_id=number)
     return StoredImport(None if number in _drop_empty(connection, market) else number, added, read_again)
 
 

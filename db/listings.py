@@ -10,9 +10,10 @@ import sqlalchemy as sa
 from db.bulk import Values, among, copy_out
 from db.tables import IS_OPEN, IS_RENAMED, derivations, listings, prices, ratings
 from forecourt.dictionary import table_named
+from forecourt.history.entry import TRACK_COLUMNS
 from forecourt.history.newest import as_if_begun
 from forecourt.history.record import HISTORY_COLUMNS, History, Status, fresh_since
-from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS
+from forecourt.history.register import CAR_COLUMNS
 from forecourt.listings.record import COLUMNS, RESOLVED
 from forecourt.markets import MarketRow
 

@@ -1,23 +1,20 @@
-"""The record: snapshots, their sightings and the descriptions that these point at."""
+"""The stored snapshots: what each is and what history made of it, and removing them."""
 
 import datetime as dt
 import json
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from db.bulk import among, copy_in, copy_out
+from db.bulk import among, copy_out
 from db.tables import derivations, descriptions, forecasts, models, sightings, snapshots
 from forecourt.history.findings import in_words
-from forecourt.history.sightings import Day, Look, Recording, feed_name, is_evidence, record
-from forecourt.history.source_change import ACCEPT_COMMAND
+from forecourt.history.sightings import feed_name
 from forecourt.listings.arrays import map_distinct
-from forecourt.listings.snapshot import READING, Completeness, Kind, Snapshot
+from forecourt.listings.snapshot import Completeness
 from forecourt.markets import MarketRow
 
 # Whether it is all that its source can give, and history found no fault in it.
@@ -35,55 +32,6 @@ STATUS = sa.case(
     else_=snapshots.c.status,
 )
 CAUSE = sa.func.concat_ws("; ", sa.func.nullif(snapshots.c.cause, ""), snapshots.c.held)
-
-
-def store_snapshot(
-    connection: sa.Connection,
-    market: MarketRow,
-    snapshot: Snapshot,
-    *,
-    search_id: int | None = None,
-    import_id: int | None = None,
-) -> bool:
-    """Add the snapshot to the record, unless the same one is there. The caller holds the write lock."""
-    recording = record(snapshot)
-    identity = {
-        "market_id": market.id,
-        "search_id": search_id,
-        "site": snapshot.site,
-        "kind": snapshot.kind.value,
-        "status": snapshot.status.value,
-        "cause": snapshot.cause,
-        "digest": recording.digest,
-    }
-    same_rows = (snapshots.c.digest == recording.digest) & snapshots.c.search_id.is_(None)
-    # An undated file is the same file tomorrow, and the same as the copy that was given its date.
-    known = sa.select(snapshots.c.id).filter_by(market_id=market.id)
-    known = (
-        known.where(same_rows)
-        if snapshot.date_assumed
-        else known.filter_by(**identity, day=snapshot.day, date_assumed=False)
-    )
-    if connection.scalar(known.limit(1)):
-        return False
-    if search_id is None:
-        remove_snapshots(connection, market, same_rows & snapshots.c.date_assumed)
-    added = snapshots.insert().values(
-        **identity,
-        import_id=import_id,
-        day=snapshot.day,
-        date_assumed=snapshot.date_assumed,
-        origin=snapshot.origin,
-        reading=READING,
-        rows=recording.look.rows,
-        listings=recording.sightings["listing"].nunique(),
-        stated=recording.look.stated,
-        price_floor=snapshot.price_floor,
-        price_cap=snapshot.price_cap,
-        pending=is_evidence(snapshot.status, recording.look.rows),
-    )
-    _store_sightings(connection, market, connection.scalar(added.returning(snapshots.c.id)), recording)
-    return True
 
 
 def remove_snapshots(connection: sa.Connection, market: MarketRow, which: sa.ColumnElement[bool]) -> int:
@@ -110,31 +58,6 @@ def outdate_models(connection: sa.Connection, market: MarketRow, stored_at: dt.d
     """Those that a snapshot stored then can have misled."""
     misled = models.update().where(models.c.market_id == market.id, models.c.trained_at >= stored_at)
     connection.execute(misled.values(outdated=True))
-
-
-def read_day(connection: sa.Connection, market: MarketRow, date: dt.date, stored: Sequence[sa.Row]) -> Day:
-    looks = {
-        row.id: Look(
-            *(row.site, row.origin, Kind(row.kind), Completeness(row.status)),
-            *(row.rows, row.stated, row.price_floor, row.price_cap, row.accepted),
-        )
-        for row in stored
-    }
-    columns = (
-        sightings.c.snapshot_id.label("look"),
-        sightings.c.listing,
-        sightings.c.digest,
-        sightings.c.price,
-    )
-    seen = copy_out(connection, sa.select(*columns).where(among(sightings.c.snapshot_id, looks)))
-
-    def describe(digests: np.ndarray) -> pd.DataFrame:
-        query = sa.select(*(column for column in descriptions.c if column.name != "market_id")).where(
-            descriptions.c.market_id == market.id, among(descriptions.c.digest, pd.unique(digests))
-        )
-        return copy_out(connection, query, "digest").loc[digests]
-
-    return Day(date, looks, seen, describe)
 
 
 def list_snapshots(
@@ -165,17 +88,22 @@ class Fault:
     feed: str | None
     origin: str
     sentence: str
+    # Whether it is held because most of its cars changed alike.
+    source_changed: bool
 
 
 def faults_by_day(connection: sa.Connection, market: MarketRow, since: dt.date) -> dict[dt.date, list[Fault]]:
     """For each day with snapshots, each search or file that gave no sound one."""
     named = snapshots.c["day", "kind", "site", "origin"]
-    query = sa.select(*named, IS_SOUND, STATUS, CAUSE).filter_by(market_id=market.id)
+    query = sa.select(*named, IS_SOUND, STATUS, CAUSE, snapshots.c.source_changed).filter_by(
+        market_id=market.id
+    )
     query = query.where(snapshots.c.day >= since).order_by(*named, *snapshots.c["listings", "digest"])
     faults: dict[dt.date, dict[str, Fault | None]] = defaultdict(dict)
     for row in connection.execute(query):
-        day, kind, site, origin, is_sound, status, cause = tuple(row)
-        fault = Fault(feed_name(kind, site, origin), origin, f"{origin} is {status}: {cause.rstrip('.')}.")
+        day, kind, site, origin, is_sound, status, cause, source_changed = tuple(row)
+        sentence = f"{origin} is {status}: {cause.rstrip('.')}."
+        fault = Fault(feed_name(kind, site, origin), origin, sentence, source_changed)
         faults[day][origin] = None if is_sound or faults[day].get(origin, fault) is None else fault
     return {day: list(filter(None, of_day.values())) for day, of_day in faults.items()}
 
@@ -195,7 +123,7 @@ def read_findings(connection: sa.Connection, market: MarketRow, since: dt.date) 
 
 def accept_change(connection: sa.Connection, market: MarketRow, day: dt.date, accepted: bool) -> int:
     """Say whether that day's change in most cars is real. Returns the number of snapshots concerned."""
-    concerned = snapshots.c.held.contains(ACCEPT_COMMAND) if accepted else snapshots.c.accepted
+    concerned = snapshots.c.source_changed if accepted else snapshots.c.accepted
     changed = snapshots.update().filter_by(market_id=market.id, day=day).where(concerned)
     count = connection.execute(changed.values(accepted=accepted, pending=True)).rowcount
     if count and not accepted:
@@ -206,6 +134,12 @@ def accept_change(connection: sa.Connection, market: MarketRow, day: dt.date, ac
             .values(outdated=True)
         )
     return count
+
+
+def days_held_for_change(connection: sa.Connection, market: MarketRow) -> list[dt.date]:
+    """The day of each snapshot that is held for a change in its source, the earliest first."""
+    held = sa.select(snapshots.c.day).filter_by(market_id=market.id, source_changed=True)
+    return list(connection.scalars(held.order_by(snapshots.c.day)))
 
 
 def believed_snapshots(connection: sa.Connection, market: MarketRow) -> frozenset[tuple[int, bool]]:
@@ -228,23 +162,6 @@ def count_days(connection: sa.Connection, market: MarketRow) -> int:
 
 def sites_of(connection: sa.Connection, market: MarketRow) -> list[str]:
     return list(connection.scalars(sa.select(snapshots.c.site).filter_by(market_id=market.id).distinct()))
-
-
-def _store_sightings(
-    connection: sa.Connection, market: MarketRow, snapshot_id: int, recording: Recording
-) -> None:
-    copy_in(connection, sightings, recording.sightings.assign(snapshot_id=snapshot_id))
-    # A look-up for each sighting, which a join planned on stale statistics would not promise.
-    described = sa.select(1).where(
-        descriptions.c.market_id == market.id, descriptions.c.digest == sightings.c.digest
-    )
-    new = connection.scalars(
-        sa.select(sightings.c.digest)
-        .distinct()
-        .where(sightings.c.snapshot_id == snapshot_id, described.scalar_subquery().is_(None))
-    ).all()
-    rows = recording.descriptions.loc[list(new)].reset_index(names="digest")
-    copy_in(connection, descriptions, rows.assign(market_id=market.id))
 
 
 @cache

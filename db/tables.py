@@ -6,7 +6,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from forecourt.dictionary import DAY, NUMBER, TEXT, table_named
-from forecourt.history.register import CAR_COLUMNS, TRACK_COLUMNS
+from forecourt.history.entry import TRACK_COLUMNS
+from forecourt.history.register import CAR_COLUMNS
 from forecourt.listings.record import DESCRIPTION
 from forecourt.sources.urls import ADDRESS_NOISE
 from forecourt.valuation.watches import MARK_COLUMNS
@@ -163,6 +164,8 @@ snapshots = sa.Table(
     sa.Column("findings", JSONB(none_as_null=True)),
     # `listings.snapshot.READING` when it was stored.
     sa.Column("reading", sa.Integer, nullable=False, server_default="1"),
+    # Derived: whether it is held because most of its cars changed alike, which a person may accept.
+    sa.Column("source_changed", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("snapshots_by_day", "market_id", "day"),
 )
 sightings = sa.Table(

@@ -8,7 +8,8 @@ from db.connection import reading, transaction
 from db.crawls import SharedPacer, StoredMemory, last_stored
 from db.markets import Lock, get_market, lock_for_writing, one_at_a_time
 from db.searches import StoredSearch, followed_searches, has_shown_cars, replace_rows_only
-from db.snapshots import count_days, store_snapshot
+from db.sightings import store_snapshots
+from db.snapshots import count_days
 from forecourt.crawling.crawl import crawl
 from forecourt.errors import DatabaseUnavailable
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Snapshot
@@ -107,7 +108,7 @@ def _crawl_and_store(market: MarketRow, stored: StoredSearch, today: Round, is_f
             # After a brief outage, the next try goes on from the last page read.
             if not snapshot.may_pass:
                 memory.forget_pages(connection)
-        store_snapshot(connection, market, snapshot, search_id=stored.id)
+        store_snapshots(connection, market, [snapshot], search_id=stored.id)
     log.info(
         "%s: %s listings from %s (%s).",
         day,

@@ -1,15 +1,16 @@
 """Small made-up markets for tests."""
 
 import datetime as dt
+from collections import Counter
 
 import pandas as pd
 
 from forecourt.listings.arrays import known_values
-from forecourt.listings.car import CarReader
+from forecourt.listings.car import INFERABLE, CarReader, frame_of_cars, read_cars
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.features import Features
 from forecourt.listings.normalise import normalised_columns
-from forecourt.listings.record import with_all_columns
+from forecourt.listings.record import DESCRIPTION, RESOLVED, with_all_columns
 from forecourt.listings.snapshot import Kind, Snapshot
 
 FIRST_DAY = dt.date(2026, 3, 1)
@@ -57,3 +58,11 @@ def read_car(stated, catalogue=None):
     known = {name: value for name, value in stated.items() if value is not None}
     [facts] = known_values(normalised_columns(Features([known]), "EUR", "km"))
     return CarReader(catalogue or Catalogue({})).read(facts)
+
+
+def resolve(cars):
+    """A frame of stated facts with what the ledger would infer, and with its other columns as they are."""
+    described = cars[[name for name in cars if name in DESCRIPTION]]
+    stated = known_values(described.assign(id=""))
+    resolved = frame_of_cars(read_cars(stated, Counter()), DESCRIPTION | RESOLVED).set_axis(cars.index)
+    return cars.assign(**resolved[[*INFERABLE, *RESOLVED]])

@@ -7,7 +7,7 @@ from db.connection import reading, transaction
 from db.derivation import derive
 from db.listings import rated_listings, read_rated
 from db.markets import create_market, get_market
-from db.snapshots import store_snapshot
+from db.sightings import store_snapshots
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, simulate
 from forecourt_app.upkeep.catching_up import derive_and_rate
 
@@ -22,8 +22,7 @@ def store_and_train(simulated=SIMULATED):
 
     with transaction() as connection:
         market = create_market(connection, NAME, CURRENCY, UNIT)
-        for snapshot in simulated.snapshots():
-            store_snapshot(connection, market, snapshot)
+        store_snapshots(connection, market, simulated.snapshots())
         derive(connection, NAME)
     retrain(NAME)
 
@@ -55,5 +54,5 @@ def show(listings, days=1, after=1, **how):
             snapshot = replace(
                 SIMULATED.snapshot(LAST_DAY, **how), day=day, listings=listings.reset_index(drop=True)
             )
-            store_snapshot(connection, market, snapshot)
+            store_snapshots(connection, market, [snapshot])
         derive_and_rate(connection, NAME)

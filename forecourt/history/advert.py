@@ -7,9 +7,6 @@ from typing import Any, NamedTuple
 from forecourt.history.record import HISTORY_COLUMNS, Status, days_on_market, start_known
 from forecourt.listings.car import Car, Facts
 from forecourt.listings.features import Features
-from forecourt.listings.record import RESOLVED
-
-_NOT_STATED = frozenset([*HISTORY_COLUMNS, *RESOLVED])
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +30,8 @@ class Advert:
         return self.columns["status"] == Status.LIVE
 
     def described(self) -> Car:
-        """The car that it describes. A stored row holds both kinds of fact, and names the inferred ones."""
-        columns = self.columns
-        worked_out = ["family", "version", "battery_kwh", *columns.get("inferred", "").split(", ")]
-        inferred = {name: columns[name] for name in worked_out if name in columns}
-        stated = {n: value for n, value in columns.items() if n not in _NOT_STATED and n not in inferred}
-        return Car(stated, inferred)
+        """The car that it describes."""
+        return Car.of_columns(self.columns, but=HISTORY_COLUMNS)
 
 
 class AskedPrice(NamedTuple):

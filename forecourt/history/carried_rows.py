@@ -4,12 +4,12 @@ Some scrapers stamp each row with the day on which they saw it, under a name suc
 shows in how the date behaves: a posting date stays, and a stamp moves on with each file.
 """
 
-import numpy as np
-import pandas as pd
+import datetime as dt
+from collections.abc import Sequence
 
 from forecourt.history.coverage import Feed
+from forecourt.history.differences import Sighting
 from forecourt.history.register import Register
-from forecourt.history.sightings import Day
 
 # The date is a stamp if it moves on for this share of at least so many listings.
 MOVING_SHARE, FEWEST_MOVING = 0.9, 10
@@ -17,32 +17,43 @@ MOVING_SHARE, FEWEST_MOVING = 0.9, 10
 REPRICED_TO_DISPROVE = 3
 
 
-def find_carried(
-    day: Day, sightings: pd.DataFrame, fresh: pd.DataFrame, register: Register, feed: Feed
-) -> np.ndarray:
-    """Which of one feed's sightings are carried forward. They are as `Naming` has them."""
-    today, track = pd.Timestamp(day.date), register.track
-    is_known = (sightings["row"] >= 0).to_numpy()
-    rows = sightings["row"].to_numpy()[is_known]
-    if feed.stamps_rows is None and (fresh["posted"] == today).sum() >= FEWEST_MOVING:
-        was_stamped = register.cars(rows, ["posted"])["posted"].to_numpy() == track["last_seen"][rows]
-        moved = sightings["digest"][is_known][was_stamped].isin(fresh.index[fresh["posted"] == today])
-        if moved.sum() >= max(FEWEST_MOVING, MOVING_SHARE * len(moved)):
-            feed.stamps_rows = True
-    if not feed.stamps_rows:
-        return np.zeros(len(sightings), bool)
-    stamps = day.describe(sightings["digest"].to_numpy())["posted"].to_numpy()
+def find_carried(date: dt.date, sightings: Sequence[Sighting], register: Register, feed: Feed) -> list[bool]:
+    """Which of one feed's sightings are carried forward, as a row stamped 3 May is in the file of 9 May."""
+    if feed.stamps_rows is None and _dates_have_moved_on(date, sightings, register):
+        feed.stamps_rows = True
+    stamps = [sighting.facts.get("posted") for sighting in sightings]
+    if not feed.stamps_rows or not any(stamps):
+        return [False] * len(sightings)
     # A file may be named for the day after its crawl, so the stamps are judged against each other.
-    newest, before = min(pd.Series(stamps).max(), today), pd.Timestamp(feed.newest_stamp or 0)
-    if pd.isna(newest):
-        return np.zeros(len(sightings), bool)
-    is_carried = (stamps < newest.to_datetime64()) | (stamps <= before.to_datetime64())
-    feed.newest_stamp = max(newest, before).date().isoformat()
-    repriced = np.abs(sightings["price"].to_numpy()[is_known] - track["price"][rows]) > 0
-    if (repriced & (stamps[is_known] <= track["last_seen"][rows])).sum() >= REPRICED_TO_DISPROVE:
+    newest = min(max(filter(None, stamps)), date)
+    before = dt.date.fromisoformat(feed.newest_stamp) if feed.newest_stamp else dt.date.min
+    feed.newest_stamp = max(newest, before).isoformat()
+    is_old = [stamp is not None and (stamp < newest or stamp <= before) for stamp in stamps]
+    if sum(map(_is_repriced_under_old_date, sightings)) >= REPRICED_TO_DISPROVE:
         feed.stamps_rows = False
     # A site may renew some adverts every day and leave others alone. Rows are carried only if most of the old
     # dates have moved and then stopped.
-    has_moved = (stamps[is_known] > track["first_seen"][rows])[is_carried[is_known]]
-    feed.carries_rows |= bool(2 * has_moved.sum() > len(has_moved))
-    return is_carried & feed.stamps_rows & feed.carries_rows
+    have_moved = [
+        sighting.facts["posted"] > sighting.listing.first_seen
+        for sighting, old in zip(sightings, is_old, strict=True)
+        if old and sighting.listing
+    ]
+    feed.carries_rows |= 2 * sum(have_moved) > len(have_moved)
+    return is_old if feed.stamps_rows and feed.carries_rows else [False] * len(sightings)
+
+
+def _dates_have_moved_on(date: dt.date, sightings: Sequence[Sighting], register: Register) -> bool:
+    """Whether the listings that bore the date of their last sighting now bear today's."""
+    known = [(sighting.listing, sighting) for sighting in sightings if sighting.listing]
+    earlier = register["posted"][register.rows(listing.number for listing, _ in known)].tolist()
+    moved = [
+        sighting.facts.get("posted") == date
+        for (listing, sighting), posted in zip(known, earlier, strict=True)
+        if posted == listing.last_seen
+    ]
+    return sum(moved) >= max(FEWEST_MOVING, MOVING_SHARE * len(moved))
+
+
+def _is_repriced_under_old_date(sighting: Sighting) -> bool:
+    listing, stamp = sighting.listing, sighting.facts.get("posted")
+    return bool(listing and stamp and stamp <= listing.last_seen and abs(sighting.price - listing.price) > 0)

@@ -1,61 +1,76 @@
 """Finding adverts that offer one car at the same time: at several branches, or on several sites."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from forecourt.history import same_car
-from forecourt.listings.arrays import map_distinct
-from forecourt.listings.frames import distinct_rows
+from forecourt.history.entry import ListedCar
+from forecourt.history.lookup import Lookup
+from forecourt.history.record import Status
+from forecourt.history.register import Register
+from forecourt.history.same_car import (
+    FIXED_DETAILS,
+    LEAST_MILEAGE,
+    TELLING_DETAILS,
+    Comparison,
+    comparable,
+    is_exact,
+)
+from forecourt.listings.arrays import UNSTATED, combine
 from forecourt.sources.urls import site_of
 
-KIND = ["model_key", "year", "mileage"]
-COLUMNS = sorted({"url", *same_car.DETAILS})
 # A car's highest price over its lowest.
 PRICE_SPREAD = 1.1
 
 
-def candidates(live: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The places and groups of the adverts that may be one car with others. `live` has KIND and `price`.
+def find_copies(register: Register) -> list[list[ListedCar]]:
+    """Each group of live adverts that offer one car, and are not yet known to."""
+    mileage, price = register["mileage"], register["price"]
+    is_usable = (register["kind"] != UNSTATED) & (mileage >= LEAST_MILEAGE) & (price > 0)
+    rows = np.flatnonzero(is_usable & (register["status"] == Status.LIVE.value))
+    # A round reading is shared by many cars, so it needs the same price too.
+    figures = mileage[rows], np.where(is_exact(mileage[rows]), 1.0, price[rows])
+    keys = combine(register["kind"][rows], *(figure.view(np.uint64) for figure in figures))
+    is_shared = pd.Index(keys).duplicated(keep=False)
+    cars = register.read_cars(register.numbers(rows[is_shared]))
+    groups = Lookup(zip(keys[is_shared].tolist(), cars.values(), strict=True)).groups.values()
+    return [group for group in groups if len({car.entry.car for car in group}) > 1 and _are_one_car(group)]
 
-    A round reading is shared by many cars, so it needs the same price too.
+
+def contradicts(copy: ListedCar, original: ListedCar) -> bool:
+    """Two adverts that were taken for one car are two if one turns out to be red and the other blue."""
+    return Comparison(original, copy).differs(["year", *FIXED_DETAILS])
+
+
+def _are_one_car(adverts: Sequence[ListedCar]) -> bool:
+    """A Golf with 84,312 km at six branches is one car. Two at one branch are two cars of a fleet.
+
+    With a round reading, each advert must be on a site of its own, and some telling detail must agree.
     """
-    year, mileage, price = (live[name].to_numpy() for name in ("year", "mileage", "price"))
-    is_usable = (mileage >= same_car.LEAST_MILEAGE) & (price > 0) & ~np.isnan(year)
-    places = np.flatnonzero(is_usable & pd.Index(year + 1j * mileage).duplicated(keep=False))
-    models = live["model_key"].array.take(places)
-    price = np.where(same_car.is_exact(mileage), 0, price)
-    group = distinct_rows(models, *(pd.array(figures[places]) for figures in (year, mileage, price)))[0]
-    is_kept = (np.bincount(group)[group] > 1) & ~pd.Series(models).str.endswith("/").to_numpy()
-    return places[is_kept], pd.factorize(group[is_kept])[0]
+    if any(len(_spellings(adverts, name) - {None}) > 1 for name in FIXED_DETAILS):
+        return False
+    prices = [advert.entry.price for advert in adverts]
+    outlets = Lookup((_outlet(advert), advert) for advert in adverts).groups.values()
+    if max(prices) > PRICE_SPREAD * min(prices) or not all(map(_are_at_other_branches, outlets)):
+        return False
+    if is_exact(adverts[0].facts["mileage"]):
+        return True
+    is_told = any(
+        len(said := _spellings(adverts, name)) == 1 and None not in said for name in TELLING_DETAILS
+    )
+    return is_told and len(outlets) == len(adverts) and len(_spellings(adverts, "location") - {None}) <= 1
 
 
-def are_one_car(adverts: pd.DataFrame, groups: pd.Series) -> np.ndarray:
-    """For each of the `candidates`, whether its group is one car. `adverts` have COLUMNS too.
-
-    Two adverts in one place are two cars of a fleet, and then none of its cars can be told apart.
-    """
-    outlet = distinct_rows(adverts["site"].array, map_distinct(adverts["url"], site_of).fillna("").array)[0]
-    details = same_car.detail_codes(adverts) | {"site": outlet.astype(float)}
-    group, price = groups.to_numpy(), adverts["price"].to_numpy()
-    size = np.bincount(group)[group]
-    values = {name: same_car.count_distinct(group, codes) for name, codes in details.items()}
-
-    # An advert that names no branch may be at any of them.
-    of_outlet = pd.factorize(group + 1j * details["site"])[0]
-    is_apart = np.bincount(of_outlet)[of_outlet] == same_car.count_distinct(
-        of_outlet, details["location"]
-    ).clip(min=1)
-    is_one = np.all([values[name] <= 1 for name in same_car.FIXED_DETAILS], axis=0)
-    lowest = np.full(group.max() + 1, np.inf)
-    np.minimum.at(lowest, group, price)
-    is_one &= _holds_for_all(group, is_apart & (price <= PRICE_SPREAD * lowest[group]))
-    agrees = [
-        (values[name] == 1) & _holds_for_all(group, ~np.isnan(details[name]))
-        for name in same_car.TELLING_FIELDS
-    ]
-    is_told = (values["site"] == size) & (values["location"] <= 1) & np.any(agrees, axis=0)
-    return is_one & (is_told | same_car.is_exact(adverts["mileage"].to_numpy()))
+def _are_at_other_branches(adverts: Sequence[ListedCar]) -> bool:
+    """An advert that names no branch may be at any of them."""
+    return len(adverts) == 1 or len(_spellings(adverts, "location") - {None}) == len(adverts)
 
 
-def _holds_for_all(group: np.ndarray, holds: np.ndarray) -> np.ndarray:
-    return np.bincount(group, ~holds)[group] == 0
+def _spellings(adverts: Sequence[ListedCar], name: str) -> set:
+    """What they say of one fact, with None if any leaves it out."""
+    return {comparable(name, advert.facts.get(name)) for advert in adverts}
+
+
+def _outlet(advert: ListedCar) -> tuple[str, str]:
+    return advert.facts["site"], site_of(advert.facts.get("url", ""))

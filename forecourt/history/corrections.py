@@ -5,17 +5,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from math import nan
+from typing import NamedTuple
 
 import pandas as pd
 
 from forecourt.errors import ForecourtError
-from forecourt.history.same_car import ID_FACTS, id_evidence
+from forecourt.history.identity import ID_FACTS, is_other_car
+from forecourt.history.lookup import Lookup
+from forecourt.history.same_car import Comparison, key_of
 from forecourt.history.sightings import record
+from forecourt.listings.arrays import known_values
+from forecourt.listings.car import Facts
 from forecourt.listings.snapshot import Snapshot
 
 _NAMED = 5
 _FIGURES = ["price", "year", "mileage"]
 _BY_HAND = "use `forecourt remove import`, and leave --replace out. Nothing was changed."
+
+
+class _Row(NamedTuple):
+    facts: Facts
+    price: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +45,13 @@ class Earlier:
     rows: pd.DataFrame
 
     @cached_property
-    def cars(self) -> pd.DataFrame:
-        return self.rows.drop_duplicates("id")
+    def cars(self) -> list[_Row]:
+        return _cars(self.rows)
 
 
 def earlier_readings(of_file: Sequence[Snapshot], earlier: Sequence[Earlier]) -> list[Earlier]:
     """Those that hold the same file as these snapshots, but read otherwise."""
-    digests = {record(snapshot).digest for snapshot in of_file if earlier}
+    digests = {snapshot.digest for snapshot in record(of_file).snapshots} if earlier else set()
 
     def is_read_again(old: Earlier) -> bool:
         of_day = [
@@ -71,7 +82,7 @@ def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> list[Earlier]
 
     A replaced snapshot is lost for good, so any doubt is a question.
     """
-    cars = correction.listings.drop_duplicates("id")
+    cars = _cars(correction.listings) if earlier else []
     by_id = [old for old in earlier if 2 * _same_ids(old.cars, cars) > min(len(old.cars), len(cars))]
     # A file may have no ids, or have had them put right. Then it takes its name and its figures.
     fitting = by_id or [
@@ -102,19 +113,25 @@ def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> list[Earlier]
     return fitting
 
 
-def _same_ids(old: pd.DataFrame, new: pd.DataFrame) -> int:
-    known = old[old["id"].isin(new["id"])]
-    return int(
-        (~id_evidence(known, new.set_index("id")[[*ID_FACTS, "price"]].loc[known["id"]])["is_other"]).sum()
-    )
+def _cars(rows: pd.DataFrame) -> list[_Row]:
+    """The first row with each id."""
+    firsts = rows[["id", "price", *ID_FACTS]].drop_duplicates("id")
+    return [_Row(facts, facts.get("price", nan)) for facts in known_values(firsts)]
 
 
-def _same_figures(old: pd.DataFrame, new: pd.DataFrame) -> int:
+def _same_ids(old: Sequence[_Row], new: Sequence[_Row]) -> int:
+    by_id = Lookup((car.facts["id"], car) for car in new)
+    pairs = (Comparison(car, other) for car in old for other in by_id.find(car.facts["id"]))
+    return sum(not is_other_car(pair) for pair in pairs)
+
+
+def _same_figures(old: Sequence[_Row], new: Sequence[_Row]) -> int:
     """Any one of the three may be what was corrected."""
-    return max(
-        len(old.dropna(subset=pair, how="all").merge(new[list(pair)].drop_duplicates()))
-        for pair in combinations(("year", "mileage", "price"), 2)
-    )
+    counts = []
+    for figures in combinations(_FIGURES, 2):
+        shown = {key_of(car, figures) for car in new} - {(None, None)}
+        counts.append(sum(key_of(car, figures) in shown for car in old))
+    return max(counts)
 
 
 def _listed(earlier: Sequence[Earlier]) -> str:

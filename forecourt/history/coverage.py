@@ -7,7 +7,7 @@ search as a whole, or each make and model in the files.
 import datetime as dt
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -43,8 +43,14 @@ def collapsed(usual: int, count: int) -> bool:
     return usual - count >= max(SMALLEST_COLLAPSE, min(usual / 3, usual / 8 + 2 * math.sqrt(usual)))
 
 
+def wait_days(patience: int, interval: int) -> int:
+    """The days from a listing's first absence until it is gone. It is 0 unless the scope flickers."""
+    days = (patience - 1) * interval
+    return days if days >= FLICKERING else 0
+
+
 @dataclass(frozen=True)
-class Showing:
+class FeedDay:
     """What one feed showed on one day."""
 
     is_search: bool
@@ -76,6 +82,13 @@ class Coverage:
     new_since: dict[str, dt.date] = field(default_factory=dict)
     # Why the feed's snapshots are held as partial.
     causes: list[str] = field(default_factory=list)
+
+    def add(self, of_feed: "Coverage", whole_name: Callable[[str], str]) -> None:
+        """Take in one feed's scopes, under their whole names."""
+        self.covered.update(map(whole_name, of_feed.covered))
+        self.watched.update(map(whole_name, of_feed.watched))
+        self.narrowed.update(map(whole_name, of_feed.narrowed))
+        self.new_since.update({whole_name(part): since for part, since in of_feed.new_since.items()})
 
 
 @dataclass
@@ -123,25 +136,25 @@ class Feed:
     def interval(self) -> int:
         return usual_interval([dt.date.fromisoformat(day) for day in self.days])
 
-    def judge(self, day: dt.date, showing: Showing) -> Coverage:
+    def judge(self, day: dt.date, shown: FeedDay) -> Coverage:
         gap = (day - dt.date.fromisoformat(self.days[-1])).days if self.days else 1
         self.days = [*self.days, day.isoformat()][-RECENT_LOOKS:]
-        for name, count in showing.counts.items():
+        for name, count in shown.counts.items():
             scope = self.scopes.setdefault(name, Scope())
             scope.shown = day.isoformat() if count else scope.shown
-        for name, count in showing.ended.items():
+        for name, count in shown.ended.items():
             self.scopes[name].usual = max(self.scopes[name].usual - count, 0)
-        if not showing.is_search and not _recurs(showing, gap):
-            self._start_afresh(day, showing)
+        if not shown.is_search and not _recurs(shown, gap):
+            self._start_afresh(day, shown)
             return Coverage()
-        coverage = Coverage(new_since=self._new_since(showing))
-        if showing.by_address:
-            self.scopes[WHOLE_SEARCH].usual = showing.counts[WHOLE_SEARCH]
+        coverage = Coverage(new_since=self._new_since(shown))
+        if shown.by_address:
+            self.scopes[WHOLE_SEARCH].usual = shown.counts[WHOLE_SEARCH]
             self.scopes[WHOLE_SEARCH].looked = day.isoformat()
             coverage.watched.add(WHOLE_SEARCH)
-        if showing.complete:
-            fields_lost = self._lost_fields(showing)
-            self._judge_counts(day, showing, coverage)
+        if shown.complete:
+            fields_lost = self._lost_fields(shown)
+            self._judge_counts(day, shown, coverage)
             if fields_lost:
                 coverage.covered.clear()
                 coverage.causes.append(f"most listings have lost their {', '.join(fields_lost)}")
@@ -150,50 +163,50 @@ class Feed:
         coverage.watched |= coverage.covered
         return coverage
 
-    def _start_afresh(self, day: dt.date, showing: Showing) -> None:
+    def _start_afresh(self, day: dt.date, shown: FeedDay) -> None:
         """A first file, or a sample: it ends nothing, but tomorrow's file may prove it a full look."""
-        self.field_shares = self.field_shares or dict(showing.field_shares)
-        for name, count in showing.counts.items():
+        self.field_shares = self.field_shares or dict(shown.field_shares)
+        for name, count in shown.counts.items():
             scope = self.scopes[name]
             if not collapsed(scope.usual, count):
                 scope.usual, scope.low_looks, scope.looked = count, 0, day.isoformat()
 
-    def _new_since(self, showing: Showing) -> dict[str, dt.date]:
+    def _new_since(self, shown: FeedDay) -> dict[str, dt.date]:
         # A surge is a collapse seen backwards: the scope has widened over old stock.
         return {
             name: dt.date.fromisoformat(looked)
-            for name, count in showing.counts.items()
+            for name, count in shown.counts.items()
             if (looked := self.scopes[name].looked) and not collapsed(count, self.scopes[name].usual)
         }
 
-    def _lost_fields(self, showing: Showing) -> list[str]:
-        if not showing.field_shares:
+    def _lost_fields(self, shown: FeedDay) -> list[str]:
+        if not shown.field_shares:
             return []
         lost = [
             name
             for name in WATCHED_FIELDS
-            if (usual := self.field_shares.get(name, 0)) >= 0.5 and showing.field_shares[name] < usual / 2
+            if (usual := self.field_shares.get(name, 0)) >= 0.5 and shown.field_shares[name] < usual / 2
         ]
         if lost and self.low_field_looks + 1 < LOOKS_TO_ACCEPT:
             self.low_field_looks += self.interval
             return lost
-        self.field_shares, self.low_field_looks = dict(showing.field_shares), 0
+        self.field_shares, self.low_field_looks = dict(shown.field_shares), 0
         return []
 
-    def _low_scopes(self, showing: Showing) -> set[str]:
-        makes = {_make(name) for name in showing.counts}
+    def _low_scopes(self, shown: FeedDay) -> set[str]:
+        makes = {_make(name) for name in shown.counts}
         low = {
             name
             for name, scope in self.scopes.items()
-            if collapsed(scope.usual, showing.counts.get(name, 0)) or _make(name) not in makes
+            if collapsed(scope.usual, shown.counts.get(name, 0)) or _make(name) not in makes
         }
-        low |= self._thinned_rare_models(showing)
+        low |= self._thinned_rare_models(shown)
         # A file cut short can thin every small model without collapsing any one of them.
         rest = self.scopes.keys() - low
         usual = sum(self.scopes[name].usual for name in rest)
-        return set(self.scopes) if collapsed(usual, sum(showing.counts.get(n, 0) for n in rest)) else low
+        return set(self.scopes) if collapsed(usual, sum(shown.counts.get(n, 0) for n in rest)) else low
 
-    def _thinned_rare_models(self, showing: Showing) -> set[str]:
+    def _thinned_rare_models(self, shown: FeedDay) -> set[str]:
         """A make's models that are each too small to collapse are judged together."""
         rare: dict[str, dict[str, int]] = defaultdict(dict)
         for name, scope in self.scopes.items():
@@ -202,17 +215,17 @@ class Feed:
         return {
             name
             for usual in rare.values()
-            if collapsed(sum(usual.values()), sum(showing.counts.get(name, 0) for name in usual))
+            if collapsed(sum(usual.values()), sum(shown.counts.get(name, 0) for name in usual))
             for name in usual
-            if showing.counts.get(name, 0) < usual[name]
+            if shown.counts.get(name, 0) < usual[name]
         }
 
-    def _judge_counts(self, day: dt.date, showing: Showing, coverage: Coverage) -> None:
-        low, interval = self._low_scopes(showing), self.interval
+    def _judge_counts(self, day: dt.date, shown: FeedDay, coverage: Coverage) -> None:
+        low, interval = self._low_scopes(shown), self.interval
         usual_total = sum(scope.usual for scope in self.scopes.values())
         drops: list[tuple[int, str]] = []
         for name, scope in self.scopes.items():
-            count = showing.counts.get(name, 0)
+            count = shown.counts.get(name, 0)
             if name not in low:
                 coverage.covered.add(name)
             elif scope.low_looks + 1 < LOOKS_TO_ACCEPT:
@@ -220,7 +233,7 @@ class Feed:
                 where = f" of {name.replace('/', ' ')}" if name else ""
                 drops.append((scope.usual - count, f"{count} listings{where} against a usual {scope.usual}"))
                 continue
-            elif (self.flicker.patience([name])[0] - 1) * interval >= FLICKERING:
+            elif wait_days(self.flicker.patience([name])[0], interval):
                 if not count:
                     # Its cars wait for the next look that shows any of them.
                     continue
@@ -237,11 +250,11 @@ def _make(scope: str) -> str:
     return scope.partition("/")[0]
 
 
-def _recurs(showing: Showing, days: int) -> bool:
+def _recurs(shown: FeedDay, days: int) -> bool:
     # Against the smaller day, so that neither a widened scope nor a partial file looks like a sample.
-    possible = sum(min(count, showing.before.get(name, 0)) for name, count in showing.counts.items())
+    possible = sum(min(count, shown.before.get(name, 0)) for name, count in shown.counts.items())
     share = max(RECURRING_SHARE ** max(days / TURNOVER_DAYS, 1), LEAST_RECURRING_SHARE)
     # Files that each show another part of one stock soon hold little that is new.
-    if showing.known > KNOWN_SHARE * sum(showing.counts.values()):
+    if shown.known > KNOWN_SHARE * sum(shown.counts.values()):
         share = LEAST_RECURRING_SHARE
-    return possible > 0 and showing.again > share * possible
+    return possible > 0 and shown.again > share * possible

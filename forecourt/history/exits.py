@@ -1,25 +1,19 @@
-"""Where a day's snapshots looked, and what follows for the listings that they did not show."""
+"""What follows for the listings that a day's snapshots did not show."""
 
 import datetime as dt
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from forecourt.dictionary import DAY
-from forecourt.history.coverage import (
-    ROWS_TO_JUDGE_FIELDS,
-    WATCHED_FIELDS,
-    WHOLE_SEARCH,
-    Coverage,
-    Feed,
-    Showing,
-)
+from forecourt.history.coverage import Coverage, Feed, wait_days
+from forecourt.history.entry import Entry
+from forecourt.history.lookup import Lookup
 from forecourt.history.record import ABSENCES_TO_GONE, DAYS_TO_GONE, FRESH_DAYS, Status
 from forecourt.history.register import Register
-from forecourt.history.sightings import Look
-from forecourt.listings.snapshot import Completeness, Kind
+from forecourt.history.scopes import join_scope, split_scope
 
 # A listing that leaves within this share of a search's price limit may only have crossed it.
 NEAR_LIMIT = 0.05
@@ -30,44 +24,63 @@ NARROWED = "the search or file stopped covering it"
 LEFT_NEAR_LIMIT = "it left near the search's price limit"
 LAPSED = f"not checked for {LAPSE_DAYS} days"
 
-
-def showing_of(
-    register: Register, name: str, feed: Feed, looks: list[Look], shown: pd.DataFrame, ended: np.ndarray
-) -> Showing:
-    """`shown` has each `row` that the feed showed and its `scope`. `ended` are rows said to have left."""
-    track, prefix = register.track, name + "\t"
-    complete = [look for look in looks if look.status == Completeness.COMPLETE]
-    total = sum(look.rows for look in complete)
-    shares = {
-        field: sum(look.stated.get(field, 0) for look in complete) / total
-        for field in (WATCHED_FIELDS if total >= ROWS_TO_JUDGE_FIELDS else ())
-    }
-    counts, left = _counts(shown["scope"].to_numpy(), prefix), _counts(track["scope"][ended], prefix)
-    if looks[0].kind == Kind.SEARCH:
-        by_address = not complete and any(look.status == Completeness.CHECKED for look in looks)
-        return Showing(True, bool(complete), {WHOLE_SEARCH: 0} | counts, shares, left, by_address=by_address)
-    last_shown = {prefix + scope: feed.scopes[scope].shown for scope in counts if scope in feed.scopes}
-    was_shown = register.is_open & (dates_by(track["scope"], last_shown) == track["last_seen"])
-    before, again = _counts(track["scope"][was_shown], prefix), int(was_shown[shown["row"].unique()].sum())
-    known = int((~np.isnat(track["first_seen"][shown["row"].unique()])).sum())
-    return Showing(False, bool(complete), counts, shares, left, before, again, known)
+_LIVE, _MISSING, _GONE = Status.LIVE.value, Status.MISSING.value, Status.GONE.value
 
 
-def note_returns(register: Register, feeds: Mapping[str, Feed], rows: np.ndarray) -> None:
-    """Count the absences that these sightings end. Call it before the feeds have judged the day."""
-    track = register.track
-    back = rows[track["missed_at"][rows] > 0]
-    for scope, missed_at in zip(track["scope"][back], track["missed_at"][back].tolist(), strict=True):
-        name, _, part = scope.partition("\t")
-        feeds[name].flicker.note_return(part, feeds[name].scopes[part].looks - missed_at + 1)
+class Pace(NamedTuple):
+    """How a scope is watched. The defaults are for a listing that has none."""
+
+    # How many looks have covered it.
+    looks: int = 1
+    # The absences in a row that a listing needs to be gone.
+    patience: int = 1
+    # The days between its looks.
+    interval: int = 1
+    wait_days: int = 0
 
 
-def note_stated_exits(register: Register, rows: np.ndarray, date: dt.date) -> None:
-    track = register.track
-    track["status"][rows] = Status.GONE.value
-    track["absences"][rows] += 1
-    track["absent_since"][rows[np.isnat(track["absent_since"][rows])]] = np.datetime64(date, "s")
-    register.blank(rows, "censored")
+def after_return(entry: Entry) -> Entry:
+    """An advert that is seen again is live, however long it was gone."""
+    return entry._replace(status=_LIVE, absences=0, missed_at=0, absent_since=None, censored=None)
+
+
+def after_stated_exit(entry: Entry, date: dt.date) -> Entry:
+    """An advert that is marked as sold or taken down is gone at once."""
+    since = entry.absent_since or date
+    return entry._replace(status=_GONE, absences=entry.absences + 1, absent_since=since, censored=None)
+
+
+def after_absence(entry: Entry, date: dt.date, pace: Pace) -> Entry:
+    """A look that covered it has missed it. Missed on Monday it is missing, and on Wednesday it is gone."""
+    absences = entry.absences + 1
+    is_long = absences >= ABSENCES_TO_GONE or (date - entry.last_seen).days >= DAYS_TO_GONE
+    has_left = is_long and absences >= pace.patience
+    if has_left and _is_near_price_limit(entry):
+        entry, has_left = _censored(entry, LEFT_NEAR_LIMIT), False
+    return entry._replace(
+        status=_GONE if has_left else _MISSING,
+        absences=absences,
+        watched=True,
+        absent_since=entry.absent_since if entry.absences else date,
+        missed_at=entry.missed_at if entry.absences else pace.looks,
+    )
+
+
+def after_silence(entry: Entry, date: dt.date, pace: Pace) -> Entry:
+    """No look has covered it. Two weeks overdue it leaves the stock, and after 90 days we stop waiting."""
+    days_unseen = (date - entry.last_seen).days
+    if days_unseen > LAPSE_DAYS:
+        return _censored(entry, LAPSED)
+    if entry.watched and days_unseen >= FRESH_DAYS + pace.interval:
+        return entry._replace(status=_MISSING)
+    return entry
+
+
+def note_return(entry: Entry, feeds: Mapping[str, Feed]) -> None:
+    """Count the absence that a sighting has ended. Call it before the feeds have judged the day."""
+    if entry.missed_at and entry.scope:
+        name, part = split_scope(entry.scope)
+        feeds[name].flicker.note_return(part, feeds[name].scopes[part].looks - entry.missed_at + 1)
 
 
 def note_absences(
@@ -77,70 +90,56 @@ def note_absences(
 
     The `excused` rows are in a snapshot that is held, so they are neither seen nor absent.
     """
-    track, today, is_open = register.track, np.datetime64(date, "s"), register.is_open
-    days_unseen = (today - track["last_seen"]) / np.timedelta64(1, "D")
-    unseen = is_open & (days_unseen > 0)
-    codes, scopes = pd.factorize(pd.Series(track["scope"], dtype=object).where(is_open).to_numpy())
-    unshown = unseen.copy()
-    unshown[excused] = False
-    absent = unshown & np.append(pd.Index(scopes).isin(coverage.covered), False)[codes]
-    begins = absent & (track["absences"] == 0)
-    for name, feed in feeds.items():
-        prefix = name + "\t"
-        if covered := [scope.removeprefix(prefix) for scope in coverage.covered if scope.startswith(prefix)]:
-            feed.flicker.note_look(covered, _counts(track["scope"][begins], prefix))
-    looks, patience, interval = _of_scopes(feeds, list(scopes))[:, codes]
+    is_open = register.is_open
+    days_unseen = (np.datetime64(date) - register["last_seen"]).astype(int)
+    is_unshown = is_open & (days_unseen > 0)
+    is_unshown[excused] = False
+    codes, scopes = pd.factorize(register["scope"])
 
-    track["absent_since"][begins] = today
-    track["missed_at"][begins] = looks[begins]
-    track["absences"][absent] += 1
-    track["watched"][absent] = True
-    wait = (patience - 1) * interval
-    track["wait_days"][is_open] = np.where(wait < ABSENCES_TO_GONE, 0, wait)[is_open]
-    silent = unseen & ~absent & track["watched"] & (days_unseen >= FRESH_DAYS + interval)
-    silent &= track["status"] == Status.LIVE.value
-    track["status"][absent | silent] = Status.MISSING.value
+    def is_in(some: Collection[str]) -> np.ndarray:
+        # The last place is for the listings that have no scope, whose code is -1.
+        return np.array([*(scope in some for scope in scopes), False])[codes]
 
-    is_long = (track["absences"] >= ABSENCES_TO_GONE) | (days_unseen >= DAYS_TO_GONE)
-    confirmed = absent & is_long & (track["absences"] >= patience)
-    near_limit = (track["known_price"] >= track["price_cap"] * (1 - NEAR_LIMIT)) | (
-        track["known_price"] <= track["price_floor"] * (1 + NEAR_LIMIT)
-    )
-    track["status"][confirmed & ~near_limit] = Status.GONE.value
-    for reason, censored in (
-        (LAPSED, unseen & ~absent & (days_unseen > LAPSE_DAYS)),
-        (NARROWED, unshown & np.append(pd.Index(scopes).isin(coverage.narrowed), False)[codes]),
-        (LEFT_NEAR_LIMIT, confirmed & near_limit),
-    ):
-        track["status"][censored] = Status.MISSING.value
-        track["censored"][censored] = reason
-    return Counter(scope.partition("\t")[0] for scope in track["scope"][silent])
+    is_absent, is_narrowed = is_unshown & is_in(coverage.covered), is_unshown & is_in(coverage.narrowed)
+    is_overdue = np.where(register["watched"], days_unseen > FRESH_DAYS, days_unseen > LAPSE_DAYS)
+
+    absent = register.read(register.numbers(is_absent))
+    _note_looks(feeds, coverage.covered, Counter(entry.scope for entry in absent if not entry.absences))
+    paces = _paces(feeds, scopes.tolist())
+    changed = [after_absence(entry, date, paces[entry.scope]) for entry in absent]
+    silent: Counter[str] = Counter()
+    for entry in register.read(register.numbers(is_open & is_overdue & ~is_absent & ~is_narrowed)):
+        changed.append(after := after_silence(entry, date, paces[entry.scope]))
+        if entry.scope and entry.watched and after.status != entry.status:
+            silent[split_scope(entry.scope)[0]] += 1
+    changed += [_censored(entry, NARROWED) for entry in register.read(register.numbers(is_narrowed))]
+    register.write(changed)
+    waits = np.array([paces[scope].wait_days for scope in (*scopes, None)])
+    register["wait_days"][is_open] = waits[codes[is_open]]
+    return silent
 
 
-def dates_by(scopes: np.ndarray, by_scope: Mapping[str, dt.date | str | None]) -> np.ndarray:
-    """Each scope's date, or NaT where it has none."""
-    dates = np.array([*by_scope.values(), None], dtype=DAY)
-    return dates[pd.Index(list(by_scope), dtype=object).get_indexer(pd.Index(scopes, dtype=object))]
+def _censored(entry: Entry, reason: str) -> Entry:
+    return entry._replace(status=_MISSING, censored=reason)
 
 
-def _counts(scopes: np.ndarray, prefix: str) -> dict[str, int]:
-    """Of one feed's scopes."""
-    counts = pd.Series(scopes, dtype=object).value_counts().to_dict()
-    return {scope.removeprefix(prefix): count for scope, count in counts.items() if scope.startswith(prefix)}
+def _is_near_price_limit(entry: Entry) -> bool:
+    """In a search up to 20,000, a car last seen at 19,500 may only have been made dearer."""
+    price = entry.known_price
+    return price >= entry.price_cap * (1 - NEAR_LIMIT) or price <= entry.price_floor * (1 + NEAR_LIMIT)
 
 
-def _of_scopes(feeds: Mapping[str, Feed], scopes: list[str]) -> np.ndarray:
-    """Three rows: the looks that have covered each scope, its patience, and the days between its looks.
+def _note_looks(feeds: Mapping[str, Feed], covered: Collection[str], began: Counter[str | None]) -> None:
+    for name, parts in Lookup(map(split_scope, covered)).groups.items():
+        feeds[name].flicker.note_look(parts, {part: began[join_scope(name, part)] for part in parts})
 
-    The last column is for listings that have no scope.
-    """
-    places: dict[str, dict[str, int]] = defaultdict(dict)
-    for place, scope in enumerate(scopes):
-        name, _, part = scope.partition("\t")
-        places[name][part] = place
-    table = np.ones((3, len(scopes) + 1), dtype=int)
-    for name, parts in places.items():
-        feed, at = feeds[name], list(parts.values())
-        table[0, at] = [feed.scopes[part].looks for part in parts]
-        table[1, at], table[2, at] = feed.flicker.patience(list(parts)), feed.interval
-    return table
+
+def _paces(feeds: Mapping[str, Feed], scopes: Collection[str]) -> dict[str | None, Pace]:
+    paces: dict[str | None, Pace] = {None: Pace()}
+    for name, parts in Lookup(map(split_scope, scopes)).groups.items():
+        feed = feeds[name]
+        interval = feed.interval
+        for part, patience in zip(parts, feed.flicker.patience(parts).tolist(), strict=True):
+            wait = wait_days(patience, interval)
+            paces[join_scope(name, part)] = Pace(feed.scopes[part].looks, patience, interval, wait)
+    return paces

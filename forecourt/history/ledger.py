@@ -6,29 +6,38 @@ So a ledger may be opened on just the open ones, and a day's cost does not grow 
 
 import datetime as dt
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import compress
+from math import isnan
 
 import numpy as np
 import pandas as pd
 
 from forecourt.dictionary import DAY, NUMBER, TEXT
 from forecourt.history import exits, links
-from forecourt.history.asked_prices import note_prices
+from forecourt.history.asked_prices import are_converted, mends_first_price, with_price, without_prices
 from forecourt.history.carried_rows import find_carried
-from forecourt.history.coverage import FLICKERING, WHOLE_SEARCH, Coverage, Feed
+from forecourt.history.coverage import FLICKERING, Coverage, Feed
+from forecourt.history.differences import Differences, Sighting, find_differences
+from forecourt.history.entry import Entry
 from forecourt.history.findings import Finding
-from forecourt.history.naming import name_sightings, with_listings
+from forecourt.history.identity import identify, open_entries
+from forecourt.history.lookup import Lookup
 from forecourt.history.record import DayRecord, Status
 from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
-from forecourt.history.sightings import Day, Look, settle
-from forecourt.history.source_change import hold_changed_sources
-from forecourt.listings.frames import distinct_rows
-from forecourt.listings.names import label_keys
-from forecourt.listings.plausibility import JUDGED_FACTS, LARGEST_JUMP, exclusions
-from forecourt.listings.record import ENDING_FLAGS, Flag, has_flag
-from forecourt.listings.snapshot import Kind
+from forecourt.history.reposts import repost_pool
+from forecourt.history.rival_rows import Shown, by_listing, most_trusted
+from forecourt.history.scopes import FeedRows, dates_by, feed_day, join_scope, rows_by_feed, split_scope
+from forecourt.history.sightings import Day
+from forecourt.history.source_change import find_changed_sources
+from forecourt.listings.arrays import objects
+from forecourt.listings.car import Facts, read_cars
+from forecourt.listings.features import Features
+from forecourt.listings.plausibility import JUDGED_COLUMNS, exclusions
+from forecourt.listings.record import Flag
 
 ALL_CARRIED = "every row is carried forward from an earlier day, so the scraper may have stopped"
 
@@ -44,61 +53,42 @@ class Ledger:
         """Open on `listings`, as the property of that name gave them, or on an empty market."""
         self.feeds = defaultdict(Feed, feeds or {})
         self.looked_days = list(looked_days)
-        # By the look's number: why it is held as partial, and what else the checks found in it.
+        # By the snapshot's number: why it is held as partial, and what else the checks found in it.
         self.held: dict[int, str] = {}
         self.findings: dict[int, Counter[str]] = defaultdict(Counter)
+        # The numbers of those that are held because their source has changed.
+        self.changed_sources: set[int] = set()
         # For each listing whose earlier prices turned out to be slips, the day on which they did.
         self.retracted: dict[int, dt.date] = {}
         self._register = Register(listings, archive)
-        self._prices: list[pd.DataFrame] = []
+        self._prices: list[tuple[int, dt.date, float]] = []
 
     @property
     def listings(self) -> pd.DataFrame:
-        """CAR_COLUMNS, extras and TRACK_COLUMNS, indexed by the listing's number."""
-        return self._register.listings
+        return self._register.frame()
 
     @property
     def prices(self) -> pd.DataFrame:
         """The first prices and changes since the ledger was opened: listing, date, price."""
+        kept = [row for row in self._prices if row[1] >= self.retracted.get(row[0], dt.date.min)]
         types = {"listing": "int64", "date": DAY, "price": NUMBER}
-        prices = pd.concat(self._prices or [pd.DataFrame(columns=list(types))], ignore_index=True)
-        prices = prices.astype(types)
-        is_slip = prices["date"] < pd.Series(self.retracted, dtype=DAY).reindex(prices["listing"]).to_numpy()
-        return prices[~is_slip].reset_index(drop=True)
+        return pd.DataFrame(kept, columns=list(types)).astype(types)
 
     def advance(self, day: Day) -> DayRecord:
         """Take in a day later than any before it. Call `judge_open` after the last."""
-        register = self._register
-        naming = name_sightings(day, register)
-        self.held |= (changed := hold_changed_sources(day, naming, register, self.feeds))
-        excused = naming.sightings["nearest"][naming.sightings["look"].isin(changed)].to_numpy()
-        if changed:
-            day = day.without(changed)
-            naming = name_sightings(day, register)
-        sightings = self._weigh(day, naming.sightings, naming.fresh)
-        sightings = with_listings(register, sightings, naming.fresh)
-        seen, ended = self._enter(day, sightings, naming.fresh)
-        rows = seen["row"].to_numpy()
-        exits.note_returns(register, self.feeds, rows)
-        shown = sightings[~sightings["is_ended"] & ~sightings["is_carried"]]
-        coverage = self._judge_coverage(day, shown, ended)
-        self._note_sightings(day, seen, coverage)
-        self._note_prices(day.date, seen)
-        was_open = register.is_open
-        exits.note_stated_exits(register, ended, day.date)
-        silent = exits.note_absences(register, self.feeds, day.date, coverage, excused[excused >= 0])
-        self._judge(day.date, among=was_open, judged=was_open & ~register.is_open)
-
-        links.link_reposts(register, day.date)
-        links.part_copies(register)
-        self._count(Finding.COPIES, seen["look"][seen["row"].isin(links.link_copies(register))])
-        links.mark_doubles(register)
-        for look in day.ranked_looks[:1] if silent else ():
-            self.findings[look].update({f"{Finding.SILENT} {feed}": count for feed, count in silent.items()})
-        scopes = pd.Categorical(register.track["scope"][rows])
-        prices = np.where(seen["price"] == register.track["known_price"][rows], seen["price"], np.nan)
-        asked = pd.DataFrame({"listing": seen.index, "price": prices, "scope": scopes})
-        return DayRecord(day.date, asked, sorted(coverage.covered))
+        day, differences, excused = self._compare(day)
+        differences = self._recognise(day, self._without_carried(day, differences))
+        seen, ended = self._choose_rows(day.date, differences.sightings)
+        described = self._enter(day.date, differences, seen)
+        feed_rows = rows_by_feed(self._register, day, differences)
+        coverage = self._judge_coverage(day, feed_rows, [entry.scope for entry, _ in ended])
+        places = self._note_where_seen(day, differences, seen, feed_rows, coverage)
+        self._forget_stamps(day)
+        # An advert that is back beside its supposed re-post is another car.
+        links.unlink(self._register, [entry.number for entry, _ in seen if entry.reposted_as])
+        self._note_exits(day, ended, coverage, excused)
+        self._link(day, seen, described, places)
+        return self._day_record(day.date, np.flatnonzero(places >= 0), coverage)
 
     def judge_open(self, today: dt.date) -> None:
         """Say which open listings are implausible. A closed one keeps the exclusion of its last day."""
@@ -107,141 +97,223 @@ class Ledger:
 
     def in_play(self, today: dt.date | None) -> np.ndarray:
         """Which of `listings` the next ledger must be opened on."""
-        return self._register.is_open | (self._register.track["last_seen"] == np.datetime64(today, "s"))
+        return self._register.is_open | (self._register["last_seen"] == np.datetime64(today, "D"))
 
     def departed(self, today: dt.date | None) -> pd.DataFrame:
-        """Of the listings not in play, just enough to tell whether a new advert repeats one."""
-        return links.repost_pool(self._register, today, ~self.in_play(today))
+        """Of the listings not in play, just enough to tell whether a new advert could repeat one."""
+        return pd.DataFrame(repost_pool(self._register, today or dt.date.max, ~self.in_play(today)))
 
-    def _count(self, finding: Finding, looks: pd.Series) -> None:
-        for look, count in Counter(looks.tolist()).items():
-            self.findings[look][finding] += count
+    def _count(self, finding: Finding, sightings: Iterable[Sighting]) -> None:
+        for sighting in sightings:
+            self.findings[sighting.snapshot.number][finding] += 1
 
-    def _weigh(self, day: Day, sightings: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
-        """The sightings, with renumbered cars recognised and with what each row really says of its car."""
-        register, is_carried = self._register, np.zeros(len(sightings), bool)
-        for name, numbers in day.feeds.items():
-            its = sightings["look"].isin(numbers).to_numpy()
-            is_carried[its] = find_carried(day, sightings[its], fresh, register, self.feeds[name])
-            if its.any() and is_carried[its].all():
-                self.held |= dict.fromkeys(numbers, ALL_CARRIED)
-        self._count(Finding.CARRIED, sightings["look"][is_carried])
+    def _compare(self, day: Day) -> tuple[Day, Differences, np.ndarray]:
+        """The day without any snapshots that are held, what it changes, and the rows that those show."""
+        register = self._register
+        stamping = [name for name, feed in self.feeds.items() if feed.stamps_rows]
+        differences = identify(find_differences(day, register, stamping), register)
+        changed = find_changed_sources(day, differences, register, self.feeds)
+        if not changed:
+            return day, differences, np.array([], int)
+        self.held |= {snapshot.number: change.cause for snapshot, change in changed.items()}
+        self.changed_sources.update(snapshot.number for snapshot in changed)
+        nearest = (each.nearest for each in differences.sightings if each.snapshot in changed)
+        excused = [register.rows(entry.number for entry in nearest if entry)]
+        excused += [differences.unchanged[snapshot] for snapshot in changed]
+        day = replace(day, snapshots=[snapshot for snapshot in day.snapshots if snapshot not in changed])
+        return day, identify(find_differences(day, register, stamping), register), np.concatenate(excused)
 
-        places = fresh.index.get_indexer(pd.Index(sightings["digest"]))
-        known = register.cars(sightings["row"].to_numpy()[places < 0], ["flags"])
-        places[places < 0] = len(fresh) + np.arange(len(known))
-        flags = pd.concat([fresh[["flags"]], known]).take(places).set_axis(sightings.index)
-        sightings = sightings.assign(
-            is_carried=is_carried,
-            is_ended=np.logical_or.reduce([has_flag(flags, flag) for flag in ENDING_FLAGS]),
-            is_rate=has_flag(flags, Flag.INSTALMENT),
+    def _without_carried(self, day: Day, differences: Differences) -> Differences:
+        kept = []
+        for name, sightings in Lookup(
+            (each.snapshot.feed, each) for each in differences.sightings
+        ).groups.items():
+            if name is None:
+                kept += sightings
+                continue
+            are_carried = find_carried(day.date, sightings, self._register, self.feeds[name])
+            self._count(Finding.CARRIED, compress(sightings, are_carried))
+            if all(are_carried) and not any(len(differences.unchanged[each]) for each in day.feeds[name]):
+                self.held |= {snapshot.number: ALL_CARRIED for snapshot in day.feeds[name]}
+            # An old row that says a known car is sold is still news.
+            kept += [
+                sighting
+                for sighting, is_carried in zip(sightings, are_carried, strict=True)
+                if not is_carried or (sighting.listing and sighting.is_ended)
+            ]
+        return replace(differences, sightings=kept)
+
+    def _recognise(self, day: Day, differences: Differences) -> Differences:
+        """Give a `listing` to every sighting: a known car's under its new id, or else a new one."""
+        register = self._register
+        # A removed advert that we never saw is no listing, unless a file's row of it still gives its price.
+        sightings = [
+            each
+            for each in differences.sightings
+            if each.listing or not (isnan(each.price) and each.has_flag(Flag.TAKEN_DOWN))
+        ]
+        on_offer = replace(differences, sightings=[each for each in sightings if not each.is_ended])
+        entries = find_renumbered(on_offer, register)
+        register.write(entries.values())
+        unknown = [each for each in sightings if each.listing is None]
+        self._count(Finding.RENUMBERED, (each for each in unknown if each.advert in entries))
+        entries |= open_entries((each for each in unknown if each.advert not in entries), register, day.date)
+        sightings = [each if each.listing else each.of(entries[each.advert]) for each in sightings]
+        return replace(differences, sightings=sightings)
+
+    def _choose_rows(self, date: dt.date, sightings: Sequence[Sighting]) -> tuple[list[Shown], list[Shown]]:
+        """One row for each listing that is seen, and one for each that is said to have left."""
+        seen, ended = [], []
+        for entry, rivals in by_listing(sightings):
+            if on_offer := [each for each in rivals if not each.is_ended]:
+                seen.append(chosen := Shown(entry, most_trusted(on_offer)))
+                if chosen.is_lease or not chosen.sighting.has_flag(Flag.INSTALMENT):
+                    self._count(Finding.LEASES, [each for each in rivals if each.has_flag(Flag.INSTALMENT)])
+            elif entry.status != Status.GONE:
+                ended.append(Shown(entry, most_trusted(rivals)))
+                # An advert that is sold when we first meet it is kept all the same.
+                if entry.first_seen == date:
+                    seen.append(ended[-1])
+        self._count(Finding.ENDED, (sighting for _, sighting in ended))
+        namesakes = (
+            sighting for entry, sighting in seen if entry.first_seen == date and entry.number != entry.named
         )
-        renumbered = find_renumbered(day, register, sightings[~is_carried & ~sightings["is_ended"]], fresh)
-        if len(renumbered):
-            moved = sightings["advert"].isin(renumbered.index)
-            sightings.loc[moved, "row"] = sightings["advert"][moved].map(renumbered)
-            register.track["named"][sightings["row"][moved]] = sightings["listing"][moved]
-            self._count(Finding.RENUMBERED, sightings["look"][moved])
-        # A car that we never saw on offer, and that was last seen on some other day, is no listing of today.
-        # A file's row of a removed advert still gives its price.
-        is_unseen = sightings["is_carried"] | (has_flag(flags, Flag.TAKEN_DOWN) & sightings["price"].isna())
-        return sightings[(sightings["row"] >= 0) | ~is_unseen]
+        self._count(Finding.NAMESAKES, namesakes)
+        return seen, ended
 
-    def _enter(
-        self, day: Day, sightings: pd.DataFrame, fresh: pd.DataFrame
-    ) -> tuple[pd.DataFrame, np.ndarray]:
-        """Describe the listings. Returns one sighting for each that is seen, and the rows said to be gone."""
-        register, track = self._register, self._register.track
-        is_shown, ending = ~sightings["is_ended"] & ~sightings["is_carried"], sightings[:0]
-        if sightings["is_ended"].any():
-            ending = sightings[sightings["is_ended"] & ~sightings["row"].isin(sightings["row"][is_shown])]
-            ending = settle(
-                replace(day, sightings=ending[track["status"][ending["row"]] != Status.GONE.value])
-            )
-            self._count(Finding.ENDED, ending["look"])
-            # An advert that is sold when we first meet it is kept all the same.
-            is_shown |= sightings["row"].isin(ending["row"][np.isnat(track["first_seen"][ending["row"]])])
-        seen = settle(replace(day, sightings=sightings[is_shown]))
-        rows = seen["row"].to_numpy()
-        is_new = np.isnat(track["first_seen"][rows])
-        self._count(Finding.NAMESAKES, seen["look"][is_new & (seen.index != track["named"][rows])])
+    def _enter(self, date: dt.date, differences: Differences, seen: Sequence[Shown]) -> Collection[int]:
+        """Write each listing's price and description. Returns the numbers of those with a new description."""
+        register, entries = self._register, []
+        stated = {each.entry.number: each.sighting.facts for each in seen if each.has_new_description}
+        known = [number for number in stated if number in register]
+        for number, earlier in zip(known, register.descriptions(known), strict=True):
+            stated[number] = _updated(earlier.stated, stated[number])
+        cars = read_cars(stated.values(), register.open_names()) if stated else []
 
-        # Where only the lease is shown, the car is still on offer, as far as we know at its old price.
-        is_lease = seen["is_rate"] & (seen["price"] * LARGEST_JUMP < track["known_price"][rows])
-        is_passed_over = sightings["is_rate"] & sightings["row"].isin(rows[~seen["is_rate"] | is_lease])
-        self._count(Finding.LEASES, sightings["look"][is_passed_over])
-        is_changed = (track["digest"][rows] != seen["digest"]) & ~is_lease
-        register.describe(rows[is_changed], fresh.loc[seen["digest"][is_changed]])
-        seen = seen.assign(is_new=is_new, price=np.where(is_lease, track["price"][rows], seen["price"]))
-        return seen, ending["row"].to_numpy()
+        for snapshot, its in Lookup((each.sighting.snapshot, each) for each in seen).groups.items():
+            before, after = np.array([(each.entry.known_price, each.price) for each in its]).T
+            converted = are_converted(before, after, len(differences.unchanged[snapshot])).tolist()
+            for shown, is_converted in zip(its, converted, strict=True):
+                entry = self._priced(shown.entry, shown.price, date, is_converted)
+                if entry.status != Status.LIVE:
+                    exits.note_return(entry, self.feeds)
+                    entry = exits.after_return(entry)
+                entries.append(entry)
+        register.write(entries)
+        register.describe(dict(zip(stated, cars, strict=True)))
+        register["digest"][register.rows(stated)] = [
+            each.sighting.digest for each in seen if each.has_new_description
+        ]
+        return stated.keys()
 
-    def _scopes(self, day: Day, sightings: pd.DataFrame) -> pd.Series:
-        """The scope of each sighting, as 'feed<tab>scope'. Samples have none."""
-        models = label_keys(self._register.cars(sightings["row"].to_numpy(), ["make", "model"]))
-        codes, pairs = distinct_rows(sightings["look"].array, models.array)
+    def _priced(self, entry: Entry, price: float, date: dt.date, is_converted: bool) -> Entry:
+        if mends_first_price(entry, price):
+            self.retracted[entry.number] = date
+            entry = without_prices(entry)
+        after = with_price(entry, price, date, is_converted)
+        if after.price_changes > entry.price_changes or (isnan(entry.known_price) and not isnan(price)):
+            self._prices.append((entry.number, date, price))
+        return after
 
-        def scope(look: Look, model: str) -> str | None:
-            return look.feed and f"{look.feed}\t{model if look.kind == Kind.FILE else WHOLE_SEARCH}"
-
-        scopes = [scope(day.looks[number], model) for number, model in pairs]
-        return pd.Series(pd.array(scopes, TEXT).take(codes), sightings.index)
-
-    def _judge_coverage(self, day: Day, sightings: pd.DataFrame, ended: np.ndarray) -> Coverage:
-        shown = sightings.assign(scope=self._scopes(day, sightings)).drop_duplicates(["row", "scope"])
+    def _judge_coverage(self, day: Day, feed_rows: Sequence[FeedRows], ended: list[str | None]) -> Coverage:
         whole = Coverage()
-        for name, numbers in day.feeds.items():
-            feed, prefix, looks = self.feeds[name], name + "\t", [day.looks[number] for number in numbers]
-            its = shown[shown["look"].isin(numbers)]
-            coverage = feed.judge(day.date, exits.showing_of(self._register, name, feed, looks, its, ended))
-            for part in ("covered", "watched", "narrowed"):
-                getattr(whole, part).update(prefix + scope for scope in getattr(coverage, part))
-            whole.new_since.update({prefix + scope: since for scope, since in coverage.new_since.items()})
+        for shown in feed_rows:
+            feed, snapshots = self.feeds[shown.name], day.feeds[shown.name]
+            coverage = feed.judge(day.date, feed_day(self._register, day.date, feed, snapshots, shown, ended))
+            whole.add(coverage, partial(join_scope, shown.name))
             if coverage.causes:
-                self.held.update(dict.fromkeys(numbers, "; ".join(coverage.causes)))
+                self.held |= {snapshot.number: "; ".join(coverage.causes) for snapshot in snapshots}
             if (patience := feed.flicker.patience(list(coverage.covered)).max(initial=0)) > FLICKERING:
-                self.findings[numbers[0]][Finding.PATIENCE] = int(patience)
+                self.findings[snapshots[0].number][Finding.PATIENCE] = int(patience)
         if whole.watched:
             self.looked_days.append(day.date)
         return whole
 
-    def _note_sightings(self, day: Day, seen: pd.DataFrame, coverage: Coverage) -> None:
-        register, track, today = self._register, self._register.track, np.datetime64(day.date, "s")
-        rows, is_new = seen["row"].to_numpy(), seen["is_new"].to_numpy()
-        scopes = self._scopes(day, seen).to_numpy(object, na_value=None)
-        # A listing that was sold when we met it was never in any scope's count.
-        scopes[seen["is_ended"]] = None
-        scoped = pd.notna(scopes)
-        track["scope"][rows[scoped]] = scopes[scoped]
-        for limit in ("price_floor", "price_cap"):
-            limits = seen["look"].map({number: getattr(look, limit) for number, look in day.looks.items()})
-            track[limit][rows[scoped]] = limits.to_numpy(NUMBER, na_value=np.nan)[scoped]
-        new = rows[is_new]
-        track["first_seen"][new] = track["car_first_seen"][new] = today
-        track["car"][new] = track["key"][new]
-        track["absent_before"][new] = exits.dates_by(scopes[is_new], coverage.new_since)
-        track["watched"][rows] |= pd.Index(scopes, dtype=object).isin(coverage.watched)
-        track["last_seen"][rows] = today
-        track["status"][rows] = Status.LIVE.value
-        register.blank(rows, "absences", "missed_at", "absent_since", "censored")
-        # An advert that is back beside its supposed re-post is another car.
-        links.unlink(register, rows)
-        if stamping := tuple(name + "\t" for name in day.feeds if self.feeds[name].stamps_rows):
-            is_stamped = pd.Series(track["scope"], dtype=TEXT).str.startswith(stamping) & register.is_open
-            register.blank(np.flatnonzero(is_stamped), "posted")
-
-    def _note_prices(self, date: dt.date, seen: pd.DataFrame) -> None:
+    def _note_where_seen(
+        self,
+        day: Day,
+        differences: Differences,
+        seen: Sequence[Shown],
+        feed_rows: Sequence[FeedRows],
+        coverage: Coverage,
+    ) -> np.ndarray:
+        """Returns, for each row, the place in `day.ranked` of the snapshot that counts for it, or -1."""
         register = self._register
-        noted = note_prices(register, date, *(seen[name].to_numpy() for name in ("row", "price", "look")))
-        self.retracted |= dict.fromkeys(register.index[noted.retracted], date)
-        listings, prices = register.index[noted.entered], register.track["price"][noted.entered]
-        self._prices.append(
-            pd.DataFrame({"listing": listings, "date": np.datetime64(date, "s"), "price": prices})
+        places, place_of = (
+            np.full(len(register["number"]), -1),
+            {each: n for n, each in enumerate(day.ranked)},
         )
+        for snapshot in reversed(day.ranked):
+            places[differences.unchanged[snapshot]] = place_of[snapshot]
+        places[register.rows(entry.number for entry, _ in seen)] = [
+            place_of[each.sighting.snapshot] for each in seen
+        ]
+        register["last_seen"][places >= 0] = day.date
+        limits = np.array([(snapshot.price_floor, snapshot.price_cap) for snapshot in day.ranked], float)
+        for shown in feed_rows:
+            counts = np.isin(places[shown.rows], [place_of[snapshot] for snapshot in day.feeds[shown.name]])
+            rows, codes = shown.rows[counts], shown.codes[counts]
+            scopes = [join_scope(shown.name, part) for part in shown.parts]
+            register["scope"][rows] = objects(scopes)[codes]
+            register["price_floor"][rows], register["price_cap"][rows] = limits[places[rows]].T
+            register["watched"][rows] |= np.array([scope in coverage.watched for scope in scopes], bool)[
+                codes
+            ]
+            new = rows[register["first_seen"][rows] == np.datetime64(day.date)]
+            register["absent_before"][new] = dates_by(register["scope"][new], coverage.new_since)
+        return places
+
+    def _forget_stamps(self, day: Day) -> None:
+        """Where `posted` is the day on which a scraper saw the row, it says nothing of the advert."""
+        register = self._register
+        if stamping := [name for name in day.feeds if self.feeds[name].stamps_rows]:
+            dated = register.read(register.numbers(register.is_open & ~np.isnat(register["posted"])))
+            numbers = [
+                entry.number for entry in dated if entry.scope and split_scope(entry.scope)[0] in stamping
+            ]
+            cars = [car.without("posted") for car in register.descriptions(numbers)]
+            register.describe(dict(zip(numbers, cars, strict=True)))
+
+    def _note_exits(self, day: Day, ended: Sequence[Shown], coverage: Coverage, excused: np.ndarray) -> None:
+        register = self._register
+        was_open = register.is_open
+        leaving = register.read([entry.number for entry, _ in ended])
+        register.write([exits.after_stated_exit(entry, day.date) for entry in leaving])
+        silent = exits.note_absences(register, self.feeds, day.date, coverage, excused)
+        if silent and day.ranked:
+            found = {f"{Finding.SILENT} {feed}": count for feed, count in silent.items()}
+            self.findings[day.ranked[0].number].update(found)
+        self._judge(day.date, among=was_open, judged=was_open & ~register.is_open)
+
+    def _link(self, day: Day, seen: Sequence[Shown], described: Collection[int], places: np.ndarray) -> None:
+        register = self._register
+        links.link_reposts(
+            register, day.date, [entry.number for entry, _ in seen if entry.first_seen == day.date]
+        )
+        links.part_copies(register, described)
+        for place in places[register.rows(links.link_copies(register))].tolist():
+            if place >= 0:
+                self.findings[day.ranked[place].number][Finding.COPIES] += 1
+        links.mark_doubles(register)
+
+    def _day_record(self, date: dt.date, rows: np.ndarray, coverage: Coverage) -> DayRecord:
+        register = self._register
+        prices = register["price"][rows]
+        codes, scopes = pd.factorize(register["scope"][rows])
+        seen = {
+            "listing": register["number"][rows],
+            "price": np.where(prices == register["known_price"][rows], prices, np.nan),
+            "scope": pd.Categorical.from_codes(codes, pd.Index(scopes, dtype=TEXT)),
+        }
+        return DayRecord(date, pd.DataFrame(seen), sorted(coverage.covered))
 
     def _judge(self, today: dt.date, among: np.ndarray, judged: np.ndarray) -> None:
         if judged.any():
-            track, rows = self._register.track, np.flatnonzero(among)
-            prices = ("price", "first_price", "lowest_price", "highest_price")
-            stock = self._register.cars(rows, JUDGED_FACTS, **{name: track[name][rows] for name in prices})
-            reasons = exclusions(stock, today).to_numpy(object, na_value=None)
-            track["excluded"][np.flatnonzero(judged)] = reasons[judged[rows]]
+            register = self._register
+            stock = Features.of_columns({name: register[name][among] for name in JUDGED_COLUMNS}, among.sum())
+            register["excluded"][judged] = exclusions(stock, today)[judged[among]]
+
+
+def _updated(earlier: Facts, newer: Facts) -> Facts:
+    """A field that goes empty has not changed: the page or the scraper has. Flags do lapse."""
+    return {name: value for name, value in earlier.items() if name != "flags"} | dict(newer)

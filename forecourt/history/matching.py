@@ -1,24 +1,23 @@
 """Which stored adverts a user's car may be, and whether one of them is surely its own."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from forecourt.history import same_car
 from forecourt.history.advert import Advert
-from forecourt.listings.car import Car
+from forecourt.history.lookup import Lookup
+from forecourt.history.same_car import FIXED_DETAILS, TELLING_DETAILS, Comparison, comparable
+from forecourt.listings.car import Car, Facts
 from forecourt.listings.names import name_key
 from forecourt.listings.versions import badge
-from forecourt.sources.urls import address_key
 
 # Among more adverts that fit a car, it cannot be told apart, and pairing them would take quadratic time.
 MOST_MATCHES = 50
-_NAME_AND_YEAR = frozenset(("make", "family", "year"))
-_FIXED = frozenset((*same_car.FIXED_FIELDS, "badge"))
-_TELLING = frozenset(same_car.TELLING_FIELDS)
-_DETAILS = frozenset(same_car.DETAILS)
+_NAME_AND_YEAR = ("make", "family", "year")
+_FIXED = ("site", *FIXED_DETAILS, "badge")
+_DETAILS = sorted({"site", *FIXED_DETAILS, *TELLING_DETAILS})
 
 
 class Likeness(IntEnum):
@@ -48,16 +47,14 @@ class Matches(NamedTuple):
 
 
 class _Description(NamedTuple):
-    """A car in the form in which it is compared. An unknown figure is NaN."""
+    """A car in the form in which it is compared."""
 
-    # Its id, address, name, year and details, spelt so that equal means the same. Unknown ones are left out.
-    facts: dict[str, Any]
+    # What it states, with its make, its family and any `badge`, such as the 320 of a BMW.
+    facts: Facts
+    price: float
     model_key: str
     # Its make, model and trim as they were written.
     label: tuple[str, ...]
-    year: float
-    mileage: float
-    price: float
 
 
 class _Fit(NamedTuple):
@@ -80,14 +77,15 @@ class Matcher:
         # Of a crowd under one key, the last are kept, which are the live and the recent ones.
         self._adverts = sorted(adverts, key=lambda one: (one.is_live, one["last_seen"], one["key"]))
         self._descriptions = [_describe(advert.described(), advert["site"]) for advert in self._adverts]
-        self._places: dict[tuple, list[int]] = defaultdict(list)
-        for place, description in enumerate(self._descriptions):
-            for key in _keys(description, is_advert=True):
-                self._places[key].append(place)
+        self._places = Lookup(
+            (key, place)
+            for place, description in enumerate(self._descriptions)
+            for key in _keys(description, is_advert=True)
+        )
 
     def match(self, car: Car) -> Matches:
         ours = _describe(car, car["site"])
-        crowds = (self._places.get(key, [])[-MOST_MATCHES:] for key in _keys(ours, is_advert=False))
+        crowds = (self._places.find(key, MOST_MATCHES) for key in _keys(ours, is_advert=False))
         ranked = []
         for place in set().union(*crowds):
             advert = self._adverts[place]
@@ -109,97 +107,85 @@ class Matcher:
 
 def _describe(car: Car, site: str | None) -> _Description:
     # Inferred details are left out: an advert's '1.2' is no evidence against its own 1,149 cc.
-    stated = {**car.stated, "site": site} if site else car.stated
-    facts = {name: same_car.comparable_detail(name, stated[name]) for name in _DETAILS.intersection(stated)}
-    for name, spelling in (("make", name_key), ("family", name_key), ("id", str), ("url", address_key)):
-        if (text := car[name]) is not None:
-            facts[name] = spelling(text)
-    if "year" in stated:
-        facts["year"] = stated["year"]
-    if (number := badge(car["version"] or "")).isdigit():
-        facts["badge"] = number
+    number = badge(car["version"] or "")
+    names = {"site": site, "make": car["make"], "family": car["family"], "badge": number.isdigit() and number}
+    facts = {name: value for name, value in car.stated.items() if name not in names}
+    facts |= {name: value for name, value in names.items() if value}
     label = tuple(name_key(car[name] or "") for name in ("make", "model", "trim"))
-    figures = (stated.get(name, math.nan) for name in ("year", "mileage", "price"))
-    return _Description(facts, car.model_key, label, *figures)
+    return _Description(facts, facts.get("price", math.nan), car.model_key, label)
 
 
 def _keys(car: _Description, is_advert: bool) -> list[tuple]:
     """A key for each way in which a car and an advert may fit. Only those that share one are compared."""
-    keys: list[tuple] = [(name, car.facts[name]) for name in ("id", "url") if name in car.facts]
-    if math.isnan(car.year) or math.isnan(car.mileage):
+    facts = car.facts
+    keys: list[tuple] = [(name, comparable(name, facts[name])) for name in ("id", "url") if name in facts]
+    if "year" not in facts or "mileage" not in facts:
         return keys
-    kind, rounded = (car.model_key, car.year), round(car.mileage, -3)
+    kind, mileage, rounded = (car.model_key, facts["year"]), facts["mileage"], round(facts["mileage"], -3)
     keys += [
-        ("mileage", kind, car.mileage),
-        ("the advert rounded it", kind, rounded if not is_advert else car.mileage),
-        ("the user rounded it", kind, rounded if is_advert else car.mileage),
+        ("mileage", kind, mileage),
+        ("the advert rounded it", kind, rounded if not is_advert else mileage),
+        ("the user rounded it", kind, rounded if is_advert else mileage),
     ]
     if not math.isnan(car.price):
-        keys += [("price", kind, car.price), ("mileage and price", kind, car.mileage, car.price)]
+        keys += [("price", kind, car.price), ("mileage and price", kind, mileage, car.price)]
     return keys
 
 
 def _fit(ours: _Description, theirs: _Description, is_live: bool) -> _Fit | None:
     """None where the advert cannot be the car."""
-    gap, ratio = abs(ours.mileage - theirs.mileage), ours.price / theirs.price
-    is_near = gap < same_car.ROUNDING and ours.model_key == theirs.model_key and ours.year == theirs.year
-    if not (is_near or "id" in ours.facts or "url" in ours.facts):
-        return None
-    agree, differ = _compare(ours, theirs)
-    is_exact = is_near and gap == 0 and bool(same_car.is_exact(ours.mileage))
-    is_alike = is_near and not differ & _FIXED
-    is_named = _is_named(agree, differ)
-    if is_named or (is_alike and _has_same_figures(gap, ratio, is_exact, agree, differ)):
+    is_same_model = ours.model_key == theirs.model_key
+    # The market may have learnt to read a name otherwise since the advert was stored.
+    if not is_same_model and ours.label == theirs.label and "family" in theirs.facts:
+        ours = ours._replace(facts={**ours.facts, "family": theirs.facts["family"]})
+    comparison = Comparison(theirs, ours)
+    gap, ratio = abs(comparison.driven), comparison.price_ratio
+    is_near = is_same_model and gap < same_car.ROUNDING and comparison.agreements(["year"]) > 0
+    is_exact = is_near and comparison.has_exact_reading
+    is_alike = is_near and not comparison.differs(_FIXED)
+    is_named = _is_named(comparison)
+    if is_named or (is_alike and _has_same_figures(comparison)):
         likeness = Likeness.SAME
-    elif "url" in agree or _has_its_id(agree, differ) or is_exact:
+    elif is_exact or comparison.agreements(["url"]) or _has_its_id(comparison):
         likeness = Likeness.POSSIBLE
-    elif is_alike and (same_car.in_price_range(ratio) or (gap == 0 and not differ & _TELLING)):
+    elif is_alike and (comparison.has_like_price or (gap == 0 and not comparison.differs(TELLING_DETAILS))):
         # A round mileage at another price could as well be a rival's like car.
         likeness = Likeness.POSSIBLE
     else:
         return None
-    nearness = (0.0 if math.isnan(distance) else -distance for distance in (gap, abs(ratio - 1)))
-    in_mileage, in_price = nearness
-    return _Fit(
-        likeness, is_named, is_exact, is_live, ratio == 1, in_mileage, len(agree & _DETAILS), in_price
+    in_mileage, in_price = (0.0 if math.isnan(distance) else -distance for distance in (gap, abs(ratio - 1)))
+    agreements = comparison.agreements(_DETAILS)
+    return _Fit(likeness, is_named, is_exact, is_live, ratio == 1, in_mileage, agreements, in_price)
+
+
+def _has_its_id(comparison: Comparison) -> bool:
+    """A dealer's stock number can be another advert's id, so an id needs the car's name or year beside it."""
+    if not comparison.agreements(["id"]):
+        return False
+    return comparison.agreements(_NAME_AND_YEAR) > 0 and not comparison.differs(["make", "family"])
+
+
+def _is_named(comparison: Comparison) -> bool:
+    """By its id or address. Beside an address, one of make, family and year may be a correction."""
+    has_its_address = comparison.agreements(["url"]) > 0
+    if not (has_its_address or _has_its_id(comparison)) or comparison.differs(["site"]):
+        return False
+    return not comparison.differs(_NAME_AND_YEAR) or (
+        has_its_address and comparison.agreements(_NAME_AND_YEAR) > 1
     )
 
 
-def _compare(ours: _Description, theirs: _Description) -> tuple[set[str], set[str]]:
-    """Of the facts that both have: those that agree, and those that differ."""
-    shared = ours.facts.keys() & theirs.facts.keys()
-    agree = {name for name in shared if ours.facts[name] == theirs.facts[name]}
-    # The market may have learnt to read a name otherwise since the advert was stored.
-    if ours.label == theirs.label and "family" in theirs.facts:
-        agree.add("family")
-    return agree, shared - agree
-
-
-def _has_its_id(agree: set[str], differ: set[str]) -> bool:
-    """A dealer's stock number can be another advert's id, so an id needs the car's name or year beside it."""
-    return "id" in agree and bool(agree & _NAME_AND_YEAR) and not differ & {"make", "family"}
-
-
-def _is_named(agree: set[str], differ: set[str]) -> bool:
-    """By its id or address. Beside an address, one of make, family and year may be a correction."""
-    if "site" in differ:
-        return False
-    if "url" in agree and len(agree & _NAME_AND_YEAR) > 1:
-        return True
-    return ("url" in agree or _has_its_id(agree, differ)) and not differ & _NAME_AND_YEAR
-
-
-def _has_same_figures(gap: float, ratio: float, is_exact: bool, agree: set[str], differ: set[str]) -> bool:
+def _has_same_figures(comparison: Comparison) -> bool:
     """Whether the mileage and the price make two like cars one.
 
     People write their own titles and equipment lists, so of the telling details only the location counts
     against an equal mileage.
     """
-    is_elsewhere = "location" in differ
-    if ratio != 1:
+    is_elsewhere = comparison.differs(["location"])
+    if comparison.price_ratio != 1:
         # An exact reading, such as 84,312, still tells the car once its price has moved or is left out.
-        return is_exact and not is_elsewhere and (math.isnan(ratio) or bool(same_car.in_price_range(ratio)))
-    if is_exact or (gap == 0 and not is_elsewhere):
+        return comparison.has_exact_reading and not is_elsewhere and not comparison.has_other_price
+    if comparison.has_exact_reading or (comparison.driven == 0 and not is_elsewhere):
         return True
     # One side has rounded the reading.
-    return len(agree & _TELLING) >= same_car.TELLING_AGREEMENTS and not differ & _TELLING
+    return comparison.has_telling_details

@@ -1,36 +1,34 @@
-"""The listings that a ledger holds: what is said of each car, and what is tracked of each advert."""
+"""The listings that a ledger holds: as columns for work on the whole stock, and as records for the rules."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+import pyarrow as pa
 
-from forecourt.dictionary import DAY, NUMBER, TEXT
-from forecourt.history.record import HISTORY_COLUMNS, Status
-from forecourt.listings.frames import arrays_of, chosen, rows_or_unknown
-from forecourt.listings.names import model_keys
-from forecourt.listings.record import DESCRIPTION, RESOLVED, extra_columns
-from forecourt.listings.resolver import INFERABLE, resolved_arrays, stated_arrays
+from forecourt.dictionary import DAY, TEXT
+from forecourt.history.entry import TRACK_COLUMNS, Entry, ListedCar
+from forecourt.history.record import Status
+from forecourt.listings.arrays import (
+    UNSTATED,
+    Cars,
+    Columns,
+    combine,
+    dates,
+    each,
+    hashes,
+    known_values,
+    numbers,
+)
+from forecourt.listings.car import Car, frame_of_cars
+from forecourt.listings.features import Features
+from forecourt.listings.record import DESCRIPTION, RESOLVED, extra_columns, typed_frame
 
 CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}
-TRACK_COLUMNS: dict[str, str] = {
-    **{name: kind for name, kind in HISTORY_COLUMNS.items() if name != "site"},
-    "price": NUMBER,
-    # The last price that was believed.
-    "known_price": NUMBER,
-    # The fingerprint of its site and present id. It is the listing's own number, unless several listings
-    # have had the id or this one has had several.
-    "named": "int64",
-    "absences": "int64",
-    # Which of its scope's looks first missed it, or 0.
-    "missed_at": "int64",
-    # The listing that re-posts it, and the one beside which it was put up for the same car, or 0.
-    "reposted_as": "int64",
-    "copy_of": "int64",
-}
-_BLANKS = {"int64": 0, "bool": False, DAY: np.datetime64("NaT", "s"), NUMBER: np.nan, TEXT: None}
+_ENTRY_COLUMNS = TRACK_COLUMNS | {"absences": "int64"}
+_ARRAY_TYPES = {TEXT: "object", DAY: "datetime64[D]"}
 
 
 @dataclass(frozen=True)
@@ -38,106 +36,144 @@ class Archive:
     """The listings that a ledger was not opened on."""
 
     # As `Ledger.departed` gave them.
-    departed: pd.DataFrame | None
-    # The whole rows of those numbered or `named` as in the first index, but for those in the second.
-    fetch: Callable[[pd.Index, pd.Index], pd.DataFrame]
+    departed: pd.DataFrame
+    # The whole rows of those numbered or `named` as in the first argument, but for those in the second.
+    fetch: Callable[[Collection[int], Collection[int]], pd.DataFrame]
 
 
 class Register:
-    """A listing's `row` is its place in `index`, which holds its number, and in each array of `track`."""
+    """`register["price"]` is an array with a row for each listing, and `read` gives some rows as records.
+
+    It has a column for each field of an `Entry`, and for the few facts of a car that `_summary` names.
+    """
 
     def __init__(self, listings: pd.DataFrame | None, archive: Archive | None) -> None:
         if listings is None:
-            types = CAR_COLUMNS | TRACK_COLUMNS
-            listings = pd.DataFrame(columns=list(types), index=pd.Index([], dtype="int64")).astype(types)
-        self.archive, self.index = archive, listings.index
-        self._cars, self.track = _taken_apart(listings)
+            types = CAR_COLUMNS | _ENTRY_COLUMNS
+            listings = typed_frame({name: [] for name in types}, types, pd.Index([], dtype="int64"))
+        self.archive = archive
+        self._columns = _columns_of(listings)
+        self._rows = dict(zip(listings.index.tolist(), range(len(listings)), strict=True))
+        # A stored description stays in its frame until a rule asks for it, and few are asked for.
+        self._stored = _descriptions_of(listings)
+        self._cars: dict[int, Car] = {}
+        self._described: set[int] = set()
 
-    @property
-    def listings(self) -> pd.DataFrame:
-        track = pd.DataFrame(self.track, index=self.index).astype(TRACK_COLUMNS)
-        return pd.concat([self._cars.loc[self.index], track], axis=1)
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self._columns[name]
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._rows
 
     @property
     def is_open(self) -> np.ndarray:
-        return (self.track["status"] != Status.GONE.value) & pd.isna(self.track["censored"])
+        return (self["status"] != Status.GONE.value) & pd.isna(self["censored"])
 
-    def unseen(self, sightings: pd.DataFrame) -> np.ndarray:
-        """The rows of the open listings that are the `row` of none of these."""
-        is_unseen = self.is_open
-        is_unseen[sightings["row"][sightings["row"] >= 0]] = False
-        return np.flatnonzero(is_unseen)
+    def rows(self, numbers: Iterable[int]) -> np.ndarray:
+        return np.array([self._rows[number] for number in numbers], int)
 
-    def cars(self, rows: np.ndarray, columns: Sequence[str], **more: ArrayLike) -> pd.DataFrame:
-        """What these state, and any `model_key`, indexed by their numbers. Inferred facts are no evidence."""
-        numbers = self.index[rows]
-        places = self._cars.index.get_indexer(numbers)
-        names = [*columns, "inferred"] if set(columns) & set(INFERABLE) else columns
-        stated = stated_arrays(rows_or_unknown(arrays_of(self._cars, names), places))
-        return pd.DataFrame(stated | more, numbers, copy=False)
+    def numbers(self, rows: np.ndarray) -> list[int]:
+        """Of some rows, or of a mask."""
+        return self["number"][rows].tolist()
 
-    def recall(self, numbers: pd.Index) -> np.ndarray:
-        """Their rows, once any that are in the archive have been fetched. An unknown listing's is -1."""
-        self.recall_named(numbers[self.index.get_indexer(numbers) < 0])
-        return self.index.get_indexer(numbers)
+    def read(self, numbers: Collection[int]) -> list[Entry]:
+        if not numbers:
+            return []
+        self.recall([number for number in numbers if number not in self._rows])
+        rows = self.rows(numbers)
+        fields = (self[name][rows].tolist() for name in Entry._fields)
+        return list(map(Entry._make, zip(*fields, strict=True)))
 
-    def recall_named(self, names: pd.Index) -> None:
-        if not (self.archive and len(names)):
+    def read_cars(self, numbers: Collection[int]) -> dict[int, ListedCar]:
+        entries = self.read(numbers)
+        cars = self.descriptions(numbers)
+        return {entry.number: ListedCar(entry, car.stated) for entry, car in zip(entries, cars, strict=True)}
+
+    def descriptions(self, numbers: Collection[int]) -> list[Car]:
+        if unread := [number for number in numbers if number not in self._cars]:
+            stored = self._stored.take(self._stored.index.get_indexer(pd.Index(unread)))
+            self._cars.update(zip(unread, map(Car.of_columns, known_values(stored)), strict=True))
+        return [self._cars[number] for number in numbers]
+
+    def write(self, entries: Collection[Entry]) -> None:
+        """An entry with a new number is added, and must be described before the day's other rules run."""
+        if not entries:
             return
-        held = self.index[self.index.isin(names) | pd.Index(self.track["named"]).isin(names)]
-        if len(found := self.archive.fetch(names, held)):
-            cars, track = _taken_apart(found)
-            self._cars = pd.concat([self._cars, cars])
-            self._append(found.index, track)
+        self._add([entry.number for entry in entries if entry.number not in self._rows])
+        rows = self.rows(entry.number for entry in entries)
+        for name, values in zip(Entry._fields, zip(*entries, strict=True), strict=True):
+            # Arrow converts dates many times faster than numpy does.
+            is_date = self[name].dtype.kind == "M"
+            self[name][rows] = pa.array(values, pa.date32()) if is_date else values
 
-    def add(self, numbers: pd.Index) -> np.ndarray:
-        """The rows of these new listings, which are yet to be described."""
-        blanks = {
-            name: np.full(len(numbers), _BLANKS[kind], dtype=self.track[name].dtype)
-            for name, kind in TRACK_COLUMNS.items()
-        }
-        self._append(numbers, blanks)
-        return np.arange(len(self.index) - len(numbers), len(self.index))
-
-    def blank(self, rows: np.ndarray, *names: str) -> None:
-        for name in names:
-            if name in self.track:
-                self.track[name][rows] = _BLANKS[TRACK_COLUMNS[name]]
-            else:
-                self._cars[name] = self._cars[name].mask(self._cars.index.isin(self.index[rows]))
-
-    def describe(self, rows: np.ndarray, descriptions: pd.DataFrame) -> None:
-        """Take in a new description for each row. They are indexed by their digests."""
-        if not len(rows):
+    def describe(self, cars: Mapping[int, Car]) -> None:
+        if not cars:
             return
-        self.track["digest"][rows] = descriptions.index
-        numbers, cars = self.index[rows], arrays_of(descriptions)
-        places, known = self._cars.index.get_indexer(numbers), arrays_of(self._cars)
-        if (places >= 0).any():
-            # A field that goes empty has not changed: the page or the scraper has. Flags do lapse.
-            for name, earlier in stated_arrays(rows_or_unknown(known, places)).items():
-                is_lost = ~earlier.isna() & (cars[name].isna() if name in cars else True)
-                if name not in ("flags", "model_key") and is_lost.any():
-                    cars[name] = chosen(is_lost, earlier, cars[name]) if name in cars else earlier
-        # From the open listings alone, since a ledger may have been opened on no others.
-        is_open = self._cars.index.isin(self.index[self.is_open])
-        others = pd.DataFrame({name: known[name][is_open] for name in ("make", "family", "model")})
-        described = pd.DataFrame(resolved_arrays(cars, len(rows), others), numbers)
-        described["model_key"] = model_keys(described)
-        self._cars = pd.concat([self._cars[~self._cars.index.isin(numbers)], described])
+        self._cars.update(cars)
+        self._described.update(cars)
+        rows = self.rows(cars)
+        for name, values in _summary(Features([car.columns for car in cars.values()])).items():
+            self[name][rows] = values
 
-    def _append(self, numbers: pd.Index, track: Mapping[str, np.ndarray]) -> None:
-        self.index = self.index.append(numbers)
-        for name, values in track.items():
-            self.track[name] = np.concatenate([self.track[name], values])
+    def recall(self, names: Collection[int]) -> None:
+        """Fetch from the archive any listings that have these numbers, or are `named` so."""
+        if self.archive is None or not names:
+            return
+        is_held = pd.Index(self["number"]).isin(names) | pd.Index(self["named"]).isin(names)
+        found = self.archive.fetch(names, self.numbers(is_held))
+        if found.empty:
+            return
+        # A closed listing's absences are not stored, since it matters only whether it has any.
+        found = found.assign(absences=found["absent_since"].notna().astype("int64"))
+        self._stored = pd.concat([self._stored, _descriptions_of(found)])
+        self._append(_columns_of(found))
+
+    def open_names(self) -> Counter[tuple[str, ...]]:
+        """As `count_names`, of the open listings."""
+        is_open = self.is_open
+        return Counter(
+            zip(*(self[name][is_open].tolist() for name in ("make", "family", "model")), strict=True)
+        )
+
+    def frame(self) -> pd.DataFrame:
+        """CAR_COLUMNS, extras and the entries' fields, indexed by the listing's number."""
+        described = list(self._described)
+        descriptions = frame_of_cars([self._cars[number] for number in described], CAR_COLUMNS)
+        descriptions = pd.concat([self._stored, descriptions.set_axis(pd.Index(described, dtype="int64"))])
+        index = pd.Index(self["number"])
+        descriptions = descriptions[~descriptions.index.duplicated(keep="last")].reindex(index)
+        return pd.concat([descriptions, typed_frame(self._columns, _ENTRY_COLUMNS, index)], axis=1)
+
+    def _add(self, numbers: list[int]) -> None:
+        if numbers:
+            blank = {name: np.zeros(len(numbers), column.dtype) for name, column in self._columns.items()}
+            self._append(blank | _summary(Features([{}] * len(numbers))) | {"number": np.array(numbers)})
+
+    def _append(self, columns: Columns) -> None:
+        first = len(self._rows)
+        self._rows.update((number, row) for row, number in enumerate(columns["number"].tolist(), first))
+        self._columns = {name: np.concatenate([self[name], columns[name]]) for name in self._columns}
 
 
-def _taken_apart(listings: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
-    """What is said of the cars, and as arrays to be written to, what is tracked."""
-    track = {
-        name: listings[name].to_numpy(object, na_value=None, copy=True)
-        if kind == TEXT
-        else listings[name].to_numpy(kind, copy=True)
-        for name, kind in TRACK_COLUMNS.items()
+def _descriptions_of(listings: pd.DataFrame) -> pd.DataFrame:
+    return listings[[*CAR_COLUMNS, *extra_columns(listings)]]
+
+
+def _columns_of(listings: pd.DataFrame) -> Columns:
+    """As arrays that may be written to."""
+    tracked = {
+        name: np.array(pa.array(listings[name], from_pandas=True), _ARRAY_TYPES.get(kind, kind))
+        for name, kind in _ENTRY_COLUMNS.items()
     }
-    return listings[[*CAR_COLUMNS, *extra_columns(listings)]], track
+    return {"number": listings.index.to_numpy(copy=True)} | tracked | _summary(listings)
+
+
+def _summary(cars: Cars) -> Columns:
+    """What work on the whole stock reads of each car. Unknown text is empty."""
+    summary = {name: each(cars, name, str, "") for name in ("make", "family", "model", "flags")}
+    summary |= {name: numbers(cars, name) for name in ("year", "mileage", "engine_cc", "power_hp")}
+    years = np.nan_to_num(summary["year"]).clip(0, 9_999).astype(np.uint64)
+    # One label for each make, family and year, which is UNSTATED without a name or a year.
+    models = hashes(cars, "model_key", lambda key: "" if key == "/" else key)
+    kinds = np.where(models == UNSTATED, UNSTATED, combine(models, years))
+    return summary | {"kind": kinds, "posted": dates(cars, "posted").astype("datetime64[D]")}

@@ -1,13 +1,25 @@
 """Finding the advert that a new one repeats. A wrong link hides a car, so doubt means no link."""
 
 import datetime as dt
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from forecourt.history import same_car
-from forecourt.listings.arrays import runs, take
+from forecourt.history.entry import ListedCar
+from forecourt.history.lookup import Lookup, MileageLine
+from forecourt.history.register import Register
+from forecourt.history.same_car import (
+    FIXED_DETAILS,
+    LEAST_MILEAGE,
+    ROUNDING,
+    TELLING_DETAILS,
+    Comparison,
+    in_price_range,
+    is_exact,
+)
+from forecourt.listings.arrays import UNSTATED, Columns, take
 
 REPOST_DAYS = 30
 # One advert that ends within so many days before its like begins is evidence in itself.
@@ -18,106 +30,118 @@ CUT = 0.995
 TWIN_MILEAGE = 2_000
 # Among more such cars nobody can be told apart, and pairing them up would take quadratic time.
 CROWD = 200
-# New adverts are weighed this many at a time, which bounds the pairs in memory.
-BATCH = 2_000
-COLUMNS = sorted(["year", "mileage", *same_car.DETAILS])
-_TRACKED = ("mileage", "known_price", "last_seen", "is_absent", "was_reposted")
+_POOL_COLUMNS = ("number", "kind", "mileage", "known_price", "last_seen", "absences")
 
 
-@dataclass(frozen=True)
-class Reposts:
-    # For each new advert that repeats an old one, the old one's label.
-    links: pd.Series
+class Reposts(NamedTuple):
+    # For the number of each new advert that repeats an old one, the old one's.
+    links: dict[int, int]
     # Adverts that turn out to have a twin, so that earlier links from them are in doubt.
-    twins: np.ndarray
+    twins: set[int]
 
 
-def find_reposts(pool: pd.DataFrame, today: dt.date) -> Reposts:
-    """Weigh today's new adverts against those of the last REPOST_DAYS.
+def repost_pool(register: Register, today: dt.date, among: np.ndarray) -> Columns:
+    """Just enough of those rows, and of the archive, to say which a new advert could repeat."""
+    is_usable = among & (register["kind"] != UNSTATED) & (register["mileage"] >= LEAST_MILEAGE)
+    pool = {name: register[name][is_usable] for name in _POOL_COLUMNS}
+    if register.archive is not None:
+        departed = register.archive.departed
+        departed = departed[~departed["number"].isin(register["number"])]
+        pool = {
+            name: np.append(column, departed[name].to_numpy(column.dtype)) for name, column in pool.items()
+        }
+    return take(pool, pool["last_seen"] >= np.datetime64(today - dt.timedelta(days=REPOST_DAYS)))
 
-    `pool` has COLUMNS, `model_key`, `known_price`, `car`, `first_seen`, `last_seen`, and whether each
-    advert `is_absent` and `was_reposted`.
-    """
-    mileage, year = pool["mileage"].to_numpy(), pool["year"].to_numpy()
-    rows = np.flatnonzero(
-        (mileage >= same_car.LEAST_MILEAGE) & ~np.isnan(year) & (pool["model_key"].array != "/")
-    )
-    kind, mileage = pd.factorize((pool["model_key"].array.factorize()[0] + 1j * year)[rows])[0], mileage[rows]
-    # On this line, cars of one model and year lie as far apart as their readings, and far from all others.
-    place = kind * (mileage.max(initial=0) + 2 * TWIN_MILEAGE) + mileage
-    new = np.flatnonzero(pool["first_seen"].to_numpy()[rows] == np.datetime64(today))
-    has_left = (pool["is_absent"].to_numpy() | pool["was_reposted"].to_numpy())[rows]
-    new = new[_near(np.sort(place[has_left]), place[new])[1] > 0]
-    order = np.argsort(place)
-    first, sizes = _near(place[order], place[new])
-    sizes[sizes > CROWD] = 0
-    found = [
-        _weigh(pool, rows[_pairs(new[batch], order, first[batch], sizes[batch])], today)
-        for batch in (slice(start, start + BATCH) for start in range(0, len(new), BATCH))
+
+def find_reposts(register: Register, today: dt.date, new_numbers: Sequence[int]) -> Reposts:
+    """Weigh today's new adverts against those of the last REPOST_DAYS."""
+    pool = repost_pool(register, today, np.ones(len(register["number"]), bool))
+    if not pool["absences"].any():
+        return Reposts({}, set())
+    line = MileageLine(pool["kind"], pool["mileage"])
+    new = np.flatnonzero(np.isin(pool["number"], new_numbers))
+    new = new[line.count(new, TWIN_MILEAGE, TWIN_MILEAGE) <= CROWD]
+
+    def read(ours: np.ndarray, theirs: np.ndarray) -> dict[int, tuple[ListedCar, list[ListedCar]]]:
+        numbers = pool["number"][ours].tolist(), pool["number"][theirs].tolist()
+        cars = register.read_cars({*numbers[0], *numbers[1]})
+        found = Lookup((number, cars[other]) for number, other in zip(*numbers, strict=True))
+        return {number: (cars[number], others) for number, others in found.groups.items()}
+
+    # Most new adverts have no likely forerunner, so the cars around them are read only for those that do.
+    ours, theirs = line.pairs(new, ROUNDING, 0)
+    likely = _could_be_forerunners(take(pool, ours), take(pool, theirs), today)
+    hopeful = [
+        number
+        for number, (car, others) in read(ours[likely], theirs[likely]).items()
+        if any(_fits(other, car, today) or _is_identical(other, car) for other in others)
     ]
-    if not found:
-        return Reposts(pd.Series(index=pool.index[:0], dtype="int64"), np.array([], "int64"))
-    links = pd.concat(part.links for part in found)
-    return Reposts(
-        links[~links.duplicated(keep=False)], np.unique(np.concatenate([part.twins for part in found]))
-    )
+    around = read(*line.pairs(new[np.isin(pool["number"][new], hopeful)], TWIN_MILEAGE, TWIN_MILEAGE))
+
+    links: dict[int, int] = {}
+    twins: set[int] = set()
+    for number, (car, others) in around.items():
+        if forerunner := _forerunner(car, others, today):
+            links[number] = forerunner.entry.number
+        identical = [other.entry for other in others if _is_identical(other, car)]
+        if any(entry.last_seen == today for entry in identical):
+            twins.update(entry.number for entry in identical)
+    claims = Counter(links.values())
+    return Reposts({number: old for number, old in links.items() if claims[old] == 1}, twins)
 
 
-def _near(line: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where on the sorted line the neighbours of each place begin, and how many they are."""
-    first = np.searchsorted(line, places - TWIN_MILEAGE, side="left")
-    return first, np.searchsorted(line, places + TWIN_MILEAGE, side="right") - first
+def _could_be_forerunners(new: Columns, old: Columns, today: dt.date) -> np.ndarray:
+    """For pairs from the pool. It spares reading the many that `_fits` would refuse on these figures."""
+    is_prompt = old["last_seen"] >= np.datetime64(today - dt.timedelta(days=PROMPT_DAYS))
+    has_like_price = in_price_range(new["known_price"] / old["known_price"].clip(min=1))
+    return (old["absences"] > 0) & ((new["mileage"] == old["mileage"]) | (is_prompt & has_like_price))
 
 
-def _pairs(new: np.ndarray, order: np.ndarray, first: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Two rows of positions: each new advert, and each of its neighbours."""
-    neighbours, of_new = runs(first, sizes)
-    new_at, other_at = new[of_new], order[neighbours]
-    return np.array([new_at, other_at])[:, new_at != other_at]
+def _forerunner(new: ListedCar, around: Sequence[ListedCar], today: dt.date) -> ListedCar | None:
+    """A second car that fits as well as the first means twins, and we cannot tell which one came back."""
+    alike = [other for other in around if _may_be_one_car(other, new)]
+    rivals = [other for other in alike if Comparison(other, new).has_exact_reading] or [
+        other for other in alike if not Comparison(other, new).differs(TELLING_DETAILS)
+    ]
+    if len({other.entry.car for other in rivals}) != 1:
+        return None
 
-
-def _weigh(pool: pd.DataFrame, pairs: np.ndarray, today: dt.date) -> Reposts:
-    paired, places = np.unique(pairs, return_inverse=True)
-    pool = pool.take(paired)
-    adverts = same_car.detail_codes(pool) | {name: pool[name].to_numpy() for name in _TRACKED}
-    adverts |= {
-        "car": pd.factorize(pool["car"])[0],
-        "label": pool.index.to_numpy(),
-        "number": np.arange(len(pool)),
-    }
-    new, other = (take(adverts, rows) for rows in places)
-    gain, same_site = new["mileage"] - other["mileage"], new["site"] == other["site"]
-    unrounded = same_car.is_exact(new["mileage"]) & same_car.is_exact(other["mileage"])
-    exact = (gain == 0) & unrounded
-    # Only an exact reading follows a car to another site. One that is still there may be a copy, not a twin.
-    in_reach = same_site | (exact & other["is_absent"])
-    alike = in_reach & ~same_car.compare(new, other, same_car.FIXED_DETAILS)[1]
-    new, other = take(new, alike), take(other, alike)
-    gain, unrounded, exact, same_site = (each[alike] for each in (gain, unrounded, exact, same_site))
-    agreements, differs = same_car.compare(new, other, same_car.TELLING_FIELDS)
-    ratio = new["known_price"] / other["known_price"]
-    is_prompt = np.datetime64(today) - other["last_seen"] <= np.timedelta64(PROMPT_DAYS, "D")
-    has_left = other["is_absent"] & ~other["was_reposted"]
-    # A car may have been driven a little between its adverts, but then the second follows promptly.
-    near = (gain == 0) | (is_prompt & (gain > 0) & (gain < same_car.ROUNDING))
-    near &= (agreements >= same_car.TELLING_AGREEMENTS) & ~differs
-    # A fleet's cars often share a round reading and every detail. Then the price must be the same, or cut.
-    near &= unrounded | (ratio == 1) | (ratio <= CUT)
-
-    # A second car that fits as well as the first means twins, and we cannot tell which one came back.
-    exact_cars, near_cars = (
-        same_car.count_distinct(new["number"], np.where(fitting, other["car"], np.nan))
-        for fitting in (exact, ~differs)
-    )
-    fits = (exact & (exact_cars == 1)) | (near & (exact_cars == 0) & (near_cars == 1))
-    linked = fits & has_left & (same_car.in_price_range(ratio) | (np.isnan(ratio) & exact))
+    def likeness(old: ListedCar) -> tuple:
+        comparison = Comparison(old, new)
+        agreements = comparison.agreements(["site"]), comparison.agreements(TELLING_DETAILS)
+        return *agreements, old.entry.last_seen, old.entry.number
 
     # All that fit are adverts of one car, and the one most like the new advert is the one that it repeats.
-    order = np.lexsort([other["label"], other["last_seen"], agreements, same_site])
-    links = pd.Series(other["label"][order], new["label"][order])[linked[order]]
-    identical = (gain == 0) & ~differs & same_site
-    is_beside = identical & (other["last_seen"] == np.datetime64(today))
-    return Reposts(
-        links[~links.index.duplicated(keep="last")],
-        np.unique(other["label"][identical & np.isin(new["label"], new["label"][is_beside])]),
-    )
+    return max((other for other in rivals if _fits(other, new, today)), key=likeness, default=None)
+
+
+def _may_be_one_car(old: ListedCar, new: ListedCar) -> bool:
+    """Only an exact reading follows a car to another site. An advert that is still there may be a copy."""
+    comparison = Comparison(old, new)
+    if comparison.differs(FIXED_DETAILS):
+        return False
+    return not comparison.differs(["site"]) or (comparison.has_exact_reading and old.entry.absences > 0)
+
+
+def _fits(old: ListedCar, new: ListedCar, today: dt.date) -> bool:
+    """A Golf with 84,312 km leaves, and three weeks later one with 84,312 km comes at a like price.
+
+    With 84,000 km, or 84,500 km a few days later, its title, place or other telling details must agree too.
+    """
+    if not old.entry.absences or old.entry.reposted_as or not _may_be_one_car(old, new):
+        return False
+    comparison = Comparison(old, new)
+    ratio, driven = comparison.price_ratio, comparison.driven
+    if comparison.has_exact_reading:
+        return not comparison.has_other_price
+    is_prompt = (today - old.entry.last_seen).days <= PROMPT_DAYS
+    is_near = driven == 0 or (is_prompt and 0 < driven < ROUNDING)
+    # A fleet's cars often share a round reading and every detail. Then the price must be the same, or cut.
+    is_unrounded = is_exact(old.facts["mileage"]) and is_exact(new.facts["mileage"])
+    has_its_price = comparison.has_like_price and (is_unrounded or ratio == 1 or ratio <= CUT)
+    return is_near and has_its_price and comparison.has_telling_details
+
+
+def _is_identical(old: ListedCar, new: ListedCar) -> bool:
+    comparison = Comparison(old, new)
+    return comparison.driven == 0 and not comparison.differs(["site", *FIXED_DETAILS, *TELLING_DETAILS])

@@ -1,12 +1,15 @@
-"""Whether two descriptions are of one car. Re-posts, folds, comparables and a user's cars all ask here."""
+"""The one comparison of two cars. Ids, re-posts, copies and a user's cars each draw their own conclusion."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
+from math import nan
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-import pandas as pd
 
-from forecourt.listings.arrays import UNSTATED, Cars, Columns, combine, hashes, numbers
+from forecourt.listings.arrays import UNSTATED, Cars, combine, hashes, numbers
+from forecourt.listings.car import Facts
+from forecourt.listings.names import name_key
+from forecourt.sources.urls import address_key
 
 # Sellers round to this, so such a reading identifies nothing.
 ROUND_MILEAGE = 100
@@ -17,25 +20,94 @@ ROUNDING = 1_000
 # A car's new price over its old one.
 PRICE_RANGE = (0.8, 1.1)
 # Where both descriptions state one of these, they must agree.
-FIXED_DETAILS = ("month", "fuel", "gearbox", "body", "engine_cc", "colour", "seller")
-FIXED_FIELDS = ("site", *FIXED_DETAILS)
+FIXED_DETAILS = ("month", "colour", "fuel", "gearbox", "body", "engine_cc", "seller")
 # Without an exact reading, this many of these must agree and none may differ.
-TELLING_FIELDS = ("title", "location", "colour", "month", "equipment")
+TELLING_DETAILS = ("month", "colour", "location", "title", "equipment")
 TELLING_AGREEMENTS = 2
-DETAILS = sorted({*FIXED_FIELDS, *TELLING_FIELDS})
-_NUMERIC_DETAILS = ("month", "engine_cc")
-# What tells whether an id still names its car.
-ID_FACTS = ["make", "model", "year", "mileage", "fuel", "gearbox", "colour"]
-# What a seller leaves alone when correcting an advert.
-HEADINGS = ("title", "url")
-# A car on offer may be driven this far between two sightings.
-MOST_DRIVEN = 5_000
-FAR_OTHER_READING = 25_000
+
+
+class Offered(Protocol):
+    """Any record of a car that is offered: a sighting, a stored listing or a user's car."""
+
+    @property
+    def facts(self) -> Facts: ...
+
+    @property
+    def price(self) -> float:
+        """NaN if it is unknown."""
+
+
+class Comparison(NamedTuple):
+    """What agrees and what differs between two descriptions. A fact that one leaves out does neither.
+
+    A red Golf in Leeds beside a Golf in LEEDS agrees in its location, and differs in nothing.
+    """
+
+    old: Offered
+    new: Offered
+
+    def agreements(self, names: Iterable[str]) -> int:
+        old, new = self.old.facts, self.new.facts
+        return sum(name in old and name in new and _is_same(name, old[name], new[name]) for name in names)
+
+    def differs(self, names: Iterable[str]) -> bool:
+        old, new = self.old.facts, self.new.facts
+        return any(name in old and name in new and not _is_same(name, old[name], new[name]) for name in names)
+
+    @property
+    def driven(self) -> float:
+        """The new mileage less the old. It is NaN if either is unknown, and so fails every test."""
+        return self.new.facts.get("mileage", nan) - self.old.facts.get("mileage", nan)
+
+    @property
+    def price_ratio(self) -> float:
+        """The new price over the old, or NaN."""
+        return self.new.price / self.old.price if self.old.price else nan
+
+    @property
+    def has_exact_reading(self) -> bool:
+        """Whether both show one reading that another car is unlikely to share, such as 84,312."""
+        return self.driven == 0 and is_exact(self.new.facts["mileage"])
+
+    @property
+    def has_like_price(self) -> bool:
+        return in_price_range(self.price_ratio)
+
+    @property
+    def has_other_price(self) -> bool:
+        """Where a price is unknown, they have neither a like price nor another."""
+        return self.price_ratio < PRICE_RANGE[0] or self.price_ratio > PRICE_RANGE[1]
+
+    @property
+    def has_telling_details(self) -> bool:
+        """Whether enough agrees to tell a car from others of its model, year and mileage."""
+        return not self.differs(TELLING_DETAILS) and self.agreements(TELLING_DETAILS) >= TELLING_AGREEMENTS
+
+
+def comparable(name: str, value: Any) -> Any:
+    """A fact, spelt so that equal means the same. 1,968 cc is the 2.0 of another advert."""
+    if value is None or name == "id":
+        return value
+    if name == "engine_cc":
+        return round(value / 100)
+    if name == "url":
+        return address_key(value)
+    return name_key(value) if isinstance(value, str) else value
+
+
+def key_of(car: Offered, names: Iterable[str]) -> tuple:
+    """For a `Lookup`: equal for cars that agree in these facts, and leave out the same ones."""
+    price = None if np.isnan(car.price) else car.price
+    return tuple(price if name == "price" else comparable(name, car.facts.get(name)) for name in names)
 
 
 def is_exact(mileage: Any) -> Any:
     """Whether a reading, or each of some, is one that another car is unlikely to share."""
     return (mileage >= LEAST_MILEAGE) & (mileage % ROUND_MILEAGE != 0)
+
+
+def in_price_range(ratio: Any) -> Any:
+    return (ratio >= PRICE_RANGE[0]) & (ratio <= PRICE_RANGE[1])
 
 
 def twin_keys(cars: Cars) -> np.ndarray:
@@ -44,82 +116,8 @@ def twin_keys(cars: Cars) -> np.ndarray:
     return combine(hashes(cars, "make"), hashes(cars, "family") + 1, *figures)
 
 
-def comparable_detail(name: str, value: Any) -> Any:
-    """One of DETAILS, such that equal means the same. 1,968 cc is the 2.0 of another advert."""
-    if name in _NUMERIC_DETAILS:
-        return np.rint(value / 100) * 100 if name == "engine_cc" else value
-    # Letter for letter, since Python gives İ a loose dot, and a final sigma another form.
-    return value.replace("İ", "i").lower().replace("ς", "\N{GREEK SMALL LETTER SIGMA}")
-
-
-def detail_codes(cars: pd.DataFrame) -> Columns:
-    """The cars' DETAILS as numbers, since pairs are many. They are equal in whatever frame, or else NaN."""
-    codes = {name: comparable_detail(name, numbers(cars, name)) for name in _NUMERIC_DETAILS}
-    return codes | {name: _text_codes(cars, name) for name in DETAILS if name not in codes}
-
-
-def compare(
-    first: Columns | pd.DataFrame, second: Columns | pd.DataFrame, fields: Sequence[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """For pairs of codes: how many of the fields agree, and whether any that both state differs."""
-    gaps = np.abs([np.asarray(first[name]) - np.asarray(second[name]) for name in fields])
-    return (gaps == 0).sum(axis=0), (gaps > 0).sum(axis=0) > 0
-
-
-def count_distinct(group: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """For each row, how many different codes its group states. Groups are numbered from 0."""
-    stated = np.unique((group + 1j * codes)[~np.isnan(codes)])
-    return np.bincount(stated.real.astype(int), minlength=group.max(initial=0) + 1)[group]
-
-
-def in_price_range(ratio: Any) -> Any:
-    return (ratio >= PRICE_RANGE[0]) & (ratio <= PRICE_RANGE[1])
-
-
-def id_evidence(old: pd.DataFrame, new: pd.DataFrame) -> Columns:
-    """For pairs of descriptions under one id, with ID_FACTS and `price`: whether the new `is_other` car.
-
-    Sellers do correct two things at once, so it takes three contradictions, or two of which one is in the
-    name or the year. Another make and a far other reading count twice, and an unchanged reading against them.
-    """
-
-    def differs(*names: str) -> np.ndarray:
-        labels = [(hashes(old, name), hashes(new, name)) for name in names]
-        return np.any(
-            [(one != other) & (np.minimum(one, other) != UNSTATED) for one, other in labels], axis=0
-        )
-
-    years, gain = (numbers(new, name) - numbers(old, name) for name in ("year", "mileage"))
-    ratio, gap = numbers(new, "price") / numbers(old, "price"), np.abs(gain)
-    other_name = differs("make", "model")
-    in_kind = np.sum([differs("make"), other_name, np.abs(years) > 0], axis=0)
-    in_detail = [
-        differs("fuel", "gearbox", "colour"),
-        not_driven := (gain <= -ROUNDING) | (gain > MOST_DRIVEN),
-        gap > FAR_OTHER_READING,
-        (ratio < PRICE_RANGE[0]) | (ratio > PRICE_RANGE[1]),
-    ]
-    count = in_kind + np.sum(in_detail, axis=0) - ((gap == 0) & (numbers(new, "mileage") >= LEAST_MILEAGE))
-    return {
-        "contradictions": count,
-        "other_name": other_name,
-        "other_kind": in_kind > 0,
-        "is_other": count >= np.where(in_kind > 0, 2, 3),
-        "mileage_gap": gap,
-        "not_driven": not_driven,
-        "other_reading": gap >= ROUNDING,
-    }
-
-
-def share_a_heading(old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
-    """For pairs of descriptions: whether both have the same title, or the same address."""
-    return np.any([_text_codes(old, name) == _text_codes(new, name) for name in HEADINGS], axis=0)
-
-
-def _text_codes(cars: pd.DataFrame, name: str) -> np.ndarray:
-    labels = hashes(cars, name, lambda text: f"={comparable_detail(name, text)}")
-    # As much of a hash as a float holds exactly.
-    return np.where(labels == UNSTATED, np.nan, (labels >> 11).astype(float))
+def _is_same(name: str, one: Any, other: Any) -> bool:
+    return one == other or comparable(name, one) == comparable(name, other)
 
 
 def _bits(figures: np.ndarray) -> np.ndarray:

@@ -1,16 +1,19 @@
 """When most known cars change alike overnight, the source has changed and the market has not."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from forecourt.history.coverage import LEAST_RECURRING_SHARE, Feed
-from forecourt.history.naming import Naming
+from forecourt.history.differences import Differences, Sighting, is_unseen, with_like_figures
+from forecourt.history.entry import Entry
+from forecourt.history.lookup import Lookup
 from forecourt.history.record import Status
 from forecourt.history.register import Register
-from forecourt.history.sightings import Day
-from forecourt.listings.record import Flag, has_flag
+from forecourt.history.same_car import key_of
+from forecourt.history.sightings import Day, RecordedSnapshot
+from forecourt.listings.record import Flag
 from forecourt.listings.units import distance_factor
 
 # So many cars do not move by one factor by chance.
@@ -21,104 +24,123 @@ SMALLEST_CHANGE = 0.055
 ALIKE = 0.012
 # No stock sells out between two looks.
 FEWEST_SOLD, SOLD_SHARE = 20, 0.95
-ACCEPT_COMMAND = "forecourt accept"
 # The standard rates of VAT lie between these.
 _VAT_FACTORS = (1.07, 1.28)
 
+_Pairs = list[tuple[Entry, Sighting]]
 
-def hold_changed_sources(
-    day: Day, naming: Naming, register: Register, feeds: Mapping[str, Feed]
-) -> dict[int, str]:
-    """The looks from which nothing may be learnt, each with its cause and remedy.
+
+class SourceChange(NamedTuple):
+    what: str
+    # The ISO date of its first day.
+    since: str
+
+    @property
+    def cause(self) -> str:
+        return (
+            f"{self.what}. Nothing is learnt from it. Import the held files again, mended, with "
+            "--replace, or give the source a market of its own. "
+            f"If the change is real, run `forecourt accept {self.since}`"
+        )
+
+
+def find_changed_sources(
+    day: Day, differences: Differences, register: Register, feeds: Mapping[str, Feed]
+) -> dict[RecordedSnapshot, SourceChange]:
+    """The snapshots from which nothing may be learnt, such as one with every price in cents.
 
     A feed stays held, even when few of its cars are known any more, until they show as they were.
     """
-    changes = _find_changes(naming, register)
-    since = dict.fromkeys(day.looks, day.date.isoformat())
-    for name, numbers in day.feeds.items():
-        feed, judged = feeds[name], [changes[number] for number in numbers if number in changes]
-        if any(day.looks[number].accepted for number in numbers):
+    changes, today = _judge_snapshots(differences, register), day.date.isoformat()
+    since = dict.fromkeys(day.snapshots, today)
+    for name, snapshots in day.feeds.items():
+        feed, judged = feeds[name], [changes[snapshot] for snapshot in snapshots if snapshot in changes]
+        if any(snapshot.accepted for snapshot in snapshots):
             feed.change = None
         elif judged:
             feed.change = next(filter(None, judged), None)
-        feed.changed_on = (feed.changed_on or day.date.isoformat()) if feed.change else None
-        changes = dict.fromkeys(numbers, feed.change) | changes
-        since |= dict.fromkeys(numbers, feed.changed_on) if feed.changed_on else {}
+        feed.changed_on = (feed.changed_on or today) if feed.change else None
+        for snapshot in snapshots:
+            changes.setdefault(snapshot, feed.change)
+            since[snapshot] = feed.changed_on or today
     return {
-        number: f"{change}. Nothing is learnt from it. Import the held files again, mended, with "
-        f"--replace, or give the source a market of its own. "
-        f"If the change is real, run `{ACCEPT_COMMAND} {since[number]}`"
-        for number, change in changes.items()
-        if change and not day.looks[number].accepted
+        snapshot: SourceChange(change, since[snapshot])
+        for snapshot, change in changes.items()
+        if change and not snapshot.accepted
     }
 
 
-def _find_changes(naming: Naming, register: Register) -> dict[int, str | None]:
-    """For each look with enough known cars to tell: what has changed and its likely cause, or None."""
-    changes: dict[int, str | None] = {}
-    for _, sightings in naming.sightings.groupby("look"):
-        known = sightings[sightings["nearest"] >= 0]
-        if 2 * len(known) < len(sightings):
-            known = max([known, *_by_description(sightings, naming.fresh, register)], key=len)
-        if len(known) >= FEWEST_ALIKE:
-            moves = _moves(known, naming.fresh, register)
-            found = [
-                *(_change(name, moves[name]) for name in moves),
-                _all_sold(known, naming.fresh, register),
-            ]
-            changes[int(sightings["look"].iloc[0])] = "; ".join(filter(None, found)) or None
+def _judge_snapshots(differences: Differences, register: Register) -> dict[RecordedSnapshot, str | None]:
+    """For each one with enough known cars to tell: what has changed and its likely cause, or None."""
+    changes: dict[RecordedSnapshot, str | None] = {}
+    by_snapshot = Lookup((each.snapshot, each) for each in differences.sightings)
+    for snapshot, rows in differences.unchanged.items():
+        sightings, unchanged = by_snapshot.find(snapshot), len(rows)
+        pairs = [(sighting.nearest, sighting) for sighting in sightings if sighting.nearest]
+        if 2 * (unchanged + len(pairs)) < len(snapshot.sightings):
+            for described in _by_description(snapshot, rows, sightings, register):
+                if len(described) > unchanged + len(pairs):
+                    pairs, unchanged = described, 0
+        if unchanged + len(pairs) >= FEWEST_ALIKE:
+            found = [_change(name, moves, unchanged) for name, moves in _moves(pairs, register).items()]
+            changes[snapshot] = "; ".join(filter(None, [*found, _all_sold(pairs, unchanged)])) or None
     return changes
 
 
 def _by_description(
-    sightings: pd.DataFrame, fresh: pd.DataFrame, register: Register
-) -> Iterator[pd.DataFrame]:
+    snapshot: RecordedSnapshot, unchanged: np.ndarray, sightings: Sequence[Sighting], register: Register
+) -> Iterator[_Pairs]:
     """A relaunch changes the ids too. Then the cars are known by their mileage, or else by their price."""
-    unknown = sightings[sightings["row"] < 0]
-    if len(unknown) < FEWEST_ALIKE or not len(rows := register.unseen(sightings)):
+    unknown = [sighting for sighting in sightings if sighting.listing is None]
+    unseen = is_unseen(register, [unchanged], sightings)
+    if len(unknown) < FEWEST_ALIKE or not unseen.any():
         return
-    facts = ["site", "make", "model", "year", "mileage"]
-    new = unknown.drop(columns="nearest").join(fresh[facts], on="digest")
-    old = register.cars(rows, facts).assign(price=register.track["known_price"][rows], nearest=rows)
     for figure in ("mileage", "price"):
-        on = [*facts[:-1], figure]
-        ours, theirs = (cars.dropna(subset=figure).drop_duplicates(on, keep=False) for cars in (new, old))
-        if len(pairs := ours.merge(theirs[[*on, "nearest"]], on=on)) >= LEAST_RECURRING_SHARE * len(
-            sightings
-        ):
+        way = ("site", "make", "model", "year", figure)
+        old = Lookup((key_of(car, way), car) for car in with_like_figures(register, unseen, unknown, figure))
+        new = Lookup((key_of(sighting, way), sighting) for sighting in unknown)
+        pairs = [
+            (cars[0].entry, new.find(key)[0])
+            for key, cars in old.groups.items()
+            if key[-1] is not None and len(cars) == len(new.find(key)) == 1
+        ]
+        if len(pairs) >= LEAST_RECURRING_SHARE * len(snapshot.sightings):
             yield pairs
 
 
-def _moves(known: pd.DataFrame, fresh: pd.DataFrame, register: Register) -> pd.DataFrame:
-    """The log of each sighting's price and mileage over those of its `nearest` listing."""
-    rows, places = known["nearest"].to_numpy(), fresh.index.get_indexer(pd.Index(known["digest"]))
-    mileage, price = np.ones(len(known)), known["price"] / register.track["known_price"][rows]
-    if (described := places >= 0).any():
-        before = register.cars(rows[described], ["mileage"])["mileage"]
-        mileage[described] = fresh["mileage"].to_numpy()[places[described]] / before.where(before > 0)
-    factors = pd.DataFrame({"price": price, "mileage": mileage})
-    return pd.DataFrame(np.log(factors.where(factors > 0)))
+def _moves(pairs: _Pairs, register: Register) -> dict[str, np.ndarray]:
+    """The logs of each sighting's price and mileage over those of its listing, where both are known."""
+    rows = register.rows(listing.number for listing, _ in pairs)
+    figures = {
+        "price": (register["known_price"][rows], [sighting.price for _, sighting in pairs]),
+        "mileage": (register["mileage"][rows], [sighting.facts.get("mileage") for _, sighting in pairs]),
+    }
+    moves = {}
+    for name, (before, shown) in figures.items():
+        after = np.array(shown, float)
+        is_known = (before > 0) & (after > 0)
+        moves[name] = np.log(after[is_known] / before[is_known])
+    return moves
 
 
-def _all_sold(known: pd.DataFrame, fresh: pd.DataFrame, register: Register) -> str | None:
-    live = known["digest"][register.track["status"][known["nearest"]] == Status.LIVE.value]
-    sold = live.isin(fresh.index[has_flag(fresh, Flag.SOLD)]).sum()
-    if sold < max(FEWEST_SOLD, SOLD_SHARE * len(live)):
+def _all_sold(pairs: _Pairs, unchanged: int) -> str | None:
+    were_live = [sighting for listing, sighting in pairs if listing.status == Status.LIVE]
+    sold, live = sum(sighting.has_flag(Flag.SOLD) for sighting in were_live), len(were_live) + unchanged
+    if sold < max(FEWEST_SOLD, SOLD_SHARE * live):
         return None
-    return (
-        f"{sold:,} of {len(live):,} known cars are marked as sold at once, so the source has probably changed"
-    )
+    return f"{sold:,} of {live:,} known cars are marked as sold at once, so the source has probably changed"
 
 
-def _change(field: str, moves: pd.Series) -> str | None:
-    moves = moves.dropna()
-    usual = moves.quantile(0.5, interpolation="lower")
-    alike = moves[(moves - usual).abs() <= ALIKE]
-    if len(alike) < FEWEST_ALIKE or 2 * len(alike) <= len(moves) or abs(usual) < SMALLEST_CHANGE:
+def _change(field: str, moves: np.ndarray, unchanged: int) -> str | None:
+    if len(moves) <= unchanged:
         return None
-    factor = float(np.exp(alike.median()))
+    usual = np.quantile(np.append(moves, np.zeros(unchanged)), 0.5, method="lower")
+    alike, known = moves[np.abs(moves - usual) <= ALIKE], len(moves) + unchanged
+    if len(alike) < FEWEST_ALIKE or 2 * len(alike) <= known or abs(usual) < SMALLEST_CHANGE:
+        return None
+    factor = float(np.exp(np.median(alike)))
     return (
-        f"{len(alike):,} of {len(moves):,} known cars show {_figure(factor)} times their {field}, "
+        f"{len(alike):,} of {known:,} known cars show {_figure(factor)} times their {field}, "
         f"so the source has probably changed {_cause(field, factor)}"
     )
 

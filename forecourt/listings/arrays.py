@@ -124,6 +124,15 @@ def read_each(column: np.ndarray | pd.Series, read: Callable[[Any], object], uns
     return objects([values[cell] for cell in cells])
 
 
+def distinct_rows(*columns: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place among the distinct rows, and where each of those first comes."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        own, distinct = column.array.factorize()
+        codes = pd.factorize(codes * (len(distinct) + 1) + own + 1)[0]
+    return codes, np.flatnonzero(~pd.Index(codes).duplicated())
+
+
 def or_else(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The values, with the others in place of those that are unknown."""
     is_unknown = pd.isna(values)
@@ -141,13 +150,15 @@ def plain_values(column: np.ndarray | pd.Series) -> list[Any]:
     return plain.tolist()
 
 
-def known_values(columns: Columns) -> list[dict[str, Any]]:
+def known_values(columns: Columns | pd.DataFrame) -> list[dict[str, Any]]:
     """A dict for each row, of the values that it has."""
     values = {name: plain_values(columns[name]) for name in columns}
-    return [
-        {name: value for name, value in zip(values, row, strict=True) if value is not None}
-        for row in zip(*values.values(), strict=True)
-    ]
+    rows: list[dict[str, Any]] = [{} for _ in next(iter(values.values()), ())]
+    for name, column in values.items():
+        for row, value in zip(rows, column, strict=True) if column.count(None) < len(rows) else ():
+            if value is not None:
+                row[name] = value
+    return rows
 
 
 def records(kind: type[Record], columns: Cars | Columns, **others: list[Any]) -> list[Record]:

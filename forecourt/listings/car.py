@@ -1,13 +1,23 @@
 """One car, as a record."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from forecourt.listings.catalogue import Catalogue
-from forecourt.listings.names import model_key, name_key
-from forecourt.listings.resolver import INFERABLE, NAMING, implied_facts
+import pandas as pd
 
+from forecourt.dictionary import TEXT
+from forecourt.listings.catalogue import Catalogue, spellings
+from forecourt.listings.families import read_name
+from forecourt.listings.features import Features
+from forecourt.listings.names import model_key, name_key
+from forecourt.listings.record import DESCRIPTION, RESOLVED, extra_columns, typed_frame
+from forecourt.listings.versions import FACTS, read_version
+
+NAMING = ("make", "model", "trim", "title")
+# The fields that a name may fill.
+INFERABLE = [name for name in ("make", *FACTS) if name in DESCRIPTION]
 # By the dictionary's column names. A fact that is not known is left out.
 Facts = Mapping[str, Any]
 
@@ -33,6 +43,23 @@ class Car:
 
     get = __getitem__
 
+    @classmethod
+    def of_columns(cls, columns: Facts, but: Container[str] = ()) -> "Car":
+        """The car in a stored row, which holds both kinds of fact and names the inferred ones."""
+        stated = {name: value for name, value in columns.items() if name not in but} if but else dict(columns)
+        worked_out = [*RESOLVED, *stated.pop("inferred", "").split(", ")]
+        stated.pop("model_key", None)
+        return cls(stated, {name: stated.pop(name) for name in worked_out if name in stated})
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """As a row of listings stores it."""
+        inferred = ", ".join([name for name in INFERABLE if name in self.inferred]) or None
+        return {**self.stated, **self.inferred, "inferred": inferred, "model_key": self.model_key}
+
+    def without(self, name: str) -> "Car":
+        return Car({other: value for other, value in self.stated.items() if other != name}, self.inferred)
+
     @property
     def facts(self) -> dict[str, Any]:
         """Those of both kinds."""
@@ -56,11 +83,58 @@ class CarReader:
         self._implied: dict[tuple[str, ...], Facts] = {}
 
     def read(self, stated: Facts) -> Car:
-        name = tuple(stated.get(part, "") for part in (*NAMING, "fuel"))
+        name = (*_name_of(stated), stated.get("fuel", ""))
         if name not in self._implied:
-            self._implied[name] = implied_facts(self._catalogue, *name)
+            self._implied[name] = _implied_facts(self._catalogue, *name)
         implied = self._implied[name]
         inferred = {fact: value for fact, value in implied.items() if fact not in stated}
         if name_key(stated.get("make", "")) != name_key(implied.get("make", "")):
             inferred["make"] = implied.get("make")
         return Car(stated, inferred)
+
+
+def read_cars(adverts: Collection[Facts], others: Counter[tuple[str, ...]]) -> list[Car]:
+    """The cars of some adverts. The market's names are learnt from them, and from `count_names` of others."""
+    names = others.copy()
+    for name, count in Counter(map(_name_of, adverts)).items():
+        names[(*read_name(*name)[:2], name[NAMING.index("model")])] += count
+    reader = CarReader(Catalogue(spellings(names)))
+    return [_as_stored(reader.read(stated)) for stated in adverts]
+
+
+def frame_of_cars(cars: Sequence[Car], types: Mapping[str, str]) -> pd.DataFrame:
+    """Their `columns` that have these types, and their extras."""
+    features = Features([car.columns for car in cars])
+    types = {**types, **dict.fromkeys(extra_columns(features), TEXT)}
+    columns = {name: features[name] for name in types if name in features}
+    return typed_frame(columns, types, pd.RangeIndex(len(cars)))
+
+
+def _name_of(stated: Facts) -> tuple[str, ...]:
+    return tuple([stated.get(part, "") for part in NAMING])
+
+
+def _as_stored(car: Car) -> Car:
+    """A row has room for one make. The SEAT 'Cupra Formentor' is stored as a Cupra, with no stated make."""
+    if "make" not in car.inferred:
+        return car
+    if car.inferred["make"]:
+        return car.without("make")
+    return Car(car.stated, {name: value for name, value in car.inferred.items() if name != "make"})
+
+
+def _implied_facts(catalogue: Catalogue, make: str, model: str, trim: str, title: str, fuel: str) -> Facts:
+    """All that a name tells: the make, the family, the version and any details. Empty text is unknown.
+
+    The model 'Golf 2.0 TDI' gives Volkswagen, Golf, the version '2.0 TDI', diesel and 2,000 cc.
+    """
+    name = catalogue.read(make, model, trim, title)
+    details = read_version(name.make, name.version).facts
+    if title and not (name.version and title.endswith(name.version)):
+        # Only what follows the family, since a Wagon R is no estate.
+        details = read_version(name.make, read_name(name.make, "", "", title).version).facts | details
+    implied = {"make": name.make, "family": name.family, "version": name.version, **details}
+    if fuel == "electric":
+        # An electric car's '4.0' is no engine.
+        implied.pop("engine_cc", None)
+    return {fact: value for fact, value in implied.items() if value}

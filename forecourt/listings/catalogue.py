@@ -6,11 +6,9 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher, get_close_matches
 from itertools import takewhile
 
-import numpy as np
 import pandas as pd
 
 from forecourt.listings.families import Name, makes_with_patterns, read_name, tidy_version
-from forecourt.listings.frames import distinct_rows
 from forecourt.listings.names import name_key, plain_words
 
 # 'Fiseta' is 0.83 like 'Fiesta', and 'Focus' 0.36.
@@ -24,11 +22,8 @@ _RUNS_ON = re.compile(r"(?i)(.*?\d)(?=[a-z]{4}|\d[.,]\d)|([a-z]{4,})(?=\d)")
 
 def count_names(cars: pd.DataFrame) -> Counter[tuple[str, ...]]:
     """By make, family and model. A row is one car, unless it counts its `cars`."""
-    codes, names = distinct_rows(*(cars[name].array for name in ("make", "family", "model")))
-    counts: Counter[tuple[str, ...]] = Counter()
-    for name, count in zip(names, np.bincount(codes, cars.get("cars")).tolist(), strict=True):
-        counts[name] += int(count)
-    return counts
+    names = cars[["make", "family", "model"]].fillna("").assign(cars=cars.get("cars", 1))
+    return Counter(names.groupby(["make", "family", "model"])["cars"].sum().to_dict())
 
 
 def spellings(counts: Counter[tuple[str, ...]]) -> dict[str, list[str]]:

@@ -2,11 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import pandas as pd
-
-from forecourt.listings.frames import distinct_rows
 
 # Letters that Unicode does not split into a base letter and an accent.
 _PLAIN_LETTERS = str.maketrans({"ı": "i", "ł": "l", "ø": "o", "đ": "d", "æ": "ae", "œ": "oe"})
@@ -76,6 +74,9 @@ def label_keys(cars: pd.DataFrame) -> pd.Series:
 
 
 def _keys(*names: pd.Series) -> pd.Series:
-    codes, distinct = distinct_rows(*(column.array for column in names))
-    keys = [model_key(*map(str, row)) for row in distinct]
-    return pd.Series(pd.array(keys, dtype="str").take(codes), index=names[0].index)
+    keys = []
+    for column in names:
+        codes, distinct = column.array.factorize()
+        spelt = [*(model_key(str(name)) for name in distinct.tolist()), ""]
+        keys.append(pd.Series(pd.array(spelt, dtype="str").take(codes), column.index))
+    return reduce(lambda first, second: first + "/" + second, keys)

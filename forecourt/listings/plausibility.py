@@ -9,7 +9,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
-from forecourt.dictionary import TEXT
+from forecourt.listings.arrays import Cars, numbers, objects
 from forecourt.listings.names import name_key
 from forecourt.listings.record import SEPARATOR, Flag
 
@@ -60,16 +60,19 @@ PLACEHOLDER_RATIO = 3
 _KEYBOARD_RUNS = [int(str(digit) * length) for digit in range(1, 10) for length in range(4, 12)] + [
     int("1234567890"[:length]) for length in range(3, 11)
 ]
-# What `exclusions` reads of a description.
-JUDGED_FACTS = ("make", "model", "year", "mileage", "engine_cc", "power_hp", "flags")
+# What `exclusions` reads.
+JUDGED_COLUMNS = (
+    *("make", "model", "year", "mileage", "engine_cc", "power_hp", "flags"),
+    *("price", "first_price", "lowest_price", "highest_price"),
+)
 
 
-def exclusions(listings: pd.DataFrame, today: dt.date) -> pd.Series:
-    """The reason to exclude each listing of a market's stock, or NaN.
+def exclusions(listings: Cars, today: dt.date) -> np.ndarray:
+    """The reason to exclude each listing of a market's stock, or None.
 
     With `lowest_price` and `highest_price`, or `first_price`, a price that has jumped is a reason too.
     """
-    price, year = _numbers(listings, "price"), _numbers(listings, "year")
+    price, year = numbers(listings, "price"), numbers(listings, "year")
     age = np.clip(today.year - year, 0, None)
     rules = _flag_rules(listings["flags"]) | {
         NO_PRICE: ~(price > 0),
@@ -77,16 +80,16 @@ def exclusions(listings: pd.DataFrame, today: dt.date) -> pd.Series:
         "impossible year": (year < OLDEST_YEAR) | (year > today.year + 1),
     }
     sound = ~np.logical_or.reduce(list(rules.values()))
-    rules |= _mileage_rules(_numbers(listings, "mileage"), age)
+    rules |= _mileage_rules(numbers(listings, "mileage"), age)
     if sound.any():
         codes = _model_codes(listings)[:, sound]
-        engines = np.array([_numbers(listings, name)[sound] for name in ("engine_cc", "power_hp")])
+        engines = np.array([numbers(listings, name)[sound] for name in ("engine_cc", "power_hp")])
         for reason, broken in _price_rules(price[sound], age[sound], codes, engines).items():
             rules[reason] = np.zeros(len(listings), dtype=bool)
             rules[reason][sound] = broken
     rules["price jumped more than fivefold"] = _jumped(listings, price)
     first_broken = np.select(list(rules.values()), range(len(rules)), default=len(rules))
-    return pd.Series(pd.array([*rules, None], dtype=TEXT).take(first_broken), index=listings.index)
+    return objects([*rules, None])[first_broken]
 
 
 def impossible_mileage(mileage: np.ndarray, age: np.ndarray) -> np.ndarray:
@@ -94,11 +97,7 @@ def impossible_mileage(mileage: np.ndarray, age: np.ndarray) -> np.ndarray:
     return (mileage < 0) | (mileage > MOST_MILEAGE) | (mileage > MOST_MILEAGE_A_YEAR * (age + 1))
 
 
-def _numbers(listings: pd.DataFrame, name: str) -> np.ndarray:
-    return listings[name].to_numpy(dtype=float, na_value=np.nan)
-
-
-def _flag_rules(flags: pd.Series) -> dict[str, np.ndarray]:
+def _flag_rules(flags: np.ndarray | pd.Series) -> dict[str, np.ndarray]:
     codes, distinct = pd.factorize(flags)
     raised: list[list[str]] = [*(text.split(SEPARATOR) for text in distinct), []]
     return {reason: np.array([flag in row for row in raised])[codes] for flag, reason in FLAG_REASONS.items()}
@@ -118,13 +117,13 @@ def _mileage_rules(mileage: np.ndarray, age: np.ndarray) -> dict[str, np.ndarray
     }
 
 
-def _jumped(listings: pd.DataFrame, price: np.ndarray) -> np.ndarray:
+def _jumped(listings: Cars, price: np.ndarray) -> np.ndarray:
     names = [name for name in ("first_price", "lowest_price", "highest_price") if name in listings]
-    prices = [price, *(_numbers(listings, name) for name in names)]
+    prices = [price, *(numbers(listings, name) for name in names)]
     return np.fmax.reduce(prices) > LARGEST_JUMP * np.fmin.reduce(prices)
 
 
-def _model_codes(listings: pd.DataFrame) -> np.ndarray:
+def _model_codes(listings: Cars) -> np.ndarray:
     """A row of numbers for the makes and one for the models, which is 0 where the model is unknown."""
     rows = []
     for name in ("make", "model"):

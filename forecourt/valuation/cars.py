@@ -9,9 +9,8 @@ from forecourt.history.advert import Advert
 from forecourt.history.matching import Likeness, Match, Matches
 from forecourt.history.record import HISTORY_COLUMNS
 from forecourt.history.same_car import in_price_range
-from forecourt.listings.car import Car, CarReader
+from forecourt.listings.car import NAMING, Car, CarReader
 from forecourt.listings.families import read_name
-from forecourt.listings.resolver import NAMING
 from forecourt.listings.versions import version_words
 from forecourt.sources.files.given import GivenCar
 

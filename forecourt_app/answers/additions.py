@@ -11,7 +11,7 @@ from db.connection import transaction
 from db.crawls import SharedPacer
 from db.given_cars import read_by_verdict
 from db.markets import create_market, find_market, lock_for_writing, remove_market
-from db.snapshots import store_snapshot
+from db.sightings import store_snapshots
 from forecourt.crawling.preview import Preview, preview_search
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
@@ -130,7 +130,6 @@ def store_made_up_past(
         market = create_market(connection, name, currency, unit, made_up=True)
         search = Search(preview.url, preview.source, currency, unit)
         number = searches.add_search(connection, market, search, preview.site, {})
-        for snapshot in past:
-            store_snapshot(connection, market, snapshot, search_id=number)
+        store_snapshots(connection, market, past, search_id=number)
         derive_and_rate(connection, name)
     return number

@@ -10,7 +10,7 @@ from db.connection import reading, transaction
 from db.imports import StoredImport, make_way, remember_corrections, store_import
 from db.listings import count_by_status, count_exclusions
 from db.markets import get_market, lock_for_writing
-from db.snapshots import faults_by_day, read_findings
+from db.snapshots import Fault, faults_by_day, read_findings
 from forecourt.display.phrases import count
 from forecourt.listings.snapshot import Snapshot
 from forecourt.markets import MarketRow
@@ -53,8 +53,8 @@ class Outcome:
     market: MarketRow
     statuses: dict[str, int]
     exclusions: dict[str, int]
-    # Sentences on the import's days: those that are partial, and what the checks found.
-    faults: list[str]
+    # Of the import's days: the snapshots that are partial, and in sentences, what the checks found.
+    faults: list[Fault]
     findings: list[str]
 
 
@@ -96,7 +96,7 @@ def outcome_of(batch: Batch) -> Outcome:
             market,
             count_by_status(connection, market),
             count_exclusions(connection, market),
-            [fault.sentence for day, of_day in by_day.items() if day in days for fault in of_day],
+            [fault for day, of_day in by_day.items() if day in days for fault in of_day],
             read_findings(connection, market, since=min(days)),
         )
 

@@ -8,7 +8,7 @@ from db import events, imports, models, reports, searches
 from db.drift import read_samples
 from db.listings import count_by_status
 from db.markets import remove_market
-from db.snapshots import accept_change
+from db.snapshots import accept_change, days_held_for_change
 from forecourt.drift.calendar import Event
 from forecourt.errors import ForecourtError
 from forecourt_app.answers.market import Market
@@ -68,14 +68,17 @@ def count_listings(market: Market) -> int:
         return sum(count_by_status(connection, market.row).values())
 
 
-def accept_day(market: Market, day: dt.date, accepted: bool) -> int:
-    """Believe a day that history holds, or hold it again. Returns the number of snapshots concerned."""
+def accept_day(market: Market, day: dt.date, accepted: bool) -> tuple[int, list[dt.date]]:
+    """Believe a day that history holds, or hold it again.
+
+    Returns the number of snapshots concerned, and the day of each that is still held.
+    """
     with market.writing() as connection:
         if not (concerned := accept_change(connection, market.row, day, accepted)):
             state = "is held for a change in its source" if accepted else "was accepted"
             raise ForecourtError(f"No snapshot of {day} {state}: see `forecourt export snapshots`.")
         derive_and_rate(connection, market.name)
-    return concerned
+        return concerned, days_held_for_change(connection, market.row)
 
 
 def champion_of(market: Market) -> models.Version | None:

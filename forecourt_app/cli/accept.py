@@ -19,17 +19,9 @@ def accept(
     undo: Annotated[bool, typer.Option("--undo", help="Hold the day again.")] = False,
 ) -> None:
     """Believe a day on which most cars changed alike, such as a dealer's sale."""
-    from forecourt.history.source_change import ACCEPT_COMMAND
     from forecourt_app.answers.operating import accept_day
 
-    chosen = open_market(market)
-    concerned = accept_day(chosen, day, accepted=not undo)
-    snapshots = chosen.snapshots()
-    held = snapshots["date"][snapshots["cause"].str.contains(ACCEPT_COMMAND, na=False)].dt.date
+    concerned, held = accept_day(open_market(market), day, accepted=not undo)
     done = "Held" if undo else "Accepted"
     say(f"{done} {count(concerned, 'snapshot')} of {day}, and derived the history again.")
-    say(
-        f"Still held: {count(len(held), 'snapshot')}, from {held.min()} on."
-        if len(held)
-        else "None is held now."
-    )
+    say(f"Still held: {count(len(held), 'snapshot')}, from {held[0]} on." if held else "None is held now.")

@@ -5,7 +5,6 @@ from itertools import groupby
 from pathlib import Path
 
 from forecourt.display.phrases import count
-from forecourt.history.source_change import ACCEPT_COMMAND
 from forecourt.listings.record import Unit
 from forecourt.sources.files.folders import find_files, is_page
 from forecourt.sources.page import usual_currency, usual_unit
@@ -48,10 +47,10 @@ def _report(done: Import) -> None:
     batch, stored, outcome = done.batch, done.stored, outcome_of(done.batch)
     market, faults, statuses = outcome.market, outcome.faults, outcome.statuses
     # A changed source holds every later day too, so its first day must not drown among the rest.
-    changed = [fault for fault in faults if ACCEPT_COMMAND in fault]
-    shown = (changed[:1] + [fault for fault in faults if ACCEPT_COMMAND not in fault])[:FAULTS_SHOWN]
+    changed = [fault for fault in faults if fault.source_changed]
+    shown = (changed[:1] + [fault for fault in faults if not fault.source_changed])[:FAULTS_SHOWN]
     for fault in shown:
-        say(fault, "yellow")
+        say(fault.sentence, "yellow")
     if more := len(faults) - len(shown):
         say(f"{more} more are partial: see `forecourt export snapshots`.", "yellow")
     for finding in outcome.findings:

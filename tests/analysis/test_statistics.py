@@ -10,9 +10,8 @@ from forecourt.analysis.report.parts import data
 from forecourt.analysis.study import Study
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import with_all_columns
-from forecourt.listings.resolver import resolve
 from forecourt.pricing.baselines import TIERS
-from tests.made_up import car, cars, shown
+from tests.made_up import car, cars, resolve, shown
 
 
 def test_the_funnel_accounts_for_every_sighting(study_of):

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import forecourt
-from db.snapshots import store_snapshot
+from db.sightings import store_snapshots
 from forecourt_app.answers import valuations
 from forecourt_app.upkeep.catching_up import derive_and_rate
 from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, show, typical_car
@@ -133,6 +133,6 @@ def test_rivals_show_a_new_days_prices_in_a_market_that_was_already_open(car):
     cheaper = adverts.assign(price=adverts["price"] - 100 * (adverts["model"] == car["model"]))
     day = replace(SIMULATED.snapshot(LAST_DAY), day=LAST_DAY + pd.Timedelta(days=1), listings=cheaper)
     with market.writing() as connection:
-        store_snapshot(connection, market.row, day)
+        store_snapshots(connection, market.row, [day])
         derive_and_rate(connection, NAME)
     assert market.stock(pd.DataFrame([car]))["cheapest_rival"].item() == before - 100

@@ -13,7 +13,8 @@ from db.derivation import derive
 from db.imports import list_imports, make_way, remove_import, store_import
 from db.listings import read_history, read_newest_history, read_shown_history
 from db.markets import create_market, get_market, remove_market
-from db.snapshots import faults_by_day, list_snapshots, store_snapshot
+from db.sightings import store_snapshots
+from db.snapshots import faults_by_day, list_snapshots
 from db.tables import metadata
 from forecourt.exports.segments import segment_table
 from forecourt.listings.snapshot import Completeness, Kind
@@ -60,14 +61,31 @@ def test_a_second_look_at_the_newest_day_reads_that_day_alone_and_gives_the_same
     whole = list(simulate(Scenario(stock=120, days=12, repost_share=0.4, missed_share=0.05)).snapshots())
     halves = [replace(snapshot, listings=snapshot.listings[::2]) for snapshot in whole[-3:]]
     name = load([whole[:-3]])
-    days_read = mock.Mock(wraps=derivation.read_day)
-    monkeypatch.setattr(derivation, "read_day", days_read)
+    days_read = mock.Mock(wraps=derivation.read_record)
+    monkeypatch.setattr(derivation, "read_record", days_read)
     looks = list(itertools.chain(*zip(halves, whole[-3:], strict=True)))
     load(([look] for look in looks), name)
-    assert [call.args[2] for call in days_read.call_args_list] == [look.day for look in looks]
+    assert [{row.day for row in call.args[2]} for call in days_read.call_args_list] == [
+        {look.day} for look in looks
+    ]
     assert_same(stored_history(name), derive_history([*whole, *halves]))
     with reading() as connection:
         assert set(list_snapshots(connection, get_market(connection, name))["status"]) == {"complete"}
+
+
+def test_an_import_in_several_batches_gives_the_same_history(monkeypatch):
+    snapshots = list(simulate(Scenario(stock=120, days=12, repost_share=0.4, missed_share=0.05)).snapshots())
+    monkeypatch.setattr("db.sightings.BATCH_ROWS", 400)
+    assert_same(stored_history(load([snapshots])), derive_history(snapshots))
+
+
+def test_one_import_with_repeats_and_an_undated_copy_stores_each_snapshot_once():
+    dated = shown(0, cars(range(3)), Kind.FILE)
+    undated = shown(5, cars(range(3)), Kind.SAMPLE, date_assumed=True)
+    for batch in ([undated, dated, dated], [dated, undated, dated]):
+        name = load([batch])
+        with reading() as connection:
+            assert list_snapshots(connection, get_market(connection, name))["kind"].tolist() == ["file"]
 
 
 @st.composite
@@ -192,7 +210,7 @@ def test_the_newest_days_of_a_large_market_read_like_a_market_that_began_then(mo
 def test_a_snapshot_is_stored_whole_or_not_at_all():
     name = load([[shown(0, cars(range(5)))]])
     with pytest.raises(KeyboardInterrupt), transaction() as connection:  # noqa: PT012
-        store_snapshot(connection, get_market(connection, name), shown(1, cars(range(9))))
+        store_snapshots(connection, get_market(connection, name), [shown(1, cars(range(9)))])
         raise KeyboardInterrupt
     load([[]], name)
     assert len(stored_history(name).listings) == 5

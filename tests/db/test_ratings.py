@@ -8,7 +8,7 @@ from db.deals import rank_deals
 from db.derivation import derive
 from db.markets import get_market
 from db.ratings import load_valuer
-from db.snapshots import store_snapshot
+from db.sightings import store_snapshots
 from forecourt.pricing.model import PriceModel
 from forecourt.valuation.filters import CarFilter
 from tests.trained_market import LAST_DAY, NAME, SIMULATED, on_offer, rated, show
@@ -42,8 +42,8 @@ def test_a_verdict_does_not_outlive_its_price_while_the_new_ratings_are_awaited(
     with transaction() as connection:
         market = get_market(connection, NAME)
         before = rank_deals(connection, market, CarFilter(), None, "best", 0, None)
-        store_snapshot(
-            connection, market, replace(SIMULATED.snapshot(LAST_DAY), day=tomorrow, listings=adverts)
+        store_snapshots(
+            connection, market, [replace(SIMULATED.snapshot(LAST_DAY), day=tomorrow, listings=adverts)]
         )
         after = rank_deals(connection, derive(connection, NAME), CarFilter(), None, "best", 0, None)
     assert list(rated()["rating"][[raised, standing]].isna()) == [True, False]

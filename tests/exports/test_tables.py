@@ -18,7 +18,8 @@ from db.forecasts import read_forecasts
 from db.markets import create_market
 from db.past import go_back
 from db.reports import store_report
-from db.snapshots import record_key, remove_snapshots, store_snapshot
+from db.sightings import store_snapshots
+from db.snapshots import record_key, remove_snapshots
 from db.tables import snapshots
 from db.views import VIEWS, admit_reader, reader_url
 from flows.retrain import retrain
@@ -39,8 +40,7 @@ TRAINED_ON, PAST = SIMULATED.days[17], SIMULATED.days[20]
 def store(name, snapshots):
     with transaction() as connection:
         market = create_market(connection, name, CURRENCY, UNIT)
-        for snapshot in snapshots:
-            store_snapshot(connection, market, snapshot)
+        store_snapshots(connection, market, snapshots)
         derive_and_rate(connection, name)
     return forecourt.open_market(name)
 

@@ -1,6 +1,6 @@
 """A whole history from snapshots, in memory. The database runs the same ledger on what it has stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
 
@@ -11,21 +11,30 @@ from forecourt.errors import ForecourtError
 from forecourt.history.findings import in_words
 from forecourt.history.ledger import Ledger
 from forecourt.history.record import HISTORY_COLUMNS, History
-from forecourt.history.sightings import day_of, is_evidence, record
+from forecourt.history.sightings import Day, is_evidence, record
+from forecourt.listings.arrays import known_values
 from forecourt.listings.record import COLUMNS, RESOLVED, extra_columns
 from forecourt.listings.snapshot import Snapshot
 
 
+def days_of(snapshots: Iterable[Snapshot]) -> Iterator[Day]:
+    """In order. The snapshots are numbered in that order too."""
+    evidence = [snapshot for snapshot in snapshots if is_evidence(snapshot.status, len(snapshot.listings))]
+    if not evidence:
+        return
+    evidence.sort(key=attrgetter("day"))
+    recorded, descriptions = record(evidence)
+    facts = dict(zip(descriptions.index.tolist(), known_values(descriptions), strict=True))
+    for date, of_day in groupby(recorded, key=lambda snapshot: evidence[snapshot.number].day):
+        yield Day(date, list(of_day), lambda digests: facts)
+
+
 def run_ledger(snapshots: Iterable[Snapshot]) -> tuple[Ledger, list[str], list[str]]:
     """The ledger after the snapshots, what its checks found, and why each held snapshot is held."""
-    evidence = (snapshot for snapshot in snapshots if is_evidence(snapshot.status, len(snapshot.listings)))
-    ledger, findings, held = Ledger(), [], []
-    for date, of_day in groupby(sorted(evidence, key=attrgetter("day")), key=attrgetter("day")):
-        ledger.advance(day_of(date, [record(snapshot) for snapshot in of_day]))
-        # Each day's looks are numbered from 0.
-        findings += [ledger.findings.pop(look) for look in list(ledger.findings)]
-        held += [ledger.held.pop(look) for look in list(ledger.held)]
-    return ledger, in_words(findings), held
+    ledger = Ledger()
+    for day in days_of(snapshots):
+        ledger.advance(day)
+    return ledger, in_words(ledger.findings.values()), list(ledger.held.values())
 
 
 def derive_history(snapshots: Iterable[Snapshot]) -> History:

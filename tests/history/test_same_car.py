@@ -3,12 +3,12 @@ import pytest
 
 from forecourt.history.advert import Advert
 from forecourt.history.matching import Likeness, Matcher
-from forecourt.history.same_car import detail_codes
+from forecourt.history.same_car import comparable
 from forecourt.listings.arrays import known_values
 from forecourt.listings.record import with_all_columns
-from forecourt.listings.resolver import resolve
 from tests import made_up
 from tests.history.in_memory import derive_history
+from tests.made_up import resolve
 
 CAR = {"make": "Ford", "model": "Focus", "year": 2018, "mileage": 84_312, "price": 9_990, "fuel": "petrol"}
 ROUND = {"mileage": 84_000}
@@ -90,5 +90,4 @@ def test_an_inferred_fact_is_no_evidence_against_a_repost():
 
 @pytest.mark.parametrize("spellings", [["İzmir", "İZMİR", "izmir"], ["Βόλος", "ΒΌΛΟΣ"]])
 def test_a_place_is_the_same_in_any_case(spellings):
-    codes = detail_codes(pd.DataFrame({"location": [*spellings, "Bursa"]}))["location"]
-    assert (codes == codes[0]).tolist() == [True] * len(spellings) + [False]
+    assert len({comparable("location", spelling) for spelling in [*spellings, "Bursa"]}) == 2

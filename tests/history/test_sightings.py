@@ -39,9 +39,9 @@ def test_of_two_rows_for_one_advert_the_one_whose_title_names_its_model_counts(o
 def test_a_snapshots_digest_ignores_row_order_and_empty_columns():
     rows = cars(range(5))
     again = [row | {"extra_doors": None} for row in reversed(rows)]
-    assert (
-        record(shown(0, rows)).digest == record(shown(0, again)).digest != record(shown(0, rows[1:])).digest
-    )
+    first, same, other = record([shown(0, rows), shown(0, again), shown(0, rows[1:])]).snapshots
+    assert first.digest == same.digest != other.digest
+    assert record([shown(0, rows)]).snapshots[0].digest == first.digest
 
 
 def test_stored_listing_numbers_never_change():

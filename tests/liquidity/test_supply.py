@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from forecourt.listings.names import model_keys
-from forecourt.listings.resolver import resolve
+from tests.made_up import resolve
 
 
 def test_the_context_gives_a_cars_days_supply_however_it_is_spelt(patchy):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecourt.listings.plausibility import exclusions
+from forecourt.listings.plausibility import exclusions as reasons
 from forecourt.listings.record import with_all_columns
 
 TODAY = dt.date(2026, 6, 1)
@@ -16,6 +16,10 @@ GOLF = {
     "price": 18_000,
     "engine_cc": 1500,
 }
+
+
+def exclusions(cars, today):
+    return pd.Series(reasons(cars, today), cars.index)
 
 
 def market(size=400, **odd_car):

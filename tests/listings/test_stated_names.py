@@ -7,9 +7,9 @@ from forecourt.display.phrases import car_name
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.families import read_name
 from forecourt.listings.names import model_keys
-from forecourt.listings.resolver import resolve
 from forecourt.listings.stated_names import complete_name
 from forecourt.listings.titles import read_title, title_year
+from tests.made_up import resolve
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ from db.connection import reading, transaction
 from db.derivation import derive
 from db.markets import create_market, get_market
 from db.searches import add_search
-from db.snapshots import list_snapshots, store_snapshot
+from db.sightings import store_snapshots
+from db.snapshots import list_snapshots
 from db.tables import crawl_pages, searches
 from forecourt.crawling.search import Search
 from forecourt.errors import DatabaseUnavailable
@@ -66,7 +67,7 @@ class Scene:
             )
             for day in self.market.days[:-1] if past else ():
                 snapshot = self.market.snapshot(day, site=SITE, origin=self.url)
-                store_snapshot(connection, market, snapshot, search_id=search)
+                store_snapshots(connection, market, [snapshot], search_id=search)
             derive(connection, self.name)
         return self
 

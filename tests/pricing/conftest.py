@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 import pytest
 
-from forecourt.listings.resolver import resolve
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.market import Scenario, SimulatedMarket, simulate
 from tests.history.in_memory import derive_history
+from tests.made_up import resolve
 
 TRAINING_DAY = 20
 SHOCK_DAY = 35

@@ -3,12 +3,11 @@ import pandas as pd
 import pytest
 
 from forecourt.listings.record import with_all_columns
-from forecourt.listings.resolver import resolve
 from forecourt.pricing.comparables import COMPARABLES, Neighbours, Pool
 from forecourt.pricing.firmness import Roughness, why_rough
 from forecourt.pricing.slips import SLIPS
 from forecourt.valuation.differences import differences
-from tests.made_up import read_car
+from tests.made_up import read_car, resolve
 
 GOLF = {"make": "VW", "model": "Golf", "year": 2018, "mileage": 80_123, "fuel": "petrol", "price": 9000}
 NO_SLIPS = dict.fromkeys(SLIPS.values(), np.zeros(1))

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from db.connection import transaction
 from db.derivation import derive
 from db.markets import create_market, get_market, update_market
-from db.snapshots import store_snapshot
+from db.sightings import store_snapshots
 from db.tables import models
 from forecourt.simulation.market import Scenario, simulate
 from forecourt_app.web import schemas
@@ -84,7 +84,7 @@ def test_every_page_says_what_is_missing_on_the_way_to_a_first_model(database, s
     assert "no listings yet" in web.get("/deals").text
 
     with transaction() as connection:
-        store_snapshot(connection, market, shown(0, [*cars(range(3)), car(3, price=None, model=None)]))
+        store_snapshots(connection, market, [shown(0, [*cars(range(3)), car(3, price=None, model=None)])])
         derive(connection, "new")
     assert statuses(web) == [200, 409, 409, 200, 200, 200]
     assert "50,001 mi" in web.get("/listing?id=ad0").text

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from forecourt.listings.frames import distinct_rows
+from forecourt.listings.arrays import distinct_rows
 from forecourt.listings.names import name_key
 from forecourt.listings.titles import name_after_make
 
@@ -19,7 +19,8 @@ def without_broken_labels(cars: pd.DataFrame, files: np.ndarray) -> pd.DataFrame
     model does not take the label's place: a file would then seem to cover a model that only such a search
     showed.
     """
-    codes, distinct = distinct_rows(*(cars[name].array for name in ("make", "model", "title")))
+    codes, firsts = distinct_rows(cars["make"], cars["model"], cars["title"])
+    distinct = cars[["make", "model", "title"]].take(firsts).fillna("").to_numpy().tolist()
     names = [
         name_after_make(title, make) if make and model and title else "" for make, model, title in distinct
     ]

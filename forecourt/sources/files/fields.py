@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from forecourt.dictionary import NUMBER
-from forecourt.listings.arrays import Columns, each, numbers, or_else, read_each, take
+from forecourt.listings.arrays import Columns, distinct_rows, each, numbers, or_else, read_each, take
 from forecourt.listings.features import Features
 from forecourt.listings.flags import join_flags
-from forecourt.listings.frames import arrays_of, row_codes
 from forecourt.listings.normalise import normalised_columns
 from forecourt.listings.record import COLUMNS, EXTRA, listing_frame, typed_frame
 from forecourt.sources.files import dates, quantities, words
@@ -82,9 +81,7 @@ class Fields:
     def cars(self) -> pd.DataFrame:
         distinct = listing_frame(self.distinct, pd.RangeIndex(len(self.distinct["price"])))
         known = {
-            name: cells.take(self.codes)
-            for name, cells in arrays_of(distinct).items()
-            if not cells.isna().all()
+            name: cells.array.take(self.codes) for name, cells in distinct.items() if cells.notna().any()
         }
         return typed_frame(known, distinct.dtypes.to_dict(), pd.RangeIndex(len(self.codes)))
 
@@ -94,9 +91,9 @@ def read_fields(columns: Sequence[Column], years: np.ndarray, options: ImportOpt
 
     Daily files repeat most of their rows, so rows that differ only in their id or day are read as one.
     """
-    compared = (column.cells.array for column in columns if column.field not in (*_READ_ELSEWHERE, IGNORE))
-    codes = row_codes(pd.array(years), *compared)
-    firsts, repeats = np.flatnonzero(~pd.Series(codes).duplicated()), np.bincount(codes)
+    compared = (column.cells for column in columns if column.field not in (*_READ_ELSEWHERE, IGNORE))
+    codes, firsts = distinct_rows(pd.Series(years), *compared)
+    repeats = np.bincount(codes)
     distinct = [
         replace(column, cells=column.cells.take(firsts).reset_index(drop=True), repeats=repeats)
         for column in columns

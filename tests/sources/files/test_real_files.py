@@ -6,12 +6,12 @@ import pytest
 from forecourt.errors import ForecourtError
 from forecourt.listings.plausibility import exclusions
 from forecourt.listings.record import extra_columns
-from forecourt.listings.resolver import resolve
 from forecourt.listings.snapshot import Kind
 from forecourt.listings.vocabulary import load_vocabulary
 from forecourt.sources.files.cars import read_cars
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import
+from tests.made_up import resolve
 from tests.shared_data import DATA, needs_data
 from tests.sources.files.stated import stated
 
@@ -55,7 +55,7 @@ def test_a_real_file_gives_its_count_and_medians(name):
 def test_mileages_times_ten_are_flagged():
     reading = read_import([FILES / "tr-passat-mileage-times-ten.xlsx"], ImportOptions("TRY", "km"))
     listings = listings_of(reading)
-    assert exclusions(listings, reading.snapshots[0].day)[listings["mileage"] > 900_000].notna().all()
+    assert all(exclusions(listings, reading.snapshots[0].day)[listings["mileage"] > 900_000])
     assert any("mileages are impossible" in note for note in reading.reports[0].notes)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from forecourt.history.naming import MOST_NAMESAKES
+from forecourt.history.identity import MOST_NAMESAKES
 from forecourt.listings.snapshot import Kind
 from tests.history.in_memory import derive_history, run_ledger
 from tests.made_up import car, cars, day, shown

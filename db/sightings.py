@@ -1,0 +1,193 @@
+"""Writing snapshots into the record, and reading its days back. Both work on many days at once."""
+
+import datetime as dt
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from db.bulk import among, copy_in, copy_out, read_binary
+from db.snapshots import remove_snapshots
+from db.tables import descriptions, sightings, snapshots
+from forecourt.history.lookup import Lookup
+from forecourt.history.sightings import SIGHTING, Day, RecordedSnapshot, is_evidence, record
+from forecourt.listings.arrays import known_values
+from forecourt.listings.car import Facts
+from forecourt.listings.snapshot import READING, Completeness, Kind, Snapshot
+from forecourt.markets import MarketRow
+
+# Snapshots are stored, and days are derived, in batches of about this many rows, which bounds the memory.
+BATCH_ROWS = 1_000_000
+# What makes two snapshots with the same rows one.
+_IDENTITY = ("search_id", "site", "kind", "status", "cause", "day", "date_assumed")
+
+Item = TypeVar("Item")
+_Row = Mapping[str, Any]
+
+
+def in_batches(items: Iterable[Item], rows_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    rows = 0
+    for item in items:
+        batch.append(item)
+        rows += rows_of(item)
+        if rows >= BATCH_ROWS:
+            yield batch
+            batch, rows = [], 0
+    if batch:
+        yield batch
+
+
+def store_snapshots(
+    connection: sa.Connection,
+    market: MarketRow,
+    given: Iterable[Snapshot],
+    *,
+    search_id: int | None = None,
+    import_id: int | None = None,
+) -> int:
+    """Add those that the record does not have yet, and count them. The caller holds the write lock."""
+    owners = {"market_id": market.id, "search_id": search_id, "import_id": import_id}
+    batches = in_batches(given, lambda snapshot: len(snapshot.listings))
+    return sum(_store_batch(connection, market, batch, owners) for batch in batches)
+
+
+def read_record(connection: sa.Connection, market: MarketRow, stored: Sequence[sa.Row]) -> Iterator[Day]:
+    """The days of these rows of `snapshots`, which must be in the order of their days."""
+    shown = _read_sightings(connection, [row.id for row in stored])
+    # Most of the first day's descriptions are known to the ledger, and the later days' new ones are not.
+    first_day = _digests(shown[row.id] for row in stored if row.day == stored[0].day)
+    later_days = _digests(shown[row.id] for row in stored if row.day > stored[0].day)
+    facts = _read_descriptions(connection, market, later_days.difference(first_day, sort=False))
+
+    def describe(digests: Collection[int]) -> Mapping[int, Facts]:
+        facts.update(_read_descriptions(connection, market, set(digests).difference(facts)))
+        return facts
+
+    for date, of_day in groupby(stored, key=lambda row: row.day):
+        yield Day(date, [_recorded(row, shown[row.id]) for row in of_day], describe)
+
+
+def _store_batch(connection: sa.Connection, market: MarketRow, batch: list[Snapshot], owners: _Row) -> int:
+    recorded, described = record(batch)
+    rows = [{**_row_of(snapshot, its), **owners} for snapshot, its in zip(batch, recorded, strict=True)]
+    if not (places := _make_room(connection, market, rows)):
+        return 0
+    shown = [recorded[place].sightings for place in places]
+    unknown = _undescribed(connection, market, _digests(shown), rows[places[0]]["day"])
+    added = snapshots.insert().returning(snapshots.c.id, sort_by_parameter_order=True)
+    numbers = connection.scalars(added, [rows[place] for place in places]).all()
+    seen = pd.DataFrame(np.concatenate(shown)).assign(snapshot_id=np.repeat(numbers, list(map(len, shown))))
+    copy_in(connection, sightings, seen)
+    new = described[described.index.isin(unknown)].reset_index(names="digest")
+    copy_in(connection, descriptions, new.assign(market_id=market.id))
+    return len(places)
+
+
+def _row_of(snapshot: Snapshot, recorded: RecordedSnapshot) -> dict[str, Any]:
+    return {
+        "day": snapshot.day,
+        "date_assumed": snapshot.date_assumed,
+        "site": snapshot.site,
+        "origin": snapshot.origin,
+        "kind": snapshot.kind.value,
+        "status": snapshot.status.value,
+        "cause": snapshot.cause,
+        "digest": recorded.digest,
+        "reading": READING,
+        "rows": recorded.rows,
+        "listings": len(pd.unique(recorded.sightings["listing"])),
+        "stated": recorded.stated,
+        "price_floor": snapshot.price_floor,
+        "price_cap": snapshot.price_cap,
+        "pending": is_evidence(snapshot.status, recorded.rows),
+    }
+
+
+def _make_room(connection: sa.Connection, market: MarketRow, rows: Sequence[_Row]) -> list[int]:
+    """The places of the rows that are new. An undated file gives way to the copy that was given its date."""
+    same_rows = among(snapshots.c.digest, [row["digest"] for row in rows])
+    stored = sa.select(*snapshots.c["id", "digest", *_IDENTITY]).filter_by(market_id=market.id)
+    known = Lookup(
+        (row["digest"], dict(row)) for row in connection.execute(stored.where(same_rows)).mappings()
+    )
+    outdated: list[_Row] = []
+    new = []
+    for place, row in enumerate(rows):
+        copies = known.groups[row["digest"]]
+        if any(_is_same_snapshot(row, copy) for copy in copies):
+            continue
+        if row["search_id"] is None:
+            outdated += [copy for copy in copies if copy["date_assumed"] and copy["search_id"] is None]
+        copies.append({**row, "place": place})
+        new.append(place)
+    if numbers := [copy["id"] for copy in outdated if "id" in copy]:
+        remove_snapshots(connection, market, among(snapshots.c.id, numbers))
+    return sorted(set(new).difference(copy.get("place") for copy in outdated))
+
+
+def _is_same_snapshot(new: _Row, old: _Row) -> bool:
+    """For two with the same rows. An undated file is the same tomorrow, and the same as a dated copy."""
+    if new["date_assumed"]:
+        return old["search_id"] is None
+    return all(new[name] == old[name] for name in _IDENTITY)
+
+
+def _undescribed(connection: sa.Connection, market: MarketRow, digests: pd.Index, day: dt.date) -> pd.Index:
+    """Those that have no stored description.
+
+    Most were seen the day before. Leaving those out first spares a look-up for each in an ever larger index.
+    """
+    of_market = snapshots.c.market_id == market.id
+    last_day = sa.select(sa.func.max(snapshots.c.day)).where(of_market, snapshots.c.day <= day)
+    latest = sa.select(snapshots.c.id).where(of_market, snapshots.c.day == last_day.scalar_subquery())
+    seen_before = _digests(_read_sightings(connection, connection.scalars(latest).all()).values())
+    unseen = digests.difference(seen_before, sort=False)
+    described = sa.select(descriptions.c.digest).filter_by(market_id=market.id)
+    found = copy_out(connection, described.where(among(descriptions.c.digest, unseen)))
+    return unseen.difference(pd.Index(found["digest"]), sort=False)
+
+
+def _read_sightings(connection: sa.Connection, numbers: Collection[int]) -> dict[int, np.ndarray]:
+    """Each snapshot's come as one string of bytes, which is several times faster than row by row."""
+    price = sa.func.coalesce(sightings.c.price, sa.literal_column("'NaN'"))
+    packed = sa.func.int8send(sightings.c.listing).concat(sa.func.int8send(sightings.c.digest))
+    joined = sa.func.string_agg(packed.concat(sa.func.float8send(price)), sa.null())
+    query = sa.select(sightings.c.snapshot_id, joined).where(among(sightings.c.snapshot_id, numbers))
+    found = dict(read_binary(connection, query.group_by(sightings.c.snapshot_id)))
+    big_endian = SIGHTING.newbyteorder(">")
+    return {number: np.frombuffer(found.get(number, b""), big_endian).astype(SIGHTING) for number in numbers}
+
+
+def _read_descriptions(
+    connection: sa.Connection, market: MarketRow, digests: Collection[int]
+) -> dict[int, Facts]:
+    if not len(digests):
+        return {}
+    query = sa.select(*(column for column in descriptions.c if column.name != "market_id"))
+    query = query.where(descriptions.c.market_id == market.id, among(descriptions.c.digest, digests))
+    found = copy_out(connection, query, "digest")
+    return dict(zip(found.index.tolist(), known_values(found), strict=True))
+
+
+def _digests(shown: Iterable[np.ndarray]) -> pd.Index:
+    return pd.Index(np.concatenate([np.array([], "int64"), *(each["digest"] for each in shown)])).unique()
+
+
+def _recorded(row: sa.Row, shown: np.ndarray) -> RecordedSnapshot:
+    return RecordedSnapshot(
+        number=row.id,
+        site=row.site,
+        origin=row.origin,
+        kind=Kind(row.kind),
+        status=Completeness(row.status),
+        rows=row.rows,
+        stated=row.stated,
+        price_floor=row.price_floor,
+        price_cap=row.price_cap,
+        sightings=shown,
+        accepted=row.accepted,
+    )

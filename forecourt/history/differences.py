@@ -1,0 +1,129 @@
+"""The one comparison of a whole day with the register. Most listings are as they were, and need no rule."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from forecourt.history.entry import Entry, ListedCar
+from forecourt.history.record import Status
+from forecourt.history.register import Register
+from forecourt.history.sightings import SIGHTING, Day, RecordedSnapshot
+from forecourt.listings.car import Facts
+from forecourt.listings.record import ENDING_FLAGS, SEPARATOR, Flag
+
+# A row with one of these is no plain sighting of a car at its price.
+_WEIGHED_FLAGS = frozenset([*ENDING_FLAGS, Flag.INSTALMENT])
+
+
+class Sighting(NamedTuple):
+    """A row of a snapshot that shows something new."""
+
+    snapshot: RecordedSnapshot
+    # The fingerprint of its site and id.
+    named: int
+    digest: int
+    price: float
+    facts: Facts
+    # The listing that it is, as that stood before today. None for a car that is not known.
+    listing: Entry | None
+    # The likeliest listing with its id, name and year, even if that has proved to be another car.
+    nearest: Entry | None
+    # The rows that show one unknown car under one id share this: it is the digest of one of them.
+    advert: int
+
+    def of(self, listing: Entry) -> "Sighting":
+        return self._replace(listing=listing)
+
+    def has_flag(self, flag: Flag) -> bool:
+        return flag in self.facts.get("flags", "")
+
+    @property
+    def is_ended(self) -> bool:
+        """Whether it says that its advert has left the market."""
+        return "flags" in self.facts and any(map(self.has_flag, ENDING_FLAGS))
+
+
+@dataclass(frozen=True)
+class Differences:
+    # For each snapshot, the register's rows that it shows just as they were.
+    unchanged: Mapping[RecordedSnapshot, np.ndarray]
+    # All its other rows: those of new, changed and returning listings.
+    sightings: list[Sighting]
+
+
+def find_differences(day: Day, register: Register, stamping_feeds: Collection[str]) -> Differences:
+    """A listing is unchanged if it is live, and each row with its id has its description and its price.
+
+    Any row of a feed that stamps its rows may be a copy of an old one, so none of those counts as unchanged.
+    """
+    shown = np.concatenate([np.empty(0, SIGHTING), *(snapshot.sightings for snapshot in day.ranked)])
+    places = np.repeat(np.arange(len(day.ranked)), [len(snapshot.sightings) for snapshot in day.ranked])
+    rows = _described_so(register, shown)
+    held = len(register["number"])
+    register.recall(pd.unique(shown["listing"][rows < 0]).tolist())
+    if len(register["number"]) > held:
+        rows = _described_so(register, shown)
+
+    is_unchanged = rows >= 0
+    is_unchanged[rows >= 0] = _steady_prices(register)[rows[rows >= 0]] == shown["price"][rows >= 0]
+    is_unchanged &= np.array([snapshot.feed not in stamping_feeds for snapshot in day.ranked], bool)[places]
+    is_unchanged &= ~pd.Index(shown["listing"]).isin(shown["listing"][~is_unchanged])
+    ends = np.searchsorted(places[is_unchanged], np.arange(1, len(day.ranked) + 1))
+    unchanged = dict(zip(day.ranked, np.split(rows[is_unchanged], ends)[:-1], strict=True))
+
+    others, rows = shown[~is_unchanged], rows[~is_unchanged]
+    facts = day.describe(others["digest"].tolist())
+    by_digest = {entry.digest: entry for entry in register.read(register.numbers(rows[rows >= 0]))}
+    sightings = []
+    for place, (named, digest, price) in zip(places[~is_unchanged].tolist(), others.tolist(), strict=True):
+        listing = by_digest.get(digest)
+        sightings.append(
+            Sighting(day.ranked[place], named, digest, price, facts[digest], listing, listing, digest)
+        )
+    return Differences(unchanged, sightings)
+
+
+def is_unseen(
+    register: Register, unchanged: Iterable[np.ndarray], sightings: Iterable[Sighting]
+) -> np.ndarray:
+    """Which of the register's rows are open, and are none of these."""
+    unseen = register.is_open
+    for rows in unchanged:
+        unseen[rows] = False
+    unseen[register.rows(sighting.listing.number for sighting in sightings if sighting.listing)] = False
+    return unseen
+
+
+def with_like_figures(
+    register: Register, among: np.ndarray, sightings: Collection[Sighting], figure: str
+) -> list[ListedCar]:
+    """Of the rows `among`, those with the year and the "mileage" or "price" of any of the sightings."""
+    is_price = figure == "price"
+    years = np.array([sighting.facts.get("year") for sighting in sightings], float)
+    figures = np.array([each.price if is_price else each.facts.get(figure) for each in sightings], float)
+    theirs = register["year"][among], register["known_price" if is_price else figure][among]
+    # A complex number holds both figures, so that one look-up compares them.
+    wanted, held = (
+        np.nan_to_num(year) + 1j * np.nan_to_num(other) for year, other in ((years, figures), theirs)
+    )
+    numbers = register["number"][among][pd.Index(held).isin(wanted)]
+    return list(register.read_cars(sorted(numbers.tolist())).values())
+
+
+def _described_so(register: Register, shown: np.ndarray) -> np.ndarray:
+    """The row that has each one's digest, or -1. A digest covers the site and the id, so only one can."""
+    return pd.Index(register["digest"]).get_indexer(pd.Index(shown["digest"]))
+
+
+def _steady_prices(register: Register) -> np.ndarray:
+    """The price at which each listing would be unchanged, or NaN if any sighting of it needs the rules."""
+    flags = set(register["flags"].tolist())
+    weighed = [joined for joined in flags if _WEIGHED_FLAGS.intersection(joined.split(SEPARATOR))]
+    is_steady = (register["status"] == Status.LIVE.value) & (register["price"] == register["known_price"])
+    is_steady &= ~pd.Index(register["flags"], dtype=object).isin(weighed)
+    # Such a date may be a scraper's stamp, which `carried_rows` must see.
+    is_steady &= register["posted"] != register["last_seen"]
+    return np.where(is_steady, register["price"], np.nan)
