@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -13,9 +14,7 @@ from db.bulk import among, copy_in, copy_out, read_binary
 from db.snapshots import remove_snapshots
 from db.tables import descriptions, sightings, snapshots
 from forecourt.history.lookup import Lookup
-from forecourt.history.sightings import SIGHTING, Day, RecordedSnapshot, is_evidence, record
-from forecourt.listings.arrays import known_values
-from forecourt.listings.car import Facts
+from forecourt.history.sightings import SIGHTING, Day, Descriptions, RecordedSnapshot, is_evidence, record
 from forecourt.listings.snapshot import READING, Completeness, Kind, Snapshot
 from forecourt.markets import MarketRow
 
@@ -61,14 +60,10 @@ def read_record(connection: sa.Connection, market: MarketRow, stored: Sequence[s
     # Most of the first day's descriptions are known to the ledger, and the later days' new ones are not.
     first_day = _digests(shown[row.id] for row in stored if row.day == stored[0].day)
     later_days = _digests(shown[row.id] for row in stored if row.day > stored[0].day)
-    facts = _read_descriptions(connection, market, later_days.difference(first_day, sort=False))
-
-    def describe(digests: Collection[int]) -> Mapping[int, Facts]:
-        facts.update(_read_descriptions(connection, market, set(digests).difference(facts)))
-        return facts
-
+    fetch = partial(_read_descriptions, connection, market)
+    described = Descriptions(fetch(later_days.difference(first_day, sort=False)), fetch)
     for date, of_day in groupby(stored, key=lambda row: row.day):
-        yield Day(date, [_recorded(row, shown[row.id]) for row in of_day], describe)
+        yield Day(date, [_recorded(row, shown[row.id]) for row in of_day], described)
 
 
 def _store_batch(connection: sa.Connection, market: MarketRow, batch: list[Snapshot], owners: _Row) -> int:
@@ -162,15 +157,10 @@ def _read_sightings(connection: sa.Connection, numbers: Collection[int]) -> dict
     return {number: np.frombuffer(found.get(number, b""), big_endian).astype(SIGHTING) for number in numbers}
 
 
-def _read_descriptions(
-    connection: sa.Connection, market: MarketRow, digests: Collection[int]
-) -> dict[int, Facts]:
-    if not len(digests):
-        return {}
+def _read_descriptions(connection: sa.Connection, market: MarketRow, digests: pd.Index) -> pd.DataFrame:
     query = sa.select(*(column for column in descriptions.c if column.name != "market_id"))
     query = query.where(descriptions.c.market_id == market.id, among(descriptions.c.digest, digests))
-    found = copy_out(connection, query, "digest")
-    return dict(zip(found.index.tolist(), known_values(found), strict=True))
+    return copy_out(connection, query, "digest")
 
 
 def _digests(shown: Iterable[np.ndarray]) -> pd.Index:

@@ -5,12 +5,13 @@ from collections import Counter
 
 import pandas as pd
 
-from forecourt.listings.arrays import known_values
-from forecourt.listings.car import INFERABLE, CarReader, frame_of_cars, read_cars
+from forecourt.listings import resolver
+from forecourt.listings.arrays import columns_of, known_values
+from forecourt.listings.car import INFERABLE, CarReader
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.features import Features
 from forecourt.listings.normalise import normalised_columns
-from forecourt.listings.record import DESCRIPTION, RESOLVED, with_all_columns
+from forecourt.listings.record import DESCRIPTION, RESOLVED, typed_frame, with_all_columns
 from forecourt.listings.snapshot import Kind, Snapshot
 
 FIRST_DAY = dt.date(2026, 3, 1)
@@ -62,7 +63,6 @@ def read_car(stated, catalogue=None):
 
 def resolve(cars):
     """A frame of stated facts with what the ledger would infer, and with its other columns as they are."""
-    described = cars[[name for name in cars if name in DESCRIPTION]]
-    stated = known_values(described.assign(id=""))
-    resolved = frame_of_cars(read_cars(stated, Counter()), DESCRIPTION | RESOLVED).set_axis(cars.index)
-    return cars.assign(**resolved[[*INFERABLE, *RESOLVED]])
+    stated = columns_of(with_all_columns(cars.assign(id=""))[["id", *DESCRIPTION]])
+    types = {name: (DESCRIPTION | RESOLVED)[name] for name in (*INFERABLE, *RESOLVED)}
+    return cars.assign(**typed_frame(resolver.resolve(stated, Counter()), types, cars.index))

@@ -11,8 +11,10 @@ from forecourt.history.entry import Entry, ListedCar
 from forecourt.history.record import Status
 from forecourt.history.register import Register
 from forecourt.history.sightings import SIGHTING, Day, RecordedSnapshot
+from forecourt.listings.arrays import Columns, known_values, take
 from forecourt.listings.car import Facts
 from forecourt.listings.record import ENDING_FLAGS, SEPARATOR, Flag
+from forecourt.listings.snapshot import Kind
 
 # A row with one of these is no plain sighting of a car at its price.
 _WEIGHED_FLAGS = frozenset([*ENDING_FLAGS, Flag.INSTALMENT])
@@ -46,44 +48,64 @@ class Sighting(NamedTuple):
         return "flags" in self.facts and any(map(self.has_flag, ENDING_FLAGS))
 
 
+class Arrivals(NamedTuple):
+    """New adverts that need no rule: each is a car on offer, in one row, under an id that none has had."""
+
+    # As SIGHTING.
+    sightings: np.ndarray
+    descriptions: Columns
+    # For each, the place of its snapshot in `Day.ranked`.
+    places: np.ndarray
+
+
 @dataclass(frozen=True)
 class Differences:
     # For each snapshot, the register's rows that it shows just as they were.
     unchanged: Mapping[RecordedSnapshot, np.ndarray]
-    # All its other rows: those of new, changed and returning listings.
+    arrivals: Arrivals
+    # All other rows, which the rules must weigh.
     sightings: list[Sighting]
 
 
 def find_differences(day: Day, register: Register, stamping_feeds: Collection[str]) -> Differences:
     """A listing is unchanged if it is live, and each row with its id has its description and its price.
 
-    Any row of a feed that stamps its rows may be a copy of an old one, so none of those counts as unchanged.
+    Any row of a feed that stamps its rows may be a copy of an old one, so the rules see all of those.
     """
     shown = np.concatenate([np.empty(0, SIGHTING), *(snapshot.sightings for snapshot in day.ranked)])
     places = np.repeat(np.arange(len(day.ranked)), [len(snapshot.sightings) for snapshot in day.ranked])
+    is_stamped = np.array([snapshot.feed in stamping_feeds for snapshot in day.ranked], bool)[places]
     rows = _described_so(register, shown)
-    held = len(register["number"])
-    register.recall(pd.unique(shown["listing"][rows < 0]).tolist())
-    if len(register["number"]) > held:
+    if register.recall(pd.unique(shown["listing"][rows < 0]).tolist()):
         rows = _described_so(register, shown)
 
-    is_unchanged = rows >= 0
-    is_unchanged[rows >= 0] = _steady_prices(register)[rows[rows >= 0]] == shown["price"][rows >= 0]
-    is_unchanged &= np.array([snapshot.feed not in stamping_feeds for snapshot in day.ranked], bool)[places]
+    # The last place is for the rows of no listing, which are -1.
+    is_unchanged = ~is_stamped & (np.append(_steady_prices(register), np.nan)[rows] == shown["price"])
     is_unchanged &= ~pd.Index(shown["listing"]).isin(shown["listing"][~is_unchanged])
-    ends = np.searchsorted(places[is_unchanged], np.arange(1, len(day.ranked) + 1))
-    unchanged = dict(zip(day.ranked, np.split(rows[is_unchanged], ends)[:-1], strict=True))
+    unchanged = by_snapshot(day, places[is_unchanged], rows[is_unchanged])
 
-    others, rows = shown[~is_unchanged], rows[~is_unchanged]
-    facts = day.describe(others["digest"].tolist())
+    shown, places, rows, is_stamped = (each[~is_unchanged] for each in (shown, places, rows, is_stamped))
+    descriptions = day.descriptions.of(shown["digest"])
+    is_plain = ~is_stamped & _has_new_id(register, shown) & ~_may_hide_known_cars(register, unchanged)[places]
+    if "flags" in descriptions:
+        is_plain &= ~_has_weighed_flag(descriptions["flags"])
+    arrivals = Arrivals(shown[is_plain], take(descriptions, is_plain), places[is_plain])
+
+    shown, places, rows = (each[~is_plain] for each in (shown, places, rows))
     by_digest = {entry.digest: entry for entry in register.read(register.numbers(rows[rows >= 0]))}
     sightings = []
-    for place, (named, digest, price) in zip(places[~is_unchanged].tolist(), others.tolist(), strict=True):
+    for place, (named, digest, price), facts in zip(
+        places.tolist(), shown.tolist(), known_values(take(descriptions, ~is_plain)), strict=True
+    ):
         listing = by_digest.get(digest)
-        sightings.append(
-            Sighting(day.ranked[place], named, digest, price, facts[digest], listing, listing, digest)
-        )
-    return Differences(unchanged, sightings)
+        sightings.append(Sighting(day.ranked[place], named, digest, price, facts, listing, listing, digest))
+    return Differences(unchanged, arrivals, sightings)
+
+
+def by_snapshot(day: Day, places: np.ndarray, rows: np.ndarray) -> dict[RecordedSnapshot, np.ndarray]:
+    """`places` has the place in `day.ranked` of each row's snapshot, and is sorted."""
+    ends = np.searchsorted(places, np.arange(1, len(day.ranked) + 1))
+    return dict(zip(day.ranked, np.split(rows, ends)[:-1], strict=True))
 
 
 def is_unseen(
@@ -120,10 +142,28 @@ def _described_so(register: Register, shown: np.ndarray) -> np.ndarray:
 
 def _steady_prices(register: Register) -> np.ndarray:
     """The price at which each listing would be unchanged, or NaN if any sighting of it needs the rules."""
-    flags = set(register["flags"].tolist())
-    weighed = [joined for joined in flags if _WEIGHED_FLAGS.intersection(joined.split(SEPARATOR))]
     is_steady = (register["status"] == Status.LIVE.value) & (register["price"] == register["known_price"])
-    is_steady &= ~pd.Index(register["flags"], dtype=object).isin(weighed)
+    is_steady &= ~_has_weighed_flag(register["flags"])
     # Such a date may be a scraper's stamp, which `carried_rows` must see.
     is_steady &= register["posted"] != register["last_seen"]
     return np.where(is_steady, register["price"], np.nan)
+
+
+def _has_weighed_flag(flags: np.ndarray) -> np.ndarray:
+    codes, distinct = pd.factorize(flags)
+    is_weighed = [not _WEIGHED_FLAGS.isdisjoint(joined.split(SEPARATOR)) for joined in distinct]
+    return np.array([*is_weighed, False])[codes]
+
+
+def _has_new_id(register: Register, shown: np.ndarray) -> np.ndarray:
+    """Whether each row is the only one today with its id, and no listing has had that."""
+    ids = pd.Index(shown["listing"])
+    return ~ids.duplicated(keep=False) & ~ids.isin(register["named"]) & ~ids.isin(register["number"])
+
+
+def _may_hide_known_cars(register: Register, unchanged: Mapping[RecordedSnapshot, np.ndarray]) -> np.ndarray:
+    """For each snapshot. A sample may show known cars under new ids, as may one that is mostly changed."""
+    may = [
+        each.kind == Kind.SAMPLE or 2 * len(rows) <= len(each.sightings) for each, rows in unchanged.items()
+    ]
+    return np.array(may, bool) & register.is_open.any()

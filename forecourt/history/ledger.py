@@ -6,11 +6,12 @@ So a ledger may be opened on just the open ones, and a day's cost does not grow 
 
 import datetime as dt
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import compress, repeat
 from math import isnan
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from forecourt.history import exits, links
 from forecourt.history.asked_prices import are_converted, mends_first_price, with_price, without_prices
 from forecourt.history.carried_rows import find_carried
 from forecourt.history.coverage import FLICKERING, Coverage, Feed
-from forecourt.history.differences import Differences, Sighting, find_differences
+from forecourt.history.differences import Arrivals, Differences, Sighting, by_snapshot, find_differences
 from forecourt.history.entry import Entry
 from forecourt.history.findings import Finding
 from forecourt.history.identity import identify, open_entries
@@ -31,13 +32,14 @@ from forecourt.history.renumbering import find_renumbered
 from forecourt.history.reposts import repost_pool
 from forecourt.history.rival_rows import Shown, by_listing, most_trusted
 from forecourt.history.scopes import FeedRows, dates_by, feed_day, join_scope, rows_by_feed, split_scope
-from forecourt.history.sightings import Day
+from forecourt.history.sightings import Day, RecordedSnapshot
 from forecourt.history.source_change import find_changed_sources
-from forecourt.listings.arrays import objects
-from forecourt.listings.car import Facts, read_cars
+from forecourt.listings.arrays import objects, stacked
+from forecourt.listings.car import Facts
 from forecourt.listings.features import Features
 from forecourt.listings.plausibility import JUDGED_COLUMNS, exclusions
 from forecourt.listings.record import Flag
+from forecourt.listings.resolver import resolve
 
 ALL_CARRIED = "every row is carried forward from an earlier day, so the scraper may have stopped"
 
@@ -77,17 +79,19 @@ class Ledger:
     def advance(self, day: Day) -> DayRecord:
         """Take in a day later than any before it. Call `judge_open` after the last."""
         day, differences, excused = self._compare(day)
-        differences = self._recognise(day, self._without_carried(day, differences))
-        seen, ended = self._choose_rows(day.date, differences.sightings)
-        described = self._enter(day.date, differences, seen)
-        feed_rows = rows_by_feed(self._register, day, differences)
+        sightings, arrived = self._recognise(day, self._without_carried(day, differences))
+        seen, ended = self._choose_rows(day.date, sightings)
+        self._enter_prices(day.date, differences, seen)
+        self._describe(arrived, differences.arrivals, seen)
+        on_offer = self._on_offer(day, differences, arrived, sightings)
+        feed_rows = rows_by_feed(self._register, day, on_offer)
         coverage = self._judge_coverage(day, feed_rows, [entry.scope for entry, _ in ended])
-        places = self._note_where_seen(day, differences, seen, feed_rows, coverage)
+        places = self._note_where_seen(day, on_offer, seen, feed_rows, coverage)
         self._forget_stamps(day)
         # An advert that is back beside its supposed re-post is another car.
         links.unlink(self._register, [entry.number for entry, _ in seen if entry.reposted_as])
         self._note_exits(day, ended, coverage, excused)
-        self._link(day, seen, described, places)
+        self._link(day, seen, places)
         return self._day_record(day.date, np.flatnonzero(places >= 0), coverage)
 
     def judge_open(self, today: dt.date) -> None:
@@ -133,7 +137,7 @@ class Ledger:
                 continue
             are_carried = find_carried(day.date, sightings, self._register, self.feeds[name])
             self._count(Finding.CARRIED, compress(sightings, are_carried))
-            if all(are_carried) and not any(len(differences.unchanged[each]) for each in day.feeds[name]):
+            if all(are_carried):
                 self.held |= {snapshot.number: ALL_CARRIED for snapshot in day.feeds[name]}
             # An old row that says a known car is sold is still news.
             kept += [
@@ -143,8 +147,8 @@ class Ledger:
             ]
         return replace(differences, sightings=kept)
 
-    def _recognise(self, day: Day, differences: Differences) -> Differences:
-        """Give a `listing` to every sighting: a known car's under its new id, or else a new one."""
+    def _recognise(self, day: Day, differences: Differences) -> tuple[list[Sighting], np.ndarray]:
+        """The sightings, each with its `listing`, and the rows of the arrivals' new listings."""
         register = self._register
         # A removed advert that we never saw is no listing, unless a file's row of it still gives its price.
         sightings = [
@@ -157,9 +161,28 @@ class Ledger:
         register.write(entries.values())
         unknown = [each for each in sightings if each.listing is None]
         self._count(Finding.RENUMBERED, (each for each in unknown if each.advert in entries))
+        arrived = self._admit(day.date, differences.arrivals)
         entries |= open_entries((each for each in unknown if each.advert not in entries), register, day.date)
-        sightings = [each if each.listing else each.of(entries[each.advert]) for each in sightings]
-        return replace(differences, sightings=sightings)
+        return [each if each.listing else each.of(entries[each.advert]) for each in sightings], arrived
+
+    def _admit(self, date: dt.date, arrivals: Arrivals) -> np.ndarray:
+        numbers, prices = arrivals.sightings["listing"], arrivals.sightings["price"]
+        if not len(numbers):
+            return np.array([], int)
+        keys = arrivals.descriptions["site"] + ":" + arrivals.descriptions["id"]
+        is_priced = ~np.isnan(prices)
+        self._prices += zip(numbers[is_priced].tolist(), repeat(date), prices[is_priced].tolist())
+        fields: dict[str, Any] = {
+            "named": numbers,
+            "key": keys,
+            "car": keys,
+            "digest": arrivals.sightings["digest"],
+        }
+        fields |= dict.fromkeys(["first_seen", "car_first_seen", "last_seen"], date)
+        fields |= dict.fromkeys(
+            ["price", "known_price", "first_price", "lowest_price", "highest_price"], prices
+        )
+        return self._register.add(numbers, **fields)
 
     def _choose_rows(self, date: dt.date, sightings: Sequence[Sighting]) -> tuple[list[Shown], list[Shown]]:
         """One row for each listing that is seen, and one for each that is said to have left."""
@@ -181,15 +204,9 @@ class Ledger:
         self._count(Finding.NAMESAKES, namesakes)
         return seen, ended
 
-    def _enter(self, date: dt.date, differences: Differences, seen: Sequence[Shown]) -> Collection[int]:
-        """Write each listing's price and description. Returns the numbers of those with a new description."""
-        register, entries = self._register, []
-        stated = {each.entry.number: each.sighting.facts for each in seen if each.has_new_description}
-        known = [number for number in stated if number in register]
-        for number, earlier in zip(known, register.descriptions(known), strict=True):
-            stated[number] = _updated(earlier.stated, stated[number])
-        cars = read_cars(stated.values(), register.open_names()) if stated else []
-
+    def _enter_prices(self, date: dt.date, differences: Differences, seen: Sequence[Shown]) -> None:
+        """Write the entry of each listing that is seen, with its price. It is live from now on."""
+        entries = []
         for snapshot, its in Lookup((each.sighting.snapshot, each) for each in seen).groups.items():
             before, after = np.array([(each.entry.known_price, each.price) for each in its]).T
             converted = are_converted(before, after, len(differences.unchanged[snapshot])).tolist()
@@ -199,12 +216,32 @@ class Ledger:
                     exits.note_return(entry, self.feeds)
                     entry = exits.after_return(entry)
                 entries.append(entry)
-        register.write(entries)
-        register.describe(dict(zip(stated, cars, strict=True)))
-        register["digest"][register.rows(stated)] = [
-            each.sighting.digest for each in seen if each.has_new_description
-        ]
-        return stated.keys()
+        self._register.write(entries)
+
+    def _describe(self, arrived: np.ndarray, arrivals: Arrivals, seen: Sequence[Shown]) -> None:
+        register, changed = self._register, [each for each in seen if each.has_new_description]
+        if not changed and not len(arrived):
+            return
+        known = [entry.number for entry, _ in changed if entry.digest]
+        earlier = dict(zip(known, register.stated(known), strict=True))
+        stated = [_updated(earlier.get(entry.number, {}), sighting.facts) for entry, sighting in changed]
+        rows = register.rows(entry.number for entry, _ in changed)
+        register["digest"][rows] = [sighting.digest for _, sighting in changed]
+        resolved = resolve(stacked(arrivals.descriptions, Features(stated).columns), register.open_names())
+        register.describe(np.append(arrived, rows), resolved)
+
+    def _on_offer(
+        self, day: Day, differences: Differences, arrived: np.ndarray, sightings: Sequence[Sighting]
+    ) -> dict[RecordedSnapshot, np.ndarray]:
+        """The rows of the listings that each snapshot shows on offer."""
+        new = by_snapshot(day, differences.arrivals.places, arrived)
+        others = Lookup(
+            (each.snapshot, each.listing.number) for each in sightings if each.listing and not each.is_ended
+        )
+        return {
+            snapshot: np.concatenate([unchanged, new[snapshot], self._register.rows(others.find(snapshot))])
+            for snapshot, unchanged in differences.unchanged.items()
+        }
 
     def _priced(self, entry: Entry, price: float, date: dt.date, is_converted: bool) -> Entry:
         if mends_first_price(entry, price):
@@ -232,7 +269,7 @@ class Ledger:
     def _note_where_seen(
         self,
         day: Day,
-        differences: Differences,
+        on_offer: Mapping[RecordedSnapshot, np.ndarray],
         seen: Sequence[Shown],
         feed_rows: Sequence[FeedRows],
         coverage: Coverage,
@@ -244,7 +281,7 @@ class Ledger:
             {each: n for n, each in enumerate(day.ranked)},
         )
         for snapshot in reversed(day.ranked):
-            places[differences.unchanged[snapshot]] = place_of[snapshot]
+            places[on_offer[snapshot]] = place_of[snapshot]
         places[register.rows(entry.number for entry, _ in seen)] = [
             place_of[each.sighting.snapshot] for each in seen
         ]
@@ -267,12 +304,11 @@ class Ledger:
         """Where `posted` is the day on which a scraper saw the row, it says nothing of the advert."""
         register = self._register
         if stamping := [name for name in day.feeds if self.feeds[name].stamps_rows]:
-            dated = register.read(register.numbers(register.is_open & ~np.isnat(register["posted"])))
-            numbers = [
-                entry.number for entry in dated if entry.scope and split_scope(entry.scope)[0] in stamping
+            dated = np.flatnonzero(register.is_open & ~np.isnat(register["posted"]))
+            is_stamp = [
+                scope is not None and split_scope(scope)[0] in stamping for scope in register["scope"][dated]
             ]
-            cars = [car.without("posted") for car in register.descriptions(numbers)]
-            register.describe(dict(zip(numbers, cars, strict=True)))
+            register.forget_posted(dated[np.array(is_stamp, bool)])
 
     def _note_exits(self, day: Day, ended: Sequence[Shown], coverage: Coverage, excused: np.ndarray) -> None:
         register = self._register
@@ -285,12 +321,10 @@ class Ledger:
             self.findings[day.ranked[0].number].update(found)
         self._judge(day.date, among=was_open, judged=was_open & ~register.is_open)
 
-    def _link(self, day: Day, seen: Sequence[Shown], described: Collection[int], places: np.ndarray) -> None:
+    def _link(self, day: Day, seen: Sequence[Shown], places: np.ndarray) -> None:
         register = self._register
-        links.link_reposts(
-            register, day.date, [entry.number for entry, _ in seen if entry.first_seen == day.date]
-        )
-        links.part_copies(register, described)
+        links.link_reposts(register, day.date)
+        links.part_copies(register, {each.entry.number for each in seen if each.has_new_description})
         for place in places[register.rows(links.link_copies(register))].tolist():
             if place >= 0:
                 self.findings[day.ranked[place].number][Finding.COPIES] += 1

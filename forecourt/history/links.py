@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from math import inf, isnan
 
 import pandas as pd
@@ -15,10 +15,8 @@ from forecourt.history.register import Register
 from forecourt.history.reposts import find_reposts
 
 
-def link_reposts(register: Register, date: dt.date, new_numbers: Sequence[int]) -> None:
-    if not new_numbers:
-        return
-    found = find_reposts(register, date, new_numbers)
+def link_reposts(register: Register, date: dt.date) -> None:
+    found = find_reposts(register, date)
     unlink(register, found.twins)
     for_writing = []
     for new, old in zip(register.read(found.links), register.read(found.links.values()), strict=True):

@@ -38,19 +38,19 @@ class MileageLine:
         self._order = np.argsort(self._positions)
         self._sorted = self._positions[self._order]
 
-    def count(self, cars: np.ndarray, below: float, above: float) -> np.ndarray:
-        """How many of its kind lie within that range of each of these cars, the car itself included."""
-        starts, ends = self._spans(cars, below, above)
+    def count(self, cars: np.ndarray, distance: float) -> np.ndarray:
+        """How many of its kind lie within that distance of each of these cars, the car itself included."""
+        starts, ends = self._spans(cars, distance)
         return ends - starts
 
-    def pairs(self, cars: np.ndarray, below: float, above: float) -> tuple[np.ndarray, np.ndarray]:
-        """The places of each of these cars and of each other one of its kind within that range."""
-        starts, ends = self._spans(cars, below, above)
+    def pairs(self, cars: np.ndarray, distance: float) -> tuple[np.ndarray, np.ndarray]:
+        """The places of each of these cars and of each other one of its kind within that distance."""
+        starts, ends = self._spans(cars, distance)
         on_line, of_car = runs(starts, ends - starts)
         ours, theirs = cars[of_car], self._order[on_line]
         return ours[ours != theirs], theirs[ours != theirs]
 
-    def _spans(self, cars: np.ndarray, below: float, above: float) -> tuple[np.ndarray, np.ndarray]:
+    def _spans(self, cars: np.ndarray, distance: float) -> tuple[np.ndarray, np.ndarray]:
         positions = self._positions[cars]
-        starts = self._sorted.searchsorted(positions - below, side="left")
-        return starts, self._sorted.searchsorted(positions + above, side="right")
+        starts = self._sorted.searchsorted(positions - distance, side="left")
+        return starts, self._sorted.searchsorted(positions + distance, side="right")

@@ -1,33 +1,41 @@
 """The listings that a ledger holds: as columns for work on the whole stock, and as records for the rules."""
 
+import datetime as dt
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from forecourt.dictionary import DAY, TEXT
 from forecourt.history.entry import TRACK_COLUMNS, Entry, ListedCar
 from forecourt.history.record import Status
+from forecourt.history.same_car import detail_sketches
 from forecourt.listings.arrays import (
     UNSTATED,
     Cars,
     Columns,
+    columns_of,
     combine,
     dates,
     each,
     hashes,
     known_values,
     numbers,
+    objects,
+    stacked,
+    take,
 )
-from forecourt.listings.car import Car, frame_of_cars
+from forecourt.listings.car import Car, Facts
 from forecourt.listings.features import Features
 from forecourt.listings.record import DESCRIPTION, RESOLVED, extra_columns, typed_frame
 
 CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}
 _ENTRY_COLUMNS = TRACK_COLUMNS | {"absences": "int64"}
+_UNDESCRIBED = {"described": -1, "make": "", "family": "", "model": "", "flags": ""}
 _ARRAY_TYPES = {TEXT: "object", DAY: "datetime64[D]"}
 
 
@@ -56,8 +64,9 @@ class Register:
         self._rows = dict(zip(listings.index.tolist(), range(len(listings)), strict=True))
         # A stored description stays in its frame until a rule asks for it, and few are asked for.
         self._stored = _descriptions_of(listings)
-        self._cars: dict[int, Car] = {}
-        self._described: set[int] = set()
+        # The descriptions given since. A row's `described` is the place of its own among them, or else -1.
+        self._described: Columns = {"id": objects([])}
+        self._stated: dict[int, Facts] = {}
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._columns[name]
@@ -86,47 +95,67 @@ class Register:
 
     def read_cars(self, numbers: Collection[int]) -> dict[int, ListedCar]:
         entries = self.read(numbers)
-        cars = self.descriptions(numbers)
-        return {entry.number: ListedCar(entry, car.stated) for entry, car in zip(entries, cars, strict=True)}
+        return dict(zip(numbers, map(ListedCar, entries, self.stated(numbers)), strict=True))
 
-    def descriptions(self, numbers: Collection[int]) -> list[Car]:
-        if unread := [number for number in numbers if number not in self._cars]:
-            stored = self._stored.take(self._stored.index.get_indexer(pd.Index(unread)))
-            self._cars.update(zip(unread, map(Car.of_columns, known_values(stored)), strict=True))
-        return [self._cars[number] for number in numbers]
+    def stated(self, numbers: Collection[int]) -> list[Facts]:
+        """What the advert of each says."""
+        if unread := [number for number in numbers if number not in self._stated]:
+            descriptions = self._descriptions(self.rows(unread))
+            self._stated.update(
+                zip(unread, (Car.of_columns(row).stated for row in descriptions), strict=True)
+            )
+        return [self._stated[number] for number in numbers]
 
     def write(self, entries: Collection[Entry]) -> None:
         """An entry with a new number is added, and must be described before the day's other rules run."""
         if not entries:
             return
-        self._add([entry.number for entry in entries if entry.number not in self._rows])
+        self.add(np.array([entry.number for entry in entries if entry.number not in self._rows], "int64"))
         rows = self.rows(entry.number for entry in entries)
         for name, values in zip(Entry._fields, zip(*entries, strict=True), strict=True):
             # Arrow converts dates many times faster than numpy does.
             is_date = self[name].dtype.kind == "M"
             self[name][rows] = pa.array(values, pa.date32()) if is_date else values
 
-    def describe(self, cars: Mapping[int, Car]) -> None:
-        if not cars:
-            return
-        self._cars.update(cars)
-        self._described.update(cars)
-        rows = self.rows(cars)
-        for name, values in _summary(Features([car.columns for car in cars.values()])).items():
+    def add(self, numbers: np.ndarray, **fields: ArrayLike | dt.date) -> np.ndarray:
+        """Returns the rows of these new listings. Their other fields have the defaults of an `Entry`."""
+        first = len(self._rows)
+        if len(numbers):
+            values = Entry._field_defaults | _UNDESCRIBED | fields | {"number": numbers}
+            self._append(
+                {
+                    name: np.full(len(numbers), values.get(name, 0), column.dtype)
+                    for name, column in self._columns.items()
+                }
+            )
+        return np.arange(first, len(self._rows))
+
+    def describe(self, rows: np.ndarray, resolved: Columns) -> None:
+        for number in self._stated.keys() & self.numbers(rows):
+            del self._stated[number]
+        self["described"][rows] = len(self._described["id"]) + np.arange(len(rows))
+        self._described = stacked(self._described, resolved)
+        for name, values in _summary(Features.of_columns(resolved, len(rows))).items():
             self[name][rows] = values
 
-    def recall(self, names: Collection[int]) -> None:
-        """Fetch from the archive any listings that have these numbers, or are `named` so."""
+    def recall(self, names: Collection[int]) -> bool:
+        """Fetch the archive's listings that have these numbers or are `named` so. True if it had any."""
         if self.archive is None or not names:
-            return
+            return False
         is_held = pd.Index(self["number"]).isin(names) | pd.Index(self["named"]).isin(names)
         found = self.archive.fetch(names, self.numbers(is_held))
         if found.empty:
-            return
+            return False
         # A closed listing's absences are not stored, since it matters only whether it has any.
         found = found.assign(absences=found["absent_since"].notna().astype("int64"))
         self._stored = pd.concat([self._stored, _descriptions_of(found)])
         self._append(_columns_of(found))
+        return True
+
+    def forget_posted(self, rows: np.ndarray) -> None:
+        self["posted"][rows] = None
+        for number in self.numbers(rows):
+            self._stated.pop(number, None)
 
     def open_names(self) -> Counter[tuple[str, ...]]:
         """As `count_names`, of the open listings."""
@@ -137,17 +166,24 @@ class Register:
 
     def frame(self) -> pd.DataFrame:
         """CAR_COLUMNS, extras and the entries' fields, indexed by the listing's number."""
-        described = list(self._described)
-        descriptions = frame_of_cars([self._cars[number] for number in described], CAR_COLUMNS)
-        descriptions = pd.concat([self._stored, descriptions.set_axis(pd.Index(described, dtype="int64"))])
-        index = pd.Index(self["number"])
+        index, places = pd.Index(self["number"]), self["described"]
+        types = CAR_COLUMNS | dict.fromkeys(extra_columns(self._described), TEXT)
+        described = typed_frame(take(self._described, places[places >= 0]), types, index[places >= 0])
+        descriptions = pd.concat([self._stored, described])
         descriptions = descriptions[~descriptions.index.duplicated(keep="last")].reindex(index)
+        descriptions["posted"] = self["posted"].astype(DAY)
         return pd.concat([descriptions, typed_frame(self._columns, _ENTRY_COLUMNS, index)], axis=1)
 
-    def _add(self, numbers: list[int]) -> None:
-        if numbers:
-            blank = {name: np.zeros(len(numbers), column.dtype) for name, column in self._columns.items()}
-            self._append(blank | _summary(Features([{}] * len(numbers))) | {"number": np.array(numbers)})
+    def _descriptions(self, rows: np.ndarray) -> list[Facts]:
+        places = self["described"][rows]
+        is_stored = places < 0
+        descriptions = take(self._described, places[~is_stored])
+        if is_stored.any():
+            stored = columns_of(self._stored.loc[self["number"][rows[is_stored]]])
+            descriptions = take(
+                stacked(descriptions, stored), np.argsort(np.argsort(is_stored, kind="stable"))
+            )
+        return list(known_values(descriptions | {"posted": self["posted"][rows]}))
 
     def _append(self, columns: Columns) -> None:
         first = len(self._rows)
@@ -165,7 +201,8 @@ def _columns_of(listings: pd.DataFrame) -> Columns:
         name: np.array(pa.array(listings[name], from_pandas=True), _ARRAY_TYPES.get(kind, kind))
         for name, kind in _ENTRY_COLUMNS.items()
     }
-    return {"number": listings.index.to_numpy(copy=True)} | tracked | _summary(listings)
+    places = {"number": listings.index.to_numpy(copy=True), "described": np.full(len(listings), -1)}
+    return places | tracked | _summary(listings)
 
 
 def _summary(cars: Cars) -> Columns:
@@ -176,4 +213,5 @@ def _summary(cars: Cars) -> Columns:
     # One label for each make, family and year, which is UNSTATED without a name or a year.
     models = hashes(cars, "model_key", lambda key: "" if key == "/" else key)
     kinds = np.where(models == UNSTATED, UNSTATED, combine(models, years))
-    return summary | {"kind": kinds, "posted": dates(cars, "posted").astype("datetime64[D]")}
+    posted = dates(cars, "posted").astype("datetime64[D]")
+    return summary | {"kind": kinds, "details": detail_sketches(cars), "posted": posted}

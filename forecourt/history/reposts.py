@@ -3,7 +3,7 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from forecourt.history.same_car import (
     ROUNDING,
     TELLING_DETAILS,
     Comparison,
-    in_price_range,
     is_exact,
+    surely_differ,
 )
 from forecourt.listings.arrays import UNSTATED, Columns, take
 
@@ -30,7 +30,7 @@ CUT = 0.995
 TWIN_MILEAGE = 2_000
 # Among more such cars nobody can be told apart, and pairing them up would take quadratic time.
 CROWD = 200
-_POOL_COLUMNS = ("number", "kind", "mileage", "known_price", "last_seen", "absences")
+_POOL_COLUMNS = ("number", "kind", "mileage", "details", "last_seen", "absences")
 
 
 class Reposts(NamedTuple):
@@ -53,34 +53,20 @@ def repost_pool(register: Register, today: dt.date, among: np.ndarray) -> Column
     return take(pool, pool["last_seen"] >= np.datetime64(today - dt.timedelta(days=REPOST_DAYS)))
 
 
-def find_reposts(register: Register, today: dt.date, new_numbers: Sequence[int]) -> Reposts:
+def find_reposts(register: Register, today: dt.date) -> Reposts:
     """Weigh today's new adverts against those of the last REPOST_DAYS."""
     pool = repost_pool(register, today, np.ones(len(register["number"]), bool))
-    if not pool["absences"].any():
+    new_numbers = register["number"][register["first_seen"] == np.datetime64(today)]
+    if not len(new_numbers) or not pool["absences"].any():
         return Reposts({}, set())
-    line = MileageLine(pool["kind"], pool["mileage"])
-    new = np.flatnonzero(np.isin(pool["number"], new_numbers))
-    new = new[line.count(new, TWIN_MILEAGE, TWIN_MILEAGE) <= CROWD]
-
-    def read(ours: np.ndarray, theirs: np.ndarray) -> dict[int, tuple[ListedCar, list[ListedCar]]]:
-        numbers = pool["number"][ours].tolist(), pool["number"][theirs].tolist()
-        cars = register.read_cars({*numbers[0], *numbers[1]})
-        found = Lookup((number, cars[other]) for number, other in zip(*numbers, strict=True))
-        return {number: (cars[number], others) for number, others in found.groups.items()}
-
-    # Most new adverts have no likely forerunner, so the cars around them are read only for those that do.
-    ours, theirs = line.pairs(new, ROUNDING, 0)
-    likely = _could_be_forerunners(take(pool, ours), take(pool, theirs), today)
-    hopeful = [
-        number
-        for number, (car, others) in read(ours[likely], theirs[likely]).items()
-        if any(_fits(other, car, today) or _is_identical(other, car) for other in others)
-    ]
-    around = read(*line.pairs(new[np.isin(pool["number"][new], hopeful)], TWIN_MILEAGE, TWIN_MILEAGE))
+    ours, theirs = _pairs_worth_reading(pool, new_numbers, today)
+    cars = register.read_cars({*ours, *theirs})
+    around = Lookup((number, cars[other]) for number, other in zip(ours, theirs, strict=True))
 
     links: dict[int, int] = {}
     twins: set[int] = set()
-    for number, (car, others) in around.items():
+    for number, others in around.groups.items():
+        car = cars[number]
         if forerunner := _forerunner(car, others, today):
             links[number] = forerunner.entry.number
         identical = [other.entry for other in others if _is_identical(other, car)]
@@ -90,11 +76,25 @@ def find_reposts(register: Register, today: dt.date, new_numbers: Sequence[int])
     return Reposts({number: old for number, old in links.items() if claims[old] == 1}, twins)
 
 
-def _could_be_forerunners(new: Columns, old: Columns, today: dt.date) -> np.ndarray:
-    """For pairs from the pool. It spares reading the many that `_fits` would refuse on these figures."""
-    is_prompt = old["last_seen"] >= np.datetime64(today - dt.timedelta(days=PROMPT_DAYS))
-    has_like_price = in_price_range(new["known_price"] / old["known_price"].clip(min=1))
-    return (old["absences"] > 0) & ((new["mileage"] == old["mileage"]) | (is_prompt & has_like_price))
+def _pairs_worth_reading(
+    pool: Columns, new_numbers: np.ndarray, today: dt.date
+) -> tuple[list[int], list[int]]:
+    """The numbers of new adverts and of their possible twins, where one of those has lately left."""
+    line = MileageLine(pool["kind"], pool["mileage"])
+    new = np.flatnonzero(np.isin(pool["number"], new_numbers))
+    ours, theirs = line.pairs(new[line.count(new, TWIN_MILEAGE) <= CROWD], TWIN_MILEAGE)
+    is_alike = ~surely_differ(pool["details"][ours], pool["details"][theirs])
+    ours, theirs = ours[is_alike], theirs[is_alike]
+    driven = pool["mileage"][ours] - pool["mileage"][theirs]
+    is_prompt = pool["last_seen"][theirs] >= np.datetime64(today - dt.timedelta(days=PROMPT_DAYS))
+    could_repeat = (pool["absences"][theirs] > 0) & _is_near(driven, is_prompt)
+    is_kept = np.isin(ours, ours[could_repeat])
+    return pool["number"][ours[is_kept]].tolist(), pool["number"][theirs[is_kept]].tolist()
+
+
+def _is_near(driven: Any, is_prompt: Any) -> Any:
+    """A car may have been driven a little between its adverts, but then the second follows promptly."""
+    return (driven == 0) | (is_prompt & (driven > 0) & (driven < ROUNDING))
 
 
 def _forerunner(new: ListedCar, around: Sequence[ListedCar], today: dt.date) -> ListedCar | None:
@@ -135,11 +135,10 @@ def _fits(old: ListedCar, new: ListedCar, today: dt.date) -> bool:
     if comparison.has_exact_reading:
         return not comparison.has_other_price
     is_prompt = (today - old.entry.last_seen).days <= PROMPT_DAYS
-    is_near = driven == 0 or (is_prompt and 0 < driven < ROUNDING)
     # A fleet's cars often share a round reading and every detail. Then the price must be the same, or cut.
     is_unrounded = is_exact(old.facts["mileage"]) and is_exact(new.facts["mileage"])
     has_its_price = comparison.has_like_price and (is_unrounded or ratio == 1 or ratio <= CUT)
-    return is_near and has_its_price and comparison.has_telling_details
+    return _is_near(driven, is_prompt) and has_its_price and comparison.has_telling_details
 
 
 def _is_identical(old: ListedCar, new: ListedCar) -> bool:

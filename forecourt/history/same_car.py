@@ -1,14 +1,18 @@
 """The one comparison of two cars. Ids, re-posts, copies and a user's cars each draw their own conclusion."""
 
 from collections.abc import Iterable
-from math import nan
+from functools import lru_cache, partial
+from math import isnan, nan
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
 
-from forecourt.listings.arrays import UNSTATED, Cars, combine, hashes, numbers
+from forecourt.dictionary import NUMBER
+from forecourt.listings.arrays import UNSTATED, Cars, combine, hashes, numbers, read_each, text_hash
 from forecourt.listings.car import Facts
 from forecourt.listings.names import name_key
+from forecourt.listings.record import DESCRIPTION
 from forecourt.sources.urls import address_key
 
 # Sellers round to this, so such a reading identifies nothing.
@@ -97,7 +101,7 @@ def comparable(name: str, value: Any) -> Any:
 
 def key_of(car: Offered, names: Iterable[str]) -> tuple:
     """For a `Lookup`: equal for cars that agree in these facts, and leave out the same ones."""
-    price = None if np.isnan(car.price) else car.price
+    price = None if isnan(car.price) else car.price
     return tuple(price if name == "price" else comparable(name, car.facts.get(name)) for name in names)
 
 
@@ -110,10 +114,35 @@ def in_price_range(ratio: Any) -> Any:
     return (ratio >= PRICE_RANGE[0]) & (ratio <= PRICE_RANGE[1])
 
 
+def detail_sketches(cars: Cars) -> np.ndarray:
+    """A number for each listing, with a byte for each of FIXED_DETAILS, which is 0 if it is not stated."""
+    sketches = np.zeros((len(cars), 8), np.uint8)
+    codes, marks = pd.factorize(cars["inferred"])
+    for place, name in enumerate(FIXED_DETAILS):
+        if name in cars:
+            sketches[:, place] = read_each(cars[name], partial(_sketch, name), 0)
+            is_inferred = np.array([*(name in names.split(", ") for names in marks), False])
+            sketches[is_inferred[codes], place] = 0
+    return sketches.view(np.uint64).ravel()
+
+
+def surely_differ(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """For pairs of `detail_sketches`. It sifts many pairs at once, and leaves the rest to a `Comparison`."""
+    first, second = (sketches.view(np.uint8).reshape(-1, 8) for sketches in (one, other))
+    return ((first != second) & (first > 0) & (second > 0)).view(np.uint64).ravel() > 0
+
+
 def twin_keys(cars: Cars) -> np.ndarray:
     """Equal for adverts that may be one car posted twice. Stored models hold these keys."""
     figures = (_bits(np.nan_to_num(numbers(cars, name))) for name in ("year", "mileage"))
     return combine(hashes(cars, "make"), hashes(cars, "family") + 1, *figures)
+
+
+@lru_cache(maxsize=4_096)
+def _sketch(name: str, value: str | float) -> int:
+    if DESCRIPTION[name] == NUMBER and isnan(value := float(value)):
+        return 0
+    return 1 + text_hash(str(comparable(name, value))) % 255
 
 
 def _is_same(name: str, one: Any, other: Any) -> bool:

@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 
 from forecourt.history.coverage import ROWS_TO_JUDGE_FIELDS, WATCHED_FIELDS, WHOLE_SEARCH, Feed, FeedDay
-from forecourt.history.differences import Differences
-from forecourt.history.lookup import Lookup
 from forecourt.history.register import Register
 from forecourt.history.sightings import Day, RecordedSnapshot
 from forecourt.listings.arrays import objects
@@ -39,17 +37,13 @@ class FeedRows(NamedTuple):
     codes: np.ndarray
 
 
-def rows_by_feed(register: Register, day: Day, differences: Differences) -> list[FeedRows]:
+def rows_by_feed(
+    register: Register, day: Day, on_offer: Mapping[RecordedSnapshot, np.ndarray]
+) -> list[FeedRows]:
     """A search is one scope. In files each make and model is one, since a scraper searches by those."""
-    changed = Lookup(
-        (each.snapshot.feed, each.listing.number)
-        for each in differences.sightings
-        if each.listing and not each.is_ended
-    )
     found = []
     for name, snapshots in day.feeds.items():
-        unchanged = [differences.unchanged[snapshot] for snapshot in snapshots]
-        rows = pd.unique(np.concatenate([*unchanged, register.rows(changed.find(name))]))
+        rows = pd.unique(np.concatenate([on_offer[snapshot] for snapshot in snapshots]))
         if snapshots[0].kind == Kind.SEARCH:
             found.append(FeedRows(name, rows, [WHOLE_SEARCH], np.zeros(len(rows), int)))
         else:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from forecourt.dictionary import TEXT
 from forecourt.history.coverage import WATCHED_FIELDS
 from forecourt.history.lookup import Lookup
-from forecourt.listings.car import Facts
+from forecourt.listings.arrays import Columns, columns_of, stacked, take
 from forecourt.listings.record import DESCRIPTION, extra_columns
 from forecourt.listings.snapshot import Completeness, Kind, Snapshot
 
@@ -66,12 +66,27 @@ class RecordedSnapshot:
         return self.quality, is_filtered, -self.rows, self.kind, self.origin
 
 
+class Descriptions:
+    """Descriptions by their digests. Few change from day to day, so most are never fetched."""
+
+    def __init__(self, known: pd.DataFrame, fetch: Callable[[pd.Index], pd.DataFrame] | None = None) -> None:
+        self._digests, self._columns, self._fetch = known.index, columns_of(known), fetch
+
+    def of(self, digests: np.ndarray) -> Columns:
+        places = self._digests.get_indexer(pd.Index(digests))
+        if self._fetch and (places < 0).any():
+            fetched = self._fetch(pd.Index(digests[places < 0]).unique())
+            self._digests = self._digests.append(fetched.index)
+            self._columns = stacked(self._columns, columns_of(fetched))
+            places = self._digests.get_indexer(pd.Index(digests))
+        return take(self._columns, places)
+
+
 @dataclass(frozen=True)
 class Day:
     date: dt.date
     snapshots: Sequence[RecordedSnapshot]
-    # Gives the descriptions with some digests. Few change from day to day, so few are ever asked for.
-    describe: Callable[[Collection[int]], Mapping[int, Facts]]
+    descriptions: Descriptions
 
     @cached_property
     def ranked(self) -> list[RecordedSnapshot]:
@@ -95,7 +110,12 @@ def feed_name(kind: str, site: str, origin: str) -> str | None:
 
 def fingerprints(texts: Iterable[str]) -> np.ndarray:
     """62-bit hashes. They are stored, so they must never depend on a library's version."""
-    hashes = b"".join([hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts])
+    # Copying an empty hash takes half as long as setting up a new one.
+    empty, hashes = hashlib.blake2b(digest_size=8), bytearray()
+    for text in texts:
+        hashed = empty.copy()
+        hashed.update(text.encode())
+        hashes += hashed.digest()
     # Two spare bits, because pandas adds and subtracts an index's values to see if they form a range.
     return (np.frombuffer(hashes, dtype="<u8") >> 2).astype("int64")
 

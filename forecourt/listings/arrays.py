@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from forecourt.dictionary import DAY, TEXT
 from forecourt.listings.features import Features
@@ -104,6 +105,36 @@ def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
     return {name: values[rows] for name, values in columns.items()}
 
 
+def columns_of(frame: pd.DataFrame) -> Columns:
+    """Those that hold any value, in the types that `Features` gives."""
+    columns = {}
+    for name in frame.columns[frame.notna().any()].tolist():
+        kind = frame[name].dtype.kind
+        if kind == "O":
+            # Arrow makes one Python string for all the cells that are equal.
+            columns[name] = pa.array(frame[name]).to_numpy(zero_copy_only=False)
+        else:
+            columns[name] = (
+                dates(frame, name) if kind == "M" else frame[name].to_numpy(float, na_value=np.nan)
+            )
+    return columns
+
+
+def stacked(*parts: Columns) -> Columns:
+    """The rows of all the parts. A column that a part lacks is unknown there."""
+    sizes = [len(next(iter(part.values()), ())) for part in parts]
+    types = {name: column.dtype for part in parts for name, column in part.items()}
+    return {
+        name: np.concatenate(
+            [
+                part[name] if name in part else np.full(size, None, kind)
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+        )
+        for name, kind in types.items()
+    }
+
+
 def objects(values: list) -> np.ndarray:
     return np.fromiter(values, dtype=object, count=len(values))
 
@@ -124,11 +155,11 @@ def read_each(column: np.ndarray | pd.Series, read: Callable[[Any], object], uns
     return objects([values[cell] for cell in cells])
 
 
-def distinct_rows(*columns: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def distinct_rows(*columns: pd.Series | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's place among the distinct rows, and where each of those first comes."""
     codes = np.zeros(len(columns[0]), np.int64)
     for column in columns:
-        own, distinct = column.array.factorize()
+        own, distinct = pd.factorize(column)
         codes = pd.factorize(codes * (len(distinct) + 1) + own + 1)[0]
     return codes, np.flatnonzero(~pd.Index(codes).duplicated())
 

@@ -1,18 +1,13 @@
 """One car, as a record."""
 
-from collections import Counter
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import pandas as pd
-
-from forecourt.dictionary import TEXT
-from forecourt.listings.catalogue import Catalogue, spellings
+from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.families import read_name
-from forecourt.listings.features import Features
 from forecourt.listings.names import model_key, name_key
-from forecourt.listings.record import DESCRIPTION, RESOLVED, extra_columns, typed_frame
+from forecourt.listings.record import DESCRIPTION, RESOLVED
 from forecourt.listings.versions import FACTS, read_version
 
 NAMING = ("make", "model", "trim", "title")
@@ -52,15 +47,6 @@ class Car:
         return cls(stated, {name: stated.pop(name) for name in worked_out if name in stated})
 
     @property
-    def columns(self) -> dict[str, Any]:
-        """As a row of listings stores it."""
-        inferred = ", ".join([name for name in INFERABLE if name in self.inferred]) or None
-        return {**self.stated, **self.inferred, "inferred": inferred, "model_key": self.model_key}
-
-    def without(self, name: str) -> "Car":
-        return Car({other: value for other, value in self.stated.items() if other != name}, self.inferred)
-
-    @property
     def facts(self) -> dict[str, Any]:
         """Those of both kinds."""
         return {**self.stated, **self.inferred}
@@ -83,7 +69,7 @@ class CarReader:
         self._implied: dict[tuple[str, ...], Facts] = {}
 
     def read(self, stated: Facts) -> Car:
-        name = (*_name_of(stated), stated.get("fuel", ""))
+        name = tuple(stated.get(part, "") for part in (*NAMING, "fuel"))
         if name not in self._implied:
             self._implied[name] = _implied_facts(self._catalogue, *name)
         implied = self._implied[name]
@@ -91,36 +77,6 @@ class CarReader:
         if name_key(stated.get("make", "")) != name_key(implied.get("make", "")):
             inferred["make"] = implied.get("make")
         return Car(stated, inferred)
-
-
-def read_cars(adverts: Collection[Facts], others: Counter[tuple[str, ...]]) -> list[Car]:
-    """The cars of some adverts. The market's names are learnt from them, and from `count_names` of others."""
-    names = others.copy()
-    for name, count in Counter(map(_name_of, adverts)).items():
-        names[(*read_name(*name)[:2], name[NAMING.index("model")])] += count
-    reader = CarReader(Catalogue(spellings(names)))
-    return [_as_stored(reader.read(stated)) for stated in adverts]
-
-
-def frame_of_cars(cars: Sequence[Car], types: Mapping[str, str]) -> pd.DataFrame:
-    """Their `columns` that have these types, and their extras."""
-    features = Features([car.columns for car in cars])
-    types = {**types, **dict.fromkeys(extra_columns(features), TEXT)}
-    columns = {name: features[name] for name in types if name in features}
-    return typed_frame(columns, types, pd.RangeIndex(len(cars)))
-
-
-def _name_of(stated: Facts) -> tuple[str, ...]:
-    return tuple([stated.get(part, "") for part in NAMING])
-
-
-def _as_stored(car: Car) -> Car:
-    """A row has room for one make. The SEAT 'Cupra Formentor' is stored as a Cupra, with no stated make."""
-    if "make" not in car.inferred:
-        return car
-    if car.inferred["make"]:
-        return car.without("make")
-    return Car(car.stated, {name: value for name, value in car.inferred.items() if name != "make"})
 
 
 def _implied_facts(catalogue: Catalogue, make: str, model: str, trim: str, title: str, fuel: str) -> Facts:

@@ -39,6 +39,10 @@ class Features:
             self._columns[name] = as_array([row.get(name) for row in self._rows])
         return self._columns[name]
 
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        return {name: self[name] for name in self}
+
     def assign(self, **columns: np.ndarray) -> "Features":
         """The same cars, with these columns added or replaced."""
         changed = Features(())

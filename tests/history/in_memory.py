@@ -11,8 +11,7 @@ from forecourt.errors import ForecourtError
 from forecourt.history.findings import in_words
 from forecourt.history.ledger import Ledger
 from forecourt.history.record import HISTORY_COLUMNS, History
-from forecourt.history.sightings import Day, is_evidence, record
-from forecourt.listings.arrays import known_values
+from forecourt.history.sightings import Day, Descriptions, is_evidence, record
 from forecourt.listings.record import COLUMNS, RESOLVED, extra_columns
 from forecourt.listings.snapshot import Snapshot
 
@@ -24,9 +23,9 @@ def days_of(snapshots: Iterable[Snapshot]) -> Iterator[Day]:
         return
     evidence.sort(key=attrgetter("day"))
     recorded, descriptions = record(evidence)
-    facts = dict(zip(descriptions.index.tolist(), known_values(descriptions), strict=True))
+    described = Descriptions(descriptions)
     for date, of_day in groupby(recorded, key=lambda snapshot: evidence[snapshot.number].day):
-        yield Day(date, list(of_day), lambda digests: facts)
+        yield Day(date, list(of_day), described)
 
 
 def run_ledger(snapshots: Iterable[Snapshot]) -> tuple[Ledger, list[str], list[str]]:
