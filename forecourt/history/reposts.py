@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from forecourt.history.entry import ListedCar
+from forecourt.history.entry import Entry, ListedCar
 from forecourt.history.lookup import Lookup, MileageLine
 from forecourt.history.register import Register
 from forecourt.history.same_car import (
@@ -16,7 +16,6 @@ from forecourt.history.same_car import (
     ROUNDING,
     TELLING_DETAILS,
     Comparison,
-    is_exact,
     surely_differ,
 )
 from forecourt.listings.arrays import UNSTATED, Columns, take
@@ -71,7 +70,7 @@ def find_reposts(register: Register, today: dt.date) -> Reposts:
             links[number] = forerunner.entry.number
         identical = [other.entry for other in others if _is_identical(other, car)]
         if any(entry.last_seen == today for entry in identical):
-            twins.update(entry.number for entry in identical)
+            twins.update(entry.number for entry in identical if _is_in_doubt(entry, car, register))
     claims = Counter(links.values())
     return Reposts({number: old for number, old in links.items() if claims[old] == 1}, twins)
 
@@ -98,12 +97,17 @@ def _is_near(driven: Any, is_prompt: Any) -> Any:
 
 
 def _forerunner(new: ListedCar, around: Sequence[ListedCar], today: dt.date) -> ListedCar | None:
-    """A second car that fits as well as the first means twins, and we cannot tell which one came back."""
+    """A second car that fits as well as the first means twins, and we cannot tell which one came back.
+
+    Only the price tells twins apart: of three like Golfs, the one at 17,450 came back at 17,450.
+    """
     alike = [other for other in around if _may_be_one_car(other, new)]
     rivals = [other for other in alike if Comparison(other, new).has_exact_reading] or [
         other for other in alike if not Comparison(other, new).differs(TELLING_DETAILS)
     ]
-    if len({other.entry.car for other in rivals}) != 1:
+    at_its_price = [other for other in rivals if other.price == new.price]
+    cars = {other.entry.car for other in at_its_price or rivals}
+    if len(cars) != 1:
         return None
 
     def likeness(old: ListedCar) -> tuple:
@@ -112,7 +116,8 @@ def _forerunner(new: ListedCar, around: Sequence[ListedCar], today: dt.date) -> 
         return *agreements, old.entry.last_seen, old.entry.number
 
     # All that fit are adverts of one car, and the one most like the new advert is the one that it repeats.
-    return max((other for other in rivals if _fits(other, new, today)), key=likeness, default=None)
+    fitting = (other for other in rivals if other.entry.car in cars and _fits(other, new, today))
+    return max(fitting, key=likeness, default=None)
 
 
 def _may_be_one_car(old: ListedCar, new: ListedCar) -> bool:
@@ -135,12 +140,19 @@ def _fits(old: ListedCar, new: ListedCar, today: dt.date) -> bool:
     if comparison.has_exact_reading:
         return not comparison.has_other_price
     is_prompt = (today - old.entry.last_seen).days <= PROMPT_DAYS
-    # A fleet's cars often share a round reading and every detail. Then the price must be the same, or cut.
-    is_unrounded = is_exact(old.facts["mileage"]) and is_exact(new.facts["mileage"])
-    has_its_price = comparison.has_like_price and (is_unrounded or ratio == 1 or ratio <= CUT)
+    # A fleet's next car has every detail of the last, but seldom its price, or its price cut.
+    has_its_price = ratio == 1 or (comparison.has_like_price and ratio <= CUT)
     return _is_near(driven, is_prompt) and has_its_price and comparison.has_telling_details
 
 
 def _is_identical(old: ListedCar, new: ListedCar) -> bool:
     comparison = Comparison(old, new)
     return comparison.driven == 0 and not comparison.differs(["site", *FIXED_DETAILS, *TELLING_DETAILS])
+
+
+def _is_in_doubt(old: Entry, twin: ListedCar, register: Register) -> bool:
+    """Whether a link from this advert is, now that it has a twin. One that kept a price of its own is not."""
+    if not old.reposted_as:
+        return False
+    [repost] = register.read([old.reposted_as])
+    return repost.first_price != old.known_price or twin.price == old.known_price

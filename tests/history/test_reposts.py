@@ -46,6 +46,24 @@ def test_a_link_is_undone_when_a_third_advert_shows_that_there_is_a_fleet():
     assert not linked(history_with([OLD], [twin], [twin, OLD | {"id": "third"}]))
 
 
+def test_of_twins_the_one_that_comes_back_at_its_own_price_is_linked():
+    dearer = OLD | {"id": "dearer", "price": 10_400}
+    assert linked(history_with([OLD, dearer], [dearer], [dearer, OLD | {"id": "new"}]))
+    assert not linked(history_with([OLD, dearer], [dearer], [dearer, OLD | {"id": "new", "price": 9_800}]))
+    twin = OLD | {"id": "twin"}
+    assert not linked(history_with([OLD, twin], [twin], [twin, OLD | {"id": "new"}]))
+
+
+def test_a_twin_at_another_price_leaves_a_link_at_the_same_price_alone():
+    again, third = OLD | {"id": "new"}, OLD | {"id": "third", "price": 10_400}
+    assert linked(history_with([OLD], [again], [again, third]))
+
+
+def test_a_price_that_returns_to_an_earlier_adverts_does_not_break_the_chain():
+    second = OLD | {"id": "second"}
+    assert linked(history_with([OLD], [second], [second | {"price": 10_500}], [OLD | {"id": "new"}]))
+
+
 def test_a_chain_of_ever_cheaper_adverts_with_a_round_mileage_is_one_car():
     first = car(0, mileage=39_000, title="Corolla 1.8 first owner", month=10)
     second, third = first | {"id": "second", "price": 9_800}, first | {"id": "new", "price": 9_500}
@@ -80,4 +98,4 @@ def test_links_are_precise_in_a_market_with_fleets():
     )
     quality = link_quality(market)
     assert quality["precision"] >= 0.95
-    assert quality["recall"] >= 0.8
+    assert quality["recall"] >= 0.9
