@@ -91,7 +91,7 @@ class Ledger:
         # An advert that is back beside its supposed re-post is another car.
         links.unlink(self._register, [entry.number for entry, _ in seen if entry.reposted_as])
         self._note_exits(day, ended, coverage, excused)
-        self._link(day, seen, places)
+        self._link(day, on_offer, seen, places)
         return self._day_record(day.date, np.flatnonzero(places >= 0), coverage)
 
     def judge_open(self, today: dt.date) -> None:
@@ -321,11 +321,18 @@ class Ledger:
             self.findings[day.ranked[0].number].update(found)
         self._judge(day.date, among=was_open, judged=was_open & ~register.is_open)
 
-    def _link(self, day: Day, seen: Sequence[Shown], places: np.ndarray) -> None:
+    def _link(
+        self,
+        day: Day,
+        on_offer: Mapping[RecordedSnapshot, np.ndarray],
+        seen: Sequence[Shown],
+        places: np.ndarray,
+    ) -> None:
         register = self._register
         links.link_reposts(register, day.date)
         links.part_copies(register, {each.entry.number for each in seen if each.has_new_description})
-        for place in places[register.rows(links.link_copies(register))].tolist():
+        samples = (rows for snapshot, rows in on_offer.items() if snapshot.feed is None)
+        for place in places[register.rows(links.link_copies(register, samples))].tolist():
             if place >= 0:
                 self.findings[day.ranked[place].number][Finding.COPIES] += 1
         links.mark_doubles(register)

@@ -2,13 +2,14 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from math import inf, isnan
 
+import numpy as np
 import pandas as pd
 
-from forecourt.history.copies import contradicts, find_copies
-from forecourt.history.entry import Entry
+from forecourt.history.copies import contradicts, find_copies, find_repeated_page
+from forecourt.history.entry import Entry, ListedCar
 from forecourt.history.lookup import Lookup
 from forecourt.history.record import Status
 from forecourt.history.register import Register
@@ -40,26 +41,15 @@ def unlink(register: Register, numbers: Collection[int]) -> None:
         parted = list(map(_joined, register.read([entry.reposted_as for entry in reposted]), reposted))
 
 
-def link_copies(register: Register) -> set[int]:
-    """Join the live adverts that offer one car, and return the numbers of those that were joined."""
-    groups = [[advert.entry for advert in group] for group in find_copies(register)]
-    if not groups:
-        return set()
-    adverts_of_car = Counter(entry.car for group in groups for entry in group)
-    copied_cars = set(register["car"][register.is_open & (register["copy_of"] != 0)].tolist())
+def link_copies(register: Register, samples: Iterable[np.ndarray]) -> set[int]:
+    """Join the live adverts that offer one car, and return the numbers of those that were joined.
 
-    def is_alone(entry: Entry) -> bool:
-        return entry.car == entry.key and adverts_of_car[entry.car] == 1 and entry.key not in copied_cars
-
-    joined = []
-    for group in groups:
-        # Earlier adverts may be out of reach, so one that has any keeps its car, and the others join it.
-        leader, *others = sorted(group, key=lambda entry: (is_alone(entry), entry.car_first_seen, entry.key))
-        joined += [
-            _joined(entry, leader)._replace(copy_of=leader.number) for entry in others if is_alone(entry)
-        ]
-    register.write(joined)
-    return {entry.number for entry in joined}
+    `samples` has the rows of each of today's.
+    """
+    joined = _join_copies(register, find_copies(register))
+    for rows in samples:
+        joined |= _join_copies(register, find_repeated_page(register, np.unique(rows)))
+    return joined
 
 
 def part_copies(register: Register, described: Collection[int]) -> None:
@@ -89,13 +79,38 @@ def mark_doubles(register: Register) -> None:
     has_company = pd.Index(register["car"][is_open], dtype=object).duplicated(keep=False)
     entries = register.read(register["number"][is_open][has_company].tolist())
 
+    without_mileage = set(register["number"][is_open & np.isnan(register["mileage"])].tolist())
+
     def standing(entry: Entry) -> tuple:
         price = inf if isnan(entry.price) else entry.price
-        return entry.status != Status.LIVE, -entry.last_seen.toordinal(), price, entry.first_seen, entry.key
+        age = entry.status != Status.LIVE, -entry.last_seen.toordinal()
+        return *age, price, entry.number in without_mileage, entry.first_seen, entry.key
 
     by_car = Lookup((entry.car, entry.number) for entry in sorted(entries, key=standing))
     doubles = [number for numbers in by_car.groups.values() for number in numbers[1:]]
     register["is_double"][register.rows(doubles)] = True
+
+
+def _join_copies(register: Register, found: Iterable[list[ListedCar]]) -> set[int]:
+    groups = [[advert.entry for advert in group] for group in found]
+    groups = [group for group in groups if len({entry.car for entry in group}) > 1]
+    if not groups:
+        return set()
+    adverts_of_car = Counter(entry.car for group in groups for entry in group)
+    copied_cars = set(register["car"][register.is_open & (register["copy_of"] != 0)].tolist())
+
+    def is_alone(entry: Entry) -> bool:
+        return entry.car == entry.key and adverts_of_car[entry.car] == 1 and entry.key not in copied_cars
+
+    joined = []
+    for group in groups:
+        # Earlier adverts may be out of reach, so one that has any keeps its car, and the others join it.
+        leader, *others = sorted(group, key=lambda entry: (is_alone(entry), entry.car_first_seen, entry.key))
+        joined += [
+            _joined(entry, leader)._replace(copy_of=leader.number) for entry in others if is_alone(entry)
+        ]
+    register.write(joined)
+    return {entry.number for entry in joined}
 
 
 def _joined(entry: Entry, other: Entry) -> Entry:

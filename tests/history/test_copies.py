@@ -5,6 +5,7 @@ import pytest
 from forecourt.exports.segments import segment_table
 from forecourt.history.record import in_stock
 from forecourt.liquidity.spells import spells
+from forecourt.listings.snapshot import Kind
 from forecourt.pricing.observations import observations
 from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, shown
@@ -70,3 +71,30 @@ def test_copies_that_come_to_contradict_each_other_are_parted():
     later = [BRANCHES[0] | {"colour": "red"}, BRANCHES[1] | {"colour": "blue"}]
     listings = derive_history([shown(0, BRANCHES[:2]), shown(1, later)]).listings
     assert (listings["car"].is_unique, listings["is_double"].any()) == (True, False)
+
+
+def pasted(number, rows):
+    return replace(shown(number, rows, Kind.SAMPLE, "text"), site="any-site")
+
+
+PAGE = [car(n, mileage=50_000 + 10_000 * n, title=f"Corolla {n}") for n in range(12)]
+
+
+@pytest.mark.parametrize("later", [0, 1])
+@pytest.mark.parametrize("lost", [{}, {"mileage": None}])
+def test_a_page_pasted_as_markup_and_again_as_text_has_each_car_once(later, lost):
+    as_text = [row | lost | {"id": f"text{n}"} for n, row in enumerate(PAGE)]
+    history = derive_history([shown(0, PAGE, Kind.SAMPLE), pasted(later, as_text)])
+    stock = history.listings[in_stock(history.listings, history.today)]
+    assert history.listings["car"].nunique() == len(stock) == 12
+    assert later or stock["mileage"].notna().all()
+
+
+def test_a_page_of_other_cars_keeps_a_chance_title_and_price_apart():
+    others = [*cars(range(20, 30), title="Corolla"), PAGE[0] | {"id": "text", "mileage": None}]
+    assert derive_history([shown(0, PAGE, Kind.SAMPLE), pasted(0, others)]).listings["car"].is_unique
+
+
+def test_a_page_with_the_same_titles_and_prices_but_other_mileages_has_other_cars():
+    others = [row | {"id": f"text{n}", "mileage": row["mileage"] + 5_000} for n, row in enumerate(PAGE)]
+    assert derive_history([shown(0, PAGE, Kind.SAMPLE), pasted(0, others)]).listings["car"].is_unique
