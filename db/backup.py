@@ -22,7 +22,7 @@ from pydantic import BaseModel, ValidationError
 
 from db.connection import reading, transaction
 from db.markets import all_markets
-from db.tables import metadata
+from db.tables import PARTITIONS, metadata
 from db.views import drop_views
 from forecourt.errors import ForecourtError
 from migrations.upgrade import VERSION_TABLE, revisions, upgrade
@@ -30,6 +30,9 @@ from migrations.upgrade import VERSION_TABLE, revisions, upgrade
 MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 2**20
 _PIECE_BYTES = 2**20
+# Through a query, since a table with partitions cannot be copied out directly.
+_COPY_OUT = sql.SQL("COPY (SELECT {columns} FROM {table}) TO STDOUT")
+_COPY_IN = sql.SQL("COPY {table} ({columns}) FROM STDIN")
 # What zipfile raises for damage depends on the byte that was hit.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError, ValidationError)
 
@@ -96,7 +99,7 @@ def _write(file: IO[bytes]) -> Manifest:
         for name, columns in manifest.tables.items():
             with (
                 archive.open(name, "w", force_zip64=True) as entry,
-                _copy(connection, name, columns, "TO STDOUT") as rows,
+                _copy(connection, _COPY_OUT, name, columns) as rows,
                 # COPY gives a row at a time, and zipfile is slow for each write.
                 io.BufferedWriter(entry, _PIECE_BYTES) as buffered,
             ):
@@ -124,11 +127,11 @@ def _load(connection: sa.Connection, archive: zipfile.ZipFile, manifest: Manifes
     """Into the schema of the backup's own time, which is then brought up to date."""
     others = set(sa.inspect(connection).get_table_names())
     upgrade(connection, to=manifest.revision)
-    ours = set(sa.inspect(connection).get_table_names()) - others - {VERSION_TABLE}
+    ours = set(sa.inspect(connection).get_table_names()) - others - {VERSION_TABLE, *PARTITIONS}
     if set(manifest.tables) != ours:
         raise ValueError("The manifest lists other tables than its revision has.")
     for name, columns in manifest.tables.items():
-        with archive.open(name) as entry, _copy(connection, name, columns, "FROM STDIN") as rows:
+        with archive.open(name) as entry, _copy(connection, _COPY_IN, name, columns) as rows:
             shutil.copyfileobj(entry, rows, _PIECE_BYTES)
         if "id" in columns and (
             numbers := connection.scalar(sa.select(sa.func.pg_get_serial_sequence(name, "id")))
@@ -141,9 +144,9 @@ def _load(connection: sa.Connection, archive: zipfile.ZipFile, manifest: Manifes
 
 @contextmanager
 def _copy(
-    connection: sa.Connection, table: str, columns: list[str], direction: str
+    connection: sa.Connection, template: sql.SQL, table: str, columns: list[str]
 ) -> Iterator[psycopg.Copy]:
     names = sql.SQL(", ").join(map(sql.Identifier, columns))
-    statement = sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), names, sql.SQL(direction))
+    statement = template.format(table=sql.Identifier(table), columns=names)
     with closing(connection.connection.cursor()) as cursor, cursor.copy(statement) as copy:
         yield copy

@@ -2,9 +2,12 @@
 
 import io
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from functools import reduce
+from itertools import islice
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 import psycopg
 import pyarrow as pa
@@ -20,7 +23,9 @@ from forecourt.listings.record import COLUMNS, EXTRA, extra_columns
 # The values themselves, or the parameter that will give them to a query that is built once.
 Values = Iterable[Any] | sa.BindParameter
 
+ROWS_AT_ONCE = 50_000
 _TEXT = pa.large_string()
+_CATEGORY = pa.dictionary(pa.int32(), pa.string())
 _ARROW_TYPES: Mapping[type, pa.DataType] = {
     sa.Integer: pa.int64(),
     sa.Float: pa.float64(),
@@ -48,38 +53,54 @@ def copy_in(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame) -> 
         copy.write(memoryview(content.getvalue()).cast("B"))
 
 
-def copy_out(connection: sa.Connection, query: sa.Select, index: str | None = None) -> pd.DataFrame:
+def copy_out(
+    connection: sa.Connection, query: sa.Select, index: str | None = None, categorical: Container[str] = ()
+) -> pd.DataFrame:
     """The query's rows, with a column `extras` spread out again. The column `index` labels them."""
     compiled = query.compile(connection, compile_kwargs={"render_postcompile": True})
-    statement = f"COPY ({compiled}) TO STDOUT (FORMAT csv, HEADER)".encode()
-    content = io.BytesIO()
+    statement = f"COPY ({compiled}) TO STDOUT (FORMAT csv)".encode()
+    types = {
+        name: _CATEGORY if name in categorical else _arrow_type(column)
+        for name, column in query.selected_columns.items()
+    }
+    parts = [pa.schema(types).empty_table()]
     with _cursor(connection) as cursor, cursor.copy(statement, compiled.params) as copy:
-        content.writelines(copy)
-    table = csv.read_csv(
-        pa.BufferReader(content.getbuffer()),
-        csv.ReadOptions(use_threads=False, block_size=1 << 26),
-        csv.ParseOptions(newlines_in_values=True),
-        csv.ConvertOptions(
-            column_types={name: _arrow_type(column) for name, column in query.selected_columns.items()},
-            null_values=[""],
-            strings_can_be_null=True,
-            quoted_strings_can_be_null=False,
-            true_values=["t"],
-            false_values=["f"],
-        ),
-    )
+        # A part at a time, so that the text of a large table is never in memory whole.
+        rows = iter(copy)
+        while content := b"".join(islice(rows, ROWS_AT_ONCE)):
+            parts.append(_parsed(content, types))
+    unread = dict(zip(types, pa.concat_tables(parts[1:] or parts).columns, strict=True))
+    del parts
     columns: dict[str, Any] = {}
-    for name, cells in zip(table.column_names, table.columns, strict=True):
+    for name in types:
+        cells = unread.pop(name)
         if name == "extras":
             columns |= _unpacked(cells)
         elif cells.type == _TEXT:
             columns[name] = pd.array(cells, dtype=TEXT)
+        elif cells.type == _CATEGORY:
+            columns[name] = cells.to_pandas().array
         elif COLUMNS.get(name) == "boolean":
             columns[name] = pd.array(cells.to_numpy(), dtype="boolean")
         else:
-            columns[name] = cells.to_numpy()
+            columns[name] = np.require(cells.to_numpy(), requirements=["WRITEABLE"])
     labels = columns.pop(index) if index else None
-    return pd.DataFrame(columns, labels)
+    return pd.DataFrame(columns, labels, copy=False)
+
+
+def read_numbers(connection: sa.Connection, query: sa.Select) -> pd.DataFrame:
+    """As `copy_out`, but far faster, for a query of integers, floats and dates. Only floats may be NULL.
+
+    PostgreSQL joins all the values into one string of bytes, so Python does nothing for each row.
+    """
+    columns = query.selected_columns
+    types = {name: ">f8" if isinstance(column.type, sa.Float) else ">i8" for name, column in columns.items()}
+    row = reduce(sa.ColumnElement.concat, map(_as_eight_bytes, columns))
+    joined = query.with_only_columns(sa.func.string_agg(row, sa.null()), maintain_column_froms=True)
+    rows = np.frombuffer(read_bytes(connection, joined) or b"", list(types.items()))
+    frame = pd.DataFrame({name: rows[name].astype(kind[1:]) for name, kind in types.items()})
+    dated = [name for name, column in columns.items() if isinstance(column.type, sa.Date)]
+    return frame.assign(**{name: frame[name].to_numpy().view("datetime64[D]").astype(DAY) for name in dated})
 
 
 def among(column: sa.ColumnElement[Any], values: Values) -> sa.ColumnElement[bool]:
@@ -131,6 +152,30 @@ def read_binary(connection: sa.Connection, query: sa.Select) -> list[Any]:
 
 def _cursor(connection: sa.Connection) -> psycopg.Cursor:
     return cast(psycopg.Connection, connection.connection.driver_connection).cursor()
+
+
+def _as_eight_bytes(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    if isinstance(column.type, sa.Float):
+        return sa.func.float8send(sa.func.coalesce(column, sa.literal_column("'NaN'")))
+    if isinstance(column.type, sa.Date):
+        return sa.func.int8send(column.op("-")(sa.literal_column("DATE '1970-01-01'")))
+    return sa.func.int8send(column)
+
+
+def _parsed(content: bytes, types: Mapping[str, pa.DataType]) -> pa.Table:
+    return csv.read_csv(
+        pa.BufferReader(content),
+        csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=list(types)),
+        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types=types,
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+            true_values=["t"],
+            false_values=["f"],
+        ),
+    )
 
 
 def _arrow_type(column: sa.ColumnElement[Any]) -> pa.DataType:

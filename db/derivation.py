@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, groupby
 
 import pandas as pd
@@ -78,19 +79,24 @@ def _derive_batch(
 
     after = ledger.listings
     replaced, fresh = _changes(_as_stored(pd.concat(rows_read), market.today), _as_stored(after, today))
-    _replace_listings(connection, market, replaced.index, fresh)
     slips = (prices.c.market_id == market.id) & among(prices.c.listing, ledger.retracted)
-    retracted = copy_out(connection, prices.select().where(slips))
-    connection.execute(prices.delete().where(slips))
-    copy_in(connection, prices, ledger.prices.assign(market_id=market.id))
+    kept = {
+        "in_play": after[ledger.in_play(today)],
+        "departed": ledger.departed(today),
+        "replaced": replaced,
+        "retracted": copy_out(connection, prices.select().where(slips)),
+    }
+    # Arrow compresses these on one core while PostgreSQL writes on another.
+    with ThreadPoolExecutor(1) as packer:
+        packed = packer.map(to_parquet, kept.values())
+        _replace_listings(connection, market, replaced.index, fresh)
+        connection.execute(prices.delete().where(slips))
+        copy_in(connection, prices, ledger.prices.assign(market_id=market.id))
     state = {
         "through": taken[-1].day,
         "feeds": {name: feed.to_json() for name, feed in ledger.feeds.items()},
         "looked_days": ledger.looked_days,
-        "in_play": to_parquet(after[ledger.in_play(today)]),
-        "departed": to_parquet(ledger.departed(today)),
-        "replaced": to_parquet(replaced),
-        "retracted": to_parquet(retracted),
+        **dict(zip(kept, packed, strict=True)),
     }
     older = derivations.c.through < (start or dt.date.min)
     connection.execute(derivations.delete().filter_by(market_id=market.id).where(older))

@@ -7,20 +7,25 @@ from dataclasses import replace
 import pandas as pd
 import sqlalchemy as sa
 
-from db.bulk import Values, among, copy_out
+from db.bulk import Values, among, copy_out, read_numbers
 from db.tables import IS_OPEN, IS_RENAMED, derivations, listings, prices, ratings
 from forecourt.dictionary import table_named
 from forecourt.history.entry import TRACK_COLUMNS
 from forecourt.history.newest import as_if_begun
 from forecourt.history.record import HISTORY_COLUMNS, History, Status, fresh_since
 from forecourt.history.register import CAR_COLUMNS
-from forecourt.listings.record import COLUMNS, RESOLVED
+from forecourt.listings.record import COLUMNS, PANELS, RESOLVED
 from forecourt.markets import MarketRow
 
 Condition = sa.ColumnElement[bool]
 
 # Each takes about 4 KB. Days' supply needs the last two months, however many listings they hold.
 MOST_SHOWN_LISTINGS, LEAST_SHOWN_DAYS = 400_000, 60
+# Text that repeats a great deal, and that the tables only read or pass on. Categories take little room.
+_CATEGORICAL = (
+    *("site", "scope", "title", "model", "trim", "version", "inferred", "equipment", "flags", *PANELS),
+    *("fuel", "gearbox", "body", "drive", "colour", "condition", "seller", "location"),
+)
 
 
 def seen_since(date: dt.date | sa.BindParameter) -> Condition:
@@ -47,7 +52,7 @@ def read_ledger_rows(connection: sa.Connection, market: MarketRow, *where: Condi
 
 def read_listings(connection: sa.Connection, market: MarketRow, *where: Condition) -> pd.DataFrame:
     """As `History.listings`, but indexed by the stored `listing` number."""
-    return copy_out(connection, _select_public(market).where(*where), "listing").sort_values("key")
+    return _by_key(copy_out(connection, _select_public(market).where(*where), "listing"))
 
 
 def rated_listings(market: MarketRow, numbers: Sequence[int] | None = None) -> sa.Select:
@@ -81,7 +86,7 @@ def read_prices(connection: sa.Connection, market: MarketRow, of: pd.DataFrame |
     query = sa.select(prices.c.listing, prices.c.date, prices.c.price).where(prices.c.market_id == market.id)
     if of is not None:
         query = query.where(among(prices.c.listing, of.index))
-    return copy_out(connection, query).sort_values(["listing", "date"], ignore_index=True)
+    return read_numbers(connection, query).sort_values(["listing", "date"], ignore_index=True)
 
 
 def read_looked_days(connection: sa.Connection, market: MarketRow) -> tuple[dt.date, ...]:
@@ -96,6 +101,12 @@ def read_history(connection: sa.Connection, market: MarketRow) -> History:
         read_prices(connection, market),
         read_looked_days(connection, market),
     )
+
+
+def read_lean_listings(connection: sa.Connection, market: MarketRow, names: Iterable[str]) -> pd.DataFrame:
+    """These columns of all listings, as `read_listings` has them, in as little memory as they allow."""
+    query = _select(market, dict.fromkeys(["key", *names]))
+    return _by_key(copy_out(connection, query, "listing", _CATEGORICAL))
 
 
 def newest_since(connection: sa.Connection, market: MarketRow, most: int, least_days: int) -> dt.date:
@@ -155,6 +166,13 @@ def count_exclusions(connection: sa.Connection, market: MarketRow) -> dict[str, 
     excluded = sa.select(listings.c.excluded, sa.func.count()).where(listings.c.excluded.is_not(None))
     query = excluded.filter_by(market_id=market.id).group_by("excluded").order_by(sa.func.count().desc())
     return dict(connection.execute(query).all())
+
+
+def _by_key(rows: pd.DataFrame) -> pd.DataFrame:
+    """Sorts a column at a time, and empties `rows`, so that the table is never in memory twice."""
+    order = rows["key"].array.argsort()
+    columns = {name: rows.pop(name).array.take(order) for name in list(rows)}
+    return pd.DataFrame(columns, rows.index[order], copy=False)
 
 
 def _select(market: MarketRow, names: Iterable[str]) -> sa.Select:

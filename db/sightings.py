@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from db.bulk import among, copy_in, copy_out, read_binary
+from db.bulk import among, copy_in, copy_out, read_numbers
 from db.snapshots import remove_snapshots
 from db.tables import descriptions, sightings, snapshots
 from forecourt.history.lookup import Lookup
@@ -147,14 +147,11 @@ def _undescribed(connection: sa.Connection, market: MarketRow, digests: pd.Index
 
 
 def _read_sightings(connection: sa.Connection, numbers: Collection[int]) -> dict[int, np.ndarray]:
-    """Each snapshot's come as one string of bytes, which is several times faster than row by row."""
-    price = sa.func.coalesce(sightings.c.price, sa.literal_column("'NaN'"))
-    packed = sa.func.int8send(sightings.c.listing).concat(sa.func.int8send(sightings.c.digest))
-    joined = sa.func.string_agg(packed.concat(sa.func.float8send(price)), sa.null())
-    query = sa.select(sightings.c.snapshot_id, joined).where(among(sightings.c.snapshot_id, numbers))
-    found = dict(read_binary(connection, query.group_by(sightings.c.snapshot_id)))
-    big_endian = SIGHTING.newbyteorder(">")
-    return {number: np.frombuffer(found.get(number, b""), big_endian).astype(SIGHTING) for number in numbers}
+    query = sa.select(*sightings.c["snapshot_id", "listing", "digest", "price"])
+    rows = read_numbers(connection, query.where(among(sightings.c.snapshot_id, numbers)))
+    shown = np.asarray(rows.drop(columns="snapshot_id").to_records(index=False), SIGHTING)
+    places = rows.groupby("snapshot_id").indices
+    return {number: shown[places.get(number, [])] for number in numbers}
 
 
 def _read_descriptions(connection: sa.Connection, market: MarketRow, digests: pd.Index) -> pd.DataFrame:

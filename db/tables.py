@@ -216,13 +216,20 @@ listings = sa.Table(
     metadata,
     _bulk_market_column(),
     sa.Column("listing", sa.BigInteger, primary_key=True),
-    *_columns(CAR_COLUMNS | TRACK_COLUMNS),
+    *(
+        sa.Column(name, _SQL_TYPES[kind], primary_key=name == "status")
+        for name, kind in (CAR_COLUMNS | TRACK_COLUMNS).items()
+    ),
     sa.Column("extras", JSONB),
     sa.Index("listings_by_last_seen", "market_id", "last_seen"),
     sa.Index("listings_by_model", "market_id", "model_key", "year", "mileage"),
     sa.Index("listings_open", "market_id", "model_key", "year", postgresql_where=IS_OPEN),
     sa.Index("listings_renamed", "market_id", "named", postgresql_where=IS_RENAMED),
+    postgresql_partition_by="LIST (status)",
 )
+# A listing's row is rewritten several times before it is gone. Among millions of others, each rewriting would
+# touch a cold page of the table and of every index. So those that are gone lie apart, and are only added to.
+PARTITIONS = {"listings_gone": "FOR VALUES IN ('gone')", "listings_current": "DEFAULT"}
 # By hash, since an index takes no long text. `db.lookups` asks in the same way.
 sa.Index("listings_by_address", sa.func.hashtext(address_key(listings.c.url)))
 sa.Index("listings_linked", sa.func.hashtext(listings.c.car), postgresql_where=IS_LINKED)

@@ -11,16 +11,16 @@ from forecourt.pricing.index import MIN_WEEK_CARS, TOO_FEW_WEEKS, adjusted_price
 from forecourt.pricing.observations import observations
 
 
-def index_table(history: History, selected: pd.Series, unit: Unit, by: By) -> pd.DataFrame:
+def index_table(listings: pd.DataFrame, selected: pd.Series, unit: Unit, by: By) -> pd.DataFrame:
     """Quality is priced by the whole market, so a model's index is the same however it is asked for."""
-    cars = adjusted_prices(history.listings, unit)
+    cars = adjusted_prices(listings, unit)
     cars = cars[selected[cars.index]]
-    groups = cars.groupby(group_keys(history.listings, by))
+    groups = cars.groupby(group_keys(listings, by))
     indexes = [price_index(own).assign(group=group) for group, own in groups if len(own) >= 2 * MIN_WEEK_CARS]
     indexes = [index for index in indexes if len(index)]
     if not indexes:
         return with_notes(pd.DataFrame(), [TOO_FEW_WEEKS])
-    table = with_names(pd.concat(indexes).set_index("group"), history.listings, by)
+    table = with_names(pd.concat(indexes).set_index("group"), listings, by)
     lacking = groups.ngroups - len(indexes)
     return with_notes(table, [f"{TOO_FEW_WEEKS} {lacking:,} {by}s lack them."] if lacking else [])
 

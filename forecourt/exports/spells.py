@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.analysis.depreciation import age_when_first_seen
+from forecourt.dictionary import TEXT
 from forecourt.display.phrases import count
 from forecourt.display.tables import with_notes
 from forecourt.history.record import History, Status
@@ -11,6 +12,7 @@ from forecourt.liquidity.days import dates_of, start_bounds
 from forecourt.liquidity.price_steps import first_prices, price_steps
 from forecourt.liquidity.price_to_value import fair_on_arrival
 from forecourt.liquidity.spells import has_dated_exit, spells
+from forecourt.listings.arrays import is_among
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.segment import segment
 
@@ -25,9 +27,8 @@ UNDATED = "its source misses cars, so no exit can be dated"
 
 def spell_table(history: History, selected: pd.Series, model: PriceModel | None) -> pd.DataFrame:
     listings, timed = history.listings, spells(history).cars
-    usable = listings.assign(first_price=first_prices(history))[listings["excluded"].isna()]
     times = pd.concat([timed, _undated(listings, timed["car"])]).sort_index()
-    notes = _left_out(listings[selected], times["car"])
+    notes = _left_out(listings[["car", "last_seen", "excluded", "watched"]][selected], times["car"])
     times = times[selected[times.index]]
     if times.empty:
         return with_notes(pd.DataFrame(), notes)
@@ -35,19 +36,14 @@ def spell_table(history: History, selected: pd.Series, model: PriceModel | None)
         notes.append(f"{count(undated, 'spell')} can give no survival curve, being censored as {UNDATED!r}.")
 
     cars = times["car"]
-    first = _one_for_each(
-        usable.assign(is_later=usable["car"] != usable["key"]), cars, "first_seen", "is_later"
-    )
-    last = _one_for_each(
-        usable.assign(is_open=usable["status"] != Status.GONE), cars, "last_seen", "is_open", end=True
-    )
+    first, last = _first_and_last_adverts(history, cars)
     fair = fair_on_arrival(history, model)[first["label"]].to_numpy() if model else np.nan
     earliest, latest = start_bounds(first)
     has_left = (last["status"] == Status.GONE) & times.index.isin(timed.index)
     table = listings.loc[times.index, list(FACTS)].assign(
         segment=segment(listings),
         age=age_when_first_seen(first).clip(lower=0).round(2),
-        adverts=cars.map(listings["car"].value_counts()),
+        adverts=listings["key"].groupby(listings["car"], sort=False).transform("size"),
         **times[["start", "start_known", "entry", "duration"]],
         start_seen=times["start_known"] & first["absent_before"].notna(),
         start_earliest=dates_of(np.where(times["start_known"], earliest, np.nan)),
@@ -66,18 +62,31 @@ def spell_table(history: History, selected: pd.Series, model: PriceModel | None)
     return with_notes(table.join(_changes(history), on="car").fillna({"cuts": 0, "rises": 0}), notes)
 
 
-def _one_for_each(adverts: pd.DataFrame, cars: pd.Series, *order: str, end: bool = False) -> pd.DataFrame:
-    """Each car's first advert in that order, or its last, indexed like `cars` and with its own `label`."""
-    ordered = adverts[["car", *order]].sort_values(list(order), kind="stable")
-    labels = ordered.drop_duplicates("car", keep="last" if end else "first").reset_index(names="label")
-    labels = labels.set_index("car")["label"][cars]
-    return adverts.loc[labels].assign(label=labels.to_numpy()).set_axis(cars.index)
+def _first_and_last_adverts(history: History, cars: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Of each car's plausible adverts. They are indexed like `cars`, and each has its own `label`."""
+    listings = history.listings.assign(first_price=first_prices(history), label=history.listings.index)
+    car, is_usable = pd.factorize(listings["car"])[0], listings["excluded"].isna().to_numpy()
+    own = car[listings.index.get_indexer(cars.index)]
+
+    def foremost(order: np.ndarray, columns: list[str]) -> pd.DataFrame:
+        order = order[is_usable[order]]
+        distinct, firsts = np.unique(car[order], return_index=True)
+        return listings[columns].take(order[firsts][distinct.searchsorted(own)]).set_axis(cars.index)
+
+    earliest_first = np.lexsort([listings["car"] != listings["key"], listings["first_seen"]])
+    latest_first = np.lexsort([listings["status"] != Status.GONE, listings["last_seen"]])[::-1]
+    return (
+        foremost(
+            earliest_first, ["label", "first_seen", "absent_before", "posted", "year", "month", "first_price"]
+        ),
+        foremost(latest_first, ["status", "censored", "last_seen", "absent_since", "price"]),
+    )
 
 
 def _undated(listings: pd.DataFrame, timed: pd.Series) -> pd.DataFrame:
     """Cars of a source that flickers, as `Spells.cars`. All that is sure is that they stood while seen."""
     adverts = listings[listings["watched"] & listings["excluded"].isna() & ~has_dated_exit(listings)]
-    adverts = adverts[~adverts["car"].isin(timed)].sort_values("last_seen", kind="stable")
+    adverts = adverts[~is_among(adverts["car"], timed)].sort_values("last_seen", kind="stable")
     start = adverts.groupby("car")["first_seen"].transform("min")
     times = adverts[["car"]].assign(
         gone=False, expired=False, cut_short=False, start_known=False, start=start, entry=0.0
@@ -88,7 +97,8 @@ def _undated(listings: pd.DataFrame, timed: pd.Series) -> pd.DataFrame:
 
 def _why_censored(times: pd.DataFrame, last: pd.DataFrame) -> pd.Series:
     reasons = {HIDDEN: times["cut_short"], EXPIRED: times["expired"], ON_OFFER: last["status"] == Status.LIVE}
-    reason = pd.Series(np.select(list(reasons.values()), list(reasons), UNCONFIRMED), times.index)
+    first_true = np.select(list(reasons.values()), range(len(reasons)), len(reasons))
+    reason = pd.Series(pd.array([*reasons, UNCONFIRMED], TEXT).take(first_true), times.index)
     return last["censored"].fillna(reason).mask(times["gone"])
 
 
@@ -96,11 +106,11 @@ def _changes(history: History) -> pd.DataFrame:
     steps = price_steps(history).reset_index(drop=True)
     is_cut = steps["change_pct"] < 0
     changes = steps.assign(cuts=is_cut, rises=~is_cut, first_cut=steps["date"].where(is_cut))
-    return changes.groupby("car").agg({"cuts": "sum", "rises": "sum", "first_cut": "min"})
+    return changes.groupby("car", sort=False).agg({"cuts": "sum", "rises": "sum", "first_cut": "min"})
 
 
 def _left_out(listings: pd.DataFrame, with_spell: pd.Series) -> list[str]:
-    rest = listings[~listings["car"].isin(with_spell)].sort_values("last_seen", kind="stable")
+    rest = listings[~is_among(listings["car"], with_spell)].sort_values("last_seen", kind="stable")
     rest = rest.drop_duplicates("car", keep="last")
     is_plausible = rest["excluded"].isna()
     counts = {

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from forecourt.history.record import History
+from forecourt.listings.arrays import is_among
 
 
 def as_if_begun(history: History) -> History:
@@ -21,7 +22,7 @@ def as_if_begun(history: History) -> History:
     asked = asked.set_axis(listings.index)
     earliest = listings.sort_values("first_seen", kind="stable").groupby("car")["key"].transform("first")
     listings = listings.assign(
-        car=listings["car"].where(listings["car"].isin(listings["key"]), earliest),
+        car=listings["car"].where(is_among(listings["car"], listings["key"]), earliest),
         first_seen=listings["first_seen"].clip(lower=start),
         # A car whose earlier adverts are left out is no arrival either.
         absent_before=listings["absent_before"].where(listings["car_first_seen"] > start),

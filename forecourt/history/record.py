@@ -4,11 +4,14 @@ import datetime as dt
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from itertools import pairwise
 from statistics import median_low
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from forecourt.dictionary import table_named
 from forecourt.listings.arrays import Cars, dates, each, is_known, map_distinct, numbers, texts
@@ -46,18 +49,24 @@ class History:
     # If set, listings last seen before this day are left out. Earlier days then show only their survivors.
     since: dt.date | None = None
 
+    @cached_property
+    def price_places(self) -> np.ndarray:
+        """For each row of `prices`, the place of its listing, or -1."""
+        keys = pa.array(self.listings["key"])
+        return pc.index_in(pa.array(self.prices["key"], keys.type), keys).fill_null(-1).to_numpy()
+
     @classmethod
     def of(
         cls, today: dt.date, listings: pd.DataFrame, prices: pd.DataFrame, looked_days: Iterable[dt.date]
     ) -> "History":
         """From listings indexed by their number, and prices that name it in a column `listing`."""
-        prices = prices.assign(key=listings["key"].loc[prices["listing"]].array)[["key", "date", "price"]]
-        return cls(
-            today,
-            listings.sort_values("key", ignore_index=True),
-            prices.sort_values(["key", "date"], ignore_index=True),
-            tuple(looked_days),
-        )
+        if not listings["key"].is_monotonic_increasing:
+            listings = listings.sort_values("key")
+        places = listings.index.get_indexer(pd.Index(prices["listing"]))
+        order = np.lexsort([prices["date"], places])
+        prices = prices[["date", "price"]].take(order).reset_index(drop=True)
+        prices.insert(0, "key", listings["key"].array.take(places[order]))
+        return cls(today, listings.reset_index(drop=True), prices, tuple(looked_days))
 
 
 @dataclass(frozen=True)

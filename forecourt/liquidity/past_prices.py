@@ -19,8 +19,7 @@ class PastPrices:
         listings, fair = history.listings, pd.Series(dtype=float) if fair is None else fair
         self._fair = fair.reindex(listings.index).where(lambda price: price > 0).to_numpy(float)
         self._level_days, self._levels = _levels(listings, self._fair)
-        rows = pd.Index(listings["key"]).get_indexer(history.prices["key"])
-        changes = pd.DataFrame({"row": rows, "day": day_numbers(history.prices, "date")})
+        changes = pd.DataFrame({"row": history.price_places, "day": day_numbers(history.prices, "date")})
         changes["price"] = history.prices["price"].to_numpy()
         # A row that matches nothing comes first, for listings that had no price yet.
         nothing = pd.DataFrame({"row": [-1], "day": [0.0], "price": [np.nan]})

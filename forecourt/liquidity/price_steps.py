@@ -48,9 +48,10 @@ def _first_prices(listings: pd.DataFrame, changes: pd.DataFrame) -> pd.Series:
 def _changes(history: History) -> pd.DataFrame:
     """Each change of an advert's own price from what it `was`, by the advert's place in the listings."""
     prices = history.prices
-    adverts = prices.groupby("key")
+    places = history.price_places
+    adverts = prices.groupby(places)
     changes = prices[["date", "price"]].assign(was=adverts["price"].shift())
     is_early = (adverts.cumcount() == 1) & (adverts["date"].diff().dt.days <= SLIP_DAYS)
     is_believable = (changes["price"] / changes["was"]).between(1 / MAX_PRICE_MOVE, MAX_PRICE_MOVE)
     changes = changes.assign(mends_slip=is_early & ~is_believable)
-    return changes.set_axis(pd.Index(history.listings["key"]).get_indexer(prices["key"])).dropna()
+    return changes.set_axis(places).dropna()

@@ -10,6 +10,7 @@ from forecourt.liquidity.past_prices import PastPrices
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
+from forecourt.pricing.ridge import in_parts
 
 QUANTILES = {"min": 0.0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "max": 1.0}
 PERIOD_COLUMNS = {"date": DAY, "listings": "int64"} | dict.fromkeys([*QUANTILES, "sd"], NUMBER)
@@ -35,7 +36,10 @@ def price_to_value_by_period(history: History, fair: pd.Series) -> pd.DataFrame:
 def fair_on_arrival(history: History, model: PriceModel) -> pd.Series:
     """Each listing's fair price on the day of its first sighting, unless it is in doubt."""
     listings = history.listings
-    rated = rate(model, model.calibration, listings, model.estimate(listings))
+    parts = (listings.iloc[rows] for rows in in_parts(len(listings)))
+    rated = pd.concat(
+        rate(model, model.calibration, part, model.estimate(part))[["fair_price", "doubt"]] for part in parts
+    )
     return _when_first_seen(history, rated["fair_price"]).where(rated["doubt"].isna())
 
 

@@ -170,18 +170,26 @@ def spells(history: History) -> Spells:
     listings = history.listings
     window = observation_window(listings, history.looked_days)
     watched = stays(listings, window, window.began, window.settled)
-    adverts = watched.adverts.assign(car=listings["car"].loc[watched.adverts.index])
-    first = adverts.sort_values("entry", kind="stable").drop_duplicates("car").set_index("car")
+    # Numbers are far quicker than keys to sort and to look up.
+    car = pd.Series(pd.factorize(listings["car"])[0], listings.index)
+    adverts = watched.adverts.assign(car=car)
+    first = (
+        adverts[["car", "start", "entry"]]
+        .sort_values("entry", kind="stable")
+        .drop_duplicates("car")
+        .set_index("car")
+    )
     is_timed = listings["excluded"].isna() & has_dated_exit(listings)
     last = adverts[adverts["is_last"] & is_timed.loc[adverts.index]]
     # A car that is back under a newer advert never left, although that advert is too new to count.
-    seen_until = listings["last_seen"].where(listings["watched"]).groupby(listings["car"]).transform("max")
+    seen_until = listings["last_seen"].where(listings["watched"]).groupby(car).transform("max")
     is_back = (seen_until > listings["last_seen"]).loc[last.index] & (last["gone"] | last["expired"])
     last.loc[is_back, ["gone", "expired"]] = False
     last.loc[is_back, "end"] = last["settled"]
     known_start, entry = (first[name].loc[last["car"]].to_numpy() for name in ("start", "entry"))
     start = np.fmin(known_start, entry)
     cars = last[["car", "gone", "expired", "cut_short"]].assign(
+        car=listings["car"].loc[last.index],
         start_known=~np.isnan(known_start),
         start=dates_of(start),
         entry=entry - start,

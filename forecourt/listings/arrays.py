@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from forecourt.dictionary import DAY, TEXT
 from forecourt.listings.features import Features
@@ -76,6 +77,11 @@ def look_up(known: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return np.full(labels.shape, -1)
     places = np.minimum(known.searchsorted(labels), len(known) - 1)
     return np.where(known[places] == labels, places, -1)
+
+
+def is_among(texts: pd.Series, others: pd.Series) -> np.ndarray:
+    """As `Series.isin`, which takes seconds where there are very many others."""
+    return pc.is_in(pa.array(texts), pa.array(others.astype(texts.dtype))).to_numpy(zero_copy_only=False)
 
 
 def frequent(labels: np.ndarray, at_least: int, at_most: int) -> np.ndarray:

@@ -11,8 +11,9 @@ from forecourt.dictionary import table_named
 from forecourt.listings.arrays import hashes
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import Unit
+from forecourt.pricing.crowds import CROWD_COLUMNS
 from forecourt.pricing.design import Design
-from forecourt.pricing.features import FeatureReader
+from forecourt.pricing.features import FeatureReader, PriceFeatures
 from forecourt.pricing.observations import days_before, found_in_place, observations
 from forecourt.pricing.priors import ERROR_SLOPES
 from forecourt.pricing.ridge import (
@@ -21,15 +22,20 @@ from forecourt.pricing.ridge import (
     MAD_TO_SD,
     MIN_NOISE,
     Ridge,
-    in_parts,
 )
-from forecourt.pricing.terms import choose_terms, starts
+from forecourt.pricing.terms import Term, choose_terms, starts
 
 # Of the exported index, which adds each row's make and model.
 _TYPES = {name: kind for name, kind in table_named("index").types.items() if name not in ("make", "model")}
+_OBSERVED = (
+    *("key", "car", "excluded", "watched", "first_seen", "absent_before", "first_price", "location"),
+    *CROWD_COLUMNS,
+)
 # The regression learns from no more. They would add time and no visible precision.
 MAX_CARS = 60_000
 FOLDS = 5
+# A car's features take about a kilobyte, so they are read for this many at a time.
+CARS_AT_ONCE = 20_000
 # The usual growth of the noise with age counts as this many cars.
 USUAL_SPREAD_CARS = 100
 LEVEL = 0.90
@@ -51,12 +57,13 @@ def adjusted_prices(listings: pd.DataFrame, unit: Unit) -> pd.DataFrame:
     `gap` is the log price less what the car's facts explain, by a regression that did not see the car. Stock
     that was found in place teaches that regression, but its prices are of no known week.
     """
-    cars = observations(listings)
+    # A copy of a large market's whole rows would take hundreds of megabytes.
+    cars = observations(listings.filter(_OBSERVED))
     is_new = found_in_place(cars) <= 0
     table = pd.DataFrame({"week": week_of(cars["first_seen"]), "price": cars["price"]})
     if table["week"][is_new].nunique() < 2:
         return table[:0].assign(gap=0.0, weight=1.0, batch=0)
-    gap, weight = _gaps(cars, unit)
+    gap, weight = _gaps(cars, listings, unit)
     # A dealer's cars of one day share that dealer's way of pricing.
     batch = cars.groupby(["first_seen", model_keys(cars), "location"], dropna=False).ngroup()
     return table.assign(gap=gap, weight=weight, batch=batch)[is_new]
@@ -78,24 +85,34 @@ def price_index(adjusted: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index()[list(_TYPES)].astype(_TYPES)
 
 
-def _gaps(cars: pd.DataFrame, unit: Unit) -> tuple[np.ndarray, np.ndarray]:
-    last = cars["first_seen"].max().date()
-    features = FeatureReader.for_market(cars, last, unit).read(
-        cars, days_before(last, cars), found_in_place(cars)
-    )
+def _gaps(cars: pd.DataFrame, listings: pd.DataFrame, unit: Unit) -> tuple[np.ndarray, np.ndarray]:
+    last, in_place = cars["first_seen"].max().date(), found_in_place(cars)
     log_price, luck = np.log(cars["price"].to_numpy()), hashes(cars, "key", str)
     some, fold = np.argsort(luck)[:MAX_CARS], (luck % np.uint64(FOLDS)).astype(int)
-    ridge = Ridge.learn(choose_terms(features[some]), features[some], log_price[some])
-    fits = np.column_stack([ridge.without(fold[some] == number).solve() for number in range(FOLDS)])
-    is_time = np.repeat([term.along == "days_ago" for term in ridge.terms], np.diff(starts(ridge.terms)))
-    trends, design = fits * is_time[:, None], Design(ridge.terms)
-    both = np.vstack(
-        [design.matrix(features[rows]) @ np.hstack([fits, trends]) for rows in in_parts(len(cars))]
-    )
+    reader = FeatureReader.for_market(listings.loc[cars.index[some]], last, unit)
+
+    def features_of(rows: np.ndarray | slice) -> PriceFeatures:
+        return reader.read(part := listings.loc[cars.index[rows]], days_before(last, part), in_place[rows])
+
+    terms, fits = _fit_folds(features_of(some), log_price[some], fold[some])
+    is_time = np.repeat([term.along == "days_ago" for term in terms], np.diff(starts(terms)))
+    design, coefficients = Design(terms), np.hstack([fits, fits * is_time[:, None]])
+    both, age = np.empty((len(cars), 2 * FOLDS)), np.empty(len(cars))
+    for start in range(0, len(cars), CARS_AT_ONCE):
+        features = features_of(rows := slice(start, start + CARS_AT_ONCE))
+        both[rows], age[rows] = design.matrix(features) @ coefficients, features.numbers["age"]
     fitted, trend = both[:, :FOLDS], both[:, FOLDS:]
     own = np.arange(len(cars)), fold
     residual = log_price - fitted[own]
-    return residual + (trend - trend.mean(axis=0))[own], _weights_by_age(features.numbers["age"], residual)
+    return residual + trend[own] - trend.mean(axis=0)[fold], _weights_by_age(age, residual)
+
+
+def _fit_folds(
+    features: PriceFeatures, log_price: np.ndarray, fold: np.ndarray
+) -> tuple[list[Term], np.ndarray]:
+    """The regression's terms, and a column of coefficients for each fold, learnt without it."""
+    ridge = Ridge.learn(choose_terms(features), features, log_price)
+    return ridge.terms, np.column_stack([ridge.without(fold == number).solve() for number in range(FOLDS)])
 
 
 def _levels(cars: pd.DataFrame, week: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,8 +25,8 @@ MIN_NOISE = 0.005
 MAD_TO_SD = 1.4826
 # Small blocks are eliminated together, up to about this many unknowns at a time.
 BATCH = 64
-# Working on the design matrix takes several copies of it, so a large one is worked on in parts.
-ROWS_AT_ONCE = 80_000
+# Working on the design matrix takes several copies of it, and is quickest in parts that fit the cache.
+ROWS_AT_ONCE = 10_000
 
 
 class BlockCholesky:

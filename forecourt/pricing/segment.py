@@ -18,7 +18,7 @@ def segment(cars: pd.DataFrame, market: pd.DataFrame | None = None) -> pd.Series
 
     Models are placed by the prices in `market`, which defaults to the cars themselves.
     """
-    market = cars if market is None else market
+    market = (cars if market is None else market).filter(["make", "family", "year", "price", "excluded"])
     market = market[(market["price"] > 0) & market["year"].notna() & market["family"].notna()]
     if "excluded" in market:
         market = market[market["excluded"].isna()]

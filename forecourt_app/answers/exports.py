@@ -13,7 +13,14 @@ from db.days import read_days
 from db.drift import list_measures
 from db.filtering import any_matches, matches
 from db.forecasts import read_forecasts
-from db.listings import rated_listings, read_columns, read_history, read_prices, read_rated
+from db.listings import (
+    rated_listings,
+    read_columns,
+    read_lean_listings,
+    read_looked_days,
+    read_prices,
+    read_rated,
+)
 from db.models import list_versions, read_versions
 from db.past import champion_on, go_back
 from db.ratings import load_models
@@ -27,9 +34,11 @@ from forecourt.exports.accuracy import accuracy_table
 from forecourt.exports.groups import By
 from forecourt.exports.index import depreciation_table, index_table
 from forecourt.exports.segments import Period, segment_table
-from forecourt.exports.spells import spell_table
+from forecourt.exports.spells import FACTS, spell_table
 from forecourt.history.record import History
+from forecourt.listings.record import DESCRIPTION, RESOLVED
 from forecourt.markets import MarketRow
+from forecourt.pricing.crowds import CROWD_COLUMNS
 from forecourt.valuation.filters import FILTERS, CarFilter
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names
@@ -37,6 +46,14 @@ from forecourt_app.upkeep.rating import refresh_ratings
 
 ONE_DAY = "The market has been seen on one day only, so no absence or change can show yet."
 BY_PRICE = "A price filter goes by the last price, and so picks cars by their outcome: estimates are biased."
+
+# A large market's whole rows take gigabytes, so each table reads only the columns that it needs.
+_ALWAYS_READ = (
+    *("car", "excluded", "watched", "first_seen", "absent_before"),
+    *("first_price", "price", "make", "family", "year", "month", "mileage"),
+)
+_OF_SPELLS = ("status", "censored", "posted", "last_seen", "absent_since", "scope", "wait_days")
+_PRICED = (*(name for name in DESCRIPTION if name != "url"), *RESOLVED, "extras")
 
 
 @dataclass(frozen=True)
@@ -126,7 +143,7 @@ class _Source:
 
     def spells(self) -> pd.DataFrame:
         model = load_models(self.connection, self.market).price if self.market.champion else None
-        table = spell_table(*self._history(), model)
+        table = spell_table(*self._history(*FACTS, *(_PRICED if model else ())), model)
         lacking = self._without_model("first_fair_price and price_to_value") if len(table) else []
         return with_notes(table, [*table.attrs["notes"], *lacking])
 
@@ -137,7 +154,8 @@ class _Source:
     def index(self) -> pd.DataFrame:
         wanted = self.selection.wanted
         by = self.selection.by or ("model" if wanted.model else "make" if wanted.make else "market")
-        table = index_table(*self._history(), self.market.unit, by)
+        listings, selected = self._listings(*_PRICED)
+        table = index_table(listings.reset_index(drop=True), selected, self.market.unit, by)
         # A week is in the range if any of its days is.
         since = pd.Timestamp(max(self.selection.since, dt.date(1900, 1, 1))) - pd.Timedelta(days=6)
         until = pd.Timestamp(min(self.selection.until, dt.date(2200, 1, 1)))
@@ -146,10 +164,12 @@ class _Source:
     def segments(self) -> pd.DataFrame:
         asked = self.selection
         by, period = asked.by or "model", asked.period or "month"
-        return segment_table(*self._history(), by, period, asked.since, asked.until, asked.columns)
+        return segment_table(
+            *self._history(*CROWD_COLUMNS), by, period, asked.since, asked.until, asked.columns
+        )
 
     def depreciation(self) -> pd.DataFrame:
-        history, selected = self._history()
+        history, selected = self._history(*CROWD_COLUMNS)
         days = history.listings["first_seen"].dt.date
         return depreciation_table(
             history, selected & days.between(self.selection.since, self.selection.until)
@@ -200,10 +220,18 @@ class _Source:
     def _adverts(self, columns: Iterable[str]) -> pd.DataFrame:
         return read_columns(self.connection, self.market, columns, matches(self.selection.wanted))
 
-    def _history(self) -> tuple[History, pd.Series]:
-        """The whole of it, since a car's figures rest on other cars; and which listings are selected."""
-        history = read_history(self.connection, self.market)
-        return history, history.listings["key"].isin(self._adverts(["key"])["key"])
+    def _listings(self, *columns: str) -> tuple[pd.DataFrame, pd.Series]:
+        """Those columns of all listings, since a car's figures rest on other cars; and which are selected."""
+        listings = read_lean_listings(self.connection, self.market, [*_ALWAYS_READ, *columns])
+        is_filtered = self.selection.wanted != CarFilter()
+        selected = listings.index.isin(self._adverts([]).index) if is_filtered else True
+        return listings, pd.Series(selected, pd.RangeIndex(len(listings)))
+
+    def _history(self, *columns: str) -> tuple[History, pd.Series]:
+        connection, market = self.connection, self.market
+        listings, selected = self._listings(*_OF_SPELLS, *columns)
+        prices, looked_days = read_prices(connection, market), read_looked_days(connection, market)
+        return History.of(market.require_today(), listings, prices, looked_days), selected
 
     def _without_model(self, columns: str) -> list[str]:
         if self.market.champion:

@@ -82,7 +82,9 @@ def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overv
     models = _named(models[models["stock"] > 0].dropna(subset="model").head(MODELS_SHOWN))
     stays, stock = spells(history), listings[in_stock(listings, history.today) & listings["excluded"].isna()]
     return Overview(
-        index=table_named("index").typed(index_table(history, every, unit, "market")).dropna(subset="index"),
+        index=table_named("index")
+        .typed(index_table(history.listings, every, unit, "market"))
+        .dropna(subset="index"),
         days=table_named("segments").typed(segment_table(history, every, "market", "day", columns=[])),
         models=models,
         depreciation=_named(depreciation_table(history, every)),

@@ -15,7 +15,7 @@ from alembic.migration import MigrationContext
 from db.connection import engine, transaction
 from db.markets import Lock, all_markets, create_market, list_markets, one_at_a_time, update_market
 from db.server import DATABASE, USER, Cluster
-from db.tables import metadata
+from db.tables import PARTITIONS, metadata
 from db.views import drop_views
 from forecourt.errors import DatabaseUnavailable, ForecourtError
 from migrations.upgrade import VERSION_TABLE, upgrade
@@ -49,7 +49,10 @@ def test_the_own_cluster_starts_once_stays_private_and_keeps_its_data(tmp_path, 
 
 def test_the_migrations_give_the_schema_that_the_code_expects(database):
     with transaction() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        context = MigrationContext.configure(
+            connection,
+            opts={"version_table": VERSION_TABLE, "include_name": lambda name, *_: name not in PARTITIONS},
+        )
         # Alembic compares expressions as text, so PostgreSQL is asked to spell both sets of indexes.
         assert [change for change in compare_metadata(context, metadata) if "_index" not in change[0]] == []
         indexes = sa.text(f"SELECT indexdef FROM pg_indexes WHERE tablename != '{VERSION_TABLE}'")
@@ -57,6 +60,8 @@ def test_the_migrations_give_the_schema_that_the_code_expects(database):
         drop_views(connection)
         metadata.drop_all(connection)
         metadata.create_all(connection)
+        for name, bounds in PARTITIONS.items():
+            connection.exec_driver_sql(f"CREATE TABLE {name} PARTITION OF listings {bounds}")
         assert set(connection.scalars(indexes)) == migrated
 
 
