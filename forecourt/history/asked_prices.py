@@ -15,6 +15,8 @@ FEWEST_CONVERTED, CONVERTED_SHARE = 5, 0.2
 LARGEST_DRIFT, ALIKE = 0.02, 0.001
 # In powers of ten. An extra digit, as in 189,990 for 18,990, is about tenfold.
 _EXTRA_ZERO_TOLERANCE = 0.015
+# The fields of an entry that a first price sets.
+FIRST_PRICES = ("price", "known_price", "first_price", "lowest_price", "highest_price")
 
 
 def with_price(entry: Entry, price: float, date: dt.date, is_converted: bool) -> Entry:
@@ -25,9 +27,8 @@ def with_price(entry: Entry, price: float, date: dt.date, is_converted: bool) ->
     if isnan(price) or is_odd(price, entry.known_price):
         return entry._replace(price=price)
     if isnan(entry.known_price):
-        return entry._replace(
-            price=price, known_price=price, first_price=price, lowest_price=price, highest_price=price
-        )
+        firsts: dict[str, Any] = dict.fromkeys(FIRST_PRICES, price)
+        return entry._replace(**firsts)
     if price == entry.known_price or is_converted:
         return entry._replace(price=price, known_price=price)
     return entry._replace(

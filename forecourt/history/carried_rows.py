@@ -5,11 +5,14 @@ shows in how the date behaves: a posting date stays, and a stamp moves on with e
 """
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+
+import numpy as np
 
 from forecourt.history.coverage import Feed
 from forecourt.history.differences import Sighting
 from forecourt.history.register import Register
+from forecourt.history.scopes import split_scope
 
 # The date is a stamp if it moves on for this share of at least so many listings.
 MOVING_SHARE, FEWEST_MOVING = 0.9, 10
@@ -40,6 +43,14 @@ def find_carried(date: dt.date, sightings: Sequence[Sighting], register: Registe
     ]
     feed.carries_rows |= 2 * sum(have_moved) > len(have_moved)
     return is_old if feed.stamps_rows and feed.carries_rows else [False] * len(sightings)
+
+
+def forget_stamps(register: Register, stamping_feeds: Collection[str]) -> None:
+    """Where `posted` is the day on which a scraper saw the row, it says nothing of the advert."""
+    if stamping_feeds:
+        dated = np.flatnonzero(register.is_open & ~np.isnat(register["posted"]))
+        feeds = (scope and split_scope(scope)[0] for scope in register["scope"][dated])
+        register.forget_posted(dated[np.array([feed in stamping_feeds for feed in feeds], bool)])
 
 
 def _dates_have_moved_on(date: dt.date, sightings: Sequence[Sighting], register: Register) -> bool:

@@ -11,17 +11,23 @@ from dataclasses import replace
 from functools import partial
 from itertools import compress, repeat
 from math import isnan
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from forecourt.dictionary import DAY, NUMBER, TEXT
 from forecourt.history import exits, links
-from forecourt.history.asked_prices import are_converted, mends_first_price, with_price, without_prices
-from forecourt.history.carried_rows import find_carried
+from forecourt.history.asked_prices import (
+    FIRST_PRICES,
+    are_converted,
+    mends_first_price,
+    with_price,
+    without_prices,
+)
+from forecourt.history.carried_rows import find_carried, forget_stamps
 from forecourt.history.coverage import FLICKERING, Coverage, Feed
-from forecourt.history.differences import Arrivals, Differences, Sighting, by_snapshot, find_differences
+from forecourt.history.describing import describe
+from forecourt.history.differences import Arrivals, Differences, Sighting, find_differences
 from forecourt.history.entry import Entry
 from forecourt.history.findings import Finding
 from forecourt.history.identity import identify, open_entries
@@ -31,15 +37,20 @@ from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
 from forecourt.history.reposts import repost_pool
 from forecourt.history.rival_rows import Shown, by_listing, most_trusted
-from forecourt.history.scopes import FeedRows, dates_by, feed_day, join_scope, rows_by_feed, split_scope
-from forecourt.history.sightings import Day, RecordedSnapshot
+from forecourt.history.scopes import (
+    FeedRows,
+    counting_snapshots,
+    feed_day,
+    join_scope,
+    note_where_seen,
+    rows_by_feed,
+    rows_on_offer,
+)
+from forecourt.history.sightings import Day
 from forecourt.history.source_change import find_changed_sources
-from forecourt.listings.arrays import objects, stacked
-from forecourt.listings.car import Facts
 from forecourt.listings.features import Features
 from forecourt.listings.plausibility import JUDGED_COLUMNS, exclusions
 from forecourt.listings.record import Flag
-from forecourt.listings.resolver import resolve
 
 ALL_CARRIED = "every row is carried forward from an earlier day, so the scraper may have stopped"
 
@@ -78,21 +89,36 @@ class Ledger:
 
     def advance(self, day: Day) -> DayRecord:
         """Take in a day later than any before it. Call `judge_open` after the last."""
+        register = self._register
+        # Which listing each row is.
         day, differences, excused = self._compare(day)
         sightings, arrived = self._recognise(day, self._without_carried(day, differences))
         seen, ended = self._choose_rows(day.date, sightings)
+
+        # What the rows say of them.
         self._enter_prices(day.date, differences, seen)
-        self._describe(arrived, differences.arrivals, seen)
-        on_offer = self._on_offer(day, differences, arrived, sightings)
-        feed_rows = rows_by_feed(self._register, day, on_offer)
+        describe(register, arrived, differences.arrivals, seen)
+
+        # Where we looked, and so which listings are absent.
+        on_offer = rows_on_offer(register, day, differences, arrived, sightings)
+        feed_rows = rows_by_feed(register, day, on_offer)
         coverage = self._judge_coverage(day, feed_rows, [entry.scope for entry, _ in ended])
-        places = self._note_where_seen(day, on_offer, seen, feed_rows, coverage)
-        self._forget_stamps(day)
+        shown_in = counting_snapshots(register, day, on_offer, seen)
+        note_where_seen(register, day, shown_in, feed_rows, coverage)
+        forget_stamps(register, [name for name in day.feeds if self.feeds[name].stamps_rows])
         # An advert that is back beside its supposed re-post is another car.
-        links.unlink(self._register, [entry.number for entry, _ in seen if entry.reposted_as])
+        links.unlink(register, [entry.number for entry, _ in seen if entry.reposted_as])
         self._note_exits(day, ended, coverage, excused)
-        self._link(day, on_offer, seen, places)
-        return self._day_record(day.date, np.flatnonzero(places >= 0), coverage)
+
+        # Which listings are one car.
+        links.link_reposts(register, day.date)
+        links.part_copies(register, {each.entry.number for each in seen if each.has_new_description})
+        samples = (rows for snapshot, rows in on_offer.items() if snapshot.feed is None)
+        for place in shown_in[register.rows(links.link_copies(register, samples))].tolist():
+            if place >= 0:
+                self.findings[day.ranked[place].number][Finding.COPIES] += 1
+        links.mark_doubles(register)
+        return self._day_record(day.date, np.flatnonzero(shown_in >= 0), coverage)
 
     def judge_open(self, today: dt.date) -> None:
         """Say which open listings are implausible. A closed one keeps the exclusion of its last day."""
@@ -129,9 +155,8 @@ class Ledger:
 
     def _without_carried(self, day: Day, differences: Differences) -> Differences:
         kept = []
-        for name, sightings in Lookup(
-            (each.snapshot.feed, each) for each in differences.sightings
-        ).groups.items():
+        by_feed = Lookup((each.snapshot.feed, each) for each in differences.sightings)
+        for name, sightings in by_feed.groups.items():
             if name is None:
                 kept += sightings
                 continue
@@ -166,23 +191,16 @@ class Ledger:
         return [each if each.listing else each.of(entries[each.advert]) for each in sightings], arrived
 
     def _admit(self, date: dt.date, arrivals: Arrivals) -> np.ndarray:
+        """Open their listings all at once, since a first day has no other rows. Returns their rows."""
         numbers, prices = arrivals.sightings["listing"], arrivals.sightings["price"]
         if not len(numbers):
             return np.array([], int)
-        keys = arrivals.descriptions["site"] + ":" + arrivals.descriptions["id"]
         is_priced = ~np.isnan(prices)
         self._prices += zip(numbers[is_priced].tolist(), repeat(date), prices[is_priced].tolist())
-        fields: dict[str, Any] = {
-            "named": numbers,
-            "key": keys,
-            "car": keys,
-            "digest": arrivals.sightings["digest"],
-        }
-        fields |= dict.fromkeys(["first_seen", "car_first_seen", "last_seen"], date)
-        fields |= dict.fromkeys(
-            ["price", "known_price", "first_price", "lowest_price", "highest_price"], prices
-        )
-        return self._register.add(numbers, **fields)
+        keys = arrivals.descriptions["site"] + ":" + arrivals.descriptions["id"]
+        fields = {"named": numbers, "key": keys, "car": keys, "digest": arrivals.sightings["digest"]}
+        dates = dict.fromkeys(["first_seen", "car_first_seen", "last_seen"], date)
+        return self._register.add(numbers, {**fields, **dates, **dict.fromkeys(FIRST_PRICES, prices)})
 
     def _choose_rows(self, date: dt.date, sightings: Sequence[Sighting]) -> tuple[list[Shown], list[Shown]]:
         """One row for each listing that is seen, and one for each that is said to have left."""
@@ -218,31 +236,6 @@ class Ledger:
                 entries.append(entry)
         self._register.write(entries)
 
-    def _describe(self, arrived: np.ndarray, arrivals: Arrivals, seen: Sequence[Shown]) -> None:
-        register, changed = self._register, [each for each in seen if each.has_new_description]
-        if not changed and not len(arrived):
-            return
-        known = [entry.number for entry, _ in changed if entry.digest]
-        earlier = dict(zip(known, register.stated(known), strict=True))
-        stated = [_updated(earlier.get(entry.number, {}), sighting.facts) for entry, sighting in changed]
-        rows = register.rows(entry.number for entry, _ in changed)
-        register["digest"][rows] = [sighting.digest for _, sighting in changed]
-        resolved = resolve(stacked(arrivals.descriptions, Features(stated).columns), register.open_names())
-        register.describe(np.append(arrived, rows), resolved)
-
-    def _on_offer(
-        self, day: Day, differences: Differences, arrived: np.ndarray, sightings: Sequence[Sighting]
-    ) -> dict[RecordedSnapshot, np.ndarray]:
-        """The rows of the listings that each snapshot shows on offer."""
-        new = by_snapshot(day, differences.arrivals.places, arrived)
-        others = Lookup(
-            (each.snapshot, each.listing.number) for each in sightings if each.listing and not each.is_ended
-        )
-        return {
-            snapshot: np.concatenate([unchanged, new[snapshot], self._register.rows(others.find(snapshot))])
-            for snapshot, unchanged in differences.unchanged.items()
-        }
-
     def _priced(self, entry: Entry, price: float, date: dt.date, is_converted: bool) -> Entry:
         if mends_first_price(entry, price):
             self.retracted[entry.number] = date
@@ -266,50 +259,6 @@ class Ledger:
             self.looked_days.append(day.date)
         return whole
 
-    def _note_where_seen(
-        self,
-        day: Day,
-        on_offer: Mapping[RecordedSnapshot, np.ndarray],
-        seen: Sequence[Shown],
-        feed_rows: Sequence[FeedRows],
-        coverage: Coverage,
-    ) -> np.ndarray:
-        """Returns, for each row, the place in `day.ranked` of the snapshot that counts for it, or -1."""
-        register = self._register
-        places, place_of = (
-            np.full(len(register["number"]), -1),
-            {each: n for n, each in enumerate(day.ranked)},
-        )
-        for snapshot in reversed(day.ranked):
-            places[on_offer[snapshot]] = place_of[snapshot]
-        places[register.rows(entry.number for entry, _ in seen)] = [
-            place_of[each.sighting.snapshot] for each in seen
-        ]
-        register["last_seen"][places >= 0] = day.date
-        limits = np.array([(snapshot.price_floor, snapshot.price_cap) for snapshot in day.ranked], float)
-        for shown in feed_rows:
-            counts = np.isin(places[shown.rows], [place_of[snapshot] for snapshot in day.feeds[shown.name]])
-            rows, codes = shown.rows[counts], shown.codes[counts]
-            scopes = [join_scope(shown.name, part) for part in shown.parts]
-            register["scope"][rows] = objects(scopes)[codes]
-            register["price_floor"][rows], register["price_cap"][rows] = limits[places[rows]].T
-            register["watched"][rows] |= np.array([scope in coverage.watched for scope in scopes], bool)[
-                codes
-            ]
-            new = rows[register["first_seen"][rows] == np.datetime64(day.date)]
-            register["absent_before"][new] = dates_by(register["scope"][new], coverage.new_since)
-        return places
-
-    def _forget_stamps(self, day: Day) -> None:
-        """Where `posted` is the day on which a scraper saw the row, it says nothing of the advert."""
-        register = self._register
-        if stamping := [name for name in day.feeds if self.feeds[name].stamps_rows]:
-            dated = np.flatnonzero(register.is_open & ~np.isnat(register["posted"]))
-            is_stamp = [
-                scope is not None and split_scope(scope)[0] in stamping for scope in register["scope"][dated]
-            ]
-            register.forget_posted(dated[np.array(is_stamp, bool)])
-
     def _note_exits(self, day: Day, ended: Sequence[Shown], coverage: Coverage, excused: np.ndarray) -> None:
         register = self._register
         was_open = register.is_open
@@ -320,22 +269,6 @@ class Ledger:
             found = {f"{Finding.SILENT} {feed}": count for feed, count in silent.items()}
             self.findings[day.ranked[0].number].update(found)
         self._judge(day.date, among=was_open, judged=was_open & ~register.is_open)
-
-    def _link(
-        self,
-        day: Day,
-        on_offer: Mapping[RecordedSnapshot, np.ndarray],
-        seen: Sequence[Shown],
-        places: np.ndarray,
-    ) -> None:
-        register = self._register
-        links.link_reposts(register, day.date)
-        links.part_copies(register, {each.entry.number for each in seen if each.has_new_description})
-        samples = (rows for snapshot, rows in on_offer.items() if snapshot.feed is None)
-        for place in places[register.rows(links.link_copies(register, samples))].tolist():
-            if place >= 0:
-                self.findings[day.ranked[place].number][Finding.COPIES] += 1
-        links.mark_doubles(register)
 
     def _day_record(self, date: dt.date, rows: np.ndarray, coverage: Coverage) -> DayRecord:
         register = self._register
@@ -353,8 +286,3 @@ class Ledger:
             register = self._register
             stock = Features.of_columns({name: register[name][among] for name in JUDGED_COLUMNS}, among.sum())
             register["excluded"][judged] = exclusions(stock, today)[judged[among]]
-
-
-def _updated(earlier: Facts, newer: Facts) -> Facts:
-    """A field that goes empty has not changed: the page or the scraper has. Flags do lapse."""
-    return {name: value for name, value in earlier.items() if name != "flags"} | dict(newer)

@@ -1,14 +1,12 @@
 """The listings that a ledger holds: as columns for work on the whole stock, and as records for the rules."""
 
-import datetime as dt
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
 
 from forecourt.dictionary import DAY, TEXT
 from forecourt.history.entry import TRACK_COLUMNS, Entry, ListedCar
@@ -110,18 +108,18 @@ class Register:
         """An entry with a new number is added, and must be described before the day's other rules run."""
         if not entries:
             return
-        self.add(np.array([entry.number for entry in entries if entry.number not in self._rows], "int64"))
+        self.add(np.array([entry.number for entry in entries if entry.number not in self._rows], "int64"), {})
         rows = self.rows(entry.number for entry in entries)
         for name, values in zip(Entry._fields, zip(*entries, strict=True), strict=True):
             # Arrow converts dates many times faster than numpy does.
             is_date = self[name].dtype.kind == "M"
             self[name][rows] = pa.array(values, pa.date32()) if is_date else values
 
-    def add(self, numbers: np.ndarray, **fields: ArrayLike | dt.date) -> np.ndarray:
+    def add(self, numbers: np.ndarray, fields: Mapping[str, object]) -> np.ndarray:
         """Returns the rows of these new listings. Their other fields have the defaults of an `Entry`."""
         first = len(self._rows)
         if len(numbers):
-            values = Entry._field_defaults | _UNDESCRIBED | fields | {"number": numbers}
+            values = {**Entry._field_defaults, **_UNDESCRIBED, **fields, "number": numbers}
             self._append(
                 {
                     name: np.full(len(numbers), values.get(name, 0), column.dtype)

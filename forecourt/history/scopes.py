@@ -8,8 +8,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from forecourt.history.coverage import ROWS_TO_JUDGE_FIELDS, WATCHED_FIELDS, WHOLE_SEARCH, Feed, FeedDay
+from forecourt.history.coverage import (
+    ROWS_TO_JUDGE_FIELDS,
+    WATCHED_FIELDS,
+    WHOLE_SEARCH,
+    Coverage,
+    Feed,
+    FeedDay,
+)
+from forecourt.history.differences import Differences, Sighting, by_snapshot
+from forecourt.history.lookup import Lookup
 from forecourt.history.register import Register
+from forecourt.history.rival_rows import Shown
 from forecourt.history.sightings import Day, RecordedSnapshot
 from forecourt.listings.arrays import objects
 from forecourt.listings.names import model_key
@@ -35,6 +45,20 @@ class FeedRows(NamedTuple):
     # The feed's scopes that have any, and the place among those of each row's.
     parts: list[str]
     codes: np.ndarray
+
+
+def rows_on_offer(
+    register: Register, day: Day, differences: Differences, arrived: np.ndarray, sightings: Iterable[Sighting]
+) -> dict[RecordedSnapshot, np.ndarray]:
+    """The rows of the listings that each snapshot shows on offer: unchanged, newly `arrived`, or others."""
+    new = by_snapshot(day, differences.arrivals.places, arrived)
+    others = Lookup(
+        (each.snapshot, each.listing.number) for each in sightings if each.listing and not each.is_ended
+    )
+    return {
+        snapshot: np.concatenate([unchanged, new[snapshot], register.rows(others.find(snapshot))])
+        for snapshot, unchanged in differences.unchanged.items()
+    }
 
 
 def rows_by_feed(
@@ -78,14 +102,45 @@ def feed_day(
     last_shown = {
         join_scope(shown.name, part): feed.scopes[part].shown for part in counts if part in feed.scopes
     }
-    was_shown = register.is_open & (dates_by(register["scope"], last_shown) == register["last_seen"])
+    was_shown = register.is_open & (_dates_by(register["scope"], last_shown) == register["last_seen"])
     before = _count_by_part(shown.name, register["scope"][was_shown].tolist())
     again = int(was_shown[shown.rows].sum())
     known = int((register["first_seen"][shown.rows] < np.datetime64(date)).sum())
     return FeedDay(False, bool(complete), counts, shares, left, before, again, known)
 
 
-def dates_by(scopes: np.ndarray, by_scope: Mapping[str, dt.date | str | None]) -> np.ndarray:
+def counting_snapshots(
+    register: Register, day: Day, on_offer: Mapping[RecordedSnapshot, np.ndarray], seen: Sequence[Shown]
+) -> np.ndarray:
+    """For each row, the place in `day.ranked` of the snapshot that counts for it, or -1 if unseen."""
+    place_of = {snapshot: place for place, snapshot in enumerate(day.ranked)}
+    places = np.full(len(register["number"]), -1)
+    for snapshot in reversed(day.ranked):
+        places[on_offer[snapshot]] = place_of[snapshot]
+    chosen = [place_of[sighting.snapshot] for _, sighting in seen]
+    places[register.rows(entry.number for entry, _ in seen)] = chosen
+    return places
+
+
+def note_where_seen(
+    register: Register, day: Day, shown_in: np.ndarray, feed_rows: Iterable[FeedRows], coverage: Coverage
+) -> None:
+    """A listing takes the scope and the price limits of the search or file that counts for it."""
+    register["last_seen"][shown_in >= 0] = day.date
+    limits = np.array([(snapshot.price_floor, snapshot.price_cap) for snapshot in day.ranked], float)
+    for shown in feed_rows:
+        is_of_feed = np.array([snapshot.feed == shown.name for snapshot in day.ranked])[shown_in[shown.rows]]
+        rows, codes = shown.rows[is_of_feed], shown.codes[is_of_feed]
+        scopes = [join_scope(shown.name, part) for part in shown.parts]
+        is_watched = np.array([scope in coverage.watched for scope in scopes], bool)
+        register["scope"][rows] = objects(scopes)[codes]
+        register["watched"][rows] |= is_watched[codes]
+        register["price_floor"][rows], register["price_cap"][rows] = limits[shown_in[rows]].T
+        new = rows[register["first_seen"][rows] == np.datetime64(day.date)]
+        register["absent_before"][new] = _dates_by(register["scope"][new], coverage.new_since)
+
+
+def _dates_by(scopes: np.ndarray, by_scope: Mapping[str, dt.date | str | None]) -> np.ndarray:
     """Each scope's date, or NaT where it has none."""
     codes, distinct = pd.factorize(scopes)
     return np.array([*map(by_scope.get, distinct.tolist()), None], "datetime64[D]")[codes]

@@ -15,6 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 import forecourt
 from db.connection import engine, transaction
 from db.forecasts import read_forecasts
+from db.listings import read_listings
 from db.markets import create_market
 from db.past import go_back
 from db.reports import store_report
@@ -62,6 +63,16 @@ def lived(databases, prefect_api):
 @pytest.fixture
 def market(lived):
     return lived[0]
+
+
+@pytest.mark.parametrize("name", ["spells", "index", "segments", "depreciation", "accuracy"])
+def test_a_table_is_the_same_from_the_few_columns_that_it_reads_as_from_all(market, monkeypatch, name):
+    lean = market.table(name)
+    monkeypatch.setattr(
+        "forecourt_app.answers.exports.read_lean_listings",
+        lambda connection, row, _: read_listings(connection, row),
+    )
+    pd.testing.assert_frame_equal(market.table(name), lean)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from forecourt.history.identity import MOST_NAMESAKES
@@ -148,3 +149,12 @@ def test_a_sample_renews_neither_a_watched_listing_nor_one_in_another_town(kind,
     first = shown(0, [*cars(range(1, 11)), car(0, location="Esch")], kind)
     second = shown(1, [*cars(range(1, 11)), car(0, id="new", location=location, price=9_500)], Kind.SAMPLE)
     assert len(derive_history([first, second]).listings) == 12
+
+
+def test_a_plain_new_advert_gets_the_entry_that_the_rules_would_give_it():
+    rows = [*cars(range(5)), car(5, price=None)]
+    # A second snapshot with the same ids sends every row through the rules.
+    twice = derive_history([shown(0, rows), shown(0, rows, Kind.SAMPLE)])
+    once = derive_history([shown(0, rows)])
+    pd.testing.assert_frame_equal(once.listings, twice.listings)
+    pd.testing.assert_frame_equal(once.prices, twice.prices)

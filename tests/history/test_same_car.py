@@ -1,10 +1,14 @@
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from forecourt.history.advert import Advert
+from forecourt.history.entry import ListedCar
 from forecourt.history.matching import Likeness, Matcher
-from forecourt.history.same_car import comparable
+from forecourt.history.same_car import FIXED_DETAILS, Comparison, comparable, detail_sketches, surely_differ
 from forecourt.listings.arrays import known_values
+from forecourt.listings.features import Features
 from forecourt.listings.record import with_all_columns
 from tests import made_up
 from tests.history.in_memory import derive_history
@@ -13,6 +17,11 @@ from tests.made_up import resolve
 CAR = {"make": "Ford", "model": "Focus", "year": 2018, "mileage": 84_312, "price": 9_990, "fuel": "petrol"}
 ROUND = {"mileage": 84_000}
 DETAILED = {"location": "Leeds", "colour": "red"}
+DETAILS = {
+    "month": st.sampled_from([3.0, 4.0]),
+    "colour": st.sampled_from(["red", "RED", "blue"]),
+    "engine_cc": st.sampled_from([1968.0, 2000.0, 1598.0]),
+}
 URL = "https://cars.example/focus-7"
 
 
@@ -91,3 +100,10 @@ def test_an_inferred_fact_is_no_evidence_against_a_repost():
 @pytest.mark.parametrize("spellings", [["İzmir", "İZMİR", "izmir"], ["Βόλος", "ΒΌΛΟΣ"]])
 def test_a_place_is_the_same_in_any_case(spellings):
     assert len({comparable("location", spelling) for spelling in [*spellings, "Bursa"]}) == 2
+
+
+@given(*[st.fixed_dictionaries({}, optional=DETAILS)] * 2)
+def test_the_quick_sieve_never_parts_cars_that_the_comparison_would_not(one, other):
+    sketches = detail_sketches(Features([one | {"inferred": None}, other]))
+    offers = (ListedCar(None, facts) for facts in (one, other))
+    assert Comparison(*offers).differs(FIXED_DETAILS) or not surely_differ(sketches[:1], sketches[1:])[0]
