@@ -230,7 +230,7 @@ class Feed:
                 coverage.covered.add(name)
             elif scope.low_looks + 1 < LOOKS_TO_ACCEPT:
                 scope.low_looks += interval
-                where = f" of {name.replace('/', ' ')}" if name else ""
+                where = f" of {name.replace('/', ' ').strip()}" if name else ""
                 drops.append((scope.usual - count, f"{count} listings{where} against a usual {scope.usual}"))
                 continue
             elif wait_days(self.flicker.patience([name])[0], interval):

@@ -144,6 +144,7 @@ def _steady_prices(register: Register) -> np.ndarray:
     """The price at which each listing would be unchanged, or NaN if any sighting of it needs the rules."""
     is_steady = (register["status"] == Status.LIVE.value) & (register["price"] == register["known_price"])
     is_steady &= ~_has_weighed_flag(register["flags"])
+    is_steady &= register["reposted_as"] == 0
     # Such a date may be a scraper's stamp, which `carried_rows` must see.
     is_steady &= register["posted"] != register["last_seen"]
     return np.where(is_steady, register["price"], np.nan)

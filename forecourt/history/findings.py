@@ -24,7 +24,7 @@ _SENTENCES = {
     Finding.ENDED: "Adverts marked as sold or taken down, now gone",
     Finding.CARRIED: "Rows carried forward from an earlier day, not taken for sightings",
     Finding.COPIES: "Adverts for a car that is also on offer elsewhere, counted with it as one car",
-    Finding.SILENT: "Listings that {} has not shown for too long, now missing and out of the stock",
+    Finding.SILENT: "Listings that {} had not shown for too long, and that left the stock as missing",
     Finding.PATIENCE: "The source misses cars that are still on offer. Absences needed to be gone, at most",
 }
 

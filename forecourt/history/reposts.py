@@ -29,7 +29,7 @@ CUT = 0.995
 TWIN_MILEAGE = 2_000
 # Among more such cars nobody can be told apart, and pairing them up would take quadratic time.
 CROWD = 200
-_POOL_COLUMNS = ("number", "kind", "mileage", "details", "last_seen", "absences")
+_POOL_COLUMNS = ("number", "kind", "mileage", "details", "last_seen")
 
 
 class Reposts(NamedTuple):
@@ -56,7 +56,7 @@ def find_reposts(register: Register, today: dt.date) -> Reposts:
     """Weigh today's new adverts against those of the last REPOST_DAYS."""
     pool = repost_pool(register, today, np.ones(len(register["number"]), bool))
     new_numbers = register["number"][register["first_seen"] == np.datetime64(today)]
-    if not len(new_numbers) or not pool["absences"].any():
+    if not len(new_numbers) or (pool["last_seen"] == np.datetime64(today)).all():
         return Reposts({}, set())
     ours, theirs = _pairs_worth_reading(pool, new_numbers, today)
     cars = register.read_cars({*ours, *theirs})
@@ -82,11 +82,11 @@ def _pairs_worth_reading(
     line = MileageLine(pool["kind"], pool["mileage"])
     new = np.flatnonzero(np.isin(pool["number"], new_numbers))
     ours, theirs = line.pairs(new[line.count(new, TWIN_MILEAGE) <= CROWD], TWIN_MILEAGE)
-    is_alike = ~surely_differ(pool["details"][ours], pool["details"][theirs])
-    ours, theirs = ours[is_alike], theirs[is_alike]
     driven = pool["mileage"][ours] - pool["mileage"][theirs]
+    is_alike = (driven == 0) | ~surely_differ(pool["details"][ours], pool["details"][theirs])
+    ours, theirs, driven = ours[is_alike], theirs[is_alike], driven[is_alike]
     is_prompt = pool["last_seen"][theirs] >= np.datetime64(today - dt.timedelta(days=PROMPT_DAYS))
-    could_repeat = (pool["absences"][theirs] > 0) & _is_near(driven, is_prompt)
+    could_repeat = (pool["last_seen"][theirs] < np.datetime64(today)) & _is_near(driven, is_prompt)
     is_kept = np.isin(ours, ours[could_repeat])
     return pool["number"][ours[is_kept]].tolist(), pool["number"][theirs[is_kept]].tolist()
 
@@ -123,9 +123,23 @@ def _forerunner(new: ListedCar, around: Sequence[ListedCar], today: dt.date) -> 
 def _may_be_one_car(old: ListedCar, new: ListedCar) -> bool:
     """Only an exact reading follows a car to another site. An advert that is still there may be a copy."""
     comparison = Comparison(old, new)
-    if comparison.differs(FIXED_DETAILS):
+    if comparison.differs(FIXED_DETAILS) and not _is_same_offer(comparison):
         return False
     return not comparison.differs(["site"]) or (comparison.has_exact_reading and old.entry.absences > 0)
+
+
+def _is_same_offer(comparison: Comparison) -> bool:
+    """The same title, 12,000 km and 44,970 make one car, even if its petrol has become a mild hybrid."""
+    has_same_figures = comparison.driven == 0 and comparison.price_ratio == 1
+    return (
+        has_same_figures and comparison.agreements(["title"]) > 0 and not comparison.differs(TELLING_DETAILS)
+    )
+
+
+def _has_left(old: Entry, new: Entry) -> bool:
+    """A partial snapshot that shows the new advert and not the old will do, as a return undoes the link."""
+    is_replaced = old.scope is not None and old.scope == new.scope and old.last_seen < new.first_seen
+    return old.absences > 0 or is_replaced
 
 
 def _fits(old: ListedCar, new: ListedCar, today: dt.date) -> bool:
@@ -133,7 +147,7 @@ def _fits(old: ListedCar, new: ListedCar, today: dt.date) -> bool:
 
     With 84,000 km, or 84,500 km a few days later, its title, place or other telling details must agree too.
     """
-    if not old.entry.absences or old.entry.reposted_as or not _may_be_one_car(old, new):
+    if not _has_left(old.entry, new.entry) or old.entry.reposted_as or not _may_be_one_car(old, new):
         return False
     comparison = Comparison(old, new)
     ratio, driven = comparison.price_ratio, comparison.driven

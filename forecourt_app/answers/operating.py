@@ -6,7 +6,7 @@ import pandas as pd
 
 from db import events, imports, models, reports, searches
 from db.drift import read_samples
-from db.listings import count_by_status
+from db.listings import count_by_status, count_exclusions
 from db.markets import remove_market
 from db.snapshots import accept_change, days_held_for_change
 from forecourt.drift.calendar import Event
@@ -66,6 +66,11 @@ def remove_if_empty(market: Market) -> None:
 def count_listings(market: Market) -> int:
     with market.reading() as connection:
         return sum(count_by_status(connection, market.row).values())
+
+
+def count_excluded(market: Market) -> int:
+    with market.reading() as connection:
+        return sum(count_exclusions(connection, market.row).values())
 
 
 def accept_day(market: Market, day: dt.date, accepted: bool) -> tuple[int, list[dt.date]]:

@@ -19,9 +19,14 @@ def accept(
     undo: Annotated[bool, typer.Option("--undo", help="Hold the day again.")] = False,
 ) -> None:
     """Believe a day on which most cars changed alike, such as a dealer's sale."""
-    from forecourt_app.answers.operating import accept_day
+    from forecourt_app.answers.operating import accept_day, count_excluded
 
-    concerned, held = accept_day(open_market(market), day, accepted=not undo)
+    chosen = open_market(market)
+    excluded_before = count_excluded(chosen)
+    concerned, held = accept_day(chosen, day, accepted=not undo)
     done = "Held" if undo else "Accepted"
     say(f"{done} {count(concerned, 'snapshot')} of {day}, and derived the history again.")
     say(f"Still held: {count(len(held), 'snapshot')}, from {held[0]} on." if held else "None is held now.")
+    if not undo and (newly := count_excluded(chosen) - excluded_before) > 0:
+        doubt = f"It makes {count(newly, 'more listing')} implausible, so the change may not be real"
+        say(f"{doubt}: `forecourt accept {day} --undo` holds the day again.", "yellow")

@@ -2,6 +2,7 @@ import pytest
 
 from benchmarks.reposts import link_quality
 from forecourt.history.record import days_on_market
+from forecourt.listings.snapshot import Completeness
 from forecourt.simulation.market import Scenario, simulate
 from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, shown
@@ -62,6 +63,23 @@ def test_a_twin_at_another_price_leaves_a_link_at_the_same_price_alone():
 def test_a_price_that_returns_to_an_earlier_adverts_does_not_break_the_chain():
     second = OLD | {"id": "second"}
     assert linked(history_with([OLD], [second], [second | {"price": 10_500}], [OLD | {"id": "new"}]))
+
+
+def test_a_chain_goes_on_through_partial_snapshots_and_is_undone_if_the_old_advert_was_only_missed():
+    def partial(number, *adverts):
+        return shown(number, [*STOCK, *adverts], status=Completeness.PARTIAL)
+
+    second, third = OLD | {"id": "second"}, OLD | {"id": "new"}
+    days = [shown(0, [*STOCK, OLD]), partial(1, second), partial(2, third)]
+    assert linked(derive_history(days).listings.set_index("id"))
+    assert not linked(derive_history([*days, shown(3, [*STOCK, OLD, third])]).listings.set_index("id"))
+
+
+def test_the_same_title_mileage_and_price_outweigh_a_reworded_detail():
+    old = car(0, title="Corolla 1.8 Active", fuel="petrol")
+    again = old | {"id": "new", "fuel": "hybrid"}
+    assert linked(history_with([old], [again]))
+    assert not linked(history_with([old], [again | {"price": 9_800}]))
 
 
 def test_a_chain_of_ever_cheaper_adverts_with_a_round_mileage_is_one_car():
