@@ -69,7 +69,7 @@ def read_record(connection: sa.Connection, market: MarketRow, stored: Sequence[s
 def _store_batch(connection: sa.Connection, market: MarketRow, batch: list[Snapshot], owners: _Row) -> int:
     recorded, described = record(batch)
     rows = [{**_row_of(snapshot, its), **owners} for snapshot, its in zip(batch, recorded, strict=True)]
-    if not (places := _make_room(connection, market, rows)):
+    if not (places := _supersede_and_pick_new(connection, market, rows)):
         return 0
     shown = [recorded[place].sightings for place in places]
     unknown = _undescribed(connection, market, _digests(shown), rows[places[0]]["day"])
@@ -102,8 +102,8 @@ def _row_of(snapshot: Snapshot, recorded: RecordedSnapshot) -> dict[str, Any]:
     }
 
 
-def _make_room(connection: sa.Connection, market: MarketRow, rows: Sequence[_Row]) -> list[int]:
-    """The places of the rows that are new. An undated file gives way to the copy that was given its date."""
+def _supersede_and_pick_new(connection: sa.Connection, market: MarketRow, rows: Sequence[_Row]) -> list[int]:
+    """Remove undated copies of these snapshots, and return the places of those that are to be stored."""
     same_rows = among(snapshots.c.digest, [row["digest"] for row in rows])
     stored = sa.select(*snapshots.c["id", "digest", *_IDENTITY]).filter_by(market_id=market.id)
     known = Lookup(

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product, starmap
 
 import numpy as np
 import pandas as pd
 
 from forecourt.history.entry import ListedCar
-from forecourt.history.identity import FEWEST_TO_JUDGE, MOST_NAMESAKES
 from forecourt.history.lookup import Lookup
 from forecourt.history.record import Status
 from forecourt.history.register import Register
@@ -26,8 +26,10 @@ from forecourt.sources.urls import site_of
 
 # A car's highest price over its lowest.
 PRICE_SPREAD = 1.1
-# A sample of more rows is no pasted page.
-LONGEST_PAGE = 1_000
+# A pasted page has between so many rows. Fewer say nothing about where they come from.
+SHORTEST_PAGE, LONGEST_PAGE = 3, 1_000
+# With more adverts of their model and price for each row of a page, a match could be chance.
+MOST_LOOK_ALIKES = 20
 
 
 def find_copies(register: Register) -> list[list[ListedCar]]:
@@ -47,14 +49,14 @@ def find_copies(register: Register) -> list[list[ListedCar]]:
 def find_repeated_page(register: Register, page: np.ndarray) -> list[list[ListedCar]]:
     """Pairs of adverts for one car, where most rows of a sample have the title and price of a known advert.
 
-    A page that is pasted as markup and again as text does. The text has no ids, and may lose the mileages.
+    That happens when a page is pasted as markup and again as text, which has no ids and may lose mileages.
     """
-    if not FEWEST_TO_JUDGE <= len(page) <= LONGEST_PAGE:
+    if not SHORTEST_PAGE <= len(page) <= LONGEST_PAGE:
         return []
     is_like = (register["status"] == Status.LIVE.value) & np.isin(register["price"], register["price"][page])
     is_like &= pd.Index(register["family"], dtype=object).isin(register["family"][page])
     is_like[page] = False
-    if 2 * is_like.sum() <= len(page):
+    if not len(page) / 2 < is_like.sum() <= MOST_LOOK_ALIKES * len(page):
         return []
     ours, theirs = (
         Lookup(
@@ -65,11 +67,17 @@ def find_repeated_page(register: Register, page: np.ndarray) -> list[list[Listed
     )
     pairs = []
     for key, cars in ours.groups.items():
-        others = theirs.find(key, MOST_NAMESAKES) if None not in key else []
-        fitting = [[car, other] for car in cars for other in others if _may_be_read_twice(car, other)]
-        # A car that fits two adverts is one of a fleet.
-        uses = Counter(car.entry.number for pair in fitting for car in pair)
-        pairs += [pair for pair in fitting if all(uses[car.entry.number] == 1 for car in pair)]
+        others = theirs.find(key, MOST_LOOK_ALIKES) if None not in key else []
+        by_car = Lookup((advert.entry.car, advert) for advert in [*others, *cars])
+        fitting = [
+            [car, by_car.find(other)[0]]
+            for car in cars
+            for other in dict.fromkeys(advert.entry.car for advert in others)
+            if all(starmap(_may_be_read_twice, product(by_car.find(car.entry.car), by_car.find(other))))
+        ]
+        # An advert that fits two cars is one of a fleet.
+        uses = Counter(advert.entry.number for pair in fitting for advert in pair)
+        pairs += [pair for pair in fitting if all(uses[advert.entry.number] == 1 for advert in pair)]
     return pairs if 2 * len(pairs) > len(page) else []
 
 
@@ -79,7 +87,9 @@ def contradicts(copy: ListedCar, original: ListedCar) -> bool:
 
 
 def _may_be_read_twice(car: ListedCar, other: ListedCar) -> bool:
-    return not contradicts(car, other) and not abs(Comparison(other, car).driven) >= ROUNDING
+    comparison = Comparison(other, car)
+    is_elsewhere = comparison.differs(["location", "url"])
+    return not (is_elsewhere or contradicts(car, other) or abs(comparison.driven) >= ROUNDING)
 
 
 def _are_one_car(adverts: Sequence[ListedCar]) -> bool:

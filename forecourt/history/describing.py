@@ -6,14 +6,14 @@ import numpy as np
 
 from forecourt.history.differences import Arrivals
 from forecourt.history.register import Register
-from forecourt.history.rival_rows import Shown
+from forecourt.history.rival_rows import ChosenRow
 from forecourt.listings.arrays import stacked
 from forecourt.listings.car import Facts
 from forecourt.listings.features import Features
 from forecourt.listings.resolver import resolve
 
 
-def describe(register: Register, arrived: np.ndarray, arrivals: Arrivals, seen: Sequence[Shown]) -> None:
+def describe(register: Register, arrived: np.ndarray, arrivals: Arrivals, seen: Sequence[ChosenRow]) -> None:
     """`arrived` has the rows of the arrivals.
 
     The market's names are learnt from the open listings alone, since a ledger may hold no others.

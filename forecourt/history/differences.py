@@ -75,9 +75,9 @@ def find_differences(day: Day, register: Register, stamping_feeds: Collection[st
     shown = np.concatenate([np.empty(0, SIGHTING), *(snapshot.sightings for snapshot in day.ranked)])
     places = np.repeat(np.arange(len(day.ranked)), [len(snapshot.sightings) for snapshot in day.ranked])
     is_stamped = np.array([snapshot.feed in stamping_feeds for snapshot in day.ranked], bool)[places]
-    rows = _described_so(register, shown)
+    rows = _rows_with_digest(register, shown)
     if register.recall(pd.unique(shown["listing"][rows < 0]).tolist()):
-        rows = _described_so(register, shown)
+        rows = _rows_with_digest(register, shown)
 
     # The last place is for the rows of no listing, which are -1.
     is_unchanged = ~is_stamped & (np.append(_steady_prices(register), np.nan)[rows] == shown["price"])
@@ -135,7 +135,7 @@ def with_like_figures(
     return list(register.read_cars(sorted(numbers.tolist())).values())
 
 
-def _described_so(register: Register, shown: np.ndarray) -> np.ndarray:
+def _rows_with_digest(register: Register, shown: np.ndarray) -> np.ndarray:
     """The row that has each one's digest, or -1. A digest covers the site and the id, so only one can."""
     return pd.Index(register["digest"]).get_indexer(pd.Index(shown["digest"]))
 

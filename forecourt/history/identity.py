@@ -21,6 +21,7 @@ from forecourt.history.sightings import fingerprints
 ID_FACTS = ("make", "model", "year", "mileage", "fuel", "gearbox", "colour")
 # A car on offer may be driven this far between two sightings.
 MOST_DRIVEN = 5_000
+# Readings this far apart, in km or miles, are no slip in one advert.
 FAR_OTHER_READING = 25_000
 # Of more listings under one id, only those of a sighting's model and year are compared with it.
 MOST_NAMESAKES = 20
@@ -105,6 +106,7 @@ def open_entries(unknown: Iterable[Sighting], register: Register, date: dt.date)
     has_its_id = pd.Index(register["named"]).isin([each.named for each in waiting])
     namesakes = Counter(register["named"][has_its_id].tolist())
     entries: dict[int, Entry] = {}
+    given: set[int] = set()
     # A key stays with its listing through a renumbering, so one that looks free may be taken.
     while waiting:
         keys = []
@@ -115,7 +117,8 @@ def open_entries(unknown: Iterable[Sighting], register: Register, date: dt.date)
         tries = list(zip(waiting, keys, fingerprints(keys).tolist(), strict=True))
         register.recall([number for sighting, _, number in tries if number != sighting.named])
         for sighting, key, number in tries:
-            if number not in register:
+            if number not in register and number not in given:
+                given.add(number)
                 entries[sighting.advert] = Entry(number, key, sighting.named, key, date, date, date)
         waiting = [sighting for sighting in waiting if sighting.advert not in entries]
     return entries

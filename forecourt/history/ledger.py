@@ -36,7 +36,7 @@ from forecourt.history.record import DayRecord, Status
 from forecourt.history.register import Archive, Register
 from forecourt.history.renumbering import find_renumbered
 from forecourt.history.reposts import repost_pool
-from forecourt.history.rival_rows import Shown, by_listing, most_trusted
+from forecourt.history.rival_rows import ChosenRow, by_listing, most_trusted
 from forecourt.history.scopes import (
     FeedRows,
     counting_snapshots,
@@ -202,16 +202,18 @@ class Ledger:
         dates = dict.fromkeys(["first_seen", "car_first_seen", "last_seen"], date)
         return self._register.add(numbers, {**fields, **dates, **dict.fromkeys(FIRST_PRICES, prices)})
 
-    def _choose_rows(self, date: dt.date, sightings: Sequence[Sighting]) -> tuple[list[Shown], list[Shown]]:
+    def _choose_rows(
+        self, date: dt.date, sightings: Sequence[Sighting]
+    ) -> tuple[list[ChosenRow], list[ChosenRow]]:
         """One row for each listing that is seen, and one for each that is said to have left."""
         seen, ended = [], []
         for entry, rivals in by_listing(sightings):
             if on_offer := [each for each in rivals if not each.is_ended]:
-                seen.append(chosen := Shown(entry, most_trusted(on_offer)))
+                seen.append(chosen := ChosenRow(entry, most_trusted(on_offer)))
                 if chosen.is_lease or not chosen.sighting.has_flag(Flag.INSTALMENT):
                     self._count(Finding.LEASES, [each for each in rivals if each.has_flag(Flag.INSTALMENT)])
             elif entry.status != Status.GONE:
-                ended.append(Shown(entry, most_trusted(rivals)))
+                ended.append(ChosenRow(entry, most_trusted(rivals)))
                 # An advert that is sold when we first meet it is kept all the same.
                 if entry.first_seen == date:
                     seen.append(ended[-1])
@@ -222,7 +224,7 @@ class Ledger:
         self._count(Finding.NAMESAKES, namesakes)
         return seen, ended
 
-    def _enter_prices(self, date: dt.date, differences: Differences, seen: Sequence[Shown]) -> None:
+    def _enter_prices(self, date: dt.date, differences: Differences, seen: Sequence[ChosenRow]) -> None:
         """Write the entry of each listing that is seen, with its price. It is live from now on."""
         entries = []
         for snapshot, its in Lookup((each.sighting.snapshot, each) for each in seen).groups.items():
@@ -259,7 +261,9 @@ class Ledger:
             self.looked_days.append(day.date)
         return whole
 
-    def _note_exits(self, day: Day, ended: Sequence[Shown], coverage: Coverage, excused: np.ndarray) -> None:
+    def _note_exits(
+        self, day: Day, ended: Sequence[ChosenRow], coverage: Coverage, excused: np.ndarray
+    ) -> None:
         register = self._register
         was_open = register.is_open
         leaving = register.read([entry.number for entry, _ in ended])

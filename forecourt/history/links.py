@@ -44,7 +44,7 @@ def unlink(register: Register, numbers: Collection[int]) -> None:
 def link_copies(register: Register, samples: Iterable[np.ndarray]) -> set[int]:
     """Join the live adverts that offer one car, and return the numbers of those that were joined.
 
-    `samples` has the rows of each of today's.
+    `samples` has, for each of today's samples, the rows of its listings.
     """
     joined = _join_copies(register, find_copies(register))
     for rows in samples:

@@ -43,7 +43,7 @@ class Archive:
 
     # As `Ledger.departed` gave them.
     departed: pd.DataFrame
-    # The whole rows of those numbered or `named` as in the first argument, but for those in the second.
+    # `fetch(names, held)` gives the rows of the listings that have such a number or id, less those `held`.
     fetch: Callable[[Collection[int], Collection[int]], pd.DataFrame]
 
 
@@ -80,7 +80,7 @@ class Register:
         return np.array([self._rows[number] for number in numbers], int)
 
     def numbers(self, rows: np.ndarray) -> list[int]:
-        """Of some rows, or of a mask."""
+        """The numbers of the listings in these rows, which may be given as a mask."""
         return self["number"][rows].tolist()
 
     def read(self, numbers: Collection[int]) -> list[Entry]:
@@ -156,7 +156,7 @@ class Register:
             self._stated.pop(number, None)
 
     def open_names(self) -> Counter[tuple[str, ...]]:
-        """As `count_names`, of the open listings."""
+        """How many open listings have each make, family and model."""
         is_open = self.is_open
         return Counter(
             zip(*(self[name][is_open].tolist() for name in ("make", "family", "model")), strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import inf
+from typing import NamedTuple
 
 from forecourt.history.coverage import LEAST_RECURRING_SHARE, RECURRING_SHARE
 from forecourt.history.differences import Differences, Sighting, is_unseen, with_like_figures
@@ -17,6 +18,15 @@ _KIND = ("site", "make", "model", "year", "mileage")
 _DETAILS = ("month", "fuel", "gearbox", "colour", "trim", "title", "location")
 # What a pair must share, the surest way first.
 _WAYS = ([*_KIND, *_DETAILS, "price"], [*_KIND, "price"], [*_KIND, *_DETAILS], _KIND)
+
+
+class _Needed(NamedTuple):
+    """How many of a snapshot's unknown rows must turn out to be known cars."""
+
+    # At their old prices, for the site to have renumbered.
+    for_renumbering: float
+    # At any like price, for a sample to repeat an earlier one.
+    for_repeat: float
 
 
 def find_renumbered(differences: Differences, register: Register) -> dict[int, Entry]:
@@ -45,18 +55,16 @@ def find_renumbered(differences: Differences, register: Register) -> dict[int, E
     for snapshot, its in suspect.items():
         paired = [(each, pairs[each.advert]) for each in its if each.advert in pairs]
         renewed = [(sighting, car) for sighting, car in paired if _renews(sighting, car)]
-        at_their_price, as_renewals = needed[snapshot]
-        if sum(sighting.price == car.price for sighting, car in paired) < at_their_price:
-            paired = renewed if len(renewed) >= as_renewals else []
+        if sum(sighting.price == car.price for sighting, car in paired) < needed[snapshot].for_renumbering:
+            paired = renewed if len(renewed) >= needed[snapshot].for_repeat else []
         found |= {sighting.advert: car.entry._replace(named=sighting.named) for sighting, car in paired}
     return found
 
 
-def _needed(snapshot: RecordedSnapshot, known: int, unknown: int) -> tuple[float, float]:
-    """How many unknown rows must be known cars: for a renumbering, and for a sample that repeats another."""
+def _needed(snapshot: RecordedSnapshot, known: int, unknown: int) -> _Needed:
     size = known + unknown
     of_sample = max(RECURRING_SHARE * size, FEWEST_TO_JUDGE) - known
-    return (
+    return _Needed(
         max(known + 1, LEAST_RECURRING_SHARE * size, FEWEST_TO_JUDGE),
         of_sample if snapshot.kind == Kind.SAMPLE else inf,
     )

@@ -165,7 +165,7 @@ def _is_identical(old: ListedCar, new: ListedCar) -> bool:
 
 
 def _is_in_doubt(old: Entry, twin: ListedCar, register: Register) -> bool:
-    """Whether a link from this advert is, now that it has a twin. One that kept a price of its own is not."""
+    """Whether a new twin puts this advert's link in doubt. It does not if the price tells them apart."""
     if not old.reposted_as:
         return False
     [repost] = register.read([old.reposted_as])

@@ -12,7 +12,7 @@ from forecourt.listings.plausibility import LARGEST_JUMP
 from forecourt.listings.record import Flag
 
 
-class Shown(NamedTuple):
+class ChosenRow(NamedTuple):
     """A listing as it stood before today, and the row that counts for it."""
 
     entry: Entry

@@ -19,7 +19,7 @@ from forecourt.history.coverage import (
 from forecourt.history.differences import Differences, Sighting, by_snapshot
 from forecourt.history.lookup import Lookup
 from forecourt.history.register import Register
-from forecourt.history.rival_rows import Shown
+from forecourt.history.rival_rows import ChosenRow
 from forecourt.history.sightings import Day, RecordedSnapshot
 from forecourt.listings.arrays import objects
 from forecourt.listings.names import model_key
@@ -110,7 +110,7 @@ def feed_day(
 
 
 def counting_snapshots(
-    register: Register, day: Day, on_offer: Mapping[RecordedSnapshot, np.ndarray], seen: Sequence[Shown]
+    register: Register, day: Day, on_offer: Mapping[RecordedSnapshot, np.ndarray], seen: Sequence[ChosenRow]
 ) -> np.ndarray:
     """For each row, the place in `day.ranked` of the snapshot that counts for it, or -1 if unseen."""
     place_of = {snapshot: place for place, snapshot in enumerate(day.ranked)}

@@ -59,11 +59,12 @@ class RecordedSnapshot:
         """Lower is better: a complete search or file, then a partial one, then a sample."""
         return 2 if self.kind == Kind.SAMPLE else int(self.status != Completeness.COMPLETE)
 
-    @property
-    def rank(self) -> tuple[int, bool, int, str, str]:
+    @cached_property
+    def rank(self) -> tuple[int, bool, int, str, str, int]:
         """Puts the most trusted of a day's snapshots first, whatever the order of loading."""
         is_filtered = self.price_floor is not None or self.price_cap is not None
-        return self.quality, is_filtered, -self.rows, self.kind, self.origin
+        checksum = int(np.bitwise_xor.reduce(self.sightings["digest"]))
+        return self.quality, is_filtered, -self.rows, self.kind, self.origin, checksum
 
 
 class Descriptions:

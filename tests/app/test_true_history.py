@@ -95,6 +95,12 @@ def test_a_held_day_can_be_accepted_and_held_again(cli, save):
         assert (cli("export", "snapshots").rows["status"] == "complete").all() == bool(changes)
 
 
+def test_accepting_prices_in_cents_says_what_it_did_and_how_to_undo_it(cli, save):
+    cli("import", save(f"{day(0)}.csv", cars(range(20))), *NEW_MARKET)
+    cli("import", save(f"{day(1)}.csv", [row | {"price": row["price"] * 100} for row in cars(range(20))]))
+    assert "20 more listings implausible" in cli("accept", day(1)).err
+
+
 def test_a_retrain_starts_again_if_data_is_removed_under_it(cli, tmp_path, prefect_api, monkeypatch):
     market = simulate(Scenario(stock=60, days=3))
     folder = write_days(market, tmp_path)

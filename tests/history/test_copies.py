@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 
@@ -98,3 +99,19 @@ def test_a_page_of_other_cars_keeps_a_chance_title_and_price_apart():
 def test_a_page_with_the_same_titles_and_prices_but_other_mileages_has_other_cars():
     others = [row | {"id": f"text{n}", "mileage": row["mileage"] + 5_000} for n, row in enumerate(PAGE)]
     assert derive_history([shown(0, PAGE, Kind.SAMPLE), pasted(0, others)]).listings["car"].is_unique
+
+
+def test_another_dealers_page_with_the_same_titles_and_list_prices_has_other_cars():
+    ours = [row | {"mileage": 10, "location": "Leeds"} for row in PAGE]
+    theirs = [row | {"id": f"b{n}", "location": "Bristol"} for n, row in enumerate(ours)]
+    assert derive_history([shown(0, ours), pasted(0, theirs)]).listings["car"].is_unique
+
+
+def test_a_page_without_mileages_joins_no_two_cars_that_differ_in_them_in_any_order():
+    pages = [
+        pasted(0, [row | {"id": f"{name}{n}", "mileage": mileage} for n, row in enumerate(PAGE)])
+        for name, mileage in {"a": None, "b": 50_000, "c": 90_000}.items()
+    ]
+    first, *others = (derive_history(order).listings for order in permutations(pages))
+    assert first.groupby("car")["mileage"].nunique().max() == 1
+    assert all(first["car"].equals(other["car"]) for other in others)

@@ -158,3 +158,14 @@ def test_a_plain_new_advert_gets_the_entry_that_the_rules_would_give_it():
     once = derive_history([shown(0, rows)])
     pd.testing.assert_frame_equal(once.listings, twice.listings)
     pd.testing.assert_frame_equal(once.prices, twice.prices)
+
+
+def test_an_id_that_looks_like_a_second_cars_key_loses_no_car():
+    rows = [
+        car(0, id="12"),
+        car(1, id="12", make="Ford", model="Focus"),
+        car(2, id="12~2"),
+        car(2, id="12~2", price=1),
+    ]
+    listings = derive_history([shown(0, rows)]).listings
+    assert (len(listings), listings["key"].is_unique) == (3, True)
