@@ -136,7 +136,8 @@ def time_history(scenario: Scenario) -> None:
         sightings = connection.scalar(sa.select(sa.func.count()).select_from(tables.sightings))
         print(f"{sightings:,} sightings")
         for name in ("sightings", "prices", "days", "descriptions", "listings", "derivations"):
-            size = connection.scalar(sa.select(sa.func.pg_total_relation_size(name)))
+            parts = tables.PARTITIONS if name == "listings" else [name]
+            size = sum(connection.scalar(sa.select(sa.func.pg_total_relation_size(part))) for part in parts)
             print(f"{name}: {size / 2**20:,.0f} MB, {size / sightings:.1f} bytes a sighting")
 
 

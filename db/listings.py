@@ -24,7 +24,19 @@ MOST_SHOWN_LISTINGS, LEAST_SHOWN_DAYS = 400_000, 60
 # Text that repeats a great deal, and that the tables only read or pass on. Categories take little room.
 _CATEGORICAL = (
     *("site", "scope", "title", "model", "trim", "version", "inferred", "equipment", "flags", *PANELS),
-    *("fuel", "gearbox", "body", "drive", "colour", "condition", "seller", "location"),
+    *(
+        "status",
+        "make",
+        "family",
+        "fuel",
+        "gearbox",
+        "body",
+        "drive",
+        "colour",
+        "condition",
+        "seller",
+        "location",
+    ),
 )
 
 

@@ -22,8 +22,9 @@ def panel_days(adverts: pd.DataFrame, days: Iterable[DayRecord], since: dt.date)
     # An unseen advert belongs to the scope that last showed it.
     scopes = np.full(len(adverts), None, object)
     for day in days:
-        rows = adverts.index.get_indexer(pd.Index(day.seen["listing"]))
-        seen = day.seen[rows >= 0].set_axis(rows[rows >= 0])
+        seen = day.seen.to_pandas()
+        rows = adverts.index.get_indexer(pd.Index(seen["listing"]))
+        seen = seen[rows >= 0].set_axis(rows[rows >= 0])
         scopes[seen.index] = seen["scope"].to_numpy(object)
         if day.date < since:
             continue

@@ -14,8 +14,9 @@ from math import isnan
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from forecourt.dictionary import DAY, NUMBER, TEXT
+from forecourt.dictionary import DAY, NUMBER
 from forecourt.history import exits, links
 from forecourt.history.asked_prices import (
     FIRST_PRICES,
@@ -277,13 +278,12 @@ class Ledger:
     def _day_record(self, date: dt.date, rows: np.ndarray, coverage: Coverage) -> DayRecord:
         register = self._register
         prices = register["price"][rows]
-        codes, scopes = pd.factorize(register["scope"][rows])
         seen = {
             "listing": register["number"][rows],
             "price": np.where(prices == register["known_price"][rows], prices, np.nan),
-            "scope": pd.Categorical.from_codes(codes, pd.Index(scopes, dtype=TEXT)),
+            "scope": pa.array(register["scope"][rows], pa.string()).dictionary_encode(),
         }
-        return DayRecord(date, pd.DataFrame(seen), sorted(coverage.covered))
+        return DayRecord(date, pa.table(seen), sorted(coverage.covered))
 
     def _judge(self, today: dt.date, among: np.ndarray, judged: np.ndarray) -> None:
         if judged.any():

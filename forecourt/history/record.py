@@ -75,7 +75,7 @@ class DayRecord:
 
     date: dt.date
     # A row for each listing that was seen: `listing`, the `price` that it asked, and its `scope`.
-    seen: pd.DataFrame
+    seen: pa.Table
     # The scopes in which an absence counted.
     covered: list[str]
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from forecourt.dictionary import DAY, TEXT
 from forecourt.history.entry import TRACK_COLUMNS, Entry, ListedCar
+from forecourt.history.growing import GrowingColumns
 from forecourt.history.record import Status
 from forecourt.history.same_car import detail_sketches
 from forecourt.listings.arrays import (
@@ -33,7 +34,7 @@ from forecourt.listings.record import DESCRIPTION, RESOLVED, extra_columns, type
 
 CAR_COLUMNS: dict[str, str] = {"site": TEXT, "id": TEXT, "model_key": TEXT, **DESCRIPTION, **RESOLVED}
 _ENTRY_COLUMNS = TRACK_COLUMNS | {"absences": "int64"}
-_UNDESCRIBED = {"described": -1, "make": "", "family": "", "model": "", "flags": ""}
+_OF_NEW_LISTINGS = {"is_open": True, "described": -1, "make": "", "family": "", "model": "", "flags": ""}
 _ARRAY_TYPES = {TEXT: "object", DAY: "datetime64[D]"}
 
 
@@ -58,23 +59,24 @@ class Register:
             types = CAR_COLUMNS | _ENTRY_COLUMNS
             listings = typed_frame({name: [] for name in types}, types, pd.Index([], dtype="int64"))
         self.archive = archive
-        self._columns = _columns_of(listings)
+        self._table = GrowingColumns(_columns_of(listings))
         self._rows = dict(zip(listings.index.tolist(), range(len(listings)), strict=True))
         # A stored description stays in its frame until a rule asks for it, and few are asked for.
         self._stored = _descriptions_of(listings)
         # The descriptions given since. A row's `described` is the place of its own among them, or else -1.
-        self._described: Columns = {"id": objects([])}
+        self._described = GrowingColumns({"id": objects([])})
         self._stated: dict[int, Facts] = {}
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self._columns[name]
+        return self._table.columns[name]
 
     def __contains__(self, number: int) -> bool:
         return number in self._rows
 
     @property
     def is_open(self) -> np.ndarray:
-        return (self["status"] != Status.GONE.value) & pd.isna(self["censored"])
+        """A copy, which the caller may change."""
+        return self["is_open"].copy()
 
     def rows(self, numbers: Iterable[int]) -> np.ndarray:
         return np.array([self._rows[number] for number in numbers], int)
@@ -114,25 +116,25 @@ class Register:
             # Arrow converts dates many times faster than numpy does.
             is_date = self[name].dtype.kind == "M"
             self[name][rows] = pa.array(values, pa.date32()) if is_date else values
+        self["is_open"][rows] = [entry.is_open for entry in entries]
 
     def add(self, numbers: np.ndarray, fields: Mapping[str, object]) -> np.ndarray:
         """Returns the rows of these new listings. Their other fields have the defaults of an `Entry`."""
         first = len(self._rows)
         if len(numbers):
-            values = {**Entry._field_defaults, **_UNDESCRIBED, **fields, "number": numbers}
+            values = {**Entry._field_defaults, **_OF_NEW_LISTINGS, **fields, "number": numbers}
             self._append(
                 {
                     name: np.full(len(numbers), values.get(name, 0), column.dtype)
-                    for name, column in self._columns.items()
+                    for name, column in self._table.columns.items()
                 }
             )
         return np.arange(first, len(self._rows))
 
     def describe(self, rows: np.ndarray, resolved: Columns) -> None:
-        for number in self._stated.keys() & self.numbers(rows):
-            del self._stated[number]
-        self["described"][rows] = len(self._described["id"]) + np.arange(len(rows))
-        self._described = stacked(self._described, resolved)
+        self._forget_stated(rows)
+        self["described"][rows] = self._described.count + np.arange(len(rows))
+        self._described.append(resolved)
         for name, values in _summary(Features.of_columns(resolved, len(rows))).items():
             self[name][rows] = values
 
@@ -152,8 +154,7 @@ class Register:
 
     def forget_posted(self, rows: np.ndarray) -> None:
         self["posted"][rows] = None
-        for number in self.numbers(rows):
-            self._stated.pop(number, None)
+        self._forget_stated(rows)
 
     def open_names(self) -> Counter[tuple[str, ...]]:
         """How many open listings have each make, family and model."""
@@ -165,17 +166,17 @@ class Register:
     def frame(self) -> pd.DataFrame:
         """CAR_COLUMNS, extras and the entries' fields, indexed by the listing's number."""
         index, places = pd.Index(self["number"]), self["described"]
-        types = CAR_COLUMNS | dict.fromkeys(extra_columns(self._described), TEXT)
-        described = typed_frame(take(self._described, places[places >= 0]), types, index[places >= 0])
+        types = CAR_COLUMNS | dict.fromkeys(extra_columns(self._described.columns), TEXT)
+        described = typed_frame(take(self._described.columns, places[places >= 0]), types, index[places >= 0])
         descriptions = pd.concat([self._stored, described])
         descriptions = descriptions[~descriptions.index.duplicated(keep="last")].reindex(index)
         descriptions["posted"] = self["posted"].astype(DAY)
-        return pd.concat([descriptions, typed_frame(self._columns, _ENTRY_COLUMNS, index)], axis=1)
+        return pd.concat([descriptions, typed_frame(self._table.columns, _ENTRY_COLUMNS, index)], axis=1)
 
     def _descriptions(self, rows: np.ndarray) -> list[Facts]:
         places = self["described"][rows]
         is_stored = places < 0
-        descriptions = take(self._described, places[~is_stored])
+        descriptions = take(self._described.columns, places[~is_stored])
         if is_stored.any():
             stored = columns_of(self._stored.loc[self["number"][rows[is_stored]]])
             descriptions = take(
@@ -183,10 +184,14 @@ class Register:
             )
         return list(known_values(descriptions | {"posted": self["posted"][rows]}))
 
+    def _forget_stated(self, rows: np.ndarray) -> None:
+        for number in self.numbers(rows):
+            self._stated.pop(number, None)
+
     def _append(self, columns: Columns) -> None:
         first = len(self._rows)
         self._rows.update((number, row) for row, number in enumerate(columns["number"].tolist(), first))
-        self._columns = {name: np.concatenate([self[name], columns[name]]) for name in self._columns}
+        self._table.append(columns)
 
 
 def _descriptions_of(listings: pd.DataFrame) -> pd.DataFrame:
@@ -200,6 +205,7 @@ def _columns_of(listings: pd.DataFrame) -> Columns:
         for name, kind in _ENTRY_COLUMNS.items()
     }
     places = {"number": listings.index.to_numpy(copy=True), "described": np.full(len(listings), -1)}
+    tracked["is_open"] = (tracked["status"] != Status.GONE.value) & pd.isna(tracked["censored"])
     return places | tracked | _summary(listings)
 
 

@@ -51,6 +51,9 @@ class Named(NamedTuple):
     bags: dict[str, np.ndarray]
 
 
+_Words = tuple[int, ...]
+
+
 @dataclass(frozen=True)
 class Families:
     """What a market's descriptions show of each model family."""
@@ -77,7 +80,7 @@ class Families:
     def read(self, cars: Cars) -> Named:
         """The facts that rest on a resolved name."""
         versions, titles = (each(cars, name, self._known_words, ()) for name in _WORDED)
-        names = _joined(each(cars, name, _word_hashes, ()) for name in ("make", "family"))
+        makes, families = (each(cars, name, _word_hashes, ()) for name in ("make", "family"))
         trims = np.array([sum(words) % 2**64 for words in versions], np.uint64)
         labels = {
             "model": family_labels(cars),
@@ -94,9 +97,7 @@ class Families:
         usual[places >= 0] = self.engines[places[places >= 0]]
         figures = dict(zip(USUAL_ENGINE, usual.T, strict=True))
         figures["battery_kwh"] = _log(numbers(cars, "battery_kwh"))
-        # A title repeats the make and the family, and a car that has no title is no less of that family.
-        bags = zip(versions, titles, names, strict=True)
-        words = [tuple(sorted({*version, *set(title).difference(name)})) for version, title, name in bags]
+        words = list(map(_own_words, versions, titles, makes, families))
         return Named(labels, figures, {"words": objects(words)})
 
     def _fuel_key(self, fuel: str) -> str:
@@ -125,6 +126,12 @@ def engine_sizes(cars: Cars) -> dict[str, np.ndarray]:
 
 def _log(figures: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(figures, 1))
+
+
+@lru_cache(maxsize=65_536)
+def _own_words(version: _Words, title: _Words, make: _Words, family: _Words) -> _Words:
+    """A title repeats the make and the family, and a car that has no title is no less of that family."""
+    return tuple(sorted({*version, *set(title).difference(make, family)}))
 
 
 def _joined(bags: Iterable[np.ndarray]) -> np.ndarray:

@@ -47,6 +47,7 @@ from forecourt_app.upkeep.rating import refresh_ratings
 ONE_DAY = "The market has been seen on one day only, so no absence or change can show yet."
 BY_PRICE = "A price filter goes by the last price, and so picks cars by their outcome: estimates are biased."
 
+_ROWS_AT_ONCE = 100_000
 # A large market's whole rows take gigabytes, so each table reads only the columns that it needs.
 _ALWAYS_READ = (
     *("car", "excluded", "watched", "first_seen", "absent_before"),
@@ -107,7 +108,7 @@ def export(connection: sa.Connection, market: MarketRow, name: str, selection: S
     source = _Source(connection, market, selection, bool(is_past))
     has_rows = not kind.options or any_matches(connection, market, selection.wanted)
     built = kind.build(source) if has_rows else pd.DataFrame()
-    parts = iter([built]) if isinstance(built, pd.DataFrame) else (part for part in built if len(part))
+    parts = _in_parts(built) if isinstance(built, pd.DataFrame) else (part for part in built if len(part))
     first = next(parts, pd.DataFrame())
 
     def finished(part: pd.DataFrame) -> pd.DataFrame:
@@ -118,8 +119,10 @@ def export(connection: sa.Connection, market: MarketRow, name: str, selection: S
         refuse_unknown(selection.columns or [], list(part.columns), "column")
         return with_notes(part[list(selection.columns or part.columns)], [])
 
-    notes, first = first.attrs.get("notes", []), finished(first)
-    return Export(chain([first], map(finished, parts)), source.notes(name, notes, has_rows, first.empty))
+    notes, first, others = first.attrs.get("notes", []), finished(first), filter(len, map(finished, parts))
+    # The range of dates may leave nothing of the first part.
+    first = first if len(first) else next(others, first)
+    return Export(chain([first], others), source.notes(name, notes, has_rows, first.empty))
 
 
 @dataclass(frozen=True)
@@ -265,6 +268,11 @@ _TABLES = {
     "drift": _Kind(_Source.drift, (), ("date", "date")),
     "models": _Kind(_Source.models, (), ("trained_through", "trained_through")),
 }
+
+
+def _in_parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Typing and writing a table takes several copies of it."""
+    return (table[start : start + _ROWS_AT_ONCE] for start in range(0, max(len(table), 1), _ROWS_AT_ONCE))
 
 
 def _day(option: str, given: object) -> dt.date:

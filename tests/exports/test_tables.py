@@ -75,6 +75,14 @@ def test_a_table_is_the_same_from_the_few_columns_that_it_reads_as_from_all(mark
     pd.testing.assert_frame_equal(market.table(name), lean)
 
 
+def test_a_table_in_many_parts_keeps_its_rows_and_notes_within_a_range_of_dates(market, monkeypatch):
+    whole = market.spells(since=PAST)
+    monkeypatch.setattr("forecourt_app.answers.exports._ROWS_AT_ONCE", 50)
+    in_parts = market.spells(since=PAST)
+    pd.testing.assert_frame_equal(in_parts, whole)
+    assert in_parts.attrs == whole.attrs
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_table_has_the_dictionarys_columns_in_every_format(market, cli, tmp_path, name):
     frame = getattr(market, name)()
