@@ -71,6 +71,7 @@ services:
     environment:
       <<: [*database, *prefect]
       FORECOURT_NOTIFY: ${FORECOURT_NOTIFY:-}
+      FORECOURT_WEB_PRIVATE_HOSTS: ${FORECOURT_WEB_PRIVATE_HOSTS:-}
       PREFECT_WORKER_WEBSERVER_HOST: 127.0.0.1
       PREFECT_WORKER_WEBSERVER_PORT: 8080
     depends_on:
@@ -84,11 +85,16 @@ services:
     <<: *forecourt
     command: [forecourt, web, --host=0.0.0.0, --port=8000]
     environment:
-      <<: *database
+      <<: [*database, *prefect]
+      # Where the browser finds Prefect, which goes by another name between the containers.
+      PREFECT_UI_URL: http://127.0.0.1:4200
+      FORECOURT_NOTIFY: ${FORECOURT_NOTIFY:-}
+      FORECOURT_WEB_PRIVATE_HOSTS: ${FORECOURT_WEB_PRIVATE_HOSTS:-}
       FORECOURT_WEB_PASSWORD: ${FORECOURT_WEB_PASSWORD:?set FORECOURT_WEB_PASSWORD in .env}
     ports: ["127.0.0.1:8000:8000"]
     depends_on:
       postgres: {condition: service_healthy}
+      prefect: {condition: service_healthy}
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8000/healthz').raise_for_status()"]

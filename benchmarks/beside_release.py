@@ -2,8 +2,8 @@
 
     uv run python -m benchmarks.beside_release COMMIT SCRATCH_FOLDER DATA_FOLDER [STEP]... [--days N]
 
-The steps are retrain, demo, reading, panel, finnish and national. The national market is made up, and each
-commit builds it with its own `benchmarks.scale`. Both servers get the same requests. The machine
+The steps are paste, retrain, demo, reading, panel, finnish and national. The national market is made up,
+and each commit builds it with its own `benchmarks.scale`. Both servers get the same requests. The machine
 should be idle.
 """
 
@@ -27,6 +27,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import web_speed
+from tests.web.test_adding import FOCUSES, TERMS, results
 
 ROOT = Path(__file__).parents[1]
 PAGES = ("/api/value", web_speed.STRANGER, "/value", web_speed.STOCK)
@@ -88,6 +89,23 @@ class Checkout:
 
     def forecourt(self, *arguments: object) -> Run:
         return self.run("forecourt", *arguments)
+
+
+def paste(both: list[Checkout], _: argparse.Namespace) -> Figures:
+    """From sending the page to the verdicts, in an empty home. The page is made up."""
+    times = []
+    for each in both:
+        with web_speed.server(each.programs / "forecourt", each.environment) as web:
+            web.follow_redirects = True
+            web.get("/")
+            start = time.perf_counter()
+            preview = web.post("/add", data={"markup": results(FOCUSES)})
+            landed = web.post(preview.url, data=TERMS | {"do": "add"})
+            while "have a verdict" not in landed.text:
+                time.sleep(0.1)
+                landed = web.get(landed.url)
+            times.append(time.perf_counter() - start)
+    yield "A pasted page to verdicts, s", times
 
 
 def retrain(both: list[Checkout], given: argparse.Namespace) -> Figures:
@@ -204,7 +222,7 @@ def _installed(commit: str, scratch: Path) -> Checkout:
 
 
 def main() -> None:
-    steps = {step.__name__: step for step in (retrain, demo, reading, panel, finnish, national)}
+    steps = {step.__name__: step for step in (paste, retrain, demo, reading, panel, finnish, national)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("commit")
     for folder in ("scratch", "data"):

@@ -17,16 +17,15 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
-import yaml
 
 from db.connection import reading
 from db.markets import Lock, all_markets
+from tests.operation.compose import SERVICES, compose_environment
 from tests.operation.processes import kill_family
 from tests.operation.scene import Scene, query, scenes, wait_for
 
 DELAY_SECONDS = 0.5
 FORECOURT = str(Path(sys.executable).with_name("forecourt"))
-SERVICES = yaml.safe_load((Path(__file__).parents[1] / "docker-compose.yml").read_text())["services"]
 
 
 def free_port() -> int:
@@ -35,7 +34,7 @@ def free_port() -> int:
 
 
 def start(stack: ExitStack, service: str, name: str, port: int = 0) -> subprocess.Popen:
-    """With a home of its own, and healthy by the compose file's own check."""
+    """With a home of its own and only the compose file's environment, and healthy by that file's check."""
 
     def local(words: list[str]) -> list[str]:
         swaps = {"0.0.0.0": "127.0.0.1"} | dict.fromkeys(("4200", "8000", "8080"), str(port))
@@ -44,10 +43,19 @@ def start(stack: ExitStack, service: str, name: str, port: int = 0) -> subproces
         ]
 
     home = stack.enter_context(tempfile.TemporaryDirectory())
-    own = {"FORECOURT_HOME": home, "PGAPPNAME": name, "PREFECT_WORKER_WEBSERVER_PORT": str(port)}
+    dotenv = {"POSTGRES_PASSWORD": "", "FORECOURT_WEB_PASSWORD": os.environ["FORECOURT_WEB_PASSWORD"]}
+    given = compose_environment(service, dotenv | {"TZ": os.environ.get("TZ", "UTC")})
+    # Only these name another container, and so differ on loopback.
+    moved = {
+        "FORECOURT_DATABASE_URL": os.environ["FORECOURT_DATABASE_URL"],
+        "PREFECT_API_URL": os.environ["PREFECT_API_URL"],
+        "PREFECT_WORKER_WEBSERVER_PORT": str(port),
+    }
+    given |= {variable: value for variable, value in moved.items() if variable in given}
+    own = {"FORECOURT_HOME": home, "PGAPPNAME": name, "PATH": os.environ["PATH"]}
     process = subprocess.Popen(
         [FORECOURT, *local(SERVICES[service]["command"][1:])],
-        env=os.environ | own,
+        env=given | own,
         stdout=stack.enter_context((Path(home) / "log").open("w")),
         stderr=subprocess.STDOUT,
     )
@@ -126,7 +134,7 @@ def main() -> None:
         os.environ["FORECOURT_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
         start(stack, "prefect", "prefect", port)
         start(stack, "deploy", "deploy")
-        start(stack, "web", "web", free_port())
+        start(stack, "web", "web", web_port := free_port())
         workers = {name: start(stack, "worker", name, free_port()) for name in ("worker A", "worker B")}
         stranger = httpx.post(f"{os.environ['PREFECT_API_URL']}/flows/filter").status_code
         print(f"All services are healthy. Prefect without its password: {stranger}.")
@@ -136,6 +144,10 @@ def main() -> None:
         ]
         share_a_run(both[0], both[1], workers)
         shared = exports()
+        page = httpx.get(
+            f"http://127.0.0.1:{web_port}/schedule?market=north", auth=("", password), timeout=60
+        )
+        print(f"The web page sees the schedule: {'A daily schedule is running' in page.text}.")
 
         del os.environ["FORECOURT_DATABASE_URL"]
         stack.callback(forecourt, "down")

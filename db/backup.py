@@ -21,7 +21,8 @@ from psycopg import sql
 from pydantic import BaseModel, ValidationError
 
 from db.connection import reading, transaction
-from db.markets import all_markets
+from db.market_copy import copy_market
+from db.markets import all_markets, find_market, get_market, remove_market
 from db.tables import PARTITIONS, metadata
 from db.views import drop_views
 from forecourt.errors import ForecourtError
@@ -30,6 +31,7 @@ from migrations.upgrade import VERSION_TABLE, revisions, upgrade
 MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 2**20
 _PIECE_BYTES = 2**20
+_SCRATCH_SCHEMA = "forecourt_restoring"
 # Through a query, since a table with partitions cannot be copied out directly.
 _COPY_OUT = sql.SQL("COPY (SELECT {columns} FROM {table}) TO STDOUT")
 _COPY_IN = sql.SQL("COPY {table} ({columns}) FROM STDIN")
@@ -64,8 +66,11 @@ def back_up(path: Path, replace: bool = False) -> Manifest:
     return manifest
 
 
-def restore(path: Path, replace: bool = False) -> Manifest:
-    """In one transaction, so that a failure leaves the database as it was."""
+def restore(path: Path, replace: bool = False, market: str | None = None) -> list[str]:
+    """All markets, or one beside those that are stored. Returns their names.
+
+    It is one transaction, so a failure leaves the database as it was.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             with archive.open(MANIFEST) as entry:
@@ -75,13 +80,15 @@ def restore(path: Path, replace: bool = False) -> Manifest:
                     f"{path} was written by a newer Forecourt: upgrade Forecourt to restore it."
                 )
             with transaction() as connection:
+                if market is not None:
+                    return [_restore_one(connection, archive, manifest, market, replace)]
                 _clear(connection, replace)
                 _load(connection, archive, manifest)
+                return manifest.markets
     except (*_UNREADABLE, psycopg.DataError, psycopg.IntegrityError, psycopg.ProgrammingError):
         raise ForecourtError(
             f"{path} is damaged or not a Forecourt backup, so nothing was changed: try another copy."
         ) from None
-    return manifest
 
 
 def _write(file: IO[bytes]) -> Manifest:
@@ -108,6 +115,30 @@ def _write(file: IO[bytes]) -> Manifest:
     return manifest
 
 
+def _restore_one(
+    connection: sa.Connection, archive: zipfile.ZipFile, manifest: Manifest, wanted: str, replace: bool
+) -> str:
+    """The whole backup is loaded and migrated in a schema of its own, from which the market is copied."""
+    name = next((name for name in manifest.markets if name.lower() == wanted.lower()), None)
+    if name is None:
+        raise ForecourtError(
+            f"The backup has no market {wanted!r}: it has {', '.join(manifest.markets) or 'none'}."
+        )
+    if stored := find_market(connection, name):
+        if not replace:
+            raise ForecourtError(f"Restoring would erase market {stored.name} as it is now: add --replace.")
+        remove_market(connection, stored)
+    search_path = connection.scalar(sa.select(sa.func.current_setting("search_path")))
+    connection.exec_driver_sql(f"CREATE SCHEMA {_SCRATCH_SCHEMA}")
+    connection.execute(sa.select(sa.func.set_config("search_path", _SCRATCH_SCHEMA, True)))
+    _load(connection, archive, manifest)
+    number = get_market(connection, name).id
+    connection.execute(sa.select(sa.func.set_config("search_path", search_path, True)))
+    copy_market(connection, _SCRATCH_SCHEMA, number)
+    connection.exec_driver_sql(f"DROP SCHEMA {_SCRATCH_SCHEMA} CASCADE")
+    return name
+
+
 def _clear(connection: sa.Connection, replace: bool) -> None:
     busy = (
         "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database "
@@ -117,7 +148,10 @@ def _clear(connection: sa.Connection, replace: bool) -> None:
         raise ForecourtError("A run or an import is using the database: restore once it has ended.")
     connection.exec_driver_sql("LOCK TABLE markets")
     if not replace and (names := [market.name for market in all_markets(connection)]):
-        raise ForecourtError(f"Restoring would erase what is stored now ({', '.join(names)}): add --replace.")
+        raise ForecourtError(
+            f"Restoring would erase what is stored now ({', '.join(names)}): add --replace, "
+            "or bring in one --market."
+        )
     drop_views(connection)
     metadata.drop_all(connection)
     connection.exec_driver_sql(f"DROP TABLE {VERSION_TABLE}")

@@ -99,3 +99,8 @@ def _upsert(table: sa.Table, key: Record, values: Record) -> None:
         connection.execute(
             insert(table).values(key | values).on_conflict_do_update(index_elements=key, set_=values)
         )
+
+
+def has_asked_since(connection: sa.Connection, since: dt.datetime) -> bool:
+    """Whether any crawl has made a request since then."""
+    return bool(connection.scalar(sa.exists().where(hosts.c.free_at >= since).select()))

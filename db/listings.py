@@ -168,6 +168,12 @@ def count_arrivals(connection: sa.Connection, market: MarketRow, since: dt.date)
     return copy_out(connection, query.group_by(listings.c.first_seen)).set_index("first_seen")["cars"]
 
 
+def count_named(connection: sa.Connection, market: MarketRow, fingerprints: Values) -> int:
+    """How many of these sites and ids have a listing."""
+    named = sa.select(sa.func.count(listings.c.named.distinct())).filter_by(market_id=market.id)
+    return connection.execute(named.where(is_named(fingerprints))).scalar_one()
+
+
 def count_by_status(connection: sa.Connection, market: MarketRow) -> dict[str, int]:
     query = sa.select(listings.c.status, sa.func.count()).filter_by(market_id=market.id).group_by("status")
     return {status.value: 0 for status in Status} | dict(connection.execute(query).all())

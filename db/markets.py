@@ -104,5 +104,15 @@ def one_at_a_time(lock: Lock, number: int, wait: bool = True) -> Iterator[bool]:
             connection.rollback()
 
 
+def is_held(connection: sa.Connection, lock: Lock, number: int) -> bool:
+    """By any process. Asking does not take the lock, even for a moment."""
+    held = sa.text(
+        "SELECT count(*) > 0 FROM pg_locks JOIN pg_database ON pg_database.oid = database "
+        "WHERE locktype = 'advisory' AND granted AND datname = current_database() "
+        "AND classid = :lock AND objid = :number"
+    )
+    return bool(connection.scalar(held, {"lock": int(lock), "number": number}))
+
+
 def _wait_for(connection: sa.Connection, lock: Lock, number: int) -> None:
     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(int(lock), number)))

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import pandas as pd
 import sqlalchemy as sa
@@ -12,7 +12,7 @@ from db.markets import update_market
 from db.tables import models
 from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
-from forecourt.pricing.accuracy import BASES, TypicalError
+from forecourt.pricing.accuracy import BASES, CHAMPION, TypicalError
 
 # The champion, and those that a rollback may return to. Older versions keep only their row.
 KEPT_VERSIONS = 4
@@ -57,9 +57,13 @@ def list_versions(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
     rows = [
         {name: getattr(version, name) for name in ("version", "trained_through", "reason", "promoted")}
         | {"champion": version.version == market.champion}
-        | {f"typical_{name}": figure for name, figure in asdict(version.typical).items()}
+        | {
+            f"typical_{name}": getattr(version.typical, name)
+            for name in ("error", "coverage", "cars", "basis")
+        }
+        | {"champion_error": version.typical.champion_error}
         | dict.fromkeys(prefix + name for prefix in reversed(BASES) for name in _ERRORS)
-        | version.errors
+        | {name: figure for name, figure in version.errors.items() if not name.startswith(CHAMPION)}
         | {name: getattr(version, name) for name in ("method", "decision", "rolled_back", "pruned")}
         for version in read_versions(connection, market)
     ]

@@ -1,4 +1,4 @@
-"""The outbox."""
+"""The outbox, and the targets that were given through the web page."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from uuid import uuid4
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from db.tables import notices
+from db.tables import notice_targets, notices
 from forecourt.markets import MarketRow
 
 _DIGEST = "watches "
@@ -62,3 +62,16 @@ def is_news(connection: sa.Connection, market: MarketRow, key: str) -> bool:
     """True only the first time, for one of several things that a notice tells together."""
     mark = insert(notices).values(market_id=market.id, key=key, title="", body="", sent=True)
     return connection.scalar(mark.on_conflict_do_nothing().returning(notices.c.id)) is not None
+
+
+def read_targets(connection: sa.Connection) -> list[sa.Row]:
+    """Those that were given through the web page: `id`, `url` and `added_at`."""
+    return list(connection.execute(notice_targets.select().order_by(notice_targets.c.id)))
+
+
+def add_target(connection: sa.Connection, url: str) -> None:
+    connection.execute(insert(notice_targets).values(url=url).on_conflict_do_nothing())
+
+
+def remove_target(connection: sa.Connection, number: int) -> None:
+    connection.execute(notice_targets.delete().filter_by(id=number))

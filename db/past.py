@@ -29,6 +29,7 @@ def go_back(connection: sa.Connection, market: MarketRow, day: dt.date) -> Marke
     for table, known in (
         (tables.snapshots, tables.snapshots.c.day <= day),
         (tables.drift, tables.drift.c.date <= day),
+        (tables.margins, tables.margins.c.date <= day),
         (tables.forecasts, tables.forecasts.c.date <= day),
         (tables.models, tables.models.c.trained_through <= day),
     ):

@@ -9,6 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_in, from_feather, from_parquet, read_bytes, to_feather, to_parquet
 from db.forecasts import store_forecasts
+from db.margins import store_margins
 from db.models import read_part
 from db.tables import calibrations, deals, models, ratings
 from forecourt.drift.triggers import FIRST_PRICES
@@ -75,6 +76,7 @@ def store_ratings(connection: sa.Connection, market: MarketRow, day: DayRatings)
         connection.execute(table.delete().filter_by(market_id=market.id))
         copy_in(connection, table, rows.assign(market_id=market.id)[table.c.keys()])
     store_forecasts(connection, market, day.forecasts)
+    store_margins(connection, market, day.valuer.calibration)
     row = {
         "version": market.champion,
         "day": day.valuer.day,

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from db.bulk import copy_out
-from db.snapshots import IS_EVIDENCE, IS_SOUND, outdate_models, remove_snapshots
-from db.tables import models, searches, snapshots
+from db.snapshots import CAUSE, IS_EVIDENCE, IS_SOUND, outdate_models, remove_snapshots
+from db.tables import markets, models, searches, snapshots
 from forecourt.crawling.search import Search
 from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness, Snapshot
@@ -85,6 +85,12 @@ def plan_retry(connection: sa.Connection, search_id: int, failed_tries: int, at:
     )
 
 
+def has_been_crawled(connection: sa.Connection, search_id: int) -> bool:
+    """In any way but for the result rows that stand in during a long first crawl."""
+    is_crawl = (snapshots.c.search_id == search_id) & (snapshots.c.cause != ROWS_ONLY)
+    return bool(connection.scalar(sa.exists().where(is_crawl).select()))
+
+
 def has_shown_cars(connection: sa.Connection, search_id: int) -> bool:
     return bool(
         connection.scalar(
@@ -116,11 +122,6 @@ def replace_rows_only(connection: sa.Connection, market: MarketRow, search_id: i
     remove_snapshots(connection, market, is_own & is_early & (snapshots.c.day == by.day))
 
 
-def is_stale(connection: sa.Connection, market: MarketRow) -> bool:
-    """Whether a search that the market follows has been silent for too long. Files never go stale."""
-    return bool(silent_searches(connection, market))
-
-
 def silent_searches(connection: sa.Connection, market: MarketRow) -> dict[str, dt.datetime]:
     """Since when each has been silent, by URL."""
     heard = sa.select(sa.func.max(snapshots.c.stored_at)).where(
@@ -129,6 +130,11 @@ def silent_searches(connection: sa.Connection, market: MarketRow) -> dict[str, d
     since = sa.func.coalesce(heard.scalar_subquery(), searches.c.added_at)
     query = sa.select(searches.c.url, since).filter_by(market_id=market.id, followed=True)
     return dict(connection.execute(query.where(since < sa.func.now() - STALE_AFTER)).all())
+
+
+def markets_of_site(connection: sa.Connection, site: str) -> set[str]:
+    owners = sa.union(*(sa.select(table.c.market_id).filter_by(site=site) for table in (searches, snapshots)))
+    return set(connection.scalars(sa.select(markets.c.name).where(markets.c.id.in_(owners))))
 
 
 def list_searches(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
@@ -156,8 +162,19 @@ def find_search(connection: sa.Connection, market: MarketRow, number_or_url: str
     )
 
 
-def stop_following(connection: sa.Connection, search_id: int) -> None:
-    connection.execute(searches.update().filter_by(id=search_id).values(followed=False))
+def set_followed(connection: sa.Connection, search_id: int, followed: bool) -> None:
+    connection.execute(searches.update().filter_by(id=search_id).values(followed=followed))
+
+
+def shortfalls(connection: sa.Connection, market: MarketRow) -> dict[int, str]:
+    """By the search's number: what went wrong, where no crawl of its last day was sound."""
+    crawls = snapshots.alias().c
+    last_day = sa.select(sa.func.max(crawls.day)).where(crawls.search_id == snapshots.c.search_id)
+    query = sa.select(snapshots.c.search_id, IS_SOUND, CAUSE).filter_by(market_id=market.id)
+    query = query.where(snapshots.c.day == last_day.scalar_subquery(), snapshots.c.cause != ROWS_ONLY)
+    rows = connection.execute(query.order_by(snapshots.c.id)).all()
+    sound = {search for search, is_sound, _ in rows if is_sound}
+    return {search: cause for search, _, cause in rows if search not in sound}
 
 
 def remove_search(connection: sa.Connection, market: MarketRow, search_id: int) -> int:

@@ -137,6 +137,15 @@ watch_marks = sa.Table(
     *_columns(MARK_COLUMNS),
 )
 
+# Apprise URLs that were given through the web page. They hold secrets.
+notice_targets = sa.Table(
+    "notice_targets",
+    metadata,
+    _id(),
+    sa.Column("url", sa.Text, nullable=False, unique=True),
+    _now("added_at"),
+)
+
 # The record.
 
 snapshots = sa.Table(
@@ -291,6 +300,26 @@ calibrations = sa.Table(
     _now("rated_at"),
     # As Parquet: the cars that the day's verdicts are checked against.
     sa.Column("comparables", sa.LargeBinary),
+)
+# Each rated day's level and conformal quantiles, for people to read. Answers use `calibrations`.
+margins = sa.Table(
+    "margins",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("date", sa.Date, primary_key=True),
+    *_columns(
+        {name: kind for name, kind in table_named("margins").types.items() if name not in ("version", "date")}
+    ),
+)
+# A retrain that has begun and has not stored its version: it is running, has failed or was killed.
+trainings = sa.Table(
+    "trainings",
+    metadata,
+    market_column(primary_key=True),
+    _now("started_at"),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("failure", sa.Text),
 )
 ratings = sa.Table(
     "ratings",

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from db import server
 from forecourt.errors import ForecourtError
 
-VIEWS = tuple(f"forecourt_{name}" for name in ("markets", "listings", "prices", "snapshots", "forecasts"))
+_SHOWN = ("markets", "listings", "prices", "snapshots", "forecasts", "models", "margins", "drift")
+VIEWS = tuple(f"forecourt_{name}" for name in _SHOWN)
 READER = "forecourt_reader"
 GRANT = f"GRANT SELECT ON {', '.join(VIEWS)} TO {READER}"
 

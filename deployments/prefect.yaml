@@ -1,5 +1,5 @@
 # `forecourt up` serves these deployments, and `forecourt pool deploy` gives them to a work pool.
-# Both fill in the two variables from --at and the machine's time zone.
+# Both fill in the two variables from the chosen hour and the machine's time zone.
 name: forecourt
 
 # Every worker has Forecourt installed, so there is no code to fetch.

@@ -5,10 +5,13 @@ import pkgutil
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 import yaml
 from prefect.client.orchestration import get_client
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import EntrypointType
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
@@ -26,13 +29,15 @@ async def serve(ready: Path) -> None:
     runner, served = Runner("forecourt", pause_on_shutdown=False), []
     for defined in apply_values(yaml.safe_load(DEFINITIONS.read_text())["deployments"], {}):
         flow = pkgutil.resolve_name(defined["entrypoint"])
+        earlier = await _earlier(f"{flow.name}/{defined['name']}")
         # The runner keeps the flow itself, so nothing that is sent to the API can make it load other code.
         deployment = await runner.aadd_flow(
             flow,
             name=defined["name"],
             description=defined["description"],
-            schedules=[Schedule(**schedule) for schedule in defined.get("schedules", [])],
-            paused=await _is_paused(f"{flow.name}/{defined['name']}"),
+            schedules=[_as_left(schedule, earlier) for schedule in defined.get("schedules", [])],
+            # The runner would otherwise resume a deployment that its user has paused.
+            paused=bool(earlier and earlier.paused),
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         served.append(deployment)
@@ -42,12 +47,19 @@ async def serve(ready: Path) -> None:
         await runner.start()
 
 
-async def _is_paused(name: str) -> bool:
-    """The runner would otherwise resume a deployment that its user has paused."""
+async def _earlier(name: str) -> DeploymentResponse | None:
     async with get_client() as client:
         with suppress(ObjectNotFound):
-            return (await client.read_deployment_by_name(name)).paused
-    return False
+            return await client.read_deployment_by_name(name)
+    return None
+
+
+def _as_left(defined: dict[str, Any], earlier: DeploymentResponse | None) -> Schedule:
+    """The daily run keeps the hour that it was last given, on the web page or with `up --at`."""
+    for kept in earlier.schedules if earlier and defined["slug"] == "daily" else ():
+        if kept.slug == "daily" and isinstance(kept.schedule, CronSchedule):
+            defined = {**defined, "cron": kept.schedule.cron}
+    return Schedule(**defined)
 
 
 def _recover(served: list[UUID]) -> None:

@@ -9,7 +9,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 
 from flows.failures import SourceFault, notify_failure
 from flows.review import first_prices, review
-from forecourt.errors import ForecourtError
+from forecourt.errors import ForecourtError, explained
 from forecourt.system import clock
 from tasks.collecting import HOSTS_AT_ONCE, Collected, SearchJob, collect_host, jobs_by_host
 from tasks.history import choose_markets
@@ -31,7 +31,11 @@ def _daily_run_name() -> str:
     on_crashed=[notify_failure],
 )
 def daily(
-    market: str | None = None, again: bool = False, made_up_day: dt.date | None = None, retry: bool = False
+    market: str | None = None,
+    again: bool = False,
+    made_up_day: dt.date | None = None,
+    retry: bool = False,
+    search: int | None = None,
 ) -> None:
     """Crawl, store, derive, rate, check drift and alert.
 
@@ -40,6 +44,7 @@ def daily(
         again: Also crawl the searches that already have a complete snapshot today.
         made_up_day: For the demo's market only. A real snapshot bears the day on which it was taken.
         retry: Set by a run that met an outage, to crawl only the searches that it spoilt. Leave it off.
+        search: Crawl only the search with this number.
     """
     markets = choose_markets(market, made_up_day)
     today = Round(
@@ -48,7 +53,7 @@ def daily(
     wanted = markets_to_retry(markets, today) if retry else markets
     call_other_workers(today)
     try:
-        failures = _collect(jobs_by_host(wanted), today)
+        failures = _collect(jobs_by_host(wanted, search), today)
     finally:
         today.ended.set()
     next_try = schedule_retry(markets, today)
@@ -57,7 +62,7 @@ def daily(
         for chosen in claimed:
             outcome = review(chosen.name, today.day, return_state=True).result(raise_on_failure=False)
             if isinstance(outcome, BaseException):
-                failures.append(f"Market {chosen.name}: {outcome}")
+                failures.append(f"Market {chosen.name}: {explained(outcome)}")
             else:
                 faults.extend(outcome)
     if failures or faults:

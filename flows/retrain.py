@@ -2,11 +2,10 @@
 
 from prefect import flow
 
-from db.markets import Lock, one_at_a_time
 from flows.failures import notify_failure
 from flows.names import market_run_name
-from tasks import training
 from tasks.history import market_with_listings
+from tasks.training import retrain_in_steps
 
 
 @flow(name="retrain", flow_run_name=market_run_name, on_failure=[notify_failure], on_crashed=[notify_failure])
@@ -18,12 +17,4 @@ def retrain(market: str | None = None, reason: str = "by hand", triggers: list[s
         reason: Stored with the new version.
         triggers: Filled in by the daily flow. Leave it empty.
     """
-    chosen = market_with_listings(market)
-    with one_at_a_time(Lock.RETRAIN, chosen.id):
-        version = None
-        while version is None:
-            data = training.load_training_data(chosen.name)
-            contest = training.train_and_compare(data)
-            hazard = training.train_selling_odds(data, contest)
-            version = training.store_version(data, contest, hazard, reason, triggers or [])
-        return version
+    return retrain_in_steps(market_with_listings(market), reason, triggers or [])

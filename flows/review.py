@@ -48,6 +48,7 @@ def _alert(market: MarketRow, day: dt.date, faults: dict[str, str]) -> None:
     with ExitStack() as last_first:
         last_first.callback(alerts.send_notices, market)
         last_first.callback(alerts.queue_digest, market.name)
+        last_first.callback(alerts.queue_lost_training_notice, market)
         if faults:
             alerts.queue_fault_notice(market, day, faults)
 

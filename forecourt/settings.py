@@ -50,7 +50,7 @@ class Settings(BaseSettings):
 
     @property
     def schedule_file(self) -> Path:
-        """Where `forecourt up` announces when the daily flow runs."""
+        """Where `forecourt up` announces that it runs the daily schedule."""
         return self.home / "run" / "schedule"
 
     def folder(self, name: str) -> Path:

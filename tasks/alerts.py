@@ -16,11 +16,13 @@ from db.connection import reading, transaction
 from db.markets import Lock, lock_for_writing, one_at_a_time
 from db.notices import Notice, add_digest, add_notice, is_news, note_delivery, note_refusal, unsent_notices
 from db.searches import silent_searches
+from db.trainings import read_training
 from db.watches import read_news, store_marks
 from forecourt.display.phrases import ASKING, MADE_UP
 from forecourt.markets import MarketRow
-from forecourt.system.notifications import Target, send_now, targets
+from forecourt.system.notifications import Target
 from forecourt.valuation.digest import digest, shortened, summary
+from forecourt_app.upkeep.notifying import send_now, targets
 from tasks.step import log, step
 
 # Apprise reports a failure even if only one of a URL's recipients missed a notice, and the
@@ -53,6 +55,20 @@ def queue_silence_notices(market: MarketRow) -> None:
             )
             key = f"silence {max(since.values()).isoformat()}"
             add_notice(connection, market, key, f"Forecourt: market {market.name} has gone silent", body)
+
+
+@step
+def queue_lost_training_notice(market: MarketRow) -> None:
+    """A retrain that was killed outside a deployment has nobody else to report it."""
+    if not targets():
+        return
+    with transaction() as connection:
+        if (training := read_training(connection, market)) and training.is_lost:
+            key, title = (
+                f"lost {training.started_at.isoformat()}",
+                f"Forecourt: a retrain of {market.name} was lost",
+            )
+            add_notice(connection, market, key, title, training.sentence)
 
 
 @step
@@ -95,7 +111,7 @@ def _give_up(notice: Notice) -> bool:
         note_refusal(connection, notice)
     is_old = dt.datetime.now(dt.UTC) - notice.added_at > GIVE_UP_AFTER and notice.refusals >= FEWEST_REFUSALS
     next_step = "it is given up" if is_old else "the next run tries again"
-    log.warning("A target in FORECOURT_NOTIFY did not take a notice; %s.", next_step)
+    log.warning("A target did not take a notice; %s.", next_step)
     return is_old
 
 

@@ -54,13 +54,14 @@ class _StoppablePacer(SharedPacer):
 
 
 @step
-def jobs_by_host(markets: list[MarketRow]) -> list[list[SearchJob]]:
+def jobs_by_host(markets: list[MarketRow], only: int | None = None) -> list[list[SearchJob]]:
     """Each host's searches, to be crawled one after another while other hosts run beside them."""
     by_host = defaultdict(list)
     with reading() as connection:
         for market in markets:
             for stored in followed_searches(connection, market):
-                by_host[host_of(stored.search.url)].append(SearchJob(market.name, stored.id))
+                if only in (None, stored.id):
+                    by_host[host_of(stored.search.url)].append(SearchJob(market.name, stored.id))
     return list(by_host.values())
 
 

@@ -3,12 +3,12 @@
 import datetime as dt
 
 from db.connection import reading, transaction
-from db.derivation import derive, first_pending_day
+from db.derivation import derive
 from db.markets import all_markets, get_market, lock_for_writing
 from db.snapshots import list_snapshots
 from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
-from forecourt_app.upkeep.catching_up import catch_up_with_upgrade, derive_and_rate
+from forecourt_app.upkeep.catching_up import catch_up_with_upgrade, up_to_date
 from forecourt_app.upkeep.rating import refresh_ratings
 from tasks.artifacts import publish_table
 from tasks.step import aside, log, step
@@ -25,13 +25,7 @@ def choose_markets(name: str | None, made_up_day: dt.date | None) -> list[Market
 
 @step
 def market_with_listings(name: str | None) -> MarketRow:
-    with transaction() as connection:
-        market = lock_for_writing(connection, name)
-        # A run that was killed may have stored snapshots without deriving them.
-        if market.ratings_due or first_pending_day(connection, market):
-            market = derive_and_rate(connection, market.name)
-    market.require_today()
-    return market
+    return up_to_date(name)
 
 
 @step

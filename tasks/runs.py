@@ -8,10 +8,13 @@ from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas import FlowRun, State
 from prefect.client.schemas.filters import FlowFilter, FlowFilterName, FlowRunFilter
 from prefect.client.schemas.objects import StateType
-from prefect.client.schemas.sorting import FlowRunSort
+from prefect.client.schemas.sorting import FlowRunSort, TaskRunSort
 from prefect.events.filters import EventFilter
 from prefect.states import Cancelled, Crashed
 
+from db.connection import reading
+from db.crawls import has_asked_since
+from forecourt_app.upkeep.notifying import send_now
 from tasks.alerts import tell_of_ending
 from tasks.step import step
 
@@ -61,6 +64,39 @@ def close_lost_runs(since: dt.datetime) -> None:
             time.sleep(WAKING_SECONDS)
             for run in _silent_runs(client, since):
                 close_run(client, run)
+
+
+# Only a crawl takes longer, and it shows its progress by the requests that it makes.
+HUNG_AFTER = dt.timedelta(hours=3)
+HUNG_TAG = "hung"
+
+
+@step
+def report_hung_runs(since: dt.datetime) -> None:
+    """Those that still send heartbeats, but have made no progress since then. Each is told once."""
+    with get_client(sync_client=True) as client:
+        for run in unfinished_runs(client, parent_task_run_id={"is_null_": True}):
+            if HUNG_TAG in run.tags or _last_progress(client, run) >= since:
+                continue
+            flow = client.read_flow(run.flow_id).name
+            if flow != "daily" or not _has_crawled_since(since):
+                client.update_flow_run(run.id, tags=[*run.tags, HUNG_TAG])
+                advice = "It has made no progress for hours. Cancel it in the Prefect UI, or restart."
+                send_now(f"Forecourt: {flow} run '{run.name}' seems to hang", advice)
+
+
+def _last_progress(client: SyncPrefectClient, run: FlowRun) -> dt.datetime:
+    """When it, or one of its tasks or running subflows, last changed its state."""
+    its_own = FlowRunFilter.model_validate({"id": {"any_": [run.id]}})
+    tasks = client.read_task_runs(flow_run_filter=its_own, sort=TaskRunSort.EXPECTED_START_TIME_DESC)
+    moments = [state.timestamp for state in (run.state, *(task.state for task in tasks)) if state]
+    subflows = unfinished_runs(client, parent_flow_run_id={"any_": [run.id]})
+    return max([*moments, *(_last_progress(client, subflow) for subflow in subflows)])
+
+
+def _has_crawled_since(since: dt.datetime) -> bool:
+    with reading() as connection:
+        return has_asked_since(connection, since)
 
 
 def _silent_runs(client: SyncPrefectClient, since: dt.datetime) -> list[FlowRun]:

@@ -18,7 +18,7 @@ import httpx
 
 from forecourt.sources.document import MAX_PAGE_BYTES, TOO_LARGE
 from forecourt.sources.page import PageError
-from forecourt.sources.urls import is_public_address
+from forecourt.system.addresses import is_public_address
 from forecourt.system.proxies import tidy_proxy_variables
 
 ROBOT_NAME = "Forecourt"

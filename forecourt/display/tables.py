@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,8 +18,8 @@ _PLAIN_NUMBER = r"\s*[+-]?[\d.,]*\s*"
 # As many digits as a float holds without noise. A price in rials has eleven.
 _FLOAT_FORMAT = "%.15g"
 _WIDEST_PIXELS = 300
-# Or an empty cell. A leading zero, or a sixteenth digit, would be lost in a spreadsheet's number.
-_WHOLE_NUMBER = r"(0|[1-9][0-9]{0,14})?"
+# A leading zero, or a sixteenth digit, would be lost in a spreadsheet's number.
+_WHOLE_NUMBER = r"0|[1-9][0-9]{0,14}"
 
 
 def with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -60,18 +61,16 @@ def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
     """Numbers are numbers, and text is text whatever it starts with. The notes have a sheet of their own."""
     from xlsxwriter import Workbook
 
-    texts = frame.select_dtypes("str").fillna("")
-    whole = [name for name in texts if texts[name].str.fullmatch(_WHOLE_NUMBER).all()]
-    frame = pd.DataFrame(
-        {name: pd.to_numeric(cells) if name in whole else cells for name, cells in frame.items()}
-    )
+    counted = {name for name, cells in frame.items() if _is_mostly_whole_numbers(cells)}
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet("Cars"), book.add_format({"bold": True})
         for column, name in enumerate(frame.columns):
             sheet.write_string(0, column, name, bold)
         for row, record in enumerate(to_records(frame), start=1):
-            for column, value in enumerate(record.values()):
+            for column, (name, value) in enumerate(record.items()):
+                if name in counted and isinstance(value, str) and re.fullmatch(_WHOLE_NUMBER, value):
+                    value = int(value)
                 (sheet.write_string if isinstance(value, str) else sheet.write)(row, column, value)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
@@ -80,6 +79,12 @@ def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
         for row, note in enumerate(notes):
             about.write_string(row, 0, note)
     return content.getvalue()
+
+
+def _is_mostly_whole_numbers(cells: pd.Series) -> bool:
+    """A user's own column comes back as text. One 'POA' among its prices leaves the rest numbers."""
+    texts = [cell for cell in cells if isinstance(cell, str) and cell]
+    return 2 * sum(bool(re.fullmatch(_WHOLE_NUMBER, text)) for text in texts) > len(texts)
 
 
 def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from forecourt.drift.promotion import Contest
 from forecourt.drift.triggers import described
 from forecourt.liquidity.cuts import CUT_DAYS
 from forecourt.liquidity.hazard import HORIZONS
-from forecourt.pricing.accuracy import BASES, FEWEST_MEASURED, TypicalError
+from forecourt.pricing.accuracy import BASES, CHAMPION, TypicalError
 
 Errors = Mapping[str, float]
 
@@ -34,10 +34,10 @@ def model_card(
     reason: str,
     trained_through: dt.date,
     outcome: Contest,
-    champion: tuple[int, Errors] | None,
+    champion: int | None,
     caveats: Sequence[str],
 ) -> str:
-    """`champion` is the version that answered until now, with its errors."""
+    """`champion` is the version that answered until now."""
     parts = [
         f"## {as_text(title)}: {'promoted' if outcome.promoted else 'not promoted'}",
         f"**Why it was trained:** {as_text(reason)}. It knows the market through {trained_through}.",
@@ -50,25 +50,18 @@ def model_card(
     return "\n\n".join(parts)
 
 
-def _prices(errors: Errors, champion: tuple[int, Errors] | None) -> list[str]:
+def _prices(errors: Errors, champion: int | None) -> list[str]:
     typical = TypicalError.of(errors)
     prefix = next(prefix for prefix, basis in BASES.items() if basis == typical.basis)
     header = ["", "This version"]
     rows = [[words, f"{errors[prefix + name]:.1f}%"] for name, words in _PRICE_FIGURES.items()]
     about = f"Measured on {typical.cars:,} {typical.basis}."
-    if champion:
-        version, before = champion
-        # Figures of another kind of cars would not compare.
-        if before.get(f"{prefix}cars", 0) >= (FEWEST_MEASURED if prefix else 1):
-            header += [f"Version {version}", "Change"]
-            for row, name in zip(rows, _PRICE_FIGURES, strict=True):
-                now, then = round(errors[prefix + name], 1), round(before[prefix + name], 1)
-                row += [f"{then:.1f}%", f"{now - then:+z.1f} points"]
-            cars = before[f"{prefix}cars"]
-            about += f" Version {version}'s figures are from its own training, on {cars:,.0f} such cars."
-            about += " Only the contest above compares the two on the same cars."
-        else:
-            about += f" Version {version} had too few such cars to compare."
+    if champion and f"{CHAMPION}{prefix}median_ape" in errors:
+        header += [f"Version {champion}", "Change"]
+        for row, name in zip(rows, _PRICE_FIGURES, strict=True):
+            now, then = round(errors[prefix + name], 1), round(errors[CHAMPION + prefix + name], 1)
+            row += [f"{then:.1f}%", f"{now - then:+z.1f} points"]
+        about += f" Version {champion}'s figures are of the same cars."
     return [table(header, rows), about]
 
 

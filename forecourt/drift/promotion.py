@@ -8,7 +8,7 @@ import pandas as pd
 
 from forecourt.history.sightings import fingerprints
 from forecourt.listings.record import Unit
-from forecourt.pricing.accuracy import ERROR_CAP, accuracy
+from forecourt.pricing.accuracy import CHAMPION, ERROR_CAP, accuracy
 from forecourt.pricing.calibration import RECENT_DAYS
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before, observations
@@ -48,7 +48,10 @@ def contest(listings: pd.DataFrame, today: dt.date, unit: Unit, champion: PriceM
         promoted, decision = _judged(model, champion, cars, "by grouped cross-validation on")
         recent = cars[days_before(cars["first_seen"].max().date(), cars) <= RECENT_DAYS]
         recent = recent.sample(min(len(recent), MOST_HELD_OUT), random_state=0)
-        return Contest(model, promoted, decision, _measured(model, recent, "") | model.errors)
+        errors = _measured(model, champion, recent, "")
+        # The model's own errors are of all its cars, so the champion's on the recent ones would not compare.
+        errors = {name: figure for name, figure in errors.items() if "verdict_" in name}
+        return Contest(model, promoted, decision, errors | model.errors)
 
     earlier = listings[~listings["car"].isin(held_out["car"])]
     challenger = train(earlier, observations(earlier)["first_seen"].max().date(), unit)
@@ -56,17 +59,27 @@ def contest(listings: pd.DataFrame, today: dt.date, unit: Unit, champion: PriceM
     model = challenger
     if promoted:
         model = with_later_margins(train(listings, today, unit), champion or challenger, listings)
-    return Contest(model, promoted, decision, model.errors | _measured(challenger, held_out, "later_"))
+    return Contest(
+        model, promoted, decision, model.errors | _measured(challenger, champion, held_out, "later_")
+    )
 
 
-def _measured(model: PriceModel, cars: pd.DataFrame, prefix: str) -> dict[str, float]:
-    """The errors on all of the cars, and on those that get a verdict."""
-    rated = _rated(model, cars).assign(price=cars["price"])
-    return {
-        prefix + which + name: figure
-        for which, rows in {"": rated, "verdict_": rated[rated["doubt"].isna()]}.items()
-        for name, figure in accuracy(rows["price"], rows["fair_price"], rows["low"], rows["high"]).items()
-    }
+def _measured(
+    model: PriceModel, champion: PriceModel | None, cars: pd.DataFrame, prefix: str
+) -> dict[str, float]:
+    """The errors on all of the cars, and on those that get a verdict.
+
+    Beside them, under names that begin with CHAMPION, are the champion's errors on those very cars.
+    """
+    rated = {"": _rated(model, cars)} | ({CHAMPION: _rated(champion, cars)} if champion else {})
+    errors: dict[str, float] = {}
+    for which, rows in {"": cars["price"] > 0, "verdict_": rated[""]["doubt"].isna()}.items():
+        for whose, answers in rated.items():
+            figures = accuracy(
+                cars["price"][rows], *(answers[name][rows] for name in ("fair_price", "low", "high"))
+            )
+            errors |= {whose + prefix + which + name: figure for name, figure in figures.items()}
+    return errors
 
 
 def with_later_margins(model: PriceModel, earlier: PriceModel | None, listings: pd.DataFrame) -> PriceModel:

@@ -17,6 +17,8 @@ BASES = {
     "later_": "later cars, with or without a verdict",
     "": "cars with or without a verdict, out of fold",
 }
+# Before such a name, it marks the error of the version then in use, on the same cars.
+CHAMPION = "champion_"
 # Fewer cars say more about their luck than about the model.
 FEWEST_MEASURED = 30
 
@@ -29,17 +31,24 @@ class TypicalError:
     coverage: float
     cars: int
     basis: str
+    # That of the version which was in use when this one was trained, on the same cars.
+    champion_error: float | None = None
 
     @classmethod
     def of(cls, errors: Mapping[str, float]) -> "TypicalError":
         prefix = next((prefix for prefix in BASES if errors.get(f"{prefix}cars", 0) >= FEWEST_MEASURED), "")
         error, coverage, cars = (errors[prefix + name] for name in ("median_ape", "coverage", "cars"))
-        return cls(error, coverage, int(cars), BASES[prefix])
+        return cls(error, coverage, int(cars), BASES[prefix], errors.get(f"{CHAMPION}{prefix}median_ape"))
 
     def __str__(self) -> str:
+        before = (
+            f" The version before had {self.champion_error:.1f}% on the same cars."
+            if self.champion_error
+            else ""
+        )
         return (
             f"The typical error is {self.error:.1f}%: half of the fair prices were that near the asking "
-            f"price, on {self.cars:,} {self.basis}. The 90% range held {self.coverage:.0f}% of them."
+            f"price, on {self.cars:,} {self.basis}. The 90% range held {self.coverage:.0f}% of them.{before}"
         )
 
 

@@ -97,7 +97,8 @@ def verdicts(
     score = np.log(fair / price) / known["scale"]
     rating[np.isnan(score)] = None
     is_rare = (known["comparables"] < FEWEST_COMPARABLES) | (model.cars < FEWEST_MARKET_CARS)
-    return money | {"score": score, "is_rare": is_rare, "rating": rating, "doubt": doubt}
+    verdict = {"score": score, "is_rare": is_rare, "rating": rating, "doubt": doubt}
+    return money | verdict | {"error_scale": known["scale"].round(5)}
 
 
 def is_wide(low: Any, high: Any) -> Any:

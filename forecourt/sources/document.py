@@ -14,7 +14,7 @@ from w3lib.encoding import html_to_unicode
 
 from forecourt.sources.page import PageError
 from forecourt.sources.saved_files import unpack
-from forecourt.sources.urls import absolute
+from forecourt.sources.urls import absolute, site_of
 
 # The largest real page seen has 0.6 MB.
 MAX_PAGE_BYTES = 10_000_000
@@ -43,6 +43,7 @@ _ANY_TAG = re.compile(r"</[a-zA-Z]\w{0,20}>|<(?:html|body|div|br|p|script|meta)\
 _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * MAX_ATTRIBUTES},}}+")
 _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
 _LONGEST_TAG = 5_000
+_FEWEST_OWN_LINKS = 3
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url:\s*)(\S+)")
 _BASE = re.compile(r"<(?:base|BASE)\s")
 _OPENING = re.compile(r"\s*(?=[\[{])")
@@ -105,6 +106,19 @@ class Document:
             if node and (url := absolute(node.attributes.get(name), self.url)):
                 return url
         return None
+
+    @cached_property
+    def linked_site(self) -> str:
+        """An address on the site that most of its links lead to, or else empty.
+
+        A copied selection does not say where it comes from, but the browser writes all its links out in full.
+        """
+        links = [node.attributes.get("href") or "" for node in self.tree.css("a[href]")]
+        sites = Counter(
+            site_of(url) if (url := absolute(link)) else "" for link in links if not link.startswith("#")
+        )
+        site, count = next(iter(sites.most_common(1)), ("", 0))
+        return f"https://{site}/" if site and count >= _FEWEST_OWN_LINKS and 2 * count > sites.total() else ""
 
     def tags_with(self, pattern: str) -> Iterator[tuple[str, int]]:
         """Each opening tag that holds the pattern, and where it ends. Far quicker than building the tree."""

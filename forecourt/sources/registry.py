@@ -105,7 +105,7 @@ def read_document(
             "The page only links to its adverts: follow it as a search, which reads each of them."
         )
     address = document.address or next((row.url for row in page.listings if row.url), "")
-    return SavedPage(reader.name, reader.site(address), page)
+    return SavedPage(reader.name, reader.site(address or document.linked_site), page)
 
 
 def read_pasted_advert(document: Document) -> Page:

@@ -82,12 +82,6 @@ def is_loopback(url: str) -> bool:
         return site_of(url) == "localhost"
 
 
-def is_public_address(address: str) -> bool:
-    """Whether an IP address is on the open internet, and not of this machine or its network."""
-    parsed = ipaddress.ip_address(address)
-    return (getattr(parsed, "ipv4_mapped", None) or parsed).is_global and not parsed.is_multicast
-
-
 def path_of(url: str) -> str:
     """As `urlsplit` gives it, in a tenth of the time. It is asked of every row."""
     return _ORIGIN.sub("", url.partition("#")[0].partition("?")[0])

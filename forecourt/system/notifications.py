@@ -1,12 +1,19 @@
-"""Sending plain text to the Apprise targets in FORECOURT_NOTIFY."""
+"""Sending plain text to Apprise targets."""
 
 import hashlib
+import json
 import math
+import os
 import re
-from dataclasses import dataclass
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from urllib.parse import parse_qs
 
+from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
+from forecourt.system.processes import python
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -14,11 +21,40 @@ if TYPE_CHECKING:
 ANSWER_SECONDS = 30.0
 # What Apprise may put around a title.
 _MARKUP = 16
+WEB_SCHEMES = (
+    "ntfys",
+    "ntfy",
+    "mailtos",
+    "tgram",
+    "pover",
+    "gotifys",
+    "gotify",
+    "discord",
+    "slack",
+    "jsons",
+    "json",
+)
+WEB_PARAMETERS = (
+    "to",
+    "from",
+    "name",
+    "user",
+    "pass",
+    "smtp",
+    "mode",
+    "token",
+    "auth",
+    "priority",
+    "overflow",
+)
+LONGEST_URL = 1_000
 
 
 @dataclass(frozen=True)
 class Target:
-    url: str
+    url: str = field(repr=False)
+    # One that was given through the web page may lead only to public hosts.
+    public_only: bool = False
 
     @property
     def url_hash(self) -> str:
@@ -47,6 +83,8 @@ class Target:
         return self._sets_overflow or all(map(fits_into, Apprise(self.url)))
 
     def send(self, title: str, body: str) -> bool:
+        if self.public_only:
+            return _send_guarded(self.url, title, body)
         from apprise import Apprise, NotifyFormat, OverflowMode
 
         services = Apprise(self.url)
@@ -64,13 +102,45 @@ class Target:
         return bool(re.search(r"[?&]overflow=", self.url, re.IGNORECASE))
 
 
-def targets() -> list[Target]:
+def targets_in_settings() -> list[Target]:
     listed = Settings().notify
     # A comma separates targets only before a scheme: inside a URL it separates recipients.
     urls = re.split(r"\s*,?\s+|,(?=\w+://)", listed.get_secret_value()) if listed else []
     return [Target(url) for url in dict.fromkeys(urls) if url]
 
 
-def send_now(title: str, body: str) -> None:
-    for target in targets():
-        target.send(title, body)
+def target_from_web(url: str) -> Target:
+    """Some of Apprise's services and parameters read files or run programs, so only these few are taken.
+
+    No message repeats the address, which holds a secret.
+    """
+    url = url.strip()
+    scheme, parameters = (
+        url.partition("://")[0].lower(),
+        parse_qs(url.partition("?")[2].replace(";", "&"), True),
+    )
+    if scheme not in WEB_SCHEMES or len(url) > LONGEST_URL or len(url.split()) > 1 or url.count("://") > 1:
+        raise ForecourtError(
+            f"Give one address that starts with {', '.join(f'{s}://' for s in WEB_SCHEMES)}."
+        )
+    if not parameters.keys() <= set(WEB_PARAMETERS):
+        raise ForecourtError(f"After its ?, an address may set only {', '.join(WEB_PARAMETERS)}.")
+    if not url.isprintable() or Target(url).service is None:
+        raise ForecourtError("That address is incomplete or misspelt: compare it with the examples.")
+    return Target(url, public_only=True)
+
+
+def _send_guarded(url: str, title: str, body: str) -> bool:
+    """In a process of its own, since the guard holds for every connection that a process makes."""
+    # A proxy would connect on the sender's behalf, where the guard cannot see.
+    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    with suppress(subprocess.TimeoutExpired):
+        sent = subprocess.run(
+            python("forecourt.system.guarded_sender"),
+            input=json.dumps([url, title, body]).encode(),
+            capture_output=True,
+            env=environment | {"NO_PROXY": "*"},
+            timeout=4 * ANSWER_SECONDS,
+        )
+        return sent.returncode == 0
+    return False

@@ -22,7 +22,7 @@ from forecourt.sources.urls import checked, host_of
 
 _TYPED = (
     *("make", "model", "trim", "year", "mileage", "price", "fuel", "gearbox", "body", "drive"),
-    *("engine_cc", "power_hp", "flags"),
+    *("engine_cc", "power_hp", "flags", "month", "colour", "condition"),
 )
 
 

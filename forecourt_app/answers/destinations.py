@@ -1,6 +1,7 @@
 """Which market a search or an import goes into, and its currency and unit if it is new."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from babel.numbers import is_currency
 
@@ -10,7 +11,8 @@ from db.markets import find_market, get_market
 from forecourt.errors import ForecourtError
 from forecourt.listings.record import Unit
 from forecourt.markets import MarketRow
-from forecourt.sources.files.remembered import Conventions
+from forecourt.sources.files.options import ImportOptions
+from forecourt.system import clock
 
 # Everywhere else, cars count kilometres.
 MAY_USE_MILES = ("GBP", "USD")
@@ -24,12 +26,14 @@ class Destination:
     # None until it has been made.
     market: MarketRow | None
 
-    def conventions(self) -> list[Conventions]:
-        """What the market remembers of how its feeds write their files."""
+    def import_options(self, **chosen: Any) -> ImportOptions:
+        """For reading files into it: what the user has `chosen`, and what the market remembers."""
+        options = ImportOptions(self.currency, self.unit, today=clock.today(), **chosen)
         if self.market is None:
-            return []
+            return options
         with reading() as connection:
-            return read_conventions(connection, self.market)
+            conventions = read_conventions(connection, self.market)
+        return replace(options, remembered_mapping=self.market.column_map, remembered_conventions=conventions)
 
 
 def existing_market(name: str | None) -> MarketRow | None:

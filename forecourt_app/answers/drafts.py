@@ -11,9 +11,12 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from db.connection import transaction
+from db.connection import reading, transaction
+from db.listings import count_named
+from db.searches import markets_of_site
 from forecourt.crawling.preview import Preview
 from forecourt.errors import ForecourtError
+from forecourt.history.sightings import fingerprints
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.normalise import normalise
 from forecourt.listings.record import Unit, to_frame
@@ -57,7 +60,8 @@ class Column:
 class Hints:
     """What the cars say of the market that they belong in."""
 
-    name: str
+    # The site that they are of: FILE_SITE for a table, and empty where a page does not say.
+    site: str
     # Several, for a sign such as $.
     currencies: tuple[str, ...]
     unit: Unit | None
@@ -66,8 +70,7 @@ class Hints:
 
     def unit_in(self, market: MarketRow) -> Unit:
         """The unit that the cars state, else that of this feed's earlier files, else the market's."""
-        conventions = destination(market.name, None, None).conventions()
-        options = ImportOptions(market.currency, market.unit, remembered_conventions=conventions)
+        options = destination(market.name, None, None).import_options()
         return self.unit or options.for_feed(FILE_SITE, self.header)[0].file_unit or market.unit
 
 
@@ -207,8 +210,10 @@ class ImportDraft:
                 for at, name in reversed(list(enumerate(table.header)))
             }
             currencies = currencies_in(stated.get("currency", "")) or currencies_in(stated.get("price", ""))
-            return Hints("", currencies, distance_unit(units_beside(stated.get("mileage", ""))), table.header)
-        return Hints("", (), None)
+            return Hints(
+                FILE_SITE, currencies, distance_unit(units_beside(stated.get("mileage", ""))), table.header
+            )
+        return Hints(FILE_SITE, (), None)
 
     def _headed(self, options: ImportOptions) -> list[Table]:
         """The first table, if it can be opened. Files that are dropped together are mostly alike."""
@@ -225,6 +230,22 @@ class ImportDraft:
 
 
 Draft = SearchDraft | ImportDraft
+
+
+def markets_with_site(site: str) -> set[str]:
+    """The names of those that have a search or a snapshot of it."""
+    with reading() as connection:
+        return markets_of_site(connection, site)
+
+
+def count_known(into: Destination, read: Reading, site: str) -> int:
+    """How many of the cars have an id that the market already has."""
+    if into.market is None:
+        return 0
+    ids = [(each.site, each.listings["id"]) for each in read.snapshots] or [(site, read.cars["id"])]
+    names = set(fingerprints(f"{of_site}:{id}" for of_site, its in ids for id in its).tolist())
+    with reading() as connection:
+        return count_named(connection, into.market, names)
 
 
 def safe_name(given: str | None) -> str:

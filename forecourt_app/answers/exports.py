@@ -21,6 +21,7 @@ from db.listings import (
     read_prices,
     read_rated,
 )
+from db.margins import list_margins
 from db.models import list_versions, read_versions
 from db.past import champion_on, go_back
 from db.ratings import load_models
@@ -81,7 +82,7 @@ class Selection:
             refuse_unknown([str(given[option])] if option in given else [], get_args(choices), "choice")
         wanted = read_filter({option: given.pop(option) for option in FILTERS if option in given})
         given |= {
-            option: _day(option, given[option]) for option in given.keys() & {"since", "until", "as_of"}
+            option: read_day(option, given[option]) for option in given.keys() & {"since", "until", "as_of"}
         }
         if "columns" in given:
             given["columns"] = _column_names(given["columns"])
@@ -187,6 +188,9 @@ class _Source:
     def drift(self) -> pd.DataFrame:
         return list_measures(self.connection, self.market, self.selection.since)
 
+    def margins(self) -> pd.DataFrame:
+        return list_margins(self.connection, self.market)
+
     def models(self) -> pd.DataFrame:
         table = list_versions(self.connection, self.market)
         if not (self.is_past and len(table)):
@@ -266,6 +270,7 @@ _TABLES = {
     "accuracy": _Kind(_Source.accuracy, FILTERS, ("week", "last_day")),
     "snapshots": _Kind(_Source.snapshots, (), ("date", "date")),
     "drift": _Kind(_Source.drift, (), ("date", "date")),
+    "margins": _Kind(_Source.margins, (), ("date", "date")),
     "models": _Kind(_Source.models, (), ("trained_through", "trained_through")),
 }
 
@@ -275,7 +280,7 @@ def _in_parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (table[start : start + _ROWS_AT_ONCE] for start in range(0, max(len(table), 1), _ROWS_AT_ONCE))
 
 
-def _day(option: str, given: object) -> dt.date:
+def read_day(option: str, given: object) -> dt.date:
     if isinstance(given, dt.date) and not pd.isna(given):
         return given.date() if isinstance(given, dt.datetime) else given
     try:

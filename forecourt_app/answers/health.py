@@ -14,8 +14,9 @@ from db.listings import count_by_status
 from db.markets import all_markets, get_market
 from db.models import Version, read_champion, read_versions
 from db.reports import report_days
-from db.searches import followed_searches, is_stale, silent_searches
+from db.searches import followed_searches, silent_searches
 from db.snapshots import faults_by_day, last_snapshot_day, list_snapshots, read_findings
+from db.trainings import read_training
 from forecourt.display.phrases import count
 from forecourt.drift.triggers import FIRST_PRICES
 from forecourt.markets import MarketRow
@@ -31,6 +32,7 @@ DAYS_SHOWN = 90
 COLUMNS = (
     *("market", "currency", "unit", "today", "live", "missing", "gone", "searches"),
     *("model", "trained_through", "typical_error", "typical_basis", "mape", "made_up", "stale", "faults"),
+    "silent",
 )
 
 
@@ -81,13 +83,36 @@ def troubles_of(market: Market) -> list[Trouble]:
 
 
 def _troubles(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
-    searches = followed_searches(connection, market)
+    troubles = (
+        _of_searches(connection, market)
+        if followed_searches(connection, market)
+        else _of_files(connection, market)
+    )
+    training = read_training(connection, market)
+    if training and not training.is_running:
+        troubles.insert(0, Trouble(training.sentence, is_urgent=True))
+    return troubles
+
+
+def _of_files(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
+    troubles = [Trouble(old)] if (old := _why_old(market)) else []
+    if len(list_events(connection, market)) and (unscheduled := daily_schedule().trouble):
+        troubles.append(
+            Trouble(f"The calendar's events start no retrain without the daily run. {unscheduled}")
+        )
+    return troubles
+
+
+def _why_old(market: MarketRow) -> str | None:
     age = (clock.today() - market.today).days if market.today else 0
-    if not searches:
-        advice = "Import a newer file, or add a search to follow."
-        old = f"The newest listings are {count(age, 'day')} old, and so is every answer. {advice}"
-        return [Trouble(old)] if age > OLD_FILE_DAYS and not market.made_up else []
-    unscheduled, troubles = daily_schedule().trouble, []
+    if age <= OLD_FILE_DAYS or market.made_up:
+        return None
+    advice = "Import a newer file, or add a search to follow."
+    return f"The newest listings are {count(age, 'day')} old, and so is every answer. {advice}"
+
+
+def _of_searches(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
+    searches, unscheduled, troubles = followed_searches(connection, market), daily_schedule().trouble, []
     if ahead := market.why_ahead_of(clock.today()):
         troubles.append(Trouble(ahead, is_urgent=True))
     for url, since in sorted(silent_searches(connection, market).items()):
@@ -102,6 +127,8 @@ def _troubles(connection: sa.Connection, market: MarketRow) -> list[Trouble]:
     champion = read_champion(connection, market)
     if champion and FIRST_PRICES in champion.triggers:
         troubles.append(Trouble(PROVISIONAL))
+    if unscheduled and len(list_events(connection, market)):
+        unscheduled += " Until then, the calendar's events start no retrain by themselves."
     return troubles + ([Trouble(unscheduled)] if unscheduled else [])
 
 
@@ -113,13 +140,16 @@ def market_states(name: str | None = None) -> pd.DataFrame:
         states = pd.DataFrame(
             [_state(connection, get_market(connection, name)) for name in names], columns=COLUMNS
         )
-    return states.astype({"stale": bool})
+    return states.astype({"stale": bool, "silent": bool})
 
 
 def _state(connection: sa.Connection, market: MarketRow) -> dict[str, object]:
     champion = read_champion(connection, market)
     last_day = last_snapshot_day(connection, market) or dt.date.max
-    faults = faults_by_day(connection, market, since=last_day).get(last_day)
+    faults = [fault.sentence for fault in faults_by_day(connection, market, since=last_day).get(last_day, [])]
+    is_silent, old = bool(silent_searches(connection, market)), _why_old(market)
+    training = read_training(connection, market)
+    faults += filter(None, [None if is_silent else old, training.sentence if training else None])
     return {
         "market": market.name,
         "currency": market.currency,
@@ -133,6 +163,7 @@ def _state(connection: sa.Connection, market: MarketRow) -> dict[str, object]:
         "typical_basis": champion and champion.typical.basis,
         "mape": champion and champion.errors.get("later_mape", champion.errors["mape"]),
         "made_up": market.made_up,
-        "stale": is_stale(connection, market),
-        "faults": " ".join(fault.sentence for fault in faults) if faults else None,
+        "stale": is_silent or old is not None,
+        "faults": " ".join(faults) or None,
+        "silent": is_silent,
     }

@@ -71,5 +71,5 @@ def back_up(file: Path, replace: bool) -> list[str]:
     return backup.back_up(file, replace).markets
 
 
-def restore(file: Path, replace: bool) -> list[str]:
-    return backup.restore(file, replace).markets
+def restore(file: Path, replace: bool, market: str | None) -> list[str]:
+    return backup.restore(file, replace, market)

@@ -39,19 +39,30 @@ from forecourt_app.answers.adverts import FetchPolicy, stated_by
 from forecourt_app.answers.changes import Changes, find_changes
 from forecourt_app.answers.dealer import Appraisal, appraise, review_stock
 from forecourt_app.answers.deals import Deals, find_deals
-from forecourt_app.answers.exports import Export, Selection, export
+from forecourt_app.answers.exports import Export, Selection, export, read_day
 from forecourt_app.answers.given_cars import GivenCars, reading_options, table_of_cars, typed_car
 from forecourt_app.answers.home import stored_market
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.misspelt import misspelt_names
 from forecourt_app.answers.sheets import Sheet
 from forecourt_app.answers.shortlist import Entry, Shortlist, shortlist
+from forecourt_app.answers.training import retrain_market
 from forecourt_app.answers.valuations import Valuation, answer_cars, explain_car, read_neighbours, value_sheet
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 
 
 class Market:
-    """Each question sees the database as of one moment, so an answer never mixes two models or days."""
+    """One stored market. `forecourt.open_market` and `forecourt.create_market` give it.
+
+    Each question sees the database as of one moment, so an answer never mixes two models or days.
+    A frame that it returns has, in `attrs["notes"]`, what a command would write to standard error.
+
+    Example:
+        market = forecourt.create_market("fi", currency="EUR")
+        market.add(adverts)
+        market.retrain()
+        market.value(my_cars)[["fair_price", "low", "high", "rating"]]
+    """
 
     def __init__(self, market: MarketRow | str | None = None) -> None:
         """Given its name, or its row if that has just been read."""
@@ -61,6 +72,13 @@ class Market:
         self._held: sa.Connection | None = None
         if self.row.ratings_due:
             self._catch_up()
+
+    @classmethod
+    def create(cls, name: str, currency: str, unit: Unit | None) -> "Market":
+        # The readers of files are slow to import, and most questions have no use for them.
+        from forecourt_app.answers.from_python import create_market
+
+        return cls(create_market(name, currency, unit))
 
     def __repr__(self) -> str:
         return self.as_of
@@ -98,18 +116,89 @@ class Market:
             self.row = lock_for_writing(connection, self.name)
             yield connection
 
+    def add(
+        self, cars: GivenCars, date: dt.date | str | None = None, *, replace: bool = False, **how: Any
+    ) -> pd.DataFrame:
+        """Store adverts and derive their history, as `forecourt import` does.
+
+        Args:
+            cars: A frame, or the path of a file or of a folder of dated files. A row needs a make, a
+                model, a year, a mileage and a price. With ids, several days' frames make a history.
+            date: The day on which the adverts were seen. By default, what the rows say, or else today.
+            replace: Whether they correct that day's earlier adverts.
+            **how: `site`, and the options of `read`, such as `mapping={"offer": "price"}`.
+
+        Returns:
+            The `snapshots` of those days.
+
+        Example:
+            market.add(pd.read_csv("monday.csv"), date="2026-07-06")
+        """
+        from forecourt_app.answers.from_python import add_cars
+
+        days, notes = add_cars(self.row, cars, read_day("date", date) if date else None, replace, **how)
+        return with_notes(self.snapshots(since=min(days), until=max(days)), notes)
+
+    def retrain(self, reason: str = "by hand") -> pd.DataFrame:
+        """Train new models, promote them if they are no worse, and rate every live listing.
+
+        Args:
+            reason: Stored with the new version.
+
+        Returns:
+            The new version's row of `models`.
+
+        Example:
+            market.retrain()[["version", "promoted", "typical_error"]]
+        """
+        retrained = retrain_market(self.name, reason)
+        versions = self.models()
+        return with_notes(
+            versions[versions["version"] == retrained.version].reset_index(drop=True), retrained.notes
+        )
+
     def value(self, cars: GivenCars, **how: Any) -> pd.DataFrame:
-        """The cars of a frame or a file, with the columns of `forecourt value`. `how` is as for `read`."""
+        """Give each car its fair price, range, verdict and selling odds, as `forecourt value --file` does.
+
+        Args:
+            cars: A frame or a file's path. A row needs a model, a year and a mileage; a verdict, a price.
+            **how: The options of `read`.
+
+        Returns:
+            The cars as given, in their order and with their index, and the answers in further columns.
+
+        Example:
+            car = {"model": "Corolla", "year": 2020, "mileage": 90_000, "price": 21_000}
+            market.value(pd.DataFrame([car]))["rating"]
+        """
         return self.value_all(self.read(cars, **how)).table
 
     def shortlist(self, cars: Sequence[Entry]) -> pd.DataFrame:
-        """A few addresses, ids or typed cars, ranked."""
+        """Rank a few cars, the best buy first.
+
+        Args:
+            cars: Each is an advert's address or id, a line such as "Toyota, Corolla, 2019, 60000, 19900", or
+                a dict of listing fields.
+
+        Example:
+            market.shortlist(["A4100", "Toyota, Corolla, 2019, 60000, 19900"])[["rank", "rating"]]
+        """
         return self.compare(cars, FetchPolicy.ANY_HOST).table
 
     def stock(
         self, cars: GivenCars, days: int | None = None, holding_cost: GivenCharge = None, **how: Any
     ) -> pd.DataFrame:
-        """With the columns and in the order of `forecourt stock`."""
+        """Say which of a dealer's cars to cut, hold or raise, as `forecourt stock` does.
+
+        Args:
+            cars: As for `value`. A row may also give the car's cost and its days in stock.
+            days: The time within which each car should go.
+            holding_cost: What a car costs for each day that it stands: an amount, or a share such as "0.2%".
+            **how: The options of `read`.
+
+        Example:
+            market.stock("stock.xlsx", days=21)[["action", "suggested_price", "reason"]]
+        """
         return self.review(self.read(cars, **how), days, holding_cost).table
 
     def trade_in(
@@ -120,21 +209,51 @@ class Market:
         holding_cost: GivenCharge = None,
         **how: Any,
     ) -> pd.DataFrame:
-        """With the columns of `forecourt trade-in`."""
+        """Give each car's list price and the most to pay for it, as `forecourt trade-in` does.
+
+        Args:
+            cars: As for `value`, with no need of a price.
+            margin: What each car must leave: an amount, or a share such as "12%".
+            preparation: What it costs to make a car ready, in the same way.
+            holding_cost: What it costs for each day that it stands.
+            **how: The options of `read`.
+
+        Example:
+            market.trade_in(cars, margin="12%", preparation=400)[["list_price", "most_to_pay"]]
+        """
         costs = self.costs(margin, preparation, holding_cost)
         return self.appraise_all(self.read(cars, **how), costs).table
 
     def changes(
         self, since: dt.date | str | None = None, stock: GivenCars | None = None, **only: Any
     ) -> pd.DataFrame:
-        """As `forecourt changes`, with the filters of `deals`."""
+        """List the rivals' new adverts, cuts and exits, as `forecourt changes` does.
+
+        Args:
+            since: The day from which to count.
+            stock: Your own cars, as for `value`. Only their rivals are then listed.
+            **only: The filters of `deals`.
+
+        Example:
+            market.changes(make="Toyota").query("change == 'cut'")
+        """
         found = self.find_changes(since, self.filter(only), None if stock is None else self.read(stock))
         return with_notes(found.table, [found.summary, *found.notes])
 
     def deals(
         self, *, sort: Order = "best", suspicious: bool | None = None, limit: int | None = None, **only: Any
     ) -> pd.DataFrame:
-        """As `forecourt deals`, whose options are keywords such as `max_price`."""
+        """List the cars on offer at a good or a great price, as `forecourt deals` does.
+
+        Args:
+            sort: An order of the command's `--sort`.
+            suspicious: True for only the suspiciously low ones, and False for none. Else they come last.
+            limit: The most rows to give.
+            **only: The command's filters with underscores, such as `make`, `min_year` and `max_price`.
+
+        Example:
+            market.deals(make="Toyota", max_price=25_000, limit=10)
+        """
         found = self.find_deals(self.filter(only), suspicious, sort, limit)
         return with_notes(listing_table(found.rows.reset_index(drop=True)), found.notes)
 
@@ -146,6 +265,16 @@ class Market:
             yield export(connection, self.row, name, selection)
 
     def table(self, name: str, /, **how: Any) -> pd.DataFrame:
+        """One of the tables of `forecourt export`. Each also has a method of its name, with these options.
+
+        Args:
+            name: Such as "spells".
+            **how: `since`, `until`, `as_of` and `columns`; for tables of cars, the filters of `deals`; and
+                for `index` and `segments`, `by`. `segments` also takes `period`.
+
+        Example:
+            market.segments(make="Toyota", period="week", columns=["period", "model", "stock"])
+        """
         with self.exporting(name, **how) as found:
             return with_notes(pd.concat(found.parts, ignore_index=True), found.notes)
 
@@ -192,6 +321,18 @@ class Market:
     def models(self, **how: Any) -> pd.DataFrame:
         """Each model version, with its errors."""
         return self.table("models", **how)
+
+    def margins(self, **how: Any) -> pd.DataFrame:
+        """The price level and the conformal quantiles of each version, on each day that it rated.
+
+        Args:
+            **how: `since`, `until`, `as_of` and `columns`, as for `table`.
+
+        Example:
+            car, today = market.listings().dropna(subset="rating").iloc[0], market.margins().iloc[-1]
+            low = car["fair_price"] * math.exp(car["error_scale"] * today["q05"])
+        """
+        return self.table("margins", **how)
 
     def filter(self, typed: Mapping[str, Any]) -> CarFilter:
         wanted = CarFilter.read(typed, self.currency, self.unit)
@@ -261,7 +402,15 @@ class Market:
         scales: Mapping[str, float] | None = None,
         encoding: str | None = None,
     ) -> CarsReading:
-        """A frame or a file in this market's terms, with the options of `forecourt stock`."""
+        """Read a frame or a file in this market's terms. The methods that take cars pass these options on.
+
+        Args:
+            mapping: The field of each column whose name does not say it, as in `{"offer": "price"}`.
+            constants: A value for every row, as in `{"fuel": "hybrid"}`.
+            unit: That of the mileages, where it is not the market's.
+            scales: A factor for the prices or the mileages, as in `{"price": 1000}`.
+            encoding: That of a text file.
+        """
         with self.reading() as connection:
             options = reading_options(self.row, load_valuer(connection, self.row), unit)
         texts = {name: str(value) for name, value in (constants or {}).items()}

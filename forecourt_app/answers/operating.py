@@ -52,8 +52,18 @@ def stop_following(market: Market, number_or_url: str) -> int:
     """Stop crawling a search and keep its history. Returns its number."""
     with market.writing() as connection:
         number = searches.find_search(connection, market.row, number_or_url)
-        searches.stop_following(connection, number)
+        searches.set_followed(connection, number, False)
     return number
+
+
+def resume_following(market: Market, number: int) -> None:
+    with market.writing() as connection:
+        searches.set_followed(connection, searches.find_search(connection, market.row, str(number)), True)
+
+
+def shortfalls(market: Market) -> dict[int, str]:
+    with market.reading() as connection:
+        return searches.shortfalls(connection, market.row)
 
 
 def remove_if_empty(market: Market) -> None:
@@ -84,6 +94,11 @@ def accept_day(market: Market, day: dt.date, accepted: bool) -> tuple[int, list[
             raise ForecourtError(f"No snapshot of {day} {state}: see `forecourt export snapshots`.")
         derive_and_rate(connection, market.name)
         return concerned, days_held_for_change(connection, market.row)
+
+
+def first_held_day(market: Market) -> dt.date | None:
+    with market.reading() as connection:
+        return min(days_held_for_change(connection, market.row), default=None)
 
 
 def champion_of(market: Market) -> models.Version | None:

@@ -1,11 +1,16 @@
-"""Whether a daily schedule is running, and where its runs can be seen."""
+"""Whether a daily schedule is running, at what hour, and where its runs can be seen."""
 
+import datetime as dt
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
+from zoneinfo import ZoneInfo
 
 import httpx
 
+from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
 from forecourt.sources.urls import absolute, is_loopback
 from forecourt.system.lock_files import announced
@@ -17,51 +22,96 @@ _PATIENCE_SECONDS = 3
 
 @dataclass(frozen=True)
 class Schedule:
-    # One or the other: when it runs, or why it does not and what to do.
-    when: str | None = None
+    # Why it does not run, and what to do.
     trouble: str | None = None
+    # With its time zone. It is unknown where the schedule has been made other than daily in Prefect.
+    at: dt.time | None = None
+
+    @property
+    def when(self) -> str:
+        return f"every day at {self.at:%H:%M} ({self.at.tzinfo})" if self.at else "as scheduled in Prefect"
+
+    @property
+    def next_run(self) -> dt.datetime | None:
+        if self.trouble or not self.at:
+            return None
+        now = dt.datetime.now(self.at.tzinfo)
+        todays = dt.datetime.combine(now.date(), self.at)
+        return todays if todays > now else todays + dt.timedelta(days=1)
+
+    def next_read(self, last_read: dt.datetime | None) -> dt.datetime | None:
+        """A search that has been read in full today is passed over until tomorrow."""
+        run = self.next_run
+        return run + dt.timedelta(days=1) if run and last_read and last_read.date() >= run.date() else run
 
 
 def daily_schedule() -> Schedule:
-    """Prefect is asked too: a work pool is known only there, and so is a pause."""
-    when, deployment = announced(Settings().schedule_file), _daily_deployment()
+    deployment = _daily_deployment()
+    at = _time_of(deployment) if deployment else None
     if deployment and (deployment["paused"] or not any(s["active"] for s in deployment["schedules"])):
-        return Schedule(
-            trouble="The daily schedule is paused. Resume it under Deployments in the Prefect UI."
-        )
-    if when:
-        return Schedule(when)
+        return Schedule("The daily schedule is paused. Resume it under Deployments in the Prefect UI.", at)
+    if announced(Settings().schedule_file) is not None:
+        return Schedule(None, at)
     if deployment and deployment["work_pool_name"]:
-        if deployment["status"] == "READY":
-            return Schedule("every day by the work pool")
-        return Schedule(
-            trouble="No worker is there to run the daily schedule. `forecourt pool work` starts one."
-        )
+        no_worker = "No worker is there to run the daily schedule. `forecourt pool work` starts one."
+        return Schedule(None if deployment["status"] == "READY" else no_worker, at)
     return Schedule(
-        trouble="No daily schedule is running here, so a search is read only when you ask. "
-        "`forecourt up` starts one."
+        "No daily schedule is running here, so a search is read only when you ask. `forecourt up` starts one."
     )
+
+
+def set_daily_time(at: dt.time) -> None:
+    """In the schedule's own time zone."""
+    deployment = _daily_deployment()
+    if not (deployment and deployment["schedules"]):
+        raise ForecourtError("There is no daily schedule to change. `forecourt up` starts one.")
+    daily, cron = deployment["schedules"][0], f"{at.minute} {at.hour} * * *"
+    if daily["schedule"].get("cron") != cron:
+        changed = {"schedule": {"cron": cron, "timezone": daily["schedule"]["timezone"]}}
+        if not _ask_prefect("PATCH", f"/deployments/{deployment['id']}/schedules/{daily['id']}", changed):
+            raise ForecourtError("Prefect did not take the new time: try again in a moment.")
 
 
 def prefect_ui() -> str | None:
     """PREFECT_UI_URL serves where the API has a name that the browser cannot reach, as between containers."""
-    return absolute(os.environ.get("PREFECT_UI_URL") or _api().removesuffix("/api"))
+    return absolute(os.environ.get("PREFECT_UI_URL") or prefect_api().removesuffix("/api"))
 
 
-def _api() -> str:
+def prefect_api() -> str:
+    """The address of the Prefect server that is set or that `up` runs, or else empty."""
     return (os.environ.get("PREFECT_API_URL") or announced(Settings().prefect_address_file) or "").rstrip("/")
 
 
-def _daily_deployment() -> dict | None:
-    if not (api := absolute(_api())):
+def _time_of(deployment: dict[str, Any]) -> dt.time | None:
+    for scheduled in deployment["schedules"][:1]:
+        if daily := re.fullmatch(r"(\d+) (\d+) \* \* \*", scheduled["schedule"].get("cron", "")):
+            return dt.time(
+                int(daily[2]), int(daily[1]), tzinfo=ZoneInfo(scheduled["schedule"]["timezone"] or "UTC")
+            )
+    return None
+
+
+def _daily_deployment() -> dict[str, Any] | None:
+    answer = _ask_prefect("GET", f"/deployments/name/{DAILY_DEPLOYMENT}")
+    with suppress(ValueError):
+        return answer.json() if answer else None
+    return None
+
+
+def _ask_prefect(method: str, path: str, body: object = None) -> httpx.Response | None:
+    """None if there is no server, or it refuses."""
+    if not (api := absolute(prefect_api())):
         return None
     user, given, password = os.environ.get("PREFECT_API_AUTH_STRING", "").partition(":")
-    with suppress(httpx.HTTPError, ValueError):
-        answer = httpx.get(
-            f"{api}/deployments/name/{DAILY_DEPLOYMENT}",
+    with suppress(httpx.HTTPError):
+        answer = httpx.request(
+            method,
+            api + path,
+            json=body,
             auth=(user, password) if given else None,
-            timeout=_PATIENCE_SECONDS,
+            # A change waits for Prefect's database, which a run may be keeping busy.
+            timeout=_PATIENCE_SECONDS if method == "GET" else 10 * _PATIENCE_SECONDS,
             trust_env=not is_loopback(api),
         )
-        return answer.raise_for_status().json()
+        return answer.raise_for_status()
     return None

@@ -15,14 +15,14 @@ from db.watches import Watch, add_watch, get_watch, read_marks, read_news, read_
 from forecourt.display.phrases import car_name
 from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
-from forecourt.system.notifications import targets
 from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.adverts import stored_advert
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.misspelt import misspelt_names
+from forecourt_app.upkeep.notifying import targets
 
 COLUMNS = ("number", "watching", "cars", "since", "site", "id", "key")
-NO_TARGET = "No digest is sent until FORECOURT_NOTIFY holds an Apprise URL, such as mailto:// or ntfy://."
+NO_TARGET = "No digest is sent until the Schedule page, or FORECOURT_NOTIFY, has an address to send it to."
 NOT_SAVED = "The watch was not saved; `forecourt watch add --anyway` waits for such a car."
 
 

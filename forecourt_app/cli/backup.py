@@ -25,16 +25,19 @@ def backup(
 def restore(
     file: Annotated[Path, typer.Argument(help="A file from `forecourt backup`.")],
     replace: Annotated[
-        bool, typer.Option("--replace", help="Erase the markets that are stored now.")
+        bool, typer.Option("--replace", help="Erase the markets that are stored now, or the one named.")
     ] = False,
+    market: Annotated[
+        str | None, typer.Option("--market", "-m", help="Only this one of its markets, beside those stored.")
+    ] = None,
 ) -> None:
     """Load a backup, whole or not at all."""
     from forecourt.settings import Settings
     from forecourt_app.answers import home
     from forecourt_app.service.up_lock import is_up
 
-    if is_up(Settings().home):
+    if market is None and is_up(Settings().home):
         raise ForecourtError("Forecourt is up: stop it with `forecourt down`, then restore.")
     with progress(f"Reading {file}."):
-        markets = home.restore(file, replace)
+        markets = home.restore(file, replace, market)
     say(f"Restored {', '.join(markets) or 'a database with no markets'}.")

@@ -3,7 +3,6 @@
 import datetime as dt
 
 from flows.daily import daily
-from flows.retrain import retrain
 from forecourt import open_market
 from forecourt.display.phrases import MADE_UP
 from forecourt.simulation.market import CURRENCY, UNIT, Scenario, SimulatedMarket, simulate
@@ -11,13 +10,14 @@ from forecourt.simulation.site import serve
 from forecourt.system import clock
 from forecourt_app.answers.additions import store_made_up_past, try_search
 from forecourt_app.answers.operating import stop_following
+from forecourt_app.answers.training import retrain_market
 from forecourt_app.cli.options import Format
 from forecourt_app.cli.output import show, write
 from forecourt_app.cli.value import write_valuation
-from forecourt_app.messages import progress, say
+from forecourt_app.messages import progress, say, say_each
 
 MARKET = "demo"
-STOCK, DAYS, SCRAPED_DAYS, SHOCK = 900, 40, 4, 0.08
+STOCK, DAYS, SCRAPED_DAYS, SHOCK = 900, 40, 3, 0.08
 
 
 def play() -> None:
@@ -31,7 +31,8 @@ def play() -> None:
         with progress(f"1/4 Storing {len(past)} days of the market's past in PostgreSQL."):
             search_id = _backfill(market, past, site.url)
         with progress("2/4 Training the first models."):
-            retrain(MARKET, "first model")
+            # Prefect's server is still starting, and this does not wait for it.
+            say_each(f"  {note}" for note in retrain_market(MARKET, "first model").notes)
         with progress(
             f"3/4 Scraping the last {len(scraped)} days. Prices jump by {SHOCK:.0%} on {scraped[1]}."
         ):
@@ -44,7 +45,7 @@ def play() -> None:
 
 
 def _backfill(market: SimulatedMarket, days: tuple[dt.date, ...], url: str) -> int:
-    preview = try_search(url)
+    preview = try_search(url, delay_seconds=0)
     past = (market.snapshot(day, site=preview.site, origin=url) for day in days)
     return store_made_up_past(MARKET, preview, CURRENCY, UNIT, past)
 

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from forecourt.errors import ForecourtError
-from forecourt.system import clock
 from forecourt_app.cli.options import (
     CurrencyOption,
     EncodingOption,
@@ -45,8 +44,7 @@ def import_(
     ] = False,
 ) -> None:
     """Store listings from files and derive their history."""
-    from forecourt.listings.snapshot import FILE_SITE
-    from forecourt.sources.files.options import ImportOptions
+    from forecourt.sources.files.options import site_named
     from forecourt.sources.files.snapshots import read_import
     from forecourt_app.answers.destinations import destination
     from forecourt_app.answers.importing import Batch
@@ -55,18 +53,13 @@ def import_(
 
     stated_currency, stated_unit = import_batch.stated_by_pages(paths) if currency is None else (None, None)
     into = destination(market, currency or stated_currency, unit or stated_unit)
-    options = ImportOptions(
-        currency=into.currency,
-        unit=into.unit,
+    options = into.import_options(
         file_unit=unit,
-        today=clock.today(),
         date=date,
         until=until,
         mapping=pairs("--map", mapping, split_at_last=True),
-        remembered_mapping=into.market.column_map if into.market else {},
-        remembered_conventions=into.conventions(),
         constants=pairs("--set", constants),
-        site=site.strip().lower().removeprefix("www.") if site else FILE_SITE,
+        site=site_named(site),
         scales=stated_scales(scales),
         encoding=encoding,
     )

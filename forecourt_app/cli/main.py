@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from forecourt.errors import ForecourtError
+from forecourt.errors import ForecourtError, explained, refuse_windows
 from forecourt.system.threads import use_one_thread
 from forecourt_app.cli.demo import use_demo_data
 from forecourt_app.messages import say
@@ -19,7 +19,7 @@ from forecourt_app.messages import say
 COMMANDS = (
     *("demo", "add", "run", "parse", "import_", "value", "deals", "stock", "trade_in", "changes"),
     *("watch", "web", "report", "retrain", "models", "drift", "event", "export", "sql", "list_", "remove"),
-    *("accept", "status", "up", "down"),
+    *("accept", "status", "up", "down", "boot"),
     *("notify_test", "pool", "backup", "restore"),
 )
 BESIDE = {"parse": "add", "sql": "export", "down": "up", "restore": "backup"}
@@ -44,6 +44,7 @@ for name in COMMANDS:
 def choose_data(
     use_demo: Annotated[bool, typer.Option("--demo", help="Work on the demo's made-up data.")] = False,
 ) -> None:
+    refuse_windows()
     if use_demo:
         use_demo_data()
 
@@ -66,22 +67,13 @@ def main() -> None:
     except ForecourtError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(_explained(error))
+        _fail(explained(error))
     except Exception as error:
         from forecourt_app.service.prefect_faults import report_prefect_fault
 
         if not (sentence := report_prefect_fault(error)):
             raise
         _fail(sentence)
-
-
-def _explained(error: OSError) -> str:
-    if "libgomp" in str(error) or "libomp" in str(error):
-        install = "brew install libomp" if sys.platform == "darwin" else "apt install libgomp1"
-        return f"LightGBM needs the system's OpenMP library: install it, for example with `{install}`."
-    if error.filename:
-        return f"{error.filename} cannot be used ({error.strerror}): check the path and its permissions."
-    return f"The system refused ({error.strerror or error}): put that right and try again."
 
 
 def _fail(sentence: str, code: int = 1) -> None:

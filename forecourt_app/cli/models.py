@@ -11,8 +11,10 @@ from forecourt_app.cli.output import show
 from forecourt_app.messages import say
 
 LEGEND = (
-    "Half of the fair prices were within typical_error percent of the asking price. In CSV and JSON, `mape` "
-    "is the mean error out of fold; `later_` marks later cars, and `verdict_` those that got a verdict."
+    "Half of the fair prices were within typical_error percent of the asking price. Each version is tested "
+    "on other cars, so compare it only with champion_error, which is the version before on the same cars. "
+    "In CSV and JSON, `mape` is the mean error out of fold; `later_` marks later cars, and `verdict_` those "
+    "that got a verdict."
 )
 
 

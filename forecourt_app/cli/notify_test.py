@@ -1,21 +1,22 @@
 """`notify-test`."""
 
-from forecourt.errors import ForecourtError
+from contextlib import suppress
+
+from forecourt.errors import DatabaseUnavailable, ForecourtError
 from forecourt_app.messages import say
 
 
 def notify_test() -> None:
-    """Send a test notice to each target in FORECOURT_NOTIFY."""
-    from forecourt.system.notifications import targets
+    """Send a test notice to each target, in FORECOURT_NOTIFY or set on the web page."""
+    from forecourt_app.answers.home import check_database
+    from forecourt_app.answers.notices import send_test
 
-    if not targets():
+    # The web page's targets are in the database, which this starts if need be.
+    with suppress(DatabaseUnavailable):
+        check_database()
+    if not (outcomes := send_test()):
         raise ForecourtError("There is nobody to notify: set FORECOURT_NOTIFY to one or more Apprise URLs.")
-    failed = []
-    for number, target in enumerate(targets(), 1):
-        name = f"Target {number} ({target.service or 'not an Apprise URL'})"
-        if target.send("Forecourt: a test", "Failed runs, blocked sources and silences are reported here."):
-            say(f"{name} took the notice.")
-        else:
-            failed.append(name)
-    if failed:
+    for name in (name for name, took_it in outcomes if took_it):
+        say(f"{name} took the notice.")
+    if failed := [name for name, took_it in outcomes if not took_it]:
         raise ForecourtError(f"{' and '.join(failed)} did not take the notice: check FORECOURT_NOTIFY.")

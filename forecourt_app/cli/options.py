@@ -76,7 +76,6 @@ YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first."
 
 
 # Clear of the hours that a change to summer time skips or repeats. Typer parses it like a given time.
-DAILY_AT: Any = "05:00"
 LOOPBACK, PORT, PREFECT_PORT = "127.0.0.1", 8000, 4200
 
 
@@ -88,9 +87,12 @@ def _time_of_day(text: str) -> dt.time:
 
 
 AtOption = Annotated[
-    dt.time,
+    dt.time | None,
     typer.Option(
-        parser=_time_of_day, metavar="HH:MM", envvar="FORECOURT_DAILY_AT", help="The daily run's local time."
+        parser=_time_of_day,
+        metavar="HH:MM",
+        envvar="FORECOURT_DAILY_AT",
+        help="The daily run's local time. Default: as it was last set, or 05:00.",
     ),
 ]
 PortOption = Annotated[int, typer.Option(min=0, max=65_535, help="0 picks a free one.")]

@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from forecourt.errors import ForecourtError
-from forecourt_app.cli.options import DAILY_AT, LOOPBACK, PREFECT_PORT, AtOption, PortOption
+from forecourt_app.cli.options import LOOPBACK, PREFECT_PORT, AtOption, PortOption
 from forecourt_app.messages import say
 
 app = typer.Typer(help="Spread the daily flow over several machines.", no_args_is_help=True)
@@ -29,13 +29,14 @@ def server(
 
 
 @app.command()
-def deploy(at: AtOption = DAILY_AT) -> None:
+def deploy(at: AtOption = None) -> None:
     """Create the work pool and its deployments, or change their time."""
     _require("PREFECT_API_URL")
     from deployments.pool import deploy_all
     from deployments.schedule import schedule_daily
+    from forecourt_app.answers.schedule import daily_schedule
 
-    schedule = schedule_daily(at)
+    schedule = schedule_daily(at or daily_schedule().at)
     deploy_all()
     say(f"The work pool runs the daily flow {schedule}.")
 

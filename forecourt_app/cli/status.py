@@ -12,14 +12,14 @@ def status(market: EveryMarketOption = None, format: FormatOption = Format.TABLE
     from forecourt_app.answers.schedule import daily_schedule
 
     states = market_states(market)
-    show(states.drop(columns=["faults", "mape"]) if format == Format.TABLE else states, format)
+    show(states.drop(columns=["faults", "mape", "silent"]) if format == Format.TABLE else states, format)
     if states.empty:
         say("There is no market yet: start one with `forecourt add` or `forecourt import`.")
     for name, faults in states[["market", "faults"]].dropna().to_numpy():
         say(f"Market {name}: {faults}", "yellow")
     if states["searches"].any() and (trouble := daily_schedule().trouble):
         say(trouble, "yellow")
-    if stale := states["market"][states["stale"]].tolist():
+    if silent := states["market"][states["silent"]].tolist():
         raise ForecourtError(
-            f"No fresh listings for {', '.join(stale)}: start `forecourt up`, or use `forecourt run`."
+            f"No fresh listings for {', '.join(silent)}: start `forecourt up`, or use `forecourt run`."
         )

@@ -1,11 +1,11 @@
 """`up` and `down`."""
 
-from forecourt_app.cli.options import DAILY_AT, LOOPBACK, PORT, PREFECT_PORT, AtOption, HostOption, PortOption
+from forecourt_app.cli.options import LOOPBACK, PORT, PREFECT_PORT, AtOption, HostOption, PortOption
 from forecourt_app.messages import say
 
 
 def up(
-    at: AtOption = DAILY_AT,
+    at: AtOption = None,
     port: PortOption = PORT,
     host: HostOption = LOOPBACK,
     prefect_port: PortOption = PREFECT_PORT,

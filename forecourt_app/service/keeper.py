@@ -8,9 +8,9 @@ from pathlib import Path
 
 from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
-from forecourt.system.notifications import send_now
 from forecourt.system.processes import Child
 from forecourt_app.messages import say
+from forecourt_app.upkeep.notifying import send_now
 
 FIRST_PAUSE_SECONDS = 1.0
 # A service that has run for this long is well again, and its next death is news.

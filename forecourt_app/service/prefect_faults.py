@@ -6,7 +6,7 @@ import sys
 import httpx
 
 from forecourt.settings import Settings
-from forecourt.system.notifications import send_now
+from forecourt_app.upkeep.notifying import send_now
 
 
 def report_prefect_fault(error: BaseException | None) -> str | None:

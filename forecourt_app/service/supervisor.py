@@ -16,15 +16,15 @@ from db.server import Cluster
 from deployments.schedule import schedule_daily
 from forecourt.settings import Settings
 from forecourt.system.lock_files import announce, announced
-from forecourt.system.notifications import targets
 from forecourt.system.processes import python
 from forecourt.system.proxies import LOOPBACK
 from forecourt_app.answers.home import check_database
-from forecourt_app.answers.schedule import daily_schedule
+from forecourt_app.answers.schedule import daily_schedule, set_daily_time
 from forecourt_app.messages import progress, say
 from forecourt_app.service.keeper import Keeper, Service, alarm
 from forecourt_app.service.ports import address_of, listen, listen_for_prefect
 from forecourt_app.service.up_lock import take_over
+from forecourt_app.upkeep.notifying import targets
 from forecourt_app.web.guard import HEALTH_PATH
 from tasks.environment import show_prefect_log
 
@@ -34,7 +34,7 @@ TEND_SECONDS = 0.5
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
+def supervise(at: dt.time | None, host: str, port: int, prefect_port: int) -> None:
     settings = Settings()
     with ExitStack() as stack:
         alive = stack.enter_context(take_over())
@@ -43,7 +43,8 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
         signals = stack.enter_context(_noting_signals())
         show_prefect_log()
         api = os.environ["PREFECT_API_URL"] = f"{address_of(prefect)}/api"
-        schedule, keepers = schedule_daily(at), []
+        schedule_daily(at)
+        keepers = []
         with progress("Starting PostgreSQL, Prefect and the web page."):
             if not settings.database_url:
                 stack.callback(Cluster(settings.home).stop)
@@ -52,11 +53,13 @@ def supervise(at: dt.time, host: str, port: int, prefect_port: int) -> None:
                 keepers.append(Keeper(service))
                 stack.callback(keepers[-1].stop)
             stack.enter_context(announce(settings.prefect_address_file, api))
-            stack.enter_context(announce(settings.schedule_file, schedule))
+            stack.enter_context(announce(settings.schedule_file, "on"))
             while not signals and not all(keeper.is_ready() for keeper in keepers):
                 time.sleep(TEND_SECONDS)
         if not signals:
-            _introduce(address_of(web), address_of(prefect), schedule)
+            if at:
+                set_daily_time(at)
+            _introduce(address_of(web), address_of(prefect))
         tend(keepers, settings.home, lambda: bool(signals))
     say("Forecourt has stopped.")
 
@@ -102,16 +105,20 @@ def _answers(url: str) -> bool:
     return False
 
 
-def _introduce(web: str, prefect: str, schedule: str) -> None:
+def _introduce(web: str, prefect: str) -> None:
     say(f"Web page:    {web}", "bold")
     say(f"Prefect UI:  {prefect}", "bold")
     database = "FORECOURT_DATABASE_URL" if Settings().database_url else Cluster(Settings().home).folder
     say(f"PostgreSQL:  {database}")
-    say(f"The daily flow runs {schedule}. Ctrl-C or `forecourt down` stops everything.")
-    if trouble := daily_schedule().trouble:
-        say(trouble, "yellow")
+    schedule = daily_schedule()
+    say(f"The daily flow runs {schedule.when}. Ctrl-C or `forecourt down` stops everything.")
+    if schedule.trouble:
+        say(schedule.trouble, "yellow")
     if not targets():
-        say("Nobody will hear of a failure: set FORECOURT_NOTIFY.", "yellow")
+        say(
+            "Nobody will hear of a failure: give an address on the Schedule page, or set FORECOURT_NOTIFY.",
+            "yellow",
+        )
 
 
 def tend(keepers: list[Keeper], home: Path, should_stop: Callable[[], bool]) -> None:

@@ -2,7 +2,8 @@
 
 import sqlalchemy as sa
 
-from db.derivation import derive
+from db.connection import transaction
+from db.derivation import derive, first_pending_day
 from db.markets import get_market, lock_for_writing, update_market
 from db.models import read_champion
 from forecourt.errors import ForecourtError
@@ -29,6 +30,17 @@ def catch_up_with_upgrade(connection: sa.Connection, market_name: str | None) ->
     if market.ratings_due and lock_for_writing(connection, market.name).ratings_due:
         return derive_and_rate(connection, market.name)
     return get_market(connection, market.name) if market.ratings_due else market
+
+
+def up_to_date(name: str | None) -> MarketRow:
+    """The market, which must have listings, with its history derived from all that is stored."""
+    with transaction() as connection:
+        market = lock_for_writing(connection, name)
+        # A run that was killed may have stored snapshots without deriving them.
+        if market.ratings_due or first_pending_day(connection, market):
+            market = derive_and_rate(connection, market.name)
+    market.require_today()
+    return market
 
 
 def _rebuild_champion(connection: sa.Connection, market: MarketRow) -> MarketRow:

@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from forecourt.display.phrases import UNKNOWN
 from forecourt.listings.record import PANEL_STATES, PANELS
+from forecourt_app.web.page_words import for_page
 
 _ACRONYMS = {"suv", "mpv", "lpg", "cng"}
 _SCALES = ((1e9, "bn"), (1e6, "M"), (1e3, "k"))
@@ -40,6 +41,6 @@ def panels_repaired(car: Mapping[str, Any]) -> int:
     return sum(car.get(panel) in PANEL_STATES[1:] for panel in PANELS)
 
 
-def with_code(sentence: str) -> Markup:
-    """A sentence for a terminal, with the commands that it quotes set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
+def message(sentence: str) -> Markup:
+    """One of Forecourt's own messages, reworded for the page, with the names that it quotes set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(for_page(sentence)))))

@@ -97,6 +97,6 @@ def _misuse(request: Request) -> HTTPException | None:
         return HTTPException(HTTPStatus.LENGTH_REQUIRED, "Send the form with a Content-Length.")
     megabytes = PAGES_MEGABYTES if request.scope["path"] in _TAKE_PAGES else UPLOAD_MEGABYTES
     if int(headers.get("content-length", 0)) > megabytes * 2**20 + _FORM_BYTES:
-        advice = f"The upload is over the limit of {megabytes} MB: split it, or use the command line."
+        advice = f"The upload is over the limit of {megabytes} MB: split it."
         return HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, advice)
     return None

@@ -3,29 +3,34 @@
 import datetime as dt
 import os
 import subprocess
-import sys
 import threading
 from dataclasses import dataclass, field
 from typing import Literal
 
 from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
+from forecourt.system.processes import python
 
 Command = Literal["retrain", "report", "crawl"]
 LINES_SHOWN = 4
-# Without -P, a db.py or tasks.py in the current folder would hide our packages.
-_FORECOURT = (sys.executable, "-P", "-c", "from forecourt_app.cli.main import main; main()")
-_ARGUMENTS = {"crawl": ("run", "--pending")}
 
 
 @dataclass(eq=False)
 class Job:
     command: Command
     market: str
+    # For a crawl: the one search to read again. Otherwise it reads those that today still lacks.
+    search: int | None = None
     started: dt.datetime = field(default_factory=dt.datetime.now)
     # The last lines that it printed.
     said: list[str] = field(default_factory=list)
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
+
+    @property
+    def arguments(self) -> list[str]:
+        if self.command != "crawl":
+            return [self.command, f"--market={self.market}"]
+        return ["run", f"--market={self.market}", f"--search={self.search}" if self.search else "--pending"]
 
     @property
     def seconds(self) -> int:
@@ -51,12 +56,15 @@ class Jobs:
                     f"A {job.command} of market {job.market} is running: wait for it to end."
                 )
 
-    def queue(self, command: Command, market: MarketRow) -> None:
+    def queue(self, command: Command, market: MarketRow, search: int | None = None) -> None:
         """For work that must see what has just been stored, which a job under way does not."""
+        wanted = Job(command, market.name, search)
         with self._lock:
-            if not any((job.command, job.market) == (command, market.name) for job in self._waiting):
-                self._waiting.append(Job(command, market.name))
-            if self._process is None:
+            # A second click on "Read now" must not have the site asked twice.
+            running = [self.latest] if search and self.latest and self.latest.state == "running" else []
+            if not any(job.arguments == wanted.arguments for job in (*running, *self._waiting)):
+                self._waiting.append(wanted)
+            if self._process is None and self._waiting:
                 self._start_next()
 
     def of(self, market: str) -> Job | None:
@@ -84,7 +92,7 @@ class Jobs:
 
     def _spawn(self, job: Job) -> subprocess.Popen[str]:
         return subprocess.Popen(
-            [*_FORECOURT, *_ARGUMENTS.get(job.command, [job.command]), f"--market={job.market}"],
+            python("forecourt_app.cli", *job.arguments),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -38,3 +38,9 @@ def pasted_document(form: FormData, read: Callable[[Document], Read]) -> Read:
         with suppress(ForecourtError):
             return read(Document(markup))
     return read(Document(text or markup))
+
+
+def kept_fields(form: FormData) -> dict[str, str]:
+    """What a form that has failed is shown with again, so that the visitor can mend it."""
+    text = str(form.get("text", ""))
+    return {"url": str(form.get("url", "")), "text": text if len(text) <= MAX_PAGE_BYTES else ""}

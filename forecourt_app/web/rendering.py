@@ -1,5 +1,6 @@
 """From a request to its market, and from an answer or a problem to a page."""
 
+import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from http import HTTPStatus
@@ -25,6 +26,13 @@ from forecourt_app.answers.market import Market
 from forecourt_app.web import formats
 
 API_PREFIX = "/api/"
+# The pages, grouped by what someone has come to do.
+SECTIONS = {
+    "Buy": {"/": "Check", "/shortlist": "Shortlist", "/deals": "Deals", "/watches": "Watches"},
+    "Sell": {"/stock": "Stock", "/trade-in": "Trade-in", "/changes": "Changes"},
+    "Market": {"/market": "Market"},
+    "Manage": {"/add": "Add cars", "/schedule": "Schedule", "/health": "Health"},
+}
 _MEDIA_TYPES = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
@@ -109,6 +117,9 @@ def csv_download(market: Market, what: str, table: pd.DataFrame) -> Response:
 
 
 def download(market: Market, what: str, suffix: str, content: str | bytes) -> Response:
+    if isinstance(content, str):
+        # Without a byte-order mark, Excel reads a CSV file in the machine's code page, and garbles Škoda.
+        content = content.encode("utf-8-sig")
     name = f"{'made-up-' if market.row.made_up else ''}{what}-{market.row.today}.{suffix}"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, media_type=_MEDIA_TYPES[suffix], headers=headers)
@@ -156,10 +167,11 @@ templates.filters |= {
     "day": formats.day,
     "figure": formats.figure,
     "words": formats.words,
-    "with_code": formats.with_code,
+    "message": formats.message,
     "panels_repaired": formats.panels_repaired,
     "chance": phrases.chance,
 }
+templates.tests["contains"] = operator.contains
 templates.globals |= {"to": _to, "MADE_UP": phrases.MADE_UP, "ASKING": phrases.ASKING}
 templates.globals |= {
     "money_in": phrases.money,
@@ -167,4 +179,5 @@ templates.globals |= {
     "TOO_GOOD": TOO_GOOD,
     "NO_SALE_PRICES": NO_SALE_PRICES,
     "RATINGS": tuple(Rating),
+    "SECTIONS": SECTIONS,
 }

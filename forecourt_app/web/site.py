@@ -18,6 +18,7 @@ from forecourt_app.answers.choices import choices_in
 from forecourt_app.answers.home import all_markets
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.overview import Overviews
+from forecourt_app.answers.training import unfinished_work
 from forecourt_app.web import api
 from forecourt_app.web.guard import HEALTH_PATH, Guard
 from forecourt_app.web.held_drafts import HeldDrafts, UnknownDraft
@@ -29,6 +30,7 @@ from forecourt_app.web.pages import (
     deals,
     health,
     market,
+    schedule,
     shortlist,
     sources,
     stock,
@@ -73,6 +75,7 @@ def create_site() -> FastAPI:
         health,
         adding,
         sources,
+        schedule,
     ):
         site.include_router(pages.router, include_in_schema=False)
     site.include_router(api.router)
@@ -85,7 +88,7 @@ def create_site() -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(site: FastAPI) -> AsyncIterator[None]:
-    warming = threading.Thread(target=_warm_up, args=[site.state.overviews], daemon=True)
+    warming = threading.Thread(target=_warm_up, args=[site.state.jobs, site.state.overviews], daemon=True)
     warming.start()
     yield
     warming.join()
@@ -93,9 +96,19 @@ async def _lifespan(site: FastAPI) -> AsyncIterator[None]:
     site.state.overviews.close()
 
 
-def _warm_up(overviews: Overviews) -> None:
+def resume_work(jobs: Jobs) -> None:
+    """Take up the crawls and retrains that the last stop broke off."""
+    to_crawl, to_train = unfinished_work()
+    for row in to_crawl:
+        jobs.queue("crawl", row)
+    for row in to_train:
+        jobs.queue("retrain", row)
+
+
+def _warm_up(jobs: Jobs, overviews: Overviews) -> None:
     """So that the first visitor does not wait. Whatever fails here is explained on the page that needs it."""
     with suppress(ForecourtError):
+        resume_work(jobs)
         markets = [Market(row) for row in all_markets() if row.today and row.champion]
         for each in markets:
             # This loads the models.

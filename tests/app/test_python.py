@@ -27,7 +27,9 @@ def car():
 
 
 def test_the_manuals_examples_run_without_prefect(car):
-    code = "\n".join(re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S))
+    # The last section starts from an empty home, and test_from_nothing.py runs it.
+    manual = MANUAL.read_text().partition("## From a frame to a verdict")[0]
+    code = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.S))
     for real, made_up in {"fi": NAME, "Toyota": car["make"], "Corolla": car["model"]}.items():
         code = code.replace(f'"{real}"', f'"{made_up}"')
     checks = """

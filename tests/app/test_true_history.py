@@ -11,7 +11,7 @@ import pytest
 from forecourt.simulation import site as made_up
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.system import clock
-from tasks import training
+from forecourt_app.upkeep import retraining as training
 from tests.made_up import car, cars, day, write_days
 from tests.shared_data import DATA, needs_data
 

@@ -1,6 +1,7 @@
 import tasks  # noqa: F401  (prepares Prefect's settings before it is imported)
 
 # isort: split
+import datetime as dt
 import re
 
 import pytest
@@ -12,8 +13,10 @@ from forecourt.drift.triggers import Trigger
 from forecourt.errors import ForecourtError
 from forecourt.pricing.rating import Rating
 from forecourt.simulation.market import Scenario, simulate
+from forecourt.system import clock
 from forecourt.valuation.valuer import OFF_MARKET, OUTDATED
 from tests.made_up import write_days
+from tests.web.served import served
 
 pytestmark = pytest.mark.usefixtures("database", "prefect_api")
 
@@ -37,6 +40,8 @@ def test_a_replayed_shock_causes_a_retrain_and_keeps_evidentlys_report(cli, tmp_
     reasons = cli("export", "models").rows["reason"]
     assert [reason.split(":")[0] for reason in reasons] == ["first model", "decay"]
     assert cli("export", "drift").rows.query("alarm")["date"].min() >= str(market.days[2])
+    assert re.match("Alarm: |There is no alarm", cli("drift").err)
+    assert cli("drift", "--format", "csv").rows["alarm"].is_monotonic_decreasing
     cli("drift", "--kept", "--output", tmp_path / "drift.html")
     assert "log_price" in (tmp_path / "drift.html").read_text()
 
@@ -192,3 +197,33 @@ def test_a_champion_that_stays_still_gets_the_odds_that_the_history_now_allows(c
         "Fabula Meadow",
     )
     assert "heavy_damge" in cli("value", *car, "--set", "heavy_damge=yes", fails=True).err
+
+
+def test_a_calendar_event_starts_a_retrain_whose_version_changes_a_served_price(cli, tmp_path):
+    market = simulate(Scenario(stock=100, days=30))
+    files, event = write_days(market, tmp_path), market.days[-1]
+    cli("import", files, *NEW_MARKET, "--until", market.days[1])
+    cli("retrain")
+    cli("event", "add", event, "a new car tax")
+    car = market.snapshot(event).listings.iloc[0][["make", "model", "year", "mileage"]].to_dict()
+    with served() as web:
+        assert "events start no retrain without the daily run" in web.get("/health").text
+        cli("import", files, "--market", "m")
+        before = web.get("/api/value", params=car).json()
+        review("m", event)
+        after = web.get("/api/value", params=car).json()
+    newest = cli("export", "models").rows.iloc[-1]
+    assert (newest["version"], newest["champion"], "a new car tax" in newest["reason"]) == (2, True, True)
+    assert after["fair_price"] != before["fair_price"]
+
+
+def test_versions_are_compared_on_the_same_cars_and_old_files_are_stale(cli, tmp_path):
+    market = simulate(Scenario(stock=200, days=8, last_day=clock.today() - dt.timedelta(days=176)))
+    files = write_days(market, tmp_path)
+    cli("import", files, *NEW_MARKET, "--until", market.days[1])
+    cli("retrain")
+    cli("import", files, "--market", "m")
+    cli("retrain")
+    assert cli("models", "--format", "csv").rows["champion_error"].notna().tolist() == [False, True]
+    status = cli("status", "--format", "json")
+    assert (status.json[0]["stale"], "176 days old" in status.err) == (True, True)

@@ -142,7 +142,7 @@ def command_without_room(*arguments):
 
 def run_until_training():
     """Dies between the price model and the selling odds, where nothing outside can hold it."""
-    from tasks import training
+    from forecourt_app.upkeep import retraining as training
 
     training.train_odds = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
     command("run")

@@ -8,6 +8,7 @@ import pytest
 from db.connection import transaction
 from db.markets import Lock, all_markets, create_market, one_at_a_time
 from tests.operation.scene import command_without_room, ending, query, start
+from tests.trained_market import on_offer, show
 
 CAR = ("--make", "Toyota", "--model", "Corolla", "--year", "2018", "--mileage", "90000", "--price", "15000")
 
@@ -122,3 +123,25 @@ def test_a_path_that_is_no_file_is_explained(database, cli, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert "folder that exists" in cli("backup", tmp_path / "pipe", "--replace", fails=True).err
     assert "cannot be used" in cli("restore", tmp_path / "backup", fails=True).err
+
+
+def test_one_market_is_restored_beside_the_others(trained_market, databases, new_scene, cli, tmp_path):
+    def answers(market):
+        exports = ("listings", "prices", "snapshots", "models", "margins", "spells")
+        return [cli("export", name, "--market", market, "--format", "json").json for name in exports]
+
+    saved = answers("town")
+    add_market("not wanted")
+    cli("backup", tmp_path / "backup")
+    with databases.use(databases.migrated):
+        # Its rows take the numbers that those of the backup have.
+        new_scene().follow(past=True)
+        own = answers("lots")
+        assert "town" in cli("restore", tmp_path / "backup", "--market", "city", fails=True).err
+        cli("restore", tmp_path / "backup", "--market", "town")
+        assert "--replace" in cli("restore", tmp_path / "backup", "--market", "town", fails=True).err
+        cli("restore", tmp_path / "backup", "--market", "town", "--replace")
+        assert market_names() == ["lots", "town"]
+        assert (answers("town"), answers("lots")) == (saved, own)
+        show(on_offer())
+        assert len(answers("town")[2]) == len(saved[2]) + 1

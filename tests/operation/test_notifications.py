@@ -169,3 +169,18 @@ def test_a_disk_that_is_nearly_full_is_reported_once(inbox, tmp_path, monkeypatc
     monkeypatch.setattr(supervisor, "LOW_DISK_BYTES", shutil.disk_usage(tmp_path).total + 1)
     supervisor.tend([], tmp_path, should_stop=iter([False, False, True]).__next__)
     assert inbox.titles == ["Forecourt: the disk is nearly full"]
+
+
+def test_a_run_that_makes_no_progress_is_reported_once(database, prefect_api, inbox):
+    def about_ours():
+        return [title for title in inbox.titles if "stuck" in title or "busy" in title]
+
+    with get_client(sync_client=True) as client:
+        stuck = client.create_flow_run(daily, name="stuck", state=Running())
+        since = dt.datetime.now(dt.UTC)
+        busy = client.create_flow_run(daily, name="busy", state=Running())
+        for _ in range(2):
+            runs.report_hung_runs.fn(since)
+        for run in (stuck, busy):
+            client.delete_flow_run(run.id)
+    assert about_ours() == ["Forecourt: daily run 'stuck' seems to hang"]

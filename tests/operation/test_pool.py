@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.operation.compose import compose_environment
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -43,3 +45,11 @@ def test_the_compose_file_is_valid_private_and_has_no_password_of_its_own():
     assert {port["host_ip"] for service in services.values() for port in service.get("ports", [])} == {
         "127.0.0.1"
     }
+
+
+def test_the_web_service_has_what_a_worker_has_to_reach_the_database_prefect_and_people():
+    given = {"POSTGRES_PASSWORD": "a", "FORECOURT_WEB_PASSWORD": "b", "FORECOURT_NOTIFY": "c"}
+    web, worker = (compose_environment(service, given) for service in ("web", "worker"))
+    shared = {name: value for name, value in worker.items() if not name.startswith("PREFECT_WORKER_")}
+    assert shared.items() <= web.items()
+    assert (web["FORECOURT_NOTIFY"], web["PREFECT_API_AUTH_STRING"], web["TZ"]) == ("c", "forecourt:b", "UTC")

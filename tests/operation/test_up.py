@@ -2,15 +2,18 @@ import re
 import socket
 import subprocess
 import time
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import httpx
 import pytest
 
 from db.server import Cluster
+from tests.loopback import serve
+from tests.operation.inbox import open_inbox
 from tests.operation.processes import descendants, kill_youngest, living
 from tests.operation.scene import PATIENCE_SECONDS, wait_for
+from tests.web.test_adding import FOCUSES, results
 
 
 class Up:
@@ -170,3 +173,64 @@ def test_prefect_answers_no_other_site_s_page_and_fetches_nothing(prefect_api):
     assert status("/health") == status("/health", origin=prefect_api.removesuffix("/api")) == 200
     assert status("/health", origin="https://cars.example") == status("/health", host="cars.example") == 403
     assert "would fetch" in httpx.get(f"{prefect_api}/collections/views/none").text
+
+
+def a_day_apart():
+    """Two time zones, the second 24 hours ahead of the first, in which the date is not about to turn."""
+    return (
+        ("Etc/GMT+10", "Etc/GMT-14") if datetime.now(UTC).hour in (11, 12) else ("Etc/GMT+12", "Etc/GMT-12")
+    )
+
+
+@pytest.mark.slow
+def test_a_phone_follows_a_site_and_gets_the_next_days_crawl_and_a_notice(up, new_page, monkeypatch):
+    cars, (today, tomorrow) = [dict(car) for car in FOCUSES], a_day_apart()
+
+    def search(_):
+        return results(cars).replace("<main>", "<main><p>48 results</p>")
+
+    def start(zone):
+        monkeypatch.setenv("TZ", zone)
+        # The default hour might be this very one.
+        running = up("--at", far_from_now(ZoneInfo(zone)), "--port", "0", "--prefect-port", "0")
+        phone = new_page(running.web, base_url=running.web, viewport={"width": 360, "height": 740})
+        phone.set_default_timeout(PATIENCE_SECONDS * 1000)
+        return running, phone
+
+    with serve({"/cars": search}) as site, open_inbox() as inbox:
+        hosts = f"{site.url('/').split('/')[2]}, 127.0.0.1:{inbox.server_port}"
+        monkeypatch.setenv("FORECOURT_WEB_PRIVATE_HOSTS", hosts)
+        running, phone = start(today)
+        phone.goto("/")
+        phone.locator("input[name=url]").fill(site.url("/cars"))
+        phone.locator("input[name=url]").press("Enter")
+        phone.get_by_role("button", name="Follow this search").click()
+        phone.get_by_text("48 cars have a verdict").wait_for()
+        phone.locator(".busy").wait_for(state="detached")
+        phone.locator(".deals a").first.click()
+        watched = phone.get_by_role("link", name="Open the advert").get_attribute("href")
+        phone.get_by_role("button", name="Watch this car").click()
+
+        phone.get_by_role("link", name="Manage").click()
+        phone.get_by_role("link", name="Schedule", exact=True).click()
+        phone.get_by_label("An address for notices").fill(inbox.url)
+        phone.get_by_role("button", name="Add the address").click()
+        phone.get_by_role("button", name="Send a test notice").click()
+        phone.get_by_text("took the test notice").wait_for()
+        assert phone.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert running.runs("retrain")
+        phone.close()
+        running.process.terminate()
+        running.process.wait()
+
+        next(car for car in cars if watched.endswith(str(car["id"])))["price"] -= 500
+        running, phone = start(tomorrow)
+        soon = f"{datetime.now(ZoneInfo(tomorrow)) + timedelta(seconds=70):%H:%M}"
+        phone.goto("/schedule")
+        phone.get_by_label("Read them each day at").fill(soon)
+        phone.get_by_role("button", name="Set the hour").click()
+        phone.get_by_text(f"searches are read every day at {soon}").wait_for()
+        digest = wait_for(lambda: inbox.notices[1:])[0]
+        assert watched in digest["message"]
+        assert "500" in digest["message"]
+        assert len([asked for asked in site.requests if asked.path == "/cars"]) == 3

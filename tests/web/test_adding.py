@@ -5,18 +5,18 @@ import re
 import socket
 import time
 
+import pandas as pd
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+import forecourt
 from db.connection import reading
 from db.markets import all_markets, get_market
 from db.searches import followed_searches
 from forecourt.crawling.crawl import crawl
-from forecourt.settings import Settings
 from forecourt.system import clock
-from forecourt.system.lock_files import announce
 from tests.crawling.in_process import ProcessMemory, ProcessPacer
-from tests.loopback import redirect, serve
+from tests.loopback import Reply, redirect, serve
 from tests.sources.made_up_results import CARS, PRICE, cards, page
 
 YEAR = clock.today().year
@@ -42,6 +42,13 @@ def shown(answer):
     return " ".join(LexborHTMLParser(answer.text).css_first("main").text(separator=" ").split())
 
 
+def once_done(web, answer):
+    while "Refresh" in answer.headers:
+        time.sleep(0.5)
+        answer = web.get(answer.url)
+    return answer
+
+
 @pytest.fixture
 def empty(database, prefect_api, serve_site):
     web = serve_site()
@@ -53,9 +60,7 @@ def empty(database, prefect_api, serve_site):
 def no_training(monkeypatch):
     """Only the tests of the whole path wait for a model."""
     queued = []
-    monkeypatch.setattr(
-        "forecourt_app.web.jobs.Jobs.queue", lambda _, command, market: queued.append(command)
-    )
+    monkeypatch.setattr("forecourt_app.web.jobs.Jobs.queue", lambda _, command, *__: queued.append(command))
     return queued
 
 
@@ -90,7 +95,7 @@ def test_a_copied_page_gives_verdicts_on_a_phone_and_a_copied_advert_is_valued(e
     tab.locator(".deals a").first.click()
     assert tab.locator(f"a[href^='{site_url.removesuffix('cars')}ad/']").count() > 0
 
-    tab.get_by_role("link", name="Check", exact=True).click()
+    tab.get_by_role("link", name="Buy", exact=True).click()
     tab.get_by_label("Its page, selected").fill(f"Ford Focus 1.0\n€25,000\n{YEAR - 5}\n75,000 km\nDiesel")
     tab.get_by_role("button", name="Check this text").click()
     assert "overpriced" in tab.locator(".verdict").inner_text().lower()
@@ -106,21 +111,16 @@ def test_a_search_is_previewed_crawled_and_trained(empty, monkeypatch):
         assert "Nothing is known of this site's terms" in shown(preview)
         landed = empty.post(preview.url, data=TERMS | {"do": "add"})
         assert "Reading the site" in shown(landed)
-        while "Refresh" in landed.headers:
-            time.sleep(0.5)
-            landed = empty.get(landed.url)
+        landed = once_done(empty, landed)
     assert re.search(r"4\d of 48 cars have a verdict", shown(landed))
     assert "No daily schedule is running" in shown(empty.get("/add"))
-    Settings().folder("run")
-    with announce(Settings().schedule_file, "every day at 03:00"):
-        assert "searches are read every day at 03:00" in shown(empty.get("/add"))
 
     monkeypatch.delenv("FORECOURT_WEB_PRIVATE_HOSTS")
     with reading() as connection:
         [stored] = followed_searches(connection, get_market(connection, "home"))
     assert stored.search.layout.columns["price"]
     assert "not public" in crawl(stored.search, clock.today(), ProcessMemory(), ProcessPacer()).cause
-    assert "no longer followed" in shown(empty.post("/sources/searches/1/stop"))
+    assert "Paused." in shown(empty.post("/sources/searches/1/stop"))
     assert site.url("/cars") not in shown(empty.post("/sources/searches/1/remove"))
 
 
@@ -141,7 +141,7 @@ def test_a_correction_is_remembered_for_the_next_paste_and_an_import_can_be_remo
     assert empty.get(preview.url).status_code == 404
 
     preview = paste(CARS[3:])
-    assert "They join the cars of market home" in shown(preview)
+    assert "They join the cars of market home, which has cars.example already" in shown(preview)
     assert "€11,800" in shown(empty.post(preview.url, data=TERMS | {"do": "add"}))
     assert shown(empty.get("/cars")).count(" km") == 5
     assert "Remove this import?" in shown(empty.get("/sources/imports/1/remove"))
@@ -221,3 +221,59 @@ def test_an_address_is_fetched_only_from_a_public_host(empty, monkeypatch):
         monkeypatch.setenv("FORECOURT_WEB_PRIVATE_HOSTS", allowed.url("/").split("/")[2])
         assert "another host" in shown(empty.post("/add", data={"url": allowed.url("/cars")}))
         assert (answers, private.requests) == ([], [])
+
+
+def pasted_from(site, cars):
+    return {"markup": results(cars).replace("/ad/", f"https://{site}/ad/")}
+
+
+def market_offered(preview):
+    return LexborHTMLParser(preview.text).css_first("input[name=into]").attributes["value"]
+
+
+def test_a_page_goes_to_the_market_of_its_site_and_a_new_site_to_a_new_one(empty, no_training):
+    first = empty.post("/add", data=pasted_from("cars.example", FOCUSES[:10]))
+    empty.post(first.url, data=TERMS | {"into": market_offered(first), "do": "add"})
+
+    again = empty.post("/add", data=pasted_from("cars.example", FOCUSES[6:20]))
+    assert market_offered(again) == "cars.example"
+    assert "It knows 4 of them already" in shown(again)
+
+    abroad = empty.post("/add", data=pasted_from("carros.example", FOCUSES[20:]))
+    assert market_offered(abroad) == "carros.example"
+    assert "This starts a new market" in shown(abroad)
+    joined = empty.post(abroad.url, data=TERMS | {"into": "carros.example", "join": "cars.example"})
+    assert "They join the cars of market cars.example, and will be priced alike" in shown(joined)
+    empty.post(abroad.url, data=TERMS | {"into": market_offered(joined), "do": "add"})
+    sites = forecourt.open_market().listings()["site"].value_counts().to_dict()
+    assert sites == {"carros.example": 28, "cars.example": 10}
+
+
+def test_an_error_keeps_the_pasted_text(empty):
+    refused = empty.post("/add", data={"text": "Nothing <here> is a car"})
+    assert refused.status_code == 400
+    assert LexborHTMLParser(refused.text).css_first("textarea").text() == "Nothing <here> is a car"
+
+
+def test_one_advert_in_an_empty_home_is_told_what_to_add(empty, no_training):
+    preview = empty.post("/add", files={"files": ("one.csv", pd.DataFrame(FOCUSES[:1]).to_csv(index=False))})
+    assert "add a whole page of its results" in shown(empty.post(preview.url, data=TERMS | {"do": "add"}))
+
+
+@pytest.mark.slow
+def test_a_blocked_crawl_says_so_until_it_has_been_read_in_full(empty, monkeypatch):
+    first = results(FOCUSES[:24]).replace("<main>", '<main><p>48 results</p><a href="/cars?page=2">Next</a>')
+    second = [Reply("Go away", 403)]
+    with serve({"/cars": lambda asked: second[-1] if asked.query else first}) as site:
+        monkeypatch.setenv("FORECOURT_WEB_PRIVATE_HOSTS", site.url("/").split("/")[2])
+        preview = empty.post("/add", data={"url": site.url("/cars")})
+        landed = once_done(empty, empty.post(preview.url, data=TERMS | {"do": "add"}))
+        assert re.search(
+            r"of the 24 cars that could be read .* was not read in full.* Try again", shown(landed)
+        )
+        assert "It was not read in full" in shown(empty.get("/schedule"))
+
+        second.append(results(FOCUSES[24:]))
+        landed = once_done(empty, empty.post("/sources/searches/1/read"))
+    assert "of 48 cars have a verdict" in shown(landed)
+    assert "not read in full" not in shown(landed) + shown(empty.get("/schedule"))

@@ -1,5 +1,7 @@
 """The buyer's and the dealer's paths, in Chromium, on a desktop and on a phone."""
 
+import codecs
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -82,7 +84,7 @@ def test_a_dealer_reviews_stock_reads_the_market_and_notes_an_event(page, tmp_pa
     page.get_by_role("button", name="Review the stock").click()
     arrives_at(page, "How the file was read")
     expect(page.get_by_text("margin €500")).to_have_count(12)
-    for name, start in {"Download CSV": b"make,model", "Download xlsx": b"PK"}.items():
+    for name, start in {"Download CSV": codecs.BOM_UTF8 + b"make,model", "Download xlsx": b"PK"}.items():
         with page.expect_download() as download:
             page.get_by_role("button", name=name).click()
         assert download.value.path().read_bytes().startswith(start)
@@ -90,6 +92,7 @@ def test_a_dealer_reviews_stock_reads_the_market_and_notes_an_event(page, tmp_pa
     page.get_by_role("link", name="Market", exact=True).click()
     arrives_at(page, "Price index")
     expect(page.locator(".chart")).to_have_count(5)
+    page.get_by_role("link", name="Manage").click()
     page.get_by_role("link", name="Health").click()
     arrives_at(page, "Model versions")
     page.get_by_label("Date").fill("2027-01-01")

@@ -1,6 +1,7 @@
 """What a user gives is used as it was meant, or the user is told that it was not."""
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 import forecourt
 from forecourt.pricing.rating import BAND_COLUMNS
@@ -177,3 +178,16 @@ def test_every_door_leads_with_the_same_error(cli, web):
     assert cli("status", "--format", "csv").rows["typical_error"][0] == version["typical_error"]
     for path in ("/", "/health"):
         assert f"{version['typical_error']:.1f}%" in web.get(path).text
+
+
+def test_changing_the_details_keeps_every_fact_that_was_given(web, typed):
+    facts = typed | {"price": 9_000, "trim": "Sport", "flags": "for_parts", "colour": "red"}
+    valued = LexborHTMLParser(web.get("/value", params=facts).text)
+    change = next(link for link in valued.css("a") if link.text() == "Change details")
+    form = LexborHTMLParser(web.get(change.attributes["href"]).text).css_first("form[action='/value']")
+    sent = {field.attributes["name"]: field.attributes.get("value") for field in form.css("input[name]")}
+    chosen = form.css("option[selected]")
+    sent |= {option.parent.attributes["name"]: option.attributes["value"] for option in chosen}
+    again = web.get("/api/value", params={name: text for name, text in sent.items() if text}).json()
+    assert again == web.get("/api/value", params=facts).json()
+    assert "parts" in again["rating"]

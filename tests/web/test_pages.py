@@ -1,3 +1,4 @@
+import codecs
 import io
 from concurrent.futures import ThreadPoolExecutor
 
@@ -220,7 +221,12 @@ def test_the_api_gives_what_the_commands_give(web, typed, cli):
     assert valued.items() <= web.get("/api/value", params=typed | {"price": 9000}).json().items()
     deals = web.get("/api/deals", params={"limit": 5, "page": 2}).json()
     assert deals["listings"] == cli("deals", "--limit=5", "--page=2", "--format=json").json
-    assert web.get("/deals.csv").text == cli("deals", "--format=csv").out
+    printed, downloaded = cli("deals", "--format=csv").out.splitlines(), web.get("/deals.csv").content
+    # The command also lists the suspiciously low ones, which have a tab and a file of their own.
+    low = web.get("/deals.csv", params={"suspicious": True}).text.splitlines()[1:]
+    assert downloaded.startswith(codecs.BOM_UTF8)
+    assert len(low) > 0
+    assert downloaded.decode("utf-8-sig").splitlines() + low == printed
     gone = web.get("/api/listings", params={"status": "gone", "limit": 3}).json()
     assert (gone["total"], len(gone["listings"])) == ((rated()["status"] == "gone").sum(), 3)
 

@@ -55,12 +55,15 @@ def read_cars(path: Path, options: ImportOptions) -> CarsReading:
 
 def read_frame(frame: pd.DataFrame, options: ImportOptions) -> CarsReading:
     """As `read_cars`, with each cell taken as text. No row is left out."""
+    return _read(table_of_frame(frame, Path()), frame, options, is_file=False)
+
+
+def table_of_frame(frame: pd.DataFrame, path: Path) -> Table:
     if len(repeated := frame.columns[frame.columns.duplicated()]):
         raise ForecourtError(f"Two columns are named {repeated[0]!r}: drop one.")
     cells = frame.to_numpy(object, na_value=None).T
     columns = tuple(pa.chunked_array([list(map(cell_text, column))], pa.large_string()) for column in cells)
-    table = Table(Path(), tuple(map(str, frame.columns)), columns, np.arange(len(frame)), (), (), ())
-    return _read(table, frame, options, is_file=False)
+    return Table(path, tuple(map(str, frame.columns)), columns, np.arange(len(frame)), (), (), ())
 
 
 def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bool) -> CarsReading:

@@ -82,3 +82,8 @@ class ImportOptions:
         if unit not in (None, self.unit) and not self.file_unit:
             notes.append(f"Mileages are in {unit}, as in an earlier import; --unit {self.unit} ends that.")
         return replace(self, scales=scales | dict(self.scales), file_unit=self.file_unit or unit), notes
+
+
+def site_named(given: str | None) -> str:
+    """The site that a user says some files' ids belong to."""
+    return given.strip().lower().removeprefix("www.") if given else FILE_SITE

@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import Snapshot
+from forecourt.sources.files.cars import table_of_frame
 from forecourt.sources.files.columns import require_mapped_columns
-from forecourt.sources.files.days import file_days
+from forecourt.sources.files.days import FileDay, file_days
 from forecourt.sources.files.folders import find_files, is_page
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.pages import read_page
@@ -19,6 +22,9 @@ from forecourt.sources.files.report import FileReport
 from forecourt.sources.files.table import THREADS, Table, read_table
 from forecourt.sources.files.table_snapshots import FileReading, read_tables
 from forecourt.sources.registry import open_saved_page
+
+# Stands where a file has its name.
+FRAME = "frame"
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,19 @@ def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
         [read[path][1] for path in names],
         corrections,
     )
+
+
+def read_import_frame(frame: pd.DataFrame, options: ImportOptions) -> ImportReading:
+    """As `read_import`, for a file with these columns and cells."""
+    if frame.empty:
+        raise ForecourtError("The frame has no cars: give one row for each.")
+    table = table_of_frame(frame, path := Path(FRAME))
+    require_mapped_columns([table], options)
+    note = f"It has no date, so {options.today} is assumed; date= gives the real one."
+    day = FileDay(options.date) if options.date else FileDay(options.today, assumed=True, note=note)
+    [(_, (snapshots, report))] = read_tables([table], {path: FRAME}, {path: day}, options)
+    conventions = options.conventions(options.site, table.header)
+    return ImportReading(snapshots, [report], Corrections(options.mapping, conventions))
 
 
 def _table_of_feed(path: Path, options: ImportOptions) -> Table:

@@ -18,17 +18,24 @@ from forecourt.listings.numbers import read_number
 from forecourt.listings.record import Unit
 from forecourt.markets import LONGEST_NAME, MarketRow
 from forecourt.sources.files.options import ImportOptions
-from forecourt.system import clock
 from forecourt_app.answers.additions import try_search
 from forecourt_app.answers.destinations import MAY_USE_MILES, Destination, destination
-from forecourt_app.answers.drafts import Added, Draft, ImportDraft, SearchDraft, safe_name
+from forecourt_app.answers.drafts import (
+    Added,
+    Draft,
+    ImportDraft,
+    SearchDraft,
+    count_known,
+    markets_with_site,
+    safe_name,
+)
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.operating import count_listings
 from forecourt_app.web.guard import PAGES_MEGABYTES
 from forecourt_app.web.held_drafts import UnknownDraft
 from forecourt_app.web.jobs import Command
 from forecourt_app.web.pages.sources import listed_sources
-from forecourt_app.web.pasted import large_form, pasted_document
+from forecourt_app.web.pasted import kept_fields, large_form, pasted_document
 from forecourt_app.web.rendering import address, any_market_of, page, see
 
 router = APIRouter()
@@ -74,9 +81,7 @@ def give(request: Request, form: Form) -> Response:
     try:
         token = request.app.state.drafts.hold(_draft(form))
     except ForecourtError as error:
-        return add_page(
-            request, market, HTTPStatus.BAD_REQUEST, error=str(error), typed={"url": form.get("url", "")}
-        )
+        return add_page(request, market, HTTPStatus.BAD_REQUEST, error=str(error), typed=kept_fields(form))
     return see(market, f"/add/{token}")
 
 
@@ -93,7 +98,9 @@ def decide(request: Request, token: str, form: Form) -> Response:
     drafts = request.app.state.drafts
     draft = drafts.get(token)
     stated = {name: text.strip() for name, text in form.items() if isinstance(text, str) and text.strip()}
-    terms = _Terms(stated.pop("into", ""), stated.pop("currency", ""), stated.pop("unit", ""), stated)
+    into_name = stated.pop("join", "") or stated.get("into", "")
+    stated.pop("into", None)
+    terms = _Terms(into_name, stated.pop("currency", ""), stated.pop("unit", ""), stated)
     if stated.get("do") == "discard":
         drafts.drop(token)
         return see(market, "/add")
@@ -125,9 +132,7 @@ def _work_after(added: Added, market: Market, is_search: bool) -> list[Command]:
 def _draft(form: FormData) -> Draft:
     uploads = [file for file in form.getlist("files") if isinstance(file, UploadFile) and file.filename]
     if len(uploads) > MOST_FILES:
-        raise ForecourtError(
-            f"The page takes up to {MOST_FILES} files at once: use `forecourt import` for more."
-        )
+        raise ForecourtError(f"The page takes up to {MOST_FILES} files at once: add them in parts.")
     if uploads:
         files: dict[str, bytes] = {}
         for number, upload in enumerate(uploads, 1):
@@ -140,9 +145,13 @@ def _draft(form: FormData) -> Draft:
 
 
 def _first_terms(draft: Draft, shown: Market | None, markets: list[MarketRow]) -> _Terms:
-    """The market on the screen if the cars can be its own, else another that they can be, else a new one."""
-    hints = draft.hints
-    real = sorted((m for m in markets if not m.made_up), key=lambda m: not shown or m.name != shown.name)
+    """The market that has the cars' site, the one on the screen first, or else a new one.
+
+    One currency can serve many countries, so nothing else is taken as a sign that the cars belong together.
+    """
+    hints, with_site = draft.hints, markets_with_site(draft.hints.site)
+    own = (market for market in markets if market.name in with_site and not market.made_up)
+    real = sorted(own, key=lambda market: not shown or market.name != shown.name)
     is_sure = len(hints.currencies) == 1
     # Dollars with kilometres are not those of a market that counts miles.
     fitting = (
@@ -158,15 +167,15 @@ def _first_terms(draft: Draft, shown: Market | None, markets: list[MarketRow]) -
 
 
 def _in_own_currency(terms: _Terms, draft: Draft, markets: list[MarketRow]) -> _Terms:
-    """Choosing another currency than the market's leads to a market in that one."""
+    """Choosing another currency than the market's leads to a new market."""
     if all(m.name.lower() != terms.into.lower() or terms.currency in ("", m.currency) for m in markets):
         return terms
-    names = (market.name for market in markets if market.currency == terms.currency and not market.made_up)
-    return replace(terms, into=next(names, _new_name(draft, markets)))
+    return replace(terms, into=_new_name(draft, markets))
 
 
 def _new_name(draft: Draft, markets: list[MarketRow]) -> str:
-    name = re.sub(r"[^\w.-]", "", draft.hints.name)[: LONGEST_NAME // 2] or "home"
+    site = draft.hints.site
+    name = re.sub(r"[^\w.-]", "", site)[: LONGEST_NAME // 2] if "." in site else "home"
     taken = {market.name.lower() for market in markets}
     names = (f"{name} {number}" if number > 1 else name for number in count(1))
     return next(name for name in names if name.lower() not in taken)
@@ -186,15 +195,10 @@ def _settled(terms: _Terms) -> tuple[Destination, ImportOptions]:
         date = dt.date.fromisoformat(rest["date"]) if "date" in rest else None
     except ValueError:
         raise ForecourtError("Give the day as 2026-01-31.") from None
-    return into, ImportOptions(
-        into.currency,
-        into.unit,
-        unit,
-        clock.today(),
-        date,
+    return into, into.import_options(
+        file_unit=unit,
+        date=date,
         mapping=terms.chosen,
-        remembered_mapping=into.market.column_map if into.market else {},
-        remembered_conventions=into.conventions(),
         constants={"make": rest["make"]} if "make" in rest else {},
         scales={
             name: read_number(rest[f"scale_{name}"]) or 0
@@ -228,6 +232,9 @@ def _preview(request: Request, token: str, draft: Draft, terms: _Terms, error: s
         terms=terms,
         typed=terms.rest,
         into=into,
+        is_own_site=into is not None and into.name in markets_with_site(draft.hints.site),
+        site=draft.hints.site,
+        known=count_known(into, read, draft.hints.site) if into and read else 0,
         read=read,
         columns=read.columns if read else draft.columns(options),
         currencies={code: get_currency_name(code, locale="en") for code in currencies},

@@ -13,25 +13,27 @@ from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.liquidity.ladder import ASSOCIATION
 from forecourt.listings.car import Car
 from forecourt.listings.features import Features
-from forecourt.listings.record import COLUMNS, PANEL_STATES, PANELS
+from forecourt.listings.record import COLUMNS, EXTRA, PANEL_STATES, PANELS, extra_columns
 from forecourt_app.answers.adverts import as_typed
-from forecourt_app.answers.choices import LISTED, choices_in, trims_of
-from forecourt_app.answers.given_cars import REQUIRED
+from forecourt_app.answers.choices import choices_in, trims_of
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.operating import champion_of
 from forecourt_app.answers.valuations import Valuation
 from forecourt_app.answers.watches import find_watch
 from forecourt_app.web import car_figures
 from forecourt_app.web.guard import fetch_policy
-from forecourt_app.web.pasted import large_form, pasted_document
+from forecourt_app.web.pasted import kept_fields, large_form, pasted_document
 from forecourt_app.web.rendering import car_fields, market_of, page, see
 
 router = APIRouter()
 
+# With its address, the form would be passed over for the stored advert.
+_OF_THE_ADVERT = ("url", "currency", "posted")
+
 
 @router.get("/")
 def form(request: Request) -> Response:
-    market = market_of(request, [*COLUMNS, "other_panels"])
+    market = market_of(request, [*COLUMNS, *extra_columns(request.query_params), "other_panels"])
     if market.row.today:
         # After a new day, the Market page is then ready by the time that anyone opens it.
         request.app.state.overviews.of(market)
@@ -59,7 +61,7 @@ def value_pasted(request: Request, form: Annotated[FormData, Depends(large_form)
     try:
         return see(market, "/value", **pasted_document(form, lambda document: as_typed(document, market.row)))
     except ForecourtError as error:
-        return _form(request, market, HTTPStatus.BAD_REQUEST, str(error))
+        return _form(request, market, HTTPStatus.BAD_REQUEST, str(error), typed=kept_fields(form))
 
 
 @router.get("/listing")
@@ -81,7 +83,7 @@ def listing(request: Request, id: str, site: str | None = None, key: str | None 
 
 
 def _form(
-    request: Request, market: Market, status: int = HTTPStatus.OK, error: str | None = None
+    request: Request, market: Market, status: int = HTTPStatus.OK, error: str | None = None, **values: Any
 ) -> Response:
     make, model = (request.query_params.get(name, "") for name in ("make", "model"))
     return page(
@@ -94,6 +96,7 @@ def _form(
         champion=champion_of(market),
         panels=PANELS,
         panel_states=PANEL_STATES,
+        **values,
     )
 
 
@@ -114,10 +117,18 @@ def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
 
 
 def _described(car: Car) -> dict[str, str]:
-    """The car as the form would send it."""
-    names = ["id", *REQUIRED, "trim", "price", *LISTED, "engine_cc", "power_hp", "condition", *PANELS]
-    stated = {name: car[name] for name in names if name in car.stated and car[name] is not None}
-    typed = {name: value if isinstance(value, str) else whole(value) for name, value in stated.items()}
-    if car["heavy_damage"] is not None:
-        typed["heavy_damage"] = "yes" if car["heavy_damage"] else "no"
-    return typed
+    """The car as the form would send it, with all that bears on its price."""
+    typed = {
+        name: _as_typed(name, value)
+        for name, value in car.stated.items()
+        if name in COLUMNS or name.startswith(EXTRA)
+    }
+    # The form needs a model, which an advert may give only in its title.
+    named = {"make": car["make"], "model": car["family"]}
+    return {name: text for name, text in (named | typed).items() if text and name not in _OF_THE_ADVERT}
+
+
+def _as_typed(name: str, value: object) -> str:
+    if name == "heavy_damage":
+        return "yes" if value else "no"
+    return whole(value) if isinstance(value, float) else str(value)

@@ -58,9 +58,11 @@ def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Resp
 
 
 @router.get("/deals.csv")
-def export(request: Request, sort: Order = "best") -> Response:
-    market = market_of(request, [*FILTERS, "sort"])
-    table = market.deals(sort=sort, suspicious=None, limit=None, **parameters(request, but=["sort"]))
+def export(request: Request, suspicious: bool = False, sort: Order = "best") -> Response:
+    """The cars of the page's open tab, on all its pages."""
+    market = market_of(request, [*FILTERS, "suspicious", "sort"])
+    wanted = parameters(request, but=["suspicious", "sort"])
+    table = market.deals(sort=sort, suspicious=suspicious, limit=None, **wanted)
     return csv_download(market, "deals", table)
 
 

@@ -10,11 +10,15 @@ from fastapi import APIRouter, Form, Request, Response
 from forecourt.display.tables import rows
 from forecourt.drift.calendar import LONGEST_TEXT
 from forecourt.drift.measure import NEW_LISTINGS
+from forecourt.errors import ForecourtError
 from forecourt.listings.snapshot import ROWS_ONLY, Completeness
+from forecourt.system import clock
 from forecourt_app.answers import operating
+from forecourt_app.answers.additions import remove_crawled_day
 from forecourt_app.answers.health import health_of, troubles_of
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.schedule import prefect_ui
+from forecourt_app.answers.training import training_of
 from forecourt_app.web import market_figures
 from forecourt_app.web.keeping import kept
 from forecourt_app.web.pages.market import WAIT_SECONDS
@@ -36,6 +40,9 @@ def health(request: Request) -> Response:
         longest_event=LONGEST_TEXT,
         prefect=prefect_ui(),
         job=request.app.state.jobs.latest,
+        training=training_of(market.row),
+        held_since=operating.first_held_day(market),
+        is_ahead=market.row.why_ahead_of(clock.today()) is not None,
     )
 
 
@@ -43,6 +50,22 @@ def health(request: Request) -> Response:
 def retrain(request: Request) -> Response:
     market = market_of(request)
     request.app.state.jobs.start("retrain", market.row)
+    return see(market, "/health")
+
+
+@router.post("/days/{day}/accept")
+def accept(request: Request, day: dt.date) -> Response:
+    market = market_of(request)
+    operating.accept_day(market, day, accepted=True)
+    return see(market, "/health")
+
+
+@router.post("/days/{day}/remove")
+def remove_day(request: Request, day: dt.date) -> Response:
+    market = market_of(request)
+    if day <= clock.today():
+        raise ForecourtError("Only the crawls of a day that is yet to come can be removed here.")
+    remove_crawled_day(market, day)
     return see(market, "/health")
 
 

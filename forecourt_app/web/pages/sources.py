@@ -11,13 +11,16 @@ from forecourt_app.answers import operating
 from forecourt_app.answers.additions import cars_given, remove_import, remove_search
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.schedule import daily_schedule
+from forecourt_app.answers.training import training_of
 from forecourt_app.web.rendering import market_of, page, see
 
 router = APIRouter()
 
 PAGE_SIZE = 50
 IMPORTS_SHOWN = 50
-REFRESH_SECONDS = 2
+REFRESH_SECONDS = 1
+# With fewer and no model, the page says what to add, and does not offer to train.
+FEWEST_CARS = 5
 
 Kind = Literal["searches", "imports"]
 
@@ -30,6 +33,7 @@ def listed_sources(market: Market | None) -> dict[str, Any]:
         "imports": operating.list_imports(market)[::-1],
         "imports_shown": IMPORTS_SHOWN,
         "schedule": daily_schedule(),
+        "shortfalls": operating.shortfalls(market),
     }
 
 
@@ -43,7 +47,15 @@ def cars(
     market = market_of(request, ["search", "import", "page"])
     # Asked first, so that a job which ends meanwhile is looked at once more.
     job = request.app.state.jobs.of(market.name)
-    is_busy = job is not None and job.state in ("waiting", "running")
+    training = training_of(market.row)
+    is_own = job is not None and job.state in ("waiting", "running")
+    is_busy = is_own or (training is not None and training.is_running)
+    urls = operating.list_searches(market).set_index("number")["url"]
+    shortfalls = [
+        (number, urls[number], cause)
+        for number, cause in operating.shortfalls(market).items()
+        if not imported and search in (None, number)
+    ]
     found, total, rated = cars_given(market, search, imported, (number - 1) * PAGE_SIZE, PAGE_SIZE)
     response = page(
         request,
@@ -56,6 +68,10 @@ def cars(
         origin={"search": search, "import": imported},
         job=job if job and job.state != "done" else None,
         is_busy=is_busy,
+        is_own=is_own,
+        fewest_cars=FEWEST_CARS,
+        training=training,
+        shortfalls=shortfalls,
         champion=operating.champion_of(market),
     )
     if is_busy:
@@ -86,7 +102,30 @@ def remove(request: Request, kind: Kind, number: int) -> Response:
 def stop(request: Request, number: int) -> Response:
     market = market_of(request)
     operating.stop_following(market, str(number))
-    return see(market, "/add")
+    return see(market, "/schedule")
+
+
+@router.post("/sources/searches/{number:int}/resume")
+def resume(request: Request, number: int) -> Response:
+    market = market_of(request)
+    operating.resume_following(market, number)
+    return see(market, "/schedule")
+
+
+@router.post("/sources/searches/{number:int}/read")
+def read_now(request: Request, number: int) -> Response:
+    """A paused search is resumed, since whoever asks for it again wants it."""
+    market = market_of(request)
+    operating.resume_following(market, number)
+    request.app.state.jobs.queue("crawl", market.row, number)
+    return see(market, "/cars", search=number)
+
+
+@router.post("/cars/train")
+def train(request: Request) -> Response:
+    market = market_of(request)
+    request.app.state.jobs.start("retrain", market.row)
+    return see(market, "/cars")
 
 
 @router.post("/sources/market/remove")

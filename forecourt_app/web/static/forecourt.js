@@ -57,10 +57,13 @@ for (const form of document.querySelectorAll("form[data-drop]")) {
   });
 }
 
-// A preview shows each correction at once.
+// A preview shows each correction at once, and comes back to the column that was corrected.
 for (const form of document.querySelectorAll("form[data-rereads]")) {
   form.addEventListener("change", ({ target }) => {
-    if (target.matches("select") && form.checkValidity()) form.requestSubmit(form.querySelector("[value=read]"));
+    if (!target.matches("select") || !form.checkValidity()) return;
+    const reread = form.querySelector("[value=read]");
+    reread.formAction = `${form.action.split("#")[0]}#${target.id}`;
+    form.requestSubmit(reread);
   });
 }
 
