@@ -22,7 +22,7 @@ from pydantic import BaseModel, ValidationError
 
 from db.connection import reading, transaction
 from db.market_copy import copy_market
-from db.markets import all_markets, find_market, get_market, remove_market
+from db.markets import all_markets, find_market, get_market, lock_for_writing, remove_market
 from db.tables import PARTITIONS, metadata
 from db.views import drop_views
 from forecourt.errors import ForecourtError
@@ -124,6 +124,9 @@ def _restore_one(
         raise ForecourtError(
             f"The backup has no market {wanted!r}: it has {', '.join(manifest.markets) or 'none'}."
         )
+    # The copy locks whole tables, and would otherwise deadlock with a run that is writing to them.
+    for other in all_markets(connection):
+        lock_for_writing(connection, other.name)
     if stored := find_market(connection, name):
         if not replace:
             raise ForecourtError(f"Restoring would erase market {stored.name} as it is now: add --replace.")

@@ -16,6 +16,10 @@ def store_margins(connection: sa.Connection, market: MarketRow, calibration: Cal
     quantiles = {f"q{100 * share:02.0f}": calibration.quantiles[edge] for edge, share in EDGES.items()}
     figures = {"level": calibration.level, "stretch": calibration.stretch, "cars": calibration.cars}
     connection.execute(margins.delete().filter_by(**key))
+    # Any later day has been removed from the market.
+    connection.execute(
+        margins.delete().filter_by(market_id=market.id).where(margins.c.date > calibration.day)
+    )
     connection.execute(margins.insert().values(key | quantiles | figures))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from db.connection import one_query
 from db.markets import Lock, is_held
 from db.tables import trainings
 from forecourt.markets import MarketRow
@@ -53,4 +54,8 @@ def read_training(connection: sa.Connection, market: MarketRow) -> Training | No
     if row is None:
         return None
     is_running = row.failure is None and is_held(connection, Lock.RETRAIN, market.id)
-    return Training(row.started_at, row.reason, row.failure, is_running)
+    if row.failure is None and not is_running:
+        # The lock is seen as it is now, and the row as of the transaction's start. It may have ended between.
+        with one_query() as now:
+            row = now.execute(query.filter_by(started_at=row.started_at)).first()
+    return Training(row.started_at, row.reason, row.failure, is_running) if row else None

@@ -66,7 +66,7 @@ def close_lost_runs(since: dt.datetime) -> None:
                 close_run(client, run)
 
 
-# Only a crawl takes longer, and it shows its progress by the requests that it makes.
+# A run with no progress for this long is reported. Only a crawl takes longer, and its requests are progress.
 HUNG_AFTER = dt.timedelta(hours=3)
 HUNG_TAG = "hung"
 

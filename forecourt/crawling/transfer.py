@@ -42,7 +42,7 @@ class PassingError(OutageError):
 
 class NotPublicError(PageError):
     def __init__(self, may_pass: bool = False) -> None:
-        super().__init__("It leads to an address that is not public, or to none: check its spelling.")
+        super().__init__("The address is not public, or leads nowhere: check its spelling.")
         self.may_pass = may_pass
 
 

@@ -16,6 +16,8 @@ COOL_DOWN_DAYS = 7
 # Error falls with the logarithm of the data, so a fixed share of growth buys about the same each time.
 NEW_DATA_SHARE = 0.15
 FEWEST_NEW_LISTINGS = 30
+# With so many times more cars on offer than it learnt from, a model has seen only a part of the market.
+OUTGROWN_AT = 1.5
 MAXIMUM_AGE_DAYS = 28
 # After an event, this share of the stock must be new for a model to learn the new prices.
 AFTER_EVENT_SHARE = 0.25
@@ -86,7 +88,7 @@ def due(situation: Situation) -> list[Trigger]:
     if situation.held or 0 < situation.faulty_days < LOOKS_TO_ACCEPT:
         return []
     triggers = [*_events(situation, champion.trained_through), *_routine(situation, champion)]
-    triggers += [Trigger(f"search {number}", f"new search: {number}") for number in situation.new_searches]
+    triggers += _unknown_cars(situation, champion)
     if not situation.faulty_days:
         triggers = [*_alarms(situation), *triggers]
     answered = {key for attempt in situation.attempts for key in attempt.triggers}
@@ -95,6 +97,17 @@ def due(situation: Situation) -> list[Trigger]:
         reason = "the advert pages were read" if champion.is_provisional else "data was removed or corrected"
         triggers.append(Trigger(f"corrected {today} {len(situation.attempts)}", reason))
     return triggers
+
+
+def _unknown_cars(situation: Situation, champion: Champion) -> Iterator[Trigger]:
+    """Cars that would wait for a sound verdict. No cool-down holds for them."""
+    for number in situation.new_searches:
+        yield Trigger(f"search {number} {champion.trained_through}", f"new search: {number}")
+    if not situation.new_searches and situation.stock >= OUTGROWN_AT * champion.cars:
+        # The key changes each time that the stock doubles, so a market full of copies does not retrain daily.
+        yield Trigger(
+            f"outgrown {situation.stock.bit_length()}", f"outgrown: {situation.stock} cars on offer"
+        )
 
 
 def _cooling(situation: Situation, kinds: tuple[str, ...] = ("",)) -> bool:

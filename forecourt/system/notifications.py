@@ -22,30 +22,12 @@ ANSWER_SECONDS = 30.0
 # What Apprise may put around a title.
 _MARKUP = 16
 WEB_SCHEMES = (
-    "ntfys",
-    "ntfy",
-    "mailtos",
-    "tgram",
-    "pover",
-    "gotifys",
-    "gotify",
-    "discord",
-    "slack",
-    "jsons",
-    "json",
+    *("ntfys", "ntfy", "mailtos", "tgram", "pover", "gotifys", "gotify"),
+    *("discord", "slack", "jsons", "json"),
 )
 WEB_PARAMETERS = (
-    "to",
-    "from",
-    "name",
-    "user",
-    "pass",
-    "smtp",
-    "mode",
-    "token",
-    "auth",
-    "priority",
-    "overflow",
+    *("to", "from", "name", "user", "pass", "smtp"),
+    *("mode", "token", "auth", "priority", "overflow"),
 )
 LONGEST_URL = 1_000
 
@@ -125,6 +107,8 @@ def target_from_web(url: str) -> Target:
         )
     if not parameters.keys() <= set(WEB_PARAMETERS):
         raise ForecourtError(f"After its ?, an address may set only {', '.join(WEB_PARAMETERS)}.")
+    if any("insecure" in mode.lower() for mode in parameters.get("mode", [])):
+        raise ForecourtError("E-mail must go over TLS, or its password could be read on the way.")
     if not url.isprintable() or Target(url).service is None:
         raise ForecourtError("That address is incomplete or misspelt: compare it with the examples.")
     return Target(url, public_only=True)

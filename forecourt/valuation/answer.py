@@ -33,6 +33,7 @@ class Answer:
     fair_price: float | None
     low: float | None
     high: float | None
+    error_scale: float | None
     rating: str | None
     firmness: str | None
     why_rough: str | None

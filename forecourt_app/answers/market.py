@@ -329,8 +329,7 @@ class Market:
             **how: `since`, `until`, `as_of` and `columns`, as for `table`.
 
         Example:
-            car, today = market.listings().dropna(subset="rating").iloc[0], market.margins().iloc[-1]
-            low = car["fair_price"] * math.exp(car["error_scale"] * today["q05"])
+            market.margins(since="2026-07-01")[["date", "version", "level", "q05", "q95"]]
         """
         return self.table("margins", **how)
 

@@ -17,7 +17,8 @@ from forecourt.system.lock_files import announced
 
 # As deployments/prefect.yaml names it.
 DAILY_DEPLOYMENT = "daily/crawl-and-review"
-_PATIENCE_SECONDS = 3
+# A server that is there may be slow, since a run can keep its database busy.
+_PATIENCE = httpx.Timeout(30, connect=3)
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,7 @@ def _ask_prefect(method: str, path: str, body: object = None) -> httpx.Response 
             api + path,
             json=body,
             auth=(user, password) if given else None,
-            # A change waits for Prefect's database, which a run may be keeping busy.
-            timeout=_PATIENCE_SECONDS if method == "GET" else 10 * _PATIENCE_SECONDS,
+            timeout=_PATIENCE,
             trust_env=not is_loopback(api),
         )
         return answer.raise_for_status()

@@ -2,10 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+import sqlalchemy as sa
+
 from db.connection import reading
+from db.listings import count_by_status
 from db.markets import all_markets
 from db.searches import followed_searches, has_been_crawled
 from db.trainings import Training, read_training
+from forecourt.drift.triggers import FEWEST_CARS
 from forecourt.markets import MarketRow
 from forecourt_app.upkeep.catching_up import up_to_date
 
@@ -38,6 +42,10 @@ def unfinished_work() -> tuple[list[MarketRow], list[MarketRow]]:
             searches = followed_searches(connection, market)
             if not all(has_been_crawled(connection, stored.id) for stored in searches):
                 to_crawl.append(market)
-            elif market.today and (training.is_lost if training else market.champion is None):
+            elif training.is_lost if training else _lacks_first_model(connection, market):
                 to_train.append(market)
     return to_crawl, to_train
+
+
+def _lacks_first_model(connection: sa.Connection, market: MarketRow) -> bool:
+    return market.champion is None and sum(count_by_status(connection, market).values()) >= FEWEST_CARS

@@ -28,6 +28,8 @@ _REWORDINGS = [
         r"run `forecourt remove day (\S*)`": r"remove the crawls of \1 on the Health page",
         r"Import the held files again, mended, with --replace": "Remove the held files and add them mended",
         r"use `forecourt remove import`, and leave --replace out": "remove the earlier import first",
+        r"`import`": "add",
+        r"`value` this address": "give this address on the Check page",
         r"See all: forecourt watch told.*": "",
         r" ?\(--(?:market|unit \w+)\)": "",
         r": give a longer --delay": "",

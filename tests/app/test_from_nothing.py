@@ -71,6 +71,11 @@ def test_a_range_follows_from_the_margins(trained_market, cli):
     assert np.allclose(worked["low"], cars["low"], rtol=0.006)
     assert np.allclose(worked["high"], cars["high"], rtol=0.006)
 
+    valued = market.value(cars[FIELDS[1:]].head(20).assign(mileage=77_777)).dropna(subset="low")
+    lows = valued["fair_price"] * np.exp(valued["error_scale"] * worked["today"]["q05"])
+    assert len(valued) > 10
+    assert np.allclose(lows, valued["low"], rtol=0.006)
+
     [exported] = cli("export", "margins", "--format", "json").json
     in_view = query(trained_market, "SELECT version, q05 FROM forecourt_margins WHERE market = 'town'")
     assert in_view == [(1, pytest.approx(exported["q05"], abs=0.001))]

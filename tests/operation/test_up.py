@@ -194,7 +194,7 @@ def test_a_phone_follows_a_site_and_gets_the_next_days_crawl_and_a_notice(up, ne
         # The default hour might be this very one.
         running = up("--at", far_from_now(ZoneInfo(zone)), "--port", "0", "--prefect-port", "0")
         phone = new_page(running.web, base_url=running.web, viewport={"width": 360, "height": 740})
-        phone.set_default_timeout(PATIENCE_SECONDS * 1000)
+        phone.set_default_timeout(120_000)
         return running, phone
 
     with serve({"/cars": search}) as site, open_inbox() as inbox:

@@ -15,6 +15,7 @@ from db.markets import all_markets, get_market
 from db.searches import followed_searches
 from forecourt.crawling.crawl import crawl
 from forecourt.system import clock
+from forecourt_app.answers.training import unfinished_work
 from tests.crawling.in_process import ProcessMemory, ProcessPacer
 from tests.loopback import Reply, redirect, serve
 from tests.sources.made_up_results import CARS, PRICE, cards, page
@@ -258,6 +259,7 @@ def test_an_error_keeps_the_pasted_text(empty):
 def test_one_advert_in_an_empty_home_is_told_what_to_add(empty, no_training):
     preview = empty.post("/add", files={"files": ("one.csv", pd.DataFrame(FOCUSES[:1]).to_csv(index=False))})
     assert "add a whole page of its results" in shown(empty.post(preview.url, data=TERMS | {"do": "add"}))
+    assert (no_training, unfinished_work()) == ([], ([], []))
 
 
 @pytest.mark.slow
@@ -276,4 +278,5 @@ def test_a_blocked_crawl_says_so_until_it_has_been_read_in_full(empty, monkeypat
         second.append(results(FOCUSES[24:]))
         landed = once_done(empty, empty.post("/sources/searches/1/read"))
     assert "of 48 cars have a verdict" in shown(landed)
+    assert forecourt.open_market().models()["cars"].tolist() == [24, 48]
     assert "not read in full" not in shown(landed) + shown(empty.get("/schedule"))

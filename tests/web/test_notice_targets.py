@@ -41,6 +41,7 @@ def test_an_address_that_is_no_plain_notice_is_refused_and_not_shown_back(web):
         "syslog://secret-token": "starts with",
         "json://a.example/secret-token json://b.example": "one address",
         "json://a.example/secret-token?template=notes.txt": "may set only",
+        "mailtos://me:secret-token@a.example?mode=insecure": "over TLS",
         "tgram://secret-token": "incomplete or misspelt",
     }
     for address, advice in addresses.items():

@@ -9,7 +9,9 @@ import pytest
 from forecourt_app.web.page_words import for_page
 
 ROOT = Path(__file__).parents[2]
-FOR_TERMINAL = re.compile(r"(?<![\w<!-])--[a-z]{2,}|`forecourt|\bforecourt [a-z]+")
+FOR_TERMINAL = re.compile(
+    r"(?<![\w<!-])--[a-z]{2,}|`(?:import|value|add|run|retrain)`|`forecourt|\bforecourt [a-z]+"
+)
 # Their messages reach only a terminal, a notice or the Prefect UI.
 NOT_FOR_PAGES = ("db/backup.py", "db/server.py", "forecourt/drift/cards.py", "web/jobs.py", "page_words.py")
 

@@ -12,6 +12,7 @@ from babel.numbers import get_currency_name
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import FormData, UploadFile
 
+from forecourt.drift.triggers import FEWEST_CARS
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.currencies import usual_currencies
 from forecourt.listings.numbers import read_number
@@ -121,11 +122,11 @@ def decide(request: Request, token: str, form: Form) -> Response:
 
 
 def _work_after(added: Added, market: Market, is_search: bool) -> list[Command]:
-    if not market.row.champion:
-        # A first crawl trains by itself.
-        return ["crawl" if is_search else "retrain"]
     listings = count_listings(market)
     work: list[Command] = ["crawl"] if is_search else []
+    if not market.row.champion:
+        # A first crawl trains by itself.
+        return work if is_search or listings < FEWEST_CARS else ["retrain"]
     return [*work, "retrain"] if added.number and added.rows >= _SHARE_TO_RETRAIN * listings else work
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
+from forecourt.drift.triggers import FEWEST_CARS
 from forecourt.errors import ForecourtError
 from forecourt_app.answers import operating
 from forecourt_app.answers.additions import cars_given, remove_import, remove_search
@@ -19,8 +20,6 @@ router = APIRouter()
 PAGE_SIZE = 50
 IMPORTS_SHOWN = 50
 REFRESH_SECONDS = 1
-# With fewer and no model, the page says what to add, and does not offer to train.
-FEWEST_CARS = 5
 
 Kind = Literal["searches", "imports"]
 
