@@ -174,7 +174,7 @@ def test_the_track_record_holds_what_was_said_and_is_about_right(lived):
 
 
 def test_the_manuals_script_recovers_the_markets_truth(market):
-    parts, study = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S)
+    parts, _, study = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S)
     exec(study.replace('"fi"', '"town"'), names := {})
     assert names["medians"]["cheap"] < names["medians"]["dear"]
     assert names["cox"].hazard_ratios_["dearer"] == pytest.approx(1.1**SIMULATED.truth.price_effect, abs=0.12)

@@ -199,6 +199,7 @@ def test_a_champion_that_stays_still_gets_the_odds_that_the_history_now_allows(c
     assert "heavy_damge" in cli("value", *car, "--set", "heavy_damge=yes", fails=True).err
 
 
+@pytest.mark.slow
 def test_a_calendar_event_starts_a_retrain_whose_version_changes_a_served_price(cli, tmp_path):
     market = simulate(Scenario(stock=100, days=30))
     files, event = write_days(market, tmp_path), market.days[-1]

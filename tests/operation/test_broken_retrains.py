@@ -7,6 +7,8 @@ import os
 import signal
 from types import SimpleNamespace
 
+import pytest
+
 from db.connection import transaction
 from db.markets import Lock, get_market, one_at_a_time
 from db.trainings import begin_training
@@ -25,6 +27,7 @@ def retrain_until_killed():
     command("retrain")
 
 
+@pytest.mark.slow
 def test_a_killed_retrain_is_reported_once_and_resumed_by_the_web_page(
     new_scene, database, prefect_api, inbox, cli, monkeypatch
 ):

@@ -223,7 +223,8 @@ def test_a_phone_follows_a_site_and_gets_the_next_days_crawl_and_a_notice(up, ne
         running.process.terminate()
         running.process.wait()
 
-        next(car for car in cars if watched.endswith(str(car["id"])))["price"] -= 500
+        [cut] = (car for car in cars if watched.endswith(str(car["id"])))
+        cut["price"] -= 500
         running, phone = start(tomorrow)
         soon = f"{datetime.now(ZoneInfo(tomorrow)) + timedelta(seconds=70):%H:%M}"
         phone.goto("/schedule")
@@ -232,5 +233,5 @@ def test_a_phone_follows_a_site_and_gets_the_next_days_crawl_and_a_notice(up, ne
         phone.get_by_text(f"searches are read every day at {soon}").wait_for()
         digest = wait_for(lambda: inbox.notices[1:])[0]
         assert watched in digest["message"]
-        assert "500" in digest["message"]
+        assert f"€{cut['price']:,.0f} (was €{cut['price'] + 500:,.0f})" in digest["message"]
         assert len([asked for asked in site.requests if asked.path == "/cars"]) == 3

@@ -147,7 +147,7 @@ def test_a_correction_is_remembered_for_the_next_paste_and_an_import_can_be_remo
     assert shown(empty.get("/cars")).count(" km") == 5
     assert "Remove this import?" in shown(empty.get("/sources/imports/1/remove"))
     assert shown(empty.post("/sources/imports/1/remove")).count("Pasted page of cars.example") == 1
-    assert (shown(empty.get("/cars")).count(" km"), no_training) == (2, ["retrain", "retrain"])
+    assert (shown(empty.get("/cars")).count(" km"), no_training) == (2, ["retrain"])
 
 
 def test_a_dropped_file_asks_for_what_it_does_not_say(empty, no_training):
