@@ -46,7 +46,9 @@ def test_an_unreachable_database_gets_one_sentence(cli, tmp_path, monkeypatch):
     assert "FORECOURT_DATABASE_URL" in sentence
 
 
-def test_a_missing_openmp_library_gets_one_sentence(database, cli, program, tmp_path):
+def test_a_missing_openmp_library_gets_one_sentence(database, cli, program, tmp_path, monkeypatch):
+    # Whether an earlier test has started a Prefect server must not choose the way that the command takes.
+    monkeypatch.delenv("PREFECT_API_URL", raising=False)
     rows = (f"Kia,Rio,{2015 + n % 8},{50_001 + 700 * n},{9_000 + 500 * (n % 8) - n}\n" for n in range(150))
     (tmp_path / "cars.csv").write_text("make,model,year,mileage,price\n" + "".join(rows))
     cli("import", tmp_path / "cars.csv", "--market", "m", "--currency", "EUR")
@@ -55,8 +57,8 @@ def test_a_missing_openmp_library_gets_one_sentence(database, cli, program, tmp_
     hidden = dict.fromkeys(("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"), str(tmp_path))
     result = subprocess.run([program, "retrain"], env=os.environ | hidden, capture_output=True, text=True)
     assert result.returncode == 1
-    progress, sentence = result.stderr.splitlines()
-    assert progress == "Retraining market m."
+    *progress, sentence = result.stderr.splitlines()
+    assert progress == ["Retraining market m."]
     assert "OpenMP" in sentence
 
 

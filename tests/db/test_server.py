@@ -55,7 +55,9 @@ def test_the_migrations_give_the_schema_that_the_code_expects(database):
         )
         # Alembic compares expressions as text, so PostgreSQL is asked to spell both sets of indexes.
         assert [change for change in compare_metadata(context, metadata) if "_index" not in change[0]] == []
-        indexes = sa.text(f"SELECT indexdef FROM pg_indexes WHERE tablename != '{VERSION_TABLE}'")
+        # A partition has its table's indexes, under names that depend on the order of their making.
+        left_out = (VERSION_TABLE, *PARTITIONS)
+        indexes = sa.text(f"SELECT indexdef FROM pg_indexes WHERE tablename NOT IN {left_out}")
         migrated = set(connection.scalars(indexes))
         drop_views(connection)
         metadata.drop_all(connection)
