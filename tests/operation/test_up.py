@@ -53,7 +53,9 @@ class Up:
         )
 
     def daily_states(self):
-        return [run["state_type"] for run in self.runs("daily", start_time={"is_null_": False})]
+        """Of the scheduler's runs. The web page may also resume a first crawl, and the two then share it."""
+        started = self.runs("daily", start_time={"is_null_": False})
+        return [run["state_type"] for run in started if run["deployment_id"]]
 
 
 @pytest.fixture
