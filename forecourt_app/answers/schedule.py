@@ -69,8 +69,11 @@ def set_daily_time(at: dt.time) -> None:
     daily, cron = deployment["schedules"][0], f"{at.minute} {at.hour} * * *"
     if daily["schedule"].get("cron") != cron:
         changed = {"schedule": {"cron": cron, "timezone": daily["schedule"]["timezone"]}}
-        if not _ask_prefect("PATCH", f"/deployments/{deployment['id']}/schedules/{daily['id']}", changed):
+        address = f"/deployments/{deployment['id']}"
+        if not _ask_prefect("PATCH", f"{address}/schedules/{daily['id']}", changed):
             raise ForecourtError("Prefect did not take the new time: try again in a moment.")
+        # Left to itself, Prefect plans once a minute, and would skip a time that comes before then.
+        _ask_prefect("POST", f"{address}/schedule", {})
 
 
 def prefect_ui() -> str | None:

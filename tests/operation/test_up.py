@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from db.server import Cluster
+from forecourt_app.answers.schedule import set_daily_time
 from tests.loopback import serve
 from tests.operation.inbox import open_inbox
 from tests.operation.processes import descendants, kill_youngest, living
@@ -112,6 +113,9 @@ def test_up_serves_everything_until_down(up, home, cli, program, monkeypatch):
     assert (home / "prefect" / "api-url").read_text().strip() == f"{first.prefect}/api"
     planned = wait_for(lambda: first.runs("daily"))[0]["expected_start_time"]
     assert f"{datetime.fromisoformat(planned).astimezone(zone):%H:%M}" == at
+    # A new time is planned at once, so that one which is about to come is not skipped.
+    set_daily_time(datetime.strptime(at, "%H:%M").time().replace(minute=43))
+    assert {datetime.fromisoformat(run["expected_start_time"]).minute for run in first.runs("daily")} == {43}
     second = subprocess.run([program, "up", "--port", "0"], capture_output=True, text=True)
     assert (second.returncode, second.stderr) == (1, "Forecourt is already up: `forecourt down` stops it.\n")
     assert "forecourt down" in cli("restore", "backup", fails=True).err
@@ -228,8 +232,8 @@ def test_a_phone_follows_a_site_and_gets_the_next_days_crawl_and_a_notice(up, ne
         [cut] = (car for car in cars if watched.endswith(str(car["id"])))
         cut["price"] -= 500
         running, phone = start(tomorrow)
-        soon = f"{datetime.now(ZoneInfo(tomorrow)) + timedelta(seconds=70):%H:%M}"
         phone.goto("/schedule")
+        soon = f"{datetime.now(ZoneInfo(tomorrow)) + timedelta(seconds=80):%H:%M}"
         phone.get_by_label("Read them each day at").fill(soon)
         phone.get_by_role("button", name="Set the hour").click()
         phone.get_by_text(f"searches are read every day at {soon}").wait_for()
