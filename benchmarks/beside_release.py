@@ -93,19 +93,28 @@ class Checkout:
 
 def paste(both: list[Checkout], _: argparse.Namespace) -> Figures:
     """From sending the page to the verdicts, in an empty home. The page is made up."""
-    times = []
-    for each in both:
-        with web_speed.server(each.programs / "forecourt", each.environment) as web:
+    for start in (["web"], ["up", "--prefect-port", "0"]):
+        yield f"A pasted page to verdicts under {start[0]}, s", [_pasting(each, start) for each in both]
+
+
+def _pasting(checkout: Checkout, start: list[str]) -> float:
+    with tempfile.TemporaryDirectory() as home:
+        program, environment = (
+            checkout.programs / "forecourt",
+            checkout.environment | {"FORECOURT_HOME": home},
+        )
+        with web_speed.server(program, environment, *start) as web:
             web.follow_redirects = True
             web.get("/")
-            start = time.perf_counter()
+            began = time.perf_counter()
             preview = web.post("/add", data={"markup": results(FOCUSES)})
             landed = web.post(preview.url, data=TERMS | {"do": "add"})
             while "have a verdict" not in landed.text:
                 time.sleep(0.1)
                 landed = web.get(landed.url)
-            times.append(time.perf_counter() - start)
-    yield "A pasted page to verdicts, s", times
+            seconds = time.perf_counter() - began
+        subprocess.run([program, "down"], env=environment, capture_output=True)
+        return seconds
 
 
 def retrain(both: list[Checkout], given: argparse.Namespace) -> Figures:

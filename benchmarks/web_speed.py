@@ -32,11 +32,13 @@ Visits = dict[str, list[httpx.Request]]
 
 
 @contextmanager
-def server(program: Path, environment: Mapping[str, str]) -> Iterator[httpx.Client]:
-    command = [program, "web", "--port", "0"]
+def server(program: Path, environment: Mapping[str, str], *start: str) -> Iterator[httpx.Client]:
+    command = [program, *(start or ["web"]), "--port", "0"]
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
-            address = next(word for word in process.stderr.readline().split() if word.startswith("http"))
+            address = next(
+                word for line in process.stderr for word in line.split() if word.startswith("http")
+            )
             with httpx.Client(base_url=address, trust_env=False, timeout=600) as client:
                 yield client
         finally:

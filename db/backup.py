@@ -22,7 +22,7 @@ from pydantic import BaseModel, ValidationError
 
 from db.connection import reading, transaction
 from db.market_copy import copy_market
-from db.markets import all_markets, find_market, get_market, lock_for_writing, remove_market
+from db.markets import all_markets, find_market, get_market, held_locks, lock_for_writing, remove_market
 from db.tables import PARTITIONS, metadata
 from db.views import drop_views
 from forecourt.errors import ForecourtError
@@ -143,11 +143,7 @@ def _restore_one(
 
 
 def _clear(connection: sa.Connection, replace: bool) -> None:
-    busy = (
-        "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database "
-        "WHERE locktype = 'advisory' AND datname = current_database()"
-    )
-    if connection.exec_driver_sql(busy).scalar():
+    if held_locks(connection):
         raise ForecourtError("A run or an import is using the database: restore once it has ended.")
     connection.exec_driver_sql("LOCK TABLE markets")
     if not replace and (names := [market.name for market in all_markets(connection)]):

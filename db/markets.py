@@ -106,12 +106,16 @@ def one_at_a_time(lock: Lock, number: int, wait: bool = True) -> Iterator[bool]:
 
 def is_held(connection: sa.Connection, lock: Lock, number: int) -> bool:
     """By any process. Asking does not take the lock, even for a moment."""
-    held = sa.text(
-        "SELECT count(*) > 0 FROM pg_locks JOIN pg_database ON pg_database.oid = database "
-        "WHERE locktype = 'advisory' AND granted AND datname = current_database() "
-        "AND classid = :lock AND objid = :number"
+    return (lock, number) in held_locks(connection)
+
+
+def held_locks(connection: sa.Connection) -> set[tuple[int, int]]:
+    """Each lock, with its number, that any process holds in this database."""
+    held = connection.exec_driver_sql(
+        "SELECT classid, objid FROM pg_locks JOIN pg_database ON pg_database.oid = database "
+        "WHERE locktype = 'advisory' AND granted AND datname = current_database()"
     )
-    return bool(connection.scalar(held, {"lock": int(lock), "number": number}))
+    return {(lock, number) for lock, number in held}
 
 
 def _wait_for(connection: sa.Connection, lock: Lock, number: int) -> None:

@@ -20,7 +20,7 @@ from forecourt.pricing.training import train
 HELD_OUT_SHARE = 0.15
 FEWEST_HELD_OUT, MOST_HELD_OUT = 30, 3_000
 # The challenger may trail by what chance explains, in standard errors, but never by more than this share.
-CHANCE = 1.0
+CHANCE = 2.0
 MOST_WORSE = 0.05
 # A champion's guess at an unknown model is no answer, so a challenger that knows many more may trail further.
 NEWLY_KNOWN_SHARE, WORSE_IF_WIDER = 0.1, 0.25

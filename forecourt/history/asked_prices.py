@@ -16,7 +16,7 @@ LARGEST_DRIFT, ALIKE = 0.02, 0.001
 # In powers of ten. An extra digit, as in 189,990 for 18,990, is about tenfold.
 _EXTRA_ZERO_TOLERANCE = 0.015
 # The fields of an entry that a first price sets.
-FIRST_PRICES = ("price", "known_price", "first_price", "lowest_price", "highest_price")
+PRICE_FIELDS = ("price", "known_price", "first_price", "lowest_price", "highest_price")
 
 
 def with_price(entry: Entry, price: float, date: dt.date, is_converted: bool) -> Entry:
@@ -27,7 +27,7 @@ def with_price(entry: Entry, price: float, date: dt.date, is_converted: bool) ->
     if isnan(price) or is_odd(price, entry.known_price):
         return entry._replace(price=price)
     if isnan(entry.known_price):
-        firsts: dict[str, Any] = dict.fromkeys(FIRST_PRICES, price)
+        firsts: dict[str, Any] = dict.fromkeys(PRICE_FIELDS, price)
         return entry._replace(**firsts)
     if price == entry.known_price or is_converted:
         return entry._replace(price=price, known_price=price)

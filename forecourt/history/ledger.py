@@ -19,7 +19,7 @@ import pyarrow as pa
 from forecourt.dictionary import DAY, NUMBER
 from forecourt.history import exits, links
 from forecourt.history.asked_prices import (
-    FIRST_PRICES,
+    PRICE_FIELDS,
     are_converted,
     mends_first_price,
     with_price,
@@ -201,7 +201,7 @@ class Ledger:
         keys = arrivals.descriptions["site"] + ":" + arrivals.descriptions["id"]
         fields = {"named": numbers, "key": keys, "car": keys, "digest": arrivals.sightings["digest"]}
         dates = dict.fromkeys(["first_seen", "car_first_seen", "last_seen"], date)
-        return self._register.add(numbers, {**fields, **dates, **dict.fromkeys(FIRST_PRICES, prices)})
+        return self._register.add(numbers, {**fields, **dates, **dict.fromkeys(PRICE_FIELDS, prices)})
 
     def _choose_rows(
         self, date: dt.date, sightings: Sequence[Sighting]

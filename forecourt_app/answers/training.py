@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-import sqlalchemy as sa
-
 from db.connection import reading
-from db.listings import count_by_status
+from db.listings import count_by_status, count_exclusions
 from db.markets import all_markets
 from db.searches import followed_searches, has_been_crawled
 from db.trainings import Training, read_training
@@ -42,10 +40,14 @@ def unfinished_work() -> tuple[list[MarketRow], list[MarketRow]]:
             searches = followed_searches(connection, market)
             if not all(has_been_crawled(connection, stored.id) for stored in searches):
                 to_crawl.append(market)
-            elif training.is_lost if training else _lacks_first_model(connection, market):
+            elif training.is_lost if training else is_due_a_first_model(market):
                 to_train.append(market)
     return to_crawl, to_train
 
 
-def _lacks_first_model(connection: sa.Connection, market: MarketRow) -> bool:
-    return market.champion is None and sum(count_by_status(connection, market).values()) >= FEWEST_CARS
+def is_due_a_first_model(market: MarketRow) -> bool:
+    if market.champion:
+        return False
+    with reading() as connection:
+        listings = sum(count_by_status(connection, market).values())
+        return listings - sum(count_exclusions(connection, market).values()) >= FEWEST_CARS

@@ -17,7 +17,9 @@ from forecourt_app.cli.value import write_valuation
 from forecourt_app.messages import progress, say, say_each
 
 MARKET = "demo"
-STOCK, DAYS, SCRAPED_DAYS, SHOCK = 900, 40, 3, 0.08
+STOCK, DAYS, SCRAPED_DAYS = 500, 40, 3
+# So large that one day's new adverts, about twenty, are enough to show it.
+SHOCK = 0.15
 
 
 def play() -> None:

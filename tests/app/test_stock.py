@@ -1,3 +1,4 @@
+import io
 import zipfile
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import forecourt
+from forecourt.display.tables import to_xlsx
 from forecourt.listings.record import COLUMNS
 from tests.trained_market import LAST_DAY, on_offer, rated, show, typical_car
 
@@ -203,6 +205,14 @@ def test_the_table_gives_no_fair_price_for_a_car_that_has_no_verdict(cli, tmp_pa
     shown = cli("stock", path).out
     assert "unknown model" in shown
     assert "€" not in shown
+
+
+def test_one_bad_cell_leaves_the_rest_of_a_workbook_s_column_numbers():
+    workbook = to_xlsx(pd.DataFrame({"price": ["12900", "POA", "8450"]}), [])
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(workbook)).get_sheet_by_index(
+        0, load_merged_cells=False
+    )
+    assert sheet.to_python() == [["price"], [12900], ["POA"], [8450]]
 
 
 def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(review, tmp_path):

@@ -12,7 +12,6 @@ from babel.numbers import get_currency_name
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import FormData, UploadFile
 
-from forecourt.drift.triggers import FEWEST_CARS
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.currencies import usual_currencies
 from forecourt.listings.numbers import read_number
@@ -32,6 +31,7 @@ from forecourt_app.answers.drafts import (
 )
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.operating import count_listings
+from forecourt_app.answers.training import is_due_a_first_model
 from forecourt_app.web.guard import PAGES_MEGABYTES
 from forecourt_app.web.held_drafts import UnknownDraft
 from forecourt_app.web.jobs import Command
@@ -122,12 +122,12 @@ def decide(request: Request, token: str, form: Form) -> Response:
 
 
 def _work_after(added: Added, market: Market, is_search: bool) -> list[Command]:
-    listings = count_listings(market)
     work: list[Command] = ["crawl"] if is_search else []
     if not market.row.champion:
         # A first crawl trains by itself.
-        return work if is_search or listings < FEWEST_CARS else ["retrain"]
-    return [*work, "retrain"] if added.number and added.rows >= _SHARE_TO_RETRAIN * listings else work
+        return ["retrain"] if not is_search and is_due_a_first_model(market.row) else work
+    is_much = added.number and added.rows >= _SHARE_TO_RETRAIN * count_listings(market)
+    return [*work, "retrain"] if is_much else work
 
 
 def _draft(form: FormData) -> Draft:
