@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import pandas as pd
@@ -27,13 +28,24 @@ from forecourt.pricing.rating import Rating
 from forecourt.valuation.deals import GOOD_RATINGS
 from forecourt.valuation.filters import BOUNDED, WORDS, CarFilter
 
+# The order of `offered_listings` in which the deals come first, and then the others by value.
+BEST_FIRST = (
+    ratings.c.score.is_(None),
+    ratings.c.rating == Rating.SUSPICIOUSLY_LOW.value,
+    deals.c.merit.desc().nulls_last(),
+    ratings.c.score.desc(),
+    listings.c.listing,
+)
+
 
 def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
     conditions = [table.c[name] == word for name in WORDS if (word := getattr(wanted, name))]
     if wanted.make or wanted.model:
         conditions.append(sa.or_(*(_is_named(name, table) for name in wanted.names)))
-    if wanted.location:
-        conditions.append(table.c.location.regexp_match(_in_any_spelling(wanted.location)))
+    if wanted.location or wanted.near:
+        assert wanted.area, "The filter has not been through `with_area`."
+        locations = sa.literal(list(wanted.area.locations), sa.ARRAY(sa.Text))
+        conditions.append(table.c.location == sa.any_(locations))
     for name in BOUNDED:
         least, most = wanted.bounds(name)
         conditions += [] if least is None else [table.c[name] >= least]
@@ -111,13 +123,40 @@ def best_offered(
     connection: sa.Connection, market: MarketRow, wanted: CarFilter, limit: int | None
 ) -> tuple[pd.DataFrame, int]:
     """The rated listings on offer, the deals first and then by value; and how many match."""
+    query = offered_listings(market, wanted)
+    total = connection.execute(query.with_only_columns(sa.func.count())).scalar_one()
+    return read_rated(connection, query.order_by(*BEST_FIRST).limit(limit)), total
+
+
+def read_offered(
+    connection: sa.Connection, market: MarketRow, wanted: CarFilter, names: Sequence[str]
+) -> pd.DataFrame:
+    """Some columns of the listings on offer: their own, their ratings', or the `merit` of a sound deal."""
+    columns = {**deals.c, **ratings.c, **listings.c}
+    query = offered_listings(market, wanted).with_only_columns(
+        *(columns[name] for name in ("listing", *names))
+    )
+    return copy_out(connection, query, "listing")
+
+
+def price_span(
+    connection: sa.Connection, market: MarketRow, wanted: CarFilter
+) -> tuple[float | None, float | None]:
+    """Of the listings on offer: the lowest price, whatever the filter's limit; and the highest within it."""
+    price, most = listings.c.price, wanted.max_price
+    query = sa.select(
+        sa.func.min(price), sa.func.max(price).filter(sa.true() if most is None else price <= most)
+    )
+    offered = is_offered(market, replace(wanted, max_price=None)) & listings.c.family.is_not(None)
+    cheapest, dearest = connection.execute(query.filter_by(market_id=market.id).where(offered)).one()
+    return cheapest, dearest
+
+
+def offered_listings(market: MarketRow, wanted: CarFilter) -> sa.Select:
+    """As `rated_listings`, joined to their rows in `deals` where they are sound ones."""
     its_deal = (deals.c.market_id == listings.c.market_id) & (deals.c.listing == listings.c.listing)
     is_sound = deals.c.rating.in_(GOOD_RATINGS)
-    query = rated_listings(market).outerjoin(deals, its_deal & is_sound).where(is_offered(market, wanted))
-    total = connection.execute(query.with_only_columns(sa.func.count())).scalar_one()
-    is_suspicious = ratings.c.rating == Rating.SUSPICIOUSLY_LOW.value
-    order = (is_suspicious, deals.c.merit.desc().nulls_last(), ratings.c.score.desc().nulls_last())
-    return read_rated(connection, query.order_by(*order, listings.c.listing).limit(limit)), total
+    return rated_listings(market).outerjoin(deals, its_deal & is_sound).where(is_offered(market, wanted))
 
 
 def page_of_listings(

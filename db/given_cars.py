@@ -4,13 +4,21 @@ import pandas as pd
 import sqlalchemy as sa
 
 from db.bulk import among
+from db.filtering import BEST_FIRST, matches, offered_listings
 from db.listings import Condition, is_named, rated_listings, read_rated
 from db.tables import listings, ratings, sightings, snapshots
-from forecourt.history.record import Status
 from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Rating
+from forecourt.valuation.filters import CarFilter
 
 _HAS_VERDICT = sa.func.coalesce(ratings.c.rating.in_([rating.value for rating in Rating]), False)
+# A price that is too good to be true does not lead the list.
+_CHEAPEST_FIRST = (
+    ~_HAS_VERDICT,
+    ratings.c.rating == Rating.SUSPICIOUSLY_LOW.value,
+    listings.c.price / ratings.c.fair_price,
+    listings.c.listing,
+)
 
 
 def read_by_verdict(
@@ -18,30 +26,25 @@ def read_by_verdict(
     market: MarketRow,
     search: int | None,
     imported: int | None,
+    wanted: CarFilter,
     skip: int,
     limit: int,
 ) -> tuple[pd.DataFrame, int, int]:
-    """Some rows, the count of all, and of those with a verdict. With neither number, of all live listings."""
-    query = rated_listings(market).where(_is_given(connection, market, search, imported))
-    total, rated = connection.execute(
-        query.with_only_columns(sa.func.count(), sa.func.count().filter(_HAS_VERDICT))
-    ).one()
-    # A price that is too good to be true does not lead the list.
-    order = (
-        ~_HAS_VERDICT,
-        ratings.c.rating == Rating.SUSPICIOUSLY_LOW.value,
-        listings.c.price / ratings.c.fair_price,
-        listings.c.listing,
-    )
-    return read_rated(connection, query.order_by(*order).offset(skip).limit(limit)), total, rated
+    """Some rows, the count of all, and of those with a verdict. With neither number, of all on offer."""
+    if market.today and not (search or imported):
+        query = offered_listings(market, wanted).order_by(*BEST_FIRST)
+    else:
+        is_given = _is_given(connection, market, search, imported)
+        query = rated_listings(market).where(is_given, matches(wanted)).order_by(*_CHEAPEST_FIRST)
+    counts = query.order_by(None).with_only_columns(sa.func.count(), sa.func.count().filter(_HAS_VERDICT))
+    total, rated = connection.execute(counts).one()
+    return read_rated(connection, query.offset(skip).limit(limit)), total, rated
 
 
 def _is_given(
     connection: sa.Connection, market: MarketRow, search: int | None, imported: int | None
 ) -> Condition:
     """By its newest day, since a search or a folder of files has long let go of its first cars."""
-    if not (search or imported):
-        return (listings.c.status == Status.LIVE.value) & ~listings.c.is_double
     own = (snapshots.c.market_id == market.id) & (
         snapshots.c.search_id == search if search else snapshots.c.import_id == imported
     )

@@ -259,6 +259,14 @@ days = sa.Table(
     sa.Column("covered", ARRAY(sa.Text), nullable=False),
     sa.Column("seen", sa.LargeBinary, nullable=False),
 )
+# A cache of `listings.towns.place_towns`: each location's town as [name, latitude, longitude], or null.
+places = sa.Table(
+    "places",
+    metadata,
+    market_column(primary_key=True),
+    sa.Column("countries", ARRAY(sa.Text), nullable=False),
+    sa.Column("towns", JSONB, nullable=False),
+)
 
 # Models, and what they say today.
 

@@ -1,7 +1,7 @@
 """Watches, and the marks that record what each last told."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import sqlalchemy as sa
@@ -11,10 +11,12 @@ from db.deals import good_deals
 from db.filtering import is_offered
 from db.listings import Condition, rated_listings, read_columns, read_rated
 from db.lookups import is_advert_of
+from db.places import with_area
 from db.tables import listings, prices, watch_marks, watches
 from forecourt.errors import ForecourtError
 from forecourt.history.record import Status
 from forecourt.markets import MarketRow
+from forecourt.valuation.area import Area
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.watches import MARK_COLUMNS, catch_up, long_gone, marks_from_above, merged
 
@@ -93,8 +95,8 @@ def _catch_up(
     wanted: Condition = listings.c.listing == watch.listing
     deals: list[int] = []
     if watch.filter:
-        wanted = is_offered(market, watch.filter)
-        deals = good_deals(connection, market, watch.filter)
+        today = _as_of_today(connection, market, watch.filter)
+        wanted, deals = is_offered(market, today), good_deals(connection, market, today)
     followed = wanted | among(listings.c.listing, marks.index)
     cars = read_columns(connection, market, ["car"], followed)
     adverts = read_rated(connection, rated_listings(market).where(is_advert_of(set(cars["car"]))))
@@ -105,5 +107,14 @@ def _catch_up(
         asked = prices.select().filter_by(market_id=market.id).where(among(prices.c.listing, unmet))
         marks = pd.concat([marks, marks_from_above(copy_out(connection, asked), watch.filter.max_price)])
     news, after = catch_up(adverts.assign(deal=adverts.index.isin(deals)), marks, told_deals)
+    news = today.with_distances(news) if watch.filter else news
     forgotten = long_gone(adverts, market.require_today()) if watch.filter else []
     return news, after[~after.index.isin(forgotten)]
+
+
+def _as_of_today(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> CarFilter:
+    """A watch whose town can no longer be placed finds no new cars, and must not stop the others' digest."""
+    try:
+        return with_area(connection, market, wanted)
+    except ForecourtError:
+        return replace(wanted, area=Area([]))

@@ -127,6 +127,22 @@ def prefect_api():
     return os.environ["PREFECT_API_URL"]
 
 
+@pytest.fixture(scope="session")
+def towns_of_a_few_countries():
+    """GeoNames' own rows, read once. The whole world's would take seconds for each question."""
+    from forecourt.listings import towns
+
+    rows = towns._all_towns().items()
+    few = {
+        number: row
+        for number, row in rows
+        if row["countrycode"] in ("FI", "DE") or (row["countrycode"] == "US" and row["population"] > 30_000)
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(towns, "_all_towns", lambda: few)
+        yield
+
+
 @dataclass(frozen=True)
 class Outcome:
     code: int

@@ -1,14 +1,18 @@
 """The `index` and `depreciation` tables: first asking prices by week, and by age."""
 
+import numpy as np
 import pandas as pd
 
 from forecourt.analysis.depreciation import LEAST_OF_AN_AGE, prices_by_age
 from forecourt.display.tables import with_notes
 from forecourt.exports.groups import By, group_keys, with_names
 from forecourt.history.record import History
+from forecourt.listings.plausibility import CLASSIC_AGE
 from forecourt.listings.record import Unit
 from forecourt.pricing.index import MIN_WEEK_CARS, TOO_FEW_WEEKS, adjusted_prices, price_index
+from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import observations
+from forecourt.pricing.rating import spoken
 
 
 def index_table(listings: pd.DataFrame, selected: pd.Series, unit: Unit, by: By) -> pd.DataFrame:
@@ -25,8 +29,22 @@ def index_table(listings: pd.DataFrame, selected: pd.Series, unit: Unit, by: By)
     return with_notes(table, [f"{TOO_FEW_WEEKS} {lacking:,} {by}s lack them."] if lacking else [])
 
 
-def depreciation_table(history: History, selected: pd.Series) -> pd.DataFrame:
+def depreciation_table(history: History, selected: pd.Series, model: PriceModel | None) -> pd.DataFrame:
     cars = observations(history.listings)
     cars = cars[selected[cars.index]]
     table = with_names(prices_by_age(cars, group_keys(cars, "model")), history.listings, "model")
+    table["like_for_like_price"] = _like_for_like(table, model) if model and len(table) else np.nan
     return with_notes(table, [] if len(table) else [f"No model has {LEAST_OF_AN_AGE} cars of one age."])
+
+
+def _like_for_like(medians: pd.DataFrame, model: PriceModel) -> np.ndarray:
+    """Each model's smooth curve from new, at the level at which it fits the medians best."""
+    groups, _ = pd.factorize(medians.index)
+    new = medians[~medians.index.duplicated()].rename(columns={"model": "family"})[["make", "family"]]
+    today = model.trained_through
+    features = model.reader.read(new.assign(year=float(today.year), month=float(today.month), mileage=0.0))
+    curves = model.log_changes(features, np.arange(float(CLASSIC_AGE)), model.yearly_distance)
+    curve, cars = curves[groups, medians["age"].to_numpy(int)], medians["cars"].to_numpy()
+    gaps = np.log(medians["median_price"].to_numpy()) - curve
+    levels = np.bincount(groups, gaps * cars) / np.bincount(groups, cars)
+    return spoken(np.exp(levels[groups] + curve))

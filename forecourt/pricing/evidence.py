@@ -116,6 +116,11 @@ class Evidence:
             "odd_version": odd_version.astype(float),
         }
 
+    def older_cars(self, cars: PriceFeatures, years: int) -> np.ndarray:
+        """How many of each car's model are just so many years older."""
+        places = look_up(self.groups, _by_year(cars, years))
+        return np.where(places >= 0, self.counts[places], 0)
+
     def _steps_of_unseen_kind(self, cars: PriceFeatures, counts: Columns) -> np.ndarray:
         """What a fuel that the model was never seen with amounts to, or damage that the market was not."""
         half = counts["model"] / 2

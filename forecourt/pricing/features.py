@@ -114,7 +114,7 @@ class PriceFeatures:
     def with_numbers(self, **changed: np.ndarray) -> "PriceFeatures":
         """Their use follows their age and mileage."""
         figures = self.numbers | changed
-        figures["use"] = _use(figures["age"], figures["mileage"])
+        figures["use"] = use_in_years(figures["age"], figures["mileage"])
         return PriceFeatures(self.labels, figures, self.bags)
 
 
@@ -167,7 +167,7 @@ class FeatureReader:
             "age": np.clip(age, -1, CLASSIC_AGE),
             "classic_age": np.clip(age - CLASSIC_AGE, 0, CLASSIC_AGE),
             "mileage": km,
-            "use": _use(age, km),
+            "use": use_in_years(age, km),
             "odd_mileage": (too_low | impossible_mileage(mileage, np.maximum(years_old, 0))).astype(float),
             "years_old": years_old,
             "days_ago": days_ago,
@@ -201,7 +201,7 @@ def _number_or_answer(cars: Cars, name: str) -> np.ndarray:
     return np.where(np.isnan(figures), each(cars, name, read_answer, None).astype(float), figures)
 
 
-def _use(age: np.ndarray, km: np.ndarray) -> np.ndarray:
+def use_in_years(age: np.ndarray, km: np.ndarray) -> np.ndarray:
     """Age and mileage as one, in years. Along it, each can cost less once the other has done its worst."""
     return np.clip(age, 0, CLASSIC_AGE) + km / KM_FOR_A_YEAR
 

@@ -58,6 +58,9 @@ class Folds:
             for number in numbers
         ]
 
+    def wear_curves(self, cars: PriceFeatures, number: int) -> Columns:
+        return self._regressors[number].curves(self.layout.place(cars))
+
 
 def mean_of(by_fold: list[Columns]) -> Columns:
     """The mean of the folds' predictions. They share the columns that only describe the car."""

@@ -180,27 +180,37 @@ class Regressor:
     def predict(self, placed: list[Placed]) -> Regression:
         return Regression(*np.hstack([self._predict(part) for part in placed]))
 
-    def _predict(self, placed: Placed) -> np.ndarray:
-        hedonic, entries = self._hedonic, placed.entries
-        peers = _narrowest(hedonic.peers, placed.peers)
-        is_filled = placed.imputed & self._peers_state[peers]
-        if "trim" in (facts := self._layout.optional_facts):
-            # A full version that is silent on all-wheel drive has none. A car with no version may have it.
-            is_filled |= placed.imputed & is_filled[:, [facts.index("trim")]]
-        filled = hedonic.usual[peers] * is_filled[:, self._fact_of_column]
+    def curves(self, placed: list[Placed]) -> Columns:
+        """For each kind of wear, each car's falling curve: a row with an entry for each point of the grid."""
+        falling = np.concatenate([_falling(self._curves(part, self._filled(part))) for part in placed])
+        return {name: falling[:, kind] for kind, name in enumerate(self._layout.kinds_of_wear)}
 
+    def _predict(self, placed: Placed) -> np.ndarray:
+        hedonic, entries, filled = self._hedonic, placed.entries, self._filled(placed)
         effects = entries.amount * hedonic.coefficients[entries.column]
         is_level = self._layout.is_level[entries.term]
         level = np.bincount(entries.car, effects * is_level, placed.count)
         unworn = np.bincount(entries.car, effects * ~is_level, placed.count) + filled @ self._fills_price
 
-        shape = (placed.count, -1, _POINTS)
-        curves = (placed.lines @ self._lines).reshape(shape) + (filled @ self._fills_curves).reshape(shape)
+        curves = self._curves(placed, filled)
         falling = _falling(curves)
         # The constraint may change a curve's shape, but not the level of the family's own cars.
         shares = self._shares[_narrowest(hedonic.families, placed.peers[:2])]
         wear = _read(falling, placed.left, placed.share) + ((curves - falling) * shares).sum(axis=2)
         return np.array([level, unworn, wear.sum(axis=1)])
+
+    def _filled(self, placed: Placed) -> np.ndarray:
+        """Each car's peers' row of `Hedonic.usual`, with zeros but for the facts that it takes from them."""
+        peers = _narrowest(self._hedonic.peers, placed.peers)
+        is_filled = placed.imputed & self._peers_state[peers]
+        if "trim" in (facts := self._layout.optional_facts):
+            # A full version that is silent on all-wheel drive has none. A car with no version may have it.
+            is_filled |= placed.imputed & is_filled[:, [facts.index("trim")]]
+        return self._hedonic.usual[peers] * is_filled[:, self._fact_of_column]
+
+    def _curves(self, placed: Placed, filled: np.ndarray) -> np.ndarray:
+        shape = (placed.count, -1, _POINTS)
+        return (placed.lines @ self._lines).reshape(shape) + (filled @ self._fills_curves).reshape(shape)
 
 
 def _place(name: str, names: list[str]) -> int:

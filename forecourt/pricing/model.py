@@ -1,7 +1,7 @@
 """A market's trained price model, and its stored form."""
 
 import datetime as dt
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,8 +22,10 @@ from forecourt.listings.arrays import (
 )
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.record import PANELS, extra_columns
+from forecourt.listings.units import distance_factor
 from forecourt.listings.versions import lists_top_trim, read_version
 from forecourt.pricing.calibration import Calibration
+from forecourt.pricing.depreciation import FEWEST_OLDER_CARS, OLDER_YEARS, log_change
 from forecourt.pricing.embedding import Embedding
 from forecourt.pricing.evidence import Evidence
 from forecourt.pricing.features import CATEGORIES, DAYS_PER_YEAR, UNUSUAL, FeatureReader, PriceFeatures
@@ -93,6 +95,8 @@ class PriceModel:
     price_caps: Lookup
     # The typical change of a car's log price as it gets a year older.
     yearly_ageing: float
+    # How far the market's cars go in a year, in its unit.
+    yearly_distance: float
     cars: int
     # How each make's families are spelt, commonest first.
     names: dict[str, list[str]]
@@ -126,15 +130,37 @@ class PriceModel:
         There is a row for each car, unless `source` gives the car that each row is a variant of.
         """
         source = np.arange(len(cars)) if source is None else source
-        held_out_by = self.held_out_by(cars)[source]
-        describable = features.stated("age") & features.stated("mileage")
         values = np.full((len(ESTIMATE_COLUMNS), len(features)), np.nan)
-        for number in set(held_out_by[describable].tolist()):
-            rows = np.flatnonzero(describable & (held_out_by == number))
-            for start in range(0, len(rows), CHUNK_ROWS):
-                chunk = rows[start : start + CHUNK_ROWS]
-                values[:, chunk] = self._estimate(features[chunk], number)
+        for number, rows in _by_fold(features, self.held_out_by(cars)[source]):
+            values[:, rows] = self._estimate(features[rows], number)
         return dict(zip(ESTIMATE_COLUMNS, values, strict=True))
+
+    def value_kept(
+        self, cars: Cars, features: PriceFeatures, years: np.ndarray, yearly_distance: float
+    ) -> np.ndarray:
+        """The share of its value that each car (a row) keeps after each number of years (a column).
+
+        It is NaN where the market has too few of its model that are that much older.
+        """
+        whole_years = np.ceil(years).astype(int)
+        kept = np.full((len(features), len(years)), np.nan)
+        # The folds' curves differ little, so any one serves a car that none of them saw.
+        for number, rows in _by_fold(features, np.maximum(self.held_out_by(cars), 0)):
+            these, evidence = features[rows], self.folds[number].evidence
+            change = self.log_changes(these, years, yearly_distance, number)
+            older = np.array(
+                [evidence.older_cars(these, gap) for gap in range(whole_years.max() + OLDER_YEARS)]
+            )
+            learnt_from = np.array([older[gap : gap + OLDER_YEARS].sum(axis=0) for gap in whole_years]).T
+            kept[rows] = np.where(learnt_from >= FEWEST_OLDER_CARS, np.exp(change), np.nan)
+        return kept
+
+    def log_changes(
+        self, cars: PriceFeatures, years: np.ndarray, yearly_distance: float, fold: int = 0
+    ) -> np.ndarray:
+        """As `value_kept` but in log price, and whether or not the market has such older cars."""
+        km_a_year = yearly_distance * distance_factor(self.reader.unit, "km")
+        return log_change(self._predictor.wear_curves(cars, fold), cars, years, km_a_year)
 
     def held_out_by(self, cars: Cars) -> np.ndarray:
         """The one fold that saw neither the car nor its twins, or -1 where no fold saw them.
@@ -201,6 +227,15 @@ class PriceModel:
         # Any fold's uncertainty serves a car that none of them saw.
         mean["scale"] = self.uncertainties[max(held_out_by, 0)].scale(mean)
         return np.array([mean[name] for name in ESTIMATE_COLUMNS])
+
+
+def _by_fold(features: PriceFeatures, held_out_by: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each fold's number with some of its rows. Cars without a year or a mileage are left out."""
+    describable = features.stated("age") & features.stated("mileage")
+    for number in set(held_out_by[describable].tolist()):
+        rows = np.flatnonzero(describable & (held_out_by == number))
+        for start in range(0, len(rows), CHUNK_ROWS):
+            yield number, rows[start : start + CHUNK_ROWS]
 
 
 _RECORDS = (

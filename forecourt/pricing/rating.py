@@ -83,7 +83,7 @@ def verdicts(
     fair = np.exp(known["log_price"] + calibration.level + model.ageing(days))
     edges = {"low": "low", "high": "high"} | BAND_COLUMNS
     quantiles = np.array([calibration.quantiles[edge] for edge in edges.values()])[:, None]
-    fair_price, amounts = _rounded(fair), _spoken(fair * np.exp(known["scale"] * quantiles))
+    fair_price, amounts = _rounded(fair), spoken(fair * np.exp(known["scale"] * quantiles))
     # In a very narrow range, rounding could carry an edge past the fair price.
     amounts = np.where(quantiles < 0, np.minimum(amounts, fair_price), np.maximum(amounts, fair_price))
     money = {"fair_price": fair_price} | dict(zip(edges, amounts, strict=True))
@@ -171,7 +171,8 @@ def _rounded(amounts: np.ndarray) -> np.ndarray:
     return np.round(amounts * steps) / steps
 
 
-def _spoken(amounts: np.ndarray) -> np.ndarray:
+def spoken(amounts: np.ndarray) -> np.ndarray:
+    """Rounded as people would say them."""
     steps = spoken_step(amounts)
     return _rounded(np.round(amounts / steps) * steps)
 

@@ -10,8 +10,10 @@ from forecourt.history.same_car import twin_keys
 from forecourt.listings.arrays import hashes
 from forecourt.listings.catalogue import count_names, spellings
 from forecourt.listings.record import Unit
+from forecourt.listings.units import distance_factor
 from forecourt.pricing.accuracy import accuracy
 from forecourt.pricing.calibration import RECENT_DAYS, Errors, calibrate
+from forecourt.pricing.depreciation import usual_km_a_year
 from forecourt.pricing.features import DAYS_PER_YEAR, FeatureReader, PriceFeatures
 from forecourt.pricing.fitting import (
     Regressions,
@@ -83,6 +85,7 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
         price_floors=_price_limits(cars["price_floor"], real, "min"),
         price_caps=_price_limits(cars["price_cap"], real, "max"),
         yearly_ageing=yearly_ageing,
+        yearly_distance=round(usual_km_a_year(real) * distance_factor("km", unit), -3),
         cars=len(cars),
         names=spellings(count_names(cars)),
         calibration=calibration,

@@ -58,6 +58,16 @@ class Answer:
     walk_away: float | None
     offer_grounds: str | None
 
+    # What it will be worth.
+    value_1y: float | None
+    value_1y_low: float | None
+    value_1y_high: float | None
+    value_3y: float | None
+    value_3y_low: float | None
+    value_3y_high: float | None
+    yearly_loss: float | None
+    per_year: float
+
     @property
     def price(self) -> float | None:
         return self.car["price"]

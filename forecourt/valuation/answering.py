@@ -13,6 +13,7 @@ from forecourt.pricing.explanation import Effect, WhatIfs
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.cars import Identified
 from forecourt.valuation.deals import caution
+from forecourt.valuation.later_values import YEARS, LaterValues
 from forecourt.valuation.offers import offers
 from forecourt.valuation.unused import Unused, Why, listed
 from forecourt.valuation.valuer import Valued, Valuer, sure_price
@@ -29,9 +30,16 @@ class Answered:
     valued: Valued
     # What moves the price, if that was asked of a single car.
     effects: list[Effect]
+    later: LaterValues
 
 
-def answer(valuer: Valuer, identified: Sequence[Identified], with_effects: bool = False) -> Answered:
+def answer(
+    valuer: Valuer,
+    identified: Sequence[Identified],
+    with_effects: bool = False,
+    per_year: float | None = None,
+) -> Answered:
+    """`per_year` is the distance that the cars will go each year. It defaults to the market's usual one."""
     model = valuer.models.price
     cars = Features([each.as_listing(valuer.day) for each in identified])
     features = model.reader.read(cars)
@@ -44,11 +52,13 @@ def answer(valuer: Valuer, identified: Sequence[Identified], with_effects: bool 
     else:
         valued, effects = valuer.value(cars, model.estimates(cars, features)), []
 
+    per_year = model.yearly_distance if per_year is None else per_year
+    later = LaterValues.of(valued.cars, model.value_kept(cars, features, YEARS, per_year), per_year)
     details = [_details_given(each) for each in identified]
     unlearnt = model.unlearnt(cars, features, set().union(*details))
     answers = records(
         Answer,
-        valued.cars.assign(caution=caution(valued.cars), **offers(valued)),
+        valued.cars.assign(caution=caution(valued.cars), **offers(valued), **later.columns),
         car=[each.car for each in identified],
         advert=[each.advert for each in identified],
         as_of=[valuer.day] * len(identified),
@@ -58,7 +68,14 @@ def answer(valuer: Valuer, identified: Sequence[Identified], with_effects: bool 
         unused_facts=[_unused(each, row, details[row], unlearnt) for row, each in enumerate(identified)],
         problem=[each.given.problem for each in identified],
     )
-    return Answered(valuer, identified, answers, valued, effects)
+    return Answered(valuer, identified, answers, valued, effects, later)
+
+
+def freshly_listed(answered: Answered, prices: np.ndarray) -> Valued:
+    """The cars in new adverts at those prices, whatever any earlier advert has been through."""
+    cars = Features([each.car.facts | {"posted": None} for each in answered.answers])
+    kept = {name: answered.valued.cars[name] for name in ("car", "fair_price", "doubt")}
+    return answered.valuer.with_odds(cars.assign(price=prices, **kept))
 
 
 def _details_given(car: Identified) -> set[str]:

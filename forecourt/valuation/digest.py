@@ -70,7 +70,8 @@ def what_happened(car: Mapping[str, Any], currency: str) -> str:
 
 
 def _entry(car: Mapping[str, Any], currency: str, unit: str) -> str:
-    name = f"{car_name(car)}, {distance(car['mileage'], unit)}".translate(_LOOK_ALIKES)
+    away = f", {distance(car['distance'], unit)} away" if pd.notna(car.get("distance")) else ""
+    name = f"{car_name(car)}, {distance(car['mileage'], unit)}{away}".translate(_LOOK_ALIKES)
     listing = f"listing {car['id']}".translate(_LOOK_ALIKES)
     where = quote(car["url"], safe="%/:?#&=+,;") if pd.notna(car["url"]) else listing
     return f"- {name}: {what_happened(car, currency)}\n  {where}"

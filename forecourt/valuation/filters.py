@@ -1,8 +1,10 @@
 """Which listings a buyer means: for deals, for a watch and for the API."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
+
+import pandas as pd
 
 from forecourt.display.phrases import distance, money
 from forecourt.errors import ForecourtError, refuse_unknown
@@ -13,6 +15,7 @@ from forecourt.listings.record import Unit
 from forecourt.listings.vocabulary import read_word, split_make
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.typed import read_figure
+from forecourt.valuation.area import USUAL_REACH, Area
 
 LONGEST_VALUE = 200
 WORDS = ("fuel", "gearbox", "body", "seller")
@@ -36,8 +39,14 @@ class CarFilter:
     max_year: int | None = None
     min_mileage: int | None = None
     max_mileage: int | None = None
+    near: str | None = None
+    within: int | None = None
+    # What `location` and `near` mean in a market today. `db.places.with_area` works it out.
+    area: Area | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
+        if self.within is not None and not self.near:
+            raise ForecourtError("A distance needs a town: say which one the cars should be near.")
         for name in BOUNDED:
             least, most = self.bounds(name)
             if least is not None and most is not None and least > most:
@@ -59,12 +68,17 @@ class CarFilter:
         parts = [" ".join(filter(None, [self.make, self.model])) or "Any car"]
         parts += [word.replace("_", " ") for name in WORDS if (word := getattr(self, name))]
         parts += [f"in {self.location}"] if self.location else []
+        parts += [f"within {distance(self.reach, unit)} of {self.near}"] if self.near else []
         for name in BOUNDED:
             for lead, bound in zip(("from", "up to"), self.bounds(name), strict=True):
                 if bound is not None:
                     spelt = {"price": money(bound, currency), "mileage": distance(bound, unit)}
                     parts.append(f"{lead} {spelt.get(name, bound)}")
         return ", ".join(parts)
+
+    @property
+    def reach(self) -> int:
+        return USUAL_REACH if self.within is None else self.within
 
     @property
     def names(self) -> list[Name]:
@@ -78,7 +92,14 @@ class CarFilter:
     @property
     def notes(self) -> list[str]:
         make, family, version, _ = self.names[0]
-        return [f"Read as {make} {family}, version {version}."] if make and version else []
+        of_name = [f"Read as {make} {family}, version {version}."] if make and version else []
+        return of_name + (self.area.notes if self.area else [])
+
+    def with_distances(self, cars: pd.DataFrame) -> pd.DataFrame:
+        """With a `distance` column, if the filter has a town to be near."""
+        if not (self.near and self.area):
+            return cars
+        return cars.assign(distance=cars["location"].map(self.area.distances).astype(float))
 
     def as_known(self, catalogue: Catalogue) -> "CarFilter":
         """With the make and the family that a market's own names give it, where that changes anything."""
@@ -94,10 +115,10 @@ class CarFilter:
         return getattr(self, f"min_{name}"), getattr(self, f"max_{name}")
 
     def stated(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: value for name in FILTERS if (value := getattr(self, name)) is not None}
 
 
-FILTERS = [field.name for field in fields(CarFilter)]
+FILTERS = [each.name for each in fields(CarFilter) if each.name != "area"]
 
 
 def _make_and_model(make: str | None, model: str | None) -> dict[str, str | None]:
@@ -114,6 +135,8 @@ def _read(name: str, text: str, options: ImportOptions) -> Any:
         raise ForecourtError(f"Give the {label} as plain text of up to {LONGEST_VALUE} characters.")
     if name.endswith(BOUNDED):
         return round(read_figure(name[len("min_") :], text, options, label))
+    if name == "within":
+        return round(read_figure("mileage", text, options, "distance"))
     if not name_key(text):
         raise ForecourtError(f"Give the {label} as a name, not {text!r}.")
     return (read_word(name, text) or text.lower()) if name in WORDS else text

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecourt.listings.arrays import Columns, numbers, objects, records, texts
-from forecourt.listings.features import Features
 from forecourt.valuation.advice import usual_target
 from forecourt.valuation.answer import Answer
-from forecourt.valuation.answering import Answered
+from forecourt.valuation.answering import Answered, freshly_listed
 from forecourt.valuation.charges import Charge
 from forecourt.valuation.valuer import sure_price
 
@@ -46,10 +45,7 @@ class TradeIn:
 def trade_ins(answered: Answered, costs: Costs) -> list[TradeIn]:
     valuer, valued = answered.valuer, answered.valued.cars
     listed = np.array([valuer.list_price(fair) if fair > 0 else np.nan for fair in sure_price(valued)])
-    # The dealer's advert will be a fresh one, whatever the owner's has been through.
-    fresh_cars = Features([answer.car.facts | {"posted": None} for answer in answered.answers])
-    kept = {name: valued[name] for name in ("car", "fair_price", "doubt")}
-    fresh = valuer.with_odds(fresh_cars.assign(price=listed, **kept))
+    fresh = freshly_listed(answered, listed)
     # Costs run for the mean wait, which a few slow cars make longer than the median.
     waited = np.nan_to_num(fresh.days_to_buyer(), nan=usual_target(valuer.context.turn))
 

@@ -14,6 +14,7 @@ from db.markets import create_market, find_market, lock_for_writing, remove_mark
 from db.sightings import store_snapshots
 from forecourt.crawling.preview import Preview, preview_search
 from forecourt.crawling.search import Search
+from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError
 from forecourt.listings.normalise import normalise
 from forecourt.listings.record import Unit, to_frame
@@ -23,7 +24,9 @@ from forecourt.sources.files.remembered import Corrections
 from forecourt.sources.layout import Layout
 from forecourt.sources.page import Page
 from forecourt.valuation.deals import caution
+from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.destinations import Destination
+from forecourt_app.answers.filter_names import misspelt_names
 from forecourt_app.answers.listing_table import with_plain_extras
 from forecourt_app.answers.market import Market
 from forecourt_app.upkeep.catching_up import derive_and_rate
@@ -111,13 +114,15 @@ def cars_given(
     market: Market,
     search: int | None,
     imported: int | None,
+    wanted: CarFilter,
     skip: int,
     limit: int,
 ) -> tuple[pd.DataFrame, int, int]:
     """As `read_by_verdict`, with what a buyer should be wary of."""
     with market.reading() as connection:
-        cars, total, rated = read_by_verdict(connection, market.row, search, imported, skip, limit)
-    return cars.assign(caution=caution(cars)), total, rated
+        cars, total, rated = read_by_verdict(connection, market.row, search, imported, wanted, skip, limit)
+        notes = wanted.notes if total else misspelt_names(connection, market.row, wanted)
+    return with_notes(wanted.with_distances(cars.assign(caution=caution(cars))), notes), total, rated
 
 
 def store_made_up_past(

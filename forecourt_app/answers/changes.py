@@ -20,7 +20,7 @@ from forecourt.pricing.rating import Doubt
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.changes import DAYS_BACK, Event, changes
 from forecourt.valuation.filters import CarFilter
-from forecourt_app.answers.misspelt import misspelt_names
+from forecourt_app.answers.filter_names import misspelt_names
 
 _OF_THE_EVENT = ("date", "change", "price", "was")
 # What `days_on_market` is worked out from.
@@ -66,8 +66,7 @@ def find_changes(
             notes.append(f"The market does not know the model of {count(unknown, 'car')} in the stock list.")
     repriced = adverts[adverts["last_change"] >= pd.Timestamp(first_day)]
     events = changes(adverts, read_prices(connection, market, of=repriced), first_day)
-    if events.empty:
-        notes += misspelt_names(connection, market, wanted)
+    notes += misspelt_names(connection, market, wanted) if events.empty else wanted.notes
     shown = events.groupby("change").head(limit) if limit else events
     of_the_advert = [name for name in table_named("changes").columns if name not in _OF_THE_EVENT]
     stored = [*(name for name in of_the_advert if name != "days_on_market"), *_OF_ITS_DAYS]
@@ -75,7 +74,12 @@ def find_changes(
     described = rated.assign(days_on_market=days_on_market(rated).astype(int)).loc[shown.index, of_the_advert]
     table = pd.concat([part.reset_index(drop=True) for part in (shown, described)], axis=1)
     counts = events["change"].value_counts()
-    return Changes(first_day, table, {kind.value: int(counts.get(kind, 0)) for kind in Event}, notes)
+    return Changes(
+        first_day,
+        wanted.with_distances(table),
+        {kind.value: int(counts.get(kind, 0)) for kind in Event},
+        notes,
+    )
 
 
 def _first_day(since: dt.date | str | None, today: dt.date) -> dt.date:

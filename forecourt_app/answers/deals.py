@@ -11,7 +11,7 @@ from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.markets import MarketRow
 from forecourt.valuation.deals import Order
 from forecourt.valuation.filters import CarFilter
-from forecourt_app.answers.misspelt import misspelt_names
+from forecourt_app.answers.filter_names import misspelt_names
 
 Rows = TypeVar("Rows")
 

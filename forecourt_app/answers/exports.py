@@ -40,9 +40,10 @@ from forecourt.history.record import History
 from forecourt.listings.record import DESCRIPTION, RESOLVED
 from forecourt.markets import MarketRow
 from forecourt.pricing.crowds import CROWD_COLUMNS
+from forecourt.pricing.model import PriceModel
 from forecourt.valuation.filters import FILTERS, CarFilter
+from forecourt_app.answers.filter_names import misspelt_names
 from forecourt_app.answers.listing_table import listing_table
-from forecourt_app.answers.misspelt import misspelt_names
 from forecourt_app.upkeep.rating import refresh_ratings
 
 ONE_DAY = "The market has been seen on one day only, so no absence or change can show yet."
@@ -137,7 +138,9 @@ class _Source:
         if self.is_past and self.market.champion:
             refresh_ratings(self.connection, self.market)
         query = rated_listings(self.market).where(matches(self.selection.wanted))
-        table = listing_table(read_rated(self.connection, query).sort_values("key"))
+        table = listing_table(
+            self.selection.wanted.with_distances(read_rated(self.connection, query).sort_values("key"))
+        )
         return with_notes(table, self._without_model("The fair prices, verdicts and odds"))
 
     def prices(self) -> pd.DataFrame:
@@ -146,7 +149,7 @@ class _Source:
         return prices.drop(columns="listing").sort_values(["site", "id", "key", "date"])
 
     def spells(self) -> pd.DataFrame:
-        model = load_models(self.connection, self.market).price if self.market.champion else None
+        model = self._price_model()
         table = spell_table(*self._history(*FACTS, *(_PRICED if model else ())), model)
         lacking = self._without_model("first_fair_price and price_to_value") if len(table) else []
         return with_notes(table, [*table.attrs["notes"], *lacking])
@@ -175,9 +178,10 @@ class _Source:
     def depreciation(self) -> pd.DataFrame:
         history, selected = self._history(*CROWD_COLUMNS)
         days = history.listings["first_seen"].dt.date
-        return depreciation_table(
-            history, selected & days.between(self.selection.since, self.selection.until)
-        )
+        selected &= days.between(self.selection.since, self.selection.until)
+        table = depreciation_table(history, selected, self._price_model())
+        lacking = self._without_model("The like-for-like prices") if len(table) else []
+        return with_notes(table, [*table.attrs["notes"], *lacking])
 
     def accuracy(self) -> pd.DataFrame:
         return accuracy_table(*self._history(), read_forecasts(self.connection, self.market))
@@ -239,6 +243,9 @@ class _Source:
         listings, selected = self._listings(*_OF_SPELLS, *columns)
         prices, looked_days = read_prices(connection, market), read_looked_days(connection, market)
         return History.of(market.require_today(), listings, prices, looked_days), selected
+
+    def _price_model(self) -> PriceModel | None:
+        return load_models(self.connection, self.market).price if self.market.champion else None
 
     def _without_model(self, columns: str) -> list[str]:
         if self.market.champion:

@@ -12,17 +12,21 @@ import sqlalchemy as sa
 from db.lookups import read_listing
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.record import Unit
+from forecourt.listings.units import units_in
 from forecourt.markets import MarketRow
 from forecourt.sources.files.cars import CarsReading, read_cars, read_frame
 from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.typed import read_typed
+from forecourt.sources.files.typed import read_figure, read_typed
 from forecourt.valuation.valuer import Valuer
 from forecourt_app.answers.adverts import FetchPolicy, advert_at, stated_by
 
 # What a typed car must state, unless an advert's address does. The make may be left to the model to tell.
 REQUIRED = ("make", "model", "year", "mileage")
 GivenCars: TypeAlias = pd.DataFrame | str | PathLike
+GivenNumber: TypeAlias = float | str | None
+# In either unit. Not even a taxi goes further.
+MOST_A_YEAR = 200_000
 
 
 def reading_options(market: MarketRow, valuer: Valuer, unit: Unit | None) -> ImportOptions:
@@ -54,6 +58,16 @@ def typed_car(
     if missing := [name for name in REQUIRED[1:] if name not in typed]:
         raise ForecourtError(f"Give the car's {', '.join(missing)} too.")
     return given
+
+
+def read_yearly_distance(given: GivenNumber, options: ImportOptions) -> float | None:
+    if given is None or not (text := str(given).strip()):
+        return None
+    if options.file_unit and not units_in(text):
+        text += f" {options.file_unit}"
+    if (distance := round(read_figure("mileage", text, options, "distance a year"))) > MOST_A_YEAR:
+        raise ForecourtError(f"Give the distance a year as at most {MOST_A_YEAR:,} {options.unit}.")
+    return distance
 
 
 def table_of_cars(market: MarketRow, cars: GivenCars, options: ImportOptions) -> CarsReading:

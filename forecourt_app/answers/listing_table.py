@@ -23,7 +23,9 @@ def listing_table(rated: pd.DataFrame) -> pd.DataFrame:
     table.loc[reposts.index, "repost_of"] = [
         car.removeprefix(f"{site}:") for car, site in zip(reposts["car"], reposts["site"], strict=True)
     ]
-    return with_plain_extras(table[[*table_named("listings").columns, *extra_columns(table)]])
+    return with_plain_extras(
+        table[[*table_named("listings").columns, *table.filter(["distance"]), *extra_columns(table)]]
+    )
 
 
 def with_plain_extras(frame: pd.DataFrame) -> pd.DataFrame:

@@ -12,13 +12,14 @@ import sqlalchemy as sa
 
 from db.adverts import read_rated_adverts
 from db.connection import reading, transaction
-from db.filtering import any_matches, page_of_listings, read_catalogue
+from db.filtering import page_of_listings
 from db.listings import read_in_order
 from db.lookups import read_listing, read_listing_history
 from db.markets import get_market, lock_for_writing
 from db.ratings import load_valuer
 from forecourt.display.phrases import as_of
 from forecourt.display.tables import with_notes
+from forecourt.errors import ForecourtError
 from forecourt.history.advert import Advert, ListingHistory
 from forecourt.history.record import Status
 from forecourt.listings.record import Unit
@@ -27,6 +28,7 @@ from forecourt.pricing.comparables import COMPARABLES
 from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar
 from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.typed import read_figure
 from forecourt.valuation.advice import HOLDING_COST
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
@@ -37,17 +39,32 @@ from forecourt.valuation.stock import StockLine
 from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs, TradeIn
 from forecourt_app.answers.adverts import FetchPolicy, stated_by
 from forecourt_app.answers.changes import Changes, find_changes
+from forecourt_app.answers.choosing import Choice, choose
 from forecourt_app.answers.dealer import Appraisal, appraise, review_stock
 from forecourt_app.answers.deals import Deals, find_deals
 from forecourt_app.answers.exports import Export, Selection, export, read_day
-from forecourt_app.answers.given_cars import GivenCars, reading_options, table_of_cars, typed_car
+from forecourt_app.answers.filter_names import as_in_market, misspelt_names
+from forecourt_app.answers.given_cars import (
+    GivenCars,
+    GivenNumber,
+    read_yearly_distance,
+    reading_options,
+    table_of_cars,
+    typed_car,
+)
 from forecourt_app.answers.home import stored_market
 from forecourt_app.answers.listing_table import listing_table
-from forecourt_app.answers.misspelt import misspelt_names
 from forecourt_app.answers.sheets import Sheet
-from forecourt_app.answers.shortlist import Entry, Shortlist, shortlist
+from forecourt_app.answers.shortlist import Entry, Shortlist, entry_fields, shortlist
 from forecourt_app.answers.training import retrain_market
-from forecourt_app.answers.valuations import Valuation, answer_cars, explain_car, read_neighbours, value_sheet
+from forecourt_app.answers.valuations import (
+    Valuation,
+    answer_cars,
+    explain_car,
+    plan_table,
+    read_neighbours,
+    value_sheet,
+)
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 
 
@@ -157,11 +174,12 @@ class Market:
             versions[versions["version"] == retrained.version].reset_index(drop=True), retrained.notes
         )
 
-    def value(self, cars: GivenCars, **how: Any) -> pd.DataFrame:
+    def value(self, cars: GivenCars, per_year: GivenNumber = None, **how: Any) -> pd.DataFrame:
         """Give each car its fair price, range, verdict and selling odds, as `forecourt value --file` does.
 
         Args:
             cars: A frame or a file's path. A row needs a model, a year and a mileage; a verdict, a price.
+            per_year: The distance that they will go each year, for `value_1y` and `value_3y`.
             **how: The options of `read`.
 
         Returns:
@@ -171,19 +189,50 @@ class Market:
             car = {"model": "Corolla", "year": 2020, "mileage": 90_000, "price": 21_000}
             market.value(pd.DataFrame([car]))["rating"]
         """
-        return self.value_all(self.read(cars, **how)).table
+        return self.value_all(self.read(cars, **how), per_year).table
 
-    def shortlist(self, cars: Sequence[Entry]) -> pd.DataFrame:
+    def choose(
+        self, budget: float | str, *, per_year: GivenNumber = None, limit: int | None = None, **only: Any
+    ) -> pd.DataFrame:
+        """Say what a budget buys of each model, and what such a car will lose, as `forecourt choose` does.
+
+        Args:
+            budget: The most to pay. Cars under four fifths of it are left out, unless you give `min_price`.
+            per_year: As for `value`.
+            limit: The most models to give. Those with most cars on offer come first.
+            **only: The filters of `deals`.
+
+        Example:
+            market.choose(15_000, near="Tampere", within=50)[["family", "year", "mileage", "yearly_loss"]]
+        """
+        return self.find_choice(budget, only, per_year, limit).table
+
+    def plan(self, car: Mapping[str, Any]) -> pd.DataFrame:
+        """Say what a private seller should ask for a quick sale and for a patient one, and when to cut.
+
+        Args:
+            car: Its listing fields. It needs a model, a year and a mileage.
+
+        Example:
+            market.plan({"model": "Corolla", "year": 2018, "mileage": 90_000})
+        """
+        with self.reading() as connection:
+            valuer = load_valuer(connection, self.row)
+            given = typed_car(connection, self.row, valuer, entry_fields(car), FetchPolicy.STORED, None)
+            return plan_table(self.row, answer_cars(connection, self.row, valuer, [given]))
+
+    def shortlist(self, cars: Sequence[Entry], per_year: GivenNumber = None) -> pd.DataFrame:
         """Rank a few cars, the best buy first.
 
         Args:
             cars: Each is an advert's address or id, a line such as "Toyota, Corolla, 2019, 60000, 19900", or
                 a dict of listing fields.
+            per_year: As for `value`.
 
         Example:
             market.shortlist(["A4100", "Toyota, Corolla, 2019, 60000, 19900"])[["rank", "rating"]]
         """
-        return self.compare(cars, FetchPolicy.ANY_HOST).table
+        return self.compare(cars, FetchPolicy.ANY_HOST, per_year=per_year).table
 
     def stock(
         self, cars: GivenCars, days: int | None = None, holding_cost: GivenCharge = None, **how: Any
@@ -249,7 +298,7 @@ class Market:
             sort: An order of the command's `--sort`.
             suspicious: True for only the suspiciously low ones, and False for none. Else they come last.
             limit: The most rows to give.
-            **only: The command's filters with underscores, such as `make`, `min_year` and `max_price`.
+            **only: The command's filters with underscores, such as `make`, `max_price` and `near`.
 
         Example:
             market.deals(make="Toyota", max_price=25_000, limit=10)
@@ -303,7 +352,7 @@ class Market:
         return self.table("segments", **how)
 
     def depreciation(self, **how: Any) -> pd.DataFrame:
-        """Each model's median first price, by age."""
+        """Each model's median first price by age, and what one and the same car would ask."""
         return self.table("depreciation", **how)
 
     def accuracy(self, **how: Any) -> pd.DataFrame:
@@ -335,21 +384,30 @@ class Market:
 
     def filter(self, typed: Mapping[str, Any]) -> CarFilter:
         wanted = CarFilter.read(typed, self.currency, self.unit)
-        if not wanted.model:
+        if not (wanted.model or wanted.location or wanted.near):
             return wanted
         with self.reading() as connection:
-            # A large market's catalogue takes a while to read, and most names are plain.
-            is_plain = len(wanted.names) == 1 and (wanted.make or not wanted.names[0].version)
-            if is_plain and any_matches(connection, self.row, CarFilter(wanted.make, wanted.model)):
-                return wanted
-            return wanted.as_known(read_catalogue(connection, self.row))
+            return as_in_market(connection, self.row, wanted)
+
+    def find_choice(
+        self, budget: GivenNumber, only: Mapping[str, Any], per_year: GivenNumber, limit: int | None
+    ) -> Choice:
+        if only.get("max_price"):
+            raise ForecourtError("The budget is the highest price: give only one of the two.")
+        options = ImportOptions(self.currency, self.unit)
+        wanted = self.filter(
+            {**only, "max_price": round(read_figure("price", str(budget), options, "budget"))}
+        )
+        with self.reading() as connection:
+            return choose(connection, self.row, wanted, self._yearly_distance(per_year), limit)
 
     def find_deals(
         self, wanted: CarFilter, suspicious: bool | None, order: Order, limit: int | None, page: int = 1
     ) -> Deals[pd.DataFrame]:
         """A page of `limit` deals, or all of them. Suspiciously low ones come last, alone or not at all."""
         with self.reading() as connection:
-            return find_deals(connection, self.row, read_in_order, wanted, suspicious, order, limit, page)
+            found = find_deals(connection, self.row, read_in_order, wanted, suspicious, order, limit, page)
+        return replace(found, rows=wanted.with_distances(found.rows))
 
     def page_of_deals(
         self, wanted: CarFilter, suspicious: bool, order: Order, limit: int, page: int
@@ -366,7 +424,8 @@ class Market:
         """Rated listings in a fixed order; how many match; and why none does, where a name is at fault."""
         with self.reading() as connection:
             rows, total = page_of_listings(connection, self.row, wanted, status, (page - 1) * limit, limit)
-            return rows, total, [] if total else misspelt_names(connection, self.row, wanted)
+            notes = wanted.notes if total else misspelt_names(connection, self.row, wanted)
+        return wanted.with_distances(rows), total, notes
 
     def caveats(self) -> list[str]:
         """What holds for every answer in this market today."""
@@ -418,9 +477,11 @@ class Market:
         )
         return table_of_cars(self.row, cars, options)
 
-    def value_all(self, read: CarsReading) -> Sheet[Answer]:
+    def value_all(self, read: CarsReading, per_year: GivenNumber = None) -> Sheet[Answer]:
         with self.reading() as connection:
-            return value_sheet(connection, self.row, load_valuer(connection, self.row), read)
+            return value_sheet(
+                connection, self.row, load_valuer(connection, self.row), read, self._yearly_distance(per_year)
+            )
 
     def review(
         self, read: CarsReading, days: int | None, holding_cost: GivenCharge = None
@@ -445,22 +506,33 @@ class Market:
         return Appraisal(sheet, comparables, valuer.suggestions(answered.answers[0].car))
 
     def explain(
-        self, typed: Mapping[str, str], policy: FetchPolicy = FetchPolicy.STORED, unit: Unit | None = None
+        self,
+        typed: Mapping[str, str],
+        policy: FetchPolicy = FetchPolicy.STORED,
+        unit: Unit | None = None,
+        per_year: GivenNumber = None,
     ) -> Valuation:
         """Value one typed car, and add its comparables, price effects and price ladder."""
         with self.reading() as connection:
             valuer = load_valuer(connection, self.row)
             given = typed_car(connection, self.row, valuer, typed, policy, unit)
-            return explain_car(connection, self.row, valuer, given)
+            return explain_car(connection, self.row, valuer, given, self._yearly_distance(per_year, unit))
 
-    def compare(self, cars: Sequence[Entry], policy: FetchPolicy, unit: Unit | None = None) -> Shortlist:
+    def compare(
+        self,
+        cars: Sequence[Entry],
+        policy: FetchPolicy,
+        unit: Unit | None = None,
+        per_year: GivenNumber = None,
+    ) -> Shortlist:
+        distance = self._yearly_distance(per_year, unit)
         with self.reading() as connection:
             valuer = load_valuer(connection, self.row)
             return shortlist(
                 self.row,
                 cars,
                 read=lambda typed: typed_car(connection, self.row, valuer, typed, policy, unit),
-                value=lambda given: answer_cars(connection, self.row, valuer, given),
+                value=lambda given: answer_cars(connection, self.row, valuer, given, per_year=distance),
             )
 
     def listing(self, id: str, site: str | None) -> tuple[Advert, ListingHistory]:
@@ -469,10 +541,16 @@ class Market:
             advert = read_listing(connection, self.row, id, site)
             return advert, read_listing_history(connection, self.row, advert)
 
-    def explain_listing(self, advert: Advert) -> Valuation:
+    def explain_listing(self, advert: Advert, per_year: GivenNumber = None) -> Valuation:
         with self.reading() as connection:
             given = GivenCar({}, of_advert=stated_by(advert))
-            return explain_car(connection, self.row, load_valuer(connection, self.row), given)
+            return explain_car(
+                connection,
+                self.row,
+                load_valuer(connection, self.row),
+                given,
+                self._yearly_distance(per_year),
+            )
 
     def history_of(self, advert: Advert) -> ListingHistory:
         with self.reading() as connection:
@@ -482,6 +560,9 @@ class Market:
         """Those adverts, with the columns of `listings`."""
         with self.reading() as connection:
             return listing_table(read_in_order(connection, self.row, [advert.number for advert in adverts]))
+
+    def _yearly_distance(self, given: GivenNumber, unit: Unit | None = None) -> float | None:
+        return read_yearly_distance(given, ImportOptions(self.currency, self.unit, unit))
 
     def _catch_up(self) -> None:
         with transaction() as connection:

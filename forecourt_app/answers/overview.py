@@ -8,6 +8,7 @@ import pandas as pd
 
 from db.forecasts import count_forecasts, read_forecasts
 from db.listings import read_shown_history
+from db.ratings import load_models
 from db.snapshots import record_key
 from forecourt.dictionary import table_named
 from forecourt.exports.accuracy import accuracy_table
@@ -19,6 +20,7 @@ from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import Unit
+from forecourt.pricing.model import PriceModel
 from forecourt.pricing.segment import segment
 from forecourt_app.answers.market import Market
 
@@ -56,7 +58,11 @@ class Overviews:
 
     def of(self, market: Market) -> Future[Overview]:
         with market.reading() as connection:
-            cache_key = record_key(connection, market.row), count_forecasts(connection, market.row)
+            cache_key = (
+                record_key(connection, market.row),
+                count_forecasts(connection, market.row),
+                market.row.champion,
+            )
         with self._lock:
             known, overview = self._latest.get(market.row.id, (None, Future()))
             if known != cache_key or (overview.done() and overview.exception()):
@@ -73,10 +79,11 @@ def _read_overview(market_name: str) -> Overview:
     with market.reading() as connection:
         history = read_shown_history(connection, market.row)
         forecasts = read_forecasts(connection, market.row, after=history.since)
-    return _overview_of(history, forecasts, market.unit)
+        model = load_models(connection, market.row).price if market.row.champion else None
+    return _overview_of(history, forecasts, market.unit, model)
 
 
-def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overview:
+def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit, model: PriceModel | None) -> Overview:
     listings, every = history.listings, pd.Series(True, history.listings.index)
     models = segment_table(history, every, "model", "all", columns=["days_supply"])
     models = _named(models[models["stock"] > 0].dropna(subset="model").head(MODELS_SHOWN))
@@ -87,7 +94,7 @@ def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit) -> Overv
         .dropna(subset="index"),
         days=table_named("segments").typed(segment_table(history, every, "market", "day", columns=[])),
         models=models,
-        depreciation=_named(depreciation_table(history, every)),
+        depreciation=_named(depreciation_table(history, every, model)),
         accuracy=table_named("accuracy").typed(accuracy_table(history, every, forecasts)),
         wait_days=usual_wait(listings),
         unseen=int((stock["last_seen"] < pd.Timestamp(history.today)).sum()),

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,6 +93,9 @@ def shortlist(
     if not cars:
         raise ForecourtError(contenders[0].problem)
     answered = value(list(cars.values()))
+    if repeats := _repeats(dict(zip(cars, answered.answers, strict=True))):
+        cars = {place: car for place, car in cars.items() if place not in repeats}
+        answered = value(list(cars.values()))
     valued = answered.valued.cars
     in_order = ranks(valued, answered.valuer.day, answered.valuer.usual_odds)
     figures = zip(plain_values(in_order), plain_values(days_on_market(valued)), strict=True)
@@ -102,7 +105,22 @@ def shortlist(
     suggestions = (answered.valuer.suggestions(answer.car) for answer in answered.answers)
     meant = [f"Did you mean {' or '.join(names)}?" for names in suggestions if names]
     notes = unused_notes(answered.answers) + buyers_notes(market, answered.valuer, answered.answers)
-    return Shortlist(contenders, [*meant, RANKING, *notes])
+    twice = [
+        f"{words[place]} is the same car as {words[first]}, and is shown once."
+        for place, first in repeats.items()
+    ]
+    return Shortlist(contenders, [*twice, *meant, RANKING, *notes])
+
+
+def _repeats(answers: Mapping[int, Answer]) -> dict[int, int]:
+    """The place of each entry that is an earlier one's car at the same price, with the place of that one."""
+    first_places: dict[Hashable, int] = {}
+    repeats = {}
+    for place, answer in answers.items():
+        car = answer.advert["car"] if answer.advert else frozenset(answer.car.stated.items())
+        if (first := first_places.setdefault((car, answer.price), place)) != place:
+            repeats[place] = first
+    return repeats
 
 
 def entry_fields(entry: Entry) -> dict[str, str]:

@@ -6,13 +6,14 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import sqlalchemy as sa
 
 from db.adverts import read_shown
 from db.lookups import read_matching
 from forecourt.dictionary import table_named
 from forecourt.display.phrases import ASKING, as_of
-from forecourt.display.tables import to_cell
+from forecourt.display.tables import to_cell, with_notes
 from forecourt.history.matching import Matcher
 from forecourt.liquidity.ladder import ASSOCIATION, Rung
 from forecourt.listings.car import CarReader
@@ -27,12 +28,14 @@ from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered, answer
 from forecourt.valuation.cars import Identified, identify
 from forecourt.valuation.differences import differences
+from forecourt.valuation.later_values import LaterValue, later_values_note
 from forecourt.valuation.offers import NO_SALE_PRICES
+from forecourt.valuation.selling_plan import SellingPlan, Step, selling_plan
 from forecourt.valuation.unused import unused_sentences
 from forecourt.valuation.valuer import Valuer, sure_price
 from forecourt.valuation.wider_search import wider_search_notes
 from forecourt_app.answers.listing_table import plain_names
-from forecourt_app.answers.sheets import Sheet
+from forecourt_app.answers.sheets import Sheet, frame_of
 
 # A large file is matched and valued in parts, so that the memory for that does not grow with it.
 CARS_AT_ONCE = 1_000
@@ -48,6 +51,9 @@ class Valuation:
     # The known columns of the most similar listings, nearest first.
     neighbours: list[Mapping[str, Any]]
     ladder: list[Rung]
+    later_values: list[LaterValue]
+    # For a car that has neither a price nor an advert.
+    plan: SellingPlan | None
     # Names that the user may have meant.
     suggestions: list[str]
     # That of its model. It is NaN where too few have gone.
@@ -63,7 +69,8 @@ class Valuation:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.unused, *([ASSOCIATION] if self.ladder else []), *self.other_notes]
+        of_plan = self.plan.notes if self.plan else []
+        return [*self.unused, *of_plan, *([ASSOCIATION] if self.ladder else []), *self.other_notes]
 
     def row(self) -> dict[str, Any]:
         """What is known of the car, then the answers."""
@@ -81,13 +88,17 @@ class Valuation:
         return self.row() | {
             "effects": [asdict(effect) | {"amount": round(effect.amount)} for effect in self.effects],
             "comparables": [{name: to_cell(other.get(name)) for name in shown} for other in self.comparables],
-            "ladder": [
-                {name: to_cell(value) for name, value in asdict(rung).items()} for rung in self.ladder
-            ],
+            "ladder": _as_cells(self.ladder),
+            "later_values": _as_cells(self.later_values),
+            "plan": _as_cells(self.plan.steps if self.plan else []),
             "suggestions": self.suggestions,
             "notes": self.notes,
             "made_up": market.made_up,
         }
+
+
+def _as_cells(rows: Sequence[Rung | LaterValue | Step]) -> list[dict[str, Any]]:
+    return [{name: to_cell(value) for name, value in asdict(row).items()} for row in rows]
 
 
 def answer_cars(
@@ -96,21 +107,23 @@ def answer_cars(
     valuer: Valuer,
     given: Sequence[GivenCar],
     with_effects: bool = False,
+    per_year: float | None = None,
 ) -> Answered:
     identified: dict[int, Identified] = {}
     for part in _in_parts(given):
         identified |= _identify(connection, market, valuer, part)
-    return answer(valuer, [identified[place] for place in range(len(given))], with_effects)
+    return answer(valuer, [identified[place] for place in range(len(given))], with_effects, per_year)
 
 
 def value_sheet(
-    connection: sa.Connection, market: MarketRow, valuer: Valuer, read: CarsReading
+    connection: sa.Connection, market: MarketRow, valuer: Valuer, read: CarsReading, per_year: float | None
 ) -> Sheet[Answer]:
     by_place: dict[int, Answer] = {}
     # Neither PostgreSQL nor LightGBM holds Python up, so later parts are matched while this one is valued.
     with ThreadPoolExecutor(1) as matching:
         for part in matching.map(partial(_identify, connection, market, valuer), _in_parts(read.cars)):
-            by_place.update(zip(part, answer(valuer, list(part.values())).answers, strict=True))
+            answered = answer(valuer, list(part.values()), per_year=per_year)
+            by_place.update(zip(part, answered.answers, strict=True))
     answers = [by_place[place] for place in range(len(read.cars))]
     notes = buyers_notes(market, valuer, answers)
     return Sheet("value", read.table, answers, unused_notes(answers, read.report), notes)
@@ -146,21 +159,33 @@ def _in_parts(given: Sequence[GivenCar]) -> Iterator[dict[int, GivenCar]]:
         yield {place: given[place] for place in places[start : start + CARS_AT_ONCE]}
 
 
-def explain_car(connection: sa.Connection, market: MarketRow, valuer: Valuer, given: GivenCar) -> Valuation:
-    answered = answer_cars(connection, market, valuer, [given], with_effects=True)
+def explain_car(
+    connection: sa.Connection, market: MarketRow, valuer: Valuer, given: GivenCar, per_year: float | None
+) -> Valuation:
+    answered = answer_cars(connection, market, valuer, [given], with_effects=True, per_year=per_year)
     [only] = answered.answers
+    is_for_sale = only.price or only.advert or given.of_advert
     return Valuation(
         only,
         valuer,
         answered.effects,
         read_neighbours(connection, market, answered),
         answered.valued.ladder(),
+        answered.later.curve(only.car["mileage"]),
+        None if is_for_sale or only.doubt else selling_plan(answered, market.currency),
         valuer.suggestions(only.car),
         valuer.context.days_supply(only.car.model_key),
         unused_notes([only]),
         wider_search_notes([only]),
         buyers_notes(market, valuer, [only]),
     )
+
+
+def plan_table(market: MarketRow, answered: Answered) -> pd.DataFrame:
+    plan = selling_plan(answered, market.currency)
+    table = frame_of([asdict(step) for step in plan.steps], table_named("plan").types)
+    of_market = market_notes(market, answered.valuer, answered.answers)
+    return with_notes(table, [*unused_notes(answered.answers), *plan.notes, *of_market])
 
 
 def read_neighbours(
@@ -198,5 +223,7 @@ def market_notes(market: MarketRow, valuer: Valuer, answers: Sequence[Answer]) -
 
 
 def buyers_notes(market: MarketRow, valuer: Valuer, answers: Sequence[Answer]) -> list[str]:
-    has_offers = any(each.walk_away for each in answers)
-    return ([NO_SALE_PRICES] if has_offers else []) + market_notes(market, valuer, answers)
+    notes = [NO_SALE_PRICES] if any(each.walk_away for each in answers) else []
+    if any(each.value_1y or each.value_3y for each in answers):
+        notes.append(later_values_note(answers[0].per_year, market.unit))
+    return notes + market_notes(market, valuer, answers)

@@ -11,14 +11,15 @@ from db.filtering import best_offered
 from db.listings import read_in_order
 from db.lookups import read_listing
 from db.notices import Notice, last_digests
+from db.places import with_area
 from db.watches import Watch, add_watch, get_watch, read_marks, read_news, read_watches, remove_watch
 from forecourt.display.phrases import car_name
 from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
 from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.adverts import stored_advert
+from forecourt_app.answers.filter_names import misspelt_names
 from forecourt_app.answers.market import Market
-from forecourt_app.answers.misspelt import misspelt_names
 from forecourt_app.upkeep.notifying import targets
 
 COLUMNS = ("number", "watching", "cars", "since", "site", "id", "key")
@@ -67,9 +68,13 @@ def preview_watch(market: Market, what: CarFilter | int, limit: int | None) -> P
             if watch.filter is None:
                 cars = read_in_order(connection, market.row, [watch.listing or 0])
                 return Preview(cars, len(cars), [])
-            what = watch.filter
+            what = with_area(connection, market.row, watch.filter)
         cars, total = best_offered(connection, market.row, what, limit)
-        return Preview(cars, total, [] if total else misspelt_names(connection, market.row, what))
+        return Preview(
+            what.with_distances(cars),
+            total,
+            what.notes if total else misspelt_names(connection, market.row, what),
+        )
 
 
 def stop_watch(market: Market, number: int) -> None:

@@ -1,6 +1,7 @@
 """`deals`."""
 
 import datetime as dt
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SCREENFUL = 20
+_SHOWN_IF_STATED = ("fuel", "gearbox", "location", "caution", "gone_7d")
 
 
 @with_filter_options
@@ -56,18 +58,22 @@ def deals(
     say(f"{chosen.as_of} {ASKING}")
 
 
-def show_listings(rated: "pd.DataFrame", format: Format, today: dt.date | None) -> None:
+def show_listings(
+    rated: "pd.DataFrame", format: Format, today: dt.date | None, without: Sequence[str] = ()
+) -> None:
     from forecourt_app.answers.listing_table import listing_table
 
     rows = listing_table(rated)
     if format == Format.TABLE:
+        unstated = [name for name in _SHOWN_IF_STATED if rows[name].isna().all()]
         rows = rows.assign(
             car=[
                 car_name(row) + _if_unseen(row["last_seen"].date(), today) for row in rows.to_dict("records")
             ],
+            rating=rows["rating"].mask(rows["firmness"] == "rough", rows["rating"] + ", roughly"),
             link=rows["url"].fillna(rows["id"]),
             gone_7d=rows["gone_7d"].map(chance),
-        ).drop(columns=[name for name in ("caution", "gone_7d") if rows[name].isna().all()])
+        ).drop(columns=[*unstated, *without])
     show(rows, format, "deals")
 
 

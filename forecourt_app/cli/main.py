@@ -17,8 +17,21 @@ from forecourt_app.messages import say
 
 # In the order of `--help`. Each is in the module of its name, or BESIDE the command that it is a pair with.
 COMMANDS = (
-    *("demo", "add", "run", "parse", "import_", "value", "deals", "stock", "trade_in", "changes"),
-    *("watch", "web", "report", "retrain", "models", "drift", "event", "export", "sql", "list_", "remove"),
+    *("demo", "add", "run", "parse", "import_", "choose", "value", "deals", "stock", "trade_in"),
+    *(
+        "changes",
+        "watch",
+        "web",
+        "report",
+        "retrain",
+        "models",
+        "drift",
+        "event",
+        "export",
+        "sql",
+        "list_",
+        "remove",
+    ),
     *("accept", "status", "up", "down", "boot"),
     *("notify_test", "pool", "backup", "restore"),
 )

@@ -72,6 +72,12 @@ ScaleOption = Annotated[
 EncodingOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as cp1253 or shift_jis.")
 ]
+PerYearOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NUMBER", help="The distance that you drive a year. Default: the market's usual one."
+    ),
+]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
@@ -107,6 +113,10 @@ _Bound = Annotated[str | None, typer.Option(metavar="NUMBER", show_default=False
 OPTIONS = {
     **dict.fromkeys(("make", "model", "fuel", "gearbox", "body", "seller", "location"), _Word),
     **{f"{end}_{name}": _Bound for name in ("price", "year", "mileage") for end in ("min", "max")},
+    "near": Annotated[str | None, typer.Option(metavar="TOWN", help="Only the cars around this town.")],
+    "within": Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="How far from it, in the market's unit. Default: 50.")
+    ],
 }
 _CAR = ("make", "model", "year", "mileage", "trim", "fuel", "gearbox", "body", "engine_cc", "power_hp")
 Command = Callable[..., None]

@@ -25,7 +25,10 @@ HEADER = (
     "Cut 14 d",
     "Open at",
     "Up to",
+    "Loss a year",
 )
+# They follow the table, which is already as wide as a terminal.
+_FACTS = ("fuel", "gearbox", "location")
 
 
 def show_shortlist(market: "Market", found: "Shortlist", format: Format) -> None:
@@ -36,11 +39,11 @@ def show_shortlist(market: "Market", found: "Shortlist", format: Format) -> None
     write_table(HEADER, lines, set(HEADER) - {"Car", "Verdict"})
     write()
     for each in found.contenders:
+        facts = [each.answer.car[name] for name in _FACTS] if each.answer else []
+        described = f" ({', '.join(filter(None, facts)).replace('_', ' ')})" if any(facts) else ""
         remarks = "; ".join(_remarks(each))
-        write(
-            f"{whole(each.rank)}  {each.given}{f': {remarks}' if remarks else ''}",
-            "yellow" if remarks else "",
-        )
+        line = f"{whole(each.rank)}  {each.given}{described}{f': {remarks}' if remarks else ''}"
+        write(line, "yellow" if remarks else "")
     return say_each(found.notes)
 
 
@@ -58,6 +61,7 @@ def _line(market: "Market", contender: "Contender", answer: "Answer") -> list[st
         chance(answer.cut_14d),
         cost(answer.opening_offer),
         cost(answer.walk_away),
+        cost(answer.yearly_loss),
     ]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from forecourt import open_market
-from forecourt.display.phrases import car_name, chance, distance, money, whole
+from forecourt.display.phrases import car_name, chance, count, distance, money, whole
 from forecourt.errors import ForecourtError
 from forecourt_app.cli.car_files import FileOption, read_car_file, refuse_without_file
 from forecourt_app.cli.comparables import write_comparables
@@ -17,6 +17,7 @@ from forecourt_app.cli.options import (
     FormatOption,
     MapOption,
     MarketOption,
+    PerYearOption,
     ScaleOption,
     SetOption,
     UnitOption,
@@ -50,6 +51,7 @@ def value(
     ] = None,
     market: MarketOption = None,
     price: Annotated[str | None, typer.Option(help="The asking price, for a verdict.")] = None,
+    per_year: PerYearOption = None,
     constants: SetOption = None,
     file: FileOption = None,
     mapping: MapOption = None,
@@ -58,7 +60,7 @@ def value(
     unit: UnitOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Say whether a price is fair, how fast the car will go and what to offer."""
+    """Say whether a price is fair, how fast the car will go, and what to offer or to ask."""
     stated = typed | ({"price": price} if price else {}) | pairs("--set", constants)
     if (cars and file) or not (cars or file or stated):
         raise ForecourtError(
@@ -74,11 +76,14 @@ def value(
 
     chosen = open_market(market)
     if file:
-        sheet = chosen.value_all(read_car_file(chosen, file, mapping, scales, encoding, stated, unit))
+        sheet = chosen.value_all(
+            read_car_file(chosen, file, mapping, scales, encoding, stated, unit), per_year
+        )
         return _show_file(sheet, format)
     if cars and len(cars) > 1:
-        return show_shortlist(chosen, chosen.compare(cars, FetchPolicy.ANY_HOST, unit), format)
-    valuation = chosen.explain((entry_fields(cars[0]) if cars else {}) | stated, FetchPolicy.ANY_HOST, unit)
+        return show_shortlist(chosen, chosen.compare(cars, FetchPolicy.ANY_HOST, unit, per_year), format)
+    car = (entry_fields(cars[0]) if cars else {}) | stated
+    valuation = chosen.explain(car, FetchPolicy.ANY_HOST, unit, per_year)
     if format == Format.TABLE:
         return write_valuation(chosen, valuation)
     if format == Format.CSV:
@@ -127,6 +132,8 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
         write(f"            {answer.offer_grounds}")
     if valuation.days_supply >= 0:
         write(f"Supply      {valuation.days_supply:.0f} days of this model at the recent pace")
+    _write_plan(valuation, market.currency)
+    _write_later_values(market, valuation)
     _write_evidence(market, valuation)
     write()
     for note in _footnotes(valuation):
@@ -164,6 +171,36 @@ def _write_advert(market: "Market", advert: "Advert") -> None:
         other["key"] for other in history.adverts if other.is_live and other.number != advert.number
     ]:
         write(f"            The car is also on offer as {', '.join(others)}.")
+
+
+def _write_plan(valuation: "Valuation", currency: str) -> None:
+    from forecourt.valuation.selling_plan import PACES, in_words
+
+    if plan := valuation.plan:
+        write()
+        write("If it is yours to sell", "bold")
+        for pace, heading in PACES.items():
+            steps = plan.at(pace)
+            write(f"{heading:<14}ask {money(steps[0].price, currency)}. {in_words(steps, currency)}")
+
+
+def _write_later_values(market: "Market", valuation: "Valuation") -> None:
+    from forecourt.valuation.later_values import NO_OLDER_CARS
+
+    cost = partial(money, currency=market.currency)
+    rows = [
+        (
+            count(later.years, "year"),
+            distance(later.mileage, market.unit),
+            *map(cost, (later.value, later.low, later.high)),
+        )
+        for later in valuation.later_values
+    ]
+    _write_section(["In", "Mileage", "Worth", "From", "To"], rows, numeric=4)
+    if loss := valuation.answer.yearly_loss:
+        write(f"It will lose about {cost(loss)} a year over the next three.")
+    elif not (rows or valuation.answer.doubt):
+        write(NO_OLDER_CARS)
 
 
 def _write_evidence(market: "Market", valuation: "Valuation") -> None:

@@ -33,11 +33,31 @@ def markets(request: Request) -> Response:
 
 
 @router.get("/value", response_model=schemas.Valuation)
-def value(request: Request, _: Annotated[schemas.CarQuery, Query()]) -> Response:
+def value(request: Request, query: Annotated[schemas.CarQuery, Query()]) -> Response:
     """Value an advert by `url`, or a car by `make`, `model`, `year`, `mileage` and perhaps `price`."""
     market = market_of(request, accepts=None)
-    valuation = market.explain(car_fields(request), fetch_policy(request))
+    valuation = market.explain(car_fields(request), fetch_policy(request), per_year=query.per_year)
     return JSONResponse(valuation.record(market.row) | _dated(market.row))
+
+
+@router.get("/choose", response_model=schemas.Choice)
+def choose(request: Request, query: Annotated[schemas.ChoiceQuery, Query()]) -> Response:
+    """What a `budget` buys of each model, with each model's best adverts."""
+    market = market_of(request, type(query).model_fields)
+    found = market.find_choice(
+        query.budget, query.model_dump(include={*FILTERS}), query.per_year, query.limit
+    )
+    table, adverts = (
+        found.table,
+        list(zip(found.adverts["model_key"], to_records(listing_table(found.adverts)), strict=True)),
+    )
+    models = [
+        model | {"adverts": [advert for of_model, advert in adverts if of_model == key]}
+        for key, model in zip(found.models.index, to_records(table), strict=True)
+    ]
+    return JSONResponse(
+        _dated(market.row) | {"total": found.total, "models": models, "notes": table.attrs["notes"]}
+    )
 
 
 @router.get("/listings", response_model=schemas.Listings)

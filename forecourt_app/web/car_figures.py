@@ -65,6 +65,26 @@ def price_and_mileage(market: MarketRow, valuation: Valuation) -> Chart | None:
     return chart
 
 
+def later_values(market: MarketRow, valuation: Valuation) -> Chart | None:
+    answer, later = valuation.answer, valuation.later_values
+    if not later:
+        return None
+    points = [(0, answer.fair_price, answer.low, answer.high)]
+    years, values, lows, highs = zip(
+        *points, *((each.years, each.value, each.low, each.high) for each in later), strict=True
+    )
+    chart = Chart(
+        "The fair price and its range, from today to the years ahead.",
+        number_axis(years, "Years from now", least_step=1),
+        number_axis([0, *highs], f"Fair price, {market.currency}"),
+    )
+    chart.band(years, lows, highs, "s1")
+    chart.line(years, values, "s1")
+    for year, value in zip(years, values, strict=True):
+        chart.dot(year, value, "s1", money(value, market.currency))
+    return chart
+
+
 def price_history(market: MarketRow, history: ListingHistory) -> Chart | None:
     prices = [step.price for step in history.prices]
     if len(set(prices)) < 2:

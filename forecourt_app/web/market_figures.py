@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from forecourt.display.phrases import percent
+from forecourt.display.phrases import money, percent
 from forecourt.display.tables import rows
 from forecourt.drift.distributions import DECISIVE, PSI_LIMIT
 from forecourt.liquidity.days import day_numbers
@@ -72,14 +72,19 @@ def depreciation(market: MarketRow, prices: pd.DataFrame, names: Sequence[str]) 
     if prices.empty:
         return None
     chart = Chart(
-        f"Median first asking price by age, for {', '.join(prices['name'].unique())}.",
+        f"Asking price by age, for {', '.join(prices['name'].unique())}.",
         number_axis(prices["age"], "Age, years", least_step=1),
-        number_axis([0, *prices["median_price"]], f"Median first price, {market.currency}"),
+        number_axis(
+            [0, *prices["median_price"], *prices["like_for_like_price"]],
+            f"First asking price, {market.currency}",
+        ),
         keyed=True,
     )
     for number, name in enumerate(names, start=1):
         own = prices[prices["name"] == name]
-        chart.line(own["age"], own["median_price"], f"s{number}", name)
+        chart.line(own["age"], own["like_for_like_price"].fillna(own["median_price"]), f"s{number}", name)
+        for age, price in zip(own["age"], own["median_price"], strict=True) if len(names) == 1 else ():
+            chart.dot(age, price, "far", f"The median at {age:.0f} years: {money(price, market.currency)}")
     return chart
 
 

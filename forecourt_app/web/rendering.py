@@ -19,7 +19,11 @@ from forecourt.listings.record import PANELS
 from forecourt.markets import MarketRow, pick_market
 from forecourt.pricing.rating import Rating
 from forecourt.sources.urls import TRACKING, absolute
+from forecourt.valuation import selling_plan
+from forecourt.valuation.area import USUAL_REACH
 from forecourt.valuation.deals import TOO_GOOD
+from forecourt.valuation.filters import FILTERS
+from forecourt.valuation.later_values import NO_OLDER_CARS
 from forecourt.valuation.offers import NO_SALE_PRICES
 from forecourt_app.answers.home import all_markets
 from forecourt_app.answers.market import Market
@@ -28,8 +32,15 @@ from forecourt_app.web import formats
 API_PREFIX = "/api/"
 # The pages, grouped by what someone has come to do.
 SECTIONS = {
-    "Buy": {"/": "Check", "/shortlist": "Shortlist", "/deals": "Deals", "/watches": "Watches"},
-    "Sell": {"/stock": "Stock", "/trade-in": "Trade-in", "/changes": "Changes"},
+    "Buy": {
+        "/": "Check",
+        "/choose": "Choose",
+        "/deals": "Deals",
+        "/cars": "All cars",
+        "/shortlist": "Shortlist",
+        "/watches": "Watches",
+    },
+    "Sell": {"/sell": "Your car", "/stock": "Stock", "/trade-in": "Trade-in", "/changes": "Changes"},
     "Market": {"/market": "Market"},
     "Manage": {"/add": "Add cars", "/schedule": "Schedule", "/health": "Health"},
 }
@@ -84,9 +95,16 @@ def parameters(request: Request, but: Sequence[str] = ()) -> dict[str, str]:
     return {name: text for name, text in given.items() if name not in ("market", *but, *tracking)}
 
 
+def typed_filters(request: Request) -> dict[str, str]:
+    return {name: text for name, text in parameters(request).items() if name in FILTERS and text.strip()}
+
+
 def car_fields(request: Request) -> dict[str, str]:
     """`other_panels` serves each panel that is not named."""
-    typed, others = parameters(request, but=["other_panels"]), request.query_params.get("other_panels", "")
+    typed, others = (
+        parameters(request, but=["other_panels", "per_year"]),
+        request.query_params.get("other_panels", ""),
+    )
     return typed | {panel: typed.get(panel) or others for panel in PANELS}
 
 
@@ -178,6 +196,10 @@ templates.globals |= {
     "distance_in": phrases.distance,
     "TOO_GOOD": TOO_GOOD,
     "NO_SALE_PRICES": NO_SALE_PRICES,
+    "NO_OLDER_CARS": NO_OLDER_CARS,
+    "USUAL_REACH": USUAL_REACH,
+    "PACES": selling_plan.PACES,
+    "plan_in_words": selling_plan.in_words,
     "RATINGS": tuple(Rating),
     "SECTIONS": SECTIONS,
 }

@@ -40,9 +40,12 @@ def _of_listings(*names: str) -> dict[str, Column]:
     return {name: table_named("listings").columns[name] for name in names}
 
 
-Listing = _row("Listing", table_named("listings").columns)
+Listing = _row("Listing", {**table_named("listings").columns, **table_named("deals").columns})
 Comparable = _row("Comparable", table_named("comparables").columns)
 Rung = _row("Rung", table_named("ladder").columns)
+LaterValue = _row("LaterValue", table_named("later_values").columns)
+Step = _row("Step", table_named("plan").columns)
+_Chosen = _row("Chosen", table_named("choose").columns)
 Price = _row("Price", {name: table_named("prices").columns[name] for name in ("id", "date", "price")})
 Valued = _row("Valued", _of_listings(*REQUIRED, "price") | dict(table_named("value").columns))
 
@@ -59,6 +62,8 @@ class Valuation(Dated, Valued):
     effects: list[Effect]
     comparables: list[Comparable]
     ladder: list[Rung]
+    later_values: list[LaterValue]
+    plan: list[Step] = Field(description="What a private seller should ask. Only for a car with no price.")
     suggestions: list[str] = Field(description="Names that may have been meant, for an unknown model.")
     notes: list[str]
 
@@ -67,6 +72,16 @@ class Listings(Dated):
     total: int = Field(description="On all pages.")
     listings: list[Listing]
     notes: list[str] = Field(description="Names in the filter that no listing has, and the nearest.")
+
+
+class ChosenModel(_Chosen):
+    adverts: list[Listing] = Field(description="Its best few, the best buy first.")
+
+
+class Choice(Dated):
+    total: int = Field(description="How many models the budget buys, whatever the limit.")
+    models: list[ChosenModel]
+    notes: list[str]
 
 
 class History(Dated):
@@ -101,11 +116,21 @@ def _texts(names: Iterable[str]) -> dict[str, Any]:
 
 
 _CarFields = create_model("CarFields", __base__=InMarket, **_texts(dict.fromkeys([*REQUIRED, *COLUMNS])))
+_Narrowed = create_model("Narrowed", __base__=InMarket, **_texts(FILTERS))
 _Filtered = create_model("Filtered", __base__=Paged, **_texts(FILTERS))
+_PER_YEAR = Field(None, description="The distance driven each year. Default: the market's usual one.")
 
 
 class CarQuery(_CarFields):
     """Listing fields as text, read as the form's are."""
+
+    per_year: str | None = _PER_YEAR
+
+
+class ChoiceQuery(_Narrowed):
+    budget: str
+    per_year: str | None = _PER_YEAR
+    limit: int = Field(100, ge=1, le=LONGEST_PAGE)
 
 
 class ListingsQuery(_Filtered):

@@ -27,6 +27,7 @@ from forecourt_app.web.pages import (
     adding,
     changes,
     checking,
+    choosing,
     deals,
     health,
     market,
@@ -65,6 +66,7 @@ def create_site() -> FastAPI:
     site.add_middleware(Guard, password=password.get_secret_value() if password else None)
     for pages in (
         checking,
+        choosing,
         shortlist,
         deals,
         watches,

@@ -1,13 +1,12 @@
 import subprocess
 import sys
-from dataclasses import fields
 
-from forecourt.valuation.filters import CarFilter
+from forecourt.valuation.filters import FILTERS
 from forecourt_app.cli.options import OPTIONS
 
 
 def test_every_field_of_a_filter_is_an_option():
-    assert list(OPTIONS) == [field.name for field in fields(CarFilter)]
+    assert list(OPTIONS) == FILTERS
 
 
 def test_the_commands_are_declared_without_loading_a_heavy_library():

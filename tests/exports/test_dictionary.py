@@ -57,7 +57,7 @@ def test_the_manuals_page_is_the_dictionary():
 def test_it_describes_every_table_and_view_and_nothing_else():
     assert {*tables_in("exports"), "dictionary"} == {*get_args(Name), *VIEWS}
     for table in tables_in("exports", "answers", "stored").values():
-        assert set(table.brief) <= {*table.columns, *table_named("listings").columns, "link"}
+        assert set(table.brief) <= {*table.columns, *table_named("listings").columns, "link", "distance"}
         assert all(column.type in TYPES and column.meaning for column in table.columns.values())
 
 

@@ -147,3 +147,19 @@ def test_a_dealer_prices_a_trade_in_and_sees_what_rivals_did(page, typed, tmp_pa
     page.get_by_role("button", name="Show their changes").click()
     expect(page.get_by_text("rivals of the cars in stock.csv")).to_be_visible(timeout=30_000)
     assert set(exported()["model"]) == {typed["model"]}
+
+
+def test_a_buyer_goes_from_a_budget_to_a_shortlist_of_five(page):
+    page.goto("/choose")
+    page.get_by_label("Budget").fill("15000")
+    page.get_by_role("button", name="Show models").click()
+    arrives_at(page, "How new a car it buys")
+    for place in (3, 4, 5):
+        page.locator("[data-pick]").nth(place).click()
+    page.get_by_role("link", name="See all").first.click()
+    arrives_at(page, "Cars on offer")
+    for place in (0, 1):
+        page.locator("[data-pick]").nth(place).click()
+    page.get_by_role("link", name="Compare 5 cars").click()
+    arrives_at(page, "Which is the best buy?")
+    expect(page.locator("[data-label='Loses a year']")).to_have_count(5)

@@ -14,6 +14,7 @@ from forecourt.liquidity.ladder import ASSOCIATION
 from forecourt.listings.car import Car
 from forecourt.listings.features import Features
 from forecourt.listings.record import COLUMNS, EXTRA, PANEL_STATES, PANELS, extra_columns
+from forecourt.valuation.later_values import later_values_note
 from forecourt_app.answers.adverts import as_typed
 from forecourt_app.answers.choices import choices_in, trims_of
 from forecourt_app.answers.market import Market
@@ -40,17 +41,24 @@ def form(request: Request) -> Response:
     return _form(request, market)
 
 
+@router.get("/sell")
+def sell(request: Request) -> Response:
+    return _form(request, market_of(request))
+
+
 @router.get("/value")
-def value(request: Request) -> Response:
+def value(request: Request, per_year: str = "") -> Response:
     market = market_of(request, accepts=None)
     market.row.require_champion()
     typed = {name: text for name, text in car_fields(request).items() if text.strip()}
     try:
-        valuation = market.explain(typed, fetch_policy(request))
+        valuation = market.explain(typed, fetch_policy(request), per_year=per_year)
     except ForecourtError as error:
         return _form(request, market, HTTPStatus.BAD_REQUEST, str(error))
     if (advert := valuation.answer.advert) and list(typed) == ["url"]:
-        return see(market, "/listing", **{name: advert[name] for name in ("site", "id", "key")})
+        return see(
+            market, "/listing", per_year=per_year, **{name: advert[name] for name in ("site", "id", "key")}
+        )
     return page(request, "valuation.html", **_valuation(market, valuation))
 
 
@@ -65,10 +73,12 @@ def value_pasted(request: Request, form: Annotated[FormData, Depends(large_form)
 
 
 @router.get("/listing")
-def listing(request: Request, id: str, site: str | None = None, key: str | None = None) -> Response:
-    with market_of(request, ["id", "site", "key"]).at_one_moment() as market:
+def listing(
+    request: Request, id: str, site: str | None = None, key: str | None = None, per_year: str = ""
+) -> Response:
+    with market_of(request, ["id", "site", "key", "per_year"]).at_one_moment() as market:
         advert, history = market.listing(key or id, site)
-        valuation = market.explain_listing(advert) if market.row.champion else None
+        valuation = market.explain_listing(advert, per_year) if market.row.champion else None
         watch = find_watch(market, advert.number)
     return page(
         request,
@@ -109,6 +119,8 @@ def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
         "car": answer.car,
         "gauge": None if answer.doubt else car_figures.gauge(answer),
         "scatter": car_figures.price_and_mileage(market.row, valuation),
+        "later_chart": car_figures.later_values(market.row, valuation),
+        "later_note": later_values_note(answer.per_year, market.unit),
         "described": _described(answer.car),
         "meanings": {f"{make} {model}".strip(): (make, model) for make in names for model in names[make]},
         "horizons": GONE_COLUMNS,

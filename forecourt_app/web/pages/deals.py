@@ -4,6 +4,7 @@ import math
 from http import HTTPStatus
 from typing import Annotated
 
+import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 
 from forecourt.errors import ForecourtError
@@ -12,11 +13,11 @@ from forecourt.history.record import days_on_market, start_known
 from forecourt.listings.arrays import known_values
 from forecourt.listings.features import Features
 from forecourt.valuation.deals import Order, caution
-from forecourt.valuation.filters import FILTERS
+from forecourt.valuation.filters import FILTERS, CarFilter
 from forecourt_app.answers.choices import choices_in
 from forecourt_app.answers.watches import find_watch
 from forecourt_app.web.keeping import kept
-from forecourt_app.web.rendering import csv_download, market_of, page, parameters
+from forecourt_app.web.rendering import csv_download, market_of, page, typed_filters
 
 router = APIRouter()
 
@@ -36,7 +37,7 @@ def deals(
 def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Response:
     market = market_of(request, [*FILTERS, "suspicious", "sort", "page"])
     market.row.require_champion()
-    typed = parameters(request, but=["suspicious", "sort", "page"])
+    typed = typed_filters(request)
     form = {"choices": choices_in(market), "sort": sort, "suspicious": suspicious}
     try:
         wanted = market.filter(typed)
@@ -48,8 +49,8 @@ def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Resp
         "deals.html",
         **form,
         deals=found,
-        cars=_cards(found.rows),
-        wanted={name: text for name, text in typed.items() if text.strip()},
+        cars=_cards(found.rows, wanted),
+        wanted=typed,
         number=number,
         pages=math.ceil(found.total / PAGE_SIZE),
         watch=find_watch(market, wanted),
@@ -61,18 +62,19 @@ def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Resp
 def export(request: Request, suspicious: bool = False, sort: Order = "best") -> Response:
     """The cars of the page's open tab, on all its pages."""
     market = market_of(request, [*FILTERS, "suspicious", "sort"])
-    wanted = parameters(request, but=["suspicious", "sort"])
-    table = market.deals(sort=sort, suspicious=suspicious, limit=None, **wanted)
+    table = market.deals(sort=sort, suspicious=suspicious, limit=None, **typed_filters(request))
     return csv_download(market, "deals", table)
 
 
-def _cards(adverts: list[Advert]) -> list[Advert]:
-    """The adverts, with what a card says of how long each has stood."""
+def _cards(adverts: list[Advert], wanted: CarFilter) -> list[Advert]:
+    """The adverts, with what a card says of how long each has stood and how far off it is."""
+    distances = wanted.area.distances if wanted.area else {}
     cars = Features([advert.columns for advert in adverts])
     added = {
         "days_on_market": days_on_market(cars),
         "start_known": start_known(cars),
         "caution": caution(cars),
+        "distance": np.array([distances.get(advert["location"]) for advert in adverts], float),
     }
     return [
         Advert(advert.number, {**advert.columns, **more})

@@ -8,12 +8,14 @@ from fastapi import APIRouter, Query, Request, Response
 
 from forecourt.drift.triggers import FEWEST_CARS
 from forecourt.errors import ForecourtError
+from forecourt.valuation.filters import FILTERS, CarFilter
 from forecourt_app.answers import operating
 from forecourt_app.answers.additions import cars_given, remove_import, remove_search
+from forecourt_app.answers.choices import choices_in
 from forecourt_app.answers.market import Market
 from forecourt_app.answers.schedule import daily_schedule
 from forecourt_app.answers.training import training_of
-from forecourt_app.web.rendering import market_of, page, see
+from forecourt_app.web.rendering import market_of, page, see, typed_filters
 
 router = APIRouter()
 
@@ -43,7 +45,12 @@ def cars(
     imported: Annotated[int | None, Query(alias="import", ge=1, lt=2**31)] = None,
     number: Annotated[int, Query(alias="page", ge=1, lt=2**31)] = 1,
 ) -> Response:
-    market = market_of(request, ["search", "import", "page"])
+    market = market_of(request, [*FILTERS, "search", "import", "page"])
+    typed, error = typed_filters(request), None
+    try:
+        wanted = market.filter(typed)
+    except ForecourtError as refusal:
+        wanted, error = CarFilter(), str(refusal)
     # Asked first, so that a job which ends meanwhile is looked at once more.
     job = request.app.state.jobs.of(market.name)
     training = training_of(market.row)
@@ -55,10 +62,14 @@ def cars(
         for number, cause in operating.shortfalls(market).items()
         if not imported and search in (None, number)
     ]
-    found, total, rated = cars_given(market, search, imported, (number - 1) * PAGE_SIZE, PAGE_SIZE)
+    found, total, rated = cars_given(market, search, imported, wanted, (number - 1) * PAGE_SIZE, PAGE_SIZE)
     response = page(
         request,
         "cars.html",
+        HTTPStatus.BAD_REQUEST if error else HTTPStatus.OK,
+        error=error,
+        choices=None if search or imported else choices_in(market),
+        wanted=typed,
         cars=found,
         total=total,
         rated=rated,

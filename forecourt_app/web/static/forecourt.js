@@ -72,6 +72,32 @@ for (const details of document.querySelectorAll("details[data-wide]")) {
   details.open = matchMedia("(min-width: 56rem)").matches;
 }
 
+// The shortlist is gathered from page to page, and kept in this browser alone.
+const picked = document.querySelector("[data-picked]");
+if (picked) {
+  const name = `shortlist ${picked.dataset.picked}`;
+  const [compare, clear] = picked.children;
+  const stored = () => JSON.parse(localStorage.getItem(name) ?? "[]");
+  const buttons = document.querySelectorAll("[data-pick]");
+  const show = (keys) => {
+    localStorage.setItem(name, JSON.stringify(keys));
+    for (const button of buttons) button.textContent = keys.includes(button.dataset.pick) ? "✓ Shortlisted" : "Shortlist";
+    compare.search = new URLSearchParams({ market: picked.dataset.picked, cars: keys.join("\n") });
+    compare.textContent = `Compare ${keys.length} ${keys.length === 1 ? "car" : "cars"}`;
+    picked.hidden = !keys.length || compare.href === location.href;
+  };
+  for (const button of buttons) {
+    button.addEventListener("click", (event) => {
+      event.preventDefault();
+      const [keys, key] = [stored(), button.dataset.pick];
+      show(keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key]);
+    });
+  }
+  clear.addEventListener("click", () => show([]));
+  // This also fires when the Back button brings a page out of the browser's cache.
+  addEventListener("pageshow", () => show(stored()));
+}
+
 // While a job runs, look again now and then, but never under someone who is typing.
 if (document.querySelector("[data-running]")) {
   let edited = false;

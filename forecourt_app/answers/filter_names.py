@@ -1,10 +1,11 @@
-"""The names in a filter that no stored listing has, and what may have been meant."""
+"""The names in a filter against the market's: what they mean there, or what may have been meant."""
 
 from difflib import get_close_matches
 
 import sqlalchemy as sa
 
 from db.filtering import any_matches, count_values, read_catalogue
+from db.places import with_area
 from forecourt.listings.names import name_key
 from forecourt.markets import MarketRow
 from forecourt.valuation.filters import WORDS, CarFilter
@@ -13,12 +14,25 @@ from forecourt.valuation.filters import WORDS, CarFilter
 _LISTED = 8
 
 
+def as_in_market(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> CarFilter:
+    wanted = with_area(connection, market, wanted)
+    if not wanted.model:
+        return wanted
+    # A large market's catalogue takes a while to read, and most names are plain.
+    is_plain = len(wanted.names) == 1 and (wanted.make or not wanted.names[0].version)
+    if is_plain and any_matches(connection, market, CarFilter(wanted.make, wanted.model)):
+        return wanted
+    return wanted.as_known(read_catalogue(connection, market))
+
+
 def misspelt_names(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> list[str]:
     """A sentence on each."""
 
     def is_unknown(*names: str) -> bool:
         part = {name: value for name, value in wanted.stated().items() if name in names}
-        return names[-1] in part and not any_matches(connection, market, CarFilter(**part))
+        return names[-1] in part and not any_matches(
+            connection, market, with_area(connection, market, CarFilter(**part))
+        )
 
     sentences = []
     unknown = [name for name in ("make", *WORDS, "location") if is_unknown(name)]

@@ -1,0 +1,53 @@
+"""What a sum of money buys of each model."""
+
+import numpy as np
+import pandas as pd
+
+from forecourt.listings.features import Features
+from forecourt.pricing.model import PriceModel
+from forecourt.pricing.rating import Rating
+from forecourt.valuation.later_values import OWNED_YEARS, worth, yearly_loss
+
+# A buyer with 15,000 looks at the cars from 12,000 up. Cheaper ones are not what the budget buys.
+LOWEST_SHARE = 0.8
+BEST_ADVERTS = 3
+_TYPICAL_FIGURES = ("year", "mileage", "price")
+# They bear on how fast a car loses value.
+_TYPICAL_FACTS = ("fuel", "gearbox", "body")
+# What `model_choices` and `best_adverts` need of each listing.
+NEEDED = ("model_key", "make", "family", *_TYPICAL_FIGURES, *_TYPICAL_FACTS, "rating", "score", "merit")
+_WORTH_SHOWING = (Rating.GREAT.value, Rating.GOOD.value, Rating.FAIR.value)
+
+
+def model_choices(cars: pd.DataFrame, model: PriceModel, per_year: float) -> pd.DataFrame:
+    """The dictionary's table `choose` by model key, less `best_adverts`."""
+    by_model = cars.groupby("model_key")
+    table = by_model[["make", "family"]].first().join(by_model[list(_TYPICAL_FIGURES)].median())
+    # Between two years, the older is the one that the buyer can count on.
+    table = table.assign(
+        year=np.floor(table["year"]),
+        mileage=table["mileage"].round(),
+        price=table["price"].round(),
+        on_offer=by_model.size(),
+        year_low=by_model["year"].quantile(0.25, interpolation="lower"),
+        year_high=by_model["year"].quantile(0.75, interpolation="higher"),
+    )
+    typical = table.assign(**{name: _commonest(cars, name) for name in _TYPICAL_FACTS})
+    typical_cars = Features(typical.astype(object).where(typical.notna(), None).to_dict("records"))
+    kept = model.value_kept(typical_cars, model.reader.read(typical_cars), np.array([OWNED_YEARS]), per_year)
+    price = table["price"].to_numpy()
+    later = worth(price, kept[:, 0])
+    table = table.assign(value_3y=later, yearly_loss=yearly_loss(price, later))
+    return table.sort_values(["on_offer", "year", "model_key"], ascending=[False, False, True])
+
+
+def best_adverts(cars: pd.DataFrame) -> pd.Series:
+    """The model key of each model's best few: its deals in their order, then the keenest fair prices."""
+    sound = cars[cars["rating"].isin(_WORTH_SHOWING)].sort_index()
+    ranked = sound.sort_values(["merit", "score"], ascending=False, kind="stable")
+    return ranked.groupby("model_key").head(BEST_ADVERTS)["model_key"]
+
+
+def _commonest(cars: pd.DataFrame, fact: str) -> pd.Series:
+    counts = cars.value_counts(["model_key", fact]).reset_index(fact)
+    return counts[fact][~counts.index.duplicated()]
