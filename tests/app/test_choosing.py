@@ -127,9 +127,7 @@ def test_near_finds_the_next_town_in_every_filter_and_watch(in_finland, market, 
     near = {"near": "tampere", "within": 30}
     deals = market.deals(**near)
     assert deals.groupby("location")["distance"].max().to_dict() == {"Pirkkala": 9, "Tampere": 0}
-    unplaced = market.listings(max_price=10**7).query(
-        "status == 'live' and excluded.isna() and not is_double"
-    )
+    unplaced = rated().query("status == 'live' and excluded.isna() and not is_double")
     unplaced = (~unplaced["location"].isin(["Tampere", "Pirkkala", "Riihimäki", "Ii"])).sum()
     assert f"{unplaced} adverts in this market could not be placed in any town." in deals.attrs["notes"]
     assert set(market.listings(near="Nokia", within="70 mi")["location"]) == {
