@@ -11,6 +11,7 @@ _OWNERS = {
     "import_id": "imports",
     "snapshot_id": "snapshots",
     "watch_id": "watches",
+    "car_number": "stock_cars",
 }
 
 

@@ -58,6 +58,12 @@ def note_refusal(connection: sa.Connection, notice: Notice) -> None:
     connection.execute(notices.update().filter_by(id=notice.id).values(refusals=notice.refusals + 1))
 
 
+def forget_notices(connection: sa.Connection, market: MarketRow, prefix: str) -> None:
+    connection.execute(
+        notices.delete().filter_by(market_id=market.id).where(notices.c.key.startswith(prefix))
+    )
+
+
 def is_news(connection: sa.Connection, market: MarketRow, key: str) -> bool:
     """True only the first time, for one of several things that a notice tells together."""
     mark = insert(notices).values(market_id=market.id, key=key, title="", body="", sent=True)

@@ -23,8 +23,9 @@ MARKETS_KEPT = 20
 
 @dataclass(frozen=True)
 class _Locations:
-    # How many listings each has had, and how many it has on offer. The second has None for those without one.
+    # How many listings each location has ever had.
     adverts: dict[str, int]
+    # And how many it has on offer. Those that state no location are counted under None.
     on_offer: dict[str | None, int]
 
 
@@ -36,10 +37,10 @@ def with_area(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -
     named = locations_named(wanted.location, known.adverts) if wanted.location else list(known.adverts)
     if not wanted.near:
         return replace(wanted, area=Area(named))
-    origin, towns = _towns(connection, market, known, wanted.near)
+    origin, towns, countries = _towns(connection, market, known, wanted.near)
     distances = distances_within(wanted.reach, origin, {name: towns[name] for name in named}, market.unit)
     unplaced = sum(adverts for name, adverts in known.on_offer.items() if not (name and towns[name]))
-    return replace(wanted, area=Area(list(distances), distances, unplaced))
+    return replace(wanted, area=Area(list(distances), distances, unplaced, countries))
 
 
 @cached(
@@ -54,8 +55,8 @@ def _count_locations(connection: sa.Connection, market: MarketRow) -> _Locations
 
 def _towns(
     connection: sa.Connection, market: MarketRow, known: _Locations, near: str
-) -> tuple[Town, dict[str, Town | None]]:
-    """The buyer's town, and that of each location."""
+) -> tuple[Town, dict[str, Town | None], tuple[str, ...]]:
+    """The buyer's town, that of each location, and their countries."""
     stored = connection.execute(places.select().filter_by(market_id=market.id)).one_or_none()
     countries: tuple[str, ...] = tuple(stored.countries) if stored else ()
     towns = {name: town and Town(*town) for name, town in stored.towns.items()} if stored else {}
@@ -66,12 +67,12 @@ def _towns(
         raise ForecourtError(f"The adverts of market {market.name} name no towns, so none is near {near!r}.")
     key = name_key(near)
     if origin := next((town for name, town in towns.items() if town and name_key(name) == key), None):
-        return origin, towns
+        return origin, towns, countries
     origin = gazetteer_of(countries).require(near, likely=(name for name, town in towns.items() if town))
     # Only a plain name is kept, so that the list cannot grow without end.
     if near.replace(" ", "").isalpha() and near not in known.adverts:
         _store(market, countries, towns | {near: origin})
-    return origin, towns
+    return origin, towns, countries
 
 
 def _store(market: MarketRow, countries: tuple[str, ...], towns: dict[str, Town | None]) -> None:

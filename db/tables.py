@@ -137,6 +137,42 @@ watch_marks = sa.Table(
     *_columns(MARK_COLUMNS),
 )
 
+# A dealer's own data. No view, export or model reads a cost.
+dealers = sa.Table(
+    "dealers",
+    metadata,
+    market_column(primary_key=True),
+    # The target and the holding cost, as they were given. NULL is the default.
+    sa.Column("days", sa.Integer),
+    sa.Column("holding_cost", sa.Text),
+    # The corrections to the columns of their sheets.
+    sa.Column("column_map", JSONB, nullable=False, server_default="{}"),
+)
+# `valuation.kept_stock.KeptCar`
+stock_cars = sa.Table(
+    "stock_cars",
+    metadata,
+    _id(),
+    market_column(),
+    sa.Column("facts", JSONB, nullable=False),
+    *(sa.Column(name, sa.Text) for name in ("stock_number", "advert_id", "problem")),
+    *(sa.Column(name, sa.Double) for name in ("price", "cost", "advert_price")),
+    *(sa.Column(name, sa.Date) for name in ("stocked", "repriced", "left_on")),
+    *(sa.Column(name, sa.Date, nullable=False) for name in ("kept_on", "unsold_on")),
+)
+# `valuation.advice_record.GivenAdvice`
+stock_advice = sa.Table(
+    "stock_advice",
+    metadata,
+    _id(),
+    _owner("car_number", "stock_cars.id"),
+    sa.Column("date", sa.Date, nullable=False),
+    sa.Column("action", sa.Text, nullable=False),
+    *(sa.Column(name, sa.Double) for name in ("price", "suggested_price", "days_foretold", "new_price")),
+    sa.Column("ended_on", sa.Date),
+    sa.Column("told", sa.Boolean, nullable=False),
+)
+
 # Apprise URLs that were given through the web page. They hold secrets.
 notice_targets = sa.Table(
     "notice_targets",

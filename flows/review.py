@@ -13,6 +13,7 @@ from forecourt.markets import MarketRow
 from tasks import alerts, drift
 from tasks.history import derive_history, rate_listings
 from tasks.step import log
+from tasks.stock import review_kept_stock
 
 
 @flow(name="review", flow_run_name="{market} {day}")
@@ -47,6 +48,7 @@ def _alert(market: MarketRow, day: dt.date, faults: dict[str, str]) -> None:
     """A step that fails fails the run, but only after the others."""
     with ExitStack() as last_first:
         last_first.callback(alerts.send_notices, market)
+        last_first.callback(review_kept_stock, market.name)
         last_first.callback(alerts.queue_digest, market.name)
         last_first.callback(alerts.queue_lost_training_notice, market)
         if faults:

@@ -1,5 +1,6 @@
 """Which stored adverts a user's car may be, and whether one of them is surely its own."""
 
+import datetime as dt
 import math
 from collections.abc import Iterable
 from enum import IntEnum
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from forecourt.history import same_car
 from forecourt.history.advert import Advert
 from forecourt.history.lookup import Lookup
+from forecourt.history.record import DAYS_TO_GONE, Status
 from forecourt.history.same_car import FIXED_DETAILS, TELLING_DETAILS, Comparison, comparable
 from forecourt.listings.car import Car, Facts
 from forecourt.listings.names import name_key
@@ -37,6 +39,9 @@ class Match(NamedTuple):
     car_key: str
     is_live: bool
     price: float | None
+    last_seen: dt.date
+    # Whether it is absent from a source that shows its cars every day, or has been absent for long.
+    has_left: bool
 
 
 class Matches(NamedTuple):
@@ -98,11 +103,23 @@ class Matcher:
         best, likeliest = ranked[0]
         is_tied = any(fit == best and advert["car"] != likeliest["car"] for fit, advert in ranked)
         is_own = best.likeness == Likeness.SAME and (best.is_named or (best.is_live and not is_tied))
-        possible = [
-            Match(fit.likeness, advert["id"], advert["key"], advert["car"], fit.is_live, advert["price"])
-            for fit, advert in ranked
-        ]
+        possible = [_as_match(advert, fit.likeness) for fit, advert in ranked]
         return Matches(possible, likeliest if is_own else None)
+
+
+def _as_match(advert: Advert, likeness: Likeness) -> Match:
+    flickers = (advert["wait_days"] or 0) >= DAYS_TO_GONE
+    has_left = advert["status"] == Status.GONE or not (advert.is_live or flickers)
+    return Match(
+        likeness,
+        advert["id"],
+        advert["key"],
+        advert["car"],
+        advert.is_live,
+        advert["price"],
+        advert["last_seen"],
+        has_left,
+    )
 
 
 def _describe(car: Car, site: str | None) -> _Description:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecourt.dictionary import NUMBER, TEXT
-from forecourt.history.record import FRESH_DAYS, History, Status, flickers, on_offer
+from forecourt.history.record import FRESH_DAYS, History, Status, flickers, in_stock, on_offer
 from forecourt.liquidity.days import day_number, day_numbers
 from forecourt.liquidity.past_prices import PastPrices
 from forecourt.liquidity.rivals import WINDOW_DAYS
@@ -25,6 +25,8 @@ SUPPLY_COLUMNS = {
 }
 # With fewer exits, a rate could as well be half or twice as high.
 MIN_EXITS = 5
+# Each band with the oldest age in it.
+AGE_BANDS = {"Up to 3 years": 3, "4 to 7 years": 7, "8 to 12 years": 12, "Over 12 years": np.inf}
 
 
 class PastStock:
@@ -59,6 +61,51 @@ def model_supply(
 
     `days_supply` is the day's stock over the daily exits.
     """
+    cars = _recent_cars(listings, is_stock, looked_days, day)
+    models = cars.groupby("model_key")
+    table = models.agg({"make": "first", "model": "first", "stock": "sum", "exits": "sum", "days": "first"})
+    table["daily_exits"] = table["exits"] / table["days"]
+    table["days_supply"] = (table["stock"] * table["days"] / table["exits"]).where(
+        table["exits"] >= MIN_EXITS
+    )
+    table = table.reset_index().sort_values("stock", ascending=False, kind="stable", ignore_index=True)
+    return table[list(SUPPLY_COLUMNS)].astype(SUPPLY_COLUMNS)
+
+
+def supply_by_age(history: History) -> pd.DataFrame:
+    """Today's `days_supply` of each model's `ages`, with its 90% interval from `low` to `high`.
+
+    The surely fast come first, since a few lucky exits must not put a rare car at the top.
+    """
+    listings, today = history.listings, history.today
+    cars = _recent_cars(listings, in_stock(listings, today), history.looked_days, today)
+    ages = pd.cut(today.year - listings["year"], [-np.inf, *AGE_BANDS.values()], labels=list(AGE_BANDS))
+    cars = cars.assign(
+        ages=ages,
+        median_price=listings["price"].where(cars["stock"].reindex(listings.index, fill_value=False)),
+    )
+    table = cars.groupby(["model_key", "ages"], observed=True).agg(
+        {
+            "make": "first",
+            "model": "first",
+            "stock": "sum",
+            "exits": "sum",
+            "days": "first",
+            "median_price": "median",
+        }
+    )
+    table = table[(table[["exits", "stock"]] >= MIN_EXITS).all(axis=1) & table["days"].notna()].reset_index()
+    days_supply = table["stock"] * table["days"] / table["exits"]
+    # Both the stock and the exits are counts, so each is known to about its square root.
+    spread = np.exp(1.645 * np.sqrt(1 / table["exits"] + 1 / table["stock"]))
+    table = table.assign(days_supply=days_supply, low=days_supply / spread, high=days_supply * spread)
+    return table.sort_values("high", ignore_index=True)
+
+
+def _recent_cars(
+    listings: pd.DataFrame, is_stock: pd.Series, looked_days: Sequence[dt.date], day: dt.date
+) -> pd.DataFrame:
+    """Whether each recent advert counts in the `stock` or the `exits`; and its model's `days` watched."""
     window = observation_window(listings, looked_days)
     until = min(window.settled, day_number(day))
     since = max(window.began, until - WINDOW_DAYS)
@@ -73,17 +120,10 @@ def model_supply(
         found=first_seen.where(listings["watched"] & listings["absent_before"].isna()),
     )
     recent = cars["stock"] | cars["exits"] | (day_numbers(listings, "last_seen") >= since)
-    models = cars[recent & listings["excluded"].isna() & listings["family"].notna()].groupby("model_key")
-    table = models.agg(
-        {"make": "first", "model": "first", "stock": "sum", "exits": "sum"}
-        | {"first_seen": "min", "found": "min", "wait_days": "median"}
-    )
+    cars = cars[recent & listings["excluded"].isna() & listings["family"].notna()]
+    table = cars.groupby("model_key").agg({"first_seen": "min", "found": "min", "wait_days": "median"})
     # A model whose first adverts were found in place has been watched only since then.
     added = table["found"].where(table["found"] == table["first_seen"])
     days = np.minimum(until, window.latest - table["wait_days"]) - np.fmax(added, since)
     # A source that flickers shows only a part of its stock on any day.
-    days = days.where(~flickers(table) & (days > 0))
-    table["daily_exits"] = table["exits"] / days
-    table["days_supply"] = (table["stock"] * days / table["exits"]).where(table["exits"] >= MIN_EXITS)
-    table = table.reset_index().sort_values("stock", ascending=False, kind="stable", ignore_index=True)
-    return table[list(SUPPLY_COLUMNS)].astype(SUPPLY_COLUMNS)
+    return cars.assign(days=cars["model_key"].map(days.where(~flickers(table) & (days > 0))).astype(float))

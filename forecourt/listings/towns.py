@@ -1,7 +1,7 @@
 """Where the places that adverts name lie, by the GeoNames list of towns. Nothing is fetched."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
@@ -86,8 +86,10 @@ class Gazetteer:
             meant = [
                 f"did you mean {by_key[key]}?" for key in get_close_matches(name_key(place), by_key, 1, 0.8)
             ]
-            advice = meant[0] if meant else "try a larger one nearby."
-            raise ForecourtError(f"No town called {place!r} is known in this market's country: {advice}")
+            advice = meant[0] if meant else "name a larger one nearby."
+            raise ForecourtError(
+                f"No town called {place!r} is known in {country_names(self.countries)}: {advice}"
+            )
         if not _is_clear(found):
             more = f"add its state, as in '{found[0].town.name}, {found[0].state[0].upper()}'"
             advice = more if found[0].state else "add a larger town nearby, after a comma"
@@ -95,20 +97,25 @@ class Gazetteer:
         return found[0].town
 
     def _candidates(self, place: str) -> list[_Entry]:
-        """The towns that it may mean, the largest first."""
+        """The towns that it may mean, the largest first.
+
+        'Neustadt, Kiel' is the Neustadt near Kiel. If there is none, or no telling which, it is Kiel.
+        """
         keys = [name_key(part) for part in _parts(place)]
-        # The whole and its first part come first. What follows may be a state, a region or a city.
-        state = next((key for key in keys[2:] if key in self._states), None)
-        named = [
-            [entry for entry in self._by_key.get(key, []) if not state or state in entry.state]
-            for key in (*keys[:2], *(key for key in keys[2:] if key != state))
-        ]
-        named[2:] = [[entry for entry in entries if entry.people >= LEAST_CITY] for entries in named[2:]]
+        whole_and_first, later = keys[:2], keys[2:]
+        state = next((key for key in later if key in self._states), None)
+
+        def towns(key: str, least_people: int = 0) -> list[_Entry]:
+            in_state = (entry for entry in self._by_key.get(key, []) if not state or state in entry.state)
+            return sorted(
+                (entry for entry in in_state if entry.people >= least_people), key=_weight, reverse=True
+            )
+
+        named = [*map(towns, whole_and_first), *(towns(key, LEAST_CITY) for key in later if key != state)]
         first, *others = [entries for entries in named if entries] or [[]]
         for entries in others:
             first = [one for one in first if _is_near_any(one, entries)] or first
-        ranked = [sorted(entries, key=_weight, reverse=True) for entries in (first, *others)]
-        return next(filter(_is_clear, ranked), ranked[0])
+        return next(filter(_is_clear, (first, *others)), first)
 
 
 def place_towns(adverts: Mapping[str, int]) -> tuple[tuple[str, ...], dict[str, Town | None]]:
@@ -131,33 +138,46 @@ def _all_towns() -> Mapping[str, Any]:
 
 
 def _countries(adverts: Mapping[str, int], towns: Mapping[str, Any]) -> list[str]:
-    """The one that has the towns of most adverts, then any that has many of the rest."""
+    """The one that fits the adverts best, then any that has many of the rest.
+
+    Ohio has a London and a Manchester too, so an advert counts for more where its town is larger.
+    """
     places_of: dict[str, set[str]] = defaultdict(set)
     for place in adverts:
         for part in _parts(place):
             for spelling in (part, part.title()):
                 places_of[spelling].add(place)
     spellings = set(places_of)
-    known: dict[str, set[str]] = defaultdict(set)
-    people: Counter[str] = Counter()
+    # For each country, the people of the largest town that each place may be.
+    people: dict[str, dict[str, int]] = defaultdict(dict)
     for row in towns.values():
         for spelling in spellings.intersection((row["name"], *row["alternatenames"])):
-            known[row["countrycode"]] |= places_of[spelling]
-            people[row["countrycode"]] += row["population"]
+            known = people[row["countrycode"]]
+            known |= {place: max(known.get(place, 1), row["population"]) for place in places_of[spelling]}
 
     countries: list[str] = []
     left, total = set(adverts), sum(adverts.values())
-    while known:
-        counts = {
-            country: sum(adverts[place] for place in places & left) for country, places in known.items()
-        }
-        best = max(counts, key=lambda country: (counts[country], people[country]))
-        places = known.pop(best) & left
-        if countries and (counts[best] < COUNTRY_SHARE * total or len(places) < COUNTRY_TOWNS):
+
+    def fit(country: str) -> float:
+        return sum(adverts[place] * people[country][place] ** 0.5 for place in left & people[country].keys())
+
+    while people:
+        best = max(people, key=fit)
+        places = left & people.pop(best).keys()
+        is_few = (
+            sum(adverts[place] for place in places) < COUNTRY_SHARE * total or len(places) < COUNTRY_TOWNS
+        )
+        if countries and is_few:
             break
         countries.append(best)
         left -= places
     return countries if sum(adverts[place] for place in left) <= (1 - LEAST_PLACED) * total else []
+
+
+def country_names(countries: Iterable[str]) -> str:
+    from babel import Locale
+
+    return " and ".join(Locale("en").territories.get(code, code) for code in countries)
 
 
 def _parts(place: str) -> Iterator[str]:

@@ -94,19 +94,23 @@ class Pool:
         """Where the cars of one of `family_labels` lie in the table."""
         return slice(*self.columns["family"].searchsorted(np.array([family, family + 1], np.uint64)))
 
-    def nearest(self, cars: Cars, unit: Unit, count: int = COMPARABLES) -> Neighbours:
-        """So many for each car, up to NEIGHBOURS. The cars have their SLIPS. None is its own neighbour."""
+    def nearest(self, cars: Cars, unit: Unit, count: int = COMPARABLES, gone_too: bool = False) -> Neighbours:
+        """So many for each car, up to NEIGHBOURS. The cars have their SLIPS. None is its own neighbour.
+
+        With `gone_too`, an advert that has just left is as near as one on offer.
+        """
         if not len(self.table) or not len(cars):
             nothing = np.full((len(cars), count), np.nan)
             return Neighbours(nothing, np.full_like(nothing, np.inf), nothing, nothing, nothing > 0)
         described, starts = describe(cars, unit), range(0, len(cars), CARS_AT_ONCE)
         parts = [
-            self._nearest(take(described, slice(start, start + CARS_AT_ONCE)), count) for start in starts
+            self._nearest(take(described, slice(start, start + CARS_AT_ONCE)), count, gone_too)
+            for start in starts
         ]
         return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _nearest(self, own: Columns, count: int) -> Neighbours:
-        places = self._places(own, handicap=np.zeros(len(own["car"])))
+    def _nearest(self, own: Columns, count: int, gone_too: bool) -> Neighbours:
+        places = self._places(own, handicap=np.full(len(own["car"]), gone_too * NOT_ON_OFFER / 2))
         distances, rows = self._by_family.nearest(own["family"], places)
         # A few 330s may all lie behind many 320s, so the cars of its own badge are sought apart.
         if (has_badge := own["badge"] != UNSTATED).any():

@@ -1,13 +1,12 @@
 """Whether a dealer should cut, hold or raise one car's price today.
 
-A car's days in stock set a corridor within its range. Within it, the price to aim for is the one that leaves
-most after the cost of waiting. That aim does not depend on the price asked, so following it does not move it.
+A car's ceiling is the most that it may ask, and comes down each time that the target's days pass again. A car
+above it is cut to it at once. Any other change must pay for itself, against the cost of waiting for a buyer.
 """
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from forecourt.display.phrases import count, money, percent
 from forecourt.errors import ForecourtError
 from forecourt.pricing.endings import Endings
 from forecourt.pricing.rating import Rating, is_wide
+from forecourt.valuation.answer import Answer
 from forecourt.valuation.charges import Charge
 
 LONGEST_TARGET = 365
@@ -23,10 +23,10 @@ LONGEST_TARGET = 365
 USUAL_TARGETS = (30, 90)
 # Of the fair price, a day: interest, lost value, and the margin that the next car would earn in its place.
 HOLDING_COST = Charge(share=0.002)
-# A day past the target costs this many times as much.
-OVERDUE_COST = 1.5
-# A smaller change is not worth a new price tag. A larger one is made in steps.
-LEAST_STEP, LARGEST_STEP = 0.02, 0.05
+# A smaller change is not worth a new price tag.
+LEAST_STEP = 0.02
+# A rise is a guess at what buyers will bear, so it is no larger than this.
+LARGEST_RISE = 0.1
 # A new price gets this long to work.
 REST_DAYS = 7
 # A car is fresh for this long, or for half of the target if that is less.
@@ -37,23 +37,43 @@ CLEARLY_CHEAP = 0.05
 FAR = 0.15
 # If this share of its rivals ask no less, it may well be the fair price that is wrong.
 DEARER_RIVALS = 1 / 3
-# A cost this many times the top of the range probably has a digit too many.
-MISTYPED = 2
 # How far inside an edge an advised price stays, so that tomorrow's ratings do not move the edge across it.
 CLEARANCE = 0.01
-# From this many times the target a car is stale, and a cut may go below its cost.
-STALE_FROM = 2
-# Multiples of the target at which the corridor's floor reaches a new mark, and past which its ceiling drops.
-FLOOR_MARKS, CEILING_MARKS = (0, 1, 2, 4), (1, 3, 6)
 # The wait that is assumed where there are no odds. It only ever holds back a rise.
 USUAL_WAIT = 30
-_PRICES_TRIED = 41
+
+
+class Ceiling(IntEnum):
+    """The most that a car may ask, once it has stood for so many times the target."""
+
+    NOT_OVERPRICED = 0
+    FAIR_BAND = 1
+    FAIR_PRICE = 2
+    GOOD_PRICE = 3
+
+    def edge(self, car: "StockCar | Answer") -> float:
+        """The first price that is too high for it."""
+        return float(getattr(car, ("overpriced_from", "high_from", "fair_price", "fair_from")[self]))
+
+    def price(self, car: "StockCar | Answer") -> float:
+        return self.edge(car) * (1 - CLEARANCE)
+
+
+_WHY_CUT = {
+    Ceiling.NOT_OVERPRICED: " and is dearer than nine in ten such cars: bring it into line",
+    Ceiling.FAIR_BAND: ", and has reached the target of {target}: bring it into the fair band",
+    Ceiling.FAIR_PRICE: ", at twice the target or more: take it just under the fair price",
+    Ceiling.GOOD_PRICE: ": price it to go, and consider the trade if it is still here in two weeks",
+}
+_RESTS = ", but its price changed in the last week: give that time to work"
 
 
 class Action(StrEnum):
     CUT = "cut"
     RAISE = "raise"
     HOLD = "hold"
+    # Whether a car whose advert has left is sold.
+    ASK = "ask"
 
 
 class Advice(NamedTuple):
@@ -87,7 +107,6 @@ class StockCar(NamedTuple):
     fair_price: float
     low: float
     high: float
-    good_from: float
     fair_from: float
     high_from: float
     overpriced_from: float
@@ -114,106 +133,99 @@ class Adviser:
     currency: str
 
     def advise(self, car: StockCar) -> Advice:
-        if car.rating == Rating.OVERPRICED:
-            return self._into_range(car)
-        return self._raise(car) or self._cut_or_hold(car)
+        ceiling = Ceiling(min(int(np.nan_to_num(car.days_in_stock)) // self.terms.days, Ceiling.GOOD_PRICE))
+        if car.price >= ceiling.edge(car):
+            return self._down_to(ceiling, car)
+        return (
+            self._raise(car) or self._cut_early(ceiling, car) or self._hold(car, self._why_stay(ceiling, car))
+        )
 
-    def _into_range(self, car: StockCar) -> Advice:
-        """In one step, since no new price may be one that is rated overpriced."""
-        highest = min(car.overpriced_from * (1 - CLEARANCE), car.price * (1 - LEAST_STEP))
-        aim = max(self._aim(car), car.price * (1 - LARGEST_STEP), np.nan_to_num(car.cost))
-        price = self._rounded(aim, car.low, highest)
-        why = f"{self._standing(car)} and is dearer than nine in ten such cars: bring it into line"
+    def _down_to(self, ceiling: Ceiling, car: StockCar) -> Advice:
+        is_overpriced = car.rating == Rating.OVERPRICED
+        must_go = is_overpriced or (ceiling == Ceiling.GOOD_PRICE and car.price >= car.fair_price)
+        if car.just_cut and not must_go:
+            return self._hold(car, _RESTS)
+        price = self._price_on(ceiling, car)
+        if price >= car.price:
+            return self._hold(car, ", in line with such cars")
+        if ceiling < Ceiling.FAIR_PRICE and price < car.cost:
+            # Its cost stops a cut, but never keeps a car overpriced.
+            most = min(Ceiling.NOT_OVERPRICED.price(car), car.price * (1 - LEAST_STEP))
+            if car.cost > most and not is_overpriced:
+                return self._hold(car, f", but a cut would go below its cost of {self._money(car.cost)}")
+            price = self._rounded(car.cost, car.cost if car.cost < most else car.low, most)
+        why = self._standing(car) + _WHY_CUT[ceiling].format(target=count(self.terms.days, "day"))
         if price < (1 - FAR) * car.price:
-            if car.dearer_rivals >= DEARER_RIVALS:
+            if car.dearer_rivals >= DEARER_RIVALS and ceiling == Ceiling.NOT_OVERPRICED:
                 doubt = f", yet {percent(car.dearer_rivals)} of its rivals ask as much or more"
                 return self._hold(car, f"{doubt}: compare it with them before so deep a cut")
-            why += ", unless it has something that its details leave out"
+            why += "; cut less if it has something that its details leave out"
         return self._cut(car, price, why)
+
+    def _cut_early(self, ceiling: Ceiling, car: StockCar) -> Advice | None:
+        """To the next ceiling, if the days that this saves are worth more than the cut."""
+        if ceiling == Ceiling.GOOD_PRICE or car.price < (lower := Ceiling(ceiling + 1)).edge(car):
+            return None
+        price = self._price_on(lower, car)
+        if math.isnan(car.days_to_buyer):
+            pays, why = (
+                ceiling == Ceiling.NOT_OVERPRICED,
+                ", so cheaper cars of its kind are likely to go first",
+            )
+        else:
+            pays, why = self._pays(car, price), ", and this cut costs less than the wait that it saves"
+        if not pays or price >= car.price or price < car.cost:
+            return None
+        if car.just_cut:
+            return self._hold(car, _RESTS)
+        if car.days_in_stock < min(REST_DAYS, self.terms.days / 2):
+            return self._hold(car, ", but it has only just come in: give that price a week")
+        return self._cut(car, price, self._standing(car) + why)
 
     def _raise(self, car: StockCar) -> Advice | None:
         is_fresh = car.days_at_most <= min(FRESH_DAYS, self.terms.days / 2)
         if not (is_fresh and _is_clearly_cheap(car)) or car.was_cut or car.just_cut or car.just_raised:
             return None
-        lowest, highest = max(car.low, car.price * (1 + LEAST_STEP)), car.fair_price * (1 - LEAST_STEP)
+        lowest = max(car.low, car.price * (1 + LEAST_STEP))
+        highest = max(car.price * (1 + LARGEST_RISE), lowest * (1 + CLEARANCE))
+        highest = min(highest, car.fair_price * (1 - LEAST_STEP))
         if lowest > min(highest, (1 + FAR) * car.price):
             return None
-        aim = self._best_price(car, car.low, highest)
-        if aim < lowest:
-            return None
-        most = max(car.price * (1 + LARGEST_STEP), lowest * (1 + CLEARANCE))
-        price = self._rounded(aim, lowest, min(highest, most))
+        price = self._rounded(highest, lowest, highest)
         why = f"{self._standing(car)}, so it can ask more and still be cheaper than most such cars."
-        return Advice(Action.RAISE, price, why)
+        return Advice(Action.RAISE, price, why) if self._pays(car, price) else None
 
-    def _cut_or_hold(self, car: StockCar) -> Advice:
-        aim, highest, ceiling = self._aim(car), car.price * (1 - LEAST_STEP), self._corridor(car)[1]
-        # Such a car is cut even if its aim is less than a step away.
-        is_overdue = self._lateness(car) > 1 and car.price > ceiling * (1 + CLEARANCE)
-        aim = min(aim, highest) if is_overdue else aim
-        if aim > highest:
-            return self._hold(car, self._why_stay(car))
-        if car.just_cut:
-            return self._hold(car, ", but its price changed in the last week: give that time to work")
-        if car.days_in_stock < min(REST_DAYS, self.terms.days / 2):
-            return self._hold(car, ", but it has only just come in: give that price a week")
-        lowest = max(car.low, car.price * (1 - LARGEST_STEP), aim * (1 - CLEARANCE))
-        if self._lateness(car) < STALE_FROM and car.cost > lowest:
-            if car.cost > highest:
-                return self._hold(car, f", but a cut would go below its cost of {self._money(car.cost)}")
-            lowest = car.cost
-        if is_overdue:
-            why = f", and is past the target of {count(self.terms.days, 'day')}"
-        elif math.isnan(car.days_to_buyer):
-            why = ", so cheaper cars of its kind are likely to go first"
-        else:
-            why = ", and this cut costs less than the wait that it saves"
-        # A ceiling that leaves no room would leave no price with a usual ending.
-        has_room = lowest * (1 + CLEARANCE) < ceiling
-        price = self._rounded(aim, lowest, min(highest, ceiling) if has_room else highest)
-        is_first_step = aim < price * (1 - LEAST_STEP)
-        return self._cut(car, price, f"{self._standing(car)}{why}{': a first step' if is_first_step else ''}")
-
-    def _why_stay(self, car: StockCar) -> str:
+    def _why_stay(self, ceiling: Ceiling, car: StockCar) -> str:
         if car.price < car.low:
             return ", less than nearly any such car: check the price, and state any fault in the advert"
-        if car.price < car.fair_from and self._lateness(car) >= STALE_FROM:
-            return ", so the price is not what holds it back: look at the advert and the car"
+        if ceiling == Ceiling.GOOD_PRICE:
+            return ", so it is priced to go: check its advert, and consider the trade after two weeks of that"
         if car.price < car.fair_from:
-            unknown = _is_clearly_cheap(car) and math.isnan(car.days_at_most) and not self._lateness(car)
+            is_undated = _is_clearly_cheap(car) and math.isnan(car.days_at_most) and not car.days_in_stock > 0
+            return ", a keen price" + "; its days in stock would show if it can rise" * is_undated
+        if math.isnan(car.days_in_stock):
             return (
-                ", a keen price; its days in stock would show if it can rise" if unknown else ", a keen price"
+                ", at the top of what such cars ask"
+                if car.rating == Rating.HIGH
+                else ", in line with such cars"
             )
-        if car.price * (1 - LEAST_STEP) >= self._corridor(car)[0]:
-            return ", and a cut would save too few days to pay for itself"
-        if car.rating == Rating.HIGH:
-            return ", at the top of what such cars usually ask"
-        return ", in line with such cars"
+        due = next(later for later in Ceiling if car.price >= later.edge(car))
+        return f": that can stand until day {due * self.terms.days}"
 
-    def _aim(self, car: StockCar) -> float:
-        floor, ceiling = self._corridor(car)
-        return floor if math.isnan(car.days_to_buyer) else self._best_price(car, floor, ceiling)
-
-    def _corridor(self, car: StockCar) -> tuple[float, float]:
-        """The lowest price that a cut may go to, and the highest that may stand. Both sink with time."""
-        top_of_fair, late = car.high_from * (1 - CLEARANCE), self._lateness(car)
-        keen = max((car.good_from + car.fair_from) / 2, car.low)
-        floor = np.interp(late, FLOOR_MARKS, (top_of_fair, car.fair_price, car.fair_from, keen))
-        ceilings = (car.overpriced_from, top_of_fair, car.fair_price, car.fair_from)
-        return float(floor), ceilings[bisect_left(CEILING_MARKS, late)]
-
-    def _best_price(self, car: StockCar, lowest: float, highest: float) -> float:
-        """The one that leaves most after the cost of waiting for a buyer."""
-        target, age = self.terms.days, 0 if math.isnan(car.days_in_stock) else car.days_in_stock
-        prices = np.linspace(lowest, highest, _PRICES_TRIED)
+    def _pays(self, car: StockCar, price: float) -> bool:
+        """Whether that price leaves more than today's, after the cost of waiting for a buyer."""
         at_fair_price = USUAL_WAIT if math.isnan(car.days_to_buyer) else car.days_to_buyer
-        wait = at_fair_price * (prices / car.fair_price) ** -self.slope
-        overdue = wait * np.exp(-max(target - age, 0) / wait)
-        cost = self.terms.holding_cost.on(car.fair_price) * (wait + (OVERDUE_COST - 1) * overdue)
-        return float(prices[np.argmax(prices - cost)])
 
-    def _lateness(self, car: StockCar) -> float:
-        return 0.0 if math.isnan(car.days_in_stock) else car.days_in_stock / self.terms.days
+        def leaves(asked: float) -> float:
+            wait = at_fair_price * (asked / car.fair_price) ** -self.slope
+            return asked - self.terms.holding_cost.on(car.fair_price) * wait
+
+        return leaves(price) > leaves(car.price)
+
+    def _price_on(self, ceiling: Ceiling, car: StockCar) -> float:
+        """A usual price on that ceiling, at least a step below today's, and never below the car's range."""
+        highest = max(min(ceiling.price(car), car.price * (1 - LEAST_STEP)), car.low)
+        return self._rounded(highest, car.low, highest)
 
     def _rounded(self, price: float, lowest: float, highest: float) -> float:
         price = min(max(price, lowest), highest)
@@ -221,9 +233,7 @@ class Adviser:
         return self.endings.nearest(price, *near)
 
     def _cut(self, car: StockCar, price: float, why: str) -> Advice:
-        if car.cost > MISTYPED * car.high:
-            why += f"; check its cost of {self._money(car.cost)}, which is far above this"
-        elif price < car.cost:
+        if price < car.cost:
             why += f"; the new price is {self._money(car.cost - price)} below its cost"
         return Advice(Action.CUT, price, f"{why}.")
 

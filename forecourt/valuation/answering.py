@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecourt.listings.arrays import Columns, records, take
+from forecourt.listings.arrays import Cars, Columns, records, take
 from forecourt.listings.car import Car
 from forecourt.listings.catalogue import Catalogue
 from forecourt.listings.features import Features
@@ -31,6 +31,11 @@ class Answered:
     # What moves the price, if that was asked of a single car.
     effects: list[Effect]
     later: LaterValues
+
+    @property
+    def facts(self) -> Cars:
+        """The cars themselves, without their adverts' dates and history."""
+        return Features([each.car.facts | {"posted": None} for each in self.answers])
 
 
 def answer(
@@ -69,13 +74,6 @@ def answer(
         problem=[each.given.problem for each in identified],
     )
     return Answered(valuer, identified, answers, valued, effects, later)
-
-
-def freshly_listed(answered: Answered, prices: np.ndarray) -> Valued:
-    """The cars in new adverts at those prices, whatever any earlier advert has been through."""
-    cars = Features([each.car.facts | {"posted": None} for each in answered.answers])
-    kept = {name: answered.valued.cars[name] for name in ("car", "fair_price", "doubt")}
-    return answered.valuer.with_odds(cars.assign(price=prices, **kept))
 
 
 def _details_given(car: Identified) -> set[str]:

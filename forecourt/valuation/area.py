@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from forecourt.display.phrases import count
 from forecourt.listings.names import name_key
 from forecourt.listings.record import Unit
-from forecourt.listings.towns import Town
+from forecourt.listings.towns import Town, country_names
 from forecourt.listings.units import distance_factor
 
 # In the market's unit.
@@ -21,20 +21,26 @@ class Area:
     distances: Mapping[str, float] = field(default_factory=dict)
     # The adverts on offer that are left out because their location is no known town.
     unplaced: int = 0
+    # The codes of those in which the towns were sought.
+    countries: Collection[str] = ()
 
     @property
     def notes(self) -> list[str]:
-        notes = ["Distances are as the crow flies, between the towns of GeoNames."] if self.distances else []
+        if not self.countries:
+            return []
+        notes = [
+            f"Distances are as the crow flies, between towns in {country_names(self.countries)} (GeoNames)."
+        ]
         if self.unplaced:
             notes.append(f"{count(self.unplaced, 'advert')} in this market could not be placed in any town.")
         return notes
 
 
 def locations_named(name: str, locations: Collection[str]) -> list[str]:
-    """A location's whole name means it alone. Any other name is sought as a part of theirs."""
-    wanted, keys = name_key(name), {location: name_key(location) for location in locations}
-    whole = [location for location, key in keys.items() if key == wanted]
-    return whole or [location for location, key in keys.items() if wanted in key]
+    """'Ii' means Ii and 'Ii, Kuivaniemi'. Only where there is no such place is it sought in Riihimäki."""
+    wanted = name_key(name)
+    whole = [each for each in locations if wanted in map(name_key, (each, *each.split(",")))]
+    return whole or [each for each in locations if wanted in name_key(each)]
 
 
 def distances_within(

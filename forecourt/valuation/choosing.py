@@ -15,7 +15,17 @@ _TYPICAL_FIGURES = ("year", "mileage", "price")
 # They bear on how fast a car loses value.
 _TYPICAL_FACTS = ("fuel", "gearbox", "body")
 # What `model_choices` and `best_adverts` need of each listing.
-NEEDED = ("model_key", "make", "family", *_TYPICAL_FIGURES, *_TYPICAL_FACTS, "rating", "score", "merit")
+NEEDED = (
+    "model_key",
+    "make",
+    "family",
+    *_TYPICAL_FIGURES,
+    *_TYPICAL_FACTS,
+    "rating",
+    "fair_price",
+    "score",
+    "merit",
+)
 _WORTH_SHOWING = (Rating.GREAT.value, Rating.GOOD.value, Rating.FAIR.value)
 
 
@@ -35,8 +45,11 @@ def model_choices(cars: pd.DataFrame, model: PriceModel, per_year: float) -> pd.
     typical = table.assign(**{name: _commonest(cars, name) for name in _TYPICAL_FACTS})
     typical_cars = Features(typical.astype(object).where(typical.notna(), None).to_dict("records"))
     kept = model.value_kept(typical_cars, model.reader.read(typical_cars), np.array([OWNED_YEARS]), per_year)
+    # A later buyer pays what the car is worth, whatever this one was asked.
+    has_verdict = cars["score"].notna()
+    value_to_price = (cars["fair_price"] / cars["price"])[has_verdict].groupby(cars["model_key"]).median()
     price = table["price"].to_numpy()
-    later = worth(price, kept[:, 0])
+    later = worth(price * value_to_price.reindex(table.index).to_numpy(), kept[:, 0])
     table = table.assign(value_3y=later, yearly_loss=yearly_loss(price, later))
     return table.sort_values(["on_offer", "year", "model_key"], ascending=[False, False, True])
 

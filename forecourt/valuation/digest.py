@@ -21,7 +21,7 @@ HEADINGS = {
 # Nobody reads a longer list in a message. The rest are counted.
 LONGEST_LIST = 200
 # Chat services would read these in a seller's words as a mention, a tag or a link.
-_LOOK_ALIKES = str.maketrans("@<>[]", "＠‹›()")
+LOOK_ALIKES = str.maketrans("@<>[]", "＠‹›()")
 
 
 def summary(news: pd.DataFrame) -> str:
@@ -71,7 +71,7 @@ def what_happened(car: Mapping[str, Any], currency: str) -> str:
 
 def _entry(car: Mapping[str, Any], currency: str, unit: str) -> str:
     away = f", {distance(car['distance'], unit)} away" if pd.notna(car.get("distance")) else ""
-    name = f"{car_name(car)}, {distance(car['mileage'], unit)}{away}".translate(_LOOK_ALIKES)
-    listing = f"listing {car['id']}".translate(_LOOK_ALIKES)
+    name = f"{car_name(car)}, {distance(car['mileage'], unit)}{away}".translate(LOOK_ALIKES)
+    listing = f"listing {car['id']}".translate(LOOK_ALIKES)
     where = quote(car["url"], safe="%/:?#&=+,;") if pd.notna(car["url"]) else listing
     return f"- {name}: {what_happened(car, currency)}\n  {where}"

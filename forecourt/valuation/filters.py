@@ -1,9 +1,10 @@
 """Which listings a buyer means: for deals, for a watch and for the API."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from forecourt.display.phrases import distance, money
@@ -61,6 +62,9 @@ class CarFilter:
         read = {name: _read(name, text, options) for name, text in given.items() if text}
         if "make" in read or "model" in read:
             read |= _make_and_model(read.get("make"), read.get("model"))
+        if "near" in read:
+            # So that one watch is not saved twice, in two spellings.
+            read = {"within": USUAL_REACH} | read | {"near": read["near"][0].upper() + read["near"][1:]}
         return cls(**read)
 
     def in_words(self, currency: str, unit: Unit) -> str:
@@ -97,9 +101,11 @@ class CarFilter:
 
     def with_distances(self, cars: pd.DataFrame) -> pd.DataFrame:
         """With a `distance` column, if the filter has a town to be near."""
-        if not (self.near and self.area):
-            return cars
-        return cars.assign(distance=cars["location"].map(self.area.distances).astype(float))
+        return cars.assign(distance=self.distances_to(cars["location"])) if self.near else cars
+
+    def distances_to(self, locations: Iterable[str | None]) -> np.ndarray:
+        known = self.area.distances if self.area else {}
+        return np.array([known.get(location or "") for location in locations], float)
 
     def as_known(self, catalogue: Catalogue) -> "CarFilter":
         """With the make and the family that a market's own names give it, where that changes anything."""

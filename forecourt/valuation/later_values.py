@@ -32,7 +32,8 @@ class LaterValue:
 class LaterValues:
     # The distance that is driven each year.
     per_year: float
-    fair_price: np.ndarray
+    # What a buyer would pay: the price asked, or the fair one where none is, or none that can be believed.
+    paid: np.ndarray
     # A row for each car, and a column for each of YEARS.
     value: np.ndarray
     low: np.ndarray
@@ -48,7 +49,9 @@ class LaterValues:
             spoken(today * kept * (numbers(valued, edge)[:, None] / today) ** stretch)
             for edge in ("low", "high")
         )
-        return cls(per_year, fair_price, worth(today, kept), low, high)
+        price = numbers(valued, "price")
+        paid = np.where(price >= numbers(valued, "great_from"), price, fair_price)
+        return cls(per_year, paid, worth(today, kept), low, high)
 
     @property
     def columns(self) -> Columns:
@@ -58,7 +61,7 @@ class LaterValues:
             for suffix, figures in {"": self.value, "_low": self.low, "_high": self.high}.items()
         }
         return columns | {
-            "yearly_loss": yearly_loss(self.fair_price, self.value[:, OWNED_YEARS - 1]),
+            "yearly_loss": yearly_loss(self.paid, self.value[:, OWNED_YEARS - 1]),
             "per_year": np.full(len(self.value), self.per_year),
         }
 
@@ -80,7 +83,7 @@ def worth(price: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 
 def yearly_loss(price: np.ndarray, after_owned_years: np.ndarray) -> np.ndarray:
-    return ((price - after_owned_years) / OWNED_YEARS).round()
+    return (np.maximum(price - after_owned_years, 0) / OWNED_YEARS).round()
 
 
 def later_values_note(per_year: float, unit: Unit) -> str:

@@ -2,26 +2,27 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 
 from forecourt.display.phrases import count, money
 from forecourt.listings.arrays import numbers, plain_values
 from forecourt.listings.car import Car
-from forecourt.valuation.advice import FRESH_DAYS, LEAST_STEP, usual_target
-from forecourt.valuation.answering import Answered, answer, freshly_listed
-from forecourt.valuation.stages import Banded, Stage, most_to_ask
+from forecourt.valuation.advice import FRESH_DAYS, LEAST_STEP, Ceiling, usual_target
+from forecourt.valuation.answering import Answered, answer
 
 Pace = Literal["quick", "patient"]
 
 PACES: dict[Pace, str] = {"quick": "Quick sale", "patient": "Patient sale"}
 PRIVATE = "private"
 ROOM_TO_HAGGLE = "These are prices to advertise, and a buyer may offer less."
-_STAGES: dict[Pace, list[Stage]] = {
-    "quick": [Stage.STALE, Stage.TO_GO],
-    "patient": [Stage.IN_TIME, Stage.LATE, Stage.STALE],
+# A plan goes down a dealer's ceilings. A quick one starts on the last, and then has one more cut.
+_CEILINGS: dict[Pace, list[Ceiling]] = {
+    "quick": [Ceiling.GOOD_PRICE, Ceiling.GOOD_PRICE],
+    "patient": [Ceiling.FAIR_BAND, Ceiling.FAIR_PRICE, Ceiling.GOOD_PRICE],
 }
+LEAST_CUT = 0.04
 
 
 @dataclass(frozen=True)
@@ -45,35 +46,46 @@ class SellingPlan:
 
 
 def selling_plan(answered: Answered, currency: str) -> SellingPlan:
-    """For a batch of one car."""
-    if doubt := answered.answers[0].doubt:
-        return SellingPlan([], [f"There is no plan without a verdict: {doubt}."])
-    notes = [ROOM_TO_HAGGLE]
-    if private := _as_private_sale(answered):
-        answered = private
-        fair_price = money(private.answers[0].fair_price, currency)
-        notes.insert(0, f"The plan goes by what private sellers ask for such a car: about {fair_price}.")
-    elif answered.answers[0].car["seller"] is None:
+    """For a batch of one car. What its owner asks today plays no part."""
+    [given], valuer = answered.identified, answered.valuer
+    notes, seller = [ROOM_TO_HAGGLE], given.car["seller"]
+    has_sellers = any(term.by == ["seller"] for term in valuer.models.price.terms)
+    if given.car["price"] or (has_sellers and not seller):
+        stated = {name: value for name, value in given.car.stated.items() if name != "price"}
+        car = Car(({"seller": PRIVATE} if has_sellers else {}) | stated, given.car.inferred)
+        answered = answer(valuer, [replace(given, as_read=car, car=car)])
+    [only] = answered.answers
+    if only.doubt:
+        return SellingPlan([], [f"There is no plan without a verdict: {only.doubt}."])
+    if has_sellers and not any(fact.name == "seller" for fact in only.unused_facts):
+        sellers = "private sellers" if only.car["seller"] == PRIVATE else "dealers"
+        notes.insert(
+            0,
+            f"The plan goes by what {sellers} ask for such a car: about {money(only.fair_price, currency)}.",
+        )
+    else:
         notes.append(
             "This market does not show what private sellers ask, which is often less than dealers do."
         )
-    return SellingPlan([step for pace in _STAGES for step in _steps(answered, pace)], notes)
+    steps = [step for pace in PACES for step in _steps(answered, pace)]
+    if not any(step.median_days for step in steps):
+        notes.append("The market's history cannot yet say how many days each would take.")
+    return SellingPlan(steps, notes)
 
 
 def _steps(answered: Answered, pace: Pace) -> list[Step]:
     """A price stands for the whole weeks in which half of such adverts go, or for a dealer's usual target."""
-    context, steps, day = answered.valuer.context, list[Step](), 0
-    for stage in _STAGES[pace]:
-        most = most_to_ask(cast(Banded, answered.answers[0]), stage)
+    [only], context = answered.answers, answered.valuer.context
+    steps, day, target = list[Step](), 0, usual_target(context.turn)
+    for ceiling in _CEILINGS[pace]:
+        most = min(ceiling.price(only), steps[-1].price * (1 - LEAST_CUT) if steps else math.inf)
         price = context.endings.nearest(most, most * (1 - LEAST_STEP), most)
-        if steps and price > steps[-1].price * (1 - LEAST_STEP):
-            continue
-        [days] = plain_values(
-            numbers(freshly_listed(answered, np.array([price])).cars, "median_days_left").round()
-        )
+        if steps and price < (only.low or 0):
+            break
+        listed = answered.valuer.freshly_listed(answered.facts, answered.valued.cars, np.array([price]))
+        [days] = plain_values(numbers(listed.cars, "median_days_left").round())
         steps.append(Step(pace, day, price, None if steps else days))
-        target = usual_target(context.turn)
-        day += min(max(7 * math.ceil((days or target) / 7), FRESH_DAYS), target)
+        day += max(7 * math.ceil(days / 7), FRESH_DAYS) if days else target
     return steps
 
 
@@ -89,14 +101,3 @@ def in_words(steps: list[Step], currency: str) -> str:
         later = ", and ".join(f"to {money(cut.price, currency)} after {cut.day} days" for cut in cuts)
         parts.append(f"If it is still there, cut {later}.")
     return " ".join(parts)
-
-
-def _as_private_sale(answered: Answered) -> Answered | None:
-    """None if its seller is stated, or the market shows no effect of a private one."""
-    [given], valuer = answered.identified, answered.valuer
-    if given.car["seller"] or not any(term.by == ["seller"] for term in valuer.models.price.terms):
-        return None
-    car = Car({**given.car.stated, "seller": PRIVATE}, given.car.inferred)
-    private = answer(valuer, [replace(given, as_read=car, car=car)])
-    [only] = private.answers
-    return None if only.doubt or any(fact.name == "seller" for fact in only.unused_facts) else private

@@ -7,20 +7,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecourt.display.phrases import money
+from forecourt.display.phrases import car_name, money
 from forecourt.history.advert import AskedPrice
 from forecourt.history.matching import Likeness
-from forecourt.history.record import days_on_market, has_left, start_known
+from forecourt.history.record import days_on_market, start_known
 from forecourt.listings.arrays import Cars, Columns, is_known, numbers, objects, records, texts
 from forecourt.pricing.rating import Doubt
 from forecourt.valuation.advice import LEAST_STEP, REST_DAYS, Action, Adviser, StockCar, Terms
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
+from forecourt.valuation.cars import Identified
 from forecourt.valuation.standing import standing
 from forecourt.valuation.valuer import Valued, Valuer, sure_price
 
 # Fewer say nothing against a fair price.
 FEWEST_RIVALS = 5
+# The doubts that come of the row, and not of the market.
+_SLIPS = (Doubt.NO_YEAR, Doubt.ODD_YEAR, Doubt.NO_MILEAGE, Doubt.ODD_MILEAGE, Doubt.ODD_PRICE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,15 @@ class StockLine:
     margin: float | None
     suggested_margin: float | None
 
+    @property
+    def needs_mending(self) -> bool:
+        return bool(self.answer.problem) or self.answer.doubt in _SLIPS
+
+    @property
+    def name(self) -> str:
+        """Such as 'K-2401, 2018 Kia Ceed'."""
+        return ", ".join(filter(None, [self.given_id, car_name(self.answer.car)]))
+
 
 def review(
     answered: Answered,
@@ -67,6 +79,10 @@ def review(
     known["dearer_rivals"] = np.where(among["rivals"] >= FEWEST_RIVALS, dearer_rivals, np.nan)
 
     advice = advise(valuer, answered.valued, known, terms, currency)
+    for place, car in enumerate(answered.identified):
+        if advice["action"][place] and (last_seen := _advert_left(car, valuer.day)):
+            advice["action"][place], advice["suggested_price"][place] = Action.ASK.value, np.nan
+            advice["reason"][place] = f"Its advert was last seen on {last_seen}: has the car been sold?"
     price, cost = numbers(valued, "price"), numbers(valued, "cost")
     columns = advice | among | answered.valued.days_at(advice["suggested_price"])
     columns |= {
@@ -89,7 +105,7 @@ def advise(valuer: Valuer, valued: Valued, known: Columns, terms: Terms, currenc
     fields = (known[name] if name in known else numbers(cars, name) for name in StockCar._fields)
     stock = map(StockCar, *(column.tolist() for column in fields))
     rows: list[tuple[str | None, float, str]] = []
-    for car, doubt, is_off in zip(stock, texts(cars, "doubt"), has_left(cars), strict=True):
+    for car, doubt in zip(stock, texts(cars, "doubt"), strict=True):
         if doubt:
             rows.append((None, math.nan, f"There is no advice without a verdict: {doubt}."))
         elif car.rating is None:
@@ -98,24 +114,41 @@ def advise(valuer: Valuer, valued: Valued, known: Columns, terms: Terms, currenc
             rows.append((None, price, f"It has no price: this is what such cars usually ask{loss}."))
         else:
             action, price, reason = adviser.advise(car)
-            off = "; its advert is no longer on the market." if is_off else "."
-            rows.append((action.value, price, reason.removesuffix(".") + off))
+            rows.append((action.value, price, reason))
     actions, prices, reasons = map(list, zip(*rows, strict=True))
     return {"action": objects(actions), "suggested_price": np.array(prices), "reason": objects(reasons)}
 
 
 def urgency(line: StockLine) -> tuple[int, float, float]:
-    """Sorts cuts, then rises, rows to mend, holds and the rest. Large changes and old stock come first."""
+    """Cuts, then rises, questions, rows to mend, holds and the rest. Large changes and old stock lead."""
     action, price = line.action, line.answer.price
     tasks = [
         action == Action.CUT,
         action == Action.RAISE,
-        bool(line.answer.problem) or line.answer.doubt == Doubt.ODD_PRICE,
+        action == Action.ASK,
+        line.needs_mending,
         action == Action.HOLD,
         True,
     ]
     change = -abs(line.suggested_price - price) if line.suggested_price and price else math.inf
     return tasks.index(True), change, math.inf if line.days_in_stock is None else -line.days_in_stock
+
+
+def surely_unsold_on(listed_on: dt.date, days_in_stock: float | None) -> dt.date:
+    """A list may lag behind a sale by a week. An advert that left before the car came in was another's."""
+    return listed_on - dt.timedelta(
+        days=REST_DAYS if days_in_stock is None else min(days_in_stock, REST_DAYS)
+    )
+
+
+def _advert_left(car: Identified, today: dt.date) -> dt.date | None:
+    """The day on which a car's advert was last seen, if it may have left because the car was sold."""
+    same = [match for match in car.matches if match.likeness == Likeness.SAME]
+    if not same or not all(match.has_left for match in same):
+        return None
+    unsold_on = car.given.unsold_on or surely_unsold_on(today, car.car["days_in_stock"])
+    last_seen = max(match.last_seen for match in same)
+    return last_seen if last_seen >= unsold_on else None
 
 
 def _days_stood(cars: Cars) -> Columns:

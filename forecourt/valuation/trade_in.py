@@ -1,15 +1,17 @@
 """What a dealer can pay for a car, working back from the price to list it at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
+import pandas as pd
 
-from forecourt.listings.arrays import Columns, numbers, objects, records, texts
+from forecourt.listings.arrays import Cars, Columns, numbers, objects, records, texts
+from forecourt.listings.record import COLUMNS, RESOLVED
 from forecourt.valuation.advice import usual_target
 from forecourt.valuation.answer import Answer
-from forecourt.valuation.answering import Answered, freshly_listed
+from forecourt.valuation.answering import Answered
 from forecourt.valuation.charges import Charge
-from forecourt.valuation.valuer import sure_price
+from forecourt.valuation.valuer import Valuer, sure_price
 
 MARGIN, NO_COST = Charge(share=0.1), Charge()
 LEAST_MARGIN = 50
@@ -24,6 +26,9 @@ class Costs:
     margin: Charge
     preparation: Charge
     holding_cost: Charge
+
+
+COSTS = tuple(field.name for field in fields(Costs))
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +48,24 @@ class TradeIn:
 
 
 def trade_ins(answered: Answered, costs: Costs) -> list[TradeIn]:
-    valuer, valued = answered.valuer, answered.valued.cars
+    cars = answered.valued.cars
+    columns = trade_in_figures(answered.valuer, answered.facts, cars, costs)
+    reasons = objects(list(map(_reason, texts(cars, "doubt"), columns["most_to_pay"])))
+    return records(TradeIn, columns | {"reason": reasons}, answer=answered.answers)
+
+
+def resale(valuer: Valuer, adverts: pd.DataFrame, costs: Costs) -> pd.DataFrame:
+    """Of some rated listings with a verdict, those that leave the margin if bought at their price."""
+    facts = adverts[[*COLUMNS, *RESOLVED]].assign(posted=pd.NaT)
+    figures = pd.DataFrame(trade_in_figures(valuer, facts, adverts.assign(doubt=None), costs), adverts.index)
+    spare = figures["most_to_pay"] - adverts["price"]
+    figures["margin_left"] = figures["margin"] + spare
+    return figures.loc[spare >= 0, ["list_price", "expected_days", "most_to_pay", "margin_left"]]
+
+
+def trade_in_figures(valuer: Valuer, facts: Cars, valued: Cars, costs: Costs) -> Columns:
     listed = np.array([valuer.list_price(fair) if fair > 0 else np.nan for fair in sure_price(valued)])
-    fresh = freshly_listed(answered, listed)
+    fresh = valuer.freshly_listed(facts, valued, listed)
     # Costs run for the mean wait, which a few slow cars make longer than the median.
     waited = np.nan_to_num(fresh.days_to_buyer(), nan=usual_target(valuer.context.turn))
 
@@ -60,16 +80,13 @@ def trade_ins(answered: Answered, costs: Costs) -> list[TradeIn]:
         left = np.maximum(price - sum(deductions(price).values()), 0)
         return np.where(np.isnan(listed), np.nan, left)
 
-    most = most_to_pay(listed)
-    columns = deductions(listed) | {
+    return deductions(listed) | {
         "list_price": listed,
         "expected_days": numbers(fresh.cars, "median_days_left"),
-        "most_to_pay": most,
+        "most_to_pay": most_to_pay(listed),
         "pay_low": most_to_pay(numbers(valued, "low")),
         "pay_high": most_to_pay(numbers(valued, "high")),
-        "reason": objects(list(map(_reason, texts(valued, "doubt"), most))),
     }
-    return records(TradeIn, columns, answer=answered.answers)
 
 
 def _reason(doubt: str | None, most_to_pay: float) -> str | None:

@@ -186,6 +186,11 @@ class Valuer:
         odds = {name: np.where(has_odds, figures, np.nan) for name, figures in outlook.odds.items()}
         return Valued(rated.assign(**odds), hazard, outlook, has_odds)
 
+    def freshly_listed(self, facts: Cars, valued: Cars, prices: np.ndarray) -> Valued:
+        """The cars in new adverts at those prices, whatever any earlier advert has been through."""
+        kept = {name: valued[name] for name in ("car", "fair_price", "doubt")}
+        return self.with_odds(facts.assign(price=prices, **kept))
+
     def suggestions(self, car: Car) -> list[str]:
         """Names that may have been meant, if the market does not know the car's."""
         return self.models.price.catalogue.choices(car.stated.get("make", ""), car.stated.get("model", ""))

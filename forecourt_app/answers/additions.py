@@ -26,7 +26,7 @@ from forecourt.sources.page import Page
 from forecourt.valuation.deals import caution
 from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.destinations import Destination
-from forecourt_app.answers.filter_names import misspelt_names
+from forecourt_app.answers.filter_names import filter_notes
 from forecourt_app.answers.listing_table import with_plain_extras
 from forecourt_app.answers.market import Market
 from forecourt_app.upkeep.catching_up import derive_and_rate
@@ -121,7 +121,7 @@ def cars_given(
     """As `read_by_verdict`, with what a buyer should be wary of."""
     with market.reading() as connection:
         cars, total, rated = read_by_verdict(connection, market.row, search, imported, wanted, skip, limit)
-        notes = wanted.notes if total else misspelt_names(connection, market.row, wanted)
+        notes = filter_notes(connection, market.row, wanted, total > 0)
     return with_notes(wanted.with_distances(cars.assign(caution=caution(cars))), notes), total, rated
 
 

@@ -1,7 +1,9 @@
 """What rivals did: their new adverts, cuts and exits."""
 
 import datetime as dt
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 import sqlalchemy as sa
@@ -9,22 +11,26 @@ import sqlalchemy as sa
 from db.changes import read_changed
 from db.listings import read_in_order, read_prices
 from forecourt.dictionary import table_named
-from forecourt.display.phrases import count
+from forecourt.display.phrases import car_name, count
 from forecourt.errors import ForecourtError
-from forecourt.history.matching import Likeness
 from forecourt.history.record import days_on_market
-from forecourt.liquidity.rivals import RIVAL_YEARS
-from forecourt.listings.car import Car
 from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Doubt
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.changes import DAYS_BACK, Event, changes
+from forecourt.valuation.close_rivals import close_rivals
 from forecourt.valuation.filters import CarFilter
-from forecourt_app.answers.filter_names import misspelt_names
+from forecourt_app.answers.filter_names import filter_notes
 
+_OF_OWN_CAR = ("your_id", "your_car", "your_mileage", "your_price")
 _OF_THE_EVENT = ("date", "change", "price", "was")
 # What `days_on_market` is worked out from.
 _OF_ITS_DAYS = ("car_first_seen", "posted", "last_seen")
+
+
+class Stock(NamedTuple):
+    answered: Answered
+    stock_numbers: Sequence[str | None]
 
 
 @dataclass(frozen=True)
@@ -48,27 +54,30 @@ def find_changes(
     market: MarketRow,
     since: dt.date | str | None,
     wanted: CarFilter,
-    stock: Answered | None,
+    stock: Stock | None,
     limit: int | None,
 ) -> Changes:
-    """With a `stock`, only of its rivals: others' adverts for its models, within RIVAL_YEARS of its cars."""
+    """With a `stock`, only of each of its cars' close rivals, car by car. `limit` is then not used."""
     first_day, notes = _first_day(since, market.require_today()), []
     if stock is None:
-        adverts = read_changed(connection, market, first_day, wanted)
+        events = read_events(connection, market, first_day, wanted)
+        shown = events.groupby("change").head(limit) if limit else events
     else:
-        cars = [answer.car for answer in stock.answers]
-        own_cars = set().union(*(car.stored_cars(Likeness.SAME) for car in stock.identified))
-        adverts = read_changed(connection, market, first_day, wanted, {car.model_key for car in cars})
-        adverts = adverts[_are_rivals(adverts, cars) & ~adverts["car"].isin(own_cars)]
-        if unknown := sum(
-            not each.car["family"] or each.doubt == Doubt.UNKNOWN_MODEL for each in stock.answers
-        ):
+        answers = stock.answered.answers
+        models = {each.car.model_key for each in answers}
+        # A filter must not change which adverts are the close rivals.
+        events = _by_own_car(stock, read_events(connection, market, first_day, CarFilter(), models))
+        if wanted != CarFilter():
+            events = events[
+                events.index.isin(read_changed(connection, market, first_day, wanted, models).index)
+            ]
+        shown = events
+        if unknown := sum(not each.car["family"] or each.doubt == Doubt.UNKNOWN_MODEL for each in answers):
             notes.append(f"The market does not know the model of {count(unknown, 'car')} in the stock list.")
-    repriced = adverts[adverts["last_change"] >= pd.Timestamp(first_day)]
-    events = changes(adverts, read_prices(connection, market, of=repriced), first_day)
-    notes += misspelt_names(connection, market, wanted) if events.empty else wanted.notes
-    shown = events.groupby("change").head(limit) if limit else events
-    of_the_advert = [name for name in table_named("changes").columns if name not in _OF_THE_EVENT]
+    notes += filter_notes(connection, market, wanted, not events.empty)
+    of_the_advert = [
+        name for name in table_named("changes").columns if name not in (*_OF_THE_EVENT, *_OF_OWN_CAR)
+    ]
     stored = [*(name for name in of_the_advert if name != "days_on_market"), *_OF_ITS_DAYS]
     rated = read_in_order(connection, market, shown.index.unique().tolist(), only=stored)
     described = rated.assign(days_on_market=days_on_market(rated).astype(int)).loc[shown.index, of_the_advert]
@@ -82,6 +91,31 @@ def find_changes(
     )
 
 
+def read_events(
+    connection: sa.Connection,
+    market: MarketRow,
+    since: dt.date,
+    wanted: CarFilter,
+    model_keys: Collection[str] | None = None,
+) -> pd.DataFrame:
+    adverts = read_changed(connection, market, since, wanted, model_keys)
+    repriced = adverts[adverts["last_change"] >= pd.Timestamp(since)]
+    return changes(adverts, read_prices(connection, market, of=repriced), since)
+
+
+def _by_own_car(stock: Stock, events: pd.DataFrame) -> pd.DataFrame:
+    """The events of each car's close rivals, in the order of the cars and then as they were."""
+    own = [
+        (number, car_name(each.car), each.car["mileage"], each.price)
+        for number, each in zip(stock.stock_numbers, stock.answered.answers, strict=True)
+    ]
+    types = table_named("changes").types
+    cars = pd.DataFrame(own, columns=list(_OF_OWN_CAR)).astype({name: types[name] for name in _OF_OWN_CAR})
+    rivals = close_rivals(stock.answered, events.index)[["place", "listing"]].join(cars, on="place")
+    told = rivals.merge(events.assign(order=range(len(events))), left_on="listing", right_index=True)
+    return told.sort_values(["place", "order"]).set_index("listing")[[*_OF_OWN_CAR, *_OF_THE_EVENT]]
+
+
 def _first_day(since: dt.date | str | None, today: dt.date) -> dt.date:
     if not since:
         return today - dt.timedelta(days=DAYS_BACK - 1)
@@ -92,12 +126,3 @@ def _first_day(since: dt.date | str | None, today: dt.date) -> dt.date:
     if day > today:
         raise ForecourtError(f"The market's newest day is {today}: give that date or an earlier one.")
     return day
-
-
-def _are_rivals(adverts: pd.DataFrame, cars: list[Car]) -> pd.Series:
-    """A car with no year has rivals of every year."""
-    steps = range(-RIVAL_YEARS, RIVAL_YEARS + 1)
-    near = {(car.model_key, car["year"] + step) for car in cars if car["year"] is not None for step in steps}
-    is_near = [pair in near for pair in zip(adverts["model_key"], adverts["year"], strict=True)]
-    of_any_year = {car.model_key for car in cars if car["year"] is None}
-    return adverts["model_key"].isin(of_any_year) | pd.Series(is_near, adverts.index, bool)

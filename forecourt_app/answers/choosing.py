@@ -13,6 +13,8 @@ from forecourt.display.phrases import ASKING, as_of, count, money
 from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
+from forecourt.sources.files.options import ImportOptions
+from forecourt.sources.files.typed import read_figure
 from forecourt.valuation.choosing import LOWEST_SHARE, NEEDED, best_adverts, model_choices
 from forecourt.valuation.filters import CarFilter
 from forecourt.valuation.later_values import later_values_note
@@ -34,9 +36,11 @@ class Choice:
     # A sentence on what was found, or why nothing was; and all else.
     summary: str
     notes: list[str]
+    # The market's date, and that the prices are asking prices. A web page says so anyway.
+    footer: list[str]
 
     def filter_for(self, model_key: str) -> CarFilter:
-        """That of the cars which one of the models' figures are of."""
+        """The filter that lists the cars behind one model's row."""
         if self.wanted.model:
             return self.wanted
         make, family = self.models.loc[model_key, ["make", "family"]]
@@ -48,7 +52,16 @@ class Choice:
             self.adverts["url"].fillna(self.adverts["key"]).groupby(self.adverts["model_key"]).agg(" ".join)
         )
         table = table_named("choose").typed(self.models.assign(best_adverts=links))
-        return with_notes(table, [self.summary, *self.notes])
+        return with_notes(table, [self.summary, *self.notes, *self.footer])
+
+
+def with_budget(wanted: CarFilter, budget: object, options: ImportOptions) -> CarFilter:
+    if wanted.max_price is not None:
+        raise ForecourtError("The budget is the highest price: give only one of the two.")
+    most = round(read_figure("price", str(budget), options, "budget"))
+    if (wanted.min_price or 0) > most:
+        raise ForecourtError("The lowest price is above the budget: lower it, or leave it out.")
+    return replace(wanted, max_price=most)
 
 
 def choose(
@@ -78,23 +91,27 @@ def choose(
             notes.append(
                 "So few cars say little of what is usual: lower the lowest price, or add more searches."
             )
+        if shown["value_3y"].isna().any():
+            notes.append("A model has no later value where the market has too few such cars, or older ones.")
         if shown["value_3y"].notna().any():
             notes.append(later_values_note(per_year, market.unit))
     else:
         summary = _why_none(connection, market, wanted, cheapest)
-    notes += [*valuer.price_caveats, as_of(market.name, valuer.day, market.made_up), ASKING]
-    return Choice(wanted, shown, len(models), wanted.with_distances(adverts), summary, notes)
+    notes += valuer.price_caveats
+    footer = [as_of(market.name, valuer.day, market.made_up), ASKING]
+    return Choice(wanted, shown, len(models), wanted.with_distances(adverts), summary, notes, footer)
 
 
 def _what_was_found(market: MarketRow, wanted: CarFilter, cars: int, models: int) -> str:
     least, most = (money(bound, market.currency) for bound in wanted.bounds("price"))
     others = replace(wanted, min_price=None, max_price=None)
-    among = f" ({others.in_words(market.currency, market.unit)})" if others != CarFilter() else ""
+    words = others.in_words(market.currency, market.unit)
+    among = f" ({words.removeprefix('Any car, ')})" if others != CarFilter() else ""
     return f"From {least} to {most}: {count(cars, 'car')} of {count(models, 'model')}{among}."
 
 
 def _why_none(connection: sa.Connection, market: MarketRow, wanted: CarFilter, cheapest: float | None) -> str:
-    if cheapest and wanted.max_price and cheapest > wanted.max_price:
+    if cheapest and wanted.max_price is not None and cheapest > wanted.max_price:
         budget, least = (money(amount, market.currency) for amount in (wanted.max_price, cheapest))
         return f"{budget} buys no such car today: the cheapest asks {least}."
     widen = f"No car on offer matches ({wanted.in_words(market.currency, market.unit)}): widen the search."

@@ -1,7 +1,9 @@
 """A dealer's questions: what to do about the stock, and what to pay for a trade-in."""
 
+import datetime as dt
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -15,14 +17,18 @@ from forecourt.markets import MarketRow
 from forecourt.pricing.rating import Doubt
 from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar
+from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.report import FileReport
-from forecourt.valuation.advice import Action, Terms, usual_target
+from forecourt.valuation.advice import HOLDING_COST, Action, Terms, usual_target
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.cars import Identified
-from forecourt.valuation.charges import Charge
+from forecourt.valuation.charges import GivenCharge
+from forecourt.valuation.sheet_checks import has_odd_cost, with_slips
 from forecourt.valuation.stock import StockLine, review, urgency
+from forecourt.valuation.stock_notice import Undercut
 from forecourt.valuation.trade_in import HAGGLING, Costs, TradeIn, trade_ins
+from forecourt.valuation.unused import Unused, Why
 from forecourt.valuation.valuer import Valuer
 from forecourt_app.answers.sheets import Sheet
 from forecourt_app.answers.valuations import answer_cars, market_notes, unused_notes
@@ -34,6 +40,15 @@ _NAMES_LOOKED_UP = 50
 _SUGGESTED = [name for name in table_named("stock").columns if name.startswith("suggested_")]
 
 
+@dataclass(frozen=True)
+class Review:
+    # For the kept stock, a line's `row` is its kept car's number.
+    sheet: Sheet[StockLine]
+    # Only the kept stock has these: the rivals that have just undercut it, and what a new list changed.
+    undercuts: Sequence[Undercut] = ()
+    update: str | None = None
+
+
 class Appraisal(NamedTuple):
     """One typed car as a trade-in, with the evidence."""
 
@@ -43,30 +58,69 @@ class Appraisal(NamedTuple):
     suggestions: list[str]
 
 
+def terms_in(market: MarketRow, valuer: Valuer, days: int | None, holding_cost: GivenCharge) -> Terms:
+    cost = HOLDING_COST.unless(holding_cost, "holding cost", ImportOptions(market.currency, market.unit))
+    return Terms(usual_target(valuer.context.turn) if days is None else days, cost)
+
+
 def review_stock(
-    connection: sa.Connection,
-    market: MarketRow,
-    valuer: Valuer,
-    read: CarsReading,
-    days: int | None,
-    holding_cost: Charge,
+    connection: sa.Connection, market: MarketRow, valuer: Valuer, read: CarsReading, terms: Terms
 ) -> Sheet[StockLine]:
     """The cars in the order of what needs doing."""
-    terms = Terms(usual_target(valuer.context.turn) if days is None else days, holding_cost)
-    answered = answer_cars(connection, market, valuer, read.cars)
+    answered, lines = review_cars(connection, market, valuer, read.cars, terms)
+    notes = unused_notes(answered.answers, read.report)
+    if late := sum(car.stated.get("stocked", dt.date.min) > valuer.day for car in read.cars):
+        notes.append(f"{count(late, 'car')} came in after the market's date, with no days in stock yet.")
+    return stock_sheet(market, answered, lines, read.table, terms, notes, has_costs=read.has_column("cost"))
+
+
+def review_cars(
+    connection: sa.Connection, market: MarketRow, valuer: Valuer, given: Sequence[GivenCar], terms: Terms
+) -> tuple[Answered, list[StockLine]]:
+    """Both in the order given."""
+    given = with_slips(given, market.currency)
+    answered = answer_cars(connection, market, valuer, given)
     if ids := _adverts_repriced_on_advice(connection, market, answered, terms):
-        cars = [_stating(car, id=ids[place]) if place in ids else car for place, car in enumerate(read.cars)]
+        cars = [_stating(car, id=ids[place]) if place in ids else car for place, car in enumerate(given)]
         answered = answer_cars(connection, market, valuer, cars)
-    lines = _with_slips(_review(connection, market, answered, terms), read.cars, valuer)
+    lines = _withholding(_review(connection, market, answered, terms), given, valuer)
+    # A stock number is seldom an advert's id, and need not be.
+    return replace(answered, answers=list(map(_without_unmatched_id, answered.answers))), lines
+
+
+def stock_sheet(
+    market: MarketRow,
+    answered: Answered,
+    lines: Sequence[StockLine],
+    cells: pd.DataFrame,
+    terms: Terms,
+    unused: list[str],
+    has_costs: bool,
+) -> Sheet[StockLine]:
     order = sorted(range(len(lines)), key=lambda place: urgency(lines[place]))
     return Sheet(
         "stock",
-        read.table.iloc[order],
+        cells.iloc[order],
         [lines[place] for place in order],
-        unused_notes(answered.answers, read.report),
-        [*_notes(market, read, answered, terms), *market_notes(market, answered.valuer, answered.answers)],
-        without=() if read.has_column("cost") else ("margin", "suggested_margin"),
+        unused,
+        [*_notes(market, answered, terms), *market_notes(market, answered.valuer, answered.answers)],
+        without=() if has_costs else ("margin", "suggested_margin"),
     )
+
+
+def summary(lines: Sequence[StockLine]) -> str:
+    actions = Counter(line.action for line in lines)
+    counts = {
+        "to cut": actions[Action.CUT],
+        "to raise": actions[Action.RAISE],
+        "perhaps sold": actions[Action.ASK],
+        "to hold": actions[Action.HOLD],
+        "with no advice": actions[None],
+    }
+    listed = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
+    to_mend = sum(line.needs_mending for line in lines)
+    mending = f" {count(to_mend, 'row')} to mend." if to_mend else ""
+    return f"{count(len(lines), 'car')}{': ' * bool(listed)}{listed}.{mending}"
 
 
 def appraise(
@@ -110,7 +164,7 @@ def _adverts_repriced_on_advice(
     advice = _review(connection, market, answer_cars(connection, market, answered.valuer, before), terms)
     ids: dict[int, str] = {}
     for (place, car, match), line in zip(possible, advice, strict=True):
-        if line.action != Action.HOLD and line.suggested_price == car.stated["price"]:
+        if line.action in (Action.CUT, Action.RAISE) and line.suggested_price == car.stated["price"]:
             ids.setdefault(place, match.id)
     return ids
 
@@ -123,39 +177,45 @@ def _is_advertised_at_its_price(car: Identified) -> bool:
     )
 
 
-def _with_slips(lines: list[StockLine], given: Sequence[GivenCar], valuer: Valuer) -> list[StockLine]:
-    """The lines, with what a mistyped price, cost or name changes in them."""
+def _withholding(lines: list[StockLine], given: Sequence[GivenCar], valuer: Valuer) -> list[StockLine]:
+    """The lines, less what a doubt or a mistyped price, cost or name makes unsafe to act on."""
     unknown = sorted({_name(line.answer) for line in lines if line.answer.doubt == Doubt.UNKNOWN_MODEL})
     meant = {name: valuer.models.price.catalogue.choices(*name) for name in unknown[:_NAMES_LOOKED_UP]}
+    no_advice: dict[str, Any] = dict.fromkeys(["action", *_SUGGESTED])
     mended = []
     for line, car in zip(lines, given, strict=True):
-        # The id is the dealer's own, even where the car was reviewed under that of its advert.
-        answer, line = line.answer, replace(line, given_id=car.stated.get("id"))
-        if answer.price is None and answer.problem:
-            # Such a price is to be mended, not replaced.
-            suggestions: dict[str, Any] = dict.fromkeys(_SUGGESTED)
-            line = replace(line, **suggestions, reason="There is no advice until its row can be read.")
+        answer = line.answer
+        if answer.doubt:
+            answer = replace(answer, fair_price=None, low=None, high=None)
+        if (answer.price is None and answer.problem) or has_odd_cost(car):
+            line = replace(line, **no_advice, reason="There is no advice until its row is mended.")
         elif "cost" in car.dropped and line.action == Action.CUT:
             reason = f"{line.reason.removesuffix('.')}; its cost could not be read, so check that first."
             line = replace(line, reason=reason)
         elif answer.doubt == Doubt.UNKNOWN_MODEL and (names := meant.get(_name(answer))):
+            answer = replace(answer, problem=answer.problem or "its model may be misspelt")
             reason = f"The market does not know this model: did you mean {' or '.join(names)}?"
             line = replace(line, reason=reason)
-        mended.append(line)
+        # The id is the dealer's own, even where the car was reviewed under that of its advert.
+        mended.append(replace(line, answer=answer, given_id=car.stated.get("id")))
     return mended
+
+
+def _without_unmatched_id(answer: Answer) -> Answer:
+    others = tuple(fact for fact in answer.unused_facts if fact != Unused(Why.UNMATCHED, "id"))
+    return answer if len(others) == len(answer.unused_facts) else replace(answer, unused_facts=others)
 
 
 def _name(answer: Answer) -> tuple[str, str]:
     return answer.car["make"] or "", answer.car["model"] or ""
 
 
-def _notes(market: MarketRow, read: CarsReading, answered: Answered, terms: Terms) -> list[str]:
+def _notes(market: MarketRow, answered: Answered, terms: Terms) -> list[str]:
     cost = terms.holding_cost.in_words("the fair price", market.currency)
-    notes = [f"The advice aims at {count(terms.days, 'day')} in stock, each of which costs {cost}."]
-    if not read.has_column("price"):
-        notes.append("No column was read as the price: name one, as with --map COLUMN=price.")
-    if read.has_column("stocked"):
-        notes.append(f"Days in stock count to {read.day}.")
+    notes = [
+        f"The advice aims at {count(terms.days, 'day')} in stock, each of which costs {cost}.",
+        f"Days in stock count to {answered.valuer.day}, the market's date.",
+    ]
     if unsure := sum(1 for each in answered.answers if each.possible_advert):
         notes.append(
             f"{count(unsure, 'car')} may be on offer here: advert ids or URLs would make the advice surer."

@@ -4,14 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar, get_args
 
+import pandas as pd
 import sqlalchemy as sa
 
 from db.deals import count_deals, rank_deals
+from db.listings import read_in_order
+from db.ratings import load_valuer
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.markets import MarketRow
+from forecourt.pricing.rating import Rating
 from forecourt.valuation.deals import Order
 from forecourt.valuation.filters import CarFilter
-from forecourt_app.answers.filter_names import misspelt_names
+from forecourt.valuation.trade_in import HAGGLING, Costs, resale
+from forecourt_app.answers.filter_names import filter_notes
 
 Rows = TypeVar("Rows")
 
@@ -26,6 +31,9 @@ class Deals(Generic[Rows]):
     suspicious: int
     # How the name was read; or why nothing matches, where a name is at fault.
     notes: list[str]
+    is_misspelt: bool
+    # If a margin was asked for: what each deal that leaves it would bring, by its stored number.
+    resale: pd.DataFrame | None
 
 
 def find_deals(
@@ -37,6 +45,7 @@ def find_deals(
     order: Order,
     limit: int | None,
     page: int,
+    costs: Costs | None,
 ) -> Deals[Rows]:
     """`read` loads the listings of the page, given their stored numbers."""
     refuse_unknown([order], get_args(Order), "order")
@@ -45,8 +54,29 @@ def find_deals(
     if limit is not None and limit < 1:
         raise ForecourtError("Give a limit of 1 or more.")
     market.require_champion()
-    numbers = rank_deals(connection, market, wanted, suspicious, order, (page - 1) * (limit or 0), limit)
-    counts = count_deals(connection, market, wanted)
+    skip, resold = (page - 1) * (limit or 0), None
+    if costs is None:
+        numbers = rank_deals(connection, market, wanted, suspicious, order, skip, limit)
+        counts = count_deals(connection, market, wanted)
+    else:
+        ranked = read_in_order(
+            connection, market, rank_deals(connection, market, wanted, None, order, 0, None)
+        )
+        resold = resale(load_valuer(connection, market), ranked, costs)
+        is_suspicious = ranked["rating"][resold.index] == Rating.SUSPICIOUSLY_LOW
+        of_kind = resold.index if suspicious is None else resold.index[is_suspicious == suspicious]
+        numbers, counts = (
+            of_kind[skip:][:limit].tolist(),
+            (int((~is_suspicious).sum()), int(is_suspicious.sum())),
+        )
     total = sum(counts) if suspicious is None else counts[suspicious]
-    notes = wanted.notes if any(counts) else misspelt_names(connection, market, wanted)
-    return Deals(read(connection, market, numbers), total, *counts, notes)
+    notes = filter_notes(connection, market, wanted, any(counts))
+    is_misspelt = notes != wanted.notes
+    return Deals(
+        read(connection, market, numbers),
+        total,
+        *counts,
+        notes + [HAGGLING] * bool(costs),
+        is_misspelt,
+        resold,
+    )

@@ -148,7 +148,7 @@ class ImportDraft:
         """As far as they are known without a reading, which may fail for want of a correction."""
         columns = [column for saved in self._first.values() for column in _page_columns(saved.page)]
         for table in self._headed(options):
-            columns += _table_columns(table, {name: read_header(name).field for name in table.header})
+            columns += table_columns(table, {name: read_header(name).field for name in table.header})
         return _distinct(columns)
 
     def read(self, into: Destination, options: ImportOptions) -> Reading:
@@ -172,7 +172,7 @@ class ImportDraft:
             with self._on_disk() as paths:
                 read = read_import(paths, options)
             fields = {column.column: column.field for report in read.reports for column in report.columns}
-            columns += [column for table in self._headed(options) for column in _table_columns(table, fields)]
+            columns += [column for table in self._headed(options) for column in table_columns(table, fields)]
             reports, snapshots = reports + read.reports, snapshots + read.snapshots
             corrections |= read.corrections
         if not snapshots:
@@ -268,7 +268,7 @@ def _page_columns(page: Page) -> list[Column]:
     ]
 
 
-def _table_columns(table: Table, fields: Mapping[str, str | None]) -> list[Column]:
+def table_columns(table: Table, fields: Mapping[str, str | None]) -> list[Column]:
     named = [(at, name) for at, name in enumerate(table.header) if name]
     choices = (*field_names(), IGNORE)
     return [

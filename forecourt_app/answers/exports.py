@@ -43,6 +43,7 @@ from forecourt.pricing.crowds import CROWD_COLUMNS
 from forecourt.pricing.model import PriceModel
 from forecourt.valuation.filters import FILTERS, CarFilter
 from forecourt_app.answers.filter_names import misspelt_names
+from forecourt_app.answers.kept_stock import advice_table
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.upkeep.rating import refresh_ratings
 
@@ -192,6 +193,11 @@ class _Source:
     def drift(self) -> pd.DataFrame:
         return list_measures(self.connection, self.market, self.selection.since)
 
+    def advice(self) -> pd.DataFrame:
+        if self.is_past:
+            raise ForecourtError("The advice table is always as of today: give since and until instead.")
+        return advice_table(self.connection, self.market)
+
     def margins(self) -> pd.DataFrame:
         return list_margins(self.connection, self.market)
 
@@ -277,6 +283,7 @@ _TABLES = {
     "accuracy": _Kind(_Source.accuracy, FILTERS, ("week", "last_day")),
     "snapshots": _Kind(_Source.snapshots, (), ("date", "date")),
     "drift": _Kind(_Source.drift, (), ("date", "date")),
+    "advice": _Kind(_Source.advice, (), ("date", "date")),
     "margins": _Kind(_Source.margins, (), ("date", "date")),
     "models": _Kind(_Source.models, (), ("trained_through", "trained_through")),
 }

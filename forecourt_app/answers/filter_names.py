@@ -25,6 +25,13 @@ def as_in_market(connection: sa.Connection, market: MarketRow, wanted: CarFilter
     return wanted.as_known(read_catalogue(connection, market))
 
 
+def filter_notes(
+    connection: sa.Connection, market: MarketRow, wanted: CarFilter, has_matches: bool
+) -> list[str]:
+    """How the filter was read; or, if nothing matches, which of its names may be at fault."""
+    return ([] if has_matches else misspelt_names(connection, market, wanted)) or wanted.notes
+
+
 def misspelt_names(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> list[str]:
     """A sentence on each."""
 

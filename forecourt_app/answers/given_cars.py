@@ -25,15 +25,20 @@ from forecourt_app.answers.adverts import FetchPolicy, advert_at, stated_by
 REQUIRED = ("make", "model", "year", "mileage")
 GivenCars: TypeAlias = pd.DataFrame | str | PathLike
 GivenNumber: TypeAlias = float | str | None
-# In either unit. Not even a taxi goes further.
-MOST_A_YEAR = 200_000
+# In either unit. A smaller figure was meant in thousands, and not even a taxi goes further.
+LEAST_A_YEAR, MOST_A_YEAR = 200, 200_000
 
 
 def reading_options(market: MarketRow, valuer: Valuer, unit: Unit | None) -> ImportOptions:
     refuse_unknown([unit] if unit else [], get_args(Unit), "unit")
     extras = valuer.models.price.reader.extras
     return ImportOptions(
-        market.currency, market.unit, unit, remembered_mapping=market.column_map, extras=extras
+        market.currency,
+        market.unit,
+        unit,
+        remembered_mapping=market.column_map,
+        extras=extras,
+        counted_to=market.today,
     )
 
 
@@ -65,20 +70,14 @@ def read_yearly_distance(given: GivenNumber, options: ImportOptions) -> float | 
         return None
     if options.file_unit and not units_in(text):
         text += f" {options.file_unit}"
-    if (distance := round(read_figure("mileage", text, options, "distance a year"))) > MOST_A_YEAR:
-        raise ForecourtError(f"Give the distance a year as at most {MOST_A_YEAR:,} {options.unit}.")
+    distance = round(read_figure("mileage", text, options, "distance a year"))
+    if distance and not LEAST_A_YEAR <= distance <= MOST_A_YEAR:
+        span = f"{LEAST_A_YEAR} to {MOST_A_YEAR:,} {options.unit}"
+        raise ForecourtError(f"Give the distance a year as {span}, such as 15000 or 15k.")
     return distance
 
 
-def table_of_cars(market: MarketRow, cars: GivenCars, options: ImportOptions) -> CarsReading:
+def table_of_cars(cars: GivenCars, options: ImportOptions) -> CarsReading:
     if not isinstance(cars, GivenCars):
         raise ForecourtError(f"Give the cars as a DataFrame or a path, not a {type(cars).__name__}.")
-    found, today = _read(cars, options), market.require_today()
-    # A list that is as old as the market's data counts its days in stock to the market's date.
-    dates = [car.stated[name] for car in found.cars for name in ("stocked", "repriced") if name in car.stated]
-    is_as_old = bool(dates) and max(dates) <= today < options.today
-    return _read(cars, replace(options, today=today)) if is_as_old else found
-
-
-def _read(cars: GivenCars, options: ImportOptions) -> CarsReading:
     return read_frame(cars, options) if isinstance(cars, pd.DataFrame) else read_cars(Path(cars), options)

@@ -24,7 +24,13 @@ def listing_table(rated: pd.DataFrame) -> pd.DataFrame:
         car.removeprefix(f"{site}:") for car, site in zip(reposts["car"], reposts["site"], strict=True)
     ]
     return with_plain_extras(
-        table[[*table_named("listings").columns, *table.filter(["distance"]), *extra_columns(table)]]
+        table[
+            [
+                *table_named("listings").columns,
+                *table.filter(list(table_named("deals").columns)),
+                *extra_columns(table),
+            ]
+        ]
     )
 
 

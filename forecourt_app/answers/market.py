@@ -17,6 +17,7 @@ from db.listings import read_in_order
 from db.lookups import read_listing, read_listing_history
 from db.markets import get_market, lock_for_writing
 from db.ratings import load_valuer
+from db.stock import read_dealer, update_dealer
 from forecourt.display.phrases import as_of
 from forecourt.display.tables import with_notes
 from forecourt.errors import ForecourtError
@@ -27,23 +28,22 @@ from forecourt.markets import MarketRow
 from forecourt.pricing.comparables import COMPARABLES
 from forecourt.sources.files.cars import CarsReading
 from forecourt.sources.files.given import GivenCar
-from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.typed import read_figure
-from forecourt.valuation.advice import HOLDING_COST
+from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.charges import GivenCharge
 from forecourt.valuation.deals import Order
 from forecourt.valuation.filters import CarFilter
-from forecourt.valuation.stock import StockLine
+from forecourt.valuation.sheet_checks import lacking_columns
 from forecourt.valuation.trade_in import LEAST_MARGIN, MARGIN, NO_COST, Costs, TradeIn
+from forecourt_app.answers import kept_stock
 from forecourt_app.answers.adverts import FetchPolicy, stated_by
-from forecourt_app.answers.changes import Changes, find_changes
-from forecourt_app.answers.choosing import Choice, choose
-from forecourt_app.answers.dealer import Appraisal, appraise, review_stock
+from forecourt_app.answers.changes import Changes, Stock, find_changes
+from forecourt_app.answers.choosing import Choice, choose, with_budget
+from forecourt_app.answers.dealer import Appraisal, Review, appraise, review_stock, terms_in
 from forecourt_app.answers.deals import Deals, find_deals
 from forecourt_app.answers.exports import Export, Selection, export, read_day
-from forecourt_app.answers.filter_names import as_in_market, misspelt_names
+from forecourt_app.answers.filter_names import as_in_market, filter_notes
 from forecourt_app.answers.given_cars import (
     GivenCars,
     GivenNumber,
@@ -216,6 +216,8 @@ class Market:
         Example:
             market.plan({"model": "Corolla", "year": 2018, "mileage": 90_000})
         """
+        if not isinstance(car, Mapping):
+            raise ForecourtError("Give the car as a dict, with its model, year and mileage.")
         with self.reading() as connection:
             valuer = load_valuer(connection, self.row)
             given = typed_car(connection, self.row, valuer, entry_fields(car), FetchPolicy.STORED, None)
@@ -235,20 +237,36 @@ class Market:
         return self.compare(cars, FetchPolicy.ANY_HOST, per_year=per_year).table
 
     def stock(
-        self, cars: GivenCars, days: int | None = None, holding_cost: GivenCharge = None, **how: Any
+        self,
+        cars: GivenCars | None = None,
+        days: int | None = None,
+        holding_cost: GivenCharge = None,
+        keep: bool = False,
+        **how: Any,
     ) -> pd.DataFrame:
         """Say which of a dealer's cars to cut, hold or raise, as `forecourt stock` does.
 
         Args:
-            cars: As for `value`. A row may also give the car's cost and its days in stock.
+            cars: As for `value`. A row may also give the car's cost and its days in stock. Leave it out
+                for the kept stock.
             days: The time within which each car should go.
             holding_cost: What a car costs for each day that it stands: an amount, or a share such as "0.2%".
-            **how: The options of `read`.
+            keep: Whether to store the cars and those two terms, for the daily flow to review.
+            **how: The options of `read`. A `mapping` is remembered for later lists.
 
         Example:
             market.stock("stock.xlsx", days=21)[["action", "suggested_price", "reason"]]
         """
-        return self.review(self.read(cars, **how), days, holding_cost).table
+        read = None if cars is None else self.read_stock(cars, **how)
+        review = self.review(read, days, holding_cost, keep)
+        lacking = lacking_columns(read.report) if read else []
+        table, update = review.sheet.table, [review.update] if review.update else []
+        return with_notes(table, [*update, *lacking, *table.attrs["notes"]])
+
+    def forget_stock(self) -> bool:
+        """Remove the kept stock with its costs, terms, advice and notices. Returns whether there was one."""
+        with self.writing() as connection:
+            return kept_stock.forget(connection, self.row)
 
     def trade_in(
         self,
@@ -274,23 +292,38 @@ class Market:
         return self.appraise_all(self.read(cars, **how), costs).table
 
     def changes(
-        self, since: dt.date | str | None = None, stock: GivenCars | None = None, **only: Any
+        self,
+        since: dt.date | str | None = None,
+        stock: GivenCars | None = None,
+        kept: bool = False,
+        **only: Any,
     ) -> pd.DataFrame:
         """List the rivals' new adverts, cuts and exits, as `forecourt changes` does.
 
         Args:
             since: The day from which to count.
-            stock: Your own cars, as for `value`. Only their rivals are then listed.
+            stock: Your own cars, as for `value`. Only each one's close rivals are then listed.
+            kept: Whether to do that for the kept stock.
             **only: The filters of `deals`.
 
         Example:
             market.changes(make="Toyota").query("change == 'cut'")
         """
-        found = self.find_changes(since, self.filter(only), None if stock is None else self.read(stock))
+        found = self.find_changes(
+            since, self.filter(only), None if stock is None else self.read_stock(stock), kept=kept
+        )
         return with_notes(found.table, [found.summary, *found.notes])
 
     def deals(
-        self, *, sort: Order = "best", suspicious: bool | None = None, limit: int | None = None, **only: Any
+        self,
+        *,
+        sort: Order = "best",
+        suspicious: bool | None = None,
+        limit: int | None = None,
+        margin: GivenCharge = None,
+        preparation: GivenCharge = None,
+        holding_cost: GivenCharge = None,
+        **only: Any,
     ) -> pd.DataFrame:
         """List the cars on offer at a good or a great price, as `forecourt deals` does.
 
@@ -298,12 +331,16 @@ class Market:
             sort: An order of the command's `--sort`.
             suspicious: True for only the suspiciously low ones, and False for none. Else they come last.
             limit: The most rows to give.
+            margin: Only the cars that would leave a dealer this much, by the arithmetic of `trade_in`.
+            preparation: As for `trade_in`.
+            holding_cost: As for `trade_in`.
             **only: The command's filters with underscores, such as `make`, `max_price` and `near`.
 
         Example:
             market.deals(make="Toyota", max_price=25_000, limit=10)
         """
-        found = self.find_deals(self.filter(only), suspicious, sort, limit)
+        costs = self.costs_if_given(margin, preparation, holding_cost)
+        found = self.find_deals(self.filter(only), suspicious, sort, limit, costs=costs)
         return with_notes(listing_table(found.rows.reset_index(drop=True)), found.notes)
 
     @contextmanager
@@ -371,6 +408,10 @@ class Market:
         """Each model version, with its errors."""
         return self.table("models", **how)
 
+    def advice(self, **how: Any) -> pd.DataFrame:
+        """Each cut and rise that the kept stock was advised, and what came of it."""
+        return self.table("advice", **how)
+
     def margins(self, **how: Any) -> pd.DataFrame:
         """The price level and the conformal quantiles of each version, on each day that it rated.
 
@@ -392,30 +433,34 @@ class Market:
     def find_choice(
         self, budget: GivenNumber, only: Mapping[str, Any], per_year: GivenNumber, limit: int | None
     ) -> Choice:
-        if only.get("max_price"):
-            raise ForecourtError("The budget is the highest price: give only one of the two.")
-        options = ImportOptions(self.currency, self.unit)
-        wanted = self.filter(
-            {**only, "max_price": round(read_figure("price", str(budget), options, "budget"))}
-        )
+        wanted = with_budget(self.filter(only), budget, ImportOptions(self.currency, self.unit))
         with self.reading() as connection:
             return choose(connection, self.row, wanted, self._yearly_distance(per_year), limit)
 
     def find_deals(
-        self, wanted: CarFilter, suspicious: bool | None, order: Order, limit: int | None, page: int = 1
+        self,
+        wanted: CarFilter,
+        suspicious: bool | None,
+        order: Order,
+        limit: int | None,
+        page: int = 1,
+        costs: Costs | None = None,
     ) -> Deals[pd.DataFrame]:
         """A page of `limit` deals, or all of them. Suspiciously low ones come last, alone or not at all."""
         with self.reading() as connection:
-            found = find_deals(connection, self.row, read_in_order, wanted, suspicious, order, limit, page)
-        return replace(found, rows=wanted.with_distances(found.rows))
+            found = find_deals(
+                connection, self.row, read_in_order, wanted, suspicious, order, limit, page, costs
+            )
+        rows = found.rows if found.resale is None else found.rows.join(found.resale)
+        return replace(found, rows=wanted.with_distances(rows))
 
     def page_of_deals(
-        self, wanted: CarFilter, suspicious: bool, order: Order, limit: int, page: int
+        self, wanted: CarFilter, suspicious: bool, order: Order, limit: int, page: int, costs: Costs | None
     ) -> Deals[list[Advert]]:
         """As `find_deals`, for the few that a web page shows."""
         with self.reading() as connection:
             return find_deals(
-                connection, self.row, read_rated_adverts, wanted, suspicious, order, limit, page
+                connection, self.row, read_rated_adverts, wanted, suspicious, order, limit, page, costs
             )
 
     def page_of_listings(
@@ -424,7 +469,7 @@ class Market:
         """Rated listings in a fixed order; how many match; and why none does, where a name is at fault."""
         with self.reading() as connection:
             rows, total = page_of_listings(connection, self.row, wanted, status, (page - 1) * limit, limit)
-            notes = wanted.notes if total else misspelt_names(connection, self.row, wanted)
+            notes = filter_notes(connection, self.row, wanted, total > 0)
         return wanted.with_distances(rows), total, notes
 
     def caveats(self) -> list[str]:
@@ -438,10 +483,24 @@ class Market:
         wanted: CarFilter,
         stock: CarsReading | None,
         limit: int | None = None,
+        kept: bool = False,
     ) -> Changes:
+        if stock and kept:
+            raise ForecourtError("Give either a stock list or the kept stock, not both.")
         with self.reading() as connection:
-            answered = self._answer(connection, stock.cars) if stock else None
-            return find_changes(connection, self.row, since, wanted, answered, limit)
+            own = None
+            if stock:
+                own = Stock(
+                    self._answer(connection, stock.cars), [car.stated.get("id") for car in stock.cars]
+                )
+            elif kept:
+                cars, numbers = kept_stock.kept_as_given(connection, self.row)
+                own = Stock(self._answer(connection, cars), numbers)
+            return find_changes(connection, self.row, since, wanted, own, limit)
+
+    def costs_if_given(self, *charges: GivenCharge) -> Costs | None:
+        """As `costs`, or None if none of the three is given."""
+        return self.costs(*charges) if any(charge not in (None, "") for charge in charges) else None
 
     def costs(self, margin: GivenCharge, preparation: GivenCharge, holding_cost: GivenCharge) -> Costs:
         options = ImportOptions(self.currency, self.unit)
@@ -469,13 +528,23 @@ class Market:
             scales: A factor for the prices or the mileages, as in `{"price": 1000}`.
             encoding: That of a text file.
         """
+        return table_of_cars(cars, self._reading_options(mapping, constants, unit, scales, encoding))
+
+    def read_stock(self, cars: GivenCars, **how: Any) -> CarsReading:
+        """As `read`, with the corrections to the dealer's earlier sheets. A new `mapping` joins them."""
+        options = self._reading_options(**how)
         with self.reading() as connection:
-            options = reading_options(self.row, load_valuer(connection, self.row), unit)
-        texts = {name: str(value) for name, value in (constants or {}).items()}
-        options = replace(
-            options, mapping=mapping or {}, constants=texts, scales=scales or {}, encoding=encoding
+            remembered = read_dealer(connection, self.row).column_map
+        read = table_of_cars(
+            cars, replace(options, remembered_mapping={**options.remembered_mapping, **remembered})
         )
-        return table_of_cars(self.row, cars, options)
+        if options.mapping:
+            # A field has one column, so an earlier choice for it gives way.
+            fields = set(options.mapping.values()) - {IGNORE}
+            others = {column: field for column, field in remembered.items() if field not in fields}
+            with transaction() as connection:
+                update_dealer(connection, self.row, column_map=others | dict(options.mapping))
+        return read
 
     def value_all(self, read: CarsReading, per_year: GivenNumber = None) -> Sheet[Answer]:
         with self.reading() as connection:
@@ -484,11 +553,23 @@ class Market:
             )
 
     def review(
-        self, read: CarsReading, days: int | None, holding_cost: GivenCharge = None
-    ) -> Sheet[StockLine]:
-        cost = HOLDING_COST.unless(holding_cost, "holding cost", ImportOptions(self.currency, self.unit))
-        with self.reading() as connection:
-            return review_stock(connection, self.row, load_valuer(connection, self.row), read, days, cost)
+        self, read: CarsReading | None, days: int | None, holding_cost: GivenCharge, keep: bool = False
+    ) -> Review:
+        """Of a list, or else of the kept stock."""
+        if read and not keep:
+            with self.reading() as connection:
+                valuer, dealer = load_valuer(connection, self.row), read_dealer(connection, self.row)
+                cost = dealer.holding_cost if holding_cost in (None, "") else holding_cost
+                terms = terms_in(self.row, valuer, dealer.days if days is None else days, cost)
+                return Review(review_stock(connection, self.row, valuer, read, terms))
+        if not keep and (days, holding_cost) != (None, None):
+            raise ForecourtError(
+                "The kept stock has its own target and holding cost: add --keep to change them."
+            )
+        with self.writing() as connection:
+            kept_stock.keep_terms(connection, self.row, days, holding_cost)
+            update = kept_stock.keep_list(connection, self.row, read.cars) if read else None
+            return replace(kept_stock.review_kept(connection, self.row), update=update)
 
     def appraise_all(self, read: CarsReading, costs: Costs) -> Sheet[TradeIn]:
         with self.reading() as connection:
@@ -560,6 +641,21 @@ class Market:
         """Those adverts, with the columns of `listings`."""
         with self.reading() as connection:
             return listing_table(read_in_order(connection, self.row, [advert.number for advert in adverts]))
+
+    def _reading_options(
+        self,
+        mapping: Mapping[str, str] | None = None,
+        constants: Mapping[str, str] | None = None,
+        unit: Unit | None = None,
+        scales: Mapping[str, float] | None = None,
+        encoding: str | None = None,
+    ) -> ImportOptions:
+        with self.reading() as connection:
+            options = reading_options(self.row, load_valuer(connection, self.row), unit)
+        texts = {name: str(value) for name, value in (constants or {}).items()}
+        return replace(
+            options, mapping=mapping or {}, constants=texts, scales=scales or {}, encoding=encoding
+        )
 
     def _yearly_distance(self, given: GivenNumber, unit: Unit | None = None) -> float | None:
         return read_yearly_distance(given, ImportOptions(self.currency, self.unit, unit))

@@ -18,6 +18,7 @@ from forecourt.history.newest import why_cut
 from forecourt.history.record import History, in_stock, usual_wait
 from forecourt.liquidity.curves import survival_curves
 from forecourt.liquidity.spells import spells
+from forecourt.liquidity.supply import supply_by_age
 from forecourt.listings.names import model_keys
 from forecourt.listings.record import Unit
 from forecourt.pricing.model import PriceModel
@@ -36,6 +37,8 @@ class Overview:
     days: pd.DataFrame
     models: pd.DataFrame
     depreciation: pd.DataFrame
+    # `supply_by_age`, which is no export.
+    pace: pd.DataFrame
     accuracy: pd.DataFrame
     # Where most cars flicker, the days at the end whose stock lacks the cars that are yet to be seen again.
     wait_days: int
@@ -95,6 +98,7 @@ def _overview_of(history: History, forecasts: pd.DataFrame, unit: Unit, model: P
         days=table_named("segments").typed(segment_table(history, every, "market", "day", columns=[])),
         models=models,
         depreciation=_named(depreciation_table(history, every, model)),
+        pace=supply_by_age(history),
         accuracy=table_named("accuracy").typed(accuracy_table(history, every, forecasts)),
         wait_days=usual_wait(listings),
         unseen=int((stock["last_seen"] < pd.Timestamp(history.today)).sum()),

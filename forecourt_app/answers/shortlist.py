@@ -113,12 +113,12 @@ def shortlist(
 
 
 def _repeats(answers: Mapping[int, Answer]) -> dict[int, int]:
-    """The place of each entry that is an earlier one's car at the same price, with the place of that one."""
+    """The place of each entry that is an earlier one's car, price and mileage, with the place of that one."""
     first_places: dict[Hashable, int] = {}
     repeats = {}
     for place, answer in answers.items():
         car = answer.advert["car"] if answer.advert else frozenset(answer.car.stated.items())
-        if (first := first_places.setdefault((car, answer.price), place)) != place:
+        if (first := first_places.setdefault((car, answer.price, answer.car["mileage"]), place)) != place:
             repeats[place] = first
     return repeats
 

@@ -165,6 +165,7 @@ def explain_car(
     answered = answer_cars(connection, market, valuer, [given], with_effects=True, per_year=per_year)
     [only] = answered.answers
     is_for_sale = only.price or only.advert or given.of_advert
+    plan = None if is_for_sale or only.doubt else selling_plan(answered, market.currency)
     return Valuation(
         only,
         valuer,
@@ -172,7 +173,7 @@ def explain_car(
         read_neighbours(connection, market, answered),
         answered.valued.ladder(),
         answered.later.curve(only.car["mileage"]),
-        None if is_for_sale or only.doubt else selling_plan(answered, market.currency),
+        plan if plan and plan.steps else None,
         valuer.suggestions(only.car),
         valuer.context.days_supply(only.car.model_key),
         unused_notes([only]),
@@ -185,7 +186,9 @@ def plan_table(market: MarketRow, answered: Answered) -> pd.DataFrame:
     plan = selling_plan(answered, market.currency)
     table = frame_of([asdict(step) for step in plan.steps], table_named("plan").types)
     of_market = market_notes(market, answered.valuer, answered.answers)
-    return with_notes(table, [*unused_notes(answered.answers), *plan.notes, *of_market])
+    names = answered.valuer.suggestions(answered.answers[0].car)
+    meant = [f"Did you mean {' or '.join(names)}?"] if names else []
+    return with_notes(table, [*meant, *unused_notes(answered.answers), *plan.notes, *of_market])
 
 
 def read_neighbours(

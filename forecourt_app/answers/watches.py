@@ -18,7 +18,7 @@ from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
 from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.adverts import stored_advert
-from forecourt_app.answers.filter_names import misspelt_names
+from forecourt_app.answers.filter_names import filter_notes, misspelt_names
 from forecourt_app.answers.market import Market
 from forecourt_app.upkeep.notifying import targets
 
@@ -73,7 +73,7 @@ def preview_watch(market: Market, what: CarFilter | int, limit: int | None) -> P
         return Preview(
             what.with_distances(cars),
             total,
-            what.notes if total else misspelt_names(connection, market.row, what),
+            filter_notes(connection, market.row, what, total > 0),
         )
 
 
@@ -89,17 +89,30 @@ def list_watches(market: Market) -> list[dict[str, Any]]:
         watched = [watch.listing for watch in watches if watch.listing]
         adverts = {advert.number: advert for advert in read_rated_adverts(connection, market.row, watched)}
         counts = [int((~read_marks(connection, watch)["gone"]).sum()) for watch in watches]
-    for watch, cars in zip(watches, counts, strict=True):
+        troubles = [_trouble(connection, market.row, watch.filter) for watch in watches]
+    for watch, cars, trouble in zip(watches, counts, troubles, strict=True):
         row: dict[str, Any] = dict.fromkeys([*COLUMNS, "filter"])
         row |= {"number": watch.number, "cars": cars, "since": watch.added_at.astimezone().date()}
         if wanted := watch.filter:
-            row |= {"watching": wanted.in_words(market.currency, market.unit), "filter": wanted.stated()}
+            row |= {
+                "watching": wanted.in_words(market.currency, market.unit) + trouble,
+                "filter": wanted.stated(),
+            }
         elif advert := adverts.get(watch.listing or 0):
             row |= {"watching": car_name(advert), **{name: advert[name] for name in ("site", "id", "key")}}
         else:
             row["watching"] = "A listing that is no longer stored"
         rows.append(row)
     return rows
+
+
+def _trouble(connection: sa.Connection, market: MarketRow, wanted: CarFilter | None) -> str:
+    try:
+        if wanted:
+            with_area(connection, market, wanted)
+    except ForecourtError as error:
+        return f". It finds no new cars. {error}"
+    return ""
 
 
 def waiting_news(market: Market) -> pd.DataFrame:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from forecourt.errors import ForecourtError
 from forecourt_app.cli.file_reports import show_problems
 from forecourt_app.cli.options import pairs, stated_scales
+from forecourt_app.messages import say
 
 if TYPE_CHECKING:
     from forecourt.listings.record import Unit
@@ -24,8 +25,14 @@ def refuse_without_file(
     scales: list[str] | None,
     encoding: str | None,
     give: str = "--file",
+    others: Mapping[str, object] | None = None,
 ) -> None:
-    for option, given in {"--map": mapping, "--scale": scales, "--encoding": encoding}.items():
+    for option, given in {
+        "--map": mapping,
+        "--scale": scales,
+        "--encoding": encoding,
+        **(others or {}),
+    }.items():
         if given and not file:
             raise ForecourtError(f"{option} says how to read a file: give {give} too.")
 
@@ -40,8 +47,44 @@ def read_car_file(
     unit: "Unit | None" = None,
 ) -> "CarsReading":
     """Also says which of its rows could not be read."""
-    read = market.read(
-        file, pairs("--map", mapping, split_at_last=True), constants, unit, stated_scales(scales), encoding
-    )
+    read = market.read(file, **_how(mapping, scales, encoding, constants, unit))
     show_problems([read.report])
     return read
+
+
+def read_stock_file(
+    market: "Market",
+    file: Path,
+    mapping: list[str] | None,
+    scales: list[str] | None,
+    encoding: str | None,
+    constants: Mapping[str, str] | None = None,
+    unit: "Unit | None" = None,
+) -> "CarsReading":
+    """Also says how its columns were read, since one that is missed changes the advice."""
+    from forecourt.valuation.sheet_checks import lacking_columns
+
+    read = market.read_stock(file, **_how(mapping, scales, encoding, constants, unit))
+    columns = (f"{each.column} → {each.field or 'not used'}" for each in read.report.columns)
+    say(f"Read as: {'; '.join(columns)}", "dim")
+    for sentence in lacking_columns(read.report):
+        say(sentence, "yellow")
+    show_problems([read.report])
+    return read
+
+
+def _how(
+    mapping: list[str] | None,
+    scales: list[str] | None,
+    encoding: str | None,
+    constants: Mapping[str, str] | None,
+    unit: "Unit | None",
+) -> dict[str, Any]:
+    columns = pairs("--map", mapping, split_at_last=True)
+    return {
+        "mapping": columns,
+        "constants": constants,
+        "unit": unit,
+        "scales": stated_scales(scales),
+        "encoding": encoding,
+    }

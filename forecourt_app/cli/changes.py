@@ -7,7 +7,7 @@ import typer
 
 from forecourt import open_market
 from forecourt.display.phrases import car_name
-from forecourt_app.cli.car_files import read_car_file, refuse_without_file
+from forecourt_app.cli.car_files import read_stock_file, refuse_without_file
 from forecourt_app.cli.options import (
     EncodingOption,
     Format,
@@ -28,9 +28,10 @@ SCREENFUL = 15
 def changes(
     filters: dict[str, str],
     stock: Annotated[
-        Path | None, typer.Argument(help="A stock list: only its cars' rivals are shown.")
+        Path | None, typer.Argument(help="A stock list: only each car's close rivals are shown.")
     ] = None,
     market: MarketOption = None,
+    kept: Annotated[bool, typer.Option("--kept", help="The same, for the kept stock.")] = False,
     since: Annotated[
         str | None,
         typer.Option(metavar="DATE", help="The first day shown. Default: the market's last 7 days."),
@@ -43,9 +44,9 @@ def changes(
     """List rivals' new adverts, cuts and exits, for a filter or for the cars of a stock list."""
     refuse_without_file(stock, mapping, scales, encoding, give="a stock list")
     chosen = open_market(market)
-    read = read_car_file(chosen, stock, mapping, scales, encoding) if stock else None
+    read = read_stock_file(chosen, stock, mapping, scales, encoding) if stock else None
     found = chosen.find_changes(
-        since, chosen.filter(filters), read, SCREENFUL if format == Format.TABLE else None
+        since, chosen.filter(filters), read, SCREENFUL if format == Format.TABLE else None, kept
     )
     rows = found.table
     if format == Format.TABLE:

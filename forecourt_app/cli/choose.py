@@ -42,7 +42,7 @@ def choose(
     elif found.total:
         _write_models(chosen, found)
     say(found.summary + (" --limit shows more models." if found.total > len(found.models) else ""))
-    say_each(found.notes)
+    say_each(found.notes + found.footer)
 
 
 def _write_models(market: "Market", found: "Choice") -> None:

@@ -34,6 +34,11 @@ def deals(
         int | None, typer.Option(min=1, help=f"Rows a page. Default: {SCREENFUL} in a table, else all.")
     ] = None,
     page: Annotated[int, typer.Option(min=1)] = 1,
+    margin: Annotated[
+        str | None, typer.Option(help="Only cars that would leave a dealer this much, such as 1500 or 10%.")
+    ] = None,
+    preparation: Annotated[str | None, typer.Option(help="What it costs to make a car ready.")] = None,
+    holding_cost: Annotated[str | None, typer.Option(help="What a day in stock costs. Default: 0.")] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """List live listings that are rated good or great, the best buy first."""
@@ -44,8 +49,11 @@ def deals(
         limit = SCREENFUL
     chosen = open_market(market)
     wanted = chosen.filter(filters)
-    found = chosen.find_deals(wanted, suspicious, sort, limit, page)
-    show_listings(found.rows, format, chosen.row.today)
+    costs = chosen.costs_if_given(margin, preparation, holding_cost)
+    found = chosen.find_deals(wanted, suspicious, sort, limit, page, costs)
+    show_listings(
+        found.rows, format, chosen.row.today, without=["days_on_market", "gone_7d"] if costs else []
+    )
     apart = f", and {found.suspicious:,} suspiciously low" if found.suspicious else ""
     has_more = limit and page * limit < found.total
     more = " --page shows more, and --format csv gives them all." if has_more else ""

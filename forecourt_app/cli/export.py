@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Name = Literal[
     "listings", "prices", "spells", "panel", "index", "segments", "depreciation", "accuracy",
-    "snapshots", "drift", "models", "margins", "dictionary",
+    "snapshots", "drift", "models", "margins", "advice", "dictionary",
 ]  # fmt: skip
 FileFormat = Literal["table", "csv", "json", "parquet"]
 

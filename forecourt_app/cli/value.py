@@ -113,7 +113,7 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
     write(f"{car_name(answer.car)}, {distance(answer.car['mileage'], market.unit)}", "bold")
     if answer.reading:
         write(answer.reading)
-    _write_verdict(answer, cost)
+    _write_verdict(answer, cost, has_like_cars=bool(valuation.neighbours))
     if answer.advert:
         _write_advert(market, answer.advert)
     if answer.possible_advert:
@@ -140,14 +140,15 @@ def write_valuation(market: "Market", valuation: "Valuation") -> None:
         write(note, "yellow" if note in valuation.unused else "dim")
 
 
-def _write_verdict(answer: "Answer", cost: Callable[[float | None], str]) -> None:
+def _write_verdict(answer: "Answer", cost: Callable[[float | None], str], has_like_cars: bool) -> None:
     fair, price = answer.fair_price, answer.price
     if answer.doubt:
         write(f"No verdict  {answer.doubt}{f'; it asks {cost(price)}' if price else ''}", "yellow")
     elif price and fair:
         gap = f"{cost(abs(price - fair))} {'below' if price < fair else 'above'}"
         write(f"Verdict     {answer.rating}: {cost(price)} is {gap} the fair price", "bold")
-    if fair:
+    # With no car of its model to go by, even a guess can be several times out.
+    if fair and (has_like_cars or not answer.doubt):
         span = f"{cost(answer.low)} to {cost(answer.high)}"
         if answer.doubt:
             write(f"A guess     {cost(fair)}, or {span}; it is not one to put money on")
@@ -198,7 +199,8 @@ def _write_later_values(market: "Market", valuation: "Valuation") -> None:
     ]
     _write_section(["In", "Mileage", "Worth", "From", "To"], rows, numeric=4)
     if loss := valuation.answer.yearly_loss:
-        write(f"It will lose about {cost(loss)} a year over the next three.")
+        price = "this" if valuation.answer.price else "the fair"
+        write(f"At {price} price, it loses about {cost(loss)} a year for three years.")
     elif not (rows or valuation.answer.doubt):
         write(NO_OLDER_CARS)
 

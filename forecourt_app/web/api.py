@@ -97,7 +97,8 @@ def deals(request: Request, query: Annotated[schemas.DealsQuery, Query()]) -> Re
     market = market_of(request, type(query).model_fields)
     wanted = market.filter(query.model_dump(include={*FILTERS}))
     suspicious = None if query.kind == "all" else query.kind == "suspicious"
-    found = market.find_deals(wanted, suspicious, query.sort, query.limit, query.page)
+    costs = market.costs_if_given(query.margin, query.preparation, query.holding_cost)
+    found = market.find_deals(wanted, suspicious, query.sort, query.limit, query.page, costs)
     return _listings(market.row, found.rows, found.total, found.notes)
 
 

@@ -4,9 +4,9 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Generic, TypeVar
 
 from forecourt.errors import ForecourtError
-from forecourt_app.answers.drafts import Draft
 
 KEPT_MINUTES = 30
 # Each may hold an upload of the full size.
@@ -17,7 +17,10 @@ class UnknownDraft(ForecourtError):
     pass
 
 
-class HeldDrafts:
+Draft = TypeVar("Draft")
+
+
+class HeldDrafts(Generic[Draft]):
     def __init__(self) -> None:
         self._held: dict[str, tuple[Draft, threading.Timer]] = {}
         self._lock, self._adding = threading.RLock(), threading.Lock()

@@ -30,6 +30,8 @@ from forecourt_app.answers.market import Market
 from forecourt_app.web import formats
 
 API_PREFIX = "/api/"
+# Before a column's name, in the name of the form's field that corrects it.
+COLUMN_PREFIX = "column:"
 # The pages, grouped by what someone has come to do.
 SECTIONS = {
     "Buy": {

@@ -140,3 +140,8 @@ class ListingsQuery(_Filtered):
 class DealsQuery(_Filtered):
     sort: Order = "best"
     kind: Literal["all", "sound", "suspicious"] = "all"
+    margin: str | None = Field(
+        None, description="Only the cars that would leave a dealer this amount or share."
+    )
+    preparation: str | None = None
+    holding_cost: str | None = None

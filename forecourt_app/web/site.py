@@ -60,7 +60,8 @@ def create_site() -> FastAPI:
         redoc_url=None,
         lifespan=_lifespan,
     )
-    site.state.jobs, site.state.overviews, site.state.drafts = Jobs(), Overviews(), HeldDrafts()
+    site.state.jobs, site.state.overviews = Jobs(), Overviews()
+    site.state.drafts, site.state.sheets = HeldDrafts(), HeldDrafts()
     password = Settings().web_password
     site.add_middleware(InTurn)
     site.add_middleware(Guard, password=password.get_secret_value() if password else None)

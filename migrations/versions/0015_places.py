@@ -1,7 +1,8 @@
 """The towns that a market's locations have been found to be, and all models are pruned.
 
-Earlier models learnt from sales talk and slips, which no conversion could take out of them. Pruning keeps
-their rows, and a market that loses its champion that way has a new one trained at its next question.
+Earlier models learnt from sales talk and slips, which no conversion could take out of them, and lack the
+market's usual distance a year. Pruning keeps their rows, and a market that loses its champion that way
+has a new one trained at its next question.
 """
 
 import sqlalchemy as sa

@@ -42,15 +42,18 @@ def test_stock_that_was_there_at_the_first_look_is_not_new():
     assert changes["date"].is_monotonic_decreasing
 
 
-def test_a_stock_list_gets_its_rivals_changes_and_not_its_own():
+def test_a_stock_list_gets_the_changes_of_each_cars_few_rivals_and_not_its_own():
     market = forecourt.open_market()
     everything = market.changes()
-    own = everything.query("change == 'cut' and status == 'live'").head(1)
-    [(model, year, id)] = own[["model", "year", "id"]].to_numpy()
-    rivals = everything[(everything["model"] == model) & ((everything["year"] - year).abs() <= 1)]
-    found = market.changes(stock=own[["id", "make", "model", "year", "mileage"]])
-    its_adverts = rated()["id"][rated()["car"] == rated()["car"][id]]
-    assert events(found) == events(rivals[~rivals["id"].isin(its_adverts)]) != set()
+    own = everything.query("change == 'cut' and status == 'live'").drop_duplicates("id").head(12)
+    stock = own[["id", "make", "model", "year", "mileage"]]
+    found = market.changes(stock=stock)
+    assert events(found) < events(everything[~everything["id"].isin(own["id"])])
+    assert {"cut", "new", "gone"} <= set(found["change"])
+    assert found.groupby("your_id")["id"].nunique().max() <= 5
+    assert (found["model"] == found["your_id"].map(own.set_index("id")["model"])).all()
+    assert found["your_id"].ne(found["your_id"].shift()).sum() == found["your_id"].nunique()
+    assert events(market.changes(stock=stock, min_year=2020)) == events(found[found["year"] >= 2020])
 
 
 def test_a_date_that_is_unclear_or_to_come_is_refused(cli):

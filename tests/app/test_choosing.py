@@ -89,7 +89,9 @@ def test_a_valuation_says_what_the_car_will_be_worth(market, cli):
     assert usual["value_3y_high"] / usual["value_3y_low"] > usual["high"] / usual["low"]
     assert far["later_values"][2] | {"value": far["value_3y"], "mileage": 201_234} == far["later_values"][2]
     assert market.shortlist([typed()], per_year=40_000)["yearly_loss"].item() == far["yearly_loss"]
-    assert "distance a year" in cli("value", *options, "--per-year", "-5", fails=True).err
+    assert "distance a year" in cli("value", *options, "--per-year", "20", fails=True).err
+    [cheap] = cli("value", *options, "--price", usual["good_from"], "--format", "json").json
+    assert cheap["yearly_loss"] == round((usual["good_from"] - usual["value_3y"]) / 3)
     [unknown] = cli("value", *options, "--model", "Unheard", "--format", "json").json
     assert (unknown["value_1y"], unknown["later_values"], unknown["plan"]) == (None, [], [])
 
@@ -112,6 +114,7 @@ def test_a_seller_gets_a_quick_and_a_patient_plan_at_private_sellers_prices(mark
     assert quick["median_days"].iloc[0] < patient["median_days"].iloc[0] <= patient["day"].iloc[1]
     assert patient["price"].is_monotonic_decreasing
     assert market.plan(typed() | {"seller": "dealer"})["price"].max() > plan["price"].max()
+    assert market.plan(typed() | {"price": 500_000}).equals(plan)
     assert market.plan(typed() | {"model": "Unheard"}).empty
 
 

@@ -109,7 +109,7 @@ def test_slips_in_a_price_a_cost_a_name_or_a_date_affect_their_own_row_alone():
     ]
     rows = forecourt.open_market().stock(pd.DataFrame([facts | slip for slip in slips])).sort_index()
     assert rows["days_in_stock"].fillna(-1).tolist() == [12, 12, 12, 12, -1]
-    assert f"Days in stock count to {LAST_DAY}." in rows.attrs["notes"]
+    assert f"Days in stock count to {LAST_DAY}, the market's date." in rows.attrs["notes"]
     assert rows["suggested_price"].notna().tolist()[:2] == [True, False]
     for row, words in {
         1: "check the price",
@@ -120,11 +120,62 @@ def test_slips_in_a_price_a_cost_a_name_or_a_date_affect_their_own_row_alone():
     assert rows["problem"][4] == "cannot read the stocked '15.07.2062'"
 
 
+def sheet(*changes):
+    car = typical_car()
+    facts = car[["make", "model", "year", "price"]].to_dict() | {"mileage": 81_234, "cost": 5_000}
+    facts |= {"stocked": str(LAST_DAY - pd.Timedelta(days=12))}
+    return pd.DataFrame([{"stock no": f"A{row}"} | facts | change for row, change in enumerate(changes)])
+
+
+def test_a_car_that_came_in_after_the_markets_date_moves_no_other_cars_days():
+    rows = forecourt.open_market().stock(sheet({}, {"stocked": str(LAST_DAY + pd.Timedelta(days=1))}))
+    assert rows.sort_index()["days_in_stock"].tolist() == [12, 0]
+    assert any(note.startswith("1 car came in after") for note in rows.attrs["notes"])
+
+
+def test_bad_rows_get_no_price_and_are_counted_at_the_top(review):
+    price = typical_car()["price"]
+    slips = ({"price": 0}, {"price": -price}, {"cost": 8 * price}, {"year": None}, {"stock no": "A5"}, {}, {})
+    outcome = review(sheet(*slips))
+    rows = in_file_order(outcome)
+    assert rows["suggested_price"].notna().tolist() == [False] * 4 + [True] * 3
+    assert "8 times its price" in rows["problem"][2]
+    assert rows["problem"][4] == rows["problem"][5] == "another car has its stock number"
+    assert "6 rows to mend" in outcome.err
+
+
+def test_a_car_without_a_verdict_has_no_fair_price():
+    [row] = forecourt.open_market().stock(sheet({"model": "Hovercraft"})).itertuples()
+    assert np.isnan([row.fair_price, row.low, row.high]).all()
+
+
+def test_an_unknown_header_is_named_and_its_correction_remembered(review, cli):
+    cars = sheet({}, {"mileage": 50_321}).rename(columns={"price": "Window", "cost": "In at"})
+    said = review(cars).err
+    assert "No column was read as the price" in said
+    assert "No column was read as the cost" in said
+    assert "among Window, In at" in said
+    mapped = review(cars, "--map", "Window=price", "--map", "In at=cost")
+    assert "Window → price" in mapped.err
+    assert review(cars).out == mapped.out
+    assert forecourt.open_market().row.column_map == {}
+
+
+@pytest.mark.parametrize("named_by", [["id"], []], ids=["id", "attributes"])
+def test_a_car_whose_advert_has_just_left_is_asked_about_and_not_repriced(named_by):
+    market, cars = forecourt.open_market(), own_cars().query("mileage % 100 > 0").head(3)
+    stock = cars[[*named_by, *DESCRIBED]].assign(days_in_stock=[100, 100, 0])
+    assert "ask" not in set(market.stock(stock)["action"])
+    show(on_offer().drop(cars.index[1:]))
+    # The last came in after its advert had left, which was therefore the last owner's.
+    assert (market.stock(stock).loc[cars.index, "action"] == "ask").tolist() == [False, True, False]
+
+
 def test_a_shorter_target_and_a_dearer_day_each_cut_more():
     market, cars = forecourt.open_market(), on_offer_as_stock(days_in_stock=20)
     usual, sooner, dearer = (
         market.stock(cars, **terms)["suggested_price"].sort_index()
-        for terms in ({}, {"days": 10}, {"holding_cost": "1%"})
+        for terms in ({}, {"days": 10}, {"holding_cost": "3%"})
     )
     for prices in (sooner, dearer):
         assert (prices < usual).sum() > 20

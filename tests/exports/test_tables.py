@@ -89,7 +89,7 @@ def test_a_table_has_the_dictionarys_columns_in_every_format(market, cli, tmp_pa
     assert frame.dtypes.astype(str).to_dict() == {
         n: TYPES[c.type] for n, c in table_named(name).columns.items()
     }
-    assert len(frame) or name == "drift"
+    assert len(frame) or name in ("drift", "advice")
     cli("export", name, "-m", "town", "--output", tmp_path / "table.parquet")
     stored = pd.read_parquet(tmp_path / "table.parquet")
     assert [kind.kind for kind in stored.dtypes] == [kind.kind for kind in frame.dtypes]

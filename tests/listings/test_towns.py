@@ -28,6 +28,10 @@ def test_the_other_towns_tell_the_country_and_a_state_tells_the_town():
     assert [round(town.longitude) for town in towns.values()] == [-70, -123, -77, -90, -95]
 
 
+def test_large_towns_outweigh_their_small_namesakes_and_one_stray_advert():
+    assert names("Berlin", "Hanover", "Hamburg", "Seattle")[0][0] == "DE"
+
+
 def test_a_market_may_span_a_border_but_one_foreign_advert_adds_no_country():
     german = dict.fromkeys(["Aachen", "Trier", "Köln", "Bonn"], 10)
     assert place_towns(german | {"Tampere": 10})[0] == ("DE",)

@@ -26,7 +26,7 @@ def car(price, fair=20_000, scatter=0.07, **facts):
         "dearer_rivals": 0,
     }
     usual |= dict.fromkeys(("was_cut", "just_cut", "just_raised"), False)
-    bands = (at[name] for name in ("low", "top", "good", "fair", "high", "over"))
+    bands = (at[name] for name in ("low", "top", "fair", "high", "over"))
     return StockCar(price, rating, fair, *bands, **(usual | facts))
 
 
@@ -37,10 +37,12 @@ def advise(car, days=30, slope=-4.0, share=0.002):
 @pytest.mark.parametrize(
     ("stocked", "action", "words"),
     [
-        (car(19_600, days=5), "hold", "in line with such cars"),
+        (car(19_600, days=5), "hold", "can stand until day 90"),
+        (car(20_500, days=5), "hold", "can stand until day 60"),
+        (car(19_600, days=nan), "hold", "in line with such cars"),
         (car(19_200, days=65), "hold", "4% under the fair €20,000"),
-        (car(28_000, days=65), "cut", "unless it has something"),
-        (car(21_900, days=40), "cut", "past the target of 30 days"),
+        (car(28_000, days=65), "cut", "cut less if it has something"),
+        (car(21_900, days=40), "cut", "reached the target of 30 days"),
         (car(21_900, days=40, just_cut=True), "hold", "give that time"),
         (car(21_900, days=2, days_to_buyer=nan), "hold", "only just come in"),
         (car(21_900, days=nan, days_to_buyer=nan), "cut", "cheaper cars of its kind"),
@@ -52,13 +54,13 @@ def advise(car, days=30, slope=-4.0, share=0.002):
         (car(18_000, days=3, was_cut=True), "hold", "a keen price"),
         (car(18_000, days=nan), "hold", "days in stock would show"),
         (car(15_000, days=3, scatter=0.3), "hold", "a keen price"),
-        (car(18_000, days=150, days_to_buyer=200), "hold", "look at the advert"),
+        (car(18_000, days=150, days_to_buyer=200), "hold", "consider the trade"),
         (car(17_000, days=50), "hold", "check the price"),
-        (car(20_900, days=35), "cut", "past the target"),
-        (car(20_000, days=400), "cut", "past the target"),
+        (car(20_000, days=125, days_to_buyer=10), "cut", "price it to go, and consider the trade"),
+        (car(20_000, days=125, just_cut=True, dearer_rivals=0.9, cost=25_000), "cut", "price it to go"),
+        (car(19_500, days=125, just_cut=True), "hold", "give that time"),
         (car(28_000, dearer_rivals=0.4), "hold", "40% of its rivals ask as much"),
         (car(24_000, dearer_rivals=0.4), "cut", "into line"),
-        (car(24_000, cost=180_000), "cut", "check its cost"),
         (car(2_000, days=1), "hold", "check the price"),
     ],
 )
@@ -88,7 +90,7 @@ def test_a_cut_is_advised_only_where_it_draws_enough_buyers():
     slope=st.floats(-9, -0.5),
     cost=st.sampled_from([nan, 0.8, 1.0, 1.2]),
 )
-def test_advice_stays_in_range_in_modest_steps_and_is_not_reversed(
+def test_advice_stays_in_range_moves_old_stock_and_is_not_reversed(
     fair, ratio, scatter, days, target, wait, slope, cost
 ):
     def on(price, later):
@@ -100,11 +102,11 @@ def test_advice_stays_in_range_in_modest_steps_and_is_not_reversed(
     assert ". " not in reason
     if action != "hold":
         assert stocked.low <= price < stocked.overpriced_from
-        assert "past the target" not in reason or days > target
+        assert "the target" not in reason or days >= target
         assert ("its cost" in reason) == (action == "cut" and price < stocked.cost)
         assert {action, on(price, 1)[1].action} != {"cut", "raise"}
-    if stocked.low <= stocked.price < stocked.overpriced_from:
-        assert abs(price / stocked.price - 1) < 0.0501
+    if days >= 3 * target:
+        assert price < stocked.fair_from
     if action == "raise":
         assert price < fair
         assert days <= 14

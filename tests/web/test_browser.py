@@ -145,8 +145,24 @@ def test_a_dealer_prices_a_trade_in_and_sees_what_rivals_did(page, typed, tmp_pa
         page.get_by_text("Your stock's rivals").click()
     page.get_by_label("Stock list").set_input_files(tmp_path / "stock.csv")
     page.get_by_role("button", name="Show their changes").click()
-    expect(page.get_by_text("rivals of the cars in stock.csv")).to_be_visible(timeout=30_000)
+    expect(page.get_by_text("each car in your list")).to_be_visible(timeout=30_000)
     assert set(exported()["model"]) == {typed["model"]}
+
+
+def test_a_dealer_corrects_a_column_keeps_the_stock_and_reprices_a_car(page, tmp_path):
+    stock = rated().query("rating == 'high'").head(3)[["make", "model", "year", "mileage", "price"]]
+    stock = stock.rename(columns={"price": "Window"}).assign(days_in_stock=100)
+    stock.to_csv(tmp_path / "stock.csv", index=False, float_format="%.0f")
+    page.goto("/stock")
+    page.get_by_label("Stock list").set_input_files(tmp_path / "stock.csv")
+    page.get_by_role("button", name="Review the stock").click()
+    page.get_by_label("Read Window as").select_option("price")
+    expect(page.get_by_text("Cut to")).to_have_count(3, timeout=30_000)
+    page.get_by_role("button", name="Keep this stock").click()
+    page.get_by_role("button", name="Set price").first.click()
+    expect(page.locator("[data-label=Followed]")).to_contain_text("Yes", timeout=30_000)
+    page.get_by_role("button", name="Sold").first.click()
+    arrives_at(page, "Left your stock today")
 
 
 def test_a_buyer_goes_from_a_budget_to_a_shortlist_of_five(page):

@@ -130,13 +130,10 @@ def test_a_mistyped_value_is_refused_by_name(value, name, text):
     assert text in value(**{name: text}).json()["detail"]
 
 
-def test_a_stock_car_whose_advert_has_left_is_told_why_it_has_no_odds(trained_market):
-    gone = rated().query("status == 'gone' and excluded.isna()").head(20)
+def test_a_stock_car_whose_advert_left_long_ago_is_evidently_unsold_and_gets_advice(trained_market):
+    gone = rated().query("status == 'gone' and excluded.isna()").nsmallest(20, "last_seen")
     review = forecourt.open_market().stock(gone[["id", "make", "model", "year", "mileage", "price"]])
-    review = review[review["doubt"].isna()]
-    assert review[["gone_7d", "suggested_days"]].isna().all(axis=None)
-    assert review["action"].notna().all()
-    assert review["reason"].str.endswith("its advert is no longer on the market.").all()
+    assert set(review["action"][review["doubt"].isna()]) <= {"cut", "hold", "raise"}
 
 
 def test_an_excluded_advert_stays_without_a_verdict_at_much_the_same_price(web):

@@ -65,7 +65,11 @@ def test_every_door_gives_the_same_figures(exported, cli, web, tmp_path):
         "Python, listings": market.listings().set_index("id").loc[exported["id"]],
     }
     for door, rows in doors.items():
-        pd.testing.assert_frame_equal(figures(rows), figures(exported), check_dtype=False, rtol=0, obj=door)
+        expected = figures(exported)
+        if "stock" in door:
+            # A dealer would act on a guess, so a stock list has none.
+            expected.loc[~expected["rating"].isin(list(Rating)), ["fair_price", "low", "high"]] = float("nan")
+        pd.testing.assert_frame_equal(figures(rows), expected, check_dtype=False, rtol=0, obj=door)
     for deals in (cli("deals", "--format", "csv").rows, market.deals()):
         first = deals[deals["id"] == cars[0]["id"]]
         pd.testing.assert_frame_equal(figures(first), figures(exported[:1]), check_dtype=False, rtol=0)

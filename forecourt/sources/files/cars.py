@@ -12,6 +12,7 @@ from forecourt.dictionary import TEXT
 from forecourt.errors import ForecourtError
 from forecourt.listings.arrays import Columns, dates, is_known, known_values, numbers, or_else, read_each
 from forecourt.listings.features import Features
+from forecourt.listings.numbers import read_number
 from forecourt.listings.record import COLUMNS, EXTRA, Flag
 from forecourt.sources.files.columns import Column, columns_for, read_columns, require_mapped_columns
 from forecourt.sources.files.dates import date_parser
@@ -37,8 +38,6 @@ class CarsReading:
     table: pd.DataFrame
     cars: list[GivenCar]
     report: FileReport
-    # The day to which its dates are counted.
-    day: dt.date
 
     def has_column(self, field: str) -> bool:
         return any(column.field == field for column in self.report.columns)
@@ -78,6 +77,10 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
     if not is_all_mapped and not any(is_known(cars, name).any() for name in ("make", "model", "year", "url")):
         raise ForecourtError("no make or model was found; name their columns, as with --map COLUMN=model.")
     stock, unreadable = _stock(columns, cars, fields.unreadable, options)
+    for column in columns_for("price", columns):
+        # "On request" means that there is no price yet, but 0 is a slip.
+        is_zero = read_each(column.cells, read_number, None) == 0
+        unreadable = with_complaints(unreadable, column, ~is_zero | is_known(cars, "price"))
     ids, readings = _ids(columns, fields, day)
 
     broken = {note.row: note.reason for note in table.broken}
@@ -117,7 +120,7 @@ def _read(table: Table, given: pd.DataFrame, options: ImportOptions, is_file: bo
         (*table.notes, *fields.notes),
         table.encoding,
     )
-    return CarsReading(given[~is_total] if totals else given, read, report, day)
+    return CarsReading(given[~is_total] if totals else given, read, report)
 
 
 def _is_kept(field: str) -> bool:
@@ -151,21 +154,18 @@ def _stock(
         "repriced": _read_past_dates,
         "days_in_stock": _read_days,
     }
-    stock, today = {}, np.datetime64(options.date or options.today)
+    stock = {}
     for field, read in readers.items():
         for column in columns_for(field, columns)[:1]:
             stock[field] = read(column, options)
             unreadable = with_complaints(unreadable, column, pd.notna(stock[field]))
     cars = cars.assign(**stock)
-
-    def days_since(name: str) -> np.ndarray:
-        return (today - dates(cars, name)) / np.timedelta64(1, "D")
-
-    days = or_else(numbers(cars, "days_in_stock"), days_since("stocked" if "stocked" in cars else "posted"))
+    came_in = dates(cars, "stocked" if "stocked" in cars else "posted")
+    days = or_else(numbers(cars, "days_in_stock"), options.days_since(came_in))
     cost = numbers(cars, "cost")
     return stock | {
         "days_in_stock": np.where(days >= 0, days, np.nan),
-        "days_at_price": days_since("repriced"),
+        "days_at_price": options.days_since(dates(cars, "repriced")),
         "cost": np.where(cost > 0, cost, np.nan),
     }, unreadable
 
@@ -183,7 +183,7 @@ def _read_costs(column: Column, options: ImportOptions) -> np.ndarray:
 
 def _read_past_dates(column: Column, options: ImportOptions) -> np.ndarray:
     days = dates(_parsed(column, date_parser, options), str(column.field))
-    return np.where(days <= np.datetime64(options.date or options.today), days, np.datetime64("NaT"))
+    return np.where(days <= np.datetime64(options.today), days, np.datetime64("NaT"))
 
 
 def _read_days(column: Column, options: ImportOptions) -> np.ndarray:

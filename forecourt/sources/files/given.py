@@ -1,5 +1,6 @@
 """A car that a user gave, by typing it or in a file's row."""
 
+import datetime as dt
 from dataclasses import dataclass, field
 
 from forecourt.listings.car import Facts
@@ -17,3 +18,5 @@ class GivenCar:
     row: int = 0
     # Where the user named an advert: what that states. The user's own facts take the place of these.
     of_advert: Facts = field(default_factory=dict)
+    # Of a dealer's car: an advert of it that left before this day did not leave because the car was sold.
+    unsold_on: dt.date | None = None

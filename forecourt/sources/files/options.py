@@ -4,6 +4,9 @@ import datetime as dt
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.record import EXTRA, Unit
@@ -25,6 +28,8 @@ class ImportOptions:
     today: dt.date = field(default_factory=dt.date.today)
     date: dt.date | None = None
     until: dt.date | None = None
+    # The day to which a car's days in stock are counted, if not today. A later date counts as none.
+    counted_to: dt.date | None = None
     # Column name to field, `extra_<name>` or "ignore". Each column must be in some file.
     mapping: Mapping[str, str] = field(default_factory=dict)
     # From earlier imports, so it may name columns that these files lack.
@@ -61,6 +66,11 @@ class ImportOptions:
             raise ForecourtError(
                 f"{self.date} is in the future; give the day on which the listings were seen."
             )
+
+    def days_since(self, dates: Any) -> Any:
+        """For a date, or an array of them."""
+        days = (np.datetime64(self.counted_to or self.today) - dates) / np.timedelta64(1, "D")
+        return np.where(dates <= np.datetime64(self.today), np.maximum(days, 0), np.nan)
 
     def conventions(self, site: str, header: Sequence[str]) -> list[Conventions]:
         """What there is to remember of a file that is read with these options."""

@@ -7,6 +7,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from forecourt.dictionary import NUMBER
 from forecourt.errors import ForecourtError, refuse_unknown
 from forecourt.listings.arrays import known_values
@@ -50,7 +52,7 @@ def read_typed(typed: Mapping[str, str], options: ImportOptions) -> GivenCar:
     parsed.setdefault("unit", options.file_unit or options.unit)
     [stated] = known_values(normalised_columns(Features([parsed]), options.currency, options.unit))
     if "posted" in stated and stated["posted"] <= options.today:
-        stated["days_in_stock"] = float((options.today - stated["posted"]).days)
+        stated["days_in_stock"] = float(options.days_since(np.datetime64(stated["posted"])))
 
     dropped = tuple(name for name in texts if name not in (*stated, "unit", "flags"))
     for name in (name for name in dropped if name in _EXAMPLES):

@@ -37,7 +37,7 @@ from forecourt_app.web.held_drafts import UnknownDraft
 from forecourt_app.web.jobs import Command
 from forecourt_app.web.pages.sources import listed_sources
 from forecourt_app.web.pasted import kept_fields, large_form, pasted_document
-from forecourt_app.web.rendering import address, any_market_of, page, see
+from forecourt_app.web.rendering import COLUMN_PREFIX, address, any_market_of, page, see
 
 router = APIRouter()
 
@@ -45,7 +45,6 @@ MOST_FILES = 50
 CARS_SHOWN = 100
 # Fewer new cars than this share of a market are valued by its model as it is.
 _SHARE_TO_RETRAIN = 0.05
-_COLUMN = "column:"
 
 Form = Annotated[FormData, Depends(large_form)]
 
@@ -62,7 +61,9 @@ class _Terms:
     @property
     def chosen(self) -> dict[str, str]:
         return {
-            name.removeprefix(_COLUMN): field for name, field in self.rest.items() if name.startswith(_COLUMN)
+            name.removeprefix(COLUMN_PREFIX): field
+            for name, field in self.rest.items()
+            if name.startswith(COLUMN_PREFIX)
         }
 
 
@@ -240,5 +241,5 @@ def _preview(request: Request, token: str, draft: Draft, terms: _Terms, error: s
         columns=read.columns if read else draft.columns(options),
         currencies={code: get_currency_name(code, locale="en") for code in currencies},
         cars_shown=CARS_SHOWN,
-        prefix=_COLUMN,
+        prefix=COLUMN_PREFIX,
     )

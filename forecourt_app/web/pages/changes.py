@@ -1,63 +1,66 @@
-"""What rivals did, for a filter or for an uploaded stock list."""
+"""What rivals did: in the whole market, or to each car of the kept stock or of an uploaded list."""
 
 from http import HTTPStatus
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 
-from forecourt.display.tables import to_csv
 from forecourt.errors import ForecourtError
-from forecourt.valuation.filters import FILTERS, CarFilter
+from forecourt.valuation.filters import FILTERS
+from forecourt_app.answers.changes import Changes
 from forecourt_app.answers.choices import choices_in
+from forecourt_app.answers.market import Market
+from forecourt_app.answers.stock_keeping import is_kept
 from forecourt_app.web.keeping import kept
-from forecourt_app.web.rendering import csv_download, market_of, page, parameters
-from forecourt_app.web.uploads import LIMITS, embedded, read_upload
+from forecourt_app.web.rendering import csv_download, market_of, page, see, typed_filters
+from forecourt_app.web.uploads import LIMITS, held, hold
 
 router = APIRouter()
 
-# Of each kind of change. The download has them all.
-LONGEST_LIST = 25
+# Of each kind of change; and of all, for a stock. The download has them all.
+LONGEST_LIST, LONGEST_FOR_STOCK = 25, 500
+# Whose rivals: those of the kept stock, of any car, or of the upload that has some other name.
+KEPT, ALL = "kept", "all"
+Whose = Annotated[str, Query(alias="of")]
 
 
 @router.get("/changes")
-def of_filter(request: Request, since: str = "") -> Response:
-    return kept(request, lambda: _of_filter(request, since))
-
-
-def _of_filter(request: Request, since: str) -> Response:
-    market = market_of(request, [*FILTERS, "since"])
-    market.row.require_today()
-    typed = parameters(request, but=["since"])
-    form: dict[str, Any] = {"choices": choices_in(market), "since": since, "wanted": typed, **LIMITS}
-    try:
-        found = market.find_changes(since, market.filter(typed), None, LONGEST_LIST)
-    except ForecourtError as error:
-        return page(request, "changes.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
-    return page(request, "changes.html", found=found, events=found.table, **form)
+def changes(request: Request, since: str = "", whose: Whose = "") -> Response:
+    if whose in ("", KEPT, ALL):
+        return kept(request, lambda: _changes(request, since, whose))
+    return _changes(request, since, whose)
 
 
 @router.post("/changes")
-def of_stock(request: Request, file: UploadFile, since: Annotated[str, Form()] = "") -> Response:
-    market = market_of(request)
-    form: dict[str, Any] = {"choices": choices_in(market), "since": since, "wanted": {}, **LIMITS}
-    try:
-        read = read_upload(market, file)
-        found = market.find_changes(since, CarFilter(), read)
-    except ForecourtError as error:
-        return page(request, "changes.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
-    upload = {"name": read.report.name, "csv": embedded(to_csv(found.table).encode())}
-    return page(
-        request,
-        "changes.html",
-        found=found,
-        events=found.table.groupby("change").head(LONGEST_LIST),
-        upload=upload,
-        **form,
-    )
+def upload(request: Request, file: UploadFile, since: Annotated[str, Form()] = "") -> Response:
+    return see(market_of(request), "/changes", of=hold(request, file), since=since)
 
 
 @router.get("/changes.csv")
-def export(request: Request, since: str = "") -> Response:
-    market = market_of(request, [*FILTERS, "since"])
-    found = market.find_changes(since, market.filter(parameters(request, but=["since"])), None)
-    return csv_download(market, "changes", found.table)
+def export(request: Request, since: str = "", whose: Whose = ALL) -> Response:
+    market = market_of(request, [*FILTERS, "since", "of"])
+    return csv_download(market, "changes", _find(request, market, since, whose, None).table)
+
+
+def _changes(request: Request, since: str, whose: str) -> Response:
+    market = market_of(request, [*FILTERS, "since", "of"])
+    market.row.require_today()
+    has_stock = is_kept(market)
+    whose = whose or (KEPT if has_stock else ALL)
+    form: dict[str, Any] = {
+        "choices": choices_in(market),
+        "since": since,
+        "wanted": typed_filters(request),
+        **LIMITS,
+    }
+    form |= {"whose": whose, "has_stock": has_stock}
+    try:
+        found = _find(request, market, since, whose, LONGEST_LIST)
+    except ForecourtError as error:
+        return page(request, "changes.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
+    return page(request, "changes.html", found=found, events=found.table.head(LONGEST_FOR_STOCK), **form)
+
+
+def _find(request: Request, market: Market, since: str, whose: str, limit: int | None) -> Changes:
+    read = None if whose in (KEPT, ALL) else held(request, whose).read(market)
+    return market.find_changes(since, market.filter(typed_filters(request)), read, limit, kept=whose == KEPT)

@@ -4,17 +4,18 @@ import math
 from http import HTTPStatus
 from typing import Annotated
 
-import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 
 from forecourt.errors import ForecourtError
 from forecourt.history.advert import Advert
 from forecourt.history.record import days_on_market, start_known
-from forecourt.listings.arrays import known_values
+from forecourt.listings.arrays import known_values, texts
 from forecourt.listings.features import Features
 from forecourt.valuation.deals import Order, caution
 from forecourt.valuation.filters import FILTERS, CarFilter
+from forecourt.valuation.trade_in import COSTS
 from forecourt_app.answers.choices import choices_in
+from forecourt_app.answers.deals import Deals
 from forecourt_app.answers.watches import find_watch
 from forecourt_app.web.keeping import kept
 from forecourt_app.web.rendering import csv_download, market_of, page, typed_filters
@@ -35,22 +36,23 @@ def deals(
 
 
 def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Response:
-    market = market_of(request, [*FILTERS, "suspicious", "sort", "page"])
+    market = market_of(request, [*FILTERS, *COSTS, "suspicious", "sort", "page"])
     market.row.require_champion()
-    typed = typed_filters(request)
+    typed, charges = typed_filters(request), _charges(request)
     form = {"choices": choices_in(market), "sort": sort, "suspicious": suspicious}
     try:
-        wanted = market.filter(typed)
+        wanted, costs = market.filter(typed), market.costs_if_given(*map(charges.get, COSTS))
     except ForecourtError as error:
         return page(request, "deals.html", HTTPStatus.BAD_REQUEST, error=str(error), **form)
-    found = market.page_of_deals(wanted, suspicious, sort, PAGE_SIZE, number)
+    found = market.page_of_deals(wanted, suspicious, sort, PAGE_SIZE, number, costs)
     return page(
         request,
         "deals.html",
         **form,
         deals=found,
-        cars=_cards(found.rows, wanted),
-        wanted=typed,
+        cars=_cards(found, wanted),
+        filters=typed,
+        wanted=typed | charges,
         number=number,
         pages=math.ceil(found.total / PAGE_SIZE),
         watch=find_watch(market, wanted),
@@ -61,22 +63,30 @@ def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Resp
 @router.get("/deals.csv")
 def export(request: Request, suspicious: bool = False, sort: Order = "best") -> Response:
     """The cars of the page's open tab, on all its pages."""
-    market = market_of(request, [*FILTERS, "suspicious", "sort"])
-    table = market.deals(sort=sort, suspicious=suspicious, limit=None, **typed_filters(request))
+    market = market_of(request, [*FILTERS, *COSTS, "suspicious", "sort"])
+    table = market.deals(
+        sort=sort, suspicious=suspicious, limit=None, **typed_filters(request), **_charges(request)
+    )
     return csv_download(market, "deals", table)
 
 
-def _cards(adverts: list[Advert], wanted: CarFilter) -> list[Advert]:
-    """The adverts, with what a card says of how long each has stood and how far off it is."""
-    distances = wanted.area.distances if wanted.area else {}
-    cars = Features([advert.columns for advert in adverts])
+def _charges(request: Request) -> dict[str, str]:
+    return {name: text for name in COSTS if (text := request.query_params.get(name, "").strip())}
+
+
+def _cards(found: Deals[list[Advert]], wanted: CarFilter) -> list[Advert]:
+    """The adverts, with what a card says of how long each has stood, how far off it is and what it leaves."""
+    cars = Features([advert.columns for advert in found.rows])
     added = {
         "days_on_market": days_on_market(cars),
         "start_known": start_known(cars),
         "caution": caution(cars),
-        "distance": np.array([distances.get(advert["location"]) for advert in adverts], float),
+        "distance": wanted.distances_to(texts(cars, "location")),
     }
+    if found.resale is not None:
+        resale = found.resale.loc[[advert.number for advert in found.rows]]
+        added |= {name: figures.to_numpy() for name, figures in resale.items()}
     return [
         Advert(advert.number, {**advert.columns, **more})
-        for advert, more in zip(adverts, known_values(added), strict=True)
+        for advert, more in zip(found.rows, known_values(added), strict=True)
     ]

@@ -16,6 +16,7 @@ from forecourt.pricing.segment import SEGMENTS
 from forecourt_app.answers.operating import ReportKind, market_report_state, stored_report
 from forecourt_app.answers.overview import Overview
 from forecourt_app.web import market_figures
+from forecourt_app.web.charts import number_axis
 from forecourt_app.web.keeping import kept
 from forecourt_app.web.rendering import csv_download, market_of, page, parameters, see
 
@@ -24,6 +25,10 @@ router = APIRouter()
 # After this long, the page says that it is being worked out, and looks again by itself.
 WAIT_SECONDS = 10
 LINES = 5
+# The page shows so many of the fastest kinds of car, and as many of the slowest.
+KINDS_AT_EACH_END = 15
+# In days. One long bar would squash the others.
+LONGEST_SUPPLY = 200
 # A report runs its own scripts, but as a stranger to this site and with no way out.
 _SANDBOX = (
     "sandbox allow-scripts allow-downloads; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
@@ -49,7 +54,7 @@ def overview(request: Request, model: str = "") -> Response:
 
 @router.get("/tables/{name}.csv")
 def table(
-    request: Request, name: Literal["spells", "index", "segments", "depreciation", "accuracy"]
+    request: Request, name: Literal["spells", "index", "segments", "depreciation", "accuracy", "advice"]
 ) -> Response:
     market = market_of(request, ["columns", "by", "period"])
     found = market.table(name, **{option: text for option, text in parameters(request).items() if text})
@@ -99,4 +104,17 @@ def _figures(market: MarketRow, overview: Overview, model: str) -> dict[str, Any
             market, overview.depreciation, [chosen] if chosen else names[:LINES]
         ),
         "survival": survival,
+        **_pace(overview.pace),
     }
+
+
+def _pace(kinds: pd.DataFrame) -> dict[str, Any]:
+    if len(kinds) > 2 * KINDS_AT_EACH_END:
+        kinds = pd.concat(
+            [
+                kinds.head(KINDS_AT_EACH_END),
+                kinds.iloc[KINDS_AT_EACH_END:].nlargest(KINDS_AT_EACH_END, "low")[::-1],
+            ]
+        )
+    axis = number_axis([0, *kinds["high"].clip(upper=LONGEST_SUPPLY)]) if len(kinds) else None
+    return {"kinds": rows(kinds), "supply_axis": axis}

@@ -6,14 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from forecourt.errors import ForecourtError
-from forecourt.valuation.trade_in import MARGIN
+from forecourt.valuation.trade_in import COSTS, MARGIN
 from forecourt_app.answers.choices import choices_in, trims_of
 from forecourt_app.answers.market import Market
 from forecourt_app.web.rendering import market_of, page, parameters
 
 router = APIRouter()
-
-COSTS = ("margin", "preparation", "holding_cost")
 
 
 @router.get("/trade-in")

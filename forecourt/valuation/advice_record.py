@@ -1,0 +1,131 @@
+"""The advice that a kept stock has been given, and what came of it."""
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from forecourt.display.phrases import car_name
+from forecourt.valuation.advice import LEAST_STEP, REST_DAYS, Action
+from forecourt.valuation.kept_stock import KeptCar
+from forecourt.valuation.stock import StockLine
+
+NO_EXPERIMENT = (
+    "This is no experiment: you chose which advice to follow, and a car that left may not have been sold. "
+    "Half of the cars should take longer than the days foretold."
+)
+# A price that moves at least this share of the way to the suggested one has followed the advice.
+FOLLOWED_SHARE = 0.5
+# An advice that has stood for a week is given anew once the right price has moved this far from it.
+OUTDATED = 2 * LEAST_STEP
+
+
+@dataclass(frozen=True)
+class GivenAdvice:
+    """A cut, a rise, or the question whether the car is sold."""
+
+    # Its row in the database, once it has one; and its car's.
+    number: int | None
+    car_number: int
+    date: dt.date
+    action: str
+    price: float | None
+    suggested_price: float | None
+    days_foretold: float | None
+    # The day on which it stopped standing, and the car's new price if that was why.
+    ended_on: dt.date | None = None
+    new_price: float | None = None
+    # Whether a notice has had it.
+    told: bool = False
+
+    @property
+    def was_followed(self) -> bool:
+        if not (self.new_price and self.price and self.suggested_price):
+            return False
+        return (self.new_price - self.price) / (self.suggested_price - self.price) >= FOLLOWED_SHARE
+
+
+def carried_on(
+    standing: Sequence[GivenAdvice], line: StockLine, today: dt.date
+) -> tuple[StockLine, list[GivenAdvice]]:
+    """From a kept car's standing advice: its line for today, and the advice that has ended or is new.
+
+    Fair prices move a little each day. So an advice stands for a week, or until the car's price changes.
+    It also outlasts the question whether the car is sold, since the advert may be back tomorrow.
+    """
+    price = line.answer.price
+    new = GivenAdvice(
+        None, line.row, today, str(line.action), price, line.suggested_price, line.suggested_days
+    )
+    questions = [each for each in standing if each.action == Action.ASK]
+    if line.action == Action.ASK:
+        return line, [] if questions else [new]
+    changed = [replace(each, ended_on=today) for each in questions]
+    for advice in (each for each in standing if each.action != Action.ASK):
+        if _still_stands(advice, line, today):
+            return _as_advised(line, advice), changed
+        changed.append(replace(advice, ended_on=today, new_price=price if price != advice.price else None))
+    return line, changed + [new] * (line.action in (Action.CUT, Action.RAISE))
+
+
+def outcomes(
+    advice: Sequence[GivenAdvice], cars: Mapping[int | None, KeptCar], today: dt.date
+) -> list[dict[str, Any]]:
+    """The rows of the dictionary's table `advice`. They hold no cost."""
+    # A car that is marked as sold late left when its advert did.
+    last = {each.car_number: each for each in advice}
+    rows = []
+    for each in (each for each in advice if each.action != Action.ASK):
+        car, latest = cars[each.car_number], last[each.car_number]
+        left_on = (
+            latest.date
+            if car.left_on and latest.action == Action.ASK and not latest.ended_on
+            else car.left_on
+        )
+        since = each.ended_on if each.was_followed and each.ended_on else each.date
+        is_open = not (each.ended_on or left_on)
+        rows.append(
+            {
+                name: getattr(each, name)
+                for name in ("date", "action", "price", "suggested_price", "new_price")
+            }
+            | {
+                "stock_number": car.stock_number,
+                "car": car_name(car.facts),
+                "followed": None if is_open else each.was_followed,
+                "days_foretold": each.days_foretold and round(each.days_foretold),
+                "left_on": left_on,
+                "days_to_leave": left_on and max((left_on - since).days, 0),
+                "days_so_far": None if left_on else (today - since).days,
+            }
+        )
+    return rows
+
+
+def _still_stands(standing: GivenAdvice, line: StockLine, today: dt.date) -> bool:
+    if line.answer.price != standing.price or line.action is None:
+        return False
+    if (today - standing.date).days <= REST_DAYS:
+        return True
+    now, then = line.suggested_price, standing.suggested_price
+    return line.action == standing.action and bool(now and then and abs(now / then - 1) < OUTDATED)
+
+
+def _as_advised(line: StockLine, standing: GivenAdvice) -> StockLine:
+    if standing.suggested_price in (None, line.suggested_price):
+        return line
+    cost, price = line.answer.car["cost"], standing.suggested_price or 0
+    reason = line.reason
+    # Today's reason may be that for another action, or state the loss at another price.
+    if line.action != standing.action or min(price, line.suggested_price or 0) < (cost or 0):
+        reason = f"This was advised on {standing.date}{', and is below its cost' * (price < (cost or 0))}."
+    return replace(
+        line,
+        action=standing.action,
+        suggested_price=standing.suggested_price,
+        suggested_margin=cost and price - cost,
+        suggested_days=standing.days_foretold,
+        suggested_days_low=None,
+        suggested_days_high=None,
+        reason=reason,
+    )
