@@ -22,7 +22,7 @@ from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
 from forecourt.sources.files.given import GivenCar
 from forecourt.valuation.advice import Action
-from forecourt.valuation.advice_record import NO_EXPERIMENT, carried_on, outcomes
+from forecourt.valuation.advice_record import NO_EXPERIMENT, GivenAdvice, carried_on, outcomes
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.charges import GivenCharge
 from forecourt.valuation.close_rivals import undercuts
@@ -88,7 +88,7 @@ def review_kept(connection: sa.Connection, market: MarketRow) -> Review:
     terms = terms_in(market, valuer, dealer.days, dealer.holding_cost)
     cars = _following_their_adverts(connection, market, cars_in_stock(connection, market))
     answered, lines = review_cars(connection, market, valuer, _as_given(cars, market), terms)
-    standing = defaultdict(list)
+    standing: dict[int, list[GivenAdvice]] = defaultdict(list)
     for advice in stock.read_advice(connection, market):
         standing[advice.car_number] += [] if advice.ended_on else [advice]
     for place, (car, line) in enumerate(zip(cars, lines, strict=True)):

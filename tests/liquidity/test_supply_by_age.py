@@ -5,10 +5,10 @@ from tests.made_up import car, day, shown
 
 def test_the_kind_whose_cars_go_sooner_comes_first_with_its_days_in_the_interval():
     def on_offer(today, year, stay):
-        """Two arrive each day, and each stays for so many days."""
-        arrivals = range(2 * (today - stay + 1), 2 * (today + 1))
+        """Two arrive each day, and stay for about so many days. Equal stays would be taken for an expiry."""
+        here = (n for n in range(-100, 2 * (today + 1)) if today < n // 2 + stay + n % 7 - 3)
         return [
-            car(200 + n, id=f"{year}-{n}", year=year, mileage=20_001 + 37_003 * n % 100_000) for n in arrivals
+            car(200 + n, id=f"{year}-{n}", year=year, mileage=20_001 + 37_003 * n % 100_000) for n in here
         ]
 
     new, old = day(0).year - 3, day(0).year - 10
