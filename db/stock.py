@@ -42,7 +42,11 @@ def read_kept_cars(connection: sa.Connection, market: MarketRow) -> list[KeptCar
 
 
 def store_kept_cars(connection: sa.Connection, market: MarketRow, cars: Iterable[KeptCar]) -> None:
-    _store(connection, stock_cars, (asdict(car) | {"market_id": market.id} for car in cars))
+    _store(
+        connection,
+        stock_cars,
+        (asdict(car) | {"market_id": market.id, "dropped": list(car.dropped)} for car in cars),
+    )
 
 
 def read_advice(connection: sa.Connection, market: MarketRow) -> list[GivenAdvice]:

@@ -156,6 +156,7 @@ stock_cars = sa.Table(
     market_column(),
     sa.Column("facts", JSONB, nullable=False),
     *(sa.Column(name, sa.Text) for name in ("stock_number", "advert_id", "problem")),
+    sa.Column("dropped", ARRAY(sa.Text), nullable=False),
     *(sa.Column(name, sa.Double) for name in ("price", "cost", "advert_price")),
     *(sa.Column(name, sa.Date) for name in ("stocked", "repriced", "left_on")),
     *(sa.Column(name, sa.Date, nullable=False) for name in ("kept_on", "unsold_on")),
@@ -170,7 +171,7 @@ stock_advice = sa.Table(
     sa.Column("action", sa.Text, nullable=False),
     *(sa.Column(name, sa.Double) for name in ("price", "suggested_price", "days_foretold", "new_price")),
     sa.Column("ended_on", sa.Date),
-    sa.Column("told", sa.Boolean, nullable=False),
+    sa.Column("notified", sa.Boolean, nullable=False),
 )
 
 # Apprise URLs that were given through the web page. They hold secrets.

@@ -2,7 +2,7 @@
 
 from db.connection import transaction
 from db.markets import lock_for_writing
-from forecourt_app.answers.kept_stock import queue_stock_notice
+from forecourt_app.answers.kept_stock_review import queue_stock_notice
 from forecourt_app.upkeep.notifying import targets
 from tasks.step import step
 

@@ -39,6 +39,8 @@ FAR = 0.15
 DEARER_RIVALS = 1 / 3
 # How far inside an edge an advised price stays, so that tomorrow's ratings do not move the edge across it.
 CLEARANCE = 0.01
+# From this many times the target, a car that is priced to go may be better sold to the trade.
+TRADE_FROM = 4
 # The wait that is assumed where there are no odds. It only ever holds back a rise.
 USUAL_WAIT = 30
 
@@ -50,6 +52,11 @@ class Ceiling(IntEnum):
     FAIR_BAND = 1
     FAIR_PRICE = 2
     GOOD_PRICE = 3
+
+    @classmethod
+    def after(cls, days_in_stock: float | None, target: int) -> "Ceiling":
+        """A car whose days are unknown counts as new."""
+        return cls(min(int(np.nan_to_num(days_in_stock or 0)) // target, cls.GOOD_PRICE))
 
     def edge(self, car: "StockCar | Answer") -> float:
         """The first price that is too high for it."""
@@ -63,7 +70,7 @@ _WHY_CUT = {
     Ceiling.NOT_OVERPRICED: " and is dearer than nine in ten such cars: bring it into line",
     Ceiling.FAIR_BAND: ", and has reached the target of {target}: bring it into the fair band",
     Ceiling.FAIR_PRICE: ", at twice the target or more: take it just under the fair price",
-    Ceiling.GOOD_PRICE: ": price it to go, and consider the trade if it is still here in two weeks",
+    Ceiling.GOOD_PRICE: ": price it to go, and consider the trade from day {trade_day}",
 }
 _RESTS = ", but its price changed in the last week: give that time to work"
 
@@ -133,7 +140,7 @@ class Adviser:
     currency: str
 
     def advise(self, car: StockCar) -> Advice:
-        ceiling = Ceiling(min(int(np.nan_to_num(car.days_in_stock)) // self.terms.days, Ceiling.GOOD_PRICE))
+        ceiling = Ceiling.after(car.days_in_stock, self.terms.days)
         if car.price >= ceiling.edge(car):
             return self._down_to(ceiling, car)
         return (
@@ -142,10 +149,13 @@ class Adviser:
 
     def _down_to(self, ceiling: Ceiling, car: StockCar) -> Advice:
         is_overpriced = car.rating == Rating.OVERPRICED
-        must_go = is_overpriced or (ceiling == Ceiling.GOOD_PRICE and car.price >= car.fair_price)
+        is_far_over = car.price >= car.overpriced_from * (1 + LEAST_STEP)
+        must_go = is_far_over or (ceiling == Ceiling.GOOD_PRICE and car.price >= car.fair_price)
         if car.just_cut and not must_go:
             return self._hold(car, _RESTS)
-        price = self._price_on(ceiling, car)
+        # One cut is better than two within a week, so it also meets a ceiling that is about to begin.
+        soon = Ceiling.after(car.days_in_stock + min(REST_DAYS, self.terms.days // 2), self.terms.days)
+        price = self._price_on(soon, car)
         if price >= car.price:
             return self._hold(car, ", in line with such cars")
         if ceiling < Ceiling.FAIR_PRICE and price < car.cost:
@@ -154,7 +164,12 @@ class Adviser:
             if car.cost > most and not is_overpriced:
                 return self._hold(car, f", but a cut would go below its cost of {self._money(car.cost)}")
             price = self._rounded(car.cost, car.cost if car.cost < most else car.low, most)
-        why = self._standing(car) + _WHY_CUT[ceiling].format(target=count(self.terms.days, "day"))
+        trade_day = max(TRADE_FROM * self.terms.days, int(np.nan_to_num(car.days_in_stock)) + REST_DAYS)
+        why = self._standing(car) + _WHY_CUT[ceiling].format(
+            target=count(self.terms.days, "day"), trade_day=trade_day
+        )
+        if soon > ceiling and price < soon.edge(car):
+            why += f", low enough for day {soon * self.terms.days} too"
         if price < (1 - FAR) * car.price:
             if car.dearer_rivals >= DEARER_RIVALS and ceiling == Ceiling.NOT_OVERPRICED:
                 doubt = f", yet {percent(car.dearer_rivals)} of its rivals ask as much or more"
@@ -199,10 +214,17 @@ class Adviser:
         if car.price < car.low:
             return ", less than nearly any such car: check the price, and state any fault in the advert"
         if ceiling == Ceiling.GOOD_PRICE:
-            return ", so it is priced to go: check its advert, and consider the trade after two weeks of that"
+            if car.just_cut:
+                return _RESTS
+            trade_day = TRADE_FROM * self.terms.days
+            when = f"from day {trade_day}" if car.days_in_stock < trade_day else "now"
+            return (
+                f", so the price is not what holds it back: check its advert, and consider the trade {when}"
+            )
         if car.price < car.fair_from:
-            is_undated = _is_clearly_cheap(car) and math.isnan(car.days_at_most) and not car.days_in_stock > 0
-            return ", a keen price" + "; its days in stock would show if it can rise" * is_undated
+            if _is_clearly_cheap(car) and math.isnan(car.days_at_most) and not car.days_in_stock > 0:
+                return ", a keen price; its days in stock would show if it can rise"
+            return ", a keen price"
         if math.isnan(car.days_in_stock):
             return (
                 ", at the top of what such cars ask"
@@ -210,7 +232,7 @@ class Adviser:
                 else ", in line with such cars"
             )
         due = next(later for later in Ceiling if car.price >= later.edge(car))
-        return f": that can stand until day {due * self.terms.days}"
+        return f": no cut is due before day {due * self.terms.days}"
 
     def _pays(self, car: StockCar, price: float) -> bool:
         """Whether that price leaves more than today's, after the cost of waiting for a buyer."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from forecourt.display.phrases import car_name
-from forecourt.valuation.advice import LEAST_STEP, REST_DAYS, Action
+from forecourt.valuation.advice import LEAST_STEP, REST_DAYS, Action, Ceiling
 from forecourt.valuation.kept_stock import KeptCar
 from forecourt.valuation.stock import StockLine
 
@@ -15,8 +15,8 @@ NO_EXPERIMENT = (
     "Half of the cars should take longer than the days foretold."
 )
 # A price that moves at least this share of the way to the suggested one has followed the advice.
-FOLLOWED_SHARE = 0.5
-# An advice that has stood for a week is given anew once the right price has moved this far from it.
+FOLLOWED_SHARE = 0.75
+# An advice is given anew once the right price has moved this far from it.
 OUTDATED = 2 * LEAST_STEP
 
 
@@ -36,7 +36,7 @@ class GivenAdvice:
     ended_on: dt.date | None = None
     new_price: float | None = None
     # Whether a notice has had it.
-    told: bool = False
+    notified: bool = False
 
     @property
     def was_followed(self) -> bool:
@@ -45,15 +45,15 @@ class GivenAdvice:
         return (self.new_price - self.price) / (self.suggested_price - self.price) >= FOLLOWED_SHARE
 
 
-def carried_on(
-    standing: Sequence[GivenAdvice], line: StockLine, today: dt.date
+def with_standing_advice(
+    earlier: Sequence[GivenAdvice], line: StockLine, target: int, today: dt.date
 ) -> tuple[StockLine, list[GivenAdvice]]:
-    """From a kept car's standing advice: its line for today, and the advice that has ended or is new.
+    """From all that a kept car has been advised: its line for today, and the advice that has ended or is new.
 
-    Fair prices move a little each day. So an advice stands for a week, or until the car's price changes.
+    Fair prices move a little each day, so an advice stands until it is followed or clearly outdated.
     It also outlasts the question whether the car is sold, since the advert may be back tomorrow.
     """
-    price = line.answer.price
+    price, standing = line.answer.price, [each for each in earlier if not each.ended_on]
     new = GivenAdvice(
         None, line.row, today, str(line.action), price, line.suggested_price, line.suggested_days
     )
@@ -62,10 +62,16 @@ def carried_on(
         return line, [] if questions else [new]
     changed = [replace(each, ended_on=today) for each in questions]
     for advice in (each for each in standing if each.action != Action.ASK):
-        if _still_stands(advice, line, today):
+        ended = replace(advice, ended_on=today, new_price=price if price != advice.price else None)
+        if not ended.was_followed and _still_stands(advice, line, target, today):
             return _as_advised(line, advice), changed
-        changed.append(replace(advice, ended_on=today, new_price=price if price != advice.price else None))
-    return line, changed + [new] * (line.action in (Action.CUT, Action.RAISE))
+        changed.append(ended)
+    if line.action in (Action.CUT, Action.RAISE):
+        was_heard = any(
+            each.notified and not each.was_followed and _is_much_the_same(each, line) for each in earlier
+        )
+        changed.append(replace(new, notified=was_heard))
+    return line, changed
 
 
 def outcomes(
@@ -96,19 +102,29 @@ def outcomes(
                 "days_foretold": each.days_foretold and round(each.days_foretold),
                 "left_on": left_on,
                 "days_to_leave": left_on and max((left_on - since).days, 0),
-                "days_so_far": None if left_on else (today - since).days,
+                "days_so_far": None if left_on else max((today - since).days, 0),
             }
         )
     return rows
 
 
-def _still_stands(standing: GivenAdvice, line: StockLine, today: dt.date) -> bool:
-    if line.answer.price != standing.price or line.action is None:
+def _still_stands(advice: GivenAdvice, line: StockLine, target: int, today: dt.date) -> bool:
+    """A small change that today's edges no longer call for is not taken back within its week."""
+    if not _is_much_the_same(advice, line):
         return False
-    if (today - standing.date).days <= REST_DAYS:
-        return True
-    now, then = line.suggested_price, standing.suggested_price
-    return line.action == standing.action and bool(now and then and abs(now / then - 1) < OUTDATED)
+    is_too_high = (advice.suggested_price or 0) >= Ceiling.after(line.days_in_stock, target).edge(line.answer)
+    # A cut that the cost has stopped short is above the ceiling today too.
+    if is_too_high and advice.suggested_price != line.suggested_price:
+        return False
+    is_recent = (today - advice.date).days <= REST_DAYS and line.answer.price == advice.price
+    return line.action == advice.action or is_recent
+
+
+def _is_much_the_same(advice: GivenAdvice, line: StockLine) -> bool:
+    now, then = line.suggested_price, advice.suggested_price
+    return line.action in (advice.action, Action.HOLD) and bool(
+        now and then and abs(now / then - 1) < OUTDATED
+    )
 
 
 def _as_advised(line: StockLine, standing: GivenAdvice) -> StockLine:
@@ -118,7 +134,8 @@ def _as_advised(line: StockLine, standing: GivenAdvice) -> StockLine:
     reason = line.reason
     # Today's reason may be that for another action, or state the loss at another price.
     if line.action != standing.action or min(price, line.suggested_price or 0) < (cost or 0):
-        reason = f"This was advised on {standing.date}{', and is below its cost' * (price < (cost or 0))}."
+        loss = ", and is below its cost" if price < (cost or 0) else ""
+        reason = f"This was advised on {standing.date}{loss}."
     return replace(
         line,
         action=standing.action,

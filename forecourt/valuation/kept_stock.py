@@ -1,11 +1,15 @@
 """A dealer's cars as they are kept from day to day, and how a later list changes them."""
 
 import datetime as dt
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from forecourt.display.phrases import count
+import numpy as np
+
+from forecourt.display.phrases import car_name, count
 from forecourt.listings.names import name_key
 from forecourt.listings.record import SEPARATOR, Flag
 from forecourt.sources.files.given import GivenCar
@@ -14,6 +18,7 @@ from forecourt.valuation.stock import surely_unsold_on
 
 # Test drives add no more than this between two lists.
 SAME_MILEAGE = 1_000
+NAMES_SHOWN = 10
 # These have fields of their own, or are worked out afresh each day.
 _NOT_FACTS = ("id", "price", "cost", "stocked", "repriced", "posted", "days_in_stock", "days_at_price")
 
@@ -28,12 +33,14 @@ class KeptCar:
     cost: float | None
     stocked: dt.date | None
     repriced: dt.date | None
-    # Market days: the first on which it was kept, and one on which it was surely not yet sold.
+    # The market's day when it was first kept.
     kept_on: dt.date
+    # The last day on which it was surely not yet sold. An advert that left earlier says nothing of a sale.
     unsold_on: dt.date
     left_on: dt.date | None = None
-    # What could not be read in its row.
+    # What could not be read in its row, in words and as fields.
     problem: str | None = None
+    dropped: Sequence[str] = ()
     # Its own advert, once found, so that a new price does not lose it; and what that last asked.
     advert_id: str | None = None
     advert_price: float | None = None
@@ -57,6 +64,7 @@ class KeptCar:
             unsold_on=surely_unsold_on(today, days),
             left_on=today if is_sold else None,
             problem=car.problem and car.problem.removeprefix(f"row {car.row}: "),
+            dropped=list(car.dropped) if car.problem else [],
         )
 
     def as_given(self, today: dt.date, row: int) -> GivenCar:
@@ -73,7 +81,7 @@ class KeptCar:
             "days_at_price": days_since(self.repriced),
         }
         known = {name: value for name, value in stated.items() if value is not None}
-        return GivenCar(known, problem=self.problem, row=row, unsold_on=self.unsold_on)
+        return GivenCar(known, tuple(self.dropped), self.problem, row=row, unsold_on=self.unsold_on)
 
     def at_price(self, price: float | None, today: dt.date) -> "KeptCar":
         if price is None or price == self.price:
@@ -81,40 +89,71 @@ class KeptCar:
         return replace(self, price=price, repriced=today if self.price else self.repriced)
 
     def as_listed(self, listed: "KeptCar", today: dt.date) -> "KeptCar":
-        """What a later list leaves out stays as it was."""
+        """What a later list leaves out stays as it was. But a price that is garbled there is now unknown."""
+        repriced = self.at_price(listed.price, today)
         return replace(
-            self.at_price(listed.price, today),
+            self,
             stock_number=listed.stock_number or self.stock_number,
             facts={name: value for name, value in self.facts.items() if name != "flags"} | listed.facts,
-            problem=listed.problem,
+            price=None if "price" in listed.dropped else repriced.price,
             cost=listed.cost or self.cost,
             stocked=listed.stocked or self.stocked,
+            repriced=listed.repriced or repriced.repriced,
             unsold_on=max(self.unsold_on, listed.unsold_on),
             left_on=listed.left_on and (self.left_on or listed.left_on),
+            problem=listed.problem,
+            dropped=listed.dropped,
         )
 
-    def is_described_as(self, other: "KeptCar") -> bool:
-        """For cars that no stock number tells apart."""
-        if self.stock_number and other.stock_number and self.stock_number != other.stock_number:
-            return False
-        names = [
-            [name_key(str(car.facts.get(name, ""))) for name in ("make", "model", "year")]
-            for car in (self, other)
-        ]
-        return (
-            names[0] == names[1]
-            and abs(self.facts.get("mileage", 0) - other.facts.get("mileage", 0)) <= SAME_MILEAGE
+    @property
+    def name(self) -> str:
+        return self.stock_number or car_name(self.facts)
+
+    @property
+    def can_be_recognised(self) -> bool:
+        return bool(
+            self.stock_number or "url" in self.facts or self.facts.keys() >= {"model", "year", "mileage"}
         )
 
-    def shares_number_with(self, other: "KeptCar") -> bool:
-        """A mended slip may change its model or its year. If both differ, the number was used again."""
-        agrees = any(self.facts.get(name) == other.facts.get(name) for name in ("model", "year"))
+    @property
+    def keys(self) -> set[tuple]:
+        """Two rows can be one car only if they share one of these."""
+        keys = {
+            ("number", self.stock_number),
+            ("url", self.facts.get("url")),
+            ("name", self._model, self.facts.get("year")),
+        }
+        return {key for key in keys if key[1]}
+
+    def mismatch(self, other: "KeptCar") -> tuple[float, ...] | None:
+        """How unlike two rows are, the least unlike sorting first; or None if they are different cars.
+
+        A stock number or an address may be used again. So it outweighs one mended slip in the model, the
+        year or the mileage, but not two.
+        """
+        ours, theirs = self.facts, other.facts
+        names = [(self.stock_number, other.stock_number), (ours.get("url"), theirs.get("url"))]
+        is_named = any(one and one == another for one, another in names)
+        mileage_gap = abs(ours.get("mileage", math.nan) - theirs.get("mileage", math.nan))
+        differences = sum(
+            bool(one and another and one != another)
+            for one, another in ((self._model, other._model), (ours.get("year"), theirs.get("year")))
+        ) + (mileage_gap > SAME_MILEAGE)
+        if is_named:
+            is_same = differences <= 1
+        else:
+            has_other_name = any(one and another for one, another in names)
+            is_same = not (differences or has_other_name) and (mileage_gap >= 0 or self.price == other.price)
+        price_gap = abs((self.price or 0) - (other.price or 0))
         return (
-            self.stock_number is not None
-            and self.stock_number == other.stock_number
-            and agrees
-            and not self.left_on
+            (not is_named, bool(self.left_on), differences, np.nan_to_num(mileage_gap), price_gap)
+            if is_same
+            else None
         )
+
+    @property
+    def _model(self) -> str:
+        return name_key(self.facts.get("model", ""))
 
 
 @dataclass(frozen=True)
@@ -122,35 +161,73 @@ class Update:
     # All that are new or were in stock, as they now stand.
     cars: list[KeptCar]
     arrived: int
-    left: int
+    # By name, since a list that is out of date does these things by mistake.
+    left: list[str]
+    returned: list[str]
+    raised: list[str]
     repriced: int
+    # The list's rows that name no car. One of them may be any car that seems to be absent.
+    unread_rows: list[int]
 
     def __str__(self) -> str:
         in_stock = count(sum(car.left_on is None for car in self.cars), "car")
-        changes = f"{self.arrived} arrived, {self.left} left, and {self.repriced} changed price"
-        return f"The kept stock has {in_stock}: {changes}."
+        changes = f"{self.arrived} arrived, {len(self.left)} left, and {self.repriced} changed price"
+        named = {
+            "Left": self.left,
+            "Back in stock": self.returned,
+            "Now dearer": self.raised,
+            "No absent car counts as gone until these rows are mended": list(map(str, self.unread_rows)),
+        }
+        details = (f" {what}: {_some(names)}." for what, names in named.items() if names)
+        return f"The kept stock has {in_stock}: {changes}.{''.join(details)}"
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(names[:NAMES_SHOWN]) + more
 
 
 def updated(kept: Sequence[KeptCar], listed: Sequence[GivenCar], today: dt.date) -> Update:
     """The stock after a later list. A car that had left comes back if the list has it again."""
-    new = dict(enumerate(KeptCar.of(car, today) for car in listed if car.stated))
-    unlisted = sorted(kept, key=lambda car: car.left_on is not None)
-    pairs = []
-    for is_same in (KeptCar.is_described_as, KeptCar.shares_number_with):
-        for place, car in list(new.items()):
-            if old := next((old for old in unlisted if is_same(old, car)), None):
-                unlisted.remove(old)
-                pairs.append((old, old.as_listed(new.pop(place), today)))
-    pairs += [(old, replace(old, left_on=today)) for old in unlisted if not old.left_on]
+    rows = [KeptCar.of(car, today) for car in listed]
+    kept_place = _pair(kept, rows)
+    pairs = [(kept[old], kept[old].as_listed(rows[row], today)) for row, old in kept_place.items()]
+    new = {listed[row].row: car for row, car in enumerate(rows) if row not in kept_place}
+    unread_rows = [row for row, car in new.items() if not car.can_be_recognised]
+    if not unread_rows:
+        absent = (kept[place] for place in sorted(set(range(len(kept))) - set(kept_place.values())))
+        pairs += [(car, replace(car, left_on=today)) for car in absent if not car.left_on]
     # Only the first list may hold cars that have stood for an unknown time.
-    arrivals = [
-        replace(car, stocked=car.stocked or (today if kept else None))
-        for car in new.values()
-        if not car.left_on
-    ]
+    came_in = today if kept else None
+    arrivals = [replace(car, stocked=car.stocked or came_in) for car in new.values() if car.can_be_recognised]
+    returned = [now.name for old, now in pairs if old.left_on and not now.left_on]
     return Update(
         [*(now for _, now in pairs), *arrivals],
-        arrived=len(arrivals) + sum(bool(old.left_on and not now.left_on) for old, now in pairs),
-        left=sum(bool(now.left_on and not old.left_on) for old, now in pairs),
-        repriced=sum(old.price != now.price for old, now in pairs),
+        arrived=len(returned) + sum(not car.left_on for car in arrivals),
+        left=[now.name for old, now in pairs if now.left_on and not old.left_on],
+        returned=returned,
+        raised=[now.name for old, now in pairs if old.price and now.price and now.price > old.price],
+        repriced=sum(bool(now.price) and old.price != now.price for old, now in pairs),
+        unread_rows=unread_rows,
     )
+
+
+def _pair(kept: Sequence[KeptCar], rows: Sequence[KeptCar]) -> dict[int, int]:
+    """For each row that is a kept car, that car's place. The most alike are paired first."""
+    places = defaultdict(set)
+    for place, car in enumerate(kept):
+        for key in car.keys:
+            places[key].add(place)
+    candidates = sorted(
+        (mismatch, row, place)
+        for row, car in enumerate(rows)
+        for place in set().union(*(places[key] for key in car.keys))
+        if (mismatch := kept[place].mismatch(car)) is not None
+    )
+    paired: dict[int, int] = {}
+    taken = set()
+    for _, row, place in candidates:
+        if row not in paired and place not in taken:
+            paired[row] = place
+            taken.add(place)
+    return paired

@@ -43,7 +43,7 @@ def offers(valued: Valued) -> Columns:
         _offer(advert) if offered else (np.nan, np.nan, None)
         for advert, offered in zip(adverts, is_offered.tolist(), strict=True)
     ]
-    opening, walk_away, grounds = map(list, zip(*made, strict=True))
+    opening, walk_away, grounds = ([offer[part] for offer in made] for part in range(3))
     return {
         "opening_offer": np.array(opening),
         "walk_away": np.array(walk_away),

@@ -18,7 +18,7 @@ _WITHOUT = {
 }
 
 
-def with_slips(cars: Sequence[GivenCar], currency: str) -> list[GivenCar]:
+def with_row_problems(cars: Sequence[GivenCar], currency: str) -> list[GivenCar]:
     """The cars, with a `problem` for a repeated stock number, or a cost that cannot go with its price."""
     numbers = Counter(car.stated["id"] for car in cars if "id" in car.stated)
     checked = []

@@ -115,8 +115,12 @@ def advise(valuer: Valuer, valued: Valued, known: Columns, terms: Terms, currenc
         else:
             action, price, reason = adviser.advise(car)
             rows.append((action.value, price, reason))
-    actions, prices, reasons = map(list, zip(*rows, strict=True))
-    return {"action": objects(actions), "suggested_price": np.array(prices), "reason": objects(reasons)}
+    actions, prices, reasons = ([row[column] for row in rows] for column in range(3))
+    return {
+        "action": objects(actions),
+        "suggested_price": np.array(prices, float),
+        "reason": objects(reasons),
+    }
 
 
 def urgency(line: StockLine) -> tuple[int, float, float]:

@@ -22,6 +22,8 @@ from forecourt.valuation.close_rivals import close_rivals
 from forecourt.valuation.filters import CarFilter
 from forecourt_app.answers.filter_names import filter_notes
 
+# Some dealers move a price by ten euros a day to stay at the top of a list. That is no news to a rival.
+LEAST_MOVE = 0.005
 _OF_OWN_CAR = ("your_id", "your_car", "your_mileage", "your_price")
 _OF_THE_EVENT = ("date", "change", "price", "was")
 # What `days_on_market` is worked out from.
@@ -112,8 +114,9 @@ def _by_own_car(stock: Stock, events: pd.DataFrame) -> pd.DataFrame:
     types = table_named("changes").types
     cars = pd.DataFrame(own, columns=list(_OF_OWN_CAR)).astype({name: types[name] for name in _OF_OWN_CAR})
     rivals = close_rivals(stock.answered, events.index)[["place", "listing"]].join(cars, on="place")
-    told = rivals.merge(events.assign(order=range(len(events))), left_on="listing", right_index=True)
-    return told.sort_values(["place", "order"]).set_index("listing")[[*_OF_OWN_CAR, *_OF_THE_EVENT]]
+    events = events[~((events["price"] / events["was"] - 1).abs() < LEAST_MOVE)]
+    paired = rivals.merge(events.assign(order=range(len(events))), left_on="listing", right_index=True)
+    return paired.sort_values(["place", "order"]).set_index("listing")[[*_OF_OWN_CAR, *_OF_THE_EVENT]]
 
 
 def _first_day(since: dt.date | str | None, today: dt.date) -> dt.date:

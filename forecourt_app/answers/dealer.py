@@ -24,7 +24,7 @@ from forecourt.valuation.answer import Answer
 from forecourt.valuation.answering import Answered
 from forecourt.valuation.cars import Identified
 from forecourt.valuation.charges import GivenCharge
-from forecourt.valuation.sheet_checks import has_odd_cost, with_slips
+from forecourt.valuation.sheet_checks import has_odd_cost, with_row_problems
 from forecourt.valuation.stock import StockLine, review, urgency
 from forecourt.valuation.stock_notice import Undercut
 from forecourt.valuation.trade_in import HAGGLING, Costs, TradeIn, trade_ins
@@ -78,12 +78,12 @@ def review_cars(
     connection: sa.Connection, market: MarketRow, valuer: Valuer, given: Sequence[GivenCar], terms: Terms
 ) -> tuple[Answered, list[StockLine]]:
     """Both in the order given."""
-    given = with_slips(given, market.currency)
+    given = with_row_problems(given, market.currency)
     answered = answer_cars(connection, market, valuer, given)
     if ids := _adverts_repriced_on_advice(connection, market, answered, terms):
         cars = [_stating(car, id=ids[place]) if place in ids else car for place, car in enumerate(given)]
         answered = answer_cars(connection, market, valuer, cars)
-    lines = _withholding(_review(connection, market, answered, terms), given, valuer)
+    lines = _without_unsafe_advice(_review(connection, market, answered, terms), given, valuer)
     # A stock number is seldom an advert's id, and need not be.
     return replace(answered, answers=list(map(_without_unmatched_id, answered.answers))), lines
 
@@ -119,8 +119,8 @@ def summary(lines: Sequence[StockLine]) -> str:
     }
     listed = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
     to_mend = sum(line.needs_mending for line in lines)
-    mending = f" {count(to_mend, 'row')} to mend." if to_mend else ""
-    return f"{count(len(lines), 'car')}{': ' * bool(listed)}{listed}.{mending}"
+    sentence = f"{count(len(lines), 'car')}: {listed}." if lines else "There are no cars in stock."
+    return f"{sentence} {count(to_mend, 'row')} to mend." if to_mend else sentence
 
 
 def appraise(
@@ -177,7 +177,9 @@ def _is_advertised_at_its_price(car: Identified) -> bool:
     )
 
 
-def _withholding(lines: list[StockLine], given: Sequence[GivenCar], valuer: Valuer) -> list[StockLine]:
+def _without_unsafe_advice(
+    lines: list[StockLine], given: Sequence[GivenCar], valuer: Valuer
+) -> list[StockLine]:
     """The lines, less what a doubt or a mistyped price, cost or name makes unsafe to act on."""
     unknown = sorted({_name(line.answer) for line in lines if line.answer.doubt == Doubt.UNKNOWN_MODEL})
     meant = {name: valuer.models.price.catalogue.choices(*name) for name in unknown[:_NAMES_LOOKED_UP]}

@@ -43,7 +43,7 @@ from forecourt.pricing.crowds import CROWD_COLUMNS
 from forecourt.pricing.model import PriceModel
 from forecourt.valuation.filters import FILTERS, CarFilter
 from forecourt_app.answers.filter_names import misspelt_names
-from forecourt_app.answers.kept_stock import advice_table
+from forecourt_app.answers.kept_stock_review import advice_table
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.upkeep.rating import refresh_ratings
 

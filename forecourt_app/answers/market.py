@@ -53,6 +53,7 @@ from forecourt_app.answers.given_cars import (
     typed_car,
 )
 from forecourt_app.answers.home import stored_market
+from forecourt_app.answers.kept_stock_review import review_kept
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.sheets import Sheet
 from forecourt_app.answers.shortlist import Entry, Shortlist, entry_fields, shortlist
@@ -569,7 +570,7 @@ class Market:
         with self.writing() as connection:
             kept_stock.keep_terms(connection, self.row, days, holding_cost)
             update = kept_stock.keep_list(connection, self.row, read.cars) if read else None
-            return replace(kept_stock.review_kept(connection, self.row), update=update)
+            return replace(review_kept(connection, self.row), update=update)
 
     def appraise_all(self, read: CarsReading, costs: Costs) -> Sheet[TradeIn]:
         with self.reading() as connection:

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 revision = "0016"
 down_revision = "0015"
@@ -28,6 +28,7 @@ def upgrade() -> None:
         _owner("market_id", "markets.id"),
         sa.Column("facts", JSONB, nullable=False),
         *(sa.Column(name, sa.Text) for name in ("stock_number", "advert_id", "problem")),
+        sa.Column("dropped", ARRAY(sa.Text), nullable=False),
         *(sa.Column(name, sa.Double) for name in ("price", "cost", "advert_price")),
         *(sa.Column(name, sa.Date) for name in ("stocked", "repriced", "left_on")),
         *(sa.Column(name, sa.Date, nullable=False) for name in ("kept_on", "unsold_on")),
@@ -40,5 +41,5 @@ def upgrade() -> None:
         sa.Column("action", sa.Text, nullable=False),
         *(sa.Column(name, sa.Double) for name in ("price", "suggested_price", "days_foretold", "new_price")),
         sa.Column("ended_on", sa.Date),
-        sa.Column("told", sa.Boolean, nullable=False),
+        sa.Column("notified", sa.Boolean, nullable=False),
     )

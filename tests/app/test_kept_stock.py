@@ -73,11 +73,13 @@ def test_a_later_list_brings_arrivals_exits_and_new_prices(market, cars, has_num
     later = cars[1:].drop(columns=["cost", "days_in_stock"]).assign(mileage=cars["mileage"] + 40)
     later.loc[later.index[:2], "price"] = [advised[1], cars["price"].iloc[2] - 10]
     kept = market.stock(later, keep=True)
-    assert kept.attrs["notes"][0] == "The kept stock has 5 cars: 1 arrived, 1 left, and 2 changed price."
+    assert kept.attrs["notes"][0].startswith(
+        "The kept stock has 5 cars: 1 arrived, 1 left, and 2 changed price. Left: "
+    )
     assert kept.sort_values("row")["days_in_stock"].tolist() == [103, 103, 103, 6, 0]
     assert kept["cost"].count() == 4
     advice = market.advice().head(4)
-    assert advice["followed"].tolist() == [False, True, False, pd.NA]
+    assert advice["followed"].tolist() == [False, True, pd.NA, pd.NA]
     assert advice["days_to_leave"].fillna(-1).tolist() == [3, -1, -1, -1]
     assert advice["days_so_far"].fillna(-1).tolist() == [-1, 0, 3, 3]
     assert "no experiment" in market.advice().attrs["notes"][0]
@@ -107,6 +109,18 @@ def test_each_advice_is_told_once_and_a_quiet_day_sends_nothing(market, cars, mo
     show(pd.concat([adverts, on_offer().loc[[cars.index[1]]]]), days=9)
     assert by_number(market.stock())["action"]["K1"] == "cut"
     assert morning() == []
+
+
+def test_a_mended_row_or_a_new_target_outdates_an_advice_and_a_token_cut_does_not(market, cars, morning):
+    own = cars.head(1)
+    advised = market.stock(own, keep=True)["suggested_price"].item()
+    assert len(morning()) == 1
+    assert market.stock(own.assign(price=own["price"] - 10), keep=True)["suggested_price"].item() == advised
+    assert (morning(), len(market.advice())) == ([], 1)
+    wrong = market.stock(own.assign(year=own["year"] - 5), keep=True)["suggested_price"].item()
+    assert wrong < 0.9 * advised
+    assert market.stock(own, keep=True)["suggested_price"].item() == advised
+    assert market.stock(days=365, keep=True)["action"].item() == "hold"
 
 
 def test_a_rival_that_undercuts_a_car_is_told_once(market, cars, morning):

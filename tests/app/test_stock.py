@@ -66,7 +66,7 @@ def test_every_car_with_a_verdict_gets_advice_within_its_range_and_the_urgent_co
     assert (moved["low"] <= moved["suggested_price"]).all()
     assert (moved["suggested_price"] < moved["overpriced_from"]).all()
     assert (moved["suggested_price"] % 10 == 0).all()
-    assert set(rows["action"][rows["rating"] == "overpriced"]) == {"cut"}
+    assert set(rows.query("price > 1.02 * overpriced_from")["action"]) == {"cut"}
     assert rows[step > 0].eval("days_in_stock <= 14 and rating not in ['fair', 'high', 'overpriced']").all()
     assert list(rows["suggested_margin"]) == list(rows["suggested_price"] - 1000)
     held, cut = (rows[chosen].dropna(subset="median_days_left") for chosen in (step == 0, step < 0))

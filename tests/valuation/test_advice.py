@@ -37,12 +37,14 @@ def advise(car, days=30, slope=-4.0, share=0.002):
 @pytest.mark.parametrize(
     ("stocked", "action", "words"),
     [
-        (car(19_600, days=5), "hold", "can stand until day 90"),
-        (car(20_500, days=5), "hold", "can stand until day 60"),
+        (car(19_600, days=5), "hold", "no cut is due before day 90"),
+        (car(20_500, days=5), "hold", "no cut is due before day 60"),
         (car(19_600, days=nan), "hold", "in line with such cars"),
         (car(19_200, days=65), "hold", "4% under the fair €20,000"),
         (car(28_000, days=65), "cut", "cut less if it has something"),
         (car(21_900, days=40), "cut", "reached the target of 30 days"),
+        (car(24_000, days=26), "cut", "low enough for day 30 too"),
+        (car(22_200, days=12, just_cut=True), "hold", "give that time"),
         (car(21_900, days=40, just_cut=True), "hold", "give that time"),
         (car(21_900, days=2, days_to_buyer=nan), "hold", "only just come in"),
         (car(21_900, days=nan, days_to_buyer=nan), "cut", "cheaper cars of its kind"),

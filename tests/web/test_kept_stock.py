@@ -1,6 +1,7 @@
 import re
 
 import forecourt
+from tasks.stock import review_kept_stock
 from tests.trained_market import on_offer, rated, show
 
 
@@ -38,6 +39,15 @@ def test_a_dealer_adds_reprices_and_sells_single_cars_and_forgets_them_all(web, 
     assert added()["price"].item() == 11_500
     web.post("/stock/forget")
     assert "Upload your stock list" in web.get("/stock").text
+
+
+def test_the_last_car_can_be_sold(web, cli):
+    keep(web, own_cars().head(1))
+    web.post(f"/stock/cars/{forecourt.open_market().stock()['row'].item()}", data={"do": "sold"})
+    assert "Undo" in web.get("/stock").text
+    assert web.get("/changes").is_success
+    assert "no cars in stock" in cli("stock").err
+    review_kept_stock.fn("town")
 
 
 def test_a_car_that_is_still_here_is_no_longer_asked_about(web):

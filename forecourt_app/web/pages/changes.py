@@ -9,8 +9,8 @@ from forecourt.errors import ForecourtError
 from forecourt.valuation.filters import FILTERS
 from forecourt_app.answers.changes import Changes
 from forecourt_app.answers.choices import choices_in
+from forecourt_app.answers.kept_cars import is_kept
 from forecourt_app.answers.market import Market
-from forecourt_app.answers.stock_keeping import is_kept
 from forecourt_app.web.keeping import kept
 from forecourt_app.web.rendering import csv_download, market_of, page, see, typed_filters
 from forecourt_app.web.uploads import LIMITS, held, hold

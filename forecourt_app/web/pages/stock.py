@@ -11,7 +11,7 @@ from forecourt.errors import ForecourtError
 from forecourt.valuation.advice import HOLDING_COST, LONGEST_TARGET
 from forecourt.valuation.advice_record import NO_EXPERIMENT
 from forecourt.valuation.sheet_checks import lacking_columns
-from forecourt_app.answers import stock_keeping
+from forecourt_app.answers import kept_cars
 from forecourt_app.answers.market import Market
 from forecourt_app.web.downloads import Suffix, for_page, table_download
 from forecourt_app.web.pasted import large_form
@@ -77,9 +77,7 @@ def download(request: Request, suffix: Suffix, form: Sent) -> Response:
 @router.post("/stock/cars")
 def add_car(request: Request, form: Sent) -> Response:
     typed = {name: str(text) for name, text in form.items()}
-    return _changing(
-        request, lambda market: stock_keeping.add_car(market, typed), typed=typed, is_adding=True
-    )
+    return _changing(request, lambda market: kept_cars.add_car(market, typed), typed=typed, is_adding=True)
 
 
 @router.post("/stock/cars/{number:int}")
@@ -87,7 +85,7 @@ def change_car(
     request: Request, number: int, price: Annotated[str, Form()] = "", do: Annotated[str, Form()] = ""
 ) -> Response:
     return _changing(
-        request, lambda market: stock_keeping.change_car(market, number, price, is_sold=do == "sold")
+        request, lambda market: kept_cars.change_car(market, number, price, is_sold=do == "sold")
     )
 
 
@@ -114,16 +112,16 @@ def _changing(request: Request, change: Callable[[Market], object], **if_refused
 
 def _kept(request: Request, market: Market, status: int, **values: Any) -> Response:
     market.row.require_champion()
-    dealer = stock_keeping.dealer_of(market)
+    dealer = kept_cars.dealer_of(market)
     values |= {"days": dealer.days, "holding_cost": dealer.holding_cost or ""}
-    if stock_keeping.is_kept(market):
+    if kept_cars.is_kept(market):
         found = market.review(None, None, None)
         advice = market.advice()
         values |= {
             "review": found.sheet,
             "table": for_page(found.sheet),
             "undercuts": {each.line.row: each.rival for each in found.undercuts},
-            "left_today": stock_keeping.left_today(market),
+            "left_today": kept_cars.left_today(market),
             "advice": advice,
             "outcomes": advice[advice["followed"].notna()][::-1].head(OUTCOMES_SHOWN),
             "no_experiment": NO_EXPERIMENT,
@@ -133,5 +131,5 @@ def _kept(request: Request, market: Market, status: int, **values: Any) -> Respo
 
 def _page(request: Request, market: Market, status: int, **values: Any) -> Response:
     limits = LIMITS | {"longest_target": LONGEST_TARGET}
-    is_kept = stock_keeping.is_kept(market)
+    is_kept = kept_cars.is_kept(market)
     return page(request, "stock.html", status, **limits, usual_cost=HOLDING_COST, is_kept=is_kept, **values)

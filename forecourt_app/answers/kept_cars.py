@@ -11,7 +11,7 @@ from forecourt.sources.files.typed import read_figure
 from forecourt.valuation.kept_stock import KeptCar
 from forecourt_app.answers.adverts import FetchPolicy
 from forecourt_app.answers.given_cars import typed_car
-from forecourt_app.answers.kept_stock import MOST_KEPT, cars_in_stock
+from forecourt_app.answers.kept_stock import cars_in_stock, refuse_too_many
 from forecourt_app.answers.market import Market
 
 
@@ -39,8 +39,7 @@ def add_car(market: Market, typed: Mapping[str, str]) -> None:
     cost, stock_number = _amount(market, fields.pop("cost", ""), "cost"), fields.pop("id", "").strip()
     with market.writing() as connection:
         row, in_stock = market.row, cars_in_stock(connection, market.row)
-        if len(in_stock) >= MOST_KEPT:
-            raise ForecourtError(f"A kept stock has up to {MOST_KEPT:,} cars.")
+        refuse_too_many(len(in_stock) + 1)
         if any(other.stock_number == stock_number for other in in_stock):
             raise ForecourtError(f"Stock number {stock_number[:40]} is taken: give another.")
         fields |= {"id": stock_number}
@@ -58,7 +57,12 @@ def change_car(market: Market, number: int, price: str, is_sold: bool) -> None:
         car = next((car for car in cars if car.number == number and car.left_on in (None, today)), None)
         if car is None:
             raise ForecourtError("That car is no longer in the kept stock.")
-        car = replace(car.at_price(new_price, today), unsold_on=today, problem=None)
+        car = replace(car.at_price(new_price, today), unsold_on=today)
+        if new_price and "price" in car.dropped:
+            others = [name for name in car.dropped if name != "price"]
+            car = replace(
+                car, dropped=others, problem=f"cannot read the {', '.join(others)}" if others else None
+            )
         stock.store_kept_cars(connection, market.row, [replace(car, left_on=today if is_sold else None)])
 
 
