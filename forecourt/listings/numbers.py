@@ -9,15 +9,17 @@ from dataclasses import dataclass, replace
 from forecourt.listings.currencies import currencies_in
 from forecourt.listings.names import plain_words
 
-# Other scripts' digits and marks, letter for letter.
+# Turns other scripts' digits and separators into ASCII, one character for one.
 PLAIN_FORMS = str.maketrans("\xa0．，٫٬", " .,.,") | {
     zero + digit: ord(str(digit)) for zero in map(ord, "０٠۰०০๐") for digit in range(10)
 }
 # What gets typed for the Swiss apostrophe.
 _APOSTROPHE = re.compile(r"(?<=\d)[´`‘ʼ′](?=\d)")
 _NUMBER = re.compile(
-    r"\d{1,3}(?:[\s'’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+)*(?:[eE][+-]?\d{1,2}\b)?"
+    r"\d{1,3}(?:[\s'’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+)*(?:[eE][+-]?\d+\b)?"
 )
+# A number with a larger exponent, such as '1e999', is malformed. Arithmetic on it could overflow.
+_LARGEST_EXPONENT = 99
 _GROUPED = re.compile(r"(?!0)\d{1,3}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
 # A number as programs write it.
 _BARE = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,2})?")
@@ -26,7 +28,7 @@ _PLAIN = re.compile(r"[^\d.,−-]*+([1-9]\d{0,2}(?:([., ])\d{3}(?:\2\d{3}){0,3})
 # A letter O typed for a zero, as in '7OOO', '9 9OO' and '2O18'. The digits before it are not the number.
 MISTYPED = re.compile(r"\d[ .,]?[Oo]{2,}\b|\d[Oo]+\d|\dO\b")
 _MINUS = re.compile(r"\s*[^\w\s]?[-−][^\w\s]?")
-# Over folded text.
+# These are matched against `plain_words` of the text after a number.
 _MULTIPLIERS = (
     (
         1e3,
@@ -81,9 +83,14 @@ class Amount:
 
 
 def _value(digits: str, decimal: str | None) -> float | None:
-    """A separator that could be either is the decimal mark only if it equals `decimal`."""
+    """Convert digits and separators to a number, or None if they are malformed.
+
+    A separator that could be either, as in '5.700', is the decimal mark only if it equals `decimal`.
+    """
     spaced = re.search(r"[\s'’]", digits)
     digits, _, exponent = re.sub(r"[\s'’]", "", digits).lower().partition("e")
+    if abs(float(exponent or 0)) > _LARGEST_EXPONENT:
+        return None
     marks = re.findall(r"[.,]", digits)
     whole, fraction = digits, ""
     if marks and marks.count(marks[-1]) == 1:
@@ -127,7 +134,10 @@ def _amount(digits: str, after: str, decimal: str | None) -> Amount | None:
 
 
 def _continued(first: Amount, rest: Amount, digits: str) -> Amount | None:
-    """One amount of '1億' and '2000万', or of '1 tỷ' and a bare '250', which stands for its decimals."""
+    """Join two parts of one amount, or return None if they are separate numbers.
+
+    '1億' and '2000万' add up to 120 million. In '1 tỷ 250' the bare number gives the decimals: 1.25 billion.
+    """
     is_crore_and_lakh = (first.scale, rest.scale) == (1e7, 1e5) and first.after.strip().isalpha()
     if not (is_crore_and_lakh or _COUNTING_WORD.fullmatch(first.after.lower())) or rest.value >= first.scale:
         return None
@@ -190,7 +200,7 @@ def decimal_mark(text: str) -> str | None:
 
 
 def is_range(amounts: Sequence[Amount]) -> bool:
-    """Whether the first two are the ends of one, as in '151 - 175'."""
+    """Whether the first two amounts are the ends of a range, as in '151 - 175'."""
     is_linked = len(amounts) > 1 and _RANGE_LINK.fullmatch(amounts[0].after.strip()) is not None
     return is_linked and amounts[0].value <= amounts[1].value
 

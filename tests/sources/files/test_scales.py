@@ -4,7 +4,7 @@ import pytest
 
 from forecourt.errors import ForecourtError
 from forecourt.sources.files.cars import read_cars
-from forecourt.sources.files.typed import read_typed
+from forecourt.sources.files.typed import read_figure, read_typed
 from tests.sources.files.stated import stated
 
 AGES = np.arange(1, 17)
@@ -101,3 +101,10 @@ def test_one_typed_car_is_taken_at_its_word(options):
     typed = {"make": "Kia", "model": "Rio", "year": "2012", "mileage": "900", "price": "150"}
     car = read_typed(typed, options(currency="JPY")).stated
     assert (car["mileage"], car["price"]) == (900, 150)
+
+
+@pytest.mark.parametrize("field", ["price", "mileage"])
+@pytest.mark.parametrize("text", ["1e999", "€1e999", "1.5E+999", "1e-999", "1e100", "1e99", "1e99999"])
+def test_a_typed_figure_with_a_huge_exponent_is_refused(options, field, text):
+    with pytest.raises(ForecourtError, match=f"Give the {field} as a positive number"):
+        read_figure(field, text, options(currency="EUR"))
