@@ -40,7 +40,7 @@ def dates(cars: Cars, name: str) -> np.ndarray:
 
 
 def texts(cars: Cars, name: str) -> np.ndarray:
-    """Objects, with None for unknown."""
+    """A text column as an array of objects, with None for unknown."""
     return each(cars, name, str, None)
 
 
@@ -63,7 +63,7 @@ def items(cars: Cars, name: str) -> np.ndarray:
 
 
 def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    """One label for a combination of labels. It is unstated where one of the later ones is."""
+    """Hash several labels into one. The result is unstated wherever one of `others` is."""
     unstated = np.zeros(first.shape, dtype=bool)
     for other in others:
         first = (first ^ (first >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + other
@@ -80,7 +80,7 @@ def look_up(known: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def is_among(texts: pd.Series, others: pd.Series) -> np.ndarray:
-    """As `Series.isin`, which takes seconds where there are very many others."""
+    """Whether each text is among the others. `Series.isin` takes seconds where there are very many."""
     return pc.is_in(pa.array(texts), pa.array(others.astype(texts.dtype))).to_numpy(zero_copy_only=False)
 
 
@@ -102,7 +102,10 @@ def unpack(bag: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def runs(first: np.ndarray, counts: np.ndarray, stride: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """So many numbers from each `first` on, and the place of the run that each belongs to."""
+    """Expand runs of numbers, and say which run each number came from.
+
+    `first=[10, 20]` and `counts=[2, 3]` give `[10, 11, 20, 21, 22]` and `[0, 0, 1, 1, 1]`.
+    """
     places = np.repeat(np.arange(len(first)), counts)
     return first[places] + stride * (np.arange(len(places)) - (np.cumsum(counts) - counts)[places]), places
 
@@ -112,7 +115,7 @@ def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
 
 
 def columns_of(frame: pd.DataFrame) -> Columns:
-    """Those that hold any value, in the types that `Features` gives."""
+    """The frame's columns that hold any value, as arrays of the types that `Features` uses."""
     columns = {}
     for name in frame.columns[frame.notna().any()].tolist():
         kind = frame[name].dtype.kind
@@ -146,7 +149,7 @@ def objects(values: list) -> np.ndarray:
 
 
 def each(cars: Cars, name: str, read: Callable[[str], object], unstated: object) -> np.ndarray:
-    """`read` for each cell of a text column, called once for each distinct value."""
+    """Apply `read` to a text column, once for each distinct value. Unknown cells give `unstated`."""
     if name not in cars:
         return objects([unstated]).repeat(len(cars))
     return read_each(cars[name], read, unstated)
@@ -162,7 +165,10 @@ def read_each(column: np.ndarray | pd.Series, read: Callable[[Any], object], uns
 
 
 def distinct_rows(*columns: pd.Series | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's place among the distinct rows, and where each of those first comes."""
+    """Number the distinct rows. Return each row's number, and the place of each number's first row.
+
+    The rows a, b, a, c give `[0, 1, 0, 2]` and `[0, 1, 3]`.
+    """
     codes = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         own, distinct = pd.factorize(column)
@@ -180,7 +186,7 @@ def or_else(values: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def plain_values(column: np.ndarray | pd.Series) -> list[Any]:
-    """As Python's own floats, dates and strings, with None for unknown."""
+    """The column as a list of Python's own floats, dates and strings, with None for unknown."""
     values = np.asarray(column, "datetime64[D]") if column.dtype.kind == "M" else np.asarray(column)
     plain = values.astype(object)
     plain[pd.isna(values)] = None
@@ -192,7 +198,9 @@ def known_values(columns: Columns | pd.DataFrame) -> list[dict[str, Any]]:
     values = {name: plain_values(columns[name]) for name in columns}
     rows: list[dict[str, Any]] = [{} for _ in next(iter(values.values()), ())]
     for name, column in values.items():
-        for row, value in zip(rows, column, strict=True) if column.count(None) < len(rows) else ():
+        if column.count(None) == len(rows):
+            continue
+        for row, value in zip(rows, column, strict=True):
             if value is not None:
                 row[name] = value
     return rows
@@ -212,7 +220,7 @@ def item_hash(text: str) -> int:
 
 
 def map_distinct(column: pd.Series, read: Callable[[str], Any], dtype: str = TEXT) -> pd.Series:
-    """`read` of each known value; unknown stays unknown."""
+    """Apply `read` to a column, once for each distinct value. Unknown cells stay unknown."""
     codes, distinct = column.array.factorize()
     given = distinct.tolist()
     if (found := list(map(read, given))) == given and column.dtype == dtype:

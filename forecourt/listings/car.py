@@ -13,7 +13,7 @@ from forecourt.listings.versions import FACTS, read_version
 NAMING = ("make", "model", "trim", "title")
 # The fields that a name may fill.
 INFERABLE = [name for name in ("make", *FACTS) if name in DESCRIPTION]
-# By the dictionary's column names. A fact that is not known is left out.
+# A car's facts, keyed by the dictionary's column names. A fact that is not known is left out.
 Facts = Mapping[str, Any]
 
 
@@ -30,7 +30,7 @@ class Car:
     # since a market may know a Dodge Ram as a RAM, or know no makes at all.
     inferred: Facts = field(default_factory=dict)
 
-    # Any name gives a fact or None, so Python must not take a car for a sequence.
+    # `__getitem__` never raises, so without this Python would iterate over a car for ever.
     __iter__ = None
 
     def __getitem__(self, name: str) -> Any:
@@ -48,7 +48,7 @@ class Car:
 
     @property
     def facts(self) -> dict[str, Any]:
-        """Those of both kinds."""
+        """The stated and the inferred facts together."""
         return {**self.stated, **self.inferred}
 
     @property
@@ -62,7 +62,7 @@ class Car:
 
 
 class CarReader:
-    """Makes cars of stated facts, by one market's names. It reads each distinct name once."""
+    """Turns stated facts into a `Car`, using one market's names. It reads each distinct name once."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue

@@ -11,9 +11,11 @@ import pandas as pd
 from forecourt.listings.families import Name, makes_with_patterns, read_name, tidy_version
 from forecourt.listings.names import name_key, plain_words
 
-# 'Fiseta' is 0.83 like 'Fiesta', and 'Focus' 0.36.
+# A name must be at least this similar to be suggested. Against 'Fiesta', 'Fiseta' scores 0.83 and 'Focus'
+# 0.36.
 MIN_LIKENESS = 0.6
-# A model's name decides; its make breaks ties and finds a misspelt make.
+# Suggestions are ranked mainly by the model. The make's smaller weight breaks ties and allows for a misspelt
+# make.
 MAKE_WEIGHT = 0.35
 MOST_CHOICES = 3
 # 'A3Sportback', 'A32.0' and 'Golf7' run on from their family. '500X' and 'i30' are families of their own.
@@ -21,15 +23,16 @@ _RUNS_ON = re.compile(r"(?i)(.*?\d)(?=[a-z]{4}|\d[.,]\d)|([a-z]{4,})(?=\d)")
 
 
 def count_names(cars: pd.DataFrame) -> Counter[tuple[str, ...]]:
-    """By make, family and model. A row is one car, unless it counts its `cars`."""
+    """Count the cars by make, family and model. A row is one car, unless it has a `cars` column."""
     names = cars[["make", "family", "model"]].fillna("").assign(cars=cars.get("cars", 1))
     return Counter(names.groupby(["make", "family", "model"])["cars"].sum().to_dict())
 
 
 def spellings(counts: Counter[tuple[str, ...]]) -> dict[str, list[str]]:
-    """Each make's families, commonest first, from `count_names`.
+    """List each make's families, commonest first, from the result of `count_names`.
 
-    Where every advert's model goes on alike, so does the name: 'Kona Electric' in a market of no other Kona.
+    If all of a family's adverts have the same further words, the name keeps them. It is 'Kona Electric' in a
+    market that has no other Kona.
     """
     totals: dict[tuple[str, str], int] = defaultdict(int)
     spelt: dict[tuple[str, str], list[tuple[str, str, str]]] = defaultdict(list)
@@ -52,9 +55,10 @@ def spellings(counts: Counter[tuple[str, ...]]) -> dict[str, list[str]]:
 
 class Catalogue:
     def __init__(self, names: Mapping[str, Sequence[str]]) -> None:
-        """From `spellings`."""
+        """`names` lists each make's families, as `spellings` gives them."""
         self._makes = {name_key(make): make for make in names}
-        # By the keys of make and family: the family, and its whole name here. The commonest come first.
+        # Maps a make's key and a family's key to the family and its whole name in this market, such as
+        # ('Kona', 'Kona Electric'). The commonest families come first.
         self._families: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
         self._makes_of: dict[str, list[str]] = defaultdict(list)
         for make, spelt in names.items():
@@ -64,7 +68,10 @@ class Catalogue:
                 self._makes_of[name_key(family)].append(make)
 
     def read(self, make: str, model: str, trim: str = "", title: str = "") -> Name:
-        """As `read_name`, with the make that only one of the market's has, and its spelling of a family."""
+        """Split a name into make, family and version, and spell the family as this market does.
+
+        A missing make is filled in if only one of the market's makes has the family.
+        """
         name = self._placed(make, model, trim, title)
         spelt = self._families.get(name_key(name.make), {}).get(name_key(name.family))
         return name._replace(family=spelt[0]) if spelt else name
@@ -98,7 +105,7 @@ class Catalogue:
         return sorted(scores, key=lambda choice: -scores[choice])[:MOST_CHOICES]
 
     def _with_make_respelt(self, make: str, model: str) -> Name | None:
-        """A known name, if only the make was mistyped: 'BWM 320d', in one field or in two."""
+        """Find the known name that was meant if only the make was mistyped, as in 'BWM 320d'."""
         typed, _, rest = (make, "", model) if make else model.partition(" ")
         close = get_close_matches(name_key(typed), self._makes, cutoff=MIN_LIKENESS)
         return next(filter(self.knows, (self.read(self._makes[key], rest) for key in close)), None)
@@ -114,7 +121,7 @@ class Catalogue:
         return self._respelt(name, model)
 
     def _under_any_make(self, model: str, trim: str, title: str) -> list[Name]:
-        keys = _ways(read_name("", model, trim, title), model)
+        keys = _possible_families(read_name("", model, trim, title), model)
         makes = dict.fromkeys(
             [*(make for key in keys for make in self._makes_of.get(key, [])), *makes_with_patterns()]
         )
@@ -123,30 +130,30 @@ class Catalogue:
         return [name for name in known if name.make] or known
 
     def _respelt(self, name: Name, model: str) -> Name:
-        """The commonest known family that the name may be: 'Trail Blazer', 'Golf7', '1500 Avalanche'."""
+        """Match a name such as 'Trail Blazer', 'Golf7' or '1500 Avalanche' to a known family."""
         known = self._families.get(name_key(name.make), {})
-        ways = _ways(name, model)
-        if len(found := [key for key in ways if key in known]) > 1:
-            found = [key for key in known if key in ways]
+        possible = _possible_families(name, model)
+        if len(found := [key for key in possible if key in known]) > 1:
+            found = [key for key in known if key in possible]
         if not found or found[0] == name_key(name.family):
             return name
-        return Name(name.make, known[found[0]][0], tidy_version(ways[found[0]]))
+        return Name(name.make, known[found[0]][0], tidy_version(possible[found[0]]))
 
 
-def _ways(name: Name, model: str) -> dict[str, str]:
+def _possible_families(name: Name, model: str) -> dict[str, str]:
     """The key of each family that the name may start with, and the version that is then left."""
     following, _, rest = name.version.partition(" ")
-    ways = {name_key(name.family): name.version}
+    possible = {name_key(name.family): name.version}
     if not name.is_guess:
-        return ways
+        return possible
     # One letter more would turn the Corsa of generation E into the electric one.
     if len(following) > 1:
-        ways[name_key(name.family + following)] = rest
+        possible[name_key(name.family + following)] = rest
     if runs_on := _RUNS_ON.match(name.family):
-        ways[name_key(runs_on[0])] = f"{name.family[runs_on.end() :]} {name.version}"
+        possible[name_key(runs_on[0])] = f"{name.family[runs_on.end() :]} {name.version}"
     if name.family.isdigit() and following.isalpha() and following in model:
-        ways[name_key(following)] = f"{name.family} {rest}"
-    return ways
+        possible[name_key(following)] = f"{name.family} {rest}"
+    return possible
 
 
 def _likeness(typed: str, known: str) -> float:

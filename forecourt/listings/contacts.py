@@ -6,7 +6,7 @@ from forecourt.listings.titles import make_in
 
 MASK = "***"
 
-# An earlier release masked only the end of "anna (at) example.org".
+# Stored text may hold a half-masked address, such as 'anna (at) ***', so that is matched too.
 _EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}(?:@|\ ?[(\[]at[)\]]\ ?)(?:[\w-]+(?:\.[\w-]+)+|\*{3})"
 _PHONE = r"""
     \+\s?\d{1,3}(?:[\s./()-]{0,2}\d){7,12}(?!\d)
@@ -74,7 +74,7 @@ _CAR_TERM = re.compile(
     re.VERBOSE,
 )
 
-# Most titles have neither hint, and the patterns above take twenty times as long.
+# These quick tests come first. Most titles match neither, and the patterns above take twenty times as long.
 _CONTACT_HINT = re.compile(r"@|at[)\]]|://|\.(?:[^\W\d]|(?<=[wW]\.))|\d(?:\d{3}|(?:\D{0,3}\d){7})")
 _PLATE_HINT = re.compile(r"\d(?:\d|-[A-Z])")
 
@@ -95,7 +95,7 @@ def without_contacts(title: str) -> str:
 
 
 def mask_contacts(text: str) -> str:
-    """With a mask in place of each phone number, e-mail address, link, VIN and plate."""
+    """Put a mask in place of each phone number, e-mail address, link, VIN and plate."""
     if _CONTACT_HINT.search(text):
         text = _SERIAL.sub(MASK, _CONTACT.sub(MASK, text))
     if not _PLATE_HINT.search(text):
@@ -105,5 +105,8 @@ def mask_contacts(text: str) -> str:
 
 
 def has_contact_in_address(address: str) -> bool:
-    """Addresses are full of long numbers, so one counts as a phone's only after a word for calling."""
+    """Whether a web address holds an e-mail address or a phone number.
+
+    Web addresses are full of long numbers, so one counts as a phone number only after a word such as 'call'.
+    """
     return _IN_ADDRESS.search(re.sub(r"[-_+]", " ", address)) is not None

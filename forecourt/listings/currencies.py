@@ -38,7 +38,7 @@ def read_currency(text: str, usual: str | None = None) -> str | None:
 
 
 def only_currency(text: str) -> str | None:
-    """On an unknown site, '$' or 'kr' is left for the advert or the market to settle."""
+    """The currency that the text names, or None if its sign could mean several, as '$' and 'kr' can."""
     possible = currencies_in(text)
     return possible[0] if len(possible) == 1 else None
 
@@ -55,5 +55,5 @@ def customary_scale(currency: str) -> float | None:
 
 
 def usual_currencies() -> list[str]:
-    """Those of the larger car markets, to choose among."""
+    """The currencies of the larger car markets, for a user to choose among."""
     return list(load_vocabulary("currencies")["per_euro"])

@@ -83,7 +83,10 @@ def _date(year: str, month: int, day: int) -> dt.date | None:
 
 
 def _is_short_year(text: str, numbers: list[str], month: int | None) -> bool:
-    """'98', '03/98' and 'May-19' are. '12 years' is not, nor are the British '69 plate' and '19/69'."""
+    """Whether the text ends in a two-digit year, as '98', '03/98' and 'May-19' do.
+
+    '12 years' does not, and neither do the British plates '69 plate' and '19/69'.
+    """
     if not 1 <= len(numbers) <= 2 or len(numbers[-1]) != 2 or len(numbers[0]) > 2:
         return False
     if len(numbers) == 2 and not month and int(numbers[0]) > 12:

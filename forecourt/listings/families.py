@@ -1,4 +1,9 @@
-"""Splits a car's name into make, model family and version, by rules that hold in any market."""
+"""Splits a car's name into make, model family and version, by rules that hold in any market.
+
+The exceptions are listed in `vocabularies/families.toml`, since no outside catalogue suits. VehiclesDB
+(CC BY 4.0) is well kept, but its client fetches the data over the network when it runs.
+`vehicle-makes-models` is under the ODbL, whose share-alike terms would bind a derived list.
+"""
 
 import re
 from functools import cache, lru_cache
@@ -10,7 +15,7 @@ from forecourt.listings.titles import name_after_make, read_title
 from forecourt.listings.vocabulary import load_vocabulary, read_make, read_word, spellings, split_make
 
 _LONGEST_NAME_WORDS = 4
-# A version's facts come first, and a seller's patter after them.
+# A version is cut to this many characters. Its facts come first, and sales talk after them.
 LONGEST_VERSION = 120
 _WORD = re.compile(r"\d+(?:\.\d+)+[a-z]*|[^\W_]+\+?")
 _ENGINE_OR_YEAR = re.compile(r"\d\. ?\d|(?:19|20)\d\d\b")
@@ -53,7 +58,10 @@ class _Family(NamedTuple):
 
 @lru_cache(maxsize=65_536)
 def read_name(make: str, model: str, trim: str = "", title: str = "") -> Name:
-    """('BMW', '320d Touring') gives ('BMW', '3 Series', '320d Touring'), wherever the fields cut the name."""
+    """Split a name into make, family and version, however it is spread over the fields.
+
+    ('BMW', '320d Touring') gives ('BMW', '3 Series', '320d Touring').
+    """
     model = model.strip()
     if not make:
         found, rest = split_make(model)
@@ -62,7 +70,8 @@ def read_name(make: str, model: str, trim: str = "", title: str = "") -> Name:
     model, titled = without_make(model, make), name_after_make(title, make)
     if not model:
         return _split(make, titled, trim) if titled else Name(make, "", trim[:LONGEST_VERSION])
-    # A search for '5' files a '530i' under that label, and what is left of the title is no trim.
+    # A scraper that searched for '5' may cut the title 'BMW 530i' into the model '5' and the trim '30i'. The
+    # name is then read from the title.
     is_cut = (
         model.isdigit() and title.endswith(trim) and titled[len(model) :][:1].isdigit() and len(model) == 1
     )
@@ -74,7 +83,7 @@ def read_name(make: str, model: str, trim: str = "", title: str = "") -> Name:
 
 
 def makes_with_patterns() -> list[str]:
-    """Those under which a name may read otherwise than under any other make."""
+    """The makes that have naming rules of their own, such as BMW, whose '320d' is a 3 Series."""
     return list(_patterns())
 
 
@@ -87,7 +96,7 @@ def split_model(make: str, text: str) -> tuple[str, str]:
 
 
 def without_make(model: str, make: str) -> str:
-    """'Mazda3' and 'Ford Focus' repeat their make."""
+    """Remove the make from a model that repeats it, as 'Mazda3' and 'Ford Focus' do."""
     found, rest = split_make(model)
     return rest if found == make and rest else model
 
@@ -122,9 +131,9 @@ def _split(make: str, model: str, trim: str = "") -> Name:
 
 
 def tidy_version(text: str) -> str:
-    """With its generation, whether 'VII', '7' or 'Mk 7', as 'Mk7'."""
+    """Tidy a version's text, and write its generation in one way: 'VII', '7' and 'Mk 7' become 'Mk7'."""
     version = _MARKED_GENERATION.sub(r"Mk\1", _REPEATED_BADGE.sub("", text.strip(_EDGES)))
-    # Škoda's iV is a plug.
+    # Škoda's iV marks a plug-in car, and is not the Roman numeral.
     if not version.startswith("iV") and (generation := _GENERATION.match(folded(version))):
         number = generation["digit"] or _ROMAN.index(generation["roman"]) + 1
         version = f"Mk{number}{version[generation.end() :]}"

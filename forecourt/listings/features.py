@@ -53,7 +53,7 @@ class Features:
 
 
 def as_array(values: list[Any]) -> np.ndarray:
-    """Of the type that suits the known values. Yes and no become 1 and 0."""
+    """Make an array of the type that suits the known values. True and False become 1 and 0."""
     example = next((value for value in values if value is not None), "")
     if isinstance(example, str):
         return np.array(values, object)

@@ -62,7 +62,10 @@ def read_flags(text: str) -> tuple[Flag, ...]:
 
 
 def read_badges(text: str) -> tuple[Flag, ...]:
-    """SOLD, if a title or price begins or ends with that word set apart: in capitals, or by a figure."""
+    """Return the SOLD flag if a title or price begins or ends with that word as a badge.
+
+    A badge stands apart from the rest: it is in capitals, beside a figure, or before a colon.
+    """
     words = _BADGE_WORD.findall(text)
     ends = [(words[0], words[1:]), (words[-1], words[-2::-1])] if words else []
     for word, inward in ends:
@@ -102,7 +105,7 @@ def _any_flag() -> str:
 
 
 def flags_in(texts: np.ndarray | pd.Series, are_titles: bool = False) -> np.ndarray:
-    """`read_flags` for a column, and for titles `read_badges` too. Flags are joined, and none is ''."""
+    """Find each text's flags, joined into one string, or '' for none. Titles are checked for badges too."""
     # Few texts raise a flag, and one vectorised search finds those that might.
     words = pa.array(read_each(texts, _words, ""), pa.large_string())
     might = np.asarray(pc.match_substring_regex(words, _any_flag()))

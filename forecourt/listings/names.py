@@ -39,9 +39,9 @@ _FOLDING = _Folding()
 
 
 def folded(text: str) -> str:
-    """Lower case without accents, letter for letter, so that a place in it is one in the text.
+    """Lower the case and drop accents one letter for one, so that positions match the original text.
 
-    Punctuation becomes spaces, but for a plus and a decimal point.
+    Punctuation becomes spaces, except for a plus and a decimal point.
     """
     return _NO_POINT.sub(" ", text.translate(_FOLDING)).replace(",", ".")
 
@@ -64,7 +64,7 @@ def model_key(*names: str) -> str:
 
 
 def model_keys(cars: pd.DataFrame) -> pd.Series:
-    """One key for each make and model family, of cars that are resolved."""
+    """One key for each make and model family. The cars must have been through `resolver.resolve`."""
     return _keys(cars["make"], cars["family"])
 
 

@@ -28,7 +28,8 @@ from forecourt.listings.vocabulary import is_unknown, read_make, read_word, word
 
 # Control characters, and the invisible ones that hide or reorder text.
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
-# From a microcar to a Viper or a Bugatti. Sites fill a required field with 0, 1 or 9900.
+# The possible figures run from a microcar's to a Viper's or a Bugatti's. Others are fillers: sites put 0, 1
+# or 9900 in a required field.
 _POSSIBLE = {"engine_cc": (100, 8500), "power_hp": (4, 2000)}
 # Counts that bear on price and that the canonical word would lose: "Manuális (6 fokozatú)", "Hatchback/3".
 _COUNTS = {
@@ -41,7 +42,7 @@ _COUNTS = {
 
 
 def normalise(frame: pd.DataFrame, currency: str, unit: Unit) -> pd.DataFrame:
-    """`normalised_columns`, as a frame with every listing column and any extras."""
+    """Normalise a frame of listings. The result has every listing column, and any extras."""
     return listing_frame(normalised_columns(frame, currency, unit), frame.index)
 
 
@@ -90,7 +91,11 @@ def normalised_columns(cars: Cars, currency: str, unit: Unit) -> Columns:
 
 
 def _engine(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Engines are built just under a round size, so a size range gives its top; a power range, its middle."""
+    """Drop impossible engine sizes and powers, and turn ranges into single figures.
+
+    A power range gives its middle. A size range gives its top, since engines are built just under a round
+    size.
+    """
     sizes = {
         name: _within(columns[name], *possible)
         for field, possible in _POSSIBLE.items()

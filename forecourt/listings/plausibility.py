@@ -28,7 +28,7 @@ NO_PRICE = "no price"
 
 # Files use 1900 and the like for "unknown".
 OLDEST_YEAR = 1911
-# One limit serves miles and km: a few taxis pass it, and many typing errors.
+# One limit serves both miles and km. It excludes a few real taxis, and many typing errors.
 MOST_MILEAGE = 900_000
 MOST_MILEAGE_A_YEAR = 120_000
 # When this share of a market's mileages is impossible, merely high ones are not believed either.
@@ -39,28 +39,31 @@ WELL_USED_AGE = 5
 LEAST_MILEAGE_SHARE = 0.01
 # From this age a price tells of condition and rarity more than of the model, and odometers have gone round.
 CLASSIC_AGE = 25
+# A listing whose highest price is over this many times its lowest has had a wrong price.
 LARGEST_JUMP = 5
 
 # The fewest cars whose median still stands if two of them are wrong.
 LEAST_COMPARABLES = 5
 # Cars in one band of ages are priced alike to within the tolerances below.
 _AGE_BANDS = np.array([2, 4, 6, 8, 10, 12, 14, 17, 20, CLASSIC_AGE, 35])
-# A price is absurd this many robust standard deviations from its comparables, kept between two ratios.
+# A price is absurd if it is this many robust standard deviations from those of similar cars. But a price
+# within 4 times of theirs is always accepted, and one beyond 15 times never is.
 TOLERATED_DEVIATIONS = 6
 TOLERATED_RATIOS = (4, 15)
 # A version with this many times the usual engine, such as an AMG, is allowed the larger ratio.
 SPORTS_ENGINE_RATIO = 1.6
-# Without comparables it may be a supercar or a wreck, so only the market's median can judge it.
+# A car with no comparables may be a supercar or a wreck. So these limits, which hold for every car, are wide:
+# a hundredth of the market's median price, and 300 times it.
 MARKET_RATIO_BELOW = 100
 MARKET_RATIO_ABOVE = 300
-# Even so, it is not a twentieth of what cars of its age cost.
+# A car with no comparables is also excluded under a twentieth of the median price for its age.
 AGE_RATIO_BELOW = 20
 # 11111 or 123456 can be a real price, unless it is also this far from the comparables.
 PLACEHOLDER_RATIO = 3
 _KEYBOARD_RUNS = [int(str(digit) * length) for digit in range(1, 10) for length in range(4, 12)] + [
     int("1234567890"[:length]) for length in range(3, 11)
 ]
-# What `exclusions` reads.
+# The columns that `exclusions` reads.
 JUDGED_COLUMNS = (
     *("make", "model", "year", "mileage", "engine_cc", "power_hp", "flags"),
     *("price", "first_price", "lowest_price", "highest_price"),
@@ -167,6 +170,11 @@ def _is_sports_version(engines: np.ndarray, models: np.ndarray, rows: np.ndarray
 def _price_rules(
     price: np.ndarray, age: np.ndarray, codes: np.ndarray, engines: np.ndarray
 ) -> dict[str, np.ndarray]:
+    """Mark the placeholder prices, and those far below or far above similar cars.
+
+    The work is in log prices. The medians of the market, the age band, the make, the model, and the model
+    within its age band are subtracted in turn. What is left, `gap`, is how far a car is from similar ones.
+    """
     makes, models = codes
     bands = np.searchsorted(_AGE_BANDS, age, side="right")
     from_market = np.log(price) - np.median(np.log(price))
@@ -181,6 +189,7 @@ def _price_rules(
 
     deviation = np.zeros(len(price))
     if comparable.any():
+        # 1.4826 turns a median absolute deviation into a standard deviation.
         deviation[comparable] = 1.4826 * _medians(np.abs(gap[comparable]), bands[comparable])[0]
     least, most = np.log(TOLERATED_RATIOS)
     # The model's cars of other ages are a rougher guide, and no guide to a classic.

@@ -26,7 +26,7 @@ EXTRA = "extra_"
 # Joins `equipment` and `flags`.
 SEPARATOR = "|"
 _UNKNOWN: tuple[object, ...] = (None, (), {})
-# A number and its unit come from the same description.
+# When two listings are merged, a currency or unit comes from the one that gave the price or mileage.
 _PAIRS = {"currency": "price", "unit": "mileage"}
 
 
@@ -43,7 +43,7 @@ class Flag(StrEnum):
     FOREIGN_PLATE = "foreign_plate"
     OTHER_CURRENCY = "other_currency"
     MODIFIED = "modified"
-    # Not of the text: the advert's own address no longer shows it.
+    # This one comes from the advert's status: its own address no longer shows it, or a file calls it removed.
     TAKEN_DOWN = "taken_down"
 
 
@@ -90,7 +90,7 @@ class Listing:
 
 
 def extra_columns(names: Iterable[str]) -> list[str]:
-    """Of a frame's columns, or any other names."""
+    """The names that start with `extra_`, sorted."""
     return sorted(name for name in names if name.startswith(EXTRA))
 
 

@@ -13,9 +13,10 @@ from forecourt.listings.names import model_key
 
 
 def resolve(stated: Columns, others: Counter[tuple[str, ...]]) -> Columns:
-    """The adverts as rows of listings, with their `model_key`, RESOLVED and the fields that those fill.
+    """Add each advert's `model_key`, family and version, and the facts that its name implies.
 
-    The market's names are learnt from these adverts, which have ids, and from `count_names` of the others.
+    The market's names are learnt from these adverts, which must have ids, and from `others`, which is
+    `count_names` of the rest of the market.
     """
     read = {name: stated[name] for name in (*NAMING, *INFERABLE) if name in stated}
     codes, firsts = distinct_rows(np.zeros(len(stated["id"])), *read.values())
@@ -30,7 +31,10 @@ def resolve(stated: Columns, others: Counter[tuple[str, ...]]) -> Columns:
 
 
 def _as_row(car: Car) -> Facts:
-    """A row has room for one make, so the SEAT 'Cupra Formentor' is a Cupra with no stated make."""
+    """Flatten a car into a row, whose `inferred` names the fields that were not stated.
+
+    A row has room for one make, so the SEAT 'Cupra Formentor' becomes a Cupra with an inferred make.
+    """
     inferred = {name: value for name, value in car.inferred.items() if value is not None}
     marks = ", ".join(name for name in INFERABLE if name in inferred) or None
     row = {**car.stated, **inferred, "inferred": marks}

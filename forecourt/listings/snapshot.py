@@ -8,8 +8,8 @@ import pandas as pd
 
 # The site of listings from files, unless the user names one.
 FILE_SITE = "file"
-# Goes up with each release that reads some files otherwise. A file that is imported again then takes the
-# place of its earlier reading.
+# The version of the file reader. Raise it in each release that reads some files differently, so that
+# importing a stored file again replaces its earlier reading.
 READING = 2
 # The cause of a snapshot that stands in until a long first crawl has ended.
 ROWS_ONLY = "Its advert pages have not been read yet."
@@ -26,8 +26,8 @@ class Kind(StrEnum):
 class Completeness(StrEnum):
     COMPLETE = "complete"
     PARTIAL = "partial"
-    # Partial through no fault: the site never shows where its results end. Listings that they leave out were
-    # looked for at their own addresses.
+    # The site never shows where its results end, so the listings that they left out were looked for at their
+    # own addresses.
     CHECKED = "checked"
     BLOCKED = "blocked"
 

@@ -29,9 +29,10 @@ def complete_name(
     title: str | None = None,
     model_holds_trim: bool = False,
 ) -> StatedName:
-    """The title 'Used 2015 Ford Focus 1.6 Zetec' alone gives ('Ford', 'Focus', '1.6 Zetec').
+    """Fill in the make, model and trim from each other and from the title.
 
-    What is given stands. A model is cut only if it goes on with an engine's size, or `model_holds_trim`.
+    The title 'Used 2015 Ford Focus 1.6 Zetec' alone gives ('Ford', 'Focus', '1.6 Zetec'). What is given is
+    kept. A model is split only if an engine size follows it, or if `model_holds_trim` is set.
     """
     model_holds_trim = model_holds_trim or not model
     make, model = _make_apart(make or "", model or "")
@@ -54,7 +55,7 @@ def complete_name(
 
 @lru_cache(maxsize=16_384)
 def _make_apart(make: str, model: str) -> tuple[str, str]:
-    """Either field may hold both."""
+    """Separate the make from the model, where either field may hold both."""
     if not (make and model):
         found = make_in(make or model)
         if found and found.after:

@@ -22,7 +22,7 @@ _YEAR = re.compile(
     r"(?!(?<=2000) ?(?i:[a-z]{1,3}di?|[tcd]ci|jtd\w*|[tf]si|turbo|benzina|16v|[di]|ie)\b)"
 )
 _YEAR_IN_NAME = re.compile(rf"\(?(?:\d\d?/)?{_YEAR.pattern}(?:[-/](?:\d\d?|\d{{4}})\b)?\)?(?: \(\d\d\))?")
-# In cc. A number up to this may be an engine's size and no year.
+# A number in a title up to this may be an engine's size in cc, as 1998 often is, and not a year.
 TWO_LITRES = 2000
 # From here on a title is about the sale, and no longer about the car.
 _SALES_PART = re.compile(
@@ -69,13 +69,16 @@ def make_in(line: str) -> FoundMake | None:
 
 
 def starts_with_make(line: str) -> bool:
-    """After any year, or a word such as "Used"."""
+    """Whether a make starts the line, apart from a year or a word such as 'Used'."""
     found = make_in(line)
     return found is not None and _LEAD_IN.fullmatch(found.before) is not None
 
 
 def read_title(title: str, make: str = "") -> Title:
-    """A make that is given stands, whatever the title names. A title with no make is all name."""
+    """Split a title into its make, the car's name and the years that it mentions.
+
+    A given `make` overrides the one in the title. If there is no make, the whole title is the name.
+    """
     return _read_title(title.replace("_", " "), read_make(make) or make)
 
 
@@ -118,7 +121,7 @@ def is_model_number(make: str, following: str) -> bool:
 
 
 def without_repeated_make(name: str, make: str) -> str:
-    """A Ford's 'Ford Focus' repeats its make, but 'Mazda 3', 'MG ZS' and 'MG4' are the names of models."""
+    """Remove the make from a name such as 'Ford Focus', but not from 'Mazda 3', 'MG ZS' or 'MG4'."""
     again, rest = split_make(name)
     is_apart = not name.removesuffix(rest)[-1:].isalnum()
     return rest if again and again == read_make(make) and len(rest) > 2 and is_apart else name

@@ -67,12 +67,12 @@ def distance_factor(source: Unit, target: Unit) -> float:
 
 
 def is_in_swedish_miles(text: str, currency: str | None) -> bool:
-    """Elsewhere "mil" is a thousand or a mile."""
+    """Whether the text says 'mil' in a Swedish market. Elsewhere that word is a thousand or a mile."""
     return currency == "SEK" and "mil" in re.findall(r"[a-z]+", text.lower())
 
 
 def in_cc(size: float | None) -> float | None:
-    """An engine's size in litres or cc, whatever its unit claims."""
+    """Convert an engine's size to cc. Its magnitude shows whether it is in litres, whatever its unit says."""
     return round(size * 1000) if size is not None and size < MOST_LITRES else size
 
 
@@ -91,14 +91,9 @@ def without_measures(text: str) -> str:
     """The text without its engine sizes, distances and sums, such as '1998 cm³', which are no years."""
 
     def blank(found: re.Match[str]) -> str:
-        is_measure = units_in(found[1]) & {"cc", "km", "mi", "kw"} or found[1].lower() in (
-            "€",
-            "£",
-            "$",
-            "eur",
-            "euro",
-        )
-        return " " if is_measure else found[0]
+        is_measure = units_in(found[1]) & {"cc", "km", "mi", "kw"}
+        is_sum = found[1].lower() in ("€", "£", "$", "eur", "euro")
+        return " " if is_measure or is_sum else found[0]
 
     return _MEASURE.sub(blank, re.sub(r"(?i)cm[3³]|см[3³]|c\.c\b|cmc\b", "cc", text))
 

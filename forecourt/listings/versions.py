@@ -17,18 +17,18 @@ WORD_FACTS = ("fuel", "gearbox", "body", "drive")
 FACTS = (*WORD_FACTS, "engine_cc", "power_hp", "battery_kwh")
 # Outside these, a figure is something else: French fiscal horsepower, a charger's kilowatts, a price.
 _BELIEVED = {"engine_cc": (600, 8500), "power_hp": (40, 1200), "battery_kwh": (5, 220)}
-# 110 kW is 150 hp, and 1,968 cc is 2.0.
+# Two figures within this ratio are the same one rounded differently, as 1,968 cc and 2.0 litres are.
 SAME_FIGURE = 1.035
-# What a site may call a car whose version says the first.
+# If a version implies the key, a site may state any of these values without contradicting it.
 ALSO_CALLED = {
     "hybrid": ("plug_in_hybrid", "diesel_hybrid", "mild_hybrid"),
     "plug_in_hybrid": ("hybrid",),
     "diesel": ("diesel_hybrid",),
     "automatic": ("semi_automatic",),
 }
-# No plug-in hybrid carries more.
+# A battery of this many kWh means an electric car, since plug-in hybrids have smaller ones.
 _ELECTRIC_KWH = 40
-# The first that the text names wins: a 'TFSI e' names petrol too.
+# These fuels override any other that the text names, in this order. A 'TFSI e' names petrol too.
 _ELECTRIFIED = ("plug_in_hybrid", "hybrid")
 _MILD = re.compile(r"\b(?:mild|micro|light|smart) *hybri[dt]e?\b|\bmhev\b")
 # Not a Mk7.5, a T6.1, a van of 3.5 t or a pickup's bed.
@@ -46,13 +46,13 @@ _WORD = re.compile(r"\d+\.\d+|\d+|mk\d(?:\.5)?|[^\W\d_]+")
 
 class Version(NamedTuple):
     facts: dict[str, str | float]
-    # The words that tell none of those, with letters and digits apart.
+    # The remaining words, which give no fact. Letters and digits are split apart.
     words: tuple[str, ...]
 
 
 @lru_cache(maxsize=65_536)
 def read_version(make: str, text: str) -> Version:
-    """A fact that the text gives in two ways is left unknown."""
+    """Read the facts in a version's text. A fact with two conflicting values is left unknown."""
     # A percentage is no engine.
     plain = _MILD.sub(" ", folded(re.sub(r"[\d.,]+ ?%", " ", text)).replace("+", " "))
     found: dict[str, list] = defaultdict(list)
@@ -80,13 +80,13 @@ def read_version(make: str, text: str) -> Version:
 
 
 def version_words(text: str) -> tuple[str, ...]:
-    """'320d xDrive' and '320 d XDRIVE' have the same."""
+    """Split a version into plain words, so that '320d xDrive' and '320 d XDRIVE' give the same."""
     return tuple(_WORD.findall(folded(text)))
 
 
 @lru_cache(maxsize=65_536)
 def car_words(text: str) -> tuple[str, ...]:
-    """`version_words` without the sales talk: '320d, 12 months warranty' has those of '320d'."""
+    """A version's words without the sales talk: '320d, 12 months warranty' gives those of '320d'."""
     return version_words(_sales_talk().sub(" ", folded(text)))
 
 
@@ -105,12 +105,11 @@ def sporting_word(version: str) -> str:
 
 
 def sporting_words(cars: Cars) -> np.ndarray:
-    """`sporting_word` for cars that are resolved."""
+    """Each car's sporting word, or ''. The cars must have been through `resolver.resolve`."""
     words = each(cars, "version", sporting_word, "")
-    # Other makes number their series so, as in a Fiat 500 S4.
-    if (
-        is_numbered := read_each(words, lambda word: bool(_AUDI_S.fullmatch(word)), False).astype(bool)
-    ).any():
+    # S3 or S4 is a sporting version only at Audi. Other makes number their series so, as in a Fiat 500 S4.
+    is_numbered = read_each(words, lambda word: bool(_AUDI_S.fullmatch(word)), False).astype(bool)
+    if is_numbered.any():
         words[is_numbered & (texts(cars, "make") != "Audi")] = ""
     if (is_st := words == "st").any():
         plain = listed_words("makes_with_plain_st")
@@ -125,7 +124,7 @@ def are_top_trims(cars: Cars) -> np.ndarray:
 
 
 def lists_top_trim(cars: Cars) -> np.ndarray:
-    """Whether a whole item of each car's equipment is one. An 'M Sport steering wheel' is not."""
+    """Whether an item of each car's equipment is a top trim. 'M Sport steering wheel' does not count."""
     listed = each(cars, "equipment", lambda text: any(map(_is_top_trim, text.split(SEPARATOR))), False)
     return listed.astype(bool)
 

@@ -13,7 +13,7 @@ from forecourt.listings.names import name_key, plain_words
 _LONGEST_NAME_WORDS = 4
 _LONGEST_UNKNOWN = 24
 _DIGITS = re.compile(r"\d+")
-# These count apart, since 'Mazda3' has no space.
+# Runs of letters and runs of digits are separate words, since 'Mazda3' has no space.
 _LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 _IDEOGRAPHS = re.compile(r"[\u4e00-\u9fff]{2,6}")
 # Punctuation, or an engine's size.
@@ -97,9 +97,10 @@ def is_rate(text: str) -> bool:
 
 
 def read_fuel(text: str) -> str | None:
-    """Many sites write a hybrid as its two fuels: 'El + Bensin'.
+    """The canonical fuel that the text names, if any.
 
-    If one of two such words is unknown, so is the car's fuel.
+    Many sites write a hybrid as its two fuels: 'El + Bensin'. If one of two such words is unknown, so is the
+    car's fuel.
     """
     fuels = words_for("fuel")
     found = fuels.find_all(text)

@@ -1,4 +1,8 @@
-"""Finds the models that are only the label of a broken search: one for '5' that gave cars of any series."""
+"""Finds model names that a scraper copied from a search which returned the wrong cars.
+
+A search for the BMW '5' may return cars of any series, and the file then has '5' as the model of them all.
+Their titles give the mistake away.
+"""
 
 import numpy as np
 import pandas as pd
@@ -8,23 +12,23 @@ from forecourt.listings.names import name_key
 from forecourt.listings.titles import name_after_make
 
 BROKEN_LABELS = "The model is left unknown where a search's label contradicts its titles."
-# A model is such a label when this share of its titles name one of the file's other models.
+# A label is broken when this share of its rows have a title that names another of the file's models.
 _MISLABELLED_SHARE = 0.15
 
 
 def without_broken_labels(cars: pd.DataFrame, files: np.ndarray) -> pd.DataFrame | None:
-    """The cars with such models unknown, and with the title's words as the trim. None if there are none.
+    """Blank the model where a title contradicts a broken label, or return None if none does.
 
-    Each file is judged by itself, so the result does not depend on what is imported with it. The title's
-    model does not take the label's place: a file would then seem to cover a model that only such a search
-    showed.
+    The name in the title is kept as the trim. It does not become the model, because the file would then seem
+    to cover a model that it shows only by accident. Each file is judged by itself, so the result does not
+    depend on what is imported with it.
     """
     codes, firsts = distinct_rows(cars["make"], cars["model"], cars["title"])
     distinct = cars[["make", "model", "title"]].take(firsts).fillna("").to_numpy().tolist()
     names = [
         name_after_make(title, make) if make and model and title else "" for make, model, title in distinct
     ]
-    # A label is a make and a model. As keys, the title agrees with it if the one starts with the other.
+    # A title agrees with its label if its key starts with the label's: 'bmw/530d' agrees with 'bmw/5'.
     labels = [f"{name_key(make)}/{name_key(model)}" for make, model, _ in distinct]
     titled = [
         f"{name_key(make)}/{name_key(name)}" for (make, _, _), name in zip(distinct, names, strict=True)
@@ -46,6 +50,7 @@ def without_broken_labels(cars: pd.DataFrame, files: np.ndarray) -> pd.DataFrame
         if is_doubted[code]
     }
     named = pd.Series([named_labels[code] for code in codes[rows].tolist()], rows).explode().dropna()
+    # The other model counts only if the same file has it as a label, with a title that agrees.
     is_confirmed = np.isin(in_file[named.index] + named.to_numpy(int), own[agrees[codes]])
     strays = pd.Series(own[np.unique(named.index[is_confirmed])]).value_counts()
     broken = strays.index[strays >= _MISLABELLED_SHARE * pd.Series(own).value_counts()[strays.index]]

@@ -1,4 +1,4 @@
-"""What a whole file shows of its cars' names: which of its columns hold what."""
+"""Sorts a file's car names into make, model and trim, judging by whole columns."""
 
 from collections import Counter
 from functools import cache
@@ -11,7 +11,8 @@ from forecourt.listings.features import Features
 from forecourt.listings.stated_names import StatedName, complete_name
 from forecourt.listings.titles import TWO_LITRES, read_title, title_year
 
-# A model column holds trims too when most of it, and this many different names, run on past the model.
+# A model column is taken to hold trims too ('Focus 1.6 Zetec') when most of its rows, and at least this many
+# different names, have words after the model.
 _LEAST_RUN_ON_NAMES = 10
 
 
@@ -20,16 +21,16 @@ def complete_names(cars: Features, this_year: int) -> tuple[Features, list[str]]
     given = {name: each(cars, name, str, "") for name in ("make", "model", "trim", "title")}
     notes = []
     has_models, has_trims = "model" in cars, "trim" in cars
-    runs_on = has_models and not has_trims and _runs_on(given["make"], given["model"])
-    if runs_on:
+    models_hold_trims = has_models and not has_trims and _models_hold_trims(given["make"], given["model"])
+    if models_hold_trims:
         notes.append("The model column also holds the trim, which was split from it.")
     if not has_models and (given["make"].any() or given["title"].any()):
         notes.append("There is no model column, so the model is the word or known name after the make.")
 
     @cache
     def read(make: str, model: str, trim: str, title: str) -> StatedName:
-        name = complete_name(make, model, trim, title, runs_on)
-        # The models of a file say what its searches covered, so one that it leaves empty stays so.
+        name = complete_name(make, model, trim, title, models_hold_trims)
+        # A file's models show which searches it covers, so an empty model is not filled from the title.
         return StatedName(name.make, None, trim or None) if has_models and not model else name
 
     names = np.array(list(map(read, *given.values())), object).T
@@ -39,7 +40,7 @@ def complete_names(cars: Features, this_year: int) -> tuple[Features, list[str]]
     return cars.assign(**found), notes
 
 
-def _runs_on(makes: np.ndarray, models: np.ndarray) -> bool:
+def _models_hold_trims(makes: np.ndarray, models: np.ndarray) -> bool:
     counts = Counter((make, model) for make, model in zip(makes, models, strict=True) if model)
     titles = ((read_title(model, make), rows) for (make, model), rows in counts.items())
     run_on = [rows for title, rows in titles if split_model(title.make, title.name)[1]]

@@ -44,7 +44,10 @@ class CarsReading:
 
 
 def read_cars(path: Path, options: ImportOptions) -> CarsReading:
-    """Only empty rows, titles, repeated headers and totals are left out. A price is not needed."""
+    """Read a file of cars, which need no price.
+
+    Only empty rows, titles, repeated headers and totals are left out.
+    """
     if not path.exists() or path.is_dir():
         raise ForecourtError(f"There is no file {path}; check the path.")
     table = read_table(path, options)
@@ -53,7 +56,7 @@ def read_cars(path: Path, options: ImportOptions) -> CarsReading:
 
 
 def read_frame(frame: pd.DataFrame, options: ImportOptions) -> CarsReading:
-    """As `read_cars`, with each cell taken as text. No row is left out."""
+    """Read a frame of cars, taking each cell as text. No row is left out."""
     return _read(table_of_frame(frame, Path()), frame, options, is_file=False)
 
 
@@ -129,7 +132,7 @@ def _is_kept(field: str) -> bool:
 
 
 def _ids(columns: list[Column], fields: Fields, day: dt.date) -> tuple[Columns, list[ColumnReading]]:
-    """The id column, if the list has one that names its cars; and the readings, with that settled."""
+    """Return the list's ids, if it has real ones, and the report on the columns updated to match."""
     if (column := next(iter(columns_for("id", columns)), None)) is None:
         return {}, fields.readings
     ids = stated_ids(column)
@@ -147,7 +150,7 @@ def _ids(columns: list[Column], fields: Fields, day: dt.date) -> tuple[Columns, 
 def _stock(
     columns: list[Column], cars: Features, unreadable: np.ndarray, options: ImportOptions
 ) -> tuple[Columns, np.ndarray]:
-    """What only a stock list states, and `unreadable` with the cells that these add."""
+    """Read the columns that only a stock list has. Also return `unreadable` with their bad cells added."""
     readers = {
         "cost": _read_costs,
         "stocked": _read_past_dates,

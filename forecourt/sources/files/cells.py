@@ -11,7 +11,7 @@ from forecourt.listings.numbers import PLAIN_FORMS
 from forecourt.listings.vocabulary import is_unknown
 from forecourt.sources.files.headers import Header
 
-# The commonest values of a column speak for it.
+# A column is judged by this many of its commonest values.
 SAMPLED_VALUES = 200
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|#+)|\\N")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -38,7 +38,7 @@ class Sample:
 
 
 class Parser(NamedTuple):
-    # From one cell to the fields that it gives. An unknown field is None, or left out.
+    # Turns one cell into the fields that it gives. An unknown field is None, or left out.
     parse: Callable[[str], dict[str, Any]]
     # The format that was decided for the column, and why.
     how: str = ""

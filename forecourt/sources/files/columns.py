@@ -29,14 +29,14 @@ from forecourt.sources.files.table import THREADS, Table
 _ONE_COLUMN = ("id", "date", "posted", "price", "cost", "mileage")
 _TIME_OF_DAY = r"[T ]+\d\d?:\d\d(:[\d.]+)?(Z| ?[+-][\d:]+| ?[AP]M)? *$"
 _LISTED_NAMES = 15
-# The share of its cells by which a column with an unknown name is taken for a field.
+# A column with an unknown name is taken for a field if this share of its cells fit that field.
 RECOGNISED_SHARE = 0.7
 BY_ITS_CELLS = "recognised by its cells"
 # Sites and scrapers mix up the names of these: 'DriveType' for the gearbox, 'Transmission' for the drive.
 _KINDS = ("fuel", "gearbox", "drive", "body")
-# A column that its cells gave to a field follows those that are named for it.
+# A column that was recognised by its cells ranks after all those that are named for the field.
 _LAST_RANK = 1_000
-# Perhaps with its month.
+# A year, perhaps with its month: '2019', '03/2019', '2019-03'.
 _YEAR = re.compile(r"(?:\d\d?[-/.])?(?:19[3-9]|20[0-4])\d(?:\.0|[-/]\d\d?)?")
 
 
@@ -60,14 +60,14 @@ class Column:
     cells: pd.Series
     field: str | None
     why: str = ""
-    # Named with --map or given with --set.
+    # Whether the user chose the field, with --map or --set.
     chosen: bool = False
     constant: bool = False
     # How many of the file's rows each cell stands for, if not one.
     repeats: np.ndarray | None = None
 
     def sample(self, most: int | None = None) -> Sample:
-        """With all its distinct cells in the order in which they first come, or only the commonest."""
+        """Count the column's distinct cells, in order of first appearance. `most` keeps the commonest."""
         codes, distinct = self.cells.array.factorize()
         # The empty cells have the code -1.
         counts = np.bincount(codes + 1, self.repeats, minlength=len(distinct) + 1)[1:].astype(int)
@@ -80,7 +80,7 @@ class Column:
 
     @cached_property
     def commonest(self) -> Sample:
-        """Enough of it to judge it by."""
+        """A sample of the commonest cells, which is enough to judge the column by."""
         return self.sample(SAMPLED_VALUES)
 
     def share(self, test: Callable[[str], object]) -> float:
@@ -89,14 +89,17 @@ class Column:
     def parsed(self, parser: Parser) -> Columns:
         """An array for each field that the parser gives. It is called once for each distinct cell."""
         codes, distinct = self.cells.array.factorize()
-        # The last serves the empty cells, whose code is -1.
+        # Empty cells have the code -1, which picks the empty dict at the end.
         found = [*map(parser.parse, distinct.tolist()), {}]
         names = dict.fromkeys(name for values in found for name in values)
         return {name: as_array([values.get(name) for values in found])[codes] for name in names}
 
 
 def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column]:
-    """The columns of tables that share a header, end to end, and then one for each constant."""
+    """Join tables that share a header, and decide which field each column gives.
+
+    Each `--set` value becomes one more column at the end.
+    """
     mapping = {_key(name): field for name, field in {**options.remembered_mapping, **options.mapping}.items()}
 
     def read(at: int, name: str) -> Column:
@@ -109,7 +112,7 @@ def read_columns(tables: Sequence[Table], options: ImportOptions) -> list[Column
         cells = map_distinct(cells, stated_text)
         if _key(name) in mapping:
             return Column(header, cells, mapping[_key(name)], "as mapped", chosen=True)
-        return _confirmed(Column(header, cells, header.field))
+        return _unless_contradicted(Column(header, cells, header.field))
 
     with ThreadPoolExecutor(THREADS) as threads:
         columns = list(threads.map(read, range(len(tables[0].header)), tables[0].header))
@@ -138,7 +141,7 @@ def columns_for(field: str, columns: Sequence[Column]) -> list[Column]:
 
 
 def require_mapped_columns(tables: Sequence[Table], options: ImportOptions) -> None:
-    """A misspelt --map would otherwise do nothing, unnoticed."""
+    """Refuse a --map of a column that no table has, since a misspelling would pass unnoticed."""
     names = list(dict.fromkeys(name for table in tables for name in table.header))
     for name in options.mapping:
         if _key(name) not in map(_key, names):
@@ -146,16 +149,15 @@ def require_mapped_columns(tables: Sequence[Table], options: ImportOptions) -> N
 
 
 def list_names(names: Sequence[str]) -> str:
-    return ", ".join(repr(name[:30]) for name in names[:_LISTED_NAMES]) + ", ..." * (
-        len(names) > _LISTED_NAMES
-    )
+    listed = ", ".join(repr(name[:30]) for name in names[:_LISTED_NAMES])
+    return f"{listed}, ..." if len(names) > _LISTED_NAMES else listed
 
 
 def _key(name: str) -> str:
     return name_key(name) or name.strip()
 
 
-def _confirmed(column: Column) -> Column:
+def _unless_contradicted(column: Column) -> Column:
     """Drops a field that the cells contradict. In India, for one, "mileage" is fuel economy."""
     if column.field == "mileage":
         wrong = column.share(lambda text: units_beside(text) & {"economy", "litre"}) > 0.5
@@ -171,6 +173,7 @@ def _confirmed(column: Column) -> Column:
 
 
 def _as_its_cells_say(column: Column) -> Column:
+    """Move a column to the field that its cells fit: a 'DriveType' of 'manual' is the gearbox."""
     own = column.field
     if column.chosen or own not in (*_KINDS, "condition") or column.share(partial(read_word, own)) > 0.3:
         return column
@@ -187,7 +190,11 @@ def holds_years(sample: Sample, least_distinct: int) -> bool:
 
 
 def _with_misnamed_year(columns: list[Column]) -> list[Column]:
-    """From Turkey to Pakistan a car's 'model' is its year. The Nordic 'år' looks like a Hungarian price."""
+    """If no column gives the year, take a model or price column that holds years.
+
+    From Turkey to Pakistan, a car's 'model' is its year. Without accents, the Nordic 'år' (year) is the
+    Hungarian 'ár' (price).
+    """
     if columns_for("year", columns):
         return columns
     # A model may be numbered like a year, and a cheap car may cost 2000.
@@ -203,7 +210,7 @@ def _with_misnamed_year(columns: list[Column]) -> list[Column]:
 
 
 def _series_as_model(columns: list[Column]) -> list[Column]:
-    """Turkish sites call the model 'Seri' and the trim 'Model'."""
+    """Read 'Seri' as the model and 'Model' as the trim, as Turkish sites mean them."""
     if not any(column.field == "series" for column in columns):
         return columns
     renamed = {"series": "model", "model": "trim"}
@@ -216,6 +223,8 @@ def _series_as_model(columns: list[Column]) -> list[Column]:
 
 
 def _one_column_a_field(columns: list[Column], currency: str) -> list[Column]:
+    """Where several columns compete for a field such as the price, keep the best and ignore the rest."""
+
     def precedence(column: Column) -> tuple[bool, bool, bool, int, bool]:
         foreign = bool(column.header.currencies) and currency not in column.header.currencies
         # Beside 'Price US$', a plain 'Price' is in another currency or in several.
@@ -225,17 +234,18 @@ def _one_column_a_field(columns: list[Column], currency: str) -> list[Column]:
     kept = []
     for column in columns:
         leader = min((other for other in columns if other.field == column.field), key=precedence)
-        is_twin = column.field == "mileage" and column.header.rank == leader.header.rank
+        fills_gaps = column.field == "mileage" and column.header.rank == leader.header.rank
         # A price of some kind, such as "Sale price", is often given for only some of the cars.
-        is_twin |= column.field == "price" and _has_gaps_for(leader, column)
-        displaced = leader.chosen or (column.field in _ONE_COLUMN and not is_twin)
+        fills_gaps |= column.field == "price" and _fills_gaps_of(leader, column)
+        displaced = leader.chosen or (column.field in _ONE_COLUMN and not fills_gaps)
         if column.field and column is not leader and not column.chosen and displaced:
             column = replace(column, field=IGNORE, why=f"'{leader.header.name}' gives the {column.field}")
         kept.append(column)
     return kept
 
 
-def _has_gaps_for(leader: Column, other: Column) -> bool:
+def _fills_gaps_of(leader: Column, other: Column) -> bool:
+    """Whether a price such as 'Sale price' has gaps that the other column, in the same currency, fills."""
     is_qualified = len(header_words(leader.header.name).split()) > 1
     fills = (leader.cells.isna() & other.cells.notna()).any()
     return is_qualified and leader.header.currencies == other.header.currencies and bool(fills)

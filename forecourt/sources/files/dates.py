@@ -37,12 +37,12 @@ def _counted_date(text: str) -> dt.date | None:
 class DateOrder:
     day_first: bool
     why: str = ""
-    # A cell that could be either, when only the market's custom decided.
+    # An example of an ambiguous cell, if only the market's custom settled the order.
     doubt: str | None = None
 
 
 def decide_date_order(texts: list[str], options: ImportOptions) -> DateOrder:
-    """Whether 01/02/2026 is in February, from the dates around it."""
+    """Decide whether 01/02/2026 is in February or in January, from the dates around it."""
     numeric = [
         text for text in texts if re.match(r"\D*\d\d?\D{1,2}\d\d?\D{1,2}\d\d", text) and read_date(text)
     ]
@@ -90,7 +90,7 @@ def date_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def year_parser(sample: Sample, options: ImportOptions) -> Parser:
-    """`year` and `month`, or an `age` of 0 for a car that is only said to be new."""
+    """Make a parser that gives `year` and `month`, or an `age` of 0 for a car that is only called new."""
     order = date_order(sample, options)
     holds_serials = sample.share(lambda text: _counted_date(text) and not _SLIPPED_YEAR.fullmatch(text)) > 0.5
     # Among plain years, a larger number is a slip or a total.

@@ -26,7 +26,8 @@ _NAMED_DAY = re.compile(
     ) | [^\W\d_]{3,12}[-_. ]\d\d?,?[-_. ]20\d\d(?!\d)""",
     re.VERBOSE,
 )
-# Fewer rows may share a date by chance. A date more years ago than this is a placeholder, such as 2000-01-01.
+# A column of unknown name needs 5 dates to be the day, since fewer may agree by chance. A date over 15 years
+# ago is a placeholder, such as 2000-01-01.
 _LEAST_ROWS, _MOST_YEARS_AGO = 5, 15
 _DATE_ADVICE = "write dates as 2026-01-31, or give --date."
 # Names that do not say whether the advert was seen or posted on that day.
@@ -80,7 +81,11 @@ def _named_day(path: Path) -> str | None:
 def row_days(
     columns: list[Column], files: np.ndarray, fallbacks: Sequence[FileDay], options: ImportOptions
 ) -> tuple[list[Column], pd.Series, np.ndarray]:
-    """The columns with the date column settled, each row's day (or NaT) and whether it is assumed."""
+    """Decide on which day each row was seen.
+
+    Returns the columns with the date column's role decided, each row's day (or NaT), and whether that day is
+    only assumed.
+    """
     fallback = pd.Series(np.array([file.day for file in fallbacks], dtype=DAY)[files])
     assumed = np.array([file.assumed for file in fallbacks])[files]
     if assumed.all() and not columns_for("date", columns):
@@ -123,8 +128,8 @@ def _with_unnamed_day_column(
 ) -> list[Column]:
     """Finds a column of unknown name whose dates behave as the days on which the cars were seen.
 
-    Then each file has one day throughout, or else its adverts come again under later days. Neither holds for
-    the day on which a car was registered or its advert was posted.
+    In such a column each file has one day throughout, or the same adverts recur on later days. Neither holds
+    for the day on which a car was registered or its advert was posted.
     """
     adverts = next(
         (named[0].cells for field in ("id", "url") if (named := columns_for(field, columns))), None
@@ -154,7 +159,11 @@ def _with_unnamed_day_column(
 
 
 def _is_posting_date(column: Column, days: pd.Series, named: pd.Series, assumed: np.ndarray) -> bool:
-    """In files named day by day, a plain 'date' well before the file's day is the advert's own."""
+    """Whether a column called just 'date' holds the days on which the adverts were posted.
+
+    It does if the files are dated by their names, and most of its dates are older than their file by more
+    than the usual gap between two files.
+    """
     if column.chosen or assumed.any() or plain_words(column.header.name) not in _VAGUE_NAMES:
         return False
     gaps = np.diff(np.unique(named))

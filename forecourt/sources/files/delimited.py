@@ -20,7 +20,7 @@ HEAD_ROWS = 40
 SURE_HEADER = 4
 _HEAD_CHARACTERS = 30_000
 _SEPARATORS = ",;\t|"
-# In one row. A quoted cell may hold many too.
+# The most separators that one row may have. It allows for those inside a quoted cell.
 _MOST_SEPARATORS = limits.COLUMNS + limits.CELL_CHARACTERS
 
 
@@ -44,7 +44,10 @@ def _separator(head: str, header_score: Callable[[Sequence[str]], int]) -> str:
 
 
 def _regular_columns(text: str, separator: str, lines: int) -> list[pa.ChunkedArray]:
-    """Arrow is far faster, but reads only files as programs write them: a line a row, all of one width."""
+    """Read the text with Arrow, or return no columns if it is too irregular for that.
+
+    Arrow is far faster than the csv module, but needs one line for each row, and rows of one width.
+    """
     width = text.count(separator, 0, text.find("\n")) + 1
     if (
         not 1 < width <= limits.COLUMNS
@@ -71,6 +74,7 @@ def _regular_columns(text: str, separator: str, lines: int) -> list[pa.ChunkedAr
 
 
 def _fitness(head: str, separator: str, header_score: Callable[[Sequence[str]], int]) -> tuple[int, int]:
+    """Score a separator by the best header that it gives, and then by the number of rows that it splits."""
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
     rows = [row for row in islice(filter(any, reader), HEAD_ROWS) if len(row) > 1]
     # Rows of cars hold numbers, and a header hardly ever does.

@@ -24,7 +24,8 @@ from forecourt.sources.files.quantities import decide_decimal
 _LONGEST_FACT = 60
 # Fewer rows than this can look like anything by chance.
 _LEAST_ROWS = 30
-# Power and age, the best honest predictors, stay below this rank correlation with price; valuations pass it.
+# Numbers whose rank correlation with the price reaches this are a valuation in disguise. Power and age, the
+# best honest predictors, stay below it.
 _RESTATING_CORRELATION = 0.95
 _QUANTITY = re.compile(r"[^\w\s]?\s?-?\d[\d\s.,'’]*(?:e[+-]?\d+)?(?P<unit>[^\d]{0,12}(?:100 ?km)?)")
 _PERSON = re.compile(r"[^\W\d_]+(?:[-'’.,_ ]{1,2}[^\W\d_]+){1,3}\.?")
@@ -43,7 +44,7 @@ def is_prose(column: Column) -> bool:
 
 
 def extra_parser(sample: Sample) -> Parser:
-    """Text, with quantities such as '1 393 kg' written as plain numbers."""
+    """Make a parser that keeps text as it is, and writes quantities such as '1 393 kg' as plain numbers."""
     units = {
         text: plain_words(found["unit"]) for text in sample.counts if (found := _QUANTITY.fullmatch(text))
     }
@@ -102,7 +103,7 @@ def _reason_in_cells(column: Column, prices: pd.Series, is_tax: bool) -> str | N
         return "nearly every row has its own value, as with names and codes"
     if (numbers.diff().dropna() == 1).mean() > 0.9:
         return "it counts the rows"
-    return "its values follow the price" if _follows(values, numbers, prices) else None
+    return "its values follow the price" if _follows_price(values, numbers, prices) else None
 
 
 def _is_contact(text: str) -> bool:
@@ -110,7 +111,7 @@ def _is_contact(text: str) -> bool:
 
 
 def _mentions_a_name(text: str) -> bool:
-    """As in 'Full, ask Anna Kovács'."""
+    """Whether two capitalised words follow one in lower case, as in 'Full, ask Anna Kovács'."""
     words = text.split()
     return any(
         a.islower() and b.istitle() and c.istitle()
@@ -123,7 +124,11 @@ def _names_business(text: str) -> bool:
 
 
 def _doubt_about_text(column: Column) -> str | None:
-    """No test tells every name from other words, so text is kept only with a sign that it is a fact."""
+    """Why a column of text may hold people's names, or None if it is safe to keep.
+
+    No test tells every name from other words. So text is kept only if the user asks for it, or if the
+    column's name or cells have a word for a car's facts, such as upholstery.
+    """
     words = header_words(column.header.name)
     if column.chosen or words.startswith(plain_words(EXTRA) + " "):
         return None
@@ -138,14 +143,17 @@ def _doubt_about_text(column: Column) -> str | None:
 
 
 def _is_fact(text: str, in_part: bool = False) -> bool:
-    """A colour or an answer must be all of the text, unless `in_part`: Black is a surname too."""
+    """Whether the text is a word for a car's facts, a code, a colour, or yes or no.
+
+    Unless `in_part` is set, a colour or an answer must be the whole text, since Black is a surname too.
+    """
     if file_words("car_facts").find(text) or _CODE.fullmatch(text):
         return True
     is_known = read_word("colour", text) or read_answer(text) is not None
     return bool(is_known) and (in_part or " " not in plain_words(text))
 
 
-def _follows(values: pd.Series, numbers: pd.Series, prices: pd.Series) -> bool:
+def _follows_price(values: pd.Series, numbers: pd.Series, prices: pd.Series) -> bool:
     known = values.notna() & (prices > 0)
     values, numbers, prices = values[known], numbers[known], prices[known]
     if len(values) < _LEAST_ROWS or values.nunique() < 2 or prices.nunique() < _LEAST_ROWS / 2:

@@ -24,9 +24,9 @@ from forecourt.sources.files.prices import currency_parser, price_parser, with_f
 from forecourt.sources.files.report import ColumnReading
 from forecourt.sources.files.scales import mileage_scale, price_scale
 
-# What chooses the parser for a column.
+# A function that looks at a column and makes the parser for its cells.
 ParserChoice = Callable[[Sample, ImportOptions], Parser]
-# For each field whose cells are more than text.
+# The fields that need parsing. Any other is kept as text.
 PARSERS: dict[str, ParserChoice] = {
     **dict.fromkeys((name for name, kind in COLUMNS.items() if kind == NUMBER), quantities.number_parser),
     **dict.fromkeys(("fuel", "gearbox", "body", "drive", "colour"), words.category_parser),
@@ -54,14 +54,14 @@ PARSERS: dict[str, ParserChoice] = {
 _REPORTED = ("price", "year", "mileage")
 # Only a dealer's stock list uses these.
 STOCK_FIELDS = ("cost", "days_in_stock", "stocked", "repriced")
-# Whoever reads the file for these says how.
+# These fields are read, and reported on, by `identity.py`, `days.py` and `cars.py`.
 _READ_ELSEWHERE = ("id", "date", *STOCK_FIELDS)
 _SHOWN_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
 class Fields:
-    # As `normalised_columns` gives them, for each distinct row; and which of those each row is.
+    # `distinct` holds the normalised columns of the distinct rows. `codes` gives each row's place in them.
     distinct: Columns
     codes: np.ndarray
     # One for each column of the file, in the same order.
@@ -87,7 +87,7 @@ class Fields:
 
 
 def read_fields(columns: Sequence[Column], years: np.ndarray, options: ImportOptions) -> Fields:
-    """`years` is the year in which each row was seen.
+    """Parse and normalise a table's columns. `years` is the year in which each row was seen.
 
     Daily files repeat most of their rows, so rows that differ only in their id or day are read as one.
     """
@@ -136,7 +136,11 @@ def _read_rows(columns: Sequence[Column], years: np.ndarray, options: ImportOpti
 def _read_columns(
     columns: Sequence[Column], rows: int, options: ImportOptions
 ) -> tuple[Columns, dict[int, str], np.ndarray, list[str]]:
-    """The fields' values, how each column was read (by its `id`), each row's unreadable cells, and notes."""
+    """Parse each column that has a field.
+
+    Returns the fields' values, how each column was read (keyed by `id(column)`), each row's complaint about
+    unreadable cells, and notes for the user.
+    """
     values: Columns = {}
     notes = []
     hows: dict[int, str] = {}
@@ -190,7 +194,7 @@ def _fill(values: Columns, found: Columns, field: str) -> None:
 
 
 def with_complaints(earlier: np.ndarray, column: Column, understood: np.ndarray) -> np.ndarray:
-    """Adds one for each of the column's cells that was not understood."""
+    """Return the `earlier` complaints by row, plus one for each cell that was not understood."""
     field, complaints = str(column.field).replace("_", " "), earlier.copy()
     rows = np.flatnonzero(~understood & ~column.cells.array.isna())
     for row, text in zip(rows, column.cells.array.take(rows).tolist(), strict=True):
@@ -202,7 +206,7 @@ def with_complaints(earlier: np.ndarray, column: Column, understood: np.ndarray)
 def _unstated_scales(
     cars: Features, columns: Sequence[Column], years: np.ndarray, options: ImportOptions
 ) -> tuple[dict[str, float], list[str]]:
-    """The scales that only the size of the figures shows, and notes on them. One car shows none."""
+    """Infer the scales of price and mileage from their size, with notes. One car is too few to tell."""
     if len(cars) == 1:
         return {}, []
     found: dict[str, tuple[float, str | None]] = {}

@@ -14,30 +14,34 @@ from forecourt.sources.advert_ids import numbered_id
 from forecourt.sources.files.columns import BY_ITS_CELLS, RECOGNISED_SHARE, Column, columns_for, holds_years
 from forecourt.sources.files.dates import year_parser
 from forecourt.sources.files.extras import extra_name
-from forecourt.sources.files.headers import file_words, header_words
+from forecourt.sources.files.headers import file_words, header_words, names_a_person, names_a_price
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.scales import can_be_prices
 from forecourt.sources.values import year
 
-# Inspections and warranties end within fewer years than cars are built in.
+# A column of years needs this many different ones. Expiry years, of inspections or warranties, have fewer.
 _LEAST_YEARS = 5
-# More than an electric car's range or a tank's.
+# A column's median distance must reach this, or it may be the range of a battery or a tank.
 _LEAST_MILEAGE = 2_000
-# With only bare numbers to go by: so many rows, and this rank correlation with the year.
+# Bare numbers are recognised only from this many rows, and this rank correlation with the year.
 _LEAST_ROWS, _LEAST_CORRELATION = 10, 0.2
 _LONGEST_FIGURE = 40
 # What a file's typical car covers in a year, in km or miles.
 _DISTANCE_A_YEAR = (2_500, 45_000)
 _WEB_ADDRESS = re.compile(r"https?://[^\s|,]+")
 _PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|webp|gif|avif)\b|im(?:g|age)|[pf]h?oto|thumb|picture|cdn|media")
-# So many different addresses are not those of searches.
+# A column with this many different addresses links to adverts, since no file comes from so many searches.
 _MOST_SEARCHES = 200
 # A number, perhaps beside a short word such as a currency's local name.
 _BARE_SUM = re.compile(r"(?:[^\W\d]{1,6}\.? ?)?\d[\d\s.,'’]*(?:[^\W\d]{1,8}\.?)?")
 
 
 def with_figures(columns: list[Column], options: ImportOptions, needs_price: bool = False) -> list[Column]:
-    """A field goes to a column only if no other fits as well. With `needs_price`, bare numbers may be it."""
+    """Give each missing field to the unrecognised column whose cells fit it best.
+
+    If two columns fit equally well, neither is taken. With `needs_price`, as in an import, a column of bare
+    numbers may be taken for the price.
+    """
     for field, evidence in (
         ("url", _address_evidence),
         ("year", _year_evidence),
@@ -73,21 +77,21 @@ def _is_figure(text: str) -> bool:
 
 
 def _address_evidence(column: Column, options: ImportOptions) -> int:
-    """Most cars have their own, unlike a search's or a seller's address. A numbered one is likelier."""
+    """Score a column as the advert's address: 1 if most cars have their own, and 2 if it is numbered too."""
     is_address = column.share(lambda text: _WEB_ADDRESS.fullmatch(text) and not _PICTURE.search(text))
     if is_address < RECOGNISED_SHARE or _PICTURE.search(column.header.name):
         return 0
     # In a file of many days, each advert comes many times.
     if column.cells.nunique() < min(RECOGNISED_SHARE * column.cells.count(), _MOST_SEARCHES):
         return 0
-    if "person" in str(file_words("never_extra").find(header_words(column.header.name))):
+    if names_a_person(column.header.name):
         return 0
     return 1 + (column.share(numbered_id) >= RECOGNISED_SHARE)
 
 
 def _year_evidence(column: Column, options: ImportOptions) -> int:
-    kind = str(file_words("never_extra").find(header_words(column.header.name)))
-    if "price" in kind or "person" in kind or not holds_years(column.commonest, _LEAST_YEARS):
+    name = column.header.name
+    if names_a_price(name) or names_a_person(name) or not holds_years(column.commonest, _LEAST_YEARS):
         return 0
     years = map_distinct(column.cells, year, NUMBER)
     return int(years.nunique() >= _LEAST_YEARS and years.quantile(0.9) <= options.today.year)
@@ -104,14 +108,17 @@ def _mileage_evidence(column: Column, options: ImportOptions) -> int:
     return int(is_varied and _numbers(column).median() * scale_of(column.header.units) >= _LEAST_MILEAGE)
 
 
-def _may_be_asked(column: Column) -> bool:
+def _may_be_asking_price(column: Column) -> bool:
     is_other_sum = "not_asking" in file_words("sums").find_all(header_words(column.header.name))
     return not is_other_sum and column.share(_is_figure) >= RECOGNISED_SHARE
 
 
 def _price_evidence(column: Column, options: ImportOptions) -> int:
-    """A point each for the market's currency, in the name or the cells, and for a word such as 'price'."""
-    if not _may_be_asked(column):
+    """Score a column as the price.
+
+    It gets a point for the market's currency, in its name or its cells, and one for a word such as 'price'.
+    """
+    if not _may_be_asking_price(column):
         return 0
     has_currency = (
         options.currency in column.header.currencies
@@ -123,7 +130,7 @@ def _price_evidence(column: Column, options: ImportOptions) -> int:
 
 
 def _behaves_as_mileage(column: Column, columns: list[Column], options: ImportOptions) -> int:
-    """Bare numbers that grow with a car's age, by about what cars are driven in a year."""
+    """Score 1 for bare numbers that grow with a car's age, by about what cars are driven in a year."""
     is_bare = column.share(lambda text: re.fullmatch(r"[\d\s.,'’]+", text)) >= RECOGNISED_SHARE
     if not is_bare or column.header.currencies or file_words("sums").find(header_words(column.header.name)):
         return 0
@@ -138,8 +145,8 @@ def _behaves_as_mileage(column: Column, columns: list[Column], options: ImportOp
 
 
 def _behaves_as_price(column: Column, columns: list[Column], options: ImportOptions) -> int:
-    """Round sums that cars can cost, and larger for newer cars, which mileages and codes are not."""
-    if not _may_be_asked(column) or column.header.currencies:
+    """Score 1 for round sums that cars can cost and that are larger for newer cars."""
+    if not _may_be_asking_price(column) or column.header.currencies:
         return 0
     if column.share(lambda text: _BARE_SUM.fullmatch(text) and not units_beside(text)) < RECOGNISED_SHARE:
         return 0

@@ -72,7 +72,7 @@ def is_page(path: Path) -> bool:
 
 
 def is_page_name(name: str, content: bytes) -> bool:
-    """JSON is a page if it is JSON-LD or a site's own data."""
+    """Whether a file is a saved page, by its suffix. JSON counts if it is JSON-LD or a site's own data."""
     suffix, start = Path(name.lower().removesuffix(".gz")).suffix, content[:_START_BYTES]
     return suffix in _PAGE_SUFFIXES or (
         suffix == ".json" and (b'"@context"' in start or b'"pageProps"' in start)

@@ -10,13 +10,13 @@ from forecourt.listings.car import Facts
 class GivenCar:
     # Listing columns and extras; and any `days_in_stock`, `days_at_price`, `cost`, `stocked` and `repriced`.
     stated: Facts
-    # The fields whose text gave nothing, as it could not be read or no car has such a value.
+    # The fields that were given but not kept, because they could not be read or no car has such a value.
     dropped: tuple[str, ...] = ()
     # What could not be read in its row.
     problem: str | None = None
-    # As the file numbers it. A frame's rows count from 0.
+    # The row's number in its file. A frame's rows count from 0.
     row: int = 0
-    # Where the user named an advert: what that states. The user's own facts take the place of these.
+    # The facts of the advert that the user named, if any. The user's own facts override them.
     of_advert: Facts = field(default_factory=dict)
-    # Of a dealer's car: an advert of it that left before this day did not leave because the car was sold.
+    # A day on which a dealer still had the car. If its advert left before then, that was not a sale.
     unsold_on: dt.date | None = None

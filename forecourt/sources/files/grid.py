@@ -26,7 +26,7 @@ class Grid:
     # The number of the first row. Records have no header row, so theirs is row 0.
     first_row: int = 1
     sheet: str = ""
-    # Of a text file.
+    # Only a text file has an encoding.
     encoding: str | None = None
     notes: tuple[str, ...] = ()
     # The same rows as columns, if they are all of one width and none is empty.

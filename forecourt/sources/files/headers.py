@@ -19,10 +19,10 @@ _LONGEST_NAME = 100
 class Header:
     name: str
     field: str | None = None
-    # Among the names of one field, the lower leads.
+    # The name's place in its field's list in headers.toml. Of two columns, the lower rank is preferred.
     rank: int = 0
     units: frozenset[str] = frozenset()
-    # Those that its currency sign can mean.
+    # The currencies that a sign or code in the name can mean.
     currencies: tuple[str, ...] = ()
 
 
@@ -54,6 +54,16 @@ def header_words(name: str) -> str:
     return re.sub(r"\bk w", "kw", plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
+def names_a_person(name: str) -> bool:
+    """Whether a column's name points to a person, as 'Seller', 'Phone' and 'Plate' do."""
+    return "person" in (file_words("never_extra").find(header_words(name)) or "")
+
+
+def names_a_price(name: str) -> bool:
+    """Whether a column's name points to a price of any kind, as 'Valuation' and 'MSRP' do."""
+    return "price" in (file_words("never_extra").find(header_words(name)) or "")
+
+
 @cache
 def _filler() -> set[str]:
     return {plain_words(word) for word in spellings(_listed("filler"))}
@@ -68,7 +78,7 @@ def read_header(name: str) -> Header:
     meant = [word for word in words if word not in _filler()]
     bare = [word for word in meant if not units_in(word) and not currencies_in(word)]
     unscaled = [word for word in meant if scale_of(units_in(word)) == 1]
-    # A twin: "mileage2", "Price.1".
+    # A second column of one name is often numbered: 'mileage2', 'Price.1'.
     twin = re.sub(r"(?<=\D)\d$", "", "".join(meant))
     keys = ("".join(words), "".join(meant), "".join(bare), "".join(unscaled), twin)
     field, rank = next((_fields()[key] for key in keys if key in _fields()), (None, 0))

@@ -13,18 +13,21 @@ from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.dates import read_date
 from forecourt.sources.advert_ids import has_vin, impersonal, is_personal, numbered_id, short_hash
 from forecourt.sources.files.columns import Column
-from forecourt.sources.files.headers import file_words, header_words
+from forecourt.sources.files.headers import file_words, header_words, names_a_person, names_a_price
 from forecourt.sources.urls import parameters
 
 # Ids that recur are real if this share of their sightings shows the same car. Mileages do get corrected.
 _SAME_CAR_SHARE = 0.8
 # Rising numbers that fill this share of 1..n are row numbers with some rows deleted.
 _DENSE_SHARE = 0.5
-# A value that more cars than this share is a placeholder. So it is for fewer, if they have addresses.
+# A value that more than 50 of a day's cars share is a placeholder. One that more than 2 share gives way to
+# the cars' addresses, if they have any.
 _MOST_SHARING, _FEW_SHARING = 50, 2
-# A column of unknown name is the id only if this share of at least so many rows has a code of its own there.
+# A column of unknown name can be the id only if 90% of its rows, and at least 5, have a code of their own.
 _ID_SHARE, _FEWEST_IDS = 0.9, 5
+# If this share of a column's values recur, there are enough to test whether each keeps naming one car.
 _LEAST_RECURRING = 0.2
+# In a single day's file, a plain number needs this many digits to pass for an id.
 _SHORTEST_SERIAL = 7
 _MOST_PARAMETERS = 12
 _CODE = re.compile(r"(?=.*\d)[\w:#/-]{3,64}")
@@ -52,7 +55,7 @@ def _is_placeholder(text: str) -> bool:
 
 
 def read_id(text: str) -> str | None:
-    """An id that a user gave as one."""
+    """Tidy an id that a user typed into the form in which ids are stored."""
     tidied = _tidy(text)
     return _storable(tidied) if tidied else None
 
@@ -62,26 +65,30 @@ def stated_ids(column: Column) -> pd.Series:
     ids = map_distinct(column.cells, _tidy)
     if column.share(_DIGIT.search) > 0.5:
         ids = ids.mask(ids.isin([text for text in ids.dropna().unique().tolist() if _is_placeholder(text)]))
-    names_person = "person" in str(file_words("never_extra").find(header_words(column.header.name)))
     is_unexplained = not (column.chosen or column.header.field == "id" or is_called_a_key(column))
-    return map_distinct(ids, _hash if names_person or is_unexplained else _storable)
+    return map_distinct(ids, _hash if names_a_person(column.header.name) or is_unexplained else _storable)
 
 
-def url_ids(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
-    """Each address, without the parameters that name no advert: tokens and positions change from day to day.
+def url_ids(urls: pd.Series, cars: pd.DataFrame, snapshots: pd.Series) -> pd.Series:
+    """Make an id of each advert's address.
 
-    `looks` number each row's file and day.
+    Session tokens and result positions change from day to day, so they are removed. `snapshots` has one
+    number for all the rows of the same file and day.
     """
     ids = map_distinct(urls, lambda url: _SESSION_IN_PATH.sub("", url))
     if (has_query := ids.str.contains("?", regex=False)).any():
-        ids[has_query] = _without_tokens(ids[has_query], cars, looks)
+        ids[has_query] = _without_tokens(ids[has_query], cars, snapshots)
     return map_distinct(ids, _storable)
 
 
-def _without_tokens(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
-    """Failing a number, it keeps the parameters that tell more of a day's cars apart, the steadiest first."""
+def _without_tokens(urls: pd.Series, cars: pd.DataFrame, snapshots: pd.Series) -> pd.Series:
+    """Cut each address down to what is needed to tell a day's cars apart.
+
+    The advert's number is usually enough. Otherwise parameters are added back one by one, starting with those
+    that stay with the same car from day to day.
+    """
     short = map_distinct(urls, _numbered_address)
-    if not (shared := _cars_sharing(short, cars, looks).gt(1).sum()):
+    if not (shared := _cars_sharing(short, cars, snapshots).gt(1).sum()):
         return short
     queries = {url: dict(parameters(url)) for url in urls.unique()}
     usual = Counter(name for query in queries.values() for name in query).most_common(_MOST_PARAMETERS)
@@ -100,54 +107,55 @@ def _without_tokens(urls: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd
 
     for name in sorted(values, key=doubt):
         longer = short + (f"&{name}=" + values[name]).fillna("")
-        if shared and (fewer := _cars_sharing(longer, cars, looks).gt(1).sum()) < shared:
+        if shared and (fewer := _cars_sharing(longer, cars, snapshots).gt(1).sum()) < shared:
             short, shared = longer, fewer
     return short.where(short.str.contains("?", regex=False), short.str.replace("&", "?", n=1))
 
 
 def _numbered_address(url: str) -> str:
-    """Without its query, but for a parameter that holds the advert's number."""
+    """The address without its query, except for a parameter that holds the advert's number."""
     bare, number = url.partition("?")[0], numbered_id(url)
     own = [f"?{name}={value}" for name, value in parameters(url) if impersonal(value) == number]
     return bare if numbered_id(bare) == number else bare + "".join(own[:1])
 
 
-def without_junk(ids: pd.Series, cars: pd.DataFrame, looks: pd.Series, has_other: pd.Series) -> pd.Series:
-    """Unknown where one value stands for many of a day's cars, or for a few that have another id.
+def without_shared_ids(
+    ids: pd.Series, cars: pd.DataFrame, snapshots: pd.Series, has_other: pd.Series
+) -> pd.Series:
+    """Blank the ids that too many of one day's cars share.
 
-    History tells the other few apart.
+    `has_other` marks the rows that have an address to fall back on. Where a few cars still share an id,
+    `history` tells them apart.
     """
-    sharing = _cars_sharing(ids, cars, looks)
+    sharing = _cars_sharing(ids, cars, snapshots)
     is_junk = (sharing > _MOST_SHARING) | (has_other & ids.isin(ids[sharing > _FEW_SHARING].unique()))
     return ids.mask(is_junk)
 
 
-def _cars_sharing(ids: pd.Series, cars: pd.DataFrame, looks: pd.Series) -> pd.Series:
+def _cars_sharing(ids: pd.Series, cars: pd.DataFrame, snapshots: pd.Series) -> pd.Series:
     """How many cars have each row's id in its file and day."""
     codes, sharing = pd.Series(ids.array.factorize()[0], ids.index), ids.notna().astype(int)
-    in_look = (codes * (looks.max() + 1) + looks[ids.index])[codes >= 0]
+    in_snapshot = (codes * (snapshots.max() + 1) + snapshots[ids.index])[codes >= 0]
     # Most ids come once a day, and need no closer look.
-    if len(repeated := in_look[in_look.duplicated(keep=False)]):
+    if len(repeated := in_snapshot[in_snapshot.duplicated(keep=False)]):
         rows = cars[["make", "year", "mileage"]].loc[repeated.index].assign(id=repeated)
         sharing[repeated.index] = (~rows.duplicated()).groupby(repeated).transform("sum")
     return sharing
 
 
-def behaves_as_id(column: Column, cars: pd.DataFrame, looks: pd.Series, days: pd.Series) -> bool:
+def behaves_as_id(column: Column, cars: pd.DataFrame, snapshots: pd.Series, days: pd.Series) -> bool:
     """Whether a column, of whatever name, gives each car a code of its own and keeps it from day to day."""
-    ids, kind = (
-        column.cells[cars.index],
-        str(file_words("never_extra").find(header_words(column.header.name))),
-    )
-    if ids.count() < max(_FEWEST_IDS, _ID_SHARE * len(ids)) or "price" in kind or "person" in kind:
+    ids, name = column.cells[cars.index], column.header.name
+    if ids.count() < max(_FEWEST_IDS, _ID_SHARE * len(ids)) or names_a_price(name) or names_a_person(name):
         return False
     if column.share(lambda text: _CODE.fullmatch(text) and not _may_be_personal(text)) < _ID_SHARE:
         return False
-    if (_cars_sharing(ids, cars, looks) == 1).mean() < _ID_SHARE:
+    if (_cars_sharing(ids, cars, snapshots) == 1).mean() < _ID_SHARE:
         return False
     if days.nunique() > 1 and ids.duplicated().mean() >= _LEAST_RECURRING:
         return _same_car_share(ids, cars) >= _SAME_CAR_SHARE
-    # One day shows no behaviour. Counts and measures are numbers too, but shorter and of many lengths.
+    # A single day cannot show whether a code stays with its car, so the code's form must decide. Counts and
+    # measures are numbers too, but they are shorter.
     is_code = column.share(lambda text: len(text) >= _SHORTEST_SERIAL or not text.isdigit()) >= _ID_SHARE
     return days.nunique() == 1 and (is_called_a_key(column) or (is_code and column.share(_is_figure) < 0.5))
 
@@ -157,18 +165,21 @@ def is_called_a_key(column: Column) -> bool:
 
 
 def _is_figure(text: str) -> bool:
-    """A quantity with its unit, or a date."""
+    """Whether the text is a quantity with its unit, or a date."""
     return bool(re.fullmatch(r"\d+[^\W\d_]{1,4}\d?|\d+[-/]\d+", text) or read_date(text))
 
 
 def _may_be_personal(text: str) -> bool:
-    """A VIN, a plate or a phone number. Other long numbers may be anything."""
+    """Whether the text looks like a VIN, a plate or a phone number.
+
+    A plain number counts only if it starts with 0, since other long numbers may be anything.
+    """
     return (text.startswith("0") or not text.isdigit()) and mask_contacts(text) != text
 
 
 def _storable(text: str) -> str:
     if has_vin(text):
-        # Stored ids rest on this hash, which is not that of a page's ids.
+        # Pages use another hash, but changing this one would change the ids that are already stored.
         return _hash(text)
     return short_hash(text) if is_personal(text) else text
 
@@ -204,6 +215,7 @@ def why_not_ids(
 
 
 def _counts_rows(numbers: pd.Series, groups: list[pd.Series], dated: bool) -> bool:
+    """Whether most of the numbers merely count the rows of their group: 1, 2, 3 and so on."""
     by_group = numbers.groupby(groups)
     sizes, first, last = by_group.size(), by_group.min(), by_group.max()
     rising = by_group.is_monotonic_increasing & (by_group.nunique() == sizes)

@@ -20,19 +20,19 @@ IGNORE = "ignore"
 
 @dataclass(frozen=True)
 class ImportOptions:
-    # The market's.
+    # The market's currency and unit.
     currency: str
     unit: Unit
-    # Of mileages whose cell and column name state no unit, if it is not the market's.
+    # The unit of mileages whose cell and column name state none, if it is not the market's.
     file_unit: Unit | None = None
     today: dt.date = field(default_factory=dt.date.today)
     date: dt.date | None = None
     until: dt.date | None = None
-    # The day to which a car's days in stock are counted, if not today. A later date counts as none.
+    # Days in stock are counted up to this day, if not to today. A car that came in later has 0.
     counted_to: dt.date | None = None
     # Column name to field, `extra_<name>` or "ignore". Each column must be in some file.
     mapping: Mapping[str, str] = field(default_factory=dict)
-    # From earlier imports, so it may name columns that these files lack.
+    # The mapping from earlier imports. It may name columns that these files lack.
     remembered_mapping: Mapping[str, str] = field(default_factory=dict)
     # Field to value, for rows that do not state it.
     constants: Mapping[str, str] = field(default_factory=dict)
@@ -41,9 +41,9 @@ class ImportOptions:
     extras: Sequence[str] = ()
     # What a bare figure counts, for "price" and "mileage": 1000 for thousands. 1 takes them as they are.
     scales: Mapping[str, float] = field(default_factory=dict)
-    # Of text files, if it is neither Unicode nor the usual one in the market's country.
+    # The encoding of text files, if it is neither Unicode nor the usual one in the market's country.
     encoding: str | None = None
-    # From earlier imports, the oldest first.
+    # The scales, units and encodings that earlier imports were given, oldest first.
     remembered_conventions: Sequence[Conventions] = ()
 
     def __post_init__(self) -> None:
@@ -68,20 +68,20 @@ class ImportOptions:
             )
 
     def days_since(self, dates: Any) -> Any:
-        """For a date, or an array of them."""
+        """Count the days since a date, or since each in an array. A date in the future gives NaN."""
         days = (np.datetime64(self.counted_to or self.today) - dates) / np.timedelta64(1, "D")
         return np.where(dates <= np.datetime64(self.today), np.maximum(days, 0), np.nan)
 
     def conventions(self, site: str, header: Sequence[str]) -> list[Conventions]:
         """What there is to remember of a file that is read with these options."""
         is_stated = self.scales or self.file_unit or self.encoding
-        return (
-            [Conventions(site, list(header), self.scales, self.file_unit, self.encoding)] if is_stated else []
-        )
+        if not is_stated:
+            return []
+        return [Conventions(site, list(header), self.scales, self.file_unit, self.encoding)]
 
     def for_feed(self, site: str, header: Sequence[str]) -> tuple["ImportOptions", list[str]]:
-        """With the scales and the unit that were given for earlier files like this one, and notes on them."""
-        earlier = [known for known in self.remembered_conventions if known.are_of(site, header)]
+        """Return the options with the scales and unit of this feed's earlier files, and notes on them."""
+        earlier = [known for known in self.remembered_conventions if known.apply_to(site, header)]
         scales = {name: scale for known in earlier for name, scale in known.scales.items()}
         unit = next((known.unit for known in reversed(earlier) if known.unit), None)
         notes = [

@@ -22,7 +22,7 @@ class PageReading:
     snapshots: list[Snapshot]
     report: FileReport
     page: Page
-    # Each column goes under its site's name.
+    # The mapping's keys are 'site: column', so that one site's mapping does not apply to another.
     corrections: Corrections
 
 

@@ -14,12 +14,12 @@ from forecourt.sources.files.cells import Parser, Sample, describe
 from forecourt.sources.files.headers import file_words, header_words
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.quantities import decide_decimal, times
-from forecourt.sources.files.wording import Wording, is_torn
+from forecourt.sources.files.wording import Wording, is_split_number
 from forecourt.sources.prices import read_price
 
-# What the parsers call the currencies that a cell's sign can mean, until the whole column has been read.
+# A temporary field: the currencies that a cell's sign can mean. `with_foreign_signs` reads it.
 SIGN = "sign"
-# Two groups of cars in one file do not differ so many times in their usual price.
+# If the median prices under two signs differ more than this many times, the signs are different currencies.
 _OTHER_SIZE = 8
 
 
@@ -56,7 +56,10 @@ def currency_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def with_foreign_signs(values: Columns, currency: str) -> Columns:
-    """Beside 'US$ 9,000', the sign of '$ 9,000,000' is not the US dollar's. Such prices are foreign."""
+    """Mark prices as foreign if their size shows that their sign is not the market's currency.
+
+    Beside 'US$ 9,000', the sign in '$ 9,000,000' is a peso's.
+    """
     if SIGN not in values or "price" not in values:
         return values
     usual = pd.Series(values["price"], dtype=float).groupby(values[SIGN]).median()
@@ -67,8 +70,10 @@ def with_foreign_signs(values: Columns, currency: str) -> Columns:
 
 
 def _is_one_sum(text: str, decimal: str | None, wording: Wording) -> bool:
-    """Not '4 Grade' or '18. 900'."""
+    """Whether the cell is a sum of money, unlike '4 Grade' or '18. 900'."""
     if re.fullmatch(r"[\d.]+", text):
         return True
     amounts = list(read_amounts(text, decimal))
-    return not is_torn(amounts) and bool(currencies_in(text) or amounts[0].scale > 1 or wording.fits(text))
+    return not is_split_number(amounts) and bool(
+        currencies_in(text) or amounts[0].scale > 1 or wording.fits(text)
+    )

@@ -13,7 +13,7 @@ from forecourt.listings.numbers import decimal_mark, is_range, read_amounts, rea
 from forecourt.listings.vocabulary import read_word
 from forecourt.sources.files.cells import Parser, Sample, describe
 from forecourt.sources.files.options import ImportOptions
-from forecourt.sources.files.wording import Wording, is_torn
+from forecourt.sources.files.wording import Wording, is_split_number
 from forecourt.sources.files.words import note_on_words
 
 # Only before three digits can a mark be of either kind.
@@ -21,7 +21,10 @@ _THREE_DIGITS = re.compile(r"[.,]\d{3}")
 
 
 def decide_decimal(distinct: Collection[str]) -> tuple[str | None, str]:
-    """The mark, if any, that is the decimal one in a cell like '5.700', and the reason."""
+    """Decide whether a cell like '5.700' has decimals. Return the decimal mark or None, and the reason.
+
+    It is 5,700, unless other cells have decimals after the same mark and are nearer to 5.7 in size.
+    """
     marked = [text for text in distinct if "." in text or "," in text]
     grouped = (text for text in marked if _THREE_DIGITS.search(text))
     open_cells = [text for text in grouped if read_number(text, ".") != read_number(text, ",")]
@@ -56,7 +59,7 @@ def number_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def mileage_parser(sample: Sample, options: ImportOptions) -> Parser:
-    """`mileage` as written, and `unit` where the cell or the column's name states one."""
+    """Make a parser that gives `mileage`, and `unit` where the cell or the column's name states one."""
     decimal, how = decide_decimal(sample.counts)
     scale = options.scales.get("mileage", units.scale_of(sample.header.units))
     stated, wording = units.distance_unit(sample.header.units), Wording(sample, "mileage")
@@ -90,11 +93,11 @@ def mileage_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def _is_distance(text: str, decimal: str | None, wording: Wording) -> bool:
-    """Whether the first number is one: not that of '1 owner', '2.0 TDI' or '2019, 45000 km'."""
+    """Whether the first number is a distance, unlike that in '1 owner', '2.0 TDI' or '2019, 45000 km'."""
     amounts = list(read_amounts(text, decimal))
     if is_range(amounts):
         amounts = amounts[1:]
-    if not amounts or is_torn(amounts):
+    if not amounts or is_split_number(amounts):
         return False
     first_word = " ".join(plain_words(amounts[0].after).split()[:1])
     if amounts[0].scale > 1 or units.distance_unit(units.units_in(first_word)):
@@ -133,7 +136,7 @@ def power_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def engine_parser(sample: Sample, options: ImportOptions) -> Parser:
-    """Size, power and fuel from a description: '1956 cc', '1.9 dīzelis', '300.0HP 3.7L V6 Gasoline'."""
+    """Make a parser for size, power and fuel in '1956 cc', '1.9 dīzelis' or '300.0HP 3.7L V6 Gasoline'."""
 
     def read(text: str) -> dict[str, object]:
         measured = units.engine_measures(text)

@@ -37,7 +37,10 @@ def _parquet_rows(data: bytes) -> Iterator[list[str]]:
 
 
 def _check_parquet(data: bytes) -> None:
-    """A repeated value is stored once, so a tiny file can unpack to any size. This measures it packed."""
+    """Refuse a file that would unpack to more than the limits, without unpacking it.
+
+    Parquet stores a repeated value once, so a tiny file can unpack to any size.
+    """
     layout = pq.read_metadata(pa.BufferReader(data))
     limits.check_shape(layout.num_rows, layout.num_columns)
     groups = [layout.row_group(number) for number in range(layout.num_row_groups)]
@@ -108,11 +111,11 @@ def _flattened(record: Any, prefix: str = "", depth: int = 1) -> Iterator[tuple[
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}."[-_LONGEST_PREFIX:], depth + 1)
         else:
-            yield _whole(prefix + key), _whole(cell_text(value))
+            yield _valid_text(prefix + key), _valid_text(cell_text(value))
 
 
-def _whole(text: str) -> str:
-    """JSON can hold half of a surrogate pair, which is not text."""
+def _valid_text(text: str) -> str:
+    """Replace any half of a surrogate pair, which JSON allows but which cannot be encoded."""
     return text.encode(errors="replace").decode()
 
 

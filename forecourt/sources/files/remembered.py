@@ -1,4 +1,7 @@
-"""What a user has said of a feed's files, which the market remembers for its later ones."""
+"""The import options that a market remembers for later files of the same feed.
+
+A feed is a series of files from one site with nearly the same columns, such as a scraper's daily exports.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +24,7 @@ class Conventions:
     unit: Unit | None
     encoding: str | None
 
-    def are_of(self, site: str, header: Sequence[str]) -> bool:
+    def apply_to(self, site: str, header: Sequence[str]) -> bool:
         ours, theirs = set(map(name_key, self.header)), set(map(name_key, header))
         return site == self.site and len(ours & theirs) >= _SHARED_COLUMNS * len(ours | theirs)
 

@@ -29,5 +29,5 @@ class FileReport:
     # Rows that were kept with a cell unknown, because it could not be read.
     unreadable: tuple[RowNote, ...] = ()
     notes: tuple[str, ...] = ()
-    # Of a text file.
+    # Only a text file has an encoding.
     encoding: str | None = None

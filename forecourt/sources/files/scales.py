@@ -22,24 +22,27 @@ from forecourt.listings.plausibility import (
 from forecourt.listings.units import KM_PER_SWEDISH_MILE, SCALES
 from forecourt.sources.files.options import ImportOptions
 
-# A file's median price in euros: what is possible, what a scale must give to be believed, and the least at
-# which thousands are as good a guess.
+# These three are a file's median price in euros. Outside this range, the file is rescaled or refused.
 _POSSIBLE_PRICES = (100, 2_000_000)
+# A scale is believed only if it brings the median into this range.
 _LIKELY_PRICES = (800, 150_000)
-_LEAST_RIVAL_PRICE = 3_000
-# Such cars are driven so little that their mileage proves nothing.
+# If thousands would give at least this, they fit as well as the country's usual scale, and we cannot choose.
+_LEAST_PRICE_IN_THOUSANDS = 3_000
+# Above this median price in euros, cars are collected and hardly driven, so a low mileage proves nothing.
 _COLLECTORS_PRICE = 60_000
 # A file's median distance a year, in km or miles. Real markets have 5,000 to 25,000.
 _LEAST_A_YEAR = 2_500
 _LIKELY_A_YEAR = (4_000, 45_000)
 # A car may stand at a dealer's for a year or two.
 _DRIVEN_AGE = 3
+# A new car may show this many km or miles from its delivery.
 _LONGEST_DELIVERY = 50
-# Fewer cars may all have been driven little, and among fewer the older need not have gone further.
+# It takes 10 cars to conclude that mileages are in Swedish mil, since fewer may all have been driven little.
+# It takes 30 to expect that the older cars have gone further.
 _ENOUGH_CARS, _MANY_CARS = 10, 30
 
 
-class _Readings(NamedTuple):
+class _Odometers(NamedTuple):
     """The odometers of the cars that have a year and have been driven."""
 
     mileage: np.ndarray
@@ -49,8 +52,8 @@ class _Readings(NamedTuple):
     has_unit: np.ndarray
     price: np.ndarray
 
-    def where(self, rows: np.ndarray) -> "_Readings":
-        return _Readings(*(values[rows] for values in self))
+    def where(self, rows: np.ndarray) -> "_Odometers":
+        return _Odometers(*(values[rows] for values in self))
 
     @property
     def size(self) -> int:
@@ -67,7 +70,7 @@ class _Readings(NamedTuple):
 
 
 def can_be_prices(median: float, currency: str) -> bool:
-    """Whether a file's cars are likely to cost about that."""
+    """Whether a file of cars is likely to have this median price."""
     return _LIKELY_PRICES[0] <= median / (per_euro(currency) or 1) <= _LIKELY_PRICES[1]
 
 
@@ -78,7 +81,11 @@ def own_prices(figures: Cars, currency: str) -> np.ndarray:
 
 
 def price_scale(figures: Cars, column: str, options: ImportOptions) -> float:
-    """What the column's sums are counted in. `figures` has them as `price`, and any `currency`."""
+    """Return the multiplier for a column of prices, such as 10,000 for yen, or refuse the file.
+
+    `figures` has the column as `price`, and perhaps a `currency`. Fewer than three different prices are taken
+    as they are.
+    """
     prices = own_prices(figures, options.currency)
     # Placeholders of 1 may be most of a small file.
     prices = prices[prices > 1]
@@ -94,8 +101,8 @@ def price_scale(figures: Cars, column: str, options: ImportOptions) -> float:
     if in_euros >= _POSSIBLE_PRICES[0]:
         return 1
     usual = customary_scale(options.currency)
-    has_rival = in_euros * SCALES["thousand"] >= _LEAST_RIVAL_PRICE
-    if usual and can_be_prices(median * usual, options.currency) and not has_rival:
+    may_be_thousands = in_euros * SCALES["thousand"] >= _LEAST_PRICE_IN_THOUSANDS
+    if usual and can_be_prices(median * usual, options.currency) and not may_be_thousands:
         return usual
     fitting = [scale for scale in SCALES.values() if can_be_prices(median * scale, options.currency)]
     scales = [scale for scale in fitting if scale in (usual, SCALES["thousand"])] or fitting[:1] or [1000]
@@ -109,7 +116,7 @@ def price_scale(figures: Cars, column: str, options: ImportOptions) -> float:
 def require_remembered_scales_to_fit(
     cars: pd.DataFrame, fields: Collection[str], options: ImportOptions
 ) -> None:
-    """A file with a feed's columns may still count in other units than the feed's earlier files did."""
+    """Refuse a file whose figures become impossibly large under the scale of an earlier import."""
     in_euros = cars["price"].median() / (per_euro(options.currency) or np.nan)
     is_too_large = {
         "price": in_euros > _POSSIBLE_PRICES[1],
@@ -125,13 +132,17 @@ def require_remembered_scales_to_fit(
 def mileage_scale(
     figures: Cars, years: np.ndarray, column: str, options: ImportOptions
 ) -> tuple[float, str | None]:
-    """What the mileages are counted in, by the cars' ages, and a note. `years` are those of observation."""
+    """Return the multiplier for a column of mileages and any note on it, or refuse the file.
+
+    The mileages are checked against the cars' ages. `years` is the year in which each row was seen. In
+    Sweden, five-year-old cars that show 7,000 have gone 7,000 mil, which is 70,000 km.
+    """
     mileage, year = numbers(figures, "mileage"), numbers(figures, "year")
     age = years - year
     if not (is_usable := (mileage > 0) & (year >= OLDEST_YEAR) & (age >= -1)).any():
         return 1, None
     least_age = np.minimum(year[is_usable].max() + 1 - year, age)
-    cars = _Readings(mileage, age, least_age, is_known(figures, "unit"), numbers(figures, "price"))
+    cars = _Odometers(mileage, age, least_age, is_known(figures, "unit"), numbers(figures, "price"))
     cars = cars.where(is_usable)
     # A few sellers type the whole figure.
     if np.quantile(cars.mileage, 0.95, method="higher") < SCALES["thousand"]:
@@ -161,7 +172,14 @@ def mileage_scale(
     )
 
 
-def _scale_of_small_figures(cars: _Readings, column: str, options: ImportOptions) -> tuple[float, str | None]:
+def _scale_of_small_figures(
+    cars: _Odometers, column: str, options: ImportOptions
+) -> tuple[float, str | None]:
+    """Decide whether mileages under 1,000 count thousands or, in East Asia, ten thousands.
+
+    Exactly one scale must give a likely distance a year. The file is also refused if the figures do not grow
+    with age, or if all the cars are classics or may have been new when it was saved.
+    """
     used = cars.where(cars.age >= WELL_USED_AGE)
     if used.distinct < LEAST_COMPARABLES:
         return 1, None

@@ -23,7 +23,7 @@ from forecourt.sources.files.table import THREADS, Table, read_table
 from forecourt.sources.files.table_snapshots import FileReading, read_tables
 from forecourt.sources.registry import open_saved_page
 
-# Stands where a file has its name.
+# The name that a frame goes by in reports and snapshots, in place of a file's name.
 FRAME = "frame"
 
 
@@ -82,7 +82,7 @@ def read_import(paths: Sequence[Path], options: ImportOptions) -> ImportReading:
 
 
 def read_import_frame(frame: pd.DataFrame, options: ImportOptions) -> ImportReading:
-    """As `read_import`, for a file with these columns and cells."""
+    """Read a frame into snapshots, as if it were a file with these columns and cells."""
     if frame.empty:
         raise ForecourtError("The frame has no cars: give one row for each.")
     table = table_of_frame(frame, path := Path(FRAME))
@@ -95,13 +95,18 @@ def read_import_frame(frame: pd.DataFrame, options: ImportOptions) -> ImportRead
 
 
 def _table_of_feed(path: Path, options: ImportOptions) -> Table:
-    """A file that is not Unicode has its feed's encoding, but only a decoded header shows the feed."""
+    """Read a table, in the encoding that was given for its feed if the file is not Unicode.
+
+    A feed is known by its header, which must be decoded first. So each remembered encoding is tried in turn.
+    """
     table = read_table(path, options)
     if options.encoding or (table.encoding or "utf").startswith("utf"):
         return table
     earlier = options.remembered_conventions
     for encoding in dict.fromkeys(known.encoding for known in reversed(earlier) if known.encoding):
         again = read_table(path, replace(options, encoding=encoding))
-        if any(known.encoding == encoding and known.are_of(options.site, again.header) for known in earlier):
+        if any(
+            known.encoding == encoding and known.apply_to(options.site, again.header) for known in earlier
+        ):
             return replace(again, notes=(*again.notes, f"It is read as {encoding}, as in an earlier import."))
     return table

@@ -25,7 +25,7 @@ from forecourt.sources.files.report import RowNote
 THREADS = 2
 # Cells are packed as they are read, this many at a time, to keep memory near the size of the file.
 _CHUNK_CELLS = 500_000
-# So many show whether the header lacks a name for the first column.
+# This many rows are enough to show whether the header lacks a name for the first column.
 _ROWS_UNDER_HEADER = 5
 
 _NumberedRows = Iterator[tuple[int, list[str]]]
@@ -87,7 +87,7 @@ def _table(path: Path, grid: Grid, mapped: frozenset[str]) -> tuple[str, Table] 
     if (columns := _plain_body(grid, head[at][0], header)) is not None:
         numbers = head[at][0] + 1 + np.arange(len(columns[0]))
     else:
-        body = _fitted(chain(head[at + 1 :], rows), head[at][1], len(header), broken, skipped)
+        body = _fitted_to_header(chain(head[at + 1 :], rows), head[at][1], len(header), broken, skipped)
         numbers, columns = _packed(body, len(header))
     return grid.sheet, Table(
         path, header, columns, numbers, tuple(broken), tuple(skipped), grid.notes, grid.encoding
@@ -95,7 +95,7 @@ def _table(path: Path, grid: Grid, mapped: frozenset[str]) -> tuple[str, Table] 
 
 
 def _head(rows: _NumberedRows, mapped: frozenset[str]) -> tuple[int, list[tuple[int, list[str]]]]:
-    """The header's place among the first rows, and those rows. A few under the header are among them."""
+    """Return the header's place among the first rows, and those rows, including a few under it."""
     head, scores = [], []
     for number, row in islice(rows, HEAD_ROWS):
         head.append((number, row))
@@ -137,7 +137,7 @@ def _check_cells(cells: pa.ChunkedArray | pa.Array) -> None:
         limits.check_cell(pc.max(pc.utf8_length(cells)).as_py())
 
 
-def _fitted(
+def _fitted_to_header(
     rows: _NumberedRows, header_row: list[str], width: int, broken: list[RowNote], skipped: list[RowNote]
 ) -> _NumberedRows:
     """Rows of the header's width. What is wrong with them is added to `broken` and `skipped`."""

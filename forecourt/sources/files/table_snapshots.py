@@ -26,7 +26,7 @@ from forecourt.sources.files.identity import (
     stated_ids,
     url_ids,
     why_not_ids,
-    without_junk,
+    without_shared_ids,
 )
 from forecourt.sources.files.options import IGNORE, ImportOptions
 from forecourt.sources.files.report import ColumnReading, FileReport, RowNote
@@ -63,6 +63,7 @@ def _require_prices(columns: list[Column], fields: Fields | None, options: Impor
 def read_tables(
     tables: list[Table], names: dict[Path, str], file_day: dict[Path, FileDay], options: ImportOptions
 ) -> Iterator[tuple[Path, FileReading]]:
+    """Read tables that share a header as one, and yield each file's snapshots and report."""
     given_scales = options.scales
     options, feed_notes = options.for_feed(options.site, tables[0].header)
     remembered_scales = options.scales.keys() - given_scales.keys()
@@ -168,38 +169,43 @@ def _reasons_to_set_aside(
 def _with_ids(
     columns: list[Column], fields: Fields, kept: pd.Series, files: np.ndarray, days: pd.Series, dated: bool
 ) -> tuple[pd.DataFrame, tuple[ColumnReading, ...]]:
-    """The cars with the ids that the file or their addresses give, and the readings with the id settled."""
+    """Give the cars their ids, and update the report on the columns to match.
+
+    The sources are tried in order: a column that is named as the id, the advert's address, and any other
+    column that behaves as an id.
+    """
     readings = [
         replace(reading, field=None, how="only a dealer's stock list uses it")
         if reading.field in STOCK_FIELDS
         else reading
         for reading in fields.readings
     ]
-    cars, looks = fields.cars, days.groupby([files, days], dropna=False).ngroup()
+    cars, snapshots = fields.cars, days.groupby([files, days], dropna=False).ngroup()
     named = columns_for("id", columns)
-    urls = url_ids(cars["url"].where(kept), cars, looks)
+    urls = url_ids(cars["url"].where(kept), cars, snapshots)
     ids = pd.Series(index=kept.index, dtype=TEXT)
     unnamed = [column for column in columns if column.field is None or _was_displaced_id(column)]
     for column in [*named, *sorted(unnamed, key=lambda column: not is_called_a_key(column))]:
         at, is_named = next(n for n, c in enumerate(columns) if c is column), column.field == "id"
         if not is_named and (ids.count() or 2 * urls.count() > kept.sum()):
             continue
-        if not is_named and not behaves_as_id(column, cars[kept], looks[kept], days[kept]):
+        if not is_named and not behaves_as_id(column, cars[kept], snapshots[kept], days[kept]):
             continue
         stated = stated_ids(column).where(kept)
         if doubt := None if column.chosen else why_not_ids(stated, cars, files, days, dated):
             readings[at] = ColumnReading(column.header.name, None, doubt) if is_named else readings[at]
             continue
-        ids = ids.fillna(without_junk(stated, cars, looks, urls.notna()))
+        ids = ids.fillna(without_shared_ids(stated, cars, snapshots, urls.notna()))
         if not is_named:
             cars = cars.drop(columns=readings[at].field or [])
             readings[at] = ColumnReading(column.header.name, "id", "each value names one car")
     if (ids.isna() & urls.notna()).any() and not why_not_ids(urls, cars, files, days, dated):
-        ids = ids.fillna(without_junk(urls, cars, looks, has_other=pd.Series(False, ids.index)))
+        ids = ids.fillna(without_shared_ids(urls, cars, snapshots, has_other=pd.Series(False, ids.index)))
     return cars.assign(id=ids), tuple(readings)
 
 
 def _was_displaced_id(column: Column) -> bool:
+    """Whether the column is named as an id, but was ignored in favour of another id column."""
     return column.field == IGNORE and column.header.field == "id" and not column.chosen
 
 
@@ -216,7 +222,11 @@ def _row_notes(table: Table, reasons: np.ndarray) -> tuple[RowNote, ...]:
 
 
 def _notes(row_facts: Columns, has_ids: bool) -> Iterator[str]:
-    """`row_facts` says which rows state each of _NEEDED, are `foreign`, and have an `odd_mileage`."""
+    """Yield warnings on what a file lacks or gets wrong.
+
+    `row_facts` has a mask for the rows that state each of `_NEEDED`, for those with a `foreign` price, and
+    for those with an `odd_mileage`.
+    """
     if not has_ids:
         yield "It has no advert ids, so it is a sample: it ends no listing, and equal rows are one."
     for field in _NEEDED:

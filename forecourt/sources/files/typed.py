@@ -41,7 +41,7 @@ _EXAMPLES = {
 
 
 def read_typed(typed: Mapping[str, str], options: ImportOptions) -> GivenCar:
-    """One car. A name is that of a listing field or an extra, or `unit`."""
+    """Read one typed car. Each key is a listing field, an extra or `unit`."""
     _refuse_unusable(typed, options)
     texts = {_field_named(name): text for name, raw in typed.items() if (text := stated_text(raw))}
     parsed = _parsed(texts, options)
@@ -63,10 +63,11 @@ def read_typed(typed: Mapping[str, str], options: ImportOptions) -> GivenCar:
 
 
 def read_figure(field: str, text: str, options: ImportOptions, label: str | None = None) -> float:
-    """A price, a year or a mileage, in the market's currency and unit."""
+    """Read a typed price, year or mileage, and return it in the market's currency and unit."""
     read = _parse(field, text, options)
     if (currency := read.get("currency", options.currency)) != options.currency:
         raise ForecourtError(f"The {label or field} is in {currency}: give it in {options.currency}.")
+    # 'new' gives an age in place of a year. With neither, the figure is negative and is refused below.
     figure = read.get(field, options.today.year - math.floor(read.get("age", LARGEST_NUMBER)))
     if not 0 <= figure < LARGEST_NUMBER:
         raise ForecourtError(f"Give the {label or field} as {_EXAMPLES[field]}, not {text[:40]!r}.")
@@ -94,7 +95,7 @@ def _field_named(name: str) -> str:
 
 
 def _parsed(texts: Mapping[str, str], options: ImportOptions) -> dict[str, Any]:
-    """A text may give other fields too, as '03/2018' gives a month. The first to give one stands."""
+    """Parse each text. One may give several fields, as '03/2018' gives a month; the first value wins."""
     parsed: dict[str, Any] = {}
     flags = []
     extras = [name for name in texts if name not in _FIELDS]

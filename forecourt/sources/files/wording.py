@@ -15,7 +15,8 @@ from forecourt.sources.files.headers import file_words, read_header
 
 # The units that can stand beside each field's figure.
 _UNITS = {"price": set(), "mileage": {"km", "mi"}}
-# Unknown words that most of a column's cells have, and at least so many, are its unit or its label.
+# Unknown words are accepted as a column's unit or label if most of its cells, and at least this many, have
+# the same ones.
 _LEAST_ALIKE = 5
 
 
@@ -26,6 +27,7 @@ class Wording:
         self._sample, self._field = sample, field
 
     def fits(self, text: str) -> bool:
+        """Whether the words beside the figure are known ones, or are usual in this column."""
         if not (words := _words(text)):
             return len(re.findall(r"\d[-/]\d", text)) < 2 or read_date(text) is None
         if units_in(words) & {"km", "mi", "kw", "hp", "cc", "litre", "economy"} - _UNITS[self._field]:
@@ -58,8 +60,8 @@ def _words(text: str) -> str:
     return plain_words(re.sub(r"\d(?:[eE][+-]?\d)?", " ", text))
 
 
-def is_torn(amounts: Sequence[Amount]) -> bool:
-    """Whether the first two are pieces of one number, as in '18. 900' and '18_900'."""
+def is_split_number(amounts: Sequence[Amount]) -> bool:
+    """Whether the first two amounts are pieces of one number, as in '18. 900' and '18_900'."""
     if len(amounts) < 2 or abs(amounts[0].value) >= 1000:
         return False
     gap = amounts[0].after

@@ -20,6 +20,7 @@ from forecourt.sources.privacy import advert_address
 
 # Longer items are an advert's prose.
 _LONGEST_EQUIPMENT = 80
+# A status column ('For sale', 'Sold') has at most this many different values, of at most this length.
 _MOST_STATES, _LONGEST_STATE = 12, 30
 # From this share of its cells, a column's doubtful words are reported, with this many examples.
 _MANY_DOUBTFUL, _EXAMPLES = 0.1, 3
@@ -27,7 +28,10 @@ _POSTCODE = re.compile(r"\b(?:[A-Z]{1,2}-)?\d\d-?\d{2,4}\b|\b[A-Z]{1,2}\d[A-Z\d]
 
 
 def category_parser(sample: Sample, options: ImportOptions) -> Parser:
-    """A number here is a neighbour's value or a private code, unless the column is in a site's codes."""
+    """Make a parser for a column of words, such as fuels.
+
+    A bare number is dropped as a stray value or a private code, unless the column is in a known site's codes.
+    """
     field = sample.field
     has_junk = sample.share(lambda text: text.isdigit() and not read_word(field, text)) > 0.01
     is_nafta_petrol = field == "fuel" and _nafta_is_petrol(sample.counts, options)
@@ -41,7 +45,10 @@ def category_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def says_only(field: str, text: str) -> bool:
-    """'6-speed manual' and 'Diesel engine' do. 'Electric windows' and 'Auto Centre' say more."""
+    """Whether the text names a value of the field and nothing else.
+
+    '6-speed manual' and 'Diesel engine' do. 'Electric windows' and 'Auto Centre' do not.
+    """
     if not read_word(field, text):
         return False
     rest = words_for(field).without(text).split()
@@ -78,7 +85,10 @@ def note_on_words(field: str, sample: Sample) -> str:
 
 
 def _nafta_is_petrol(fuels: Iterable[str], options: ImportOptions) -> bool:
-    """It is diesel in Czech and petrol on the River Plate, where cars are often priced in dollars."""
+    """Whether 'nafta' means petrol in this column.
+
+    It is diesel in Czech, but petrol on the River Plate, where cars are often priced in dollars.
+    """
     words = {plain_words(fuel) for fuel in fuels if not fuel.isdigit()}
     if "nafta" not in words:
         return False
@@ -96,7 +106,7 @@ def yes_no_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def flag_answer_parser(sample: Sample, options: ImportOptions) -> Parser:
-    """For a column that is named after a flag, such as 'sold'."""
+    """Make a parser for a column that is named after a flag, such as 'sold'."""
 
     def read(text: str) -> dict[str, object]:
         answer = read_answer(text)
@@ -124,7 +134,10 @@ def remarks_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def condition_parser(sample: Sample, options: ImportOptions) -> Parser:
-    """Some languages have one word for the car's condition and the advert's state, and so one column."""
+    """Make a parser for the car's condition, which also flags adverts that the column calls removed.
+
+    Some languages have one word for a car's condition and an advert's status, so one column holds both.
+    """
     removed = sum(rows for text, rows in sample.counts.items() if _says_removed(text))
     return Parser(
         lambda text: {"flags": Flag.TAKEN_DOWN.value} if _says_removed(text) else {"condition": text},
@@ -141,7 +154,7 @@ def _says_removed(text: str) -> bool:
 
 
 def papers_parser(sample: Sample) -> Parser:
-    """The flags of a column of a few values, of whatever name, that says 'salvage' or 'parts only'."""
+    """Make a parser that flags 'salvage' and 'parts only' in any column with few different values."""
     # A warranty may cover parts only.
     if len(sample.counts) > 2 * _MOST_STATES or re.search("(?i)warrant|garant", sample.header.name):
         return Parser(lambda text: {})
@@ -201,7 +214,7 @@ def location_parser(sample: Sample, options: ImportOptions) -> Parser:
 
 
 def _town(text: str) -> str | None:
-    """A place with a number in it may be an address, of which only the town is kept."""
+    """Keep only the town of a place that has a number in it, since that may be a street address."""
     if not re.search(r"\d", text):
         return text
     parts = (_POSTCODE.sub("", part).replace("()", "").strip(" -") for part in reversed(text.split(",")))
@@ -209,7 +222,10 @@ def _town(text: str) -> str | None:
 
 
 def paintwork_parser(sample: Sample, options: ImportOptions) -> Parser:
-    """Turkish summaries: 'Tamamı orjinal' (all original) or '1 değişen, 2 boyalı' (1 changed, 2 painted)."""
+    """Make a parser that counts the repaired panels in a Turkish summary.
+
+    Examples are 'Tamamı orjinal' (all original) and '1 değişen, 2 boyalı' (1 changed, 2 painted).
+    """
 
     def read(text: str) -> dict[str, object]:
         counts = {

@@ -44,7 +44,10 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
 
 
 def _check_ods(content: bytes) -> None:
-    """A cell or row is stored once with a count of its repeats, and the reader would allocate them all."""
+    """Refuse an ODS file that would unpack to more than the limits.
+
+    A repeated cell or row is stored once with a count, and the reader would allocate every repeat.
+    """
     rows = row_repeats = columns = width = texts = 0
     for tag in _ODS_TAG.finditer(content):
         repeated = _ODS_REPEATS.search(tag[0])
@@ -76,7 +79,7 @@ def _check_xlsx(archive: zipfile.ZipFile) -> None:
 
 
 def _check_extent(sheet: bytes) -> None:
-    """One stray cell far down and to the right would make the reader allocate the whole rectangle."""
+    """Refuse a sheet with a cell so far out that the reader would allocate too large a rectangle."""
     rows, letters = 0, set()
     for cell in _FILLED_CELL.finditer(sheet):
         rows = max(rows, int(cell[2]))
