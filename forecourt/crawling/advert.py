@@ -1,4 +1,4 @@
-"""One advert's own page."""
+"""Fetches and reads one advert's own page."""
 
 from forecourt.crawling.client import PoliteClient, RedirectedError
 from forecourt.crawling.pacing import Pacer
@@ -32,7 +32,10 @@ def fetch_advert(
 
 
 def read_advert(source: Source, url: str, document: Document, listing_id: str | None = None) -> Listing:
-    """The car that was asked for. A removed advert often redirects to results, or to a similar car."""
+    """Return the advert on the page, or raise a PageError if it is not the car that was asked for.
+
+    A removed advert often redirects to results, or to a similar car.
+    """
     page = source.read(document)
     if not page.is_advert:
         if document.url == url:

@@ -11,7 +11,7 @@ from protego import Protego
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from forecourt.crawling.pacing import Pacer, default_delay
-from forecourt.crawling.transfer import ROBOT_NAME, Answer, Connection, NotPublicError, PassingError
+from forecourt.crawling.transfer import ROBOT_NAME, Answer, Connection, NotPublicError, TransientError
 from forecourt.settings import Settings
 from forecourt.sources import urls
 from forecourt.sources.challenge import challenge_error, refuse_challenge
@@ -29,7 +29,7 @@ _MAX_HOLD_SECONDS = 7 * 86_400.0
 _SHORTEST_BACKOFF_SECONDS = 0.1
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFUSALS = (401, 403, 451)
-_MISSING = (404, 410)
+_MISSING_STATUSES = (404, 410)
 _TOO_MANY_REQUESTS = 429
 
 
@@ -41,8 +41,8 @@ class RedirectedError(PageError):
     """The address leads to something else than what was asked for."""
 
 
-class _RateLimitError(PassingError, BlockedError):
-    """Tried again like a passing failure, and a block if it lasts."""
+class _RateLimitError(TransientError, BlockedError):
+    """Status 429. It is retried like any transient failure, and counts as a block if it persists."""
 
     may_pass = False
 
@@ -65,7 +65,7 @@ class PoliteClient:
         self._connection = Connection(use_proxy=not urls.is_loopback(url))
         self._robots: dict[str, Protego] = {}
         self.requests = 0
-        # Whether a request has been given up for a fault that may pass.
+        # Whether a request failed for a reason that may clear up later in the day.
         self.met_outage = False
 
     def __enter__(self) -> Self:
@@ -90,7 +90,7 @@ class PoliteClient:
         return self._robots[address].can_fetch(url, ROBOT_NAME)
 
     def get(self, url: str, attempts: int = ATTEMPTS) -> Document:
-        """The page, with the address at which redirects ended."""
+        """Fetch a page. The document's `url` is the address at which any redirects ended."""
         url, answer = self._follow(url, attempts, self._check_page)
         if answer.status in _REFUSALS:
             raise BlockedError(
@@ -98,7 +98,7 @@ class PoliteClient:
                 "save the result pages from your browser and `import` them."
             )
         if answer.status >= 300:
-            raise (MissingPageError if answer.status in _MISSING else PageError)(
+            raise (MissingPageError if answer.status in _MISSING_STATUSES else PageError)(
                 f"The site answered with status {answer.status}: check that the address still works."
             )
         return _document(url, answer)
@@ -135,10 +135,11 @@ class PoliteClient:
         return rules
 
     def _follow(self, url: str, attempts: int, check: Callable[[str], None]) -> tuple[str, Answer]:
+        """Fetch an address with retries, and follow its redirects. `check` may refuse each address."""
         retrying = Retrying(
             stop=stop_after_attempt(attempts),
             wait=wait_exponential(max(self._own_delay, _SHORTEST_BACKOFF_SECONDS)),
-            retry=retry_if_exception_type(PassingError),
+            retry=retry_if_exception_type(TransientError),
             reraise=True,
         )
         for _ in range(MAX_REDIRECTS + 1):
@@ -174,7 +175,7 @@ class PoliteClient:
                 "The site says that it is asked too often (status 429): give a longer --delay."
             )
         if answer.status >= 500 or answer.status == 408:
-            raise PassingError(f"The site answered with status {answer.status}: try again later.")
+            raise TransientError(f"The site answered with status {answer.status}: try again later.")
         return answer
 
     def _wait_for_turn(self, host: str) -> None:
@@ -190,7 +191,7 @@ def _document(url: str, answer: Answer) -> Document:
 
 
 def _retry_after(header: str) -> float:
-    """Seconds, from a number of them or an HTTP date."""
+    """Return the seconds that a Retry-After header asks for, as a number or as an HTTP date."""
     seconds = float(header) if header.isdecimal() else 0.0
     if header and not seconds:
         with suppress(ValueError, OverflowError):

@@ -12,20 +12,23 @@ from forecourt.listings.record import Flag, Listing, filled
 from forecourt.sources.page import PageError
 from forecourt.sources.source import Source
 
-# Beyond a request for each result page and each new listing, a day may spend this share again.
+# A day's budget is one request for each result page and each new listing, plus this share for retries and
+# re-reads. With 20 pages and 80 new listings, that is 110 requests.
 SPARE_SHARE = 0.1
-# On this many days. An advert that fails so often is taken to have no readable page.
-MAX_FAILURES = 3
-# This many in a row are the site's trouble, not the adverts', so the rest wait for another day.
-OUTAGE = 5
+# An advert that has failed on this many days is taken to have no readable page.
+MAX_FAILED_DAYS = 3
+# So many failures in a row point to the site and not to the adverts, so the rest wait for another day.
+MAX_FAILURES_IN_A_ROW = 5
 # A price that only the advert page shows is read again after this long, as spare requests allow.
 REREAD_DAYS = 7
 
 
-class Details:
-    """A remembered advert has `day` (last asked), `failures`, and once read `listing` and `row_had_price`.
+class AdvertPages:
+    """Fetches one search's advert pages on one day, and merges them into its result rows.
 
-    A record without `day` is an advert whose turn has not come.
+    An advert's remembered record has `day`, when it was last requested, and `failures` if that failed. Once
+    it has been read, it also has `listing` and `row_had_price`. A record without `day` was put off because
+    the crawl stopped early.
     """
 
     def __init__(self, source: Source, client: PoliteClient, memory: CrawlMemory, day: dt.date) -> None:
@@ -37,6 +40,7 @@ class Details:
         self._new = 0
 
     def complete(self, rows: list[Listing], page_count: int, may_fetch: bool) -> list[Listing]:
+        """Fill the rows' gaps from remembered adverts. With `may_fetch`, first fetch those that are due."""
         if not self._source.advert_fields:
             return rows
         self._known = dict(self._memory.adverts([row.id for row in rows]))
@@ -45,11 +49,12 @@ class Details:
         return [self._merged(row) for row in rows]
 
     def seconds_needed(self, rows: list[Listing]) -> float:
-        """To read the advert pages that have never been asked for."""
+        """Estimate how long it will take to fetch the advert pages that have never been requested."""
         lacking = [row.id for row in self._lacking(rows)]
         return (len(lacking) - len(self._memory.adverts(lacking))) * self._client.delay if lacking else 0.0
 
     def spare_requests(self, page_count: int) -> int:
+        """Return how many requests are left in today's budget for retries and re-reads."""
         owed = page_count + self._new
         # At least one, or a small search would never catch up.
         return max(int((1 + SPARE_SHARE) * owed) - max(self._client.requests, owed), 1)
@@ -87,7 +92,7 @@ class Details:
         age = (self._day - dt.date.fromisoformat(record["day"])).days
         if "listing" in record:
             return row.price is None and not record["row_had_price"] and age >= REREAD_DAYS
-        return age > 0 and record["failures"] < MAX_FAILURES
+        return age > 0 and record["failures"] < MAX_FAILED_DAYS
 
     def _fetch(self, row: Listing) -> bool:
         url, asked = row.url or "", {"day": self._day.isoformat()}
@@ -99,7 +104,7 @@ class Details:
             self.failure = str(error)
             self._failures_in_a_row += 1
             self.blocked = blocks_the_site(error)
-            self.stopped = self.blocked or self._failures_in_a_row >= OUTAGE
+            self.stopped = self.blocked or self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW
             return False
         self._failures_in_a_row = 0
         self._keep(row, asked | {"listing": listing_record(advert), "row_had_price": row.price is not None})

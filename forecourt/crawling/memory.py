@@ -14,7 +14,7 @@ class OpenAdvert(NamedTuple):
 
 
 class CrawlMemory(Protocol):
-    """Belongs to one search and one day."""
+    """The storage that a crawl needs. An instance serves one search on one day."""
 
     def pages(self) -> dict[str, Record]:
         """The result pages, by URL, that an interrupted crawl has just read."""
@@ -22,7 +22,7 @@ class CrawlMemory(Protocol):
     def keep_page(self, url: str, page: Record) -> None: ...
 
     def keep_layout(self, layout: Record) -> None:
-        """For the search's later days."""
+        """Store the pages' layout, so that the search is read the same way on later days."""
 
     def adverts(self, ids: Iterable[str]) -> dict[str, Record]:
         """What is known of these listings' advert pages, from any day. Unknown ids are left out."""

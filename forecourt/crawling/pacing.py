@@ -1,4 +1,4 @@
-"""How often a host is asked."""
+"""Spaces out the requests to a host."""
 
 from typing import Protocol
 
@@ -17,4 +17,4 @@ class Pacer(Protocol):
         """Books the host's next free slot, `seconds` long, and returns how long to wait for its start."""
 
     def hold(self, host: str, seconds: float) -> None:
-        """No slot of the host starts within `seconds` from now."""
+        """Keep every request to the host waiting until `seconds` from now."""

@@ -18,7 +18,7 @@ from forecourt.sources.privacy import storable
 from forecourt.sources.registry import read_corrected, source_for_page, source_named
 from forecourt.sources.source import Source
 
-# The first links of a page may be a banner's.
+# Several links are tried, since a page's first ones may belong to a banner.
 _SAMPLE_ADVERTS = 3
 
 
@@ -53,7 +53,10 @@ def preview_search(
     delay_seconds: float | None = None,
     public_only: bool = False,
 ) -> Preview:
-    """Raises BlockedError for a block or a ban in robots.txt, and PageError for any other failure."""
+    """Fetch a search's first page, and report how it would be read.
+
+    Raises BlockedError for a block or a ban in robots.txt, and PageError for any other failure.
+    """
     url = urls.first_page(urls.checked(url))
     named = source_named(source) if source else None
     with PoliteClient(url, pacer, delay_seconds, public_only) as client:
@@ -89,7 +92,7 @@ def preview_search(
 
 
 def _with_sample_advert(source: Source, page: Page, client: PoliteClient) -> Page:
-    """Where the rows say too little, one advert shows whether the site can be read at all."""
+    """Fill in one row from its advert page, to show whether a site with bare rows can be read."""
     failure = PageError("Neither the page nor its links describe cars: add a page of search results.")
     for row in page.listings[:_SAMPLE_ADVERTS]:
         if not row.url or not source.needs_advert(row):

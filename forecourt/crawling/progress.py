@@ -1,11 +1,12 @@
-"""Telling how far a long crawl has come."""
+"""Logs how far a long crawl has come, and how long it has left."""
 
 import logging
 import time
 
 from forecourt.display.phrases import count
 
-# Reports grow rarer between these, so that a crawl of hours does not fill the log.
+# The gap between reports is a share of the time so far, within these bounds, so that a crawl of hours does
+# not fill the log.
 SHORTEST_GAP_SECONDS, LONGEST_GAP_SECONDS = 5.0, 120.0
 _GAP_SHARE = 0.2
 
@@ -19,7 +20,7 @@ class Progress:
         self._fetched = 0
 
     def report(self, done: int, total: int | None) -> None:
-        """After each fetch. `done` may include what an earlier run has read."""
+        """Count one fetch, and log it if a report is due. `done` may include an earlier run's pages."""
         self._fetched += 1
         now = time.monotonic()
         gap = min(max(_GAP_SHARE * (now - self._began), SHORTEST_GAP_SECONDS), LONGEST_GAP_SECONDS)

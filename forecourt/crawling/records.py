@@ -14,7 +14,7 @@ _values = attrgetter(*_FIELDS)
 
 
 def listing_record(listing: Listing) -> Record:
-    """Only what is known, and nothing about a person."""
+    """Return the listing's known fields as JSON values, without personal data."""
     stated = zip(_FIELDS, _values(storable(listing)), strict=True)
     record = {name: value for name, value in stated if value is not None}
     if listing.posted:

@@ -8,7 +8,7 @@ from forecourt.crawling.memory import CrawlMemory
 from forecourt.crawling.progress import Progress
 from forecourt.crawling.records import page_from, page_record
 from forecourt.crawling.tally import Tally, is_capped, is_enough
-from forecourt.crawling.transfer import PassingError
+from forecourt.crawling.transfer import TransientError
 from forecourt.listings.record import Listing
 from forecourt.sources import urls
 from forecourt.sources.advert_ids import has_vin
@@ -21,9 +21,10 @@ from forecourt.sources.source import Source
 MAX_PAGES = 6_000
 # Enough halvings to come down to one price and then one year.
 _MAX_SPLIT_DEPTH = 40
-# Parts whose totals add up to this much more than the whole show that the site ignored the filter.
-_OVERLAP = 1.25
-# An outage fails every part, and each failure has had its retries.
+# If the totals of a split search's parts add up to more than this many times the whole, the site has ignored
+# the filter.
+_MAX_PARTS_RATIO = 1.25
+# An outage would fail every part in turn, each with its retries, so the crawl stops after this many.
 _MAX_FAILED_PARTS = 3
 
 
@@ -40,7 +41,7 @@ def check_same_search(asked: str, document: Document) -> None:
 
 
 class Results:
-    """After `read`: the rows found, and each reason why they are not the whole search."""
+    """Reads one search. After `read`, `rows` has its listings and `faults` says why any may be missing."""
 
     def __init__(self, source: Source, client: PoliteClient, memory: CrawlMemory) -> None:
         self._source, self._client, self._memory = source, client, memory
@@ -53,7 +54,7 @@ class Results:
         self.faults: list[str] = []
         self.blocked = False
         self.end = End.KNOWN
-        # As the pages that were read leave it, where the source works one out.
+        # The layout as updated by the pages read so far. Only `any-site` works one out.
         self.layout: Layout | None = None
 
     def read(self, url: str) -> None:
@@ -70,7 +71,7 @@ class Results:
             self.blocked = isinstance(error, BlockedError)
 
     def _first_page(self, url: str) -> tuple[str, Page]:
-        """In the site's stable order, unless robots.txt or the site refuses that."""
+        """Fetch the first page, in the source's stable order unless robots.txt or the site refuses that."""
         ordered = url
         for name, value in self._source.stable_order:
             ordered = urls.with_parameter(ordered, name, value)
@@ -99,7 +100,11 @@ class Results:
         return page
 
     def _follow_layout(self, reading: Reading) -> None:
-        """Later pages are read like the first. A later page may differ only by holding other cars."""
+        """Read later pages with this page's layout.
+
+        Figures that have moved on the first page mean that the site has changed. On a later page they only
+        mean that it holds different cars, so the layout is kept.
+        """
         if reading.moved and self.layout:
             return
         if reading.moved:
@@ -111,12 +116,12 @@ class Results:
         self._source = self._source.with_layout(reading.layout)
 
     def _read_part(self, url: str, first: Page, depth: int) -> int:
-        """Returns how many of the results that `first` claims are accounted for."""
+        """Read a search or one part of it, and return how many of its claimed results were accounted for."""
         if is_capped(first) and (found := self._read_split(url, first, depth)) is not None:
             return found
         tally = Tally()
         fault = self._walk(url, first, tally)
-        if fault is None and tally.is_whole():
+        if fault is None and tally.is_complete():
             return max(len(tally.sightings), tally.claimed or 0)
         # A cap that the site does not announce shows only as pages that run out.
         may_be_capped = len(tally.pages) > 1 and tally.claimed and not is_capped(first)
@@ -143,10 +148,10 @@ class Results:
                 return "A feed shows only the newest adverts: add the list's own address to see cars leave."
             if page.next_url is None:
                 return f"The pager ends early, on page {len(tally.pages)}." if tally.ends_early else None
-            if tally.claimed and len(tally.sightings) >= tally.claimed and tally.ends_short:
+            if tally.claimed and len(tally.sightings) >= tally.claimed and tally.last_page_is_short:
                 return None
             if page.next_url in visited:
-                return None if tally.is_used_up() or not tally.claimed else "The pager runs in a circle."
+                return None if tally.is_exhausted() or not tally.claimed else "The pager runs in a circle."
             visited.add(page.next_url)
             number = len(tally.pages) + 1
             try:
@@ -155,16 +160,16 @@ class Results:
                 raise
             except PageError as error:
                 return self._after_failure(error, number, tally)
-            if not tally.has_news(page):
+            if not tally.has_new_adverts(page):
                 symptom = "repeats earlier adverts" if page.listings else "holds no adverts"
-                return None if tally.is_used_up() else f"Page {number} {symptom}."
+                return None if tally.is_exhausted() else f"Page {number} {symptom}."
 
     def _after_failure(self, error: PageError, number: int, tally: Tally) -> str | None:
-        """Some pagers lead one page past the end, which is no fault once the search is used up."""
-        if tally.is_used_up() and not isinstance(error, PassingError):
+        """Return the fault for a page that failed, or None if the pager only led one page past the end."""
+        if tally.is_exhausted() and not isinstance(error, TransientError):
             return None
         fault = f"Page {number} failed. {error}"
-        if isinstance(error, PassingError):
+        if isinstance(error, TransientError):
             self._failed_parts += 1
             if self._failed_parts >= _MAX_FAILED_PARTS:
                 raise _StopError(fault)
@@ -186,7 +191,7 @@ class Results:
             raise
         except PageError:
             return None
-        if not firsts or sum(page.total or 0 for page in firsts) > _OVERLAP * (first.total or 0):
+        if not firsts or sum(page.total or 0 for page in firsts) > _MAX_PARTS_RATIO * (first.total or 0):
             return None
         self._keep(first)
         return sum(self._read_part(part, page, depth + 1) for part, page in zip(parts, firsts, strict=True))

@@ -10,11 +10,11 @@ from forecourt.sources.layout import Layout
 class Search:
     url: str
     source: str
-    # The market's, which need not be the site's.
+    # The market's currency and unit, which need not be the site's.
     currency: str
     unit: Unit
-    # Between two requests to the host. None takes the default for that host.
+    # The pause between two requests to the host. None takes the default for that host.
     delay_seconds: float | None = None
     layout: Layout = field(default_factory=Layout)
-    # For an address given through the web, which must not lead into the user's network on any day.
+    # Set for an address given through the web page, which must never lead into the user's network.
     public_only: bool = False

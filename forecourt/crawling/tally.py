@@ -5,16 +5,19 @@ from dataclasses import dataclass, field
 
 from forecourt.sources.page import Page
 
-# Adverts come and go during a crawl, and each shifts the pages so that another is missed. A listing ends
-# only after repeated absence, so a few missed at random do no harm.
+# A complete crawl may miss this share of the total. Adverts come and go during a crawl, and each shifts the
+# pages so that another is missed. That does no harm, since a listing ends only after repeated absence.
 MISSED_SHARE = 0.02
-# A total that falls further than this during one crawl is a fault of the site, not a day's sales.
+# The claimed total may fall by this share, or this count, during one crawl. A larger fall is a fault of the
+# site, not a day's sales.
 _DRIFT_SHARE = 0.05
 _DRIFT_COUNT = 2
-# More ids than this on every page are a page served again, not paid slots.
+# Up to this many adverts that appear on every page are taken for paid slots. More mean that the site served
+# the same page again.
 _PAID_SLOTS = 5
-# Paid slots and new adverts add a few per cent to a search, not a quarter.
-_OUTRUN = 1.25
+# Paid slots and new adverts add a few per cent to a search. If we find more than this many times its total,
+# that total counted something else.
+_MAX_FOUND_RATIO = 1.25
 
 
 @dataclass
@@ -28,14 +31,14 @@ class Tally:
         self.pages.append(page)
         self.sightings.update(row.id for row in page.listings)
 
-    def has_news(self, page: Page) -> bool:
+    def has_new_adverts(self, page: Page) -> bool:
         return any(row.id not in self.sightings for row in page.listings)
 
     @property
     def claimed(self) -> int | None:
-        """None also if the pages have outrun the total so far that it must have counted something else."""
+        """The first page's total, or None if it has none or we have found far more adverts than that."""
         total = self.pages[0].total
-        return None if total and len(self.sightings) > _OUTRUN * total + _PAID_SLOTS else total
+        return None if total and len(self.sightings) > _MAX_FOUND_RATIO * total + _PAID_SLOTS else total
 
     @property
     def expected(self) -> int | None:
@@ -46,24 +49,33 @@ class Tally:
         return max(lowest, self.claimed - max(_DRIFT_COUNT, int(_DRIFT_SHARE * self.claimed)))
 
     @property
-    def ends_short(self) -> bool:
-        """Against all the pages before, since paid slots can make the first one longer than the rest."""
+    def last_page_is_short(self) -> bool:
+        """Whether the last page read is shorter than every page before it.
+
+        Comparing with the first page alone would not do, since paid slots can make that one longer.
+        """
         *before, last = (len(page.listings) for page in self.pages)
         return last < min(before, default=0)
 
     @property
     def ends_early(self) -> bool:
-        """With no total: whether the pager first offered more pages. The last may have emptied since."""
+        """Whether a search without a total stopped short of the last page that its pager first offered.
+
+        One page fewer is allowed, since the last may have emptied during the crawl.
+        """
         return self.claimed is None and len(self.pages) + 1 < (self.pages[0].last_page or 0)
 
-    def is_used_up(self) -> bool:
+    def is_exhausted(self) -> bool:
         """Whether nothing should follow the last page read, whatever its pager says."""
         if self.expected is not None:
             return self.sightings.total() >= self.expected
-        return self.ends_short and len(self.pages) >= (self.pages[0].last_page or 0)
+        return self.last_page_is_short and len(self.pages) >= (self.pages[0].last_page or 0)
 
-    def is_whole(self) -> bool:
-        """Sites differ on whether a paid slot's repeats count in the total, so they may count here."""
+    def is_complete(self) -> bool:
+        """Whether the adverts found add up to the expected total.
+
+        Some sites count each showing of a paid advert in their total, so those repeats count here too.
+        """
         everywhere = [name for name, times in self.sightings.items() if times >= len(self.pages)]
         paid = {name for page in self.pages for name in page.promoted}
         paid.update(everywhere if len(everywhere) <= _PAID_SLOTS else ())

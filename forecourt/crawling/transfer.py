@@ -31,13 +31,13 @@ _WATCH_SECONDS = 0.25
 
 
 class OutageError(PageError):
-    """A failure that is not worth another try at once."""
+    """A failure that may clear up later in the day, but is not worth retrying at once."""
 
     may_pass = True
 
 
-class PassingError(OutageError):
-    """A failure that may be gone at the next try."""
+class TransientError(OutageError):
+    """A failure that is worth retrying at once, such as a dropped connection or status 503."""
 
 
 class NotPublicError(PageError):
@@ -55,7 +55,7 @@ class Answer:
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    """Loading them takes as long as reading ten pages."""
+    """Load the certificates once, since that takes as long as reading ten pages."""
     return httpx.create_ssl_context()
 
 
@@ -77,7 +77,11 @@ class Connection:
         self._client.close()
 
     def get(self, url: str, public_only: bool = False) -> Answer:
-        """`public_only` keeps an address that a site or a web visitor chose out of the user's network."""
+        """Send one GET request, without following redirects.
+
+        `public_only` refuses private addresses, so that a link chosen by a site or by a visitor to the web
+        page cannot lead into the user's network.
+        """
         if public_only:
             _require_public(url)
         # Behind a proxy, the only address that we connect to is the proxy's.
@@ -89,7 +93,7 @@ class Connection:
         except (httpx.HTTPError, zlib.error) as error:
             if time.monotonic() < deadline:
                 reason = str(error).rstrip(".")[:100] or type(error).__name__
-                raise PassingError(
+                raise TransientError(
                     f"The request failed ({reason}): check the address and the network."
                 ) from error
         except (httpx.InvalidURL, ValueError) as error:
@@ -103,16 +107,20 @@ class Connection:
         return answer
 
     def _note_socket(self, event: str, details: dict[str, Any]) -> None:
+        """Remember each new socket, so that `_watch` can shut it at the deadline."""
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             still_open = [known for known in self._sockets if known.fileno() >= 0]
             self._sockets = [*still_open, details["return_value"].get_extra_info("socket")]
-            # A name can resolve differently the second time.
+            # The name was checked before the request, but may have resolved differently for the connection.
             if self._public_only and not is_public_address(self._sockets[-1].getpeername()[0]):
                 self._sockets[-1].close()
                 raise NotPublicError
 
     def _watch(self) -> None:
-        """httpx has no deadline of its own, and only shutting the socket wakes a read that is under way."""
+        """Shut the sockets once the deadline has passed.
+
+        httpx has no deadline for a whole request, and only shutting the socket wakes a blocked read.
+        """
         while not self._closed.wait(_WATCH_SECONDS):
             for known in self._sockets if time.monotonic() >= self._deadline else ():
                 with suppress(OSError):
@@ -130,7 +138,10 @@ def _require_public(url: str) -> None:
 
 
 def _body(response: httpx.Response) -> bytes:
-    """Unpacks here because httpx would unpack a small piece into any size before we could count it."""
+    """Read and decompress the body, within the limit on a page's size.
+
+    httpx would expand a small compressed piece to any size before we could count it, so we do it here.
+    """
     is_packed = response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip", "deflate")
     unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32) if is_packed else None
     pieces, size = [], 0

@@ -1,4 +1,4 @@
-"""A lasting id for an advert on a site that we know nothing about."""
+"""Derives a lasting id for an advert on a site that has no source of its own."""
 
 import hashlib
 import re
@@ -13,9 +13,9 @@ from forecourt.sources import urls
 NOWHERE = "https://unknown.invalid/"
 
 _VIN = re.compile(r"(?<![a-z0-9])(?=[0-9]{0,16}[a-z])[a-hj-npr-z0-9]{13}[0-9]{4}(?![a-z0-9])", re.I)
-# Few addresses have so long a word, and it is far quicker to look for.
+# A quick test before `_VIN`, since few addresses have a word of 17 characters.
 _VIN_LENGTH = re.compile(r"[a-zA-Z0-9]{17}")
-# An at sign, or digits that start or are grouped as a phone's. This too spares most addresses a slow search.
+# A quick test before the slow search for contacts: an at sign, or digits shaped like a phone number.
 _MAY_HOLD_CONTACT = re.compile(r"@|%40|%2[Bb]\d|[-_+]0\d\d|\d{3}[-_.]\d{3}[-_.]\d\d")
 _ID_PARAMETER = re.compile(r"(?:ad|advert|auto|car|item|listing|offer|stock|vehicle|v)?[-_]?id", re.I)
 # These may hold a number, or a word that many adverts share: "stock=used".
@@ -53,7 +53,7 @@ def is_personal(name: str) -> bool:
 
 
 def may_name_advert(parameter: str) -> bool:
-    """Whether a parameter of an address is called as an advert's number may be."""
+    """Whether a query parameter's name suggests an advert's number, as `id` and `stock_no` do."""
     return bool(_ID_PARAMETER.fullmatch(parameter) or _STOCK_PARAMETER.search(parameter))
 
 
@@ -62,7 +62,7 @@ def _path(url: str) -> str:
 
 
 def numbered_id(url: str) -> str | None:
-    """The site's own number for the advert, which outlasts a change of headline."""
+    """Return the site's own number for the advert, if its address has one. It outlasts a new headline."""
     for name, value in urls.parameters(url):
         if _ID_PARAMETER.fullmatch(name) or (name.lower() in _NUMBER_PARAMETERS and re.search(r"\d", value)):
             return impersonal(value)
@@ -74,7 +74,7 @@ def numbered_id(url: str) -> str | None:
 
 
 def address_id(url: str) -> str:
-    """The advert's number, or else the whole of its address on the site."""
+    """Return the advert's number or, if its address has none, an id made of the whole address."""
     if numbered := numbered_id(url):
         return numbered
     short = None if urls.filter_parameters(url) else _SHORT_PATH.fullmatch(_path(url))
@@ -83,7 +83,11 @@ def address_id(url: str) -> str:
 
 @lru_cache(maxsize=32_768)
 def card_id(url: str) -> str:
-    """As `address_id`, but a path that names the car needs no query: on a card, that tracks the visitor."""
+    """Return the id for a link on a result card.
+
+    It differs from `address_id` mainly in dropping the query when the path already names the car, as
+    '/used/ford-focus-zetec-2019' does. On a card, such a query only tracks the visitor.
+    """
     path = _path(url)
     last = path.rpartition("/")[2]
     # Of two long numbers, one may be the seller's.
@@ -111,7 +115,7 @@ def impersonal(name: str) -> str:
 
 
 def described_id(car: Listing) -> str:
-    """For an advert with no address or number: what stays the same while the car is on sale."""
+    """Hash the facts that stay the same while a car is on sale, for an advert with no other id."""
     facts = (
         car.make,
         car.model,

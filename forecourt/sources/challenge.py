@@ -28,7 +28,10 @@ def challenge_error() -> BlockedError:
 
 
 def refuse_challenge(document: Document) -> None:
-    """Meant for a page that showed no cars, since an advert's text can hold any of these words."""
+    """Raise a BlockedError if the page is a challenge.
+
+    Call it only for a page that showed no cars, since an advert's text can hold any of these words.
+    """
     title = _TITLE.search(document.text)
     if _MARKS.search(document.text) or (title and _TITLES.match(plain_words(title[1]))):
         raise challenge_error()

@@ -35,7 +35,8 @@ _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
 _VOID = {"img", "br", "hr", "input", "meta", "link", "source", "wbr", "col", "area"}
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html)\b", re.I)
 _PAGE_END = re.compile(r"</(?:body|html)\b", re.I)
-# Up to the last end tag that no price or mileage runs on past, as they do past a `span`.
+# Matches up to the last end tag of a block. Inline tags do not count, since a price can run on past the end
+# of a `span`.
 _UP_TO_LAST_BLOCK = re.compile(
     r".*</(?:div|p|li|ul|ol|dl|dd|td|tr|table|h\d|article|section|main|script)>", re.I | re.S
 )
@@ -65,7 +66,11 @@ class Document:
 
     @classmethod
     def decode_saved(cls, body: bytes, url: str = "") -> Self:
-        """UTF-8 comes first: a program that saves a page so leaves the site's own declaration in it."""
+        """Decode a page that was saved to a file.
+
+        UTF-8 is tried first, whatever the page declares: programs that save a page as UTF-8 leave the site's
+        own declaration in it.
+        """
         saved = unpack(body)
         if len(saved.page) > MAX_PAGE_BYTES:
             raise PageError(TOO_LARGE)
@@ -95,7 +100,7 @@ class Document:
 
     @cached_property
     def base(self) -> str:
-        """What its relative links start from."""
+        """The address against which the page's relative links are resolved."""
         tag = _BASE.search(self.text) and self.tree.css_first("base[href]")
         return (tag and absolute(tag.attributes.get("href"), self.address)) or self.address
 
@@ -121,7 +126,10 @@ class Document:
         return f"https://{site}/" if site and count >= _FEWEST_OWN_LINKS and 2 * count > sites.total() else ""
 
     def tags_with(self, pattern: str) -> Iterator[tuple[str, int]]:
-        """Each opening tag that holds the pattern, and where it ends. Far quicker than building the tree."""
+        """Yield each opening tag that holds the pattern, with the position of its end.
+
+        Tags in comments are skipped. This is far quicker than building the tree.
+        """
         searched = last_tag = 0
         in_comment = False
         for found in re.finditer(pattern, self.text):
@@ -141,7 +149,10 @@ class Document:
 
 
 def _without_broken_end(text: str) -> str:
-    """A download that breaks off inside '€15,590' must not give a price of 15."""
+    """Drop the unfinished last block of a page that breaks off.
+
+    A download that stops inside '€15,590' must not give a price of 15.
+    """
     has_ended = _PAGE_END.search(text, max(len(text) - 200, 0)) or not _WHOLE_PAGE.search(text, 0, 2_000)
     whole = None if has_ended or _PAGE_END.search(text) else _UP_TO_LAST_BLOCK.match(text)
     return whole[0] if whole else text

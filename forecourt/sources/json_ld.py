@@ -29,14 +29,15 @@ _VEHICLE_FACTS = (
 # What lies under these describes a model or something else, and is not for sale here.
 _NOT_ON_OFFER = {"model", "brand", "itemReviewed", "isVariantOf", "isAccessoryOrSparePartFor", "breadcrumb"}
 _NESTED = (dict, list)
-_ASIDE = {"itemListElement", "isSimilarTo", "isRelatedTo"}
+# A car under one of these keys is listed or suggested, and is not what the page is about.
+_LISTING_KEYS = {"itemListElement", "isSimilarTo", "isRelatedTo"}
 
 
 @dataclass(frozen=True)
 class Vehicle:
-    # With what its enclosing Product, Offer or ListItem says filled in.
+    # The vehicle's node, with gaps filled from the Product, Offer or ListItem around it.
     node: Node
-    # In a list, or "similar" to another: not what the page is about.
+    # Whether it is in a list or marked as similar to another car, and so is not what the page is about.
     listed: bool
 
 
@@ -50,7 +51,7 @@ class Graph:
     offers: list[Node] = field(default_factory=list)
 
     def resolve(self, value: Any) -> Any:
-        """A node that is only an `@id` stands for the node of that name."""
+        """Replace a reference such as {"@id": "#car"} with the node that it names."""
         name = value.get("@id") if isinstance(value, dict) else None
         if not isinstance(name, str) or name not in self.named:
             return value
@@ -60,7 +61,7 @@ class Graph:
         return self.resolve(first_of(value) if isinstance(value, list) else value)
 
     def text(self, value: Any) -> str | None:
-        """Text that may be bare, a named thing, or only a link such as '/cars/rolls-royce#brand'."""
+        """Return the text of a string, of a node with a name, or of a link like '/cars/ford#brand'."""
         if value is None:
             return None
         if not isinstance(value, str) and isinstance(value := self.one(value), dict):
@@ -87,6 +88,7 @@ def _type(name: str) -> frozenset[str]:
 
 
 def read_graph(document: Document) -> Graph:
+    """Collect the vehicles, lists and offers from all of a page's JSON-LD blocks, at any depth."""
     graph = Graph()
     block_end = 0
     for tag, end in document.tags_with(r"\+(?:json|JSON)"):
@@ -123,11 +125,11 @@ def _collect(data: Any, graph: Graph, inherited: Node, listed: bool, depth: int)
         for key, value in data.items():
             if isinstance(value, _NESTED) and key not in _NOT_ON_OFFER:
                 passed = inherited if key in ("offers", "itemOffered", "item") else {}
-                _collect(value, graph, passed, listed or key in _ASIDE, depth + 1)
+                _collect(value, graph, passed, listed or key in _LISTING_KEYS, depth + 1)
 
 
 def _note(node: Node, graph: Graph, inherited: Node, listed: bool) -> Node:
-    """Files the node, and returns what a car nested in it inherits."""
+    """Add the node to the graph, and return the properties that a car nested in it inherits."""
     kinds = types(node)
     if isinstance(node.get("@id"), str) and len(node) > 1:
         graph.named.setdefault(node["@id"], {}).update(node)
@@ -144,7 +146,7 @@ def _note(node: Node, graph: Graph, inherited: Node, listed: bool) -> Node:
 
 
 def _is_a_car(product: Node) -> bool:
-    """By a vehicle's facts, or by an offer under a name such as '2019 Ford Focus'."""
+    """Whether a Product has a vehicle's facts, or one offer and a name such as '2019 Ford Focus'."""
     if any(fact in product for fact in _VEHICLE_FACTS):
         return True
     name, offers = values.text(product.get("name")) or "", values.items(product.get("offers"))

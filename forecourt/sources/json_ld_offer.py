@@ -12,7 +12,7 @@ from forecourt.sources.json_ld import Graph, Node, types
 from forecourt.sources.prices import Price, read_price
 from forecourt.sources.values import at, items, number
 
-# Not "please", "release" or "Yorkshire".
+# The look-behinds keep "please", "release" and "Yorkshire" from matching.
 _FINANCE = re.compile(
     r"(?<!p)(?<!re)leas(?:e|ing)|financ|finanz|\bpc[ph]\b|(?<!s)hire"
     r"|install?ment|down ?payment|deposit|subscr",
@@ -26,6 +26,7 @@ _LIST_PRICE = re.compile(r"ListPrice|MSRP|SRP|Strikethrough|InvoicePrice", re.I)
 
 
 def asking_price(offers: list[Node], graph: Graph) -> Price:
+    """Return the first price that is not a lease, a monthly rate, a deposit or a list price."""
     only_finance = False
     for offer, terms in _priced(offers, graph):
         if _is_finance(terms) or (_repeats_a_rate(offer, graph) if terms is offer else _is_finance(offer)):
@@ -53,7 +54,7 @@ def _is_without_tax(offer: Node, amount: float, graph: Graph) -> bool:
 
 
 def _priced(offers: list[Node], graph: Graph) -> Iterator[tuple[Node, Node]]:
-    """Each offer with each node of it that states a price now asked."""
+    """Yield (offer, terms) for each current price. `terms` is the offer or one of its specifications."""
     for offer in offers:
         if "price" in offer:
             yield offer, offer
@@ -79,7 +80,7 @@ def _is_finance(terms: Node) -> bool:
 
 
 def _repeats_a_rate(offer: Node, graph: Graph) -> bool:
-    """An offer may give, as its own price, the monthly rate of its specification."""
+    """Whether the offer's own price only repeats a monthly rate from its specifications."""
     return "priceSpecification" in offer and any(
         isinstance(terms, dict)
         and number(terms.get("price")) == number(offer["price"])

@@ -90,14 +90,18 @@ def _seller(offer: Node, graph: Graph) -> str | None:
 
 
 def _town(offer: Node, graph: Graph) -> str | None:
-    """Without any postcode."""
+    """Return the seller's town, without any postcode."""
     place = offer.get("availableAtOrFrom")
     town = values.text(at(graph.one(place), "address", "addressLocality")) if place else None
     return town and values.text(" ".join(word for word in town.split() if not re.search(r"\d", word)))
 
 
 def _properties(node: Node) -> dict[str, Any]:
-    """Equipment and damage. Other properties are left alone: plates and VINs turn up among them."""
+    """Read equipment and damage from `additionalProperty`.
+
+    A property whose value is `true` is equipment. Those named like our panel fields or `heavy_damage` are
+    damage. The others are ignored, since plates and VINs turn up among them.
+    """
     if "additionalProperty" not in node:
         return {}
     stated = {values.text(at(part, "name")): at(part, "value") for part in items(node["additionalProperty"])}
@@ -119,7 +123,7 @@ def _term(written: str | None) -> str | None:
 
 
 def _leading_year(title: str | None, make: str | None) -> int | None:
-    """Further on, a title may name the year of an inspection."""
+    """Return the year that starts a title. A year further on may be that of an inspection."""
     titled = read_title(title or "", make or "")
     return titled.years[0] if titled.is_led_by_year else None
 
@@ -146,7 +150,7 @@ def _mileage(value: Any, currency: str | None) -> tuple[float | None, Unit | Non
 
 
 def _power_hp(engine: Any) -> float | None:
-    """Kilowatts come first: sites label metric horsepower as BHP."""
+    """Return the power, from kilowatts if they are given, since sites label metric horsepower as BHP."""
     measures: dict[str, float] = {}
     for power in items(at(engine, "enginePower") if isinstance(engine, dict) else engine):
         written, words = _quantity(power)

@@ -23,7 +23,7 @@ class Layout:
     columns: Mapping[str, list[str]] = field(default_factory=dict)
     # Columns that look like one of those, but that the list as a whole showed to be something else.
     misleading: list[str] = field(default_factory=list)
-    # What the sign on most prices can mean.
+    # The currencies that the sign on most prices can mean, such as SEK, NOK and DKK for "kr".
     currencies: list[str] = field(default_factory=list)
     # The user's corrections: a column, and its field or "ignore".
     chosen: Mapping[str, str] = field(default_factory=dict)

@@ -1,4 +1,7 @@
-"""The cars of a page's JSON-LD, each once: the one that the page is about, or those that it lists."""
+"""Reads the cars in a page's JSON-LD: the one that the page is about, or those that it lists.
+
+"Linked" here and in `any_site` means "from JSON-LD", which stands for linked data.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -24,7 +27,7 @@ from forecourt.sources.values import at, count, items, text
 @dataclass(frozen=True)
 class LinkedCars:
     advert: Listing | None = None
-    # An advert that is only linked to has a bare row.
+    # The listed cars. One that the list only links to has just an id, an address and perhaps a price.
     rows: tuple[Listing, ...] = ()
     # The number of items that its list claims, or 0.
     claimed: int = 0
@@ -48,7 +51,10 @@ def _is_empty(item_list: Node) -> bool:
 
 
 def _cars(graph: Graph, document: Document) -> list[tuple[Listing, bool]]:
-    """Each car once, with whether it appears only in lists. A page may describe a car in several blocks."""
+    """Return each car once, with whether it appears only in lists.
+
+    A page may describe one car in several blocks, which are merged.
+    """
     read = []
     for vehicle in graph.vehicles:
         url = vehicle_url(vehicle.node, graph, document.base or NOWHERE)
@@ -79,13 +85,14 @@ def _cars(graph: Graph, document: Document) -> list[tuple[Listing, bool]]:
 
 
 def _own_id(url: str | None, stock: str | None) -> str | None:
+    """Return the number in the address, else the stock number, else an id made of the address."""
     return (numbered_id(url) or stock or address_id(url)) if url else stock
 
 
 def _shared(named: list[tuple[str | None, str | None, Listing]]) -> set[str]:
-    """An address or stock number that different cars share identifies none of them.
+    """Return the names that different cars share, and that therefore identify none of them.
 
-    Each entry is such a name, the car's stock number and the car.
+    Each entry holds a name (an address, an id or a stock number), the car's stock number, and the car.
     """
     names = [name for name, _, _ in named if name]
     if len(set(names)) == len(names):
@@ -99,6 +106,7 @@ def _shared(named: list[tuple[str | None, str | None, Listing]]) -> set[str]:
 
 
 def _are_one_car(cars: list[Listing]) -> bool:
+    """Whether the descriptions agree: at most one mileage in each unit, and one price in each currency."""
     stated: list[tuple[str | None, float]] = [
         (car.unit, car.mileage) for car in cars if car.mileage is not None
     ]

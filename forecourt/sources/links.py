@@ -37,12 +37,12 @@ _MORE_WORDS = re.compile(
 )
 _TOKEN = re.compile(r"[^\W\d_]+|[0-9]{1,9}")
 _INDEX = re.compile(r"(?:/index)?\.(?:html?|php|aspx?)\b")
-# A number, and the words of a name such as `page_no`.
+# A later page's address may add this many tokens: a number, and the words of a name such as `page_no`.
 _MOST_PAGING_TOKENS = 3
 _PAGER_DEPTH = 4
 # How far above its link a result card is looked for.
 _CARD_DEPTH = 6
-# The adverts are among the most numerous kinds of link on a result page.
+# Only this many of the largest groups of similar links are tried, since the adverts are among them.
 _FAMILIES = 8
 
 Anchor = tuple[str, LexborNode]
@@ -60,6 +60,11 @@ def _anchors(document: Document) -> list[Anchor]:
 
 
 def next_page(document: Document) -> str | None:
+    """Return the address of the next result page, or None.
+
+    `rel="next"` comes first. Failing that, it is a pager's link that says "next", has the next number or
+    offset in its query or path, or shows an arrow. Filters that the link drops are put back.
+    """
     base = document.address
     here = urls.page_number(base)
     hrefs = (_HREF.match(tag) for tag, _ in document.tags_with(_REL_NEXT))
@@ -86,7 +91,7 @@ def next_page(document: Document) -> str | None:
 
 
 def _unescaped(link: str) -> str:
-    """Only whole entities, as a browser reads an attribute: "&region=1" holds no ® sign."""
+    """Unescape only entities that end in a semicolon, so that "&region=1" does not turn into "®ion=1"."""
     return re.sub(r"&#?\w+;", lambda entity: unescape(entity[0]), link)
 
 
@@ -97,13 +102,17 @@ def _next_by_label(pager: list[Anchor], base: str) -> list[str]:
         label = node_text(node) or ""
         added = set(urls.filter_parameters(url)) - set(urls.filter_parameters(base))
         only_pages = all(_POSITION.fullmatch(name) for name, _ in added)
-        if only_pages and label.isdecimal() and 1 < int(label) <= _position(url) + 1:
-            ahead += [url] if _position(url) > _position(base) else []
+        is_numbered = only_pages and label.isdecimal() and 1 < int(label) <= _position(url) + 1
+        if is_numbered and _position(url) > _position(base):
+            ahead.append(url)
     return sorted(ahead, key=_position)
 
 
 def _next_by_number(links: list[Anchor], base: str) -> str | None:
-    """In a pager of any spelling, such as /cars-2.html or ?o=40: the nearest link ahead by one number."""
+    """Find the next page in a pager with unusual addresses, such as /cars-2.html or ?o=40.
+
+    It is the nearest pager link whose address differs from this page's only by a higher number.
+    """
     ahead = []
     for url, node in links:
         label = node_text(node) or ""
@@ -124,7 +133,7 @@ def _number_ahead(url: str, base: str) -> int | None:
 
 
 def _is_in_pager(link: LexborNode) -> bool:
-    """By a name around it, or by the page numbers that it stands among."""
+    """Whether the link is in an element that is named like a pager, or that holds only page numbers."""
     around = _ancestry(link)[:_PAGER_DEPTH]
     names = " ".join(
         node.attributes.get(name) or "" for node in around for name in ("class", "id", "aria-label")
@@ -142,6 +151,7 @@ def shows_pager(document: Document) -> bool:
 
 
 def _position(url: str) -> int:
+    """Return the page number or offset in an address, or 0 if it has none."""
     given = (count(value) for name, value in urls.parameters(url) if _POSITION.fullmatch(name))
     return next(given, urls.page_number(url) if urls.page_number(url) > 1 else 0) or 0
 
@@ -153,7 +163,7 @@ def _says_next(link: LexborNode) -> bool:
 
 
 def _with_filters(url: str, base: str) -> str:
-    """A pager that links to a bare '?page=2' would otherwise lead out of the search."""
+    """Put the search's filters back on a link such as '?page=2', which would otherwise drop them."""
     paging = [(name, value) for name, value in urls.parameters(url) if urls.PAGE_PARAMETER.fullmatch(name)]
     is_here = urls.host_of(url) == urls.host_of(base)
     if paging and is_here and urls.same_search(url, base) and not urls.same_search(base, url):
@@ -188,7 +198,11 @@ def _ancestry(node: LexborNode) -> list[LexborNode]:
 
 
 def bare_rows(document: Document) -> list[Listing]:
-    """On a page that describes no cars: the largest family of like links that seem to lead to cars."""
+    """Return a row with only an id and an address for each link that seems to lead to a car.
+
+    This serves a page that describes no cars. It takes the largest family of similar links of which most look
+    like cars.
+    """
     furniture = {node.mem_id for node in document.tree.css("nav a, footer a, body > header a")}
     here = urls.search_path(document.address)
     families = defaultdict(list)
@@ -210,6 +224,7 @@ def bare_rows(document: Document) -> list[Listing]:
 
 
 def _shows_car(url: str, card: LexborNode) -> bool:
+    """Whether a link looks like an advert's, by its path or by two clues such as a year and a price."""
     words = node_text(card) or ""
     signs = (
         year(words),

@@ -13,7 +13,7 @@ from forecourt.sources.layout import Layout
 class PageError(ForecourtError):
     """A page that could not be fetched or understood. It is evidence of nothing."""
 
-    # Whether the network or the site may be well again later in the day.
+    # Whether the failure may clear up later in the day, so that the crawl is worth repeating.
     may_pass = False
 
 
@@ -26,10 +26,10 @@ class BlockedError(PageError):
 
 
 class End(StrEnum):
-    """What a first page without a next one shows of the search's end."""
+    """Whether we can tell where a search's results end."""
 
     KNOWN = "known"
-    # It has no total and no pager that is understood. A list's own length is no total.
+    # The first page has no total and no pager that we understand, so there may be cars beyond it.
     UNKNOWN = "unknown"
 
 
@@ -82,7 +82,9 @@ class Page:
         stated = {listing.currency for listing in self.listings if listing.currency}
         possible = sorted(stated) or (self.reading.layout.currencies if self.reading else ())
         if possible and currency not in possible:
-            named = " or ".join(possible[:2]) + " or the like" * (len(possible) > 2)
+            named = " or ".join(possible[:2])
+            if len(possible) > 2:
+                named += " or the like"
             raise ForecourtError(
                 f"The page's prices are in {named}, not {currency}: add it to such a market."
             )

@@ -1,4 +1,4 @@
-"""Where the results of an unknown site go on, and how many there are."""
+"""Works out the next page and the total of a result page on an unknown site."""
 
 from dataclasses import replace
 
@@ -8,9 +8,12 @@ from forecourt.sources.page import End, Page
 
 
 def with_paging(page: Page, document: Document, claimed: int, printed: int | None) -> Page:
-    """`claimed` is the count in the page's data, or 0, and `printed` the one in its text."""
+    """Return the page with its next address, its total and whether its end is known.
+
+    `claimed` is the count in the page's data, or 0. `printed` is the count in its visible text.
+    """
     next_url, shown = links.next_page(document), len(page.listings)
-    # Many sites give the page's own size as the number of items.
+    # Many sites give the page's own size as `numberOfItems`, so a claim counts only if it exceeds the page.
     total = claimed if claimed > shown else printed if (printed or 0) >= shown + bool(next_url) else None
     is_only_page = total in (None, shown) and next_url is None and urls.page_number(document.address) <= 1
     end = End.KNOWN

@@ -18,11 +18,12 @@ from forecourt.listings.vocabulary import is_rate
 from forecourt.sources.files.headers import file_words
 from forecourt.sources.values import text
 
-# Several times the size of a real result card.
+# `own_text` reads at most this many nodes, which is several times the size of a real result card.
 _CARD_ELEMENTS = 500
 # Most prices are one number and perhaps a sign, with no small print to look for.
 _PLAIN_SUM = re.compile(r"[$£€]? ?\d+(?:[.,]\d+)*(?: ?[$£€])?")
-# A second amount is the reduced price if it is this near the first. Less is a deposit or a rate.
+# A second amount is a reduced price if it is over this share of the first. A smaller one is a deposit or a
+# rate.
 _DEEPEST_CUT = 0.5
 
 
@@ -71,7 +72,7 @@ def own_text(node: LexborNode | None) -> str | None:
 
 
 def _sums_in(written: str, usual: str | None, decimal: str | None) -> list[tuple[Amount, str | None]]:
-    """Each amount with its own currency. Signs stand before every amount or after every amount."""
+    """Return each amount with its currency. Signs are taken to stand all before or all after amounts."""
     amounts = list(read_amounts(written, decimal))
     around = [_before_figures(written), *(amount.after for amount in amounts)]
     signs = around[:-1] if currencies_in(around[0]) and not currencies_in(around[-1]) else around[1:]

@@ -1,4 +1,4 @@
-"""A listing as it may be stored: about a car, not a person."""
+"""Removes personal data from a listing and its address before they are stored or shown."""
 
 import re
 from dataclasses import replace
@@ -36,7 +36,11 @@ def advert_address(url: str) -> str:
 
     def is_needed(pair: str) -> bool:
         name, _, value = map(unquote_plus, pair.partition("="))
-        if _ABOUT_A_PERSON.fullmatch(name) or re.fullmatch(urls.NO_NAME, name, re.IGNORECASE) or "@" in value:
+        if (
+            _ABOUT_A_PERSON.fullmatch(name)
+            or re.fullmatch(urls.NON_IDENTIFYING, name, re.IGNORECASE)
+            or "@" in value
+        ):
             return False
         # An advert's own number may have the shape of a phone's.
         is_phone = value.lstrip().startswith(("0", "+")) and mask_contacts(value) != value
@@ -46,7 +50,10 @@ def advert_address(url: str) -> str:
 
 
 def storable_address(url: str) -> str | None:
-    """None if what is needed of it is personal. Many American dealers put the VIN there."""
+    """Return the address to store, or None if it is still personal after trimming.
+
+    Many American dealers put the VIN in the path.
+    """
     address = advert_address(url)
     return None if is_personal(address) else address
 
@@ -57,7 +64,10 @@ def with_storable_address(listing: Listing) -> Listing:
 
 
 def storable(listing: Listing) -> Listing:
-    """For a listing that is kept or shown without passing through `normalise`, which cuts contacts too."""
+    """Return the listing without contact details in its free text or its address.
+
+    Use it for a listing that is stored or shown without passing through `normalise`, which cuts contacts too.
+    """
     for name in FREE_TEXTS:
         if (words := getattr(listing, name)) and (kept := without_contacts(words)) != words:
             # What is cut off may also say that the car is damaged.

@@ -68,13 +68,16 @@ def source_for_url(url: str) -> Source | None:
 
 
 def source_for_page(document: Document) -> Source:
-    """By the page's host, else by its content, else the reader of any site."""
+    """Choose a source by the page's host, else by its content, and else fall back on `any-site`."""
     recognised = (source for source in all_sources() if source.recognises(document))
     return source_for_url(document.address) or next(recognised, None) or source_named(AnySite.name)
 
 
 def read_corrected(source: Source, document: Document, chosen: Mapping[str, str]) -> Page:
-    """`chosen` gives a field, or "ignore", for columns of the page as `Page.reading` names them."""
+    """Read a page with the user's corrections.
+
+    `chosen` maps column names, as `Page.reading` lists them, to a field or to "ignore".
+    """
     for column, field in chosen.items():
         refuse_unknown([field], choices_for(column), "field of a page")
     page = source.with_layout(Layout(chosen=dict(chosen))).read(document)
@@ -87,7 +90,7 @@ def read_corrected(source: Source, document: Document, chosen: Mapping[str, str]
 
 
 def _source_for_saved(document: Document) -> Source:
-    """A saved page may be of an older or newer design than its site's source knows."""
+    """Choose a saved page's source. A design that its site's source does not know goes to `any-site`."""
     source = source_for_page(document)
     if isinstance(source, AnySite) or source.understands(document):
         return source
@@ -97,7 +100,7 @@ def _source_for_saved(document: Document) -> Source:
 def read_document(
     document: Document, source: str | None = None, chosen: Mapping[str, str] | None = None
 ) -> SavedPage:
-    """A page that was saved or pasted, and not fetched."""
+    """Read a page that was saved or pasted, and not fetched."""
     reader = source_named(source) if source else _source_for_saved(document)
     page = read_corrected(reader, document, chosen or {})
     if page.listings and not any(row.price or row.make or row.title for row in page.listings):
@@ -109,7 +112,7 @@ def read_document(
 
 
 def read_pasted_advert(document: Document) -> Page:
-    """The user says that it is one advert, so other cars in it are not taken for a search's results."""
+    """Read what the user pasted as one advert. Other cars in it are not taken for search results."""
     reader = source_for_page(document)
     page = reader.read_one(document) if isinstance(reader, AnySite) else reader.read(document)
     if not page.is_advert:
@@ -118,7 +121,7 @@ def read_pasted_advert(document: Document) -> Page:
 
 
 def open_saved_page(path: Path, url: str | None = None) -> Document:
-    """`url` is its address, if the page does not say."""
+    """Load a saved page. `url` gives its address, which the file itself may not record."""
     try:
         with path.open("rb") as file:
             return Document.decode_saved(file.read(MAX_SAVED_BYTES + 1), urls.checked(url) if url else "")

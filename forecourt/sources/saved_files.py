@@ -50,7 +50,7 @@ def is_webarchive(saved: bytes) -> bool:
 
 
 def _from_mhtml(saved: bytes) -> SavedFile:
-    """Chrome and Edge save an e-mail whose first part is the page."""
+    """Unpack what Chrome and Edge save: a MIME message whose first HTML part is the page."""
     try:
         message: EmailMessage = email.message_from_bytes(saved, policy=email.policy.default)
         page = next(part for part in message.walk() if part.get_content_type() == "text/html")
@@ -62,7 +62,7 @@ def _from_mhtml(saved: bytes) -> SavedFile:
 
 
 def _from_webarchive(saved: bytes) -> SavedFile:
-    """Safari saves a property list."""
+    """Unpack what Safari saves: a property list."""
     try:
         main = plistlib.loads(saved)["WebMainResource"]
         body, encoding = main["WebResourceData"], main.get("WebResourceTextEncodingName")

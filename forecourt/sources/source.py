@@ -45,7 +45,7 @@ class Source(ABC):
         return False
 
     def read(self, document: Document) -> Page:
-        """`parse`, with a PageError for a challenge or a page that is not understood."""
+        """Parse the page, and raise a PageError if it is a challenge or is not understood."""
         try:
             page = self.parse(document)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -69,7 +69,7 @@ class Source(ABC):
         return True
 
     def with_layout(self, layout: Layout) -> "Source":
-        """The source for pages that are laid out like this. One that knows its site needs no layout."""
+        """Return a source that reads pages with this layout. A source written for one site ignores it."""
         return self
 
     def site(self, url: str) -> str:
@@ -110,9 +110,11 @@ class Source(ABC):
 
 
 def _halves(url: str, names: tuple[str, str] | None, values: Sequence[float], growth: int = 2) -> list[str]:
-    """Cuts a range of whole numbers in two, near the values seen.
+    """Split a search in two on a pair of range parameters, near the median of the values seen.
 
-    The cut keeps clear of the ends, or a search sorted by price would lose only ten cars to each cut.
+    A search sorted by price shows only its cheapest cars first, so a cut at their median would split off only
+    ten or so. For prices, the cut therefore stays in the middle half of the range or, with no upper limit, is
+    at least `growth` times the lower one. Years use a `growth` of 1 and are cut at the median.
     """
     if names is None or not values:
         return []

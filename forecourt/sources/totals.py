@@ -42,7 +42,11 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def printed_total(document: Document) -> int | None:
-    """None unless the page gives one figure."""
+    """Return the total in the page's text, as in "1,204 results" or "Showing 1-20 of 80".
+
+    Failing that, a main heading such as "45 Angebote" counts. It is None if the page gives several different
+    totals, or none.
+    """
     seen = document.tree.clone()
     seen.strip_tags(["script", "style", "select", "template"])
     totals = _counts(_ANYWHERE, seen.text(separator=" "))
@@ -58,6 +62,7 @@ def _counts(pattern: re.Pattern[str], text: str) -> set[str]:
 
 
 def says_none(line: str) -> bool:
+    """Whether the line gives a count of zero, as "0 results" does."""
     return _counts(_ANYWHERE, line) == {"0"} or bool(
         (found := _IN_HEADING.match(line)) and found[found.lastindex or 0] == "0"
     )

@@ -14,10 +14,10 @@ _PAGE_WORDS = "page|paged|pg|pagenumber|pageno|currentpage|seite|pagina|strona|s
 PAGE_PARAMETER = re.compile(_PAGE_WORDS, re.I)
 _PAGE_IN_PATH = re.compile(rf"/(?:{_PAGE_WORDS})[-/_]?([0-9]{{1,6}})(?:\.html?|/)?$", re.I)
 _TAGS = r"utm_\w+|\w*clid|source|(?:search|query|session)_?id"
-# Some dealers' sites keep the advert's number in `ref`, so it counts in an advert's address.
+# `ref` is not among the tags above, because some dealers' sites keep the advert's number in it.
 TRACKING = f"{_TAGS}|ref"
-# Parameters that are no part of an advert's name, although they may differ between adverts.
-NO_NAME = rf"{_TAGS}|{_PAGE_WORDS}|pos|position|rank|index|context|\w*token|sid|ts"
+# Parameters that do not identify an advert, although they may differ between adverts.
+NON_IDENTIFYING = rf"{_TAGS}|{_PAGE_WORDS}|pos|position|rank|index|context|\w*token|sid|ts"
 # Parameters that order results or track the visitor, and so select no cars.
 _NO_FILTER = re.compile(rf"{_PAGE_WORDS}|sort\w*|order\w*|desc|take|size|{TRACKING}", re.I)
 # What copies of one address differ in. PostgreSQL indexes by this pattern, so a change needs a migration.
@@ -53,14 +53,14 @@ def origin(url: str) -> str | None:
 
 
 def checked(url: str) -> str:
-    """A web address that the user typed."""
+    """Return an address that the user typed, or raise an error if it is not a web address."""
     if address := absolute(url):
         return address
     raise ForecourtError(f"{url[:80]!r} is not a web address: give one that starts with https:// in full.")
 
 
 def address_key(url: str) -> str:
-    """The same with or without `www`, a last slash or tracking parameters."""
+    """Return a key that is the same with or without `www`, a last slash or tracking parameters."""
     return re.sub(ADDRESS_NOISE, "", url.lower())
 
 
@@ -83,7 +83,7 @@ def is_loopback(url: str) -> bool:
 
 
 def path_of(url: str) -> str:
-    """As `urlsplit` gives it, in a tenth of the time. It is asked of every row."""
+    """Return the address's path. This runs for every row, and is ten times quicker than `urlsplit`."""
     return _ORIGIN.sub("", url.partition("#")[0].partition("?")[0])
 
 

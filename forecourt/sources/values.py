@@ -69,7 +69,7 @@ def month(value: Any) -> int | None:
 
 
 def flags(*descriptions: Any) -> tuple[Flag, ...]:
-    """All that is kept of free text."""
+    """Return the flags, such as `damaged`, that free text gives. The text itself is never kept."""
     if not any(descriptions):
         return ()
     written = [value[:MAX_DESCRIPTION_LENGTH] for value in descriptions if isinstance(value, str) and value]

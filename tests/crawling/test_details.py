@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from forecourt.crawling.details import MAX_FAILURES, REREAD_DAYS
+from forecourt.crawling.details import MAX_FAILED_DAYS, REREAD_DAYS
 from tests.crawling.made_up_sites import (
     CHALLENGE,
     JsonMemory,
@@ -81,7 +81,7 @@ def test_an_advert_that_keeps_failing_is_given_up(dealer):
     dealer.site.pages["*"] = Reply(status=404)
     asked = [len(dealer.day(number, [car(1)])[1]) for number in (0, 0, 1, 2, 3, 4)]
     assert asked[:2] == [1, 0]
-    assert sum(asked) == MAX_FAILURES
+    assert sum(asked) == MAX_FAILED_DAYS
 
 
 def test_a_list_of_bare_links_is_read_from_its_adverts_and_their_prices_are_read_again(dealer):

@@ -21,7 +21,10 @@ _NOT_THE_ADVERT = ("nav", "footer", "form")
 
 
 def headline(outline: Outline, cards: list[Card]) -> int | None:
-    """The line that names the page's own car: its main heading or, in plain text, the first to name one."""
+    """Return the index of the line that names the page's own car.
+
+    That is its main heading or, without one, the first line outside the cards that names a make and a model.
+    """
     in_cards = {at for card in cards for at in range(card.start, card.end)}
     free = [at for at, line in enumerate(outline.lines) if line.text and at not in in_cards]
     named = [at for at in free if outline.count("make", at, at + 1)]
@@ -40,6 +43,7 @@ def _names_model(line: Line) -> bool:
 
 
 def says_gone(outline: Outline, title: int) -> bool:
+    """Whether a visible notice near the headline says that the advert is no longer on offer."""
     near = outline.lines[max(title - _AFTER, 0) : title + _BEFORE]
     return any(
         "gone" in meanings("notice", line.text)
@@ -49,7 +53,7 @@ def says_gone(outline: Outline, title: int) -> bool:
 
 
 def advert_cells(outline: Outline, title: int, others: list[Card]) -> list[Cell]:
-    """The headline first, then what stands near it, and from further off what has a label."""
+    """Return the advert's cells: the headline, the lines near it, and labelled lines further off."""
     page, heading = outline.boxes[0], outline.lines[title].box
     elsewhere = {at for card in others for at in range(card.start, card.end)}
 
@@ -60,7 +64,9 @@ def advert_cells(outline: Outline, title: int, others: list[Card]) -> list[Cell]
 
     last = min(title + _MOST_LINES, len(outline.lines))
     # Plain text has no cards by which to tell where the similar cars start.
-    notices = (at for at in range(title + 1, last) if heading is page and heads_others(outline.lines[at]))
+    notices = (
+        at for at in range(title + 1, last) if heading is page and introduces_suggestions(outline.lines[at])
+    )
     after = own(title, next(notices, last))
     if not after:
         return []
@@ -73,7 +79,7 @@ def advert_cells(outline: Outline, title: int, others: list[Card]) -> list[Cell]
     return [replace(after[0], heading=1, label="", names=""), *near, *far]
 
 
-def heads_others(line: Line) -> bool:
+def introduces_suggestions(line: Line) -> bool:
     return len(line.text) <= _LONGEST_FACT and "suggested" in meanings("notice", line.text)
 
 
@@ -84,6 +90,7 @@ def _is_amount(cell: Cell) -> bool:
 
 
 def _is_furniture(box: Box, title: Box) -> bool:
+    """Whether the box is in a menu, a footer or a form that does not also hold the headline."""
     return any(part.tag in _NOT_THE_ADVERT and not part.holds(title) for part in box.lineage())
 
 
@@ -92,6 +99,7 @@ def _is_labelled(cell: Cell) -> bool:
 
 
 def own_record(lists: list[RecordList], address: str) -> list[Cell]:
+    """Return the cells of the embedded record that describes the advert at this address."""
     own = [
         entry
         for records in lists

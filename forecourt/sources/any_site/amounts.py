@@ -1,11 +1,19 @@
-"""What an amount on an advert is, by the words, class names and keys around it."""
+"""Decides whether an amount on an advert may be its price, by the words, classes and keys around it."""
 
 import re
 from dataclasses import replace
 
 from forecourt.listings.vocabulary import is_rate
 from forecourt.sources.any_site.cells import Cell
-from forecourt.sources.any_site.claims import Claim, Standing, is_alone, is_bare, is_named, is_prose, label_of
+from forecourt.sources.any_site.claims import (
+    Claim,
+    Confidence,
+    is_alone,
+    is_bare,
+    is_named,
+    is_prose,
+    label_of,
+)
 from forecourt.sources.any_site.figures import Kind
 from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
 from forecourt.sources.files.headers import header_words
@@ -18,22 +26,30 @@ _NOT_AN_AMOUNT = re.compile(
     r"\b(?:id|type|code|count|percent\w*|date|time|score|index|rank|level|range|nanos)$"
     r"|^(?!.*\b(?:incl?|with)).*\b(?:vat|tax)$"
 )
-# In any language, these make it a rate, and a price before tax.
+# In any language, a slash and a word after an amount ("/mo") suggest a rate, and a plus and a word ("+ VAT")
+# a price before tax.
 _PER = re.compile(r" ?/ ?[^\W\d_]")
 _PLUS_TAX = re.compile(r" ?\+ ?[^\W\d_]")
+# Instalments are written "48 x €199", or "€2,000 + 48 x €199" with their deposit.
 _TIMES = re.compile(r"\d\d ?[x×](?: de)? ?$")
 _PLUS_RATES = re.compile(r"\d \+ ?\d\d ?[x×]")
+# A leading minus or plus marks a discount or a surcharge.
 _CHANGE = re.compile(r"[-−–+] ?")
 
 
 def as_price(cell: Cell, claim: Claim) -> Claim | None:
+    """Return the claim with its confidence as a price, or None if the figure is no amount of money."""
     if claim.value <= 0:
         return None
-    return _shown(cell, claim) if cell.is_shown else _held(cell, claim)
+    return _shown_price(cell, claim) if cell.is_shown else _price_in_data(cell, claim)
 
 
-def _shown(cell: Cell, claim: Claim) -> Claim | None:
-    """Words in its own line rule an amount out. Those of the lines beside it may be meant for another."""
+def _shown_price(cell: Cell, claim: Claim) -> Claim | None:
+    """Judge an amount that the page shows.
+
+    Words in the amount's own line can rule it out. Most words in the lines beside it only cast doubt, since
+    they may belong to another amount.
+    """
     figure = claim.figure
     is_amount = figure.kind is Kind.MONEY or (
         claim.value >= _LEAST_BARE_PRICE and is_bare("price", cell, figure)
@@ -62,20 +78,22 @@ def _shown(cell: Cell, claim: Claim) -> Claim | None:
     if _PLUS_RATES.search(cell.text):
         return _ruled_out(claim, "side")
     if _PER.match(figure.after) or any(map(is_rate, (suffix, cell.label, header_words(cell.names)))):
-        return replace(claim, standing=Standing.DOUBTED, doubt="rate")
+        return replace(claim, confidence=Confidence.DOUBTED, doubt="rate")
     said = [*before, *after, *(["net"] if _PLUS_TAX.match(figure.after) else [])]
     said += [*meanings("amount", label_of(cell, figure)), *meanings("after_amount", suffix)]
     classes = meanings("amount", cell.names)
     if "former" in classes and "financed" not in said:
-        return _meaning(claim, "former")
-    # Class names call many an asking price "regular". And words, understood or not, outweigh "special".
+        return _with_meaning(claim, "former")
+    # Many sites give the asking price a class such as "regular", so that alone does not lower its confidence.
     if not said and classes[:1] == ("listed",):
         return replace(claim, doubt="listed")
+    # Any words beside the amount, understood or not, outweigh a class such as "special".
     meant = [*said, *(name for name in classes if not (claim.has_words and name == "asked"))]
-    return _meaning(claim, meant[0]) if meant else claim
+    return _with_meaning(claim, meant[0]) if meant else claim
 
 
-def _held(cell: Cell, claim: Claim) -> Claim | None:
+def _price_in_data(cell: Cell, claim: Claim) -> Claim | None:
+    """Judge an amount in the page's data, by its key and the keys above it."""
     figure, key = claim.figure, header_words(cell.label)
     meant = [*meanings("amount", cell.label), *meanings("amount", cell.names)]
     # Such as `prices.current`.
@@ -94,20 +112,21 @@ def _held(cell: Cell, claim: Claim) -> Claim | None:
     if doubt := next((name for name in meant if name in ("former", "paid", "side", "financed")), None):
         return _ruled_out(claim, doubt)
     if meant:
-        return _meaning(claim, meant[0])
+        return _with_meaning(claim, meant[0])
     return (
         claim
         if is_in_cents or field_named(cell.label) == "price"
-        else replace(claim, standing=Standing.DOUBTED)
+        else replace(claim, confidence=Confidence.DOUBTED)
     )
 
 
 def _ruled_out(claim: Claim, doubt: str) -> Claim:
-    return replace(claim, standing=Standing.RULED_OUT, doubt=doubt)
+    return replace(claim, confidence=Confidence.RULED_OUT, doubt=doubt)
 
 
-def _meaning(claim: Claim, meant: str) -> Claim:
+def _with_meaning(claim: Claim, meant: str) -> Claim:
+    """Set the claim's confidence from `meant`, an entry of the vocabulary's `amount` table."""
     if meant == "asked":
-        return replace(claim, standing=Standing.LABELLED)
-    standing = Standing.PLAIN if meant == "sum" else Standing.DOUBTED
-    return replace(claim, standing=standing, doubt="side" if meant == "paid" else meant)
+        return replace(claim, confidence=Confidence.LABELLED)
+    confidence = Confidence.PLAIN if meant == "sum" else Confidence.DOUBTED
+    return replace(claim, confidence=confidence, doubt="side" if meant == "paid" else meant)

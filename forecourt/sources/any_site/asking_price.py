@@ -7,44 +7,47 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Self
 
-from forecourt.sources.any_site.claims import Claim, Standing, agree
+from forecourt.sources.any_site.claims import Claim, Confidence, agree
 
 # An amount under this share of the largest on its advert is a rate, a fee or a saving.
 SMALL_SHARE = 0.25
-# An amount of at least this share of the list's usual price may be a price.
+# An amount of at least this share of the list's usual price is large enough to be a price.
 _USUAL_SHARE = 0.5
-# Few loans run so short that the price is less than this many of its rates.
+# A price is at least this many monthly payments, since few loans are shorter. Beside "€200 a month", €2,500
+# is a first payment.
 _RATES_IN_A_PRICE = 20
-# A cut leaves more than this of the old price.
+# A reduced price is at least this share of the old one.
 _DEEPEST_CUT = 0.6
-# In euros. No list's usual rate or deposit is larger.
+# In euros. If a list's median amount is larger than this, those amounts are not rates or deposits.
 _LARGE_RATE = 2_500
-# Those that round prices also differ by, 20% and 25%, are left out.
+# Two amounts in one of these ratios are a price without and with VAT. 20% and 25% are left out, since round
+# prices such as 10,000 and 12,000 often differ by that much.
 _VAT_FACTORS = (1.077, 1.081, 1.17, 1.19, 1.21, 1.22, 1.23, 1.24, 1.255, 1.27)
 _SMALL_DOUBTS = ("rate", "side")
 
 
 @dataclass(frozen=True)
 class ListPrices:
-    """What a list's adverts show of its prices."""
+    """What a whole list shows about its prices. Each advert's amounts are judged against it."""
 
-    # What the sign on most of them can mean.
+    # The currencies that the sign on most prices can mean.
     currencies: tuple[str, ...]
+    # The median price.
     usual: float
-    # Whether most of its prices are only a few of their rates, as for loans of a year.
+    # Whether most prices are under `_RATES_IN_A_PRICE` payments, as with one-year loans.
     has_short_loans: bool
-    # Each column, with the doubt about it, in which the adverts show sums of the usual size all the same.
-    # A class name such as "price-shipping" then says nothing against its cheapest cars.
+    # The (column, doubt) pairs in which most adverts show an amount of the usual size. A class such as
+    # "price-shipping" then holds prices, so it does not count against the list's cheapest cars.
     usual_places: frozenset[tuple[str, str]]
 
     @classmethod
     def of(cls, adverts: Sequence[list[Claim]], currencies: Sequence[str]) -> Self:
         short = sum(
-            0 < max((c.value for c in claims if c.standing), default=0) < _least_beside_rate(claims)
+            0 < max((c.value for c in claims if c.confidence), default=0) < _least_beside_rate(claims)
             for claims in adverts
         )
         usual, sums = _usual_price(adverts), defaultdict(list)
-        for claim in (claim for claims in adverts for claim in claims if claim.standing):
+        for claim in (claim for claims in adverts for claim in claims if claim.confidence):
             sums[claim.column, claim.doubt].append(claim.value)
         places = (
             place
@@ -59,6 +62,7 @@ class ListPrices:
         )
 
     def possible(self, claims: list[Claim]) -> list[Claim]:
+        """Return one advert's amounts that are in the right currency and large enough to be its price."""
         own = [
             claim for claim in claims if not claim.currencies or set(claim.currencies) & set(self.currencies)
         ]
@@ -68,18 +72,22 @@ class ListPrices:
         sizes = (
             claim.value
             for claim in claims
-            if claim.standing >= Standing.PLAIN
+            if claim.confidence >= Confidence.PLAIN
             or (claim.is_shown and claim.doubt not in ("former", "listed"))
         )
         least = SMALL_SHARE * max(sizes, default=0)
         return [
             claim
             for claim in claims
-            if claim.standing and claim.value >= least and self._is_large_enough(claim, claims)
+            if claim.confidence and claim.value >= least and self._is_large_enough(claim, claims)
         ]
 
     def _is_large_enough(self, claim: Claim, claims: list[Claim]) -> bool:
-        """Words for a rate, a saving or an old price may stand beside the price by chance."""
+        """Whether the amount is of a price's size.
+
+        A doubted amount can pass, since words for a rate, a saving or an old price may stand beside the price
+        by chance.
+        """
         is_usual = claim.value >= _USUAL_SHARE * self.usual
         if claim.doubt == "former":
             return is_usual and not any(
@@ -98,7 +106,10 @@ def _least_beside_rate(claims: list[Claim]) -> float:
 
 
 def cash_price(price: Claim, claims: list[Claim]) -> Claim:
-    """Under "price with finance" a site strikes out the cash price, which it still asks of others."""
+    """Return the cash price if `price` holds only with finance, and otherwise `price` itself.
+
+    A site may strike out €15,000 and show €13,500 "with finance". It still asks €15,000 of other buyers.
+    """
     financed = (claim for claim in claims if claim.doubt == "financed" and claim.is_shown)
     return next(
         (claim for claim in financed if _DEEPEST_CUT * claim.value <= price.value < claim.value), price
@@ -106,7 +117,11 @@ def cash_price(price: Claim, claims: list[Claim]) -> Claim:
 
 
 def one_of_several(best: list[Claim], usual: list[Claim], pairs_are_few: bool) -> Claim | None:
-    """Of amounts that stand equal. The `usual` ones are where other adverts have their only price."""
+    """Choose the price among amounts of equal confidence, or return None if nothing decides.
+
+    `usual` are those in columns where other adverts have their only price. `pairs_are_few` says that most
+    adverts in the list show just one price.
+    """
     if agree(open_to_all := [claim for claim in best if claim.doubt not in ("net", "financed")]):
         return open_to_all[0]
     low, high = min(best, key=lambda claim: claim.value), max(best, key=lambda claim: claim.value)
@@ -115,7 +130,8 @@ def one_of_several(best: list[Claim], usual: list[Claim], pairs_are_few: bool) -
         return only_usual
     if any(abs(high.value - factor * low.value) <= 2 for factor in _VAT_FACTORS):
         return high
-    # A total is higher by fees and shipping, and lower by rebates.
+    # An amount labelled as a total may add fees and shipping or take off rebates. Either way, the lower
+    # amount is taken.
     if "sum" in (low.doubt, high.doubt) or (only_usual and only_usual.is_same(low)):
         return low
     # Words beside an amount say what else it is, even if they are not understood.
@@ -128,23 +144,28 @@ def one_of_several(best: list[Claim], usual: list[Claim], pairs_are_few: bool) -
 
 
 def _usual_currencies(adverts: Sequence[list[Claim]]) -> tuple[str, ...]:
-    """Of each advert's first price. A second currency is a conversion, which moves with the exchange rate."""
-    signed = ([claim for claim in claims if claim.currencies and claim.standing] for claims in adverts)
-    firsts = (max(claims, key=lambda claim: claim.standing >= Standing.PLAIN) for claims in signed if claims)
+    """Return the currencies that the sign on most adverts' first price can mean.
+
+    A second price in another currency is a conversion, which moves with the exchange rate.
+    """
+    signed = ([claim for claim in claims if claim.currencies and claim.confidence] for claims in adverts)
+    firsts = (
+        max(claims, key=lambda claim: claim.confidence >= Confidence.PLAIN) for claims in signed if claims
+    )
     return next((signs for signs, _ in Counter(claim.currencies for claim in firsts).most_common(1)), ())
 
 
 def _usual_price(adverts: Sequence[list[Claim]]) -> float:
-    """Infinite for a list that shows only rates and deposits."""
+    """Return the median of each advert's largest amount, or infinity if the list has only rates."""
 
-    def largest(of_adverts: Sequence[list[Claim]], standing: Standing) -> list[Claim]:
-        kept = ([claim for claim in claims if claim.standing >= standing] for claims in of_adverts)
+    def largest(of_adverts: Sequence[list[Claim]], confidence: Confidence) -> list[Claim]:
+        kept = ([claim for claim in claims if claim.confidence >= confidence] for claims in of_adverts)
         return [max(claims, key=lambda claim: claim.value) for claims in kept if claims]
 
-    if plain := largest(adverts, Standing.PLAIN):
+    if plain := largest(adverts, Confidence.PLAIN):
         return median(claim.value for claim in plain)
     doubted = largest(
-        [claims for claims in adverts if len({claim.value for claim in claims}) == 1], Standing.DOUBTED
+        [claims for claims in adverts if len({claim.value for claim in claims}) == 1], Confidence.DOUBTED
     )
     is_large = doubted and median(claim.in_euros for claim in doubted) > _LARGE_RATE
     return median(claim.value for claim in doubted) if is_large else math.inf

@@ -12,21 +12,22 @@ from forecourt.sources.advert_ids import card_id, numbered_id, whole_address_id
 from forecourt.sources.any_site import limits
 from forecourt.sources.any_site.outline import HEADINGS, Box, Outline
 
-# Several times the lines of a real card.
+# A box with more lines is not a card. This is several times the lines of a real one.
 MOST_LINES = 250
-# The adverts are among the most numerous kinds of link, or of box.
+# Only the largest groups of similar links or boxes are tried, since the adverts are among them.
 _FAMILIES = 16
-# Like boxes may be a card's halves, for phones and for desks, so they must be worth over twice the links.
+# Similar boxes must score this many times better than the linked cards to be chosen. A card may hold one box
+# for phones and one for desktops, which would score double.
 _PARTS_OF_A_CARD = 2.5
-# Its page, its photos, its video, its contact form.
+# One advert may have this many paths: its page, its photos, its video and its contact form.
 _PATHS_OF_AN_ADVERT = 4
 _LINK_ATTRIBUTES = ("href", "data-href", "data-url", "data-link")
 _NUMBER = re.compile(r"\d{5}")
 _PICTURE = re.compile(r"\.(?:jpe?g|png|webp|gif|pdf)$", re.I)
 _SELLER = re.compile(r"/(?:dealer(?:ship)?|haendler|seller|shop|store|profile|user|pro)s?/(.*)", re.I)
-# A paid advert may be shown twice or three times. A link on more cards is none of theirs.
+# A paid advert may be shown this many times. A link that is on more cards is not an advert's.
 _MOST_SHOWINGS = 3
-# In lines, from a link to its price.
+# A link is near a price if it is within this many lines of one.
 _NEAR = 15
 _FURNITURE = ("nav", "footer")
 
@@ -34,7 +35,7 @@ _FURNITURE = ("nav", "footer")
 @dataclass(frozen=True)
 class Card:
     box: Box
-    # Its lines. They reach past the box where an advert is spread over several table rows.
+    # The range of its lines. It reaches past the box where an advert is spread over several table rows.
     start: int
     end: int
     url: str | None = None
@@ -48,15 +49,19 @@ class _Link:
 
 
 def find_cards(outline: Outline, address: str, base: str) -> list[Card]:
-    """In the page's order. Links tell one advert from the next; failing those, boxes that are alike do."""
+    """Return the page's cards, in order.
+
+    Each family of similar links is tried as the adverts' links, and the one whose boxes look most like cars
+    wins. Where cards have no links, boxes that look alike are used instead.
+    """
     links = _links(outline, address, base)
 
-    def worthiest(choices: Iterator[list[Card]]) -> list[Card]:
-        return max(choices, key=lambda cards: _worth(cards, outline), default=[])
+    def best_scoring(choices: Iterator[list[Card]]) -> list[Card]:
+        return max(choices, key=lambda cards: _score(cards, outline), default=[])
 
-    linked = worthiest(_cards_of(family, outline) for family in _families(links, outline))
-    alike = worthiest(_own_boxes({box: [box] for box in group}, outline) for group in _like_boxes(outline))
-    is_unlinked = _worth(alike, outline)[0] > _PARTS_OF_A_CARD * _worth(linked, outline)[0]
+    linked = best_scoring(_cards_of(family, outline) for family in _families(links, outline))
+    alike = best_scoring(_own_boxes({box: [box] for box in group}, outline) for group in _like_boxes(outline))
+    is_unlinked = _score(alike, outline)[0] > _PARTS_OF_A_CARD * _score(linked, outline)[0]
     chosen = alike if is_unlinked else _with_twins(linked, outline)
     return _with_addresses(sorted(chosen, key=lambda card: card.box.number), links, outline)
 
@@ -68,7 +73,7 @@ def cards_of_adverts(outline: Outline, address: str, base: str, ids: Collection[
 
 
 def address_shape(url: str) -> tuple[object, ...]:
-    """The same for the adverts of one site, and mostly not for its other pages."""
+    """Return a key that is the same for a site's advert addresses, and mostly differs for its others."""
     folders = urls.path_of(url).strip("/").split("/")
     return numbered_id(url) is not None, len(folders), bool(re.search(r"\d", folders[-1]))
 
@@ -107,14 +112,14 @@ def _links(outline: Outline, address: str, base: str) -> list[_Link]:
 
 
 def _may_be_advert(path: str) -> bool:
-    """Not a picture, or a seller's own page."""
+    """Whether the path is neither a picture nor a seller's own page."""
     seller = _SELLER.search(path)
     is_sellers = seller and "/" not in seller[1].rstrip("/") and not make_in(seller[1].replace("-", " "))
     return not (is_sellers or _PICTURE.search(path))
 
 
 def _families(links: list[_Link], outline: Outline) -> Iterator[list[_Link]]:
-    """Links grouped in several ways, since no one way suits every site."""
+    """Yield groups of similar links, likeliest first. No one way of grouping suits every site."""
     families: dict[tuple[object, ...], list[_Link]] = defaultdict(list)
     shapes = {url: address_shape(url) for url in {link.url for link in links}}
     for link in links:
@@ -135,7 +140,7 @@ def _families(links: list[_Link], outline: Outline) -> Iterator[list[_Link]]:
     }
 
     def size(family: list[_Link]) -> tuple[int, int]:
-        """A menu may have far more links than the list of cars, but no prices beside them."""
+        """Rank by links near a price first, since a menu may have far more links than the list of cars."""
         ids = {link.id for link in family}
         return len(ids & near_a_price), len(ids)
 
@@ -150,7 +155,10 @@ def _cards_of(family: list[_Link], outline: Outline) -> list[Card]:
 
 
 def _own_boxes(marks: dict[object, list[Box]], outline: Outline) -> list[Card]:
-    """Around the marks of each advert, the largest boxes that hold no other advert's."""
+    """Return a card for each advert: the largest box around its marks that holds no other advert's.
+
+    `marks` maps each advert to boxes that are known to belong to it, such as its links.
+    """
     owners: dict[Box, object] = {}
     shared = object()
     for advert, boxes in marks.items():
@@ -186,11 +194,16 @@ def _size(box: Box) -> int:
 
 
 def _is_car(box: Box, outline: Outline) -> bool:
+    """Whether the box is of a card's size, and shows two or more of price, year, mileage and make."""
     return 0 < _size(box) <= MOST_LINES and len(outline.signs(box.start, box.end)) >= 2
 
 
-def _worth(cards: list[Card], outline: Outline) -> tuple[float, int, int]:
-    """Whole cars count for most, so that a long list of "Ford from £500" does not win."""
+def _score(cards: list[Card], outline: Outline) -> tuple[float, int, int]:
+    """Score how much the cards look like a list of cars.
+
+    A card with all four facts scores 25 times as much as one with only a make and a price, so that a long
+    list of "Ford from £500" does not win.
+    """
     shown = [outline.signs(card.start, card.end) for card in cards if _is_car(card.box, outline)]
     # A make and a year alone are as likely a link to a search.
     cars = (signs for signs in shown if "price" in signs or len(signs) > 2)
@@ -199,6 +212,7 @@ def _worth(cards: list[Card], outline: Outline) -> tuple[float, int, int]:
 
 
 def _like_boxes(outline: Outline) -> list[list[Box]]:
+    """Return the largest groups of boxes that look alike and show a car's facts."""
     groups: dict[tuple[object, ...], list[Box]] = defaultdict(list)
     for box in outline.boxes:
         signs = outline.signs(box.start, box.end) if 0 < _size(box) <= MOST_LINES else set()
@@ -221,7 +235,7 @@ def _with_twins(cards: list[Card], outline: Outline) -> list[Card]:
 
 
 def _with_addresses(cards: list[Card], links: list[_Link], outline: Outline) -> list[Card]:
-    """A card also links to its seller, to a loan and to its photos."""
+    """Give each card its advert's address, among its links to the seller, to loans and to photos."""
     by_box = {link.box: link for link in links}
     own = [[by_box[box] for box in outline.within(card.box) if box in by_box] for card in cards]
     showings = Counter(name for found in own for name in {link.id for link in found})

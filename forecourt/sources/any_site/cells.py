@@ -24,6 +24,7 @@ _STRUCK = re.compile(r"line-through")
 # Style tools add a hash to a class, and a new one with each release of the site.
 _HASH = re.compile(r"(?:__|--|-|_)(?=[\w-]*(?:\d|[A-Z]{2}))[\w-]{4,8}$")
 _PLAIN_CLASS = re.compile(r"[a-zA-Z][a-z_-]+(?:[A-Z]{1,3}[a-z_-]+)*")
+# The attributes whose values may say what an element holds.
 _NAMING = ("class", "id", "itemprop", "data-testid", "data-test", "data-qa", "data-cy", "data-parameter")
 _SUFFIX = re.compile(r"(?:/|\+|per\b|pro\b|par\b|al? |im |p[./ ]?c?[mw]\b|mtl\b|away\b)", re.I)
 _IDS = ("data-id", "data-guid", "data-adid", "data-ad-id", "data-listing-id", "data-vehicle-id", "id")
@@ -33,15 +34,17 @@ _DATA_FIELDS = {"price", "year", "mileage", "make", "model", "trim", "fuel", "ge
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """One line of a card, or one value in the page's data."""
+
     # The same for this value on every advert of the list: a path of boxes, or of keys.
     place: str
     text: str
-    # Its key, or the words shown before it; and those shown after it.
+    # The label is its key, or the words shown before it. The suffix is the words shown after it.
     label: str = ""
     suffix: str = ""
     # The class names around it, or the keys above it.
     names: str = ""
-    # Not just held in the page's data.
+    # False for a value that is only in the page's data.
     is_shown: bool = True
     is_struck: bool = False
     # The number of the heading's box that it stands in, or 0.
@@ -50,11 +53,13 @@ class Cell:
 
 @dataclass
 class Entry:
+    """All that a page says about one advert."""
+
     url: str | None = None
-    # The site's own, where its data gives one.
+    # The site's own id for the advert, where its data gives one.
     id: str | None = None
     cells: list[Cell] = field(default_factory=list)
-    # As JSON-LD describes it.
+    # The car as the page's JSON-LD describes it.
     linked: Listing | None = None
 
 
@@ -117,7 +122,7 @@ class CardReader:
         return self._headers[table].get(cell.column, "")[:_LONGEST_LABEL]
 
     def _attributes(self, card: Card) -> list[Cell]:
-        """Microdata, `data-` attributes that name a field, and a picture's caption."""
+        """Return cells for microdata, for `data-` attributes that name a field, and for captions."""
         cells: dict[str, Cell] = {}
         for box in self._outline.within(card.box) if card.box.parent else ():
             for name, value in box.attributes.items():
@@ -146,7 +151,7 @@ def _is_shown(line: Line, card: Box) -> bool:
 
 
 def _with_asides_joined(lines: list[Line]) -> list[Line]:
-    """'Total price' and '(with tax)' are one label, although they are two lines."""
+    """Join a line in brackets to the label before it: 'Total price' and '(with tax)' are one label."""
     joined: list[Line] = []
     for line in lines:
         if joined and _ASIDE.fullmatch(line.text) and not figures_in(joined[-1].text):
@@ -157,7 +162,7 @@ def _with_asides_joined(lines: list[Line]) -> list[Line]:
 
 
 def _told_apart(cells: list[Cell]) -> list[Cell]:
-    """Lines with the same kind of figure in boxes that are named alike, numbered as '2 of 3'."""
+    """Number the cells that share a place and a kind of figure, as '2 of 3', so that each has a column."""
     keys: list[tuple[str, object]] = [
         (cell.place, next((f.kind for f in figures_in(cell.text) if f.kind is not Kind.BARE), None))
         for cell in cells
@@ -209,12 +214,16 @@ def _is_words(line: Line) -> bool:
 
 
 def _depth_shared(lines: list[Line], first: int) -> int:
-    """Of a line and the next."""
+    """Return the depth of the innermost box that holds line `first` and the next, or -1 at either end.
+
+    The deeper that box, the more closely the two lines belong together.
+    """
     is_inside = first >= 0 and first + 1 < len(lines)
     return shared_box(lines[first].box, lines[first + 1].box).depth if is_inside else -1
 
 
 def _label(lines: list[Line], at: int) -> str:
+    """Return the line before this one if it is this line's label, and not the previous line's suffix."""
     if not at or not _is_words(before := lines[at - 1]):
         return ""
     ahead, behind = _depth_shared(lines, at - 1), _depth_shared(lines, at - 2)
@@ -231,11 +240,12 @@ def _is_last_of_few(lines: list[Line], at: int) -> bool:
 
 
 def _suffix(lines: list[Line], at: int) -> str:
+    """Return the line after this one if it belongs to it, as 'per month' does to '€199'."""
     if at + 1 == len(lines) or not _is_words(after := lines[at + 1]):
         return ""
     behind, ahead = _depth_shared(lines, at), _depth_shared(lines, at + 1)
     if behind == ahead and not _SUFFIX.match(after.text):
-        # Among equals, words lead the figure after them, if there is one.
+        # Words that are equally close to two figures belong to the one after them.
         leads = at + 2 < len(lines) and not _is_words(lines[at + 2])
         return after.text if is_rate(after.text) and not leads else ""
     return after.text if behind >= ahead and behind >= _depth_shared(lines, at - 1) - 1 else ""

@@ -16,22 +16,27 @@ _LONGEST_FACTS = 120
 _MARKS = {Kind.MONEY: "amount", Kind.YEAR: "year", Kind.DATE: "date", Kind.BARE: "number"}
 
 
-class Standing(IntEnum):
+class Confidence(IntEnum):
+    """How sure we are that a figure is the field it is claimed for. RULED_OUT is the only false value."""
+
     # Known to be something else, such as a rate or a struck-out price.
     RULED_OUT = 0
     DOUBTED = 1
+    # Nothing speaks for it or against it.
     PLAIN = 2
     LABELLED = 3
-    # By the user.
+    # The user has said that its column is this field.
     CHOSEN = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """One figure as a candidate for an advert's price, mileage or year."""
+
     column: str
     figure: Figure
     is_shown: bool
-    standing: Standing = Standing.PLAIN
+    confidence: Confidence = Confidence.PLAIN
     # What else it may be. For an amount, "rate" or an entry of the vocabulary's `amount` table. For a year,
     # the words before it that are not understood.
     doubt: str = ""
@@ -46,7 +51,7 @@ class Claim:
 
     @property
     def in_euros(self) -> float:
-        """Roughly, and by the dearest currency that its sign can mean."""
+        """The rough value in euros, by the most valuable currency that its sign can mean."""
         return self.value / min(filter(None, map(per_euro, self.currencies)), default=1)
 
     @property
@@ -54,16 +59,17 @@ class Claim:
         return has_words(self.figure.before + self.figure.after)
 
     def is_same(self, other: "Claim") -> bool:
-        """Within the rounding of '45k' or '10.03 Lakh'."""
+        """Whether two claims give the same value, within the rounding of '45k' or '10.03 Lakh'."""
         scale = max(self.figure.scale, other.figure.scale)
         return abs(self.value - other.value) < (scale if scale <= 1e3 else scale / 10)
 
 
-# Of one advert, for each of FIGURES.
+# One advert's claims, by field: price, mileage and year.
 Claims = dict[str, list[Claim]]
 
 
 def agree(claims: list[Claim]) -> bool:
+    """Whether there are any claims, and they all give the same value."""
     return bool(claims) and all(map(claims[0].is_same, claims))
 
 
@@ -94,6 +100,7 @@ def is_prose(cell: Cell, figure: Figure) -> bool:
 
 
 def is_named(field: str, cell: Cell, figure: Figure) -> bool:
+    """Whether the figure's label or key names this field."""
     is_in_key = not cell.is_shown and field in fields_hinted(cell.label)
     return is_in_key or field_named(label_of(cell, figure)) == field
 

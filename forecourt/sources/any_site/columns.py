@@ -19,14 +19,18 @@ _EXAMPLES, _LONGEST_EXAMPLE = 3, 60
 _MOST_COLUMNS = 40
 # An unused figure is offered if this share of the adverts show it.
 _COMMON_SHARE = 0.25
-# So many adverts without a figure show a new design. A few new cars may well lack a mileage.
-_SHOW_A_CHANGE = {"price": 3, "mileage": 10, "year": 10}
+# A page needs this many adverts before a missing figure shows that the site has changed. A few new cars may
+# well lack a mileage.
+_MIN_ADVERTS_FOR_CHANGE = {"price": 3, "mileage": 10, "year": 10}
 
 
 def page_columns(
     entries: Sequence[Entry], used: Mapping[str, str], chosen: Collection[str]
 ) -> tuple[PageColumn, ...]:
-    """`used` has the field of each column that gave one. Those come first."""
+    """Return the columns to show the user, with examples.
+
+    `used` maps each column that gave a field to that field. Those and the `chosen` ones come first.
+    """
     named = {*used, *chosen}
     examples = defaultdict(list)
     for entry in entries:
@@ -48,21 +52,24 @@ def page_columns(
     shown.sort(
         key=lambda name: (name not in named, CHOICES.index(used.get(name, "ignore")), -len(examples[name]))
     )
-    return tuple(PageColumn(name, used.get(name), _few(examples[name])) for name in shown[:_MOST_COLUMNS])
+    return tuple(
+        PageColumn(name, used.get(name), _examples(examples[name])) for name in shown[:_MOST_COLUMNS]
+    )
 
 
 def with_set_aside(reading: Reading, suggested: Sequence[Listing]) -> Reading:
-    """With a column that shows what was left out, and through which a user can include it."""
+    """Add the "set aside" column, which shows the cars left out and lets the user include them."""
     set_aside = tuple(map(storable, (*suggested, *reading.set_aside)))
     is_included = reading.layout.includes_all
     if not set_aside and SET_ASIDE not in reading.layout.chosen:
         return reading
-    titles = _few([listing.title for listing in set_aside if listing.title])
+    titles = _examples([listing.title for listing in set_aside if listing.title])
     column = PageColumn(SET_ASIDE, INCLUDE if is_included else None, titles)
     return replace(reading, columns=(*reading.columns, column), set_aside=set_aside)
 
 
 def _may_matter(cell: Cell, figure: Figure) -> bool:
+    """Whether an unused figure could be a fact about the car, and so is worth offering as a column."""
     is_figure = figure.sign or figure.value >= 1_000 or (cell.is_shown and cell.label)
     is_other = "seller" in meanings("part", cell.names) or (
         not cell.is_shown and field_named(cell.label) is None and not fields_hinted(cell.place)
@@ -70,17 +77,17 @@ def _may_matter(cell: Cell, figure: Figure) -> bool:
     return bool(is_figure) and len(cell.text) <= _LONGEST_EXAMPLE and not is_other
 
 
-def _few(examples: list[str]) -> tuple[str, ...]:
+def _examples(examples: list[str]) -> tuple[str, ...]:
     return tuple(
         without_contacts(written)[:_LONGEST_EXAMPLE] for written in list(dict.fromkeys(examples))[:_EXAMPLES]
     )
 
 
 def moved_figures(entries: Sequence[Entry], known: Layout) -> tuple[str, ...]:
-    """Those that no advert has where earlier pages had them."""
+    """Return the fields that no advert has in the columns where earlier pages had them."""
     checked = [
         field
-        for field, fewest in _SHOW_A_CHANGE.items()
+        for field, fewest in _MIN_ADVERTS_FOR_CHANGE.items()
         if len(entries) >= fewest and known.columns.get(field)
     ]
     cells = (cell for entry in entries for cell in entry.cells if checked)

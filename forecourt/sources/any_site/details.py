@@ -1,4 +1,4 @@
-"""An advert's words and lesser facts, such as fuel and power: by their labels, or else by what they say."""
+"""Reads an advert's name and lesser facts, such as fuel and power, by their labels or their words."""
 
 import re
 from collections import Counter
@@ -26,14 +26,14 @@ _UNLABELLED = ("fuel", "gearbox", "body", "drive")
 _WORDS_OF_AN_ITEM = 4
 _ITEM_END = re.compile(r"[|•·;,](?!\d)| [-–] ")
 _LONGEST_ITEMS, _LONGEST_WORD = 150, 40
-# These mean a fuel or a drive only under its label: "Premium", "Total".
+# Everyday words that mean a fuel or a drive only under such a label.
 _EVERYDAY = re.compile(r"(?i)premium|super|regular|total|avant|front|rear")
 _FACTS_KEY = re.compile(r"(?i)attrib|spec|detail|tags|param|fact|engine|subtitle")
 # A site's own code or slug.
 _CODE = re.compile(r"_|[a-z]-[a-z0-9]+-")
 # Only in capitals, and with nothing after it, is KM horsepower.
 _DISTANCE = re.compile(r"[kK]m\w*|KM(?= ?/)")
-# A street is no part of a car, so only such a key gives the location.
+# A street address must never be stored, so only a key for a town gives the location.
 _TOWN_KEY = re.compile(r"(?i)city|town|locality|municipal")
 _DAMAGE = (Flag.DAMAGED, Flag.FOR_PARTS)
 
@@ -42,6 +42,10 @@ Found = dict[str, tuple[Any, str]]
 
 
 def read_details(entry: Entry, chosen: Mapping[str, str]) -> Found:
+    """Read every field but price, mileage and year.
+
+    The user's `chosen` columns come first, then labelled cells, then words that speak for themselves.
+    """
     free = [cell for cell in entry.cells if cell.place not in chosen]
     found: Found = {}
 
@@ -71,13 +75,16 @@ def read_details(entry: Entry, chosen: Mapping[str, str]) -> Found:
 
 
 def unlabelled_facts(cell: Cell) -> list[tuple[str, str, Any]]:
-    """Each with its column and field. The items of one row share a place, so the field tells them apart."""
+    """Return (column, field, value) for each fact in a line such as 'Diesel | Manual | 150 hp'.
+
+    The items of one line share a place, so the column's name includes the field.
+    """
     facts = _facts_in(cell.text) if _may_hold_facts(cell) else ()
     return [(f"{cell.place} ({field})", field, value) for field, value in facts if value is not None]
 
 
 def flags_of(entries: Sequence[Entry]) -> list[tuple[Flag, ...]]:
-    """For each advert, from its badges and from the seller's own words on damage."""
+    """Return each advert's flags, from its badges and from the seller's own words on damage."""
     lines = [
         {cell.text for cell in entry.cells if cell.is_shown or field_named(cell.label) == "remarks"}
         for entry in entries
@@ -105,7 +112,7 @@ def _labelled_as(cell: Cell) -> str:
 
 
 def _is_code(field: str, written: str) -> bool:
-    """A single letter or digit means something else on each site."""
+    """Whether the value is unusable: one character, which is a site's own code, or no known word."""
     return len(written) == 1 or len(written) > _LONGEST_WORD or not read_word(field, written)
 
 

@@ -55,16 +55,16 @@ class Figure:
     value: float
     # The currency's sign or the distance's unit, as written.
     sign: str = ""
-    # The words in the line that go with it.
+    # The words before and after it in the line that belong to it.
     before: str = ""
     after: str = ""
     month: int | None = None
-    # What "k" or "tkm" has multiplied it by, and so how far it may be rounded.
+    # The multiplier of a suffix such as "k" or "tkm". It also says how coarsely the value is rounded.
     scale: float = 1
 
     @property
     def is_horsepower(self) -> bool:
-        """In Poland and Slovenia, that is KM."""
+        """Whether a small number of "KM" is horsepower, as it is written in Poland and Slovenia."""
         return self.sign == "KM" and self.value < 1_000
 
 
@@ -93,7 +93,10 @@ def is_sign(text: str) -> bool:
 
 @lru_cache(maxsize=65_536)
 def figures_in(line: str) -> tuple[Figure, ...]:
-    """Numbers with another unit, such as kW or %, are left out, and so are the ends of a range."""
+    """Return the figures in a line: '2019 · 68,000 km' gives a year and a distance.
+
+    Numbers with another unit, such as mm or %, are left out, and so are the ends of a range.
+    """
     line = line[:LONGEST_LINE]
     found: list[Figure] = []
     if dated := _WHOLE_DATE.search(line):
@@ -103,9 +106,9 @@ def figures_in(line: str) -> tuple[Figure, ...]:
     before, starts_range, is_list = gaps[0], False, len(_LABELLED_ITEM.findall(line)) > 1
     for place, written in enumerate(numbers):
         number = _Number(written, before, gaps[place + 1], place + 1 == len(numbers))
-        figure = _figure(number) or _year(number, numbers, place) or _bare(number)
+        figure = _money_or_distance(number) or _year(number, numbers, place) or _bare(number)
         own, before = (number.after, "") if number.is_last else _divide(number.after)
-        # "Lowest price in 30 days: 900 €"
+        # A small number may be part of the next one's label, as in "Lowest price in 30 days: 900 €".
         if (figure is None or figure.kind is Kind.BARE) and len(written) <= 2 and not own:
             before = number.before + written + before
         ends_range, starts_range = starts_range, _starts_range(number, figure, numbers[place + 1 : place + 2])
@@ -129,7 +132,7 @@ def _starts_range(number: _Number, figure: Figure | None, following: list[str]) 
 
 
 def _divide(between: str) -> tuple[str, str]:
-    """The words between two numbers: those that end the first, and those that lead to the second."""
+    """Split the words between two numbers into those that follow the first and those that lead the second."""
     if cut := _SEPARATOR.search(between):
         return between[: cut.start()] + ")" * between.startswith(")"), between[cut.start() :]
     if _PER.match(between) and is_rate(between):
@@ -137,8 +140,8 @@ def _divide(between: str) -> tuple[str, str]:
     return "", between
 
 
-def _figure(number: _Number) -> Figure | None:
-    """Money or a distance. Takes the sign out of the number's words."""
+def _money_or_distance(number: _Number) -> Figure | None:
+    """Read the number as money or a distance, and remove its sign from `number.before` or `.after`."""
     amount = next(read_amounts(number.written + number.after), None)
     if amount is None:
         return None
@@ -180,7 +183,7 @@ def _unit(after: str, scale: float) -> tuple[str, str]:
 
 
 def _is_currency(sign: str, number: _Number) -> bool:
-    """'RS 6' and '2008 TL' are cars, and 'Euro 6' is an exhaust standard."""
+    """Whether the sign is a currency here. 'RS 6' and '2008 TL' are cars, and 'Euro 6' is a standard."""
     if not sign or not currencies_in(sign):
         return False
     if not (sign.isascii() and sign.isalpha()):
@@ -203,7 +206,8 @@ def _year(number: _Number, numbers: list[str], place: int) -> Figure | None:
         month = ahead[1]
     elif number.after in ("/", "-") and not number.is_last:
         month = numbers[place + 1]
-        # Built in one year as the next year's model, by which it is valued.
+        # '2019/2020' was built in 2019 as the 2020 model. It is valued by the second year, so the first is
+        # dropped.
         if _YEAR.fullmatch(month) and number.after == "/":
             return None
     if not (_YEAR.fullmatch(written) and is_year(int(written))) or _has_other_unit(number):

@@ -20,6 +20,7 @@ _FEWEST_OWN_RECORDS = 2
 
 
 def linked_entry(car: Listing) -> Entry:
+    """Turn a JSON-LD car into an entry, so that its figures are judged with those of the cards."""
     stated = {"price": (car.price, car.currency), "mileage": (car.mileage, car.unit), "year": (car.year, "")}
     cells = [
         Cell(
@@ -34,8 +35,11 @@ def linked_entry(car: Listing) -> Entry:
     return Entry(car.url, car.id, cells, car)
 
 
-def filling(car: Listing, page: Entry) -> Entry:
-    """An advert's JSON-LD. A whole page has many other figures, so it only fills in what that leaves out."""
+def linked_entry_with_gaps_filled(car: Listing, page: Entry) -> Entry:
+    """Return an entry for an advert's JSON-LD, with the page's cells for what that leaves out.
+
+    A whole page has many other figures, so it may not compete with those that the JSON-LD states.
+    """
     own = linked_entry(car)
 
     def is_about_the_rest(cell: Cell) -> bool:
@@ -48,7 +52,10 @@ def filling(car: Listing, page: Entry) -> Entry:
 def with_data(
     cards: list[Entry], suggested: list[Entry], lists: Sequence[RecordList]
 ) -> tuple[list[Entry], RecordList | None]:
-    """The cards with their records, then the records of the same list that a script has yet to draw."""
+    """Join the cards to the embedded list that overlaps them most, and return the entries and that list.
+
+    Records without a card are added at the end, since a script may have yet to draw them.
+    """
     lists = [records for records in lists if records.entries]
     index, elsewhere = _Index(cards), _Index(suggested)
 
@@ -86,6 +93,7 @@ def with_data(
 
 
 def with_linked(entries: list[Entry], suggested: list[Entry], linked: list[Entry]) -> list[Entry]:
+    """Join each JSON-LD car to its entry, and add those that have none and are not suggestions."""
     index, elsewhere = _Index(entries), _Index(suggested)
     rest = []
     for entry in linked:
@@ -102,7 +110,7 @@ def with_linked(entries: list[Entry], suggested: list[Entry], linked: list[Entry
 
 
 def merged(entries: list[Entry]) -> list[Entry]:
-    """An advert that is shown twice, as for phones and for desks, is one."""
+    """Merge the entries of an advert that is shown twice, such as once for phones and once for desktops."""
     by_name: dict[object, Entry] = {}
     for entry in entries:
         name = (card_id(entry.url), urls.path_of(entry.url)) if entry.url else entry.id or tuple(entry.cells)
@@ -134,6 +142,7 @@ class _Index:
 
 
 def _names(entry: Entry, widely: bool) -> Iterator[str | float]:
+    """Yield the keys by which an entry may be matched. `widely` adds the id-like parts of each."""
     if entry.url:
         yield card_id(entry.url).lower()
         # One copy of an address may carry tracking parameters that the other lacks.

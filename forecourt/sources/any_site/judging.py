@@ -9,8 +9,8 @@ from forecourt.sources.any_site import misleading
 from forecourt.sources.any_site.amounts import as_price
 from forecourt.sources.any_site.asking_price import ListPrices, cash_price, one_of_several
 from forecourt.sources.any_site.cells import Cell
-from forecourt.sources.any_site.claims import Claim, Claims, Standing, agree, columns_in
-from forecourt.sources.any_site.wear import as_mileage, as_year
+from forecourt.sources.any_site.claims import Claim, Claims, Confidence, agree, columns_in
+from forecourt.sources.any_site.mileage_and_year import as_mileage, as_year
 from forecourt.sources.any_site.words import meanings
 from forecourt.sources.layout import FIGURES, Layout
 
@@ -19,13 +19,14 @@ _READERS = {"price": as_price, "mileage": as_mileage, "year": as_year}
 
 
 def claims_of(cells: Sequence[Cell], chosen: Mapping[str, str]) -> Claims:
+    """Return an advert's candidates for each field. `chosen` has the user's corrections of columns."""
     claims: Claims = {field: [] for field in FIGURES}
     for cell in cells:
         for column, figure in columns_in(cell):
             claim = Claim(column, figure, cell.is_shown)
             for field, read in _READERS.items():
                 if chosen.get(column) == field:
-                    claims[field].append(replace(claim, standing=Standing.CHOSEN))
+                    claims[field].append(replace(claim, confidence=Confidence.CHOSEN))
                 elif column not in chosen and (found := read(cell, claim)):
                     claims[field].append(found)
     if any(
@@ -33,13 +34,15 @@ def claims_of(cells: Sequence[Cell], chosen: Mapping[str, str]) -> Claims:
         for cell in cells
         if len(cell.text) <= _LONGEST_NOTICE
     ):
-        claims["price"] = [claim for claim in claims["price"] if claim.standing != Standing.DOUBTED]
+        claims["price"] = [claim for claim in claims["price"] if claim.confidence != Confidence.DOUBTED]
     return claims
 
 
 class Judge:
+    """Learns from a whole list which columns to believe, and then settles each advert's figures."""
+
     def __init__(self, adverts: Sequence[Claims], known: Layout) -> None:
-        """What is `known` from earlier pages holds, and this page adds to it."""
+        """Study the list. What is `known` from earlier pages still holds, and this page adds to it."""
         self._known = known
         self._rare_words = misleading.rare_year_words(adverts)
         self._prices = ListPrices.of([claims["price"] for claims in adverts], known.currencies)
@@ -51,7 +54,8 @@ class Judge:
                 misleading.contradicted(field, adverts, partial(self._leading, field)) - trusted
             )
         self._misleading = set(self._passed_over)
-        # Not remembered: a search that is sorted by price may start with a page of scrap.
+        # These columns are skipped on this page but not stored in the layout: a search that is sorted by
+        # price may start with a page of scrap.
         self._passed_over |= misleading.too_cheap(adverts)
         leading = {field: [self._leading(field, claims[field]) for claims in adverts] for field in FIGURES}
         # How often each column gave the field on an advert that left no doubt.
@@ -80,8 +84,12 @@ class Judge:
         return Layout(columns, sorted(self._misleading), list(self.currencies), self._known.chosen)
 
     def settle(self, field: str, claims: list[Claim]) -> Claim | None:
-        """None where nothing is claimed, or where the claims conflict and nothing decides between them."""
-        if chosen := next((claim for claim in claims if claim.standing == Standing.CHOSEN), None):
+        """Return the claim that gives the field, or None if there is none or a conflict cannot be settled.
+
+        The card and the page's data are settled apart, and then compared. Where their prices differ, the card
+        wins, unless it is in another currency.
+        """
+        if chosen := next((claim for claim in claims if claim.confidence == Confidence.CHOSEN), None):
             return chosen
         shown = self._best(field, claims, is_shown=True)
         data = self._one_of(field, self._best(field, claims, is_shown=False), claims)
@@ -89,7 +97,9 @@ class Judge:
         if data is None:
             return seen
         if not shown:
-            ruled_out = (claim for claim in claims if claim.is_shown and claim.standing == Standing.RULED_OUT)
+            ruled_out = (
+                claim for claim in claims if claim.is_shown and claim.confidence == Confidence.RULED_OUT
+            )
             return None if any(map(data.is_same, ruled_out)) else data
         if same := next(filter(data.is_same, shown), None):
             # Data is exact where a card rounds, but only the card says what its sign is.
@@ -97,10 +107,10 @@ class Judge:
             exact = replace(same, figure=replace(same.figure, value=data.value, month=month))
             return cash_price(exact, claims) if field == "price" else exact
         if seen is None or field != "price":
-            is_also_shown = data.standing == Standing.LABELLED and any(
+            is_also_shown = data.confidence == Confidence.LABELLED and any(
                 c.is_shown and data.is_same(c) for c in claims
             )
-            return seen if seen and seen.standing >= data.standing and not is_also_shown else data
+            return seen if seen and seen.confidence >= data.confidence and not is_also_shown else data
         # Data gives the seller's own currency, where the page may show the visitor's.
         is_converted = (
             data.currencies and seen.currencies and set(data.currencies).isdisjoint(seen.currencies)
@@ -108,10 +118,12 @@ class Judge:
         return data if is_converted else seen
 
     def _leading(self, field: str, claims: list[Claim]) -> list[Claim]:
-        chosen = [claim for claim in claims if claim.standing == Standing.CHOSEN]
+        """Return the user's choice, else the card's best claims, else the data's."""
+        chosen = [claim for claim in claims if claim.confidence == Confidence.CHOSEN]
         return chosen or self._best(field, claims, is_shown=True) or self._best(field, claims, is_shown=False)
 
     def _best(self, field: str, claims: list[Claim], is_shown: bool) -> list[Claim]:
+        """Return the believable claims of the highest confidence, from the card or from the data."""
         kept = [claim for claim in claims if claim.column not in self._passed_over]
         if field == "year":
             kept = [claim for claim in kept if claim.doubt not in self._rare_words]
@@ -120,18 +132,25 @@ class Judge:
             for claim in (self._prices.possible(kept) if field == "price" else kept)
             if claim.is_shown == is_shown
         ]
-        top = max((claim.standing for claim in possible), default=None)
-        best = [claim for claim in possible if claim.standing == top]
-        if field == "price" and top == Standing.LABELLED and is_shown and not best[0].has_words:
+        top = max((claim.confidence for claim in possible), default=None)
+        best = [claim for claim in possible if claim.confidence == top]
+        if field == "price" and top == Confidence.LABELLED and is_shown and not best[0].has_words:
             # "Special price" may head both the old price and the new.
             best += [
                 c
                 for c in possible
-                if c.standing == Standing.PLAIN and not (c.doubt or c.has_words) and c.value < best[0].value
+                if c.confidence == Confidence.PLAIN
+                and not (c.doubt or c.has_words)
+                and c.value < best[0].value
             ]
         return best
 
     def _one_of(self, field: str, best: list[Claim], claims: list[Claim]) -> Claim | None:
+        """Choose among equally confident claims, or return None if nothing decides.
+
+        For a mileage or a year, a long distance wins, then a column that other adverts use, and then a value
+        that the advert repeats elsewhere.
+        """
         if not best:
             return None
         if agree(best):
@@ -144,6 +163,6 @@ class Judge:
         if field == "price":
             return one_of_several(best, usual, self._pairs_are_few)
         long = [claim for claim in best if field == "mileage" and claim.value >= misleading.SHORT_DISTANCE]
-        lesser = [claim for claim in claims if claim.standing < best[0].standing]
+        lesser = [claim for claim in claims if claim.confidence < best[0].confidence]
         repeated = [claim for claim in best if any(map(claim.is_same, lesser))]
         return next((few[0] for few in (long, usual, repeated) if agree(few)), None)

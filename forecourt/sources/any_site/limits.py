@@ -1,4 +1,4 @@
-"""How much of a page is read. Each takes some seconds at most, and is many times that of any real page."""
+"""Limits on a page's size. Each is many times that of any real page, yet takes only seconds to read."""
 
 from forecourt.sources.page import PageError
 

@@ -10,7 +10,7 @@ from forecourt.listings.contacts import mask_contacts
 from forecourt.listings.record import Flag, Listing, filled
 from forecourt.sources.advert_ids import NOWHERE, card_id, described_id, short_hash
 from forecourt.sources.any_site.cells import Entry
-from forecourt.sources.any_site.claims import Claim, Claims, Standing
+from forecourt.sources.any_site.claims import Claim, Claims, Confidence
 from forecourt.sources.any_site.columns import moved_figures, page_columns
 from forecourt.sources.any_site.details import flags_of, read_details
 from forecourt.sources.any_site.judging import Judge, claims_of
@@ -20,9 +20,10 @@ from forecourt.sources.layout import FIGURES, INCLUDE, Layout
 from forecourt.sources.page import PageError, Reading
 from forecourt.system import clock
 
-# In euros. What a car of up to that many years is offered for below this is a lease's rate or a bait.
+# A price up to this many euros, on a car up to this many years old, is a lease payment or a bait. It is left
+# unknown.
 _LEAST_YOUNG_PRICE, _YOUNG_YEARS = 1_000, 5
-# Any other id may be a VIN in disguise. Some sites go by the plate.
+# An id of any other shape may be an encoded VIN, so it is hashed. So is one that looks like a plate.
 _PLAIN_ID = re.compile(r"[\w-]{1,16}|[0-9a-fA-F-]{32,36}")
 
 
@@ -37,6 +38,10 @@ class _Row:
 
 
 def read_listings(entries: list[Entry], known: Layout, address: str) -> tuple[list[Listing], Reading]:
+    """Turn a page's entries into listings, and return them with an account of how they were read.
+
+    If the figures are no longer where the `known` layout has them, the layout is worked out afresh.
+    """
     if moved := moved_figures(entries, known):
         if set(moved) & set(known.chosen.values()):
             raise PageError(
@@ -90,13 +95,15 @@ def _row(
     listing = replace(listing, id=_id(entry) or described_id(listing))
     columns = {field: claim.column for field, claim in settled.items()}
     columns |= {field: place for field, (_, place) in details.items()}
-    rivals = {field: {c.value for c in claims[field] if c.standing >= Standing.PLAIN} for field in FIGURES}
+    rivals = {
+        field: {c.value for c in claims[field] if c.confidence >= Confidence.PLAIN} for field in FIGURES
+    }
     unsettled = [field for field, values in rivals.items() if field not in settled and len(values) > 1]
     return _Row(entry, _with_linked(listing, entry.linked, known), columns, unsettled)
 
 
 def _is_too_cheap(price: Claim | None, year: Claim | None) -> bool:
-    if not (price and year and price.is_shown and price.standing < Standing.CHOSEN):
+    if not (price and year and price.is_shown and price.confidence < Confidence.CHOSEN):
         return False
     return price.in_euros <= _LEAST_YOUNG_PRICE and year.value >= clock.today().year - _YOUNG_YEARS
 
@@ -135,7 +142,11 @@ def _id(entry: Entry) -> str | None:
 
 
 def _with_linked(listing: Listing, linked: Listing | None, known: Layout) -> Listing:
-    """JSON-LD names its fields, so its words lead. Its figures have been judged with all the others."""
+    """Merge a listing with its JSON-LD.
+
+    JSON-LD names its fields, so its words win. Its figures do not, since they have already been judged with
+    all the others.
+    """
     if linked is None:
         return listing
     replaced: dict[str, Any] = dict.fromkeys({*FIGURES, *known.chosen.values()} - {"ignore", INCLUDE})

@@ -6,21 +6,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import median
 
 from forecourt.sources.any_site.asking_price import SMALL_SHARE
-from forecourt.sources.any_site.claims import Claim, Claims, Standing
+from forecourt.sources.any_site.claims import Claim, Claims, Confidence
 from forecourt.system import clock
 
-# Fewer adverts show no pattern.
+# It takes this many adverts to show a pattern.
 _FEWEST = 3
 # A distance below this may be to the seller, or an electric car's range.
 SHORT_DISTANCE = 1_000
 _DELIVERY_DISTANCE = 100
 _YEARS_OF_USE, _YEARS_TO_SCRAP = 3, 14
-# In euros: the least usual price of a list of cars, and of a list of scrap.
+# In euros: the lowest believable median price of a list. The second holds where the cars' median age is over
+# `_YEARS_TO_SCRAP`.
 _LEAST_USUAL_PRICE, _LEAST_SCRAP_PRICE = 450, 45
 
 
 def short_distances(adverts: Sequence[Claims]) -> set[str]:
-    """In them, cars that have been driven for years have gone no distance."""
+    """Return the columns whose distances are too short to be the mileages of used cars."""
 
     def of_driven_cars() -> Iterator[tuple[str, float]]:
         for claims in adverts:
@@ -38,7 +39,7 @@ def short_distances(adverts: Sequence[Claims]) -> set[str]:
 
 
 def constant_years(adverts: Sequence[Claims]) -> set[str]:
-    """One year for all, where the cars' years differ, is the date of the adverts."""
+    """Return the columns with one year for all, while another column varies. They date the adverts."""
     years = _by_column((claim.column, claim.value) for claims in adverts for claim in claims["year"])
     distinct = {
         column: len(set(values))
@@ -49,7 +50,10 @@ def constant_years(adverts: Sequence[Claims]) -> set[str]:
 
 
 def rare_year_words(adverts: Sequence[Claims]) -> set[str]:
-    """Unknown words that stand before a year on most adverts are its label. On few, they tell of a repair."""
+    """Return the unknown words that stand before a year on fewer than half of the adverts.
+
+    Words on most adverts are the year's label. Rare ones tell of something else, as in "new clutch 2023".
+    """
     times = Counter(
         words for claims in adverts for words in {claim.doubt for claim in claims["year"]} if words
     )
@@ -57,10 +61,12 @@ def rare_year_words(adverts: Sequence[Claims]) -> set[str]:
 
 
 def too_cheap(adverts: Sequence[Claims]) -> set[str]:
-    """Their sums are rates without a word to say so, or thousands."""
+    """Return the columns whose amounts are too small for prices: unlabelled rates, or thousands."""
     ages = [_age(claims["year"][0]) for claims in adverts if claims["year"]]
     least = _LEAST_SCRAP_PRICE if ages and median(ages) > _YEARS_TO_SCRAP else _LEAST_USUAL_PRICE
-    prices = (claim for claims in adverts for claim in claims["price"] if claim.standing >= Standing.PLAIN)
+    prices = (
+        claim for claims in adverts for claim in claims["price"] if claim.confidence >= Confidence.PLAIN
+    )
     return {
         column
         for column, sums in _by_column((claim.column, claim.in_euros) for claim in prices).items()
@@ -71,14 +77,17 @@ def too_cheap(adverts: Sequence[Claims]) -> set[str]:
 def contradicted(
     field: str, adverts: Sequence[Claims], best: Callable[[list[Claim]], list[Claim]]
 ) -> set[str]:
-    """Data that mostly differs from the `best` of what the cards show: cents, net prices, another unit."""
+    """Return the data columns that mostly differ from the `best` claims on the cards.
+
+    Such a column may hold cents, prices without VAT, or another unit.
+    """
 
     def agreements() -> Iterator[tuple[str, float]]:
         for claims in (claims[field] for claims in adverts):
             shown = [
                 claim
                 for claim in best([claim for claim in claims if claim.is_shown])
-                if claim.standing >= Standing.PLAIN
+                if claim.confidence >= Confidence.PLAIN
             ]
             for held in (claim for claim in claims if shown and not claim.is_shown):
                 # A far larger price in the data shows that the card has only a rate, unless it is in cents.

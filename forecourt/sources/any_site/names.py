@@ -24,7 +24,11 @@ _SHORT_YEAR = re.compile(r"\d\d (?=[^\W\d])")
 
 
 def find_headline(cells: list[Cell]) -> tuple[str, str] | None:
-    """Its text and place. One that names a make comes first, although a dealer's name may have one too."""
+    """Return the headline's text and place, or None.
+
+    A line that names a make is preferred. Among those, a heading wins, since a dealer's name may hold a make
+    too.
+    """
     possible = [at for at, cell in enumerate(cells) if _may_be_headline(cell)]
 
     def merit(at: int) -> tuple[bool, ...]:
@@ -42,7 +46,9 @@ def find_headline(cells: list[Cell]) -> tuple[str, str] | None:
     first, parts = cells[at], [cells[at].text]
     for cell in cells[at + 1 : at + 1 + _MORE_LINES] if first.is_shown else ():
         named = make_in(" ".join(parts))
-        goes_on = (named and _lacks(named, cell)) or (first.heading and cell.heading == first.heading)
+        goes_on = (named and _continues_name(named, cell)) or (
+            first.heading and cell.heading == first.heading
+        )
         has_figure = any(figure.kind in (Kind.MONEY, Kind.DISTANCE) for figure in figures_in(cell.text))
         if not (goes_on and cell.is_shown) or has_figure or cell.text in parts:
             break
@@ -50,7 +56,7 @@ def find_headline(cells: list[Cell]) -> tuple[str, str] | None:
     return " ".join(parts)[:LONGEST_TITLE], first.place
 
 
-def _lacks(named: FoundMake, following: Cell) -> bool:
+def _continues_name(named: FoundMake, following: Cell) -> bool:
     """Whether the next line is the headline's model or, by its engine or its class, its trim."""
     is_trim = _ENGINE_FIRST.match(following.text) or "trim" in meanings("part", following.names)
     return not named.after or bool(is_trim and not split_model(named.make, named.after)[1])
@@ -72,7 +78,7 @@ def _is_set_as_headline(cell: Cell) -> bool:
 def name_on_page(
     make: str | None, model: str | None, trim: str | None, headline: str, url: str
 ) -> StatedName:
-    """What labels and keys leave out comes from the headline, or else from the address."""
+    """Return the make, model and trim. What labels and keys omit comes from the headline or address."""
     if (
         make
         and not read_make(make)
@@ -91,7 +97,7 @@ def name_on_page(
 
 
 def _if_it_names_a_car(headline: str) -> str:
-    """Without a make, it takes a leading year to show that: '04 Mustang GT'."""
+    """Return the headline if it has a make or starts with a year, as '04 Mustang GT' does, or else ""."""
     if make_in(headline) or read_title(headline).is_led_by_year:
         return headline
     short_year = _SHORT_YEAR.match(headline)
@@ -118,7 +124,10 @@ def _name_in_address(url: str) -> str:
 
 
 def _joined(after_model: str, trim: str | None) -> str | None:
-    """A word or two may belong to the model, as Sport does to Bronco Sport."""
+    """Combine a stated trim with the words that follow the model in the headline.
+
+    Up to two such words are kept, since they may belong to the model, as Sport does to Bronco Sport.
+    """
     if not trim or name_key(trim) in name_key(after_model):
         return after_model or trim
     return (
@@ -129,5 +138,5 @@ def _joined(after_model: str, trim: str | None) -> str | None:
 
 
 def _is_order_code(model: str, headline: str) -> bool:
-    """Dealers' systems keep the maker's code, such as U9M, under the name of model."""
+    """Whether a stated model is a maker's code such as U9M, which dealers' systems keep in that field."""
     return " " not in model and any(map(str.isdigit, model)) and name_key(model) not in name_key(headline)

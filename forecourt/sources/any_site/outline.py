@@ -42,6 +42,7 @@ _GLUE = re.compile(
 )
 _HIDDEN = re.compile(r"display: ?none")
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+# The four facts that mark some lines as describing a car.
 SIGNS = ("price", "year", "mileage", "make")
 KINDS = {"price": Kind.MONEY, "year": Kind.YEAR, "mileage": Kind.DISTANCE}
 
@@ -54,11 +55,13 @@ class Box:
     attributes: dict[str, str | None]
     parent: "Box | None"
     depth: int
+    # Its lines are `Outline.lines[start:end]`. `number` is its index in `Outline.boxes`, and `last_number` is
+    # that of its last descendant.
     start: int
     number: int
     end: int = 0
     last_number: int = 0
-    # Among the cells of its table row.
+    # Its index among its siblings, which for a table's cell is its column.
     column: int = 0
 
     @property
@@ -71,14 +74,17 @@ class Box:
 
     @property
     def look(self) -> tuple[str, str, int]:
-        """The same for the cards of a list. Their later classes may hold an advert's number or its rank."""
+        """A key that is the same for all the cards of a list.
+
+        It uses only the first class, since later ones may hold an advert's number or its rank.
+        """
         return self.tag, self.classes.strip().partition(" ")[0], self.depth
 
     def holds(self, other: "Box") -> bool:
         return self.number <= other.number <= self.last_number
 
     def lineage(self) -> list["Box"]:
-        """Itself, then each box around it."""
+        """Return this box and then each box around it, from the inside out."""
         line = [self]
         while parent := line[-1].parent:
             line.append(parent)
@@ -101,6 +107,7 @@ class Outline:
         return {sign for sign, counts in self._counts.items() if counts[end] > counts[start]}
 
     def count(self, sign: str, start: int, end: int) -> int:
+        """Return how many lines from `start` up to `end` show this one of SIGNS."""
         return self._counts[sign][end] - self._counts[sign][start]
 
     def within(self, box: Box) -> list[Box]:
@@ -123,13 +130,14 @@ def _signs(line: str) -> set[str]:
 
 
 def shared_box(one: Box, other: Box) -> Box:
+    """Return the innermost box that holds both."""
     while one.parent and not one.holds(other):
         one = one.parent
     return one
 
 
 def outline_of(document: Document) -> Outline:
-    """Text without markup, as when a page is pasted, gives a line for each of its own."""
+    """Build a page's outline. Pasted plain text becomes lines in a single box."""
     outline = Outline()
     if document.is_plain_text:
         limits.refuse_past(limits.LINES, document.text.count("\n") + document.text.count("\t"), "lines")
@@ -150,7 +158,7 @@ def outline_of(document: Document) -> Outline:
 
 
 def _unglued(line: str) -> list[str]:
-    """Copying joins the items of a row with nothing between them: '2010132,062 milesDiesel'."""
+    """Split items that copying has run together, as in '2010132,062 milesDiesel'."""
     return [line] if make_in(line) or not _DIGIT.search(line) else _GLUE.split(line)
 
 
@@ -220,7 +228,8 @@ def _join_rest(lines: list[Line], at: int) -> int:
             _REST_OF_NUMBER.match(mark + rest.text) or (is_group and not _LONG_NUMBER.search(first.text))
         ):
             break
-        first.text += (mark or " " * rest.text[0].isdigit()) + rest.text
+        space = " " if rest.text[0].isdigit() else ""
+        first.text += (mark or space) + rest.text
         rest.text = lines[last + 1].text = ""
         last += 1 + bool(mark)
     return last

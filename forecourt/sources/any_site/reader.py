@@ -24,9 +24,9 @@ from forecourt.sources.page import End, Page, PageError
 from forecourt.sources.paging import with_paging
 from forecourt.sources.totals import printed_total
 
-# Of price, make, year and mileage.
+# A card describes a whole car if it has this many of price, make, year and mileage.
 _FACTS_OF_A_CAR = 3
-# An advert's own page may have a few boxes that are alike, for phones and for desks.
+# An advert's own page may have this many similar boxes, for different screens. More make it a list.
 _LIKE_BOXES_OF_AN_ADVERT = 3
 # With more prices than this that no card explains, a page's "no results" is not believed.
 _STRAY_PRICES = 10
@@ -42,7 +42,7 @@ class PageReader:
         self._linked = read_linked_cars(document)
 
     def linked_page(self) -> Page | None:
-        """Only the cars that its JSON-LD describes or, failing that, the adverts that it links to."""
+        """Read only the cars in the JSON-LD or, failing that, the links to adverts, as `schema-org` does."""
         if self._linked.advert:
             return Page((self._linked.advert,), is_advert=True)
         if self._linked.is_empty:
@@ -57,12 +57,14 @@ class PageReader:
         return with_paging(Page(tuple(rows)), self._document, self._linked.claimed, printed)
 
     def page(self) -> Page | None:
+        """Read the page as one advert, as an empty search or as results, whichever it is."""
         if (self._linked.advert or self._is_advert()) and (page := self.advert()):
             return page
         if self._linked.is_empty:
             return Page((), total=self._linked.claimed)
         if self._says_empty():
-            # A page that a script has yet to fill may say so too, so its cars are looked for before they end.
+            # A page that a script has yet to fill may say "no results" too. So the end is unknown, and the
+            # search's cars are checked at their own addresses before they count as gone.
             return Page((), total=self._linked.claimed, end=End.UNKNOWN)
         is_unproven = not (self._total or self._linked.rows or self._has_records) and self._own
         if is_unproven and sections.follows_empty(self._own[0], self._outline):
@@ -79,7 +81,7 @@ class PageReader:
             entry.cells = advert.advert_cells(self._outline, self._headline, self._other_cars)
             entry.cells += advert.own_record(self._lists, self._address)
         listings, reading = read_listings(
-            [joining.filling(car, entry) if car else entry], Layout(), self._address
+            [joining.linked_entry_with_gaps_filled(car, entry) if car else entry], Layout(), self._address
         )
         is_described = car or any(row.make and (row.year or row.mileage) for row in listings)
         return Page(tuple(listings), is_advert=True, reading=reading) if is_described else None
@@ -90,7 +92,7 @@ class PageReader:
         if self._document.is_plain_text:
             headlines = runs.headline_cards(self._outline)[: runs.FEWEST]
             between = self._outline.lines[headlines[0].start : headlines[-1].start] if headlines else []
-            return len(headlines) == runs.FEWEST and not any(map(advert.heads_others, between))
+            return len(headlines) == runs.FEWEST and not any(map(advert.introduces_suggestions, between))
         whole = self._whole_cards
         if self._linked.advert or len(whole) < runs.FEWEST:
             return False
@@ -115,7 +117,7 @@ class PageReader:
                 notes=(f"Set aside, as only suggested: {count(len(suggested), 'car')}.", *reading.notes),
             )
         if listings and (self._linked.rows or _are_described(listings)):
-            reading = with_set_aside(reading, self._as_they_are(self._suggested))
+            reading = with_set_aside(reading, self._read_unfiltered(self._suggested))
             claimed = max(self._linked.claimed, (records and records.total) or 0)
             return with_paging(Page(tuple(listings), reading=reading), self._document, claimed, self._total)
         if rows := [] if suggested and not self._own else links.bare_rows(self._document):
@@ -124,10 +126,14 @@ class PageReader:
         raise PageError(self._why_not(entries))
 
     def _with_card_prices_and_badges(self, rows: list[Listing]) -> list[Listing]:
-        """JSON-LD may have no prices, and sites often mark a card as sold and leave its JSON-LD as it was."""
+        """Add prices and "sold" badges from the cards to the JSON-LD's rows.
+
+        The cards' prices are used only if no row has one. Sites often mark a card as sold and leave its
+        JSON-LD as it was.
+        """
         ids = [card_id(row.url) if row.url else None for row in rows]
         cards = cards_of_adverts(self._outline, self._address, self._base, set(filter(None, ids)))
-        on_cards = {listing.id: listing for listing in self._as_they_are(cards)}
+        on_cards = {listing.id: listing for listing in self._read_unfiltered(cards)}
         has_prices = any(row.price for row in rows)
 
         def with_card(row: Listing, shown: Listing | None) -> Listing:
@@ -137,7 +143,7 @@ class PageReader:
 
         return [with_card(row, on_cards.get(id or "")) for row, id in zip(rows, ids, strict=True)]
 
-    def _as_they_are(self, cards: list[Card]) -> list[Listing]:
+    def _read_unfiltered(self, cards: list[Card]) -> list[Listing]:
         """What each card says, whether or not that is enough to be a car."""
         limits.refuse_past(limits.ADVERTS, len(cards), "adverts")
         entries = joining.merged(list(map(CardReader(self._outline).entry, cards)))
@@ -178,6 +184,7 @@ class PageReader:
 
     @cached_property
     def _own(self) -> list[Card]:
+        """The cards that are the search's own results, and not suggestions."""
         if self._layout.includes_all:
             return self._cards
         return sections.own_results(self._cards, self._outline, self._total)
@@ -224,7 +231,7 @@ class PageReader:
         return spread if 2 * priced(spread) > max(len(spread), 2 * priced(cards)) else cards
 
     def _is_advert(self) -> bool:
-        """Its own address is like those that it links to, or it shows no list at all."""
+        """Whether the page is one advert: it shows no list, or its address is like those of its cars."""
         if self._headline is None or len(self._linked.rows) > 1:
             return False
         is_numbered = bool(self._address and numbered_id(self._address))
@@ -247,11 +254,14 @@ class PageReader:
         )
 
     def _says_empty(self) -> bool:
-        """A search that is taken for empty ends all its cars, so any sign of results outweighs the words."""
+        """Whether the search found nothing.
+
+        Wrongly believing that could end all its cars, so any sign of results outweighs the page's words.
+        """
         if self._total:
             return False
         if whole := [card for card in self._own if len(self._signs(card)) >= _FACTS_OF_A_CAR]:
-            return sections.heads_with_empty(whole[0], self._outline)
+            return sections.main_heading_says_empty(whole[0], self._outline)
         prices = self._outline.count("price", 0, len(self._outline.lines))
         prices -= sum(self._outline.count("price", card.start, card.end) for card in self._suggested)
         has_data = (self._linked.rows or self._has_records) and not self._suggested
@@ -261,6 +271,7 @@ class PageReader:
 
 
 def _are_described(listings: list[Listing]) -> bool:
+    """Whether enough of the listings have a car's facts for the page to count as a list of cars."""
     facts = (
         sum(fact is not None for fact in (row.price, row.make, row.year, row.mileage)) for row in listings
     )

@@ -22,10 +22,11 @@ from forecourt.sources.values import count, text
 _RECORD_DEPTH = 6
 _MOST_CELLS = 400
 _LONGEST_INNER_LIST = 60
-# The records of a list that are looked at before the rest are read.
+# This many of a list's records are tested for being cars before the rest are read.
 _SAMPLE = 8
 _SIGNS_OF_A_CAR = 3
-# In order. `{"key": "mileage", "value": 5}` is read as `{"mileage": 5}`.
+# The keys that may name a name-value pair, best first. `{"key": "mileage", "value": 5}` is read as
+# `{"mileage": 5}`.
 _PAIR_KEYS = ("key", "name", "code", "slug", "type", "id", "label", "title")
 _PAIR_VALUE = re.compile(r"(?i)value|^text$|^data$")
 _LARGEST_NUMBER = 2**53
@@ -38,7 +39,7 @@ _CONTAINERS = (dict, list)
 @dataclass
 class RecordList:
     entries: list[Entry]
-    # What the data beside it says that the whole search holds.
+    # The size of the whole search, according to the data beside the list.
     total: int | None = None
     is_suggested: bool = False
 
@@ -51,7 +52,10 @@ class _Found:
 
 
 def record_lists(blocks: Iterable[Any], base: str) -> list[RecordList]:
-    """Records that stand at the same path of keys are one list, even if each is in a block of its own."""
+    """Return the lists in the data whose records look like cars.
+
+    Records at the same path of keys form one list, even if each is in a block of its own.
+    """
     index = _Index()
     for block in blocks:
         index.add(block, (), ())
@@ -76,7 +80,7 @@ class _Index:
         self.by_path: dict[tuple[str, ...], _Found] = defaultdict(_Found)
         # A cache keeps its records by a name such as "Advert:17", and refers to them by it.
         self.named: dict[str, Any] = {}
-        # Each value is kept, so that no later one gets its id.
+        # The values already visited, by `id`. Each is kept alive so that Python does not reuse its `id`.
         self._seen: dict[int, Any] = {}
 
     def add(self, data: Any, path: tuple[str, ...], holders: tuple[dict[str, Any], ...]) -> None:
@@ -121,7 +125,7 @@ def _total(holders: tuple[dict[str, Any], ...], at_least: int) -> int | None:
 
 
 def _entry(record: dict[str, Any], named: dict[str, Any], base: str) -> Entry:
-    """Of several addresses or ids, the one nearest the top is the advert's."""
+    """Turn a record into an entry. Of several addresses or ids, the least nested is the advert's."""
     entry = Entry()
     ids = []
     for path, value in _flattened(record, named):
@@ -130,7 +134,8 @@ def _entry(record: dict[str, Any], named: dict[str, Any], base: str) -> Entry:
             is_own = "address" in meanings("key", label) and not meanings("address", place)
             entry.url = entry.url or (urls.absolute(value, base) if is_own else None)
         elif field_named(label) == "id":
-            ids += [] if "seller" in meanings("part", above) else [(len(path), label.lower() != "id", value)]
+            if "seller" not in meanings("part", above):
+                ids.append((len(path), label.lower() != "id", value))
         elif (written := text(value)) and (
             not _SMALL_NUMBER.fullmatch(written) or field_named(label) or fields_hinted(place)
         ):
@@ -151,7 +156,7 @@ def _naming(path: tuple[str, ...]) -> tuple[str, str, str]:
 
 
 def _flattened(record: dict[str, Any], named: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Its values from the top down, so that the limit cuts off only the deepest."""
+    """Yield the record's values with their paths, breadth first, so that the limits cut only the deepest."""
     queue: list[tuple[tuple[str, ...], Any]] = [((), record)]
     for path, value in queue:
         if isinstance(value, dict) and isinstance(name := value.get("__ref"), str):
@@ -164,7 +169,7 @@ def _flattened(record: dict[str, Any], named: dict[str, Any]) -> Iterator[tuple[
 
 
 def _written(number: float) -> str:
-    """With two decimals at most, so that 1.598 is never taken for thousands."""
+    """Write a number with two decimals at most, so that 1.598 is never read as 1,598."""
     return f"{number:.2f}".removesuffix(".00") if abs(number) < _LARGEST_NUMBER else ""
 
 
@@ -186,7 +191,7 @@ def _parts(path: tuple[str, ...], value: Any) -> list[tuple[tuple[str, ...], Any
 
 
 def _plain_key(key: str) -> str:
-    """A key with a long number in it is an id or a VIN, and differs from car to car."""
+    """Replace a key that has a long number with "*". It is an id or a VIN, and differs from car to car."""
     return "*" if re.search(r"\d{4}", key) else key[:60]
 
 

@@ -1,4 +1,9 @@
-"""Cuts lines into adverts where no box holds each one, as in pasted text."""
+"""Cuts lines into adverts where no box holds each one, as in pasted text.
+
+Each line that names a car is a headline. The hard part is a figure between two headlines, which may belong to
+either car. If the list has a price above its first headline and none under its last, prices stand above their
+headlines.
+"""
 
 import re
 from dataclasses import replace
@@ -14,12 +19,13 @@ from forecourt.sources.any_site.outline import KINDS, Outline
 from forecourt.sources.layout import FIGURES
 from forecourt.sources.page import PageError
 
-# Fewer adverts show no pattern.
+# It takes this many adverts to show a pattern.
 FEWEST = 3
 # How much further from its headline than usual a figure may stand, in lines.
 _SLACK = 2
 _SENTENCE = re.compile(r"\b(?:[Tt]his|is|has|with the)\b.{40}")
-# Neighbours often share a year by chance.
+# Repeated figures decide the side if more than this share of the adverts agree. Years need more, since
+# neighbours often share a year by chance.
 _REPEATED_SHARE = {"price": 0.5, "mileage": 0.5, "year": 0.8}
 _DIGITS = re.compile(r"\d[\d.,' ]*")
 
@@ -27,13 +33,15 @@ _Gap = tuple[int, int]
 
 
 class _Side(Enum):
+    """Where a figure stands, seen from its own car's headline."""
+
     ABOVE = auto()
     BELOW = auto()
     UNKNOWN = auto()
 
 
 def headline_cards(outline: Outline) -> list[Card]:
-    """A card of one line for each headline. Of several with no price between them, the likeliest is taken."""
+    """Return a one-line card for each headline. Of several with no price between them, one is kept."""
     lines = outline.lines
 
     def has(sign: str, at: int, length: int = 1) -> bool:
@@ -63,7 +71,11 @@ def _grouped(headlines: list[int], outline: Outline) -> list[list[int]]:
 
 
 def spread(cards: list[Card], outline: Outline) -> list[Card]:
-    """Gives each card its lines. The first and the last card show on which side of it a figure stands."""
+    """Extend each card over its advert's lines, or return [] if the lines show no pattern.
+
+    Mileages and years that could belong to either neighbour are blanked in the outline. If prices could, a
+    PageError is raised.
+    """
     if len(cards) < FEWEST:
         return []
     cards = _without_strays(cards)
@@ -93,7 +105,7 @@ def spread(cards: list[Card], outline: Outline) -> list[Card]:
     prices = median_low(outline.count("price", *tail) for tail in tails[:-1])
 
     def end_of(tail: _Gap) -> int:
-        """A long tail with more prices than usual holds an advert whose headline was not recognised."""
+        """End an advert. A long tail with extra prices is cut, since it holds an unrecognised advert."""
         is_one_advert = tail[1] < len(outline.lines) and outline.count("price", *tail) <= prices
         surplus = _lines_with("price", tail, outline)[prices:] if tail[1] - tail[0] > reach else []
         return tail[1] if is_one_advert else min(tail[1], tail[0] + reach, *surplus)
@@ -112,7 +124,7 @@ def spread(cards: list[Card], outline: Outline) -> list[Card]:
 
 
 def _without_strays(cards: list[Card]) -> list[Card]:
-    """A headline far above or below the list is the page's own, or in its footer."""
+    """Drop headlines far above or below the list, which are the page's title or part of its footer."""
     lengths = [other.start - one.start for one, other in pairwise(cards)]
     usual = [at for at, length in enumerate(lengths) if length <= 2 * median(lengths)]
     return cards[usual[0] : usual[-1] + 2]
@@ -136,7 +148,7 @@ def _lead(sign: str, gaps: list[_Gap], outline: Outline) -> int:
 
 
 def _side(sign: str, cards: list[Card], gaps: list[_Gap], outline: Outline) -> _Side:
-    """ABOVE if the last such figure between two headlines is the second's."""
+    """Work out whether this kind of figure stands above or below its own car's headline."""
     found = [(gap, lines) for gap in gaps if (lines := _lines_with(sign, gap, outline))]
     if 3 * len(found) < len(gaps):
         return _Side.BELOW
@@ -165,7 +177,11 @@ def _side(sign: str, cards: list[Card], gaps: list[_Gap], outline: Outline) -> _
 
 
 def _repeats(sign: str, lines: list[int], following: list[int], outline: Outline) -> _Side:
-    """A figure that an advert shows twice tells whose the last one between two headlines is."""
+    """Tell the side from a figure that an advert shows twice.
+
+    If the last figure between two headlines repeats one just before it, it is the upper car's. If it repeats
+    the first one under the next headline, it is the lower car's.
+    """
 
     def values(at: int) -> set[float]:
         return {figure.value for figure in figures_in(outline.lines[at].text) if figure.kind is KINDS[sign]}

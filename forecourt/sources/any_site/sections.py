@@ -17,12 +17,16 @@ _NAMING = ("class", "role", "data-testid")
 _CONTROL_NAME = re.compile(r"sort|order|select|dropdown|filter|button|combobox|listbox", re.I)
 _WORDS_OF_A_HEADING = 4
 _CAROUSEL = re.compile(r"carousel|slider|swiper|slick|sidebar|widget", re.I)
-# Lines between a notice and the first car under it.
+# A heading for suggestions counts within `_REACH` lines above a car, and "no results" within `_OFFER_LINES`.
 _REACH, _OFFER_LINES = 12, 3
 
 
 def own_results(cards: list[Card], outline: Outline, total: int | None) -> list[Card]:
-    """Without recommendations, cars seen before, and any small list of another look beside the main one."""
+    """Return the cards that are the search's results.
+
+    Left out are cars under a heading such as "similar cars" or "recently viewed", and carousels or side lists
+    that look different from the main list.
+    """
     if not cards:
         return []
     starts = [card.start for card in cards]
@@ -57,8 +61,11 @@ def says_empty(cards: list[Card], outline: Outline) -> bool:
     return any(_is_empty_notice(line) for line in lines if len(line.text) <= _LONGEST_NOTICE)
 
 
-def heads_with_empty(first: Card, outline: Outline) -> bool:
-    """Many pages hold an unseen "no results" for later use, so against cars only the main heading counts."""
+def main_heading_says_empty(first: Card, outline: Outline) -> bool:
+    """Whether an `h1` above the first card says that the search found nothing.
+
+    Many pages hold an unseen "no results" for later use, so other lines do not count against real cards.
+    """
     above = outline.lines[: first.start]
     return any(
         _is_empty_notice(line) for line in above if any(box.tag == "h1" for box in line.box.lineage()[:3])
@@ -66,7 +73,7 @@ def heads_with_empty(first: Card, outline: Outline) -> bool:
 
 
 def follows_empty(first: Card, outline: Outline) -> bool:
-    """Whether the card stands just under "no results" and a line that may offer it instead."""
+    """Whether the card stands just under "no results" and one more line, such as "Try these instead"."""
     return any(
         map(_is_empty_notice, outline.lines[max(first.start - _OFFER_LINES, 0) : max(first.start - 1, 0)])
     )
@@ -96,7 +103,10 @@ def _is_heading(line: Line) -> bool:
 
 
 def _is_clear(notice: Line) -> bool:
-    """'Similar cars' is clear. 'We will tell you when similar cars come in' and a control's label are not."""
+    """Whether a notice clearly heads suggestions, as 'Similar cars' does.
+
+    'We will tell you when similar cars come in.' does not, and nor does a control's label.
+    """
     if _is_heading(notice):
         return True
     names = (box.attributes.get(name) or "" for box in notice.box.lineage()[:3] for name in _NAMING)
@@ -119,7 +129,7 @@ def _heads_suggestions(line: Line) -> bool:
 
 
 def _end_of_section(first: int, last: int, cards: list[Card]) -> int:
-    """A strip of suggestions has a box of its own, after which the results go on."""
+    """Return the index of the first card after a strip of suggestions, where the results go on."""
     if first + 1 >= last:
         return last
     strip = shared_box(cards[first].box, cards[first + 1].box)
@@ -146,7 +156,7 @@ def _are_alike(one: Box, other: Box) -> bool:
 
 
 def _main_list(cards: list[Card], outline: Outline) -> list[Card]:
-    """The cards of the look that shows most, and any others that stand among them or say as much."""
+    """Keep the cards of the look that shows the most facts, and others that clearly belong with them."""
     shown: Counter[tuple[str, str, int]] = Counter()
     for card in cards:
         # A menu of makes may be far longer than the list of cars, but its entries say only one thing.

@@ -16,15 +16,19 @@ from forecourt.sources.any_site.claims import Claim, Claims, columns_in, is_alon
 from forecourt.sources.any_site.figures import SWEDISH_MILE, Kind
 from forecourt.sources.layout import Layout
 
-# Fewer adverts show no pattern, and a list's usual price is larger in any currency.
+# A column of bare numbers needs this many different values, and this median, to be the price.
 _FEWEST, _LEAST_USUAL_PRICE = 3, 1_000
+# The share of adverts that must have a mileage, and a round number in that column.
 _MOST = 0.7
 _UNIT_KEY = re.compile(r"(?i)mileage|odomet|unit")
 _SWEDISH = re.compile(rf"(?i){SWEDISH_MILE}|scandinavian.mile")
 
 
 def currency_of(price: Claim, entry: Entry, address: str, unit: Unit | None) -> str | None:
-    """A sign such as $ or kr is settled by the page's data, its use of miles, or the site's country."""
+    """Return a price's currency, or None if it is unclear.
+
+    A sign such as $ or kr is settled by the page's data, then its use of miles, then the site's country.
+    """
     possible = price.currencies
     if len(possible) == 1:
         return possible[0]
@@ -39,7 +43,10 @@ def currency_of(price: Claim, entry: Entry, address: str, unit: Unit | None) -> 
 
 
 def distance_of(mileage: Claim, entry: Entry, may_be_swedish: bool) -> tuple[float | None, Unit | None]:
-    """Outside Sweden, "mil" is a thousand or a mile, and so gives no mileage."""
+    """Return the mileage and its unit.
+
+    A Swedish "mil" is 10 km. Elsewhere the word may mean a thousand or a mile, and so gives no mileage.
+    """
     held = (cell.text for cell in entry.cells if not cell.is_shown and _UNIT_KEY.search(cell.place))
     for sign in (mileage.figure.sign, *(word for word in held if not any(map(str.isdigit, word)))):
         if _SWEDISH.fullmatch(sign):
@@ -50,12 +57,13 @@ def distance_of(mileage: Claim, entry: Entry, may_be_swedish: bool) -> tuple[flo
 
 
 def bare_price_column(entries: Sequence[Entry], adverts: Sequence[Claims], known: Layout) -> str | None:
-    """Where visitors choose the currency, a price may have no sign. It is then the one round number.
+    """Return the column that holds prices without any currency sign, if exactly one fits.
 
-    The mileage must be known, since that may be a round number too.
+    Sites that let visitors choose the currency may print none. The price is then the one number that mostly
+    ends in 0 or 9. The mileage must be known already, since that may be a round number too.
     """
     has_mileages = sum(bool(claims["mileage"]) for claims in adverts) >= _MOST * len(adverts)
-    if not has_mileages or any(claim.standing for claims in adverts for claim in claims["price"]):
+    if not has_mileages or any(claim.confidence for claims in adverts for claim in claims["price"]):
         return None
     taken = {claim.column for claims in adverts for claim in claims["mileage"]} | set(known.chosen)
     numbers = defaultdict(list)

@@ -48,7 +48,7 @@ class AnySite(Source):
         return PageReader(document, self._layout).page()
 
     def read_one(self, document: Document) -> Page:
-        """For what the user says is an advert, which settles a page that could be either."""
+        """Read a page that the user says is one advert. That settles a page which could also be a list."""
         reader = PageReader(document, self._layout)
         if page := reader.page() if reader.shows_list else reader.advert():
             return page

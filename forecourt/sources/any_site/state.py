@@ -13,6 +13,7 @@ from forecourt.sources.document import Document, read_json
 
 # Shorter data holds no list of cars.
 _SHORTEST = 120
+# Failed attempts to parse a script may cost this many times its length, which keeps the time linear.
 _REREADINGS = 2
 _DECODER = json.JSONDecoder(strict=False)
 _JSON_START = re.compile(r'(?:\[\s*)?\{\s*"')
@@ -29,6 +30,10 @@ _WRAPPERS = ("Reactive", "ShallowReactive", "Ref", "ShallowRef")
 
 
 def embedded_data(document: Document, outline: Outline) -> Iterator[Any]:
+    """Yield each block of data in the page's scripts and attributes.
+
+    It reads JSON scripts, assigned literals, strings for `JSON.parse`, Next.js streams, and Nuxt 2 and 3.
+    """
     if document.is_plain_text:
         yield read_json(document.text)
         return
@@ -49,7 +54,7 @@ def embedded_data(document: Document, outline: Outline) -> Iterator[Any]:
 
 
 def inner_data(text: str) -> Any:
-    """Data that was put into a string, as it is or escaped for an address. None for any other text."""
+    """Decode JSON that is held in a string, plainly or percent-encoded. Return None for other text."""
     if len(text) < _SHORTEST:
         return None
     return read_json(unquote(text) if text[:3] in ("%7B", "%5B") else text)
@@ -68,7 +73,11 @@ def _in_script(code: str, is_flat: bool) -> Iterator[Any]:
 
 
 def _assigned(code: str) -> Iterator[Any]:
-    """The literals in a program. One that turns out to be code is searched again, but only so often."""
+    """Yield the object and array literals in a script.
+
+    A brace that turns out to open code is searched again for literals inside it, until the allowance is
+    spent.
+    """
     at, allowance = 0, _REREADINGS * len(code)
     while allowance > 0 and (found := _START.search(code, at)):
         at = found.end()
@@ -80,7 +89,7 @@ def _assigned(code: str) -> Iterator[Any]:
                 data, at = _DECODER.raw_decode(code, at)
                 yield data
                 continue
-            # The decoder's complaint has counted the lines up to here.
+            # A failed decode costs time too, since its error message counts the lines up to this point.
             allowance -= at // 100
         written, end = _as_json(code, at, {})
         if (data := read_json(written)) is None:
@@ -132,7 +141,7 @@ def _json_token(token: str, variables: dict[str, str]) -> str:
 
 
 def _nuxt_state(code: str, function: re.Match[str]) -> Any:
-    """Nuxt 2 returns its state from a function, whose arguments stand for the values that repeat."""
+    """Read Nuxt 2's state. A function returns it, and its arguments stand for the values that repeat."""
     returned = re.compile(r"\breturn\s*(?=\{)").search(code, function.end())
     if returned is None:
         return None
@@ -143,7 +152,7 @@ def _nuxt_state(code: str, function: re.Match[str]) -> Any:
 
 
 def _unflattened(table: list[Any]) -> Any:
-    """Nuxt 3 lists every value once, and refers to it by its place. A value may hold itself."""
+    """Rebuild Nuxt 3's state, which lists every value once and refers to it by index. It may have cycles."""
     built: list[Any] = [
         {} if isinstance(value, dict) else [] if isinstance(value, list) else value for value in table
     ]
@@ -167,7 +176,7 @@ def _unflattened(table: list[Any]) -> Any:
 
 
 def _flight_rows(stream: str) -> Iterator[Any]:
-    """Next.js streams numbered rows of JSON, in pieces that end anywhere."""
+    """Yield the numbered rows of JSON in a Next.js stream, once its pieces have been joined."""
     for line in stream.split("\n"):
         if row := _FLIGHT_ROW.search(line):
             yield read_json(line, row.end())

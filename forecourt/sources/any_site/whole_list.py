@@ -1,4 +1,4 @@
-"""What a page's listings say of one another: which are cars, their units, their makes and their ids."""
+"""Checks a page's listings against one another: which are cars, their units, makes and ids."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -19,14 +19,16 @@ from forecourt.sources.files.scales import mileage_scale
 from forecourt.sources.page import usual_currency
 from forecourt.system import clock
 
-# A car without a year or a mileage is new, and so not far cheaper than the rest.
+# An advert without a mileage may be a new car or a spare part. A new car costs at least this share of the
+# list's median price.
 _CHEAPEST_NEW_SHARE = 0.3
 _NEARLY_ALL = 0.9
-# In euros. A dealer in supercars asks less for its usual one.
+# In euros. A list with a higher median price is misread, since even supercar dealers ask less.
 _MOST_USUAL_PRICE = 700_000
 
 
 def are_cars(listings: list[Listing]) -> list[bool]:
+    """Return, for each listing, whether it is a car and not a motorcycle, a part or other goods."""
     prices = [listing.price for listing in listings if listing.price]
     least_new = _CHEAPEST_NEW_SHARE * median(prices) if prices else 0
     return [_is_car(listing, (listing.price or least_new) >= least_new) for listing in listings]
@@ -46,8 +48,11 @@ def _is_car(listing: Listing, is_dear: bool) -> bool:
 
 
 def settled_together(listings: list[Listing], chosen: Collection[str]) -> tuple[list[Listing], list[str]]:
-    """With notes on what was changed. `chosen` are the fields whose columns the user has named."""
-    listings, of_mileage = _with_units(_with_rare_makes(_without_idle_badges(listings)))
+    """Correct the listings by what the whole list shows, and return them with notes for the user.
+
+    `chosen` are the fields whose columns the user has named.
+    """
+    listings, of_mileage = _with_units(_with_rare_makes(_without_hidden_badges(listings)))
     notes = [of_mileage] if of_mileage else []
     if "price" not in chosen and _are_too_dear(listings):
         listings = [replace(row, price=None) for row in listings]
@@ -60,8 +65,8 @@ def _are_too_dear(listings: list[Listing]) -> bool:
     return len(in_euros) > 1 and median(in_euros) > _MOST_USUAL_PRICE
 
 
-def _without_idle_badges(listings: list[Listing]) -> list[Listing]:
-    """A badge on every card is one that a style sheet hides."""
+def _without_hidden_badges(listings: list[Listing]) -> list[Listing]:
+    """Drop a "sold" or "wanted" flag that every card has, since a style sheet must be hiding its badge."""
     idle = {flag for flag in (Flag.SOLD, Flag.WANTED) if all(flag in listing.flags for listing in listings)}
     if len(listings) < 2 or not idle:
         return listings
@@ -69,7 +74,7 @@ def _without_idle_badges(listings: list[Listing]) -> list[Listing]:
 
 
 def _with_rare_makes(listings: list[Listing]) -> list[Listing]:
-    """Where nearly all headlines start with a make, the others start with one that the vocabulary lacks."""
+    """Take a headline's first word for an unknown make, if nearly all the others start with a make."""
     if sum(starts_with_make(row.title or "") for row in listings) < _NEARLY_ALL * len(listings):
         return listings
 
@@ -84,7 +89,7 @@ def _with_rare_makes(listings: list[Listing]) -> list[Listing]:
 
 
 def _with_units(listings: list[Listing]) -> tuple[list[Listing], str | None]:
-    """Bare mileages are in the unit that other adverts name. Failing that, they are judged as a file's."""
+    """Give bare mileages the unit that other adverts name, or else check their scale as for a file."""
     if not any(row.mileage and not row.unit for row in listings):
         return listings, None
     if stated := {row.unit for row in listings if row.unit}:
@@ -108,7 +113,7 @@ def _with_units(listings: list[Listing]) -> tuple[list[Listing], str | None]:
 
 
 def _with_own_ids(listings: list[Listing]) -> list[Listing]:
-    """A number that the addresses of different cars share is no id. One car shown twice is one."""
+    """Give different cars that share an id their own ids, and keep a car that is shown twice only once."""
     cars = Counter(name for name, _, _ in {(row.id, row.year, row.mileage) for row in listings})
     distinct: dict[str, Listing] = {}
     twins: Counter[str] = Counter()

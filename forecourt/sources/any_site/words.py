@@ -34,7 +34,7 @@ def field_named(label: str) -> str | None:
 
 @lru_cache(maxsize=16_384)
 def fields_hinted(names: str) -> frozenset[str]:
-    """The figures that any word of a class name or a key stands for."""
+    """Return which of price, mileage and year are named by any word of a class name or a key."""
     words = (word for word in header_words(names).split() if len(word) >= _SHORTEST_WORD)
     fields = ("price" if word == "pricing" else read_header(word).field for word in words)
     return frozenset(field for field in fields if field in _FOUND_IN_NAMES)

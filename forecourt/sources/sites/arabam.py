@@ -1,4 +1,8 @@
-"""arabam.com (Turkey). Result rows come from the page's data, its table or its JSON-LD."""
+"""arabam.com (Turkey). Result rows come from the page's data, its table or its JSON-LD.
+
+No saved page showed the result data, the table, the pager or the categories. They are read as other people's
+scrapers describe them.
+"""
 
 import re
 from dataclasses import replace
@@ -56,7 +60,7 @@ class Arabam(Source):
         if not is_search and is_advert(document, model):
             return Page((self._advert(document, model, described),), is_advert=True)
         rows: dict[str, Listing] = {}
-        # From the most exact account of a row to the least.
+        # The most exact account of a row comes first, and the others only fill its gaps.
         for row in (*_data_rows(model, document), *_table_rows(document), *map(_named_by_slug, described)):
             if row.id:
                 rows[row.id] = filled(rows[row.id], row) if row.id in rows else row
@@ -81,7 +85,7 @@ class Arabam(Source):
 
 
 def _named_by_slug(row: Listing) -> Listing:
-    """The JSON-LD's name is the seller's headline, so the model and the kind of seller come from the link."""
+    """Take the model and the kind of seller from the link, since the JSON-LD has only a headline."""
     slug = _SLUG.search(row.url or "")
     if not slug:
         return row
@@ -138,7 +142,10 @@ def _table_rows(document: Document) -> list[Listing]:
 
 
 def _subcategories(document: Document, total: int | None) -> tuple[str, ...]:
-    """The makes, series or models below this search. They split it with no filter for robots.txt to bar."""
+    """Return the searches for the makes, series or models under this one, if they add up to its total.
+
+    They split the search by path, so they need none of the filters that robots.txt disallows.
+    """
     for facet in items(document.json_after(r"var facets\s*=")):
         below = [entry for entry in items(at(facet, "SubCategories")) if count(at(entry, "Count"))]
         paths = [text(entry.get("RelativeUrl")) or "" for entry in below]

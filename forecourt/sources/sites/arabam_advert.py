@@ -104,7 +104,7 @@ def read_advert(document: Document, model: Any) -> Listing:
 
 
 def _panels(document: Document) -> dict[str, str]:
-    """A panel that is "not stated" is left out: it is not known to be original."""
+    """Return each panel's state. One that is "not stated" is left out, and is not taken to be original."""
     stated = [
         (text(at(part, "Name")), text(at(part, "ValueDescription") or at(part, "ValueText")))
         for part in items(document.json_after(r"window\.damage\s*="))

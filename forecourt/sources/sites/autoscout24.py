@@ -49,7 +49,8 @@ class AutoScout24(Source):
     tested_on = "Five pages saved in 2026 from the German, Dutch and Canadian sites; not tried live."
     price_parameters = ("pricefrom", "priceto")
     year_parameters = ("fregfrom", "fregto")
-    # Newest first: an advert that arrives during the crawl repeats another, and hides none.
+    # With the newest first, an advert that arrives during the crawl only makes another one appear twice. None
+    # is missed.
     stable_order = (("sort", "age"), ("desc", "1"))
     advert_path = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/?$")
 
@@ -88,7 +89,7 @@ class AutoScout24(Source):
 
 
 def _page_data(document: Document) -> dict[str, Any]:
-    """From an HTML page, or from the JSON that the site's own script fetches."""
+    """Return the Next.js page data, from an HTML page or from the JSON that the site's script fetches."""
     data = at(document.json_after(_DATA_BLOCK), "props", "pageProps") or at(
         read_json(document.text), "pageProps"
     )
@@ -96,12 +97,12 @@ def _page_data(document: Document) -> dict[str, Any]:
 
 
 def _raw(value: Any) -> Any:
-    """Dealers' pages wrap each value with its formatted twin."""
+    """Unwrap a value that dealers' pages give as {"raw": ..., "formatted": ...}."""
     return value.get("raw", value.get("formatted")) if isinstance(value, dict) else value
 
 
 def _listing(item: Any, url: str | None) -> Listing | None:
-    """A result row, a row of a dealer's stock or an advert. They name the same facts differently."""
+    """Read a result row, a row of a dealer's stock or an advert. Each names the same facts differently."""
     listing_id, car = text(at(item, "id")), at(item, "vehicle")
     if not listing_id or not isinstance(car, dict):
         return None

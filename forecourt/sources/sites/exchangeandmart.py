@@ -1,4 +1,7 @@
-"""Exchange & Mart (UK). Result pages only."""
+"""Exchange & Mart (UK). Result pages only.
+
+No saved page showed the pager. It is read as other people's scrapers describe it.
+"""
 
 import re
 

@@ -22,7 +22,8 @@ from forecourt.sources.values import all_texts, count, first_link, first_text, k
 _HOME = "https://www.hasznaltauto.hu/"
 _ADVERT_PATH = re.compile(r"-(\d{5,})/?$")
 _NAMES_IN_PATH = re.compile(r"/([^/]+)/([^/]+)/[^/]+-\d+/?$")
-# In the order of what a buyer pays. The base model's price, the deposit and the rate are not among them.
+# The first of these labels that has an amount gives the price. The base model's price, the deposit and the
+# monthly rate are left out on purpose.
 _PRICE_LABELS = ("akcios ar", "teljes vetelar", "vetelar", "extrakkal novelt ar")
 
 
@@ -67,7 +68,7 @@ class Hasznaltauto(Source):
 
 
 def _names(title: str | None, url: str | None) -> dict[str, Any]:
-    """A title runs make, model and trim together. The link says where the model ends."""
+    """Split a title into make, model and trim, using the link to tell where the model ends."""
     make, rest = split_make(title or "")
     model, trim = split_model(make or "", rest)
     if path := _NAMES_IN_PATH.search(urls.path_of(url or "")):
@@ -80,7 +81,10 @@ def _names(title: str | None, url: str | None) -> dict[str, Any]:
 
 
 def _row_price(row: LexborNode) -> Price:
-    """A reduced price is highlighted, and the old one follows it. "For rent" can stand in the first field."""
+    """Return a row's price, trying the highlighted field first since that holds a reduced price.
+
+    A field may hold words such as "for rent" instead, and the next one is then tried.
+    """
     for kind in ("primary-highlighted", "primary", "secondary-basic"):
         if written := own_text(row.css_first(f".pricefield-{kind}")):
             price = read_price(written, "HUF")

@@ -1,4 +1,7 @@
-"""ss.lv and ss.com (Latvia), which are one site: lists, RSS feeds and adverts, in Latvian."""
+"""ss.lv and ss.com (Latvia), which are one site: lists, RSS feeds and adverts, in Latvian.
+
+No saved page showed the pager. It is read as other people's scrapers describe it.
+"""
 
 import datetime as dt
 import re
@@ -73,14 +76,17 @@ def _table_row(row: LexborNode, base: str) -> Listing | None:
 
 
 def _listing(url: str | None, headline: str | None, cells: Sequence[str]) -> Listing | None:
-    """`cells` are model, year, engine, mileage and price, of which a list may leave out any but the last."""
+    """Read a row of a list or a feed.
+
+    `cells` are model, year, engine, mileage and price. A list may leave out any but the price.
+    """
     path = urls.path_of(url or "")
     code, names = _ADVERT_PATH.search(path), _NAMES_IN_PATH.search(path)
     # "Pērku" (I buy) marks a wanted advert, which is no car for sale.
     if not code or not cells or plain_words(cells[-1]).startswith(("perku", "куплю")):
         return None
     *facts, asked = cells
-    # The last, since the model before it can be numbered like a year.
+    # The year is the last cell that looks like one, since a model such as the Peugeot 2008 comes before it.
     dated = max((n for n, cell in enumerate(facts) if re.fullmatch(r"(19|20)\d\d", cell)), default=None)
     in_link = (names[2] or "").replace("-", " ").title() if names else ""
     model = split_make(facts[0])[1] if dated and facts[0] != "-" else in_link

@@ -8,7 +8,7 @@ from forecourt.listings.titles import LONGEST_TITLE, make_in, starts_with_make
 from forecourt.listings.units import distance_unit, scale_of, units_in
 from forecourt.listings.vocabulary import read_word
 from forecourt.sources.any_site.cells import Cell
-from forecourt.sources.any_site.claims import Claim, Standing, is_bare, is_named, is_prose, label_of
+from forecourt.sources.any_site.claims import Claim, Confidence, is_bare, is_named, is_prose, label_of
 from forecourt.sources.any_site.figures import SWEDISH_MILE, Kind, is_year, whole_year
 from forecourt.sources.any_site.words import field_named, fields_hinted, meanings
 from forecourt.sources.files.headers import header_words
@@ -16,15 +16,19 @@ from forecourt.sources.files.headers import header_words
 _MOST_MILEAGE = 2_000_000
 _SHORT_YEAR = re.compile(r"(\d\d) (?=[A-Z])")
 _REGISTRATION_ALONE = re.compile(r"(?i)\W*re[gj][ie]str\w*(?: \w{2})?\W*")
-# Roughly so far, or a repair at so many.
+# Marks a distance that is approximate ("~50 km") or that dates a repair ("new belt at 90,000 km").
 _ABOUT = re.compile(r"~|^ ?[+<>] ?$|\w (?:at|bei|à|przy|vid|ved) $")
 _MONTH_NUMBER = re.compile(r"\d\d? ?[/-] ?$")
 _MONTH_NAME = re.compile(r"(?<!\w)([^\W\d_]{3,12})\.? (?:de )?$")
-# The words before a year that may say what it is of.
+# This many words before a year may say what it is the year of.
 _NEAR_WORDS = 3
 
 
 def as_mileage(cell: Cell, claim: Claim) -> Claim | None:
+    """Return the claim with its confidence as the car's mileage, or None if it is something else.
+
+    Other distances include an electric range, the way to the seller and a warranty's limit.
+    """
     figure = claim.figure
     if not (figure.kind is Kind.DISTANCE or is_bare("mileage", cell, figure)):
         return None
@@ -46,16 +50,18 @@ def as_mileage(cell: Cell, claim: Claim) -> Claim | None:
         scale = scale_of(units_in(header_words(label))) if figure.scale == 1 else 1
         claim = replace(claim, figure=replace(figure, value=figure.value * scale, sign=_unit_in(label)))
     if in_prose:
-        return replace(claim, standing=Standing.DOUBTED)
+        return replace(claim, confidence=Confidence.DOUBTED)
     if is_labelled or "mileage" in fields_hinted(cell.names):
-        return replace(claim, standing=Standing.LABELLED)
+        return replace(claim, confidence=Confidence.LABELLED)
     is_aside = (
         figure.after.startswith(")")
         or meanings("other_distance", cell.names)
         or meanings("part", cell.names)[:1] == ("remarks",)
     )
     return (
-        replace(claim, standing=Standing.DOUBTED) if is_aside or cell.heading or not cell.is_shown else claim
+        replace(claim, confidence=Confidence.DOUBTED)
+        if is_aside or cell.heading or not cell.is_shown
+        else claim
     )
 
 
@@ -67,7 +73,11 @@ def _unit_in(label: str) -> str:
 
 
 def as_year(cell: Cell, claim: Claim) -> Claim | None:
-    figure, doubted = claim.figure, replace(claim, standing=Standing.DOUBTED)
+    """Return the claim with its confidence as the car's year, or None if it is something else.
+
+    Other years include the date of the advert and that of an inspection.
+    """
+    figure, doubted = claim.figure, replace(claim, confidence=Confidence.DOUBTED)
     if figure.kind is Kind.BARE and not figure.before and (short := _SHORT_YEAR.match(cell.text)):
         # "04 Mustang" and "15 Ford", but not "18 Wheeler".
         is_dated = (cell.heading and short[1][0] in "09") or starts_with_make(cell.text[short.end() :])
@@ -91,18 +101,20 @@ def as_year(cell: Cell, claim: Claim) -> Claim | None:
             return doubted
         # "Registration: 11.2027" may say when that runs out, unless a word for "first" goes with it.
         is_vague = cell.is_shown and _REGISTRATION_ALONE.fullmatch(label_of(cell, figure))
-        return claim if is_vague else replace(claim, standing=Standing.LABELLED)
+        return claim if is_vague else replace(claim, confidence=Confidence.LABELLED)
     is_title = cell.heading or (len(cell.text) <= LONGEST_TITLE and make_in(cell.text))
     if figure.kind is Kind.DATE or (is_prose(cell, figure) and not is_title):
         return None
     if not cell.is_shown:
         return doubted if is_title or cell.text == f"{claim.value:.0f}" else None
     if "year" in fields_hinted(cell.names):
-        return replace(claim, standing=Standing.LABELLED)
+        return replace(claim, confidence=Confidence.LABELLED)
     # Further on, a headline may name the year of a facelift or of a new engine.
     if is_title:
         before = cell.text.partition(f"{claim.value:.0f}")[0]
         return claim if len(before.split()) <= 1 and not make_in(before) else doubted
-    standing = Standing.PLAIN if len(f"{figure.before} {figure.after}".split()) <= 2 else Standing.DOUBTED
+    confidence = (
+        Confidence.PLAIN if len(f"{figure.before} {figure.after}".split()) <= 2 else Confidence.DOUBTED
+    )
     words = "" if read_word("condition", figure.before) else "".join(filter(str.isalpha, figure.before))
-    return replace(claim, standing=standing, doubt=words)
+    return replace(claim, confidence=confidence, doubt=words)
