@@ -27,7 +27,8 @@ def money(amount: float | None, currency: str, signed: bool = False) -> str:
     if amount is None or math.isnan(amount):
         return UNKNOWN
     units = round(amount)
-    return f"{'−' if units < 0 else '+' * signed}{_symbol(currency)}{abs(units):,}"
+    plus = "+" if signed else ""
+    return f"{'−' if units < 0 else plus}{_symbol(currency)}{abs(units):,}"
 
 
 def distance(mileage: float | None, unit: str) -> str:
@@ -39,7 +40,7 @@ def percent(share: float | None) -> str:
 
 
 def chance(share: float | None) -> str:
-    """No advert is sure to go, or to stay."""
+    """Format a probability. It never reads 0% or 100%, since no advert is sure to go or to stay."""
     text = percent(share)
     return {"0%": "<1%", "100%": ">99%"}.get(text, text)
 
@@ -66,15 +67,17 @@ def as_of(market: str, day: dt.date | None, made_up: bool) -> str:
 
 
 def fact_in_words(name: str, value: str | float) -> str:
-    """Such as 'diesel', '1968 cc' or 'all wheel drive'."""
+    """Put a fact in words, such as 'diesel', '1968 cc' or 'all wheel drive'."""
     if isinstance(value, str):
-        return value.replace("_", " ") + " drive" * (name == "drive")
+        words = value.replace("_", " ")
+        return f"{words} drive" if name == "drive" else words
     return f"{value:.0f} {_UNITS[name]}"
 
 
 def car_name(car: Described) -> str:
     model, trim = car.get("model"), car.get("trim")
-    # Where a source gave no model, its trim is all that followed the make, which may be run together.
+    # Where a source gave no model, its trim holds all that followed the make, perhaps run together. The
+    # resolved family and version read better.
     if not isinstance(model, str) and isinstance(car.get("family"), str):
         model, trim = car.get("family"), car.get("version")
     # A BMW 320 with the trim '320d', or a SEAT with the model 'Cupra Leon', would say it twice.
@@ -88,6 +91,7 @@ def car_name(car: Described) -> str:
 
 
 def _unless_it_leads(name: object, following: object) -> object:
+    """Return `name`, or None if the next part of the car's name already starts with it."""
     is_repeated = isinstance(name, str) and isinstance(following, str) and len(name) > 1
     return None if is_repeated and str(following).lower().startswith(str(name).lower()) else name
 

@@ -1,4 +1,4 @@
-"""Writing a table a part at a time, so that its size is not bound by memory. It has at least one part."""
+"""Writing a table in one or more parts, so that memory does not limit its size."""
 
 import json
 from collections.abc import Callable, Iterator

@@ -23,7 +23,7 @@ _WHOLE_NUMBER = r"0|[1-9][0-9]{0,14}"
 
 
 def with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Sentences that a command would write to standard error."""
+    """Attach the sentences that a command would write to standard error, as `attrs["notes"]`."""
     table.attrs["notes"] = notes
     return table
 
@@ -36,7 +36,7 @@ def to_csv(frame: pd.DataFrame, with_header: bool = True) -> str:
 
 
 def _cells(column: pd.Series) -> pd.Series:
-    """Numbers stay numbers, and all else becomes inert text."""
+    """Prepare a column for CSV. Numbers stay numbers, and all else becomes text that cannot run."""
     kind = pd.api.types.infer_dtype(column)
     if kind == "boolean":
         return column.map({True: "true", False: "false"})
@@ -51,14 +51,14 @@ def _cells(column: pd.Series) -> pd.Series:
 
 
 def _inert(column: pd.Series) -> pd.Series:
-    """Text that a spreadsheet shows and does not run."""
+    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
     texts = column.astype(TEXT)
     risky = texts.str.match(_FORMULA, na=False) & ~texts.str.fullmatch(_PLAIN_NUMBER, na=False)
     return texts.mask(risky, "'" + texts)
 
 
 def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
-    """Numbers are numbers, and text is text whatever it starts with. The notes have a sheet of their own."""
+    """Return a workbook of the frame, with the notes on a second sheet. Text is never made a formula."""
     from xlsxwriter import Workbook
 
     counted = {name for name, cells in frame.items() if _is_mostly_whole_numbers(cells)}
@@ -82,13 +82,16 @@ def to_xlsx(frame: pd.DataFrame, notes: Sequence[str]) -> bytes:
 
 
 def _is_mostly_whole_numbers(cells: pd.Series) -> bool:
-    """A user's own column comes back as text. One 'POA' among its prices leaves the rest numbers."""
+    """Whether a column of text should be written as numbers.
+
+    A user's own column comes back as text. One 'POA' among its prices should not keep the rest as text.
+    """
     texts = [cell for cell in cells if isinstance(cell, str) and cell]
     return 2 * sum(bool(re.fullmatch(_WHOLE_NUMBER, text)) for text in texts) > len(texts)
 
 
 def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """As JSON holds them: dates as ISO text, whole numbers without a decimal point, unknown as None."""
+    """Return the rows for JSON: dates as ISO text, whole numbers as integers, and unknown values as None."""
     names, rows = frame.columns.tolist(), frame.to_numpy(object).tolist()
     return [dict(zip(names, map(to_cell, row), strict=True)) for row in rows]
 
@@ -107,6 +110,6 @@ def to_cell(value: Any) -> Any:
 
 
 def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """To be shown: unknown is None, whatever the column's type."""
+    """Return the rows for display, with None for an unknown value whatever the column's type."""
     names = frame.columns.tolist()
     return [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object, na_value=None)]

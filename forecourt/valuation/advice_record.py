@@ -16,15 +16,15 @@ NO_EXPERIMENT = (
 )
 # A price that moves at least this share of the way to the suggested one has followed the advice.
 FOLLOWED_SHARE = 0.75
-# An advice is given anew once the right price has moved this far from it.
-OUTDATED = 2 * LEAST_STEP
+# Earlier advice is replaced once today's suggested price differs from it by this share.
+OUTDATED_SHARE = 2 * LEAST_STEP
 
 
 @dataclass(frozen=True)
 class GivenAdvice:
     """A cut, a rise, or the question whether the car is sold."""
 
-    # Its row in the database, once it has one; and its car's.
+    # The database numbers of the advice and of its car. The first is None until the advice is stored.
     number: int | None
     car_number: int
     date: dt.date
@@ -32,10 +32,10 @@ class GivenAdvice:
     price: float | None
     suggested_price: float | None
     days_foretold: float | None
-    # The day on which it stopped standing, and the car's new price if that was why.
+    # The day on which the advice ended, and the car's new price if that had changed.
     ended_on: dt.date | None = None
     new_price: float | None = None
-    # Whether a notice has had it.
+    # Whether it has been sent in a notice.
     notified: bool = False
 
     @property
@@ -48,10 +48,12 @@ class GivenAdvice:
 def with_standing_advice(
     earlier: Sequence[GivenAdvice], line: StockLine, target: int, today: dt.date
 ) -> tuple[StockLine, list[GivenAdvice]]:
-    """From all that a kept car has been advised: its line for today, and the advice that has ended or is new.
+    """Reconcile today's advice for a kept car with its earlier advice.
 
-    Fair prices move a little each day, so an advice stands until it is followed or clearly outdated.
-    It also outlasts the question whether the car is sold, since the advert may be back tomorrow.
+    Returns the line to show today, and the records to store: the advice that has ended or is new.
+
+    Fair prices move a little each day, so advice stands until it is followed or clearly outdated. It also
+    stands while we ask whether the car is sold, since the advert may be back tomorrow.
     """
     price, standing = line.answer.price, [each for each in earlier if not each.ended_on]
     new = GivenAdvice(
@@ -77,8 +79,9 @@ def with_standing_advice(
 def outcomes(
     advice: Sequence[GivenAdvice], cars: Mapping[int | None, KeptCar], today: dt.date
 ) -> list[dict[str, Any]]:
-    """The rows of the dictionary's table `advice`. They hold no cost."""
-    # A car that is marked as sold late left when its advert did.
+    """Return the rows of the table `advice`: each cut and rise, and what came of it. They hold no cost."""
+    # A dealer may mark a car as sold days after its advert left. If the last advice asked whether the car was
+    # sold, the day of that question counts as the day on which it left.
     last = {each.car_number: each for each in advice}
     rows = []
     for each in (each for each in advice if each.action != Action.ASK):
@@ -109,11 +112,16 @@ def outcomes(
 
 
 def _still_stands(advice: GivenAdvice, line: StockLine, target: int, today: dt.date) -> bool:
-    """A small change that today's edges no longer call for is not taken back within its week."""
+    """Whether earlier advice still holds.
+
+    For its first week it holds even if today's advice would be to leave the price, so that a small move of
+    the bands does not take it back.
+    """
     if not _is_much_the_same(advice, line):
         return False
     is_too_high = (advice.suggested_price or 0) >= Ceiling.after(line.days_in_stock, target).edge(line.answer)
-    # A cut that the cost has stopped short is above the ceiling today too.
+    # Advice that is above today's ceiling is outdated, unless today's advice is the same price. That happens
+    # where the car's cost stops the cut.
     if is_too_high and advice.suggested_price != line.suggested_price:
         return False
     is_recent = (today - advice.date).days <= REST_DAYS and line.answer.price == advice.price
@@ -123,11 +131,12 @@ def _still_stands(advice: GivenAdvice, line: StockLine, target: int, today: dt.d
 def _is_much_the_same(advice: GivenAdvice, line: StockLine) -> bool:
     now, then = line.suggested_price, advice.suggested_price
     return line.action in (advice.action, Action.HOLD) and bool(
-        now and then and abs(now / then - 1) < OUTDATED
+        now and then and abs(now / then - 1) < OUTDATED_SHARE
     )
 
 
 def _as_advised(line: StockLine, standing: GivenAdvice) -> StockLine:
+    """Return today's line with the action and the price of the advice that still stands."""
     if standing.suggested_price in (None, line.suggested_price):
         return line
     cost, price = line.answer.car["cost"], standing.suggested_price or 0

@@ -17,7 +17,7 @@ from forecourt.valuation.unused import Unused, listed
 class Answer:
     """The dictionary's table `value` says what each field means. An unknown or withheld figure is None."""
 
-    # As it was valued: what the user gave, with what its own advert and its name add.
+    # The car as it was valued: what the user gave, with what its own advert and its name add.
     car: Car
     advert: Advert | None
     as_of: dt.date
@@ -86,7 +86,7 @@ class Answer:
 
     @property
     def bands(self) -> dict[str, float]:
-        """The price at which each rating begins. There are none in doubt."""
+        """The price at which each rating begins. It is empty for a car in doubt."""
         return {name: price for name in BAND_COLUMNS if (price := getattr(self, name)) is not None}
 
     @property
@@ -97,7 +97,7 @@ class Answer:
 
     @property
     def reading(self) -> str | None:
-        """A sentence on how its name was read, unless that is just as it was given."""
+        """A sentence on how the car's name was read, or None if it was read just as given."""
         car = self.car
         given = " ".join(filter(None, [car["make"], car["model"]]))
         if not self.read_as or (self.read_as.startswith(given) and not car.filled):
@@ -107,7 +107,7 @@ class Answer:
         return f"Read as {self.read_as}{inferred}."
 
     def cells(self) -> dict[str, Any]:
-        """Its row of the table `value`, in which `car` is the key that its car's adverts share."""
+        """Return its row of the table `value`. There, `car` is the key that all of a car's adverts share."""
         cells = {name: getattr(self, name) for name in table_named("value").columns}
         cells["car"] = self.advert["car"] if self.advert else None
         return cells

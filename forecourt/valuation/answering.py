@@ -1,4 +1,4 @@
-"""From a user's cars to their answers. One car is a batch of one."""
+"""Valuing a user's cars and building their answers. A single car takes the same path as a batch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from forecourt.valuation.valuer import Valued, Valuer, sure_price
 
 @dataclass(frozen=True)
 class Answered:
-    """Some cars and their answers, in one order."""
+    """Some cars and their answers, all in the same order."""
 
     valuer: Valuer
     identified: Sequence[Identified]
@@ -44,7 +44,10 @@ def answer(
     with_effects: bool = False,
     per_year: float | None = None,
 ) -> Answered:
-    """`per_year` is the distance that the cars will go each year. It defaults to the market's usual one."""
+    """Value the cars. `with_effects` adds what moves the price, and needs a batch of one car.
+
+    `per_year` is the distance that the cars will go each year. It defaults to the market's usual one.
+    """
     model = valuer.models.price
     cars = Features([each.as_listing(valuer.day) for each in identified])
     features = model.reader.read(cars)
@@ -77,7 +80,7 @@ def answer(
 
 
 def _details_given(car: Identified) -> set[str]:
-    """Of an advert that the user only named, just the facts that were typed beside it."""
+    """Return the names of the facts that the user gave. Those of an advert that was named do not count."""
     facts = car.given.stated if car.given.of_advert else car.as_read.facts
     return set(facts)
 
@@ -98,7 +101,7 @@ def _possible_advert(car: Identified) -> str | None:
 
 
 def _read_as(car: Car, catalogue: Catalogue) -> str | None:
-    """Such as 'BMW 3 Series, version 320d Touring'."""
+    """Return the name as it was understood, such as 'BMW 3 Series, version 320d Touring'."""
     make, family, version = car["make"] or "", car["family"], car["version"]
     if not family:
         return None

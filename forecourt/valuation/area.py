@@ -9,19 +9,19 @@ from forecourt.listings.record import Unit
 from forecourt.listings.towns import Town, country_names
 from forecourt.listings.units import distance_factor
 
-# In the market's unit.
+# The default for `--within`, in the market's unit.
 USUAL_REACH = 50
 
 
 @dataclass(frozen=True)
 class Area:
-    # As the adverts spell them.
+    # The locations in the area, as the adverts spell them.
     locations: Collection[str]
-    # From the town that the buyer is near, in the market's unit.
+    # Each location's distance from the buyer's town, in the market's unit.
     distances: Mapping[str, float] = field(default_factory=dict)
-    # The adverts on offer that are left out because their location is no known town.
+    # How many adverts on offer are left out because their location is no known town.
     unplaced: int = 0
-    # The codes of those in which the towns were sought.
+    # The codes of the countries in which the towns were sought.
     countries: Collection[str] = ()
 
     @property
@@ -37,7 +37,11 @@ class Area:
 
 
 def locations_named(name: str, locations: Collection[str]) -> list[str]:
-    """'Ii' means Ii and 'Ii, Kuivaniemi'. Only where there is no such place is it sought in Riihimäki."""
+    """Return the locations that a name means, without regard to case or accents.
+
+    'Ii' means 'Ii' and 'Ii, Kuivaniemi'. Only if there is no such place does it match a part of a name, such
+    as 'Riihimäki'.
+    """
     wanted = name_key(name)
     whole = [each for each in locations if wanted in map(name_key, (each, *each.split(",")))]
     return whole or [each for each in locations if wanted in name_key(each)]

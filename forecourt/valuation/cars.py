@@ -16,14 +16,16 @@ from forecourt.sources.files.given import GivenCar
 
 # A larger figure is a slip, and might count back past the first possible date.
 _LONGEST_IN_STOCK = 9_999
-# These are the advert's and not the car's, so the user is not told that they were taken.
+# These facts belong to the advert and not to the car, so `from_advert` does not list them.
 _OF_THE_ADVERT = ("id", "currency", "url", "posted")
 
 
 @dataclass(frozen=True, slots=True)
 class Identified:
+    """A user's car, with the stored adverts that it is or may be."""
+
     given: GivenCar
-    # As it was given, with its name read; and with what its own advert adds.
+    # `as_read` is the car as given, with its name resolved. `car` also has the facts from its own advert.
     as_read: Car
     car: Car
     advert: Advert | None
@@ -33,11 +35,14 @@ class Identified:
     from_advert: tuple[str, ...] = ()
 
     def stored_cars(self, at_least: Likeness) -> set[str]:
-        """The keys of the stored cars that it is so much like."""
+        """Return the keys of the stored cars that match this one at least that surely."""
         return {match.car_key for match in self.matches if match.likeness >= at_least}
 
     def as_listing(self, today: dt.date) -> dict[str, Any]:
-        """Its columns as a stored listing's. With no advert it is fresh, or as old as its days in stock."""
+        """Return the car in the shape of a stored listing.
+
+        A car without an advert counts as newly advertised, or as advertised for its days in stock.
+        """
         columns = self.car.facts
         if self.advert:
             columns |= {name: self.advert[name] for name in HISTORY_COLUMNS}
@@ -46,19 +51,20 @@ class Identified:
         elif "posted" not in columns and "days_in_stock" in columns:
             days = math.ceil(min(columns["days_in_stock"], _LONGEST_IN_STOCK))
             columns["posted"] = today - dt.timedelta(days=days)
-        # The models hold out the likeliest advert, even where it cannot be called the car's own.
+        # The car is valued by a model that never saw its likeliest advert, even if that is only a possible
+        # one.
         columns["car"] = self.matches[0].car_key if self.matches else None
         return columns
 
 
 def identify(given: GivenCar, as_read: Car, matches: Matches, reader: CarReader) -> Identified:
-    """Gives a car that has its own advert the facts that the user left out."""
+    """Fill in the facts that the user left out from the car's own advert, if it has one."""
     if (advert := matches.own) is None:
         return Identified(given, as_read, as_read, None, matches.possible)
     advertised, stated = advert.described(), dict(as_read.stated)
     if _model_says_no_more(as_read, advertised):
         del stated["model"]
-        # The advert's spelling takes its place, which is no news to the user.
+        # The advert's model replaces it here, so that `from_advert` does not report it as a new fact.
         stated |= {"model": advertised["model"]} if advertised["model"] else {}
     for name in ("id", "posted"):
         stated.pop(name, None)
@@ -73,7 +79,7 @@ def identify(given: GivenCar, as_read: Car, matches: Matches, reader: CarReader)
 
 
 def _model_says_no_more(given: Car, advertised: Car) -> bool:
-    """Whether the advert's name holds all that the given model says, as its '320' does for a '3 Series'."""
+    """Whether the given model adds nothing to the advert's name, as '3 Series' adds nothing to '320'."""
     if not (given["model"] and advertised["family"]) or given.model_key != advertised.model_key:
         return False
     version = read_name(given["make"] or "", given["model"]).version
@@ -82,7 +88,10 @@ def _model_says_no_more(given: Car, advertised: Car) -> bool:
 
 
 def _has_much_the_same_figures(car: Car, advert: Advert) -> bool:
-    """An advert is excluded for its figures, so the reason holds only while the user gives the same ones."""
+    """Whether the user gave the advert's year and mileage, and about its price.
+
+    An advert is excluded for its figures, so the exclusion does not apply once the user has corrected them.
+    """
     if car["price"] and not (advert["price"] and in_price_range(car["price"] / advert["price"])):
         return False
     return all(car[name] == advert[name] for name in ("year", "mileage"))

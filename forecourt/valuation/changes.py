@@ -23,16 +23,17 @@ class Event(StrEnum):
 
 
 def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.DataFrame:
-    """A row for each event from that day on, the newest and largest first, labelled as its advert is.
+    """Return a row for each event from `since` on, the newest and largest first, indexed by listing.
 
-    `adverts` are stored listings with `car_goes_on`, and `prices` all that they have asked, oldest first.
-    The rows have `date`, `change`, `price` and the price that it `was`. Stock that was found in place is not
-    new, and a car that has another advert has not left.
+    `adverts` are stored listings with `car_goes_on`, which is true if the car has another advert. `prices`
+    has all their prices, oldest first. The rows have `date`, `change`, `price` and the price that it `was`.
+
+    An advert that was there at the first snapshot is not new, and a car with another advert has not left.
     """
     is_repost = adverts["car"] != adverts["key"]
     arrived = pd.DataFrame({"date": adverts["first_seen"], "price": adverts["first_price"]})
     arrived["change"] = np.where(is_repost, Event.REPOST.value, Event.NEW.value)
-    # A sample shows no absence, but its adverts may carry their dates.
+    # A snapshot of part of a market cannot show that an advert was absent before, but its date may.
     is_new = adverts["absent_before"].notna() | (adverts["posted"] >= pd.Timestamp(since)) | is_repost
 
     steps = prices.assign(was=prices.groupby("listing")["price"].shift()).dropna().set_index("listing")
@@ -49,7 +50,7 @@ def changes(adverts: pd.DataFrame, prices: pd.DataFrame, since: dt.date) -> pd.D
         size=(events["price"] / events["was"] - 1).abs(),
         key=adverts["key"][events.index].array,
     ).sort_values(["date", "kind", "size", "key"], ascending=[False, True, False, True])
-    # A car's adverts repeat each other's news, and it leaves only once.
+    # A car with several adverts gets each change once a day, and one exit whatever the adverts' dates.
     is_exit = order["change"].isin([Event.GONE, Event.MISSING])
     told = order.assign(**{name: order[name].mask(is_exit) for name in ("date", "change")})
     told = told[["date", "change"]].assign(car=adverts["car"][order.index].array)

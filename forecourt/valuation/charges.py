@@ -18,14 +18,20 @@ class Charge:
     share: float = 0.0
 
     def on(self, price: Any) -> Any:
-        """The amount for a price, or for each of some."""
+        """Return the amount for a price, or for each of an array of prices."""
         return self.amount + self.share * price
 
     def in_words(self, price: str, currency: str) -> str:
         return f"{100 * self.share:g}% of {price}" if self.share else money(self.amount, currency)
 
-    def unless(self, given: GivenCharge, label: str, options: ImportOptions, least: float = 1) -> "Charge":
-        """This one, unless another is given: as a number, or as text such as '1,200' or '10%'."""
+    def replaced_by(
+        self, given: GivenCharge, label: str, options: ImportOptions, least: float = 1
+    ) -> "Charge":
+        """Return the charge that the user gave, or this one if none was given.
+
+        It may be a number, or text such as '1,200' or '10%'. `label` names it in an error. An amount between
+        0 and `least` is refused.
+        """
         text = "" if given is None else str(given).strip()[:40]
         if not text:
             return self
@@ -39,7 +45,7 @@ class Charge:
                 raise ForecourtError(refusal)
             return Charge(share=share)
         amount = float(given) if isinstance(given, Real) else read_figure("price", text, options, label)
-        # A smaller amount is more likely a share that lacks its sign.
+        # A margin of '10' more likely means 10% than ten euros.
         if not (amount == 0 or least <= amount < LARGEST_NUMBER):
             raise ForecourtError(refusal)
         return Charge(amount)

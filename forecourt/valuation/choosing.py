@@ -12,7 +12,7 @@ from forecourt.valuation.later_values import OWNED_YEARS, worth, yearly_loss
 LOWEST_SHARE = 0.8
 BEST_ADVERTS = 3
 _TYPICAL_FIGURES = ("year", "mileage", "price")
-# They bear on how fast a car loses value.
+# These facts bear on how fast a car loses value.
 _TYPICAL_FACTS = ("fuel", "gearbox", "body")
 # What `model_choices` and `best_adverts` need of each listing.
 NEEDED = (
@@ -30,10 +30,10 @@ _WORTH_SHOWING = (Rating.GREAT.value, Rating.GOOD.value, Rating.FAIR.value)
 
 
 def model_choices(cars: pd.DataFrame, model: PriceModel, per_year: float) -> pd.DataFrame:
-    """The dictionary's table `choose` by model key, less `best_adverts`."""
+    """Return the table `choose`, indexed by model key, without its column `best_adverts`."""
     by_model = cars.groupby("model_key")
     table = by_model[["make", "family"]].first().join(by_model[list(_TYPICAL_FIGURES)].median())
-    # Between two years, the older is the one that the buyer can count on.
+    # A median of 2017.5 is shown as 2017, the year that the buyer can count on.
     table = table.assign(
         year=np.floor(table["year"]),
         mileage=table["mileage"].round(),
@@ -45,7 +45,7 @@ def model_choices(cars: pd.DataFrame, model: PriceModel, per_year: float) -> pd.
     typical = table.assign(**{name: _commonest(cars, name) for name in _TYPICAL_FACTS})
     typical_cars = Features(typical.astype(object).where(typical.notna(), None).to_dict("records"))
     kept = model.value_kept(typical_cars, model.reader.read(typical_cars), np.array([OWNED_YEARS]), per_year)
-    # A later buyer pays what the car is worth, whatever this one was asked.
+    # The later value starts from the fair price, since the next buyer will not care what this one paid.
     has_verdict = cars["score"].notna()
     value_to_price = (cars["fair_price"] / cars["price"])[has_verdict].groupby(cars["model_key"]).median()
     price = table["price"].to_numpy()
@@ -55,7 +55,10 @@ def model_choices(cars: pd.DataFrame, model: PriceModel, per_year: float) -> pd.
 
 
 def best_adverts(cars: pd.DataFrame) -> pd.Series:
-    """The model key of each model's best few: its deals in their order, then the keenest fair prices."""
+    """Pick each model's best few adverts: its deals in their order, and then the keenest fair prices.
+
+    Returns their model keys, indexed by listing.
+    """
     sound = cars[cars["rating"].isin(_WORTH_SHOWING)].sort_index()
     ranked = sound.sort_values(["merit", "score"], ascending=False, kind="stable")
     return ranked.groupby("model_key").head(BEST_ADVERTS)["model_key"]

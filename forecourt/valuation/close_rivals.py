@@ -15,7 +15,7 @@ from forecourt.valuation.valuer import sure_price
 
 
 def close_rivals(stock: Answered, changed: Collection[int]) -> pd.DataFrame:
-    """Each car's nearest among the adverts that are on offer or among the `changed` ones.
+    """Find the adverts most like each car, among those that are on offer or in `changed`.
 
     A row has the car's `place` in the stock, and the rival's `listing`, `price` and what it would ask
     `as_this_car`. The dealer's own cars are no rivals.
@@ -37,10 +37,11 @@ def close_rivals(stock: Answered, changed: Collection[int]) -> pd.DataFrame:
 
 
 def undercuts(stock: Answered, events: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `close_rivals` that have just become the cheapest way to buy such a car.
+    """Return the close rivals that have just undercut one of the dealer's cars.
 
-    `events` are the day's changes. The rival must be new or have cut, and now be a step below the dealer's
-    price, both in money and for what it is.
+    `events` are the day's changes. The rival must be new or have cut its price, and be the best buy of the
+    car's close rivals. Both its price and what it would ask as this car must be LEAST_STEP below the dealer's
+    price. A rival that was already that cheap before its cut is no news.
     """
     rivals = close_rivals(stock, []).dropna(subset="as_this_car")
     keenest = rivals.sort_values("as_this_car", kind="stable").drop_duplicates("place")

@@ -12,7 +12,7 @@ from forecourt.pricing.model import PriceModel
 from forecourt.valuation.deals import is_deal, merit
 from forecourt.valuation.valuer import Models, Valuer
 
-# An estimate stands while the advert's description and its link to earlier adverts do.
+# A cached estimate is valid while the advert's description and its link to earlier adverts are unchanged.
 _ESTIMATED_FROM = ["digest", "car"]
 
 
@@ -21,15 +21,15 @@ class DayRatings:
     valuer: Valuer
     # The live listings with their answers, and their stored number as `listing`.
     ratings: pd.DataFrame
-    # Those of them that are deals, and those that are new today and unknown to the model.
+    # The ratings that are deals, and those of today's new adverts that the model has never seen.
     deals: pd.DataFrame
     forecasts: pd.DataFrame
-    # For tomorrow's `estimate_changed`.
+    # The estimates, for tomorrow's `estimate_changed`.
     cache: pd.DataFrame
 
 
 def estimate_changed(model: PriceModel, listings: pd.DataFrame, cache: pd.DataFrame | None) -> pd.DataFrame:
-    """The model's estimates of stored listings. Only those that are new or changed go through the model."""
+    """Return the estimates of stored listings. Only new or changed ones go through the model."""
     if cache is None:
         return model.estimate(listings)
     cached = cache[cache.index.isin(listings.index)]
@@ -46,8 +46,9 @@ def rate_day(
     today: dt.date,
     forecasts: pd.DataFrame,
 ) -> DayRatings:
-    """`recent` has the open listings and those of the last CALIBRATION_DAYS, and `estimates` their rows.
+    """Calibrate the models for today, and rate every live listing.
 
+    `recent` has the open listings and those of the last CALIBRATION_DAYS, and `estimates` has a row for each.
     `forecasts` has what was said of those listings when they were new.
     """
     valuer = Valuer.for_day(models, recent, estimates, looked_days, today, forecasts)
@@ -59,7 +60,7 @@ def rate_day(
     return DayRatings(
         valuer,
         rated,
-        # Of a crowd, only the one advert that stands for it in the pool is a deal.
+        # The pool keeps one advert of a crowd of near-identical ones, so a crowd gives one deal at most.
         deals=rated[is_deal(rated, today) & rated["listing"].isin(valuer.pool.table.index)],
         forecasts=new[~models.price.has_seen(new)].assign(quickening=valuer.context.quickening),
         cache=pd.concat([estimates, recent[_ESTIMATED_FROM]], axis=1),

@@ -26,12 +26,12 @@ WIDE = "such cars' prices vary by a factor of two"
 
 
 def is_deal(valued: pd.DataFrame, today: dt.date) -> pd.Series:
-    """On offer, and rated better than fair."""
+    """Whether each listing is on offer and rated cheaper than fair."""
     return in_stock(valued, today) & valued["rating"].isin(_CHEAP_RATINGS)
 
 
 def caution(valued: Cars) -> np.ndarray:
-    """Why a good price may be no bargain, or None."""
+    """Return, for each car, why its good price may be no bargain, or None."""
     is_good = _is_rated(valued, GOOD_RATINGS)
     reasons = np.full(len(valued), None)
     reasons[is_good & is_wide(numbers(valued, "low"), numbers(valued, "high"))] = WIDE
@@ -40,11 +40,16 @@ def caution(valued: Cars) -> np.ndarray:
 
 
 def merit(valued: Cars, today: dt.date, usual_odds: float) -> np.ndarray:
-    """Higher is the better buy. A sound deal is above 1, a doubtful one above 0, and any other car below.
+    """Score each car as a buy. Higher is better.
 
-    A deal's saving counts both in money and against the likely error of its fair price. That like cars are
-    soon taken, and that this one has not been passed over, are evidence that the saving is real.
-    A car without selling odds is taken to have `usual_odds`.
+    A deal without a caution scores above 1, and one with a caution between 0 and 1. Any other car scores
+    minus its price over its fair price.
+
+    A deal's saving is the geometric mean of the saving in money and the saving against the fair price's
+    likely error. It is then weighed by the evidence that it is real. It is multiplied by the square of the
+    odds of going within two weeks, since true bargains are soon taken. It halves for every HALF_LIFE_DAYS
+    that the car has stood, and for every UNSEEN_HALF_LIFE_DAYS since its advert was seen. A car without
+    selling odds is taken to have `usual_odds`.
     """
     price, fair_price, score = (numbers(valued, name) for name in ("price", "fair_price", "score"))
     saving = np.sqrt(np.maximum(fair_price - price, 0) * np.maximum(score, 0))
@@ -53,13 +58,14 @@ def merit(valued: Cars, today: dt.date, usual_odds: float) -> np.ndarray:
     days_unseen = np.nan_to_num(day_number(today) - day_numbers(valued, "last_seen"))
     halvings = np.nan_to_num(_days_stood(valued)) / HALF_LIFE_DAYS + days_unseen / UNSEEN_HALF_LIFE_DAYS
     believed = saving * demand**2 * 0.5**halvings
+    # The first term squeezes the saving into 0 to 1, and the second adds 1 if there is no caution.
     of_deal = believed / (1 + believed) + pd.isna(caution(valued))
     merits = np.where(_is_rated(valued, _CHEAP_RATINGS), of_deal, -price / fair_price)
     return np.where(np.isnan(score), np.nan, merits)
 
 
 def ranks(valued: Cars, today: dt.date, usual_odds: float) -> np.ndarray:
-    """From 1, in the order of the deals. NaN for a car that cannot be bought or whose price is in doubt."""
+    """Rank cars by merit, from 1. One that has left, has no verdict or is suspiciously low gets NaN."""
     is_ranked = ~has_left(valued) & ~_is_rated(valued, [Rating.SUSPICIOUSLY_LOW])
     merits = pd.Series(np.where(is_ranked, merit(valued, today, usual_odds), np.nan))
     return merits.rank(method="first", ascending=False).to_numpy()
@@ -70,6 +76,6 @@ def _is_rated(valued: Cars, ratings: Collection[str]) -> np.ndarray:
 
 
 def _days_stood(valued: Cars) -> np.ndarray:
-    """A user's car that has no advert may state them."""
+    """Return the days on the market, or the stated days in stock for a car that has no advert."""
     advertised = days_on_market(valued)
     return np.where(np.isnan(advertised), numbers(valued, "days_in_stock"), advertised)

@@ -15,7 +15,10 @@ _LONGEST_VERSION = 30
 
 
 def differences(car: Car, other: Described, unit: str) -> str | None:
-    """Such as '1 year newer, 21,000 km more, diesel'. A fact that only the comparable states counts too."""
+    """Say how `other` differs from the car, as in '1 year newer, 21,000 km more, diesel'.
+
+    A fact that only the comparable states counts as a difference too.
+    """
     return ", ".join(_differences(car, other, unit)) or None
 
 

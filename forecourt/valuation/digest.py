@@ -20,7 +20,8 @@ HEADINGS = {
 }
 # Nobody reads a longer list in a message. The rest are counted.
 LONGEST_LIST = 200
-# Chat services would read these in a seller's words as a mention, a tag or a link.
+# A chat service would read these characters in a seller's text as a mention, a tag or a link. They are
+# replaced by harmless ones that look alike.
 LOOK_ALIKES = str.maketrans("@<>[]", "＠‹›()")
 
 
@@ -41,7 +42,11 @@ def digest(news: pd.DataFrame, currency: str, unit: str) -> str:
 
 
 def shortened(body: str, rest: str, fits: Callable[[str], bool]) -> str:
-    """A digest with as many cars as fit: the best of each section in turn. `rest` says where all are."""
+    """Cut a digest down to as many cars as `fits` allows.
+
+    It keeps the best car of each section, then the second best of each, and so on. `rest` is a sentence that
+    says where to find the whole digest.
+    """
     if fits(body):
         return body
     *paragraphs, footer = body.split("\n\n")
@@ -65,7 +70,7 @@ def what_happened(car: Mapping[str, Any], currency: str) -> str:
         asked += f" (was {money(car['was'], currency)})"
     if pd.isna(car["score"]):
         return asked if pd.isna(car["rating"]) else f"{asked}, no verdict: {car['rating']}"
-    rough = " (a rough verdict)" * (car["firmness"] == Firmness.ROUGH)
+    rough = " (a rough verdict)" if car["firmness"] == Firmness.ROUGH else ""
     return f"{asked}, {car['rating']} against a fair {money(car['fair_price'], currency)}{rough}"
 
 

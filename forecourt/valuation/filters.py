@@ -25,7 +25,7 @@ BOUNDED = ("price", "year", "mileage")
 
 @dataclass(frozen=True)
 class CarFilter:
-    """A listing must meet all that is given, so one that does not state a filtered field is left out."""
+    """Conditions that a listing must all meet. One that does not state a filtered field is left out."""
 
     make: str | None = None
     model: str | None = None
@@ -55,7 +55,7 @@ class CarFilter:
 
     @classmethod
     def read(cls, typed: Mapping[str, Any], currency: str, unit: Unit) -> "CarFilter":
-        """From text as a person types it, for a market of that currency and unit."""
+        """Read a filter from text as a person types it, for a market of that currency and unit."""
         refuse_unknown(typed, FILTERS, "filter")
         given = {name: " ".join(str(text).split()) for name, text in typed.items() if text is not None}
         options = ImportOptions(currency, unit)
@@ -63,12 +63,13 @@ class CarFilter:
         if "make" in read or "model" in read:
             read |= _make_and_model(read.get("make"), read.get("model"))
         if "near" in read:
-            # So that one watch is not saved twice, in two spellings.
+            # With the default distance and a capital letter filled in, one watch is not saved in two
+            # spellings.
             read = {"within": USUAL_REACH} | read | {"near": read["near"][0].upper() + read["near"][1:]}
         return cls(**read)
 
     def in_words(self, currency: str, unit: Unit) -> str:
-        """Such as "Toyota Corolla, hybrid, from 2018, up to €20,000"."""
+        """Describe the filter, as in "Toyota Corolla, hybrid, from 2018, up to €20,000"."""
         parts = [" ".join(filter(None, [self.make, self.model])) or "Any car"]
         parts += [word.replace("_", " ") for name in WORDS if (word := getattr(self, name))]
         parts += [f"in {self.location}"] if self.location else []
@@ -100,7 +101,7 @@ class CarFilter:
         return of_name + (self.area.notes if self.area else [])
 
     def with_distances(self, cars: pd.DataFrame) -> pd.DataFrame:
-        """With a `distance` column, if the filter has a town to be near."""
+        """Add a `distance` column, if the filter has a town to be near."""
         return cars.assign(distance=self.distances_to(cars["location"])) if self.near else cars
 
     def distances_to(self, locations: Iterable[str | None]) -> np.ndarray:
@@ -108,7 +109,7 @@ class CarFilter:
         return np.array([known.get(location or "") for location in locations], float)
 
     def as_known(self, catalogue: Catalogue) -> "CarFilter":
-        """With the make and the family that a market's own names give it, where that changes anything."""
+        """Return the filter with the make and family by which the market knows that name, if they differ."""
         name, plain = catalogue.read(self.make or "", self.model or ""), self.names[0]
         make_matters = name.make != plain.make and (self.make or name.version or len(self.names) > 1)
         if not catalogue.knows(name) or (
@@ -128,7 +129,7 @@ FILTERS = [each.name for each in fields(CarFilter) if each.name != "area"]
 
 
 def _make_and_model(make: str | None, model: str | None) -> dict[str, str | None]:
-    """'VW' is Volkswagen, and either field may hold both."""
+    """Separate the make from the model, since either field may hold both. 'VW' becomes Volkswagen."""
     found, rest = split_make(make or model or "")
     if found and (rest or make):
         return {"make": found, "model": " ".join(filter(None, [rest, make and model])) or None}

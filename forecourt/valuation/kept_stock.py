@@ -19,13 +19,13 @@ from forecourt.valuation.stock import surely_unsold_on
 # Test drives add no more than this between two lists.
 SAME_MILEAGE = 1_000
 NAMES_SHOWN = 10
-# These have fields of their own, or are worked out afresh each day.
+# These stay out of `KeptCar.facts`: they have fields of their own, or are worked out afresh each day.
 _NOT_FACTS = ("id", "price", "cost", "stocked", "repriced", "posted", "days_in_stock", "days_at_price")
 
 
 @dataclass(frozen=True)
 class KeptCar:
-    # Its row in the database, once it has one.
+    # Its number in the database, or None until it is stored.
     number: int | None
     stock_number: str | None
     facts: dict[str, Any]
@@ -38,10 +38,11 @@ class KeptCar:
     # The last day on which it was surely not yet sold. An advert that left earlier says nothing of a sale.
     unsold_on: dt.date
     left_on: dt.date | None = None
-    # What could not be read in its row, in words and as fields.
+    # What could not be read in its row: a sentence, and the names of the fields.
     problem: str | None = None
     dropped: Sequence[str] = ()
-    # Its own advert, once found, so that a new price does not lose it; and what that last asked.
+    # The id of its own advert, and that advert's last price. With the id, the advert is still found after the
+    # dealer has changed the car's price.
     advert_id: str | None = None
     advert_price: float | None = None
 
@@ -68,10 +69,13 @@ class KeptCar:
         )
 
     def as_given(self, today: dt.date, row: int) -> GivenCar:
+        """Return the car as a row of a stock list of today, ready to be valued."""
+
         def days_since(day: dt.date | None) -> float | None:
             return None if day is None else float(max((today - day).days, 0))
 
-        # An undated car has stood at least since it was first kept. That must not make it look fresh.
+        # A car without a date has stood at least since it was first kept. That date is used only after
+        # FRESH_DAYS, since before then it would make an old car look fresh, and so fit for a rise.
         is_long_kept = not self.advert_id and (today - self.kept_on).days > FRESH_DAYS
         stated = self.facts | {
             "id": self.advert_id or self.stock_number,
@@ -88,8 +92,11 @@ class KeptCar:
             return self
         return replace(self, price=price, repriced=today if self.price else self.repriced)
 
-    def as_listed(self, listed: "KeptCar", today: dt.date) -> "KeptCar":
-        """What a later list leaves out stays as it was. But a price that is garbled there is now unknown."""
+    def updated_from(self, listed: "KeptCar", today: dt.date) -> "KeptCar":
+        """Update the car from its row in a later list.
+
+        What the row leaves out stays as it was, but a price that cannot be read there becomes unknown.
+        """
         repriced = self.at_price(listed.price, today)
         return replace(
             self,
@@ -126,10 +133,10 @@ class KeptCar:
         return {key for key in keys if key[1]}
 
     def mismatch(self, other: "KeptCar") -> tuple[float, ...] | None:
-        """How unlike two rows are, the least unlike sorting first; or None if they are different cars.
+        """Return a sort key for how unlike two rows are, or None if they are different cars.
 
-        A stock number or an address may be used again. So it outweighs one mended slip in the model, the
-        year or the mileage, but not two.
+        A dealer may use a stock number or an address again for another car. So rows that share one are the
+        same car if they differ in one of model, year and mileage, which may be a mended slip, but not in two.
         """
         ours, theirs = self.facts, other.facts
         names = [(self.stock_number, other.stock_number), (ours.get("url"), theirs.get("url"))]
@@ -158,10 +165,12 @@ class KeptCar:
 
 @dataclass(frozen=True)
 class Update:
-    # All that are new or were in stock, as they now stand.
+    """The kept stock after a later list, and what that list changed."""
+
+    # The cars to store, as they now stand: the new ones, those in the list, and those that have just left.
     cars: list[KeptCar]
     arrived: int
-    # By name, since a list that is out of date does these things by mistake.
+    # These cars are named to the dealer, since an outdated list makes such changes by mistake.
     left: list[str]
     returned: list[str]
     raised: list[str]
@@ -188,10 +197,10 @@ def _some(names: list[str]) -> str:
 
 
 def updated(kept: Sequence[KeptCar], listed: Sequence[GivenCar], today: dt.date) -> Update:
-    """The stock after a later list. A car that had left comes back if the list has it again."""
+    """Apply a later list to the kept stock. A car that had left comes back if the list has it again."""
     rows = [KeptCar.of(car, today) for car in listed]
     kept_place = _pair(kept, rows)
-    pairs = [(kept[old], kept[old].as_listed(rows[row], today)) for row, old in kept_place.items()]
+    pairs = [(kept[old], kept[old].updated_from(rows[row], today)) for row, old in kept_place.items()]
     new = {listed[row].row: car for row, car in enumerate(rows) if row not in kept_place}
     unread_rows = [row for row, car in new.items() if not car.can_be_recognised]
     if not unread_rows:
@@ -213,7 +222,7 @@ def updated(kept: Sequence[KeptCar], listed: Sequence[GivenCar], today: dt.date)
 
 
 def _pair(kept: Sequence[KeptCar], rows: Sequence[KeptCar]) -> dict[int, int]:
-    """For each row that is a kept car, that car's place. The most alike are paired first."""
+    """Map each row that is a kept car to that car's place in `kept`. The most alike are paired first."""
     places = defaultdict(set)
     for place, car in enumerate(kept):
         for key in car.keys:

@@ -12,7 +12,7 @@ from forecourt.pricing.rating import spoken
 from forecourt.valuation.valuer import sure_price
 
 YEARS = np.arange(1, 6)
-# The loss a year is the mean over so many.
+# `yearly_loss` is the mean loss over this many years.
 OWNED_YEARS = 3
 NO_OLDER_CARS = "The market has too few older cars of this model to tell what it will lose."
 
@@ -32,7 +32,7 @@ class LaterValue:
 class LaterValues:
     # The distance that is driven each year.
     per_year: float
-    # What a buyer would pay: the price asked, or the fair one where none is, or none that can be believed.
+    # What a buyer would pay: the price asked, or the fair price if none is asked or it is suspiciously low.
     paid: np.ndarray
     # A row for each car, and a column for each of YEARS.
     value: np.ndarray
@@ -41,7 +41,11 @@ class LaterValues:
 
     @classmethod
     def of(cls, valued: Cars, kept: np.ndarray, per_year: float) -> "LaterValues":
-        """`kept` is `PriceModel.value_kept` for YEARS. A car without a verdict gets no figures."""
+        """Work out the later values. A car without a verdict gets none.
+
+        `kept` is the share of its value that each car keeps after each of YEARS, from
+        `PriceModel.value_kept`.
+        """
         fair_price = sure_price(valued)
         today = fair_price[:, None]
         stretch = range_stretch(numbers(valued, "error_scale")[:, None], YEARS)
@@ -66,7 +70,7 @@ class LaterValues:
         }
 
     def curve(self, mileage: float) -> list[LaterValue]:
-        """For a batch of one car: the years that have a figure."""
+        """Return a row for each year that has a figure. The batch must be of one car."""
         rows = zip(
             YEARS.tolist(), *(part[0].tolist() for part in (self.value, self.low, self.high)), strict=True
         )
@@ -78,7 +82,7 @@ class LaterValues:
 
 
 def worth(price: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Rounding never makes a car gain."""
+    """Return the rounded later value. It is capped at `price`, so that rounding never makes a car gain."""
     return np.minimum(spoken(price * kept), price)
 
 

@@ -1,4 +1,7 @@
-"""What a buyer might offer, from the cuts that such adverts made."""
+"""What a buyer might offer, from the cuts that such adverts made.
+
+A usual cut is the median of the cuts made within CUT_DAYS, and a deep cut is their upper quartile.
+"""
 
 import math
 from typing import NamedTuple
@@ -15,8 +18,8 @@ from forecourt.valuation.valuer import Valued
 
 NO_SALE_PRICES = "Offers rest on the cuts that adverts made: Forecourt sees no sale prices."
 NO_CUTS = "There is no opening offer until the history shows how sellers cut."
-# Chances of a cut.
-WORTH_WAITING, PROBABLE = 0.25, 0.5
+# Waiting may pay from the first chance of a cut. From the second, the buyer should count on the cut.
+CHANCE_WORTH_WAITING, PROBABLE_CHANCE = 0.25, 0.5
 
 
 class _Advert(NamedTuple):
@@ -33,7 +36,7 @@ class _Advert(NamedTuple):
 
 
 def offers(valued: Valued) -> Columns:
-    """`opening_offer`, `walk_away` and `offer_grounds`, for cars on offer with a price and a verdict."""
+    """Return `opening_offer`, `walk_away` and `offer_grounds`, for the cars on offer that have a verdict."""
     cars, outlook = valued.cars, valued.outlook
     known = {"rating": texts(cars, "rating"), "usual_cut": outlook.usual_cut, "deep_cut": outlook.deep_cut}
     columns = (known[name] if name in known else numbers(cars, name) for name in _Advert._fields)
@@ -52,6 +55,14 @@ def offers(valued: Valued) -> Columns:
 
 
 def _offer(car: _Advert) -> tuple[float, float, str]:
+    """Return the opening offer, the price above which to walk away, and the grounds for both.
+
+    The buyer pays no more than the price asked, nor than the top of the fair band. If a cut is probable, the
+    limit is what a usual cut would leave, unless that is under the fair price.
+
+    The opening offer is a deep cut off the price asked, and leaves room for a usual cut below the limit.
+    Neither figure is ever a price that would be rated suspiciously low.
+    """
     if car.rating == Rating.SUSPICIOUSLY_LOW:
         return np.nan, np.nan, "Find out why it is so cheap before you offer anything."
     is_dear = car.price >= car.high_from
@@ -63,7 +74,7 @@ def _offer(car: _Advert) -> tuple[float, float, str]:
         return np.nan, walk_away, f"{limit}. {NO_CUTS}"
 
     after_cut = _as_spoken(car.price * (1 - car.usual_cut), car.great_from)
-    if car.cut_14d >= PROBABLE and car.fair_price <= after_cut < walk_away:
+    if car.cut_14d >= PROBABLE_CHANCE and car.fair_price <= after_cut < walk_away:
         walk_away, limit = after_cut, "Pay no more than its probable cut would leave"
     may_go = car.gone_first_14d > car.cut_14d
     # A deep cut is too much to ask of a cheap car that somebody else may take.
@@ -73,17 +84,21 @@ def _offer(car: _Advert) -> tuple[float, float, str]:
         f"When such sellers cut, they usually take off {car.usual_cut:.1%},"
         f" and one in four takes off {car.deep_cut:.1%} or more."
     )
-    grounds = " ".join(filter(None, [_lead(car, walk_away, may_go), f"{limit}.", depths]))
+    grounds = " ".join(filter(None, [_what_to_do(car, walk_away, may_go), f"{limit}.", depths]))
     return min(_as_spoken(opening, car.great_from), walk_away), walk_away, grounds
 
 
-def _lead(car: _Advert, walk_away: float, may_go: bool) -> str | None:
-    """What to do, before the figures."""
+def _what_to_do(car: _Advert, walk_away: float, may_go: bool) -> str | None:
+    """Return the advice that comes before the figures: walk away, wait, or offer now."""
     if walk_away < car.price * (1 - car.deep_cut):
         return "Be ready to walk away: few sellers come down far enough."
     if math.isnan(car.cut_14d):
         return None
-    advice = "Waiting may pay" if car.cut_14d >= WORTH_WAITING and not may_go else "If you want it, offer now"
+    advice = (
+        "Waiting may pay"
+        if car.cut_14d >= CHANCE_WORTH_WAITING and not may_go
+        else "If you want it, offer now"
+    )
     return (
         f"{advice}: the chance of a cut within {CUT_DAYS} days is {chance(car.cut_14d)},"
         f" and that of the car going first {chance(car.gone_first_14d)}."
@@ -91,6 +106,6 @@ def _lead(car: _Advert, walk_away: float, may_go: bool) -> str | None:
 
 
 def _as_spoken(price: float, lowest: float) -> float:
-    """Rounded down, to 5,250 or 12,300; but never below `lowest`."""
+    """Round down to a price that people say, such as 5,250 or 12,300, but never below `lowest`."""
     step = float(spoken_step(price))
     return max(math.floor(price / step) * step, lowest)

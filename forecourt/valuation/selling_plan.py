@@ -17,11 +17,12 @@ Pace = Literal["quick", "patient"]
 PACES: dict[Pace, str] = {"quick": "Quick sale", "patient": "Patient sale"}
 PRIVATE = "private"
 ROOM_TO_HAGGLE = "These are prices to advertise, and a buyer may offer less."
-# A plan goes down a dealer's ceilings. A quick one starts on the last, and then has one more cut.
+# A plan steps down a dealer's ceilings. A quick sale starts on the lowest, and then has one more cut.
 _CEILINGS: dict[Pace, list[Ceiling]] = {
     "quick": [Ceiling.GOOD_PRICE, Ceiling.GOOD_PRICE],
     "patient": [Ceiling.FAIR_BAND, Ceiling.FAIR_PRICE, Ceiling.GOOD_PRICE],
 }
+# Each price of a plan is at least this share below the one before.
 LEAST_CUT = 0.04
 
 
@@ -46,7 +47,11 @@ class SellingPlan:
 
 
 def selling_plan(answered: Answered, currency: str) -> SellingPlan:
-    """For a batch of one car. What its owner asks today plays no part."""
+    """Plan the sale of one car. Any price that its owner asks today is ignored.
+
+    If the market's adverts say who is selling, the car is valued as a private seller's unless it states
+    otherwise.
+    """
     [given], valuer = answered.identified, answered.valuer
     notes, seller = [ROOM_TO_HAGGLE], given.car["seller"]
     has_sellers = any(term.by == ["seller"] for term in valuer.models.price.terms)
@@ -74,7 +79,11 @@ def selling_plan(answered: Answered, currency: str) -> SellingPlan:
 
 
 def _steps(answered: Answered, pace: Pace) -> list[Step]:
-    """A price stands for the whole weeks in which half of such adverts go, or for a dealer's usual target."""
+    """Return the prices of one pace, each with the day on which to start asking it.
+
+    A price stands until half of such adverts would have gone, rounded up to whole weeks, and for FRESH_DAYS
+    at least. Without selling odds, it stands for a dealer's usual target.
+    """
     [only], context = answered.answers, answered.valuer.context
     steps, day, target = list[Step](), 0, usual_target(context.turn)
     for ceiling in _CEILINGS[pace]:
@@ -90,7 +99,7 @@ def _steps(answered: Answered, pace: Pace) -> list[Step]:
 
 
 def in_words(steps: list[Step], currency: str) -> str:
-    """One pace's steps, less the first price."""
+    """Say how long one pace's first price should take, and when to cut. The caller states that price."""
     first, *cuts = steps
     parts = (
         [f"Half of such adverts go within {count(int(first.median_days), 'day')}."]

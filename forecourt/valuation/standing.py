@@ -13,9 +13,10 @@ _COMPARED = ("year", "price", "score")
 
 
 def standing(cars: Cars, pool: Pool, own_cars: Set[str]) -> Columns:
-    """For each valued car, among the others of its model that are on offer, within RIVAL_YEARS.
+    """Count each car's rivals, and rank it among them by price and by value.
 
-    Rank 1 is the cheapest, or the best value. The cars with a key in `own_cars` are nobody's rivals.
+    A rival is an advert on offer of the same family, within RIVAL_YEARS of the car's year. Rank 1 is the
+    cheapest, or the best value. The cars with a key in `own_cars` are nobody's rivals.
     """
     names = ("rivals", "price_rank", "value_rank", "cheapest_rival", "median_rival")
     rows = np.full((len(cars), len(names)), np.nan)

@@ -20,9 +20,9 @@ from forecourt.valuation.cars import Identified
 from forecourt.valuation.standing import standing
 from forecourt.valuation.valuer import Valued, Valuer, sure_price
 
-# Fewer say nothing against a fair price.
+# With fewer rivals than this, their prices are no evidence against the fair price.
 FEWEST_RIVALS = 5
-# The doubts that come of the row, and not of the market.
+# The doubts that the dealer can remove by mending the row.
 _SLIPS = (Doubt.NO_YEAR, Doubt.ODD_YEAR, Doubt.NO_MILEAGE, Doubt.ODD_MILEAGE, Doubt.ODD_PRICE)
 
 
@@ -59,7 +59,7 @@ class StockLine:
 
     @property
     def name(self) -> str:
-        """Such as 'K-2401, 2018 Kia Ceed'."""
+        """The stock number and the car, such as 'K-2401, 2018 Kia Ceed'."""
         return ", ".join(filter(None, [self.given_id, car_name(self.answer.car)]))
 
 
@@ -69,7 +69,7 @@ def review(
     terms: Terms,
     currency: str,
 ) -> list[StockLine]:
-    """`asked` has what the cars' own adverts asked, oldest first."""
+    """Advise on each car. `asked` has the prices that the cars' own adverts have asked, oldest first."""
     valuer, valued, cars = answered.valuer, answered.valued.cars, [each.car for each in answered.answers]
     own_cars = set().union(*(each.stored_cars(Likeness.SAME) for each in answered.identified))
     among = standing(valued, valuer.pool, own_cars)
@@ -98,7 +98,7 @@ def review(
 
 
 def advise(valuer: Valuer, valued: Valued, known: Columns, terms: Terms, currency: str) -> Columns:
-    """`action`, `suggested_price` and `reason`. `known` has the fields of StockCar that the cars lack."""
+    """Return `action`, `suggested_price` and `reason`. `known` has the StockCar fields that the cars lack."""
     adviser = Adviser(terms, valuer.models.hazard.cut_effect.slope, valuer.context.endings, currency)
     cars = valued.cars
     known = known | {"rating": texts(cars, "rating"), "days_to_buyer": valued.days_to_buyer()}
@@ -124,7 +124,10 @@ def advise(valuer: Valuer, valued: Valued, known: Columns, terms: Terms, currenc
 
 
 def urgency(line: StockLine) -> tuple[int, float, float]:
-    """Cuts, then rises, questions, rows to mend, holds and the rest. Large changes and old stock lead."""
+    """Return a sort key that puts cuts first, then rises, questions, rows to mend, holds and the rest.
+
+    Within each kind, large changes come first, and then old stock.
+    """
     action, price = line.action, line.answer.price
     tasks = [
         action == Action.CUT,
@@ -139,7 +142,11 @@ def urgency(line: StockLine) -> tuple[int, float, float]:
 
 
 def surely_unsold_on(listed_on: dt.date, days_in_stock: float | None) -> dt.date:
-    """A list may lag behind a sale by a week. An advert that left before the car came in was another's."""
+    """Return the last day on which a car in a stock list was surely unsold.
+
+    A list may lag a week behind a sale, so that is a week before the list's day. It is never before the car
+    came in, since an advert that left earlier was the previous owner's.
+    """
     return listed_on - dt.timedelta(
         days=REST_DAYS if days_in_stock is None else min(days_in_stock, REST_DAYS)
     )
@@ -156,6 +163,7 @@ def _advert_left(car: Identified, today: dt.date) -> dt.date | None:
 
 
 def _days_stood(cars: Cars) -> Columns:
+    """Return each car's `days_in_stock` and `days_at_most`. The dealer's days outrank the advert's."""
     # An undated advert seen in a sample says nothing of how long it has stood.
     is_timed = is_known(cars, "key") & ((numbers(cars, "watched") > 0) | is_known(cars, "posted"))
     advertised, stated = np.where(is_timed, days_on_market(cars), np.nan), numbers(cars, "days_in_stock")
@@ -165,7 +173,10 @@ def _days_stood(cars: Cars) -> Columns:
 
 
 def _price_moves(answered: Answered, asked: Iterable[AskedPrice]) -> Columns:
-    """A sheet's price that its advert does not yet show counts as a change of today."""
+    """Return whether each car was ever cut, and whether it was cut or raised in the last REST_DAYS.
+
+    A price in the sheet that the advert does not yet show counts as a change made today.
+    """
     cars, rest_began = answered.valued.cars, answered.valuer.day - dt.timedelta(days=REST_DAYS)
     earlier: dict[int, float] = {}
     for step in asked:
@@ -175,7 +186,7 @@ def _price_moves(answered: Answered, asked: Iterable[AskedPrice]) -> Columns:
     price = numbers(cars, "price")
     move = price / np.array(a_week_ago, float) - 1
     advert_was_cut = numbers(cars, "lowest_price") < numbers(cars, "first_price")
-    # The sheet does not say which way, so neither is advised.
+    # A sheet's `repriced` date does not say which way the price moved, so it counts as both.
     is_stated = numbers(cars, "days_at_price") < REST_DAYS
     return {
         "was_cut": advert_was_cut | (price < numbers(cars, "highest_price")),

@@ -1,4 +1,4 @@
-"""A dealer's morning as one short message. It never holds a cost."""
+"""The daily notice about a kept stock. It never includes a cost."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from forecourt.valuation.advice import Action
 from forecourt.valuation.digest import LOOK_ALIKES
 from forecourt.valuation.stock import StockLine
 
-# The page has the rest.
+# A section lists this many cars, and points to the Stock page for the rest.
 LONGEST_SECTION = 15
 
 
@@ -22,7 +22,7 @@ class Undercut(NamedTuple):
 def stock_notice(
     lines: Sequence[StockLine], undercuts: Sequence[Undercut], currency: str, unit: str
 ) -> tuple[str, str]:
-    """A summary for its title, and its body."""
+    """Return a summary for the notice's title, and its body."""
     sections = {
         "To reprice": [
             f"{line.name}: {line.action} from {money(line.answer.price, currency)} "

@@ -14,6 +14,7 @@ from forecourt.valuation.charges import Charge
 from forecourt.valuation.valuer import Valuer, sure_price
 
 MARGIN, NO_COST = Charge(share=0.1), Charge()
+# A smaller margin is refused, since it is more likely a share that lacks its % sign.
 LEAST_MARGIN = 50
 NOTHING_LEFT = "The margin and the costs take all that it can ask."
 HAGGLING = "The list price is an asking price, so the margin must also cover any haggling."
@@ -55,7 +56,10 @@ def trade_ins(answered: Answered, costs: Costs) -> list[TradeIn]:
 
 
 def resale(valuer: Valuer, adverts: pd.DataFrame, costs: Costs) -> pd.DataFrame:
-    """Of some rated listings with a verdict, those that leave the margin if bought at their price."""
+    """Return the figures of the adverts that would leave the margin if bought at their asking price.
+
+    `adverts` are rated listings that have a verdict.
+    """
     facts = adverts[[*COLUMNS, *RESOLVED]].assign(posted=pd.NaT)
     figures = pd.DataFrame(trade_in_figures(valuer, facts, adverts.assign(doubt=None), costs), adverts.index)
     spare = figures["most_to_pay"] - adverts["price"]
@@ -66,7 +70,8 @@ def resale(valuer: Valuer, adverts: pd.DataFrame, costs: Costs) -> pd.DataFrame:
 def trade_in_figures(valuer: Valuer, facts: Cars, valued: Cars, costs: Costs) -> Columns:
     listed = np.array([valuer.list_price(fair) if fair > 0 else np.nan for fair in sure_price(valued)])
     fresh = valuer.freshly_listed(facts, valued, listed)
-    # Costs run for the mean wait, which a few slow cars make longer than the median.
+    # Holding is paid for the mean wait, which a few slow cars make longer than the median. Without selling
+    # odds, it is paid for a dealer's usual target.
     waited = np.nan_to_num(fresh.days_to_buyer(), nan=usual_target(valuer.context.turn))
 
     def deductions(price: np.ndarray) -> Columns:

@@ -22,7 +22,7 @@ class Unused(NamedTuple):
 
 
 def unused_sentences(of_each_car: Sequence[Iterable[Unused]]) -> list[str]:
-    """One for each reason. Where there are several cars, it counts those that each fact was given for."""
+    """Return a sentence for each reason. With several cars, it says how many each fact was given for."""
     counts = Counter(fact for facts in of_each_car for fact in facts)
     sentences = []
     for why in Why:

@@ -1,4 +1,4 @@
-"""Both models' answers for any cars on one day, and all that doubt withholds."""
+"""The price model's and the selling odds' answers for any cars on one day, withheld where there is doubt."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -36,10 +36,12 @@ PROVISIONAL = (
     "These are first prices, from the result rows alone. Every verdict is rough, and may change once the "
     "crawl has read the advert pages."
 )
-# The model is off the market when its range holds under half of at least this many of the newest cars.
+# No verdict is given if under half of the cars first seen in the last NEWEST_DAYS ask a price within their
+# range. That is judged only if there are at least FEWEST_TO_JUDGE such cars.
 FEWEST_TO_JUDGE, NEWEST_DAYS = 20, 7
 # How far a price may move to get a usual ending.
 ROUNDING = 0.015
+# The largest price change, as a share, to which the learnt effect of a cut is applied.
 LEARNT_CHANGE = 0.06
 
 
@@ -57,21 +59,22 @@ class Models:
 class Valued:
     """Some cars with both models' figures, and what it takes to try them at other prices."""
 
-    # With the columns of `verdicts`, and the odds.
+    # The cars, with the columns of `verdicts` and the odds.
     cars: Cars
     hazard: HazardModel
     outlook: Outlook
     has_odds: np.ndarray
 
     def days_to_buyer(self) -> np.ndarray:
-        """The mean wait, were each car at its fair price."""
+        """Return the mean wait for a buyer if each car asked its fair price."""
         forecast = self.outlook.forecast
         return self._if_it_has_odds(forecast.days_to_buyer(np.zeros(len(self.cars))) if forecast else np.nan)
 
     def days_at(self, prices: np.ndarray) -> Columns:
-        """The median days left, were each car moved to that price; and their interval from the cut effect."""
+        """Return the median days left if each car were moved to that price, with their interval."""
         forecast, effect = self.outlook.forecast, self.hazard.cut_effect
-        # The effect was learnt from cuts of a few percent. Beyond that, other cars at such a price say more.
+        # The effect of a cut was learnt from cuts of a few percent. So for a cut of 20%, the car is treated
+        # as one that already asks LEARNT_CHANGE more than the new price, and is cut from there.
         asked = numbers(self.cars, "price")
         old = np.where(np.isnan(asked), prices, asked)
         old = np.clip(old, prices * (1 - LEARNT_CHANGE), prices * (1 + LEARNT_CHANGE))
@@ -87,7 +90,7 @@ class Valued:
         }
 
     def ladder(self) -> list[Rung]:
-        """The odds at other prices, for a batch of one car."""
+        """Return the odds at other prices. The batch must be of one car."""
         fair_price = self._if_it_has_odds(numbers(self.cars, "fair_price")).item()
         return price_ladder(self.hazard, self.outlook.forecast, fair_price)
 
@@ -114,7 +117,7 @@ class Valuer:
         today: dt.date,
         forecasts: pd.DataFrame | None = None,
     ) -> "Valuer":
-        """With the market's level, margins and pace taken from the listings of the last CALIBRATION_DAYS."""
+        """Build the day's valuer. Its level, margins and pace come from the last CALIBRATION_DAYS."""
         since = pd.Timestamp(today - dt.timedelta(days=price_calibration.RECENT_DAYS))
         new = recent["first_seen"] >= since
         calibration = recalibrate(models.price, recent[new], estimates[new], today)
@@ -134,7 +137,7 @@ class Valuer:
 
     @cached_property
     def usual_odds(self) -> float:
-        """That the usual car goes within two weeks, or within one while the odds reach no further."""
+        """The chance that a typical car goes within two weeks, or one if the odds reach no further."""
         days = 14 if 14 in self.models.hazard.horizons else 7
         return float(np.nan_to_num(-np.expm1(-days / self.context.turn), nan=0.5))
 
@@ -159,10 +162,11 @@ class Valuer:
         return self.price_caveats + self.odds_caveats
 
     def value(self, cars: Cars, estimates: Columns | pd.DataFrame) -> Valued:
-        """Stored listings, or a user's cars in their shape, with the price model's estimates row for row.
+        """Give cars their verdicts and odds.
 
-        In doubt, the reason takes the verdict's place, and only the estimate and its range remain, as a rough
-        guess. Finer figures would lend it a weight that it lacks.
+        `cars` are stored listings, or a user's cars in that shape. `estimates` has the price model's row for
+        each. Where there is doubt, its reason takes the verdict's place, and only the fair price and the
+        range remain, as a guess. Finer figures would make that guess look surer than it is.
         """
         rated = _rated(self.models.price, self.calibration, cars, estimates)
         if self.doubt:
@@ -179,7 +183,11 @@ class Valuer:
         return self.with_odds(cars.assign(**rated))
 
     def with_odds(self, rated: Cars) -> Valued:
-        """Odds rest on the fair price, so they share its doubt. An advert that has left has none."""
+        """Add the selling odds.
+
+        They rest on the fair price, so a car in doubt has none. Nor has an advert that has left, or one whose
+        source misses cars too often to date an exit.
+        """
         hazard = self.models.hazard
         outlook = hazard.outlook(rated, self.context, self.day)
         has_odds = ~is_known(rated, "doubt") & ~has_left(rated) & ~flickers(rated)
@@ -187,7 +195,7 @@ class Valuer:
         return Valued(rated.assign(**odds), hazard, outlook, has_odds)
 
     def freshly_listed(self, facts: Cars, valued: Cars, prices: np.ndarray) -> Valued:
-        """The cars in new adverts at those prices, whatever any earlier advert has been through."""
+        """Return the cars' odds in new adverts at those prices, whatever their earlier adverts' history."""
         kept = {name: valued[name] for name in ("car", "fair_price", "doubt")}
         return self.with_odds(facts.assign(price=prices, **kept))
 
@@ -196,7 +204,7 @@ class Valuer:
         return self.models.price.catalogue.choices(car.stated.get("make", ""), car.stated.get("model", ""))
 
     def list_price(self, fair_price: float) -> float:
-        """As this market's sellers would write it."""
+        """Round a fair price to an ending that this market's sellers use."""
         return self.context.endings.nearest(
             fair_price, fair_price * (1 - ROUNDING), fair_price * (1 + ROUNDING)
         )
@@ -205,7 +213,7 @@ class Valuer:
 def _rated(
     model: PriceModel, calibration: Calibration, cars: Cars, estimates: Columns | pd.DataFrame
 ) -> Columns:
-    """The verdicts, with the doubts of each price, beside the estimates that tell of a slip."""
+    """Return the verdicts, with any doubt about each price and the estimates that reveal a typing slip."""
     rated = verdicts(model, calibration, cars, estimates)
     rated |= {name: np.asarray(estimates[name]) for name in SLIPS.values()}
     rated["doubt"] = or_else(rated["doubt"], price_doubts(cars, rated))
@@ -213,14 +221,17 @@ def _rated(
 
 
 def sure_price(valued: Cars) -> np.ndarray:
-    """The fair price, where it is more than a rough guess."""
+    """Return each car's fair price, or NaN where it is in doubt."""
     return np.where(is_known(valued, "doubt"), np.nan, numbers(valued, "fair_price"))
 
 
 def _misses_new_prices(
     model: PriceModel, calibration: Calibration, new: pd.DataFrame, estimates: pd.DataFrame
 ) -> bool:
-    """Re-levelling follows a market only so far, since a broken source looks the same as a vast move."""
+    """Whether most of the newest adverts ask a price outside the model's range.
+
+    The daily level follows a market only so far, since a broken source looks the same as a vast move.
+    """
     cars = observations(new)
     cars = cars[cars["first_seen"] > pd.Timestamp(calibration.day - dt.timedelta(days=NEWEST_DAYS))]
     cars = cars[~model.has_seen(cars)]

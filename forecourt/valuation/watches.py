@@ -1,4 +1,4 @@
-"""What a watch has to tell: the difference between its cars now and the marks left by the last digest."""
+"""A watch's news: how its cars today differ from what the last digest said of them."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from forecourt.history.record import Status
 # A mark holds what the watcher last heard of an advert: its price, how often that had changed, whether it
 # was gone, and whether a deal.
 MARK_COLUMNS = {"price": NUMBER, "price_changes": NUMBER, "gone": "bool", "deal": "bool"}
-# Long after a car could still come back as a re-post, a saved filter forgets it.
+# A watch on a filter forgets a car this long after it was last seen, when it can no longer be re-posted.
 FORGET_DAYS = 90
-# An exchange rate is news once it has moved a price by this share.
+# A price that moves only with an exchange rate is news once it has moved by this share.
 DRIFT_WORTH_TELLING = 0.03
 
 
@@ -29,12 +29,12 @@ class Change(StrEnum):
 def catch_up(
     adverts: pd.DataFrame, marks: pd.DataFrame, told_deals: pd.Series
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The news, and the marks that follow it. Both are labelled by each car's newest advert.
+    """Return a watch's news, and the marks to store once it is told. Both are indexed by newest advert.
 
-    `adverts` are the stored listings of the cars followed, with `deal` true for a good deal that the watch
-    is after. `told_deals` are the cars that any watch has already named as deals. A re-post is the same
-    car, so it is neither an exit nor a new deal. The news has the advert's columns, `change`, and the
-    price that it `was`.
+    `adverts` are the stored listings of the cars followed, with `deal` true for a good deal that the watch is
+    after. `told_deals` are the cars that any watch has already named as deals. A re-post is the same car, so
+    it is neither an exit nor a new deal. The news has the advert's columns, `change`, and the price that it
+    `was`.
     """
     in_order = adverts.sort_values(
         ["last_seen", "is_double", "first_seen", "key"], ascending=[True, False, True, True]
@@ -67,7 +67,7 @@ def catch_up(
 
 
 def marks_from_above(prices: pd.DataFrame, max_price: float) -> pd.DataFrame:
-    """Marks for adverts that a watch has not met, as if it had heard of their last price above its limit.
+    """Make marks for adverts that are new to a watch, at their last price above its limit.
 
     A cut from 18,990 to 17,470 is then news to a watch on cars up to 18,000. `prices` has `listing`, `date`
     and `price`.
@@ -78,7 +78,7 @@ def marks_from_above(prices: pd.DataFrame, max_price: float) -> pd.DataFrame:
 
 
 def merged(news: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The news of several watches, each car once, in the order of Change and then the best value first."""
+    """Join several watches' news, each car once, in the order of Change and then the best value first."""
     if not news:
         return pd.DataFrame(columns=["change", "was"])
     together = pd.concat(news).astype({"change": pd.CategoricalDtype([change.value for change in Change])})

@@ -20,9 +20,10 @@ def small_market_notes(model: PriceModel) -> list[str]:
     if model.cars >= SMALL_MARKET_CARS:
         return []
     error = TypicalError.of(model.errors).error
-    rough = f", and every verdict is rough until there are {FEWEST_MARKET_CARS}" * (
-        model.cars < FEWEST_MARKET_CARS
-    )
+    rough = ""
+    if model.cars < FEWEST_MARKET_CARS:
+        rough = f", and every verdict is rough until there are {FEWEST_MARKET_CARS}"
+    # A market is mixed if it has several models, and fewer than FEWEST_MARKET_CARS of each on average.
     is_mixed = sum(map(len, model.names.values())) * FEWEST_MARKET_CARS > max(model.cars, FEWEST_MARKET_CARS)
     wider = "a search for each model that matters to you" if is_mixed else "more years or a wider area"
     return [
@@ -32,7 +33,7 @@ def small_market_notes(model: PriceModel) -> list[str]:
 
 
 def wider_search_notes(answers: Sequence[Answer]) -> list[str]:
-    """The searches that would most help those of the cars that have few like them."""
+    """Suggest the searches that would most help the cars that have few like them in the market."""
     rare = [each.car for each in answers if each.is_rare and each.doubt in (None, *_LACKS_DATA)]
     if not rare:
         return []

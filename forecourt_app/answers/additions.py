@@ -33,7 +33,7 @@ from forecourt_app.upkeep.catching_up import derive_and_rate
 
 
 def as_read(page: Page) -> pd.DataFrame:
-    """In our words, but in each advert's own currency and unit."""
+    """Return a page's listings, normalised, but each in its own currency and unit."""
     read = to_frame(page.listings)
     own = read[["currency", "unit"]]
     listings = normalise(read.drop(columns=own.columns), currency="", unit="km")
@@ -48,7 +48,10 @@ def try_search(
 
 
 def check_fits(preview: Preview, into: Destination, unit: Unit | None) -> None:
-    """`unit` is what the user says that the site counts in."""
+    """Refuse a search whose currency or unit does not fit the market.
+
+    `unit` is what the user says that the site counts in.
+    """
     preview.page.require_currency(into.currency)
     if unit and unit != into.unit and preview.unit is None:
         raise ForecourtError(
@@ -58,7 +61,7 @@ def check_fits(preview: Preview, into: Destination, unit: Unit | None) -> None:
 
 
 def follow(preview: Preview, into: Destination, delay_seconds: float | None, public_only: bool) -> int:
-    """Returns the search's number."""
+    """Add a search to a market, making the market if it is new. Returns the search's number."""
     layout = preview.page.reading.layout if preview.page.reading else Layout()
     search = Search(preview.url, preview.source, into.currency, into.unit, delay_seconds, layout, public_only)
     with transaction() as connection:
@@ -79,7 +82,7 @@ def import_snapshots(
     snapshots: Sequence[Snapshot],
     corrections: Corrections,
 ) -> imports.StoredImport:
-    """Stores them as one import, and derives the history."""
+    """Store the snapshots as one import, derive the history, and rate the listings."""
     stored = imports.store_import(connection, market, paths, snapshots)
     imports.remember_corrections(connection, market, stored.number, corrections)
     derive_and_rate(connection, market.name)
@@ -87,7 +90,7 @@ def import_snapshots(
 
 
 def remove_import(market: Market, number: int) -> int:
-    """Returns the number of snapshots removed, as `remove_search` does."""
+    """Remove an import and derive the history again. Returns the number of snapshots removed."""
     with market.writing() as connection:
         removed = imports.remove_import(connection, market.row, number)
         market.row = derive_and_rate(connection, market.name)
@@ -118,7 +121,7 @@ def cars_given(
     skip: int,
     limit: int,
 ) -> tuple[pd.DataFrame, int, int]:
-    """As `read_by_verdict`, with what a buyer should be wary of."""
+    """Return the page of cars and the two counts of `read_by_verdict`, with each car's `caution` added."""
     with market.reading() as connection:
         cars, total, rated = read_by_verdict(connection, market.row, search, imported, wanted, skip, limit)
         notes = filter_notes(connection, market.row, wanted, total > 0)
@@ -128,7 +131,7 @@ def cars_given(
 def store_made_up_past(
     name: str, preview: Preview, currency: str, unit: Unit, past: Iterable[Snapshot]
 ) -> int:
-    """Make a made-up market afresh, as if the search had shown those snapshots. Returns its number."""
+    """Make a made-up market afresh, as if a search had shown those snapshots. Returns the search's number."""
     with transaction() as connection:
         if earlier := find_market(connection, name):
             remove_market(connection, earlier)

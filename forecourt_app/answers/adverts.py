@@ -29,14 +29,16 @@ _TYPED = (
 class FetchPolicy(Enum):
     """Where an advert may come from. A web page must not send this machine's requests wherever it likes."""
 
+    # Nothing is fetched: the advert must be stored already.
     STORED = auto()
-    # And any other that the market follows.
+    # Hosts on the public internet. A private host is allowed only if the market follows a search there that
+    # is not itself limited to public hosts.
     PUBLIC_HOSTS = auto()
     ANY_HOST = auto()
 
 
 def advert_at(connection: sa.Connection, market: MarketRow, url: str, policy: FetchPolicy) -> Facts:
-    """What the stored listing states, or else the advert as fetched now."""
+    """Return the facts of the advert at an address. It is fetched only if it is not stored."""
     url = checked(url)
     if stored := stored_advert(connection, market, url):
         return stated_by(stored)
@@ -49,7 +51,7 @@ def advert_at(connection: sa.Connection, market: MarketRow, url: str, policy: Fe
 
 
 def stated_by(advert: Advert) -> Facts:
-    """With its site, which keeps it apart from another site's advert of the same id."""
+    """Return an advert's stated facts, and its site, since another site may have an advert of the same id."""
     return {**advert.described().stated, "site": advert["site"]}
 
 

@@ -40,7 +40,7 @@ class Changes:
     since: dt.date
     # The newest events of each kind, as the dictionary's table `changes`.
     table: pd.DataFrame
-    # Of all events, by kind.
+    # The number of events of each kind, including those that `table` leaves out.
     counts: dict[str, int]
     notes: list[str]
 
@@ -59,7 +59,10 @@ def find_changes(
     stock: Stock | None,
     limit: int | None,
 ) -> Changes:
-    """With a `stock`, only of each of its cars' close rivals, car by car. `limit` is then not used."""
+    """List the changes from `since` on, up to `limit` of each kind.
+
+    With a `stock`, it lists all the changes of each car's close rivals, car by car, and ignores `limit`.
+    """
     first_day, notes = _first_day(since, market.require_today()), []
     if stock is None:
         events = read_events(connection, market, first_day, wanted)
@@ -106,7 +109,7 @@ def read_events(
 
 
 def _by_own_car(stock: Stock, events: pd.DataFrame) -> pd.DataFrame:
-    """The events of each car's close rivals, in the order of the cars and then as they were."""
+    """Pair each of the dealer's cars with its close rivals' events. Both keep their order."""
     own = [
         (number, car_name(each.car), each.car["mileage"], each.price)
         for number, each in zip(stock.stock_numbers, stock.answered.answers, strict=True)

@@ -17,8 +17,8 @@ from forecourt.listings.vocabulary import read_make
 from forecourt.markets import MarketRow
 from forecourt_app.answers.market import Market
 
-LISTED = ("fuel", "gearbox", "body", "drive", "colour", "seller", "location")
-OTHERS = ("trim", "engine_cc", "power_hp", "heavy_damage", *PANELS)
+LISTED_FIELDS = ("fuel", "gearbox", "body", "drive", "colour", "seller", "location")
+OTHER_FIELDS = ("trim", "engine_cc", "power_hp", "heavy_damage", *PANELS)
 # A longer list is no help in a form.
 MOST_OFFERED = 200
 # Counting the values of a large market takes longer than the rest of its page, so they stay in memory.
@@ -29,9 +29,9 @@ MARKETS_KEPT, MODELS_KEPT = 20, 1_000
 class Choices:
     # Each make's models.
     names: dict[str, list[str]]
-    # For each of LISTED that the market's adverts state, its values.
+    # The values of each of LISTED_FIELDS that the market's adverts state.
     words: dict[str, list[str]]
-    # Which of OTHERS they state.
+    # Those of OTHER_FIELDS that any advert states.
     stated: frozenset[str]
 
     @property
@@ -49,13 +49,14 @@ def choices_in(market: Market) -> Choices:
 
 
 def trims_of(market: Market, make: str, model: str) -> list[str]:
-    """The commonest first."""
+    """Return a model's trims, the commonest first."""
     name = read_name(make, model)
     with market.reading() as connection:
         return _read_trims(connection, market.row, model_key(name.make, name.family))
 
 
 def _until_listings_change(connection: sa.Connection, market: MarketRow, *asked: str) -> Hashable:
+    """Return a cache key that changes whenever the market's listings do."""
     return market.id, record_key(connection, market), *asked
 
 
@@ -67,13 +68,17 @@ def _read_trims(connection: sa.Connection, market: MarketRow, of_model: str) -> 
 
 @cached(LRUCache(MARKETS_KEPT), key=_until_listings_change, lock=Lock())
 def _read_choices(connection: sa.Connection, market: MarketRow) -> Choices:
-    fields = (*LISTED, *OTHERS)
+    fields = (*LISTED_FIELDS, *OTHER_FIELDS)
     models, *counts = count_values(
         connection, market, [["make", "model", "family"], *([name] for name in fields)]
     )
     stated = {name: found[name] for name, found in zip(fields, counts, strict=True) if len(found)}
     return Choices(
         spellings(count_names(models)),
-        {name: sorted(stated[name].head(MOST_OFFERED), key=name_key) for name in LISTED if name in stated},
-        frozenset(stated.keys() - LISTED),
+        {
+            name: sorted(stated[name].head(MOST_OFFERED), key=name_key)
+            for name in LISTED_FIELDS
+            if name in stated
+        },
+        frozenset(stated.keys() - LISTED_FIELDS),
     )

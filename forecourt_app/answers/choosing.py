@@ -26,17 +26,19 @@ FEW_CARS = 3
 
 @dataclass(frozen=True)
 class Choice:
-    # With the prices that were looked at.
+    """What a budget buys."""
+
+    # The filter, with the lowest and the highest price that were used.
     wanted: CarFilter
-    # By model key, as many as were asked for; and how many there are.
+    # A row for each model up to the limit, indexed by model key. `total` counts all models.
     models: pd.DataFrame
     total: int
     # Their best adverts as rated listings, in order, with `model_key`.
     adverts: pd.DataFrame
-    # A sentence on what was found, or why nothing was; and all else.
+    # The summary says what was found, or why nothing was.
     summary: str
     notes: list[str]
-    # The market's date, and that the prices are asking prices. A web page says so anyway.
+    # The market's date, and that the prices are asking prices. It stands apart, since a web page has its own.
     footer: list[str]
 
     def filter_for(self, model_key: str) -> CarFilter:
@@ -67,7 +69,7 @@ def with_budget(wanted: CarFilter, budget: object, options: ImportOptions) -> Ca
 def choose(
     connection: sa.Connection, market: MarketRow, wanted: CarFilter, per_year: float | None, limit: int | None
 ) -> Choice:
-    """The budget is the filter's highest price."""
+    """Say what a budget buys of each model. The budget is the filter's highest price."""
     if limit is not None and limit < 1:
         raise ForecourtError("Give a limit of 1 or more.")
     valuer = load_valuer(connection, market)

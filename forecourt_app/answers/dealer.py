@@ -33,9 +33,9 @@ from forecourt.valuation.valuer import Valuer
 from forecourt_app.answers.sheets import Sheet
 from forecourt_app.answers.valuations import answer_cars, market_notes, unused_notes
 
-# For each car, the likeliest.
+# How many of a car's possible adverts are tried, the likeliest first.
 _POSSIBLE_ADVERTS = 3
-# Each is compared with every name in the market.
+# Only this many unknown names get a suggestion, since each is compared with every name in the market.
 _NAMES_LOOKED_UP = 50
 _SUGGESTED = [name for name in table_named("stock").columns if name.startswith("suggested_")]
 
@@ -59,14 +59,14 @@ class Appraisal(NamedTuple):
 
 
 def terms_in(market: MarketRow, valuer: Valuer, days: int | None, holding_cost: GivenCharge) -> Terms:
-    cost = HOLDING_COST.unless(holding_cost, "holding cost", ImportOptions(market.currency, market.unit))
+    cost = HOLDING_COST.replaced_by(holding_cost, "holding cost", ImportOptions(market.currency, market.unit))
     return Terms(usual_target(valuer.context.turn) if days is None else days, cost)
 
 
 def review_stock(
     connection: sa.Connection, market: MarketRow, valuer: Valuer, read: CarsReading, terms: Terms
 ) -> Sheet[StockLine]:
-    """The cars in the order of what needs doing."""
+    """Review a stock list, and return its cars with the most urgent first."""
     answered, lines = review_cars(connection, market, valuer, read.cars, terms)
     notes = unused_notes(answered.answers, read.report)
     if late := sum(car.stated.get("stocked", dt.date.min) > valuer.day for car in read.cars):
@@ -77,11 +77,11 @@ def review_stock(
 def review_cars(
     connection: sa.Connection, market: MarketRow, valuer: Valuer, given: Sequence[GivenCar], terms: Terms
 ) -> tuple[Answered, list[StockLine]]:
-    """Both in the order given."""
+    """Value the cars and advise on each. Answers and lines keep the order given."""
     given = with_row_problems(given, market.currency)
     answered = answer_cars(connection, market, valuer, given)
     if ids := _adverts_repriced_on_advice(connection, market, answered, terms):
-        cars = [_stating(car, id=ids[place]) if place in ids else car for place, car in enumerate(given)]
+        cars = [_with_facts(car, id=ids[place]) if place in ids else car for place, car in enumerate(given)]
         answered = answer_cars(connection, market, valuer, cars)
     lines = _without_unsafe_advice(_review(connection, market, answered, terms), given, valuer)
     # A stock number is seldom an advert's id, and need not be.
@@ -126,7 +126,7 @@ def summary(lines: Sequence[StockLine]) -> str:
 def appraise(
     market: MarketRow, answered: Answered, costs: Costs, cells: pd.DataFrame, report: FileReport | None
 ) -> Sheet[TradeIn]:
-    """The cars as trade-ins."""
+    """Value the cars as trade-ins."""
     notes = [HAGGLING, *market_notes(market, answered.valuer, answered.answers)]
     return Sheet("trade_in", cells, trade_ins(answered, costs), unused_notes(answered.answers, report), notes)
 
@@ -138,8 +138,8 @@ def _review(
     return review(answered, asked, terms, market.currency)
 
 
-def _stating(car: GivenCar, **facts: object) -> GivenCar:
-    """The car with these facts changed. One that is None becomes unknown."""
+def _with_facts(car: GivenCar, **facts: object) -> GivenCar:
+    """Return the car with these facts changed. A fact given as None becomes unknown."""
     stated = {**car.stated, **facts}
     return replace(car, stated={name: value for name, value in stated.items() if value is not None})
 
@@ -147,9 +147,12 @@ def _stating(car: GivenCar, **facts: object) -> GivenCar:
 def _adverts_repriced_on_advice(
     connection: sa.Connection, market: MarketRow, answered: Answered, terms: Terms
 ) -> dict[int, str]:
-    """By a car's place: the id of its possible advert, where the sheet has the very price advised for that.
+    """Find the cars whose price in the sheet is just what we advised for one of their possible adverts.
 
-    Until the site shows the new price, such a car would lose its advert's details, and get other advice.
+    Say we advised a cut from 10,890 to 9,450. The dealer's sheet has 9,450, but the site still shows 10,890.
+    The car would no longer match its advert, would lose the advert's details, and would get other advice.
+
+    Returns the advert's id by the car's place in the list.
     """
     possible = [
         (place, car.given, match)
@@ -160,7 +163,9 @@ def _adverts_repriced_on_advice(
     ]
     if not possible:
         return {}
-    before = [_stating(car, id=match.id, price=match.price, days_at_price=None) for _, car, match in possible]
+    before = [
+        _with_facts(car, id=match.id, price=match.price, days_at_price=None) for _, car, match in possible
+    ]
     advice = _review(connection, market, answer_cars(connection, market, answered.valuer, before), terms)
     ids: dict[int, str] = {}
     for (place, car, match), line in zip(possible, advice, strict=True):
@@ -170,7 +175,7 @@ def _adverts_repriced_on_advice(
 
 
 def _is_advertised_at_its_price(car: Identified) -> bool:
-    """It may still have no advert of its own, where two fit it equally well."""
+    """Whether a live advert fits the car at its price. If two fit equally well, neither is its own."""
     return any(
         match.is_live and match.likeness == Likeness.SAME and match.price == car.car["price"]
         for match in car.matches
@@ -180,7 +185,7 @@ def _is_advertised_at_its_price(car: Identified) -> bool:
 def _without_unsafe_advice(
     lines: list[StockLine], given: Sequence[GivenCar], valuer: Valuer
 ) -> list[StockLine]:
-    """The lines, less what a doubt or a mistyped price, cost or name makes unsafe to act on."""
+    """Withhold or qualify the figures that a doubt, or a mistyped price, cost or name, makes unsafe."""
     unknown = sorted({_name(line.answer) for line in lines if line.answer.doubt == Doubt.UNKNOWN_MODEL})
     meant = {name: valuer.models.price.catalogue.choices(*name) for name in unknown[:_NAMES_LOOKED_UP]}
     no_advice: dict[str, Any] = dict.fromkeys(["action", *_SUGGESTED])

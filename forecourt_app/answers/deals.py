@@ -25,7 +25,7 @@ Rows = TypeVar("Rows")
 class Deals(Generic[Rows]):
     # Rated listings, in rank order: as a frame, or as records.
     rows: Rows
-    # How many match the filter, on any page: of the kind that was asked for, and of each kind.
+    # How many deals match the filter on all pages: those asked for, the sound ones and the suspiciously low.
     total: int
     sound: int
     suspicious: int
@@ -47,7 +47,11 @@ def find_deals(
     page: int,
     costs: Costs | None,
 ) -> Deals[Rows]:
-    """`read` loads the listings of the page, given their stored numbers."""
+    """Rank the deals that match a filter, and return one page of them.
+
+    `read` loads the page's listings, given their stored numbers. With `costs`, only the deals that would
+    leave a dealer the margin count.
+    """
     refuse_unknown([order], get_args(Order), "order")
     if suspicious not in (None, True, False):
         raise ForecourtError("Give suspicious as True, False or None.")
@@ -65,18 +69,18 @@ def find_deals(
         resold = resale(load_valuer(connection, market), ranked, costs)
         is_suspicious = ranked["rating"][resold.index] == Rating.SUSPICIOUSLY_LOW
         of_kind = resold.index if suspicious is None else resold.index[is_suspicious == suspicious]
-        numbers, counts = (
-            of_kind[skip:][:limit].tolist(),
-            (int((~is_suspicious).sum()), int(is_suspicious.sum())),
-        )
-    total = sum(counts) if suspicious is None else counts[suspicious]
+        numbers = of_kind[skip:][:limit].tolist()
+        counts = int((~is_suspicious).sum()), int(is_suspicious.sum())
+    sound_count, suspicious_count = counts
+    total = {None: sound_count + suspicious_count, False: sound_count, True: suspicious_count}[suspicious]
     notes = filter_notes(connection, market, wanted, any(counts))
     is_misspelt = notes != wanted.notes
     return Deals(
         read(connection, market, numbers),
         total,
-        *counts,
-        notes + [HAGGLING] * bool(costs),
+        sound_count,
+        suspicious_count,
+        [*notes, HAGGLING] if costs else notes,
         is_misspelt,
         resold,
     )

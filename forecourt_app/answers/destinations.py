@@ -23,11 +23,11 @@ class Destination:
     name: str
     currency: str
     unit: Unit
-    # None until it has been made.
+    # None if the market has not been made yet.
     market: MarketRow | None
 
     def import_options(self, **chosen: Any) -> ImportOptions:
-        """For reading files into it: what the user has `chosen`, and what the market remembers."""
+        """Return the options for reading files: what the user has `chosen`, and what the market remembers."""
         options = ImportOptions(self.currency, self.unit, today=clock.today(), **chosen)
         if self.market is None:
             return options

@@ -1,4 +1,4 @@
-"""Cars that a visitor has given and that are not yet stored, as they read with the visitor's corrections."""
+"""Searches and files that a web visitor has given but not yet added, read with the visitor's corrections."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -41,7 +41,7 @@ from forecourt_app.answers.destinations import Destination, destination
 
 PASTED = "pasted page"
 _EXAMPLES = 3
-# Rows in which a table's currency and unit are looked for.
+# A table's currency and unit are looked for in this many of its first rows.
 _FIRST_ROWS = 50
 
 
@@ -52,7 +52,7 @@ class Column:
     field: str | None
     examples: tuple[str, ...]
     choices: tuple[str, ...]
-    # A page's column has a name that only a programmer could read.
+    # Whether it comes from a web page. Such a column's name is one that only a programmer could read.
     is_of_page: bool
 
 
@@ -60,12 +60,12 @@ class Column:
 class Hints:
     """What the cars say of the market that they belong in."""
 
-    # The site that they are of: FILE_SITE for a table, and empty where a page does not say.
+    # The cars' site. It is FILE_SITE for a table, and empty where a page does not say.
     site: str
-    # Several, for a sign such as $.
+    # The possible currencies. A sign such as $ gives several.
     currencies: tuple[str, ...]
     unit: Unit | None
-    # Of a table.
+    # The names of the columns, if the cars came in a table.
     header: tuple[str, ...] = ()
 
     def unit_in(self, market: MarketRow) -> Unit:
@@ -145,9 +145,9 @@ class ImportDraft:
         return list(dict.fromkeys(source_named(saved.source).terms for saved in self._first.values()))
 
     def columns(self, options: ImportOptions) -> list[Column]:
-        """As far as they are known without a reading, which may fail for want of a correction."""
+        """Return the columns as far as their names tell, since a full reading may need a correction."""
         columns = [column for saved in self._first.values() for column in _page_columns(saved.page)]
-        for table in self._headed(options):
+        for table in self._first_table(options):
             columns += table_columns(table, {name: read_header(name).field for name in table.header})
         return _distinct(columns)
 
@@ -159,10 +159,8 @@ class ImportDraft:
             read_page(document, name, days[Path(name)], options) for name, document in self._pages.items()
         ]
         columns = [column for page in pages for column in _page_columns(page.page)]
-        reports, snapshots = (
-            [page.report for page in pages],
-            [found for page in pages for found in page.snapshots],
-        )
+        reports = [page.report for page in pages]
+        snapshots = [found for page in pages for found in page.snapshots]
         corrections = reduce(or_, (page.corrections for page in pages), Corrections())
         if self._tables:
             of_pages = {column.name for column in columns}
@@ -172,7 +170,9 @@ class ImportDraft:
             with self._on_disk() as paths:
                 read = read_import(paths, options)
             fields = {column.column: column.field for report in read.reports for column in report.columns}
-            columns += [column for table in self._headed(options) for column in table_columns(table, fields)]
+            columns += [
+                column for table in self._first_table(options) for column in table_columns(table, fields)
+            ]
             reports, snapshots = reports + read.reports, snapshots + read.snapshots
             corrections |= read.corrections
         if not snapshots:
@@ -204,7 +204,7 @@ class ImportDraft:
                 name = saved.site if "." in saved.site else ""
                 return Hints(name, _currencies(saved.page), usual_unit(saved.page.listings))
         # Any currency will do to find the header.
-        for table in self._headed(ImportOptions("EUR", "km", site=FILE_SITE)):
+        for table in self._first_table(ImportOptions("EUR", "km", site=FILE_SITE)):
             stated = {
                 read_header(name).field: " ".join([name, *_first_cells(table, at)])
                 for at, name in reversed(list(enumerate(table.header)))
@@ -215,8 +215,11 @@ class ImportDraft:
             )
         return Hints(FILE_SITE, (), None)
 
-    def _headed(self, options: ImportOptions) -> list[Table]:
-        """The first table, if it can be opened. Files that are dropped together are mostly alike."""
+    def _first_table(self, options: ImportOptions) -> list[Table]:
+        """Return a list of just the first table, or an empty one if it cannot be opened.
+
+        One is enough, since files that are dropped together are mostly alike.
+        """
         with self._on_disk() as paths, suppress(ForecourtError):
             return [read_table(path, options) for path in paths[:1]]
         return []
@@ -233,7 +236,7 @@ Draft = SearchDraft | ImportDraft
 
 
 def markets_with_site(site: str) -> set[str]:
-    """The names of those that have a search or a snapshot of it."""
+    """Return the names of the markets that have a search or a snapshot of that site."""
     with reading() as connection:
         return markets_of_site(connection, site)
 
@@ -249,7 +252,7 @@ def count_known(into: Destination, read: Reading, site: str) -> int:
 
 
 def safe_name(given: str | None) -> str:
-    """Messages quote a file's name, but its sender does not get to choose a path."""
+    """Make an upload's name safe to quote in messages and to use as a file name, with no path in it."""
     return re.sub(r"[^\w .-]", "_", given or "")[-60:].strip(". ") or "upload"
 
 
@@ -286,4 +289,5 @@ def _first_cells(table: Table, column: int) -> list[str]:
 
 
 def _distinct(columns: list[Column]) -> list[Column]:
+    """Keep one column of each name, the first that was given."""
     return list({column.name: column for column in reversed(columns)}.values())[::-1]

@@ -62,6 +62,8 @@ _PRICED = (*(name for name in DESCRIPTION if name != "url"), *RESOLVED, "extras"
 
 @dataclass(frozen=True)
 class Selection:
+    """The options of an export."""
+
     wanted: CarFilter = field(default_factory=CarFilter)
     since: dt.date = dt.date.min
     until: dt.date = dt.date.max
@@ -74,7 +76,7 @@ class Selection:
     def read(
         cls, name: str, given: Mapping[str, Any], read_filter: Callable[[Mapping[str, Any]], CarFilter]
     ) -> "Selection":
-        """From keywords, as a notebook or a command gives them. What the table cannot use is refused."""
+        """Read the options from keywords, and refuse any that the table cannot use."""
         refuse_unknown([name], list(_TABLES), "table")
         given = {option: value for option, value in given.items() if value is not None}
         refuse_unknown(given, [*FILTERS, "since", "until", "as_of", "columns", "by", "period"], "option")
@@ -95,13 +97,17 @@ class Selection:
 
 @dataclass(frozen=True)
 class Export:
-    # At least one, all with the same columns. They are read as they are asked for.
+    # The table in parts, which are read on demand. There is at least one, and all have the same columns.
     parts: Iterator[pd.DataFrame]
     notes: list[str]
 
 
 def export(connection: sa.Connection, market: MarketRow, name: str, selection: Selection) -> Export:
-    """With `as_of`, the connection is of no use for today's questions afterwards."""
+    """Build one table.
+
+    A past `as_of` puts temporary tables in place of the stored ones, so afterwards the connection is of no
+    use for questions about today.
+    """
     kind, described = _TABLES[name], table_named(name)
     if name != "listings":
         refuse_unknown(selection.columns or [], list(described.columns), "column")
@@ -130,6 +136,8 @@ def export(connection: sa.Connection, market: MarketRow, name: str, selection: S
 
 @dataclass(frozen=True)
 class _Source:
+    """Builds each table, in a method of the table's name."""
+
     connection: sa.Connection
     market: MarketRow
     selection: Selection
@@ -211,13 +219,9 @@ class _Source:
         return with_notes(table.assign(champion=None, rolled_back=None), [unknown])
 
     def notes(self, name: str, own: list[str], has_rows: bool, is_empty: bool) -> list[str]:
-        """The table's `own`, or a plainer reason for its being empty; and last, the day that it holds for."""
-        connection, market, selection, wanted = (
-            self.connection,
-            self.market,
-            self.selection,
-            self.selection.wanted,
-        )
+        """Return the table's `own` notes, any reason why it is empty, and last the day that it holds for."""
+        connection, market, selection = self.connection, self.market, self.selection
+        wanted = selection.wanted
         if market.today is None and self.is_past:
             return [f"Market {market.name} had no listings on {selection.as_of}."]
         is_of_history = name in ("spells", "panel", "index", "segments", "accuracy")
@@ -238,7 +242,10 @@ class _Source:
         return read_columns(self.connection, self.market, columns, matches(self.selection.wanted))
 
     def _listings(self, *columns: str) -> tuple[pd.DataFrame, pd.Series]:
-        """Those columns of all listings, since a car's figures rest on other cars; and which are selected."""
+        """Return those columns of all listings, and a mask of the ones that the filter selects.
+
+        All are read, since a car's figures rest on other cars too.
+        """
         listings = read_lean_listings(self.connection, self.market, [*_ALWAYS_READ, *columns])
         is_filtered = self.selection.wanted != CarFilter()
         selected = listings.index.isin(self._adverts([]).index) if is_filtered else True
@@ -266,9 +273,9 @@ class _Source:
 @dataclass(frozen=True)
 class _Kind:
     build: Callable[[_Source], pd.DataFrame | Iterator[pd.DataFrame]]
-    # Beside the dates and the columns.
+    # The options that the table takes, beside the dates and the columns.
     options: Sequence[str]
-    # The first and last day of each row, unless `build` keeps to the range of dates itself.
+    # The columns with each row's first and last day. None if `build` keeps to the range of dates itself.
     dated_by: tuple[str, str] | None = None
 
 
@@ -290,7 +297,7 @@ _TABLES = {
 
 
 def _in_parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Typing and writing a table takes several copies of it."""
+    """Split a table into parts, since typing and writing it takes several copies in memory."""
     return (table[start : start + _ROWS_AT_ONCE] for start in range(0, max(len(table), 1), _ROWS_AT_ONCE))
 
 

@@ -15,6 +15,7 @@ _LISTED = 8
 
 
 def as_in_market(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> CarFilter:
+    """Resolve a filter's places and model by the locations and names that the market has."""
     wanted = with_area(connection, market, wanted)
     if not wanted.model:
         return wanted
@@ -33,7 +34,7 @@ def filter_notes(
 
 
 def misspelt_names(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> list[str]:
-    """A sentence on each."""
+    """Return a sentence on each name in the filter that no listing has, with what may have been meant."""
 
     def is_unknown(*names: str) -> bool:
         part = {name: value for name, value in wanted.stated().items() if name in names}
@@ -45,9 +46,10 @@ def misspelt_names(connection: sa.Connection, market: MarketRow, wanted: CarFilt
     unknown = [name for name in ("make", *WORDS, "location") if is_unknown(name)]
     if "make" not in unknown and is_unknown("make", "model"):
         catalogue, asked = read_catalogue(connection, market), (wanted.make or "", wanted.model or "")
-        # A known family lacks only this version.
+        # If the market knows the family and lacks only this version, the family is suggested.
         read = catalogue.read(*asked)
-        meant = catalogue.choices(*asked) or [f"{read.make} {read.family}".strip()] * catalogue.knows(read)
+        family = [f"{read.make} {read.family}".strip()] if catalogue.knows(read) else []
+        meant = catalogue.choices(*asked) or family
         sentences.append(_sentence("model", " ".join(filter(None, [wanted.make, wanted.model])), meant, []))
     for name in unknown:
         [values] = count_values(connection, market, [[name]])

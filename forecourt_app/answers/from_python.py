@@ -46,7 +46,7 @@ def add_cars(
     scales: Mapping[str, float] | None = None,
     encoding: str | None = None,
 ) -> tuple[list[dt.date], list[str]]:
-    """Returns the days that the cars are of, and what `import` would have said."""
+    """Import a frame or files. Returns the snapshots' days, and what `import` would have printed."""
     if not isinstance(cars, GivenCars):
         raise ForecourtError(f"Give the cars as a DataFrame or a path, not a {type(cars).__name__}.")
     refuse_unknown([unit] if unit else [], get_args(Unit), "unit")

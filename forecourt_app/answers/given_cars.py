@@ -25,7 +25,8 @@ from forecourt_app.answers.adverts import FetchPolicy, advert_at, stated_by
 REQUIRED = ("make", "model", "year", "mileage")
 GivenCars: TypeAlias = pd.DataFrame | str | PathLike
 GivenNumber: TypeAlias = float | str | None
-# In either unit. A smaller figure was meant in thousands, and not even a taxi goes further.
+# The bounds of a year's distance, in km or miles. A smaller figure was meant in thousands, and not even a
+# taxi goes further than the larger.
 LEAST_A_YEAR, MOST_A_YEAR = 200, 200_000
 
 
@@ -50,7 +51,11 @@ def typed_car(
     policy: FetchPolicy,
     unit: Unit | None,
 ) -> GivenCar:
-    """With a `url`, or an `id` and no name, the car is that advert's, but for what else is typed."""
+    """Read one typed car.
+
+    With a `url`, or with an `id` and no make or model, the car is that advert's. Any other typed facts take
+    the place of the advert's.
+    """
     typed = {name: text.strip() for name, text in typed.items() if text.strip()}
     options, of_advert = reading_options(market, valuer, unit), None
     if url := typed.pop("url", None):

@@ -48,7 +48,8 @@ class Health:
     """What is stored of how a market's sources and models have done."""
 
     last_day: dt.date | None
-    # Of the last DAYS_SHOWN, as the exports `snapshots` and `drift`; and what history's checks found in them.
+    # The exports `snapshots` and `drift` for the last DAYS_SHOWN, and what history's checks found on those
+    # days.
     snapshots: pd.DataFrame
     measures: pd.DataFrame
     findings: list[str]

@@ -29,13 +29,13 @@ def all_markets() -> list[MarketRow]:
 
 
 def database_state() -> Hashable:
-    """While this is equal, every question has the answer that it had."""
+    """Return a value that changes whenever anything is written, for use as a cache key."""
     with one_query() as connection:
         return written_so_far(connection)
 
 
 def stored_market(name: str | None) -> MarketRow:
-    """As it is stored. Unlike opening it, this does none of the work that an upgrade has left."""
+    """Return a market's row as stored. Unlike opening it, this does not finish an upgrade's work."""
     return pick_market(all_markets(), name)
 
 
@@ -67,7 +67,7 @@ def open_views() -> SqlAccess:
 
 
 def back_up(file: Path, replace: bool) -> list[str]:
-    """Returns the names of the markets in it, as `restore` does."""
+    """Write a backup, and return the names of the markets in it."""
     return backup.back_up(file, replace).markets
 
 

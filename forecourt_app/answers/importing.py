@@ -23,7 +23,7 @@ from forecourt_app.answers.destinations import Destination
 class Batch:
     into: Destination
     paths: str
-    # By day.
+    # They are in the order of their days.
     snapshots: Sequence[Snapshot]
     corrections: Corrections
     # Whether they correct earlier snapshots.
@@ -53,15 +53,16 @@ class Outcome:
     market: MarketRow
     statuses: dict[str, int]
     exclusions: dict[str, int]
-    # Of the import's days: the snapshots that are partial, and in sentences, what the checks found.
+    # The partial snapshots of the import's days, and sentences on what history's checks found.
     faults: list[Fault]
     findings: list[str]
 
 
 def store_batch(batch: Batch, tell: Callable[[str], None], only_the_past: bool = False) -> Import:
-    """Store the snapshots and derive the history. `tell` hears what a correction replaces.
+    """Store the snapshots and derive the history. `tell` is given a sentence on what a correction replaces.
 
-    A replay stores `only_the_past` here, since a market cannot live through a day that it has left behind.
+    A replay passes `only_the_past`, to store just the days before the market's today. Those cannot be
+    replayed, since the market has already left them behind. The other days wait for `store_day`.
     """
     with transaction() as connection:
         market = open_for_writing(connection, batch.into)

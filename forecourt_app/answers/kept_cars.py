@@ -26,7 +26,7 @@ def dealer_of(market: Market) -> stock.Dealer:
 
 
 def left_today(market: Market) -> list[KeptCar]:
-    """`change_car` can still bring these back."""
+    """Return the cars that left the stock today. `change_car` can still bring these back."""
     with market.reading() as connection:
         return [
             car for car in stock.read_kept_cars(connection, market.row) if car.left_on == market.row.today
@@ -34,7 +34,7 @@ def left_today(market: Market) -> list[KeptCar]:
 
 
 def add_car(market: Market, typed: Mapping[str, str]) -> None:
-    """Listing fields and a `cost`. The car comes in today."""
+    """Add a car to the kept stock, as of today. `typed` has listing fields and a `cost`."""
     fields = dict(typed)
     cost, stock_number = _amount(market, fields.pop("cost", ""), "cost"), fields.pop("id", "").strip()
     with market.writing() as connection:
@@ -49,7 +49,10 @@ def add_car(market: Market, typed: Mapping[str, str]) -> None:
 
 
 def change_car(market: Market, number: int, price: str, is_sold: bool) -> None:
-    """A car that is not sold is thereby known to be here, whatever has become of its advert."""
+    """Set a kept car's price, or mark it as sold.
+
+    Unless it is sold, this also records that the car is still here, whatever has become of its advert.
+    """
     new_price = None if is_sold else _amount(market, price, "price")
     with market.writing() as connection:
         today = market.row.require_today()

@@ -22,7 +22,7 @@ NOTICE_KEY = "stock "
 
 
 def keep_list(connection: sa.Connection, market: MarketRow, listed: Sequence[GivenCar]) -> str:
-    """Returns a sentence on what changed."""
+    """Make a list the kept stock, and return a sentence on what changed."""
     refuse_too_many(len(listed))
     update = updated(stock.read_kept_cars(connection, market), listed, market.require_today())
     if not (update.cars or stock.has_stock(connection, market)):
@@ -41,7 +41,8 @@ def refuse_too_many(cars: int) -> None:
 def keep_terms(
     connection: sa.Connection, market: MarketRow, days: int | None, holding_cost: GivenCharge
 ) -> None:
-    """None leaves a term as it is, and an empty holding cost goes back to the default."""
+    """Store the terms. None leaves one as it is, and an empty holding cost restores the default."""
+    # This refuses bad terms before anything is stored.
     terms_in(market, load_valuer(connection, market), days, holding_cost)
     if days is not None:
         stock.update_dealer(connection, market, days=days)
@@ -50,7 +51,7 @@ def keep_terms(
 
 
 def forget(connection: sa.Connection, market: MarketRow) -> bool:
-    """Returns whether any stock was kept."""
+    """Remove the kept stock and its notices, and return whether there was one."""
     was_kept = stock.has_stock(connection, market)
     stock.forget_dealer(connection, market)
     forget_notices(connection, market, NOTICE_KEY)

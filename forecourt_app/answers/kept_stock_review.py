@@ -37,7 +37,7 @@ _SHOWN_FACTS = ("make", "model", "trim", "year", "mileage", "fuel", "gearbox", "
 
 
 def review_kept(connection: sa.Connection, market: MarketRow) -> Review:
-    """Today's advice, which goes on the record. Asking again on the same day changes nothing."""
+    """Work out today's advice and record it. Asking again on the same day changes nothing."""
     if not stock.has_stock(connection, market):
         raise ForecourtError(NONE_KEPT)
     valuer, dealer = load_valuer(connection, market), stock.read_dealer(connection, market)
@@ -61,7 +61,11 @@ def review_kept(connection: sa.Connection, market: MarketRow) -> Review:
 
 
 def queue_stock_notice(connection: sa.Connection, market: MarketRow, can_be_sent: bool) -> None:
-    """An advice is sent once, and waits until it can be. An undercut is news for a day."""
+    """Review the kept stock, and queue a notice of what is new.
+
+    Each piece of advice is sent once, and waits while no notice `can_be_sent`. An undercut does not wait: it
+    is sent on its day or never.
+    """
     if not (market.champion and stock.has_stock(connection, market)):
         return
     review = review_kept(connection, market)
@@ -104,7 +108,10 @@ def advice_table(connection: sa.Connection, market: MarketRow) -> pd.DataFrame:
 def _following_their_adverts(
     connection: sa.Connection, market: MarketRow, cars: list[KeptCar]
 ) -> list[KeptCar]:
-    """A new price in a car's own advert becomes the car's, so that the dealer need not enter it twice."""
+    """Update and store the cars from their own adverts, following any re-post.
+
+    A new price in the advert becomes the car's, so that the dealer need not enter it twice.
+    """
     answered = answer_cars(connection, market, load_valuer(connection, market), as_given(cars, market))
     followed = []
     for car, identified in zip(cars, answered.identified, strict=True):
@@ -146,7 +153,7 @@ def _undercuts(
 
 
 def _cells(cars: Sequence[KeptCar]) -> pd.DataFrame:
-    """They take the place of a file's own columns, and can be read back as a later list."""
+    """Return the kept cars as the columns of a stock list, so that a download can be kept as a later list."""
     rows: list[Mapping[str, object]] = [
         {"stock_number": car.stock_number}
         | {name: car.facts.get(name) for name in _SHOWN_FACTS}

@@ -39,5 +39,5 @@ def with_plain_extras(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def plain_names(columns: Sequence[str]) -> dict[str, str]:
-    """Other columns about the car go by their own names again, where no field has the name."""
+    """Map each extra column to its name without the prefix, unless another column has that name."""
     return {name: short for name in columns if (short := name.removeprefix(EXTRA)) not in columns}

@@ -83,8 +83,8 @@ class Market:
     """
 
     def __init__(self, market: MarketRow | str | None = None) -> None:
-        """Given its name, or its row if that has just been read."""
-        # As of the latest question.
+        """Open a market by its name, or by its row if that has just been read."""
+        # The market's row, which each question reads afresh.
         self.row = market if isinstance(market, MarketRow) else stored_market(market)
         self.name, self.currency, self.unit = self.row.name, self.row.currency, self.row.unit
         self._held: sa.Connection | None = None
@@ -122,7 +122,7 @@ class Market:
 
     @contextmanager
     def at_one_moment(self) -> Iterator["Market"]:
-        """A copy for several questions that must agree with each other, such as those of one page."""
+        """Give a copy whose questions all see one moment of the database, such as those of one web page."""
         with self.reading() as connection:
             held = copy(self)
             held._held = connection
@@ -346,7 +346,7 @@ class Market:
 
     @contextmanager
     def exporting(self, name: str, /, **how: Any) -> Iterator[Export]:
-        """A table in parts. `how` has the options of `forecourt export`, as keywords such as `as_of`."""
+        """Give a table in parts. `how` has the options of `forecourt export`, as keywords such as `as_of`."""
         selection = Selection.read(name, how, self.filter)
         with self.reading() as connection:
             yield export(connection, self.row, name, selection)
@@ -447,7 +447,7 @@ class Market:
         page: int = 1,
         costs: Costs | None = None,
     ) -> Deals[pd.DataFrame]:
-        """A page of `limit` deals, or all of them. Suspiciously low ones come last, alone or not at all."""
+        """Return a page of `limit` deals, or all of them. `suspicious` is as for `deals`."""
         with self.reading() as connection:
             found = find_deals(
                 connection, self.row, read_in_order, wanted, suspicious, order, limit, page, costs
@@ -458,7 +458,7 @@ class Market:
     def page_of_deals(
         self, wanted: CarFilter, suspicious: bool, order: Order, limit: int, page: int, costs: Costs | None
     ) -> Deals[list[Advert]]:
-        """As `find_deals`, for the few that a web page shows."""
+        """Return a page of deals as records, which is quicker than a frame for the few on a web page."""
         with self.reading() as connection:
             return find_deals(
                 connection, self.row, read_rated_adverts, wanted, suspicious, order, limit, page, costs
@@ -467,7 +467,7 @@ class Market:
     def page_of_listings(
         self, wanted: CarFilter, status: Status | None, limit: int, page: int
     ) -> tuple[pd.DataFrame, int, list[str]]:
-        """Rated listings in a fixed order; how many match; and why none does, where a name is at fault."""
+        """Return a page of rated listings in a fixed order, how many match, and notes on the filter."""
         with self.reading() as connection:
             rows, total = page_of_listings(connection, self.row, wanted, status, (page - 1) * limit, limit)
             notes = filter_notes(connection, self.row, wanted, total > 0)
@@ -500,15 +500,15 @@ class Market:
             return find_changes(connection, self.row, since, wanted, own, limit)
 
     def costs_if_given(self, *charges: GivenCharge) -> Costs | None:
-        """As `costs`, or None if none of the three is given."""
+        """Read the margin, preparation and holding cost, or return None if none of them is given."""
         return self.costs(*charges) if any(charge not in (None, "") for charge in charges) else None
 
     def costs(self, margin: GivenCharge, preparation: GivenCharge, holding_cost: GivenCharge) -> Costs:
         options = ImportOptions(self.currency, self.unit)
         return Costs(
-            MARGIN.unless(margin, "margin", options, LEAST_MARGIN),
-            NO_COST.unless(preparation, "preparation cost", options),
-            NO_COST.unless(holding_cost, "holding cost", options),
+            MARGIN.replaced_by(margin, "margin", options, LEAST_MARGIN),
+            NO_COST.replaced_by(preparation, "preparation cost", options),
+            NO_COST.replaced_by(holding_cost, "holding cost", options),
         )
 
     def read(
@@ -532,7 +532,7 @@ class Market:
         return table_of_cars(cars, self._reading_options(mapping, constants, unit, scales, encoding))
 
     def read_stock(self, cars: GivenCars, **how: Any) -> CarsReading:
-        """As `read`, with the corrections to the dealer's earlier sheets. A new `mapping` joins them."""
+        """Read a stock list with the dealer's remembered column choices, and remember any new `mapping`."""
         options = self._reading_options(**how)
         with self.reading() as connection:
             remembered = read_dealer(connection, self.row).column_map
@@ -556,7 +556,7 @@ class Market:
     def review(
         self, read: CarsReading | None, days: int | None, holding_cost: GivenCharge, keep: bool = False
     ) -> Review:
-        """Of a list, or else of the kept stock."""
+        """Advise on a list, or on the kept stock if `read` is None. `keep` stores the list and terms."""
         if read and not keep:
             with self.reading() as connection:
                 valuer, dealer = load_valuer(connection, self.row), read_dealer(connection, self.row)
@@ -577,7 +577,7 @@ class Market:
             return appraise(self.row, self._answer(connection, read.cars), costs, read.table, read.report)
 
     def appraise_typed(self, typed: Mapping[str, str], costs: Costs, unit: Unit | None = None) -> Appraisal:
-        """One car as a trade-in."""
+        """Value one typed car as a trade-in, and add its comparables."""
         with self.reading() as connection:
             valuer = load_valuer(connection, self.row)
             given = typed_car(connection, self.row, valuer, typed, FetchPolicy.STORED, unit)
@@ -639,7 +639,7 @@ class Market:
             return read_listing_history(connection, self.row, advert)
 
     def rated(self, adverts: Sequence[Advert]) -> pd.DataFrame:
-        """Those adverts, with the columns of `listings`."""
+        """Return those adverts as a frame, with the columns of `listings`."""
         with self.reading() as connection:
             return listing_table(read_in_order(connection, self.row, [advert.number for advert in adverts]))
 

@@ -46,7 +46,7 @@ def remove_target(number: int) -> None:
 
 
 def send_test() -> list[tuple[str, bool]]:
-    """Each target's name, and whether it took the notice."""
+    """Send a test notice, and return each target's name and whether it took the notice."""
     body = "Failed runs, blocked sources, silences and your watches' news are reported here."
     return [
         (f"Target {number} ({_name_of(target)})", target.send("Forecourt: a test", body))

@@ -112,7 +112,7 @@ def roll_back(market: Market) -> None:
 
 
 def stored_report(market: Market, kind: ReportKind) -> str | None:
-    """Its HTML."""
+    """Return the HTML of the stored report, if there is one."""
     with market.reading() as connection:
         stored = reports.read_report(connection, market.row, kind)
     return stored.html if stored else None

@@ -30,17 +30,18 @@ MODELS_SHOWN = 30
 
 @dataclass(frozen=True)
 class Overview:
-    """Its tables are those of `forecourt export`. A model in them also has a `name`."""
+    """The Market page's figures. The tables are those of `export`, with a `name` added for each model."""
 
     index: pd.DataFrame
-    # `segments` of the whole market by day; and of the best stocked models, for all days together.
+    # Two cuts of `segments`: the whole market by day, and the best stocked models over all days.
     days: pd.DataFrame
     models: pd.DataFrame
     depreciation: pd.DataFrame
-    # `supply_by_age`, which is no export.
+    # Days' supply by model and age, from `supply_by_age`. No export has it.
     pace: pd.DataFrame
     accuracy: pd.DataFrame
-    # Where most cars flicker, the days at the end whose stock lacks the cars that are yet to be seen again.
+    # Where a source often misses cars, the stock of this many last days is too low, since some of its cars
+    # are yet to be seen again.
     wait_days: int
     # The cars on offer that the newest day's snapshots did not show.
     unseen: int
@@ -48,12 +49,12 @@ class Overview:
     survival: pd.DataFrame
     survival_by_segment: pd.DataFrame
     survival_by_model: pd.DataFrame
-    # Said if the older days are left out.
+    # A sentence that says that the older days are left out, if they are.
     caveat: str | None
 
 
 class Overviews:
-    """Works in one thread, so that many visitors share one computation."""
+    """A cache of each market's overview. One thread computes them, so many visitors share the work."""
 
     def __init__(self) -> None:
         self._worker, self._lock = ThreadPoolExecutor(1, "overview"), threading.Lock()

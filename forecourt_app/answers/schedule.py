@@ -25,7 +25,7 @@ _PATIENCE = httpx.Timeout(30, connect=3)
 class Schedule:
     # Why it does not run, and what to do.
     trouble: str | None = None
-    # With its time zone. It is unknown where the schedule has been made other than daily in Prefect.
+    # The time of day, with its zone. None if the schedule was changed in Prefect to one that is not daily.
     at: dt.time | None = None
 
     @property
@@ -41,7 +41,7 @@ class Schedule:
         return todays if todays > now else todays + dt.timedelta(days=1)
 
     def next_read(self, last_read: dt.datetime | None) -> dt.datetime | None:
-        """A search that has been read in full today is passed over until tomorrow."""
+        """Return when a search is next read. One that was read in full on the next run's day waits a day."""
         run = self.next_run
         return run + dt.timedelta(days=1) if run and last_read and last_read.date() >= run.date() else run
 
@@ -62,7 +62,7 @@ def daily_schedule() -> Schedule:
 
 
 def set_daily_time(at: dt.time) -> None:
-    """In the schedule's own time zone."""
+    """Move the daily run to that time of day, in the schedule's own time zone."""
     deployment = _daily_deployment()
     if not (deployment and deployment["schedules"]):
         raise ForecourtError("There is no daily schedule to change. `forecourt up` starts one.")
@@ -77,7 +77,10 @@ def set_daily_time(at: dt.time) -> None:
 
 
 def prefect_ui() -> str | None:
-    """PREFECT_UI_URL serves where the API has a name that the browser cannot reach, as between containers."""
+    """Return the address of the Prefect UI.
+
+    PREFECT_UI_URL is for an API whose name the browser cannot reach, as between containers.
+    """
     return absolute(os.environ.get("PREFECT_UI_URL") or prefect_api().removesuffix("/api"))
 
 
@@ -103,7 +106,7 @@ def _daily_deployment() -> dict[str, Any] | None:
 
 
 def _ask_prefect(method: str, path: str, body: object = None) -> httpx.Response | None:
-    """None if there is no server, or it refuses."""
+    """Send a request to Prefect's API. Returns None if there is no server, or if it refuses."""
     if not (api := absolute(prefect_api())):
         return None
     user, given, password = os.environ.get("PREFECT_API_AUTH_STRING", "").partition(":")

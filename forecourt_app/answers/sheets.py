@@ -16,7 +16,7 @@ from forecourt.valuation.stock import StockLine
 from forecourt.valuation.trade_in import TradeIn
 
 # Put before the name of a user's column that an answer has too.
-OWN = "your_"
+GIVEN_PREFIX = "your_"
 
 Line = TypeVar("Line", Answer, StockLine, TradeIn)
 
@@ -28,10 +28,10 @@ class Sheet(Generic[Line]):
     # The user's own cells, and a line for each of their rows.
     given: pd.DataFrame
     lines: list[Line]
-    # Sentences on what was given and not used, and on all else.
+    # Sentences on what was given and not used, and then the other notes.
     unused: list[str]
     notes: list[str]
-    # Columns of that table which do not apply.
+    # The columns of the dictionary's table to leave out, such as the margins where no cost was given.
     without: Sequence[str] = ()
 
     @cached_property
@@ -44,7 +44,7 @@ class Sheet(Generic[Line]):
         return with_notes(table.set_axis(self.given.index), self.unused + self.notes)
 
     def columns(self) -> dict[str, list[Any]]:
-        """Those of `table`, as plain lists."""
+        """Return the columns of `table` as plain lists."""
         answers = _columns(map(_cells, self.lines), self._types)
         names = self._names_of_given(answers)
         return {shown: self.given[name].tolist() for name, shown in names.items()} | answers
@@ -62,18 +62,18 @@ class Sheet(Generic[Line]):
                 if list(map(_as_text, self.given[name])) == list(map(_as_text, answers[name])):
                     continue
                 while shown in self.given or shown in answers or shown in names.values():
-                    shown = OWN + shown
+                    shown = GIVEN_PREFIX + shown
             names[name] = shown
         return names
 
 
 def car_facts(cars: Sequence[Car], names: Sequence[str]) -> pd.DataFrame:
-    """Those listing columns of the cars, as they were read."""
+    """Return a frame of the named listing columns, with the cars' facts as they were read."""
     return frame_of([car.facts for car in cars], {name: COLUMNS[name] for name in names})
 
 
 def frame_of(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> pd.DataFrame:
-    """Those columns of the rows."""
+    """Return a frame of the rows, with the columns and the types in `types`."""
     return _typed(_columns(rows, types), types, len(rows))
 
 
@@ -83,7 +83,7 @@ def _columns(rows: Iterable[Mapping[str, Any]], names: Collection[str]) -> dict[
 
 
 def _typed(columns: Mapping[str, list[Any]], types: Mapping[str, str], count: int) -> pd.DataFrame:
-    """Dates stay Python's own, so that they compare with a `datetime.date`."""
+    """Build a frame of those types. Dates stay Python's own, so that they compare with a `datetime.date`."""
     kinds = {name: object if kind == DAY else kind for name, kind in types.items()}
     return typed_frame(columns, kinds, pd.RangeIndex(count))
 

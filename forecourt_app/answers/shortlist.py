@@ -21,12 +21,12 @@ from forecourt.valuation.deals import ranks
 from forecourt_app.answers.sheets import frame_of
 from forecourt_app.answers.valuations import buyers_notes, unused_notes
 
-# Each may have to be fetched, at a polite pace.
+# A shortlist is kept short, since each car may have to be fetched at a polite pace.
 LONGEST_SHORTLIST = 10
-IN_ORDER = ("make", "model", "year", "mileage", "price")
+LINE_FIELDS = ("make", "model", "year", "mileage", "price")
 EXAMPLE = "Toyota, Corolla, 2018, 90000, 15500"
 RANKING = "Deals come first, the best buy at the top; then the others, by their price against the fair one."
-# A comma between digits, as in 90,000, parts nothing if the line has other separators.
+# A line is split at the first of these that it has. So '90,000' stays whole if ', ' parts the fields.
 _SEPARATORS = (r"[;\t]", r",\s+", ",")
 _SHOWN_CHARACTERS = 200
 
@@ -37,7 +37,7 @@ Entry = str | Mapping[str, object]
 class Contender:
     """One entry of a shortlist. If it could not be valued, it has a `problem` and no answer."""
 
-    # Its place in the question, and its words there.
+    # Its place in the user's list, and what the user wrote there.
     place: int
     given: str
     answer: Answer | None = None
@@ -69,7 +69,7 @@ class Shortlist:
 
     @property
     def table(self) -> pd.DataFrame:
-        """Labelled by each entry's place in the question."""
+        """The contenders as a frame, indexed by each one's place in the user's list."""
         types = table_named("shortlist").types | table_named("value").types
         table = frame_of([each.cells() for each in self.contenders], types)
         return with_notes(table.set_axis([each.place for each in self.contenders]), self.notes)
@@ -113,7 +113,7 @@ def shortlist(
 
 
 def _repeats(answers: Mapping[int, Answer]) -> dict[int, int]:
-    """The place of each entry that is an earlier one's car, price and mileage, with the place of that one."""
+    """Map the place of each entry that repeats an earlier car, price and mileage to the earlier place."""
     first_places: dict[Hashable, int] = {}
     repeats = {}
     for place, answer in answers.items():
@@ -124,7 +124,11 @@ def _repeats(answers: Mapping[int, Answer]) -> dict[int, int]:
 
 
 def entry_fields(entry: Entry) -> dict[str, str]:
-    """An address, an advert's id, or IN_ORDER and then any NAME=VALUE."""
+    """Turn one entry into typed fields.
+
+    It is a dict, an address, an advert's id, or a line such as 'Toyota, Corolla, 2018, 90000, 15500,
+    fuel=petrol'.
+    """
     if isinstance(entry, Mapping):
         return {name: str(value) for name, value in entry.items() if pd.notna(value)}
     line = str(entry).strip()
@@ -135,10 +139,12 @@ def entry_fields(entry: Entry) -> dict[str, str]:
         return {"id": line}
     parts = [part.strip() for part in re.split(separator or ",", line)]
     plain = [part for part in parts if "=" not in part]
-    if len(plain) != len(IN_ORDER):
-        raise ForecourtError(f"Give a car as its address, its id, or its {', '.join(IN_ORDER)}: {EXAMPLE}.")
+    if len(plain) != len(LINE_FIELDS):
+        raise ForecourtError(
+            f"Give a car as its address, its id, or its {', '.join(LINE_FIELDS)}: {EXAMPLE}."
+        )
     named = (part.partition("=") for part in parts if "=" in part)
-    return dict(zip(IN_ORDER, plain, strict=True)) | {name.strip(): value for name, _, value in named}
+    return dict(zip(LINE_FIELDS, plain, strict=True)) | {name.strip(): value for name, _, value in named}
 
 
 def _in_words(entry: Entry) -> str:

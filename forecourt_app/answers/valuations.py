@@ -56,9 +56,9 @@ class Valuation:
     plan: SellingPlan | None
     # Names that the user may have meant.
     suggestions: list[str]
-    # That of its model. It is NaN where too few have gone.
+    # The days' supply of the car's model. It is NaN where too few have gone.
     days_supply: float
-    # Sentences on what was given and not used, on the searches that would help, and on all else.
+    # Sentences on what was given and not used, on the searches that would help, and on anything else.
     unused: list[str]
     searches: list[str]
     other_notes: list[str]
@@ -83,7 +83,7 @@ class Valuation:
         return {plain.get(name, name): to_cell(value) for name, value in cells.items()}
 
     def record(self, market: MarketRow) -> dict[str, Any]:
-        """As JSON holds it."""
+        """Return the whole valuation, ready for JSON."""
         shown = table_named("comparables").columns
         return self.row() | {
             "effects": [asdict(effect) | {"amount": round(effect.amount)} for effect in self.effects],
@@ -119,7 +119,7 @@ def value_sheet(
     connection: sa.Connection, market: MarketRow, valuer: Valuer, read: CarsReading, per_year: float | None
 ) -> Sheet[Answer]:
     by_place: dict[int, Answer] = {}
-    # Neither PostgreSQL nor LightGBM holds Python up, so later parts are matched while this one is valued.
+    # PostgreSQL and LightGBM both release the GIL, so later parts are matched while this one is valued.
     with ThreadPoolExecutor(1) as matching:
         for part in matching.map(partial(_identify, connection, market, valuer), _in_parts(read.cars)):
             answered = answer(valuer, list(part.values()), per_year=per_year)
@@ -139,7 +139,7 @@ def _identify(
 
 
 def _in_parts(given: Sequence[GivenCar]) -> Iterator[dict[int, GivenCar]]:
-    """The cars by their places, with like cars together.
+    """Split the cars into parts, with like cars together. Each part is keyed by the cars' places.
 
     Each stored advert is then read about once, and the trees take much the same way for one car after
     another, which nearly halves their time.
@@ -220,7 +220,7 @@ def unused_notes(answers: Sequence[Answer], report: FileReport | None = None) ->
 
 
 def market_notes(market: MarketRow, valuer: Valuer, answers: Sequence[Answer]) -> list[str]:
-    """What every answer for these cars comes with."""
+    """Return the notes that come with any answer: searches that would help, caveats and the market's date."""
     dated = as_of(market.name, valuer.day, market.made_up)
     return [*wider_search_notes(answers), *valuer.caveats, dated, ASKING]
 

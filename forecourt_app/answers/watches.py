@@ -44,7 +44,7 @@ def find_watch(market: Market, what: CarFilter | int) -> Watch | None:
 def start_watch(
     market: Market, what: CarFilter | str, site: str | None = None, anyway: bool = False
 ) -> Watch:
-    """On a filter, or on a stored advert's address or id. Starting it twice changes nothing.
+    """Start a watch on a filter, or on a stored advert's address or id. Starting it twice changes nothing.
 
     A filter with a name that no listing has is refused, unless it is wanted `anyway`.
     """
@@ -83,7 +83,7 @@ def stop_watch(market: Market, number: int) -> None:
 
 
 def list_watches(market: Market) -> list[dict[str, Any]]:
-    """COLUMNS and `filter` for each."""
+    """Return a row for each watch, with COLUMNS and `filter`."""
     with market.reading() as connection:
         watches, rows = read_watches(connection, market.row), []
         watched = [watch.listing for watch in watches if watch.listing]
