@@ -19,7 +19,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from forecourt.sources.urls import absolute, is_loopback
+from forecourt.system.request_headers import has_foreign_origin, has_loopback_host
 
 # Prefect keeps a file for each failed run's exception and never deletes it. Nothing here reads them.
 _RESULT_SECONDS = 7 * 24 * 3600
@@ -43,7 +43,7 @@ def serve(listener: socket.socket) -> None:
         must_migrate = starting.enter_context(_migrating(database))
         os.environ["PREFECT_SERVER_DATABASE_MIGRATE_ON_START"] = str(must_migrate)
         _forget_old_results(home / "storage")
-        # Starting makes many lasting objects and little garbage.
+        # The start creates many long-lived objects and little garbage, so collecting would only slow it.
         gc.disable()
         # `prefect server start` makes this same call, but takes neither an open socket nor a guard.
         from prefect.server.api.server import create_app
@@ -67,7 +67,10 @@ class _Server(uvicorn.Server):
 
 @contextmanager
 def _migrating(database: Path) -> Iterator[bool]:
-    """Whether Prefect is to migrate its database. That is once for each of its releases, under a lock."""
+    """Yield whether Prefect must migrate its database, and hold a lock while it does.
+
+    That is needed once for each release of Prefect. SQLite's `user_version` holds a checksum of the last one.
+    """
     release = zlib.crc32(version("prefect").encode()) >> 1
     with FileLock(database.with_name("database.lock")):
         with closing(sqlite3.connect(database, timeout=60)) as connection:
@@ -93,7 +96,11 @@ def _forget_old_results(folder: Path) -> None:
 
 
 def _guarded(prefect: ASGIApp, by_any_name: bool) -> ASGIApp:
-    """Prefect's own default lets any page that is open in the user's browser call its API."""
+    """Wrap Prefect's API so that it refuses requests from other sites' pages.
+
+    By default, any page that is open in the user's browser could call it. `by_any_name` lets it be reached by
+    other host names than loopback, which is safe once it has a password.
+    """
 
     async def site(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -110,10 +117,9 @@ def _guarded(prefect: ASGIApp, by_any_name: bool) -> ASGIApp:
 
 
 def _is_from_another_site(headers: Headers, by_any_name: bool) -> bool:
-    host = headers.get("host", "")
-    if "origin" in headers and headers["origin"].partition("://")[2] != host:
-        return True
-    return not by_any_name and not ((address := absolute(f"http://{host}")) and is_loopback(address))
+    # A missing Host header counts as an empty one.
+    given = {"host": "", **headers}
+    return has_foreign_origin(given) or not (by_any_name or has_loopback_host(given))
 
 
 if __name__ == "__main__":

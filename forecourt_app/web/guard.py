@@ -10,16 +10,17 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from forecourt.sources.urls import absolute, is_loopback
+from forecourt.system.request_headers import has_foreign_origin, has_loopback_host
 from forecourt_app.answers.adverts import FetchPolicy
 from forecourt_app.web.rendering import problem
 
 HEALTH_PATH = "/healthz"
-# A stock list of a few thousand cars is under one.
+# A stock list of a few thousand cars takes less than one megabyte.
 UPLOAD_MEGABYTES = 5
-# A page of the full size, with its text beside it, or some dozens of usual ones.
+# Room for one pasted page of the largest size, as markup and as text, or for dozens of ordinary pages.
 PAGES_MEGABYTES = 20
-# These take pages, or the answer to an upload, which is larger than the upload was.
+# These paths get the larger limit. They take pages, or the answer to a stock upload, which the browser sends
+# back for a download and which is larger than the upload was.
 _TAKE_PAGES = ("/add", "/value", "/stock.csv", "/stock.xlsx")
 # Room for the form's other fields, around a file of the full size.
 _FORM_BYTES = 10_000
@@ -50,16 +51,15 @@ class Guard:
         answer = self._app
         if scope["type"] == "http" and scope["path"] != HEALTH_PATH:
             request = Request(scope)
-            if refusal := self._stranger(request.headers) or _misuse(request):
+            if refusal := self._access_refusal(request.headers) or _request_refusal(request):
                 answer = problem(request, refusal.detail, refusal.status_code, refusal.headers)
         await answer(scope, receive, send_with_headers)
 
-    def _stranger(self, headers: Headers) -> HTTPException | None:
+    def _access_refusal(self, headers: Headers) -> HTTPException | None:
+        """Return a refusal if the password is wrong or, where none is set, if the host is not loopback."""
         if self._password is None:
-            # Another site can point a name of its own at 127.0.0.1, but the browser then sends that name.
-            address = absolute(f"http://{headers.get('host', '')}")
             advice = "Open the page at localhost, or set FORECOURT_WEB_PASSWORD to serve it by another name."
-            return None if address and is_loopback(address) else HTTPException(HTTPStatus.FORBIDDEN, advice)
+            return None if has_loopback_host(headers) else HTTPException(HTTPStatus.FORBIDDEN, advice)
         if secrets.compare_digest(_password_in(headers), self._password.encode()):
             return None
         challenge = {"WWW-Authenticate": 'Basic realm="Forecourt", charset="UTF-8"'}
@@ -67,6 +67,7 @@ class Guard:
 
 
 def fetch_policy(request: Request) -> FetchPolicy:
+    """Say which adverts a request may fetch. A link from another site gets only those already stored."""
     return FetchPolicy.STORED if _is_cross_site(request.headers) else FetchPolicy.PUBLIC_HOSTS
 
 
@@ -74,7 +75,7 @@ def _is_cross_site(headers: Headers) -> bool:
     """Whether a browser sent the request for another site's page. Other programs send neither header."""
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
-    return "origin" in headers and headers["origin"].partition("://")[2] != headers.get("host")
+    return has_foreign_origin(headers)
 
 
 def _password_in(headers: Headers) -> bytes:
@@ -85,7 +86,8 @@ def _password_in(headers: Headers) -> bytes:
     return b""
 
 
-def _misuse(request: Request) -> HTTPException | None:
+def _request_refusal(request: Request) -> HTTPException | None:
+    """Return a refusal for a null character, another site's form, or a body of unknown or excessive size."""
     headers = request.headers
     if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
         return HTTPException(HTTPStatus.BAD_REQUEST, "The address holds a null character: take it out.")
