@@ -1,4 +1,4 @@
-"""The deployments' one definition, and the time of day that it leaves open."""
+"""Where the deployments are defined, and the hour and time zone that prefect.yaml needs filled in."""
 
 import datetime as dt
 import os
@@ -11,6 +11,7 @@ from forecourt.errors import ForecourtError
 
 DEFINITIONS = Path(__file__).with_name("prefect.yaml")
 POOL = "forecourt"
+# This is clear of the hours that a change to summer time skips or repeats.
 DEFAULT_TIME = dt.time(5)
 
 

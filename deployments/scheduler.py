@@ -21,7 +21,7 @@ from prefect.utilities.templating import apply_values
 from deployments.schedule import DEFINITIONS
 from deployments.upgrade import retire_old_deployments
 from forecourt.system.lock_files import announce
-from tasks.runs import take_up_runs
+from tasks.runs import recover_runs
 
 
 async def serve(ready: Path) -> None:
@@ -35,7 +35,7 @@ async def serve(ready: Path) -> None:
             flow,
             name=defined["name"],
             description=defined["description"],
-            schedules=[_as_left(schedule, earlier) for schedule in defined.get("schedules", [])],
+            schedules=[_with_saved_hour(schedule, earlier) for schedule in defined.get("schedules", [])],
             # The runner would otherwise resume a deployment that its user has paused.
             paused=bool(earlier and earlier.paused),
             entrypoint_type=EntrypointType.MODULE_PATH,
@@ -54,8 +54,8 @@ async def _earlier(name: str) -> DeploymentResponse | None:
     return None
 
 
-def _as_left(defined: dict[str, Any], earlier: DeploymentResponse | None) -> Schedule:
-    """The daily run keeps the hour that it was last given, on the web page or with `up --at`."""
+def _with_saved_hour(defined: dict[str, Any], earlier: DeploymentResponse | None) -> Schedule:
+    """Build a schedule. The daily one keeps the hour last set on the web page or with `up --at`."""
     for kept in earlier.schedules if earlier and defined["slug"] == "daily" else ():
         if kept.slug == "daily" and isinstance(kept.schedule, CronSchedule):
             defined = {**defined, "cron": kept.schedule.cron}
@@ -63,10 +63,10 @@ def _as_left(defined: dict[str, Any], earlier: DeploymentResponse | None) -> Sch
 
 
 def _recover(served: list[UUID]) -> None:
-    """Earlier runs ended with the scheduler that started them. A daily one is taken up again."""
+    """Close the runs that died with the last scheduler, and start a broken-off daily run again."""
     with get_client(sync_client=True) as client:
         for deployment in served:
-            take_up_runs(client, of=deployment, by=deployment)
+            recover_runs(client, of=deployment, by=deployment)
 
 
 if __name__ == "__main__":

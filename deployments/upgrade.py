@@ -10,11 +10,14 @@ from prefect.client.schemas.objects import StateType
 from prefect.exceptions import ObjectNotFound
 
 from deployments.schedule import DEFINITIONS
-from tasks.runs import take_up_runs
+from tasks.runs import recover_runs
 
 
 def retire_old_deployments() -> None:
-    """Once their successors exist. A schedule that was paused stays so, and a missed run is made up for."""
+    """Delete the old deployments. Call this once the new ones exist.
+
+    A schedule that was paused stays paused, and a missed run is started on the new deployment.
+    """
     with get_client(sync_client=True) as client:
         for defined in yaml.safe_load(DEFINITIONS.read_text())["deployments"]:
             flow = defined["entrypoint"].rpartition(".")[2]
@@ -23,16 +26,16 @@ def retire_old_deployments() -> None:
                 new = client.read_deployment_by_name(f"{flow}/{defined['name']}")
                 if old.entrypoint != defined["entrypoint"]:
                     continue
-                owed = {
+                missed = {
                     "deployment_id": {"any_": [old.id]},
                     "state": {"type": {"any_": [StateType.SCHEDULED]}},
                     "expected_start_time": {"before_": dt.datetime.now(dt.UTC)},
                 }
-                take_up_runs(client, of=old.id, by=new.id)
+                recover_runs(client, of=old.id, by=new.id)
                 if old.paused or (old.schedules and not any(schedule.active for schedule in old.schedules)):
                     client.pause_deployment(new.id)
                 elif (
-                    client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(owed), limit=1)
+                    client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(missed), limit=1)
                     and old.schedules
                 ):
                     client.create_flow_run_from_deployment(new.id, idempotency_key=f"after {old.id}")

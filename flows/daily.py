@@ -71,7 +71,12 @@ def daily(
 
 
 def _collect(hosts: list[list[SearchJob]], today: Round) -> list[str]:
-    """Returns what broke down. A long first crawl gives prices before it reads the advert pages."""
+    """Crawl every search, and return a sentence for each that broke down.
+
+    The first pass skips searches that another run holds, and a long first crawl stops after its result pages.
+    Those markets get their first prices at once. Later passes wait for the held searches and read the advert
+    pages.
+    """
     done = _crawl(hosts, today, wait=False)
     for name in dict.fromkeys(job.market for of_host in done for job in of_host.unfinished):
         first_prices(name, today.day, return_state=True)

@@ -7,7 +7,7 @@ from prefect.client.schemas import FlowRun, State
 from prefect.results import ResultRecord
 
 from forecourt.errors import ForecourtError, UnknownMarket
-from tasks.alerts import tell_of_ending
+from tasks.alerts import notify_of_failed_run
 
 
 class SourceFault(ForecourtError):
@@ -22,4 +22,4 @@ def notify_failure(flow: Any, flow_run: FlowRun, state: State) -> None:
     # Whoever mistypes a market, presses Ctrl-C or sits at the terminal knows already.
     is_watched = not flow_run.deployment_id and sys.stderr.isatty()
     if not (is_watched or isinstance(cause, UnknownMarket | KeyboardInterrupt)):
-        tell_of_ending(flow.name, flow_run, state)
+        notify_of_failed_run(flow.name, flow_run, state)

@@ -45,7 +45,8 @@ def first_prices(market: str, day: dt.date) -> None:
 
 
 def _alert(market: MarketRow, day: dt.date, faults: dict[str, str]) -> None:
-    """A step that fails fails the run, but only after the others."""
+    """Queue and send the notices. If one step fails, the others still run, and then the run fails."""
+    # An ExitStack runs its callbacks in reverse order, so the notices are sent last.
     with ExitStack() as last_first:
         last_first.callback(alerts.send_notices, market)
         last_first.callback(review_kept_stock, market.name)
@@ -56,7 +57,7 @@ def _alert(market: MarketRow, day: dt.date, faults: dict[str, str]) -> None:
 
 
 def _keep_models_fresh(samples: drift.Samples, faults: drift.Faults) -> None:
-    market, sound = samples.market, faults.left_out_of(samples)
+    market, sound = samples.market, faults.without_faulty_feeds(samples)
     measures: list[Measure] = []
     if market.champion:
         rate_listings(market.name)

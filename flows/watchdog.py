@@ -1,4 +1,4 @@
-"""The watchdog flow: notice what has stopped without a word."""
+"""The watchdog flow, which reports searches and runs that have stopped without an error."""
 
 import datetime as dt
 

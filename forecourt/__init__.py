@@ -46,7 +46,10 @@ def create_market(name: str, currency: str, unit: Literal["km", "mi"] | None = N
 
 
 def _refuse_hidden_packages() -> None:
-    """Python looks beside a script first, so the user's own db.py would be imported in place of ours."""
+    """Raise if one of the user's files hides a package of ours.
+
+    Python looks beside a script first, so the user's own db.py would be imported in place of our `db`.
+    """
     for package in _PACKAGES:
         found = find_spec(package)
         ours = Path(__file__).parents[1] / package / "__init__.py"

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see, and the kinds of it that the web gives a status of their own."""
+"""The errors that users are meant to see. The web page maps each subclass to an HTTP status."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,10 @@ class DatabaseUnavailable(ForecourtError):
 
 
 def refuse_unknown(names: Iterable[str], known: Sequence[str], kind: str) -> None:
-    """A misspelt name would otherwise be answered as if it were absent."""
+    """Raise for the first name that is not known, and suggest the nearest that is.
+
+    A misspelt filter or parameter would otherwise be ignored in silence.
+    """
     if (name := next((name for name in names if name not in known), None)) is not None:
         nearest = get_close_matches(name[:40].lower(), known, n=1)
         advice = f"did you mean {nearest[0]!r}?" if nearest else f"use {', '.join(known) or 'none'}."
@@ -46,7 +49,7 @@ def explained(error: BaseException) -> str:
 
 
 def refuse_windows() -> None:
-    """Forecourt needs Unix sockets, file locks and process groups."""
+    """Raise on Windows, since Forecourt needs Unix sockets, file locks and process groups."""
     if sys.platform == "win32":
         raise ForecourtError(
             "Forecourt does not run on Windows itself: use it under WSL 2 or Docker Compose."

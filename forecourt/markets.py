@@ -18,17 +18,21 @@ class MarketRow:
     unit: Unit
     column_map: Mapping[str, str]
     made_up: bool
+    # The date of the newest listings, or None if there are none.
     today: dt.date | None
+    # The version of the model in use.
     champion: int | None
+    # After a rollback, only a retrain by hand may replace the champion.
     held: bool
+    # Set by a migration: the next question must derive and rate the listings again.
     ratings_due: bool
 
     @property
     def title(self) -> str:
-        return f"Market {self.name}{' (made-up data)' * self.made_up}"
+        return f"Market {self.name} (made-up data)" if self.made_up else f"Market {self.name}"
 
     def why_ahead_of(self, day: dt.date) -> str | None:
-        """A run with a wrong clock leaves listings that are dated in the future."""
+        """Return a warning if the newest listings are dated after `day`, as a wrong clock leaves them."""
         if self.made_up or not self.today or self.today <= day:
             return None
         return (

@@ -28,14 +28,16 @@ from tasks.step import log, step
 # Apprise reports a failure even if only one of a URL's recipients missed a notice, and the
 # others must not get it for ever.
 GIVE_UP_AFTER = dt.timedelta(days=3)
-# A laptop may have slept for days, and just woken without a network.
+# A notice must also have been refused this often. Its age alone is not enough, since a laptop may have slept
+# for days and just woken without a network.
 FEWEST_REFUSALS = 5
 
 
-def tell_of_ending(flow_name: str, run: FlowRun, state: State) -> None:
-    """Sent at once rather than through the outbox, because the database may be what failed."""
+def notify_of_failed_run(flow_name: str, run: FlowRun, state: State) -> None:
+    """Notify that a run failed or crashed. This skips the queue, since the database may be what failed."""
     if run.start_time is None:
-        # Whatever started a killed run knows only the random name that it had before it began.
+        # The process that reports a killed run knows only the random name that it had before it started, so
+        # ask the server for the real one.
         with suppress(httpx.HTTPError, PrefectException), get_client(sync_client=True) as client:
             run = client.read_flow_run(run.id)
     send_now(f"Forecourt: {flow_name} run '{run.name}' {state.type.value.lower()}", state.message or run.name)
@@ -43,7 +45,7 @@ def tell_of_ending(flow_name: str, run: FlowRun, state: State) -> None:
 
 @step
 def queue_silence_notices(market: MarketRow) -> None:
-    """One notice for all the searches that have fallen silent since the last."""
+    """Queue one notice that lists the silent searches. Another follows only if a further one falls silent."""
     if not targets():
         return
     with transaction() as connection:
@@ -59,21 +61,22 @@ def queue_silence_notices(market: MarketRow) -> None:
 
 @step
 def queue_lost_training_notice(market: MarketRow) -> None:
-    """A retrain that was killed outside a deployment has nobody else to report it."""
+    """Queue a notice if a retrain was killed. Outside a deployment, nothing else would report it."""
     if not targets():
         return
     with transaction() as connection:
         if (training := read_training(connection, market)) and training.is_lost:
-            key, title = (
-                f"lost {training.started_at.isoformat()}",
-                f"Forecourt: a retrain of {market.name} was lost",
-            )
+            key = f"lost {training.started_at.isoformat()}"
+            title = f"Forecourt: a retrain of {market.name} was lost"
             add_notice(connection, market, key, title, training.sentence)
 
 
 @step
 def queue_fault_notice(market: MarketRow, day: dt.date, faults: Mapping[str, str]) -> None:
-    """`faults` has a sentence for each thing at fault. Each is told once a day, however often it is tried."""
+    """Queue a notice of the faults that have not been reported today.
+
+    `faults` maps each thing at fault, such as a search, to a sentence about it.
+    """
     if not targets():
         return
     keyed = {
@@ -88,7 +91,7 @@ def queue_fault_notice(market: MarketRow, day: dt.date, faults: Mapping[str, str
 
 @step
 def send_notices(market: MarketRow) -> None:
-    """Each target gets each notice once. What cannot be sent waits for the next run."""
+    """Send each queued notice to each target once. What cannot be sent waits for the next run."""
     working = targets()
     everyone = {target.url_hash for target in working}
     with one_at_a_time(Lock.NOTICES, market.id):
@@ -106,7 +109,7 @@ def send_notices(market: MarketRow) -> None:
 
 
 def _give_up(notice: Notice) -> bool:
-    """Notes a refusal, and says whether it is to be the last."""
+    """Record that a target refused a notice, and return whether to stop trying."""
     with transaction() as connection:
         note_refusal(connection, notice)
     is_old = dt.datetime.now(dt.UTC) - notice.added_at > GIVE_UP_AFTER and notice.refusals >= FEWEST_REFUSALS
@@ -124,9 +127,13 @@ def _fitted(notice: Notice, target: Target, market: MarketRow) -> str:
 
 @step
 def queue_digest(market_name: str) -> int:
-    """Returns its number of cars. It is stored together with its marks, so each change is told once."""
+    """Queue the digest of a market's watches, and return how many cars it names.
+
+    The watches' marks, which record what has been reported, are stored in the same transaction. So each
+    change is reported once.
+    """
     if not targets():
-        # The news waits until someone can hear it.
+        # With nobody to notify, the marks stay as they are, so the changes wait for the first digest.
         return 0
     with transaction() as connection:
         market = lock_for_writing(connection, market_name)
@@ -134,7 +141,7 @@ def queue_digest(market_name: str) -> int:
         if len(news):
             footer = f"As of {market.today}. {ASKING}{f' {MADE_UP}' if market.made_up else ''}"
             body = f"{digest(news, market.currency, market.unit)}\n\n{footer}"
-            name = f"{market.name}{' (made up)' * market.made_up}"
+            name = f"{market.name} (made up)" if market.made_up else market.name
             add_digest(connection, market, f"Forecourt, {name}: {summary(news)}", body)
         for watch, after in marks:
             store_marks(connection, watch, after)

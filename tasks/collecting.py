@@ -19,9 +19,10 @@ from tasks.retrying import is_retry_due, note_outcome
 from tasks.sharing import Round
 from tasks.step import log, step
 
-# Each holds two connections to the database, and spends most of its time waiting for its host.
+# Each host's thread holds two connections to the database, and spends most of its time waiting.
 HOSTS_AT_ONCE = 16
-# Replacing a snapshot replays the market's history, so only a young market takes a search's rows first.
+# A first crawl may store its result rows early, and replace them once the advert pages are read. That replays
+# the market's whole history, so it is done only in a market with at most this many days.
 YOUNG_DAYS = 14
 
 
@@ -33,16 +34,17 @@ class SearchJob:
 
 @dataclass(frozen=True)
 class Collected:
-    # A sentence for each search that broke down. What a site does is in its snapshot instead.
+    # A sentence for each search whose crawl raised an error. A site's block or outage is not among them: the
+    # snapshot records that.
     failures: list[str] = field(default_factory=list)
     # The searches that another run was busy with.
     taken: list[SearchJob] = field(default_factory=list)
-    # Those of which only the result rows are stored so far.
+    # The searches whose result rows are stored, but whose advert pages are still to be read.
     unfinished: list[SearchJob] = field(default_factory=list)
 
 
 class _StoppablePacer(SharedPacer):
-    """A thread cannot be interrupted, so a crawl looks before each request whether its run has ended."""
+    """Stops a crawl before its next request once the run has ended, since a thread cannot be interrupted."""
 
     def __init__(self, ended: threading.Event) -> None:
         self._ended = ended
@@ -55,7 +57,7 @@ class _StoppablePacer(SharedPacer):
 
 @step
 def jobs_by_host(markets: list[MarketRow], only: int | None = None) -> list[list[SearchJob]]:
-    """Each host's searches, to be crawled one after another while other hosts run beside them."""
+    """Group the searches by host. One host's are crawled in turn, while other hosts run beside them."""
     by_host = defaultdict(list)
     with reading() as connection:
         for market in markets:
@@ -84,14 +86,14 @@ def collect_host(jobs: list[SearchJob], today: Round, wait: bool) -> Collected:
 
 
 def _collect(job: SearchJob, today: Round) -> Snapshot | None:
-    # Asked under the lock, so that of two runs at once only one crawls.
+    # The caller holds the search's lock, so of two runs at once, the second sees that the work is done.
     with reading() as connection:
         market = get_market(connection, job.market)
         wanted = followed_searches(connection, market, incomplete_on=None if today.again else today.day)
         crawled = last_stored(connection, today.day, search_id=job.search)
         is_first = not has_shown_cars(connection, job.search) and count_days(connection, market) <= YOUNG_DAYS
     for stored in wanted:
-        is_due = is_retry_due(stored, today) if today.is_retry else not today.is_answered_by(crawled)
+        is_due = is_retry_due(stored, today) if today.is_retry else not today.is_already_done(crawled)
         if stored.id == job.search and is_due:
             return _crawl_and_store(market, stored, today, is_first)
     return None

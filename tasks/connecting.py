@@ -20,7 +20,7 @@ _TEMPORARY = {
 
 
 def connect_to_prefect() -> None:
-    """The server in PREFECT_API_URL, else that of `forecourt up`, else one that ends with this process.
+    """Use the server in PREFECT_API_URL, or that of `forecourt up`, or else start a temporary one.
 
     Call it before importing a flow, so that a new server starts while the libraries load.
     """
@@ -34,10 +34,10 @@ def connect_to_prefect() -> None:
 
 
 def _start_temporary_server() -> str:
-    """Its API's address. Early requests wait in the socket's queue.
+    """Start a server that ends with this process, and return its API's address at once.
 
-    Prefect's own temporary server starts only at the first request, outlives a killed run, and fails
-    when two of them build a new database at once.
+    Early requests wait in the socket's queue. Prefect's own temporary server is not used: it starts only at
+    the first request, outlives a killed run, and fails when two of them build a new database at once.
     """
     with socket.create_server((LOOPBACK, 0)) as listener:
         command = python("tasks.prefect_server", listener.fileno())

@@ -30,11 +30,13 @@ from forecourt.markets import MarketRow
 from forecourt_app.upkeep.rating import estimate_listings
 from tasks.artifacts import publish_markdown
 from tasks.retrying import brief_outages
-from tasks.step import aside, log, step
+from tasks.step import log, optional_output, step
 
 
 @dataclass(frozen=True)
 class Samples:
+    """The cars on offer on the champion's training day (`reference`) and today (`current`)."""
+
     market: MarketRow
     reference: pd.DataFrame
     current: pd.DataFrame
@@ -48,10 +50,11 @@ class Faults:
     feeds: frozenset[str]
     # For how many days running no source has been sound.
     days: int
-    # The sentences that are worth a notice, by what they are about. A brief outage is not.
+    # The sentences to notify of, keyed by the source that each is about. Brief outages are left out.
     news: dict[str, str]
 
-    def left_out_of(self, samples: Samples) -> Samples:
+    def without_faulty_feeds(self, samples: Samples) -> Samples:
+        """Return the samples without the feeds at fault. If no source is sound, return them whole."""
         frames = (
             distributions.without_feeds(frame, self.feeds) for frame in (samples.reference, samples.current)
         )
@@ -99,7 +102,7 @@ def record_drift(market: MarketRow, measures: list[Measure]) -> list[Measure]:
     with transaction() as connection:
         store_measures(connection, market, measures)
     if measures:
-        with aside("The drift artifact"):
+        with optional_output("The drift artifact"):
             publish_markdown(
                 market.name,
                 "drift",
@@ -110,7 +113,7 @@ def record_drift(market: MarketRow, measures: list[Measure]) -> list[Measure]:
 
 @step
 def keep_drift_report(samples: Samples) -> None:
-    with aside("Evidently's report"):
+    with optional_output("Evidently's report"):
         html = evidently_report(samples.reference, samples.current)
         with transaction() as connection:
             store_report(connection, samples.market, "drift", html)

@@ -38,5 +38,5 @@ def configure_prefect() -> None:
 
 
 def show_prefect_log() -> None:
-    """Other commands hide it, but it is all that a service has to say."""
+    """Show Prefect's log on the console. Commands hide it, but a service has no other output."""
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "INFO"

@@ -11,7 +11,7 @@ from forecourt.markets import MarketRow
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade, up_to_date
 from forecourt_app.upkeep.rating import refresh_ratings
 from tasks.artifacts import publish_table
-from tasks.step import aside, log, step
+from tasks.step import log, optional_output, step
 
 
 @step
@@ -37,7 +37,7 @@ def derive_history(market_name: str, day: dt.date) -> MarketRow:
     for origin, notes in shown[["origin", "notes"]].dropna().to_numpy():
         log.info("%s: %s", origin, notes)
     if len(shown):
-        with aside("The snapshots artifact"):
+        with optional_output("The snapshots artifact"):
             publish_table(market.name, "snapshots", shown, f"{market.title} on {day}")
     return market
 

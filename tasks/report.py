@@ -13,12 +13,12 @@ from forecourt.display.markdown import as_text, table
 from forecourt.markets import MarketRow
 from forecourt_app.upkeep.catching_up import catch_up_with_upgrade
 from tasks.artifacts import publish_markdown
-from tasks.step import aside, log, step
+from tasks.step import log, optional_output, step
 
 
 @step
 def load_study(market_name: str) -> tuple[MarketRow, str, Study]:
-    """With the key of the record that it describes."""
+    """Return the market, a key that changes whenever its record does, and the data for its report."""
     with transaction() as connection:
         catch_up_with_upgrade(connection, market_name)
     with reading() as connection:
@@ -47,7 +47,7 @@ def write_report(market: MarketRow, study: Study) -> str:
     sections = write_sections(study, log.info)
     findings = {section.title: " ".join(section.findings) for section in sections if section.findings}
     title = f"{market.title} as of {study.history.today}"
-    with aside("The report's artifact"):
+    with optional_output("The report's artifact"):
         card = f"# {as_text(title)}\n\n{table(['Section', 'Findings'], findings.items())}"
         publish_markdown(study.name, "report", card)
     return render(study, sections)

@@ -23,6 +23,7 @@ def is_retry_due(stored: StoredSearch, today: Round) -> bool:
 
 
 def note_outcome(connection: sa.Connection, stored: StoredSearch, may_pass: bool, today: Round) -> None:
+    """Plan a search's next try if its crawl met a fault that may pass, and otherwise clear the plan."""
     if not may_pass:
         plan_retry(connection, stored.id, 0, None)
     elif today.is_deployed:
@@ -51,7 +52,7 @@ def markets_to_retry(markets: list[MarketRow], today: Round) -> list[MarketRow]:
 
 @step
 def schedule_retry(markets: list[MarketRow], today: Round) -> dt.datetime | None:
-    """One run, for the try that is planned first. That run schedules the next."""
+    """Schedule one run for the earliest planned try, and return its time. That run schedules the next."""
     with reading() as connection:
         searches = [stored for market in markets for stored in followed_searches(connection, market)]
     planned = [at for stored in searches if (at := stored.retry_on(today.day)) and at > today.due]

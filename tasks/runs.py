@@ -15,7 +15,7 @@ from prefect.states import Cancelled, Crashed
 from db.connection import reading
 from db.crawls import has_asked_since
 from forecourt_app.upkeep.notifying import send_now
-from tasks.alerts import tell_of_ending
+from tasks.alerts import notify_of_failed_run
 from tasks.step import step
 
 _UNFINISHED = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
@@ -23,7 +23,7 @@ _MOST_RETRIES = 100
 
 
 def latest_runs(client: SyncPrefectClient, flow: str, limit: int, **which: object) -> list[FlowRun]:
-    """The one that started last comes first. `which` holds the fields of a FlowRunFilter."""
+    """Return a flow's runs, the newest first. `which` holds the fields of a FlowRunFilter."""
     return client.read_flow_runs(
         flow_filter=FlowFilter(name=FlowFilterName(any_=[flow])),
         flow_run_filter=FlowRunFilter.model_validate({"start_time": {"is_null_": False}, **which}),
@@ -32,8 +32,12 @@ def latest_runs(client: SyncPrefectClient, flow: str, limit: int, **which: objec
     )
 
 
-def take_up_runs(client: SyncPrefectClient, of: UUID, by: UUID) -> None:
-    """Close a deployment's runs. If its last daily one was broken off, or a retry since, `by` runs again."""
+def recover_runs(client: SyncPrefectClient, of: UUID, by: UUID) -> None:
+    """Close the unfinished runs of deployment `of`, and repeat a broken-off daily run on deployment `by`.
+
+    Only the last daily run and the retries that followed it count. If one of them crashed or was cancelled, a
+    full daily run is started.
+    """
     for run in unfinished_runs(client, deployment_id={"any_": [of]}):
         close_run(client, run)
     for run in latest_runs(client, "daily", _MOST_RETRIES, deployment_id={"any_": [of]}):
@@ -52,13 +56,14 @@ def unfinished_runs(client: SyncPrefectClient, **which: object) -> list[FlowRun]
 
 # A live run sends a heartbeat every three minutes.
 LOST_AFTER = dt.timedelta(hours=1)
-# A run that slept with its machine has been silent too, and wakes with the watchdog. It gets time for two.
+# A run that slept with its machine has been silent too, and wakes when the watchdog does. So the watchdog
+# waits long enough for two heartbeats before it closes a run.
 WAKING_SECONDS = 400.0
 
 
 @step
 def close_lost_runs(since: dt.datetime) -> None:
-    """Those that have given no sign of life since then."""
+    """Mark as crashed the runs that have sent no heartbeat or other event since `since`."""
     with get_client(sync_client=True) as client:
         if _silent_runs(client, since):
             time.sleep(WAKING_SECONDS)
@@ -73,7 +78,7 @@ HUNG_TAG = "hung"
 
 @step
 def report_hung_runs(since: dt.datetime) -> None:
-    """Those that still send heartbeats, but have made no progress since then. Each is told once."""
+    """Notify, once for each, of runs that are alive but have made no progress since `since`."""
     with get_client(sync_client=True) as client:
         for run in unfinished_runs(client, parent_task_run_id={"is_null_": True}):
             if HUNG_TAG in run.tags or _last_progress(client, run) >= since:
@@ -86,7 +91,7 @@ def report_hung_runs(since: dt.datetime) -> None:
 
 
 def _last_progress(client: SyncPrefectClient, run: FlowRun) -> dt.datetime:
-    """When it, or one of its tasks or running subflows, last changed its state."""
+    """Return when a run, or one of its tasks or running subflows, last changed its state."""
     its_own = FlowRunFilter.model_validate({"id": {"any_": [run.id]}})
     tasks = client.read_task_runs(flow_run_filter=its_own, sort=TaskRunSort.EXPECTED_START_TIME_DESC)
     moments = [state.timestamp for state in (run.state, *(task.state for task in tasks)) if state]
@@ -119,4 +124,4 @@ def close_run(client: SyncPrefectClient, run: FlowRun) -> None:
     )
     client.set_flow_run_state(run.id, crashed, force=True)
     if run.deployment_id and not run.parent_task_run_id:
-        tell_of_ending(client.read_flow(run.flow_id).name, run, crashed)
+        notify_of_failed_run(client.read_flow(run.flow_id).name, run, crashed)

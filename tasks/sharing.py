@@ -26,17 +26,26 @@ HELPER_TAG = "helper"
 
 @dataclass(frozen=True)
 class Round:
+    """What the tasks of one daily run need to know about it."""
+
     day: dt.date
     # When the run should have started. For a missed run, that is long ago.
     due: dt.datetime
+    # Whether to crawl even the searches that already have a complete snapshot today.
     again: bool
-    # Whether it is only for the searches that met an outage; and whether it can plan such a run itself.
+    # Whether the run is only for the searches that met an outage.
     is_retry: bool
+    # Whether a deployment started it. Only such a run can schedule a retry.
     is_deployed: bool
+    # Set when the crawling ends or is broken off, so that its threads stop.
     ended: threading.Event = field(default_factory=threading.Event)
 
-    def is_answered_by(self, work_done: dt.datetime | None) -> bool:
-        """Work done since this run was due needs no repeating, even if a site blocked it."""
+    def is_already_done(self, work_done: dt.datetime | None) -> bool:
+        """Whether work that was done at `work_done` makes this run's needless.
+
+        It does if it was done after this run was due, even if a site blocked it. So three missed runs that
+        start together make one crawl.
+        """
         return not self.again and work_done is not None and work_done >= self.due
 
 
@@ -67,7 +76,10 @@ def call_other_workers(today: Round) -> int:
 
 
 def claim_markets(markets: list[MarketRow], today: Round) -> Generator[MarketRow, None, None]:
-    """Each market that still needs its review, held against other runs until the next is asked for."""
+    """Yield each market that still needs its review, and hold its lock until the next is asked for.
+
+    A market that another run holds goes to the back of the queue, and is then waited for.
+    """
     queue = [(market, False) for market in markets]
     for market, wait in queue:
         with one_at_a_time(Lock.CLAIM, market.id, wait) as is_ours:
@@ -85,4 +97,4 @@ def _is_reviewed(market: MarketRow, today: Round) -> bool:
         return False
     with reading() as connection:
         stored = last_stored(connection, today.day, market_id=market.id)
-    return today.is_answered_by(began) and (stored is None or stored <= began)
+    return today.is_already_done(began) and (stored is None or stored <= began)

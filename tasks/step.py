@@ -26,7 +26,10 @@ def _database_was_unavailable(_task: Any, _run: Any, state: Any) -> bool:
 
 
 def step(function: Callable[P, R]) -> Task[P, R]:
-    """A task. Its inputs live in the database, so nothing is cached, and it is safe to run again."""
+    """Make a function a Prefect task that is tried again if the database is unavailable.
+
+    Its result is never cached, since its real inputs are in the database. It must be safe to run twice.
+    """
     return task(
         name=function.__name__.replace("_", "-"),
         cache_policy=NO_CACHE,
@@ -38,8 +41,8 @@ def step(function: Callable[P, R]) -> Task[P, R]:
 
 
 @contextmanager
-def aside(what: str) -> Iterator[None]:
-    """Around something for people to look at, which the main job does not depend on."""
+def optional_output(what: str) -> Iterator[None]:
+    """Log an error in the block and go on. Use it for artifacts and reports that the run can do without."""
     try:
         yield
     except Exception as error:

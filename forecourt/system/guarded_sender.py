@@ -15,7 +15,7 @@ from forecourt.settings import Settings
 from forecourt.system.addresses import is_public_address
 from forecourt.system.notifications import Target
 
-# What a host without a port stands for, as it does for the crawler.
+# A host that FORECOURT_WEB_PRIVATE_HOSTS lists without a port is allowed on these, as in the crawler.
 _WEB_PORTS = (80, 443)
 
 

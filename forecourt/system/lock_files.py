@@ -11,9 +11,11 @@ POLL_SECONDS = 0.05
 
 @contextmanager
 def announce(path: Path, text: str, patience: float = 1.0) -> Iterator[int]:
-    """Raises BlockingIOError if another process keeps announcing there for `patience` seconds.
+    """Write `text` to a file and lock it, so that other processes can read it with `announced`.
 
-    Yields a file descriptor. The announcement stands for as long as any process holds a copy of it.
+    Yields a file descriptor. The announcement stands for as long as any process holds a copy of it, so a
+    crash leaves no stale one. Raises BlockingIOError if another process holds the lock for `patience`
+    seconds.
     """
     deadline = time.monotonic() + patience
     path.touch(mode=0o600)
@@ -32,6 +34,7 @@ def announce(path: Path, text: str, patience: float = 1.0) -> Iterator[int]:
 
 
 def announced(path: Path) -> str | None:
+    """Return the text of the file if a running process holds it, and otherwise None."""
     try:
         with path.open() as file:
             try:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from apprise import NotifyBase
 
 ANSWER_SECONDS = 30.0
-# What Apprise may put around a title.
+# The characters of markup that Apprise may put around a title.
 _MARKUP = 16
 WEB_SCHEMES = (
     *("ntfys", "ntfy", "mailtos", "tgram", "pover", "gotifys", "gotify"),
@@ -45,13 +45,13 @@ class Target:
 
     @property
     def service(self) -> str | None:
-        """None if Apprise cannot read the URL."""
+        """The service's name, such as Telegram, or None if Apprise cannot read the URL."""
         from apprise import Apprise
 
         return next((str(known.service_name) for known in Apprise(self.url)), None)
 
     def fits(self, title: str, body: str) -> bool:
-        """Whether it goes as one whole message, or the URL says what to do if it does not."""
+        """Whether a notice fits into one message. It always does if the URL sets Apprise's `overflow`."""
         from apprise import Apprise, NotifyFormat
         from apprise.conversion import convert_between
 
@@ -73,7 +73,8 @@ class Target:
         for service in services:
             # An answer that comes too late counts as a failure, and the notice is sent twice.
             service.socket_read_timeout = max(service.socket_read_timeout, ANSWER_SECONDS)
-            # A refused notice would hold up those behind it, and a split one can fail halfway.
+            # A long notice is cut short. If the service refused it, it would hold up those behind it; and if
+            # it were split, it could fail halfway.
             if not self._sets_overflow:
                 service.overflow_mode = OverflowMode.TRUNCATE
         # Declared as text, so that Apprise escapes it for services that show HTML.
@@ -92,15 +93,14 @@ def targets_in_settings() -> list[Target]:
 
 
 def target_from_web(url: str) -> Target:
-    """Some of Apprise's services and parameters read files or run programs, so only these few are taken.
+    """Check an Apprise URL that was given on the web page, and return it as a target.
 
-    No message repeats the address, which holds a secret.
+    Some of Apprise's services and parameters read files or run programs, so only a few are allowed. No error
+    message repeats the URL, which holds a secret.
     """
     url = url.strip()
-    scheme, parameters = (
-        url.partition("://")[0].lower(),
-        parse_qs(url.partition("?")[2].replace(";", "&"), True),
-    )
+    scheme = url.partition("://")[0].lower()
+    parameters = parse_qs(url.partition("?")[2].replace(";", "&"), keep_blank_values=True)
     if scheme not in WEB_SCHEMES or len(url) > LONGEST_URL or len(url.split()) > 1 or url.count("://") > 1:
         raise ForecourtError(
             f"Give one address that starts with {', '.join(f'{s}://' for s in WEB_SCHEMES)}."
@@ -115,7 +115,10 @@ def target_from_web(url: str) -> Target:
 
 
 def _send_guarded(url: str, title: str, body: str) -> bool:
-    """In a process of its own, since the guard holds for every connection that a process makes."""
+    """Send a notice through `guarded_sender`, which connects only to public hosts.
+
+    It runs as a process of its own, because its guard applies to every connection that the process makes.
+    """
     # A proxy would connect on the sender's behalf, where the guard cannot see.
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     with suppress(subprocess.TimeoutExpired):

@@ -15,7 +15,8 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-# Time to finish a request and record a state. All that matters is in PostgreSQL, so a kill loses nothing.
+# A child gets this long between SIGTERM and SIGKILL, to finish a request and record its state. All that
+# matters is in PostgreSQL, so a kill loses nothing.
 GRACE_SECONDS = 20
 # A log and its one predecessor never take more than twice this.
 LOG_BYTES = 5 * 2**20
@@ -27,6 +28,8 @@ def python(module: str, *arguments: object) -> list[str]:
 
 
 class Child:
+    """A running command whose output goes to a rotating log. It inherits the file descriptors in `fds`."""
+
     def __init__(
         self, command: Sequence[str], log: Path, fds: Sequence[int] = (), env: Mapping[str, str] | None = None
     ) -> None:

@@ -8,11 +8,15 @@ LOOPBACK = "127.0.0.1"
 
 
 def tidy_proxy_variables() -> None:
-    """httpx reads all of them whenever a client is made, and raises on some that desktops commonly set."""
+    """Rewrite the proxy variables so that httpx accepts them, and exempt loopback from the proxy.
+
+    httpx reads them all whenever a client is made, and raises on some that desktops often set, such as
+    `socks://`.
+    """
     # Asked first, since macOS gives its own settings only while no variable is set.
     proxies = getproxies()
     direct = [host.strip().strip("[]") for host in proxies.pop("no", "localhost").split(",")]
-    # It knows no ranges of IPv6 addresses.
+    # httpx cannot read a range of IPv6 addresses, such as fe80::/10.
     direct = [host for host in direct if not ("/" in host and host.count(":") > 1)]
     if direct != ["*"] and LOOPBACK not in direct:
         # A proxy that is set for crawling cannot reach Prefect's server on this machine.

@@ -4,7 +4,7 @@ import os
 
 
 def use_one_thread() -> None:
-    """Call this before numpy is imported, since the libraries read these variables once.
+    """Limit the numeric libraries to one thread. Call this before numpy is imported, or it has no effect.
 
     With several threads on a busy machine, their spinning waits have made a two-second fit take five minutes.
     """

@@ -27,6 +27,7 @@ def refuse_without_file(
     give: str = "--file",
     others: Mapping[str, object] | None = None,
 ) -> None:
+    """Refuse options that say how to read a file, if no file was given. `give` names it in the message."""
     for option, given in {
         "--map": mapping,
         "--scale": scales,
@@ -46,8 +47,8 @@ def read_car_file(
     constants: Mapping[str, str] | None = None,
     unit: "Unit | None" = None,
 ) -> "CarsReading":
-    """Also says which of its rows could not be read."""
-    read = market.read(file, **_how(mapping, scales, encoding, constants, unit))
+    """Read a file of cars, and tell the user which rows could not be read."""
+    read = market.read(file, **_reading_options(mapping, scales, encoding, constants, unit))
     show_problems([read.report])
     return read
 
@@ -61,10 +62,10 @@ def read_stock_file(
     constants: Mapping[str, str] | None = None,
     unit: "Unit | None" = None,
 ) -> "CarsReading":
-    """Also says how its columns were read, since one that is missed changes the advice."""
+    """Read a stock list, and show how each column was read, since a missed one changes the advice."""
     from forecourt.valuation.sheet_checks import lacking_columns
 
-    read = market.read_stock(file, **_how(mapping, scales, encoding, constants, unit))
+    read = market.read_stock(file, **_reading_options(mapping, scales, encoding, constants, unit))
     columns = (f"{each.column} → {each.field or 'not used'}" for each in read.report.columns)
     say(f"Read as: {'; '.join(columns)}", "dim")
     for sentence in lacking_columns(read.report):
@@ -73,7 +74,7 @@ def read_stock_file(
     return read
 
 
-def _how(
+def _reading_options(
     mapping: list[str] | None,
     scales: list[str] | None,
     encoding: str | None,

@@ -20,7 +20,7 @@ from forecourt_app.cli.options import (
 from forecourt_app.cli.output import show
 from forecourt_app.messages import say
 
-# Of each kind of change.
+# A screen shows this many rows of each kind of change.
 SCREENFUL = 15
 
 

@@ -18,7 +18,7 @@ from forecourt_app.messages import progress, say, say_each
 
 MARKET = "demo"
 STOCK, DAYS, SCRAPED_DAYS = 500, 40, 3
-# So large that one day's new adverts, about twenty, are enough to show it.
+# Prices jump by this share. It is large, so that one day's new adverts, about twenty, can show it.
 SHOCK = 0.15
 
 

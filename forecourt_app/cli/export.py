@@ -114,7 +114,7 @@ def _write(parts: Iterator["pd.DataFrame"], format: str, output: Path | None) ->
         WRITERS[format](parts, sys.stdout.buffer)
         sys.stdout.buffer.flush()
         return
-    # It takes its name only once it is whole.
+    # The file gets its real name only once it is whole, so a failed export leaves no half of one.
     draft = output.with_name(f".{output.name}.part")
     try:
         with draft.open("wb") as file:

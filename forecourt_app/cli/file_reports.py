@@ -7,7 +7,7 @@ from forecourt.display.phrases import count
 from forecourt.sources.files.report import ColumnReading, FileReport
 from forecourt_app.messages import say
 
-# A folder of files, or a file of rows, often has one fault many times over.
+# One fault often recurs in many rows or files, so only this many examples are shown.
 EXAMPLES = 10
 
 

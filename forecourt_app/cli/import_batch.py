@@ -46,7 +46,7 @@ def replay(batch: Batch, alerts: bool) -> None:
 def _report(done: Import) -> None:
     batch, stored, outcome = done.batch, done.stored, outcome_of(done.batch)
     market, faults, statuses = outcome.market, outcome.faults, outcome.statuses
-    # A changed source holds every later day too, so its first day must not drown among the rest.
+    # After a source changes, every later day is held too. Only the first such day is shown, and it leads.
     changed = [fault for fault in faults if fault.source_changed]
     shown = (changed[:1] + [fault for fault in faults if not fault.source_changed])[:FAULTS_SHOWN]
     for fault in shown:

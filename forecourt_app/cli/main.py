@@ -15,27 +15,14 @@ from forecourt.system.threads import use_one_thread
 from forecourt_app.cli.demo import use_demo_data
 from forecourt_app.messages import say
 
-# In the order of `--help`. Each is in the module of its name, or BESIDE the command that it is a pair with.
+# In the order of `--help`. A name that Python has taken, such as `import`, ends in an underscore.
 COMMANDS = (
-    *("demo", "add", "run", "parse", "import_", "choose", "value", "deals", "stock", "trade_in"),
-    *(
-        "changes",
-        "watch",
-        "web",
-        "report",
-        "retrain",
-        "models",
-        "drift",
-        "event",
-        "export",
-        "sql",
-        "list_",
-        "remove",
-    ),
-    *("accept", "status", "up", "down", "boot"),
-    *("notify_test", "pool", "backup", "restore"),
-)
-BESIDE = {"parse": "add", "sql": "export", "down": "up", "restore": "backup"}
+    "demo", "add", "run", "parse", "import_", "choose", "value", "deals", "stock", "trade_in", "changes",
+    "watch", "web", "report", "retrain", "models", "drift", "event", "export", "sql", "list_", "remove",
+    "accept", "status", "up", "down", "boot", "notify_test", "pool", "backup", "restore",
+)  # fmt: skip
+# Each command is in the module of its own name, but for these.
+MODULE_OF = {"parse": "add", "sql": "export", "down": "up", "restore": "backup"}
 
 app = typer.Typer(
     help="Watches a used-car market and says whether a price is fair and how fast a car will go.",
@@ -45,8 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in COMMANDS:
-    # A name that Python has taken, such as `import`, ends in an underscore.
-    module = import_module(f"forecourt_app.cli.{BESIDE.get(name, name)}")
+    module = import_module(f"forecourt_app.cli.{MODULE_OF.get(name, name)}")
     if hasattr(module, "app"):
         app.add_typer(module.app, name=name)
     else:
@@ -64,9 +50,9 @@ def choose_data(
 
 def main() -> None:
     use_one_thread()
-    # At the usual 700, over a tenth of a short command goes on searching new modules for garbage.
+    # At Python's default threshold of 700, garbage collection takes over a tenth of a short command's time.
     gc.set_threshold(50_000)
-    # Python would search them all once more as it exits, which takes a quarter of a second.
+    # Python would collect once more as it exits, which takes a quarter of a second.
     atexit.register(gc.freeze)
     # Runs log to the Prefect UI. Here, their progress and one sentence on a failure are enough.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")

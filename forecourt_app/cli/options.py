@@ -30,7 +30,10 @@ def day_option(name: str, help: str) -> typer.models.OptionInfo:
 
 
 def pairs(option: str, given: list[str] | None, split_at_last: bool = False) -> dict[str, str]:
-    """The NAME=VALUE arguments of a repeatable option."""
+    """Read the NAME=VALUE arguments of a repeatable option.
+
+    Use `split_at_last` where the name may hold an equals sign, as the name of a column may.
+    """
     parts = [text.rpartition("=") if split_at_last else text.partition("=") for text in given or []]
     if not all(name.strip() and value.strip() for name, _, value in parts):
         raise ForecourtError(f"Each {option} needs a name, an equals sign and a value.")
@@ -81,7 +84,6 @@ PerYearOption = Annotated[
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
-# Clear of the hours that a change to summer time skips or repeats. Typer parses it like a given time.
 LOOPBACK, PORT, PREFECT_PORT = "127.0.0.1", 8000, 4200
 
 
@@ -109,8 +111,8 @@ HostOption = Annotated[
 
 _Word = Annotated[str | None, typer.Option(show_default=False)]
 _Bound = Annotated[str | None, typer.Option(metavar="NUMBER", show_default=False)]
-# CarFilter's fields. Importing them would load pandas for `--help`.
-OPTIONS = {
+# These repeat CarFilter's fields, because importing it would load pandas even for `--help`.
+FILTER_OPTIONS = {
     **dict.fromkeys(("make", "model", "fuel", "gearbox", "body", "seller", "location"), _Word),
     **{f"{end}_{name}": _Bound for name in ("price", "year", "mileage") for end in ("min", "max")},
     "near": Annotated[str | None, typer.Option(metavar="TOWN", help="Only the cars around this town.")],
@@ -123,7 +125,10 @@ Command = Callable[..., None]
 
 
 def _with_options(options: dict[str, Any], command: Command) -> Command:
-    """Shows Typer the options in place of the command's first parameter, which gets those given."""
+    """Add `options` to a command, which receives those that were given as a dict in its first parameter.
+
+    For example, `deals --make Audi` calls `deals({"make": "Audi"}, ...)`.
+    """
 
     @wraps(command)
     def run(**given: Any) -> None:
@@ -138,7 +143,7 @@ def _with_options(options: dict[str, Any], command: Command) -> Command:
 
 
 def with_filter_options(command: Command) -> Command:
-    return _with_options(OPTIONS, command)
+    return _with_options(FILTER_OPTIONS, command)
 
 
 def with_car_options(command: Command) -> Command:

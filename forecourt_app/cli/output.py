@@ -15,9 +15,9 @@ from forecourt_app.messages import inert, say
 if TYPE_CHECKING:
     import pandas as pd
 
-# Rich takes about a millisecond a cell, and nobody reads a longer table on a screen.
-# As one text, a table takes several times the memory of its frame.
+# CSV is written in parts, since as one text a table takes several times the memory of its frame.
 CSV_ROWS_AT_ONCE = 5_000
+# Rich takes about a millisecond a cell, and nobody reads a longer table on a screen.
 LONGEST_TABLE = 500
 
 
@@ -30,7 +30,11 @@ def write_json(value: object) -> None:
 
 
 def show(rows: "pd.DataFrame | list[dict]", format: Format, kind: str | None = None) -> None:
-    """A screen shows the brief columns of the dictionary's table `kind`. CSV and JSON have them all."""
+    """Print rows as a table, CSV or JSON.
+
+    `kind` names a table in the dictionary. On a screen, only that table's `brief` columns are shown. CSV and
+    JSON always have every column.
+    """
     import pandas as pd
 
     from forecourt.dictionary import table_named

@@ -44,7 +44,7 @@ def deploy(at: AtOption = None) -> None:
 @app.command()
 def work() -> NoReturn:
     """Run a worker. It shares only PostgreSQL and the Prefect server with the others."""
-    # Without the second, each worker would fill a database of its own.
+    # Without FORECOURT_DATABASE_URL, each worker would fill a database of its own.
     _require("PREFECT_API_URL", "FORECOURT_DATABASE_URL")
     from deployments.pool import become_worker
     from forecourt_app.answers.home import check_database

@@ -37,7 +37,7 @@ def report(
 
 
 def _check_writable(path: Path) -> None:
-    """Fails now rather than after minutes of work, and leaves the path as it was."""
+    """Raise if the path cannot be written, before minutes of work are spent. The path is left as it was."""
     existed = path.is_symlink() or path.exists()
     path.open("ab").close()
     if not existed:

@@ -27,7 +27,7 @@ HEADER = (
     "Up to",
     "Loss a year",
 )
-# They follow the table, which is already as wide as a terminal.
+# These facts are printed below the table, which is already as wide as a terminal.
 _FACTS = ("fuel", "gearbox", "location")
 
 

@@ -147,7 +147,7 @@ def _write_verdict(answer: "Answer", cost: Callable[[float | None], str], has_li
     elif price and fair:
         gap = f"{cost(abs(price - fair))} {'below' if price < fair else 'above'}"
         write(f"Verdict     {answer.rating}: {cost(price)} is {gap} the fair price", "bold")
-    # With no car of its model to go by, even a guess can be several times out.
+    # Without comparables even a guess can be several times too high or low, so none is shown.
     if fair and (has_like_cars or not answer.doubt):
         span = f"{cost(answer.low)} to {cost(answer.high)}"
         if answer.doubt:

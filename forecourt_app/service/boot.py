@@ -62,7 +62,7 @@ def install(options: list[str]) -> Path:
 
 
 def remove() -> bool:
-    """Whether it had been installed."""
+    """Stop the service and remove it. Return whether it had been installed."""
     if not (path := _definition()).exists():
         return False
     if sys.platform == "darwin":

@@ -13,7 +13,8 @@ from forecourt_app.messages import say
 from forecourt_app.upkeep.notifying import send_now
 
 FIRST_PAUSE_SECONDS = 1.0
-# A service that has run for this long is well again, and its next death is news.
+# The pause before a restart doubles up to this. A service that has run for this long counts as well again, so
+# its next death gets a new notice and the shortest pause.
 LONGEST_PAUSE_SECONDS = 300.0
 
 
@@ -30,7 +31,7 @@ class Service:
 
 
 class Keeper:
-    """Starts a service again whenever it dies, ever more slowly, and says so once."""
+    """Restarts a service whenever it dies, with pauses that double. Only the first death is notified."""
 
     def __init__(self, service: Service) -> None:
         self._service = service

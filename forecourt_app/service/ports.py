@@ -15,7 +15,7 @@ class PortTaken(ForecourtError):
 
 
 def open_port(address: tuple, option: str, family: int = socket.AF_INET) -> socket.socket:
-    """`option` is the one with which a user chooses another."""
+    """Listen on an address. If its port is taken, the error names `option` as the way to choose another."""
     try:
         listener = socket.create_server(address, family=family)
     except OSError as error:

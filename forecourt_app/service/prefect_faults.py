@@ -1,4 +1,4 @@
-"""When Prefect's server is what failed, no flow can say so."""
+"""Reports a failure of Prefect's server, which no flow can do, since flows depend on it."""
 
 import os
 import sys
@@ -10,7 +10,10 @@ from forecourt_app.upkeep.notifying import send_now
 
 
 def report_prefect_fault(error: BaseException | None) -> str | None:
-    """A sentence, which is also sent if nobody is watching. None if the error has another cause."""
+    """Return a sentence if Prefect's server caused the error, and otherwise None.
+
+    Outside a terminal, the sentence is also sent as a notice.
+    """
     while error and not isinstance(error, httpx.HTTPError):
         error = error.__cause__
     api = os.environ.get("PREFECT_API_URL")

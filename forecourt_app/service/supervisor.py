@@ -23,12 +23,13 @@ from forecourt_app.answers.schedule import daily_schedule, set_daily_time
 from forecourt_app.messages import progress, say
 from forecourt_app.service.keeper import Keeper, Service, alarm
 from forecourt_app.service.ports import address_of, listen, listen_for_prefect
-from forecourt_app.service.up_lock import take_over
+from forecourt_app.service.up_lock import hold_up_lock
 from forecourt_app.upkeep.notifying import targets
 from forecourt_app.web.guard import HEALTH_PATH
 from tasks.environment import show_prefect_log
 
-# A day's crawl of a large market and a new model need a good part of this.
+# Less free space than this gets a notice, since a large market's daily crawl and a new model need a good part
+# of it.
 LOW_DISK_BYTES = 500 * 2**20
 TEND_SECONDS = 0.5
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -37,7 +38,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def supervise(at: dt.time | None, host: str, port: int, prefect_port: int) -> None:
     settings = Settings()
     with ExitStack() as stack:
-        alive = stack.enter_context(take_over())
+        alive = stack.enter_context(hold_up_lock())
         web = stack.enter_context(listen(host, port))
         prefect = stack.enter_context(listen_for_prefect(LOOPBACK, prefect_port))
         signals = stack.enter_context(_noting_signals())
@@ -66,7 +67,7 @@ def supervise(at: dt.time | None, host: str, port: int, prefect_port: int) -> No
 
 @contextmanager
 def _noting_signals() -> Iterator[list[int]]:
-    """A second Ctrl-C then cannot break off the stopping."""
+    """Collect stop signals in a list, so that a second Ctrl-C cannot break off the stopping."""
     noted: list[int] = []
     before = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
     for number, handler in before.items():
@@ -132,5 +133,6 @@ def tend(keepers: list[Keeper], home: Path, should_stop: Callable[[], bool]) -> 
             alarm(
                 "the disk is nearly full", f"Only {free / 2**20:,.0f} MB are free in {home}: free some space."
             )
+        # After a warning, twice the limit must be free before there can be another.
         warned = free < LOW_DISK_BYTES * (2 if warned else 1)
         time.sleep(TEND_SECONDS)

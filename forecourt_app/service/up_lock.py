@@ -1,4 +1,4 @@
-"""A home has room for one `up`: taking that place, and stopping whichever holds it."""
+"""The lock that allows one `up` in a home, and stopping the `up` that holds it."""
 
 import os
 import signal
@@ -18,8 +18,12 @@ STOP_SECONDS = 3 * GRACE_SECONDS + 60
 
 
 @contextmanager
-def take_over() -> Iterator[int]:
-    """Yields a file descriptor for every service to hold, so that the next `up` can wait for the last."""
+def hold_up_lock() -> Iterator[int]:
+    """Take the home's lock, and yield a file descriptor that every service must inherit.
+
+    If `up` is killed, its services go on holding that descriptor until they end, so the next `up` waits for
+    them.
+    """
     folder = Settings().folder("run")
     with ExitStack() as stack:
         try:
@@ -35,7 +39,7 @@ def is_up(home: Path) -> bool:
 
 
 def stop_supervisor(home: Path) -> bool:
-    """Whether `up` was running there."""
+    """Stop `up` and wait for its services to end. Return whether it was running."""
     if pid := announced(home / "run" / "up"):
         with suppress(ProcessLookupError):
             os.kill(int(pid), signal.SIGTERM)

@@ -14,7 +14,7 @@ REBUILT = "rebuilt after an upgrade"
 
 
 def derive_and_rate(connection: sa.Connection, market_name: str) -> MarketRow:
-    """For a change to the record that no daily flow follows."""
+    """Derive the history and rate the listings, after a change to the record outside the daily flow."""
     market = derive(connection, market_name)
     champion = read_champion(connection, market)
     if champion and champion.pruned:
@@ -25,7 +25,7 @@ def derive_and_rate(connection: sa.Connection, market_name: str) -> MarketRow:
 
 
 def catch_up_with_upgrade(connection: sa.Connection, market_name: str | None) -> MarketRow:
-    """The market, once anything that a migration left to be derived, trained or rated again has been."""
+    """Do any deriving, training or rating that a migration left due, and return the market."""
     market = get_market(connection, market_name)
     if market.ratings_due and lock_for_writing(connection, market.name).ratings_due:
         return derive_and_rate(connection, market.name)
@@ -33,7 +33,7 @@ def catch_up_with_upgrade(connection: sa.Connection, market_name: str | None) ->
 
 
 def up_to_date(name: str | None) -> MarketRow:
-    """The market, which must have listings, with its history derived from all that is stored."""
+    """Derive whatever is stored but not yet derived, and return the market. Raise if it has no listings."""
     with transaction() as connection:
         market = lock_for_writing(connection, name)
         # A run that was killed may have stored snapshots without deriving them.
@@ -57,7 +57,7 @@ def _rebuild_champion(connection: sa.Connection, market: MarketRow) -> MarketRow
             history = read_training_history(connection, market)
             outcome = contest(history.listings, history.today, market.unit, champion=None)
         except ForecourtError:
-            # Too few listings are left to learn from, so the market is as one that was never trained.
+            # Too few listings are left to learn from, so the market goes back to having no model.
             return update_market(connection, market, champion=None)
         hazard = train_odds(history, outcome.model)
     store_contest(connection, market, history, outcome, hazard, REBUILT, triggers=[])

@@ -23,7 +23,10 @@ def send_now(title: str, body: str) -> None:
 
 
 def _stored_urls() -> list[str]:
-    """The database may be what has failed, so the home keeps a private copy of what it last said."""
+    """Return the Apprise URLs that were set on the web page.
+
+    A notice may be about a failure of the database, so a private copy of them is kept in the home.
+    """
     settings, copied = Settings(), []
     copy = settings.home / "run" / "notice-targets"
     with suppress(OSError, ValueError):

@@ -13,7 +13,8 @@ from forecourt.markets import MarketRow
 from forecourt.valuation.daily import estimate_changed, rate_day
 from forecourt.valuation.valuer import CALIBRATION_DAYS
 
-# A small market has few recent cars of each model, so older adverts make its comparables up to this number.
+# A small market has few recent cars of each model, so older adverts are added until the pool of comparables
+# has this many.
 FEWEST_COMPARED = 4_000
 
 

@@ -27,7 +27,7 @@ from forecourt_app.upkeep.versions import read_training_history, store_contest, 
 class TrainingData:
     market: MarketRow
     history: History
-    # The model to beat, if there is one that deserves a contest.
+    # The model to beat. It is None if there is no champion, or if the champion is outdated.
     champion: PriceModel | None
     # Whether the champion lacks odds that the history may now give.
     lacks_odds: bool
@@ -38,9 +38,9 @@ class TrainingData:
 @dataclass(frozen=True)
 class Retrained:
     version: int
-    # Sentences on how it did.
+    # Sentences on how the new version did.
     notes: list[str]
-    # The same and more, in Markdown.
+    # The model card for the Prefect UI, in Markdown.
     card: str
 
 
@@ -50,7 +50,10 @@ def retrain(
     triggers: Sequence[str] = (),
     as_step: Callable[[Any], Any] = lambda work: work,
 ) -> Retrained:
-    """A flow gives `as_step`, which makes a task of each step."""
+    """Train a challenger, compare it with the champion, and store it as a new version.
+
+    A flow passes `as_step`, which turns each step into a Prefect task.
+    """
     with one_at_a_time(Lock.RETRAIN, market.id), _on_record(market, reason):
         stored = None
         while stored is None:
@@ -78,7 +81,7 @@ def train_and_compare(data: TrainingData) -> Contest:
 
 
 def train_selling_odds(data: TrainingData, outcome: Contest) -> HazardModel | None:
-    """For the winner. A champion that stays keeps its odds too, unless it lacks some."""
+    """Train selling odds for a promoted challenger, or for a champion that stays but lacks some."""
     model = outcome.model if outcome.promoted else data.champion if data.lacks_odds else None
     return None if model is None else train_odds(data.history, model)
 
@@ -86,9 +89,10 @@ def train_selling_odds(data: TrainingData, outcome: Contest) -> HazardModel | No
 def store_version(
     data: TrainingData, outcome: Contest, hazard: HazardModel | None, reason: str, triggers: list[str]
 ) -> Retrained | None:
-    """The version, its promotion and the new ratings are stored together or not at all.
+    """Store the version, its promotion and the new ratings in one transaction.
 
-    Nothing is if some of the data has been taken back meanwhile, and the retrain then starts again.
+    If a snapshot that it learnt from was removed or changed during the training, store nothing and return
+    None. The retrain then starts again.
     """
     with transaction() as connection:
         market = lock_for_writing(connection, data.market.name)
@@ -114,7 +118,7 @@ def store_version(
 
 @contextmanager
 def _on_record(market: MarketRow, reason: str) -> Iterator[None]:
-    """So that others can see that a retrain is running, has failed, or was killed."""
+    """Record the retrain in the database, so that others can see that it runs, has failed or was killed."""
     with transaction() as connection:
         begin_training(connection, market, reason)
     try:

@@ -23,7 +23,7 @@ def read_training_history(connection: sa.Connection, market: MarketRow) -> Histo
 
 
 def train_odds(history: History, model: PriceModel) -> HazardModel:
-    """The selling odds that go with a price model, since they weigh each price against its fair price."""
+    """Train the selling odds for a price model. They depend on it, since they use its fair prices."""
     listings = history.listings
     fair = rate(model, model.calibration, listings, model.estimate(listings))["fair_price"]
     return train_hazard(history, fair)

@@ -47,10 +47,8 @@ def choose(request: Request, query: Annotated[schemas.ChoiceQuery, Query()]) -> 
     found = market.find_choice(
         query.budget, query.model_dump(include={*FILTERS}), query.per_year, query.limit
     )
-    table, adverts = (
-        found.table,
-        list(zip(found.adverts["model_key"], to_records(listing_table(found.adverts)), strict=True)),
-    )
+    table = found.table
+    adverts = list(zip(found.adverts["model_key"], to_records(listing_table(found.adverts)), strict=True))
     models = [
         model | {"adverts": [advert for of_model, advert in adverts if of_model == key]}
         for key, model in zip(found.models.index, to_records(table), strict=True)
@@ -74,11 +72,9 @@ def history(request: Request, id: str, market: str | None = None, site: str | No
     """One listing with its history: each price asked, and every advert for the same car."""
     chosen = market_of(request, ["site"])
     advert, history = chosen.listing(id, site)
-    adverts, ids = (
-        to_records(chosen.rated(history.adverts)),
-        {each.number: each["id"] for each in history.adverts},
-    )
-    told = {
+    adverts = to_records(chosen.rated(history.adverts))
+    ids = {each.number: each["id"] for each in history.adverts}
+    details = {
         "listing": next(row for row in adverts if row["key"] == advert["key"]),
         "days_on_market": history.days_on_market,
         "start_known": history.start_known,
@@ -88,7 +84,7 @@ def history(request: Request, id: str, market: str | None = None, site: str | No
             for step in history.prices
         ],
     }
-    return JSONResponse(_dated(chosen.row) | told)
+    return JSONResponse(_dated(chosen.row) | details)
 
 
 @router.get("/deals", response_model=schemas.Listings)

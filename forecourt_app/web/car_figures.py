@@ -1,4 +1,4 @@
-"""The figures about one car."""
+"""The gauge and the charts about one car."""
 
 from dataclasses import dataclass
 
@@ -19,10 +19,10 @@ from forecourt_app.web.rendering import address
 
 @dataclass(frozen=True)
 class Gauge:
-    """Each rating has an equal share of the width. Places are in percent of it."""
+    """A bar on which each rating has an equal width. `fair` and `asked` are positions on it, in percent."""
 
     ratings: list[str]
-    # The prices at which they meet.
+    # The prices at which one rating meets the next.
     edges: list[str]
     fair: float
     asked: float | None
@@ -30,6 +30,7 @@ class Gauge:
 
 def gauge(answer: Answer) -> Gauge:
     edges = list(answer.bands.values())
+    # The outermost ratings have no outer edge, so each is drawn over the same price span as its neighbour.
     prices = [2 * edges[0] - edges[1], *edges, 2 * edges[-1] - edges[-2]]
     places = np.interp(
         np.array([answer.fair_price, answer.price], float), prices, np.linspace(0, 100, len(prices))

@@ -14,9 +14,9 @@ import pandas as pd
 from forecourt.liquidity.days import dates_of
 from forecourt_app.web import formats
 
-# As many as fit across a phone.
+# An axis has about this many ticks, which is what fits across a phone.
 MOST_TICKS = 5
-# In percent of the height: a line of text.
+# The least gap between two lines' labels: one line of text, in percent of the chart's height.
 LABEL_GAP = 7.5
 _DAY_STEPS = (1, 2, 7, 14, 21, 28)
 
@@ -36,7 +36,7 @@ class Axis:
 def number_axis(
     values: Any, title: str = "", label: Callable[[float], str] = formats.short, least_step: float = 0
 ) -> Axis:
-    """From round number to round number, around all the values."""
+    """Return an axis that holds all the values, and begins and ends on a round number."""
     figures = np.asarray(values, float)
     low, high = np.nanmin(figures), np.nanmax(figures)
     if low == high:
@@ -52,7 +52,7 @@ def number_axis(
 
 
 def date_axis(days: Any, margin: float = 0) -> Axis:
-    """Over day numbers. A long span is marked on the first of a month."""
+    """Return an axis for day numbers. A long span gets its ticks on the first days of months."""
     first, last = int(np.min(days)), int(np.max(days))
     step = next((step for step in _DAY_STEPS if (last - first) / step < MOST_TICKS), None)
     dates = pd.DatetimeIndex(dates_of(np.arange(first, last + 1)))
@@ -78,7 +78,7 @@ class Chart:
     _labels: list[dict[str, Any]] = field(default_factory=list)
 
     def line(self, xs: Any, ys: Any, style: str, label: str = "", steps: bool = False) -> None:
-        """Unknown values leave a gap. The label stands beside the frame, level with the line's end."""
+        """Draw a line, with gaps at unknown values. Its label stands beside the frame, level with its end."""
         points, moves = self._points(xs, ys), []
         for (_, before), (x, y) in zip([(0, np.nan), *points], points, strict=False):
             if not math.isnan(y):
@@ -98,14 +98,14 @@ class Chart:
 
     def bar(self, x: float, y: float, style: str, title: str) -> None:
         (left, top), (right, _) = self._points([x - 0.4, x + 0.4], [y, y])
-        # A bar of nothing still has to be seen.
+        # A bar of zero keeps a little height, so that it can be seen.
         top = min(top, 98)
         shape = {"x": left, "y": top, "width": round(right - left, 2), "height": round(100 - top, 2)}
         self.bars.append(shape | {"style": style, "title": title})
 
     @property
     def labels(self) -> list[dict[str, Any]]:
-        """Moved apart where lines end close together."""
+        """The lines' labels, moved apart where they would overlap."""
         if self.keyed:
             return self._labels
         labels = sorted(self._labels, key=lambda label: label["y"])

@@ -1,4 +1,8 @@
-"""Downloads of an answer to an upload. The upload is not kept, so the page sends the answer back for them."""
+"""CSV and xlsx downloads of the advice on a stock list.
+
+An upload is not stored. So the page carries its table in a hidden field, and sends it back to be turned into
+a file.
+"""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -35,8 +39,8 @@ class ShownTable(BaseModel):
         return self
 
 
-def for_page(sheet: Sheet[Any]) -> str:
-    """Its table and notes, as a form's hidden field holds them."""
+def as_hidden_field(sheet: Sheet[Any]) -> str:
+    """Return a sheet's table and notes as JSON, for the download form to send back."""
     columns = sheet.columns()
     rows = [list(map(to_cell, row)) for row in zip(*columns.values(), strict=True)]
     shown = ShownTable.model_construct(columns=list(columns), rows=rows, notes=sheet.unused + sheet.notes)

@@ -25,7 +25,7 @@ def figure(number: float | None, pattern: str = ",.0f") -> str:
 
 
 def short(number: float) -> str:
-    """For an axis, to three figures: 2,420, 12.5k, 1.25M."""
+    """Write a number to three significant figures, for an axis: 2,420, 12.5k or 1.25M."""
     if abs(number) < 10_000:
         return f"{float(f'{number:.3g}'):,g}"
     scale, mark = next(pair for pair in _SCALES if abs(number) >= 0.9995 * pair[0])
@@ -42,5 +42,5 @@ def panels_repaired(car: Mapping[str, Any]) -> int:
 
 
 def message(sentence: str) -> Markup:
-    """One of Forecourt's own messages, reworded for the page, with the names that it quotes set as code."""
+    """Reword one of Forecourt's messages for the page, and set whatever is in backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(for_page(sentence)))))

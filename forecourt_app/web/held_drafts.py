@@ -1,4 +1,4 @@
-"""Holds what a visitor has given, in memory alone, between its preview and their yes."""
+"""Holds pasted pages and uploads in memory, from their preview until the visitor confirms them."""
 
 import secrets
 import threading
@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from forecourt.errors import ForecourtError
 
 KEPT_MINUTES = 30
-# Each may hold an upload of the full size.
+# Few are held, since each may be an upload of the largest size. A new one pushes out the oldest.
 _MOST_DRAFTS = 4
 
 
@@ -26,7 +26,7 @@ class HeldDrafts(Generic[Draft]):
         self._lock, self._adding = threading.RLock(), threading.Lock()
 
     def hold(self, draft: Draft) -> str:
-        """Returns the name by which to ask for it."""
+        """Hold a draft, and return the token with which to ask for it."""
         token = secrets.token_urlsafe(12)
         timer = threading.Timer(60 * KEPT_MINUTES, self.drop, [token])
         timer.daemon = True
@@ -46,7 +46,7 @@ class HeldDrafts(Generic[Draft]):
 
     @contextmanager
     def adding(self, token: str) -> Iterator[Draft]:
-        """It is dropped once it has been added, so that a second click adds nothing."""
+        """Yield a draft to be stored, and drop it if that succeeds, so that a second click adds nothing."""
         with self._adding:
             yield self.get(token)
             self.drop(token)

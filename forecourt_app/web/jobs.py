@@ -1,4 +1,7 @@
-"""Long work that a button starts. It runs as the command would, in a process of its own, one at a time."""
+"""Long work that a button starts: a crawl, a retrain or a report.
+
+Jobs run one at a time, each as a `forecourt` command in a process of its own.
+"""
 
 import datetime as dt
 import os
@@ -19,7 +22,7 @@ LINES_SHOWN = 4
 class Job:
     command: Command
     market: str
-    # For a crawl: the one search to read again. Otherwise it reads those that today still lacks.
+    # For a crawl, the one search to read again. With None, it reads those with no complete snapshot today.
     search: int | None = None
     started: dt.datetime = field(default_factory=dt.datetime.now)
     # The last lines that it printed.
@@ -39,14 +42,14 @@ class Job:
 
 class Jobs:
     def __init__(self) -> None:
-        # The last to have been started.
+        # The job that was started last, whether or not it still runs.
         self.latest: Job | None = None
         self._waiting: list[Job] = []
         self._process: subprocess.Popen[str] | None = None
         self._lock = threading.RLock()
 
     def start(self, command: Command, market: MarketRow) -> None:
-        """For a button. A second click on it changes nothing."""
+        """Start a job, or refuse if another is running. A second click on the same button changes nothing."""
         market.require_today()
         with self._lock:
             if not (job := self.latest) or job.state != "running":
@@ -57,7 +60,10 @@ class Jobs:
                 )
 
     def queue(self, command: Command, market: MarketRow, search: int | None = None) -> None:
-        """For work that must see what has just been stored, which a job under way does not."""
+        """Add a job that starts when the earlier ones have ended.
+
+        Use this after storing cars, since a job that is already running does not see them.
+        """
         wanted = Job(command, market.name, search)
         with self._lock:
             # A second click on "Read now" must not have the site asked twice.
@@ -68,7 +74,7 @@ class Jobs:
                 self._start_next()
 
     def of(self, market: str) -> Job | None:
-        """The market's job that runs or is next to, or else the last, if that was the market's."""
+        """Return the market's running or waiting job, or else the latest job if it was this market's."""
         with self._lock:
             own = [job for job in (self.latest, *self._waiting) if job and job.market == market]
             return next((job for job in own if job.state in ("running", "waiting")), own[0] if own else None)
@@ -91,6 +97,8 @@ class Jobs:
         threading.Thread(target=self._follow, args=[job, self._process], daemon=True).start()
 
     def _spawn(self, job: Job) -> subprocess.Popen[str]:
+        # The page shows a job's last lines and whether it failed. `processes.Child` gives neither: its output
+        # goes to a log file, and its guardian always ends by SIGKILL, which hides the exit code.
         return subprocess.Popen(
             python("forecourt_app.cli", *job.arguments),
             stdin=subprocess.DEVNULL,

@@ -1,4 +1,4 @@
-"""The figures about a market and its health. Each is None where there is nothing to draw."""
+"""The charts of the Market and Health pages. Each function returns None if there is nothing to draw."""
 
 from collections.abc import Sequence
 
@@ -14,9 +14,9 @@ from forecourt.pricing.accuracy import COVERAGE
 from forecourt_app.web import formats
 from forecourt_app.web.charts import Chart, date_axis, number_axis
 
-# Three quarters of most markets' cars have gone by then.
+# Survival curves end at this many days. In most markets, three quarters of the cars have gone by then.
 LONGEST_STAY = 120
-# A dot for fewer cars would show only their luck.
+# A week with fewer cars than this gets no dot, since it would mostly show chance.
 FEWEST_DRAWN = 10
 
 
@@ -50,7 +50,10 @@ def stock(flows: pd.DataFrame) -> Chart | None:
 
 
 def inflow_and_outflow(flows: pd.DataFrame) -> Chart | None:
-    """A week's mean, since adverts follow the weekday. A count after an outage is spread over it."""
+    """Chart new and gone cars a day, as seven-day means, since adverts follow the day of the week.
+
+    A count that follows a gap is spread over it: 90 new cars since three days ago are 30 a day.
+    """
     if flows["inflow"].count() < 2:
         return None
     looks = flows.set_index("last_day")[["inflow", "outflow"]].rename_axis("date")
@@ -89,7 +92,10 @@ def depreciation(market: MarketRow, prices: pd.DataFrame, names: Sequence[str]) 
 
 
 def of_known_start(curves: pd.DataFrame) -> pd.DataFrame:
-    """Stock found in place says less about time on the market, so it is shown only for want of better."""
+    """Keep the curves of cars whose first day on the market is known, if there are any.
+
+    A car that was already on offer in the first snapshot may have stood for any time before it.
+    """
     return curves[curves["start_known"]] if curves["start_known"].any() else curves
 
 
@@ -128,7 +134,7 @@ def cuts(record: pd.DataFrame) -> Chart | None:
 
 
 def _odds(record: pd.DataFrame, counted_in: str, said: str, happened: str, label: str) -> Chart | None:
-    """A week is drawn once most of its outcomes are known."""
+    """Chart the predicted share beside the real one, for the weeks in which most outcomes are known."""
     record = record[record[counted_in] > record["cars"] / 2]
     shares = record.assign(said=100 * record[said], happened=100 * record[happened])
     return _track(shares, counted_in, {"said": "Foretold", "happened": label}, None, [0])
@@ -141,7 +147,11 @@ def _track(
     aim: float | None,
     shown: Sequence[float] = (),
 ) -> Chart | None:
-    """A dot for each row of `accuracy` that rests on enough cars."""
+    """Chart columns of the `accuracy` table, with a dot for each row that rests on enough cars.
+
+    `counted_in` is the column that counts a row's cars, and `lines` maps each column to its label. A rule is
+    drawn at `aim`, and the axis always includes the values in `shown`.
+    """
     record = record[record[counted_in] >= FEWEST_DRAWN].sort_values(["last_day", "version"])
     if record.empty:
         return None
@@ -167,7 +177,7 @@ def _track(
 def snapshots(shown: pd.DataFrame) -> Chart | None:
     if shown.empty:
         return None
-    # A second look on one day stands in for the first.
+    # Of several snapshots of one source on one day, the largest counts.
     best = shown.sort_values("listings").drop_duplicates(["date", "origin"], keep="last")
     by_day = best.groupby("date", as_index=False).agg(listings=("listings", "sum"), statuses=("status", set))
     days = day_numbers(by_day, "date")

@@ -1,7 +1,7 @@
-"""A message that names a command or an option, in the words of the page.
+"""Rewords messages that name a command or an option, so that they name a page or a button instead.
 
-The library words its advice for a terminal, and some of it is stored that way. A test passes every message
-of the source through here, so one that names a new command or option needs a line below.
+The library words its advice for a terminal, and some of it is stored that way. A test passes every message in
+the source code through here, so one that names a new command or option needs a line below.
 """
 
 import re

@@ -16,13 +16,20 @@ Read = TypeVar("Read")
 
 
 async def large_form(request: Request) -> AsyncIterator[FormData]:
-    """The framework's own limit for a field is less than a page. The guard has checked the whole size."""
+    """Read a form whose fields may be whole pages, which are over Starlette's default limit.
+
+    `Guard` has already checked the size of the whole request.
+    """
     async with request.form(max_part_size=PAGES_MEGABYTES * 2**20) as form:
         yield form
 
 
 def pasted_document(form: FormData, read: Callable[[Document], Read]) -> Read:
-    """A selection comes as text and, by the page's script, as markup. That has the links, so it leads."""
+    """Pass a pasted page to `read`, and return the result.
+
+    A selection arrives as text and, if the page's script runs, as markup too. The markup is tried first,
+    because only it has the links.
+    """
     markup, text = (str(form.get(name, "")).replace("\0", "").strip() for name in ("markup", "text"))
     if not (markup or text):
         raise ForecourtError("Nothing was given: paste a page, choose a file or give an address.")
@@ -41,6 +48,6 @@ def pasted_document(form: FormData, read: Callable[[Document], Read]) -> Read:
 
 
 def kept_fields(form: FormData) -> dict[str, str]:
-    """What a form that has failed is shown with again, so that the visitor can mend it."""
+    """Return the fields to fill in again after an error, so that the visitor can correct them."""
     text = str(form.get("text", ""))
     return {"url": str(form.get("url", "")), "text": text if len(text) <= MAX_PAGE_BYTES else ""}

@@ -30,7 +30,7 @@ from forecourt_app.answers.market import Market
 from forecourt_app.web import formats
 
 API_PREFIX = "/api/"
-# Before a column's name, in the name of the form's field that corrects it.
+# The form field that corrects the column "Preis" is named "column:Preis".
 COLUMN_PREFIX = "column:"
 # The pages, grouped by what someone has come to do.
 SECTIONS = {
@@ -62,9 +62,10 @@ templates = jinja2.Environment(
 
 
 def market_of(request: Request, accepts: Iterable[str] | None = ()) -> Market:
-    """The market named in the address or, on a page that names none, the first that has a model.
+    """Return the market that the address names. A page that names none gets the first that has a model.
 
-    Any parameter but `market` and those that the page `accepts` is refused. With None, its reader does that.
+    Any parameter other than `market` and those in `accepts` is refused. Pass None if the caller checks the
+    parameters itself.
     """
     markets = request.state.markets = all_markets()
     name = request.query_params.get("market") or None
@@ -78,7 +79,7 @@ def market_of(request: Request, accepts: Iterable[str] | None = ()) -> Market:
 
 
 def any_market_of(request: Request) -> Market | None:
-    """As `market_of`, for a page that also serves an empty home."""
+    """Return the request's market, or None if there is none to choose, as in an empty home."""
     try:
         return market_of(request)
     except UnknownMarket:
@@ -88,7 +89,7 @@ def any_market_of(request: Request) -> Market | None:
 
 
 def parameters(request: Request, but: Sequence[str] = ()) -> dict[str, str]:
-    """The address's parameters, less `market` and those that a shared link to a page picks up."""
+    """Return the query's parameters, except `market`, those in `but` and, on a page, tracking parameters."""
     given: dict[str, str] = {}
     for name, text in request.query_params.multi_items():
         if given.setdefault(name, text) != text:
@@ -102,11 +103,9 @@ def typed_filters(request: Request) -> dict[str, str]:
 
 
 def car_fields(request: Request) -> dict[str, str]:
-    """`other_panels` serves each panel that is not named."""
-    typed, others = (
-        parameters(request, but=["other_panels", "per_year"]),
-        request.query_params.get("other_panels", ""),
-    )
+    """Return the car's fields from the query. A body panel that is not named takes `other_panels`."""
+    typed = parameters(request, but=["other_panels", "per_year"])
+    others = request.query_params.get("other_panels", "")
     return typed | {panel: typed.get(panel) or others for panel in PANELS}
 
 
@@ -146,6 +145,7 @@ def download(market: Market, what: str, suffix: str, content: str | bytes) -> Re
 
 
 def see(market: Market | None, path: str, **query: Any) -> Response:
+    """Redirect to a page of the market, with 303 See Other."""
     return RedirectResponse(address(market, path, **query), HTTPStatus.SEE_OTHER)
 
 

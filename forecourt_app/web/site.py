@@ -109,7 +109,10 @@ def resume_work(jobs: Jobs) -> None:
 
 
 def _warm_up(jobs: Jobs, overviews: Overviews) -> None:
-    """So that the first visitor does not wait. Whatever fails here is explained on the page that needs it."""
+    """Resume unfinished jobs and load the models, so that the first visitor does not wait.
+
+    Errors are ignored here, because the page that needs the same thing will report them.
+    """
     with suppress(ForecourtError):
         resume_work(jobs)
         markets = [Market(row) for row in all_markets() if row.today and row.champion]

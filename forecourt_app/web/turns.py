@@ -1,4 +1,4 @@
-"""Requests are taken up in the order of their coming."""
+"""Limits how many requests are worked on at once. The others wait in the order of their arrival."""
 
 import asyncio
 from contextlib import ExitStack

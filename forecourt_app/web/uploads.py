@@ -35,7 +35,10 @@ class Upload:
         return read
 
     def columns(self, market: Market, read: CarsReading | None) -> list[Column]:
-        """Also of a list that needs a correction to be read. A file that is no table has none."""
+        """Return the columns for "Correct a column", even if the list could not be read as cars.
+
+        A file that is not a table has none.
+        """
         fields = {column.column: column.field for column in read.report.columns} if read else {}
         with TemporaryDirectory(prefix="forecourt-") as folder:
             try:
@@ -51,7 +54,7 @@ class Upload:
 
 
 def hold(request: Request, file: UploadFile) -> str:
-    """Returns the name by which `held` gives it."""
+    """Hold an upload in memory, and return the token that `held` takes."""
     return request.app.state.sheets.hold(Upload(safe_name(file.filename), file.file.read()))
 
 

@@ -2,11 +2,11 @@ import subprocess
 import sys
 
 from forecourt.valuation.filters import FILTERS
-from forecourt_app.cli.options import OPTIONS
+from forecourt_app.cli.options import FILTER_OPTIONS
 
 
 def test_every_field_of_a_filter_is_an_option():
-    assert list(OPTIONS) == FILTERS
+    assert list(FILTER_OPTIONS) == FILTERS
 
 
 def test_the_commands_are_declared_without_loading_a_heavy_library():

@@ -23,7 +23,7 @@ from flows.daily import daily
 from forecourt.crawling import client as polite
 from forecourt.crawling import retries
 from forecourt_app.answers.schedule import DAILY_DEPLOYMENT, daily_schedule
-from tasks.runs import take_up_runs
+from tasks.runs import recover_runs
 from tests.operation.scene import query
 
 
@@ -116,7 +116,7 @@ def test_a_run_that_was_broken_off_is_taken_up_whole_although_a_retry_followed_i
         run = client.create_flow_run_from_deployment(deployment, parameters={"retry": retry}, state=Running())
         client.set_flow_run_state(run.id, state, force=True)
     for _ in range(2):
-        take_up_runs(client, of=deployment, by=deployment)
+        recover_runs(client, of=deployment, by=deployment)
     assert [run.parameters for run in scheduled(client, deployment)] == [{"retry": False}]
 
 

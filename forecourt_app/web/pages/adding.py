@@ -43,15 +43,15 @@ router = APIRouter()
 
 MOST_FILES = 50
 CARS_SHOWN = 100
-# Fewer new cars than this share of a market are valued by its model as it is.
+# Adding cars retrains a market only if they number at least this share of its listings.
 _SHARE_TO_RETRAIN = 0.05
 
 Form = Annotated[FormData, Depends(large_form)]
 
 
 @dataclass(frozen=True)
-class _Terms:
-    """What the preview's form says, or what it starts with."""
+class _PreviewForm:
+    """The preview's form: the market that the cars go into, their currency and unit, and its other fields."""
 
     into: str
     currency: str
@@ -60,6 +60,7 @@ class _Terms:
 
     @property
     def chosen(self) -> dict[str, str]:
+        """The corrections under "Correct a column", as the field for each column."""
         return {
             name.removeprefix(COLUMN_PREFIX): field
             for name, field in self.rest.items()
@@ -91,7 +92,7 @@ def give(request: Request, form: Form) -> Response:
 def preview(request: Request, token: str) -> Response:
     market = any_market_of(request)
     draft = request.app.state.drafts.get(token)
-    return _preview(request, token, draft, _first_terms(draft, market, request.state.markets))
+    return _preview(request, token, draft, _proposed_form(draft, market, request.state.markets))
 
 
 @router.post("/add/{token}")
@@ -102,14 +103,14 @@ def decide(request: Request, token: str, form: Form) -> Response:
     stated = {name: text.strip() for name, text in form.items() if isinstance(text, str) and text.strip()}
     into_name = stated.pop("join", "") or stated.get("into", "")
     stated.pop("into", None)
-    terms = _Terms(into_name, stated.pop("currency", ""), stated.pop("unit", ""), stated)
+    terms = _PreviewForm(into_name, stated.pop("currency", ""), stated.pop("unit", ""), stated)
     if stated.get("do") == "discard":
         drafts.drop(token)
         return see(market, "/add")
     if stated.get("do") != "add":
         return _preview(request, token, draft, _in_own_currency(terms, draft, request.state.markets))
     try:
-        into, options = _settled(terms)
+        into, options = _destination_and_options(terms)
         with drafts.adding(token):
             added = draft.add(into, options)
     except UnknownDraft:
@@ -123,12 +124,13 @@ def decide(request: Request, token: str, form: Form) -> Response:
 
 
 def _work_after(added: Added, market: Market, is_search: bool) -> list[Command]:
+    """Return the jobs to run once cars have been added."""
     work: list[Command] = ["crawl"] if is_search else []
     if not market.row.champion:
-        # A first crawl trains by itself.
+        # The daily flow trains a first model after a crawl, so only an import needs a retrain.
         return ["retrain"] if not is_search and is_due_a_first_model(market.row) else work
-    is_much = added.number and added.rows >= _SHARE_TO_RETRAIN * count_listings(market)
-    return [*work, "retrain"] if is_much else work
+    is_large = added.number and added.rows >= _SHARE_TO_RETRAIN * count_listings(market)
+    return [*work, "retrain"] if is_large else work
 
 
 def _draft(form: FormData) -> Draft:
@@ -146,30 +148,31 @@ def _draft(form: FormData) -> Draft:
     return pasted_document(form, lambda document: ImportDraft({}, document))
 
 
-def _first_terms(draft: Draft, shown: Market | None, markets: list[MarketRow]) -> _Terms:
-    """The market that has the cars' site, the one on the screen first, or else a new one.
+def _proposed_form(draft: Draft, shown: Market | None, markets: list[MarketRow]) -> _PreviewForm:
+    """Propose a market that already has the cars' site, or else a new one.
 
-    One currency can serve many countries, so nothing else is taken as a sign that the cars belong together.
+    If several have it, the market on the screen wins. A shared currency is not enough to join a market, since
+    one currency can serve many countries.
     """
     hints, with_site = draft.hints, markets_with_site(draft.hints.site)
     own = (market for market in markets if market.name in with_site and not market.made_up)
     real = sorted(own, key=lambda market: not shown or market.name != shown.name)
     is_sure = len(hints.currencies) == 1
-    # Dollars with kilometres are not those of a market that counts miles.
+    # Where the currency is unsure, the unit must fit too: "$" with kilometres is not a US market.
     fitting = (
         m for m in real if m.currency in hints.currencies and (is_sure or hints.unit in (None, m.unit))
     )
     if market := next(fitting, None):
-        return _Terms(market.name, market.currency, hints.unit_in(market), {})
+        return _PreviewForm(market.name, market.currency, hints.unit_in(market), {})
     currency = hints.currencies[0] if is_sure else ""
     unit = hints.unit or ("km" if currency and currency not in MAY_USE_MILES else "")
-    return _Terms(
+    return _PreviewForm(
         real[0].name if real and not hints.currencies else _new_name(draft, markets), currency, unit, {}
     )
 
 
-def _in_own_currency(terms: _Terms, draft: Draft, markets: list[MarketRow]) -> _Terms:
-    """Choosing another currency than the market's leads to a new market."""
+def _in_own_currency(terms: _PreviewForm, draft: Draft, markets: list[MarketRow]) -> _PreviewForm:
+    """Switch the form to a new market if the visitor chose another currency than the named market's."""
     if all(m.name.lower() != terms.into.lower() or terms.currency in ("", m.currency) for m in markets):
         return terms
     return replace(terms, into=_new_name(draft, markets))
@@ -183,7 +186,7 @@ def _new_name(draft: Draft, markets: list[MarketRow]) -> str:
     return next(name for name in names if name.lower() not in taken)
 
 
-def _settled(terms: _Terms) -> tuple[Destination, ImportOptions]:
+def _destination_and_options(terms: _PreviewForm) -> tuple[Destination, ImportOptions]:
     if not (terms.into and terms.currency and terms.unit):
         raise ForecourtError(
             "Say which market the cars go into, their currency, and the unit of their mileage."
@@ -211,12 +214,14 @@ def _settled(terms: _Terms) -> tuple[Destination, ImportOptions]:
     )
 
 
-def _preview(request: Request, token: str, draft: Draft, terms: _Terms, error: str | None = None) -> Response:
+def _preview(
+    request: Request, token: str, draft: Draft, terms: _PreviewForm, error: str | None = None
+) -> Response:
     into = read = None
     options = ImportOptions("EUR", "km")
     if terms.into and terms.currency and terms.unit:
         try:
-            into, options = _settled(terms)
+            into, options = _destination_and_options(terms)
             read = draft.read(into, options)
         except ForecourtError as refusal:
             error = error or str(refusal)

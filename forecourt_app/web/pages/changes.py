@@ -11,15 +11,16 @@ from forecourt_app.answers.changes import Changes
 from forecourt_app.answers.choices import choices_in
 from forecourt_app.answers.kept_cars import is_kept
 from forecourt_app.answers.market import Market
-from forecourt_app.web.keeping import kept
+from forecourt_app.web.page_cache import from_cache
 from forecourt_app.web.rendering import csv_download, market_of, page, see, typed_filters
 from forecourt_app.web.uploads import LIMITS, held, hold
 
 router = APIRouter()
 
-# Of each kind of change; and of all, for a stock. The download has them all.
+# The page shows 25 changes of each kind, and for a stock list 500 in all. The CSV has every one.
 LONGEST_LIST, LONGEST_FOR_STOCK = 25, 500
-# Whose rivals: those of the kept stock, of any car, or of the upload that has some other name.
+# The parameter `of` says whose rivals to show: the kept stock's, every car's, or, if it is an upload's token,
+# those of that list.
 KEPT, ALL = "kept", "all"
 Whose = Annotated[str, Query(alias="of")]
 
@@ -27,7 +28,7 @@ Whose = Annotated[str, Query(alias="of")]
 @router.get("/changes")
 def changes(request: Request, since: str = "", whose: Whose = "") -> Response:
     if whose in ("", KEPT, ALL):
-        return kept(request, lambda: _changes(request, since, whose))
+        return from_cache(request, lambda: _changes(request, since, whose))
     return _changes(request, since, whose)
 
 

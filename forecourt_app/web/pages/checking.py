@@ -28,7 +28,8 @@ from forecourt_app.web.rendering import car_fields, market_of, page, see
 
 router = APIRouter()
 
-# With its address, the form would be passed over for the stored advert.
+# These describe the advert rather than the car, and are left out of the form. Given `url`, `/value` would
+# answer for the stored advert and pass over what was typed.
 _OF_THE_ADVERT = ("url", "currency", "posted")
 
 
@@ -36,7 +37,7 @@ _OF_THE_ADVERT = ("url", "currency", "posted")
 def form(request: Request) -> Response:
     market = market_of(request, [*COLUMNS, *extra_columns(request.query_params), "other_panels"])
     if market.row.today:
-        # After a new day, the Market page is then ready by the time that anyone opens it.
+        # Start on the Market page's figures in the background, so that they are ready when it is opened.
         request.app.state.overviews.of(market)
     return _form(request, market)
 
@@ -64,7 +65,7 @@ def value(request: Request, per_year: str = "") -> Response:
 
 @router.post("/value")
 def value_pasted(request: Request, form: Annotated[FormData, Depends(large_form)]) -> Response:
-    """Leads to the address of the car as if typed, which shows how it was read and can be shared."""
+    """Read a pasted advert, and redirect to `/value` with its fields, so that the address can be shared."""
     market = market_of(request)
     try:
         return see(market, "/value", **pasted_document(form, lambda document: as_typed(document, market.row)))
@@ -129,7 +130,7 @@ def _valuation(market: Market, valuation: Valuation) -> dict[str, Any]:
 
 
 def _described(car: Car) -> dict[str, str]:
-    """The car as the form would send it, with all that bears on its price."""
+    """Return the form fields that describe this car, with every fact that bears on its price."""
     typed = {
         name: _as_typed(name, value)
         for name, value in car.stated.items()

@@ -12,7 +12,7 @@ from forecourt_app.answers.choices import choices_in
 from forecourt_app.answers.choosing import Choice
 from forecourt_app.answers.market import Market
 from forecourt_app.web.charts import number_axis
-from forecourt_app.web.keeping import kept
+from forecourt_app.web.page_cache import from_cache
 from forecourt_app.web.rendering import address, market_of, page, typed_filters
 
 router = APIRouter()
@@ -27,7 +27,7 @@ def choose(
     per_year: str = "",
     limit: Annotated[int, Query(ge=1, le=MOST_MODELS)] = MODELS_SHOWN,
 ) -> Response:
-    return kept(request, lambda: _choose(request, budget, per_year, limit))
+    return from_cache(request, lambda: _choose(request, budget, per_year, limit))
 
 
 def _choose(request: Request, budget: str, per_year: str, limit: int) -> Response:
@@ -56,7 +56,7 @@ def _choose(request: Request, budget: str, per_year: str, limit: int) -> Respons
 
 
 def _models(market: Market, found: Choice) -> list[dict[str, Any]]:
-    """Each with its best adverts, and the address of all its cars."""
+    """Return a row for each model, with its best adverts and a link to all its cars."""
     adverts = rows(found.adverts)
     return [
         model

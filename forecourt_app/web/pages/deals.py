@@ -17,7 +17,7 @@ from forecourt.valuation.trade_in import COSTS
 from forecourt_app.answers.choices import choices_in
 from forecourt_app.answers.deals import Deals
 from forecourt_app.answers.watches import find_watch
-from forecourt_app.web.keeping import kept
+from forecourt_app.web.page_cache import from_cache
 from forecourt_app.web.rendering import csv_download, market_of, page, typed_filters
 
 router = APIRouter()
@@ -32,7 +32,7 @@ def deals(
     sort: Order = "best",
     number: Annotated[int, Query(alias="page", ge=1)] = 1,
 ) -> Response:
-    return kept(request, lambda: _deals(request, suspicious, sort, number))
+    return from_cache(request, lambda: _deals(request, suspicious, sort, number))
 
 
 def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Response:
@@ -62,7 +62,7 @@ def _deals(request: Request, suspicious: bool, sort: Order, number: int) -> Resp
 
 @router.get("/deals.csv")
 def export(request: Request, suspicious: bool = False, sort: Order = "best") -> Response:
-    """The cars of the page's open tab, on all its pages."""
+    """Download every deal of the open tab, and not only the page that is shown."""
     market = market_of(request, [*FILTERS, *COSTS, "suspicious", "sort"])
     table = market.deals(
         sort=sort, suspicious=suspicious, limit=None, **typed_filters(request), **_charges(request)
@@ -75,7 +75,7 @@ def _charges(request: Request) -> dict[str, str]:
 
 
 def _cards(found: Deals[list[Advert]], wanted: CarFilter) -> list[Advert]:
-    """The adverts, with what a card says of how long each has stood, how far off it is and what it leaves."""
+    """Add what a deal's card shows to each advert: days on the market, caution, distance and resale."""
     cars = Features([advert.columns for advert in found.rows])
     added = {
         "days_on_market": days_on_market(cars),

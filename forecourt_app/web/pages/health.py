@@ -20,7 +20,7 @@ from forecourt_app.answers.market import Market
 from forecourt_app.answers.schedule import prefect_ui
 from forecourt_app.answers.training import training_of
 from forecourt_app.web import market_figures
-from forecourt_app.web.keeping import kept
+from forecourt_app.web.page_cache import from_cache
 from forecourt_app.web.pages.market import WAIT_SECONDS
 from forecourt_app.web.rendering import market_of, page, see
 
@@ -30,7 +30,7 @@ router = APIRouter()
 @router.get("/health")
 def health(request: Request) -> Response:
     market = market_of(request)
-    stored = kept(request, lambda: _stored_figures(market))
+    stored = from_cache(request, lambda: _stored_figures(market))
     return page(
         request,
         "health.html",
@@ -90,7 +90,7 @@ def remove_event(request: Request, number: int) -> Response:
 
 def _stored_figures(market: Market) -> dict[str, Any]:
     found = health_of(market)
-    snapshots, latest = _standing(found.snapshots), _latest(found.measures)
+    snapshots, latest = _without_superseded(found.snapshots), _latest(found.measures)
     is_fault = (snapshots["status"] != Completeness.COMPLETE) & (snapshots["cause"] != ROWS_ONLY)
     is_decay = latest["feature"] == NEW_LISTINGS
     return {
@@ -126,8 +126,8 @@ def _track_record(request: Request, market: Market, has_forecasts: bool) -> dict
     return {"record": record, "record_is_pending": False}
 
 
-def _standing(snapshots: pd.DataFrame) -> pd.DataFrame:
-    """Without the tries that a complete one made good on the same day."""
+def _without_superseded(snapshots: pd.DataFrame) -> pd.DataFrame:
+    """Drop each incomplete snapshot whose source also gave a complete one on the same day."""
     is_complete = snapshots["status"] == Completeness.COMPLETE
     return snapshots[
         is_complete | ~is_complete.groupby([snapshots["date"], snapshots["origin"]]).transform("any")

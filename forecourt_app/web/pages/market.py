@@ -17,19 +17,20 @@ from forecourt_app.answers.operating import ReportKind, market_report_state, sto
 from forecourt_app.answers.overview import Overview
 from forecourt_app.web import market_figures
 from forecourt_app.web.charts import number_axis
-from forecourt_app.web.keeping import kept
+from forecourt_app.web.page_cache import from_cache
 from forecourt_app.web.rendering import csv_download, market_of, page, parameters, see
 
 router = APIRouter()
 
-# After this long, the page says that it is being worked out, and looks again by itself.
+# A page waits this long for the market's figures. It then says that they are not ready, and reloads.
 WAIT_SECONDS = 10
+# The depreciation chart draws this many models.
 LINES = 5
 # The page shows so many of the fastest kinds of car, and as many of the slowest.
 KINDS_AT_EACH_END = 15
-# In days. One long bar would squash the others.
+# The axis of days' supply is capped here, since one long bar would squash the others.
 LONGEST_SUPPLY = 200
-# A report runs its own scripts, but as a stranger to this site and with no way out.
+# A stored report may run its own scripts, but can reach neither this site nor the network.
 _SANDBOX = (
     "sandbox allow-scripts allow-downloads; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
     "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; base-uri 'none'; frame-ancestors 'none'"
@@ -45,7 +46,7 @@ def overview(request: Request, model: str = "") -> Response:
     wait([pending], WAIT_SECONDS)
     figures: dict[str, Any] = {"overview": None}
     if pending.done():
-        figures = kept(request, lambda done: _figures(market.row, done.result(), model), pending)
+        figures = from_cache(request, lambda done: _figures(market.row, done.result(), model), pending)
     job = request.app.state.jobs.latest
     return page(
         request, "market.html", job=job, report_day=report_day, report_is_current=is_current, **figures

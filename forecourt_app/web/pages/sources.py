@@ -51,7 +51,7 @@ def cars(
         wanted = market.filter(typed)
     except ForecourtError as refusal:
         wanted, error = CarFilter(), str(refusal)
-    # Asked first, so that a job which ends meanwhile is looked at once more.
+    # The job is read before the cars. If it ends in between, the page still reloads and shows its result.
     job = request.app.state.jobs.of(market.name)
     training = training_of(market.row)
     is_own = job is not None and job.state in ("waiting", "running")
@@ -102,7 +102,7 @@ def confirm(request: Request, kind: Kind, number: int) -> Response:
 def remove(request: Request, kind: Kind, number: int) -> Response:
     market = market_of(request)
     removed = remove_search(market, str(number)) if kind == "searches" else remove_import(market, number)
-    # A model that learnt from what is gone gives no verdicts.
+    # A model that learnt from the removed cars gives no verdicts until it is retrained.
     if removed and market.row.champion and market.row.today:
         request.app.state.jobs.queue("retrain", market.row)
     return see(market, "/add")
@@ -124,7 +124,7 @@ def resume(request: Request, number: int) -> Response:
 
 @router.post("/sources/searches/{number:int}/read")
 def read_now(request: Request, number: int) -> Response:
-    """A paused search is resumed, since whoever asks for it again wants it."""
+    """Crawl one search now. If it was paused, this also resumes it."""
     market = market_of(request)
     operating.resume_following(market, number)
     request.app.state.jobs.queue("crawl", market.row, number)

@@ -13,7 +13,7 @@ from forecourt.valuation.advice_record import NO_EXPERIMENT
 from forecourt.valuation.sheet_checks import lacking_columns
 from forecourt_app.answers import kept_cars
 from forecourt_app.answers.market import Market
-from forecourt_app.web.downloads import Suffix, for_page, table_download
+from forecourt_app.web.downloads import Suffix, as_hidden_field, table_download
 from forecourt_app.web.pasted import large_form
 from forecourt_app.web.rendering import COLUMN_PREFIX, market_of, page, see
 from forecourt_app.web.uploads import LIMITS, held, hold
@@ -31,7 +31,7 @@ def kept_stock(request: Request) -> Response:
 
 @router.post("/stock")
 def upload(request: Request, form: Sent, days: Annotated[int | None, Form()] = None) -> Response:
-    """A new list; or one that is held, with its columns corrected or to be kept."""
+    """Review a new stock list, or one uploaded earlier whose columns are corrected or that is to be kept."""
     market = market_of(request)
     market.row.require_champion()
     file, token = form.get("file"), str(form.get("list", ""))
@@ -66,7 +66,9 @@ def upload(request: Request, form: Sent, days: Annotated[int | None, Form()] = N
         "report": read.report,
         "lacking": lacking_columns(read.report),
     }
-    return _page(request, market, HTTPStatus.OK, **shown, review=found.sheet, table=for_page(found.sheet))
+    return _page(
+        request, market, HTTPStatus.OK, **shown, review=found.sheet, table=as_hidden_field(found.sheet)
+    )
 
 
 @router.post("/stock.{suffix}")
@@ -102,6 +104,7 @@ def forget(request: Request) -> Response:
 
 
 def _changing(request: Request, change: Callable[[Market], object], **if_refused: Any) -> Response:
+    """Change the kept stock and return to its page, which shows the reason if the change is refused."""
     market = market_of(request)
     try:
         change(market)
@@ -119,7 +122,7 @@ def _kept(request: Request, market: Market, status: int, **values: Any) -> Respo
         advice = market.advice()
         values |= {
             "review": found.sheet,
-            "table": for_page(found.sheet),
+            "table": as_hidden_field(found.sheet),
             "undercuts": {each.line.row: each.rival for each in found.undercuts},
             "left_today": kept_cars.left_today(market),
             "advice": advice,

@@ -1,4 +1,4 @@
-"""Keeps what a page has worked out, for as long as nothing at all is written to the database.
+"""A cache of what pages work out. An entry holds until anything is written to the database.
 
 A market changes once a day, while its lists and charts are asked for all day long.
 """
@@ -15,16 +15,19 @@ from forecourt.system import clock
 from forecourt_app.answers.home import database_state
 
 # A page takes up to about 100 KB.
-MOST_KEPT = 200
+MOST_ENTRIES = 200
 
-Kept = TypeVar("Kept")
+Result = TypeVar("Result")
 
 
-def kept(request: Request, work: Callable[..., Kept], *arguments: Hashable) -> Kept:
-    """`work` may depend only on its arguments, the request's address, the database and the date."""
+def from_cache(request: Request, work: Callable[..., Result], *arguments: Hashable) -> Result:
+    """Return `work(*arguments)`, from the cache if this address has been asked for before.
+
+    The result may depend only on the arguments, the request's address, the database and the date.
+    """
     return _result((database_state(), clock.today(), str(request.url), arguments), partial(work, *arguments))
 
 
-@cached(LRUCache(MOST_KEPT), key=lambda key, work: key, lock=Lock())
+@cached(LRUCache(MOST_ENTRIES), key=lambda key, work: key, lock=Lock())
 def _result(key: Hashable, work: Callable[[], Any]) -> Any:
     return work()
