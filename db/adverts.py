@@ -16,7 +16,7 @@ from forecourt.listings.versions import FACTS
 from forecourt.markets import MarketRow
 
 _STORED = (name for name in (*COLUMNS, *RESOLVED, *HISTORY_COLUMNS) if name != "currency")
-# To be narrowed, and run by `fetch_adverts`.
+# Callers add their own conditions to this query, and run it with `fetch_adverts`.
 ADVERTS = sa.select(*listings.c["listing", *_STORED, "extras"]).where(
     listings.c.market_id == sa.bindparam("market")
 )
@@ -27,7 +27,7 @@ _RATED = (
         ratings,
         (ratings.c.market_id == listings.c.market_id)
         & (ratings.c.listing == listings.c.listing)
-        # Said of both tables, so that each is read by its index.
+        # The numbers are given for both tables, so that PostgreSQL reads each by its index.
         & among(ratings.c.listing, sa.bindparam("numbers")),
     )
     .where(among(listings.c.listing, sa.bindparam("numbers")))
@@ -50,7 +50,7 @@ def read_adverts(connection: sa.Connection, market: MarketRow, condition: Condit
 
 
 def read_rated_adverts(connection: sa.Connection, market: MarketRow, numbers: list[int]) -> list[Advert]:
-    """Those stored `listing` numbers in their order, with the ratings that live listings have."""
+    """Read the listings with these numbers, in that order. The live ones come with their ratings."""
     found = {advert.number: advert for advert in fetch_adverts(connection, market, _RATED, numbers=numbers)}
     return [found[number] for number in numbers if number in found]
 
@@ -64,7 +64,7 @@ def read_shown(connection: sa.Connection, market: MarketRow, numbers: list[int])
 def fetch_adverts(
     connection: sa.Connection, market: MarketRow, query: sa.Select, **given: Any
 ) -> list[Advert]:
-    """The rows of a query that narrows ADVERTS, with the values `given` for its other parameters."""
+    """Run a query that is built on ADVERTS. `given` holds the values of its other parameters."""
     adverts = []
     for columns in known_columns(connection.execute(query, {"market": market.id, **given})):
         extras = columns.pop("extras", {})

@@ -48,12 +48,13 @@ class Manifest(BaseModel, frozen=True):
 
 
 def back_up(path: Path, replace: bool = False) -> Manifest:
-    """The database as of one moment, even while a run writes to it."""
+    """Write the database to a zip file as of one moment, even while a run is writing to it."""
     if (path.exists() and not path.is_file()) or not path.parent.is_dir():
         raise ForecourtError(f"{path} cannot be written: name a file in a folder that exists.")
     if path.exists() and not replace:
         raise ForecourtError(f"{path} exists: name another file, or add --replace.")
-    # Only its owner can read it, and it takes the name only once it is whole.
+    # Only its owner can read the temporary file. It is renamed once complete, so a failure leaves no broken
+    # backup.
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(handle, "wb") as file:
@@ -67,7 +68,7 @@ def back_up(path: Path, replace: bool = False) -> Manifest:
 
 
 def restore(path: Path, replace: bool = False, market: str | None = None) -> list[str]:
-    """All markets, or one beside those that are stored. Returns their names.
+    """Restore all markets, or add one to those that are stored. Returns their names.
 
     It is one transaction, so a failure leaves the database as it was.
     """
@@ -157,7 +158,7 @@ def _clear(connection: sa.Connection, replace: bool) -> None:
 
 
 def _load(connection: sa.Connection, archive: zipfile.ZipFile, manifest: Manifest) -> None:
-    """Into the schema of the backup's own time, which is then brought up to date."""
+    """Create the schema that the backup was made with, load its rows, and then migrate them."""
     others = set(sa.inspect(connection).get_table_names())
     upgrade(connection, to=manifest.revision)
     ours = set(sa.inspect(connection).get_table_names()) - others - {VERSION_TABLE, *PARTITIONS}

@@ -89,7 +89,7 @@ def copy_out(
 
 
 def read_numbers(connection: sa.Connection, query: sa.Select) -> pd.DataFrame:
-    """As `copy_out`, but far faster, for a query of integers, floats and dates. Only floats may be NULL.
+    """Read a query of integers, floats and dates, far faster than `copy_out`. Only floats may be NULL.
 
     PostgreSQL joins all the values into one string of bytes, so Python does nothing for each row.
     """
@@ -127,7 +127,7 @@ def from_parquet(content: bytes) -> pd.DataFrame:
 
 
 def to_feather(frame: pd.DataFrame) -> bytes:
-    """For a large frame of numbers that every answer needs. Parquet takes three times its size to read."""
+    """Serialise a large frame that every answer loads. Reading Parquet takes three times its size."""
     stored = io.BytesIO()
     feather.write_feather(pa.Table.from_pandas(frame), stored, "zstd", chunksize=max(len(frame), 1))
     return stored.getvalue()
@@ -138,13 +138,16 @@ def from_feather(content: bytes) -> pd.DataFrame:
 
 
 def read_bytes(connection: sa.Connection, query: sa.Select) -> bytes:
-    """One large value."""
+    """Read the single large value that a query returns."""
     [(content,)] = read_binary(connection, query)
     return content
 
 
 def read_binary(connection: sa.Connection, query: sa.Select) -> list[Any]:
-    """For large values. As text they would be twice the size, and the connection would keep the memory."""
+    """Run a query in PostgreSQL's binary format, which suits large values.
+
+    As text they would be twice the size, and the connection would keep that memory.
+    """
     compiled = query.compile(connection)
     with _cursor(connection) as cursor:
         return cursor.execute(str(compiled).encode(), compiled.params, binary=True).fetchall()

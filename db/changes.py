@@ -26,7 +26,10 @@ def read_changed(
     wanted: CarFilter,
     model_keys: Collection[str] | None = None,
 ) -> pd.DataFrame:
-    """The plausible ones, as `changes` reads them. With `model_keys`, only those of such models."""
+    """Read the plausible listings that arrived, changed price or went absent since that day.
+
+    With `model_keys`, only listings of those models are read.
+    """
     dates = listings.c["first_seen", "last_change", "absent_since"]
     where = [sa.or_(*(date >= since for date in dates)), listings.c.excluded.is_(None), matches(wanted)]
     if model_keys is not None:

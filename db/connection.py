@@ -27,12 +27,12 @@ _LOCKS = (
 # Until a new market has statistics, the planner expects one row of it. It then loops over one table for
 # each row of another, which takes minutes on 100,000 listings.
 _PLANS = "SET enable_nestloop = off; SET jit = off"
-# Tables are read as text.
-_SPELLING = "SET DateStyle = ISO; SET extra_float_digits = 3"
+# COPY sends tables as text, so dates must be in ISO form and floats must keep all their digits.
+_TEXT_FORMATS = "SET DateStyle = ISO; SET extra_float_digits = 3"
 
 
 def engine() -> sa.Engine:
-    return _engine(*_whereabouts())
+    return _engine(*_url_and_home())
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def reading() -> Iterator[sa.Connection]:
 
 @contextmanager
 def one_query() -> Iterator[sa.Connection]:
-    """A single query sees one moment by itself, so it is spared the two round trips of a transaction."""
+    """Connect for a single query. That is consistent by itself, so it skips a transaction's round trips."""
     with _explained(), engine().connect() as connection:
         yield connection.execution_options(isolation_level="AUTOCOMMIT")
 
@@ -64,12 +64,12 @@ def written_so_far(connection: sa.Connection) -> Hashable:
     return connection.engine, connection.exec_driver_sql("SELECT pg_current_snapshot()::text").scalar_one()
 
 
-def _whereabouts() -> tuple[str | None, Path]:
-    return _read_whereabouts(os.environ.get("FORECOURT_DATABASE_URL"), os.environ.get("FORECOURT_HOME"))
+def _url_and_home() -> tuple[str | None, Path]:
+    return _read_url_and_home(os.environ.get("FORECOURT_DATABASE_URL"), os.environ.get("FORECOURT_HOME"))
 
 
 @cache
-def _read_whereabouts(*variables: str | None) -> tuple[str | None, Path]:
+def _read_url_and_home(*variables: str | None) -> tuple[str | None, Path]:
     """Reading the settings takes longer than most queries, so it is done again only if these change."""
     settings = Settings()
     return settings.database_url.get_secret_value() if settings.database_url else None, settings.home
@@ -96,7 +96,7 @@ def _engine(url: str | None, home: Path) -> sa.Engine:
         # Statements are not prepared: each reader's rollback would only make psycopg discard them again.
         address = _connection_string(url, home)
         connection = psycopg.connect(address, client_encoding="utf8", prepare_threshold=None)
-        connection.execute(f"{_LOCKS}; {_PLANS}; {_SPELLING}")
+        connection.execute(f"{_LOCKS}; {_PLANS}; {_TEXT_FORMATS}")
         connection.commit()
         return connection
 
@@ -108,6 +108,7 @@ def _engine(url: str | None, home: Path) -> sa.Engine:
 
 @contextmanager
 def _explained() -> Iterator[None]:
+    """Turn database failures that a user can fix into errors that say what to do."""
     try:
         yield
     except (sa.exc.DBAPIError, psycopg.Error) as error:
@@ -119,7 +120,7 @@ def _explained() -> Iterator[None]:
             ) from error
         if isinstance(cause, psycopg.OperationalError):
             advice = (
-                "check FORECOURT_DATABASE_URL and that the server runs" if _whereabouts()[0] else "try again"
+                "check FORECOURT_DATABASE_URL and that the server runs" if _url_and_home()[0] else "try again"
             )
             raise DatabaseUnavailable(f"The database cannot be reached ({detail}): {advice}.") from error
         if isinstance(cause, psycopg.errors.InsufficientPrivilege):

@@ -18,7 +18,7 @@ def store_days(connection: sa.Connection, market: MarketRow, records: Iterable[D
 
 
 def read_days(connection: sa.Connection, market: MarketRow, until: dt.date) -> Iterator[DayRecord]:
-    """In order, and one at a time: a large market's would not fit in memory together."""
+    """Yield the days in order. They are read one at a time, as a large market's would not fit in memory."""
     dates = sa.select(days.c.date).filter_by(market_id=market.id).where(days.c.date <= until)
     for date in connection.scalars(dates.order_by(days.c.date)).all():
         row = connection.execute(days.select().filter_by(market_id=market.id, date=date)).one()

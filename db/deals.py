@@ -17,7 +17,7 @@ _ORDERS: dict[Order, sa.ColumnElement] = {
     "mileage": deals.c.mileage.asc(),
     "newest": deals.c.car_first_seen.desc(),
 }
-# No market has more, and PostgreSQL refuses a number past 64 bits.
+# A cap on OFFSET and LIMIT, since PostgreSQL refuses a number of more than 64 bits.
 _LAST_PLACE = 2**62
 
 
@@ -30,7 +30,7 @@ def rank_deals(
     skip: int,
     limit: int | None,
 ) -> list[int]:
-    """Stored `listing` numbers. Suspiciously low deals follow the last sound one."""
+    """Return one page of deals as listing numbers. Suspiciously low deals come after all the sound ones."""
     query = _wanted(market, wanted).where(sa.true() if suspicious is None else _IS_SUSPICIOUS.is_(suspicious))
     query = query.order_by(_IS_SUSPICIOUS, _ORDERS[order], deals.c.merit.desc(), deals.c.listing)
     skipped, taken = (sa.literal(min(n, _LAST_PLACE), sa.BigInteger) for n in (skip, limit or _LAST_PLACE))

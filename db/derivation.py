@@ -7,6 +7,7 @@ from itertools import chain, groupby
 
 import pandas as pd
 import sqlalchemy as sa
+from pydantic import ConfigDict, TypeAdapter
 
 from db.bulk import among, copy_in, copy_out, from_parquet, read_binary, to_parquet
 from db.days import store_days
@@ -23,6 +24,8 @@ from forecourt.listings.snapshot import Completeness
 from forecourt.markets import MarketRow
 
 _NO_FINDINGS = {"held": None, "findings": None, "source_changed": False}
+# Converts `derivations.feeds`. It is built on first use, so that a plain question does not pay for it.
+_FEEDS = TypeAdapter(dict[str, Feed], config=ConfigDict(defer_build=True))
 
 
 def derive(connection: sa.Connection, market_name: str) -> MarketRow:
@@ -56,7 +59,7 @@ def first_pending_day(connection: sa.Connection, market: MarketRow) -> dt.date |
 
 
 def _advance(connection: sa.Connection, market: MarketRow, start: dt.date | None) -> MarketRow:
-    """From the derivation through `start`, or from nothing."""
+    """Derive the days after `start`, or all days if it is None."""
     later = snapshots.select().filter_by(market_id=market.id).where(snapshots.c.day > (start or dt.date.min))
     stored = connection.execute(later.order_by(snapshots.c.day))
     taken = [row for row in stored if is_evidence(Completeness(row.status), row.rows)]
@@ -94,7 +97,7 @@ def _derive_batch(
         copy_in(connection, prices, ledger.prices.assign(market_id=market.id))
     state = {
         "through": taken[-1].day,
-        "feeds": {name: feed.to_json() for name, feed in ledger.feeds.items()},
+        "feeds": _FEEDS.dump_python(ledger.feeds),
         "looked_days": ledger.looked_days,
         **dict(zip(kept, packed, strict=True)),
     }
@@ -122,7 +125,11 @@ def _store_findings(connection: sa.Connection, ledger: Ledger) -> None:
 def _resume(
     connection: sa.Connection, market: MarketRow, start: dt.date
 ) -> tuple[Ledger, list[pd.DataFrame]]:
-    """The ledger as it was left, and a list that gathers the stored rows as it reads them."""
+    """Reopen the ledger as it stood after `start`.
+
+    Also returns a list of the stored rows that it has read. The list grows whenever the ledger fetches a
+    closed listing, so that the caller can tell afterwards which rows changed.
+    """
     needed = sa.select(*derivations.c["feeds", "looked_days", "in_play", "departed"])
     [state] = read_binary(connection, needed.filter_by(market_id=market.id, through=start))
     stored_feeds, looked_days, in_play, departed = state
@@ -134,7 +141,7 @@ def _resume(
         )
         return rows_read[-1]
 
-    feeds = {name: Feed.from_json(feed) for name, feed in stored_feeds.items()}
+    feeds = _FEEDS.validate_python(stored_feeds)
     return Ledger(rows_read[0], feeds, looked_days, Archive(from_parquet(departed), fetch)), rows_read
 
 
@@ -147,7 +154,7 @@ def _forget(connection: sa.Connection, market: MarketRow) -> MarketRow:
 
 
 def _take_back(connection: sa.Connection, market: MarketRow, start: dt.date) -> MarketRow:
-    """Leave the history as the derivation through `start` did."""
+    """Undo the last derivation, which leaves the history as it stood after `start`."""
     last = derivations.delete().filter_by(market_id=market.id).where(derivations.c.through > start)
     undone = connection.execute(last.returning(*derivations.c["replaced", "retracted"])).one()
     replaced, retracted = map(from_parquet, undone)
@@ -164,7 +171,11 @@ def _take_back(connection: sa.Connection, market: MarketRow, start: dt.date) -> 
 
 
 def _forget_estimates(connection: sa.Connection, market: MarketRow) -> None:
-    """A changed day may change what later adverts leave unsaid, although their own words stand."""
+    """Drop the cached price estimates.
+
+    A listing keeps facts from its earlier days, so changing a past day can change a car whose newest
+    description is the same.
+    """
     connection.execute(calibrations.update().filter_by(market_id=market.id).values(estimates=None))
 
 
@@ -174,10 +185,11 @@ def _as_stored(rows: pd.DataFrame, today: dt.date | None) -> pd.DataFrame:
 
 
 def _changes(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that are to go, and those that are to come."""
+    """Return the stored rows to delete, and the new or changed rows to insert."""
     # The ledger keeps its rows in the order in which it read them.
     was_stored = after.index.isin(before.index)
-    # A description changes only with its digest, but for a stamp that is forgotten.
+    # Comparing digests covers the whole description except `posted`, which is cleared if it proves to be a
+    # scraper's stamp.
     compared = [*TRACK_COLUMNS, "posted"]
     now, then = after.loc[was_stored, compared], before[compared]
     is_changed = ~((now == then) | (now.isna() & then.isna())).all(axis=1)

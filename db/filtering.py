@@ -54,7 +54,11 @@ def matches(wanted: CarFilter, table: sa.Table = listings) -> Condition:
 
 
 def _is_named(name: Name, table: sa.Table) -> Condition:
-    """Of the family, with the version as written, or with the facts that it tells and its other words."""
+    """Build the condition for listings of a model family, and of its version if one is named.
+
+    A listing has the version if its own text contains it as written. It also does if it has the facts that
+    the version implies, such as the engine size, and contains the remaining words.
+    """
     make, family, key = name_key(name.make), name_key(name.family), table.c.model_key
     if make and family:
         of_family = key == f"{make}/{family}"
@@ -64,7 +68,7 @@ def _is_named(name: Name, table: sa.Table) -> Condition:
         return of_family
     facts, rest = read_version(name.make, name.version)
     told = [
-        # An advert without a version has had no way to say.
+        # An advert that names no version is not ruled out by a fact that it leaves unknown.
         _has_fact(table.c[fact], value) | (table.c[fact].is_(None) & table.c.version.is_(None))
         for fact, value in facts.items()
     ]
@@ -79,7 +83,10 @@ def _has_fact(column: sa.ColumnElement, value: str | float) -> Condition:
 
 
 def _whole_words(text: str) -> str:
-    """A letter may touch a figure, as in '320d'. But '1.6' is not in '16V', nor 'R' in 'R-Line'."""
+    """Build a regular expression that finds the text as whole words.
+
+    A letter may touch a figure, as in '320d'. But '1.6' is not in '16V', nor 'R' in 'R-Line'.
+    """
     words = version_words(text)
     spelt = (word.replace(".", "[.,] ?") if word[0].isdigit() else _in_any_spelling(word) for word in words)
     before = "(?<![0-9])(?<![0-9][.,])" if words[0][0].isdigit() else "(?<![A-Za-z])"
@@ -153,7 +160,7 @@ def price_span(
 
 
 def offered_listings(market: MarketRow, wanted: CarFilter) -> sa.Select:
-    """As `rated_listings`, joined to their rows in `deals` where they are sound ones."""
+    """Build a query for the wanted listings on offer, with their ratings and any good deal's row."""
     its_deal = (deals.c.market_id == listings.c.market_id) & (deals.c.listing == listings.c.listing)
     is_sound = deals.c.rating.in_(GOOD_RATINGS)
     return rated_listings(market).outerjoin(deals, its_deal & is_sound).where(is_offered(market, wanted))

@@ -1,4 +1,4 @@
-"""What was said of each new advert on its first day. It is never said again, so it is a track record."""
+"""Stores each new advert's first rating. Later models never change it, so it is a fair track record."""
 
 import datetime as dt
 
@@ -11,7 +11,7 @@ from forecourt.markets import MarketRow
 
 
 def store_forecasts(connection: sa.Connection, market: MarketRow, rated: pd.DataFrame) -> None:
-    """Of today's rated adverts, each with its `listing` number. A day's first word on an advert stands."""
+    """Store today's forecasts. An advert that already has one for today keeps it."""
     today = {"market_id": market.id, "date": market.today}
     said = connection.scalars(sa.select(forecasts.c.listing).filter_by(**today)).all()
     rows = rated[~rated["listing"].isin(said)].assign(**today, version=market.champion)
@@ -21,7 +21,7 @@ def store_forecasts(connection: sa.Connection, market: MarketRow, rated: pd.Data
 def read_forecasts(
     connection: sa.Connection, market: MarketRow, after: dt.date | None = None
 ) -> pd.DataFrame:
-    """Those whose listing is still stored, with its `key`."""
+    """Read the forecasts whose listing is still stored, each with the listing's `key`."""
     columns = (column for column in forecasts.c if column.name not in ("market_id", "listing", "digest"))
     its_listing = (listings.c.market_id == market.id) & (listings.c.listing == forecasts.c.listing)
     query = sa.select(listings.c.key, *columns).join_from(forecasts, listings, its_listing)
@@ -34,7 +34,8 @@ def read_forecasts(
 def read_weekly_odds(connection: sa.Connection, market: MarketRow, since: dt.date) -> pd.DataFrame:
     """The 7-day odds that were given since that day, indexed by the stored `listing` number.
 
-    Those without a quickening are of an earlier release, whose errors say nothing of today's models.
+    Rows without a `quickening` (the day's correction to the pace) are left out. An earlier release stored
+    them, so their errors say nothing about today's models.
     """
     query = sa.select(*forecasts.c["listing", "date", "gone_7d", "quickening"]).filter_by(market_id=market.id)
     return copy_out(

@@ -30,7 +30,11 @@ def read_by_verdict(
     skip: int,
     limit: int,
 ) -> tuple[pd.DataFrame, int, int]:
-    """Some rows, the count of all, and of those with a verdict. With neither number, of all on offer."""
+    """Read one page of a search's or an import's listings, the best value first.
+
+    Also returns how many there are in all, and how many have a verdict. With neither `search` nor `imported`,
+    it reads all the listings on offer.
+    """
     if market.today and not (search or imported):
         query = offered_listings(market, wanted).order_by(*BEST_FIRST)
     else:
@@ -44,7 +48,10 @@ def read_by_verdict(
 def _is_given(
     connection: sa.Connection, market: MarketRow, search: int | None, imported: int | None
 ) -> Condition:
-    """By its newest day, since a search or a folder of files has long let go of its first cars."""
+    """Build the condition for the listings that the search or import showed on its newest day.
+
+    Its earlier days are left out, since many of their cars have gone.
+    """
     own = (snapshots.c.market_id == market.id) & (
         snapshots.c.search_id == search if search else snapshots.c.import_id == imported
     )

@@ -26,7 +26,7 @@ class StoredImport:
     # None if every snapshot was there already.
     number: int | None
     added: int
-    # How many snapshots, as an earlier release read them, gave way to these.
+    # How many stored snapshots were replaced because an earlier release read the same files differently.
     read_again: int = 0
 
 
@@ -49,7 +49,7 @@ def store_import(
 def remember_corrections(
     connection: sa.Connection, market: MarketRow, number: int | None, corrections: Corrections
 ) -> None:
-    """For later files, until import `number` is removed."""
+    """Keep the user's corrections for later files, until import `number` is removed."""
     update_market(connection, market, column_map={**market.column_map, **corrections.mapping})
     connection.execute(imports.update().filter_by(id=number).values(column_map=corrections.mapping))
     if conventions := list(map(asdict, corrections.conventions)):
@@ -84,9 +84,10 @@ def make_way(
 def _in_place_of_earlier_readings(
     connection: sa.Connection, market: MarketRow, batch: list[Snapshot]
 ) -> tuple[list[Snapshot], int]:
-    """Remove and count what an earlier release read from these same files, if they read otherwise now.
+    """Remove the snapshots that an earlier release read differently from these same files.
 
-    Ids and digests depend on how a file is read, so its cars would otherwise be there twice.
+    Ids and digests depend on how a file is read, so its cars would otherwise be stored twice. Returns the
+    batch to store, and the number of snapshots removed.
     """
     is_old = snapshots.c.reading < READING
     if not connection.scalar(sa.select(sa.exists().where(_imported_into(market), is_old))):

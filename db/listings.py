@@ -19,7 +19,8 @@ from forecourt.markets import MarketRow
 
 Condition = sa.ColumnElement[bool]
 
-# Each takes about 4 KB. Days' supply needs the last two months, however many listings they hold.
+# Limits on the history that the Market page and the report load. A listing takes about 4 KB of memory. Days'
+# supply needs the last two months, however many listings they hold.
 MOST_SHOWN_LISTINGS, LEAST_SHOWN_DAYS = 400_000, 60
 # Text that repeats a great deal, and that the tables only read or pass on. Categories take little room.
 _CATEGORICAL = (
@@ -41,7 +42,10 @@ _CATEGORICAL = (
 
 
 def seen_since(date: dt.date | sa.BindParameter) -> Condition:
-    """For a date no later than the market's today."""
+    """Build the condition for listings last seen on or after a date.
+
+    The date must be no later than the market's today, which is stored as a NULL `last_seen`.
+    """
     return listings.c.last_seen.is_(None) | (listings.c.last_seen >= date)
 
 
@@ -63,7 +67,7 @@ def read_ledger_rows(connection: sa.Connection, market: MarketRow, *where: Condi
 
 
 def read_listings(connection: sa.Connection, market: MarketRow, *where: Condition) -> pd.DataFrame:
-    """As `History.listings`, but indexed by the stored `listing` number."""
+    """Read listings with the columns of `History.listings`, indexed by their stored number."""
     return _by_key(copy_out(connection, _select_public(market).where(*where), "listing"))
 
 
@@ -78,14 +82,14 @@ def rated_listings(market: MarketRow, numbers: Sequence[int] | None = None) -> s
 
 
 def read_rated(connection: sa.Connection, query: sa.Select) -> pd.DataFrame:
-    """As `read_listings`, in the query's order, with the ratings that live listings have."""
+    """Run a query from `rated_listings`. The rows keep its order, and are indexed by listing number."""
     return copy_out(connection, query, "listing")
 
 
 def read_in_order(
     connection: sa.Connection, market: MarketRow, numbers: list[int], only: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """As `read_rated`, for these stored `listing` numbers: all their columns, or `only` some."""
+    """Read the listings with these numbers, in that order and with their ratings, or `only` some columns."""
     query = rated_listings(market, numbers)
     if only:
         query = query.with_only_columns(*query.selected_columns["listing", *only])
@@ -146,7 +150,7 @@ def read_newest_history(connection: sa.Connection, market: MarketRow, most: int,
 
 
 def read_shown_history(connection: sa.Connection, market: MarketRow) -> History:
-    """For the Market page and the report, whose memory must not grow with the years."""
+    """Read the history for the Market page and the report, capped so that their memory stays bounded."""
     return as_if_begun(read_newest_history(connection, market, MOST_SHOWN_LISTINGS, LEAST_SHOWN_DAYS))
 
 
@@ -187,7 +191,7 @@ def count_exclusions(connection: sa.Connection, market: MarketRow) -> dict[str, 
 
 
 def _by_key(rows: pd.DataFrame) -> pd.DataFrame:
-    """Sorts a column at a time, and empties `rows`, so that the table is never in memory twice."""
+    """Sort the rows by key. It empties `rows` a column at a time, so the table is never in memory twice."""
     order = rows["key"].array.argsort()
     columns = {name: rows.pop(name).array.take(order) for name in list(rows)}
     return pd.DataFrame(columns, rows.index[order], copy=False)

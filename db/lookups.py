@@ -60,7 +60,7 @@ def read_listing(connection: sa.Connection, market: MarketRow, id: str, site: st
 
 
 def is_advert_of(car_keys: Collection[str]) -> Condition:
-    """Any advert, earlier or later, for one of these stored cars."""
+    """Build the condition for all the adverts of these cars, including re-posts and copies."""
     return _is_advert_of(fingerprints(car_keys), list(car_keys))
 
 
@@ -136,7 +136,10 @@ def _has_address(urls: Collection[str]) -> Condition:
 
 
 def _has_text(key: Callable[[Any], sa.ColumnElement], column: sa.Column, texts: Values) -> Condition:
-    """Whether the column's key is that of one of the texts, spelt so that its index of hashes serves it."""
+    """Build the condition that `key(column)` equals the key of one of the texts.
+
+    The hashes are compared too, because the index is on `hashtext` and would otherwise not be used.
+    """
     text = sa.func.unnest(array_of(texts, column))
     keys, hashes = (sa.select(each).scalar_subquery() for each in (key(text), sa.func.hashtext(key(text))))
     return (sa.func.hashtext(key(column)) == sa.any_(sa.func.array(hashes))) & key(column).in_(keys)

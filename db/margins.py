@@ -11,12 +11,12 @@ from forecourt.pricing.calibration import EDGES, Calibration
 
 
 def store_margins(connection: sa.Connection, market: MarketRow, calibration: Calibration) -> None:
-    """The champion's. A day that is rated again keeps only its last."""
+    """Store the champion's margins for a day, replacing any from an earlier rating of that day."""
     key = {"market_id": market.id, "version": market.champion, "date": calibration.day}
     quantiles = {f"q{100 * share:02.0f}": calibration.quantiles[edge] for edge, share in EDGES.items()}
     figures = {"level": calibration.level, "stretch": calibration.stretch, "cars": calibration.cars}
     connection.execute(margins.delete().filter_by(**key))
-    # Any later day has been removed from the market.
+    # Margins of a later day can only be left over from snapshots that have since been removed.
     connection.execute(
         margins.delete().filter_by(market_id=market.id).where(margins.c.date > calibration.day)
     )

@@ -56,7 +56,7 @@ def _belongs(
 def _reserve_numbers(
     connection: sa.Connection, source: sa.TableClause, is_its: sa.ColumnElement[bool]
 ) -> int:
-    """Returns what to add to each of the source's numbers to reach one that no row here will get."""
+    """Reserve a range of ids for the source's rows, and return the offset to add to their old ids."""
     span = sa.select(sa.func.min(source.c.id), sa.func.max(source.c.id)).where(is_its)
     lowest, highest = connection.execute(span).one()
     if lowest is None:

@@ -96,7 +96,8 @@ def one_at_a_time(lock: Lock, number: int, wait: bool = True) -> Iterator[bool]:
         if wait:
             _wait_for(connection, lock, number)
         is_held = wait or connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(int(lock), number)))
-        # A query keeps its snapshot until the next statement, and no dead row could be vacuumed meanwhile.
+        # PostgreSQL keeps a query's view of the data until the next statement, which would block vacuuming
+        # while the lock is held. This harmless statement releases it.
         connection.exec_driver_sql("SHOW jit")
         yield bool(is_held)
         # If the server has restarted meanwhile, the lock is gone but the work is done.
@@ -105,7 +106,7 @@ def one_at_a_time(lock: Lock, number: int, wait: bool = True) -> Iterator[bool]:
 
 
 def is_held(connection: sa.Connection, lock: Lock, number: int) -> bool:
-    """By any process. Asking does not take the lock, even for a moment."""
+    """Whether any process holds the lock. Asking does not take it, even for a moment."""
     return (lock, number) in held_locks(connection)
 
 

@@ -78,7 +78,7 @@ def read_part(connection: sa.Connection, market: MarketRow, part: str) -> bytes:
 
 
 def add_version(connection: sa.Connection, market: MarketRow, **row: object) -> int:
-    """The caller holds the write lock."""
+    """Store a new model version and return its number. The caller holds the write lock."""
     version = max((stored.version for stored in read_versions(connection, market)), default=0) + 1
     connection.execute(models.insert().values(market_id=market.id, version=version, **row))
     return version

@@ -65,7 +65,10 @@ def forget_notices(connection: sa.Connection, market: MarketRow, prefix: str) ->
 
 
 def is_news(connection: sa.Connection, market: MarketRow, key: str) -> bool:
-    """True only the first time, for one of several things that a notice tells together."""
+    """Record the key, and return True only the first time that it is seen.
+
+    This lets one notice cover several events without ever repeating one of them.
+    """
     mark = insert(notices).values(market_id=market.id, key=key, title="", body="", sent=True)
     return connection.scalar(mark.on_conflict_do_nothing().returning(notices.c.id)) is not None
 

@@ -44,7 +44,10 @@ def _copy(connection: sa.Connection, table: sa.Table, which: sa.ColumnElement[bo
 
 
 def champion_on(versions: list[Version], day: dt.date) -> Version | None:
-    """Unknown if the last to be promoted by then has been rolled back: no rollback's day is kept."""
+    """Return the version that was in use on that day, or None if that is unknown.
+
+    It is unknown if the last version promoted by then was rolled back, since rollbacks are not dated.
+    """
     promoted = [version for version in versions if version.promoted and version.trained_through <= day]
     return promoted[-1] if promoted and not promoted[-1].rolled_back else None
 

@@ -76,7 +76,7 @@ def _towns(
 
 
 def _store(market: MarketRow, countries: tuple[str, ...], towns: dict[str, Town | None]) -> None:
-    """In a transaction of its own, since a question commits nothing."""
+    """Cache the towns in a separate transaction, since a question's own transaction is never committed."""
     row = {"countries": list(countries), "towns": towns}
     with transaction() as connection:
         stored = insert(places).values(market_id=market.id, **row)

@@ -44,7 +44,7 @@ def load_models(connection: sa.Connection, market: MarketRow) -> Models:
 def load_valuer(connection: sa.Connection, market: MarketRow) -> Valuer:
     """The valuer of the last rating. It stays in memory until the market is rated again.
 
-    Whatever changes the champion rates the market in the same transaction, so one moment stands for both.
+    Whatever changes the champion rates the market in the same transaction, so `rated_at` covers both.
     """
     market.require_champion()
     rated_at = connection.execute(_RATED_AT, {"market": market.id}).scalar_one()

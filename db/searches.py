@@ -86,7 +86,7 @@ def plan_retry(connection: sa.Connection, search_id: int, failed_tries: int, at:
 
 
 def has_been_crawled(connection: sa.Connection, search_id: int) -> bool:
-    """In any way but for the result rows that stand in during a long first crawl."""
+    """Whether the search has a snapshot, other than the stand-in stored during a long first crawl."""
     is_crawl = (snapshots.c.search_id == search_id) & (snapshots.c.cause != ROWS_ONLY)
     return bool(connection.scalar(sa.exists().where(is_crawl).select()))
 
@@ -100,7 +100,10 @@ def has_shown_cars(connection: sa.Connection, search_id: int) -> bool:
 
 
 def searches_new_to_champion(connection: sa.Connection, market: MarketRow) -> list[int]:
-    """Those whose first cars came after it was trained. An outdated one is replaced anyway."""
+    """Return the searches whose first cars came after the champion was trained.
+
+    An outdated champion gives none, since it will be replaced anyway.
+    """
     champion = models.select().filter_by(market_id=market.id, version=market.champion)
     trained_at = champion.with_only_columns(models.c.trained_at).where(~models.c.outdated).scalar_subquery()
     shown = sa.select(snapshots.c.search_id).filter_by(market_id=market.id)
@@ -111,7 +114,11 @@ def searches_new_to_champion(connection: sa.Connection, market: MarketRow) -> li
 
 
 def replace_rows_only(connection: sa.Connection, market: MarketRow, search_id: int, by: Snapshot) -> None:
-    """Before `by` is stored. What was learnt from a stand-in is outdated, and one of the same day goes."""
+    """Retire the stand-in snapshot of a long first crawl. Call this before the full one, `by`, is stored.
+
+    The stand-in holds only what the result pages say. Models that learnt from it are marked outdated, and it
+    is removed if it is of the same day.
+    """
     if by.status == Completeness.BLOCKED or by.may_pass or by.listings.empty:
         return
     is_own, is_early = snapshots.c.search_id == search_id, snapshots.c.cause == ROWS_ONLY
@@ -123,7 +130,7 @@ def replace_rows_only(connection: sa.Connection, market: MarketRow, search_id: i
 
 
 def silent_searches(connection: sa.Connection, market: MarketRow) -> dict[str, dt.datetime]:
-    """Since when each has been silent, by URL."""
+    """Return the followed searches that are overdue, by URL, with the time each was last heard from."""
     heard = sa.select(sa.func.max(snapshots.c.stored_at)).where(
         snapshots.c.search_id == searches.c.id, IS_EVIDENCE
     )

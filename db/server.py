@@ -36,8 +36,8 @@ log_truncate_on_rotation = on
 log_checkpoints = off
 log_min_error_statement = panic
 """
-# Given at each start, so that it reaches clusters of any age. The usual kind lies in /dev/shm, where
-# systemd-logind removes it when its user logs out.
+# This is passed at each start, so that it also applies to older clusters. By default the shared memory lies
+# in /dev/shm, where systemd-logind removes it when its user logs out.
 SHARED_MEMORY = "-c dynamic_shared_memory_type=mmap"
 
 
@@ -85,7 +85,7 @@ class Cluster:
             return self._launch()
 
     def stop(self) -> bool:
-        """Whether there was a server to stop."""
+        """Stop the server, and return whether one was running."""
         if not (self.socket_folder() or self._named_process() in self._processes()):
             return False
         with FileLock(self.home / "postgres.lock"):
@@ -99,7 +99,10 @@ class Cluster:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _clear_the_way(self) -> None:
-        """No server answers, but PostgreSQL will not start while its pid file names any live process."""
+        """Clear up after a server that no longer answers.
+
+        PostgreSQL will not start while its pid file names any live process.
+        """
         named, working = self._named_process(), self._processes()
         if named in working:
             # It has lost its socket, as when /tmp is cleaned.
@@ -114,7 +117,7 @@ class Cluster:
         return None
 
     def _processes(self) -> set[int]:
-        """A server and all its children work in its data folder."""
+        """Find the server and its children, which all have the data folder as their working directory."""
         found = set()
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):

@@ -20,7 +20,7 @@ from forecourt.markets import MarketRow
 
 # Snapshots are stored, and days are derived, in batches of about this many rows, which bounds the memory.
 BATCH_ROWS = 1_000_000
-# What makes two snapshots with the same rows one.
+# Two snapshots with the same rows are duplicates if these columns match too.
 _IDENTITY = ("search_id", "site", "kind", "status", "cause", "day", "date_assumed")
 
 Item = TypeVar("Item")
@@ -57,7 +57,8 @@ def store_snapshots(
 def read_record(connection: sa.Connection, market: MarketRow, stored: Sequence[sa.Row]) -> Iterator[Day]:
     """The days of these rows of `snapshots`, which must be in the order of their days."""
     shown = _read_sightings(connection, [row.id for row in stored])
-    # Most of the first day's descriptions are known to the ledger, and the later days' new ones are not.
+    # The ledger already knows most of the first day's descriptions, so those are fetched on demand. Those
+    # that appear on later days will be needed, so they are fetched at once.
     first_day = _digests(shown[row.id] for row in stored if row.day == stored[0].day)
     later_days = _digests(shown[row.id] for row in stored if row.day > stored[0].day)
     fetch = partial(_read_descriptions, connection, market)
@@ -125,14 +126,17 @@ def _supersede_and_pick_new(connection: sa.Connection, market: MarketRow, rows: 
 
 
 def _is_same_snapshot(new: _Row, old: _Row) -> bool:
-    """For two with the same rows. An undated file is the same tomorrow, and the same as a dated copy."""
+    """Whether two snapshots with the same rows are duplicates.
+
+    An undated file duplicates any imported snapshot with its rows, whichever day that has.
+    """
     if new["date_assumed"]:
         return old["search_id"] is None
     return all(new[name] == old[name] for name in _IDENTITY)
 
 
 def _undescribed(connection: sa.Connection, market: MarketRow, digests: pd.Index, day: dt.date) -> pd.Index:
-    """Those that have no stored description.
+    """Return the digests that have no stored description yet.
 
     Most were seen the day before. Leaving those out first spares a look-up for each in an ever larger index.
     """

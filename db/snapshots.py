@@ -55,7 +55,7 @@ def remove_snapshots(connection: sa.Connection, market: MarketRow, which: sa.Col
 
 
 def outdate_models(connection: sa.Connection, market: MarketRow, stored_at: dt.datetime) -> None:
-    """Those that a snapshot stored then can have misled."""
+    """Mark as outdated the models trained since `stored_at`, which may have learnt from bad data."""
     misled = models.update().where(models.c.market_id == market.id, models.c.trained_at >= stored_at)
     connection.execute(misled.values(outdated=True))
 
@@ -166,7 +166,7 @@ def sites_of(connection: sa.Connection, market: MarketRow) -> list[str]:
 
 @cache
 def _taken_in() -> sa.Select:
-    """Building this query takes longer than running it."""
+    """Build the query behind `record_key` once, since building it takes longer than running it."""
     accepted = sa.func.sum(snapshots.c.id).filter(snapshots.c.accepted)
     newest = sa.func.extract("epoch", sa.func.max(snapshots.c.stored_at))
     taken_in = sa.select(sa.func.concat_ws(" ", sa.func.count(), newest, accepted))
@@ -174,5 +174,5 @@ def _taken_in() -> sa.Select:
 
 
 def record_key(connection: sa.Connection, market: MarketRow) -> str:
-    """History is a function of the snapshots taken in, so it changes only when this does."""
+    """Return a cache key that changes whenever the market's derived history does."""
     return f"{market.today} {connection.scalar(_taken_in(), {'market': market.id})}"

@@ -31,12 +31,12 @@ def update_dealer(connection: sa.Connection, market: MarketRow, **values: Any) -
 
 
 def has_stock(connection: sa.Connection, market: MarketRow) -> bool:
-    """Also where all its cars have left."""
+    """Whether the market has a kept stock, even one whose cars have all left."""
     return bool(connection.scalar(sa.exists().where(stock_cars.c.market_id == market.id).select()))
 
 
 def read_kept_cars(connection: sa.Connection, market: MarketRow) -> list[KeptCar]:
-    """Those that have left too."""
+    """Read the kept stock, including the cars that have left."""
     query = _records(stock_cars).filter_by(market_id=market.id)
     return [KeptCar(**row) for row in connection.execute(query).mappings()]
 

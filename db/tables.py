@@ -128,7 +128,7 @@ watches = sa.Table(
     sa.UniqueConstraint("market_id", "filter"),
     sa.UniqueConstraint("market_id", "listing"),
 )
-# What each watch last told of each of its cars.
+# The state of each car when its watch last reported it, so that only changes are reported again.
 watch_marks = sa.Table(
     "watch_marks",
     metadata,
@@ -343,7 +343,7 @@ calibrations = sa.Table(
     sa.Column("estimates", sa.LargeBinary),
     # A process keeps the day's valuer in memory for as long as this stands.
     _now("rated_at"),
-    # As Parquet: the cars that the day's verdicts are checked against.
+    # As Feather: the cars that the day's verdicts are checked against.
     sa.Column("comparables", sa.LargeBinary),
 )
 # Each rated day's level and conformal quantiles, for people to read. Answers use `calibrations`.

@@ -35,7 +35,7 @@ class Training:
 
 
 def begin_training(connection: sa.Connection, market: MarketRow, reason: str) -> None:
-    """The caller holds Lock.RETRAIN, which is what shows that it is alive."""
+    """Record that a retrain has begun. The caller holds Lock.RETRAIN, which shows that it is running."""
     end_training(connection, market)
     connection.execute(trainings.insert().values(market_id=market.id, reason=reason))
 

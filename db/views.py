@@ -14,7 +14,10 @@ GRANT = f"GRANT SELECT ON {', '.join(VIEWS)} TO {READER}"
 
 
 def admit_reader(connection: sa.Connection) -> None:
-    """For the private cluster, which admits whoever can reach its socket. So the role needs no password."""
+    """Create the read-only role in the private cluster, and let it read the views.
+
+    That cluster admits whoever can reach its socket, so the role needs no password.
+    """
     if connection.scalar(sa.select(sa.func.to_regrole(READER))) is None:
         connection.exec_driver_sql(f"CREATE ROLE {READER} LOGIN")
         connection.exec_driver_sql(f"ALTER ROLE {READER} SET default_transaction_read_only = on")

@@ -1,4 +1,4 @@
-"""Watches, and the marks that record what each last told."""
+"""Watches, and their marks: the state of each car when the watch last reported it."""
 
 import datetime as dt
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ from forecourt.valuation.watches import MARK_COLUMNS, catch_up, long_gone, marks
 @dataclass(frozen=True)
 class Watch:
     number: int
-    # One or the other.
+    # A watch has either a filter or a listing number.
     filter: CarFilter | None
     listing: int | None
     added_at: dt.datetime
@@ -38,7 +38,10 @@ def read_watches(connection: sa.Connection, market: MarketRow) -> list[Watch]:
 
 
 def add_watch(connection: sa.Connection, market: MarketRow, what: CarFilter | int) -> Watch:
-    """On a filter, or on a stored `listing` number. What holds today is no news. Needs the write lock."""
+    """Add a watch on a filter or on a listing number. The caller holds the write lock.
+
+    Today's state is marked as already reported, so that only later changes make a notice.
+    """
     wanted, listing = (what, None) if isinstance(what, CarFilter) else (None, what)
     added = watches.insert().values(market_id=market.id, filter=wanted and wanted.stated(), listing=listing)
     row = connection.execute(added.returning(watches)).one()
@@ -70,7 +73,7 @@ def store_marks(connection: sa.Connection, watch: Watch, marks: pd.DataFrame) ->
 def read_news(
     connection: sa.Connection, market: MarketRow
 ) -> tuple[pd.DataFrame, list[tuple[Watch, pd.DataFrame]]]:
-    """What the watches have to tell, each car once, and the marks to store once it has been told."""
+    """Return the watches' news, with each car once, and the marks to store after it has been sent."""
     found, marks = [], []
     if market.today and (watching := read_watches(connection, market)):
         told = _cars_told_as_deals(connection, market)
@@ -113,7 +116,10 @@ def _catch_up(
 
 
 def _as_of_today(connection: sa.Connection, market: MarketRow, wanted: CarFilter) -> CarFilter:
-    """A watch whose town can no longer be placed finds no new cars, and must not stop the others' digest."""
+    """Resolve the filter's area against today's locations.
+
+    A watch whose town can no longer be placed finds no new cars, and must not stop the others' digest.
+    """
     try:
         return with_area(connection, market, wanted)
     except ForecourtError:

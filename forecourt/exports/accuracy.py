@@ -23,7 +23,7 @@ NO_RECORD = (
 
 
 def accuracy_table(history: History, selected: pd.Series, forecasts: pd.DataFrame) -> pd.DataFrame:
-    """`forecasts` are as they were stored, each with its listing's `key`."""
+    """Score the stored forecasts by week and model version. Each forecast has its listing's `key`."""
     said = _of_new_cars(history.listings, selected, forecasts)
     if said.empty:
         return with_notes(pd.DataFrame(), [NO_RECORD])
@@ -41,7 +41,10 @@ def accuracy_table(history: History, selected: pd.Series, forecasts: pd.DataFram
 
 
 def _of_new_cars(listings: pd.DataFrame, selected: pd.Series, forecasts: pd.DataFrame) -> pd.DataFrame:
-    """Labelled as their listings are. A correction of an advert's first day or price voids its forecast."""
+    """Keep the forecasts for selected cars that were really new, indexed like `listings`.
+
+    A forecast is dropped if its advert's first day or first price has since been corrected.
+    """
     said = forecasts.set_axis(pd.Index(listings["key"]).get_indexer(forecasts["key"]))
     adverts = listings[["first_seen", "first_price", "watched", "absent_before", "car", "key"]].take(
         said.index
@@ -54,7 +57,10 @@ def _of_new_cars(listings: pd.DataFrame, selected: pd.Series, forecasts: pd.Data
 
 
 def _outcomes(history: History, said: pd.DataFrame) -> pd.DataFrame:
-    """For each of the odds, such as `gone_7d`, `was_gone_7d`: 1, 0, or unknown while it may yet happen."""
+    """Return what happened, with a column such as `was_gone_7d` for each of the odds.
+
+    A value is 1, 0, or NaN while the outcome is still open.
+    """
     window, day = observation_window(history.listings, history.looked_days), day_numbers(said, "date")
     watched = stays(history.listings, window, window.began, window.settled).adverts
     fates = watched.reindex(said.index).fillna({"gone": False, "expired": False})

@@ -17,7 +17,7 @@ def group_keys(listings: pd.DataFrame, by: By) -> pd.Series:
 
 
 def with_names(table: pd.DataFrame, listings: pd.DataFrame, by: By) -> pd.DataFrame:
-    """For a table that is indexed by group: with its `make` and `model`, as far as it has them."""
+    """Add `make` and `model` to a table that is indexed by group, as far as the grouping has them."""
     spelt = listings[["make", "family"]].groupby(group_keys(listings, by)).first().reindex(table.index)
     names = {"make": spelt["make"].array} if by != "market" else {}
     return table.assign(**names, **({"model": spelt["family"].array} if by == "model" else {}))

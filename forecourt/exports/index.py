@@ -16,7 +16,11 @@ from forecourt.pricing.rating import spoken
 
 
 def index_table(listings: pd.DataFrame, selected: pd.Series, unit: Unit, by: By) -> pd.DataFrame:
-    """Quality is priced by the whole market, so a model's index is the same however it is asked for."""
+    """Build the weekly price index of each group.
+
+    The regression that adjusts for the mix of cars is fitted on the whole market, not on the selection. So a
+    model's index is the same whether it is asked for by a filter or with `--by model`.
+    """
     cars = adjusted_prices(listings, unit)
     cars = cars[selected[cars.index]]
     groups = cars.groupby(group_keys(listings, by))
@@ -38,7 +42,7 @@ def depreciation_table(history: History, selected: pd.Series, model: PriceModel 
 
 
 def _like_for_like(medians: pd.DataFrame, model: PriceModel) -> np.ndarray:
-    """Each model's smooth curve from new, at the level at which it fits the medians best."""
+    """Price each age by the model's smooth depreciation curve, scaled to fit the median prices."""
     groups, _ = pd.factorize(medians.index)
     new = medians[~medians.index.duplicated()].rename(columns={"model": "family"})[["make", "family"]]
     today = model.trained_through

@@ -13,9 +13,11 @@ NEEDED = (*SHOWN, "first_seen", "last_seen", "absent_since", "status", "watched"
 
 
 def panel_days(adverts: pd.DataFrame, days: Iterable[DayRecord], since: dt.date) -> Iterator[pd.DataFrame]:
-    """A frame for each day from `since`. `adverts` has NEEDED by number; `days` start at the first.
+    """Yield the panel's rows for each day from `since`.
 
-    An advert's rows end with its first absence. Those of one that no look has missed yet go on.
+    `adverts` has the NEEDED columns, indexed by listing number. `days` must start at the market's first day,
+    so that each advert's scope is known. An advert's rows end with the absence from which it did not return.
+    A watched advert that is still live has rows up to the last day.
     """
     is_awaited = (adverts["status"] == Status.LIVE) & adverts["watched"]
     last = adverts[["last_seen", "absent_since"]].max(axis=1)

@@ -32,7 +32,10 @@ _FREQUENCIES = {"day": "D", "week": "W", "month": "M"}
 
 @dataclass(frozen=True)
 class Periods:
-    """In day numbers. Each ends on a day that showed the market, and takes in any gap before it."""
+    """The table's periods, in day numbers.
+
+    Each ends on a day that has a snapshot, and includes any days without one since the period before.
+    """
 
     start: np.ndarray
     last: np.ndarray
@@ -57,11 +60,11 @@ class Periods:
         )
 
     def holding(self, days: np.ndarray) -> np.ndarray:
-        """The place of each day's period, or -1."""
+        """Return the index of the period that holds each day, or -1."""
         return np.where((days > self.before) & (days <= self.last[-1]), np.searchsorted(self.last, days), -1)
 
     def __iter__(self) -> Iterator[tuple[int, int, int]]:
-        """Each one's place, the day before it, and its last day."""
+        """Yield each period's index, the day before it, and its last day."""
         lasts = self.last.astype(int).tolist()
         return zip(range(len(lasts)), [self.before, *lasts], lasts, strict=False)
 
@@ -75,7 +78,7 @@ def segment_table(
     until: dt.date = dt.date.max,
     columns: Collection[str] | None = None,
 ) -> pd.DataFrame:
-    """The slower figures are worked out only if they are among `columns`."""
+    """Build the table. The slower figures are left out if `columns` is given and does not name them."""
     periods = Periods.of(history, period, since, until)
     if not len(periods.last):
         return pd.DataFrame()
@@ -103,7 +106,7 @@ def segment_table(
 
 
 class _Figures:
-    """Each is indexed by the period's `place` and the `group`."""
+    """Works out the table's columns. Each result is indexed by `place` (the period's index) and `group`."""
 
     def __init__(self, history: History, selected: pd.Series, by: By, periods: Periods) -> None:
         self.history, self.listings, self.periods = history, history.listings, periods
@@ -154,7 +157,8 @@ class _Figures:
         listings = listings.assign(excluded=listings["excluded"].where(self.counted, "not selected"))
         first, last = day_numbers(listings, "first_seen"), day_numbers(listings, "last_seen")
         is_open = (listings["status"] != Status.GONE) & listings["censored"].isna()
-        # Before a source was known to flicker, its exits were no better dated.
+        # A source that misses cars now did so before that was noticed, so its listings are left out of past
+        # days.
         is_dated, parts = has_dated_exit(listings), {}
         for place, _, day in self.periods:
             is_stock = pd.Series(listings.index.isin(self.stock.on(day).index), listings.index)
@@ -170,7 +174,10 @@ class _Figures:
         return _stacked(parts)
 
     def median_days(self) -> pd.DataFrame:
-        """A period's curve is made of its own days at risk, so that the newest periods have one too."""
+        """Estimate each group's median time on the market in each period.
+
+        A period's curve is made of its own days at risk, so that the newest periods have one too.
+        """
         every = spells(self.history)
         cars = every.cars[every.cars["start_known"] & self.counted[every.cars.index]]
         start, parts = day_numbers(cars, "start"), {}
@@ -189,7 +196,7 @@ class _Figures:
         return _stacked(parts)
 
     def depreciation(self) -> pd.DataFrame:
-        """That of a make or the market is the mean of its models', by their cars."""
+        """Estimate the yearly loss of value. A make or the market gets its models' mean, weighted by cars."""
         cars, groups = observations(self.listings), self.groups.groupby(self.models).first()
         places = np.where(self.counted[cars.index], self.periods.holding(day_numbers(cars, "first_seen")), -1)
         parts = {}

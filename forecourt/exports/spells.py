@@ -63,7 +63,10 @@ def spell_table(history: History, selected: pd.Series, model: PriceModel | None)
 
 
 def _first_and_last_adverts(history: History, cars: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Of each car's plausible adverts. They are indexed like `cars`, and each has its own `label`."""
+    """Return each car's first and last plausible advert, both indexed like `cars`.
+
+    The first advert's `label` is its own index in `history.listings`.
+    """
     listings = history.listings.assign(first_price=first_prices(history), label=history.listings.index)
     car, is_usable = pd.factorize(listings["car"])[0], listings["excluded"].isna().to_numpy()
     own = car[listings.index.get_indexer(cars.index)]
@@ -84,7 +87,10 @@ def _first_and_last_adverts(history: History, cars: pd.Series) -> tuple[pd.DataF
 
 
 def _undated(listings: pd.DataFrame, timed: pd.Series) -> pd.DataFrame:
-    """Cars of a source that flickers, as `Spells.cars`. All that is sure is that they stood while seen."""
+    """Make spells for the cars whose source misses adverts so often that no exit can be dated.
+
+    Each runs from the car's first sighting to its last, and has the columns of `Spells.cars`.
+    """
     adverts = listings[listings["watched"] & listings["excluded"].isna() & ~has_dated_exit(listings)]
     adverts = adverts[~is_among(adverts["car"], timed)].sort_values("last_seen", kind="stable")
     start = adverts.groupby("car")["first_seen"].transform("min")

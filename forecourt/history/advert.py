@@ -11,7 +11,7 @@ from forecourt.listings.features import Features
 
 @dataclass(frozen=True, slots=True)
 class Advert:
-    """`advert["status"]` gives any column of the listing or of its history, or None."""
+    """One stored listing. `advert["status"]` gives any of its columns, or None if that is unknown."""
 
     # The listing's number in the database.
     number: int
@@ -30,7 +30,7 @@ class Advert:
         return self.columns["status"] == Status.LIVE
 
     def described(self) -> Car:
-        """The car that it describes."""
+        """Return the car that the advert describes, without the columns of its history."""
         return Car.of_columns(self.columns, but=HISTORY_COLUMNS)
 
 

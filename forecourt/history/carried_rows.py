@@ -14,9 +14,11 @@ from forecourt.history.differences import Sighting
 from forecourt.history.register import Register
 from forecourt.history.scopes import split_scope
 
-# The date is a stamp if it moves on for this share of at least so many listings.
+# `posted` is taken for a scraper's stamp once it moves on to the file's own day for this share of the known
+# listings, and for at least this many.
 MOVING_SHARE, FEWEST_MOVING = 0.9, 10
-# A copy cannot change its price. So many that do are adverts on a site that renews the others' dates.
+# A copied row cannot change its price. If this many rows change price under an old date, they are real
+# sightings, on a site that renews the dates of its other adverts.
 REPRICED_TO_DISPROVE = 3
 
 
@@ -46,7 +48,7 @@ def find_carried(date: dt.date, sightings: Sequence[Sighting], register: Registe
 
 
 def forget_stamps(register: Register, stamping_feeds: Collection[str]) -> None:
-    """Where `posted` is the day on which a scraper saw the row, it says nothing of the advert."""
+    """Clear `posted` for the open listings of these feeds, where it is only the day of the scrape."""
     if stamping_feeds:
         dated = np.flatnonzero(register.is_open & ~np.isnat(register["posted"]))
         feeds = (scope and split_scope(scope)[0] for scope in register["scope"][dated])

@@ -24,16 +24,17 @@ from forecourt.history.same_car import (
 from forecourt.listings.arrays import UNSTATED, combine
 from forecourt.sources.urls import site_of
 
-# A car's highest price over its lowest.
+# Among copies of one car, the highest price is at most this many times the lowest.
 PRICE_SPREAD = 1.1
-# A pasted page has between so many rows. Fewer say nothing about where they come from.
+# A sample counts as a pasted page if its number of rows lies in this range. Fewer rows could match known
+# adverts by chance.
 SHORTEST_PAGE, LONGEST_PAGE = 3, 1_000
-# With more adverts of their model and price for each row of a page, a match could be chance.
+# If each row of a page has more live adverts of its model and price than this, a match could be chance.
 MOST_LOOK_ALIKES = 20
 
 
 def find_copies(register: Register) -> list[list[ListedCar]]:
-    """Each group of live adverts that offer one car."""
+    """Return the groups of live adverts that each offer one car."""
     mileage, price = register["mileage"], register["price"]
     is_usable = (register["kind"] != UNSTATED) & (mileage >= LEAST_MILEAGE) & (price > 0)
     rows = np.flatnonzero(is_usable & (register["status"] == Status.LIVE.value))
@@ -47,9 +48,10 @@ def find_copies(register: Register) -> list[list[ListedCar]]:
 
 
 def find_repeated_page(register: Register, page: np.ndarray) -> list[list[ListedCar]]:
-    """Pairs of adverts for one car, where most rows of a sample have the title and price of a known advert.
+    """Pair the rows of a pasted page with the known adverts that they repeat.
 
-    That happens when a page is pasted as markup and again as text, which has no ids and may lose mileages.
+    A user may paste a page once as markup and again as text, which has no ids and may lose mileages. The rows
+    are matched by title and price, and no pair is returned unless most of the page matches.
     """
     if not SHORTEST_PAGE <= len(page) <= LONGEST_PAGE:
         return []
@@ -82,7 +84,10 @@ def find_repeated_page(register: Register, page: np.ndarray) -> list[list[Listed
 
 
 def contradicts(copy: ListedCar, original: ListedCar) -> bool:
-    """Two adverts that were taken for one car are two if one turns out to be red and the other blue."""
+    """Whether two adverts disagree on the year or on a fixed detail.
+
+    Two adverts that were taken for one car are two if one turns out to be red and the other blue.
+    """
     return Comparison(original, copy).differs(["year", *FIXED_DETAILS])
 
 
@@ -93,9 +98,11 @@ def _may_be_read_twice(car: ListedCar, other: ListedCar) -> bool:
 
 
 def _are_one_car(adverts: Sequence[ListedCar]) -> bool:
-    """A Golf with 84,312 km at six branches is one car. Two at one branch are two cars of a fleet.
+    """Whether live adverts with the same model, year and mileage are all for one car.
 
-    With a round reading, each advert must be on a site of its own, and some telling detail must agree.
+    A Golf with 84,312 km at six branches is one car, but two at one branch are two cars of a fleet. A round
+    mileage such as 84,000 is weaker evidence. Then each advert must be on a different site, and one telling
+    detail, such as the town, must agree too.
     """
     if any(len(_spellings(adverts, name) - {None}) > 1 for name in FIXED_DETAILS):
         return False
@@ -112,12 +119,12 @@ def _are_one_car(adverts: Sequence[ListedCar]) -> bool:
 
 
 def _are_at_other_branches(adverts: Sequence[ListedCar]) -> bool:
-    """An advert that names no branch may be at any of them."""
+    """Whether one site's adverts each name a different branch. One that names none could be at any."""
     return len(adverts) == 1 or len(_spellings(adverts, "location") - {None}) == len(adverts)
 
 
 def _spellings(adverts: Sequence[ListedCar], name: str) -> set:
-    """What they say of one fact, with None if any leaves it out."""
+    """Return the distinct values that the adverts give for one fact, with None if any leaves it out."""
     return {comparable(name, advert.facts.get(name)) for advert in adverts}
 
 

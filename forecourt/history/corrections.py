@@ -1,4 +1,4 @@
-"""Which stored snapshot a correction replaces: one, of one day, or the user is asked."""
+"""Finds the stored snapshot that `import --replace` corrects, and refuses where that is in doubt."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from forecourt.listings.arrays import known_values
 from forecourt.listings.car import Facts
 from forecourt.listings.snapshot import Snapshot
 
-_NAMED = 5
+_MOST_NAMED_IN_ERROR = 5
 _FIGURES = ["price", "year", "mileage"]
 _BY_HAND = "use `forecourt remove import`, and leave --replace out. Nothing was changed."
 
@@ -39,7 +39,7 @@ class Earlier:
     is_dated: bool
     import_number: int
     digest: str
-    # In its file, where some may be repeats.
+    # The number of rows in its file, including any repeats.
     row_count: int
     # Its sightings: `id`, `price` and ID_FACTS.
     rows: pd.DataFrame
@@ -50,7 +50,7 @@ class Earlier:
 
 
 def earlier_readings(of_file: Sequence[Snapshot], earlier: Sequence[Earlier]) -> list[Earlier]:
-    """Those that hold the same file as these snapshots, but read otherwise."""
+    """Return the stored snapshots of this same file that an earlier release read differently."""
     digests = {snapshot.digest for snapshot in record(of_file).snapshots} if earlier else set()
 
     def is_read_again(old: Earlier) -> bool:
@@ -67,9 +67,10 @@ def earlier_readings(of_file: Sequence[Snapshot], earlier: Sequence[Earlier]) ->
 
 
 def _has_same_rows(old: Earlier, new: pd.DataFrame) -> bool:
-    """A better reader finds figures or leaves them unknown, and hardly ever changes one.
+    """Whether two readings could be of the same file.
 
-    So for each of price, year and mileage, one reading must have all the values that the other has.
+    A better reader finds figures that the other left unknown, and hardly ever changes one. So for each of
+    price, year and mileage, one reading must have all the values that the other has.
     """
     values = [(set(old.rows[name].dropna()), set(new[name].dropna())) for name in _FIGURES]
     figures_in_common = sum(bool(before & after) for before, after in values)
@@ -78,13 +79,15 @@ def _has_same_rows(old: Earlier, new: pd.DataFrame) -> bool:
 
 
 def corrected(correction: Snapshot, earlier: Sequence[Earlier]) -> list[Earlier]:
-    """The snapshot with mostly the correction's cars, or all the versions of one file of one day.
+    """Return the stored snapshots that the correction replaces.
 
-    A replaced snapshot is lost for good, so any doubt is a question.
+    That is the one snapshot with mostly the same cars, or all the versions of one day's file. A replaced
+    snapshot is lost for good, so any doubt raises an error that asks the user.
     """
     cars = _cars(correction.listings) if earlier else []
     by_id = [old for old in earlier if 2 * _same_ids(old.cars, cars) > min(len(old.cars), len(cars))]
-    # A file may have no ids, or have had them put right. Then it takes its name and its figures.
+    # A file may have no ids, or its ids may be what was corrected. Then it must match by its name and by its
+    # figures.
     fitting = by_id or [
         old
         for old in earlier
@@ -126,7 +129,7 @@ def _same_ids(old: Sequence[_Row], new: Sequence[_Row]) -> int:
 
 
 def _same_figures(old: Sequence[_Row], new: Sequence[_Row]) -> int:
-    """Any one of the three may be what was corrected."""
+    """Count the cars that match in two of price, year and mileage. The third may have been corrected."""
     counts = []
     for figures in combinations(_FIGURES, 2):
         shown = {key_of(car, figures) for car in new} - {(None, None)}
@@ -136,6 +139,7 @@ def _same_figures(old: Sequence[_Row], new: Sequence[_Row]) -> int:
 
 def _listed(earlier: Sequence[Earlier]) -> str:
     newest = sorted(earlier, key=lambda old: old.day, reverse=True)
-    return ", ".join(
-        f"{old.origin} of {old.day} in import {old.import_number}" for old in newest[:_NAMED]
-    ) + ", ..." * (len(newest) > _NAMED)
+    names = [f"{old.origin} of {old.day} in import {old.import_number}" for old in newest]
+    if len(names) > _MOST_NAMED_IN_ERROR:
+        names = [*names[:_MOST_NAMED_IN_ERROR], "..."]
+    return ", ".join(names)

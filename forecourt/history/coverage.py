@@ -1,52 +1,59 @@
-"""Where we really looked on a day. Only there is absence evidence.
+"""Decides where a day really looked, since only there does an absence count towards an exit.
 
-A feed is one search, or one site's files. Its scopes are what it can cover or fail to cover: the
-search as a whole, or each make and model in the files.
+A feed is one search, or one site's files. A scope is a part of a feed that is judged by itself: the search as
+a whole, or each make and model in the files. A look is a day that covered the scope.
 """
 
 import datetime as dt
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from forecourt.history.flicker import Flicker
 from forecourt.history.record import ABSENCES_TO_GONE, RECENT_LOOKS, usual_interval
 
-# A drop that lasts this many daily looks is the new scope, not a broken crawl. Weekly ones count for seven.
+# A drop that lasts this many daily looks is accepted as the scope's new size, and not a broken crawl. A
+# weekly look counts as seven, so the second low week is accepted.
 LOOKS_TO_ACCEPT = 7
-# Files make a history only if this share of ids recurs from the day before.
+# A file continues the history only if this share of listings recurs from the file before. Otherwise it is
+# treated as a sample, and ends nothing.
 RECURRING_SHARE = 0.5
-# Between files that are further apart, that share may leave in each so many days, but never all of them.
+# More cars leave between files that are further apart. So the share needed halves every TURNOVER_DAYS, down
+# to a floor: 50% within five days, 38% after a week, and 15% after two weeks or more.
 TURNOVER_DAYS, LEAST_RECURRING_SHARE = 5, 0.15
 # Once earlier days have shown this share of a file's listings, only LEAST_RECURRING_SHARE must recur.
 KNOWN_SHARE = 0.75
 # One or two cars leave even the smallest scope on an ordinary day.
 SMALLEST_COLLAPSE = 3
-# A large market always has some rare model that halves by chance. Such drops hold back that model's
-# exits, but make the whole snapshot partial only from this share of it.
+# A large market always has some rare model whose count halves by chance. Such a drop holds back that model's
+# exits. The whole snapshot is marked partial only if the drops add up to this share of it.
 NOTABLE_SHARE = 0.02
-# Fewer rows say nothing about a parser.
+# With fewer rows than this, empty fields may be chance and not a broken parser.
 ROWS_TO_JUDGE_FIELDS = 5
 WATCHED_FIELDS = (
     *("price", "url", "title", "make", "model", "year", "mileage"),
     *("fuel", "gearbox", "engine_cc", "power_hp"),
 )
 WHOLE_SEARCH = ""
-# A scope flickers if it needs more absences than this.
-FLICKERING = ABSENCES_TO_GONE
+# A scope flickers (its source often misses cars that are still on offer) if an exit there needs more absences
+# than this.
+USUAL_ABSENCES = ABSENCES_TO_GONE
 
 
 def collapsed(usual: int, count: int) -> bool:
-    """Whether a fall is too deep for ordinary exits: a third of a small scope, an eighth of a vast one."""
+    """Whether a count has fallen too far for ordinary exits to explain.
+
+    The fall must be at least three listings. In a small scope it must also be a third of the usual count.
+    That share shrinks with size: to 19% at 1,000 listings, and towards an eighth.
+    """
     return usual - count >= max(SMALLEST_COLLAPSE, min(usual / 3, usual / 8 + 2 * math.sqrt(usual)))
 
 
 def wait_days(patience: int, interval: int) -> int:
     """The days from a listing's first absence until it is gone. It is 0 unless the scope flickers."""
     days = (patience - 1) * interval
-    return days if days >= FLICKERING else 0
+    return days if days >= USUAL_ABSENCES else 0
 
 
 @dataclass(frozen=True)
@@ -61,30 +68,35 @@ class FeedDay:
     field_shares: Mapping[str, float]
     # Each scope's listings that are said to have left today.
     ended: Mapping[str, int]
-    # Of the listings that each scope held when it was last shown, how many there were and are here again.
+    # `before` counts the listings that each scope held when it was last shown. `again` counts how many of all
+    # those are shown today.
     before: Mapping[str, int] = field(default_factory=dict)
     again: int = 0
     # The listings here that any earlier day showed.
     known: int = 0
-    # Whether absence proves nothing, so that the crawl looked for listings at their own addresses.
+    # True if the crawl could not reach the end of the results, and so checked absent listings at their own
+    # addresses.
     by_address: bool = False
 
 
 @dataclass
 class Coverage:
+    """What a day's snapshots prove about each scope."""
+
     # Scopes in which an absent listing counts as absent.
     covered: set[str] = field(default_factory=set)
     # Scopes in which an exit could have been seen.
     watched: set[str] = field(default_factory=set)
     # Scopes whose drop has lasted: their absent listings are censored.
     narrowed: set[str] = field(default_factory=set)
-    # Scopes in which a listing that we have not met is really new, with the last day we looked there.
+    # Scopes in which an unknown listing is a true arrival and not old stock, each with the day of the look
+    # before.
     new_since: dict[str, dt.date] = field(default_factory=dict)
     # Why the feed's snapshots are held as partial.
     causes: list[str] = field(default_factory=list)
 
     def add(self, of_feed: "Coverage", whole_name: Callable[[str], str]) -> None:
-        """Take in one feed's scopes, under their whole names."""
+        """Merge in one feed's coverage. `whole_name` puts the feed's name before each of its scopes."""
         self.covered.update(map(whole_name, of_feed.covered))
         self.watched.update(map(whole_name, of_feed.watched))
         self.narrowed.update(map(whole_name, of_feed.narrowed))
@@ -93,9 +105,11 @@ class Coverage:
 
 @dataclass
 class Scope:
+    # The number of listings at the last look that was believed.
     usual: int = 0
+    # How long the count has been collapsed, in daily looks.
     low_looks: int = 0
-    # Those that covered it.
+    # How many looks have covered it.
     looks: int = 0
     # ISO dates: the last look that was believed, and the last day on which it showed any listing.
     looked: str | None = None
@@ -104,7 +118,7 @@ class Scope:
 
 @dataclass
 class Feed:
-    """What is usual for a feed. `judge` weighs a day against that, and learns from it."""
+    """What is usual for a feed. It is stored as JSON between days, so its fields must keep their names."""
 
     scopes: dict[str, Scope] = field(default_factory=dict)
     field_shares: dict[str, float] = field(default_factory=dict)
@@ -121,22 +135,12 @@ class Feed:
     change: str | None = None
     changed_on: str | None = None
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Feed":
-        parts: dict[str, Any] = {
-            "scopes": {name: Scope(**scope) for name, scope in stored["scopes"].items()},
-            "flicker": Flicker(**stored["flicker"]),
-        }
-        return cls(**{**stored, **parts})
-
     @property
     def interval(self) -> int:
         return usual_interval([dt.date.fromisoformat(day) for day in self.days])
 
     def judge(self, day: dt.date, shown: FeedDay) -> Coverage:
+        """Compare a day with what is usual, learn from it, and return what it covered."""
         gap = (day - dt.date.fromisoformat(self.days[-1])).days if self.days else 1
         self.days = [*self.days, day.isoformat()][-RECENT_LOOKS:]
         for name, count in shown.counts.items():
@@ -164,7 +168,7 @@ class Feed:
         return coverage
 
     def _start_afresh(self, day: dt.date, shown: FeedDay) -> None:
-        """A first file, or a sample: it ends nothing, but tomorrow's file may prove it a full look."""
+        """Remember the counts of a first file or a sample, to compare the next file with."""
         self.field_shares = self.field_shares or dict(shown.field_shares)
         for name, count in shown.counts.items():
             scope = self.scopes[name]
@@ -172,7 +176,8 @@ class Feed:
                 scope.usual, scope.low_looks, scope.looked = count, 0, day.isoformat()
 
     def _new_since(self, shown: FeedDay) -> dict[str, dt.date]:
-        # A surge is a collapse seen backwards: the scope has widened over old stock.
+        # A count that rises as steeply as a collapse falls means that the scope has widened. Its unknown
+        # listings are then old stock, and not arrivals.
         return {
             name: dt.date.fromisoformat(looked)
             for name, count in shown.counts.items()
@@ -180,6 +185,10 @@ class Feed:
         }
 
     def _lost_fields(self, shown: FeedDay) -> list[str]:
+        """Return the fields that most listings used to state, and that under half as many state today.
+
+        A loss that lasts for LOOKS_TO_ACCEPT is accepted as usual.
+        """
         if not shown.field_shares:
             return []
         lost = [
@@ -194,6 +203,7 @@ class Feed:
         return []
 
     def _low_scopes(self, shown: FeedDay) -> set[str]:
+        """Return the scopes whose count has collapsed, or whose whole make is absent."""
         makes = {_make(name) for name in shown.counts}
         low = {
             name
@@ -207,7 +217,10 @@ class Feed:
         return set(self.scopes) if collapsed(usual, sum(shown.counts.get(n, 0) for n in rest)) else low
 
     def _thinned_rare_models(self, shown: FeedDay) -> set[str]:
-        """A make's models that are each too small to collapse are judged together."""
+        """Return the rare models that shrank, where all of a make's rare models together have collapsed.
+
+        A model of one or two cars is too small to collapse by itself.
+        """
         rare: dict[str, dict[str, int]] = defaultdict(dict)
         for name, scope in self.scopes.items():
             if 0 < scope.usual < SMALLEST_COLLAPSE:
@@ -237,7 +250,8 @@ class Feed:
                 if not count:
                     # Its cars wait for the next look that shows any of them.
                     continue
-                # It shows a part of its cars in turn. A smaller part only makes the absences longer.
+                # A flickering source shows a different part of its cars each time. A smaller part only makes
+                # the absences longer, so nothing is censored.
                 coverage.covered.add(name)
             else:
                 coverage.narrowed.add(name)
@@ -251,10 +265,12 @@ def _make(scope: str) -> str:
 
 
 def _recurs(shown: FeedDay, days: int) -> bool:
+    """Whether enough listings recur from the file of `days` ago for this file to continue its history."""
     # Against the smaller day, so that neither a widened scope nor a partial file looks like a sample.
     possible = sum(min(count, shown.before.get(name, 0)) for name, count in shown.counts.items())
     share = max(RECURRING_SHARE ** max(days / TURNOVER_DAYS, 1), LEAST_RECURRING_SHARE)
-    # Files that each show another part of one stock soon hold little that is new.
+    # Files that each show a different part of one stock overlap little from day to day, but they soon hold
+    # few cars that are new.
     if shown.known > KNOWN_SHARE * sum(shown.counts.values()):
         share = LEAST_RECURRING_SHARE
     return possible > 0 and shown.again > share * possible

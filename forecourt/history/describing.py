@@ -14,9 +14,10 @@ from forecourt.listings.resolver import resolve
 
 
 def describe(register: Register, arrived: np.ndarray, arrivals: Arrivals, seen: Sequence[ChosenRow]) -> None:
-    """`arrived` has the rows of the arrivals.
+    """Store the descriptions of new and changed listings, with their names resolved.
 
-    The market's names are learnt from the open listings alone, since a ledger may hold no others.
+    `arrived` holds the register's rows for `arrivals`. The market's names are learnt from the open listings
+    alone, since a resumed ledger may hold no others.
     """
     changed = [each for each in seen if each.has_new_description]
     if not changed and not len(arrived):
@@ -31,5 +32,8 @@ def describe(register: Register, arrived: np.ndarray, arrivals: Arrivals, seen: 
 
 
 def _updated(earlier: Facts, newer: Facts) -> Facts:
-    """A red car whose advert stops giving the colour is still red. Only flags lapse."""
+    """Merge a new description into the earlier one.
+
+    A red car whose advert stops giving the colour is still red. Only flags lapse.
+    """
     return {name: value for name, value in earlier.items() if name != "flags"} | dict(newer)

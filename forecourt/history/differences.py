@@ -1,4 +1,7 @@
-"""The one comparison of a whole day with the register. Most listings are as they were, and need no rule."""
+"""Compares a whole day with the register at once, and picks out the rows that need the slower rules.
+
+Most listings are just as they were yesterday, and most of the rest are plain new adverts.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -16,8 +19,8 @@ from forecourt.listings.car import Facts
 from forecourt.listings.record import ENDING_FLAGS, SEPARATOR, Flag
 from forecourt.listings.snapshot import Kind
 
-# A row with one of these is no plain sighting of a car at its price.
-_WEIGHED_FLAGS = frozenset([*ENDING_FLAGS, Flag.INSTALMENT])
+# A row with one of these flags does not simply offer a car at its price, so the rules must see it.
+_SPECIAL_FLAGS = frozenset([*ENDING_FLAGS, Flag.INSTALMENT])
 
 
 class Sighting(NamedTuple):
@@ -33,7 +36,7 @@ class Sighting(NamedTuple):
     listing: Entry | None
     # The likeliest listing with its id, name and year, even if that has proved to be another car.
     nearest: Entry | None
-    # The rows that show one unknown car under one id share this: it is the digest of one of them.
+    # Groups the rows that show the same unknown car under one id. It is the digest of one of those rows.
     advert: int
 
     def of(self, listing: Entry) -> "Sighting":
@@ -49,9 +52,9 @@ class Sighting(NamedTuple):
 
 
 class Arrivals(NamedTuple):
-    """New adverts that need no rule: each is a car on offer, in one row, under an id that none has had."""
+    """New adverts that need no rule: each is on offer, has a single row, and has an id never seen before."""
 
-    # As SIGHTING.
+    # An array of the dtype SIGHTING.
     sightings: np.ndarray
     descriptions: Columns
     # For each, the place of its snapshot in `Day.ranked`.
@@ -68,7 +71,9 @@ class Differences:
 
 
 def find_differences(day: Day, register: Register, stamping_feeds: Collection[str]) -> Differences:
-    """A listing is unchanged if it is live, and each row with its id has its description and its price.
+    """Sort a day's rows into unchanged listings, plain arrivals, and sightings that need the rules.
+
+    A listing is unchanged if it is live, and each row with its id has its description and its price.
 
     Any row of a feed that stamps its rows may be a copy of an old one, so the rules see all of those.
     """
@@ -79,7 +84,7 @@ def find_differences(day: Day, register: Register, stamping_feeds: Collection[st
     if register.recall(pd.unique(shown["listing"][rows < 0]).tolist()):
         rows = _rows_with_digest(register, shown)
 
-    # The last place is for the rows of no listing, which are -1.
+    # A row of no known listing has the index -1, which picks the NaN that is appended here.
     is_unchanged = ~is_stamped & (np.append(_steady_prices(register), np.nan)[rows] == shown["price"])
     is_unchanged &= ~pd.Index(shown["listing"]).isin(shown["listing"][~is_unchanged])
     unchanged = by_snapshot(day, places[is_unchanged], rows[is_unchanged])
@@ -88,7 +93,7 @@ def find_differences(day: Day, register: Register, stamping_feeds: Collection[st
     descriptions = day.descriptions.of(shown["digest"])
     is_plain = ~is_stamped & _has_new_id(register, shown) & ~_may_hide_known_cars(register, unchanged)[places]
     if "flags" in descriptions:
-        is_plain &= ~_has_weighed_flag(descriptions["flags"])
+        is_plain &= ~_has_special_flag(descriptions["flags"])
     arrivals = Arrivals(shown[is_plain], take(descriptions, is_plain), places[is_plain])
 
     shown, places, rows = (each[~is_plain] for each in (shown, places, rows))
@@ -103,7 +108,10 @@ def find_differences(day: Day, register: Register, stamping_feeds: Collection[st
 
 
 def by_snapshot(day: Day, places: np.ndarray, rows: np.ndarray) -> dict[RecordedSnapshot, np.ndarray]:
-    """`places` has the place in `day.ranked` of each row's snapshot, and is sorted."""
+    """Split the rows by the snapshot that showed them.
+
+    `places` has the place in `day.ranked` of each row's snapshot, and is sorted.
+    """
     ends = np.searchsorted(places, np.arange(1, len(day.ranked) + 1))
     return dict(zip(day.ranked, np.split(rows, ends)[:-1], strict=True))
 
@@ -111,7 +119,7 @@ def by_snapshot(day: Day, places: np.ndarray, rows: np.ndarray) -> dict[Recorded
 def is_unseen(
     register: Register, unchanged: Iterable[np.ndarray], sightings: Iterable[Sighting]
 ) -> np.ndarray:
-    """Which of the register's rows are open, and are none of these."""
+    """Mark the register's open listings that are neither among the `unchanged` rows nor sighted."""
     unseen = register.is_open
     for rows in unchanged:
         unseen[rows] = False
@@ -122,7 +130,10 @@ def is_unseen(
 def with_like_figures(
     register: Register, among: np.ndarray, sightings: Collection[Sighting], figure: str
 ) -> list[ListedCar]:
-    """Of the rows `among`, those with the year and the "mileage" or "price" of any of the sightings."""
+    """Return the listings `among` these that share their year and `figure` with any of the sightings.
+
+    `figure` is "mileage" or "price".
+    """
     is_price = figure == "price"
     years = np.array([sighting.facts.get("year") for sighting in sightings], float)
     figures = np.array([each.price if is_price else each.facts.get(figure) for each in sightings], float)
@@ -143,17 +154,17 @@ def _rows_with_digest(register: Register, shown: np.ndarray) -> np.ndarray:
 def _steady_prices(register: Register) -> np.ndarray:
     """The price at which each listing would be unchanged, or NaN if any sighting of it needs the rules."""
     is_steady = (register["status"] == Status.LIVE.value) & (register["price"] == register["known_price"])
-    is_steady &= ~_has_weighed_flag(register["flags"])
+    is_steady &= ~_has_special_flag(register["flags"])
     is_steady &= register["reposted_as"] == 0
     # Such a date may be a scraper's stamp, which `carried_rows` must see.
     is_steady &= register["posted"] != register["last_seen"]
     return np.where(is_steady, register["price"], np.nan)
 
 
-def _has_weighed_flag(flags: np.ndarray) -> np.ndarray:
+def _has_special_flag(flags: np.ndarray) -> np.ndarray:
     codes, distinct = pd.factorize(flags)
-    is_weighed = [not _WEIGHED_FLAGS.isdisjoint(joined.split(SEPARATOR)) for joined in distinct]
-    return np.array([*is_weighed, False])[codes]
+    is_special = [not _SPECIAL_FLAGS.isdisjoint(joined.split(SEPARATOR)) for joined in distinct]
+    return np.array([*is_special, False])[codes]
 
 
 def _has_new_id(register: Register, shown: np.ndarray) -> np.ndarray:
@@ -163,7 +174,7 @@ def _has_new_id(register: Register, shown: np.ndarray) -> np.ndarray:
 
 
 def _may_hide_known_cars(register: Register, unchanged: Mapping[RecordedSnapshot, np.ndarray]) -> np.ndarray:
-    """For each snapshot. A sample may show known cars under new ids, as may one that is mostly changed."""
+    """Mark the snapshots that may show known cars under new ids: samples, and those mostly changed."""
     may = [
         each.kind == Kind.SAMPLE or 2 * len(rows) <= len(each.sightings) for each, rows in unchanged.items()
     ]

@@ -21,9 +21,10 @@ TRACK_COLUMNS: dict[str, str] = {
 
 
 class Entry(NamedTuple):
-    """A rule takes an entry and gives a changed one. The dictionary explains the fields that users see.
+    """The tracked state of one listing. The rules never change an entry, but return a new one.
 
-    It is a named tuple because a large day makes tens of thousands, and those are the cheapest records.
+    `forecourt.dictionary` explains the fields that users see. This is a named tuple because a large day makes
+    tens of thousands of entries, and tuples are the cheapest records.
     """
 
     number: int
@@ -60,9 +61,11 @@ class Entry(NamedTuple):
     price_changes: int = 0
     last_change: dt.date | None = None
 
-    # The listing that re-posts it, and the one beside which it was put up for the same car, or 0.
+    # The numbers of the listing that re-posts this one, and of the listing that this one is a copy of. 0
+    # means none.
     reposted_as: int = 0
     copy_of: int = 0
+    # True if another open advert stands for the same car, so that this one must not be counted.
     is_double: bool = False
 
     @property

@@ -1,4 +1,4 @@
-"""What follows for the listings that a day's snapshots did not show."""
+"""Decides when a listing that a day did not show becomes missing, gone or censored."""
 
 import datetime as dt
 from collections import Counter
@@ -51,7 +51,10 @@ def after_stated_exit(entry: Entry, date: dt.date) -> Entry:
 
 
 def after_absence(entry: Entry, date: dt.date, pace: Pace) -> Entry:
-    """A look that covered it has missed it. Missed on Monday it is missing, and on Wednesday it is gone."""
+    """Return the entry after a look that covered it did not show it.
+
+    With daily looks, a listing that is first absent on Monday is missing, and is gone on Wednesday.
+    """
     absences = entry.absences + 1
     is_long = absences >= ABSENCES_TO_GONE or (date - entry.last_seen).days >= DAYS_TO_GONE
     has_left = is_long and absences >= pace.patience
@@ -67,7 +70,10 @@ def after_absence(entry: Entry, date: dt.date, pace: Pace) -> Entry:
 
 
 def after_silence(entry: Entry, date: dt.date, pace: Pace) -> Entry:
-    """No look has covered it. Two weeks overdue it leaves the stock, and after 90 days we stop waiting."""
+    """Return the entry after a day on which no look covered it.
+
+    It becomes missing once its sighting is two weeks overdue, and is censored after LAPSE_DAYS.
+    """
     days_unseen = (date - entry.last_seen).days
     if days_unseen > LAPSE_DAYS:
         return _censored(entry, LAPSED)
@@ -86,9 +92,10 @@ def note_return(entry: Entry, feeds: Mapping[str, Feed]) -> None:
 def note_absences(
     register: Register, feeds: Mapping[str, Feed], date: dt.date, coverage: Coverage, excused: np.ndarray
 ) -> Counter[str]:
-    """Returns how many of each feed's listings have left the stock because it has fallen silent.
+    """Update every open listing that the day did not show.
 
-    The `excused` rows are in a snapshot that is held, so they are neither seen nor absent.
+    Returns, for each feed, how many listings left the stock because the feed has fallen silent. The `excused`
+    rows are in a snapshot that is held, so they count as neither seen nor absent.
     """
     is_open = register.is_open
     days_unseen = (np.datetime64(date) - register["last_seen"]).astype(int)
@@ -124,7 +131,10 @@ def _censored(entry: Entry, reason: str) -> Entry:
 
 
 def _is_near_price_limit(entry: Entry) -> bool:
-    """In a search up to 20,000, a car last seen at 19,500 may only have been made dearer."""
+    """Whether the listing may have left its search only by crossing the price filter.
+
+    In a search up to 20,000, a car last seen at 19,500 may only have been made dearer.
+    """
     price = entry.known_price
     return price >= entry.price_cap * (1 - NEAR_LIMIT) or price <= entry.price_floor * (1 + NEAR_LIMIT)
 

@@ -16,7 +16,8 @@ class Finding(StrEnum):
     PATIENCE = "patience"
 
 
-# Each is followed by its figure. A finding may name a feed after its kind.
+# `in_words` puts the count after each sentence. A stored key may name a feed after the finding, as in "silent
+# files dealer", and that name fills the braces.
 _SENTENCES = {
     Finding.NAMESAKES: "Cars under an id that names another car too, kept as listings of their own",
     Finding.RENUMBERED: "Known cars under new ids, carried across with their history",
@@ -33,6 +34,7 @@ def in_words(by_snapshot: Iterable[Mapping[str, int]]) -> list[str]:
     """A sentence for each kind of finding in these snapshots, which come oldest first."""
     totals: Counter[str] = Counter()
     for findings in by_snapshot:
+        # This figure is a level and not a count, so the newest replaces the earlier ones.
         if Finding.PATIENCE in findings:
             totals[Finding.PATIENCE] = 0
         totals.update(findings)

@@ -1,4 +1,4 @@
-"""How often a source misses a car that is still on offer, and so how long an absence must last."""
+"""Learns how often a source misses cars still on offer, and so how long an absence must last."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,16 +9,19 @@ import numpy as np
 TOLERATED_RETURNS = 0.06
 # In looks. Longer absences count as this long.
 LONGEST_ABSENCE = 60
-# A scope leans on its whole feed, and the feed on a source that never misses, as on this many absences.
+# A scope with few absences borrows its feed's share of returns, which is weighted as this many absences. The
+# feed's share is pulled towards zero with the same weight.
 PRIOR_ABSENCES = 20
-# What each look keeps of the counts, so that a mended source is trusted again.
-MEMORY = 0.99
+# Each look multiplies the counts by this, so that a mended source is trusted again. A count halves in about
+# 70 looks.
+DECAY_PER_LOOK = 0.99
 _NEGLIGIBLE = 0.05
 
 
 @dataclass
 class Flicker:
-    # For each scope: the absences that began, and then those that ended in a return after 1, 2, ... looks.
+    # A list for each scope. Item 0 counts the absences that began, and item n those that ended in a return
+    # after n looks.
     counts: dict[str, list[float]] = field(default_factory=dict)
 
     def note_return(self, scope: str, absences: int) -> None:
@@ -28,14 +31,18 @@ class Flicker:
 
     def note_look(self, covered: Iterable[str], began: Mapping[str, int]) -> None:
         for scope in covered:
-            counts = [MEMORY * count for count in self.counts.get(scope, [0.0])]
+            counts = [DECAY_PER_LOOK * count for count in self.counts.get(scope, [0.0])]
             counts[0] += began.get(scope, 0)
             while len(counts) > 1 and counts[-1] < _NEGLIGIBLE:
                 counts.pop()
             self.counts[scope] = counts
 
     def patience(self, scopes: Sequence[str]) -> np.ndarray:
-        """The absences in a row that each scope needs."""
+        """Return how many absences in a row each scope needs before a listing is gone.
+
+        If 30% of absences of three looks or more ended in a return, but only 4% of those of four or more, it
+        needs four.
+        """
         places = {scope: place for place, scope in enumerate(sorted(self.counts))}
         table = np.zeros((len(places) + 1, LONGEST_ABSENCE + 1))
         for scope, place in places.items():

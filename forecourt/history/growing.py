@@ -6,7 +6,7 @@ from forecourt.listings.arrays import Columns
 
 
 class GrowingColumns:
-    """Like a list, it keeps room to spare, so that a day costs only its own rows."""
+    """Arrays that keep spare room as a list does, so that appending does not copy the old rows."""
 
     def __init__(self, columns: Columns) -> None:
         self.count = self._room = len(next(iter(columns.values())))
@@ -14,7 +14,7 @@ class GrowingColumns:
         self.columns = dict(columns)
 
     def append(self, more: Columns) -> None:
-        """A column that either side lacks is unknown there."""
+        """Add rows. A column that only one side has is filled with unknowns on the other."""
         end = self.count + len(next(iter(more.values())))
         if end > self._room:
             self._room = end + end // 4

@@ -17,15 +17,16 @@ from forecourt.history.register import Register
 from forecourt.history.same_car import LEAST_MILEAGE, ROUNDING, Comparison, key_of
 from forecourt.history.sightings import fingerprints
 
-# What tells whether an id still names its car.
+# The facts that show whether an id still names the same car.
 ID_FACTS = ("make", "model", "year", "mileage", "fuel", "gearbox", "colour")
 # A car on offer may be driven this far between two sightings.
 MOST_DRIVEN = 5_000
-# Readings this far apart, in km or miles, are no slip in one advert.
-FAR_OTHER_READING = 25_000
-# Of more listings under one id, only those of a sighting's model and year are compared with it.
+# Two mileages this far apart, in km or miles, are too different to be a correction.
+FAR_MILEAGE_GAP = 25_000
+# Namesakes are listings that share an id. If an id has more than this, a sighting is compared only with those
+# of its own model and year, which keeps the work linear.
 MOST_NAMESAKES = 20
-# Fewer ids say nothing about a whole snapshot's numbering.
+# It takes at least this many ids to conclude that a whole snapshot is numbered differently.
 FEWEST_TO_JUDGE = 3
 
 
@@ -39,9 +40,10 @@ class _Candidate(NamedTuple):
 
 
 def count_contradictions(comparison: Comparison) -> int:
-    """Between two descriptions under one id. A Golf of 2015 and a Golf of 2018 at twice its price have two.
+    """Count the signs that two descriptions under one id are of different cars.
 
-    Another make and a far other reading count twice, and an unchanged reading counts against the others.
+    A Golf of 2015 and a Golf of 2018 at twice its price have two. Another make counts twice, and so does a
+    mileage more than FAR_MILEAGE_GAP away. An unchanged mileage takes one off the count.
     """
     contradictions = [
         comparison.differs(["make"]),
@@ -49,7 +51,7 @@ def count_contradictions(comparison: Comparison) -> int:
         comparison.differs(["year"]),
         comparison.differs(["fuel", "gearbox", "colour"]),
         _cannot_have_been_driven(comparison),
-        abs(comparison.driven) > FAR_OTHER_READING,
+        abs(comparison.driven) > FAR_MILEAGE_GAP,
         comparison.has_other_price,
     ]
     has_same_reading = comparison.driven == 0 and comparison.new.facts["mileage"] >= LEAST_MILEAGE
@@ -57,9 +59,11 @@ def count_contradictions(comparison: Comparison) -> int:
 
 
 def is_other_car(comparison: Comparison) -> bool:
-    """Stock number 12 was a Golf at 9,000 on Monday, and is a Polo at 6,000 today: two cars.
+    """Whether two descriptions under one id are of different cars.
 
-    Sellers do correct two things at once, so under the same name and year it takes three contradictions.
+    Stock number 12 was a Golf at 9,000 on Monday, and is a Polo at 6,000 today: two cars. Another model or
+    year takes two contradictions, itself included. Under the same name and year it takes three, since sellers
+    do correct two things at once.
     """
     return count_contradictions(comparison) >= (2 if _is_other_kind(comparison) else 3)
 
@@ -101,7 +105,10 @@ def identify(differences: Differences, register: Register) -> Differences:
 
 
 def open_entries(unknown: Iterable[Sighting], register: Register, date: dt.date) -> dict[int, Entry]:
-    """A new listing for each `advert`. The second car under the id 12 gets the key 'site:12~2'."""
+    """Make a new entry for each unknown advert, and return them by `Sighting.advert`.
+
+    The second car under the id 12 gets the key 'site:12~2'.
+    """
     waiting = list({each.advert: each for each in sorted(unknown, key=lambda each: each.digest)}.values())
     has_its_id = pd.Index(register["named"]).isin([each.named for each in waiting])
     namesakes = Counter(register["named"][has_its_id].tolist())
@@ -125,10 +132,11 @@ def open_entries(unknown: Iterable[Sighting], register: Register, date: dt.date)
 
 
 def _is_its_car(candidate: _Candidate, is_taken: bool, is_shared: bool) -> bool:
-    """A listing `is_taken` if it has a row of its own today, or if its snapshot has another numbering.
+    """Whether the sighting shows the listing that has its id.
 
-    An id `is_shared` if it has several cars, today or in the past. Either way a resemblance may be chance,
-    so the mileage must fit too.
+    Usually the id is believed unless the descriptions clash. But a resemblance may be chance in two cases,
+    and then the mileage must fit too. `is_taken` means that another row matches the listing today, or that
+    the snapshot is numbered differently. `is_shared` means that the id has had several cars.
     """
     comparison = candidate.comparison
     if is_taken and _has_other_reading(comparison):
@@ -139,10 +147,11 @@ def _is_its_car(candidate: _Candidate, is_taken: bool, is_shared: bool) -> bool:
 
 
 def _is_corrected(candidate: _Candidate) -> bool:
-    """An advert that stayed up with its name and year has been corrected, however much else changed.
+    """Whether the seller has only corrected the advert.
 
-    One that keeps its title or address may also correct its year, and one thing besides: 2017 and
-    150,000 km may become 2018 and 160,000 km.
+    An advert that stayed up with its name and year has been corrected, however much else changed. One that
+    keeps its title or address may also correct its year, and one thing besides: 2017 and 150,000 km may
+    become 2018 and 160,000 km.
     """
     comparison = candidate.comparison
     if candidate.listing.absences or comparison.differs(["make", "model"]):
@@ -165,7 +174,7 @@ def _has_other_reading(comparison: Comparison) -> bool:
 
 
 def _adverts(of_id: Sequence[Sighting]) -> dict[int, int]:
-    """Where an id has several descriptions today: for each digest, that of the first that may be its car."""
+    """Group today's descriptions under one id by car, and map each digest to the first of its group."""
     if len(of_id) == 1:
         return {}
 
@@ -174,7 +183,7 @@ def _adverts(of_id: Sequence[Sighting]) -> dict[int, int]:
         names = (sighting.facts.get(name, "") for name in ("make", "model"))
         return *figures, *names, sighting.digest
 
-    # In this order a car's rows are neighbours, so that no id costs more than its rows.
+    # In this order the rows of one car are neighbours, so there is no need to compare every pair.
     ordered = sorted(of_id, key=place)
     adverts = {ordered[0].digest: ordered[0].digest}
     for before, sighting in pairwise(ordered):
@@ -185,7 +194,7 @@ def _adverts(of_id: Sequence[Sighting]) -> dict[int, int]:
 
 
 def _find_candidates(by_id: Mapping[int, list[Sighting]], register: Register) -> list[list[_Candidate]]:
-    """For each known id: each of its descriptions beside each of its listings, the likeliest first."""
+    """For each known id, pair its new descriptions with its listings, the likeliest pair first."""
     known = register.read_cars(register.numbers(pd.Index(register["named"]).isin(list(by_id))))
     by_key = sorted(known.values(), key=lambda car: car.entry.key, reverse=True)
     latest_last = sorted(by_key, key=lambda car: car.entry.last_seen)
@@ -213,9 +222,10 @@ def _candidates_of_id(sightings: list[Sighting], cars: list[ListedCar]) -> list[
 
 
 def _in_other_numbering(differences: Differences, candidates: Iterable[list[_Candidate]]) -> set[int]:
-    """The digests of the snapshots in which most known ids have cars that differ in more than one thing.
+    """Return the digests in snapshots where most known ids show a clearly different car.
 
-    A second dealer's stock numbers 1 to 30 are such a numbering, even where a car happens to look alike.
+    A second dealer's stock numbers 1 to 30 clash with the first dealer's in this way. Then even a
+    car that happens to look alike needs more proof.
     """
     least: dict[int, int] = {}
     for of_id in candidates:

@@ -26,7 +26,7 @@ from forecourt.history.asked_prices import (
     without_prices,
 )
 from forecourt.history.carried_rows import find_carried, forget_stamps
-from forecourt.history.coverage import FLICKERING, Coverage, Feed
+from forecourt.history.coverage import USUAL_ABSENCES, Coverage, Feed
 from forecourt.history.describing import describe
 from forecourt.history.differences import Arrivals, Differences, Sighting, find_differences
 from forecourt.history.entry import Entry
@@ -40,12 +40,12 @@ from forecourt.history.reposts import repost_pool
 from forecourt.history.rival_rows import ChosenRow, by_listing, most_trusted
 from forecourt.history.scopes import (
     FeedRows,
-    counting_snapshots,
     feed_day,
     join_scope,
     note_where_seen,
     rows_by_feed,
     rows_on_offer,
+    winning_snapshots,
 )
 from forecourt.history.sightings import Day
 from forecourt.history.source_change import find_changed_sources
@@ -64,7 +64,7 @@ class Ledger:
         looked_days: Iterable[dt.date] = (),
         archive: Archive | None = None,
     ) -> None:
-        """Open on `listings`, as the property of that name gave them, or on an empty market."""
+        """Resume from an earlier ledger's `listings`, or start an empty market if there are none."""
         self.feeds = defaultdict(Feed, feeds or {})
         self.looked_days = list(looked_days)
         # By the snapshot's number: why it is held as partial, and what else the checks found in it.
@@ -104,7 +104,7 @@ class Ledger:
         on_offer = rows_on_offer(register, day, differences, arrived, sightings)
         feed_rows = rows_by_feed(register, day, on_offer)
         coverage = self._judge_coverage(day, feed_rows, [entry.scope for entry, _ in ended])
-        shown_in = counting_snapshots(register, day, on_offer, seen)
+        shown_in = winning_snapshots(register, day, on_offer, seen)
         note_where_seen(register, day, shown_in, feed_rows, coverage)
         forget_stamps(register, [name for name in day.feeds if self.feeds[name].stamps_rows])
         # An advert that is back beside its supposed re-post is another car.
@@ -131,7 +131,7 @@ class Ledger:
         return self._register.is_open | (self._register["last_seen"] == np.datetime64(today, "D"))
 
     def departed(self, today: dt.date | None) -> pd.DataFrame:
-        """Of the listings not in play, just enough to tell whether a new advert could repeat one."""
+        """Return the recently closed listings, with only the columns needed to look for re-posts."""
         return pd.DataFrame(repost_pool(self._register, today or dt.date.max, ~self.in_play(today)))
 
     def _count(self, finding: Finding, sightings: Iterable[Sighting]) -> None:
@@ -139,7 +139,11 @@ class Ledger:
             self.findings[sighting.snapshot.number][finding] += 1
 
     def _compare(self, day: Day) -> tuple[Day, Differences, np.ndarray]:
-        """The day without any snapshots that are held, what it changes, and the rows that those show."""
+        """Compare the day with the register, leaving out the snapshots whose source has changed.
+
+        Returns the day without those snapshots, its differences, and the register's rows that those snapshots
+        showed.
+        """
         register = self._register
         stamping = [name for name, feed in self.feeds.items() if feed.stamps_rows]
         differences = identify(find_differences(day, register, stamping), register)
@@ -155,6 +159,7 @@ class Ledger:
         return day, identify(find_differences(day, register, stamping), register), np.concatenate(excused)
 
     def _without_carried(self, day: Day, differences: Differences) -> Differences:
+        """Drop the rows that a scraper has only copied from an earlier day."""
         kept = []
         by_feed = Lookup((each.snapshot.feed, each) for each in differences.sightings)
         for name, sightings in by_feed.groups.items():
@@ -174,7 +179,10 @@ class Ledger:
         return replace(differences, sightings=kept)
 
     def _recognise(self, day: Day, differences: Differences) -> tuple[list[Sighting], np.ndarray]:
-        """The sightings, each with its `listing`, and the rows of the arrivals' new listings."""
+        """Give every sighting a listing, opening new ones where needed.
+
+        Returns the sightings, and the register's rows for the plain arrivals.
+        """
         register = self._register
         # A removed advert that we never saw is no listing, unless a file's row of it still gives its price.
         sightings = [
@@ -192,7 +200,10 @@ class Ledger:
         return [each if each.listing else each.of(entries[each.advert]) for each in sightings], arrived
 
     def _admit(self, date: dt.date, arrivals: Arrivals) -> np.ndarray:
-        """Open their listings all at once, since a first day has no other rows. Returns their rows."""
+        """Open listings for the plain arrivals, and return their rows.
+
+        This is done in bulk, since on a market's first day every row is an arrival.
+        """
         numbers, prices = arrivals.sightings["listing"], arrivals.sightings["price"]
         if not len(numbers):
             return np.array([], int)
@@ -206,7 +217,7 @@ class Ledger:
     def _choose_rows(
         self, date: dt.date, sightings: Sequence[Sighting]
     ) -> tuple[list[ChosenRow], list[ChosenRow]]:
-        """One row for each listing that is seen, and one for each that is said to have left."""
+        """Choose one row for each listing. Returns those on offer, and those marked as having left."""
         seen, ended = [], []
         for entry, rivals in by_listing(sightings):
             if on_offer := [each for each in rivals if not each.is_ended]:
@@ -256,7 +267,7 @@ class Ledger:
             whole.add(coverage, partial(join_scope, shown.name))
             if coverage.causes:
                 self.held |= {snapshot.number: "; ".join(coverage.causes) for snapshot in snapshots}
-            if (patience := feed.flicker.patience(list(coverage.covered)).max(initial=0)) > FLICKERING:
+            if (patience := feed.flicker.patience(list(coverage.covered)).max(initial=0)) > USUAL_ABSENCES:
                 self.findings[snapshots[0].number][Finding.PATIENCE] = int(patience)
         if whole.watched:
             self.looked_days.append(day.date)
@@ -286,6 +297,7 @@ class Ledger:
         return DayRecord(date, pa.table(seen), sorted(coverage.covered))
 
     def _judge(self, today: dt.date, among: np.ndarray, judged: np.ndarray) -> None:
+        """Set `excluded` for the rows `judged`, by comparing them with the stock `among`."""
         if judged.any():
             register = self._register
             stock = Features.of_columns({name: register[name][among] for name in JUDGED_COLUMNS}, among.sum())

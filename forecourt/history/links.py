@@ -81,17 +81,18 @@ def mark_doubles(register: Register) -> None:
 
     without_mileage = set(register["number"][is_open & np.isnan(register["mileage"])].tolist())
 
-    def standing(entry: Entry) -> tuple:
+    def preference(entry: Entry) -> tuple:
         price = inf if isnan(entry.price) else entry.price
         age = entry.status != Status.LIVE, -entry.last_seen.toordinal()
         return *age, price, entry.number in without_mileage, entry.first_seen, entry.key
 
-    by_car = Lookup((entry.car, entry.number) for entry in sorted(entries, key=standing))
+    by_car = Lookup((entry.car, entry.number) for entry in sorted(entries, key=preference))
     doubles = [number for numbers in by_car.groups.values() for number in numbers[1:]]
     register["is_double"][register.rows(doubles)] = True
 
 
 def _join_copies(register: Register, found: Iterable[list[ListedCar]]) -> set[int]:
+    """Give each group's adverts one `car`, and return the numbers of those that changed."""
     groups = [[advert.entry for advert in group] for group in found]
     groups = [group for group in groups if len({entry.car for entry in group}) > 1]
     if not groups:
@@ -104,7 +105,8 @@ def _join_copies(register: Register, found: Iterable[list[ListedCar]]) -> set[in
 
     joined = []
     for group in groups:
-        # Earlier adverts may be out of reach, so one that has any keeps its car, and the others join it.
+        # An advert that is already linked keeps its car, since its earlier adverts may not be loaded and so
+        # cannot be relabelled. Only unlinked adverts join it.
         leader, *others = sorted(group, key=lambda entry: (is_alone(entry), entry.car_first_seen, entry.key))
         joined += [
             _joined(entry, leader)._replace(copy_of=leader.number) for entry in others if is_alone(entry)

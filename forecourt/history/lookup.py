@@ -21,13 +21,13 @@ class Lookup(Generic[Key, Item]):
             self.groups[key].append(item)
 
     def find(self, key: Key, most: int | None = None) -> list[Item]:
-        """Of a crowd under one key, only the last `most`, so that it cannot make the work quadratic."""
+        """Return the items under a key, or only the last `most`, which keeps a crowded key cheap."""
         found = self.groups.get(key, [])
         return found[-most:] if most else found
 
 
 class MileageLine:
-    """Many cars in the order of their kind and mileage, for searches by a range of mileage."""
+    """Cars sorted by kind (make, family and year) and mileage, for searches by a range of mileage."""
 
     # The kinds lie this far apart on the line, which is further than any car is driven.
     _SPACING = 2.0**24
@@ -44,7 +44,7 @@ class MileageLine:
         return ends - starts
 
     def pairs(self, cars: np.ndarray, distance: float) -> tuple[np.ndarray, np.ndarray]:
-        """The places of each of these cars and of each other one of its kind within that distance."""
+        """Pair each of these cars with every other of its kind within that distance, as two index arrays."""
         starts, ends = self._spans(cars, distance)
         on_line, of_car = runs(starts, ends - starts)
         ours, theirs = cars[of_car], self._order[on_line]

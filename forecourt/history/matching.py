@@ -25,7 +25,7 @@ _DETAILS = sorted({"site", *FIXED_DETAILS, *TELLING_DETAILS})
 class Likeness(IntEnum):
     # The advert is no comparable of the car, and a model that learnt from it must not value the car.
     POSSIBLE = 1
-    # Nor is it a rival.
+    # As for POSSIBLE, and the advert does not count as the car's rival either.
     SAME = 2
 
 
@@ -79,7 +79,7 @@ class Matcher:
     """Matches cars with some stored adverts."""
 
     def __init__(self, adverts: Iterable[Advert]) -> None:
-        # Of a crowd under one key, the last are kept, which are the live and the recent ones.
+        # `Lookup.find` keeps the last adverts under a crowded key, so the live and recent ones go last.
         self._adverts = sorted(adverts, key=lambda one: (one.is_live, one["last_seen"], one["key"]))
         self._descriptions = [_describe(advert.described(), advert["site"]) for advert in self._adverts]
         self._places = Lookup(
@@ -150,7 +150,7 @@ def _keys(car: _Description, is_advert: bool) -> list[tuple]:
 
 
 def _fit(ours: _Description, theirs: _Description, is_live: bool) -> _Fit | None:
-    """None where the advert cannot be the car."""
+    """Score how well an advert fits the car, or return None if it cannot be the car."""
     is_same_model = ours.model_key == theirs.model_key
     # The market may have learnt to read a name otherwise since the advert was stored.
     if not is_same_model and ours.label == theirs.label and "family" in theirs.facts:
@@ -176,14 +176,17 @@ def _fit(ours: _Description, theirs: _Description, is_live: bool) -> _Fit | None
 
 
 def _has_its_id(comparison: Comparison) -> bool:
-    """A dealer's stock number can be another advert's id, so an id needs the car's name or year beside it."""
+    """Whether the ids match and the name or year agrees. A stock number alone may match by chance."""
     if not comparison.agreements(["id"]):
         return False
     return comparison.agreements(_NAME_AND_YEAR) > 0 and not comparison.differs(["make", "family"])
 
 
 def _is_named(comparison: Comparison) -> bool:
-    """By its id or address. Beside an address, one of make, family and year may be a correction."""
+    """Whether the car's id or address identifies this advert.
+
+    With the same address, one of make, family and year may differ, since the seller may have corrected it.
+    """
     has_its_address = comparison.agreements(["url"]) > 0
     if not (has_its_address or _has_its_id(comparison)) or comparison.differs(["site"]):
         return False

@@ -10,7 +10,11 @@ from forecourt.listings.arrays import is_among
 
 
 def as_if_begun(history: History) -> History:
-    """The days before `since` show only their survivors, so these become stock found in place."""
+    """Rewrite a history that was cut at `since` as if the market had first been seen on that day.
+
+    Of the adverts from earlier days, it holds only those that lasted. Their true starts would make cars look
+    slow to sell, so they are treated as stock that was already there.
+    """
     if history.since is None:
         return history
     listings, prices = history.listings, history.prices

@@ -22,7 +22,7 @@ ABSENCES_TO_GONE = 3
 DAYS_TO_GONE = 7
 # Once a sighting is this many days overdue, a listing no longer counts as stock or as a deal.
 FRESH_DAYS = 14
-# So many looks say how often a source reports.
+# A source's usual interval is measured over this many of its latest looks.
 RECENT_LOOKS = 8
 
 
@@ -81,12 +81,15 @@ class DayRecord:
 
 
 def fresh_since(today: dt.date) -> dt.date:
-    """A listing that nobody watches is believed if it was seen on this day or later."""
+    """Return the earliest sighting that keeps a listing in stock, if no search or file watches it."""
     return today - dt.timedelta(days=FRESH_DAYS)
 
 
 def on_offer(listings: Cars, today: dt.date) -> np.ndarray:
-    """Live, and seen lately enough to be believed. A watched listing stays live no longer than that."""
+    """Mark the listings that are live and were seen recently enough.
+
+    A watched listing needs no check of its date, since `exits` makes it missing once it is overdue.
+    """
     is_fresh = dates(listings, "last_seen") >= np.datetime64(fresh_since(today))
     return np.asarray(listings["status"] == Status.LIVE.value) & (
         (numbers(listings, "watched") > 0) | is_fresh
@@ -114,7 +117,7 @@ def feeds_of(listings: pd.DataFrame) -> pd.Series:
 
 
 def last_settled(looked_days: Sequence[dt.date]) -> dt.date | None:
-    """The last look whose absences have lasted long enough to be exits, in a source that does not flicker."""
+    """Return the last look whose absences have had time to become exits, if the source misses no cars."""
     for place in reversed(range(len(looked_days))):
         unseen = looked_days[-1] - looked_days[max(place - 1, 0)]
         if len(looked_days) - place >= ABSENCES_TO_GONE or unseen.days >= DAYS_TO_GONE:
@@ -123,7 +126,7 @@ def last_settled(looked_days: Sequence[dt.date]) -> dt.date | None:
 
 
 def usual_interval(days: Sequence[dt.date]) -> int:
-    """The days between the latest of these, whatever an outage did."""
+    """Return the median gap between the latest of these days, so that one outage does not move it."""
     return median_low([(later - day).days for day, later in pairwise(days[-RECENT_LOOKS:])] or [1])
 
 
@@ -144,6 +147,6 @@ def days_listed(listings: pd.DataFrame) -> pd.Series:
 
 
 def days_on_market(listings: Cars) -> np.ndarray:
-    """As `days_listed`, but from the car's first advert or the posting date, whichever is earlier."""
+    """Count the days to the last sighting, from the car's first advert or an earlier posting date."""
     start = np.fmin(dates(listings, "car_first_seen"), dates(listings, "posted"))
     return np.floor((dates(listings, "last_seen") - start) / np.timedelta64(1, "D")) + 1

@@ -63,7 +63,8 @@ class Register:
         self._rows = dict(zip(listings.index.tolist(), range(len(listings)), strict=True))
         # A stored description stays in its frame until a rule asks for it, and few are asked for.
         self._stored = _descriptions_of(listings)
-        # The descriptions given since. A row's `described` is the place of its own among them, or else -1.
+        # The descriptions added since the register was opened. A row's `described` is its index in these, or
+        # -1 if it still has its stored description.
         self._described = GrowingColumns({"id": objects([])})
         self._stated: dict[int, Facts] = {}
 
@@ -98,7 +99,7 @@ class Register:
         return dict(zip(numbers, map(ListedCar, entries, self.stated(numbers)), strict=True))
 
     def stated(self, numbers: Collection[int]) -> list[Facts]:
-        """What the advert of each says."""
+        """Return the facts that each of these listings' adverts states."""
         if unread := [number for number in numbers if number not in self._stated]:
             descriptions = self._descriptions(self.rows(unread))
             self._stated.update(
@@ -107,7 +108,7 @@ class Register:
         return [self._stated[number] for number in numbers]
 
     def write(self, entries: Collection[Entry]) -> None:
-        """An entry with a new number is added, and must be described before the day's other rules run."""
+        """Store the entries. One with a new number is added, and must be described before other rules run."""
         if not entries:
             return
         self.add(np.array([entry.number for entry in entries if entry.number not in self._rows], "int64"), {})
@@ -119,7 +120,7 @@ class Register:
         self["is_open"][rows] = [entry.is_open for entry in entries]
 
     def add(self, numbers: np.ndarray, fields: Mapping[str, object]) -> np.ndarray:
-        """Returns the rows of these new listings. Their other fields have the defaults of an `Entry`."""
+        """Add new listings and return their rows. Fields that are not given get the defaults of `Entry`."""
         first = len(self._rows)
         if len(numbers):
             values = {**Entry._field_defaults, **_OF_NEW_LISTINGS, **fields, "number": numbers}
@@ -199,7 +200,7 @@ def _descriptions_of(listings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _columns_of(listings: pd.DataFrame) -> Columns:
-    """As arrays that may be written to."""
+    """Convert stored listings to the register's writable arrays."""
     tracked = {
         name: np.array(pa.array(listings[name], from_pandas=True), _ARRAY_TYPES.get(kind, kind))
         for name, kind in _ENTRY_COLUMNS.items()
@@ -210,7 +211,7 @@ def _columns_of(listings: pd.DataFrame) -> Columns:
 
 
 def _summary(cars: Cars) -> Columns:
-    """What work on the whole stock reads of each car. Unknown text is empty."""
+    """Extract the facts that the rules need as whole columns. Unknown text becomes the empty string."""
     summary = {name: each(cars, name, str, "") for name in ("make", "family", "model", "flags")}
     summary |= {name: numbers(cars, name) for name in ("year", "mileage", "engine_cc", "power_hp")}
     years = np.nan_to_num(summary["year"]).clip(0, 9_999).astype(np.uint64)

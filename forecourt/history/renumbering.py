@@ -16,24 +16,28 @@ from forecourt.listings.snapshot import Kind
 
 _KIND = ("site", "make", "model", "year", "mileage")
 _DETAILS = ("month", "fuel", "gearbox", "colour", "trim", "title", "location")
-# What a pair must share, the surest way first.
-_WAYS = ([*_KIND, *_DETAILS, "price"], [*_KIND, "price"], [*_KIND, *_DETAILS], _KIND)
+# The sets of facts by which an unknown row is paired with an old listing. They are tried in this order,
+# strictest first.
+_MATCH_ON = ([*_KIND, *_DETAILS, "price"], [*_KIND, "price"], [*_KIND, *_DETAILS], _KIND)
 
 
 class _Needed(NamedTuple):
     """How many of a snapshot's unknown rows must turn out to be known cars."""
 
-    # At their old prices, for the site to have renumbered.
+    # This many at their old prices show that the site has renumbered.
     for_renumbering: float
-    # At any like price, for a sample to repeat an earlier one.
+    # This many at a similar price show that a sample repeats an earlier one.
     for_repeat: float
 
 
 def find_renumbered(differences: Differences, register: Register) -> dict[int, Entry]:
-    """The open listing that each unknown `advert` is, with its new id. All the sightings must be on offer.
+    """Find the open listings that unknown adverts really are, and give them their new ids.
 
-    A site is renumbered when more of its cars are known by their description and price than by their id.
-    A row without an id gets a new one whenever it changes, so a sample need only be mostly of known cars.
+    The result is keyed by `Sighting.advert`. All the sightings must be on offer.
+
+    A site has renumbered when more of its cars are known by their description and price than by their id. A
+    row without an id gets a new one whenever it changes, so for a sample it is enough that half of its cars
+    are known.
     """
     unknown = Lookup((each.snapshot, each) for each in differences.sightings if each.listing is None).groups
     identified = Lookup((each.snapshot, each) for each in differences.sightings if each.listing)
@@ -71,15 +75,18 @@ def _needed(snapshot: RecordedSnapshot, known: int, unknown: int) -> _Needed:
 
 
 def _renews(sighting: Sighting, car: ListedCar) -> bool:
-    """Yesterday's pasted Golf, now 300 cheaper, is renewed. A watched listing's id can be trusted."""
+    """Whether a sample's row repeats an earlier sample's car, such as a pasted Golf that is now cheaper.
+
+    A listing from a search or file never qualifies, because its id can be trusted.
+    """
     return car.entry.scope is None and not Comparison(car, sighting).differs(TELLING_DETAILS)
 
 
 def _pair_up(old: Sequence[ListedCar], new: Sequence[Sighting]) -> dict[int, ListedCar]:
-    """By `advert`. Twins that agree in everything are paired in any order, which changes nothing."""
+    """Pair sightings with old listings, keyed by `Sighting.advert`. Identical twins pair in any order."""
     pairs: dict[int, ListedCar] = {}
     new = [sighting for sighting in new if "year" in sighting.facts or "mileage" in sighting.facts]
-    for way in _WAYS if old else ():
+    for way in _MATCH_ON if old else ():
         taken = {car.entry.number for car in pairs.values()}
         cars = Lookup((key_of(car, way), car) for car in old if car.entry.number not in taken)
         sightings = Lookup((key_of(each, way), each) for each in new if each.advert not in pairs)
@@ -92,5 +99,5 @@ def _pair_up(old: Sequence[ListedCar], new: Sequence[Sighting]) -> dict[int, Lis
 
 
 def _order(sighting: Sighting) -> tuple[int, float]:
-    """One that the order of loading cannot change."""
+    """Return a sort key that does not depend on the order of loading."""
     return sighting.digest, sighting.price if sighting.price > 0 else inf

@@ -20,15 +20,17 @@ from forecourt.history.same_car import (
 )
 from forecourt.listings.arrays import UNSTATED, Columns, take
 
+# A new advert is compared with those that were seen within this many days.
 REPOST_DAYS = 30
-# One advert that ends within so many days before its like begins is evidence in itself.
+# A re-post within this many days may show a slightly higher mileage. A later one must show the same.
 PROMPT_DAYS = 7
-# The new price over the old, at most, for a seller's cut. Like cars priced by formula differ by less.
-CUT = 0.995
+# A price counts as cut if it is at most this share of the old one. Similar cars that a dealer prices by
+# formula differ by less.
+MAX_CUT_RATIO = 0.995
 # Cars of a kind within this distance of each other may be twins from one fleet.
 TWIN_MILEAGE = 2_000
 # Among more such cars nobody can be told apart, and pairing them up would take quadratic time.
-CROWD = 200
+MAX_TWINS = 200
 _POOL_COLUMNS = ("number", "kind", "mileage", "details", "last_seen")
 
 
@@ -40,7 +42,7 @@ class Reposts(NamedTuple):
 
 
 def repost_pool(register: Register, today: dt.date, among: np.ndarray) -> Columns:
-    """Just enough of those rows, and of the archive, to say which a new advert could repeat."""
+    """Return the recent listings that a new advert could repeat, from the rows `among` and the archive."""
     is_usable = among & (register["kind"] != UNSTATED) & (register["mileage"] >= LEAST_MILEAGE)
     pool = {name: register[name][is_usable] for name in _POOL_COLUMNS}
     if register.archive is not None:
@@ -78,10 +80,13 @@ def find_reposts(register: Register, today: dt.date) -> Reposts:
 def _pairs_worth_reading(
     pool: Columns, new_numbers: np.ndarray, today: dt.date
 ) -> tuple[list[int], list[int]]:
-    """The numbers of new adverts and of their possible twins, where one of those has lately left."""
+    """Pair new adverts with their possible twins, and return the two lists of listing numbers.
+
+    A new advert is left out unless one of its twins is unseen today and has a mileage that a re-post allows.
+    """
     line = MileageLine(pool["kind"], pool["mileage"])
     new = np.flatnonzero(np.isin(pool["number"], new_numbers))
-    ours, theirs = line.pairs(new[line.count(new, TWIN_MILEAGE) <= CROWD], TWIN_MILEAGE)
+    ours, theirs = line.pairs(new[line.count(new, TWIN_MILEAGE) <= MAX_TWINS], TWIN_MILEAGE)
     driven = pool["mileage"][ours] - pool["mileage"][theirs]
     is_alike = (driven == 0) | ~surely_differ(pool["details"][ours], pool["details"][theirs])
     ours, theirs, driven = ours[is_alike], theirs[is_alike], driven[is_alike]
@@ -97,9 +102,10 @@ def _is_near(driven: Any, is_prompt: Any) -> Any:
 
 
 def _forerunner(new: ListedCar, around: Sequence[ListedCar], today: dt.date) -> ListedCar | None:
-    """A second car that fits as well as the first means twins, and we cannot tell which one came back.
+    """Return the one earlier advert that the new one re-posts, or None.
 
-    Only the price tells twins apart: of three like Golfs, the one at 17,450 came back at 17,450.
+    If two cars fit equally well, they are twins and we cannot tell which came back. Only the price tells
+    twins apart: of three similar Golfs, the one at 17,450 is the one that came back at 17,450.
     """
     alike = [other for other in around if _may_be_one_car(other, new)]
     rivals = [other for other in alike if Comparison(other, new).has_exact_reading] or [
@@ -121,7 +127,11 @@ def _forerunner(new: ListedCar, around: Sequence[ListedCar], today: dt.date) -> 
 
 
 def _may_be_one_car(old: ListedCar, new: ListedCar) -> bool:
-    """Only an exact reading follows a car to another site. An advert that is still there may be a copy."""
+    """Whether nothing rules out that the two adverts are for one car.
+
+    Across sites, that takes an exact mileage, and the old advert must be absent. If it is still there, the
+    new one may be a copy and not a re-post.
+    """
     comparison = Comparison(old, new)
     if comparison.differs(FIXED_DETAILS) and not _is_same_offer(comparison):
         return False
@@ -137,15 +147,20 @@ def _is_same_offer(comparison: Comparison) -> bool:
 
 
 def _has_left(old: Entry, new: Entry) -> bool:
-    """A partial snapshot that shows the new advert and not the old will do, as a return undoes the link."""
+    """Whether the old advert is absent, or its scope has shown the new one in its place.
+
+    Even a partial snapshot will do, because the link is undone if the old advert comes back.
+    """
     is_replaced = old.scope is not None and old.scope == new.scope and old.last_seen < new.first_seen
     return old.absences > 0 or is_replaced
 
 
 def _fits(old: ListedCar, new: ListedCar, today: dt.date) -> bool:
-    """A Golf with 84,312 km leaves, and three weeks later one with 84,312 km comes at a like price.
+    """Whether the new advert is a re-post of the old one.
 
-    With 84,000 km, or 84,500 km a few days later, its title, place or other telling details must agree too.
+    A Golf with 84,312 km leaves, and three weeks later one with 84,312 km comes at a similar price. That is
+    enough. With a round 84,000 km, or with 84,500 km a few days later, two telling details such as the title
+    and the town must agree too, and the price must be the same or cut.
     """
     if not _has_left(old.entry, new.entry) or old.entry.reposted_as or not _may_be_one_car(old, new):
         return False
@@ -155,7 +170,7 @@ def _fits(old: ListedCar, new: ListedCar, today: dt.date) -> bool:
         return not comparison.has_other_price
     is_prompt = (today - old.entry.last_seen).days <= PROMPT_DAYS
     # A fleet's next car has every detail of the last, but seldom its price, or its price cut.
-    has_its_price = ratio == 1 or (comparison.has_like_price and ratio <= CUT)
+    has_its_price = ratio == 1 or (comparison.has_like_price and ratio <= MAX_CUT_RATIO)
     return _is_near(driven, is_prompt) and has_its_price and comparison.has_telling_details
 
 

@@ -20,7 +20,7 @@ class ChosenRow(NamedTuple):
 
     @property
     def is_lease(self) -> bool:
-        """A car known at 18,000 shows only its rate of 249 a month. It is still on offer at 18,000."""
+        """Whether the row gives only a monthly rate, such as 249 for a car still on offer at 18,000."""
         is_far_less = self.sighting.price * LARGEST_JUMP < self.entry.known_price
         return is_far_less and self.sighting.has_flag(Flag.INSTALMENT)
 
@@ -39,11 +39,12 @@ def by_listing(sightings: Iterable[Sighting]) -> Iterator[tuple[Entry, list[Sigh
 
 
 def most_trusted(rivals: Sequence[Sighting]) -> Sighting:
-    """By a rule that ignores the order of loading.
+    """Choose the row that counts, by a rule that does not depend on the order of loading.
 
-    A price beats a rate or deposit, a search or file a sample, and a complete snapshot a partial one. Then
-    comes the row whose title names its model, since a broken search files cars under the wrong one; then the
-    lower price, and the fuller description.
+    The first of these tests that tells the rows apart decides. A price beats a lease rate or a deposit. A
+    complete snapshot beats a partial one, and both beat a sample. A title that names the model beats one that
+    does not, since a broken search files cars under the wrong model. Then the lower price wins, and then the
+    fuller description.
     """
     if len(rivals) == 1:
         return rivals[0]

@@ -1,4 +1,4 @@
-"""The one comparison of two cars. Ids, re-posts, copies and a user's cars each draw their own conclusion."""
+"""Compares two descriptions of a car. The rules for ids, re-posts, copies and users' cars build on it."""
 
 from collections.abc import Iterable
 from functools import lru_cache, partial
@@ -15,13 +15,13 @@ from forecourt.listings.names import name_key
 from forecourt.listings.record import DESCRIPTION
 from forecourt.sources.urls import address_key
 
-# Sellers round to this, so such a reading identifies nothing.
+# Sellers often round the mileage to a multiple of this, so such a mileage does not identify a car.
 ROUND_MILEAGE = 100
 # Below this, new and delivery-mileage cars share readings all the time.
 LEAST_MILEAGE = 1_000
 # An advert, or someone who copies it, may round a reading by up to this.
 ROUNDING = 1_000
-# A car's new price over its old one.
+# One car's new price lies within this range of its old price: from 20% less to 10% more.
 PRICE_RANGE = (0.8, 1.1)
 # Where both descriptions state one of these, they must agree.
 FIXED_DETAILS = ("month", "colour", "fuel", "gearbox", "body", "engine_cc", "seller")
@@ -79,7 +79,7 @@ class Comparison(NamedTuple):
 
     @property
     def has_other_price(self) -> bool:
-        """Where a price is unknown, they have neither a like price nor another."""
+        """Whether the prices are too far apart for one car. It is False if either is unknown."""
         return self.price_ratio < PRICE_RANGE[0] or self.price_ratio > PRICE_RANGE[1]
 
     @property
@@ -89,7 +89,7 @@ class Comparison(NamedTuple):
 
 
 def comparable(name: str, value: Any) -> Any:
-    """A fact, spelt so that equal means the same. 1,968 cc is the 2.0 of another advert."""
+    """Normalise a fact so that equal values mean the same thing: 1,968 cc and 2,000 cc both give 20."""
     if value is None or name == "id":
         return value
     if name == "engine_cc":
@@ -100,7 +100,7 @@ def comparable(name: str, value: Any) -> Any:
 
 
 def key_of(car: Offered, names: Iterable[str]) -> tuple:
-    """For a `Lookup`: equal for cars that agree in these facts, and leave out the same ones."""
+    """Return a `Lookup` key that is equal for cars that agree in these facts and omit the same ones."""
     price = None if isnan(car.price) else car.price
     return tuple(price if name == "price" else comparable(name, car.facts.get(name)) for name in names)
 
@@ -115,7 +115,7 @@ def in_price_range(ratio: Any) -> Any:
 
 
 def detail_sketches(cars: Cars) -> np.ndarray:
-    """A number for each listing, with a byte for each of FIXED_DETAILS, which is 0 if it is not stated."""
+    """Pack each listing's FIXED_DETAILS into one integer: a hash byte for each, or 0 if not stated."""
     sketches = np.zeros((len(cars), 8), np.uint8)
     codes, marks = pd.factorize(cars["inferred"])
     for place, name in enumerate(FIXED_DETAILS):
@@ -127,7 +127,10 @@ def detail_sketches(cars: Cars) -> np.ndarray:
 
 
 def surely_differ(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """For pairs of `detail_sketches`. It sifts many pairs at once, and leaves the rest to a `Comparison`."""
+    """Mark the pairs of `detail_sketches` in which some detail that both state differs.
+
+    Different values can share a byte, so the pairs that pass still need a `Comparison`.
+    """
     first, second = (sketches.view(np.uint8).reshape(-1, 8) for sketches in (one, other))
     return ((first != second) & (first > 0) & (second > 0)).view(np.uint64).ravel() > 0
 

@@ -42,7 +42,7 @@ class FeedRows(NamedTuple):
     name: str
     # Their rows in the register, each once.
     rows: np.ndarray
-    # The feed's scopes that have any, and the place among those of each row's.
+    # The feed's scopes that have listings today. `codes` gives each row's index in this list.
     parts: list[str]
     codes: np.ndarray
 
@@ -64,7 +64,10 @@ def rows_on_offer(
 def rows_by_feed(
     register: Register, day: Day, on_offer: Mapping[RecordedSnapshot, np.ndarray]
 ) -> list[FeedRows]:
-    """A search is one scope. In files each make and model is one, since a scraper searches by those."""
+    """Group the day's listings by feed and scope.
+
+    A search is one scope. In files each make and model is one, since a scraper searches by those.
+    """
     found = []
     for name, snapshots in day.feeds.items():
         rows = pd.unique(np.concatenate([on_offer[snapshot] for snapshot in snapshots]))
@@ -85,7 +88,11 @@ def feed_day(
     shown: FeedRows,
     ended: Iterable[str | None],
 ) -> FeedDay:
-    """`ended` has the scope of each listing that is said to have left. Call it before noting sightings."""
+    """Sum up what one feed showed today, for `Feed.judge`.
+
+    `ended` has the scope of each listing that is said to have left. Call this before `note_where_seen`, which
+    overwrites the dates and scopes that it reads.
+    """
     complete = [snapshot for snapshot in snapshots if snapshot.status == Completeness.COMPLETE]
     total = sum(snapshot.rows for snapshot in complete)
     shares = {
@@ -109,10 +116,10 @@ def feed_day(
     return FeedDay(False, bool(complete), counts, shares, left, before, again, known)
 
 
-def counting_snapshots(
+def winning_snapshots(
     register: Register, day: Day, on_offer: Mapping[RecordedSnapshot, np.ndarray], seen: Sequence[ChosenRow]
 ) -> np.ndarray:
-    """For each row, the place in `day.ranked` of the snapshot that counts for it, or -1 if unseen."""
+    """For each listing, return the index in `day.ranked` of the snapshot that counts, or -1 if unseen."""
     place_of = {snapshot: place for place, snapshot in enumerate(day.ranked)}
     places = np.full(len(register["number"]), -1)
     for snapshot in reversed(day.ranked):
@@ -125,7 +132,7 @@ def counting_snapshots(
 def note_where_seen(
     register: Register, day: Day, shown_in: np.ndarray, feed_rows: Iterable[FeedRows], coverage: Coverage
 ) -> None:
-    """A listing takes the scope and the price limits of the search or file that counts for it."""
+    """Date today's sightings, and give each listing the scope and price limits of its snapshot."""
     register["last_seen"][shown_in >= 0] = day.date
     limits = np.array([(snapshot.price_floor, snapshot.price_cap) for snapshot in day.ranked], float)
     for shown in feed_rows:

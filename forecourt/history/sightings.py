@@ -30,7 +30,7 @@ class RecordedSnapshot:
     origin: str
     kind: Kind
     status: Completeness
-    # In its source, where some may be repeats.
+    # The number of rows in its source, including any repeats.
     rows: int
     # How many rows state each of WATCHED_FIELDS.
     stated: Mapping[str, int]
@@ -46,7 +46,7 @@ class RecordedSnapshot:
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same rows, in any order."""
+        """A hash of the snapshot's rows that does not depend on their order."""
         digests, prices = self.sightings["digest"].astype("<i8"), self.sightings["price"]
         order = np.lexsort([prices, digests])
         content = (
@@ -99,7 +99,7 @@ class Day:
 
 
 class Recording(NamedTuple):
-    # Each is numbered by its place.
+    # Each snapshot's `number` is its index in this list.
     snapshots: list[RecordedSnapshot]
     # Indexed by digest: site, id, the description and the extras.
     descriptions: pd.DataFrame
@@ -122,12 +122,15 @@ def fingerprints(texts: Iterable[str]) -> np.ndarray:
 
 
 def is_evidence(status: Completeness, rows: int) -> bool:
-    """A crawl that failed before its first listing says nothing, and history passes over it."""
+    """Whether history should read a snapshot. A crawl that failed before its first listing says nothing."""
     return rows > 0 or status == Completeness.COMPLETE
 
 
 def record(snapshots: Sequence[Snapshot]) -> Recording:
-    """Daily snapshots repeat most of their rows, so each distinct description is hashed once for all."""
+    """Split snapshots into sightings and distinct descriptions.
+
+    Daily snapshots repeat most of their rows, so each distinct description is hashed once for all.
+    """
     sizes = [len(snapshot.listings) for snapshot in snapshots]
     rows = pd.concat([snapshot.listings for snapshot in snapshots], ignore_index=True)
     rows["site"] = pd.array([snapshot.site for snapshot in snapshots], dtype=TEXT).repeat(sizes)

@@ -16,13 +16,15 @@ from forecourt.history.sightings import Day, RecordedSnapshot
 from forecourt.listings.record import Flag
 from forecourt.listings.units import distance_factor
 
-# So many cars do not move by one factor by chance.
+# It is no longer chance when this many cars move by one factor.
 FEWEST_ALIKE = 5
-# In logs. A dealer's sale of 5% passes, and so does a day's exchange rate.
+# The smallest move that holds a snapshot, as a log ratio. A dealer's sale of 5% stays below it, and so does a
+# day's exchange rate.
 SMALLEST_CHANGE = 0.055
 # Rounding moves each car's factor by up to about this.
-ALIKE = 0.012
-# No stock sells out between two looks.
+FACTOR_TOLERANCE = 0.012
+# No stock sells out between two looks. If this many live cars, and this share of them, are marked as sold at
+# once, the source has changed.
 FEWEST_SOLD, SOLD_SHARE = 20, 0.95
 # The standard rates of VAT lie between these.
 _VAT_FACTORS = (1.07, 1.28)
@@ -71,7 +73,7 @@ def find_changed_sources(
 
 
 def _judge_snapshots(differences: Differences, register: Register) -> dict[RecordedSnapshot, str | None]:
-    """For each one with enough known cars to tell: what has changed and its likely cause, or None."""
+    """Describe what changed in each snapshot, or give None. One with too few known cars is left out."""
     changes: dict[RecordedSnapshot, str | None] = {}
     by_snapshot = Lookup((each.snapshot, each) for each in differences.sightings)
     for snapshot, rows in differences.unchanged.items():
@@ -90,7 +92,10 @@ def _judge_snapshots(differences: Differences, register: Register) -> dict[Recor
 def _by_description(
     snapshot: RecordedSnapshot, unchanged: np.ndarray, sightings: Sequence[Sighting], register: Register
 ) -> Iterator[_Pairs]:
-    """A relaunch changes the ids too. Then the cars are known by their mileage, or else by their price."""
+    """Yield pairs of old listings and unknown rows, matched first by mileage and then by price.
+
+    A site's relaunch may change its ids together with its units, so the ids cannot show the change.
+    """
     unknown = [sighting for sighting in sightings if sighting.listing is None]
     unseen = is_unseen(register, [unchanged], sightings)
     if len(unknown) < FEWEST_ALIKE or not unseen.any():
@@ -132,10 +137,11 @@ def _all_sold(pairs: _Pairs, unchanged: int) -> str | None:
 
 
 def _change(field: str, moves: np.ndarray, unchanged: int) -> str | None:
+    """Describe the change if most known cars moved this field by one large factor, or return None."""
     if len(moves) <= unchanged:
         return None
     usual = np.quantile(np.append(moves, np.zeros(unchanged)), 0.5, method="lower")
-    alike, known = moves[np.abs(moves - usual) <= ALIKE], len(moves) + unchanged
+    alike, known = moves[np.abs(moves - usual) <= FACTOR_TOLERANCE], len(moves) + unchanged
     if len(alike) < FEWEST_ALIKE or 2 * len(alike) <= known or abs(usual) < SMALLEST_CHANGE:
         return None
     factor = float(np.exp(np.median(alike)))
@@ -151,7 +157,7 @@ def _figure(factor: float) -> str:
 
 def _cause(field: str, factor: float) -> str:
     def is_near(expected: float) -> bool:
-        return abs(np.log(factor / expected)) <= ALIKE
+        return abs(np.log(factor / expected)) <= FACTOR_TOLERANCE
 
     if is_near(10 ** round(np.log10(factor))):
         return "its scale, or how it writes numbers"

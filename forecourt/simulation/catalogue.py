@@ -17,7 +17,7 @@ class CarModel:
     new_price: float
     engine_cc: int
     power_hp: int
-    # Of all arrivals.
+    # Its share of all arriving cars.
     share: float
     # Added to the log of the exit hazard.
     demand: float
@@ -100,7 +100,7 @@ def draw_cars(rng: np.random.Generator, arrivals: np.ndarray) -> pd.DataFrame:
 
 
 def _draw_equipment(rng: np.random.Generator, count: int) -> pd.Categorical:
-    """Items come together, as they do in real option packs."""
+    """Draw equipment lists. A car with one item tends to have others, as with real option packs."""
     lavishness = rng.beta(2.0, 2.0, count)
     bits = sum((rng.random(count) < lavishness) << place for place in range(len(EQUIPMENT)))
     lists = [

@@ -21,14 +21,15 @@ NEVER = 10**6
 
 @dataclass(frozen=True)
 class Lives:
-    # The listing fields, with `fleet` and the day numbers `start`, `down`, `up` and `exit`. A car is on
-    # show from `start` until `exit`, except that a re-post takes it off from `down` until `up`.
+    # The listing fields, with `fleet` and the day numbers `start`, `down`, `up` and `exit`. A car is
+    # advertised from `start` until `exit`. If it is re-posted, its first advert ends on `down` and its second
+    # begins on `up`.
     cars: pd.DataFrame
     # `car`, `day` and `price`, in that order.
     prices: pd.DataFrame
 
 
-def live_out(scenario: Scenario, rng: np.random.Generator) -> Lives:
+def simulate_lives(scenario: Scenario, rng: np.random.Generator) -> Lives:
     cars = _arrivals(scenario, rng)
     reposts = rng.random(len(cars)) < scenario.repost_share
     cars["down"] = np.where(reposts, cars["start"] + rng.integers(*REPOST_AGES, len(cars)), NEVER)
@@ -70,7 +71,10 @@ def _with_fleets(cars: pd.DataFrame, share: float, rng: np.random.Generator) -> 
 def _trade(
     cars: pd.DataFrame, scenario: Scenario, rng: np.random.Generator
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """Runs the market a day at a time, past the last day, until every car has gone."""
+    """Run the market until every car has gone, and return each car's exit day and the price changes.
+
+    It runs past the last simulated day, so that the true time on the market is known for every car.
+    """
     start, down, up = (cars[name].to_numpy() for name in ("start", "down", "up"))
     value = base_value(cars, scenario.dates(start))
     base_hazard = np.log(2) / scenario.typical_days * np.exp(demand(cars))

@@ -1,4 +1,4 @@
-"""A made-up market with known truth, for the demo and the tests."""
+"""Turns a scenario into daily snapshots, and keeps the truth that tests compare the answers with."""
 
 import datetime as dt
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from forecourt.dictionary import DAY, TEXT
 from forecourt.listings.record import COLUMNS, Unit
 from forecourt.listings.snapshot import Kind, Snapshot
 from forecourt.simulation import catalogue
-from forecourt.simulation.lives import NEVER, Lives, live_out
+from forecourt.simulation.lives import NEVER, Lives, simulate_lives
 from forecourt.simulation.scenario import Scenario
 
 __all__ = ["CURRENCY", "UNIT", "Scenario", "SimulatedMarket", "Truth", "simulate"]
@@ -29,7 +29,7 @@ ORIGIN = f"https://{SITE}{SEARCH_PATH}"
 
 @dataclass(frozen=True)
 class Truth:
-    """What no one who only watches the market can know. Effects on prices are on their log."""
+    """The simulation's hidden facts, which Forecourt has to estimate. Price effects are on the log scale."""
 
     # By advert id: `car`, `fleet` (-1 for none), `is_repost`, `start`, `end` (its first day off the site),
     # `car_start`, `car_exit`, `first_fair_price` (on its first day) and `fair_price` (on the last day).
@@ -132,7 +132,7 @@ class SimulatedMarket:
 
 def simulate(scenario: Scenario) -> SimulatedMarket:
     rng = np.random.default_rng([scenario.seed, 0])
-    lives = live_out(scenario, rng)
+    lives = simulate_lives(scenario, rng)
     return SimulatedMarket(scenario, lives, _adverts(lives.cars, scenario, rng))
 
 

@@ -1,4 +1,4 @@
-"""What sources do to a made-up market's snapshots. Each advert keeps its address, which tells the truth."""
+"""Faults of real sources, to apply to made-up snapshots. An advert's URL still shows which it truly is."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -14,22 +14,22 @@ Mishap = Callable[[Sequence[Snapshot]], list[Snapshot]]
 
 
 def renumbered(first: int) -> Mishap:
-    """From the snapshot at this place on, every advert has another id."""
+    """Give every advert a new id, from the snapshot at index `first` onwards."""
     return _each(lambda rows: rows.assign(id="R" + rows["id"].str[::-1]), first)
 
 
 def rescaled(first: int, field: str, factor: float) -> Mishap:
-    """Another unit, currency or tax from the snapshot at this place on."""
+    """Multiply a field by `factor` from index `first` onwards, as a new unit, currency or tax would."""
     return _each(lambda rows: rows.assign(**{field: (rows[field] * factor).round()}), first)
 
 
 def clashing_ids(numbers: int) -> Mishap:
-    """Only so many stock numbers, which cars share at the same time and one after another."""
+    """Use only `numbers` distinct ids, so that cars share them, both at once and one after another."""
     return _each(lambda rows: rows.assign(id="S" + (rows["id"].astype(int) % numbers).astype(TEXT)))
 
 
 def lease_rows(every: int) -> Mishap:
-    """One car in so many is offered on lease too, under the same id."""
+    """Add a lease offer under the same id for one car in `every`."""
 
     def add(rows: pd.DataFrame) -> pd.DataFrame:
         return pd.concat([rows, _one_in(every, rows).assign(price=lambda some: some["price"] // 60)])
@@ -38,7 +38,7 @@ def lease_rows(every: int) -> Mishap:
 
 
 def at_branches(every: int, branches: int) -> Mishap:
-    """One car in so many is advertised at further branches too."""
+    """Advertise one car in `every` at further branches too."""
 
     def add(rows: pd.DataFrame) -> pd.DataFrame:
         some = _one_in(every, rows)
@@ -49,7 +49,7 @@ def at_branches(every: int, branches: int) -> Mishap:
 
 
 def on_second_site(every: int, site: str, until: int | None = None) -> Mishap:
-    """One car in so many is on another site too, which stops reporting at that place."""
+    """Copy one car in `every` to a second site, which stops reporting at the index `until`."""
 
     def add(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
         return [*snapshots, *map(copy, snapshots[:until])]
@@ -62,7 +62,7 @@ def on_second_site(every: int, site: str, until: int | None = None) -> Mishap:
 
 
 def left_standing(days: int, sold: bool, stamped: bool) -> Mishap:
-    """The rows of adverts that are no longer shown stay for so many snapshots.
+    """Keep the rows of departed adverts in the next `days` snapshots.
 
     They are marked as `sold`, or every row is `stamped` with the day on which it was last seen, or both.
     """
@@ -74,21 +74,21 @@ def left_standing(days: int, sold: bool, stamped: bool) -> Mishap:
             if stamped:
                 rows = rows.assign(posted=pd.Series(snapshot.day, rows.index, DAY))
             listings = pd.concat([rows, *past], ignore_index=True).drop_duplicates("id")
-            past = [rows.assign(flags=pd.Series(Flag.SOLD.value, rows.index, TEXT)) if sold else rows, *past][
-                :days
-            ]
+            if sold:
+                rows = rows.assign(flags=pd.Series(Flag.SOLD.value, rows.index, TEXT))
+            past = [rows, *past][:days]
             yield replace(snapshot, listings=listings)
 
     return lambda snapshots: list(keep(snapshots))
 
 
 def now_and_then(days: int) -> Mishap:
-    """A snapshot only every so many days, up to the last."""
+    """Keep one snapshot in every `days`, counting back from the last."""
     return lambda snapshots: list(snapshots[::-days][::-1])
 
 
 def flooded(count: int, discount: float, seed: int = 0) -> Mishap:
-    """So many near-identical copies of the last snapshot's first advert join it, each a little different."""
+    """Add `count` near-copies of the last snapshot's first advert, priced `discount` below it."""
 
     def add(rows: pd.DataFrame) -> pd.DataFrame:
         random, crowd = np.random.default_rng(seed), rows.iloc[[0] * count]
@@ -111,5 +111,5 @@ def _each(change: Callable[[pd.DataFrame], pd.DataFrame], first: int = 0) -> Mis
 
 
 def _one_in(every: int, rows: pd.DataFrame) -> pd.DataFrame:
-    """The same adverts on every day."""
+    """Pick one advert in `every` by its id, so that each day picks the same ones."""
     return rows[rows["id"].astype(int) % every == 0].reset_index(drop=True)

@@ -21,12 +21,13 @@ class Scenario:
     # From this day on, cars are worth `shock_size` more. Standing adverts follow as sellers review them.
     shock_day: int | None = None
     shock_size: float = 0.1
+    # The chance that a snapshot misses an advert that is still up.
     missed_share: float = 0.0
     # The days with no snapshot, such as range(20, 34).
     outage: range = range(0)
-    # Of sellers: those who would replace an advert that has stood for some time with a new one.
+    # The share of sellers who would replace an advert that has stood for some time with a new one.
     repost_share: float = 0.05
-    # Of cars: those that belong to a fleet of look-alikes.
+    # The share of cars that belong to a fleet of look-alikes.
     fleet_share: float = 0.0
     # The site takes every advert down at this age, whether or not the car has gone.
     expiry_days: int | None = None
@@ -48,4 +49,6 @@ class Scenario:
     def level(self, numbers: np.ndarray | int) -> np.ndarray:
         """The market's price level, which is 1 on day 0 before any shock."""
         shocked = np.asarray(numbers) >= (np.inf if self.shock_day is None else self.shock_day)
-        return (1 + self.yearly_inflation) ** (numbers / DAYS_PER_YEAR) * (1 + self.shock_size * shocked)
+        return (1 + self.yearly_inflation) ** (numbers / DAYS_PER_YEAR) * np.where(
+            shocked, 1 + self.shock_size, 1
+        )
