@@ -49,7 +49,7 @@ def modelled_cars(history: History) -> pd.DataFrame:
 
 
 def model_names(cars: pd.DataFrame) -> pd.Series:
-    """Make and family, in one spelling for each."""
+    """Return each car's make and family as one name, spelt the same way for all cars of a model."""
     spelt = (cars["make"].fillna("") + " " + cars["family"].fillna("(no model)")).str.strip()
     return spelt.groupby(model_keys(cars)).transform("first")
 

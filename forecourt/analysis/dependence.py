@@ -44,7 +44,10 @@ def correlations(cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def _strengths(given: np.ndarray, field: np.ndarray) -> tuple[float, float]:
-    """From the filled cells alone: a table of models by trims has millions of empty ones."""
+    """Return Cramér's V and Theil's U.
+
+    The table is sparse, since one of models by trims has millions of empty cells.
+    """
     cells = sparse.coo_array((np.ones(len(given)), (given, field))).tocsr().tocoo()
     rows, columns = np.bincount(given), np.bincount(field)
     phi_squared = (cells.data**2 / rows[cells.row] / columns[cells.col]).sum() - 1

@@ -22,7 +22,10 @@ def age_when_first_seen(cars: pd.DataFrame) -> pd.Series:
 
 
 def depreciation(cars: pd.DataFrame, models: pd.Series) -> pd.DataFrame:
-    """COLUMNS by model, of `observations`: what a year does to the price, with its mileage and alone."""
+    """Return COLUMNS for each model: what a year does to the price, with its mileage and without.
+
+    `cars` come from `observations`.
+    """
     # It takes a second to import, and most tables have no use for it.
     from statsmodels.regression.linear_model import OLS
 
@@ -42,7 +45,7 @@ def depreciation(cars: pd.DataFrame, models: pd.Series) -> pd.DataFrame:
 
 
 def prices_by_age(cars: pd.DataFrame, models: pd.Series) -> pd.DataFrame:
-    """By model, of `observations`: the `median_price` and the `cars` of each whole `age`."""
+    """Return the `median_price` and the number of `cars` for each model and whole year of `age`."""
     age = (cars["first_seen"].dt.year - cars["year"]).clip(lower=0).rename("age")
     prices = cars["price"][(age < CLASSIC_AGE) & cars["family"].notna()]
     medians = prices.groupby([models, age]).agg(median_price="median", cars="size")

@@ -14,10 +14,12 @@ from forecourt.drift.distributions import holm
 from forecourt.listings.plausibility import CLASSIC_AGE
 from forecourt.listings.record import Unit
 
+# The bootstrap resamples whole models this many times. An interval is the draws' standard deviation, times
+# Student's t for the number of models.
 DRAWS = 400
-# Fewer cannot be resampled to any purpose.
+# A bootstrap needs this many clusters. With fewer models it resamples model years, and then cars.
 MIN_CLUSTERS = 6
-# More are bundled, which keeps every model whole and the bootstrap quick.
+# Further models are bundled into this many clusters. That keeps every model whole, and the bootstrap quick.
 MAX_CLUSTERS = 200
 # A term is left out if the model and the terms before it explain all but this share of its spread.
 MIN_OWN_SPREAD = 0.02
@@ -49,6 +51,7 @@ def hedonic_regression(cars: pd.DataFrame, unit: Unit, by_item: bool = False) ->
     slow-ageing model share, such as a hybrid engine, would look like a discount. Only the effect of age
     itself comes from a fit with one rate.
     """
+    # Classics are left out, since their prices rise with age.
     cars = cars[cars["age"] < CLASSIC_AGE]
     cars = cars[cars.duplicated("name", keep=False)]
     require(
@@ -56,11 +59,10 @@ def hedonic_regression(cars: pd.DataFrame, unit: Unit, by_item: bool = False) ->
         f"This needs {MIN_CARS} cars under {CLASSIC_AGE} years old that share their model with another, "
         f"and there are {len(cars)}.",
     )
-    terms, common = (
-        hedonic_terms(cars, unit, by_item),
-        cars.groupby("name")["age"].transform("size") >= MIN_CARS,
-    )
-    pooled, own = (_fit(cars, terms, own_rate) for own_rate in (common & False, common))
+    terms = hedonic_terms(cars, unit, by_item)
+    is_common = cars.groupby("name")["age"].transform("size") >= MIN_CARS
+    pooled = _fit(cars, terms, own_rate=pd.Series(False, cars.index))
+    own = _fit(cars, terms, own_rate=is_common)
     effects = pd.concat(
         [pooled.effects[pooled.effects["term"] == AGE], own.effects[own.effects["term"] != AGE]],
         ignore_index=True,
@@ -87,7 +89,8 @@ def _fit(cars: pd.DataFrame, terms: pd.DataFrame, own_rate: pd.Series) -> Regres
     effects = _effects(fit.params / spread, error, count - 1).set_axis(design.columns).reset_index()
     return Regression(
         effects=effects.assign(vif=np.diag(fit.normalized_cov_params) * (len(cars) - 1)),
-        # Against the terms as they are, since the design has lost most of its ages to the models' own rates.
+        # The tests use the raw terms, since removing the models' own rates took most of the age out of the
+        # design.
         assumptions=_assumptions(fit.resid, terms[design.columns].to_numpy(float)),
         cars=len(cars),
         median_age=cars["age"].median(),
@@ -122,7 +125,7 @@ def _clusters(cars: pd.DataFrame) -> tuple[str, np.ndarray]:
 
 
 def _bootstrap_errors(design: np.ndarray, prices: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    """Each draw refits on clusters drawn with replacement, from their sums of squares and products."""
+    """Return standard errors from a cluster bootstrap. Each draw refits from the clusters' cross-products."""
     count, both = clusters.max() + 1, np.column_stack([design, prices])
     sums = np.array([(rows := both[clusters == number]).T @ rows for number in range(count)])
     draws = []

@@ -91,5 +91,5 @@ def _fit(inputs: pd.DataFrame, price: pd.Series) -> lgb.Booster:
 
 
 def _unnamed(inputs: pd.DataFrame) -> pd.DataFrame:
-    """LightGBM refuses some characters that a file's headers may hold."""
+    """Number the columns, since LightGBM refuses some characters that a file's headers may hold."""
     return inputs.set_axis(range(inputs.shape[1]), axis=1)

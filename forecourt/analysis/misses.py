@@ -11,7 +11,8 @@ from forecourt.analysis.support import ALPHA, mean_with_interval, percent_errors
 from forecourt.listings.record import Flag, has_flag
 from forecourt.pricing.segment import SEGMENTS
 
-# One price is this many times the other. Unlike a percentage of the price, it treats both sides alike.
+# An error is large if the price or the estimate is over this many times the other. Unlike a percentage of the
+# price, a ratio treats both sides alike.
 LARGE_RATIO = 1.2
 COMPARABLE_BANDS = {"none": 0, "1 to 4": 4, "5 to 19": 19, "20 to 99": 99, "100 or more": np.inf}
 AGE_BANDS = {"up to 3": 3, "3 to 6": 6, "6 to 10": 10, "10 to 15": 15, "15 to 20": 20, "over 20": np.inf}
@@ -59,7 +60,10 @@ def worst_cases(cars: pd.DataFrame, in_money: bool) -> pd.DataFrame:
 
 
 def coverage(cars: pd.DataFrame) -> pd.DataFrame:
-    """By quarter of the estimate, which unlike the asking price is known when the range is given."""
+    """Return the range's coverage in each quarter of the estimates.
+
+    The bands go by the estimate, since the asking price is not known when a range is given.
+    """
     band = np.ceil(PRICE_BANDS * cars["fair_price"].rank(pct=True)).astype(int)
     table = shares_by(band, cars["price"].between(cars["low"], cars["high"]), "covered_pct")
     edges = cars["fair_price"].groupby(band).agg(estimates_from="min", to="max")
@@ -69,7 +73,7 @@ def coverage(cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def modification_odds(cars: pd.DataFrame) -> pd.DataFrame:
-    """The odds of a large error where the advert mentions a modification: raw, and with like cars."""
+    """Return the odds ratio of a large error for adverts that mention a modification, raw and adjusted."""
     flagged, large = has_flag(cars, Flag.MODIFIED), is_large(cars)
     require(flagged.any(), "No advert is known to mention a modification.")
     require(
@@ -92,7 +96,10 @@ def modification_odds(cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def title_gain(cars: pd.DataFrame, denied: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """`denied` has the estimates of models that were not given some of the words, by what they lacked."""
+    """Return how much each kind of word lowers the error.
+
+    `denied` maps a kind of word, such as "titles", to the estimates of a model trained without it.
+    """
     read, rows = percent_errors(cars["price"], cars["fair_price"]), []
     for words, estimates in denied.items():
         errors = percent_errors(cars["price"], estimates)

@@ -29,7 +29,7 @@ from forecourt.pricing.rating import rate
 
 FORECOURT, MEDIAN, RECIPE = "Forecourt", "comparable median", "LightGBM recipe"
 
-# From the cars to learn from and the cars to price, to their prices.
+# A pricer takes the cars to learn from and the cars to price, and returns the prices of the latter.
 Pricer = Callable[[pd.DataFrame, pd.DataFrame], pd.Series]
 
 
@@ -66,7 +66,7 @@ def errors_by_tier(cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def alternatives(inputs: pd.DataFrame) -> Iterator[tuple[str, Pricer]]:
-    """With fixed, ordinary settings: none is tuned to the market."""
+    """Yield each rival method's name and pricer. Their settings are fixed, and not tuned to the market."""
     one_hot = OneHotEncoder(handle_unknown="ignore", min_frequency=3, max_categories=250, sparse_output=False)
     by_price = TargetEncoder(target_type="continuous", cv=KFold(5, shuffle=True, random_state=0))
     scaled = make_pipeline(by_price, StandardScaler())

@@ -32,7 +32,7 @@ def require_time(cars: pd.DataFrame) -> None:
 
 
 def periods(cars: pd.DataFrame) -> pd.DataFrame:
-    """Spans from `first_day` to `last_day`, in each of which about as many `new_cars` were first seen."""
+    """Split the history into up to PERIODS spans, each with about the same number of `new_cars`."""
     seen = cars["first_seen"]
     require_time(cars)
     # The first day may bring a whole stock, which would leave the later periods short.

@@ -36,7 +36,10 @@ def standard_scores(cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def silhouettes(scores: pd.DataFrame) -> pd.DataFrame:
-    """For each number of clusters. The `floor` is that of one normal cloud with the same covariance."""
+    """Return the silhouette for each number of clusters.
+
+    Its `floor` is the silhouette of a single normal cloud with the same covariance.
+    """
     cloud = np.random.default_rng(0).multivariate_normal(scores.mean(), scores.cov(), SILHOUETTE_CARS)
     rows = [
         (count, _silhouette(scores, count), _silhouette(pd.DataFrame(cloud), count))

@@ -23,12 +23,16 @@ from forecourt.pricing.training import train
 
 # More cars would add minutes and no visible precision.
 MAX_CARS = 100_000
-# For whatever takes dozens of fits.
+# The sample for statistics that are costly: associations, structure, importance, the comparison of models and
+# the gain from titles.
 SAMPLE_CARS = 6_000
 
 
 class Study:
-    """It trains its own price model, so that every car has a fold whatever the age of the champion."""
+    """A market and the results that its report's sections share.
+
+    It trains its own price model, so that every car has a fold however old the champion is.
+    """
 
     def __init__(
         self,
@@ -53,7 +57,7 @@ class Study:
 
     @cached_property
     def history(self) -> History:
-        """That of at most MAX_CARS random cars, each with all its adverts."""
+        """The history of at most MAX_CARS random cars, each with all of its adverts."""
         listings, prices = self.whole.listings, self.whole.prices
         car, names = pd.factorize(listings["car"])
         if len(names) <= MAX_CARS:
@@ -87,7 +91,7 @@ class Study:
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        """As `held_out`, for at most SAMPLE_CARS and a model that learnt from those alone."""
+        """At most SAMPLE_CARS cars, with out-of-fold estimates from a model trained on those alone."""
         require_cars(self.cars, MIN_MODEL_CARS)
         if len(self.cars) <= SAMPLE_CARS:
             return self.held_out
@@ -109,7 +113,7 @@ class Study:
 
     @cached_property
     def spells(self) -> Spells:
-        """Of the whole market."""
+        """The spells of the whole market, which are never sampled."""
         self._require_exits()
         return spells(self.whole)
 

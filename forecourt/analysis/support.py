@@ -17,7 +17,7 @@ MIN_MODEL_CARS = 100
 
 
 def require(holds: object, otherwise: str) -> None:
-    """The report prints `otherwise` in place of the statistic."""
+    """Raise a ForecourtError unless `holds`. The report prints `otherwise` in place of the statistic."""
     if not holds:
         raise ForecourtError(otherwise)
 

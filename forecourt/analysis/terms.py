@@ -16,7 +16,7 @@ MAX_VALUES, MAX_LOCATIONS, MAX_ITEMS = 10, 20, 30
 # The market's level is held fixed within this many spans of time.
 TIME_SPANS = 12
 
-# By kind and then by name. Controls are held fixed but not shown.
+# Each term's column, keyed by its kind and its name. Terms of the kind "control" are fitted but not shown.
 Terms = dict[tuple[str, str], pd.Series]
 
 
@@ -25,7 +25,10 @@ def mileage_term(unit: Unit) -> str:
 
 
 def hedonic_terms(cars: pd.DataFrame, unit: Unit, by_item: bool) -> pd.DataFrame:
-    """Equipment enters as a count or, `by_item`, as the items that divide the cars most evenly."""
+    """Return a column for each term.
+
+    Equipment enters as a count of items or, with `by_item`, as the items that divide the cars most evenly.
+    """
     age = cars["age"] - cars["age"].median()
     mileage = (cars["mileage"] - cars["mileage"].median()) / MILEAGE_STEP
     terms: Terms = {
@@ -48,7 +51,7 @@ def hedonic_terms(cars: pd.DataFrame, unit: Unit, by_item: bool) -> pd.DataFrame
 
 
 def _figure(name: str, values: pd.Series, models: pd.Series) -> Terms:
-    """A car that leaves the figure out gets its model's mean, where it has no pull on the slope."""
+    """Return a numeric term. A missing value takes its model's mean, where it cannot affect the slope."""
     if values.count() < MIN_VALUE_CARS:
         return {}
     # One mistyped figure would otherwise set the slope.

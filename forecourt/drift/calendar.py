@@ -8,7 +8,7 @@ import pandas as pd
 from forecourt.errors import ForecourtError
 
 LONGEST_TEXT = 200
-# After this, the ordinary triggers have long taken an event's effects in.
+# An event can trigger a retrain for this many days. By then, the ordinary triggers have caught its effects.
 EVENT_DAYS = 120
 
 

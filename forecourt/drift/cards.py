@@ -37,7 +37,7 @@ def model_card(
     champion: int | None,
     caveats: Sequence[str],
 ) -> str:
-    """`champion` is the version that answered until now."""
+    """Describe a new version in Markdown. `champion` is the version that was in use before it."""
     parts = [
         f"## {as_text(title)}: {'promoted' if outcome.promoted else 'not promoted'}",
         f"**Why it was trained:** {as_text(reason)}. It knows the market through {trained_through}.",
@@ -119,4 +119,7 @@ def _decay_name(metric: str) -> str:
 
 
 def _marked(measure: Measure | None, style: str) -> str:
-    return UNKNOWN if measure is None else f"{measure.value:{style}}{' (alarm)' * measure.alarm}"
+    if measure is None:
+        return UNKNOWN
+    figure = f"{measure.value:{style}}"
+    return f"{figure} (alarm)" if measure.alarm else figure

@@ -14,7 +14,7 @@ from forecourt.pricing.rating import rate
 # The short windows catch a shock early, the long one a slow slide.
 BIAS_WINDOWS = (4, 7, 28)
 WINDOW_DAYS = max(BIAS_WINDOWS)
-# Daily re-levelling absorbs less than this.
+# A smaller bias raises no alarm, since the daily re-levelling absorbs it.
 BIAS_LIMIT = 0.025
 # The median error may grow by this factor, and the 90% range's coverage fall to this.
 ERROR_GROWTH = 1.2
@@ -26,7 +26,7 @@ TRIM = 0.1
 def decay_of(
     model: PriceModel, recent: pd.DataFrame, estimates: pd.DataFrame, today: dt.date
 ) -> list[Measure]:
-    """`decay` on those of the recent listings that the model never saw, at its training day's level."""
+    """Measure decay on the recent listings that the model never saw, at its training day's level."""
     cars = observations(recent)
     unseen = cars[~model.has_seen(cars)]
     rated = rate(model, model.calibration, unseen, estimates.loc[unseen.index])
@@ -63,13 +63,13 @@ def decay(unseen: pd.DataFrame, today: dt.date, trained_median_error: float) -> 
 
 
 def _bias(rows: pd.DataFrame, days: int) -> Measure:
-    """How far the fair prices lie above the asking prices."""
+    """Measure how far the fair prices lie above the asking prices."""
     gaps = np.log(rows["fair_price"] / rows["price"]).to_numpy()
     centre = scipy.stats.trim_mean(gaps, TRIM)
     # A trimmed mean's standard error comes from the winsorised spread.
     spread = gaps.clip(*np.quantile(gaps, [TRIM, 1 - TRIM])).std(ddof=1) / (1 - 2 * TRIM)
     by_chance = scipy.stats.t.isf(SIGNIFICANCE / 2, len(gaps) - 1) * spread / np.sqrt(len(gaps))
-    # Skewed errors pull the mean alone; a moved market takes the median with it.
+    # Skewed errors can move the mean alone. If the market has really moved, the median moves too.
     alarm = abs(centre) > max(BIAS_LIMIT, by_chance) and abs(np.median(gaps)) > BIAS_LIMIT
     return Measure(NEW_LISTINGS, f"bias_{days}d", float(np.expm1(centre)), len(gaps), bool(alarm))
 

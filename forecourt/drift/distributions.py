@@ -20,13 +20,13 @@ DECISIVE = ("price", "mileage", "year", "model")
 PSI_LIMIT = 0.10
 # In a large market any difference is significant, so KS counts only with a shift of this size.
 EMD_LIMIT = 0.10
-# A tenth of the cars cannot double or halve their price or mileage in earnest.
+# If this share of the same cars have doubled or halved their price or mileage, the source is being misread.
 GARBLED_SHARE, GARBLED_FACTOR = 0.1, 2.0
 BINS = 10
 
 
 def profile(stock: pd.DataFrame) -> pd.DataFrame:
-    """What is compared of each listing. Excluded ones stay in, so that `garbled` sees them."""
+    """Return the columns that drift compares. Excluded listings stay in, so that `garbled` sees them."""
     columns = stock[[*NUMERIC, *CATEGORICAL]].assign(model=model_keys(stock), usable=stock["excluded"].isna())
     return columns.assign(feed=feeds_of(stock)).set_axis(stock["key"].array).sort_index()
 
@@ -103,7 +103,7 @@ def unknown_shares(reference: pd.DataFrame, current: pd.DataFrame) -> list[Measu
 
 
 def with_shift_alarms(measures: list[Measure]) -> list[Measure]:
-    """Raise the alarm on each relative EMD that is both large and, by KS, no accident."""
+    """Raise an alarm on each relative EMD that is large, if its KS test is significant too."""
     significant = {m.feature for m in measures if m.metric == "ks_p" and m.value < SIGNIFICANCE} & set(
         DECISIVE
     )
@@ -130,10 +130,11 @@ def garbled(reference: pd.DataFrame, current: pd.DataFrame) -> list[str]:
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
-    """Holm's step-down correction."""
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(stepped, 1)[np.argsort(order)]
+    """Return the p-values with Holm's correction for multiple tests."""
+    # It is slow to import, and only drift checks and reports need it.
+    from statsmodels.stats.multitest import multipletests
+
+    return multipletests(p_values, method="holm")[1]
 
 
 def _samples(

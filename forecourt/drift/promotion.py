@@ -19,12 +19,15 @@ from forecourt.pricing.training import train
 # The newest cars are held out: this share of all, within these limits.
 HELD_OUT_SHARE = 0.15
 FEWEST_HELD_OUT, MOST_HELD_OUT = 30, 3_000
-# The challenger may trail by what chance explains, in standard errors, but never by more than this share.
-CHANCE = 2.0
+# The challenger has newer data, so it wins unless it is clearly worse. Its error may exceed the champion's by
+# this many standard errors, but never by more than this share.
+ALLOWED_STANDARD_ERRORS = 2.0
 MOST_WORSE = 0.05
-# A champion's guess at an unknown model is no answer, so a challenger that knows many more may trail further.
-NEWLY_KNOWN_SHARE, WORSE_IF_WIDER = 0.1, 0.25
-# In log price. A model whose level is further out than this is charged for the rest.
+# A champion gives no verdict on a model that it does not know. So a challenger that knows the models of this
+# share more of the cars may be worse by this larger share.
+NEWLY_KNOWN_SHARE, MOST_WORSE_IF_BROADER = 0.1, 0.25
+# Daily re-levelling corrects a level that is off by up to this much in log price. Only the rest counts as
+# error.
 FOLLOWED_LEVEL = 0.2
 
 
@@ -45,26 +48,26 @@ def contest(listings: pd.DataFrame, today: dt.date, unit: Unit, champion: PriceM
     if held_out.empty:
         model = with_later_margins(train(listings, today, unit), champion, listings)
         # Both estimate each car by a fold that never saw it.
-        promoted, decision = _judged(model, champion, cars, "by grouped cross-validation on")
+        promoted, decision = _decide(model, champion, cars, "by grouped cross-validation on")
         recent = cars[days_before(cars["first_seen"].max().date(), cars) <= RECENT_DAYS]
         recent = recent.sample(min(len(recent), MOST_HELD_OUT), random_state=0)
-        errors = _measured(model, champion, recent, "")
+        errors = _accuracy_figures(model, champion, recent, "")
         # The model's own errors are of all its cars, so the champion's on the recent ones would not compare.
         errors = {name: figure for name, figure in errors.items() if "verdict_" in name}
         return Contest(model, promoted, decision, errors | model.errors)
 
     earlier = listings[~listings["car"].isin(held_out["car"])]
     challenger = train(earlier, observations(earlier)["first_seen"].max().date(), unit)
-    promoted, decision = _judged(challenger, champion, held_out, "on the newest")
+    promoted, decision = _decide(challenger, champion, held_out, "on the newest")
     model = challenger
     if promoted:
         model = with_later_margins(train(listings, today, unit), champion or challenger, listings)
     return Contest(
-        model, promoted, decision, model.errors | _measured(challenger, champion, held_out, "later_")
+        model, promoted, decision, model.errors | _accuracy_figures(challenger, champion, held_out, "later_")
     )
 
 
-def _measured(
+def _accuracy_figures(
     model: PriceModel, champion: PriceModel | None, cars: pd.DataFrame, prefix: str
 ) -> dict[str, float]:
     """The errors on all of the cars, and on those that get a verdict.
@@ -83,7 +86,10 @@ def _measured(
 
 
 def with_later_margins(model: PriceModel, earlier: PriceModel | None, listings: pd.DataFrame) -> PriceModel:
-    """Later listings often stray further than a fold's, so a model keeps an earlier one's wider margins."""
+    """Give the model any widening of the margins that an earlier model needed on later listings.
+
+    Listings that come after training often stray further than cross-validation suggests.
+    """
     if earlier is None:
         return model
     recent = listings[days_before(model.trained_through, listings) <= RECENT_DAYS]
@@ -108,14 +114,14 @@ def _rated(model: PriceModel, cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def _errors(rated: pd.DataFrame, cars: pd.DataFrame) -> np.ndarray:
-    """Around each week's own level, as far as the daily re-levelling would follow it."""
+    """Return absolute log errors around each week's own level, which daily re-levelling would follow."""
     gaps = np.log(rated["fair_price"] / cars["price"])
     weeks = (cars["first_seen"].max() - cars["first_seen"]).dt.days // 7
     levels = gaps.groupby(weeks).transform("median").clip(-FOLLOWED_LEVEL, FOLLOWED_LEVEL)
     return (gaps - levels).abs().clip(upper=ERROR_CAP).to_numpy()
 
 
-def _judged(
+def _decide(
     challenger: PriceModel, champion: PriceModel | None, cars: pd.DataFrame, basis: str
 ) -> tuple[bool, str]:
     if champion is None:
@@ -123,10 +129,10 @@ def _judged(
     rated = [_rated(model, cars) for model in (challenger, champion)]
     new, old = (_errors(each, cars) for each in rated)
     unknown, was_unknown = ((each["doubt"] == Doubt.UNKNOWN_MODEL).sum() for each in rated)
-    allowed = min(CHANCE * np.std(new - old) / np.sqrt(len(cars)), MOST_WORSE * old.mean())
+    allowed = min(ALLOWED_STANDARD_ERRORS * np.std(new - old) / np.sqrt(len(cars)), MOST_WORSE * old.mean())
     figures = f"its mean log error is {new.mean():.2%} and the champion's {old.mean():.2%}"
     decision = f"{figures}, {basis} {len(cars):,} cars"
     if was_unknown - unknown >= NEWLY_KNOWN_SHARE * len(cars):
-        allowed = WORSE_IF_WIDER * old.mean()
+        allowed = MOST_WORSE_IF_BROADER * old.mean()
         decision += f", and it knows the model of {was_unknown - unknown:,} more of them"
     return bool(new.mean() - old.mean() <= allowed), decision

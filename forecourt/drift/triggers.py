@@ -13,10 +13,11 @@ from forecourt.history.coverage import LOOKS_TO_ACCEPT
 # A first model waits for this many usable listings. A person may train on fewer.
 FEWEST_CARS = 5
 COOL_DOWN_DAYS = 7
-# Error falls with the logarithm of the data, so a fixed share of growth buys about the same each time.
+# Error falls with the logarithm of the number of cars, so each 15% of growth gains about the same.
 NEW_DATA_SHARE = 0.15
 FEWEST_NEW_LISTINGS = 30
-# With so many times more cars on offer than it learnt from, a model has seen only a part of the market.
+# If the stock is this many times the cars that a model learnt from, the model has seen only part of the
+# market.
 OUTGROWN_AT = 1.5
 MAXIMUM_AGE_DAYS = 28
 # After an event, this share of the stock must be new for a model to learn the new prices.
@@ -66,7 +67,7 @@ class Situation:
     attempts: Sequence[Attempt] = field(default_factory=tuple)
     measures: Sequence[Measure] = field(default_factory=tuple)
     events: Sequence[Event] = field(default_factory=tuple)
-    # For how many days running, up to today, every source has been blocked, partial or garbled.
+    # The number of days in a row, up to today, on which every source was blocked, partial or garbled.
     faulty_days: int = 0
     # A rollback holds the champion until a person retrains.
     held: bool = False
@@ -79,12 +80,13 @@ class Situation:
 
 
 def due(situation: Situation) -> list[Trigger]:
-    """Why the market should be retrained now, if it should."""
+    """Return the reasons to retrain the market now. The list is empty if there are none."""
     champion, today = situation.champion, situation.today
     if champion is None:
         first = [Trigger("first", "first model"), *_events(situation, trained_through=today)]
         return first if situation.stock >= FEWEST_CARS else []
-    # A source that is always a little short must not freeze the model, but a fresh fault stops everything.
+    # A fresh fault stops all retraining. A lasting one does not, or a source that is always a little short
+    # would freeze the model.
     if situation.held or 0 < situation.faulty_days < LOOKS_TO_ACCEPT:
         return []
     triggers = [*_events(situation, champion.trained_through), *_routine(situation, champion)]
@@ -100,7 +102,7 @@ def due(situation: Situation) -> list[Trigger]:
 
 
 def _unknown_cars(situation: Situation, champion: Champion) -> Iterator[Trigger]:
-    """Cars that would wait for a sound verdict. No cool-down holds for them."""
+    """Yield triggers for cars that the champion cannot rate well. These ignore the cool-down."""
     for number in situation.new_searches:
         yield Trigger(f"search {number} {champion.trained_through}", f"new search: {number}")
     if not situation.new_searches and situation.stock >= OUTGROWN_AT * champion.cars:
@@ -110,7 +112,7 @@ def _unknown_cars(situation: Situation, champion: Champion) -> Iterator[Trigger]
         )
 
 
-def _cooling(situation: Situation, kinds: tuple[str, ...] = ("",)) -> bool:
+def _is_cooling_down(situation: Situation, kinds: tuple[str, ...] = ("",)) -> bool:
     return any(
         0 <= (situation.today - attempt.day).days < COOL_DOWN_DAYS and key.startswith(kinds)
         for attempt in situation.attempts
@@ -119,7 +121,7 @@ def _cooling(situation: Situation, kinds: tuple[str, ...] = ("",)) -> bool:
 
 
 def _alarms(situation: Situation) -> Iterator[Trigger]:
-    if _cooling(situation, ALARMS):
+    if _is_cooling_down(situation, ALARMS):
         return
     alarms = [measure for measure in situation.measures if measure.alarm]
     for kind, is_decay in (("drift", False), ("decay", True)):
@@ -141,7 +143,7 @@ def described(alarm: Measure) -> str:
 def _routine(situation: Situation, champion: Champion) -> Iterator[Trigger]:
     new = situation.arrived(champion.trained_through, situation.today)
     age = (situation.today - champion.trained_through).days
-    if _cooling(situation):
+    if _is_cooling_down(situation):
         return
     if champion.lacks_horizons:
         yield Trigger(f"odds {situation.today}", "enough history for more selling odds")

@@ -13,14 +13,19 @@ from forecourt.liquidity.spells import resolves
 
 # It is only a measurement, and gets by with fewer folds than the model that answers.
 FOLDS = 2
-# Odds fail if their mean is further than this from what happened, or if they rank cars worse than this.
+# Odds fail if their mean is further than this from what happened. They also fail if their AUC is under this
+# and their differences between cars do harm: see `why_failed`.
 WIDEST_GAP, LEAST_AUC = 0.07, 0.55
-# Beyond so many standard errors, so that a small market's odds do not come and go by chance.
+# A limit must be missed by this many standard errors, so that a small market's odds do not come and go by
+# chance.
 STANDARD_ERRORS = 1.64
 
 
 def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
-    """Figures such as `auc_7d` and `cut_auc_14d`, for each horizon that fits twice into the history."""
+    """Return figures such as `auc_7d` and `cut_auc_14d`, for each horizon that fits twice into the history.
+
+    The fair prices are today's, carried back to each day.
+    """
     window = past.window
     horizons = [
         days
@@ -52,18 +57,25 @@ def backtest(past: Past, horizons: Sequence[int]) -> dict[str, float]:
 
 
 def went_within(fates: pd.DataFrame, day: int | np.ndarray, days: int) -> np.ndarray:
-    """For adverts of `Stays`: 1 if the car left within so many days of `day`, 0 if not, or unknown."""
+    """Return 1 where the car left within `days` of `day`, 0 where it did not, and NaN where it is unknown.
+
+    `fates` are rows of `Stays.adverts`.
+    """
     days_left = fates["car_end"].to_numpy(float) - day
     left = fates["gone"].to_numpy(bool) | fates["expired"].to_numpy(bool)
-    # Scoring a car whose exit may yet be confirmed would count its kind's leavers and not its stayers.
+    # An outcome counts only once its whole horizon is settled. Otherwise the cars that left early would be
+    # counted, and those still waiting would not.
     is_known = (left | (days_left >= days)) & (fates["settled"].to_numpy(float) >= day + days)
     return np.where(is_known, (days_left <= days) & left, np.nan)
 
 
 def why_failed(errors: Mapping[str, float], days: int, of_cuts: bool = False) -> str | None:
-    """How that horizon's odds failed, if they did. One not tested stands with the longest that was."""
+    """Say how that horizon's odds failed their backtest, or return None.
+
+    A horizon that was not tested is judged by the longest shorter one that was.
+    """
     prefix, share, event = ("cut_", "share", "were cut") if of_cuts else ("", "gone", "went")
-    tested = [past for past in range(days + 1) if f"{prefix}auc_{past}d" in errors]
+    tested = [horizon for horizon in range(days + 1) if f"{prefix}auc_{horizon}d" in errors]
     if not tested:
         return None
     count, happened, predicted, auc, brier = (
@@ -72,8 +84,8 @@ def why_failed(errors: Mapping[str, float], days: int, of_cuts: bool = False) ->
     spread = count * happened * (1 - happened)
     if abs(predicted - happened) > WIDEST_GAP + STANDARD_ERRORS * np.sqrt(spread) / count:
         return f"{happened:.0%} of cars {event} within {tested[-1]} days, against {predicted:.0%} foretold"
-    # Where cars go at random, odds that are much the same for all are right, although they rank nothing.
-    # This is how much worse the Brier score is than that of their mean.
+    # Where cars go at random, giving all of them the same odds is right, although its AUC is a half. So a low
+    # AUC fails only if the Brier score is also worse than it would be with the mean odds for every car.
     harm = brier - (predicted - happened) ** 2 - happened * (1 - happened)
     if auc + STANDARD_ERRORS / np.sqrt(12 * spread) < LEAST_AUC and harm > WIDEST_GAP**2:
         return (
@@ -83,11 +95,16 @@ def why_failed(errors: Mapping[str, float], days: int, of_cuts: bool = False) ->
 
 
 def scores(happened: np.ndarray, guess: np.ndarray, share_name: str) -> dict[str, float]:
-    """Without an AUC if all the outcomes are alike."""
+    """Return the count, the share that happened, the mean odds, the AUC and the Brier score.
+
+    There is no AUC if all the outcomes are the same.
+    """
     figures = {"listings": len(happened), share_name: happened.mean(), "predicted": guess.mean()}
     if happened.any() and not happened.all():
-        ranks = pd.Series(guess).rank().to_numpy()
-        figures["auc"] = (ranks[happened].mean() - (happened.sum() + 1) / 2) / (~happened).sum()
+        # It is slow to import, and a valuation has no use for it.
+        from sklearn.metrics import roc_auc_score
+
+        figures["auc"] = roc_auc_score(happened, guess)
     figures["brier"] = np.mean((guess - happened) ** 2)
     return {name: round(float(figure), 4) for name, figure in figures.items()}
 

@@ -9,17 +9,17 @@ import numpy as np
 from forecourt.listings.arrays import Columns, take
 from forecourt.pricing.trees import FOLDS_AT_ONCE, Trees
 
-# Fewer exits give not even the market's average rate to within a third.
+# With fewer exits, even the market's average rate is uncertain by more than a third.
 MIN_EXITS = 10
 # Quantiles of the price gap at which its slope may change. The curve is flat beyond the outer two.
 KNOT_QUANTILES = (0.02, 0.25, 0.75, 0.98)
 # The odds hold for the price gaps between these quantiles, and this much further in logs. Beyond that, too
 # few prices were seen to say how fast such cars go.
 SPAN_QUANTILES, SPAN_MARGIN = (0.001, 0.999), 0.15
-# Neighbouring slopes are pulled together as if they differed by about this much, so few exits give one line.
+# The prior standard deviation of the change in slope at a knot. With few exits, the curve is a straight line.
 SLOPE_SPREAD = 1.5
-# A new advert is taken much sooner than the rest. Its first days are few among all, so the trees make too
-# little of them, and they get a term of their own that fades over about this many days.
+# A new advert goes much sooner than the rest. The trees underrate that, since few rows are of an advert's
+# first days. So freshness gets a term of its own, which fades over about this many days.
 FRESH_DAYS = 5
 TREES: dict[str, Any] = {
     "objective": "cross_entropy",
@@ -36,7 +36,8 @@ TREES: dict[str, Any] = {
     "cat_smooth": 50,
     "cat_l2": 50,
 }
-# The folds only calibrate. The trees that answer take smaller steps, which evens out their random thresholds.
+# The folds' trees serve only for calibration. The final trees learn from all cars, which is no leak, since
+# what they predict lies in every car's future. Their smaller steps even out the random thresholds.
 FINAL_TREES: dict[str, Any] = {"num_iterations": 200, "learning_rate": 0.04}
 
 
@@ -65,12 +66,12 @@ class Chance:
     knots: np.ndarray
     # At each knot. It never rises, so a higher price never gives a higher chance.
     curve: np.ndarray
-    # The lowest and the highest gap that it can speak of.
+    # The lowest and highest price gap for which it gives odds.
     span: np.ndarray
 
     @classmethod
     def fit(cls, trials: Trials, folds: int) -> "Chance | None":
-        """None where too few cars went."""
+        """Fit and calibrate the trees. Returns None if too few cars went."""
         if len(np.unique(trials.car[trials.gone])) < MIN_EXITS:
             return None
         share, weight = trials.gone / trials.days, trials.days * trials.weight
@@ -90,7 +91,7 @@ class Chance:
         return self.intercept + of_trees + self.novelty * _freshness(columns)
 
     def hazard(self, scores: np.ndarray, gap: np.ndarray) -> np.ndarray:
-        """Minus the log of the chance of staying."""
+        """Return the hazard, which is minus the log of the chance of staying."""
         return np.logaddexp(0, scores + np.interp(gap, self.knots, self.curve))
 
 
@@ -111,7 +112,7 @@ def _held_out_scores(trials: Trials, share: np.ndarray, weight: np.ndarray, fold
 
 
 def _freshness(columns: Columns) -> np.ndarray:
-    """From 1 for an advert that is new at the start of a trial, down to 0."""
+    """Return 1 for an advert that is new at the start of a trial, falling towards 0 with its age."""
     return np.exp(-np.maximum(columns["age_then"], 0) / FRESH_DAYS)
 
 
@@ -128,7 +129,10 @@ def _calibrate(
     share: np.ndarray,
     weight: np.ndarray,
 ) -> tuple[float, float, float, np.ndarray]:
-    """A logistic regression on the out-of-fold scores and the price gap, with the signs held."""
+    """Fit a logistic regression on the out-of-fold scores, the freshness and the price gap.
+
+    Bounds keep the weights of the first two positive, and the price curve falling.
+    """
     # Only training needs it, and it is slow to import.
     from scipy.optimize import minimize
 

@@ -31,9 +31,9 @@ class MarketContext:
     serials: Serials
     # SUPPLY_COLUMNS, as lists. Unknown is None.
     models: dict[str, list]
-    # As `Endings.usual`.
+    # The stored form of `endings`.
     usual_endings: list[dict[str, list[int]]]
-    # What the track record adds to the log of every car's demand.
+    # The correction from the track record, added to every car's log odds of going. See `track_record`.
     quickening: float = 0.0
 
     def to_json(self) -> dict[str, Any]:
@@ -45,7 +45,7 @@ class MarketContext:
 
     @cached_property
     def supply(self) -> pd.DataFrame:
-        """As `model_supply` gave it."""
+        """Each model's stock, exits and days' supply, as a frame of SUPPLY_COLUMNS."""
         return pd.DataFrame(self.models, columns=list(SUPPLY_COLUMNS)).astype(SUPPLY_COLUMNS)
 
     @cached_property
@@ -59,13 +59,16 @@ class MarketContext:
         return Endings(self.usual_endings)
 
     def days_supply(self, model_key: str) -> float:
-        """That of one model, or NaN."""
+        """Return one model's days' supply, or NaN if it is unknown."""
         place = self._model_places.get(model_key)
         days = None if place is None else self.models["days_supply"][place]
         return np.nan if days is None else days
 
     def on(self, name: str, labels: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """As `Rivalry.on`, for the context's own day."""
+        """Return each group's stock and pace on the context's own day.
+
+        `days` is ignored. It is there so that this can stand in for `Rivalry.on`.
+        """
         known, stock, pace = self._arrays[name]
         places = look_up(known, labels)
         return stock[places], pace[places]
@@ -89,9 +92,10 @@ def market_context(
     today: dt.date,
     forecasts: pd.DataFrame | None = None,
 ) -> MarketContext:
-    """`recent` holds the listings seen in the last RECENT_DAYS, or more, as `History.listings` has them.
+    """Summarise today's market.
 
-    `forecasts` is what was said of them when they were new, with the same index.
+    `recent` holds the rows of `History.listings` seen in the last RECENT_DAYS, or more. `forecasts` holds the
+    odds that they were given when new, with the same index.
     """
     window, serials = observation_window(recent, looked_days), learn_serials(recent)
     dated = with_serial_dates(recent, serials)

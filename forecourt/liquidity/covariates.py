@@ -21,14 +21,14 @@ WIDEST_GAP = np.log(1.5)
 # The fair price moves with the market, so a stretch is never longer than this.
 LONGEST_STRETCH = 14
 CATEGORIES = ("model", "fuel", "gearbox", "seller", "body", "drive", "condition", "colour", "location")
-# Beside the commonest value, which the others are compared with.
+# Each category gets terms for this many values. They are compared with its commonest value.
 MAX_VALUES = 8
 # A hazard ratio from fewer exits says nothing.
 MIN_VALUE_EXITS = 15
 # A field is imputed only where at least this share of the cars state it.
 MIN_STATED = 0.5
 NEIGHBOURS = 5
-# The cars among which neighbours are sought. More would cost time and find them little closer.
+# Missing values are imputed from a sample of this many cars. More would cost time and be little closer.
 DONORS = 1_500
 # A term is left out if the terms before it explain all but this share of its spread.
 MIN_OWN_SPREAD = 0.05
@@ -45,7 +45,10 @@ class Stretches:
 
 
 def stretches(history: History, fair: pd.Series, cars: pd.DataFrame) -> Stretches:
-    """`cars` are rows of `Spells.cars` whose listings have a fair price."""
+    """Cut each car's spell into stretches, at each price change and every LONGEST_STRETCH days.
+
+    `cars` are rows of `Spells.cars` whose listings have a fair price.
+    """
     start = day_numbers(cars, "start")
     days, car = every_day(start + cars["entry"].to_numpy(), start + cars["duration"].to_numpy() - 1)
     rows, prices = _advert_on(history.listings, cars, car, days), PastPrices(history, fair)
@@ -115,7 +118,7 @@ def _indicator(name: str, mark: pd.Series, gone: pd.Series) -> dict[str, pd.Seri
 
 
 def _impute(terms: pd.DataFrame) -> pd.DataFrame:
-    """From the cars nearest in all that is known of them."""
+    """Fill each missing value from the cars that are nearest in the other terms."""
     if terms.notna().all(axis=None):
         return terms
     centre, spread = terms.mean(), terms.std()
@@ -126,7 +129,7 @@ def _impute(terms: pd.DataFrame) -> pd.DataFrame:
 
 
 def _independent(terms: pd.DataFrame) -> pd.DataFrame:
-    """Where every model has one body, say, nothing can tell their effects apart."""
+    """Drop terms that earlier ones determine, such as the body where each model has only one."""
     basis, kept = np.empty((len(terms), 0)), []
     for name, column in (terms - terms.mean()).items():
         own = column.to_numpy() - basis @ (basis.T @ column.to_numpy())

@@ -21,11 +21,12 @@ from forecourt.liquidity.spells import spells
 MAX_CARS = 10_000
 MIN_EXITS = 100
 FOLDS = 5
-# Per exit, on standardised terms. The largest leaves out even a term that doubles the hazard per SD.
+# The LASSO's penalties, per exit and on standardised terms. The largest drops even a term that doubles the
+# hazard per standard deviation.
 PENALTIES = np.geomspace(1, 0.001, 31)
 # Keeps the fits that the path starts from finite where terms nearly coincide.
 RIDGE = 0.001
-# A term whose effect changes with time at this level, over all the terms together, is not proportional.
+# The level of the test of proportional hazards. Bonferroni's correction divides it among the terms.
 SIGNIFICANCE = 0.05
 PRICE_POINTS = 21
 
@@ -53,7 +54,10 @@ class CoxStudy:
 
 
 def cox_study(history: History, fair: pd.Series) -> CoxStudy:
-    """Raises a ForecourtError that says why, where the history cannot support the model."""
+    """Fit the Cox model. If the history is too thin, raise a ForecourtError that says why.
+
+    Errors in the fair prices pull the price effect towards none, most of all in small markets.
+    """
     cars = spells(history).cars
     eligible = cars[
         cars["start_known"] & (fair[cars.index] > 0) & (history.listings["price"][cars.index] > 0)
@@ -108,7 +112,7 @@ def concordance(times: pd.DataFrame, risks: np.ndarray) -> np.ndarray:
 
 
 def lasso_coefficients(times: pd.DataFrame, terms: pd.DataFrame) -> np.ndarray:
-    """A row for each of PENALTIES, from one fit.
+    """Return a row of coefficients for each of PENALTIES, from a single Cox fit.
 
     The partial likelihood is replaced by its quadratic around the maximum (Wang and Leng, 2007).
     """
@@ -151,7 +155,10 @@ def _ratios(fit: CoxPHFitter) -> pd.DataFrame:
 
 
 def proportionality(times: pd.DataFrame, terms: pd.DataFrame, split_day: int) -> pd.DataFrame:
-    """Fits the days before and after the split apart. Residual tests do not allow for delayed entry."""
+    """Test proportional hazards by comparing each effect before and after `split_day`.
+
+    The usual tests on residuals do not allow for delayed entry.
+    """
     early = times.assign(
         end=times["end"].clip(upper=split_day), gone=times["gone"] & (times["end"] <= split_day)
     )

@@ -19,10 +19,10 @@ CURVE_COLUMNS = {
 }
 ALL_CARS = "all cars"
 # Standard errors on each side of a 95% interval.
-MARGIN = 1.96
+Z_95 = 1.96
 # With fewer cars, one exit moves a curve by more than a tenth. It stops there.
 MIN_AT_RISK = 10
-# A curve that has too few cars until after this day would miss the quickest exits.
+# A curve must have enough cars at risk by this day, or it would miss the quickest exits.
 LATEST_FIRST_DAY = 7
 
 
@@ -54,7 +54,7 @@ def median_days(curves: pd.DataFrame) -> pd.DataFrame:
 
 
 def _kaplan_meier(cars: pd.DataFrame) -> pd.DataFrame:
-    """By counting whole days. The web page draws a dozen of these, and cannot wait for a general fitter."""
+    """Estimate one curve by counting whole days. A general fitter is too slow for the web page's dozen."""
     entry, duration = cars["entry"].to_numpy(int), cars["duration"].to_numpy(int)
     at_risk = total_at_risk(entry, duration)
     gone = np.bincount(duration[cars["gone"]], minlength=len(at_risk))
@@ -68,7 +68,7 @@ def _kaplan_meier(cars: pd.DataFrame) -> pd.DataFrame:
         survival = np.cumprod(1 - gone / at_risk)
         # Greenwood's variance, on the log-log scale, where the band cannot leave 0 to 1.
         spread = np.nan_to_num(np.sqrt(np.cumsum(gone / at_risk / (at_risk - gone))) / -np.log(survival))
-    bands = {"low": survival ** np.exp(MARGIN * spread), "high": survival ** np.exp(-MARGIN * spread)}
+    bands = {"low": survival ** np.exp(Z_95 * spread), "high": survival ** np.exp(-Z_95 * spread)}
     curve = pd.DataFrame({"day": days, "at_risk": at_risk, "gone": gone, "survival": survival} | bands)
     origin = pd.DataFrame([[0, at_risk[0], 0, 1.0, 1.0, 1.0]], columns=curve.columns)
     return pd.concat([origin, curve])

@@ -11,19 +11,21 @@ import numpy as np
 from forecourt.liquidity.cuts import DEEPEST_CUT
 from forecourt.liquidity.landmarks import Past
 
-# Of the log exit hazard in log price: 5% off makes a car go 23% faster, and perhaps 4% or 45%.
+# The prior for the slope of the log exit hazard in log price. At -4, a 5% cut makes a car go 23% faster. Its
+# 90% interval runs from 4% to 45%.
 PRIOR_SLOPE, PRIOR_ERROR = -4.0, 2.0
-# Sellers choose their cuts, so no number of them tells the slope better than this.
-CONFOUNDING = 1.0
-# However few buyers a cut draws, it sends none away.
+# Sellers choose their cuts, so this is no experiment. This error is added to the slope's own, however many
+# cuts there are.
+CONFOUNDING_ERROR = 1.0
+# A cut never slows a sale, so the slope is at least this steep.
 WEAKEST_SLOPE = -0.5
 # Standard errors on either side of a 90% interval.
-INTERVAL = 1.645
-# Exits after a cut. Fewer cannot carry the regression's terms.
+Z_90 = 1.645
+# Until this many cars have gone after a cut, the prior stands alone.
 MIN_EXITS = 30
 # A price further from the fair one is more likely a misread car than a seller's choice.
 WIDEST_GAP = 0.5
-# The hazard may change at these ages.
+# The hazard may change at these ages of the advert, in days.
 AGES = (2, 4, 7, 14, 30, 60, 120)
 MOST_DAYS = 500_000
 # Keeps a term finite where no advert, or no exit, has its age.
@@ -43,7 +45,7 @@ class CutEffect:
     @property
     def interval(self) -> tuple[float, float]:
         """The strongest and the weakest likely slope."""
-        return self.slope - INTERVAL * self.error, min(self.slope + INTERVAL * self.error, 0)
+        return self.slope - Z_90 * self.error, min(self.slope + Z_90 * self.error, 0)
 
     def __str__(self) -> str:
         likely, most, least = ((1 - _EXAMPLE_CUT) ** slope - 1 for slope in (self.slope, *self.interval))
@@ -60,9 +62,10 @@ class CutEffect:
 
 
 def learn_cut_effect(past: Past) -> CutEffect:
-    """A Poisson regression of daily exits, among adverts that stand below their first price.
+    """Estimate the slope by a Poisson regression of daily exits, and shrink it towards the prior.
 
-    They differ in how far they were cut. Their age, value and first price-to-value are held equal.
+    It uses the days on which adverts stood below their first price. They differ in how far they were cut,
+    while their age, value and first price-to-value are held equal.
     """
     days = past.days_below_first_price(MOST_DAYS)
     cut, gap = np.log(days["price"] / days["first_price"]), np.log(days["first_price"] / days["fair_price"])
@@ -80,7 +83,7 @@ def learn_cut_effect(past: Past) -> CutEffect:
     rate = fitted.fit(design, days["gone"]).predict(design)
     design = np.column_stack([design, np.ones(len(design))])
     information = (design.T * rate) @ design + _RIDGE * np.eye(design.shape[1])
-    slope, variance = fitted.coef_[0], np.linalg.inv(information)[0, 0] + CONFOUNDING**2
+    slope, variance = fitted.coef_[0], np.linalg.inv(information)[0, 0] + CONFOUNDING_ERROR**2
     trust = PRIOR_ERROR**2 / (PRIOR_ERROR**2 + variance)
     slope = trust * slope + (1 - trust) * PRIOR_SLOPE
     # Unseen quality can only hide the slope across adverts, so one car's is at least as steep.

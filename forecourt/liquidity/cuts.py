@@ -26,17 +26,17 @@ from forecourt.pricing.trees import Trees
 CUT_DAYS = 14
 # Dealers' software trims prices by a few euros, to lift an advert in the results. No buyer waits for that.
 LEAST_CUT = 0.01
-# A deeper one mends a typing error, or the car has been damaged.
+# A deeper cut corrects a typing error, or means that the car has been damaged.
 DEEPEST_CUT = 0.3
 CUT_COLUMNS = ("cut_14d", "gone_first_14d")
-# Cars that were cut. Fewer give neither a rate nor a depth, for the market or for one kind of advert.
+# The model needs this many cars that were cut. A kind of advert with fewer takes the whole market's depths.
 MIN_CUTS = 20
 # A seller's habits show from one day to the next, so cuts are learnt from closer landmarks than exits are.
 LANDMARKS = 40_000
 # The usual cut and a deep one.
 DEPTH_QUANTILES = (0.5, 0.75)
-# Adverts are alike in their cuts if they share a third of the market by value, a side of their fair price,
-# and a side of this age.
+# The depth of cuts is measured for 12 kinds of advert: three bands of value, above or below the fair price,
+# and older or younger than this.
 OLD_ADVERT_DAYS = 30
 _TITLE_MARKS = {
     "title capitals": "[A-Z]",
@@ -59,7 +59,8 @@ TREES: dict[str, Any] = boosting.TREES | {
 class CutModel:
     trees: Trees
     expiry_ages: list[int]
-    # The share that is cut among cars that go within CUT_DAYS, over the share that was foretold.
+    # Among cars that went within CUT_DAYS, the number that were cut over the number that the trees predicted.
+    # It corrects for cuts and exits not being independent.
     cut_if_gone: float
     # The logs of the fair prices that part the market into thirds; and DEPTH_QUANTILES for each kind.
     thirds: np.ndarray
@@ -67,7 +68,7 @@ class CutModel:
 
     @classmethod
     def fit(cls, past: Past, known: Stays, until: int) -> "CutModel | None":
-        """From the prices asked up to `until`. None where too few cars were cut."""
+        """Learn from the prices asked up to `until`. Returns None if too few cars were cut."""
         sample = past.sample(known, LANDMARKS)
         car, weight = hashes(sample.cars, "car", str), np.full(len(sample.days), sample.weight)
         wait, depth = next_cuts(past, sample, until)
@@ -97,22 +98,22 @@ class CutModel:
         return cls(trees, ages, float(cut_if_gone), thirds, np.array(depths))
 
     def chance(self, cars: Cars, days: np.ndarray, described: Columns) -> np.ndarray:
-        """Of a cut within CUT_DAYS. Unknown for a car without a price."""
+        """Return the chance of a cut within CUT_DAYS, or NaN for a car without a price."""
         columns = _columns(cars, days, described, self.expiry_ages)
         return np.where(numbers(cars, "price") > 0, self.trees.predict(columns), np.nan)
 
     def gone_first(self, cut: np.ndarray, gone: np.ndarray) -> np.ndarray:
-        """The chance that the advert leaves uncut, from those of a cut and of an exit within CUT_DAYS."""
+        """Return the chance that the advert leaves uncut: that of an exit, less that of both."""
         both = np.clip(gone * cut * self.cut_if_gone, cut + gone - 1, np.minimum(cut, gone))
         return gone - both
 
     def depth(self, cars: Cars, described: Columns) -> np.ndarray:
-        """DEPTH_QUANTILES of the share that such adverts took off within CUT_DAYS, where they were cut."""
+        """Return the usual and the deep cut for each car's kind of advert, as shares of the price."""
         return self.depths[_kinds(described | {"gap": price_gap(cars)}, self.thirds)]
 
 
 def next_cuts(past: Past, sample: Landmarks, until: int) -> tuple[np.ndarray, np.ndarray]:
-    """`first_cuts` after each landmark."""
+    """Return the wait for the first cut, and its depth, after each landmark."""
     rows, price = sample.outcomes.index.to_numpy(), numbers(sample.cars, "price")
     return first_cuts(past.prices, rows, sample.days, price, until)
 
@@ -120,7 +121,10 @@ def next_cuts(past: Past, sample: Landmarks, until: int) -> tuple[np.ndarray, np
 def first_cuts(
     prices: PastPrices, rows: np.ndarray, days: np.ndarray, price: np.ndarray, until: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The days until each advert's first cut, infinite if none came in time; and the most taken off."""
+    """Return the days until each advert's first cut, and the largest share taken off within CUT_DAYS.
+
+    The wait is infinite if no cut came in that time.
+    """
     later = (np.minimum(days + ahead, until) for ahead in range(1, CUT_DAYS + 1))
     asked = np.array([prices.price_on(rows, day) for day in later])
     is_cut = asked <= (1 - LEAST_CUT) * price
@@ -129,13 +133,13 @@ def first_cuts(
 
 
 def sees_cuts(looked: Sequence[int], day: int | np.ndarray) -> np.ndarray:
-    """Whether a cut within CUT_DAYS of that day would be seen in time. One in an outage is seen after it."""
+    """Whether we looked near the end of the CUT_DAYS after `day`. If not, a cut may be seen too late."""
     looks = np.array([-np.inf, *looked])
     return looks[np.searchsorted(looks, day + CUT_DAYS, "right") - 1] >= day + CUT_DAYS - SLACK_DAYS
 
 
 def _columns(cars: Cars, days: np.ndarray, described: Columns, expiry_ages: list[int]) -> Columns:
-    """No seller is named, but a price's ending and the style of a title tell one kind from another."""
+    """Return the trees' inputs. A price's ending and a title's style tell kinds of seller apart."""
     price = numbers(cars, "price")
     with np.errstate(divide="ignore", invalid="ignore"):
         second_digit = 10 ** (np.floor(np.log10(price)) - 1)

@@ -38,11 +38,14 @@ def day_keys(groups: np.ndarray, days: np.ndarray) -> np.ndarray:
 
 
 def total_at_risk(entry: np.ndarray, end: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """For each whole day from 0, the count or weight of those with entry < day <= end. The last has none."""
+    """Return the count, or weight, of spells with entry < day <= end, for each day from 0.
+
+    The result runs one day past the last end, so its last value is 0.
+    """
     size = end.max(initial=0) + 2
     return np.cumsum(np.bincount(entry + 1, weights, size) - np.bincount(end + 1, weights, size))
 
 
 def every_day(first: np.ndarray, last: np.ndarray, stride: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """The days from each `first` to its `last`, and the place of the pair that each belongs to."""
+    """List the days from each `first` to its `last`, with the position of the pair that each came from."""
     return runs(first, np.maximum((last - first) // stride + 1, 0).astype(int), stride)

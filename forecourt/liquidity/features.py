@@ -13,7 +13,7 @@ from forecourt.listings.arrays import UNSTATED, Cars, Columns, frequent, hashes,
 from forecourt.pricing.features import DAYS_PER_YEAR, age_in_years
 
 CATEGORIES = ("make", "family", "fuel", "gearbox", "seller")
-# Rarer values are told apart by their group's pace alone.
+# A rarer value gets no category of its own. The trees see only its group's pace.
 MIN_CATEGORY_CARS = 50
 MAX_CATEGORIES = 30
 # What a person who types in a car may leave out.
@@ -52,7 +52,10 @@ class Describer:
         )
 
     def describe(self, cars: Cars, days: np.ndarray, surroundings: Surroundings) -> Columns:
-        """Each car on its day. Nothing here moves with `price`: that enters through `price_gap` alone."""
+        """Return the trees' inputs for each car on its day.
+
+        None of them depends on the asking price, which enters through `price_gap` alone.
+        """
         with np.errstate(divide="ignore", invalid="ignore"):
             columns = {
                 "fair_price": np.log(numbers(cars, "fair_price")),
@@ -79,7 +82,7 @@ def price_gap(cars: Cars) -> np.ndarray:
 
 
 def _advert(cars: Cars, days: np.ndarray) -> Columns:
-    """A car with no history has a fresh advert."""
+    """Return the inputs about the advert and its past prices. A car with no history is a fresh advert."""
     earliest, latest = start_bounds(cars)
     first_seen, car_first_seen = day_numbers(cars, "first_seen"), day_numbers(cars, "car_first_seen")
     start = np.fmin(latest, days)

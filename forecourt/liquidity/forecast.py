@@ -41,7 +41,7 @@ class Forecaster:
 
 @dataclass(frozen=True)
 class Forecast:
-    """For some cars. Its methods take the log of each one's price-to-value."""
+    """Some cars' odds at any price. The methods take `gap`, the log of each car's price-to-value."""
 
     forecaster: Forecaster
     # Log odds apart from the price: of a day's exit at each of STEPS, and of the expiry in `wait` days.
@@ -60,20 +60,23 @@ class Forecast:
         return -np.expm1(-demand - np.where(self.wait <= days, self._expiry_hazard(gap), 0))
 
     def median_days(self, gap: np.ndarray) -> np.ndarray:
-        """Until `gone_within` reaches a half."""
+        """Return the days until `gone_within` reaches a half."""
         with_expiry = self._days_until(gap, _HALF_GONE - self._expiry_hazard(gap))
         return np.minimum(self._days_until(gap), np.maximum(with_expiry, self.wait))
 
     def days_to_buyer(self, gap: np.ndarray) -> np.ndarray:
-        """The mean wait, at the steady pace that has the same median. An expired advert is renewed."""
+        """Return the mean wait for a buyer, assuming that an expired advert is renewed.
+
+        It is that of a constant hazard with the same median.
+        """
         return self._days_until(gap) / _HALF_GONE
 
     def quickened(self, log_factor: np.ndarray | float) -> "Forecast":
-        """With each car's demand so many times as strong."""
+        """Return a copy with each car's daily odds of going multiplied by exp(`log_factor`)."""
         return replace(self, demand=self.demand + np.reshape(log_factor, (-1, 1)))
 
     def _days_until(self, gap: np.ndarray, hazard: np.ndarray | float = _HALF_GONE) -> np.ndarray:
-        """Until demand alone adds up to this hazard. By default, until it has taken half of such cars."""
+        """Return the days until demand alone reaches this cumulative hazard: by default, the median."""
         daily = self._daily(gap)
         before = np.cumsum(daily[:, :-1] * _STEP_DAYS[:-1], axis=1)
         wanting = np.reshape(hazard, (-1, 1)) - np.column_stack([np.zeros(len(daily)), before])

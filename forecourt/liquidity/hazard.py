@@ -27,10 +27,11 @@ HORIZONS = (7, 14, 30)
 GONE_COLUMNS = {days: f"gone_{days}d" for days in HORIZONS}
 ODDS_COLUMNS = (*GONE_COLUMNS.values(), "median_days_left")
 FOLDS = 3
-# With more of the stock in flickering sources, the rest do not speak for the market.
+# A source flickers if it misses live cars for a week or more. If more than this share of the stock comes from
+# such sources, the rest does not represent the market, and there are no odds.
 MOST_FLICKERING = 0.5
 FLICKERS = "the source misses cars that are still on offer for a week or more, so no exit can be dated"
-# Raised, with a migration, whenever a stored model would no longer be read as it was meant.
+# Increase this, and add a migration, whenever a stored model would no longer be read as it was meant.
 FORMAT = 4
 
 
@@ -61,23 +62,23 @@ class HazardModel:
     cut_effect: CutEffect = field(default_factory=CutEffect)
     # The days between its history's looks.
     interval: int = 1
-    # Of the stock: the share whose source `flickers`.
+    # The share of the stock whose source flickers.
     flickering: float = 0.0
 
     @cached_property
     def horizons(self) -> tuple[int, ...]:
-        """Those that it answers."""
+        """The horizons, in days, for which it gives odds."""
         reached = (days for days in HORIZONS if self.forecaster and days <= self.history_days)
         return tuple(days for days in reached if not self._why_withheld(days))
 
     @property
     def is_withheld(self) -> bool:
-        """Whether some odds are, for a reason that a later day may lift."""
+        """Whether any odds are withheld for a reason that a later retrain may remove."""
         return self.flickering > MOST_FLICKERING or any(why_failed(self.errors, days) for days in HORIZONS)
 
     @cached_property
     def _gives_days(self) -> bool:
-        """Figures in days, such as the median, rest on the longest horizon."""
+        """Whether it gives figures in days, such as the median. They need the longest horizon's odds."""
         return not self._why_withheld(HORIZONS[-1])
 
     @cached_property
@@ -85,7 +86,7 @@ class HazardModel:
         return None if self._why_withheld(CUT_DAYS, of_cuts=True) else self.cuts
 
     def outlook(self, cars: Cars, context: MarketContext, today: dt.date) -> Outlook:
-        """The cars need `fair_price`, beside whichever of a listing's columns are known."""
+        """Return the cars' odds. They need `fair_price`; a listing's other columns are used if present."""
         unknown = np.full(len(cars), np.nan)
         odds = dict.fromkeys((*ODDS_COLUMNS, *CUT_COLUMNS), unknown)
         if self.forecaster is None:
@@ -113,7 +114,7 @@ class HazardModel:
         return odds | {"median_days_left": self.median_days(forecast, gap)}
 
     def median_days(self, forecast: Forecast, gap: np.ndarray) -> np.ndarray:
-        """NaN where that is longer than the history."""
+        """Return the median days left, or NaN if that is withheld or longer than the history."""
         median = np.maximum(forecast.median_days(gap).round(1), 1)
         return np.where(
             self._gives_days & forecast.covers(gap) & (median <= self.history_days), median, np.nan
@@ -126,7 +127,7 @@ class HazardModel:
         if reason := self._why_withheld(days):
             return reason
         if (wanted := days - max(context.history_days, self.history_days)) > 0:
-            return f"The {days}-day odds need {wanted} more day{'s' * (wanted > 1)} of history."
+            return f"The {days}-day odds need {wanted} more {'days' if wanted > 1 else 'day'} of history."
         if self.lacks_horizons(context):
             return f"The history is now long enough for {days}-day odds: run `forecourt retrain`."
         return f"The odds need {MIN_EXITS} or more confirmed exits, and the history has {self.exits}."
@@ -167,9 +168,10 @@ class HazardModel:
 
 
 def train_hazard(history: History, fair: pd.Series) -> HazardModel:
-    """`fair` is each listing's out-of-fold fair price at today's level, indexed like the listings.
+    """Train the selling odds, the chance of a cut and the effect of a cut.
 
-    A thin history gives a model that answers nothing and says why.
+    `fair` is each listing's out-of-fold fair price at today's level, indexed like the listings. A thin
+    history gives a model that answers nothing and says why.
     """
     window = observation_window(history.listings, history.looked_days)
     if history.since:

@@ -26,9 +26,9 @@ class Rung:
 
 
 def price_ladder(model: HazardModel, forecast: Forecast | None, fair_price: float) -> list[Rung]:
-    """From the forecast of one car, cheapest first. Show it with ASSOCIATION.
+    """Return one car's odds at several prices, cheapest first. Show them with ASSOCIATION.
 
-    It has no rungs outside the prices that the data supports, and none without odds or a fair price.
+    There are no rungs outside the prices that the data supports, and none without odds or a fair price.
     """
     if forecast is None or not fair_price > 0:
         return []
@@ -40,6 +40,6 @@ def price_ladder(model: HazardModel, forecast: Forecast | None, fair_price: floa
 
 
 def _round_down(prices: np.ndarray) -> np.ndarray:
-    """To three figures, as a seller would write it."""
+    """Round down to three significant figures, as a seller would write a price."""
     unit = 10 ** (np.floor(np.log10(prices)) - 2)
     return np.floor(prices / unit + 1e-9) * unit

@@ -1,4 +1,7 @@
-"""The hazard model's training data: a listing as it stood on a past day, and what became of it."""
+"""The hazard model's training data.
+
+A landmark is a listing as it stood on one past day, together with what became of it afterwards.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -16,11 +19,12 @@ from forecourt.liquidity.serials import learn_serials, with_serial_dates
 from forecourt.liquidity.spells import ObservationWindow, Stays, stays
 from forecourt.listings.arrays import Cars, Columns, hashes, take
 
-# Days ahead at which the daily hazard may change. The last one holds from then on.
+# The daily hazard is constant within each step: 0-7, 7-14, 14-30 and 30-60 days ahead. In a forecast, the
+# last step's hazard holds from then on.
 STEPS = np.array([0, 7, 14, 30])
 LAST_STEP_DAYS = 30
-# One day a week of each listing teaches nearly all that its days can. Small markets can afford more
-# of them, and large ones make do with fewer.
+# The days between one listing's landmarks. One a week teaches nearly as much as one a day. Small markets take
+# them closer together, and large ones further apart.
 USUAL_STRIDE, SHORTEST_STRIDE = 7, 2
 FEWEST_LANDMARKS, MOST_LANDMARKS = 10_000, 100_000
 # This share of landmarks leaves the details out, so that a car typed in without them gets the average answer.
@@ -39,7 +43,7 @@ class Landmarks:
 
     @property
     def weight(self) -> float:
-        """Closer landmarks repeat each exit more often, and must not pass for more evidence."""
+        """Each landmark's weight. Closer ones repeat each exit more often, which is no more evidence."""
         return min(self.stride / USUAL_STRIDE, 1)
 
 
@@ -85,9 +89,10 @@ class Past:
         return self._landmarks(live, np.full(len(live), float(day)), 1)
 
     def days_below_first_price(self, most: int) -> pd.DataFrame:
-        """A row for each day on which an advert stood so, and whether its car was `gone` by the next.
+        """Return a row for each day that an advert stood below its first price.
 
-        Past about `most` rows, an even sample of the adverts stands for them all.
+        `gone` says whether its car had left by the next day. Past about `most` rows, the adverts are sampled
+        evenly.
         """
         adverts, first, last = self._spans(self.stays)
         listings = self._listings[["first_price", "lowest_price"]].take(adverts.index)
@@ -121,12 +126,12 @@ class Past:
 
 
 def ahead(columns: Columns, rows: np.ndarray, steps: np.ndarray) -> Columns:
-    """The columns of those rows, for the stretch of days that begins at each of those STEPS."""
+    """Return those rows' columns, with the days ahead and the advert's age at the start of each step."""
     return take(columns, rows) | {"ahead": STEPS[steps], "age_then": columns["age"][rows] + STEPS[steps]}
 
 
 def demand_trials(landmarks: Landmarks) -> Trials:
-    """Each stretch that a landmark's car began on the market. Censoring cuts a stretch short."""
+    """Return a trial for each of STEPS that a landmark's car lasted into. Censoring cuts a trial short."""
     left = landmarks.outcomes["car_end"].to_numpy() - landmarks.days
     rows, steps = np.nonzero(left[:, None] > STEPS)
     ends = np.append(STEPS[1:], STEPS[-1] + LAST_STEP_DAYS)[steps]
@@ -141,7 +146,7 @@ def demand_trials(landmarks: Landmarks) -> Trials:
 
 
 def days_to_expiry(cars: Cars, days: np.ndarray, ages: tuple[int, ...]) -> np.ndarray:
-    """Until each stored advert's next expiry. Infinite where it has none, or none that we can date."""
+    """Return the days until each stored advert's next expiry, or infinity if none can be dated."""
     earliest, latest = start_bounds(cars)
     start = np.where(np.isnan(day_numbers(cars, "first_seen")), np.nan, np.round((earliest + latest) / 2))
     waits = start[:, None] + np.array(ages) - days[:, None]

@@ -13,7 +13,10 @@ CARS_PER_LEVEL = 250
 
 
 class PastPrices:
-    """`fair` is any listing's out-of-fold fair price today. Rows are places in `history.listings`."""
+    """Looks up prices by listing and day.
+
+    `fair` holds each listing's out-of-fold fair price today. `rows` are positions in `history.listings`.
+    """
 
     def __init__(self, history: History, fair: pd.Series | None = None) -> None:
         listings, fair = history.listings, pd.Series(dtype=float) if fair is None else fair
@@ -32,7 +35,7 @@ class PastPrices:
         return self.changes["price"].to_numpy()[self._places(rows, days)]
 
     def columns_on(self, rows: np.ndarray, days: np.ndarray) -> dict[str, np.ndarray]:
-        """The listings' price columns, without what came later."""
+        """Return the listings' price columns as they stood on those days."""
         places, prices = self._places(rows, days), self.changes.groupby("row")["price"]
         count = prices.cumcount().to_numpy()[places]
         return {

@@ -7,19 +7,19 @@ from forecourt.liquidity.days import day_numbers
 from forecourt.liquidity.spells import standing_from
 from forecourt.pricing.observations import MAX_PRICE_MOVE
 
-# A first price that is changed past belief within so many days was a typing slip.
+# A first price that changes by more than MAX_PRICE_MOVE within this many days was a typing slip.
 SLIP_DAYS = 3
 
 
 def first_prices(history: History) -> pd.Series:
-    """Each listing's first price that was no slip."""
+    """Return each listing's first price, or its second if the first was a typing slip."""
     return _first_prices(history.listings, _changes(history))
 
 
 def price_steps(history: History) -> pd.DataFrame:
-    """`car`, `date` and `change_pct`, labelled as the plausible advert that made the step is.
+    """Return `car`, `date` and `change_pct` for each change, indexed by the advert that made it.
 
-    A re-post at another price is a step too.
+    A re-post at another price is a change too. Excluded adverts are left out.
     """
     listings, within = history.listings, _changes(history)
     first_price = _first_prices(listings, within)
@@ -46,7 +46,7 @@ def _first_prices(listings: pd.DataFrame, changes: pd.DataFrame) -> pd.Series:
 
 
 def _changes(history: History) -> pd.DataFrame:
-    """Each change of an advert's own price from what it `was`, by the advert's place in the listings."""
+    """Return each change of an advert's own price, indexed by the advert's position in the listings."""
     prices = history.prices
     places = history.price_places
     adverts = prices.groupby(places)

@@ -14,7 +14,7 @@ from forecourt.pricing.ridge import in_parts
 
 QUANTILES = {"min": 0.0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "max": 1.0}
 PERIOD_COLUMNS = {"date": DAY, "listings": "int64"} | dict.fromkeys([*QUANTILES, "sd"], NUMBER)
-# As many as a table can show.
+# The number of days to sample, which is as many rows as a table can show.
 PERIODS = 12
 
 

@@ -10,7 +10,7 @@ from forecourt.pricing.naming import family_labels
 
 # Recent exit rates look back this far.
 WINDOW_DAYS = 45
-# A group's pace leans on the market's, which counts as this many exits.
+# A group's pace is shrunk towards the market's, which weighs as much as this many exits.
 PRIOR_EXITS = 15
 # Rivals are of the same model and at most this many years older or younger.
 RIVAL_YEARS = 1
@@ -59,10 +59,13 @@ class _Tally:
             return np.tile(adverts[name].to_numpy(), len(memberships))
 
         gone = column("gone") & column("is_last")
-        self._arrivals = _Running(group, column("first"))
-        self._departures = _Running(group, column("last") + 1)
-        self._entries, self._ends = _Running(group, column("entry")), _Running(group, column("end"))
-        self._exits = _Running(group[gone], column("end")[gone])
+        self._arrivals = _RunningTotals(group, column("first"))
+        self._departures = _RunningTotals(group, column("last") + 1)
+        self._entries, self._ends = (
+            _RunningTotals(group, column("entry")),
+            _RunningTotals(group, column("end")),
+        )
+        self._exits = _RunningTotals(group[gone], column("end")[gone])
 
     def stock(self, labels: np.ndarray, days: np.ndarray) -> np.ndarray:
         groups = look_up(self.labels, labels)
@@ -78,7 +81,7 @@ class _Tally:
         return np.array([self._exits.until(groups, days)[0], exposure])
 
 
-class _Running:
+class _RunningTotals:
     """Running totals of dated events, by group."""
 
     def __init__(self, groups: np.ndarray, days: np.ndarray) -> None:

@@ -15,7 +15,7 @@ Serials = dict[str, list[list[float]]]
 # Fewer days or adverts could rise in order by chance.
 MIN_DAYS = 5
 MIN_ADVERTS = 50
-# A day's highest id, but for the odd stray.
+# This quantile stands for a day's highest id, so that a stray id does no harm.
 HIGH_QUANTILE = 0.95
 # Ids are serial if they date this share of the new adverts to within a day.
 MIN_DATED_SHARE = 0.6

@@ -15,7 +15,8 @@ from forecourt.history.record import History, Status, flickers, last_settled, us
 from forecourt.liquidity.days import dates_of, day_keys, day_number, day_numbers, start_bounds
 from forecourt.liquidity.expiry import SLACK_DAYS, ExitsByAge
 
-# Multiples of an irrational number fill the unit interval evenly, and alike on every run.
+# Unknown dates are spread over an interval by the fractional parts of multiples of these irrational numbers.
+# Those fill the interval evenly, and are the same on every run.
 _START_STEP, _EXIT_STEP = np.sqrt(2), (1 + np.sqrt(5)) / 2
 
 
@@ -62,12 +63,15 @@ class Spells:
 
 
 def resolves(interval: int, days: int) -> bool:
-    """Whether looks that far apart say anything of so many days. A month may have 31."""
+    """Whether snapshots `interval` days apart can give odds for `days`.
+
+    One day of slack lets monthly files, which may be 31 days apart, give 30-day odds.
+    """
     return interval <= days + 1
 
 
 def is_arrival(listings: pd.DataFrame) -> pd.Series:
-    """Neither a re-post nor stock found in place."""
+    """Mark the listings that are new cars: neither re-posts nor stock found in place."""
     return listings["absent_before"].notna() & (listings["car"] == listings["key"])
 
 
@@ -83,9 +87,10 @@ def observation_window(listings: pd.DataFrame, looked_days: Sequence[dt.date]) -
 
 
 def standing_from(listings: pd.DataFrame) -> np.ndarray:
-    """The day from which each advert stands for its car: its first, or the one after earlier adverts end.
+    """Return the first day on which each advert represents its car, so that a car counts once a day.
 
-    So a car with several adverts at once counts once. An advert within another's days has none.
+    If one advert runs from day 1 to 10 and another from day 5 to 20, the second stands from day 11. An advert
+    that lies wholly within another's days gets NaN.
     """
     first, last = day_numbers(listings, "first_seen"), day_numbers(listings, "last_seen")
     car = pd.factorize(listings["car"])[0]
@@ -97,7 +102,10 @@ def standing_from(listings: pd.DataFrame) -> np.ndarray:
 
 
 def stays(listings: pd.DataFrame, window: ObservationWindow, since: int, until: int) -> Stays:
-    """What the days from `since` to `until` showed. `until` must not pass the window's settled day."""
+    """Return each watched advert's time at risk and outcome, as seen from `since` to `until`.
+
+    `until` must not be later than the window's settled day.
+    """
     columns = [
         "car",
         "status",
@@ -160,7 +168,10 @@ def stays(listings: pd.DataFrame, window: ObservationWindow, since: int, until: 
 
 
 def has_dated_exit(listings: pd.DataFrame) -> pd.Series:
-    """Not where the source flickers. Those that left before that was known are no better dated."""
+    """Mark the listings whose exits can be dated, which are those of sources that do not flicker.
+
+    That also rules out adverts that left such a source before it was known to flicker.
+    """
     flickering = listings["scope"][flickers(listings) & (listings["status"] != Status.GONE)]
     return ~listings["scope"].isin(flickering)
 

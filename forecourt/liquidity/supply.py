@@ -46,7 +46,7 @@ class PastStock:
         self._is_shared = listings["car"].duplicated(keep=False).to_numpy()
 
     def on(self, day: int) -> pd.Series:
-        """Each car's asking price, by the place in the listings of the advert that stood for it."""
+        """Return each car's asking price on that day, indexed by its advert's position in the listings."""
         rows = np.flatnonzero((self._first <= day) & (day < self.off))
         prices = pd.Series(self._prices.price_on(rows, np.full(len(rows), day)), rows)
         shared = rows[self._is_shared[rows]]
@@ -73,9 +73,9 @@ def model_supply(
 
 
 def supply_by_age(history: History) -> pd.DataFrame:
-    """Today's `days_supply` of each model's `ages`, with its 90% interval from `low` to `high`.
+    """Return today's `days_supply` by model and age band, with its 90% interval from `low` to `high`.
 
-    The surely fast come first, since a few lucky exits must not put a rare car at the top.
+    Rows are sorted by `high`, so that a few lucky exits cannot put a rare car at the top.
     """
     listings, today = history.listings, history.today
     cars = _recent_cars(listings, in_stock(listings, today), history.looked_days, today)

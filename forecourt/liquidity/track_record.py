@@ -1,4 +1,4 @@
-"""Lets the odds learn from what they said of new adverts, as the price margins learn from their misses."""
+"""Corrects the odds by their track record: what they said of recent new adverts, against what happened."""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,9 @@ from forecourt.liquidity.spells import Stays
 
 # The shortest odds are the first whose outcome is known.
 CHECKED_DAYS = 7
-# Forecasts of so many days count, up to the newest whose outcome is known.
+# The record covers this many days of forecasts, ending with the newest whose outcome is known.
 RECORD_DAYS = 28
-# That the odds are right as they stand counts as this many exits.
+# The prior that the odds are already right weighs as much as this many exits.
 TRUSTED_EXITS = 50
 # In logs. From month to month a market's pace swings this far and comes back, and following such a swing
 # makes the odds worse. A gap is followed only beyond it, and in full from twice as far.

@@ -8,16 +8,18 @@ from numpy.typing import ArrayLike
 
 # The share of asking prices that `low` to `high` should hold.
 COVERAGE = 0.90
-# Beyond this log error a listing is wrong rather than a model, and would only add noise.
+# Log errors are capped here, at about a factor of two. A larger miss usually means that the listing is wrong,
+# not the model, so it would only add noise.
 ERROR_CAP = 0.7
-# The cars that a model's errors are measured on, by the prefix of their names. The most telling come first.
+# The sets of cars that errors are measured on, keyed by the prefix of the stored figures' names, as in
+# `later_verdict_median_ape`. The most informative set comes first.
 BASES = {
     "later_verdict_": "later cars that got a verdict",
     "verdict_": "cars that got a verdict, out of fold",
     "later_": "later cars, with or without a verdict",
     "": "cars with or without a verdict, out of fold",
 }
-# Before such a name, it marks the error of the version then in use, on the same cars.
+# A figure with this prefix is the previous champion's error on the same cars.
 CHAMPION = "champion_"
 # Fewer cars say more about their luck than about the model.
 FEWEST_MEASURED = 30
@@ -25,13 +27,13 @@ FEWEST_MEASURED = 30
 
 @dataclass(frozen=True)
 class TypicalError:
-    """The one figure of accuracy that is shown first, wherever a model's is."""
+    """A model's median error, which every command and page shows as its headline accuracy."""
 
     error: float
     coverage: float
     cars: int
     basis: str
-    # That of the version which was in use when this one was trained, on the same cars.
+    # The previous champion's error on the same cars.
     champion_error: float | None = None
 
     @classmethod
@@ -55,9 +57,10 @@ class TypicalError:
 def accuracy(
     price: ArrayLike, fair: ArrayLike, low: ArrayLike | None = None, high: ArrayLike | None = None
 ) -> dict[str, float]:
-    """`cars`, `mape`, `median_ape` and `median_bias`; with a range, `coverage` and `interval_score` too.
+    """Return `cars`, `mape`, `median_ape` and `median_bias`.
 
-    Rows without a price or an estimate are left out. With none left, there is only `cars`.
+    Given a range, it adds `coverage` and `interval_score`. Rows without a price or an estimate are left out.
+    If no row is left, only `cars` is returned.
     """
     asked, estimated = np.asarray(price, dtype=float), np.asarray(fair, dtype=float)
     known = (asked > 0) & (estimated > 0)

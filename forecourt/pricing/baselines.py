@@ -33,7 +33,7 @@ _SETTINGS = {
 
 
 def comparable_tiers(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
-    """`fair_price`, the median price on the first of TIERS that has any known car; and that `tier`."""
+    """Return each car's median price on the first of TIERS that has a known car, and that tier's name."""
     theirs, ours = (
         frame[["year"]].assign(model=label_keys(frame), trim=name_keys(frame["trim"]), market=0)
         for frame in (known, cars)
@@ -51,7 +51,10 @@ def comparable_median(known: pd.DataFrame, cars: pd.DataFrame) -> pd.Series:
 
 
 def recipe(known: pd.DataFrame, cars: pd.DataFrame) -> pd.DataFrame:
-    """`fair_price`, `low` and `high` from LightGBM on log prices, with one conformal margin for all cars."""
+    """Price the cars with plain LightGBM on log prices, giving `fair_price`, `low` and `high`.
+
+    All cars get the same conformal margin.
+    """
     table = _recipe_table(pd.concat([known, cars], ignore_index=True), len(known))
     learnt, asked = table.iloc[: len(known)], table.iloc[len(known) :]
     target = np.log1p(known["price"].to_numpy())

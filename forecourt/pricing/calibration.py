@@ -10,7 +10,8 @@ import numpy as np
 from forecourt.pricing.uncertainty import largest_believed
 
 RECENT_DAYS = 28
-# The share of asking prices that lies below each edge.
+# The share of new adverts' first prices that lies below each edge. `low` and `high` bound the range. The
+# others are the edges between ratings.
 EDGES = {
     "suspicious": 0.01,
     "low": 0.05,
@@ -20,18 +21,21 @@ EDGES = {
     "overpriced": 0.90,
     "high": 0.95,
 }
-# For a market too small to tell: Student's t with 4 degrees of freedom, in mean absolute errors.
+# The prior for a small market: quantiles of Student's t with 4 degrees of freedom, in mean absolute errors.
 USUAL_QUANTILES = dict(zip(EDGES, (-3.75, -2.13, -1.53, -0.57, 0.57, 1.53, 2.13), strict=True))
+# That prior weighs as much as this many cars.
 USUAL_QUANTILE_CARS = 20
-# Daily steps of the level, in log price, from a calm market to a crisis, and how likely each is.
+# Candidate sizes for the level's daily step in log price, from a calm market to a crisis, each with its prior
+# probability.
 DAILY_STEPS = {0.0005: 0.6, 0.0015: 0.3, 0.005: 0.08, 0.015: 0.02}
-# How far one day's mix of sellers moves that day's prices: little where they are many, and far where a few
-# dealers post in batches. The listings decide between these, and between the steps.
+# Candidate sizes for the noise that one day's mix of sellers adds to that day's prices. It is small where
+# sellers are many, and large where a few dealers post in batches.
 DAILY_MIXES = (0.005, 0.025)
+# The prior standard deviation of a steady trend in the level, in log price a day.
 DAILY_TREND = 0.0002
-# How well the level at training is known.
+# The standard error of the level on the training day, in log price.
 TRAINED_LEVEL_ERROR = 0.01
-# A median's standard error, in mean absolute errors, for one car.
+# The median of n prices has a standard error of this many mean absolute errors, divided by sqrt(n).
 MEDIAN_ERROR = 1.35
 
 
@@ -42,7 +46,7 @@ class Calibration:
     level: float
     # For each of EDGES, its distance from the estimate, in units of the car's own `scale`.
     quantiles: dict[str, float]
-    # The listings that it rests on.
+    # The number of listings that the calibration was estimated from.
     cars: int
     # How much wider the quantiles are than cross-validation found them.
     stretch: float = 1.0
@@ -60,7 +64,7 @@ class Calibration:
 
 
 class Errors(NamedTuple):
-    """Asking prices against estimates by models that never saw them."""
+    """The log ratios of asking prices to estimates, from models that never saw those cars."""
 
     days_ago: np.ndarray
     log_ratio: np.ndarray
@@ -72,7 +76,10 @@ class Errors(NamedTuple):
 
 
 def calibrate(standard_errors: np.ndarray, recent: Errors, today: dt.date) -> Calibration:
-    """Conformal quantiles of out-of-fold errors, each divided by its car's scale."""
+    """Calibrate a new model: find its conformal quantiles and today's level.
+
+    `standard_errors` are the out-of-fold errors, each divided by its car's scale.
+    """
     cars = len(standard_errors)
     quantiles = dict(USUAL_QUANTILES)
     if cars:
@@ -87,9 +94,14 @@ def calibrate(standard_errors: np.ndarray, recent: Errors, today: dt.date) -> Ca
 
 
 def follow_level(errors: Errors, anchor_days_ago: int) -> tuple[float, dict[float, float]]:
-    """A random walk from zero, seen through daily medians.
+    """Track the market's level from the daily medians of the errors.
 
-    Gives the level today and, by days ago from the earliest, each day's as the days before it foretold it.
+    The level is a random walk that was zero `anchor_days_ago`. It is filtered once for each pair of
+    DAILY_STEPS and DAILY_MIXES, and the paths are averaged by how well each explains the medians. So the
+    level moves fast where one day's prices agree with the next's, and slowly where they do not.
+
+    Returns today's level, and each day's level as predicted from the days before it. The latter is keyed by
+    days ago, earliest day first.
     """
     days = np.unique(errors.days_ago)[::-1]
     medians, variances = np.array([_day_median(errors, errors.days_ago == day) for day in days]).T
@@ -108,7 +120,7 @@ def follow_level(errors: Errors, anchor_days_ago: int) -> tuple[float, dict[floa
 
 
 def _day_median(errors: Errors, on_day: np.ndarray) -> tuple[float, float]:
-    """The median and its variance, which is larger on a day whose prices disagree more than they should."""
+    """Return one day's median error and its variance, which grows if the prices scatter unusually."""
     ratio, scale, weight = errors.log_ratio[on_day], errors.scale[on_day], errors.weight[on_day]
     median = _quantile(ratio, 0.5, weight / scale)
     scatter = max(np.average(np.abs(ratio - median) / scale, weights=weight), 1.0)

@@ -27,26 +27,30 @@ from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import Doubt
 from forecourt.pricing.slips import SLIPS
 
-# An answer shows so many, and is checked against them.
+# An answer shows this many comparables, and its verdict is checked against them.
 COMPARABLES = 5
-# They are chosen among so many, which are also enough to show how price falls with mileage.
+# The comparables are chosen from this many nearest cars. That is also enough to plot price against mileage.
 NEIGHBOURS = 25
-# More are compared in parts, which keeps the memory small.
+# Larger batches are split, to keep memory use low.
 CARS_AT_ONCE = 1_000
 
-# In years, as in `likeness`. An advert that is on offer can be opened and bought. One that left long ago
-# tells of another market, and one without a verdict or that repeats another is weak evidence.
+# Penalties on an advert's distance, in years (see `likeness`). An advert that is still on offer is preferred,
+# since it can be opened and bought. Each year since it was last seen adds more, as the market has moved on.
+# An advert that has no verdict, or that repeats another, is weak evidence.
 NOT_ON_OFFER, YEAR_UNSEEN, WEAK_EVIDENCE = 1.0, 3.0, 4.0
-# Groups are this far apart, and so never meet. Another model would be no evidence.
+# All families share one KD-tree. They are placed this far apart, so that a search never finds another's cars.
 _OTHER_GROUP = 1e5
 
 
 class Neighbours(NamedTuple):
-    """A row for each car, and a column for each of its neighbours, nearest first. Any that lack are NaN."""
+    """Arrays with a row for each car and a column for each of its neighbours, nearest first.
 
-    # The stored `listing` numbers, which mean nothing where there is no price.
+    Where a car has too few neighbours, the remaining prices are NaN.
+    """
+
+    # The stored `listing` numbers. Ignore any whose `price` is NaN.
     listing: np.ndarray
-    # In years. It is infinite for any that lack.
+    # In years. It is infinite where there is no neighbour.
     distance: np.ndarray
     price: np.ndarray
     # What each would ask if it were the car, as a share of the car's fair price. NaN for one in doubt.
@@ -59,7 +63,7 @@ class Pool:
     """The cars that others are compared with on one day: one advert for each car, and for each crowd."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        """In the order of family and price, with the index of the listings that it was made of."""
+        """`table` must be sorted by family and price, and keep the index of its listings."""
         self.table = table
         self.columns = {name: values.to_numpy() for name, values in table.items()}
 
@@ -91,13 +95,14 @@ class Pool:
         return cls(table.sort_values(["family", "price"], kind="stable"))
 
     def rows_of(self, family: int) -> slice:
-        """Where the cars of one of `family_labels` lie in the table."""
+        """Return the table's rows for one family, given its label from `family_labels`."""
         return slice(*self.columns["family"].searchsorted(np.array([family, family + 1], np.uint64)))
 
     def nearest(self, cars: Cars, unit: Unit, count: int = COMPARABLES, gone_too: bool = False) -> Neighbours:
-        """So many for each car, up to NEIGHBOURS. The cars have their SLIPS. None is its own neighbour.
+        """Find the `count` nearest adverts for each car, leaving out the car's own.
 
-        With `gone_too`, an advert that has just left is as near as one on offer.
+        `count` is at most NEIGHBOURS, and the cars must have the SLIPS columns. With `gone_too`, an advert
+        that has just left counts as no further away than one on offer.
         """
         if not len(self.table) or not len(cars):
             nothing = np.full((len(cars), count), np.nan)
@@ -110,14 +115,16 @@ class Pool:
         return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _nearest(self, own: Columns, count: int, gone_too: bool) -> Neighbours:
-        places = self._places(own, handicap=np.full(len(own["car"]), gone_too * NOT_ON_OFFER / 2))
+        # Halfway between "on offer" and "just left", a car is equally near to both.
+        handicap = NOT_ON_OFFER / 2 if gone_too else 0.0
+        places = self._coordinates(own, handicap=np.full(len(own["car"]), handicap))
         distances, rows = self._by_family.nearest(own["family"], places)
         # A few 330s may all lie behind many 320s, so the cars of its own badge are sought apart.
         if (has_badge := own["badge"] != UNSTATED).any():
             distances[has_badge[:, None] & (self.columns["badge"][rows] == own["badge"][:, None])] = np.inf
             of_badge = self._by_badge.nearest(combine(own["family"], own["badge"]), places)
             distances, rows = np.hstack([distances, of_badge[0]]), np.hstack([rows, of_badge[1]])
-        distances += self._unstated[rows] + label_distances(own, self.columns, rows)
+        distances += self._unstated_penalty[rows] + label_distances(own, self.columns, rows)
 
         order = np.argsort(distances, axis=1, kind="stable")[:, :count]
         rows, distances = (np.take_along_axis(part, order, 1) for part in (rows, distances))
@@ -128,18 +135,24 @@ class Pool:
         other_fuel = np.abs(self.columns["fuel"][rows] - own["fuel"][:, None]) >= UNLIKE_FUELS
         return Neighbours(self.table.index.to_numpy()[rows], distances, price, price_to_value, other_fuel)
 
-    def _places(self, described: Columns, handicap: np.ndarray) -> np.ndarray:
-        """A car that does not state a fact is placed with the usual car of its family and year, or family."""
+    def _coordinates(self, described: Columns, handicap: np.ndarray) -> np.ndarray:
+        """Return the cars' coordinates: one for each of PLACED_BY, and then the handicap.
+
+        An unstated fact takes the median of the car's family and year, or failing that of its family.
+        """
         places = np.stack([*(described[name] for name in PLACED_BY), handicap], axis=1, dtype="float32")
-        kinds, usual = self._usual
+        kinds, usual = self._peer_medians
         for labels in _peer_groups(described):
             rows, facts = np.nonzero(np.isnan(places[:, :-1]))
             places[rows, facts] = usual[look_up(kinds, labels[rows]), facts]
         return np.nan_to_num(places, copy=False)
 
     @cached_property
-    def _usual(self) -> tuple[np.ndarray, np.ndarray]:
-        """The sorted labels of `_peer_groups`, and a row for each of them and a last one for any other."""
+    def _peer_medians(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sorted labels of the peer groups, and each group's median facts.
+
+        A last row of NaN serves unknown groups.
+        """
         facts = self.table[list(PLACED_BY)]
         medians = pd.concat(
             facts.groupby(labels).median() for labels in _peer_groups(self.columns)
@@ -147,25 +160,25 @@ class Pool:
         return medians.index.to_numpy(), np.vstack([medians, np.full(len(PLACED_BY), np.nan)])
 
     @cached_property
-    def _unstated(self) -> np.ndarray:
-        """An advert that is silent on a fact may only seem alike."""
+    def _unstated_penalty(self) -> np.ndarray:
+        """Each advert's penalty for the facts that it leaves out, since it may only seem alike."""
         return UNSTATED_SHARE * self.table[list(PLACED_BY)].isna().sum(axis=1).to_numpy()
 
     @cached_property
-    def _own_places(self) -> np.ndarray:
+    def _pool_coordinates(self) -> np.ndarray:
         in_doubt = np.isnan(self.columns["price_to_value"])
         # Too few to be a crowd, one dealer's identical cars at one price could still fill the comparables.
         is_repeat = self.table.duplicated(["family", "version", "year", "price"]).to_numpy()
         is_weak = in_doubt | (is_repeat & (self.columns["version"] != UNSTATED))
-        return self._places(self.columns, self.columns["staleness"] + WEAK_EVIDENCE * is_weak)
+        return self._coordinates(self.columns, self.columns["staleness"] + WEAK_EVIDENCE * is_weak)
 
     @cached_property
     def _by_family(self) -> "_Index":
-        return _Index(self.columns["family"], self._own_places)
+        return _Index(self.columns["family"], self._pool_coordinates)
 
     @cached_property
     def _by_badge(self) -> "_Index":
-        return _Index(combine(self.columns["family"], self.columns["badge"]), self._own_places)
+        return _Index(combine(self.columns["family"], self.columns["badge"]), self._pool_coordinates)
 
 
 class _Index:
@@ -177,7 +190,7 @@ class _Index:
         self._tree = KDTree(self._points(groups[self._rows], places[self._rows]), leafsize=32)
 
     def nearest(self, groups: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The distances and rows of NEIGHBOURS for each. Where a group has too few, some are infinite."""
+        """Return the distances and rows of each point's NEIGHBOURS. Missing ones are infinitely far."""
         distances, found = self._tree.query(
             self._points(groups, places), NEIGHBOURS, p=1, distance_upper_bound=_OTHER_GROUP / 2
         )

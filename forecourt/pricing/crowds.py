@@ -1,8 +1,10 @@
-"""A crowd of near-identical adverts is one seller's opinion of a price, however often it is repeated.
+"""Finds crowds: sets of near-identical adverts, which are one seller's opinion of a price repeated.
 
-Two adverts are twins if they have the same model, year and details, and nearly the same mileage and price.
-An advert is at the heart of a crowd if it has many twins, and they are most of the cars of its model and year
-that have gone about as far. A crowd is such adverts and their twins.
+Two adverts are twins if they have the same model, year and DETAILS, and nearly the same mileage and price. An
+advert is at the heart of a crowd if it has at least MANY_TWINS twins, and they are most of the cars of its
+model and year with a similar mileage. A crowd is such adverts and their twins.
+
+For example, a dealer's 40 ex-rental Corollas at one price and mileage count as one car.
 """
 
 import numpy as np
@@ -14,17 +16,18 @@ from forecourt.pricing.naming import family_labels
 
 DETAILS = ("version", "fuel", "gearbox", "engine_cc")
 CROWD_COLUMNS = ("make", "family", "year", "mileage", "price", *DETAILS)
-# How far apart twins may be, and the cars that have gone about as far. All three are in logs.
+# The largest gaps, in logs, between twins' prices, between twins' mileages, and between similar mileages.
 TWIN_PRICE, TWIN_MILEAGE, NEARBY_MILEAGE = 0.03, 0.05, 0.25
 # Added to every mileage before its log is taken, or delivery mileages would seem far apart.
 MILEAGE_OFFSET = 30_000
+# A crowd needs this many twins, and they must be this share of the cars with a similar mileage.
 MANY_TWINS, MOST_NEARBY = 10, 0.6
-# Groups are laid along one line, this far apart, so that no reach spans two of them.
+# All groups are laid along one line, this far apart, so that one sorted search serves them all.
 _APART = 100
 
 
 def is_surplus(cars: pd.DataFrame) -> np.ndarray:
-    """The cars in crowds, but for the first of each."""
+    """Mark every car that is in a crowd, except the first of each crowd."""
     mileage = np.log(np.fmax(numbers(cars, "mileage"), 0) + MILEAGE_OFFSET)
     price = np.log(np.fmax(numbers(cars, "price"), 1))
     model_year = combine(family_labels(cars), numbers(cars, "year").view(np.uint64))

@@ -12,13 +12,16 @@ from forecourt.listings.plausibility import CLASSIC_AGE
 from forecourt.pricing.features import USUAL_KM_A_YEAR, PriceFeatures, use_in_years
 from forecourt.pricing.terms import GRIDS, between
 
-# Each year's loss is the median of so many around it, which passes over a step; then the mean of so many.
+# Yearly losses are smoothed twice: by a running median, which removes a generation's step, and then by a
+# running mean. These are the two windows.
 MEDIAN_YEARS, MEAN_YEARS = 5, 3
-# A figure needs this many of the model's cars that are already as old as the car will be, or a little older.
+# A later value needs this many of the model's cars that are already as old as the car will be. They are
+# counted over this many model years, from that age up.
 FEWEST_OLDER_CARS, OLDER_YEARS = 3, 3
 # How far a year's loss may be out, as a mean absolute error in log price. The years' errors are independent.
 YEARLY_ERROR = 0.07
-# Newer cars have hardly been driven, and older ones stand more.
+# The usual yearly distance is measured on cars of these ages. Newer cars have hardly been driven, and older
+# ones are driven less.
 TYPICAL_AGES = (2, 12)
 FEWEST_TYPICAL_CARS = 10
 _AGES = np.arange(CLASSIC_AGE + 1.0)
@@ -33,7 +36,10 @@ def usual_km_a_year(cars: PriceFeatures) -> float:
 
 
 def log_change(curves: Columns, cars: PriceFeatures, years: np.ndarray, km_a_year: float) -> np.ndarray:
-    """A row for each car, and a column for each number of years from now. It never rises along a row."""
+    """Return the change in log price for each car (a row) after each number of years (a column).
+
+    The price never rises with the years.
+    """
     age, km = (cars.numbers[name][:, None] for name in ("age", "mileage"))
     later = age + years
 
@@ -41,11 +47,11 @@ def log_change(curves: Columns, cars: PriceFeatures, years: np.ndarray, km_a_yea
         at_age, at_km = np.broadcast_arrays(at_age, at_km)
         places = {"age": at_age, "mileage": at_km, "use": use_in_years(at_age, at_km)}
         return np.sum(
-            [_read(curves[name], GRIDS[name], places[name]) for name in places if name in curves], 0
+            [_interpolate(curves[name], GRIDS[name], places[name]) for name in places if name in curves], 0
         )
 
     by_age = _smoothed(wear(_AGES, km))
-    of_ageing = _read(by_age, _AGES, later) - _read(by_age, _AGES, age)
+    of_ageing = _interpolate(by_age, _AGES, later) - _interpolate(by_age, _AGES, age)
     of_driving = wear(later, km + years * km_a_year) - wear(later, km)
     change = np.minimum.accumulate(np.minimum(of_ageing + of_driving, 0), axis=1)
     # A classic's price follows its condition and fashion, and not its age.
@@ -63,8 +69,8 @@ def _smoothed(by_age: np.ndarray) -> np.ndarray:
     return np.cumsum(np.insert(losses, 0, 0, axis=1), axis=1)
 
 
-def _read(curves: np.ndarray, grid: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Each car's own curve, at each of its own places."""
+def _interpolate(curves: np.ndarray, grid: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Interpolate each car's curve at that car's row of `places`."""
     left, share = between(grid, places)
     before, after = (np.take_along_axis(curves, points, axis=1) for points in (left, left + 1))
     return before + share * (after - before)

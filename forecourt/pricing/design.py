@@ -1,7 +1,7 @@
-"""Places cars in all the terms of the regression at once, which gives its design matrix.
+"""Builds the regression's design matrix, for all of its terms at once.
 
-A market has about a hundred terms. Working through them one by one would take most of the time of a
-valuation, so their groups lie in one table, and each step here is one operation on all of them.
+A market has about a hundred terms. Looping over them would take most of the time of a valuation. So the
+groups of all terms are kept in one table, and each step here is one array operation on that table.
 """
 
 from collections import defaultdict
@@ -19,7 +19,7 @@ CARS_AT_ONCE = 4_000
 
 
 class Members(NamedTuple):
-    """Each time that a car is in a known group of a term."""
+    """A row for each pair of a car and a known group that it belongs to."""
 
     car: np.ndarray
     term: np.ndarray
@@ -86,7 +86,11 @@ class Design:
         return Members(rows, terms, self._groups_by_key[places]).where(places >= 0)
 
     def entries(self, cars: PriceFeatures, members: Members) -> Entries:
-        """A constant has a 1 in its group's column. A line shares that 1 between the two nearest knots."""
+        """Return the filled cells of the design matrix.
+
+        A constant has a 1 in its group's column. A line shares that 1 between the two nearest knots: with
+        knots at 4 and 5 years, a car of 4.25 years gets 0.75 and 0.25.
+        """
         places = np.array([axis.place_on_knots(cars) for axis in self._axes])
         place = places[self._axis_of_term[members.term], members.car]
         is_stated = ~np.isnan(place)

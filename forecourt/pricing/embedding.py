@@ -19,7 +19,7 @@ class Embedding:
     # A row for each entry, a column for each axis.
     loadings: np.ndarray
     centre: np.ndarray
-    # TF-IDF scales each car's entries to unit length. Empty where nothing is scaled.
+    # Each entry's inverse document frequency, for TF-IDF. It is empty for MCA, which does not use it.
     rarity: np.ndarray
 
     def place(self, bag: np.ndarray) -> np.ndarray:
@@ -58,7 +58,7 @@ def fit_equipment(cars: pd.DataFrame, axes: int = 3) -> Embedding:
 
 
 def equipment_scores(embedding: Embedding, cars: pd.DataFrame) -> pd.DataFrame:
-    """Columns `equipment_1`, `equipment_2`...; the first rises with the amount of equipment."""
+    """Return columns `equipment_1`, `equipment_2` and so on. The first rises with more equipment."""
     scores = embedding.place(items(cars, "equipment"))
     return pd.DataFrame(scores, cars.index, [f"equipment_{axis + 1}" for axis in range(scores.shape[1])])
 

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-# An ending is usual if this share of the prices with as many digits have it, and this many of them.
+# Among prices of the same length, an ending is usual if at least this share, and this many, have it.
 USUAL_SHARE, MIN_PRICES = 0.04, 3
-# The digits that stand before an ending. Where no price with two will do, one with three may.
+# The number of digits before an ending: 12,990 is 12 with the ending 990, or 129 with the ending 90. Three
+# leading digits are tried only if no price with two lies within the bounds.
 LEADING_DIGITS = (2, 3)
 # No car costs more, in any currency.
 MOST_DIGITS = 13

@@ -11,17 +11,17 @@ from forecourt.pricing.features import PriceFeatures
 
 # Cars of the same model within this many years count as comparable.
 NEAR_YEARS = 2
-# One step beyond every car of a model: in years, kilometres and log size. More than a step is outside
-# a well-known model.
+# How far a car lies beyond the training cars of its model is counted in steps of these sizes: years,
+# kilometres and log ratios. A car more than about one step beyond a common model gets no verdict.
 STEPS = {"years_old": 2.5, "mileage": 60_000.0, "engine_cc": 0.25, "power_hp": 0.25}
 # How many steps a fuel that the model was never seen with amounts to.
 UNSEEN_FUEL_STEPS = 2.0
-# A few cars span little of their model, so the next may lie this many more steps beyond, over their number.
-# No car may lie further than the last.
+# A few cars cover little of their model's real range, so more steps are allowed: 1 + 5 / cars, up to 3.5.
+# That is 2 steps for a model with 5 cars, and 1.05 for one with 100.
 STEPS_OF_ONE_CAR, MOST_STEPS = 5.0, 3.5
-# Where a model's adverts state only one of size and power, it bounds the other. Where they state neither,
-# these do, since they are more than an ordinary car has.
+# If a model's adverts state only engine size or only power, these ratios give a bound for the other.
 MOST_HP_PER_CC, LEAST_HP_PER_CC = 0.11, 0.045
+# If they state neither, these are the bounds. No ordinary car has more.
 MOST_CC, MOST_HP = 6_500, 500
 # Below this many heavily damaged cars, a market says nothing of what such damage costs.
 MIN_DAMAGED_CARS = 5
@@ -85,7 +85,7 @@ class Evidence:
         return cls(groups, counts, np.unique(model), least, most, knows_damage)
 
     def about(self, groups: Groups) -> Columns:
-        """Counts of like cars, and how many steps the car lies beyond all of its model."""
+        """Return each car's counts of similar training cars, and how far it lies beyond its model's."""
         cars, places = groups.cars, look_up(self.groups, groups.labels)
         counts = dict(zip(groups.names, np.where(places >= 0, self.counts[places], 0.0), strict=True))
         model = look_up(self.models, cars.labels["model"])
@@ -117,12 +117,12 @@ class Evidence:
         }
 
     def older_cars(self, cars: PriceFeatures, years: int) -> np.ndarray:
-        """How many of each car's model are just so many years older."""
+        """Count the training cars of each car's model that are exactly `years` older."""
         places = look_up(self.groups, _by_year(cars, years))
         return np.where(places >= 0, self.counts[places], 0)
 
     def _steps_of_unseen_kind(self, cars: PriceFeatures, counts: Columns) -> np.ndarray:
-        """What a fuel that the model was never seen with amounts to, or damage that the market was not."""
+        """Return the steps charged for a fuel new to the model, or for heavy damage new to the market."""
         half = counts["model"] / 2
         other_fuel = cars.stated("fuel") & (counts["no fuel"] < half) & (counts["its fuel"] == 0)
         # However rare the model, a battery car says nothing of a petrol one, nor a sound one of a wreck.
@@ -132,10 +132,10 @@ class Evidence:
 
     @cached_property
     def _bounded_most(self) -> np.ndarray:
-        return _bounded(self.most)
+        return _with_engine_bounds(self.most)
 
 
-def _bounded(most: np.ndarray) -> np.ndarray:
+def _with_engine_bounds(most: np.ndarray) -> np.ndarray:
     *wear, size, power = most.T
     sizes = np.nan_to_num(power - np.log(LEAST_HP_PER_CC), nan=np.log(MOST_CC))
     powers = np.nan_to_num(size + np.log(MOST_HP_PER_CC), nan=np.log(MOST_HP))
@@ -145,7 +145,7 @@ def _bounded(most: np.ndarray) -> np.ndarray:
 
 
 def _by_year(cars: PriceFeatures, gap: int) -> np.ndarray:
-    # The half keeps a new car's bits from reading as unstated.
+    # The float's bits serve as a label, and those of 0.0 would mean UNSTATED. Adding a half avoids that.
     return combine(cars.labels["model"], (cars.numbers["years_old"] + gap + 0.5).view(np.uint64))
 
 

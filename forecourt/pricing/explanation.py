@@ -13,7 +13,8 @@ from forecourt.pricing.model import PriceModel
 from forecourt.pricing.naming import ENGINE
 
 MILEAGE_STEP = 10_000
-# Trees move in jumps, so a slope is measured this many years, and mileage steps, to each side.
+# Trees move in jumps, so slopes are measured over a span: this many years, and this many mileage steps, on
+# each side of the car.
 AGE_REACH = 1
 MILEAGE_REACH = 2
 # Smaller effects are within the model's own noise.
@@ -59,7 +60,7 @@ class WhatIfs:
         self.rows, self._mileage_steps = _variants(model, features, list(self._details.values()))
 
     def effects(self, log_prices: np.ndarray, fair_price: float) -> list[Effect]:
-        """From the estimates of `rows`: what its details add, largest first, then what more wear takes."""
+        """Turn the estimates of `rows` into effects: details, largest first, and then age and mileage."""
         if not fair_price > 0:
             return []
         own, *others, younger, older, less_driven, more_driven = log_prices
@@ -99,9 +100,10 @@ class WhatIfs:
 def _variants(
     model: PriceModel, car: PriceFeatures, details: list[tuple[str, ...]]
 ) -> tuple[PriceFeatures, float]:
-    """The car; without each detail in turn; undamaged; younger and older; less and more driven.
+    """Return the rows to estimate, and the distance between the last two in mileage steps.
 
-    With them comes the distance between the last two, in mileage steps.
+    The rows are, in order: the car itself, the car without each detail, undamaged, younger, older, less
+    driven and more driven.
     """
     variants = car[np.zeros(len(details) + 6, dtype=int)]
     for row, names in enumerate([*details, DAMAGE], start=1):

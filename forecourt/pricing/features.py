@@ -24,11 +24,13 @@ from forecourt.pricing.naming import USUAL_ENGINE, Families, engine_sizes
 from forecourt.pricing.slips import SLIPS, EngineSpans
 
 DAYS_PER_YEAR = 365.25
-# A well-used car said to have gone less than this a year shows thousands, or a placeholder.
+# On a well-used car, a mileage under this much a year is either in thousands or a placeholder.
 LEAST_KM_A_YEAR = 400
-# So is a reading of 0 or 1 on any car that is no longer new. Such cars are taken to have gone the usual way.
+# A mileage of 0 or 1 is a placeholder too, on a car of two years or more.
 PLACEHOLDER_AGE, PLACEHOLDER_MILEAGE = 2, 1
+# A placeholder is replaced by this distance for each year of age, up to this total.
 USUAL_KM_A_YEAR, MOST_USUAL_KM = 15_000, 250_000
+# In `use_in_years`, this distance wears a car as much as one year does.
 KM_FOR_A_YEAR = 20_000
 # On a car this old, a mileage in this range is in thousands: the seller wrote 240 for 240,000.
 SHORTHAND_AGE = 8
@@ -40,15 +42,15 @@ MIN_EXTRA_CARS = 20
 MAX_EXTRAS = 30
 
 CATEGORIES = ("trim", "fuel", "gearbox", "body", "drive", "colour", "condition", "seller", "location")
-# Facts of which a car may have any number.
+# A bag is a fact with any number of entries for each car, such as its items of equipment.
 BAGS = ("words", "equipment", "flags")
 PANEL_GROUPS = {
     part: [place for place, panel in enumerate(PANELS) if part in panel]
     for part in ("roof", "hood", "trunk", "door", "fender", "bumper")
 }
 _SEVERITY = {"original": 0.0, "local_paint": 1.0, "painted": 2.0, "changed": 3.0}
-# A single panel has a state. A group has counts of panels at least that bad, so that a worse
-# panel never lowers a count.
+# The roof, hood and trunk each have a severity. Doors, fenders and bumpers have counts of the panels that are
+# at least as bad as each state, so that a worse panel never lowers a count.
 DAMAGE = (
     *("roof", "hood", "trunk"),
     *(f"{part}_{state}" for part in ("door", "fender", "bumper") for state in list(_SEVERITY)[1:]),
@@ -61,8 +63,8 @@ CIRCUMSTANCES = ("days_ago", "found_in_place", "odd_mileage", *SLIPS.values())
 DERIVED = ("classic_age", "years_old", *USUAL_ENGINE, *CIRCUMSTANCES)
 # All that is read from a car's version.
 VERSION = ("trim", "words", "badge", "sporting", "top_trim")
-# A yes-or-no extra is read as whether it has the rarer answer, under its name with this before it.
-# A car that does not say thus has the commoner one, and silence cannot get a price of its own.
+# The prefix for yes-or-no extras. The feature "unusual NAME" is 1 if the car has the rarer answer. A car that
+# does not say gets 0, like the commoner answer, so that silence has no price of its own.
 UNUSUAL = "unusual "
 # More of any of these never raises a price.
 WEAR = ("age", "mileage", "use", *DAMAGE)
@@ -112,7 +114,7 @@ class PriceFeatures:
         return self.with_numbers(age=age, days_ago=np.zeros(len(self)))
 
     def with_numbers(self, **changed: np.ndarray) -> "PriceFeatures":
-        """Their use follows their age and mileage."""
+        """Return a copy with those numbers replaced, and with `use` worked out again."""
         figures = self.numbers | changed
         figures["use"] = use_in_years(figures["age"], figures["mileage"])
         return PriceFeatures(self.labels, figures, self.bags)
@@ -149,7 +151,7 @@ class FeatureReader:
     def read(
         self, cars: Cars, days_ago: np.ndarray | None = None, found_in_place: np.ndarray | None = None
     ) -> PriceFeatures:
-        """The cars as they were `days_ago` before the reference day. A column may be absent."""
+        """Read the cars as they were `days_ago` before the reference day. Any column may be absent."""
         days_ago = np.zeros(len(cars)) if days_ago is None else days_ago
         named = self.families.read(cars)
         plain = (name for name in ("make", *CATEGORIES, *self.text_extras) if name not in named.labels)
@@ -183,31 +185,37 @@ class FeatureReader:
 
 
 def age_in_years(cars: Cars, day: dt.date) -> np.ndarray:
-    """From the middle of the month of registration, or of the year where no month is stated."""
+    """Return each car's age, counted from the middle of its month of registration, or else its year."""
     month = numbers(cars, "month")
     born = numbers(cars, "year") + np.where((month >= 1) & (month <= 12), (month - 0.5) / 12, 0.5)
     return day.year + day.timetuple().tm_yday / DAYS_PER_YEAR - born
 
 
 def _usual_answer(cars: Cars, name: str) -> float | None:
-    """None unless the column holds only ones and zeros."""
+    """Return the commoner value of a column of ones and zeros, or None for any other column."""
     stated = (figures := numbers(cars, name))[~np.isnan(figures)]
     return float(stated.mean() > 0.5) if np.isin(stated, (0, 1)).all() else None
 
 
 def _number_or_answer(cars: Cars, name: str) -> np.ndarray:
-    """People type yes and no where a file has 1 and 0."""
+    """Read a column as numbers, taking yes and no as 1 and 0, since that is what people type."""
     figures = numbers(cars, name)
     return np.where(np.isnan(figures), each(cars, name, read_answer, None).astype(float), figures)
 
 
 def use_in_years(age: np.ndarray, km: np.ndarray) -> np.ndarray:
-    """Age and mileage as one, in years. Along it, each can cost less once the other has done its worst."""
+    """Combine age and mileage into one measure of wear: 5 years and 100,000 km make 10.
+
+    A curve along it lets mileage cost less on an old car, and age less on a much-driven one.
+    """
     return np.clip(age, 0, CLASSIC_AGE) + km / KM_FOR_A_YEAR
 
 
 def _damage(cars: Cars) -> dict[str, np.ndarray]:
-    """An unstated panel counts as undamaged, but not as original: it lies between the two."""
+    """Return the DAMAGE features.
+
+    An unstated panel counts as undamaged but not as original, so its price lies between original and painted.
+    """
     panels = np.column_stack(
         [each(cars, name, lambda state: _SEVERITY.get(state, np.nan), np.nan) for name in PANELS]
     ).astype(float)

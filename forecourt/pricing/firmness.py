@@ -9,15 +9,15 @@ from forecourt.pricing.comparables import Neighbours
 from forecourt.pricing.rating import Rating, first_that_holds
 from forecourt.pricing.slips import SLIPS
 
-# A firm verdict has a range within this factor, about a quarter either way.
+# A verdict is firm only if `high` is at most this many times `low`, which is about a quarter either way.
 FIRM_RANGE = 1.6
-# Comparables within this distance, in years, should ask about the fair price just as they are.
-# A firm one is then no further than this share outside their prices.
-MUCH_THE_SAME, FURTHEST_OUTSIDE = 3.0, 0.07
+# Comparables within this distance (see `likeness`) are nearly identical to the car. If all of them are, a
+# firm fair price may lie at most this share outside their asking prices.
+NEAR_IDENTICAL_YEARS, FURTHEST_OUTSIDE = 3.0, 0.07
 # A comparable that asks within this share of the price does not show the car to be cheap or dear.
 SAME_PRICE = 0.01
-# At their adjusted prices, so many comparables are enough to speak against a verdict.
-MOST_COMPARABLES = 4
+# The adjusted prices contradict a verdict if this many of the five lie on the wrong side of the car's price.
+CONTRADICTING_COMPARABLES = 4
 
 
 class Firmness(StrEnum):
@@ -36,13 +36,13 @@ class Roughness(StrEnum):
 
 
 def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisional: bool) -> np.ndarray:
-    """The first reason that holds for each car, or None. `rated` has its estimates and its verdict."""
+    """Return each car's first Roughness that applies, or None. `rated` has its estimates and verdict."""
     fair, rating = rated["fair_price"], rated["rating"]
-    # The price of a comparable that is itself in doubt bears nothing out.
+    # A comparable that has no verdict of its own is no evidence, so its price is ignored.
     asked = np.where(np.isnan(near.price_to_value), np.nan, near.price)
     adjusted = near.price_to_value * fair[:, None]
     cheapest, dearest = np.fmin.reduce(asked, axis=1), np.fmax.reduce(asked, axis=1)
-    are_same = near.distance[:, -1] <= MUCH_THE_SAME
+    are_same = near.distance[:, -1] <= NEAR_IDENTICAL_YEARS
     too_high = are_same & (fair > (1 + FURTHEST_OUTSIDE) * dearest)
     too_high |= _is_contradicted(
         is_strong=(rating == Rating.GREAT) | (rating == Rating.SUSPICIOUSLY_LOW),
@@ -72,6 +72,10 @@ def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisiona
 def _is_contradicted(
     is_strong: np.ndarray, is_mild: np.ndarray, all_against: np.ndarray, adjusted_against: np.ndarray
 ) -> np.ndarray:
-    """A strong verdict falls by either the asking prices or the adjusted ones, and a mild one by both."""
-    most_against = adjusted_against.sum(axis=1) >= MOST_COMPARABLES
+    """Mark the verdicts that their comparables contradict.
+
+    For a strong verdict such as "great", either the asking prices or the adjusted prices are enough. A mild
+    one such as "good" is contradicted only by both.
+    """
+    most_against = adjusted_against.sum(axis=1) >= CONTRADICTING_COMPARABLES
     return (is_strong & (all_against | most_against)) | (is_mild & all_against & most_against)

@@ -21,10 +21,13 @@ from forecourt.pricing.uncertainty import Uncertainty
 
 # In a large market the trees start from this share of the regression's fall with wear.
 WEAR_KEPT = 0.8
-# The second opinion gains only where cars are few for their variety, so it need not see many.
+# The second opinion helps only in markets of many rare models, so a small sample is enough for it.
 MAX_SECOND_OPINION_ROWS = 12_000
+# The shares of the estimate that are tried for the second opinion. The best is about a third in a market of
+# many rare models, and zero in one with thousands of each.
 SECOND_SHARES = np.arange(0, 0.51, 0.05)
-# The regression learns from every car. Past this the trees gain next to nothing.
+# The trees gain next to nothing from more rows, which is about 190,000 cars and their masked copies. The
+# regression still learns from every car.
 MAX_TREE_ROWS = 250_000
 # Where the trees get only a sample, it holds at least this many rows of each model that has them.
 TREE_ROWS_OF_A_MODEL = 50
@@ -32,7 +35,7 @@ TREE_ROWS_OF_A_MODEL = 50
 
 @dataclass(frozen=True)
 class Regressions:
-    """What is kept of the ridge once it is solved. Its design matrix is the largest thing in training."""
+    """The solved regressions, without the design matrix, which is the largest thing in training."""
 
     terms: list[Term]
     # For each fold, fitted without its cars.
@@ -62,7 +65,7 @@ class TrainingRows:
 
 
 def at_most(limit: int, chosen: np.ndarray) -> np.ndarray:
-    """The places of the chosen rows, thinned evenly."""
+    """Return the positions of up to `limit` of the chosen rows, evenly spaced."""
     rows = np.flatnonzero(chosen)
     return rows[np.linspace(0, len(rows) - 1, min(limit, len(rows))).round().astype(int)]
 
@@ -104,7 +107,7 @@ def fit_folds(
 def with_second_share(
     folds: list[Fold], predictors: Columns, training: TrainingRows
 ) -> tuple[list[Fold], Columns]:
-    """The folds and their predictions, with the share for the second opinion that errs least out of fold."""
+    """Choose the second opinion's share by its out-of-fold error, and apply it to folds and predictions."""
     errors, dissent = (training.log_price - predictors["log_price"])[training.real], predictors["dissent"]
     losses = [
         np.abs(errors - share * dissent[training.real]).clip(max=ERROR_CAP).mean() for share in SECOND_SHARES
@@ -117,7 +120,7 @@ def with_second_share(
 
 
 def _sample_for_trees(models: np.ndarray) -> np.ndarray:
-    """The places of up to MAX_TREE_ROWS. Rare models stay whole, and the rest are thinned alike."""
+    """Choose up to MAX_TREE_ROWS rows. Rare models are kept whole, and the rest are thinned alike."""
     shuffled = np.random.default_rng(0).permutation(len(models))
     of_model = pd.Series(shuffled).groupby(models[shuffled])
     turn = (of_model.cumcount() - TREE_ROWS_OF_A_MODEL) / of_model.transform("size")
@@ -125,7 +128,7 @@ def _sample_for_trees(models: np.ndarray) -> np.ndarray:
 
 
 def _tree_settings(cars: int, noise: float, columns: Columns) -> dict[str, Any]:
-    """Sized by the market rather than stopped early, so that no held-out price shapes the trees."""
+    """Size the trees by the market. Early stopping would let held-out prices shape them."""
     return {
         "objective": "huber",
         "alpha": HUBER_LIMIT * noise,

@@ -1,4 +1,8 @@
-"""One of the models that a market keeps. Each has not seen a share of the cars, and so can rate them."""
+"""The folds of a price model. Each is trained without a fifth of the cars, and so can rate those fairly.
+
+The folds share only market-wide settings: penalties, the noise level, the second opinion's share and the
+conformal quantiles.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,17 +21,22 @@ from forecourt.pricing.uncertainty import description_predictors
 class Fold:
     hedonic: Hedonic
     evidence: Evidence
-    # They learn what the regression leaves.
+    # These trees learn the regression's residuals.
     trees: Trees
-    # Those trees may only steepen the fall with wear. Starting them from less than the regression's
-    # whole fall lets them flatten it too.
+    # The trees are monotone, so they can only add to the loss with wear. They start from this share of the
+    # regression's loss, which lets the total end up smaller than the regression's too.
     wear_kept: float
-    # Trees that learn the price itself, and their share in the estimate. They err in other ways.
+    # Trees that learn the price without the regression, and their share in the estimate. Their errors differ
+    # from the regression's, so a blend can beat both.
     second_opinion: Trees | None = None
     second_share: float = 0.0
 
     def predict(self, regression: Regression, columns: Columns) -> Columns:
-        """`log_price`, the trees' `correction` of the regression's, and the second opinion's `dissent`."""
+        """Return `log_price`, with two measures of disagreement that help to predict its error.
+
+        `correction` is how far the trees moved the regression's price. `dissent` is how far the second
+        opinion lies from the result.
+        """
         log_price = regression.start(self.wear_kept) + self.trees.predict(columns | regression.columns)
         dissent = np.zeros(len(log_price))
         if self.second_opinion is not None:
@@ -47,7 +56,7 @@ class Folds:
         self._regressors = [Regressor(layout, fold.hedonic) for fold in folds]
 
     def predict(self, cars: PriceFeatures, numbers: Iterable[int]) -> list[Columns]:
-        """For each of those folds: its prediction, and all that tells how far that may be out."""
+        """Return each of those folds' predictions, with the columns that `Uncertainty` needs."""
         placed, columns, groups = self.layout.place(cars), self._inputs.columns(cars), Groups.of(cars)
         described = description_predictors(cars)
         return [

@@ -20,9 +20,10 @@ from forecourt.pricing.terms import GRIDS, Term, between
 _NEVER_FILLED_IN = ("make", "model", "flags", "badge", "sporting", *DERIVED, *WEAR)
 # Their effects are the market's level on a car's day, and not the car's own.
 _OF_THE_LEVEL = ("days_ago", "found_in_place")
-# What a car does not state is taken from its peers: the narrowest of these groups that training saw.
+# A fact that a car does not state takes the usual effect among its peers. They are the narrowest of these
+# groups that training saw.
 _PEER_GROUPS = (("make",), ("model",), ("model", "fuel"), ("model", "fuel", "gearbox"))
-# Each group leans on the next wider one as if that gave this many cars.
+# A group's mean is shrunk towards the next wider group's, which weighs as much as this many cars.
 WIDER_GROUP_CARS = 0.5
 # Every curve has this many points. One on a shorter grid repeats its last.
 _POINTS = max(map(len, GRIDS.values()))
@@ -35,25 +36,26 @@ class Layout:
         self.design = Design(terms)
         self.kinds_of_wear = sorted({term.along for term in terms} & set(WEAR))
         self.optional_facts = sorted({term.fact for term in terms} - set(_NEVER_FILLED_IN))
-        # For each term: its place in those two lists or -1, and whether it belongs to the level.
-        self.wear_of_term = np.array([_place(term.along, self.kinds_of_wear) for term in terms])
-        self.fact_of_term = np.array([_place(term.fact, self.optional_facts) for term in terms])
+        # For each term: its index in each of those two lists, or -1; and whether it is part of the market's
+        # level.
+        self.wear_of_term = np.array([_index_of(term.along, self.kinds_of_wear) for term in terms])
+        self.fact_of_term = np.array([_index_of(term.fact, self.optional_facts) for term in terms])
         self.is_level = np.array([term.along in _OF_THE_LEVEL for term in terms])
         # Each group of a term along wear has a line. These are numbered in order.
         self.has_line = self.wear_of_term[self.design.term_of_group] >= 0
         self.line_of_group = np.cumsum(self.has_line) - 1
         self.line_count = int(self.has_line.sum())
 
-    def place(self, cars: PriceFeatures) -> list["Placed"]:
-        """In parts, which keeps the memory small."""
-        return [Placed(self, cars[rows]) for rows in parts_of(cars)]
+    def place(self, cars: PriceFeatures) -> list["DesignRows"]:
+        """Return the cars' design rows, in batches to keep memory use low."""
+        return [DesignRows(self, cars[rows]) for rows in parts_of(cars)]
 
     def unstated(self, cars: PriceFeatures) -> np.ndarray:
-        """A row for each car, and a column for each optional fact."""
+        """Mark the optional facts (columns) that each car (a row) does not state."""
         return ~np.array([cars.stated(name) for name in self.optional_facts], bool).reshape(-1, len(cars)).T
 
     def known_facts(self, cars: PriceFeatures) -> dict[str, np.ndarray]:
-        """For any fact, whether each car states a value that the regression has an effect for."""
+        """For each fact, mark the cars that state a value for which the regression has an effect."""
         in_term = np.zeros((len(self.design.terms), len(cars)), bool)
         for rows in parts_of(cars):
             part = cars[rows]
@@ -66,8 +68,8 @@ class Layout:
         return known
 
 
-class Placed:
-    """Where some cars fall in each term. Every fold's coefficients are read from the same places."""
+class DesignRows:
+    """Some cars' rows of the design matrix, with their wear kept apart. All folds share them."""
 
     def __init__(self, layout: Layout, cars: PriceFeatures) -> None:
         self.count = len(cars)
@@ -100,7 +102,7 @@ class Regression(NamedTuple):
         return self.level + self.unworn + self.wear
 
     def start(self, wear_kept: float) -> np.ndarray:
-        """What the trees add to."""
+        """Return the log price that the trees start from, with only that share of the wear."""
         return self.level + self.unworn + wear_kept * self.wear
 
     @property
@@ -114,19 +116,20 @@ class Hedonic:
 
     coefficients: np.ndarray
     peers: np.ndarray
-    # The mean of each optional effect and line, and the share that states each fact:
-    # a row for each of `peers`, then one for the market.
+    # A row for each of `peers`, and a last one for the whole market. It holds the group's mean of each
+    # optional effect and line, and the share of its cars that state each fact.
     usual: np.ndarray
-    # Where each of those begins and ends in a row.
+    # The first and end column of each of those parts of a row.
     usual_columns: dict[str, list[int]]
-    # Makes and families; and for each of them and then for the market, the share of its cars at each point
-    # of each grid of wear.
+    # The labels of the makes and families.
     families: np.ndarray
+    # For each kind of wear, the share of cars at each point of its grid. There is a row for each of
+    # `families`, and a last one for the whole market.
     shares: dict[str, np.ndarray]
 
     @classmethod
     def from_fit(
-        cls, layout: Layout, coefficients: np.ndarray, placed: list[Placed], seen: np.ndarray
+        cls, layout: Layout, coefficients: np.ndarray, placed: list[DesignRows], seen: np.ndarray
     ) -> "Hedonic":
         """`seen` marks the placed cars that the coefficients were fitted on."""
         effects = [_optional_effects(layout, coefficients, part) for part in placed]
@@ -177,15 +180,15 @@ class Regressor:
         for kind, name in enumerate(kinds):
             self._shares[:, kind, : len(GRIDS[name])] = hedonic.shares[name]
 
-    def predict(self, placed: list[Placed]) -> Regression:
+    def predict(self, placed: list[DesignRows]) -> Regression:
         return Regression(*np.hstack([self._predict(part) for part in placed]))
 
-    def curves(self, placed: list[Placed]) -> Columns:
+    def curves(self, placed: list[DesignRows]) -> Columns:
         """For each kind of wear, each car's falling curve: a row with an entry for each point of the grid."""
         falling = np.concatenate([_falling(self._curves(part, self._filled(part))) for part in placed])
         return {name: falling[:, kind] for kind, name in enumerate(self._layout.kinds_of_wear)}
 
-    def _predict(self, placed: Placed) -> np.ndarray:
+    def _predict(self, placed: DesignRows) -> np.ndarray:
         hedonic, entries, filled = self._hedonic, placed.entries, self._filled(placed)
         effects = entries.amount * hedonic.coefficients[entries.column]
         is_level = self._layout.is_level[entries.term]
@@ -194,26 +197,27 @@ class Regressor:
 
         curves = self._curves(placed, filled)
         falling = _falling(curves)
-        # The constraint may change a curve's shape, but not the level of the family's own cars.
-        shares = self._shares[_narrowest(hedonic.families, placed.peers[:2])]
-        wear = _read(falling, placed.left, placed.share) + ((curves - falling) * shares).sum(axis=2)
+        # Forcing a curve to fall may change its shape, but must not move the mean price of the family's own
+        # cars. So the mean shift over those cars is added back.
+        shares = self._shares[_narrowest_known(hedonic.families, placed.peers[:2])]
+        wear = _interpolate(falling, placed.left, placed.share) + ((curves - falling) * shares).sum(axis=2)
         return np.array([level, unworn, wear.sum(axis=1)])
 
-    def _filled(self, placed: Placed) -> np.ndarray:
-        """Each car's peers' row of `Hedonic.usual`, with zeros but for the facts that it takes from them."""
-        peers = _narrowest(self._hedonic.peers, placed.peers)
+    def _filled(self, placed: DesignRows) -> np.ndarray:
+        """Return each car's row of `Hedonic.usual`, with zeros except for the facts that it leaves out."""
+        peers = _narrowest_known(self._hedonic.peers, placed.peers)
         is_filled = placed.imputed & self._peers_state[peers]
         if "trim" in (facts := self._layout.optional_facts):
             # A full version that is silent on all-wheel drive has none. A car with no version may have it.
             is_filled |= placed.imputed & is_filled[:, [facts.index("trim")]]
         return self._hedonic.usual[peers] * is_filled[:, self._fact_of_column]
 
-    def _curves(self, placed: Placed, filled: np.ndarray) -> np.ndarray:
+    def _curves(self, placed: DesignRows, filled: np.ndarray) -> np.ndarray:
         shape = (placed.count, -1, _POINTS)
         return (placed.lines @ self._lines).reshape(shape) + (filled @ self._fills_curves).reshape(shape)
 
 
-def _place(name: str, names: list[str]) -> int:
+def _index_of(name: str, names: list[str]) -> int:
     return names.index(name) if name in names else -1
 
 
@@ -229,8 +233,8 @@ def _to_points(term: Term) -> np.ndarray:
     return np.array([np.interp(points, term.knots, unit) for unit in np.eye(len(term.knots))])
 
 
-def _optional_effects(layout: Layout, coefficients: np.ndarray, placed: Placed) -> Columns:
-    """For each car, the parts of a row of `Hedonic.usual`."""
+def _optional_effects(layout: Layout, coefficients: np.ndarray, placed: DesignRows) -> Columns:
+    """Return each car's own values of the parts that `Hedonic.usual` averages."""
     facts, entries = layout.optional_facts, placed.entries
     effects, fact_of_entry = entries.amount * coefficients[entries.column], layout.fact_of_term[entries.term]
     parts = {}
@@ -264,8 +268,8 @@ def _peer_means(labels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.
     return peers, means.astype(np.float32)
 
 
-def _narrowest(known: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each car's place in `known`, by the last of its groups that is there."""
+def _narrowest_known(known: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return the index in `known` of each car's narrowest known group. `groups` go from wide to narrow."""
     places, *narrower = look_up(known, groups)
     for found in narrower:
         places = np.where(found >= 0, found, places)
@@ -280,14 +284,17 @@ def _on_points(wear: str, left: np.ndarray, share: np.ndarray) -> np.ndarray:
 
 
 def _falling(curves: np.ndarray) -> np.ndarray:
-    """The mean of the two falling envelopes changes a curve only around the place where it rises."""
+    """Force each curve to fall, by taking the mean of the falling curves just below and just above it.
+
+    This changes a curve only around a rise: 5, 3, 4, 1 becomes 5, 3.5, 3.5, 1.
+    """
     from_below = np.minimum.accumulate(curves, axis=-1)
     from_above = np.maximum.accumulate(curves[..., ::-1], axis=-1)[..., ::-1]
     return (from_below + from_above) / 2
 
 
-def _read(curves: np.ndarray, left: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """Each curve at its car's own wear."""
+def _interpolate(curves: np.ndarray, left: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Read each curve at its car's own age, mileage or damage."""
     points = curves.ravel()
     places = np.arange(0, len(points), _POINTS).reshape(left.shape) + left
     return points[places] + share * (points[places + 1] - points[places])

@@ -25,23 +25,24 @@ from forecourt.pricing.ridge import (
 )
 from forecourt.pricing.terms import Term, choose_terms, starts
 
-# Of the exported index, which adds each row's make and model.
+# The columns of the exported index, less the make and model that the export adds.
 _TYPES = {name: kind for name, kind in table_named("index").types.items() if name not in ("make", "model")}
 _OBSERVED = (
     *("key", "car", "excluded", "watched", "first_seen", "absent_before", "first_price", "location"),
     *CROWD_COLUMNS,
 )
-# The regression learns from no more. They would add time and no visible precision.
+# The regression learns from at most this many cars. More would add time and no visible precision.
 MAX_CARS = 60_000
 FOLDS = 5
 # A car's features take about a kilobyte, so they are read for this many at a time.
 CARS_AT_ONCE = 20_000
-# The usual growth of the noise with age counts as this many cars.
+# The prior for how the noise grows with age weighs as much as this many cars.
 USUAL_SPREAD_CARS = 100
-LEVEL = 0.90
+CONFIDENCE = 0.90
 # A week with fewer new cars has no index.
 MIN_WEEK_CARS = 5
-# Every band holds the error of the first week too, so it needs this share of the early weeks' usual cars.
+# The first week's error enters every later week's interval. So the index starts with the first week that has
+# at least this share of the median number of cars in this many early weeks.
 BASE_SHARE, EARLY_WEEKS = 0.5, 4
 TOO_FEW_WEEKS = f"An index needs two weeks with {MIN_WEEK_CARS} or more new cars each."
 
@@ -52,10 +53,11 @@ def week_of(days: pd.Series) -> pd.Series:
 
 
 def adjusted_prices(listings: pd.DataFrame, unit: Unit) -> pd.DataFrame:
-    """New cars' first prices, labelled as their listings are: `week`, `price`, `gap`, `weight` and `batch`.
+    """Return `week`, `price`, `gap`, `weight` and `batch` for each new car, indexed like the listings.
 
-    `gap` is the log price less what the car's facts explain, by a regression that did not see the car. Stock
-    that was found in place teaches that regression, but its prices are of no known week.
+    `gap` is the log of the first price, less what the car's facts explain, by a regression that did not see
+    the car. Stock found in place helps to fit that regression. It gets no row, since its prices belong to no
+    known week.
     """
     # A copy of a large market's whole rows would take hundreds of megabytes.
     cars = observations(listings.filter(_OBSERVED))
@@ -78,7 +80,7 @@ def price_index(adjusted: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(columns=list(_TYPES)).astype(_TYPES)
     cars = adjusted[adjusted["week"].isin(weeks)]
     level, variance = _levels(cars, weeks.get_indexer(pd.Index(cars["week"])))
-    margin = stdtrit(len(cars) - len(weeks), (1 + LEVEL) / 2) * np.sqrt(variance + variance[0])
+    margin = stdtrit(len(cars) - len(weeks), (1 + CONFIDENCE) / 2) * np.sqrt(variance + variance[0])
     margin[0] = 0
     logs = pd.DataFrame({"index": level, "low": level - margin, "high": level + margin}, weeks) - level[0]
     table = table[table.index >= weeks[0]].join((100 * np.exp(logs)).round(2))

@@ -1,8 +1,8 @@
-"""How alike two cars of one family are, in the facts that set a price.
+"""Measures how alike two cars of one family are, in the facts that set a price.
 
-Likeness is a distance in years: another gearbox makes a car as different as three years do. The facts that
-lie along a line give each car a place. Facts that are only the same or different, such as the version, add to
-the distance between two places.
+The distance is in years: an automatic differs from a manual as much as a car three years older does. Facts
+that can be ordered (PLACED_BY) give each car coordinates. Facts that are simply the same or different, such
+as the version, add a fixed cost to the distance (OTHER_LABEL).
 """
 
 import numpy as np
@@ -16,6 +16,7 @@ from forecourt.pricing.crowds import MILEAGE_OFFSET
 from forecourt.pricing.naming import ENGINE, engine_sizes, family_labels
 from forecourt.pricing.slips import SLIPS
 
+# Each fuel's coordinate, in years. Petrol and diesel are six years apart.
 FUELS = {
     "hydrogen": -18,
     "electric": -12,
@@ -31,7 +32,7 @@ FUELS = {
 # Fuels that lie nearer than this are often stated for one and the same car.
 UNLIKE_FUELS = 6
 GEARBOXES = {"manual": 0, "semi_automatic": 2, "automatic": 3}
-# For each unit of log ratio, so a tenth more power is about one year.
+# The years for each unit of log ratio. A tenth more power counts as nearly one year.
 LOG_RATIO = {"power_hp": 8.0, "engine_cc": 8.0, "mileage": 4.0}
 SPORTING, HEAVY_DAMAGE = 6.0, 5.0
 PLACED_BY = ("year", "fuel", "gearbox", *LOG_RATIO, "sporting", "heavy_damage")
@@ -42,7 +43,7 @@ UNSTATED_SHARE = 0.4
 
 
 def describe(cars: Cars, unit: Unit) -> Columns:
-    """Each of PLACED_BY in years, and the labels. An engine figure that SLIPS marks counts as unknown."""
+    """Return the cars' coordinates and labels. An engine figure marked as a slip counts as unknown."""
     sizes, mileage = engine_sizes(cars), numbers(cars, "mileage")
     logs = {name: np.where(numbers(cars, SLIPS[name]) > 0, np.nan, sizes[name]) for name in ENGINE}
     logs["mileage"] = np.log(np.maximum(mileage, 0) * distance_factor(unit, "km") + MILEAGE_OFFSET)
@@ -63,9 +64,10 @@ def describe(cars: Cars, unit: Unit) -> Columns:
 
 
 def label_distances(own: Columns, others: Columns, rows: np.ndarray) -> np.ndarray:
-    """What the labels add, from each of some described cars to its row of `rows` among the others.
+    """Return the distance that differing labels add between each car and its candidates.
 
-    It is infinite to the car itself, under any of its adverts.
+    `rows` has a row for each car of `own`, with the positions of its candidates in `others`. The distance to
+    any advert of the car itself is infinite.
     """
     distances = OTHER_TRIM_LEVEL * (others["top_trim"][rows] != own["top_trim"][:, None])
     for name, cost in OTHER_LABEL.items():

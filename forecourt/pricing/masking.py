@@ -6,8 +6,9 @@ from forecourt.pricing.features import DAMAGE, DERIVED, VERSION, PriceFeatures
 
 # Each copy costs training time and takes a little of the trees' attention from full adverts.
 COPY_SHARE = 0.3
+# A small market gets this many copies, or one of every car if it has fewer.
 MIN_COPIES = 3000
-# The rest of the copies keep each detail with even odds.
+# This share of the copies loses every detail. The others keep each detail with even odds.
 BARE_SHARE = 0.5
 # People often type a badge, such as 320d, without the "xDrive Touring M Sport" that follows it.
 _AFTER_BADGE = ("trim", "words", "top_trim", "drive", "body")
@@ -15,7 +16,7 @@ _ESSENTIAL = ("make", "model", "use", "age", "mileage", *DERIVED)
 
 
 def with_masked_copies(cars: PriceFeatures) -> tuple[PriceFeatures, np.ndarray]:
-    """The cars and then copies with details left out, and for each row the car that it came from."""
+    """Return the cars followed by their masked copies, and the position of each row's original car."""
     random = np.random.default_rng(0)
     copies = min(max(int(COPY_SHARE * len(cars)), MIN_COPIES), len(cars))
     source = np.append(np.arange(len(cars)), random.choice(len(cars), copies, replace=False))

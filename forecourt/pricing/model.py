@@ -38,7 +38,7 @@ from forecourt.pricing.terms import Term
 from forecourt.pricing.trees import TreeInputs, Trees
 from forecourt.pricing.uncertainty import Uncertainty
 
-# Raised, with a migration, whenever the stored records or the meaning of a feature change.
+# Increase this, and add a migration, whenever the stored records or the meaning of a feature change.
 FORMAT = 4
 ESTIMATE_COLUMNS = (
     # The median log price on the training day, before calibration. Unknown without a year and a mileage.
@@ -48,7 +48,8 @@ ESTIMATE_COLUMNS = (
     # Training cars of the same model and about the same year; and of the same model.
     "comparables",
     "model_cars",
-    # 1 for a car unlike any of its model; for a dear version that none is; for an unlikely mileage.
+    # Three flags: the car is unlike any of its model; it names a dear version that no training car has; its
+    # mileage is unlikely.
     "outside",
     "odd_version",
     "odd_mileage",
@@ -58,7 +59,7 @@ ESTIMATE_COLUMNS = (
     "model_price_floor",
     "model_price_cap",
 )
-# The facts that a market may show no effect of. An extra is one too.
+# The details whose effect a market may be unable to learn. `unlearnt` checks these and any extra columns.
 DETAILS = (*CATEGORIES, "engine_cc", "power_hp", "battery_kwh", "equipment")
 CHUNK_ROWS = 4_000
 
@@ -121,7 +122,7 @@ class PriceModel:
         return self.yearly_ageing * days / DAYS_PER_YEAR
 
     def estimate(self, listings: pd.DataFrame) -> pd.DataFrame:
-        """`estimates` as a frame, for stored listings."""
+        """Return a frame of ESTIMATE_COLUMNS for stored listings."""
         return pd.DataFrame(self.estimates(listings, self.reader.read(listings)), listings.index)
 
     def estimates(self, cars: Cars, features: PriceFeatures, source: np.ndarray | None = None) -> Columns:
@@ -158,14 +159,18 @@ class PriceModel:
     def log_changes(
         self, cars: PriceFeatures, years: np.ndarray, yearly_distance: float, fold: int = 0
     ) -> np.ndarray:
-        """As `value_kept` but in log price, and whether or not the market has such older cars."""
+        """Return each car's change in log price after each number of years.
+
+        Unlike `value_kept`, this answers even if the market has no cars of the model that are so old.
+        """
         km_a_year = yearly_distance * distance_factor(self.reader.unit, "km")
         return log_change(self._predictor.wear_curves(cars, fold), cars, years, km_a_year)
 
     def held_out_by(self, cars: Cars) -> np.ndarray:
-        """The one fold that saw neither the car nor its twins, or -1 where no fold saw them.
+        """Return the fold that was trained without each car and its twins, or -1 if no fold saw them.
 
-        A round mileage makes twins only of cars that have a `car`: stored ones, and those that may be.
+        Twins are adverts with the same family, year and mileage. Many cars share a round mileage, so that
+        counts only for a car that is, or may be, a stored one.
         """
         by_key = self._fold_by_key(cars)
         may_have_twin = is_exact(numbers(cars, "mileage")) | (hashes(cars, "car", str) != UNSTATED)
@@ -199,7 +204,7 @@ class PriceModel:
         return {name: is_known(cars, name) & ~known[name] for name in names}
 
     def log_prices(self, cars: PriceFeatures, held_out_by: int) -> np.ndarray:
-        """`log_price` alone, by one fold or, given -1, by all."""
+        """Return the log prices by one fold, or the mean of all folds if `held_out_by` is -1."""
         predictions = self._predictor.predict(cars, self._folds_for(held_out_by))
         return np.mean([prediction["log_price"] for prediction in predictions], axis=0)
 
@@ -230,7 +235,7 @@ class PriceModel:
 
 
 def _by_fold(features: PriceFeatures, held_out_by: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each fold's number with some of its rows. Cars without a year or a mileage are left out."""
+    """Yield a fold's number and a batch of its rows. Cars without a year or a mileage are left out."""
     describable = features.stated("age") & features.stated("mileage")
     for number in set(held_out_by[describable].tolist()):
         rows = np.flatnonzero(describable & (held_out_by == number))

@@ -43,8 +43,8 @@ _WORDED = ("version", "title")
 _AMOUNT = re.compile(r"\d{4}|\d[.,]\d{3}|^0\d\d$")
 
 
-class Named(NamedTuple):
-    """Parts of `PriceFeatures`."""
+class NameFeatures(NamedTuple):
+    """The parts of `PriceFeatures` that come from a car's name."""
 
     labels: dict[str, np.ndarray]
     numbers: dict[str, np.ndarray]
@@ -77,7 +77,7 @@ class Families:
     def has(self, cars: Cars) -> np.ndarray:
         return look_up(self.labels, family_labels(cars)) >= 0
 
-    def read(self, cars: Cars) -> Named:
+    def read(self, cars: Cars) -> NameFeatures:
         """The facts that rest on a resolved name."""
         versions, titles = (each(cars, name, self._known_words, ()) for name in _WORDED)
         makes, families = (each(cars, name, _word_hashes, ()) for name in ("make", "family"))
@@ -92,19 +92,22 @@ class Families:
             "sporting": read_each(sporting_words(cars), item_hash, 0).astype(np.uint64),
         }
         places = look_up(self.labels, labels["model"])
-        # A car of an unknown family stands for it.
+        # A car of an unknown family has no family mean, so its own engine is used.
         usual = np.column_stack(list(engine_sizes(cars).values()))
         usual[places >= 0] = self.engines[places[places >= 0]]
         figures = dict(zip(USUAL_ENGINE, usual.T, strict=True))
         figures["battery_kwh"] = _log(numbers(cars, "battery_kwh"))
         words = list(map(_own_words, versions, titles, makes, families))
-        return Named(labels, figures, {"words": objects(words)})
+        return NameFeatures(labels, figures, {"words": objects(words)})
 
     def _fuel_key(self, fuel: str) -> str:
         return name_key(fuel if self.knows_plug_ins else fuel.removeprefix("plug_in_"))
 
     def _known_words(self, text: str) -> tuple[int, ...]:
-        """There are none unless one may be a trim's name. A plain '320d Touring' may be of any trim."""
+        """Return the hashes of the text's known words, or none if no word could name a trim.
+
+        A plain '320d Touring' may be of any trim, so it is treated as if it stated none.
+        """
         if self._word_set.isdisjoint(_trim_names(text)):
             return ()
         return tuple(self._word_set.intersection(_word_hashes(text)))
@@ -130,7 +133,10 @@ def _log(figures: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=65_536)
 def _own_words(version: _Words, title: _Words, make: _Words, family: _Words) -> _Words:
-    """A title repeats the make and the family, and a car that has no title is no less of that family."""
+    """Merge the version's and the title's words, less the make and family that a title repeats.
+
+    Otherwise a car without a title would lose a part of its family's effect.
+    """
     return tuple(sorted({*version, *set(title).difference(make, family)}))
 
 

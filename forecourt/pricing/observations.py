@@ -8,9 +8,10 @@ import pandas as pd
 from forecourt.listings.arrays import Cars, dates
 from forecourt.pricing.crowds import is_surplus
 
-# A first price this far from the last was a slip that the seller put right.
+# A first price more than this factor from the last is taken for a typing slip that the seller corrected.
 MAX_PRICE_MOVE = 1.6
-# A day of samples is a whole stock if it holds this many times the usual rows of enough days around it.
+# In sampled data, a day is taken for the whole standing stock if it has this many times the median rows of
+# the days around it. The window must hold at least STOCK_MIN_DAYS days with data.
 STOCK_DAY_FACTOR = 8
 STOCK_WINDOW_DAYS = 29
 STOCK_MIN_DAYS = 7
@@ -38,11 +39,13 @@ def days_before(day: dt.date, cars: Cars) -> np.ndarray:
 
 
 def found_in_place(cars: pd.DataFrame) -> np.ndarray:
-    """1 for stock that was there when we first looked, and 0 for a new arrival.
+    """Return 1 for stock that was there when we first looked, and 0 for a new arrival.
 
-    Standing stock is priced unlike new arrivals: its prices have been cut, and its bargains are gone.
-    Samples do not say which is which, but a table of each advert's last sighting shows its stock as one
-    crowded day. Together its rows stand for all arrivals, so they are centred on 0.
+    Standing stock is priced unlike new arrivals: its prices have been cut, and its bargains are gone. It gets
+    its own offset in the regression, so that adding a search does not move the market's level.
+
+    Samples do not say which is which. But a table of each advert's last sighting shows its stock as one
+    crowded day. Together its rows stand for all arrivals, so their values are centred on 0.
     """
     watched = cars["watched"].to_numpy(dtype=bool)
     in_place = (watched & cars["absent_before"].isna().to_numpy()).astype(float)

@@ -1,7 +1,11 @@
-"""What is expected of any market before its prices are seen. Effects are in log price.
+"""The priors: what is expected of any market before its prices are seen. Effects are in log price.
 
-The figures are rounded medians, and spreads, of regressions within model families on nine sets of adverts
-from seven countries. None is a benchmark. `python -m benchmarks.priors` fits them again.
+The figures are rounded medians, and spreads, of regressions within model families. They come from nine sets
+of real adverts from Germany, Luxembourg, Pakistan, Poland, Spain, Turkey and the USA. None of those is one of
+the four benchmarks. `python -m benchmarks.priors DATA_FOLDER` fits them again.
+
+The spreads of PREMIUMS, and of the effects that start from 0, were set by judgement. They are in
+`terms.choose_terms`.
 """
 
 from typing import NamedTuple
@@ -19,7 +23,8 @@ SLOPES = {
     "heavy_damage": Slope(-0.2, 0.1),
     "power_hp": Slope(0.55, 0.2),
     "engine_cc": Slope(0.25, 0.2),
-    # Those are against the family's usual engine. Between families, an engine counts for more.
+    # The two slopes above compare a car with its family's mean engine. These two compare the families' means,
+    # where an engine counts for more.
     "usual_power_hp": Slope(1.15, 0.3),
     "usual_engine_cc": Slope(0.95, 0.4),
 }
@@ -32,8 +37,9 @@ PREMIUMS = {
     "fuel": {"diesel": 0.1, "hybrid": 0.1, "plug_in_hybrid": 0.1},
 }
 
-# The mean absolute error of a well-known car of ERROR_AGE years, and how its log grows.
+# The mean absolute error for a common car of this age.
 USUAL_ERROR, ERROR_AGE = 0.10, 7
+# How the log of that error grows with each of `uncertainty.error_causes`.
 ERROR_SLOPES = {
     "level": Slope(0.0, 0.45),
     "decades": Slope(0.27, 0.2),

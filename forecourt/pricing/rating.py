@@ -17,7 +17,7 @@ from forecourt.pricing.model import PriceModel
 from forecourt.pricing.observations import days_before
 from forecourt.pricing.slips import SLIPS
 
-# A range of more than this factor is of no use, and one of more than the next makes no price clearly cheap.
+# Limits on `high` / `low`. Over the first there is no verdict. Over the second no price is clearly cheap.
 USELESS_RANGE, WIDE_RANGE = 6, 2
 # A car is rare in a market of fewer cars than this, or with fewer of its model and about its year.
 # Folds see four fifths of those, so that is about five in the market.
@@ -63,7 +63,7 @@ BAND_COLUMNS = {
 def rate(
     model: PriceModel, calibration: Calibration, listings: pd.DataFrame, estimates: pd.DataFrame
 ) -> pd.DataFrame:
-    """`verdicts` as a frame, for stored listings."""
+    """Return a frame of the columns of `verdicts` for stored listings."""
     table = pd.DataFrame(verdicts(model, calibration, listings, estimates), listings.index)
     return table.astype(dict.fromkeys(("rating", "doubt"), TEXT))
 
@@ -71,11 +71,12 @@ def rate(
 def verdicts(
     model: PriceModel, calibration: Calibration, cars: Cars, estimates: Columns | pd.DataFrame
 ) -> Columns:
-    """`fair_price`, `low`, `high` and BAND_COLUMNS for each car, with `estimates` row for row.
+    """Return each car's `fair_price`, `low`, `high`, BAND_COLUMNS and verdict.
 
-    `doubt` is the reason, if any, not to trust the other figures. `is_rare` marks cars for which more data
-    would help. `rating` and `score`, the saving in units of the car's likely error, need a price. Cars are
-    aged to the calibration's day, or a later `first_seen`.
+    `estimates` must match the cars row for row. `doubt` is the reason, if any, not to trust the other
+    figures. `is_rare` marks cars for which more data would help. `score` is the saving in units of the car's
+    likely error; it and `rating` need a price. Cars are aged to the calibration's day, or to their
+    `first_seen` if that is later.
     """
     days = np.fmax((calibration.day - model.trained_through).days, -days_before(model.trained_through, cars))
     known = {name: np.asarray(estimates[name], float) for name in estimates}
@@ -102,14 +103,15 @@ def verdicts(
 
 
 def is_wide(low: Any, high: Any) -> Any:
-    """Whether a range, or each of some, says too little for a price in it to be called clearly cheap."""
+    """Whether a range is too wide for any price to be called clearly cheap. It takes numbers or arrays."""
     return high > WIDE_RANGE * low
 
 
 def price_doubts(cars: Cars, rated: Columns) -> np.ndarray:
-    """Reasons not to judge an asking price, though the car itself is well known, or None.
+    """Return each car's reason not to judge its asking price, or None.
 
-    They are kept apart from `verdicts`, or the measures of accuracy would leave out their worst misses.
+    These doubts depend on the price. If `verdicts` applied them, the measures of accuracy would leave out
+    their own worst misses.
     """
     price = numbers(cars, "price")
     has_slip = np.any([rated[name] > 0 for name in SLIPS.values()], axis=0)
@@ -166,18 +168,18 @@ def _flag_reason(flags: str) -> str | None:
 
 
 def _rounded(amounts: np.ndarray) -> np.ndarray:
-    """To whole units, or to four figures where prices are small numbers, such as thousands."""
+    """Round to whole units, but keep four significant figures where prices are small numbers."""
     steps = 10 ** np.maximum(3 - np.floor(np.log10(amounts)), 0)
     return np.round(amounts * steps) / steps
 
 
 def spoken(amounts: np.ndarray) -> np.ndarray:
-    """Rounded as people would say them."""
+    """Round amounts as people would say them: 4,317 to 4,320, and 12,340 to 12,300."""
     steps = spoken_step(amounts)
     return _rounded(np.round(amounts / steps) * steps)
 
 
 def spoken_step(amounts: Any) -> Any:
-    """The step in which people speak of such amounts: 4,320, then 5,250, then 12,300."""
+    """Return the step that `spoken` rounds to: 10 for 4,320, 50 for 5,250 and 100 for 12,300."""
     third_figure = 10.0 ** (np.floor(np.log10(amounts)) - 2)
     return third_figure * np.where(amounts >= 500 * third_figure, 5, 1)

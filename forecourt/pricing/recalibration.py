@@ -15,14 +15,16 @@ from forecourt.pricing.observations import days_before, found_in_place, observat
 # Each day's misses move the margins. The margins so far count as this many new listings.
 # With fewer, chance alone moves them by several percent a day, and verdicts flicker between firm and rough.
 MARGIN_CARS = 600
-# Margins 1% wider miss about this many points less.
+# Widening the margins by 1% lowers the share of misses by about this many percentage points.
 MISSES_PER_WIDTH = 0.22
-# One odd day moves them only so far, in logs. Over the cross-validated margins, they stay within the limits.
+# One day moves the margins by at most 8%. In all, they stay within these multiples of the cross-validated
+# margins.
 MAX_DAILY_STRETCH, STRETCH_LIMITS = 0.08, (0.9, 1.7)
-# No market halves or doubles between two trainings: such prices are in error.
-# Up to twice as far, they still count as misses.
+# No market halves or doubles between two trainings, so a price further than that from its estimate does not
+# move the level. Up to a factor of four, it still counts as a miss of the range.
 MAX_LEVEL_MOVE = np.log(2)
-# One model's adverts of one day weigh at most this many times its usual daily number, or a few cars.
+# One seller's flood of adverts must not move the level. So one model's adverts of one day weigh at most this
+# many times its usual daily number, or FLOOD_MIN_CARS if that is more.
 FLOOD_FACTOR = 3.0
 FLOOD_MIN_CARS = 3.0
 
@@ -70,7 +72,11 @@ def _new_listing_errors(
 
 
 def _stretch(errors: Errors, foreseen: dict[float, float], trained: Calibration) -> float:
-    """Adaptive conformal inference: each day's misses of the range of the day before widen or narrow it."""
+    """Return the factor on the margins, by adaptive conformal inference.
+
+    If over a tenth of a day's new adverts fell outside the range of the day before, the margins widen. If
+    fewer did, they narrow.
+    """
     stretch = trained.stretch
     for day, level in foreseen.items():
         of_day, edges = errors.where(errors.days_ago == day), trained.stretched(stretch).quantiles

@@ -13,10 +13,10 @@ from forecourt.pricing.terms import Term, starts
 # Errors past this many standard deviations pull no harder (Huber's loss).
 HUBER_LIMIT = 1.3
 HUBER_STEPS = 6
-# Any stride under 2 converges, and a long one does so sooner.
+# Each Huber step is lengthened by this factor. Any factor under 2 converges, and a larger one does so sooner.
 HUBER_STRIDE = 1.5
 LEARNING_STEPS = 2
-# Made-up markets drawn from the prior, which show how much of each term the data can recover.
+# Each term's degrees of freedom are estimated from this many simulated markets, drawn from the prior.
 DRAWS = 12
 # The expected size of a term, and of the noise, count as this many observations.
 PRIOR_WEIGHT = 2.0
@@ -98,7 +98,10 @@ class Ridge:
         return replace(self, is_seen=~held_out, gram=self.gram - _gram(self.matrix[held_out]))
 
     def factorise(self) -> BlockCholesky:
-        """The inverse of this matrix, times the noise's variance, is the coefficients' covariance."""
+        """Factorise the penalised normal equations.
+
+        Their inverse, times the noise's variance, is the coefficients' covariance.
+        """
         return BlockCholesky(self.gram + self._penalty(self.noise**2 / self.variances), self.owners)
 
     def solve(self, factors: BlockCholesky | None = None) -> np.ndarray:
@@ -107,7 +110,8 @@ class Ridge:
         target = self.log_price - self.matrix @ expected
         limit = HUBER_LIMIT * self.noise
         coefficients = factors.solve(self.matrix.T @ (self.is_seen * target))
-        # Drawing far prices in, rather than reweighting them, lets every step share one factorisation.
+        # Outliers are clipped towards the fit instead of being reweighted, so every step can use one
+        # factorisation.
         for _ in range(HUBER_STEPS):
             fitted = self.matrix @ coefficients
             drawn_in = fitted + np.clip(target - fitted, -limit, limit)

@@ -7,9 +7,10 @@ from forecourt.dictionary import TEXT
 from forecourt.listings.names import model_keys
 
 SEGMENTS = ("budget", "mainstream", "upper", "premium")
-# A model's typical price over that of all cars of the same year, at which each next segment begins.
+# The edges between segments, as a model's typical price over that of all cars of the same year. The report
+# and the survival curves use segments. The price model does not, since each model has its own level there.
 SEGMENT_EDGES = (0.8, 1.2, 1.7)
-# A rare model leans on its make, which counts as this many of its cars.
+# A rare model's figure is shrunk towards its make's, which weighs as much as this many cars.
 MAKE_CARS = 2
 
 

@@ -10,10 +10,12 @@ from forecourt.pricing.naming import ENGINE
 
 # Fewer cars do not show which engines a family has.
 MIN_CARS = 12
-# Other adverts have slips too, so this many of the largest and smallest figures do not count, or this share.
+# Training adverts have slips too. So this many figures at each end of a span are ignored, or this share if
+# that is more.
 ODD_CARS, ODD_SHARE = 2, 0.002
-# A figure is a slip if it is this many times beyond all the rest. One engine is sold with many powers.
-BEYOND = {"engine_cc": 1.2, "power_hp": 1.6}
+# A figure is a slip if it lies this factor outside its span. Power gets more room, since one engine is sold
+# with many powers.
+SLIP_FACTOR = {"engine_cc": 1.2, "power_hp": 1.6}
 # Engines change with the generations, so the years are cut into eras of this length.
 ERA_YEARS = 5
 # The features that say which figure was passed over.
@@ -28,7 +30,7 @@ class EngineSpans:
     # Logs, in a row for each of `kinds` and a last one for any other, and a column for each of ENGINE.
     least: np.ndarray
     most: np.ndarray
-    # The labels of each family's figures that more than ODD_CARS have, in any era and with any fuel.
+    # Labels for each pair of a family and a figure that more than ODD_CARS cars have. Those are never slips.
     repeated: np.ndarray
 
     @classmethod
@@ -47,7 +49,7 @@ class EngineSpans:
         return cls(np.unique(kinds), least, most, frequent(engines, ODD_CARS + 1, len(engines)))
 
     def without_slips(self, labels: Columns, years: np.ndarray, sizes: Columns) -> Columns:
-        """ENGINE, with each slip unknown, and SLIPS."""
+        """Return the ENGINE figures with each slip set to NaN, and the SLIPS flags that mark them."""
         figures = np.column_stack([sizes[name] for name in ENGINE])
         # The narrowest kind that has enough cars decides.
         least = most = np.full(figures.shape, np.nan)
@@ -61,7 +63,9 @@ class EngineSpans:
         # A rare version is no slip. It shows in both figures, or in a word such as GTI.
         is_version = (beyond > 0).all(axis=1) | (labels["sporting"] != UNSTATED)
         is_repeated = look_up(self.repeated, _engines(labels, sizes)) >= 0
-        is_slip = (beyond > np.log([BEYOND[name] for name in ENGINE])) & ~is_version[:, None] & ~is_repeated
+        is_slip = (
+            (beyond > np.log([SLIP_FACTOR[name] for name in ENGINE])) & ~is_version[:, None] & ~is_repeated
+        )
         believed = dict(zip(ENGINE, np.where(is_slip, np.nan, figures).T, strict=True))
         return believed | dict(zip(SLIPS.values(), is_slip.T.astype(float), strict=True))
 

@@ -12,7 +12,7 @@ from forecourt.errors import ForecourtError
 
 
 def pack(record: Any, format: int) -> bytes:
-    """The first two bytes give the format."""
+    """Serialise a record. The first two bytes give the format's number."""
     arrays: list[np.ndarray] = []
 
     def encode(value: Any) -> Any:
@@ -33,7 +33,10 @@ def pack(record: Any, format: int) -> bytes:
 
 
 def unpack(stored: bytes, format: int, records: tuple[type, ...]) -> Any:
-    """`records` are the only classes that the bytes can name. Migrations convert any older format."""
+    """Read what `pack` wrote, building no classes but those in `records`.
+
+    Older formats never reach this, since migrations convert them.
+    """
     if int.from_bytes(stored[:2]) > format:
         raise ForecourtError("A newer Forecourt stored this model: upgrade Forecourt to use it.")
     classes = {record.__name__: record for record in records}

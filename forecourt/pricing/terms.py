@@ -10,7 +10,7 @@ from forecourt.pricing.features import BAGS, DAMAGE, DERIVED, WEAR, PriceFeature
 from forecourt.pricing.naming import ENGINE, USUAL_ENGINE
 from forecourt.pricing.priors import PREMIUMS, SECOND_TO, SLOPES
 
-# Wear is drawn on these points, and flat beyond them.
+# The points of each curve of wear. A curve is flat beyond its last point.
 GRIDS = {
     "age": np.arange(-1.0, CLASSIC_AGE + 1),
     "mileage": 1000.0 * np.array([0, 1, 5, 10, 20, 35, 50, 75, 100, 130, 160, 200, 250, 300, 400, 500, 700]),
@@ -48,11 +48,11 @@ class Term:
     groups: np.ndarray
     # The size of effect, in log price, that is expected before the market has been seen.
     prior: float
-    # And the slope that is expected of a straight line.
+    # The prior slope, for a straight line.
     slope: float = 0.0
-    # Any number that the line's is measured from.
+    # The name of a number to subtract from `along`, such as the family's usual power.
     origin: str = ""
-    # Whether `prior` stands, whatever the market's prices suggest.
+    # If true, `prior` is fixed and is not learnt from the market's prices.
     is_held: bool = False
 
     @property
@@ -61,7 +61,7 @@ class Term:
 
     @property
     def fact(self) -> str:
-        """The fact whose effect this is. That of a line along wear is the one that its groups differ in."""
+        """The fact that this term prices. For a line along wear, such as age by fuel, it is the grouping."""
         if self.by and (not self.along or self.along in WEAR):
             return self.by[-1]
         return self.along or "make"
@@ -82,7 +82,10 @@ class Term:
         return rows[known], groups[known]
 
     def place_on_knots(self, cars: PriceFeatures) -> np.ndarray:
-        """2.5 is halfway between the third knot and the fourth. It is NaN where a car lacks the number."""
+        """Return each car's position among the knots, or NaN if it lacks the number.
+
+        2.5 is halfway between the third knot and the fourth.
+        """
         if not self.along:
             return np.zeros(len(cars))
         values = cars.numbers[self.along] - cars.numbers.get(self.origin, 0)
@@ -97,7 +100,10 @@ class Term:
         return values
 
     def precision(self) -> np.ndarray:
-        """Of one group's values. A line is a random walk: neighbouring knots are alike."""
+        """Return the prior precision matrix of one group's values.
+
+        A line is a random walk, so neighbouring knots are expected to be alike.
+        """
         steps = np.diff(np.eye(len(self.knots)), axis=0)
         return steps.T @ steps + np.eye(len(self.knots)) / len(self.knots) ** 2
 
@@ -228,7 +234,7 @@ def memberships(cars: PriceFeatures, by: list[str]) -> tuple[np.ndarray, np.ndar
 
 
 def labels_of(cars: PriceFeatures, name: str) -> np.ndarray:
-    """As a label, a number makes a group of each of its values."""
+    """Return the cars' labels for a fact. For a number, each distinct value is a label."""
     if name == _ALL_CARS:
         return np.full(len(cars), UNSTATED + 1)
     if name in cars.numbers:

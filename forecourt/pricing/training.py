@@ -36,12 +36,12 @@ FOLDS = 5
 FILTERED_SHARE = 0.8
 # Enough to measure the typical cost of a year.
 AGEING_CARS = 5000
-# Past this the level gains next to nothing.
+# The level is estimated from at most this many recent cars. More would gain next to nothing.
 MAX_LEVEL_CARS = 50_000
 
 
 def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
-    """`listings` is a history's. The result does not depend on the order of its rows."""
+    """Train a price model on `History.listings`. The order of the rows does not affect the result."""
     cars = observations(listings)
     contents = twin_keys(cars)
     if len(np.unique(contents)) < 2:
@@ -63,7 +63,8 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
     uncertainties, scale = fit_uncertainties(predictors, errors, training)
 
     yearly_ageing = _yearly_ageing(layout, Regressor(layout, folds[0].hedonic), real)
-    # The newest cars against what the model would say of them today, just as `recalibrate` will see them.
+    # The level comes from the newest cars, priced as the model would price them today. `recalibrate` will
+    # measure later cars in the same way.
     newest = at_most(MAX_LEVEL_CARS, real.numbers["days_ago"] <= RECENT_DAYS)
     days_ago, expected = real.numbers["days_ago"][newest], predictors["log_price"][newest]
     if days_ago.any():
@@ -94,7 +95,10 @@ def train(listings: pd.DataFrame, today: dt.date, unit: Unit) -> PriceModel:
 
 
 def _assign_folds(cars: PriceFeatures, contents: np.ndarray) -> np.ndarray:
-    """Twins share a fold. Each model and year is dealt out evenly, so that a rare one is in most folds."""
+    """Deal the cars into folds, keeping twins together.
+
+    Each model and year is dealt out evenly, so that even a rare one is in most folds.
+    """
     _, first, group = np.unique(contents, return_index=True, return_inverse=True)
     order = np.lexsort((cars.numbers["years_old"][first], cars.labels["model"][first]))
     return (np.argsort(order) % FOLDS).astype(np.int8)[group]

@@ -15,9 +15,11 @@ EQUIPMENT_AXES = 4
 # Labels with more values reach the trees only through their hedonic effect, which overfits less.
 MAX_CATEGORIES = 24
 MAX_MAKES = 60
+# In a market of this many cars, the trees get half of their rounds. See `trust`.
 HALF_TRUSTED_CARS = 200
 MIN_CATEGORY_CARS = 10
-# Separate fits never wait for each other, as the threads of one do. Each holds a copy of its rows.
+# Folds are fitted side by side on one thread each, since LightGBM's own threads stall on a busy machine. Each
+# fit holds a copy of its rows, so more would cost memory.
 FOLDS_AT_ONCE = 2
 
 _ALL_ROWS = slice(None)
@@ -103,14 +105,15 @@ class Trees:
 
     def predict(self, columns: Columns) -> np.ndarray:
         matrix = _matrix(columns, self.columns)
-        # Like rows take much the same way through a tree, and are a third quicker one after another.
+        # Similar rows take similar paths through a tree, so sorting them makes prediction about a third
+        # quicker.
         order, predicted = np.lexsort(matrix.T[2::-1]), np.empty(len(matrix))
         predicted[order] = self._booster.predict(matrix[order], num_threads=1)
         return predicted
 
 
 def trust(cars: int) -> float:
-    """How far trees are believed in a market of so many cars: from 0 to 1, with no jump at any size."""
+    """Return the weight of the trees in a market of that size: 2% at 30 cars, 50% at 200, 96% at 1,000."""
     return cars**2 / (cars**2 + HALF_TRUSTED_CARS**2)
 
 

@@ -10,7 +10,8 @@ from forecourt.pricing.priors import ERROR_AGE, ERROR_SLOPES, USUAL_ERROR
 from forecourt.pricing.slips import SLIPS
 from forecourt.pricing.trees import Trees, trust
 
-# No error in training shows how wrong a make, model, year or mileage that was never seen can be.
+# Floors for the predicted error. Training errors cannot show how wrong an estimate may be for a make, model,
+# year or mileage that training never saw.
 LEAST_SCALE = {"unknown make": 0.45, "unknown model": 0.22, "outside": 0.22, "odd mileage": 0.35, "any": 0.01}
 # One wild price must not widen the range of every car like it.
 ERROR_CAP_QUANTILE = 0.99
@@ -30,7 +31,7 @@ class Uncertainty:
 
     @classmethod
     def fit(cls, predictors: Columns, errors: np.ndarray, cars: int) -> "Uncertainty":
-        """The errors are those of so many cars, and of copies of them."""
+        """Fit to out-of-fold errors. `cars` is the number of real cars, since some rows are masked copies."""
         sizes = np.abs(errors)
         freak = largest_believed(cars) * max(np.median(sizes), USUAL_ERROR)
         sizes = np.clip(sizes, 1e-4, max(min(np.quantile(sizes, ERROR_CAP_QUANTILE), freak), 1e-4))
@@ -70,7 +71,10 @@ class Uncertainty:
 
 
 def largest_believed(cars: int) -> float:
-    """In usual errors. Among few cars, one wild price is likelier a freak than a tenth of the market."""
+    """Return the cap on an error, in typical errors: 3.5 among 10 cars, and 12.5 among 100.
+
+    Among ten cars, one wild price is more likely a freak than a tenth of the market.
+    """
     return 2.5 + cars / 10
 
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from statsmodels.stats.multitest import multipletests
 
 from forecourt.drift.distributions import emd, garbled, holm, ks, psi, unknown_shares, with_shift_alarms
 from forecourt.drift.report import evidently_report
@@ -68,9 +67,10 @@ def test_ks_leaves_out_the_listings_that_both_samples_hold():
     assert measured(stock(0), stock(100))["price", "ks"].listings == 100
 
 
-def test_holm_agrees_with_statsmodels():
+def test_holm_corrects_each_p_value_in_its_own_place():
     p_values = np.array([0.04, 0.001, 0.3, 0.012, 0.012])
-    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+    assert holm(p_values) == pytest.approx([0.08, 0.005, 0.3, 0.048, 0.048])
+    assert holm(np.array([])).size == 0
 
 
 def test_a_field_going_empty_is_measured():

@@ -57,7 +57,7 @@ def lines(
 
 
 def heatmap(title: str, grid: pd.DataFrame, lowest: float, x: str = "", y: str = "") -> Figure:
-    """For values from `lowest`, which is 0 or −1, to 1."""
+    """Draw a grid of values that run from `lowest`, which is 0 or −1, to 1."""
     cells = go.Heatmap(
         z=grid.round(2).to_numpy().tolist(),
         text=grid.map(lambda value: "" if pd.isna(value) else f"{value:z.2f}").to_numpy().tolist(),
@@ -83,7 +83,7 @@ def against_diagonal(title: str, x: pd.Series, y: pd.Series, axes: tuple[str, st
 
 
 def histogram(title: str, values: pd.Series, axis: str) -> Figure:
-    """Without the outermost hundredth, which would squeeze the rest into a few bars."""
+    """Draw a histogram without the most extreme 1%, which would squeeze the rest into a few bars."""
     counts, edges = np.histogram(values, min(BINS, len(values) // 4), tuple(values.quantile([0.005, 0.995])))
     return _figure(title, axis, "cars", go.Bar(x=(edges[1:] + edges[:-1]) / 2, y=counts)).update_layout(
         bargap=0.05
@@ -115,7 +115,11 @@ def _figure(title: str, x: str, y: str, *traces: object) -> Figure:
 
 
 def _rows(figure: Figure, labels: Iterable[object]) -> Figure:
-    """Rows are placed by number, so that a model named '320' is no figure and equal labels stay apart."""
+    """Label the rows.
+
+    They are placed by position. Otherwise Plotly would read the model 320 as a number, and merge equal
+    labels.
+    """
     texts = [f"{_label(label)} " for label in labels]
     figure.update_yaxes(tickvals=list(range(len(texts))), ticktext=texts, range=[len(texts) - 0.5, -0.5])
     return figure.update_layout(height=FRAME_HEIGHT + ROW_HEIGHT * len(texts))

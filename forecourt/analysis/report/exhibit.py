@@ -11,12 +11,12 @@ from forecourt.analysis.study import Study
 
 @dataclass(frozen=True)
 class Exhibit:
-    # How to read it or, where it has no table, why the data cannot support it.
+    # How to read the exhibit. If it has no table, this says why the data cannot support it.
     note: str
     # By caption. A column whose name ends in `_pct` is in percent.
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     charts: Sequence[Figure] = ()
-    # For the opening of the report.
+    # A sentence for the summary that opens the report.
     finding: str = ""
 
 
@@ -35,7 +35,7 @@ class Section:
 
     @property
     def reason(self) -> str | None:
-        """Why the data supports none of it, where that takes one line."""
+        """The reason why the whole section is empty, if all of its exhibits give the same one."""
         notes = {exhibit.note for exhibit in self.exhibits.values()}
         empty = not any(exhibit.tables for exhibit in self.exhibits.values())
         return notes.pop() if empty and len(notes) == 1 else None

@@ -17,7 +17,7 @@ from forecourt.display.phrases import MADE_UP
 from forecourt.display.tables import to_csv
 from forecourt.listings.names import plain_words
 
-# A longer table starts folded, and one longer still is whole only in its CSV.
+# A table with more rows than the first starts folded. Rows beyond the second are only in its CSV.
 OPEN_ROWS, SHOWN_ROWS = 16, 200
 
 
@@ -49,7 +49,7 @@ def render(study: Study, sections: Sequence[Section]) -> str:
 
 def _laid_out(table: pd.DataFrame, made_up: bool) -> _Table:
     shown = table.head(SHOWN_ROWS).infer_objects()
-    # A saved table leaves the page's label behind.
+    # A saved CSV loses the page's "made up" label, so it gets a column that says so.
     saved = table.assign(made_up=True) if made_up else table
     return _Table(
         headings=[heading(name) for name in shown.columns],

@@ -28,7 +28,7 @@ def heading(column: str) -> str:
 
 
 def cells(table: pd.DataFrame) -> list[tuple[str, ...]]:
-    """Row by row. A figure has the decimals that its column's typical size calls for."""
+    """Format a table as rows of text. Each column's decimals suit its typical size."""
     columns, decimals = [], 0
     for name, column in table.items():
         # An interval is written like the figure before it.
