@@ -8,9 +8,6 @@ import ipaddress
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-# This equals the limit in `sources.urls`, which builds on this package and so cannot be imported here.
-_MAX_URL_LENGTH = 4_000
-
 
 def has_loopback_host(headers: Mapping[str, str]) -> bool:
     """Whether the Host header names this machine, as `localhost:8000`, `127.0.0.1` and `[::1]` do.
@@ -34,14 +31,10 @@ def has_foreign_origin(headers: Mapping[str, str]) -> bool:
 
 
 def _host_name(host: str) -> str:
-    """Return a Host header's name in lower case, without its port or `www.`; or "" if it is malformed."""
-    url = f"http://{host}"
-    if len(url) > _MAX_URL_LENGTH or not url.strip().isprintable():
-        return ""
+    """Return a Host header's name in lower case and without its port, or "" if it is malformed."""
     try:
-        parts = urlsplit(url.strip())
-        if parts.port == 0 or parts.username is not None:
-            return ""
+        parts = urlsplit(f"http://{host}")
+        is_plain = host.isprintable() and parts.port != 0 and parts.username is None
     except ValueError:
         return ""
-    return (parts.hostname or "").removeprefix("www.")
+    return (parts.hostname or "") if is_plain else ""

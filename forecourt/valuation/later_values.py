@@ -93,5 +93,5 @@ def yearly_loss(price: np.ndarray, after_owned_years: np.ndarray) -> np.ndarray:
 def later_values_note(per_year: float, unit: Unit) -> str:
     return (
         f"Later values are asking prices at today's price level, for {distance(per_year, unit)} a year. "
-        "They have been checked over one year, but not over three."
+        "They have been checked over most of a year, but not over three."
     )

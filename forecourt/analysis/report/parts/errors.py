@@ -92,7 +92,7 @@ def _titles(study: Study) -> Exhibit:
     untitled = study.sample[study.cars.columns].assign(title=None)
     arms = {"titles": untitled}
     if untitled["trim"].notna().any():
-        arms["titles and trims"] = untitled.assign(trim=None)
+        arms["titles and trims"] = untitled.assign(trim=None, version=None)
     denied = {words: out_of_fold(study.train(cars), cars)["fair_price"] for words, cars in arms.items()}
     table = misses.title_gain(study.sample, denied)
     gains = [
