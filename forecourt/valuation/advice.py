@@ -76,7 +76,7 @@ _WHY_CUT = {
     Ceiling.NOT_OVERPRICED: " and is dearer than nine in ten such cars: bring it into line",
     Ceiling.FAIR_BAND: ", and has reached the target of {target}: bring it into the fair band",
     Ceiling.FAIR_PRICE: ", at twice the target or more: take it just under the fair price",
-    Ceiling.GOOD_PRICE: ": price it to go, and consider the trade from day {trade_day}",
+    Ceiling.GOOD_PRICE: ": price it to go, and consider selling it to another dealer from day {trade_day}",
 }
 _RESTS = ", but its price changed in the last week: give that time to work"
 
