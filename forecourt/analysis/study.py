@@ -22,7 +22,7 @@ from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 
 # More cars would add minutes and no visible precision.
-MAX_CARS = 100_000
+MAX_CARS = 30_000
 # The sample for statistics that are costly: associations, structure, importance, the comparison of models and
 # the gain from titles.
 SAMPLE_CARS = 6_000

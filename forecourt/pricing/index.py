@@ -32,7 +32,7 @@ _OBSERVED = (
     *CROWD_COLUMNS,
 )
 # The regression learns from at most this many cars. More would add time and no visible precision.
-MAX_CARS = 60_000
+MAX_CARS = 20_000
 FOLDS = 5
 # A car's features take about a kilobyte, so they are read for this many at a time.
 CARS_AT_ONCE = 20_000
