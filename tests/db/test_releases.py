@@ -26,7 +26,7 @@ from tests.made_up import write_days
 pytestmark = pytest.mark.usefixtures("database")
 
 RELEASES = Path(__file__).with_name("releases")
-TABLES = ("listings", "prices", "snapshots", "drift", "models")
+TABLES = ("listings", "prices", "snapshots", "drift", "models", "advice")
 CARS = ("make", "model", "year", "mileage", "price", "fuel", "gearbox")
 # An upgrade trains a new model in place of theirs, and every answer is then the new model's.
 REBUILT = ("0.1.0", "0.2.0", "0.9.0")
@@ -83,6 +83,10 @@ def add_release(cli, tmp_path):
         cli("event", "add", "2027-01-01", "a made-up tax", "--yearly")
         cli("import", folder, "--replay")
         cli("watch", "add", "--max-price", 9_000)
+        own = cli("export", "listings").rows[list(CARS)].tail(10)
+        own = own.assign(id=[f"A{number}" for number in range(10)], days_in_stock=45)
+        own.to_csv(tmp_path / "stock.csv", index=False)
+        cli("stock", tmp_path / "stock.csv", "--keep")
         (RELEASES / version).mkdir(parents=True)
         cli("backup", RELEASES / version / "backup.zip")
         for name, table in answers(cli, tmp_path).items():
@@ -94,7 +98,10 @@ def add_release(cli, tmp_path):
 def test_a_releases_database_gives_its_answers_and_takes_a_new_day(cli, tmp_path, release):
     cli("restore", release / "backup.zip")
     now = answers(cli, tmp_path)
-    then = {name: pd.read_csv(release / f"{name}.csv.gz", dtype={"id": str}) for name in now}
+    then = {
+        path.name.removesuffix(".csv.gz"): pd.read_csv(path, dtype={"id": str})
+        for path in release.glob("*.csv.gz")
+    }
     for name, table in (assert_rebuilt(now, then) if release.name in REBUILT else then).items():
         pd.testing.assert_frame_equal(now[name][table.columns], table, check_dtype=False, obj=name)
 
