@@ -1,4 +1,4 @@
-"""Retiring the deployments of releases up to 0.8.0, which were all named `forecourt`."""
+"""Retiring the deployments of releases before 0.9.1, which were all named `forecourt`."""
 
 import datetime as dt
 from contextlib import suppress
