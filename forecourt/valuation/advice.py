@@ -233,7 +233,8 @@ class Adviser:
             trade_day = TRADE_FROM * self.terms.days
             when = f"from day {trade_day}" if car.days_in_stock < trade_day else "now"
             return (
-                f", so the price is not what holds it back: check its advert, and consider the trade {when}"
+                ", so the price is not what holds it back: check its advert, "
+                f"and consider selling it to another dealer {when}"
             )
         if car.price < car.fair_from:
             if _is_clearly_cheap(car) and math.isnan(car.days_at_most) and not car.days_in_stock > 0:
