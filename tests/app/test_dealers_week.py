@@ -54,7 +54,9 @@ def test_a_kept_stock_goes_through_seven_real_days(cli, prefect_api, monkeypatch
     advice = market.advice()
     assert len(told) == len(set(told)) > 5
     assert advice.groupby("stock_number")["action"].nunique().max() == 1
-    assert not advice.duplicated(["stock_number", "price"]).any()
+    # Unheeded advice is replaced only by a clearly deeper cut, as the car nears its next ceiling.
+    steps = advice.groupby(["stock_number", "price"])["suggested_price"].pct_change().dropna()
+    assert (steps <= -0.04).all()
     assert advice[advice["followed"].fillna(False)]["stock_number"].is_unique
     assert "ask" in set(market.stock()["action"])
 
