@@ -14,6 +14,8 @@ from db.sightings import store_snapshots
 from db.tables import models
 from forecourt.simulation.market import Scenario, simulate
 from forecourt_app.web import schemas
+from forecourt_app.web.jobs import Job, Jobs
+from forecourt_app.web.pages import sources
 from tests.made_up import car, cars, shown
 from tests.trained_market import NAME, on_offer, rated, show, store_and_train, typical_car
 from tests.web.served import settled
@@ -282,3 +284,17 @@ def test_a_download_takes_any_column_name_and_any_number(web):
     table = '{"columns": ["self", "vast"], "rows": [["12", 1%s]], "notes": []}'
     assert web.post("/stock.xlsx", data={"table": table % ("0" * 30)}).content.startswith(b"PK")
     assert web.post("/stock.csv", data={"table": table % ("0" * 400)}).status_code == 400
+
+
+def test_a_job_that_ends_while_its_page_is_made_leaves_a_page_that_reloads(web, monkeypatch):
+    job, read_cars = Job("crawl", NAME, state="running"), sources.cars_given
+
+    def end_the_job(*arguments):
+        job.state = "done"
+        return read_cars(*arguments)
+
+    monkeypatch.setattr(Jobs, "of", lambda jobs, market: job)
+    monkeypatch.setattr(sources, "cars_given", end_the_job)
+    answer = web.get("/cars")
+    assert answer.status_code == 200
+    assert "Refresh" in answer.headers
