@@ -1,8 +1,10 @@
 """Boosted trees: their inputs, their training and their stored form."""
 
 import re
+import threading
 from dataclasses import dataclass
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,17 @@ _ALL_ROWS = slice(None)
 _REPEATABLE = {"num_threads": 1, "deterministic": True, "force_col_wise": True, "seed": 0, "verbose": -1}
 # Prediction needs none of these lines, and they are half of a booster's text.
 _STATISTICS = re.compile(r"^(tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n", re.MULTILINE)
+_IMPORTING = threading.Lock()
+
+
+def _lightgbm() -> ModuleType:
+    """Import LightGBM when it is first needed. That is slow, and reading stored ratings has no use for it."""
+    # If the import fails, as it does without OpenMP, Python hands a half-made module to any other thread that
+    # was waiting for it. With the lock, each thread gets the real error.
+    with _IMPORTING:
+        import lightgbm
+
+    return lightgbm
 
 
 @dataclass(frozen=True)
@@ -83,8 +96,7 @@ class Trees:
         rows: np.ndarray | slice = _ALL_ROWS,
     ) -> "Trees":
         """Learns from those `rows`. Choosing them here saves the caller a copy of every column."""
-        import lightgbm as lgb
-
+        lgb = _lightgbm()
         names = list(columns)
         categorical = [place for place, name in enumerate(names) if name.startswith("category ")]
         data = lgb.Dataset(
@@ -98,10 +110,7 @@ class Trees:
 
     @cached_property
     def _booster(self) -> Any:
-        # Slow to import, and reading stored ratings has no use for it.
-        import lightgbm as lgb
-
-        return lgb.Booster(model_str=self.text.decode())
+        return _lightgbm().Booster(model_str=self.text.decode())
 
     def predict(self, columns: Columns) -> np.ndarray:
         matrix = _matrix(columns, self.columns)
