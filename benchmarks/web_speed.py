@@ -51,8 +51,13 @@ def visits(client: httpx.Client, market: str) -> Visits:
     def get(path: str, queries: list[dict]) -> list[httpx.Request]:
         return [client.build_request("GET", path, params={"market": market} | query) for query in queries]
 
-    while "being worked out" in client.get("/market", params={"market": market}).text:
-        pass
+    # A new server works out every market's overview, which slows its answers meanwhile.
+    for each in client.get("/api/markets").json():
+        while (
+            each["as_of"]
+            and "being worked out" in client.get("/market", params={"market": each["market"]}).text
+        ):
+            pass
     # The API gives listings in the order of a hash, which is as good as a random one.
     live = client.get("/api/listings", params={"market": market, "status": "live", "limit": 3 * REQUESTS})
     cars = pd.DataFrame(live.json()["listings"])[["site", "id", *TYPED]].dropna().head(REQUESTS)

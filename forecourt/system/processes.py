@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -28,23 +28,42 @@ def python(module: str, *arguments: object) -> list[str]:
 
 
 class Child:
-    """A running command whose output goes to a rotating log. It inherits the file descriptors in `fds`."""
+    """A running command. It inherits the file descriptors in `fds`.
+
+    Its output goes to a rotating `log`. Without one, the parent must read the output with `follow`.
+    """
 
     def __init__(
-        self, command: Sequence[str], log: Path, fds: Sequence[int] = (), env: Mapping[str, str] | None = None
+        self,
+        command: Sequence[str],
+        log: Path | None = None,
+        fds: Sequence[int] = (),
+        env: Mapping[str, str] | None = None,
     ) -> None:
+        to_parent = subprocess.DEVNULL if log else subprocess.PIPE
         self._guardian = subprocess.Popen(
-            python(__name__, log, *command),
+            python(__name__, log or "", *command),
             stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stdout=to_parent,
+            stderr=to_parent,
             bufsize=0,
-            cwd=log.parent,
+            errors="replace",
+            cwd=log.parent if log else None,
             env={**os.environ, **(env or {})},
             pass_fds=fds,
             # Out of reach of the terminal's Ctrl-C, so that the parent decides the order of stopping.
             start_new_session=True,
         )
+
+    def follow(self, hear: Callable[[str], None]) -> bool:
+        """Pass each line of output to `hear` until the command ends. Return whether it succeeded."""
+        output, exit_code = self._guardian.stdout, self._guardian.stderr
+        if not (output and exit_code):
+            raise ValueError("A child with a log cannot be followed.")
+        with output, exit_code:
+            for line in output:
+                hear(line.strip())
+            return exit_code.read().strip() == "0"
 
     def is_running(self) -> bool:
         return self._guardian.poll() is None
@@ -53,17 +72,19 @@ class Child:
         if (pipe := self._guardian.stdin) and not pipe.closed:
             # Closing is not enough while a fork of this process holds the pipe too.
             with pipe, suppress(BrokenPipeError):
-                pipe.write(b".")
+                pipe.write(".")
             self._guardian.wait()
             # Only a guardian that was itself killed leaves any of its group behind.
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._guardian.pid, signal.SIGKILL)
 
 
-def _guard(log: Path, command: Sequence[str]) -> None:
+def _guard(log: str, command: Sequence[str]) -> int:
     # A full disk costs log lines and nothing else.
     logging.raiseExceptions = False
-    handler = RotatingFileHandler(log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
+    handler: logging.Handler = logging.StreamHandler(sys.stdout)
+    if log:
+        handler = RotatingFileHandler(log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
     child = subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -87,10 +108,12 @@ def _guard(log: Path, command: Sequence[str]) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     child.wait()
     output.join(timeout=1)
+    return child.returncode
 
 
 if __name__ == "__main__":
     try:
-        _guard(Path(sys.argv[1]), sys.argv[2:])
+        # The guardian is killed with its group, so it cannot pass the exit code on as its own.
+        print(_guard(sys.argv[1], sys.argv[2:]), file=sys.stderr)
     finally:
         os.killpg(os.getpid(), signal.SIGKILL)

@@ -4,29 +4,32 @@ Jobs run one at a time, each as a `forecourt` command in a process of its own.
 """
 
 import datetime as dt
-import os
-import subprocess
 import threading
-from dataclasses import dataclass, field
+from collections import deque
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from forecourt.errors import ForecourtError
 from forecourt.markets import MarketRow
-from forecourt.system.processes import python
+from forecourt.system.processes import Child, python
 
 Command = Literal["retrain", "report", "crawl"]
 LINES_SHOWN = 4
+# Under `up` Prefect logs to the console, which would bury the lines that the page shows.
+_QUIET_PREFECT = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Job:
+    """A job as it stood at one moment. It never changes, so a page sees one state from top to bottom."""
+
     command: Command
     market: str
     # For a crawl, the one search to read again. With None, it reads those with no complete snapshot today.
     search: int | None = None
     started: dt.datetime = field(default_factory=dt.datetime.now)
     # The last lines that it printed.
-    said: list[str] = field(default_factory=list)
+    said: tuple[str, ...] = ()
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
 
     @property
@@ -45,7 +48,7 @@ class Jobs:
         # The job that was started last, whether or not it still runs.
         self.latest: Job | None = None
         self._waiting: list[Job] = []
-        self._process: subprocess.Popen[str] | None = None
+        self._child: Child | None = None
         self._lock = threading.RLock()
 
     def start(self, command: Command, market: MarketRow) -> None:
@@ -70,7 +73,7 @@ class Jobs:
             running = [self.latest] if search and self.latest and self.latest.state == "running" else []
             if not any(job.arguments == wanted.arguments for job in (*running, *self._waiting)):
                 self._waiting.append(wanted)
-            if self._process is None and self._waiting:
+            if self._child is None and self._waiting:
                 self._start_next()
 
     def of(self, market: str) -> Job | None:
@@ -82,38 +85,31 @@ class Jobs:
     def close(self) -> None:
         with self._lock:
             self._waiting.clear()
-            if self._process:
-                self._process.terminate()
+            if self._child:
+                self._child.stop()
 
     def _start_next(self) -> None:
-        job = self.latest = self._waiting.pop(0)
+        job = replace(self._waiting.pop(0), state="running", started=dt.datetime.now())
         try:
-            self._process = self._spawn(job)
+            self._child = Child(python("forecourt_app.cli", *job.arguments), env=_QUIET_PREFECT)
         except OSError as error:
-            job.state, job.said = "failed", [f"It could not be started ({error.strerror})."]
+            self.latest = replace(job, state="failed", said=(f"It could not be started ({error.strerror}).",))
             self._waiting.clear()
             return
-        job.state, job.started = "running", dt.datetime.now()
-        threading.Thread(target=self._follow, args=[job, self._process], daemon=True).start()
+        self.latest = job
+        threading.Thread(target=self._follow, args=[job, self._child], daemon=True).start()
 
-    def _spawn(self, job: Job) -> subprocess.Popen[str]:
-        # The page shows a job's last lines and whether it failed. `processes.Child` gives neither: its output
-        # goes to a log file, and its guardian always ends by SIGKILL, which hides the exit code.
-        return subprocess.Popen(
-            python("forecourt_app.cli", *job.arguments),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            # Under `up` Prefect logs to the console, which would bury the lines that the page shows.
-            env=os.environ | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"},
-        )
+    def _follow(self, job: Job, child: Child) -> None:
+        last_lines: deque[str] = deque(maxlen=LINES_SHOWN)
 
-    def _follow(self, job: Job, process: subprocess.Popen[str]) -> None:
-        with process:
-            for line in process.stdout or ():
-                job.said = [*job.said, line.strip()][-LINES_SHOWN:]
+        def hear(line: str) -> None:
+            last_lines.append(line)
+            self.latest = replace(job, said=tuple(last_lines))
+
+        has_succeeded = child.follow(hear)
         with self._lock:
-            job.state, self._process = "failed" if process.returncode else "done", None
+            child.stop()
+            self.latest = replace(job, said=tuple(last_lines), state="done" if has_succeeded else "failed")
+            self._child = None
             if self._waiting:
                 self._start_next()

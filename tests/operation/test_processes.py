@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from forecourt.system.lock_files import announce, announced
 from forecourt.system.processes import LOG_BYTES, Child
 from tests.operation.processes import descendants, living
@@ -36,3 +38,11 @@ def test_an_announcement_ends_with_its_maker(tmp_path):
     with announce(tmp_path / "address", "here"):
         assert announced(tmp_path / "address") == "here"
     assert announced(tmp_path / "address") is None
+
+
+@pytest.mark.parametrize("exit_code", [0, 3])
+def test_a_child_without_a_log_gives_its_lines_and_whether_it_succeeded(exit_code):
+    child, lines = Child(["sh", "-c", f"echo Škoda; echo two >&2; exit {exit_code}"]), []
+    assert child.follow(lines.append) == (exit_code == 0)
+    child.stop()
+    assert lines == ["Škoda", "two"]

@@ -287,13 +287,13 @@ def test_a_download_takes_any_column_name_and_any_number(web):
 
 
 def test_a_job_that_ends_while_its_page_is_made_leaves_a_page_that_reloads(web, monkeypatch):
-    job, read_cars = Job("crawl", NAME, state="running"), sources.cars_given
+    states, read_cars = ["running"], sources.cars_given
 
     def end_the_job(*arguments):
-        job.state = "done"
+        states.append("done")
         return read_cars(*arguments)
 
-    monkeypatch.setattr(Jobs, "of", lambda jobs, market: job)
+    monkeypatch.setattr(Jobs, "of", lambda jobs, market: Job("crawl", NAME, state=states[-1]))
     monkeypatch.setattr(sources, "cars_given", end_the_job)
     answer = web.get("/cars")
     assert answer.status_code == 200

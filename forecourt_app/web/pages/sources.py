@@ -1,7 +1,6 @@
 """A market's searches and imports: listing and removing them, and the cars that each has given."""
 
 import math
-from copy import copy
 from http import HTTPStatus
 from typing import Annotated, Any, Literal
 
@@ -53,8 +52,7 @@ def cars(
     except ForecourtError as refusal:
         wanted, error = CarFilter(), str(refusal)
     # The job is read before the cars. If it ends in between, the page still reloads and shows its result.
-    # It is copied, so that the whole page sees it in one state.
-    job = copy(request.app.state.jobs.of(market.name))
+    job = request.app.state.jobs.of(market.name)
     training = training_of(market.row)
     is_own = job is not None and job.state in ("waiting", "running")
     is_busy = is_own or (training is not None and training.is_running)
