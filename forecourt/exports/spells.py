@@ -37,7 +37,7 @@ def spell_table(history: History, selected: pd.Series, model: PriceModel | None)
 
     cars = times["car"]
     first, last = _first_and_last_adverts(history, cars)
-    fair = fair_on_arrival(history, model)[first["label"]].to_numpy() if model else np.nan
+    fair = fair_on_arrival(history, model, pd.Index(first["label"])).to_numpy() if model else np.nan
     earliest, latest = start_bounds(first)
     has_left = (last["status"] == Status.GONE) & times.index.isin(timed.index)
     table = listings.loc[times.index, list(FACTS)].assign(

@@ -29,7 +29,11 @@ class PastPrices:
         self.changes = pd.concat([nothing, changes]).sort_values(["row", "day"], ignore_index=True)
 
     def fair_on(self, rows: np.ndarray, days: np.ndarray) -> np.ndarray:
-        return self._fair[rows] * np.exp(np.interp(days, self._level_days, self._levels))
+        return self._fair[rows] * self.level_on(days)
+
+    def level_on(self, days: np.ndarray) -> np.ndarray:
+        """A car's fair price on each of those days, over its fair price today."""
+        return np.exp(np.interp(days, self._level_days, self._levels))
 
     def price_on(self, rows: np.ndarray, days: np.ndarray) -> np.ndarray:
         return self.changes["price"].to_numpy()[self._places(rows, days)]

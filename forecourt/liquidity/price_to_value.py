@@ -1,5 +1,7 @@
 """Asking prices against fair prices, as they stood at the time."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 
@@ -7,15 +9,20 @@ from forecourt.dictionary import DAY, NUMBER, TEXT
 from forecourt.history.record import History
 from forecourt.liquidity.days import dates_of, day_numbers
 from forecourt.liquidity.past_prices import PastPrices
+from forecourt.listings.arrays import hashes
 from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 from forecourt.pricing.ridge import in_parts
+from forecourt.pricing.trees import FOLDS_AT_ONCE
 
 QUANTILES = {"min": 0.0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "max": 1.0}
 PERIOD_COLUMNS = {"date": DAY, "listings": "int64"} | dict.fromkeys([*QUANTILES, "sd"], NUMBER)
 # The number of days to sample, which is as many rows as a table can show.
 PERIODS = 12
+# The market's past level is learnt from at most this many listings. A year then has about a thousand a week,
+# which gives a week's level to about half a percent.
+MOST_LEVEL_CARS = 60_000
 
 
 def price_to_value_by_period(history: History, fair: pd.Series) -> pd.DataFrame:
@@ -33,14 +40,22 @@ def price_to_value_by_period(history: History, fair: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(table, columns=list(PERIOD_COLUMNS)).astype(PERIOD_COLUMNS)
 
 
-def fair_on_arrival(history: History, model: PriceModel) -> pd.Series:
-    """Each listing's fair price on the day of its first sighting, unless it is in doubt."""
+def fair_on_arrival(history: History, model: PriceModel, wanted: pd.Index) -> pd.Series:
+    """The fair price of each `wanted` listing on the day of its first sighting, unless it is in doubt."""
     listings = history.listings
-    parts = (listings.iloc[rows] for rows in in_parts(len(listings)))
-    rated = pd.concat(
-        rate(model, model.calibration, part, model.estimate(part))[["fair_price", "doubt"]] for part in parts
-    )
-    return _when_first_seen(history, rated["fair_price"]).where(rated["doubt"].isna())
+    # The sample does not depend on what is wanted, so a filter changes no car's figure.
+    sample = listings.index[np.argsort(hashes(listings, "key", str))[:MOST_LEVEL_CARS]]
+    needed = sample.union(wanted)
+
+    def rated_today(rows: slice) -> pd.DataFrame:
+        part = listings.loc[needed[rows]]
+        return rate(model, model.calibration, part, model.estimate(part))[["fair_price", "doubt"]]
+
+    with ThreadPoolExecutor(FOLDS_AT_ONCE) as threads:
+        rated = pd.concat(threads.map(rated_today, in_parts(len(needed))))
+    past, own = PastPrices(history, rated["fair_price"][sample]), rated.loc[wanted]
+    level = past.level_on(day_numbers(listings.loc[wanted, ["first_seen"]], "first_seen"))
+    return (own["fair_price"] * level).where(own["doubt"].isna())
 
 
 def first_ratings(
@@ -52,15 +67,11 @@ def first_ratings(
     """
     listings = history.listings
     fair = rate(model, calibration, listings, estimates)["fair_price"]
-    as_if_today = listings.assign(price=listings["first_price"] * fair / _when_first_seen(history, fair))
+    level = PastPrices(history, fair).level_on(day_numbers(listings, "first_seen"))
+    as_if_today = listings.assign(price=listings["first_price"] / level)
     rated = rate(model, calibration, as_if_today, estimates)
     return (
         listings["car"]
         .map(rated["rating"].where(rated["doubt"].isna()).set_axis(listings["key"]))
         .astype(TEXT)
     )
-
-
-def _when_first_seen(history: History, fair: pd.Series) -> pd.Series:
-    rows, days = np.arange(len(history.listings)), day_numbers(history.listings, "first_seen")
-    return pd.Series(PastPrices(history, fair).fair_on(rows, days), history.listings.index)

@@ -158,7 +158,10 @@ class _Source:
         return prices.drop(columns="listing").sort_values(["site", "id", "key", "date"])
 
     def spells(self) -> pd.DataFrame:
-        model = self._price_model()
+        # Valuing every car is most of the work, so it is done only if its columns are wanted.
+        columns = self.selection.columns
+        is_valued = not columns or not {"first_fair_price", "price_to_value"}.isdisjoint(columns)
+        model = self._price_model() if is_valued else None
         table = spell_table(*self._history(*FACTS, *(_PRICED if model else ())), model)
         lacking = self._without_model("first_fair_price and price_to_value") if len(table) else []
         return with_notes(table, [*table.attrs["notes"], *lacking])

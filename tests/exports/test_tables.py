@@ -75,6 +75,16 @@ def test_a_table_is_the_same_from_the_few_columns_that_it_reads_as_from_all(mark
     pd.testing.assert_frame_equal(market.table(name), lean)
 
 
+def test_a_spells_fair_price_is_the_same_whichever_cars_and_columns_are_asked_for(market, monkeypatch):
+    exact = market.spells().set_index("key")["price_to_value"]
+    monkeypatch.setattr("forecourt.liquidity.price_to_value.MOST_LEVEL_CARS", len(exact) * 3 // 4)
+    whole = market.spells().set_index("key")["price_to_value"]
+    young = market.spells(min_year=2020, columns="key,price_to_value").set_index("key")["price_to_value"]
+    assert 0 < young.count() < whole.count()
+    pd.testing.assert_series_equal(young, whole[young.index])
+    assert 0 < (whole / exact - 1).abs().max() < 0.05
+
+
 def test_a_table_in_many_parts_keeps_its_rows_and_notes_within_a_range_of_dates(market, monkeypatch):
     whole = market.spells(since=PAST)
     monkeypatch.setattr("forecourt_app.answers.exports._ROWS_AT_ONCE", 50)
