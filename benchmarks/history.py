@@ -14,11 +14,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks import mishaps
 from forecourt.listings.record import Unit
 from forecourt.listings.snapshot import Snapshot
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
-from forecourt.simulation import mishaps
 from forecourt.simulation.market import Scenario, simulate
 from forecourt.sources.files.options import ImportOptions
 from forecourt.sources.files.snapshots import read_import

@@ -6,8 +6,8 @@ import socket
 
 from forecourt.settings import Settings
 from forecourt.system.lock_files import announced
+from forecourt.system.network import LOOPBACK
 from forecourt.system.processes import Child, python
-from forecourt.system.proxies import LOOPBACK
 
 # A server that lasts for one command records its runs, and starts none.
 _TEMPORARY = {

@@ -3,7 +3,7 @@
 import os
 
 from forecourt.settings import Settings
-from forecourt.system.proxies import tidy_proxy_variables
+from forecourt.system.network import tidy_proxy_variables
 
 PRIVATE = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",

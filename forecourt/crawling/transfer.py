@@ -18,8 +18,7 @@ import httpx
 
 from forecourt.sources.document import MAX_PAGE_BYTES, TOO_LARGE
 from forecourt.sources.page import PageError
-from forecourt.system.addresses import is_public_address
-from forecourt.system.proxies import tidy_proxy_variables
+from forecourt.system.network import is_public_address, tidy_proxy_variables
 
 ROBOT_NAME = "Forecourt"
 USER_AGENT = f"{ROBOT_NAME}/{version('forecourt')} (used-car price tracker; obeys robots.txt)"

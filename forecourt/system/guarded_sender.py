@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from forecourt.settings import Settings
-from forecourt.system.addresses import is_public_address
+from forecourt.system.network import is_public_address
 from forecourt.system.notifications import Target
 
 # A host that FORECOURT_WEB_PRIVATE_HOSTS lists without a port is allowed on these, as in the crawler.

@@ -22,7 +22,7 @@ COMMANDS = (
     "accept", "status", "up", "down", "boot", "notify_test", "pool", "backup", "restore",
 )  # fmt: skip
 # Each command is in the module of its own name, but for these.
-MODULE_OF = {"parse": "add", "sql": "export", "down": "up", "restore": "backup"}
+MODULE_OF = {"parse": "add", "sql": "export", "web": "up", "down": "up", "boot": "up", "restore": "backup"}
 
 app = typer.Typer(
     help="Watches a used-car market and says whether a price is fair and how fast a car will go.",

@@ -16,8 +16,8 @@ from db.server import Cluster
 from deployments.schedule import schedule_daily
 from forecourt.settings import Settings
 from forecourt.system.lock_files import announce, announced
+from forecourt.system.network import LOOPBACK
 from forecourt.system.processes import python
-from forecourt.system.proxies import LOOPBACK
 from forecourt_app.answers.home import check_database
 from forecourt_app.answers.schedule import daily_schedule, set_daily_time
 from forecourt_app.messages import progress, say

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from benchmarks import mishaps
 from db import derivation
 from db.connection import reading, transaction
 from db.derivation import derive
@@ -18,7 +19,6 @@ from db.snapshots import faults_by_day, list_snapshots
 from db.tables import metadata
 from forecourt.exports.segments import segment_table
 from forecourt.listings.snapshot import Completeness, Kind
-from forecourt.simulation import mishaps
 from forecourt.simulation.market import Scenario, simulate
 from tests.history.in_memory import derive_history
 from tests.made_up import car, cars, day, shown

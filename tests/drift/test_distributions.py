@@ -38,6 +38,7 @@ def test_new_cars_from_the_same_market_raise_no_alarm():
     assert alarms(stock(0), stock(3_000)) == set()
 
 
+@pytest.mark.slow
 def test_a_small_market_raises_no_alarm_by_chance():
     assert not any(alarms(stock(start, 40), stock(start + 40, 40)) for start in range(0, 1_600, 80))
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import mishaps
 from forecourt.history.record import in_stock
 from forecourt.listings.snapshot import Kind
-from forecourt.simulation import mishaps
 from forecourt.simulation.market import Scenario, simulate
 from tests.history.in_memory import derive_history, run_ledger
 

@@ -3,7 +3,7 @@ import os
 import httpx
 import pytest
 
-from forecourt.system.proxies import tidy_proxy_variables
+from forecourt.system.network import tidy_proxy_variables
 from tests.loopback import serve
 
 

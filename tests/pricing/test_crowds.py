@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
 
+from benchmarks.mishaps import flooded
 from forecourt.pricing.crowds import is_surplus
 from forecourt.pricing.rating import rate
 from forecourt.pricing.training import train
 from forecourt.simulation.market import UNIT, Scenario, simulate
-from forecourt.simulation.mishaps import flooded
 from tests.history.in_memory import derive_history
 
 DAYS = list(simulate(Scenario(stock=800, days=1)).snapshots())

@@ -1,10 +1,17 @@
-"""The machine's proxy settings, in the spelling that httpx takes."""
+"""Which addresses are public, and the machine's proxy settings in the spelling that httpx takes."""
 
+import ipaddress
 import os
 import re
 from urllib.request import getproxies
 
 LOOPBACK = "127.0.0.1"
+
+
+def is_public_address(address: str) -> bool:
+    """Whether an IP address is on the open internet, and not of this machine or its network."""
+    parsed = ipaddress.ip_address(address)
+    return (getattr(parsed, "ipv4_mapped", None) or parsed).is_global and not parsed.is_multicast
 
 
 def tidy_proxy_variables() -> None:
