@@ -14,7 +14,6 @@ from forecourt.pricing.calibration import Calibration
 from forecourt.pricing.model import PriceModel
 from forecourt.pricing.rating import rate
 from forecourt.pricing.ridge import in_parts
-from forecourt.pricing.trees import FOLDS_AT_ONCE
 
 QUANTILES = {"min": 0.0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "max": 1.0}
 PERIOD_COLUMNS = {"date": DAY, "listings": "int64"} | dict.fromkeys([*QUANTILES, "sd"], NUMBER)
@@ -22,7 +21,9 @@ PERIOD_COLUMNS = {"date": DAY, "listings": "int64"} | dict.fromkeys([*QUANTILES,
 PERIODS = 12
 # The market's past level is learnt from at most this many listings. A year then has about a thousand a week,
 # which gives a week's level to about half a percent.
-MOST_LEVEL_CARS = 60_000
+LEVEL_SAMPLE_SIZE = 60_000
+# LightGBM releases the GIL, so a second thread saves a third of the time. Each holds a part in memory.
+THREADS = 2
 
 
 def price_to_value_by_period(history: History, fair: pd.Series) -> pd.DataFrame:
@@ -44,18 +45,18 @@ def fair_on_arrival(history: History, model: PriceModel, wanted: pd.Index) -> pd
     """The fair price of each `wanted` listing on the day of its first sighting, unless it is in doubt."""
     listings = history.listings
     # The sample does not depend on what is wanted, so a filter changes no car's figure.
-    sample = listings.index[np.argsort(hashes(listings, "key", str))[:MOST_LEVEL_CARS]]
+    sample = listings.index[np.argsort(hashes(listings, "key", str))[:LEVEL_SAMPLE_SIZE]]
     needed = sample.union(wanted)
 
     def rated_today(rows: slice) -> pd.DataFrame:
         part = listings.loc[needed[rows]]
         return rate(model, model.calibration, part, model.estimate(part))[["fair_price", "doubt"]]
 
-    with ThreadPoolExecutor(FOLDS_AT_ONCE) as threads:
+    with ThreadPoolExecutor(THREADS) as threads:
         rated = pd.concat(threads.map(rated_today, in_parts(len(needed))))
-    past, own = PastPrices(history, rated["fair_price"][sample]), rated.loc[wanted]
+    past = PastPrices(history, rated["fair_price"][sample])
     level = past.level_on(day_numbers(listings.loc[wanted, ["first_seen"]], "first_seen"))
-    return (own["fair_price"] * level).where(own["doubt"].isna())
+    return (rated["fair_price"][wanted] * level).where(rated["doubt"][wanted].isna())
 
 
 def first_ratings(

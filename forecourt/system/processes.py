@@ -40,12 +40,12 @@ class Child:
         fds: Sequence[int] = (),
         env: Mapping[str, str] | None = None,
     ) -> None:
-        to_parent = subprocess.DEVNULL if log else subprocess.PIPE
+        streams = subprocess.DEVNULL if log else subprocess.PIPE
         self._guardian = subprocess.Popen(
             python(__name__, log or "", *command),
             stdin=subprocess.PIPE,
-            stdout=to_parent,
-            stderr=to_parent,
+            stdout=streams,
+            stderr=streams,
             bufsize=0,
             errors="replace",
             cwd=log.parent if log else None,
@@ -57,13 +57,14 @@ class Child:
 
     def follow(self, hear: Callable[[str], None]) -> bool:
         """Pass each line of output to `hear` until the command ends. Return whether it succeeded."""
-        output, exit_code = self._guardian.stdout, self._guardian.stderr
-        if not (output and exit_code):
+        output, report = self._guardian.stdout, self._guardian.stderr
+        if not (output and report):
             raise ValueError("A child with a log cannot be followed.")
-        with output, exit_code:
+        with output, report:
             for line in output:
                 hear(line.strip())
-            return exit_code.read().strip() == "0"
+            # The guardian's last word on standard error is the command's exit code.
+            return report.read().split()[-1:] == ["0"]
 
     def is_running(self) -> bool:
         return self._guardian.poll() is None
@@ -85,18 +86,26 @@ def _guard(log: str, command: Sequence[str]) -> int:
     handler: logging.Handler = logging.StreamHandler(sys.stdout)
     if log:
         handler = RotatingFileHandler(log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
-    child = subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        errors="replace",
-        close_fds=False,
-    )
+
+    def write(line: str) -> None:
+        handler.handle(logging.makeLogRecord({"msg": line.rstrip()}))
+
+    try:
+        child = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            close_fds=False,
+        )
+    except OSError as error:
+        write(f"It could not be started ({error.strerror}).")
+        return 1
 
     def keep_output() -> None:
         for line in child.stdout or ():
-            handler.handle(logging.makeLogRecord({"msg": line.rstrip()}))
+            write(line)
 
     def end_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)

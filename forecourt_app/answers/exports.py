@@ -158,7 +158,7 @@ class _Source:
         return prices.drop(columns="listing").sort_values(["site", "id", "key", "date"])
 
     def spells(self) -> pd.DataFrame:
-        # Valuing every car is most of the work, so it is done only if its columns are wanted.
+        # Valuing every car is most of the work, so it is skipped if no wanted column needs a fair price.
         columns = self.selection.columns
         is_valued = not columns or not {"first_fair_price", "price_to_value"}.isdisjoint(columns)
         model = self._price_model() if is_valued else None

@@ -1,4 +1,4 @@
-"""One stored market, as a notebook asks it: frames in, and frames out."""
+"""The public `Market`, whose methods take and return frames."""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence

@@ -77,7 +77,7 @@ def test_a_table_is_the_same_from_the_few_columns_that_it_reads_as_from_all(mark
 
 def test_a_spells_fair_price_is_the_same_whichever_cars_and_columns_are_asked_for(market, monkeypatch):
     exact = market.spells().set_index("key")["price_to_value"]
-    monkeypatch.setattr("forecourt.liquidity.price_to_value.MOST_LEVEL_CARS", len(exact) * 3 // 4)
+    monkeypatch.setattr("forecourt.liquidity.price_to_value.LEVEL_SAMPLE_SIZE", len(exact) * 3 // 4)
     whole = market.spells().set_index("key")["price_to_value"]
     young = market.spells(min_year=2020, columns="key,price_to_value").set_index("key")["price_to_value"]
     assert 0 < young.count() < whole.count()

@@ -46,3 +46,17 @@ def test_a_child_without_a_log_gives_its_lines_and_whether_it_succeeded(exit_cod
     assert child.follow(lines.append) == (exit_code == 0)
     child.stop()
     assert lines == ["Škoda", "two"]
+
+
+def test_a_child_that_cannot_be_started_says_why(tmp_path):
+    child, lines = Child([str(tmp_path / "absent")]), []
+    assert not child.follow(lines.append)
+    child.stop()
+    assert lines == ["It could not be started (No such file or directory)."]
+
+
+def test_a_warning_from_the_guardians_python_is_no_failure(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; print('a warning', file=sys.stderr)")
+    child = Child(["true"], env={"PYTHONPATH": str(tmp_path)})
+    assert child.follow(print)
+    child.stop()
