@@ -125,7 +125,7 @@ def _decide(
     challenger: PriceModel, champion: PriceModel | None, cars: pd.DataFrame, basis: str
 ) -> tuple[bool, str]:
     if champion is None:
-        return True, "there was no champion that it could fairly be compared with"
+        return True, "there was no usable model to compare it with"
     rated = [_rated(model, cars) for model in (challenger, champion)]
     new, old = (_errors(each, cars) for each in rated)
     unknown, was_unknown = ((each["doubt"] == Doubt.UNKNOWN_MODEL).sum() for each in rated)

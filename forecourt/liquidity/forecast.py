@@ -71,6 +71,10 @@ class Forecast:
         """
         return self._days_until(gap) / _HALF_GONE
 
+    def expiry_chance(self, gap: np.ndarray) -> np.ndarray:
+        """The chance that an advert that lasts for `wait` days then expires."""
+        return -np.expm1(-self._expiry_hazard(gap) * np.ones(len(gap)))
+
     def quickened(self, log_factor: np.ndarray | float) -> "Forecast":
         """Return a copy with each car's daily odds of going multiplied by exp(`log_factor`)."""
         return replace(self, demand=self.demand + np.reshape(log_factor, (-1, 1)))

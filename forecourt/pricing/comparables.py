@@ -50,8 +50,6 @@ class Neighbours(NamedTuple):
 
     # The stored `listing` numbers. Ignore any whose `price` is NaN.
     listing: np.ndarray
-    # In years. It is infinite where there is no neighbour.
-    distance: np.ndarray
     price: np.ndarray
     # What each would ask if it were the car, as a share of the car's fair price. NaN for one in doubt.
     price_to_value: np.ndarray
@@ -106,7 +104,7 @@ class Pool:
         """
         if not len(self.table) or not len(cars):
             nothing = np.full((len(cars), count), np.nan)
-            return Neighbours(nothing, np.full_like(nothing, np.inf), nothing, nothing, nothing > 0)
+            return Neighbours(nothing, nothing, nothing, nothing > 0)
         described, starts = describe(cars, unit), range(0, len(cars), CARS_AT_ONCE)
         parts = [
             self._nearest(take(described, slice(start, start + CARS_AT_ONCE)), count, gone_too)
@@ -133,7 +131,7 @@ class Pool:
             for name in ("price", "price_to_value")
         )
         other_fuel = np.abs(self.columns["fuel"][rows] - own["fuel"][:, None]) >= UNLIKE_FUELS
-        return Neighbours(self.table.index.to_numpy()[rows], distances, price, price_to_value, other_fuel)
+        return Neighbours(self.table.index.to_numpy()[rows], price, price_to_value, other_fuel)
 
     def _coordinates(self, described: Columns, handicap: np.ndarray) -> np.ndarray:
         """Return the cars' coordinates: one for each of PLACED_BY, and then the handicap.

@@ -11,9 +11,9 @@ from forecourt.pricing.slips import SLIPS
 
 # A verdict is firm only if `high` is at most this many times `low`, which is about a quarter either way.
 FIRM_RANGE = 1.6
-# Comparables within this distance (see `likeness`) are nearly identical to the car. If all of them are, a
-# firm fair price may lie at most this share outside their asking prices.
-NEAR_IDENTICAL_YEARS, FURTHEST_OUTSIDE = 3.0, 0.07
+# A firm fair price lies at most this share outside its comparables' asking prices. Further out, it rests on
+# the model alone.
+FURTHEST_OUTSIDE = 0.07
 # A comparable that asks within this share of the price does not show the car to be cheap or dear.
 SAME_PRICE = 0.01
 # The adjusted prices contradict a verdict if this many of the five lie on the wrong side of the car's price.
@@ -42,15 +42,14 @@ def why_rough(rated: Columns, price: np.ndarray, near: Neighbours, is_provisiona
     asked = np.where(np.isnan(near.price_to_value), np.nan, near.price)
     adjusted = near.price_to_value * fair[:, None]
     cheapest, dearest = np.fmin.reduce(asked, axis=1), np.fmax.reduce(asked, axis=1)
-    are_same = near.distance[:, -1] <= NEAR_IDENTICAL_YEARS
-    too_high = are_same & (fair > (1 + FURTHEST_OUTSIDE) * dearest)
+    too_high = fair > (1 + FURTHEST_OUTSIDE) * dearest
     too_high |= _is_contradicted(
         is_strong=(rating == Rating.GREAT) | (rating == Rating.SUSPICIOUSLY_LOW),
         is_mild=rating == Rating.GOOD,
         all_against=dearest < (1 + SAME_PRICE) * price,
         adjusted_against=adjusted < price[:, None],
     )
-    too_low = are_same & (fair < (1 - FURTHEST_OUTSIDE) * cheapest)
+    too_low = fair < (1 - FURTHEST_OUTSIDE) * cheapest
     too_low |= _is_contradicted(
         is_strong=rating == Rating.OVERPRICED,
         is_mild=rating == Rating.HIGH,

@@ -75,7 +75,7 @@ class Ceiling(IntEnum):
 _WHY_CUT = {
     Ceiling.NOT_OVERPRICED: " and is dearer than nine in ten such cars: bring it into line",
     Ceiling.FAIR_BAND: ", and has reached the target of {target}: bring it into the fair band",
-    Ceiling.FAIR_PRICE: ", at twice the target or more: take it just under the fair price",
+    Ceiling.FAIR_PRICE: ", and has stood for twice the target: take it just under the fair price",
     Ceiling.GOOD_PRICE: ": price it to go, and consider selling it to another dealer from day {trade_day}",
 }
 _RESTS = ", but its price changed in the last week: give that time to work"
@@ -153,6 +153,20 @@ class Adviser:
             self._raise(car) or self._cut_early(ceiling, car) or self._hold(car, self._why_hold(ceiling, car))
         )
 
+    def first_price(self, car: StockCar, usual: float) -> tuple[float, str]:
+        """Return a price for a car that has none, and the reason. `usual` is its fair price, rounded."""
+        price, why = usual, "this is what such cars usually ask"
+        ceiling = self._ceiling_soon(car)
+        if ceiling >= Ceiling.FAIR_PRICE:
+            price = self._price_on(ceiling, car._replace(price=math.inf))
+            why = f"after {count(int(car.days_in_stock), 'day')} it should ask less than most such cars"
+        loss = f"; that is {self._money(car.cost - price)} below its cost" if price < car.cost else ""
+        return price, f"It has no price: {why}{loss}."
+
+    def _ceiling_soon(self, car: StockCar) -> Ceiling:
+        """Return the ceiling for a new price. One that is about to begin counts, to save a second cut."""
+        return Ceiling.after(car.days_in_stock + min(REST_DAYS, self.terms.days // 2), self.terms.days)
+
     def _cut_to_ceiling(self, ceiling: Ceiling, car: StockCar) -> Advice:
         """Advise on a car that is above its ceiling: cut it, unless there is a reason to hold."""
         is_overpriced = car.rating == Rating.OVERPRICED
@@ -162,8 +176,7 @@ class Adviser:
         # when it should be priced to go.
         if car.just_cut and not must_go:
             return self._hold(car, _RESTS)
-        # One cut is better than two within a week, so it also meets a ceiling that is about to begin.
-        soon = Ceiling.after(car.days_in_stock + min(REST_DAYS, self.terms.days // 2), self.terms.days)
+        soon = self._ceiling_soon(car)
         price = self._price_on(soon, car)
         if price >= car.price:
             return self._hold(car, ", in line with such cars")

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecourt.display.phrases import chance
+from forecourt.display.phrases import chance, count
 from forecourt.history.record import has_left
 from forecourt.liquidity.cuts import CUT_DAYS
+from forecourt.liquidity.features import price_gap
 from forecourt.listings.arrays import Columns, is_known, numbers, objects, texts
 from forecourt.pricing.rating import Rating, spoken_step
 from forecourt.valuation.deals import GOOD_RATINGS
@@ -20,6 +21,8 @@ NO_SALE_PRICES = "Offers rest on the cuts that adverts made: Forecourt sees no s
 NO_CUTS = "There is no opening offer until the history shows how sellers cut."
 # Waiting may pay from the first chance of a cut. From the second, the buyer should count on the cut.
 CHANCE_WORTH_WAITING, PROBABLE_CHANCE = 0.25, 0.5
+# The odds count an advert's expiry, which is no sign of demand. From this chance of it, the buyer is told.
+NOTABLE_EXPIRY_CHANCE = 0.1
 
 
 class _Advert(NamedTuple):
@@ -33,12 +36,15 @@ class _Advert(NamedTuple):
     gone_first_14d: float
     usual_cut: float
     deep_cut: float
+    # NaN unless the advert may well expire within CUT_DAYS.
+    days_to_expiry: float
 
 
 def offers(valued: Valued) -> Columns:
     """Return `opening_offer`, `walk_away` and `offer_grounds`, for the cars on offer that have a verdict."""
     cars, outlook = valued.cars, valued.outlook
     known = {"rating": texts(cars, "rating"), "usual_cut": outlook.usual_cut, "deep_cut": outlook.deep_cut}
+    known["days_to_expiry"] = _days_to_likely_expiry(valued)
     columns = (known[name] if name in known else numbers(cars, name) for name in _Advert._fields)
     adverts = map(_Advert, *(column.tolist() for column in columns))
     is_offered = is_known(cars, "score") & ~has_left(cars)
@@ -52,6 +58,13 @@ def offers(valued: Valued) -> Columns:
         "walk_away": np.array(walk_away),
         "offer_grounds": objects(grounds),
     }
+
+
+def _days_to_likely_expiry(valued: Valued) -> np.ndarray:
+    if (forecast := valued.outlook.forecast) is None:
+        return np.full(len(valued.cars), np.nan)
+    is_likely = forecast.expiry_chance(price_gap(valued.cars)) >= NOTABLE_EXPIRY_CHANCE
+    return np.where(is_likely & (forecast.wait <= CUT_DAYS), forecast.wait, np.nan)
 
 
 def _offer(car: _Advert) -> tuple[float, float, str]:
@@ -99,10 +112,13 @@ def _what_to_do(car: _Advert, walk_away: float, may_go: bool) -> str | None:
         if car.cut_14d >= CHANCE_WORTH_WAITING and not may_go
         else "If you want it, offer now"
     )
-    return (
+    odds = (
         f"{advice}: the chance of a cut within {CUT_DAYS} days is {chance(car.cut_14d)},"
         f" and that of the car going first {chance(car.gone_first_14d)}."
     )
+    if math.isnan(car.days_to_expiry):
+        return odds
+    return f"{odds} That includes its advert simply expiring, in {count(int(car.days_to_expiry), 'day')}."
 
 
 def _as_spoken(price: float, lowest: float) -> float:

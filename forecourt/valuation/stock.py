@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecourt.display.phrases import car_name, money
+from forecourt.display.phrases import car_name
 from forecourt.history.advert import AskedPrice
 from forecourt.history.matching import Likeness
 from forecourt.history.record import days_on_market, start_known
@@ -109,9 +109,7 @@ def advise(valuer: Valuer, valued: Valued, known: Columns, terms: Terms, currenc
         if doubt:
             rows.append((None, math.nan, f"There is no advice without a verdict: {doubt}."))
         elif car.rating is None:
-            price = valuer.list_price(car.fair_price)
-            loss = f", {money(car.cost - price, currency)} below its cost" if price < car.cost else ""
-            rows.append((None, price, f"It has no price: this is what such cars usually ask{loss}."))
+            rows.append((None, *adviser.first_price(car, valuer.list_price(car.fair_price))))
         else:
             action, price, reason = adviser.advise(car)
             rows.append((action.value, price, reason))

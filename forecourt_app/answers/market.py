@@ -276,51 +276,60 @@ class Market(Questions):
             return with_notes(pd.concat(found.parts, ignore_index=True), found.notes)
 
     def listings(self, **how: Any) -> pd.DataFrame:
-        """Every advert. Live ones have their ratings."""
+        """Every advert. Live ones have their ratings. See `table` for the options."""
         return self.table("listings", **how)
 
     def prices(self, **how: Any) -> pd.DataFrame:
-        """Each advert's first price, and each change."""
+        """Each advert's first price, and each change. See `table` for the options."""
         return self.table("prices", **how)
 
     def spells(self, **how: Any) -> pd.DataFrame:
-        """Each car's time on the market, ready for lifelines."""
+        """Each car's time on the market, ready for lifelines. See `table` for the options."""
         return self.table("spells", **how)
 
     def panel(self, **how: Any) -> pd.DataFrame:
-        """Each advert on each day."""
+        """Each advert on each day. See `table` for the options."""
         return self.table("panel", **how)
 
     def index(self, **how: Any) -> pd.DataFrame:
-        """The constant-quality price index, by week."""
+        """The constant-quality price index, by week. See `table` for the options."""
         return self.table("index", **how)
 
     def segments(self, **how: Any) -> pd.DataFrame:
-        """Each model's stock, flows and pace, by period."""
+        """Each model's stock, flows and pace, by period. See `table` for the options."""
         return self.table("segments", **how)
 
     def depreciation(self, **how: Any) -> pd.DataFrame:
-        """Each model's median first price by age, and what one and the same car would ask."""
+        """Each model's median first price by age, and what one and the same car would ask.
+
+        See `table` for the options.
+        """
         return self.table("depreciation", **how)
 
     def accuracy(self, **how: Any) -> pd.DataFrame:
-        """What was said of new adverts against what happened, by week and model version."""
+        """What was said of new adverts against what happened, by week and model version.
+
+        See `table` for the options.
+        """
         return self.table("accuracy", **how)
 
     def snapshots(self, **how: Any) -> pd.DataFrame:
-        """Each crawl, and each day of a file."""
+        """Each crawl, and each day of a file. See `table` for the options."""
         return self.table("snapshots", **how)
 
     def drift(self, **how: Any) -> pd.DataFrame:
-        """Each day's measures of drift and decay."""
+        """Each day's measures of drift and decay. See `table` for the options."""
         return self.table("drift", **how)
 
     def models(self, **how: Any) -> pd.DataFrame:
-        """Each model version, with its errors."""
+        """Each model version, with its errors. See `table` for the options."""
         return self.table("models", **how)
 
     def advice(self, **how: Any) -> pd.DataFrame:
-        """Each cut and rise that the kept stock was advised, and what came of it."""
+        """Each cut and rise that the kept stock was advised, and what came of it.
+
+        See `table` for the options.
+        """
         return self.table("advice", **how)
 
     def margins(self, **how: Any) -> pd.DataFrame:

@@ -39,9 +39,20 @@ for name in COMMANDS:
         app.command(name.strip("_").replace("_", "-"))(getattr(module, name))
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"Forecourt {version('forecourt')}")
+        raise typer.Exit
+
+
 @app.callback()
 def choose_data(
     use_demo: Annotated[bool, typer.Option("--demo", help="Work on the demo's made-up data.")] = False,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the release.")
+    ] = False,
 ) -> None:
     refuse_windows()
     if use_demo:

@@ -199,7 +199,7 @@ def _write_later_values(market: "Market", valuation: "Valuation") -> None:
     ]
     _write_section(["In", "Mileage", "Worth", "From", "To"], rows, numeric=4)
     if loss := valuation.answer.yearly_loss:
-        price = "this" if valuation.answer.price else "the fair"
+        price = "this" if valuation.answer.loss_is_from_price else "the fair"
         write(f"At {price} price, it loses about {cost(loss)} a year for three years.")
     elif not (rows or valuation.answer.doubt):
         write(NO_OLDER_CARS)

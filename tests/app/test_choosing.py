@@ -92,6 +92,8 @@ def test_a_valuation_says_what_the_car_will_be_worth(market, cli):
     assert "distance a year" in cli("value", *options, "--per-year", "20", fails=True).err
     [cheap] = cli("value", *options, "--price", usual["good_from"], "--format", "json").json
     assert cheap["yearly_loss"] == round((usual["good_from"] - usual["value_3y"]) / 3)
+    assert "At this price, it loses" in cli("value", *options, "--price", usual["good_from"]).out
+    assert "At the fair price, it loses" in cli("value", *options, "--price", usual["great_from"] - 500).out
     [unknown] = cli("value", *options, "--model", "Unheard", "--format", "json").json
     assert (unknown["value_1y"], unknown["later_values"], unknown["plan"]) == (None, [], [])
 

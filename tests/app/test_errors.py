@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from importlib.metadata import version
 
 import pytest
 
@@ -70,3 +71,7 @@ def test_a_search_in_unmarked_miles_is_refused_by_a_market_in_kilometres(databas
     with serve({"/cars": f'<script type="application/ld+json">{data}</script>'}) as site:
         cli("add", site.url("/cars"), "--market", "m", "--unit", "km")
         assert "another --market for mi" in cli("add", site.url("/cars"), "--unit", "mi", fails=True).err
+
+
+def test_the_release_is_named_without_a_database(cli):
+    assert cli("--version").out == f"Forecourt {version('forecourt')}\n"

@@ -11,6 +11,8 @@ from forecourt.errors import ForecourtError
 from forecourt.liquidity.context import RECENT_DAYS, MarketContext, market_context
 from forecourt.liquidity.hazard import GONE_COLUMNS, ODDS_COLUMNS, HazardModel, train_hazard
 from forecourt.listings.snapshot import Kind
+from forecourt.valuation.offers import offers
+from forecourt.valuation.valuer import Valued
 from tests.history.in_memory import derive_history
 from tests.made_up import cars, shown
 
@@ -78,6 +80,19 @@ def test_the_median_days_and_the_odds_come_from_one_curve(name, request):
         assert (odds["median_days_left"][odds[column] > 0.5] <= days).all()
         assert (odds["median_days_left"][odds[column] < 0.5] >= days).all()
     assert len(odds) > 500
+
+
+def test_the_grounds_for_an_offer_say_when_the_advert_is_about_to_expire(expiring):
+    fair = expiring.live["fair_price"]
+    cars = expiring.live.assign(
+        rating="fair", score=0.0, great_from=fair / 2, fair_from=fair, high_from=fair * 2
+    )
+    outlook = expiring.outlook(cars)
+    grounds = offers(Valued(cars.assign(**outlook.odds), expiring.model, outlook, fair > 0))["offer_grounds"]
+    age = (pd.Timestamp(expiring.today) - cars["posted"]).dt.days
+    grounds = pd.Series(grounds, cars.index)[pd.notna(outlook.odds["cut_14d"])]
+    assert grounds[age == 16].str.contains("simply expiring, in 5 days").mean() > 0.9
+    assert not grounds[age < 5].str.contains("expiring").any()
 
 
 def test_expiry_ends_an_advert_but_is_not_demand_for_its_car(expiring):

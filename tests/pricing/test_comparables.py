@@ -85,29 +85,26 @@ def test_a_comparable_is_told_by_the_facts_in_which_it_differs():
 
 
 @pytest.mark.parametrize(
-    ("rating", "price", "asked", "price_to_value", "distance", "reason"),
+    ("rating", "price", "asked", "price_to_value", "reason"),
     [
-        ("overpriced", 11_500, 10_000, 1.0, 1, None),
-        ("overpriced", 11_500, 11_450, 1.0, 5, Roughness.LIKE_CARS_DEARER),
-        ("overpriced", 11_500, 12_000, 1.0, 5, Roughness.LIKE_CARS_DEARER),
-        ("overpriced", 11_500, 10_000, 1.2, 5, Roughness.LIKE_CARS_DEARER),
-        ("great", 8_500, 8_000, 1.0, 5, Roughness.LIKE_CARS_CHEAPER),
-        ("good", 9_400, 9_200, 1.0, 5, None),
-        ("good", 9_400, 9_200, 0.9, 5, Roughness.LIKE_CARS_CHEAPER),
-        ("fair", 10_000, 10_000, np.nan, 1, Roughness.RARE),
-        # The same cars ask far less than the fair price. Older ones may.
-        ("fair", 10_000, 8_000, 1.0, 1, Roughness.LIKE_CARS_CHEAPER),
-        ("fair", 10_000, 8_000, 1.0, 5, None),
+        ("overpriced", 11_500, 10_000, 1.0, None),
+        ("overpriced", 10_700, 10_650, 1.0, Roughness.LIKE_CARS_DEARER),
+        ("overpriced", 11_500, 10_000, 1.2, Roughness.LIKE_CARS_DEARER),
+        ("great", 9_500, 9_450, 1.0, Roughness.LIKE_CARS_CHEAPER),
+        ("good", 9_600, 9_400, 1.0, None),
+        ("good", 9_600, 9_400, 0.9, Roughness.LIKE_CARS_CHEAPER),
+        ("fair", 10_000, 10_000, np.nan, Roughness.RARE),
+        # The fair price lies well outside what any comparable asks, whatever their differences are worth.
+        ("fair", 10_000, 9_000, 1.0, Roughness.LIKE_CARS_CHEAPER),
+        ("fair", 10_000, 11_000, 1.0, Roughness.LIKE_CARS_DEARER),
     ],
 )
 def test_a_verdict_is_firm_only_where_its_comparables_bear_it_out(
-    rating, price, asked, price_to_value, distance, reason
+    rating, price, asked, price_to_value, reason
 ):
     figures = {"fair_price": 10_000, "low": 8_500, "high": 11_800, "rating": rating, "is_rare": False}
     rated = {name: np.array([figure]) for name, figure in figures.items()} | NO_SLIPS
-    near = Neighbours(
-        *(np.full((1, COMPARABLES), each) for each in (0, distance, asked, price_to_value, False))
-    )
+    near = Neighbours(*(np.full((1, COMPARABLES), each) for each in (0, asked, price_to_value, False)))
     assert why_rough(rated, np.array([price]), near, is_provisional=False).item() == reason
     other_fuels = near._replace(has_other_fuel=~near.has_other_fuel)
     assert why_rough(rated, np.array([price]), other_fuels, is_provisional=False).item() == Roughness.RARE

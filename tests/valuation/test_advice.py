@@ -116,3 +116,11 @@ def test_advice_stays_in_range_moves_old_stock_and_is_not_reversed(
 
 def test_the_usual_target_is_the_markets_turn_within_limits():
     assert [usual_target(days) for days in (nan, 12, 47, 400)] == [30, 30, 45, 90]
+
+
+@pytest.mark.parametrize("days", [nan, 5, 35, 55, 65, 95, 200])
+def test_the_first_price_of_a_car_without_one_needs_no_cut_that_day(days):
+    adviser = Adviser(Terms(30), -4.0, ENDINGS, "EUR")
+    price, reason = adviser.first_price(car(nan, days=days), usual=20_090)
+    assert adviser.advise(car(price, days=days)).action == "hold"
+    assert (price < 20_000) == ("less than most" in reason) == (days >= 55)
