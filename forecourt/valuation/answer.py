@@ -9,7 +9,7 @@ from forecourt.display.phrases import fact_in_words
 from forecourt.history.advert import Advert
 from forecourt.liquidity.hazard import GONE_COLUMNS
 from forecourt.listings.car import Car
-from forecourt.pricing.rating import BAND_COLUMNS, Rating
+from forecourt.pricing.rating import BAND_COLUMNS
 from forecourt.valuation.unused import Unused, listed
 
 
@@ -66,6 +66,8 @@ class Answer:
     value_3y_low: float | None
     value_3y_high: float | None
     yearly_loss: float | None
+    # Whether `yearly_loss` counts from the price asked. If not, it counts from the fair price.
+    loss_is_from_price: bool
     per_year: float
 
     @property
@@ -105,11 +107,6 @@ class Answer:
         details = [fact_in_words(name, car[name]) for name in car.filled if name != "make"]
         inferred = f"; inferred: {', '.join(details)}" if details else ""
         return f"Read as {self.read_as}{inferred}."
-
-    @property
-    def loss_is_from_price(self) -> bool:
-        """Whether `yearly_loss` counts from the price asked. If not, it counts from the fair price."""
-        return bool(self.price) and self.rating != Rating.SUSPICIOUSLY_LOW
 
     def cells(self) -> dict[str, Any]:
         """Return its row of the table `value`. There, `car` is the key that all of a car's adverts share."""

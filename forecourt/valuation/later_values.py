@@ -34,6 +34,7 @@ class LaterValues:
     per_year: float
     # What a buyer would pay: the price asked, or the fair price if none is asked or it is suspiciously low.
     paid: np.ndarray
+    pays_price_asked: np.ndarray
     # A row for each car, and a column for each of YEARS.
     value: np.ndarray
     low: np.ndarray
@@ -54,8 +55,9 @@ class LaterValues:
             for edge in ("low", "high")
         )
         price = numbers(valued, "price")
-        paid = np.where(price >= numbers(valued, "great_from"), price, fair_price)
-        return cls(per_year, paid, worth(today, kept), low, high)
+        pays_price_asked = price >= numbers(valued, "great_from")
+        paid = np.where(pays_price_asked, price, fair_price)
+        return cls(per_year, paid, pays_price_asked, worth(today, kept), low, high)
 
     @property
     def columns(self) -> Columns:
@@ -66,6 +68,7 @@ class LaterValues:
         }
         return columns | {
             "yearly_loss": yearly_loss(self.paid, self.value[:, OWNED_YEARS - 1]),
+            "loss_is_from_price": self.pays_price_asked,
             "per_year": np.full(len(self.value), self.per_year),
         }
 

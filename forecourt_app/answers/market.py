@@ -16,19 +16,12 @@ from forecourt.valuation.sheet_checks import lacking_columns
 from forecourt_app.answers import kept_stock
 from forecourt_app.answers.adverts import FetchPolicy
 from forecourt_app.answers.exports import read_day
-from forecourt_app.answers.given_cars import (
-    GivenCars,
-    GivenNumber,
-    typed_car,
-)
+from forecourt_app.answers.given_cars import GivenCars, GivenNumber, typed_car
 from forecourt_app.answers.listing_table import listing_table
 from forecourt_app.answers.questions import Questions
 from forecourt_app.answers.shortlist import Entry, entry_fields
 from forecourt_app.answers.training import retrain_market
-from forecourt_app.answers.valuations import (
-    answer_cars,
-    plan_table,
-)
+from forecourt_app.answers.valuations import answer_cars, plan_table
 
 
 class Market(Questions):
