@@ -9,6 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import httpx
+from tenacity import RetryError, Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from forecourt.errors import ForecourtError
 from forecourt.settings import Settings
@@ -19,6 +20,12 @@ from forecourt.system.lock_files import announced
 DAILY_DEPLOYMENT = "daily/crawl-and-review"
 # A server that is there may be slow, since a run can keep its database busy.
 _PATIENCE = httpx.Timeout(30, connect=3)
+# Prefect refuses a write with a 503 while its SQLite file is busy, and expects to be asked again.
+_ASK_AGAIN_WHILE_BUSY = Retrying(
+    retry=retry_if_result(lambda answer: answer.status_code == httpx.codes.SERVICE_UNAVAILABLE),
+    wait=wait_fixed(0.2),
+    stop=stop_after_delay(10),
+)
 
 
 @dataclass(frozen=True)
@@ -110,8 +117,9 @@ def _ask_prefect(method: str, path: str, body: object = None) -> httpx.Response 
     if not (api := absolute(prefect_api())):
         return None
     user, given, password = os.environ.get("PREFECT_API_AUTH_STRING", "").partition(":")
-    with suppress(httpx.HTTPError):
-        answer = httpx.request(
+    with suppress(httpx.HTTPError, RetryError):
+        answer = _ASK_AGAIN_WHILE_BUSY(
+            httpx.request,
             method,
             api + path,
             json=body,

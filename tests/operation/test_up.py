@@ -1,7 +1,10 @@
 import re
 import socket
+import sqlite3
 import subprocess
+import threading
 import time
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -89,6 +92,19 @@ def far_from_now(zone=None):
     return f"{(datetime.now(zone).hour + 12) % 24:02}:17"
 
 
+@contextmanager
+def prefect_busy_for_a_moment(home):
+    file = home / "prefect" / "prefect.db"
+    with closing(sqlite3.connect(file, timeout=PATIENCE_SECONDS, check_same_thread=False)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        release = threading.Timer(0.5, connection.rollback)
+        release.start()
+        try:
+            yield
+        finally:
+            release.join()
+
+
 def assert_down_stops_everything(running, home, cli):
     children = descendants(running.process.pid)
     assert "has stopped" in cli("down").err
@@ -114,7 +130,8 @@ def test_up_serves_everything_until_down(up, home, cli, program, monkeypatch):
     planned = wait_for(lambda: first.runs("daily"))[0]["expected_start_time"]
     assert f"{datetime.fromisoformat(planned).astimezone(zone):%H:%M}" == at
     # A new time is planned at once, so that one which is about to come is not skipped.
-    set_daily_time(datetime.strptime(at, "%H:%M").time().replace(minute=43))
+    with prefect_busy_for_a_moment(home):
+        set_daily_time(datetime.strptime(at, "%H:%M").time().replace(minute=43))
     assert {datetime.fromisoformat(run["expected_start_time"]).minute for run in first.runs("daily")} == {43}
     second = subprocess.run([program, "up", "--port", "0"], capture_output=True, text=True)
     assert (second.returncode, second.stderr) == (1, "Forecourt is already up: `forecourt down` stops it.\n")
